@@ -1,0 +1,22 @@
+const project = (displayName, pattern) => ({
+  displayName,
+  testMatch: [`<rootDir>/test/${pattern}.test.ts`],
+  extensionsToTreatAsEsm: [".ts"],
+  moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
+  transform: {
+    "\\.ts$": ["ts-jest", { useESM: true, tsconfig: { isolatedModules: true, module: "ESNext", target: "ES2023" } }],
+  },
+});
+
+export default {
+  testTimeout: 900_000,
+  projects: [
+    project("unit", "unit/*"),
+    project("contract", "contract/*"),
+    // These need nothing but kubectl, so they run on any cluster.
+    project("portable", "e2e/portable/*"),
+    project("e2e", "e2e/*"),
+    // These kill nodes or the operator, so they have the lab to themselves.
+    project("alone", "e2e/alone/*"),
+  ],
+};

@@ -1,0 +1,31 @@
+/** `npm run lab`: a lab to work in. */
+import { readdir, readFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { obstacle, startLab } from "./lab.js";
+import { runAttached } from "./shell.js";
+
+const USAGE = `npm run lab -- up [--bare]   start a lab until Ctrl-C; --bare leaves out the operator's image
+npm run lab -- run COMMAND   run a command inside the lab that is up`;
+
+async function enter(command: string[]): Promise<number> {
+  const labs = (await readdir(tmpdir())).filter((name) => name.startsWith("quorate-lab-"));
+  if (labs.length !== 1) throw new Error(`Exactly one lab must be up, and ${labs.length} are.`);
+  const entry = JSON.parse(await readFile(join(tmpdir(), labs[0] ?? "", "enter.json"), "utf8")) as string[];
+  return runAttached([...entry, ...command]);
+}
+
+const [verb, ...args] = process.argv.slice(2);
+const refusal = obstacle() ?? (verb === "up" || verb === "run" ? undefined : USAGE);
+if (refusal) {
+  console.error(refusal);
+  process.exit(2);
+}
+if (verb === "run") process.exit(await enter(args));
+const { values } = parseArgs({ args, options: { bare: { type: "boolean" } } });
+const lab = await startLab({ withOperator: !values.bare });
+console.log(
+  `The lab is up until Ctrl-C. In another shell:\n  export KUBECONFIG=${lab.kubeconfig}\n  ${lab.kubectl} get nodes`,
+);
+process.once("SIGINT", () => void lab.stop());

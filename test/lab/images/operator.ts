@@ -1,0 +1,60 @@
+import { createHash } from "node:crypto";
+import { readdir, readFile, realpath, rm, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { CACHE, cached } from "../install/cache.js";
+import { ROOT } from "../root.js";
+import { run, which } from "../shell.js";
+import { shellLayer } from "./catalog.js";
+import { writeLayout, type Layer } from "./layout.js";
+
+/** The name that `deploy/` uses. */
+const OPERATOR_IMAGE = "docker.io/library/quorate:dev";
+
+/** A stand-in for the Dockerfile's base image: this machine's Node.js and npm, and a shell. */
+function installBase(busybox: string): Promise<string> {
+  return cached(`base-node-${process.version}`, "Packing a base image for the operator", async (folder) => {
+    const libraries = (await run(["ldd", process.execPath])).match(/\/\S+(?= \(0x)/g) ?? [];
+    const npm = dirname(dirname(await realpath(which("npm") ?? "npm")));
+    const node: Layer = {
+      ...Object.fromEntries(libraries.map((path) => [path, { copy: path }])),
+      "/usr/local/bin/node": { copy: process.execPath },
+      "/usr/local/lib/npm": { copy: npm },
+      "/usr/local/bin/npm": { link: "../lib/npm/bin/npm-cli.js" },
+      "/usr/bin/env": { link: "/bin/busybox" },
+      "/etc/passwd": { script: "root:x:0:0::/root:/bin/sh\n" },
+      "/root/.npmrc": { script: "offline=true\naudit=false\nupdate-notifier=false\n" },
+      "/tmp": { folder: true },
+    };
+    await writeLayout(folder, [{ name: "base", layers: [shellLayer(busybox), node], command: ["node"] }]);
+  });
+}
+
+async function digestOfSources(): Promise<string> {
+  const sources = (await readdir(join(ROOT, "src"), { recursive: true })).sort().map((file) => join("src", file));
+  const hash = createHash("sha256").update(process.version);
+  for (const file of ["Dockerfile", "package.json", "package-lock.json", "tsconfig.json", ...sources]) {
+    if ((await stat(join(ROOT, file))).isFile()) hash.update(file).update(await readFile(join(ROOT, file)));
+  }
+  return hash.digest("hex").slice(0, 12);
+}
+
+/** Builds the Dockerfile, and gives the image as an archive. The build's npm reads this machine's npm cache. */
+export async function buildOperatorImage(busybox: string): Promise<string> {
+  const base = await installBase(busybox);
+  const name = `operator-${await digestOfSources()}`;
+  for (const old of await readdir(CACHE)) {
+    if (old.startsWith("operator-") && old !== name) await rm(join(CACHE, old), { recursive: true });
+  }
+  const home = await cached(name, "Building the operator's image from the Dockerfile", async (folder) => {
+    const store = join(folder, "store");
+    const buildah = (...args: string[]): Promise<string> =>
+      run(["buildah", "--root", store, "--runroot", join(store, "run"), "--storage-driver=vfs", ...args]);
+    const setting = async (key: string): Promise<string> => (await run(["npm", "config", "get", key])).trim();
+    const baseID = (await buildah("pull", "--quiet", `oci:${base}:base`)).trim();
+    const npm = [`--volume=${await setting("cache")}:/root/.npm`];
+    await buildah("build", "--isolation=chroot", "--pull-never", `--build-arg=BASE=${baseID}`, ...npm, "-t=out", ROOT);
+    await buildah("push", "out", `docker-archive:${join(folder, "image.tar")}:${OPERATOR_IMAGE}`);
+    await rm(store, { recursive: true });
+  });
+  return join(home, "image.tar");
+}

@@ -1,0 +1,67 @@
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { readlink } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { HUB, nodeAddress, NODES, podRangeOf, SERVICE_RANGE } from "../network.js";
+import type { Settings } from "../settings.js";
+import { daemon, run } from "../shell.js";
+import { until } from "../until.js";
+import { writeNodeFiles } from "./node-files.js";
+
+const UNSHARE = ["unshare", "--net", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child", "--mount-proc"];
+
+/** The machines of the lab. Each is a tree of processes in namespaces of its own, on a cable to the hub. */
+export class Nodes {
+  private readonly running = new Map<number, ChildProcess>();
+  private cables = 0;
+
+  constructor(private readonly settings: Settings) {}
+
+  async start(n: number): Promise<void> {
+    if (this.running.has(n)) return;
+    const folder = await writeNodeFiles(this.settings, n);
+    const boot = ["bash", fileURLToPath(new URL("boot.sh", import.meta.url)), folder, ...this.settings.archives];
+    const machine = daemon([...UNSHARE, ...boot], join(this.settings.state, "log", `node-${n}`));
+    this.running.set(n, machine);
+    const hub = await readlink("/proc/self/ns/net");
+    await until("the node has a network", async () => (await readlink(`/proc/${machine.pid}/ns/net`)) !== hub);
+    await this.plugIn(n, String(machine.pid));
+    await this.routeServices();
+  }
+
+  /** As if the power were cut: no process gets to say goodbye, and the disk stays. */
+  async kill(n: number): Promise<void> {
+    const machine = this.running.get(n);
+    if (!machine) return;
+    this.running.delete(n);
+    await run(["nsenter", `--target=${machine.pid}`, "--net", "ip", "link", "delete", "eth0"]);
+    machine.kill("SIGKILL");
+    await once(machine, "exit");
+    await this.routeServices();
+  }
+
+  private async plugIn(n: number, pid: string): Promise<void> {
+    const cable = `cable${this.cables++}`;
+    const outer = [
+      `link add ${cable} type veth peer name eth0 address 02:77:00:00:00:0${n} netns ${pid}`,
+      `link set ${cable} master hub up`,
+      `route replace ${podRangeOf(n)} via ${nodeAddress(n)}`,
+    ];
+    const inner = [
+      "link set lo up",
+      `address add ${nodeAddress(n)}/24 dev eth0`,
+      "link set eth0 up",
+      ...NODES.filter((m) => m !== n).map((m) => `route add ${podRangeOf(m)} via ${nodeAddress(m)}`),
+      `route add default via ${HUB}`,
+    ];
+    await run(["ip", "-batch", "-"], { input: outer.join("\n") });
+    await run(["nsenter", `--target=${pid}`, "--net", "ip", "-batch", "-"], { input: inner.join("\n") });
+  }
+
+  /** Tests reach Services through the kube-proxy of a node that runs. */
+  private async routeServices(): Promise<void> {
+    const gateway = NODES.find((n) => this.running.has(n));
+    if (gateway) await run(["ip", "route", "replace", SERVICE_RANGE, "via", nodeAddress(gateway)]);
+  }
+}

@@ -1,0 +1,24 @@
+import { setTimeout as pause } from "node:timers/promises";
+
+/**
+ * Waits until `look` gives something truthy without throwing, and returns that.
+ * The limit only ends a wait that would hang: no test asserts a speed with it.
+ */
+export async function until<T>(
+  what: string,
+  look: () => T | Promise<T>,
+  { seconds = 240, everyMs = 250 } = {},
+): Promise<NonNullable<Exclude<T, false>>> {
+  const end = Date.now() + seconds * 1000;
+  for (;;) {
+    let cause: unknown;
+    try {
+      const found = await look();
+      if (found) return found as NonNullable<Exclude<T, false>>;
+    } catch (error) {
+      cause = error;
+    }
+    if (Date.now() > end) throw new Error(`Gave up after ${seconds} s waiting until ${what}`, { cause });
+    await pause(everyMs);
+  }
+}
