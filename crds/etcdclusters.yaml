@@ -1,0 +1,578 @@
+# Made from src/api by "npm run generate".
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdclusters.etcd.quorate.dev
+spec:
+  group: etcd.quorate.dev
+  names:
+    kind: EtcdCluster
+    listKind: EtcdClusterList
+    plural: etcdclusters
+    singular: etcdcluster
+    shortNames:
+      - etcd
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+          labelSelectorPath: .status.selector
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.ready
+        - name: Version
+          type: string
+          jsonPath: .status.version
+        - name: Leader
+          type: string
+          jsonPath: .status.leader
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Reason
+          type: string
+          jsonPath: .status.reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: An etcd cluster whose membership quorate keeps right.
+          x-kubernetes-validations:
+            - rule: self.metadata.name.size() <= 40
+              message: metadata.name must have at most 40 characters, so that the names of its Services fit
+            - rule: self.metadata.name.matches('^[a-z][-a-z0-9]*$')
+              message: metadata.name must start with a letter and have no dots, as the names of its Services must
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What is wanted. `{}` is enough.
+              default: {}
+              type: object
+              properties:
+                replicas:
+                  default: 3
+                  description: The number of voters. 0 stops the cluster and keeps its data.
+                  type: integer
+                  minimum: 0
+                  maximum: 9
+                version:
+                  default: 3.6.17
+                  description: The etcd version, 3.5.6 or later, with or without `v`.
+                  title: string
+                  x-kubernetes-preserve-unknown-fields: true
+                image:
+                  description: The etcd image.
+                  default: {}
+                  type: object
+                  properties:
+                    repository:
+                      default: gcr.io/etcd-development/etcd
+                      x-kubernetes-validations:
+                        - rule: "!self.matches('[:@][^/]*$')"
+                          message: "must have no tag or digest: set spec.version, or use image.reference"
+                      description: Where the etcd image is. The tag is `v<version>`.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    reference:
+                      description: A whole image name, with tag or digest, used instead. It must hold the etcd of `spec.version`.
+                      type: string
+                      maxLength: 512
+                storage:
+                  description: Each member's volume.
+                  default: {}
+                  type: object
+                  properties:
+                    size:
+                      default: 8Gi
+                      description: The size of each volume, at least 128Mi. A larger one grows the claims; a smaller one replaces them.
+                      title: quantity
+                      x-kubernetes-preserve-unknown-fields: true
+                    storageClassName:
+                      description: 'Null or left out: the default class. `""`: no class, as in a claim. A change replaces the members.'
+                      nullable: true
+                      type: string
+                resources:
+                  default:
+                    requests:
+                      cpu: 100m
+                      memory: 256Mi
+                  description: For the etcd container.
+                  type: object
+                  properties:
+                    requests:
+                      description: What the scheduler reserves, such as `cpu` and `memory`.
+                      type: object
+                      additionalProperties:
+                        title: quantity
+                        x-kubernetes-preserve-unknown-fields: true
+                    limits:
+                      description: The most that etcd may use.
+                      type: object
+                      additionalProperties:
+                        title: quantity
+                        x-kubernetes-preserve-unknown-fields: true
+                podTemplate:
+                  description: What to add to the members' Pods.
+                  type: object
+                  properties:
+                    metadata:
+                      description: For every member's Pod. A change restarts nothing.
+                      type: object
+                      properties:
+                        labels:
+                          description: Labels to add.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: Annotations to add.
+                          type: object
+                          additionalProperties:
+                            type: string
+                    spec:
+                      description: Settings of every member's Pod. A change restarts one member at a time.
+                      type: object
+                      properties:
+                        nodeSelector:
+                          description: As in a Pod.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and zones.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          description: As in a Pod.
+                          maxItems: 64
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        topologySpreadConstraints:
+                          description: As in a Pod.
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          description: As in a Pod.
+                          type: string
+                        imagePullSecrets:
+                          description: As in a Pod.
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                description: The Secret's name.
+                        securityContext:
+                          description: "Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        serviceAccountName:
+                          description: As in a Pod. Its token is not mounted.
+                          type: string
+                        env:
+                          description: Variables for the etcd container, as in a container.
+                          maxItems: 64
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        containerSecurityContext:
+                          description: "Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                options:
+                  description: etcd's flags, without the dashes in front. Those that quorate sets itself are refused.
+                  type: object
+                  maxProperties: 100
+                  additionalProperties:
+                    title: string, number or boolean
+                    x-kubernetes-preserve-unknown-fields: true
+                tls:
+                  description: Encryption between clients, peers and the operator.
+                  default: {}
+                  type: object
+                  properties:
+                    mode:
+                      default: Auto
+                      x-kubernetes-validations:
+                        - rule: (self == 'Disabled') == (oldSelf == 'Disabled')
+                          message: TLS is on or off from creation, for good
+                      description: "`Auto`: quorate makes the certificates, and every client and peer must show one. Fixed at creation."
+                      type: string
+                      enum:
+                        - Auto
+                        - Disabled
+                services:
+                  description: Services for clients, besides `<cluster>-client`.
+                  maxItems: 16
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 22
+                        x-kubernetes-validations:
+                          - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
+                          - rule: self != 'client' && !self.matches('^[0-9]+$')
+                            message: "'client' and numbers name quorate's own Services"
+                        description: The Service is named `<cluster>-<name>`.
+                      type:
+                        default: ClusterIP
+                        description: As in a Service.
+                        type: string
+                        enum:
+                          - ClusterIP
+                          - NodePort
+                          - LoadBalancer
+                      clusterIP:
+                        description: A fixed address, or `None` for a headless Service.
+                        type: string
+                        maxLength: 45
+                      roleSelector:
+                        description: "Send traffic only to members in this role. Left out: to every voter."
+                        type: string
+                        enum:
+                          - leader
+                          - follower
+                      annotations:
+                        description: Annotations for the Service.
+                        type: object
+                        additionalProperties:
+                          type: string
+                rollout:
+                  description: How a new version or Pod template reaches the members.
+                  default: {}
+                  type: object
+                  properties:
+                    method:
+                      default: InPlace
+                      description: "`InPlace`: a new Pod on the same volume. `Replace`: a new member joins, then an old one leaves."
+                      type: string
+                      enum:
+                        - InPlace
+                        - Replace
+                    progressDeadlineSeconds:
+                      default: 600
+                      description: How long a member on the new revision may make no progress before all is rolled back. A shorter timeout
+                        under `repair` counts instead.
+                      type: integer
+                      minimum: 5
+                      maximum: 2592000
+                    canary:
+                      description: The first member on a new version.
+                      default: {}
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Try a new version or image on a learner first.
+                          type: boolean
+                        metadata:
+                          description: For the canary's Pod, while it is one.
+                          type: object
+                          properties:
+                            labels:
+                              description: Labels to add.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: Annotations to add.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        promotion:
+                          description: When the canary gets a vote.
+                          default: {}
+                          type: object
+                          properties:
+                            auto:
+                              default: true
+                              description: "False: wait for the `promote` annotation, for as long as it takes."
+                              type: boolean
+                            delaySeconds:
+                              default: 30
+                              description: How long the canary must pass its gates before it is promoted by itself.
+                              type: integer
+                              minimum: 0
+                              maximum: 2592000
+                            scaleDownDelaySeconds:
+                              default: 30
+                              description: How long after the canary passed the first old member leaves.
+                              type: integer
+                              minimum: 0
+                              maximum: 2592000
+                repair:
+                  description: When quorate gives up on a join or a member.
+                  default: {}
+                  type: object
+                  properties:
+                    joinTimeoutSeconds:
+                      default: 120
+                      description: How long a join may make no progress before it is tried afresh.
+                      type: integer
+                      minimum: 5
+                      maximum: 2592000
+                    unhealthyTimeoutSeconds:
+                      default: 300
+                      description: How long a member may be dead before it is replaced, or removed if it is not ours.
+                      type: integer
+                      minimum: 5
+                      maximum: 2592000
+                    unknownMembers:
+                      default: RemoveIfDead
+                      description: What to do about a member that etcd lists and quorate did not make. A live one is never removed.
+                      type: string
+                      enum:
+                        - RemoveIfDead
+                        - Report
+                paused:
+                  default: false
+                  description: Observe and report, but change nothing, and remake no Pod.
+                  type: boolean
+                terminationPolicy:
+                  default: Retain
+                  description: "`DoNotTerminate`: refuse deletion. `Retain`: keep volumes and Secrets, so that the same manifest brings
+                    the cluster back. `Delete`: delete them too. No policy survives deleting the namespace."
+                  type: string
+                  enum:
+                    - DoNotTerminate
+                    - Retain
+                    - Delete
+            status:
+              description: What quorate sees. It may be erased at any time.
+              type: object
+              properties:
+                observedGeneration:
+                  type: number
+                  description: The generation of the spec that this status is about.
+                phase:
+                  type: string
+                  enum:
+                    - Creating
+                    - Running
+                    - Updating
+                    - Stopping
+                    - Stopped
+                    - Deleting
+                    - Abnormal
+                    - Failed
+                  description: "`Abnormal`: there is quorum, but something is wrong. `Failed`: there is no quorum."
+                reason:
+                  type: string
+                  description: "The reason that matters most: that of the `Ready` condition."
+                replicas:
+                  type: integer
+                  description: The number of voters.
+                readyReplicas:
+                  type: integer
+                  description: The number of healthy voters.
+                ready:
+                  type: string
+                  description: Healthy and wanted voters, such as `2/3`.
+                selector:
+                  type: string
+                  description: The label selector of the members' Pods.
+                version:
+                  description: The lowest version that a voter runs.
+                  type: string
+                leader:
+                  description: The member that the majority follows.
+                  type: string
+                clusterID:
+                  description: etcd's cluster ID, in hexadecimal.
+                  type: string
+                endpoint:
+                  type: string
+                  description: The URL for clients.
+                members:
+                  type: array
+                  description: Every member that has a claim or that etcd lists.
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - state
+                      - memberJoined
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the member, and of its Pod, claim and Service.
+                      id:
+                        description: etcd's member ID, in hexadecimal.
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Planned
+                          - Registered
+                          - Syncing
+                          - Canary
+                          - Voter
+                          - Unhealthy
+                          - Leaving
+                          - RollingBack
+                          - Unknown
+                        description: Where the member is in its life.
+                      role:
+                        description: Its role in etcd.
+                        type: string
+                        enum:
+                          - leader
+                          - follower
+                          - learner
+                      memberJoined:
+                        type: boolean
+                        description: Whether etcd lists it as a voter.
+                      version:
+                        description: The etcd version that it reports.
+                        type: string
+                      node:
+                        description: The node of its Pod.
+                        type: string
+                      dbSizeBytes:
+                        description: The size of its database, rounded up by at most an eighth.
+                        type: number
+                      lastAction:
+                        description: The last thing that quorate did to it.
+                        type: object
+                        required:
+                          - name
+                          - result
+                          - reason
+                          - message
+                          - attempts
+                          - time
+                        properties:
+                          name:
+                            type: string
+                            enum:
+                              - memberJoin
+                              - memberLeave
+                              - switchover
+                              - updatePeerURL
+                            description: What was done.
+                          result:
+                            type: string
+                            enum:
+                              - Running
+                              - Succeeded
+                              - Failed
+                            description: How it went.
+                          reason:
+                            type: string
+                            description: The cause, while it runs or after it failed.
+                          message:
+                            type: string
+                            description: The cause in words.
+                          attempts:
+                            type: integer
+                            description: Which attempt this is, from 1.
+                          time:
+                            type: string
+                            format: date-time
+                            description: When the result last changed.
+                rollout:
+                  description: The latest rollout.
+                  type: object
+                  required:
+                    - state
+                    - from
+                    - to
+                    - canary
+                    - rolledOut
+                    - message
+                  properties:
+                    state:
+                      type: string
+                      enum:
+                        - Pending
+                        - Rolling
+                        - Succeed
+                        - Error
+                      description: "`Error`: it failed, and is rolled back."
+                    from:
+                      type: string
+                      description: The version before.
+                    to:
+                      type: string
+                      description: The version after.
+                    canary:
+                      type: string
+                      description: The canary's name, while there is one.
+                    rolledOut:
+                      type: integer
+                      description: How many voters run the new revision.
+                    message:
+                      type: string
+                      description: What the rollout waits for, or why it failed.
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  description: What happens, and why.
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: The cause, in one word.
+                      message:
+                        type: string
+                        description: The member, the cause, and what happens next and when.
+                      observedGeneration:
+                        type: number
+                        description: The generation of the spec that it is about.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When `status` last changed.

@@ -1,0 +1,70 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: quorate
+  namespace: quorate-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: quorate
+rules:
+  # patch is for the finalizer. quorate never changes a spec.
+  - apiGroups: [etcd.quorate.dev]
+    resources: [etcdclusters]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [etcd.quorate.dev]
+    resources: [etcdclusters/status]
+    verbs: [patch]
+  # For owner references that block the owner's deletion.
+  - apiGroups: [etcd.quorate.dev]
+    resources: [etcdclusters/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [pods, persistentvolumeclaims, services, secrets, configmaps]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [get, list, watch, create, delete]
+  # A crashed member's last words, and a node's zone.
+  - apiGroups: [""]
+    resources: [pods/log, nodes]
+    verbs: [get]
+  # list is for what the kubelet and provisioners say of a member.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, list, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: quorate
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quorate }
+subjects:
+  - { kind: ServiceAccount, name: quorate, namespace: quorate-system }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: quorate-election
+  namespace: quorate-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [quorate]
+    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: quorate-election
+  namespace: quorate-system
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: quorate-election }
+subjects:
+  - { kind: ServiceAccount, name: quorate, namespace: quorate-system }

@@ -1,0 +1,76 @@
+/** Writes to a member's claim and Pod. Each is bound to the very object that was observed. */
+import { ANNOTATIONS } from "../api/names.js";
+import { placeOf } from "../kube/api.js";
+import { KubeError } from "../kube/errors.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { named } from "../kube/store.js";
+import type { Member } from "../model/member.js";
+import type { StepOf } from "../model/step.js";
+import { claimOf } from "../resources/claim.js";
+import { ownerOf } from "../resources/metadata.js";
+import { podOf } from "../resources/pod.js";
+import { ticketAnnotations } from "../resources/ticket.js";
+import { createOwn, NOT_OURS, type Context } from "./context.js";
+import { writeLedger } from "./records.js";
+
+type Part = "Pod" | "PersistentVolumeClaim";
+
+function partOf({ objects }: Context, kind: Part, { name }: Member): KubeObject {
+  const object = named(objects[kind], name);
+  if (!object) throw new KubeError(404, "NotFound", `${kind} ${name} is gone`);
+  return object;
+}
+
+async function patch(
+  context: Context,
+  kind: Part,
+  member: Member,
+  body: { metadata?: object; spec?: object },
+): Promise<void> {
+  const object = partOf(context, kind, member);
+  await context.api.merge(placeOf(kind, object), { ...body, metadata: { ...body.metadata, uid: object.metadata.uid } });
+}
+
+export function deletePart(context: Context, kind: Part, member: Member): Promise<void> {
+  return context.api.delete(kind, partOf(context, kind, member));
+}
+
+export async function createClaim(context: Context, { name, revision }: StepOf<"CreateClaim">): Promise<void> {
+  const { cluster, ledger, nextOrdinal } = context.observation;
+  try {
+    await createOwn(context, "PersistentVolumeClaim", claimOf(cluster, name, revision));
+  } catch (error) {
+    if (!(error instanceof KubeError && error.reason === NOT_OURS)) throw error;
+    // Any name will do, so somebody else's is passed over.
+    await writeLedger(context, { ...ledger, next: nextOrdinal + 1 });
+  }
+}
+
+export function recordMember(context: Context, member: Member, annotations: Record<string, string>): Promise<void> {
+  return patch(context, "PersistentVolumeClaim", member, { metadata: { annotations } });
+}
+
+export function growClaim(context: Context, { member, size }: StepOf<"GrowClaim">): Promise<void> {
+  return patch(context, "PersistentVolumeClaim", member, { spec: { resources: { requests: { storage: size } } } });
+}
+
+export function startPod(context: Context, { member, order }: StepOf<"StartPod">): Promise<void> {
+  return createOwn(context, "Pod", podOf(context.observation.cluster, member.name, order));
+}
+
+export function setTicket(context: Context, { member, ticket }: StepOf<"SetTicket">): Promise<void> {
+  const annotations = ticketAnnotations(context.observation.cluster, member.name, ticket, Date.now());
+  return patch(context, "Pod", member, { metadata: { annotations } });
+}
+
+export function labelPod(context: Context, { member, metadata }: StepOf<"LabelPod">): Promise<void> {
+  const ownerReferences = member.pod?.hasOwner ? undefined : [ownerOf(context.observation.cluster)];
+  return patch(context, "Pod", member, { metadata: { ...metadata, ownerReferences } });
+}
+
+/** Cut off between its two writes, it leaves a Pod that is still outdated, and is planned again. */
+export async function restart(context: Context, { member, revision }: StepOf<"Restart">): Promise<void> {
+  if (member.claim?.revision !== revision.name)
+    await recordMember(context, member, { [ANNOTATIONS.revision]: revision.name });
+  await deletePart(context, "Pod", member);
+}

@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { ANNOTATIONS } from "../api/names.js";
+import { named } from "../kube/store.js";
+import { digest } from "../model/digest.js";
+import type { Drift } from "../model/step.js";
+import type { Support } from "../resources/support.js";
+import { ownLive, type Context } from "./context.js";
+import { writeSecret } from "./secrets.js";
+
+const Addressed = z.object({ spec: z.object({ clusterIP: z.string().optional() }) });
+
+async function applyManifest(
+  context: Context,
+  kind: "Service" | "PodDisruptionBudget",
+  manifest: Support["services" | "budgets"][number],
+): Promise<void> {
+  const live = await ownLive(context, kind, manifest);
+  const [has, wants] = [live, manifest].map((each) => each && Addressed.parse(each).spec.clusterIP);
+  // A Service's address cannot change, so the Service is made again.
+  if (live && has !== wants && (wants !== undefined || has === "None")) return context.api.delete(kind, live);
+  const annotations = { ...manifest.metadata?.annotations, [ANNOTATIONS.source]: digest(manifest) };
+  const stamped = { ...manifest, metadata: { ...manifest.metadata, annotations } };
+  await context.api.apply(kind, stamped);
+}
+
+export async function mend(context: Context, { action, kind, name }: Drift): Promise<void> {
+  const { api, objects, support } = context;
+  if (action === "Delete") {
+    const object = named(objects[kind], name);
+    return object && api.delete(kind, object);
+  }
+  if (kind === "Service" || kind === "PodDisruptionBudget") {
+    const manifest = (kind === "Service" ? support.services : support.budgets).find(
+      ({ metadata }) => metadata?.name === name,
+    );
+    return manifest && applyManifest(context, kind, manifest);
+  }
+  const order = support.secrets.find((each) => each.name === name);
+  return order && writeSecret(context, order);
+}

@@ -1,0 +1,129 @@
+/**
+ * What a CRD's schema cannot check. The admission policy refuses the same at `kubectl apply`, from these patterns
+ * and sentences; the operator checks again, because a spec can be stored while the policy is absent.
+ */
+import { GROUP } from "./names.js";
+import { OWNED_FLAGS, variableOf } from "./owned-flags.js";
+import { parseQuantity } from "./quantity.js";
+import { DEFAULT_VERSION, type Spec, type Template, type UserMetadata } from "./spec.js";
+
+const NAME = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
+const DNS_LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
+
+export const PATTERNS = {
+  version: "^v?(0|[1-9][0-9]{0,2})([.](0|[1-9][0-9]{0,2})){2}$",
+  supported: "^v?3[.](5[.]([6-9]|[0-9]{2,})|([6-9]|[0-9]{2,})[.][0-9]+)$",
+  flag: "^[a-z][a-z0-9-]{0,99}$",
+  key: `^(${DNS_LABEL}([.]${DNS_LABEL})*/)?${NAME}$`,
+  labelValue: `^(${NAME})?$`,
+};
+export const LEAST = { storage: "128Mi", memory: "1Mi" };
+export const MAX_OPTION_LENGTH = 4096;
+
+export const SENTENCES = {
+  version: `must be a whole version with three numbers: write it like "${DEFAULT_VERSION}"`,
+  supported: "must be etcd 3.5.6 or a later 3.x",
+  size: `must be a quantity of at least ${LEAST.storage}: write it like 8Gi`,
+  quantity: "must be a quantity: write it like 100m, 1 or 512Mi",
+  memory: `must be at least ${LEAST.memory}: a bare number is bytes and m is thousandths, so write it like 512Mi`,
+  flag: "must be a flag's name without the dashes in front: write it like snapshot-count",
+  owned: "is set by quorate and cannot be changed",
+  option: `must be one string of at most ${MAX_OPTION_LENGTH} characters, a number or a boolean`,
+  variable: "sets a flag that quorate or spec.options sets too, which etcd refuses",
+  key: `must be a valid key outside ${GROUP}/`,
+  labelValue: "must be at most 63 letters, digits and -_. that start and end with a letter or digit",
+};
+
+const matches = (pattern: keyof typeof PATTERNS, text: string): boolean => new RegExp(PATTERNS[pattern]).test(text);
+const isOurs = (key: string): boolean => key.startsWith(`${GROUP}/`);
+
+function textOf(value: unknown): string | undefined {
+  return typeof value === "string" || typeof value === "number" || typeof value === "boolean"
+    ? String(value)
+    : undefined;
+}
+
+function isAtLeast(value: unknown, least: string): boolean {
+  return (parseQuantity(textOf(value) ?? "") ?? -1) >= (parseQuantity(least) ?? 0);
+}
+
+function* versionProblems({ version }: Spec): Generator<string> {
+  if (typeof version !== "string" || !matches("version", version)) yield `spec.version ${SENTENCES.version}`;
+  else if (!matches("supported", version)) yield `spec.version ${SENTENCES.supported}`;
+}
+
+function* quantityProblems({ storage, resources }: Spec): Generator<string> {
+  if (!isAtLeast(storage.size, LEAST.storage)) yield `spec.storage.size ${SENTENCES.size}`;
+  for (const kind of ["requests", "limits"] as const) {
+    for (const [name, value] of Object.entries(resources[kind] ?? {})) {
+      const field = `spec.resources.${kind}.${name}`;
+      if (!isAtLeast(value, "0")) yield `${field} ${SENTENCES.quantity}`;
+      else if (name === "memory" && !isAtLeast(value, LEAST.memory)) yield `${field} ${SENTENCES.memory}`;
+    }
+  }
+}
+
+function* optionProblems({ options = {} }: Spec): Generator<string> {
+  for (const [flag, value] of Object.entries(options)) {
+    if (!matches("flag", flag)) yield `spec.options.${flag} ${SENTENCES.flag}`;
+    if (OWNED_FLAGS.includes(flag)) yield `spec.options.${flag} ${SENTENCES.owned}`;
+    if ((textOf(value)?.length ?? Infinity) > MAX_OPTION_LENGTH) yield `spec.options.${flag} ${SENTENCES.option}`;
+  }
+}
+
+function variableProblems({ options = {}, podTemplate }: Spec): string[] {
+  const taken = [...OWNED_FLAGS, ...Object.keys(options)].map(variableOf);
+  const names = (podTemplate?.spec?.env ?? []).map(({ name }) => textOf(name) ?? "");
+  return names
+    .filter((name) => taken.includes(name))
+    .map((name) => `spec.podTemplate.spec.env.${name} ${SENTENCES.variable}`);
+}
+
+function entryProblem(kind: keyof UserMetadata, key: string, value: string): string | undefined {
+  if (!matches("key", key) || isOurs(key)) return SENTENCES.key;
+  return kind === "labels" && !matches("labelValue", value) ? SENTENCES.labelValue : undefined;
+}
+
+function metadataProblems(path: string, metadata: UserMetadata = {}): string[] {
+  return (["labels", "annotations"] as const).flatMap((kind) =>
+    Object.entries(metadata[kind] ?? {}).flatMap(([key, value]) => {
+      const problem = entryProblem(kind, key, value);
+      return problem ? [`${path}.${kind}.${key} ${problem}`] : [];
+    }),
+  );
+}
+
+/** What is wrong with a spec, each as the field and the cause. */
+export function problemsOf(spec: Spec): string[] {
+  return [
+    ...versionProblems(spec),
+    ...quantityProblems(spec),
+    ...optionProblems(spec),
+    ...variableProblems(spec),
+    ...metadataProblems("spec.podTemplate.metadata", spec.podTemplate?.metadata),
+    ...metadataProblems("spec.rollout.canary.metadata", spec.rollout.canary.metadata),
+  ];
+}
+
+/** The entries that Kubernetes will take, so that one bad label cannot keep a Pod from being made. */
+export function validEntries(kind: keyof UserMetadata, metadata: UserMetadata = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(metadata[kind] ?? {}).filter(([k, v]) => !entryProblem(kind, k, v)));
+}
+
+function asTexts(values: Record<string, unknown> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, textOf(value) ?? ""]));
+}
+
+/** The template of a spec that has no problems. */
+export function templateOf(spec: Spec, restart?: string): Template {
+  const { repository, reference } = spec.image;
+  return {
+    version: String(spec.version).replace(/^v/, ""),
+    image: reference ? { repository, reference } : { repository },
+    storage: { size: String(spec.storage.size), storageClassName: spec.storage.storageClassName ?? undefined },
+    resources: { requests: asTexts(spec.resources.requests), limits: asTexts(spec.resources.limits) },
+    options: asTexts(spec.options),
+    pod: spec.podTemplate?.spec ?? {},
+    restart,
+  };
+}

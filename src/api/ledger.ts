@@ -1,0 +1,64 @@
+import { z } from "zod";
+
+export const LEDGER_KEY = "ledger.json";
+export const LEDGER_FORMAT = 1;
+
+/** The last join that was rolled back. It is forgotten when a join succeeds, or none is wanted any more. */
+const FailedJoin = z.object({
+  member: z.string(),
+  revision: z.string(),
+  attempts: z.int(),
+  reason: z.string(),
+  words: z.string(),
+  at: z.number(),
+  /** A digest of the spec and the pull Secrets. When it changes, the back-off ends. */
+  inputs: z.string(),
+});
+
+const CanaryRecord = z.object({
+  member: z.string(),
+  podUID: z.string(),
+  restarts: z.int(),
+  since: z.number(),
+  passedAt: z.number().optional(),
+});
+
+const RolloutRecord = z.object({
+  state: z.enum(["Rolling", "Succeed", "Error"]),
+  revision: z.string(),
+  from: z.string(),
+  to: z.string(),
+  failure: z.string().optional(),
+  canary: CanaryRecord.optional(),
+  /** The canary that a person promoted. */
+  approved: z.string().optional(),
+});
+
+/**
+ * What neither Kubernetes nor etcd can tell again. It is written before the act, and never decides membership.
+ * Times are milliseconds since 1970.
+ */
+export const Ledger = z.object({
+  format: z.literal(LEDGER_FORMAT),
+  /** The members' addresses hold these two, so the data is of no use with others. */
+  namespace: z.string(),
+  tls: z.boolean(),
+  clusterID: z.string().optional(),
+  /** The `n` of the next member's name. */
+  next: z.int(),
+  /** The last revision that every member ran well. */
+  good: z.string().optional(),
+  rollout: RolloutRecord.optional(),
+  /** The minor version that etcd was told to go back to, until it is there or was told otherwise. */
+  downgrade: z.int().optional(),
+  failedJoin: FailedJoin.optional(),
+  /** The member that a person asked to replace. */
+  replacing: z.string().optional(),
+  /** The annotation values already acted on. */
+  acted: z.record(z.string(), z.string()),
+});
+
+export type Ledger = z.infer<typeof Ledger>;
+export type FailedJoin = z.infer<typeof FailedJoin>;
+export type CanaryRecord = z.infer<typeof CanaryRecord>;
+export type RolloutRecord = z.infer<typeof RolloutRecord>;

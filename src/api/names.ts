@@ -1,0 +1,55 @@
+/** Every name that quorate gives to something in Kubernetes. People script against these, so they never change. */
+export const GROUP = "etcd.quorate.dev";
+export const API_VERSION = `${GROUP}/v1alpha1`;
+export const KIND = "EtcdCluster";
+export const FINALIZER = `${GROUP}/delete-data`;
+
+/** `<cluster>-<service>` must fit the 63 characters of a DNS label. */
+export const MAX_CLUSTER_NAME = 40;
+export const MAX_SERVICE_NAME = 22;
+
+export const PORTS = { client: 2379, peer: 2380, metrics: 2381 } as const;
+export const CONTAINER = "etcd";
+
+export const LABELS = {
+  cluster: `${GROUP}/cluster`,
+  member: `${GROUP}/member`,
+  role: `${GROUP}/role`,
+  /** On the voters that should get client traffic. */
+  serving: `${GROUP}/serving`,
+  managedBy: "app.kubernetes.io/managed-by",
+} as const;
+export const MANAGER = "quorate";
+
+export const ANNOTATIONS = {
+  memberID: `${GROUP}/member-id`,
+  clusterID: `${GROUP}/cluster-id`,
+  revision: `${GROUP}/revision`,
+  podHash: `${GROUP}/pod-hash`,
+  ticketPeers: `${GROUP}/initial-cluster`,
+  ticketState: `${GROUP}/initial-cluster-state`,
+  ticketToken: `${GROUP}/initial-cluster-token`,
+  sealedAt: `${GROUP}/sealed-at`,
+  /** Which of a Pod's labels and annotations came from the spec, so that they can be taken off again. */
+  userKeys: `${GROUP}/user-keys`,
+  /** A digest of what a supporting object was made from. */
+  source: `${GROUP}/source`,
+} as const;
+
+/** The annotations through which a person asks for something, once for each value. */
+export const REQUESTS = ["promote", "retry", "replace", "restart"] as const;
+export type Requests = Partial<Record<(typeof REQUESTS)[number], string>>;
+
+export const memberName = (cluster: string, n: number): string => `${cluster}-${n}`;
+export const clientName = (cluster: string): string => `${cluster}-client`;
+export const ledgerName = (cluster: string): string => `${cluster}-state`;
+export const caName = (cluster: string): string => `${cluster}-ca`;
+export const peerCAName = (cluster: string): string => `${cluster}-peer-ca`;
+export const memberSecretName = (member: string): string => `${member}-tls`;
+export const serviceHost = (service: string, namespace: string): string => `${service}.${namespace}.svc`;
+
+/** The `n` of `<cluster>-<n>`, if the name has that form. */
+export function ordinalOf(cluster: string, member: string): number | undefined {
+  const rest = member.startsWith(`${cluster}-`) ? member.slice(cluster.length + 1) : "";
+  return /^(0|[1-9]\d{0,8})$/.test(rest) ? Number(rest) : undefined;
+}

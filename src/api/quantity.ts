@@ -1,0 +1,10 @@
+const FORM = /^\+?(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+)|([KMGTPE])i|([numkMGTPE]))?$/;
+const POWERS_OF_1000 = "num kMGTPE";
+
+/** The value of a Kubernetes quantity such as `0.5Gi`, or undefined if it is none or is negative. */
+export function parseQuantity(text: string): number | undefined {
+  const [, digits, exponent = "0", binary, decimal = " "] = FORM.exec(text) ?? [];
+  if (digits === undefined) return undefined;
+  if (binary) return Number(digits) * 1024 ** ("KMGTPE".indexOf(binary) + 1);
+  return Number(`${digits}e${Number(exponent) + 3 * (POWERS_OF_1000.indexOf(decimal) - 3)}`);
+}

@@ -1,0 +1,58 @@
+/** Why a member does not come up. Each can be the reason of `MemberJoin`, and of `Ready`. */
+export const FAILURES = [
+  "ImagePullFailed",
+  "Unschedulable",
+  "VolumeUnbound",
+  "PeerUnreachable",
+  "PeerTLSRejected",
+  "ClusterIDMismatch",
+  "MemberCrashing",
+  "CatchUpStalled",
+] as const;
+export type Failure = (typeof FAILURES)[number];
+
+/** Every reason that a condition can have. `docs/troubleshooting.md` has an entry for each. */
+export const REASONS = [
+  ...["PreCheckSucceed", "PreCheckFailed", "ApplyResourcesSucceed", "ApplyResourcesFailed"],
+  ...["Available", "Unavailable", "DataLost", "CannotObserve"],
+  ...["ClusterReady", "Idle", "Creating", "Starting", "Stopping", "Stopped", "Paused", "Deleting"],
+  ...["MemberJoinSucceed", "WaitingForQuorum", "Registering", "Syncing"],
+  ...FAILURES,
+  ...["MemberLeaveSucceed", "Leaving", "QuorumAtRisk"],
+  ...["MemberUnhealthy", "MemberDataLost", "PodNotReady", "UnknownMember", "UpdatingPeerURL", "AlarmRaised"],
+  ...["RolloutPending", "RollingOut", "CanaryBaking", "AwaitingPromotion", "RolloutRolledBack"],
+] as const;
+export type Reason = (typeof REASONS)[number];
+
+export const isFailure = (reason: string): reason is Failure => (FAILURES as readonly string[]).includes(reason);
+
+export const CONDITIONS = [
+  "ProvisioningStarted",
+  "ApplyResources",
+  "Available",
+  "Ready",
+  "Progressing",
+  "MemberJoin",
+  "MemberLeave",
+] as const;
+export type ConditionType = (typeof CONDITIONS)[number];
+
+/** The reasons of events, with their type. */
+export const EVENTS = {
+  LearnerAdded: "Normal",
+  MemberPromoted: "Normal",
+  MemberJoinFailed: "Warning",
+  JoinRolledBack: "Warning",
+  PeerURLUpdated: "Normal",
+  MemberRemoved: "Normal",
+  MemberLeaveFailed: "Warning",
+  LeaderMoved: "Normal",
+  CanaryStarted: "Normal",
+  CanaryPromoted: "Normal",
+  RolloutSucceeded: "Normal",
+  RolloutRolledBack: "Warning",
+  QuorumLost: "Warning",
+  RequestAccepted: "Normal",
+  RequestIgnored: "Warning",
+} as const;
+export type EventReason = keyof typeof EVENTS;

@@ -1,0 +1,206 @@
+import { z } from "zod";
+import { MAX_SERVICE_NAME } from "./names.js";
+
+export const DEFAULT_VERSION = "3.6.17";
+
+const rule = (expression: string, message: string): { "x-kubernetes-validations": object[] } => ({
+  "x-kubernetes-validations": [{ rule: expression, message }],
+});
+
+/**
+ * YAML makes numbers of `0.5` and `3.6`, and a CRD has no type for "number or string". So such a field takes
+ * anything, and `checks.ts` and the admission policy say what is wrong with it.
+ */
+const scalar = (title: string): z.ZodUnknown => z.unknown().meta({ title });
+const passedOn = z.looseObject({}).meta({ "x-kubernetes-preserve-unknown-fields": true });
+const strings = z.record(z.string(), z.string());
+const seconds = (least: number, usual: number): z.ZodDefault<z.ZodNumber> =>
+  z.int().min(least).max(2_592_000).default(usual);
+
+const Metadata = z.object({
+  labels: strings.optional().describe("Labels to add."),
+  annotations: strings.optional().describe("Annotations to add."),
+});
+
+const Image = z.object({
+  repository: z
+    .string()
+    .min(1)
+    .max(255)
+    .default("gcr.io/etcd-development/etcd")
+    .meta(rule("!self.matches('[:@][^/]*$')", "must have no tag or digest: set spec.version, or use image.reference"))
+    .describe("Where the etcd image is. The tag is `v<version>`."),
+  reference: z
+    .string()
+    .max(512)
+    .optional()
+    .describe("A whole image name, with tag or digest, used instead. It must hold the etcd of `spec.version`."),
+});
+
+const Storage = z.object({
+  size: scalar("quantity")
+    .default("8Gi")
+    .describe("The size of each volume, at least 128Mi. A larger one grows the claims; a smaller one replaces them."),
+  storageClassName: z
+    .string()
+    .nullable()
+    .optional()
+    .describe('Null or left out: the default class. `""`: no class, as in a claim. A change replaces the members.'),
+});
+
+const quantities = z.record(z.string(), scalar("quantity")).optional();
+const Resources = z.object({
+  requests: quantities.describe("What the scheduler reserves, such as `cpu` and `memory`."),
+  limits: quantities.describe("The most that etcd may use."),
+});
+
+const PodSpec = z.object({
+  nodeSelector: strings.optional().describe("As in a Pod."),
+  affinity: passedOn
+    .optional()
+    .describe("As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and zones."),
+  tolerations: z.array(passedOn).max(64).optional().describe("As in a Pod."),
+  topologySpreadConstraints: z.array(passedOn).max(16).optional().describe("As in a Pod."),
+  priorityClassName: z.string().optional().describe("As in a Pod."),
+  imagePullSecrets: z
+    .array(z.object({ name: z.string().describe("The Secret's name.") }))
+    .max(16)
+    .optional()
+    .describe("As in a Pod."),
+  securityContext: passedOn
+    .optional()
+    .describe("Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."),
+  serviceAccountName: z.string().optional().describe("As in a Pod. Its token is not mounted."),
+  env: z.array(passedOn).max(64).optional().describe("Variables for the etcd container, as in a container."),
+  containerSecurityContext: passedOn
+    .optional()
+    .describe("Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."),
+});
+
+const Service = z.object({
+  name: z
+    .string()
+    .max(MAX_SERVICE_NAME)
+    .meta({
+      "x-kubernetes-validations": [
+        {
+          rule: "self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')",
+          message: "must be lower-case letters, digits and -",
+        },
+        {
+          rule: "self != 'client' && !self.matches('^[0-9]+$')",
+          message: "'client' and numbers name quorate's own Services",
+        },
+      ],
+    })
+    .describe("The Service is named `<cluster>-<name>`."),
+  type: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).default("ClusterIP").describe("As in a Service."),
+  clusterIP: z.string().max(45).optional().describe("A fixed address, or `None` for a headless Service."),
+  roleSelector: z
+    .enum(["leader", "follower"])
+    .optional()
+    .describe("Send traffic only to members in this role. Left out: to every voter."),
+  annotations: strings.optional().describe("Annotations for the Service."),
+});
+
+const Promotion = z.object({
+  auto: z.boolean().default(true).describe("False: wait for the `promote` annotation, for as long as it takes."),
+  delaySeconds: seconds(0, 30).describe("How long the canary must pass its gates before it is promoted by itself."),
+  scaleDownDelaySeconds: seconds(0, 30).describe("How long after the canary passed the first old member leaves."),
+});
+
+const Canary = z.object({
+  enabled: z.boolean().default(true).describe("Try a new version or image on a learner first."),
+  metadata: Metadata.optional().describe("For the canary's Pod, while it is one."),
+  promotion: Promotion.prefault({}).describe("When the canary gets a vote."),
+});
+
+const Rollout = z.object({
+  method: z
+    .enum(["InPlace", "Replace"])
+    .default("InPlace")
+    .describe("`InPlace`: a new Pod on the same volume. `Replace`: a new member joins, then an old one leaves."),
+  progressDeadlineSeconds: seconds(5, 600).describe(
+    "How long a member on the new revision may make no progress before all is rolled back. " +
+      "A shorter timeout under `repair` counts instead.",
+  ),
+  canary: Canary.prefault({}).describe("The first member on a new version."),
+});
+
+const Repair = z.object({
+  joinTimeoutSeconds: seconds(5, 120).describe("How long a join may make no progress before it is tried afresh."),
+  unhealthyTimeoutSeconds: seconds(5, 300).describe(
+    "How long a member may be dead before it is replaced, or removed if it is not ours.",
+  ),
+  unknownMembers: z
+    .enum(["RemoveIfDead", "Report"])
+    .default("RemoveIfDead")
+    .describe("What to do about a member that etcd lists and quorate did not make. A live one is never removed."),
+});
+
+export const Spec = z.object({
+  replicas: z.int().min(0).max(9).default(3).describe("The number of voters. 0 stops the cluster and keeps its data."),
+  version: scalar("string").default(DEFAULT_VERSION).describe("The etcd version, 3.5.6 or later, with or without `v`."),
+  image: Image.prefault({}).describe("The etcd image."),
+  storage: Storage.prefault({}).describe("Each member's volume."),
+  resources: Resources.default({ requests: { cpu: "100m", memory: "256Mi" } }).describe("For the etcd container."),
+  podTemplate: z
+    .object({
+      metadata: Metadata.optional().describe("For every member's Pod. A change restarts nothing."),
+      spec: PodSpec.optional().describe("Settings of every member's Pod. A change restarts one member at a time."),
+    })
+    .optional()
+    .describe("What to add to the members' Pods."),
+  options: z
+    .record(z.string(), scalar("string, number or boolean"))
+    .meta({ maxProperties: 100 })
+    .optional()
+    .describe("etcd's flags, without the dashes in front. Those that quorate sets itself are refused."),
+  tls: z
+    .object({
+      mode: z
+        .enum(["Auto", "Disabled"])
+        .default("Auto")
+        .meta(rule("(self == 'Disabled') == (oldSelf == 'Disabled')", "TLS is on or off from creation, for good"))
+        .describe(
+          "`Auto`: quorate makes the certificates, and every client and peer must show one. Fixed at creation.",
+        ),
+    })
+    .prefault({})
+    .describe("Encryption between clients, peers and the operator."),
+  services: z
+    .array(Service)
+    .max(16)
+    .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"] })
+    .optional()
+    .describe("Services for clients, besides `<cluster>-client`."),
+  rollout: Rollout.prefault({}).describe("How a new version or Pod template reaches the members."),
+  repair: Repair.prefault({}).describe("When quorate gives up on a join or a member."),
+  paused: z.boolean().default(false).describe("Observe and report, but change nothing, and remake no Pod."),
+  terminationPolicy: z
+    .enum(["DoNotTerminate", "Retain", "Delete"])
+    .default("Retain")
+    .describe(
+      "`DoNotTerminate`: refuse deletion. `Retain`: keep volumes and Secrets, so that the same manifest brings the " +
+        "cluster back. `Delete`: delete them too. No policy survives deleting the namespace.",
+    ),
+});
+
+export type Spec = z.infer<typeof Spec>;
+export type ServiceSpec = z.infer<typeof Service>;
+export type UserMetadata = z.infer<typeof Metadata>;
+
+/**
+ * The part of the spec that a member runs with, in a normal form. ControllerRevisions store it, and its hash names
+ * them: a field added later must be left out while it has its default, or every member would restart.
+ */
+export const Template = z.object({
+  version: z.string(),
+  image: Image,
+  storage: z.object({ size: z.string(), storageClassName: z.string().optional() }),
+  resources: z.object({ requests: strings.optional(), limits: strings.optional() }),
+  options: strings,
+  pod: PodSpec,
+  restart: z.string().optional(),
+});
+export type Template = z.infer<typeof Template>;

@@ -1,0 +1,83 @@
+import { z } from "zod";
+
+export const MEMBER_STATES = [
+  "Planned",
+  "Registered",
+  "Syncing",
+  "Canary",
+  "Voter",
+  "Unhealthy",
+  "Leaving",
+  "RollingBack",
+  "Unknown",
+] as const;
+export type MemberState = (typeof MEMBER_STATES)[number];
+
+const time = z.string().meta({ format: "date-time" });
+
+const LastAction = z.object({
+  name: z.enum(["memberJoin", "memberLeave", "switchover", "updatePeerURL"]).describe("What was done."),
+  result: z.enum(["Running", "Succeeded", "Failed"]).describe("How it went."),
+  reason: z.string().describe("The cause, while it runs or after it failed."),
+  message: z.string().describe("The cause in words."),
+  attempts: z.int().describe("Which attempt this is, from 1."),
+  time: time.describe("When the result last changed."),
+});
+
+const Member = z.object({
+  name: z.string().describe("The name of the member, and of its Pod, claim and Service."),
+  id: z.string().optional().describe("etcd's member ID, in hexadecimal."),
+  state: z.enum(MEMBER_STATES).describe("Where the member is in its life."),
+  role: z.enum(["leader", "follower", "learner"]).optional().describe("Its role in etcd."),
+  memberJoined: z.boolean().describe("Whether etcd lists it as a voter."),
+  version: z.string().optional().describe("The etcd version that it reports."),
+  node: z.string().optional().describe("The node of its Pod."),
+  dbSizeBytes: z.number().optional().describe("The size of its database, rounded up by at most an eighth."),
+  lastAction: LastAction.optional().describe("The last thing that quorate did to it."),
+});
+
+const Condition = z.object({
+  type: z.string().describe("What the condition is about."),
+  status: z.enum(["True", "False", "Unknown"]).describe("Whether it holds."),
+  reason: z.string().describe("The cause, in one word."),
+  message: z.string().describe("The member, the cause, and what happens next and when."),
+  observedGeneration: z.number().describe("The generation of the spec that it is about."),
+  lastTransitionTime: time.describe("When `status` last changed."),
+});
+
+const Rollout = z.object({
+  state: z.enum(["Pending", "Rolling", "Succeed", "Error"]).describe("`Error`: it failed, and is rolled back."),
+  from: z.string().describe("The version before."),
+  to: z.string().describe("The version after."),
+  canary: z.string().describe("The canary's name, while there is one."),
+  rolledOut: z.int().describe("How many voters run the new revision."),
+  message: z.string().describe("What the rollout waits for, or why it failed."),
+});
+
+export const Status = z.object({
+  observedGeneration: z.number().describe("The generation of the spec that this status is about."),
+  phase: z
+    .enum(["Creating", "Running", "Updating", "Stopping", "Stopped", "Deleting", "Abnormal", "Failed"])
+    .describe("`Abnormal`: there is quorum, but something is wrong. `Failed`: there is no quorum."),
+  reason: z.string().describe("The reason that matters most: that of the `Ready` condition."),
+  replicas: z.int().describe("The number of voters."),
+  readyReplicas: z.int().describe("The number of healthy voters."),
+  ready: z.string().describe("Healthy and wanted voters, such as `2/3`."),
+  selector: z.string().describe("The label selector of the members' Pods."),
+  version: z.string().optional().describe("The lowest version that a voter runs."),
+  leader: z.string().optional().describe("The member that the majority follows."),
+  clusterID: z.string().optional().describe("etcd's cluster ID, in hexadecimal."),
+  endpoint: z.string().describe("The URL for clients."),
+  members: z.array(Member).describe("Every member that has a claim or that etcd lists."),
+  rollout: Rollout.optional().describe("The latest rollout."),
+  conditions: z
+    .array(Condition)
+    .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] })
+    .describe("What happens, and why."),
+});
+
+export type Status = z.infer<typeof Status>;
+export type MemberStatus = z.infer<typeof Member>;
+export type LastAction = z.infer<typeof LastAction>;
+export type Condition = z.infer<typeof Condition>;
+export type RolloutStatus = z.infer<typeof Rollout>;

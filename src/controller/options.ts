@@ -1,0 +1,59 @@
+import { parseArgs } from "node:util";
+import { z } from "zod";
+
+export const HELP = `quorate keeps the membership of etcd clusters right. It runs in a Pod, or from KUBECONFIG.
+
+  --namespaces=A,B              Watch only these namespaces (default: all).
+  --leader-elect                Act only while holding the Lease "quorate" in the operator's namespace.
+  --max-concurrent-rollouts=N   Let at most N clusters roll out at once (default: 0, no limit).
+  --cluster-domain=DOMAIN       The DNS domain to put into certificates (default: cluster.local).
+  --log-level=LEVEL             debug, info, warn or error (default: info).
+  --help                        Print this.
+`;
+
+const LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
+const Flags = z.object({
+  namespaces: z
+    .string()
+    .regex(new RegExp(`^${LABEL}(, *${LABEL})*$`), "must be names of namespaces, with commas between")
+    .optional(),
+  "leader-elect": z.boolean().default(false),
+  "max-concurrent-rollouts": z
+    .string()
+    .regex(/^\d{1,6}$/, "must be a whole number, 0 or more")
+    .default("0"),
+  "cluster-domain": z
+    .string()
+    .regex(new RegExp(`^${LABEL}(\\.${LABEL})*$`), "must be a DNS name")
+    .default("cluster.local"),
+  "log-level": z.enum(["debug", "info", "warn", "error"], "must be debug, info, warn or error").default("info"),
+  help: z.boolean().default(false),
+});
+
+export interface Options {
+  namespaces?: string[];
+  leaderElect: boolean;
+  maxConcurrentRollouts: number;
+  clusterDomain: string;
+  logLevel: string;
+  help: boolean;
+}
+
+export function parseOptions(args: string[]): Options {
+  const isSwitch = (flag: string): boolean => flag === "help" || flag === "leader-elect";
+  const options = Object.keys(Flags.shape).map(
+    (flag) => [flag, { type: isSwitch(flag) ? "boolean" : "string" }] as const,
+  );
+  const parsed = Flags.safeParse(parseArgs({ args, options: Object.fromEntries(options) }).values);
+  if (!parsed.success)
+    throw new Error(parsed.error.issues.map(({ path, message }) => `--${path.join()} ${message}`).join("\n"));
+  const flags = parsed.data;
+  return {
+    namespaces: flags.namespaces ? [...new Set(flags.namespaces.split(/, */))] : undefined,
+    leaderElect: flags["leader-elect"],
+    maxConcurrentRollouts: Number(flags["max-concurrent-rollouts"]),
+    clusterDomain: flags["cluster-domain"],
+    logLevel: flags["log-level"],
+    help: flags.help,
+  };
+}

@@ -1,0 +1,112 @@
+import type { Logger } from "pino";
+import { act } from "../act/act.js";
+import { Links } from "../etcd/links.js";
+import type { KubeApi } from "../kube/api.js";
+import type { Objects, Store } from "../kube/store.js";
+import { keepRefusalsOf, NO_MEMORY, remember, type Memory, type Outcome } from "../model/memory.js";
+import { keyOf, needsLiveRead, subjectOf, type Step } from "../model/step.js";
+import { UnreadableSpec } from "../observe/cluster.js";
+import type { Details } from "../observe/details.js";
+import { observe, type Scene } from "../observe/observe.js";
+import { plan, type Plan } from "../plan/plan.js";
+import { isRolloutPending } from "../plan/rollout-record.js";
+import { noticesBetween, statusOf } from "../status/status.js";
+import { unreadableStatus } from "../status/unreadable.js";
+import { Reporter } from "./reporter.js";
+import type { RolloutSlots } from "./rollout-slots.js";
+
+export interface Surroundings {
+  api: KubeApi;
+  store: Store;
+  details: Details;
+  slots?: RolloutSlots;
+  clusterDomain: string;
+  isLeading: () => boolean;
+}
+
+/** etcd has no watch for its members, so it is polled: quickly just after a step, slowly at rest. */
+const POLL_MS = { afterStep: 200, waiting: 1000, atRest: 5000 };
+const QUICK_FOR_MS = 10_000;
+
+/** The loop of one EtcdCluster: observe, decide, take one step, report. */
+export class Reconciler {
+  private readonly links = new Links();
+  private readonly reporter: Reporter;
+  private memory: Memory = NO_MEMORY;
+  private lastStepAt = 0;
+
+  constructor(
+    private readonly key: string,
+    private readonly world: Surroundings,
+    private readonly log: Logger,
+  ) {
+    this.reporter = new Reporter(world.api, log);
+  }
+
+  /** One pass. It gives the milliseconds until the next. */
+  async pass(cached: Objects): Promise<number> {
+    try {
+      return await this.reconcile(cached);
+    } catch (error) {
+      if (!(error instanceof UnreadableSpec)) throw error;
+      await this.reporter.status(cached.cluster, unreadableStatus(cached.cluster, error.message));
+      return POLL_MS.atRest;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.links.close();
+  }
+
+  private async reconcile(cached: Objects): Promise<number> {
+    let [scene, decided] = await this.decide(cached);
+    if (decided.step && needsLiveRead(decided.step)) {
+      const live = await this.world.store.live(this.key);
+      if (live?.cluster.metadata.uid !== cached.cluster.metadata.uid) return POLL_MS.afterStep;
+      [scene, decided] = await this.decide(live);
+    }
+    if (!this.world.isLeading()) return POLL_MS.waiting;
+    this.memory = keepRefusalsOf(scene.observation.memory, decided.due);
+    const outcome = decided.step && (await this.take(scene, decided.step));
+    // Chores come in quick runs, and status speaks of where a run ends.
+    const isMidRun = decided.isChore && decided.step && !this.memory.refusals[keyOf(decided.step)];
+    const isAtRest = !isMidRun && (await this.report(scene, decided));
+    if (outcome) return outcome.kind === "Stale" ? POLL_MS.afterStep : 0;
+    if (isAtRest && decided.due.length === 0) return POLL_MS.atRest;
+    return Date.now() - this.lastStepAt < QUICK_FOR_MS ? POLL_MS.afterStep : POLL_MS.waiting;
+  }
+
+  private async decide(objects: Objects): Promise<[Scene, Plan]> {
+    const { details, clusterDomain, slots } = this.world;
+    const scene = await observe(objects, this.memory, { details, clusterDomain, links: this.links });
+    const mayRollOut = !slots || !isRolloutPending(scene.observation) || slots.isFreeFor(this.key);
+    const observation = { ...scene.observation, mayRollOut };
+    return [{ ...scene, observation }, plan(observation)];
+  }
+
+  private async take(scene: Scene, step: Step): Promise<Outcome> {
+    const { api, slots } = this.world;
+    const work = (): Promise<Outcome> => act({ ...scene, api, links: this.links }, step);
+    const isRolling = step.kind === "WriteLedger" && step.ledger.rollout?.state === "Rolling";
+    const outcome = await (slots && isRolling ? slots.holding(this.key, work) : work());
+    const log = this.log.child({ member: subjectOf(step), step: step.kind });
+    const isRepeat = this.memory.refusals[keyOf(step)] !== undefined;
+    this.memory = remember(this.memory, step, outcome, Date.now());
+    if (outcome.kind === "Refused")
+      log[isRepeat ? "debug" : "warn"](`${outcome.by} refused ${keyOf(step)}: ${outcome.words}`);
+    if (outcome.kind !== "Done") return outcome;
+    log.info(keyOf(step));
+    this.lastStepAt = Date.now();
+    await this.reporter.events(scene.objects.cluster, step.notices ?? []);
+    return outcome;
+  }
+
+  /** Says whether the cluster is at rest. */
+  private async report({ observation, objects }: Scene, decided: Plan): Promise<boolean> {
+    const status = statusOf({ ...observation, memory: this.memory }, decided);
+    if (this.world.isLeading() && (await this.reporter.status(objects.cluster, status))) {
+      await this.reporter.events(objects.cluster, noticesBetween(observation.cluster.lastStatus, status));
+    }
+    return status.phase === "Running" || status.phase === "Stopped";
+  }
+}

@@ -1,0 +1,48 @@
+import type { Logger } from "pino";
+import { API_VERSION, KIND } from "../api/names.js";
+import { EVENTS } from "../api/reasons.js";
+import { placeOf, type KubeApi } from "../kube/api.js";
+import { hasCode, wordsOf } from "../kube/errors.js";
+import { recordEvent } from "../kube/events.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { digest } from "../model/digest.js";
+import type { Notice } from "../model/step.js";
+import { tidy } from "../status/conditions.js";
+
+/** Tells people what happens to a cluster. */
+export class Reporter {
+  constructor(
+    private readonly api: KubeApi,
+    private readonly log: Logger,
+  ) {}
+
+  /** Writes the status if it differs from the stored one, and says whether it did. */
+  async status(cluster: KubeObject, status: object): Promise<boolean> {
+    if (digest(status) === digest(cluster.status ?? {})) return false;
+    try {
+      await this.api.setStatus(placeOf("EtcdCluster", cluster), cluster.metadata.uid, status);
+      return true;
+    } catch (error) {
+      if (hasCode(error, 404)) return false;
+      throw error;
+    }
+  }
+
+  /** An event that cannot be written is logged, and holds nothing up. */
+  async events({ metadata: { namespace, name, uid } }: KubeObject, notices: Notice[]): Promise<void> {
+    for (const { reason, message, series = message } of notices) {
+      const about = { apiVersion: API_VERSION, kind: KIND, namespace, name, uid };
+      const event = {
+        name: `${name}.${digest([uid, reason, series])}`,
+        type: EVENTS[reason],
+        reason,
+        message: tidy(message),
+        about,
+      };
+      this.log.info({ reason }, event.message);
+      await recordEvent(this.api, event).catch((error: unknown) =>
+        this.log.warn(`Cannot write the event: ${wordsOf(error)}`),
+      );
+    }
+  }
+}

@@ -1,0 +1,144 @@
+import { randomUUID } from "node:crypto";
+import { noop } from "cockatiel";
+import { Etcd3 } from "etcd3";
+import { z } from "zod";
+import type { Answer, Entry } from "../model/facts.js";
+import { authorityOf, type Endpoint } from "./endpoint.js";
+import { EtcdError } from "./errors.js";
+
+/** IDs have 64 bits, so they are never numbers. etcd3 has them in decimal, and people read hexadecimal. */
+const toHex = (decimal: string): string => BigInt(decimal).toString(16);
+const toDecimal = (hex: string): string => BigInt(`0x${hex}`).toString();
+
+const id = z.string().transform(toHex);
+const count = z.coerce.number();
+const StatusReply = z.object({
+  header: z.object({ cluster_id: id, member_id: id, revision: count }),
+  version: z.string(),
+  dbSize: count,
+  leader: id,
+  raftTerm: count,
+  raftAppliedIndex: count,
+  errors: z.array(z.string()),
+});
+const ListReply = z.object({
+  members: z.array(z.object({ ID: id, name: z.string(), peerURLs: z.array(z.string()), isLearner: z.boolean() })),
+});
+const HashReply = z.object({ hash: z.number(), compact_revision: count });
+
+export type MemberStatus = Omit<Answer, "isLinearizable" | "entries">;
+export interface Hash {
+  hash: number;
+  compactRevision: number;
+}
+
+const CHANGE_MS = 8000;
+/** A hash reads the whole database. */
+export const HASH_MS = 60_000;
+
+function alarmsIn(errors: string[]): Answer["alarms"] {
+  return errors.flatMap((text) => {
+    const alarm = /alarm:\s*(\w+)/.exec(text)?.[1];
+    return alarm ? [{ memberID: toHex(/memberID:\s*(\d+)/.exec(text)?.[1] ?? "0"), alarm }] : [];
+  });
+}
+
+export function connect(endpoint: Endpoint): Etcd3 {
+  const { credentials, name, ports } = endpoint;
+  const grpcOptions = {
+    "grpc.enable_http_proxy": 0,
+    "grpc.enable_channelz": 0,
+    // gRPC shares connections between clients with equal options, and a new client must not inherit a dead one.
+    "quorate.client": randomUUID(),
+    ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
+  };
+  return new Etcd3({
+    hosts: authorityOf(endpoint, ports.client),
+    credentials: credentials && {
+      rootCertificate: Buffer.from(credentials.ca),
+      certChain: Buffer.from(credentials.certificate),
+      privateKey: Buffer.from(credentials.key),
+    },
+    // By default etcd3 would send a membership call again, blindly.
+    faultHandling: { global: noop, host: () => noop },
+    grpcOptions,
+  });
+}
+
+/** Talks to exactly one member. Every call has a deadline, and none is retried. */
+export class MemberClient {
+  private readonly etcd: Etcd3;
+
+  constructor(readonly endpoint: Endpoint) {
+    this.etcd = connect(endpoint);
+  }
+
+  async status(ms: number): Promise<MemberStatus> {
+    const reply = StatusReply.parse(await call(ms, (options) => this.etcd.maintenance.status(options)));
+    return {
+      kind: "Answer",
+      clusterID: reply.header.cluster_id,
+      memberID: reply.header.member_id,
+      leaderID: reply.leader === "0" ? undefined : reply.leader,
+      term: reply.raftTerm,
+      appliedIndex: reply.raftAppliedIndex,
+      revision: reply.header.revision,
+      version: reply.version,
+      dbSize: reply.dbSize,
+      alarms: alarmsIn(reply.errors),
+    };
+  }
+
+  async list(linearizable: boolean, ms: number): Promise<Entry[]> {
+    const reply = ListReply.parse(await call(ms, (options) => this.etcd.cluster.memberList({ linearizable }, options)));
+    return reply.members.map(({ ID, ...rest }) => ({ id: ID, ...rest }));
+  }
+
+  async addLearner(peerURL: string): Promise<void> {
+    await call(CHANGE_MS, (options) => this.etcd.cluster.memberAdd({ peerURLs: [peerURL], isLearner: true }, options));
+  }
+
+  async promote(member: string): Promise<void> {
+    await call(CHANGE_MS, (options) => this.etcd.cluster.memberPromote({ ID: toDecimal(member) }, options));
+  }
+
+  async updatePeerURL(member: string, peerURL: string): Promise<void> {
+    await call(CHANGE_MS, (options) =>
+      this.etcd.cluster.memberUpdate({ ID: toDecimal(member), peerURLs: [peerURL] }, options),
+    );
+  }
+
+  async remove(member: string): Promise<void> {
+    await call(CHANGE_MS, (options) => this.etcd.cluster.memberRemove({ ID: toDecimal(member) }, options));
+  }
+
+  async moveLeader(to: string): Promise<void> {
+    await call(CHANGE_MS, (options) => this.etcd.maintenance.moveLeader({ targetID: toDecimal(to) }, options));
+  }
+
+  async hash(revision: number): Promise<Hash> {
+    const reply = HashReply.parse(
+      await call(HASH_MS, (options) => this.etcd.maintenance.hashKV({ revision }, options)),
+    );
+    return { hash: reply.hash, compactRevision: reply.compact_revision };
+  }
+
+  /** Enables a downgrade to that minor, or with none cancels it. */
+  async downgrade(minor?: number): Promise<void> {
+    const request =
+      minor === undefined ? ({ action: "Cancel" } as const) : ({ action: "Enable", version: `3.${minor}.0` } as const);
+    await call(CHANGE_MS, (options) => this.etcd.maintenance.downgrade(request, options));
+  }
+
+  close(): void {
+    this.etcd.close();
+  }
+}
+
+async function call(ms: number, send: (options: { deadline: number }) => Promise<unknown>): Promise<unknown> {
+  try {
+    return await send({ deadline: Date.now() + ms });
+  } catch (error) {
+    throw new EtcdError(error);
+  }
+}

@@ -1,0 +1,41 @@
+export type EtcdErrorKind =
+  | "PeerURLExists"
+  | "MemberNotFound"
+  | "NotALearner"
+  | "LeaderChanged"
+  | "DowngradeInProgress"
+  | "NoDowngrade"
+  /** It is there, and will not talk to us. That is never taken for death. */
+  | "Refused"
+  | "Other";
+
+/** gRPC codes are shared between causes, so only the words tell them apart. */
+const KINDS: [RegExp, EtcdErrorKind][] = [
+  [/^etcdserver: Peer URLs already exists$/, "PeerURLExists"],
+  [/^etcdserver: member not found$/, "MemberNotFound"],
+  [/^etcdserver: can only promote a learner member$/, "NotALearner"],
+  [/^etcdserver: leader changed$/, "LeaderChanged"],
+  [/^etcdserver: cluster has a downgrade job in progress$/, "DowngradeInProgress"],
+  [/^etcdserver: no inflight downgrade job$/, "NoDowngrade"],
+  [/^etcdserver: (permission denied|user name|invalid auth token|authentication failed)/, "Refused"],
+  [/certificate|alert|wrong version number/i, "Refused"],
+];
+
+export class EtcdError extends Error {
+  readonly kind: EtcdErrorKind;
+
+  constructor(cause: unknown) {
+    const words = (cause instanceof Error ? cause.message : String(cause))
+      .replace(/^\d+ [A-Z_]+: /, "")
+      // gRPC adds timings and times, which would change status on every pass.
+      .replace(/^Deadline exceeded.*/s, "no answer in time")
+      .replace(/^No connection established\. Last error: (Error: )?/, "")
+      .replace(/( \(\d{4}-[^)]*\))?(\. Resolution note:.*)?\s*$/s, "")
+      .replace(/\b[0-9A-F]{12,}:error:/g, "");
+    super(words, { cause });
+    this.kind = KINDS.find(([pattern]) => pattern.test(words))?.[1] ?? "Other";
+  }
+}
+
+export const isEtcdError = (error: unknown, kind: EtcdErrorKind): boolean =>
+  error instanceof EtcdError && error.kind === kind;

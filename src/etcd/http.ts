@@ -1,0 +1,99 @@
+/** What etcd tells only over HTTP. */
+import http from "node:http";
+import https from "node:https";
+import { text } from "node:stream/consumers";
+import { z } from "zod";
+import type { LeaderReport, Probe } from "../model/facts.js";
+import { minorOf } from "../model/version.js";
+import { HASH_MS, type Hash } from "./client.js";
+import { authorityOf, type Credentials, type Endpoint } from "./endpoint.js";
+import { EtcdError } from "./errors.js";
+
+const READ_MS = 2000;
+
+interface Request {
+  port: number;
+  path: string;
+  credentials?: Credentials;
+  body?: string;
+  ms?: number;
+}
+
+/** With an agent of its own, no proxy variable applies. */
+async function get(endpoint: Endpoint, { port, path, credentials, body = "", ms = READ_MS }: Request): Promise<string> {
+  const url = `${credentials ? "https" : "http"}://${authorityOf(endpoint, port)}${path}`;
+  const tls = credentials && {
+    ca: credentials.ca,
+    cert: credentials.certificate,
+    key: credentials.key,
+    servername: endpoint.name,
+  };
+  const options = { ...tls, agent: false, signal: AbortSignal.timeout(ms), headers: { "Content-Length": body.length } };
+  try {
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      (credentials ? https : http).request(url, options, resolve).on("error", reject).end(body);
+    });
+    const content = await text(response);
+    if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}: ${content.trim().slice(0, 200)}`);
+    return content;
+  } catch (error) {
+    throw new EtcdError(error);
+  }
+}
+
+function samplesOf(metrics: string, name: string): { labels: string; value: number }[] {
+  const rows = metrics.matchAll(new RegExp(`^${name}(\\{.*\\})? (\\S+)$`, "gm"));
+  return [...rows].map(([, labels = "", value]) => ({ labels, value: Number(value) }));
+}
+
+const metricsOf = (endpoint: Endpoint): Promise<string> =>
+  get(endpoint, { port: endpoint.ports.metrics, path: "/metrics" });
+
+/** Whom a member is connected to, and the cluster version as it knows it. */
+export async function readReport(endpoint: Endpoint): Promise<LeaderReport> {
+  const metrics = await metricsOf(endpoint);
+  const labelsOf = (name: string, label: string): string[] =>
+    samplesOf(metrics, name).flatMap(
+      ({ labels, value }) => (value > 0 && new RegExp(`${label}="([^"]*)"`).exec(labels)?.[1]) || [],
+    );
+  const [version] = labelsOf("etcd_cluster_version", "cluster_version");
+  return {
+    connected: labelsOf("etcd_network_active_peers", "Remote"),
+    clusterMinor: version ? minorOf(version) : undefined,
+  };
+}
+
+/** While a snapshot arrives, the client port is silent and etcd's own byte counters stand still. */
+export async function readSnapshot(endpoint: Endpoint): Promise<Probe["snapshot"]> {
+  const metrics = await metricsOf(endpoint);
+  const gauges = ["etcd_network_snapshot_receive_inflights_total", "etcd_server_snapshot_apply_in_progress_total"];
+  if (!gauges.some((name) => samplesOf(metrics, name).some(({ value }) => value > 0))) return undefined;
+  return { receivedBytes: samplesOf(metrics, "process_network_receive_bytes_total")[0]?.value };
+}
+
+const Versions = z.object({ etcdserver: z.string(), storage: z.string().optional() });
+
+/** The minor version of a member's files. Before 3.6, that is its own. */
+export async function readStorageMinor(endpoint: Endpoint): Promise<number> {
+  const reply = await get(endpoint, {
+    port: endpoint.ports.client,
+    path: "/version",
+    credentials: endpoint.credentials,
+  });
+  const { etcdserver, storage } = Versions.parse(JSON.parse(reply));
+  return minorOf(storage?.includes(".") ? storage : etcdserver);
+}
+
+const PeerHash = z.object({ hash: z.number().default(0), compact_revision: z.coerce.number().default(0) });
+
+/** A learner refuses HashKV, but answers the same question on its peer port. */
+export async function readPeerHash(endpoint: Endpoint, revision: number, credentials?: Credentials): Promise<Hash> {
+  const request = {
+    port: endpoint.ports.peer,
+    path: "/members/hashkv",
+    body: JSON.stringify({ revision }),
+    ms: HASH_MS,
+  };
+  const { hash, compact_revision } = PeerHash.parse(JSON.parse(await get(endpoint, { ...request, credentials })));
+  return { hash, compactRevision: compact_revision };
+}

@@ -1,0 +1,70 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import type { Probe } from "../model/facts.js";
+import { MemberClient } from "./client.js";
+import type { Endpoint } from "./endpoint.js";
+import { probe } from "./probe.js";
+
+/** How long a pass waits for a member whose last probe hung. */
+const GRACE_MS = 250;
+
+/** The connection to one member. A member that hangs slows one pass down, and not each one after it. */
+class Link {
+  client: MemberClient;
+  private lastHang?: Probe;
+  private isProbing = false;
+
+  constructor(readonly endpoint: Endpoint) {
+    this.client = new MemberClient(endpoint);
+  }
+
+  /** Only a failure is ever given twice, so proof of a quorum is always from this pass. */
+  async probe(): Promise<Probe> {
+    const { lastHang } = this;
+    if (!lastHang) return this.run();
+    return this.isProbing ? lastHang : Promise.race([this.run(), pause(GRACE_MS, lastHang)]);
+  }
+
+  private async run(): Promise<Probe> {
+    this.isProbing = true;
+    const start = Date.now();
+    const result = await probe(this.client);
+    const isWell = result.kind === "Answer" && result.isLinearizable;
+    this.lastHang = !isWell && Date.now() - start > 4 * GRACE_MS ? result : undefined;
+    this.isProbing = false;
+    // gRPC would wait ever longer before it dials again.
+    if (result.kind !== "Answer") {
+      this.client.close();
+      this.client = new MemberClient(this.endpoint);
+    }
+    return result;
+  }
+}
+
+/** The connections to the members of one cluster. */
+export class Links {
+  private readonly links = new Map<string, Link>();
+
+  /** Probes these members, and hangs up on all others. */
+  async probe(endpoints: Record<string, Endpoint>): Promise<Record<string, Probe>> {
+    for (const [name, link] of this.links) {
+      if (isDeepStrictEqual(link.endpoint, endpoints[name])) continue;
+      link.client.close();
+      this.links.delete(name);
+    }
+    const results = Object.entries(endpoints).map(async ([name, endpoint]) => {
+      const link = this.links.get(name) ?? new Link(endpoint);
+      this.links.set(name, link);
+      return [name, await link.probe()] as const;
+    });
+    return Object.fromEntries(await Promise.all(results));
+  }
+
+  clientOf(name: string | undefined): MemberClient | undefined {
+    return this.links.get(name ?? "")?.client;
+  }
+
+  async close(): Promise<void> {
+    await this.probe({});
+  }
+}

@@ -1,0 +1,44 @@
+import type { Answer, Entry, Probe } from "../model/facts.js";
+import type { MemberClient } from "./client.js";
+import { EtcdError, isEtcdError } from "./errors.js";
+import { readSnapshot } from "./http.js";
+
+/** Longer than an election takes, so that one is not mistaken for a lost quorum. */
+const READ_MS = 3500;
+const LOCAL_READ_MS = 1000;
+
+async function listThroughQuorum(client: MemberClient): Promise<Entry[] | undefined> {
+  const end = Date.now() + READ_MS;
+  for (;;) {
+    try {
+      return await client.list(true, end - Date.now());
+    } catch (error) {
+      // A new leader drops the reads that were waiting. Reading again is harmless.
+      if (!isEtcdError(error, "LeaderChanged") || Date.now() >= end) return undefined;
+    }
+  }
+}
+
+async function ask(client: MemberClient): Promise<Answer> {
+  const start = Date.now();
+  const [status, entries] = await Promise.all([client.status(READ_MS), listThroughQuorum(client)]);
+  if (!entries)
+    return {
+      ...status,
+      isLinearizable: false,
+      entries: await client.list(false, LOCAL_READ_MS).catch(() => undefined),
+    };
+  // If the read had to wait for an election, the status is from before it.
+  const isDated = !status.leaderID || Date.now() - start > LOCAL_READ_MS / 2;
+  return { ...(isDated ? await client.status(READ_MS) : status), isLinearizable: true, entries };
+}
+
+/** Asks a member how it is. Whatever happens is a result. */
+export async function probe(client: MemberClient): Promise<Probe> {
+  const result = await ask(client).catch((error: unknown): Probe => {
+    const { kind, message } = error instanceof EtcdError ? error : new EtcdError(error);
+    return { kind: kind === "Refused" ? "Refusal" : "Silence", words: message };
+  });
+  if (result.kind === "Answer" && result.isLinearizable) return result;
+  return { ...result, snapshot: await readSnapshot(client.endpoint).catch(() => undefined) };
+}

@@ -1,0 +1,108 @@
+import { MANAGER } from "../api/names.js";
+import { hasCode } from "./errors.js";
+import { KubeList, KubeObject, pathOf, type Kind, type Place } from "./kinds.js";
+import type { Call, Transport } from "./transport.js";
+
+export interface Manifest {
+  metadata?: { namespace?: string; name?: string };
+}
+
+/** Told of every object that a write returned, and of every one that a deletion removed. */
+export interface WriteListener {
+  written(kind: Kind, object: KubeObject): void;
+  removed(kind: Kind, object: KubeObject): void;
+}
+
+export const placeOf = (kind: Kind, { metadata }: Manifest): Place => ({
+  kind,
+  namespace: metadata?.namespace,
+  name: metadata?.name,
+});
+
+export class KubeApi {
+  listener?: WriteListener;
+
+  constructor(readonly transport: Transport) {}
+
+  async get(place: Place): Promise<KubeObject | undefined> {
+    try {
+      return KubeObject.parse(await this.call({ method: "GET", path: pathOf(place) }));
+    } catch (error) {
+      if (hasCode(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  async list(place: Place, query: Record<string, string> = {}): Promise<{ items: KubeObject[]; version: string }> {
+    const items: KubeObject[] = [];
+    for (let next = ""; ;) {
+      const page = KubeList.parse(
+        await this.call({ method: "GET", path: pathOf(place), query: { ...query, limit: "500", continue: next } }),
+      );
+      items.push(...page.items);
+      if (!page.metadata.continue) return { items, version: page.metadata.resourceVersion };
+      next = page.metadata.continue;
+    }
+  }
+
+  create(kind: Kind, body: Manifest): Promise<KubeObject> {
+    return this.write(kind, { method: "POST", path: pathOf({ kind, namespace: body.metadata?.namespace }), body });
+  }
+
+  /** Has the API server check an object, unknown fields included, and store nothing. */
+  async tryOut(kind: Kind, body: Manifest): Promise<void> {
+    const path = pathOf({ kind, namespace: body.metadata?.namespace });
+    await this.call({ method: "POST", path, body, query: { dryRun: "All", fieldValidation: "Strict" } });
+  }
+
+  apply(kind: Kind, body: Manifest): Promise<KubeObject> {
+    const query = { fieldManager: MANAGER, force: "true" };
+    return this.write(kind, {
+      method: "PATCH",
+      path: pathOf(placeOf(kind, body)),
+      body,
+      query,
+      contentType: "application/apply-patch+yaml",
+    });
+  }
+
+  /** A merge patch. A `uid` or `resourceVersion` in its metadata is a precondition. */
+  merge(place: Place, body: object): Promise<KubeObject> {
+    return this.write(place.kind, {
+      method: "PATCH",
+      path: pathOf(place),
+      body,
+      contentType: "application/merge-patch+json",
+    });
+  }
+
+  /** Replaces the whole status of that very object. */
+  setStatus(place: Place, uid: string, value: object): Promise<KubeObject> {
+    const body = [
+      { op: "test", path: "/metadata/uid", value: uid },
+      { op: "add", path: "/status", value },
+    ];
+    const path = pathOf({ ...place, subresource: "status" });
+    return this.write(place.kind, { method: "PATCH", path, body, contentType: "application/json-patch+json" });
+  }
+
+  /** Deletes that very object, and never a newer one of its name. */
+  async delete(kind: Kind, object: KubeObject): Promise<void> {
+    const body = { preconditions: { uid: object.metadata.uid } };
+    const reply = KubeObject.safeParse(
+      await this.call({ method: "DELETE", path: pathOf(placeOf(kind, object)), body }),
+    );
+    if (reply.data?.metadata.deletionTimestamp) this.listener?.written(kind, reply.data);
+    else this.listener?.removed(kind, object);
+  }
+
+  private async call(call: Call): Promise<unknown> {
+    return JSON.parse(await this.transport.read(call));
+  }
+
+  private async write(kind: Kind, call: Call): Promise<KubeObject> {
+    const object = KubeObject.parse(await this.call(call));
+    this.listener?.written(kind, object);
+    return object;
+  }
+}

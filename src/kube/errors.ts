@@ -1,0 +1,28 @@
+import { z } from "zod";
+
+const Failure = z.object({ reason: z.string().default(""), message: z.string() });
+
+/** The API server said no, or (with code 0) could not be reached. */
+export class KubeError extends Error {
+  constructor(
+    readonly code: number,
+    readonly reason: string,
+    message: string,
+  ) {
+    super(message);
+  }
+
+  static fromResponse(code: number, body: string): KubeError {
+    try {
+      const { reason, message } = Failure.parse(JSON.parse(body));
+      return new KubeError(code, reason, message);
+    } catch {
+      return new KubeError(code, "", `HTTP ${code}: ${body.slice(0, 200)}`);
+    }
+  }
+}
+
+export const hasCode = (error: unknown, ...codes: number[]): boolean =>
+  error instanceof KubeError && codes.includes(error.code);
+
+export const wordsOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import type { KubeApi } from "./api.js";
+import { hasCode } from "./errors.js";
+
+export interface EventRecord {
+  /** Events with one name are counted as one. */
+  name: string;
+  type: "Normal" | "Warning";
+  reason: string;
+  message: string;
+  about: { apiVersion: string; kind: string; namespace: string; name: string; uid: string };
+}
+
+const Event = z.object({
+  metadata: z.object({ resourceVersion: z.string() }),
+  type: z.string().default("Normal"),
+  reason: z.string().default(""),
+  message: z.string().default(""),
+  count: z.number().default(1),
+});
+export type Event = z.infer<typeof Event>;
+
+export async function recordEvent(api: KubeApi, { name, about, ...content }: EventRecord): Promise<void> {
+  const [now, { namespace }] = [new Date().toISOString(), about];
+  const source = { component: "quorate" };
+  const event = {
+    metadata: { namespace, name },
+    involvedObject: about,
+    source,
+    ...content,
+    firstTimestamp: now,
+    lastTimestamp: now,
+    count: 1,
+  };
+  try {
+    await api.create("Event", event);
+  } catch (error) {
+    if (!hasCode(error, 409)) throw error;
+    const place = { kind: "Event", namespace, name } as const;
+    const { count } = Event.parse(await api.get(place));
+    await api.merge(place, { message: content.message, lastTimestamp: now, count: count + 1 });
+  }
+}
+
+/** What was said about an object, the latest last. Timestamps have only seconds, so versions give the order. */
+export async function eventsAbout(api: KubeApi, namespace: string, uid: string): Promise<Event[]> {
+  const { items } = await api.list({ kind: "Event", namespace }, { fieldSelector: `involvedObject.uid=${uid}` });
+  return items
+    .map((item) => Event.parse(item))
+    .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
+}

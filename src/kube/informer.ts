@@ -1,0 +1,135 @@
+import { createInterface } from "node:readline";
+import { setTimeout as pause } from "node:timers/promises";
+import { z } from "zod";
+import type { KubeApi } from "./api.js";
+import { hasCode, KubeError } from "./errors.js";
+import { KubeObject, pathOf, type Place } from "./kinds.js";
+
+const WatchEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.enum(["ADDED", "MODIFIED", "DELETED"]), object: KubeObject }),
+  z.object({ type: z.literal("BOOKMARK"), object: z.object({ metadata: z.object({ resourceVersion: z.string() }) }) }),
+  z.object({ type: z.literal("ERROR"), object: z.object({ code: z.number(), message: z.string() }) }),
+]);
+
+/** The server ends a watch after this long. One that outlives it by much has a dead connection. */
+const WATCH_SECONDS = 120;
+const MAX_RETRY_MS = 5000;
+
+export interface InformerOptions {
+  place: Place;
+  labelSelector: string;
+  /** Objects are kept and announced in groups, one for each cluster. */
+  groupOf: (object: KubeObject) => string;
+  onChange: (group: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
+  onError: (error: unknown) => void;
+}
+
+const isNewer = (a: string, b: string): boolean => a.length > b.length || (a.length === b.length && a > b);
+
+/** A cache of one collection. The client library's own stops for good after an error, and knows no bookmarks. */
+export class Informer {
+  private readonly groups = new Map<string, Map<string, KubeObject>>();
+  private readonly groupByUID = new Map<string, string>();
+  private version?: string;
+
+  constructor(
+    private readonly api: KubeApi,
+    private readonly options: InformerOptions,
+  ) {}
+
+  /** Resolves after the first list, and keeps watching until the signal. */
+  start(signal: AbortSignal): Promise<void> {
+    return new Promise((synced) => void this.run(signal, synced));
+  }
+
+  group(key: string): KubeObject[] {
+    return [...(this.groups.get(key)?.values() ?? [])];
+  }
+
+  all(): KubeObject[] {
+    return [...this.groups.keys()].flatMap((key) => this.group(key));
+  }
+
+  /** Takes in our own write, so that the next pass sees it, unless the watch has already gone past it. */
+  offer(object: KubeObject): void {
+    if (isNewer(object.metadata.resourceVersion, this.version ?? "")) this.put(object);
+  }
+
+  forget({ metadata: { uid, name } }: KubeObject): void {
+    const key = this.groupByUID.get(uid);
+    const group = this.groups.get(key ?? "");
+    const before = group?.get(name);
+    if (key === undefined || before?.metadata.uid !== uid) return;
+    group?.delete(name);
+    this.groupByUID.delete(uid);
+    if (group?.size === 0) this.groups.delete(key);
+    this.options.onChange(key, before, undefined);
+  }
+
+  private put(object: KubeObject): void {
+    const { uid, name, resourceVersion } = object.metadata;
+    const key = this.options.groupOf(object);
+    const before = this.groups.get(key)?.get(name);
+    if (before && !isNewer(resourceVersion, before.metadata.resourceVersion)) return;
+    if (this.groupByUID.get(uid) !== key) this.forget(object);
+    if (before) this.groupByUID.delete(before.metadata.uid);
+    this.groups.set(key, (this.groups.get(key) ?? new Map<string, KubeObject>()).set(name, object));
+    this.groupByUID.set(uid, key);
+    this.options.onChange(key, before, object);
+  }
+
+  private async run(signal: AbortSignal, synced: () => void): Promise<void> {
+    for (let failures = 0; !signal.aborted;) {
+      try {
+        if (this.version === undefined) await this.list();
+        synced();
+        await this.watch(signal);
+        failures = 0;
+      } catch (error) {
+        if (hasCode(error, 410, 504)) this.version = undefined;
+        else this.options.onError(error);
+        await pause(Math.min(100 * 2 ** failures++, MAX_RETRY_MS));
+      }
+    }
+  }
+
+  private async list(): Promise<void> {
+    const known = this.all();
+    const { items, version } = await this.api.list(this.options.place, { labelSelector: this.options.labelSelector });
+    const versions = new Map(items.map(({ metadata }) => [metadata.uid, metadata.resourceVersion]));
+    // Versions go back when the API server is restored from a backup, so the list outranks all that came before it.
+    for (const old of known) if (versions.get(old.metadata.uid) !== old.metadata.resourceVersion) this.forget(old);
+    for (const item of items) this.put(item);
+    this.version = version;
+  }
+
+  private async watch(stop: AbortSignal): Promise<void> {
+    const { place, labelSelector } = this.options;
+    const query = {
+      labelSelector,
+      watch: "1",
+      allowWatchBookmarks: "true",
+      resourceVersion: this.version ?? "",
+      timeoutSeconds: String(WATCH_SECONDS),
+    };
+    const end = new AbortController();
+    const abort = (): void => end.abort();
+    const timer = setTimeout(abort, (WATCH_SECONDS + 15) * 1000);
+    stop.addEventListener("abort", abort);
+    try {
+      const input = await this.api.transport.open({ method: "GET", path: pathOf(place), query, signal: end.signal });
+      for await (const line of createInterface({ input })) this.take(WatchEvent.parse(JSON.parse(line)));
+    } finally {
+      clearTimeout(timer);
+      stop.removeEventListener("abort", abort);
+      abort();
+    }
+  }
+
+  private take(event: z.infer<typeof WatchEvent>): void {
+    if (event.type === "ERROR") throw new KubeError(event.object.code, "", event.object.message);
+    this.version = event.object.metadata.resourceVersion;
+    if (event.type === "DELETED") this.forget(event.object);
+    else if (event.type !== "BOOKMARK") this.put(event.object);
+  }
+}

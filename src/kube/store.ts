@@ -1,0 +1,111 @@
+import { LABELS, MANAGER } from "../api/names.js";
+import type { KubeApi, WriteListener } from "./api.js";
+import { Informer, type InformerOptions } from "./informer.js";
+import type { Kind, KubeObject } from "./kinds.js";
+
+const OWNED_KINDS = [
+  "ConfigMap",
+  "ControllerRevision",
+  "PersistentVolumeClaim",
+  "Pod",
+  "PodDisruptionBudget",
+  "Secret",
+  "Service",
+] as const;
+export type OwnedKind = (typeof OWNED_KINDS)[number];
+
+/** An EtcdCluster and all that bears its labels. */
+export type Objects = Record<OwnedKind, KubeObject[]> & { cluster: KubeObject };
+
+const OURS = `${LABELS.managedBy}=${MANAGER},${LABELS.cluster}`;
+
+/** `<namespace>/<name>` of the cluster that an object is, or belongs to. */
+export function keyOf(kind: Kind, { metadata }: KubeObject): string {
+  return `${metadata.namespace}/${kind === "EtcdCluster" ? metadata.name : metadata.labels[LABELS.cluster]}`;
+}
+
+export function belongsTo(cluster: string, { metadata: { labels } }: KubeObject): boolean {
+  return labels[LABELS.managedBy] === MANAGER && labels[LABELS.cluster] === cluster;
+}
+
+type Listeners = Pick<InformerOptions, "onError"> & { onChange: (key: string) => void };
+
+function matters(kind: Kind, before?: KubeObject, after?: KubeObject): boolean {
+  if (kind !== "EtcdCluster" || !before || !after?.status) return true;
+  // Our own status writes need no further pass.
+  const [a, b] = [before, after].map(({ metadata }) => JSON.stringify({ ...metadata, resourceVersion: "" }));
+  return a !== b;
+}
+
+/** Reads a cluster's objects, from the caches or live. Only objects with our labels are ever cached. */
+export class Store implements WriteListener {
+  private readonly informers: { kind: Kind; namespace?: string; informer: Informer }[];
+
+  constructor(
+    private readonly api: KubeApi,
+    namespaces: string[] | undefined,
+    { onChange, onError }: Listeners,
+  ) {
+    this.informers = (namespaces ?? [undefined]).flatMap((namespace) =>
+      (["EtcdCluster", ...OWNED_KINDS] as const).map((kind) => {
+        const informer = new Informer(api, {
+          place: { kind, namespace },
+          labelSelector: kind === "EtcdCluster" ? "" : OURS,
+          groupOf: (object) => keyOf(kind, object),
+          onChange: (key, before, after) => matters(kind, before, after) && onChange(key),
+          onError,
+        });
+        return { kind, namespace, informer };
+      }),
+    );
+    api.listener = this;
+  }
+
+  async start(signal: AbortSignal): Promise<void> {
+    await Promise.all(this.informers.map(({ informer }) => informer.start(signal)));
+  }
+
+  cached(key: string): Objects | undefined {
+    const read = (kind: Kind): KubeObject[] => this.informerOf(kind, key.split("/")[0])?.group(key) ?? [];
+    const [cluster] = read("EtcdCluster");
+    return cluster && assemble(cluster, OWNED_KINDS.map(read));
+  }
+
+  async live(key: string): Promise<Objects | undefined> {
+    const [namespace, name] = key.split("/");
+    const [cluster, ...lists] = await Promise.all([
+      this.api.get({ kind: "EtcdCluster", namespace, name }),
+      ...OWNED_KINDS.map((kind) => this.api.list({ kind, namespace }, { labelSelector: `${OURS}=${name}` })),
+    ]);
+    return (
+      cluster &&
+      assemble(
+        cluster,
+        lists.map(({ items }) => items),
+      )
+    );
+  }
+
+  all(kind: Kind): KubeObject[] {
+    return this.informers.filter((each) => each.kind === kind).flatMap(({ informer }) => informer.all());
+  }
+
+  written(kind: Kind, object: KubeObject): void {
+    this.informerOf(kind, object.metadata.namespace)?.offer(object);
+  }
+
+  removed(kind: Kind, object: KubeObject): void {
+    this.informerOf(kind, object.metadata.namespace)?.forget(object);
+  }
+
+  private informerOf(kind: Kind, namespace?: string): Informer | undefined {
+    return this.informers.find((each) => each.kind === kind && (each.namespace ?? namespace) === namespace)?.informer;
+  }
+}
+
+function assemble(cluster: KubeObject, lists: KubeObject[][]): Objects {
+  return { cluster, ...Object.fromEntries(OWNED_KINDS.map((kind, i) => [kind, lists[i]])) } as Objects;
+}
+
+export const named = (objects: KubeObject[], name: string): KubeObject | undefined =>
+  objects.find(({ metadata }) => metadata.name === name);

@@ -1,0 +1,140 @@
+import { LABELS } from "../api/names.js";
+import type { Cause } from "./diagnosis.js";
+import { isOurs, livePod, type Sighting } from "./member.js";
+
+/** How long things have been as they are, in milliseconds. Kept in memory: a restart only makes quorate wait longer. */
+export interface Clocks {
+  revision?: string;
+  /** The furthest that it has come, and how long it has come no further. */
+  stage: number;
+  leastLag: number;
+  stalledFor: number;
+  appliedIndex?: number;
+  leaderIndex?: number;
+  isCaughtUp: boolean;
+  /** Time without being both caught up and connected. */
+  laggingFor: number;
+  connectedFor?: number;
+  drainedFor?: number;
+  isDead: boolean;
+  deadFor: number;
+  /** Outlives the Pod that showed it, so that status does not forget it between two tries. */
+  cause?: Cause;
+  /** The pull Secrets as they were when this Pod's pull failed. */
+  pullSecrets?: { podUID: string; digest: string };
+}
+
+export interface Tick {
+  /** The time since the last pass, or 0 if the cluster was paused or stopped. */
+  elapsed: number;
+  /** The same, or 0 unless both passes saw a quorum. */
+  elapsedWithQuorum: number;
+  hasQuorum: boolean;
+  leaderIndex?: number;
+  revision?: string;
+  cause?: Cause;
+  pullSecrets?: string;
+}
+
+/** A learner this few entries behind is caught up. */
+const CLOSE_LAG = 100;
+/** Causes that show only between two runs of a container. */
+const FLEETING = ["ImagePullFailed", "MemberCrashing", "PeerUnreachable", "PeerTLSRejected"];
+const FRESH: Clocks = {
+  stage: 0,
+  leastLag: Infinity,
+  stalledFor: 0,
+  isCaughtUp: false,
+  laggingFor: 0,
+  isDead: false,
+  deadFor: 0,
+};
+
+export const isReceivingSnapshot = ({ probe }: Sighting): boolean => probe?.snapshot !== undefined;
+
+/** Its process runs and has not passed its startup probe. */
+export function isLoading(member: Sighting): boolean {
+  const container = livePod(member)?.container;
+  return member.hasStarted && container?.runningSince !== undefined && !container.started && !member.answer;
+}
+
+function stageOf(member: Sighting): number {
+  const pod = livePod(member);
+  const hasRun = pod?.container.runningSince ?? pod?.container.exit;
+  const milestones = [member.entry, member.claim?.phase === "Bound", pod?.node, hasRun, member.answer];
+  return milestones.findLastIndex(Boolean) + 1;
+}
+
+/** Whether nothing speaks for it: it serves no read and is not on its way to, and either the leader or it is stuck. */
+function isDead(member: Sighting, last: Clocks): boolean {
+  if (!member.entry || member.isHealthy || member.isConnected === undefined) return false;
+  if (!isOurs(member)) return !member.isConnected;
+  if (member.probe?.kind === "Refusal" || isLoading(member) || isReceivingSnapshot(member)) return false;
+  // With a hung disk a member still answers and keeps its connections, but applies nothing.
+  if (member.answer && member.isVoter) return member.answer.appliedIndex === last.appliedIndex;
+  return !member.isConnected;
+}
+
+function death(member: Sighting, last: Clocks, tick: Tick): Pick<Clocks, "isDead" | "deadFor"> {
+  const dead = tick.hasQuorum && isDead(member, last);
+  const isCatchingUp = (member.answer?.appliedIndex ?? 0) > (last.appliedIndex ?? Infinity);
+  const isWell = member.isHealthy || isCatchingUp || (!isOurs(member) && member.isConnected === true);
+  // A crash loop looks like loading now and then, so doubt stops the clock and only recovery resets it.
+  return { isDead: dead, deadFor: isWell ? 0 : last.deadFor + (dead && last.isDead ? tick.elapsedWithQuorum : 0) };
+}
+
+function progress(member: Sighting, last: Clocks, tick: Tick): Pick<Clocks, "stage" | "leastLag" | "stalledFor"> {
+  if (member.isHealthy) return { stage: 0, leastLag: Infinity, stalledFor: 0 };
+  const lag = Math.max(0, (tick.leaderIndex ?? Infinity) - (member.answer?.appliedIndex ?? -Infinity));
+  const isPulling = member.pod?.event?.reason === "Pulling" && !last.cause;
+  const stage = stageOf(member);
+  const hasMoved = stage > last.stage || lag < last.leastLag || isPulling || isReceivingSnapshot(member);
+  const elapsed = member.isVoter ? tick.elapsed : tick.elapsedWithQuorum;
+  return {
+    stage: Math.max(stage, last.stage),
+    leastLag: Math.min(lag, last.leastLag),
+    stalledFor: hasMoved ? 0 : last.stalledFor + elapsed,
+  };
+}
+
+function pace(member: Sighting, last: Clocks, tick: Tick): Pick<Clocks, "isCaughtUp" | "laggingFor"> {
+  // Under heavy writes the two readings are never close, so reaching where the leader was a pass ago counts too.
+  const goal = Math.min((tick.leaderIndex ?? Infinity) - CLOSE_LAG, last.leaderIndex ?? Infinity);
+  const isCaughtUp = (member.answer?.appliedIndex ?? -Infinity) >= goal;
+  const elapsed = member.isConnected === undefined ? 0 : tick.elapsedWithQuorum;
+  return { isCaughtUp, laggingFor: isCaughtUp && member.isConnected ? 0 : last.laggingFor + elapsed };
+}
+
+function causeOf(member: Sighting, last: Clocks, tick: Tick): Cause | undefined {
+  const isPast = member.answer !== undefined || isReceivingSnapshot(member) || stageOf(member) > last.stage;
+  return tick.cause ?? (!isPast && FLEETING.includes(last.cause?.reason ?? "") ? last.cause : undefined);
+}
+
+function pullSecretsOf({ pod }: Sighting, last: Clocks, tick: Tick): Clocks["pullSecrets"] {
+  if (pod && last.pullSecrets?.podUID === pod.uid) return last.pullSecrets;
+  return pod && tick.pullSecrets && tick.cause ? { podUID: pod.uid, digest: tick.pullSecrets } : undefined;
+}
+
+function spell(holds: boolean | undefined, sofar: number | undefined, elapsed: number): number | undefined {
+  if (!holds) return undefined;
+  return sofar === undefined ? 0 : sofar + elapsed;
+}
+
+/** A member's clocks, one pass later. They start afresh on another revision. */
+export function advance(member: Sighting, previous: Clocks | undefined, tick: Tick): Clocks {
+  const isFresh = !previous || previous.revision !== tick.revision;
+  const [last, now] = isFresh ? [FRESH, { ...tick, elapsed: 0, elapsedWithQuorum: 0 }] : [previous, tick];
+  const isDrained = member.isHealthy && member.pod?.labels[LABELS.serving] === undefined;
+  return {
+    revision: tick.revision,
+    appliedIndex: member.answer?.appliedIndex,
+    leaderIndex: tick.leaderIndex,
+    ...progress(member, last, now),
+    ...pace(member, last, now),
+    ...death(member, last, now),
+    connectedFor: spell(member.isConnected, last.connectedFor, now.elapsedWithQuorum),
+    drainedFor: spell(isDrained, last.drainedFor, now.elapsed),
+    cause: causeOf(member, last, now),
+    pullSecrets: pullSecretsOf(member, last, now),
+  };
+}

@@ -1,0 +1,132 @@
+/** What one pass read from Kubernetes and etcd, as plain data. Times are milliseconds since 1970; IDs are hexadecimal. */
+import type { Ledger } from "../api/ledger.js";
+import type { Requests } from "../api/names.js";
+import type { Spec, Template } from "../api/spec.js";
+import type { Status } from "../api/status.js";
+
+export interface Cluster {
+  namespace: string;
+  name: string;
+  uid: string;
+  generation: number;
+  deleting: boolean;
+  hasFinalizer: boolean;
+  requests: Requests;
+  spec: Spec;
+  /** Only for the wording of the next status. No planner reads it. */
+  lastStatus?: Status;
+}
+
+export interface Claim {
+  name: string;
+  uid: string;
+  deleting: boolean;
+  phase: "Pending" | "Bound" | "Lost";
+  size: number;
+  storageClassName?: string;
+  /** Recorded before its first Pod is made. */
+  memberID?: string;
+  /** Recorded once its member has started. */
+  clusterID?: string;
+  revision?: string;
+  /** What Kubernetes last said about it, while it is not bound. */
+  warning?: string;
+}
+
+export interface Exit {
+  at: number;
+  code: number;
+  reason: string;
+  /** etcd's last error. */
+  words: string;
+  /** Whether it failed on reading its log or database. */
+  isDamage: boolean;
+}
+
+export interface Container {
+  runningSince?: number;
+  /** Whether it has passed its startup probe, and so has loaded its data. */
+  started: boolean;
+  restarts: number;
+  waiting?: { reason: string; message: string };
+  /** How its last run ended, unless it runs again. */
+  exit?: Exit;
+}
+
+export interface Node {
+  name: string;
+  labels?: Record<string, string>;
+}
+
+export interface Pod {
+  name: string;
+  uid: string;
+  createdAt: number;
+  /** The end of its grace period, once it is being deleted. */
+  deleteBy?: number;
+  hasOwner: boolean;
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
+  node?: Node;
+  ip?: string;
+  ended: boolean;
+  ready: boolean;
+  unschedulable?: string;
+  container: Container;
+  memoryLimit?: string;
+  /** The kubelet's latest event, while the container has not been made. */
+  event?: { reason: string; message: string; isWarning: boolean };
+}
+
+/** One row of etcd's member list. A member that never started has no name. */
+export interface Entry {
+  id: string;
+  name: string;
+  peerURLs: string[];
+  isLearner: boolean;
+}
+
+export interface Answer {
+  kind: "Answer";
+  clusterID: string;
+  memberID: string;
+  leaderID?: string;
+  term: number;
+  appliedIndex: number;
+  revision: number;
+  version: string;
+  dbSize: number;
+  alarms: { memberID: string; alarm: string }[];
+  /** Whether the member list came from a linearizable read, which proves a quorum. */
+  isLinearizable: boolean;
+  entries?: Entry[];
+  /** The minor version of its files; asked for only in a downgrade. */
+  storageMinor?: number;
+}
+
+export type Probe = (Answer | { kind: "Refusal" | "Silence"; words: string }) & {
+  /** Set while a snapshot arrives or is applied. Only etcd 3.6 and later count the bytes. */
+  snapshot?: { receivedBytes?: number };
+};
+
+/** What the leader knows. It is asked only when something is not at rest. */
+export interface LeaderReport {
+  connected: string[];
+  clusterMinor?: number;
+}
+
+export interface Facts {
+  now: number;
+  cluster: Cluster;
+  ledger?: Ledger;
+  /** Why the stored ledger cannot be read. */
+  ledgerProblem?: string;
+  revisions: Record<string, Template>;
+  claims: Claim[];
+  pods: Pod[];
+  /** By the name of the Pod. */
+  probes: Record<string, Probe>;
+  leaderReport?: LeaderReport;
+  /** Changes when a pull Secret does. Read only while an image cannot be pulled. */
+  pullSecrets?: string;
+}

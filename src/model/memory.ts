@@ -1,0 +1,90 @@
+import type { LastAction } from "../api/status.js";
+import type { Clocks } from "./clocks.js";
+import type { Entry } from "./facts.js";
+import { keyOf, type Step } from "./step.js";
+
+export interface Refusal {
+  by: "Kubernetes" | "etcd";
+  words: string;
+  /** The API server found the object itself invalid, so only another spec can help. */
+  isInvalid: boolean;
+  since: number;
+  retryAt: number;
+}
+
+export interface HashCheck {
+  member: string;
+  at: number;
+  /** Undefined if the hashes are equal. */
+  difference?: string;
+}
+
+/** What a pass hands to the next. All of it may be lost at any time. */
+export interface Memory {
+  /** The last pass, unless the cluster was paused or stopped. */
+  lastPass?: { at: number; hadQuorum: boolean };
+  entries: Entry[];
+  clocks: Record<string, Clocks>;
+  /** By the key of the step. */
+  refusals: Record<string, Refusal>;
+  lastStep?: { key: string; repeats: number };
+  hashCheck?: HashCheck;
+  /** Deeds that leave no trace of who did them. */
+  deeds: Record<string, LastAction["name"]>;
+}
+
+export const NO_MEMORY: Memory = { entries: [], clocks: {}, refusals: {}, deeds: {} };
+
+export type Outcome =
+  | { kind: "Done"; hashCheck?: HashCheck }
+  /** The world had moved on, so the step was not taken. */
+  | { kind: "Stale" }
+  | { kind: "Refused"; by: Refusal["by"]; words: string; isInvalid?: boolean };
+
+/** A step that changes nothing this many times in a row is being undone by somebody, such as a webhook. */
+const MAX_REPEATS = 10;
+
+/** Quick at first, as etcd refuses an add for about 5 s after each promotion, then slower. */
+const retryDelay = (refusedFor: number): number => Math.min(Math.max(refusedFor / 25, 200), 5000);
+
+function refusalOf(outcome: Outcome, repeats: number): Omit<Refusal, "since" | "retryAt"> | undefined {
+  if (outcome.kind === "Refused")
+    return { by: outcome.by, words: outcome.words, isInvalid: outcome.isInvalid ?? false };
+  const words = "it was sent again and again without effect; something else may be undoing it";
+  return repeats < MAX_REPEATS ? undefined : { by: "Kubernetes", words, isInvalid: false };
+}
+
+function deedsAfter({ deeds }: Memory, step: Step): Memory["deeds"] {
+  if (step.kind === "MoveLeader") return { ...deeds, [step.member.name]: "switchover" };
+  return step.kind === "UpdatePeerURL" ? { ...deeds, [step.member.name]: "updatePeerURL" } : deeds;
+}
+
+export function remember(memory: Memory, step: Step, outcome: Outcome, now: number): Memory {
+  const key = keyOf(step);
+  const lastStep = { key, repeats: memory.lastStep?.key === key ? memory.lastStep.repeats + 1 : 0 };
+  const { [key]: earlier, ...refusals } = memory.refusals;
+  const refusal = refusalOf(outcome, earlier && outcome.kind === "Done" ? 0 : lastStep.repeats);
+  if (refusal) {
+    const since = earlier?.since ?? now;
+    return {
+      ...memory,
+      lastStep,
+      refusals: { ...refusals, [key]: { ...refusal, since, retryAt: now + retryDelay(now - since) } },
+    };
+  }
+  if (outcome.kind !== "Done") return { ...memory, lastStep, refusals };
+  return {
+    ...memory,
+    lastStep,
+    refusals,
+    deeds: deedsAfter(memory, step),
+    hashCheck: outcome.hashCheck ?? memory.hashCheck,
+  };
+}
+
+/** Forgets the refusals of steps that are not wanted any more. */
+export function keepRefusalsOf(memory: Memory, wanted: Step[]): Memory {
+  const keys = wanted.map(keyOf);
+  const refusals = Object.fromEntries(Object.entries(memory.refusals).filter(([key]) => keys.includes(key)));
+  return { ...memory, refusals, lastStep: keys.includes(memory.lastStep?.key ?? "") ? memory.lastStep : undefined };
+}

@@ -1,0 +1,188 @@
+import { problemsOf, templateOf } from "../api/checks.js";
+import { LEDGER_FORMAT, type Ledger } from "../api/ledger.js";
+import { ordinalOf } from "../api/names.js";
+import { hasTLS } from "./address.js";
+import { advance, type Tick } from "./clocks.js";
+import { diagnose, lossOf } from "./diagnosis.js";
+import { digest } from "./digest.js";
+import type { Cluster, Facts } from "./facts.js";
+import { isOurs, podHashIn, sightMembers, type Member, type Sighting } from "./member.js";
+import type { Memory } from "./memory.js";
+import { podHashOf, revisionOf, type Revision } from "./revision.js";
+import { stateOf } from "./state.js";
+import type { Drift } from "./step.js";
+import { minorOf, pathProblem } from "./version.js";
+import { viewOf, type View } from "./view.js";
+
+/** All that `plan` and `status` may know. */
+export interface Observation extends View {
+  now: number;
+  cluster: Cluster;
+  /** Rebuilt from the claims if none is stored. */
+  ledger: Ledger;
+  isLedgerStored: boolean;
+  /** The lowest `n` that no name has had. */
+  nextOrdinal: number;
+  members: Member[];
+  /** etcd's cluster version, if the leader was asked. */
+  clusterMinor?: number;
+  revisions: Record<string, Revision>;
+  /** What the spec asks for, unless it has problems. */
+  wanted?: Revision;
+  /** The last revision that ran well, and the one that members are being brought to. They are equal at rest. */
+  good?: Revision;
+  target?: Revision;
+  /** Why the spec's template is not acted on. The cluster runs on as it was. */
+  problems: string[];
+  /** Why nothing at all may be done. */
+  conflict?: string;
+  drift: Drift[];
+  mayRollOut: boolean;
+  pullSecrets?: string;
+  memory: Memory;
+}
+
+function nextOrdinalOf({ cluster, ledger, claims, pods }: Facts, view: View): number {
+  const names = [...claims, ...pods, ...(ledger ? [] : view.entries)].map(({ name }) => name);
+  return Math.max(ledger?.next ?? 0, ...names.map((name) => (ordinalOf(cluster.name, name) ?? -1) + 1));
+}
+
+/** Requests count as acted on, since nothing can tell any more whether they were. */
+function rebuildLedger(facts: Facts, view: View): Ledger {
+  const { cluster, claims, revisions } = facts;
+  const byAge = claims.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  return {
+    format: LEDGER_FORMAT,
+    namespace: cluster.namespace,
+    tls: hasTLS(cluster),
+    clusterID: view.clusterID,
+    next: nextOrdinalOf(facts, view),
+    good: byAge.map(({ revision }) => revision).find((name) => name !== undefined && name in revisions),
+    acted: cluster.requests,
+  };
+}
+
+function conflictOf({ cluster, ledger, ledgerProblem, claims }: Facts): string | undefined {
+  if (!ledger || (!ledger.clusterID && claims.length === 0)) return ledgerProblem;
+  if (ledger.namespace !== cluster.namespace) {
+    return `These volumes belong to a cluster in namespace ${ledger.namespace}, and would contact its members`;
+  }
+  const mode = ledger.tls ? "Auto" : "Disabled";
+  return ledger.tls === hasTLS(cluster)
+    ? undefined
+    : `spec.tls.mode must be ${mode}, as it was when the kept volumes were made`;
+}
+
+/** The claim says which revision a member has. If that record is gone, its Pod shows what it runs. */
+function revisionFor(
+  { claim, pod }: Sighting,
+  revisions: Record<string, Revision>,
+  good?: Revision,
+): Revision | undefined {
+  const candidates = [...(good ? [good] : []), ...Object.values(revisions)];
+  const running = (): Revision | undefined => candidates.find(({ template }) => podHashOf(template) === podHashIn(pod));
+  return revisions[claim?.revision ?? ""] ?? running() ?? good;
+}
+
+/** A downgrade happens in place, and new storage takes new members. */
+function downgradeProblem({ template }: Revision, good?: Revision): string | undefined {
+  if (!good || minorOf(template.version) >= minorOf(good.template.version)) return undefined;
+  const isSame = digest(template.storage) === digest(good.template.storage);
+  return isSame
+    ? undefined
+    : "spec.storage cannot change while spec.version goes back a minor; change one after the other";
+}
+
+function wantedOf(
+  cluster: Cluster,
+  ledger: Ledger,
+  members: Member[],
+  good?: Revision,
+): Pick<Observation, "wanted" | "problems"> {
+  const problems = problemsOf(cluster.spec);
+  if (problems.length > 0) return { problems };
+  // Taking the annotation off again is no request to restart.
+  const restart = cluster.requests.restart ?? ledger.acted.restart ?? good?.template.restart;
+  const wanted = revisionOf(cluster.name, templateOf(cluster.spec, restart));
+  if (!ledger.clusterID) return { wanted, problems };
+  const to = wanted.template.version;
+  const running = members
+    .filter(({ isVoter }) => isVoter)
+    .flatMap((m) => m.answer?.version ?? m.revision?.template.version ?? []);
+  const origins = [...(good ? [good.template.version] : []), ...running.filter((from) => minorOf(from) < minorOf(to))];
+  const problem =
+    wanted.name === good?.name
+      ? undefined
+      : (origins.map((from) => pathProblem(from, to)).find(Boolean) ?? downgradeProblem(wanted, good));
+  return problem ? { problems: [problem] } : { wanted, problems };
+}
+
+/** A longer gap between passes means that the operator was frozen or cut off, and saw nothing. */
+const MAX_GAP_MS = 10_000;
+
+const isRunning = ({ spec }: Cluster): boolean => !spec.paused && spec.replicas > 0;
+
+function tickOf(facts: Facts, view: View, { lastPass }: Memory): Tick {
+  const elapsed = lastPass && isRunning(facts.cluster) ? Math.min(Math.max(0, facts.now - lastPass.at), MAX_GAP_MS) : 0;
+  const witness = facts.probes[view.witness ?? ""];
+  return {
+    elapsed,
+    elapsedWithQuorum: view.hasQuorum && lastPass?.hadQuorum ? elapsed : 0,
+    hasQuorum: view.hasQuorum,
+    leaderIndex: witness?.kind === "Answer" ? witness.appliedIndex : undefined,
+    pullSecrets: facts.pullSecrets,
+  };
+}
+
+function memoryAfter(memory: Memory, { cluster, now }: Facts, view: View, members: Member[]): Memory {
+  return {
+    ...memory,
+    lastPass: isRunning(cluster) ? { at: now, hadQuorum: view.hasQuorum } : undefined,
+    entries: view.entries,
+    clocks: Object.fromEntries(members.map(({ name, clocks }) => [name, clocks])),
+    deeds: Object.fromEntries(Object.entries(memory.deeds).filter(([name]) => members.some((m) => m.name === name))),
+  };
+}
+
+/** Makes sense of the facts. The supporting objects' drift is found afterwards, from the result. */
+export function assemble(facts: Facts, memory: Memory): Observation {
+  const { cluster, now } = facts;
+  const view = viewOf(facts, memory.entries);
+  const ledger = facts.ledger ?? rebuildLedger(facts, view);
+  const revisions = Object.fromEntries(
+    Object.entries(facts.revisions).map(([name, template]) => [name, { name, template }]),
+  );
+  const good = revisions[ledger.good ?? ""];
+  const tick = tickOf(facts, view, memory);
+  const members = sightMembers(facts, view).map((seen): Member => {
+    const revision = isOurs(seen) ? revisionFor(seen, revisions, good) : undefined;
+    const cause = diagnose(seen, { cluster, now, clusterID: view.clusterID });
+    const clocks = advance(seen, memory.clocks[seen.name], { ...tick, revision: revision?.name, cause });
+    return {
+      ...seen,
+      state: stateOf(seen, ledger, view),
+      revision,
+      loss: isOurs(seen) ? lossOf(seen) : undefined,
+      clocks,
+    };
+  });
+  return {
+    ...view,
+    ...wantedOf(cluster, ledger, members, good),
+    now,
+    cluster,
+    ledger,
+    isLedgerStored: facts.ledger !== undefined,
+    nextOrdinal: nextOrdinalOf(facts, view),
+    members,
+    clusterMinor: facts.leaderReport?.clusterMinor,
+    revisions,
+    good,
+    target: (ledger.rollout?.state === "Rolling" ? revisions[ledger.rollout.revision] : undefined) ?? good,
+    conflict: conflictOf(facts),
+    drift: [],
+    mayRollOut: true,
+    pullSecrets: facts.pullSecrets,
+    memory: memoryAfter(memory, facts, view, members),
+  };
+}

@@ -1,0 +1,29 @@
+/** etcd's versions, all of major 3. */
+export const minorOf = (version: string): number => Number(version.split(".")[1]);
+const patchOf = (version: string): number => Number.parseInt(version.split(".")[2] ?? "0");
+
+export const compareVersions = (a: string, b: string): number => minorOf(a) - minorOf(b) || patchOf(a) - patchOf(b);
+export const isAtLeast = (version: string, least: string): boolean => compareVersions(version, least) >= 0;
+
+/**
+ * The oldest patch of a minor that is safe next to the following minor. Before 3.5.26, removed members can come
+ * back from the old store.
+ */
+const BRIDGES: Record<number, string> = { 5: "3.5.26", 6: "3.6.11" };
+const bridgeOf = (minor: number): string => BRIDGES[minor] ?? `3.${minor}.0`;
+
+function stopsOnTheWay(from: string, to: string): string[] {
+  const [start, end] = [minorOf(from), minorOf(to)];
+  const between = Array.from({ length: Math.abs(end - start) - 1 }, (_, i) => start + (i + 1) * Math.sign(end - start));
+  const first = end > start && !isAtLeast(from, bridgeOf(start)) ? [start] : [];
+  const last = end < start && !isAtLeast(to, bridgeOf(end)) ? [end] : [];
+  return [...first, ...between, ...last].map((minor) => `${bridgeOf(minor)} or a later 3.${minor}`);
+}
+
+/** Why etcd cannot go from one version straight to another, with the way to go instead. */
+export function pathProblem(from: string, to: string): string | undefined {
+  const stops = stopsOnTheWay(from, to);
+  if (stops.length === 0) return undefined;
+  const way = stops.length > 4 ? "every minor version between them" : stops.join(", then ");
+  return `spec.version: etcd cannot go from ${from} straight to ${to}; go through ${way}, one rollout each`;
+}

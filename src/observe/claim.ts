@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { ANNOTATIONS } from "../api/names.js";
+import { parseQuantity } from "../api/quantity.js";
+import type { KubeObject } from "../kube/kinds.js";
+import type { Claim } from "../model/facts.js";
+
+const Content = z.object({
+  spec: z.object({
+    storageClassName: z.string().optional(),
+    resources: z.object({ requests: z.object({ storage: z.string() }) }),
+  }),
+  status: z.object({ phase: z.enum(["Pending", "Bound", "Lost"]).default("Pending") }).prefault({}),
+});
+
+export function claimOf(object: KubeObject): Claim {
+  const { spec, status } = Content.parse(object);
+  const { name, uid, annotations, deletionTimestamp } = object.metadata;
+  return {
+    name,
+    uid,
+    deleting: deletionTimestamp !== undefined,
+    phase: status.phase,
+    size: parseQuantity(spec.resources.requests.storage) ?? 0,
+    storageClassName: spec.storageClassName,
+    memberID: annotations[ANNOTATIONS.memberID],
+    clusterID: annotations[ANNOTATIONS.clusterID],
+    revision: annotations[ANNOTATIONS.revision],
+  };
+}

@@ -1,0 +1,86 @@
+/** What a Pod or claim does not say itself. Except for a node's labels, it is looked up only when one is in trouble. */
+import { CONTAINER } from "../api/names.js";
+import type { KubeApi } from "../kube/api.js";
+import { eventsAbout, type Event } from "../kube/events.js";
+import { pathOf, type KubeObject } from "../kube/kinds.js";
+import { digest } from "../model/digest.js";
+import type { Claim, Cluster, Exit, Pod } from "../model/facts.js";
+import { lastWords } from "../model/last-words.js";
+import { Memo } from "./memo.js";
+
+/** A Pod this young is not asked why it has not started. */
+const STARTING_MS = 5000;
+/** A provisioner that has said nothing for this long may not exist. */
+const PROVISIONING_MS = 8000;
+const LOG_MS = 2000;
+
+export class Details {
+  private readonly nodes = new Memo<KubeObject | undefined>(60_000, 60_000);
+  private readonly events = new Memo<Event[]>(1000);
+  private readonly logs = new Memo<string>(60_000);
+  private readonly secrets = new Memo<KubeObject | undefined>(2000);
+
+  constructor(private readonly api: KubeApi) {}
+
+  async ofPod(namespace: string, pod: Pod): Promise<Pod> {
+    const { node, container } = pod;
+    const [labelled, event, exit] = await Promise.all([
+      node && this.nodes.get(node.name, () => this.api.get({ kind: "Node", name: node.name })),
+      this.eventOf(namespace, pod),
+      container.exit && this.exitOf(namespace, pod, container.exit),
+    ]);
+    return {
+      ...pod,
+      node: node && { ...node, labels: labelled?.metadata.labels },
+      event,
+      container: { ...container, exit },
+    };
+  }
+
+  async ofClaim(namespace: string, claim: Claim, pod: Pod | undefined): Promise<Claim> {
+    const age = Date.now() - (pod?.createdAt ?? Infinity);
+    if (claim.phase !== "Pending" || age < STARTING_MS / 2) return claim;
+    const events = await this.eventsAbout(namespace, claim.uid);
+    const isTelling = ({ reason }: Event): boolean => age > PROVISIONING_MS && !reason.startsWith("WaitFor");
+    return {
+      ...claim,
+      warning: (events.findLast(({ type }) => type === "Warning") ?? events.findLast(isTelling))?.message,
+    };
+  }
+
+  /** Changes when any pull Secret of the spec does. */
+  async pullSecretsOf({ namespace, spec }: Cluster): Promise<string> {
+    const read = ({ name }: { name: string }): Promise<KubeObject | undefined> =>
+      this.secrets.get(`${namespace}/${name}`, () => this.api.get({ kind: "Secret", namespace, name }));
+    const secrets = await Promise.all((spec.podTemplate?.spec?.imagePullSecrets ?? []).map(read));
+    return secrets.length > 0 ? digest(secrets.map((secret) => secret?.metadata.resourceVersion ?? "")) : "";
+  }
+
+  private async eventsAbout(namespace: string, uid: string): Promise<Event[]> {
+    return (await this.events.get(uid, () => eventsAbout(this.api, namespace, uid))) ?? [];
+  }
+
+  private async eventOf(namespace: string, { uid, container, createdAt, deleteBy }: Pod): Promise<Pod["event"]> {
+    if (container.waiting?.reason !== "ContainerCreating" || deleteBy || Date.now() - createdAt < STARTING_MS)
+      return undefined;
+    const last = (await this.eventsAbout(namespace, uid)).findLast(({ reason }) => !reason.includes("Schedul"));
+    return last && { reason: last.reason, message: last.message, isWarning: last.type === "Warning" };
+  }
+
+  /** A Pod's status holds only the last 2 KiB of the log, and a stack trace is longer than that. */
+  private async exitOf(namespace: string, { name, uid, container, deleteBy }: Pod, exit: Exit): Promise<Exit> {
+    if (exit.code === 0 || exit.code === 137 || deleteBy) return exit;
+    const path = pathOf({ kind: "Pod", namespace, name, subresource: "log" });
+    const query = {
+      container: CONTAINER,
+      tailLines: "2000",
+      limitBytes: "2000000",
+      previous: String(container.waiting !== undefined),
+    };
+    const log = await this.logs.get(`${uid}/${exit.at}`, () =>
+      this.api.transport.read({ method: "GET", path, query, signal: AbortSignal.timeout(LOG_MS) }),
+    );
+    // The kubelet may have started the next run already, whose log has no end yet.
+    return log && /^(panic|fatal error): |"level":"(fatal|panic)"/m.test(log) ? { ...exit, ...lastWords(log) } : exit;
+  }
+}

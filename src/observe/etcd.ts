@@ -1,0 +1,69 @@
+import { clientName, PORTS, serviceHost } from "../api/names.js";
+import type { Credentials, Endpoint } from "../etcd/endpoint.js";
+import { readReport, readStorageMinor } from "../etcd/http.js";
+import type { Links } from "../etcd/links.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { contentOf } from "../kube/secret.js";
+import { named } from "../kube/store.js";
+import { hasTLS } from "../model/address.js";
+import type { Facts, LeaderReport, Probe } from "../model/facts.js";
+import { viewOf } from "../model/view.js";
+import { TLS_KEYS } from "../resources/secret.js";
+
+type KubeFacts = Omit<Facts, "probes" | "leaderReport" | "now">;
+
+export function credentialsIn(secret: KubeObject | undefined, keys: typeof TLS_KEYS): Credentials | undefined {
+  const { [keys.ca]: ca, [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
+  return ca && certificate && key ? { ca, certificate, key } : undefined;
+}
+
+function probeAll({ cluster, pods }: KubeFacts, secrets: KubeObject[], links: Links): Promise<Facts["probes"]> {
+  const running = pods.flatMap(({ name, ip, ended }) => (ip && !ended ? [{ name, ip }] : []));
+  const credentials = hasTLS(cluster) ? credentialsIn(named(secrets, clientName(cluster.name)), TLS_KEYS) : undefined;
+  if (hasTLS(cluster) && !credentials) {
+    const refusal: Probe = { kind: "Refusal", words: `the Secret ${clientName(cluster.name)} holds no certificate` };
+    return Promise.resolve(Object.fromEntries(running.map(({ name }) => [name, refusal])));
+  }
+  const endpointOf = (name: string, ip: string): Endpoint => ({
+    ip,
+    name: serviceHost(name, cluster.namespace),
+    ports: PORTS,
+    credentials,
+  });
+  return links.probe(Object.fromEntries(running.map(({ name, ip }) => [name, endpointOf(name, ip)])));
+}
+
+/** The metrics page is long, so the leader is asked for it only when a planner may need it. */
+async function askLeader(facts: KubeFacts, probes: Facts["probes"], links: Links): Promise<LeaderReport | undefined> {
+  const { witness, entries } = viewOf({ ...facts, probes });
+  const { ledger, claims } = facts;
+  const healthy = Object.values(probes).filter((probe) => probe.kind === "Answer" && probe.isLinearizable);
+  const isOnOneRevision =
+    ledger?.rollout?.state !== "Rolling" && claims.every(({ revision }) => revision === ledger?.good);
+  const [client, answer] = [links.clientOf(witness), probes[witness ?? ""]];
+  if (!client || answer?.kind !== "Answer" || (healthy.length === entries.length && isOnOneRevision)) return undefined;
+  const report = await readReport(client.endpoint).catch(() => undefined);
+  return report && { ...report, connected: [...report.connected, answer.memberID] };
+}
+
+async function withStorageVersions(probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {
+  const detailed = Object.entries(probes).map(async ([name, probe]): Promise<[string, Probe]> => {
+    const client = links.clientOf(name);
+    if (probe.kind !== "Answer" || !client) return [name, probe];
+    return [name, { ...probe, storageMinor: await readStorageMinor(client.endpoint).catch(() => undefined) }];
+  });
+  return Object.fromEntries(await Promise.all(detailed));
+}
+
+export async function readEtcd(
+  facts: KubeFacts,
+  secrets: KubeObject[],
+  links: Links,
+): Promise<Pick<Facts, "probes" | "leaderReport">> {
+  const probes = await probeAll(facts, secrets, links);
+  const leaderReport = await askLeader(facts, probes, links);
+  return {
+    probes: facts.ledger?.downgrade === undefined ? probes : await withStorageVersions(probes, links),
+    leaderReport,
+  };
+}

@@ -1,0 +1,64 @@
+import { ledgerName } from "../api/names.js";
+import type { Links } from "../etcd/links.js";
+import { named, type Objects } from "../kube/store.js";
+import type { Cluster, Facts } from "../model/facts.js";
+import type { Memory } from "../model/memory.js";
+import { assemble, type Observation } from "../model/observation.js";
+import { supportOf, type Support } from "../resources/support.js";
+import { claimOf } from "./claim.js";
+import { clusterOf, ledgerOf, revisionsOf } from "./cluster.js";
+import type { Details } from "./details.js";
+import { driftOf } from "./drift.js";
+import { readEtcd } from "./etcd.js";
+import { podOf } from "./pod.js";
+
+export interface Senses {
+  details: Details;
+  links: Links;
+  clusterDomain: string;
+}
+
+/** An Observation, with what it was made from. `act` needs that too. */
+export interface Scene {
+  observation: Observation;
+  objects: Objects;
+  support: Support;
+}
+
+async function readMembers(
+  cluster: Cluster,
+  objects: Objects,
+  details: Details,
+): Promise<Pick<Facts, "pods" | "claims">> {
+  const pods = await Promise.all(objects.Pod.map((object) => details.ofPod(cluster.namespace, podOf(object))));
+  const claims = objects.PersistentVolumeClaim.map(claimOf).map((claim) =>
+    details.ofClaim(
+      cluster.namespace,
+      claim,
+      pods.find(({ name }) => name === claim.name),
+    ),
+  );
+  return { pods, claims: await Promise.all(claims) };
+}
+
+/** Reads etcd after Kubernetes, so that what etcd says is never the older word. */
+export async function observe(
+  objects: Objects,
+  memory: Memory,
+  { details, links, clusterDomain }: Senses,
+): Promise<Scene> {
+  const cluster = clusterOf(objects.cluster);
+  const stored = {
+    cluster,
+    ...ledgerOf(cluster.name, named(objects.ConfigMap, ledgerName(cluster.name))),
+    ...(await readMembers(cluster, objects, details)),
+    revisions: revisionsOf(objects.ControllerRevision),
+  };
+  const hasPullTrouble =
+    stored.ledger?.failedJoin ?? stored.pods.find(({ container }) => container.waiting?.reason.includes("ImagePull"));
+  const pullSecrets = hasPullTrouble && (await details.pullSecretsOf(cluster));
+  const etcd = await readEtcd(stored, objects.Secret, links);
+  const assembled = assemble({ ...stored, ...etcd, pullSecrets, now: Date.now() }, memory);
+  const support = supportOf(assembled, clusterDomain);
+  return { observation: { ...assembled, drift: driftOf(assembled, support, objects) }, objects, support };
+}

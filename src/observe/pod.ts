@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { CONTAINER } from "../api/names.js";
+import type { KubeObject } from "../kube/kinds.js";
+import type { Container, Pod } from "../model/facts.js";
+import { lastWords } from "../model/last-words.js";
+
+const text = z.string().default("");
+const time = z
+  .string()
+  .nullish()
+  .transform((value) => (value ? Date.parse(value) : 0));
+const Terminated = z.object({ exitCode: z.number(), reason: text, message: text, finishedAt: time });
+const State = z
+  .object({
+    running: z.object({ startedAt: time }).optional(),
+    waiting: z.object({ reason: text, message: text }).optional(),
+    terminated: Terminated.optional(),
+  })
+  .default({});
+const ContainerStatus = z.object({
+  name: text,
+  started: z.boolean().default(false),
+  restartCount: z.number(),
+  state: State,
+  lastState: State,
+});
+const Resources = z.object({ limits: z.object({ memory: z.string().optional() }).default({}) }).prefault({});
+
+const Content = z.object({
+  spec: z.object({
+    nodeName: z.string().optional(),
+    containers: z.array(z.object({ name: text, resources: Resources })),
+  }),
+  status: z
+    .object({
+      phase: text,
+      podIP: z.string().optional(),
+      conditions: z.array(z.object({ type: text, status: text, message: text })).default([]),
+      containerStatuses: z.array(ContainerStatus).default([]),
+    })
+    .prefault({}),
+});
+
+function containerOf(status: z.infer<typeof ContainerStatus> | undefined): Container {
+  if (!status) return { started: false, restarts: 0 };
+  const { state, lastState, started, restartCount } = status;
+  const end = state.running ? undefined : (state.terminated ?? lastState.terminated);
+  return {
+    runningSince: state.running?.startedAt,
+    started,
+    restarts: restartCount,
+    waiting: state.waiting,
+    exit: end && { at: end.finishedAt, code: end.exitCode, reason: end.reason, ...lastWords(end.message) },
+  };
+}
+
+export function podOf(object: KubeObject): Pod {
+  const { spec, status } = Content.parse(object);
+  const { name, uid, labels, annotations, creationTimestamp, deletionTimestamp, ownerReferences } = object.metadata;
+  const condition = (type: string, value: string): { message: string } | undefined =>
+    status.conditions.find((each) => each.type === type && each.status === value);
+  return {
+    name,
+    uid,
+    labels,
+    annotations,
+    createdAt: time.parse(creationTimestamp),
+    deleteBy: deletionTimestamp ? Date.parse(deletionTimestamp) : undefined,
+    hasOwner: ownerReferences.length > 0,
+    node: spec.nodeName ? { name: spec.nodeName } : undefined,
+    ip: status.podIP,
+    ended: status.phase === "Succeeded" || status.phase === "Failed",
+    ready: condition("Ready", "True") !== undefined,
+    // What the scheduler adds about preemption changes from try to try, and helps nobody.
+    unschedulable: condition("PodScheduled", "False")?.message.replace(
+      / (no new claims to deallocate, )?preemption: .*/s,
+      "",
+    ),
+    container: containerOf(status.containerStatuses.find((each) => each.name === CONTAINER)),
+    memoryLimit: spec.containers.find((each) => each.name === CONTAINER)?.resources.limits.memory,
+  };
+}

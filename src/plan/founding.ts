@@ -1,0 +1,29 @@
+import { isDeepStrictEqual } from "node:util";
+import { memberName } from "../api/names.js";
+import type { Observation } from "../model/observation.js";
+import { founderOf } from "../model/roster.js";
+import type { Activity, Course } from "./course.js";
+
+/** The first member of a new cluster, the only one that is never a learner. Its Pod is made as a chore. */
+export function planFounding(cluster: Observation): Course | undefined {
+  const { target, members, clusterID } = cluster;
+  if (clusterID || !target) return undefined;
+  const founder = founderOf(cluster);
+  const name = founder?.name ?? memberName(cluster.cluster.name, cluster.nextOrdinal);
+  const activity: Activity = {
+    topic: "Join",
+    reason: "Registering",
+    member: name,
+    message: `Starting the first member, ${name}.`,
+  };
+  if (!members.some(({ claim }) => claim)) return { activity, step: { kind: "CreateClaim", name, revision: target } };
+  if (!founder?.claim) return undefined;
+  // A claim that was never bound holds nothing, so it can give way to one that the newer spec asks for.
+  const { phase, deleting } = founder.claim;
+  const isWrong = !isDeepStrictEqual(founder.revision?.template.storage, target.template.storage);
+  if (phase === "Pending" && isWrong && !deleting) return { activity, step: { kind: "DeleteClaim", member: founder } };
+  const { cause } = founder.clocks;
+  if (!cause) return { activity };
+  const message = `The first member, ${name}, cannot start: ${cause.words}. quorate keeps trying, and takes up a changed spec at once.`;
+  return { activity: { ...activity, reason: cause.reason, message } };
+}

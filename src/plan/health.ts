@@ -1,0 +1,62 @@
+/** Says what is wrong with a member, and what will be done about it and when. */
+import { isLoading, isReceivingSnapshot } from "../model/clocks.js";
+import { livePod, type Member } from "../model/member.js";
+import type { Observation } from "../model/observation.js";
+import type { Reason } from "../api/reasons.js";
+import { timeOf } from "./course.js";
+
+export interface Finding {
+  reason: Reason;
+  words: string;
+}
+
+export function timeLeftToLive({ cluster }: Observation, { clocks }: Member): number {
+  return cluster.spec.repair.unhealthyTimeoutSeconds * 1000 - clocks.deadFor;
+}
+
+function silenceOf(member: Member): Finding {
+  const { probe, pod } = member;
+  const said = probe && probe.kind !== "Answer" ? ` (${probe.words})` : "";
+  if (probe?.kind === "Refusal") return { reason: "CannotObserve", words: `it refuses the operator${said}` };
+  if (member.isConnected)
+    return { reason: "CannotObserve", words: `the leader hears from it, but the operator cannot reach it${said}` };
+  return { reason: "MemberUnhealthy", words: `it does not answer on ${pod?.node?.name ?? "its node"}${said}` };
+}
+
+function ailmentOf(member: Member): string | undefined {
+  if (!member.pod) return "it has no Pod";
+  if (member.answer) return "it answers, but serves no linearizable read";
+  if (!livePod(member)) return `its Pod is terminating on ${member.pod.node?.name ?? "no node"}`;
+  if (isReceivingSnapshot(member)) return "it is receiving a snapshot";
+  if (isLoading(member)) return "it is loading its data";
+  return member.pod.container.runningSince ? undefined : "its Pod is starting";
+}
+
+/** Why a voter is not healthy. */
+export function findingOf(member: Member): Finding {
+  if (member.loss) return { reason: "MemberDataLost", words: member.loss };
+  const { cause } = member.clocks;
+  // That the leader cannot reach a voter says more only if we can.
+  if (cause && (cause.reason !== "PeerUnreachable" || member.answer)) return cause;
+  const ailment = ailmentOf(member);
+  return ailment ? { reason: "MemberUnhealthy", words: ailment } : silenceOf(member);
+}
+
+export function outlookOf(cluster: Observation, member: Member): string {
+  if (cluster.cluster.spec.paused) return "Nothing is done while the cluster is paused.";
+  if (member.loss) return "It is being replaced.";
+  if (!member.clocks.isDead) return "It is not replaced while there are signs of life.";
+  return `It will be replaced at ${timeOf(cluster.now + timeLeftToLive(cluster, member))} unless it comes back.`;
+}
+
+/** What a person should know of a member that quorate did not make. */
+export function describeStranger(cluster: Observation, member: Member): string {
+  const { id = "", name = "", peerURLs = [] } = member.entry ?? {};
+  const who = `etcd lists the ${member.isVoter ? "voter" : "learner"} ${id} (${name || "never started"}, ${peerURLs.join(" ")}), which quorate did not make.`;
+  const byHand = `To remove it, run: etcdctl member remove ${id}`;
+  if (!cluster.hasQuorum)
+    return `${who} Its vote counts: start that etcd, and once there is quorum run: etcdctl member remove ${id}`;
+  if (!member.clocks.isDead) return `${who} It is alive, so it is left alone. ${byHand}`;
+  if (cluster.cluster.spec.repair.unknownMembers === "Report") return `${who} It is dead. ${byHand}`;
+  return `${who} It is dead, and will be removed at ${timeOf(cluster.now + timeLeftToLive(cluster, member))}.`;
+}

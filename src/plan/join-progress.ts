@@ -1,0 +1,52 @@
+import type { Reason } from "../api/reasons.js";
+import type { Member } from "../model/member.js";
+import type { Observation } from "../model/observation.js";
+import { isCanary } from "../model/roster.js";
+import { timeOf, type Activity } from "./course.js";
+import { stallOf, timeLeftToJoin } from "./join-deadline.js";
+
+/** How long a learner that answers may come no closer before status calls it stalled. */
+const STALL_MS = 8000;
+
+const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`;
+
+function standing({ members }: Observation, { answer, probe, pod, clocks }: Member): [Reason, string] {
+  if (answer)
+    return [
+      "Syncing",
+      clocks.isCaughtUp ? "has caught up" : `has applied ${answer.appliedIndex} of ${clocks.leaderIndex} entries`,
+    ];
+  if (!probe?.snapshot) {
+    return [
+      "Registering",
+      `is a learner, and its Pod is ${pod?.event?.reason === "Pulling" ? "pulling the image" : "starting"}`,
+    ];
+  }
+  const size = mebibytes(Math.max(...members.map((member) => member.answer?.dbSize ?? 0)));
+  const { receivedBytes } = probe.snapshot;
+  return [
+    "Syncing",
+    `is receiving a snapshot of ${size}${receivedBytes === undefined ? "" : `, ${mebibytes(receivedBytes)} so far`}`,
+  ];
+}
+
+function outlook(cluster: Observation, joiner: Member): string {
+  const left = timeLeftToJoin(cluster, joiner);
+  const isTrial = isCanary(cluster, joiner);
+  if (left < Infinity) {
+    return `Without progress, ${isTrial ? "the rollout is rolled back" : "it is rolled back and tried again"} at ${timeOf(cluster.now + left)}.`;
+  }
+  const remedy = isTrial ? ": add a node, or set spec.rollout.canary.enabled to false" : "";
+  return `It waits for a node and a volume for as long as it takes${remedy}.`;
+}
+
+/** How a join stands: the member, the cause if it is held up, the next step and its time. */
+export function progressOf(cluster: Observation, joiner: Member): Activity {
+  const { clocks, name } = joiner;
+  const isStalled = joiner.answer && !clocks.isCaughtUp && clocks.stalledFor > STALL_MS;
+  const cause = clocks.cause ?? (isStalled ? stallOf(joiner) : undefined);
+  const [reason, words] = cause
+    ? [cause.reason, `cannot join: ${cause.words.replace(/\.$/, "")}`]
+    : standing(cluster, joiner);
+  return { topic: "Join", reason, member: name, message: `${name} ${words}. ${outlook(cluster, joiner)}` };
+}

@@ -1,0 +1,63 @@
+import { validEntries } from "../api/checks.js";
+import { ANNOTATIONS, LABELS } from "../api/names.js";
+import type { Pod } from "../model/facts.js";
+import { isSealed, livePod, type Member } from "../model/member.js";
+import type { Observation } from "../model/observation.js";
+import { isCanary, isOut } from "../model/roster.js";
+import type { MetadataPatch, Step } from "../model/step.js";
+
+type Values = Record<string, string | null>;
+type Current = Partial<Pick<Pod, "labels" | "annotations">>;
+
+/** The labels by which quorate finds its Pods. A user's label of the same name gives way. */
+const IDENTITY = ["app.kubernetes.io/instance", LABELS.managedBy];
+
+function userValues(cluster: Observation, member: Member, kind: keyof MetadataPatch): Record<string, string> {
+  const { podTemplate, rollout } = cluster.cluster.spec;
+  const canary = isCanary(cluster, member) ? validEntries(kind, rollout.canary.metadata) : {};
+  const values = Object.entries({ ...validEntries(kind, podTemplate?.metadata), ...canary });
+  return Object.fromEntries(values.filter(([key]) => !IDENTITY.includes(key)));
+}
+
+export function roleOf({ isLeader, isVoter }: Member): "leader" | "follower" | "learner" {
+  if (!isVoter) return "learner";
+  return isLeader ? "leader" : "follower";
+}
+
+/** Only a quorum can say who is what. Until a member is sealed it gets no role, and so no clients. */
+function roleLabels(cluster: Observation, member: Member, drains?: string): Values {
+  if (!cluster.hasQuorum || !cluster.leaderID || !member.entry || !isSealed(livePod(member))) return {};
+  const serves = member.isVoter && !member.clocks.isDead && member.name !== drains;
+  return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
+}
+
+function changes(wanted: Values, current: Record<string, string> = {}): Values {
+  return Object.fromEntries(Object.entries(wanted).filter(([key, value]) => (current[key] ?? null) !== value));
+}
+
+/** What must change for a Pod to have the member's labels and annotations. */
+export function metadataPatch(cluster: Observation, member: Member, current: Current, drains?: string): MetadataPatch {
+  const [labels, annotations] = [userValues(cluster, member, "labels"), userValues(cluster, member, "annotations")];
+  const [oldLabels = "", oldAnnotations = ""] = current.annotations?.[ANNOTATIONS.userKeys]?.split(";") ?? [];
+  const without = (keys: string): Values => Object.fromEntries(keys.split(",").map((key) => [key, null]));
+  const keys = [labels, annotations].map((values) => Object.keys(values).sort().join(",")).join(";");
+  return {
+    labels: changes({ ...without(oldLabels), ...labels, ...roleLabels(cluster, member, drains) }, current.labels),
+    annotations: changes(
+      { ...without(oldAnnotations), ...annotations, [ANNOTATIONS.userKeys]: keys === ";" ? null : keys },
+      current.annotations,
+    ),
+  };
+}
+
+/** The old leader loses its label before the new one gets it. A Pod left by `--cascade=orphan` is adopted. */
+export function labelChores(cluster: Observation, drains?: string): Step[] {
+  const members = cluster.members.toSorted((a, b) => Number(a.isLeader) - Number(b.isLeader));
+  return members.flatMap((member): Step[] => {
+    const pod = livePod(member);
+    if (!pod || isOut(cluster, member)) return [];
+    const metadata = metadataPatch(cluster, member, pod, drains);
+    const isRight = pod.hasOwner && Object.keys({ ...metadata.labels, ...metadata.annotations }).length === 0;
+    return isRight ? [] : [{ kind: "LabelPod", member, metadata }];
+  });
+}

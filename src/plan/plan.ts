@@ -1,0 +1,71 @@
+import type { Refusal } from "../model/memory.js";
+import type { Observation } from "../model/observation.js";
+import { keyOf, type Step } from "../model/step.js";
+import { claimChores, cleanUpChores } from "./claims.js";
+import type { Activity, Course } from "./course.js";
+import { planFounding } from "./founding.js";
+import { planDeletion, planPause, planStop } from "./holds.js";
+import { planJoin } from "./join.js";
+import { labelChores } from "./labels.js";
+import { planLedger } from "./ledger.js";
+import { podChores } from "./pods.js";
+import { planRepair } from "./repair.js";
+import { planCure, planDowngradeCancel, planRollout } from "./rollout.js";
+import { planScaleIn } from "./scale-in.js";
+
+export interface Plan {
+  /** The one step to take now. */
+  step?: Step;
+  /** Whether that step only keeps objects in order, and changes nothing that status speaks of. */
+  isChore: boolean;
+  /** Every step that is due, in order. One that was just refused is passed over, so it holds up no other. */
+  due: Step[];
+  /** What is under way, the most urgent first. */
+  activities: Activity[];
+}
+
+/** The first of these that has something to do, or to wait for, has the membership to itself. */
+const PLANNERS = [planRepair, planDowngradeCancel, planCure, planJoin, planScaleIn, planRollout];
+
+function finalizerChore({ cluster }: Observation): Step[] {
+  const isPresent = cluster.spec.terminationPolicy === "Delete";
+  return cluster.deleting || cluster.hasFinalizer === isPresent ? [] : [{ kind: "SetFinalizer", isPresent }];
+}
+
+function supportChores({ wanted, revisions, drift }: Observation): Step[] {
+  const revision: Step[] = wanted && !(wanted.name in revisions) ? [{ kind: "StoreRevision", revision: wanted }] : [];
+  return [...revision, ...drift.map((each): Step => ({ kind: "Mend", drift: each }))];
+}
+
+function coursesOf(cluster: Observation): Course[] {
+  const planners = cluster.hasQuorum ? PLANNERS : [planFounding];
+  return planners.flatMap((planner) => planner(cluster) ?? []);
+}
+
+function choresAndCourses(cluster: Observation): { chores: Step[]; courses: Course[]; mayAct: boolean } {
+  const hold = planDeletion(cluster) ?? planPause(cluster);
+  if (hold) return { chores: finalizerChore(cluster), courses: [hold], mayAct: true };
+  const ledger = planLedger(cluster);
+  const first = [...finalizerChore(cluster), ...(ledger ? [ledger] : []), ...supportChores(cluster)];
+  const stop = planStop(cluster);
+  if (stop) return { chores: first, courses: [stop], mayAct: true };
+  const courses = coursesOf(cluster);
+  const upkeep = [...claimChores(cluster), ...podChores(cluster), ...labelChores(cluster, courses[0]?.drains)];
+  return { chores: [...first, ...upkeep, ...(ledger ? [] : cleanUpChores(cluster))], courses, mayAct: !ledger };
+}
+
+export const refusalOf = ({ memory }: Observation, step: Step): Refusal | undefined => memory.refusals[keyOf(step)];
+
+/** The next step for a cluster. A pure function: the time is in the Observation. */
+export function plan(cluster: Observation): Plan {
+  const { chores, courses, mayAct } = choresAndCourses(cluster);
+  const change = mayAct ? courses[0]?.step : undefined;
+  const due = change ? [...chores, change] : chores;
+  const step = due.find((each) => (refusalOf(cluster, each)?.retryAt ?? 0) <= cluster.now);
+  return {
+    step,
+    isChore: step !== undefined && step !== change,
+    due,
+    activities: courses.map(({ activity }) => activity),
+  };
+}

@@ -1,0 +1,114 @@
+/** Keeps one Pod on each member's volume. None of this changes the membership, so it needs no quorum. */
+import { ANNOTATIONS } from "../api/names.js";
+import type { Template } from "../api/spec.js";
+import type { Pod } from "../model/facts.js";
+import { isOurs, isSealed, livePod, podHashIn, type Member } from "../model/member.js";
+import type { Observation } from "../model/observation.js";
+import { podHashOf, runSameProgram, type Revision } from "../model/revision.js";
+import { founderOf, isCanary, isOut, outgoingOf, volumeFits, votersOf } from "../model/roster.js";
+import type { Step, Ticket } from "../model/step.js";
+import { metadataPatch } from "./labels.js";
+
+/**
+ * The kubelet's back-off grows to five minutes, and nothing tells us that a registry or a network is back.
+ * So a Pod in back-off is remade at this age.
+ */
+export const REMAKE_AFTER_MS = 18_000;
+
+/** `--initial-cluster` must equal etcd's list. Only the joiner's own name in it matters. */
+function peersFor({ members }: Observation): string {
+  const listed = members.flatMap(({ name, entry }) => entry?.peerURLs.map((url) => `${name}=${url}`) ?? []);
+  return listed.join(",");
+}
+
+/** What the member may be told now, if it may have a Pod at all. */
+function ticketFor(cluster: Observation, member: Member): Ticket | undefined {
+  if (member === founderOf(cluster)) return { kind: "Found" };
+  if (member.hasStarted) return { kind: "Sealed" };
+  if (cluster.hasQuorum)
+    return member.entry && member.claim?.memberID ? { kind: "Join", peers: peersFor(cluster) } : undefined;
+  // Its records may be lost while its data is not, and a sealed start can do no harm.
+  return member.claim?.phase === "Bound" && !member.claim.memberID ? { kind: "Sealed" } : undefined;
+}
+
+/**
+ * The revision for a member's next Pod. With quorum only a rollout changes it. Without, the newest may be the cure,
+ * as when all ran out of memory; but no member gets a program that it has not been given before.
+ */
+function revisionFor(cluster: Observation, member: Member): Revision | undefined {
+  const { target, good, hasQuorum } = cluster;
+  const { revision } = member;
+  if (hasQuorum || !target || !revision) return revision;
+  if (member === founderOf(cluster)) return volumeFits(member, target) ? target : revision;
+  const mayFollow = revision.name !== good?.name || runSameProgram(revision.template, target.template);
+  return mayFollow && volumeFits(member, target) ? target : revision;
+}
+
+function templateFor(cluster: Observation, member: Member): Template | undefined {
+  const own = revisionFor(cluster, member)?.template;
+  const newest = cluster.target?.template;
+  if (cluster.hasQuorum || !own || !newest) return own;
+  const takesImage = member === founderOf(cluster) || newest.version === own.version;
+  return takesImage ? newest : { ...newest, version: own.version, image: own.image };
+}
+
+function start(cluster: Observation, member: Member): Step | undefined {
+  const [ticket, template, revision] = [
+    ticketFor(cluster, member),
+    templateFor(cluster, member),
+    revisionFor(cluster, member),
+  ];
+  if (!ticket || !template || !revision) return undefined;
+  if (revision !== member.revision)
+    return { kind: "RecordMember", member, annotations: { [ANNOTATIONS.revision]: revision.name } };
+  const outgoing = outgoingOf(cluster);
+  const neighbours = votersOf(cluster).filter((voter) => voter !== member && !outgoing.includes(voter));
+  const metadata = metadataPatch(cluster, member, {});
+  return {
+    kind: "StartPod",
+    member,
+    order: { template, ticket, metadata, neighbours: neighbours.map(({ name }) => name) },
+  };
+}
+
+function isBackingOff({ container }: Pod): boolean {
+  return (
+    /BackOff|^ErrImagePull/.test(container.waiting?.reason ?? "") ||
+    (container.exit !== undefined && container.restarts > 0)
+  );
+}
+
+function isWorthAnotherTry(cluster: Observation, member: Member, pod: Pod): boolean {
+  const { cause, pullSecrets } = member.clocks;
+  const template = templateFor(cluster, member);
+  const isOnOldTemplate = !cluster.hasQuorum && template !== undefined && podHashOf(template) !== podHashIn(pod);
+  if (isOnOldTemplate && (cause || member === founderOf(cluster))) return true;
+  if (pullSecrets && cluster.pullSecrets && pullSecrets.digest !== cluster.pullSecrets) return true;
+  // A canary's crash is a verdict, which a new Pod would wipe out.
+  const isVerdict = member.loss !== undefined || (isCanary(cluster, member) && cause?.reason === "MemberCrashing");
+  return !isVerdict && isBackingOff(pod) && cluster.now - pod.createdAt > REMAKE_AFTER_MS;
+}
+
+function correctTicket(cluster: Observation, member: Member, pod: Pod): Step | undefined {
+  const ticket = ticketFor(cluster, member);
+  // The seal waits for the claim's record, which is what keeps the next Pod sealed too.
+  if (ticket?.kind === "Sealed")
+    return member.claim?.clusterID && !isSealed(pod) ? { kind: "SetTicket", member, ticket } : undefined;
+  if (ticket?.kind !== "Join" || pod.annotations[ANNOTATIONS.ticketPeers] === ticket.peers) return undefined;
+  return pod.container.exit || isSealed(pod) ? { kind: "DeletePod", member } : { kind: "SetTicket", member, ticket };
+}
+
+function podChore(cluster: Observation, member: Member): Step | undefined {
+  const pod = livePod(member);
+  if (!member.pod) return member.claim?.deleting ? undefined : start(cluster, member);
+  if (!pod) return undefined;
+  const isOver = pod.ended || (!member.answer && !pod.ready && isWorthAnotherTry(cluster, member, pod));
+  return isOver ? { kind: "DeletePod", member } : correctTicket(cluster, member, pod);
+}
+
+export function podChores(cluster: Observation): Step[] {
+  const members = cluster.members.filter(
+    (m) => isOurs(m) && m.claim && m.state !== "RollingBack" && !isOut(cluster, m),
+  );
+  return members.flatMap((member) => podChore(cluster, member) ?? []);
+}

@@ -1,0 +1,130 @@
+/** The life of a rollout in the ledger: begun, canary held and passed, then succeeded or rolled back. */
+import type { RolloutRecord } from "../api/ledger.js";
+import { livePod, type Member } from "../model/member.js";
+import type { Observation } from "../model/observation.js";
+import { isCanary, isDowngrade, isOutdated, joinerOf, runs, votersOf } from "../model/roster.js";
+import { minorOf } from "../model/version.js";
+import { hasPassed } from "./canary.js";
+import { shortfallOf } from "./demand.js";
+import { findingOf } from "./health.js";
+import { isFitToVote } from "./join.js";
+import type { Entry } from "./ledger-entry.js";
+import { isSettled, timeLeftToReturn } from "./rollout.js";
+
+function rollingOf({ ledger }: Observation): RolloutRecord | undefined {
+  return ledger.rollout?.state === "Rolling" ? ledger.rollout : undefined;
+}
+
+/** Whether the spec asks for a revision that no rollout has taken up. */
+export function isRolloutPending({ wanted, good, ledger }: Observation): boolean {
+  if (!wanted || !good || wanted.name === good.name) return false;
+  return ledger.rollout?.revision !== wanted.name || ledger.rollout.state === "Succeed";
+}
+
+/** The newest spec wins: members go straight to it from wherever they are. */
+export function beginRollout(cluster: Observation): Entry | undefined {
+  const { wanted, good, ledger } = cluster;
+  if (!wanted || !good || !(wanted.name in cluster.revisions)) return undefined;
+  const isReverted = wanted.name === good.name && ledger.rollout !== undefined && ledger.rollout.revision !== good.name;
+  if (isReverted) return { change: { rollout: undefined } };
+  const hasSlot = cluster.mayRollOut || rollingOf(cluster) !== undefined || !cluster.hasQuorum;
+  if (!isRolloutPending(cluster) || !hasSlot) return undefined;
+  const [from, to] = [good.template.version, wanted.template.version];
+  return { change: { rollout: { state: "Rolling", revision: wanted.name, from, to } } };
+}
+
+/** Once etcd's cluster version has risen, no older minor can come back, so there is nothing to roll back to. */
+export function passPointOfNoReturn({
+  ledger,
+  good,
+  revisions,
+  clusterMinor = 0,
+  members,
+}: Observation): Entry | undefined {
+  if (!good || clusterMinor <= minorOf(good.template.version)) return undefined;
+  const { rollout } = ledger;
+  const candidates = [revisions[rollout?.revision ?? ""], ...members.map(({ revision }) => revision)];
+  const risen = candidates.find((revision) => revision && minorOf(revision.template.version) === clusterMinor);
+  if (!risen) return undefined;
+  const resumed =
+    rollout?.revision === risen.name ? { ...rollout, state: "Rolling" as const, failure: undefined } : rollout;
+  return { change: { good: risen.name, rollout: resumed } };
+}
+
+export function noteDowngrade(cluster: Observation): Entry | undefined {
+  const { target, ledger } = cluster;
+  if (!target || ledger.downgrade !== undefined || !isDowngrade(cluster)) return undefined;
+  return { change: { downgrade: minorOf(target.template.version) } };
+}
+
+export function failRollout(cluster: Observation, failure: string): Entry | undefined {
+  const rollout = rollingOf(cluster);
+  if (!rollout || cluster.good?.name === rollout.revision) return undefined;
+  return {
+    change: { rollout: { ...rollout, state: "Error", failure, canary: undefined } },
+    notices: [
+      {
+        reason: "RolloutRolledBack",
+        message: `Rolling back from revision ${rollout.revision} (etcd ${rollout.to}): ${failure}.`,
+      },
+    ],
+  };
+}
+
+function hasFailedOnTarget(cluster: Observation, member: Member): boolean {
+  const pod = livePod(member);
+  if (member.isHealthy || !pod || pod.ready || !cluster.target || !runs(member, cluster.target)) return false;
+  const { exit, restarts } = pod.container;
+  // A lost volume is no fault of the revision, but damaged data may be.
+  if (member.loss) return exit?.isDamage === true;
+  return (
+    (exit !== undefined && restarts > 0 && member.clocks.cause !== undefined) || timeLeftToReturn(cluster, member) <= 0
+  );
+}
+
+export function noteFailedMember(cluster: Observation): Entry | undefined {
+  const member = rollingOf(cluster) && votersOf(cluster).find((voter) => hasFailedOnTarget(cluster, voter));
+  if (!member) return undefined;
+  const { reason, words } = findingOf(member);
+  return failRollout(cluster, `${member.name} did not come back (${reason}): ${words}`);
+}
+
+/** Baking starts when the canary has caught up, and again on a new Pod. */
+export function noteCanary(cluster: Observation): Entry | undefined {
+  const [rollout, canary] = [rollingOf(cluster), joinerOf(cluster)];
+  if (!rollout || !canary?.pod || !isCanary(cluster, canary)) return undefined;
+  const { name, pod } = canary;
+  const record = rollout.canary;
+  const update = (next: RolloutRecord["canary"]): Entry => ({ change: { rollout: { ...rollout, canary: next } } });
+  if (record?.podUID === pod.uid) {
+    return record.passedAt === undefined && hasPassed(cluster, canary, record)
+      ? update({ ...record, passedAt: cluster.now })
+      : undefined;
+  }
+  if (record) return update(undefined);
+  if (!isFitToVote(canary)) return undefined;
+  return {
+    ...update({ member: name, podUID: pod.uid, restarts: pod.container.restarts, since: cluster.now }),
+    notices: [
+      { reason: "CanaryStarted", message: `The canary ${name} has all the data on etcd ${rollout.to}, and no vote.` },
+    ],
+  };
+}
+
+export function finishRollout(cluster: Observation): Entry | undefined {
+  const [rollout, voters] = [rollingOf(cluster), votersOf(cluster)];
+  if (!rollout || !cluster.hasQuorum || shortfallOf(cluster) < 0) return undefined;
+  if (!voters.every((voter) => isSettled(voter) && !isOutdated(cluster, voter))) return undefined;
+  // The next minor may start only after etcd has raised its cluster version to this one.
+  if (!voters.some(({ answer }) => answer && minorOf(answer.version) === cluster.clusterMinor)) return undefined;
+  return {
+    change: {
+      good: rollout.revision,
+      downgrade: undefined,
+      rollout: { ...rollout, state: "Succeed", canary: undefined },
+    },
+    notices: [
+      { reason: "RolloutSucceeded", message: `Every member runs revision ${rollout.revision} (etcd ${rollout.to}).` },
+    ],
+  };
+}

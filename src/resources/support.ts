@@ -1,0 +1,34 @@
+import type { V1PodDisruptionBudget, V1Service } from "@kubernetes/client-node";
+import { isOurs, livePod } from "../model/member.js";
+import type { Observation } from "../model/observation.js";
+import { budgetOf } from "./budget.js";
+import { secretOrdersOf, type SecretOrder } from "./secret.js";
+import { clientServicesOf, memberServiceOf } from "./service.js";
+
+/** The objects that should stand around the members. */
+export interface Support {
+  secrets: SecretOrder[];
+  services: V1Service[];
+  budgets: V1PodDisruptionBudget[];
+  /** The names of the ControllerRevisions that are still needed. */
+  revisions: string[];
+}
+
+export function supportOf(observation: Observation, domain: string): Support {
+  const { cluster, members, ledger, wanted } = observation;
+  const present = members.filter((member) => isOurs(member) && (member.claim?.deleting === false || livePod(member)));
+  const names = present.map(({ name }) => name);
+  const budget = budgetOf(cluster, members.filter(({ isVoter }) => isVoter).length);
+  const revisions = [
+    ledger.good,
+    ledger.rollout?.revision,
+    wanted?.name,
+    ...members.map(({ claim }) => claim?.revision),
+  ];
+  return {
+    secrets: secretOrdersOf(cluster, names, domain),
+    services: [...clientServicesOf(cluster), ...names.map((name) => memberServiceOf(cluster, name))],
+    budgets: budget ? [budget] : [],
+    revisions: revisions.filter((name) => name !== undefined),
+  };
+}

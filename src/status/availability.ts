@@ -1,0 +1,64 @@
+import { ledgerName } from "../api/names.js";
+import { isOurs, livePod, type Member } from "../model/member.js";
+import type { Observation } from "../model/observation.js";
+import { quorumOf } from "../model/view.js";
+import { describeStranger, findingOf } from "../plan/health.js";
+import { fails, holds, type Verdict } from "./verdict.js";
+
+/** How long members that were woken together may take to elect a leader before that is a failure. */
+const WAKE_MS = 60_000;
+
+const votersIn = ({ members }: Observation): Member[] => members.filter(({ isVoter }) => isVoter);
+
+function describeAll(cluster: Observation): string {
+  const describe = (member: Member): string =>
+    isOurs(member) ? `${member.name}: ${findingOf(member).words}.` : describeStranger(cluster, member);
+  return votersIn(cluster).map(describe).join(" ");
+}
+
+/** The kubelets find a quorum of members ready, so the fault may lie between them and us. */
+function isBlind(cluster: Observation): boolean {
+  const voters = votersIn(cluster);
+  const isReadyButUnheard = (member: Member): boolean =>
+    livePod(member)?.ready === true && member.probe?.kind !== "Answer";
+  return !voters.some(({ answer }) => answer) && voters.filter(isReadyButUnheard).length >= quorumOf(voters.length);
+}
+
+export function isWaking({ cluster, members, now, clusterID }: Observation): boolean {
+  const wasAsleep = ["Stopping", "Stopped", "Starting", undefined].includes(cluster.lastStatus?.reason);
+  const isJustStarting = ({ pod, clocks, loss }: Member): boolean =>
+    !clocks.cause && !loss && now - (pod?.createdAt ?? now) < WAKE_MS;
+  return wasAsleep && clusterID !== undefined && members.length > 0 && members.every(isJustStarting);
+}
+
+function withoutQuorum(cluster: Observation): Verdict {
+  const { name, namespace } = cluster.cluster;
+  if (cluster.members.every(({ claim, loss }) => !claim || loss)) {
+    const afresh = `delete the cluster's claims and the ConfigMap ${namespace}/${ledgerName(name)}`;
+    return fails(
+      "DataLost",
+      `No volume holds the data of cluster ${cluster.clusterID} any more. Bring the volumes back, or to start empty, ${afresh}.`,
+    );
+  }
+  if (isBlind(cluster)) {
+    const message = `The Pods are ready, but the operator cannot see the members, so it changes nothing. ${describeAll(cluster)}`;
+    return { status: "Unknown", reason: "CannotObserve", message };
+  }
+  const voters = votersIn(cluster);
+  const needed = quorumOf(voters.length);
+  const way =
+    voters.filter(({ loss }) => !loss).length >= needed
+      ? "The cluster returns by itself when enough members do."
+      : 'Too few volumes are left for a quorum: see "Lost quorum" in docs/troubleshooting.md to save the data.';
+  return fails(
+    "Unavailable",
+    `There is no quorum, which needs ${needed} of ${voters.length} voters. ${describeAll(cluster)} Nothing is removed or deleted. ${way}`,
+  );
+}
+
+export function availabilityOf(cluster: Observation): Verdict {
+  if (cluster.hasQuorum) return holds("Available", "A linearizable read works.");
+  if (!cluster.clusterID) return fails("Unavailable", "The first member has not started yet.");
+  if (cluster.cluster.spec.replicas === 0) return fails("Unavailable", "replicas is 0.");
+  return withoutQuorum(cluster);
+}

@@ -1,0 +1,81 @@
+import type { LastAction, MemberStatus } from "../api/status.js";
+import { isOurs, livePod, type Member } from "../model/member.js";
+import type { Observation } from "../model/observation.js";
+import { isOut } from "../model/roster.js";
+import { timeOf, type Activity } from "../plan/course.js";
+import { roleOf } from "../plan/labels.js";
+import type { Plan } from "../plan/plan.js";
+import { tidy } from "./conditions.js";
+import { activitiesOf, refusedOf } from "./refusals.js";
+
+/** etcd refuses a removal for some seconds after any member has connected, which is no failure. */
+const LEAVE_PATIENCE_MS = 15_000;
+
+type Deed = Omit<LastAction, "time">;
+
+/** Keeps the four highest bits, so that status rests while the database breathes. */
+export function roundSize(bytes: number): number {
+  const unit = 2 ** Math.max(0, Math.floor(Math.log2(bytes)) - 3);
+  return Math.ceil(bytes / unit) * unit;
+}
+
+function deedUnderWay(
+  cluster: Observation,
+  plan: Plan,
+  { topic, reason, message, member }: Activity,
+): Deed | undefined {
+  const words = { reason, message: tidy(message), attempts: 1 };
+  if (topic === "Repair") return { name: "updatePeerURL", result: "Running", ...words };
+  if (topic === "Leave") {
+    const isStuck = refusedOf(cluster, plan).some(
+      ({ by, since }) => by === "etcd" && cluster.now - since > LEAVE_PATIENCE_MS,
+    );
+    return { name: "memberLeave", result: isStuck ? "Failed" : "Running", ...words };
+  }
+  if (topic !== "Join") return undefined;
+  const { failedJoin } = cluster.ledger;
+  const isOver = failedJoin?.member === member;
+  return {
+    name: "memberJoin",
+    result: isOver ? "Failed" : "Running",
+    ...words,
+    attempts: (failedJoin?.attempts ?? 0) + Number(!isOver),
+  };
+}
+
+function deedDone({ memory }: Observation, member: Member, last?: LastAction): Deed | undefined {
+  if (!member.isVoter) return last;
+  // A removal that was called off leaves the member as it was.
+  const name = memory.deeds[member.name] ?? (last && last.name !== "memberLeave" ? last.name : "memberJoin");
+  return { name, result: "Succeeded", reason: "", message: "", attempts: last?.name === name ? last.attempts : 1 };
+}
+
+function lastActionOf(cluster: Observation, deed: Deed | undefined, last?: LastAction): LastAction | undefined {
+  const isSame = last && last.name === deed?.name && last.result === deed.result;
+  return deed && { ...deed, time: isSame ? last.time : timeOf(cluster.now - 999) };
+}
+
+function statusOf(cluster: Observation, plan: Plan, member: Member): MemberStatus {
+  const { name, answer, entry } = member;
+  const last = cluster.cluster.lastStatus?.members.find((each) => each.name === name);
+  const activity = activitiesOf(cluster, plan).find((each) => each.member === name);
+  const deed = (activity && deedUnderWay(cluster, plan, activity)) ?? deedDone(cluster, member, last?.lastAction);
+  return {
+    name,
+    id: entry?.id ?? member.claim?.memberID,
+    state: activity?.topic === "Leave" && isOurs(member) ? "Leaving" : member.state,
+    role: entry && cluster.hasQuorum ? roleOf(member) : undefined,
+    memberJoined: member.isVoter,
+    version: answer?.version ?? last?.version,
+    node: member.pod?.node?.name,
+    dbSizeBytes: answer ? roundSize(answer.dbSize) : last?.dbSizeBytes,
+    lastAction: isOurs(member) ? lastActionOf(cluster, deed, last?.lastAction) : undefined,
+  };
+}
+
+/** A removed member is not shown once all that is left of it is being deleted. */
+export function membersOf(cluster: Observation, plan: Plan): MemberStatus[] {
+  const isGone = (member: Member): boolean =>
+    isOut(cluster, member) && !livePod(member) && member.claim?.deleting !== false;
+  return cluster.members.filter((member) => !isGone(member)).map((member) => statusOf(cluster, plan, member));
+}

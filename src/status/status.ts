@@ -1,0 +1,108 @@
+import { clientName, LABELS } from "../api/names.js";
+import { isFailure, type Reason } from "../api/reasons.js";
+import type { RolloutStatus, Status } from "../api/status.js";
+import { clientURL } from "../model/address.js";
+import type { Observation } from "../model/observation.js";
+import { isCanary, joinerOf, votersOf } from "../model/roster.js";
+import type { Notice } from "../model/step.js";
+import { compareVersions } from "../model/version.js";
+import type { Plan } from "../plan/plan.js";
+import { isRolloutPending } from "../plan/rollout-record.js";
+import { conditionsOf, tidy, verdictsOf } from "./conditions.js";
+import { membersOf } from "./members.js";
+import { PENDING, rolloutFailureOf } from "./readiness.js";
+import type { Verdict } from "./verdict.js";
+
+const PHASES: Partial<Record<Reason, Status["phase"]>> = {
+  ClusterReady: "Running",
+  Deleting: "Deleting",
+  Stopping: "Stopping",
+  Stopped: "Stopped",
+  Starting: "Updating",
+  Unavailable: "Failed",
+  DataLost: "Failed",
+};
+const TROUBLES: Reason[] = [
+  ...(["PreCheckFailed", "ApplyResourcesFailed", "CannotObserve", "MemberUnhealthy", "MemberDataLost"] as const),
+  ...(["QuorumAtRisk", "UnknownMember", "AlarmRaised", "RolloutRolledBack"] as const),
+];
+
+function phaseOf({ clusterID, cluster, ledger, members }: Observation, { reason }: Verdict): Status["phase"] {
+  const phase = PHASES[reason];
+  if (phase) return phase;
+  if (!clusterID) return "Creating";
+  if (isFailure(reason) || TROUBLES.includes(reason)) return "Abnormal";
+  const last = cluster.lastStatus?.phase ?? (ledger.next === members.length ? "Creating" : "Updating");
+  if (last === "Creating") return last;
+  // A Pod that is not ready is the tail of a change, or else a fault.
+  return reason === "PodNotReady" && last !== "Updating" ? "Abnormal" : "Updating";
+}
+
+function rolloutOf(cluster: Observation, progress: Verdict): RolloutStatus | undefined {
+  const { wanted, good, ledger } = cluster;
+  if (wanted && good && wanted.name in cluster.revisions && isRolloutPending(cluster)) {
+    return {
+      state: "Pending",
+      from: good.template.version,
+      to: wanted.template.version,
+      canary: "",
+      rolledOut: 0,
+      message: PENDING,
+    };
+  }
+  if (!ledger.rollout) return undefined;
+  const { state, from, to, revision } = ledger.rollout;
+  const joiner = joinerOf(cluster);
+  const messages = { Rolling: progress.message, Succeed: "", Error: rolloutFailureOf(cluster) ?? "" };
+  return {
+    state,
+    from,
+    to,
+    canary: joiner && isCanary(cluster, joiner) ? joiner.name : "",
+    rolledOut: votersOf(cluster).filter((voter) => voter.revision?.name === revision).length,
+    message: tidy(messages[state]),
+  };
+}
+
+/** The whole status. A pure function: the last status lends only its times and what a silent member said last. */
+export function statusOf(cluster: Observation, plan: Plan): Status {
+  const { name, generation, spec } = cluster.cluster;
+  const verdicts = verdictsOf(cluster, plan);
+  const members = membersOf(cluster, plan);
+  const voters = spec.replicas === 0 ? [] : votersOf(cluster);
+  const readyReplicas = voters.filter(({ isHealthy }) => isHealthy).length;
+  const versions = members.flatMap(({ memberJoined, version }) => (memberJoined && version ? [version] : []));
+  return {
+    observedGeneration: generation,
+    phase: phaseOf(cluster, verdicts.Ready),
+    reason: verdicts.Ready.reason,
+    replicas: voters.length,
+    readyReplicas,
+    ready: `${readyReplicas}/${spec.replicas}`,
+    selector: `${LABELS.cluster}=${name}`,
+    version: versions.sort(compareVersions)[0],
+    leader: cluster.members.find(({ isLeader }) => isLeader)?.name,
+    clusterID: cluster.clusterID,
+    endpoint: clientURL(cluster.cluster, clientName(name)),
+    members,
+    rollout: rolloutOf(cluster, verdicts.Progressing),
+    conditions: conditionsOf(cluster, verdicts),
+  };
+}
+
+/** The events that no step announces, because they are changes of the world. */
+export function noticesBetween(last: Status | undefined, next: Status): Notice[] {
+  const available = (status?: Status): Status["conditions"][number] | undefined =>
+    status?.conditions.find(({ type }) => type === "Available");
+  const wasServing = last !== undefined && available(last)?.status !== "False";
+  const lost: Notice[] =
+    wasServing && next.phase === "Failed"
+      ? [{ reason: "QuorumLost", message: available(next)?.message ?? "", series: "" }]
+      : [];
+  const stuck = next.members.flatMap(({ name, lastAction }): Notice[] => {
+    const isNew = last?.members.find((member) => member.name === name)?.lastAction?.result !== "Failed";
+    const isStuck = lastAction?.name === "memberLeave" && lastAction.result === "Failed";
+    return isStuck && isNew ? [{ reason: "MemberLeaveFailed", message: lastAction.message, series: name }] : [];
+  });
+  return [...lost, ...stuck];
+}

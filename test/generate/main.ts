@@ -1,0 +1,40 @@
+/** Writes the files that are made from the source. With --check it only says whether they are stale. */
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { stringify } from "yaml";
+import { TRANSITIONS } from "../../src/model/state.js";
+import { CRD } from "./crd.js";
+import { POLICIES } from "./policies.js";
+import { REFERENCE } from "./reference.js";
+
+const read = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
+
+function manifest(...documents: object[]): string {
+  // kubectl reads YAML 1.1, where more words are booleans.
+  const texts = documents.map((each) =>
+    stringify(each, { version: "1.1", aliasDuplicateObjects: false, lineWidth: 120 }),
+  );
+  return `# Made from src/api by "npm run generate".\n${texts.join("---\n")}`;
+}
+
+function withDiagram(page: string): string {
+  const node = (state: string): string => (state === "start" || state === "end" ? "[*]" : state);
+  const arrows = TRANSITIONS.map(([from, to, when]) => `  ${node(from)} --> ${node(to)}: ${when}\n`);
+  return page.replace(/(?<=stateDiagram-v2\n)[^`]*/, arrows.join(""));
+}
+
+const files = {
+  "crds/etcdclusters.yaml": manifest(CRD),
+  "crds/policies.yaml": manifest(...POLICIES),
+  // Under this name kustomize finds it, and `kubectl apply -f crds/` passes over it.
+  "crds/Kustomization": manifest({ resources: ["etcdclusters.yaml", "policies.yaml"] }),
+  "docs/reference.md": REFERENCE,
+  "docs/architecture.md": withDiagram(read("docs/architecture.md")),
+};
+
+for (const [path, content] of Object.entries(files)) {
+  if (read(path) === content) continue;
+  if (process.argv.includes("--check")) {
+    console.error(`${path} is stale: run "npm run generate".`);
+    process.exitCode = 1;
+  } else writeFileSync(path, content);
+}

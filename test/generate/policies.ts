@@ -1,0 +1,106 @@
+/** The admission policies: what `src/api/checks.ts` refuses, said at `kubectl apply`, and `DoNotTerminate`. */
+import { LEAST, MAX_OPTION_LENGTH, PATTERNS, SENTENCES } from "../../src/api/checks.js";
+import { GROUP } from "../../src/api/names.js";
+import { OWNED_FLAGS } from "../../src/api/owned-flags.js";
+
+const literal = JSON.stringify;
+const isScalar = (value: string): string =>
+  `(${["string", "int", "double", "bool"].map((type) => `type(${value}) == ${type}`).join(" || ")})`;
+const isAtLeast = (value: string, least: string): string =>
+  `${isScalar(value)} && isQuantity(string(${value})) && !quantity(string(${value})).isLessThan(quantity("${least}"))`;
+
+const field = (path: string, sentence: string, expression: string): object => ({
+  expression,
+  message: `${path} ${sentence}`,
+});
+
+/** A rule for each key `k` of a collection `m`. The message names the first key that breaks it. */
+function eachKey(path: string, sentence: string, holds: (map: string) => string, keys?: string): object {
+  const map = keys ?? `variables.${path.replaceAll(".", ".?")}.orValue({})`;
+  return {
+    expression: `${map}.all(k, ${holds(map)})`,
+    messageExpression: `${literal(`${path}.`)} + ${map}.filter(k, !(${holds(map)}))[0] + ${literal(` ${sentence}`)}`,
+  };
+}
+
+const quantities = (path: string): object[] => [
+  eachKey(path, SENTENCES.quantity, (map) => isAtLeast(`${map}[k]`, "0")),
+  eachKey(path, SENTENCES.memory, (map) => `k != "memory" || ${isAtLeast(`${map}[k]`, LEAST.memory)}`),
+];
+
+const isKey = (): string => `k.matches("${PATTERNS.key}") && !k.startsWith("${GROUP}/")`;
+const metadata = (path: string): object[] => [
+  eachKey(`${path}.labels`, SENTENCES.key, isKey),
+  eachKey(`${path}.labels`, SENTENCES.labelValue, (map) => `${map}[k].matches("${PATTERNS.labelValue}")`),
+  eachKey(`${path}.annotations`, SENTENCES.key, isKey),
+];
+
+const variables = [
+  // The type checker does not know fields that have no type.
+  { name: "spec", expression: "dyn(object.spec)" },
+  { name: "owned", expression: literal(OWNED_FLAGS) },
+  { name: "env", expression: 'variables.spec.?podTemplate.?spec.?env.orValue([]).map(e, string(e.?name.orValue("")))' },
+  {
+    name: "taken",
+    expression:
+      '(variables.owned + variables.spec.?options.orValue({}).map(f, f)).map(f, "ETCD_" + f.upperAscii().replace("-", "_"))',
+  },
+];
+
+const version = "variables.spec.version";
+const validations = [
+  field("spec.version", SENTENCES.version, `type(${version}) == string && ${version}.matches("${PATTERNS.version}")`),
+  field(
+    "spec.version",
+    SENTENCES.supported,
+    `type(${version}) == string && ${version}.matches("${PATTERNS.supported}")`,
+  ),
+  field("spec.storage.size", SENTENCES.size, isAtLeast("variables.spec.storage.size", LEAST.storage)),
+  ...quantities("spec.resources.requests"),
+  ...quantities("spec.resources.limits"),
+  eachKey("spec.options", SENTENCES.flag, () => `k.matches("${PATTERNS.flag}")`),
+  eachKey("spec.options", SENTENCES.owned, () => "!(k in variables.owned)"),
+  eachKey(
+    "spec.options",
+    SENTENCES.option,
+    (map) => `${isScalar(`${map}[k]`)} && string(${map}[k]).size() <= ${MAX_OPTION_LENGTH}`,
+  ),
+  eachKey("spec.podTemplate.spec.env", SENTENCES.variable, () => "!(k in variables.taken)", "variables.env"),
+  ...metadata("spec.podTemplate.metadata"),
+  ...metadata("spec.rollout.canary.metadata"),
+];
+
+function policy(name: string, operations: string[], spec: object): object[] {
+  const [apiVersion, metadata] = ["admissionregistration.k8s.io/v1", { name: `${name}.${GROUP}` }];
+  const resourceRules = [
+    { apiGroups: [GROUP], apiVersions: ["*"], resources: ["etcdclusters"], operations, scope: "*" },
+  ];
+  return [
+    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata, spec: { matchConstraints: { resourceRules }, ...spec } },
+    {
+      apiVersion,
+      kind: "ValidatingAdmissionPolicyBinding",
+      metadata,
+      spec: { policyName: metadata.name, validationActions: ["Deny"] },
+    },
+  ];
+}
+
+export const POLICIES = [
+  ...policy("spec", ["CREATE", "UPDATE"], {
+    // A bad spec that is already stored must not block a finalizer or an annotation.
+    matchConditions: [{ name: "spec-changed", expression: "oldObject == null || object.spec != oldObject.spec" }],
+    variables,
+    validations,
+  }),
+  ...policy("termination", ["DELETE"], {
+    validations: [
+      {
+        expression:
+          'oldObject.spec.terminationPolicy != "DoNotTerminate" || namespaceObject.status.phase == "Terminating"',
+        message: "spec.terminationPolicy is DoNotTerminate: set it to Retain or Delete first",
+        reason: "Forbidden",
+      },
+    ],
+  }),
+];

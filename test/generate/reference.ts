@@ -1,0 +1,50 @@
+import { LEDGER_FORMAT } from "../../src/api/ledger.js";
+import { OWNED_FLAGS } from "../../src/api/owned-flags.js";
+import { Spec } from "../../src/api/spec.js";
+import { Status } from "../../src/api/status.js";
+import { HELP } from "../../src/controller/options.js";
+import { schemaOf, type Schema } from "./schema.js";
+
+function typeOf(schema: Schema): string {
+  const { additionalProperties: values, items, minimum, maximum } = schema;
+  if (schema.enum) return schema.enum.map((value) => `\`${value}\``).join(", ");
+  if (items) return `list of ${typeOf(items)}`;
+  if (typeof values === "object") return `map of ${typeOf(values)}`;
+  if (typeof minimum === "number" && typeof maximum === "number") return `${minimum} to ${maximum}`;
+  return schema.title ?? schema.type ?? "";
+}
+
+function rowsOf(path: string, schema: Schema): string[] {
+  return Object.entries((schema.items ?? schema).properties ?? {}).flatMap(([name, field]) => {
+    const here = `${path}${name}`;
+    if (!field.description) throw new Error(`${here} has no description`);
+    const usual = JSON.stringify(field.default ?? {});
+    const row = `| \`${here}\` | ${typeOf(field)} | ${usual === "{}" ? "" : `\`${usual}\``} | ${field.description} |`;
+    return [row, ...rowsOf(`${here}${field.items ? "[]" : ""}.`, field)];
+  });
+}
+
+const table = (schema: Schema): string =>
+  ["| field | type | default | meaning |", "|---|---|---|---|", ...rowsOf("", schema)].join("\n");
+
+export const REFERENCE = `# Reference
+
+<!-- Made from src/api by "npm run generate". -->
+
+An \`EtcdCluster\` (\`etcd.quorate.dev/v1alpha1\`, short name \`etcd\`). The ledger's format is ${LEDGER_FORMAT}.
+
+## spec
+
+${table(schemaOf(Spec))}
+
+These flags are refused in \`options\`, and their \`ETCD_*\` variables in \`env\`: ${OWNED_FLAGS.map((flag) => `\`${flag}\``).join(", ")}.
+
+## status
+
+${table(schemaOf(Status))}
+
+## The operator's flags
+
+\`\`\`text
+${HELP}\`\`\`
+`;
