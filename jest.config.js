@@ -4,7 +4,7 @@ const project = (displayName, pattern) => ({
   extensionsToTreatAsEsm: [".ts"],
   moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
   transform: {
-    "\\.ts$": ["ts-jest", { useESM: true, tsconfig: { isolatedModules: true, module: "ESNext", target: "ES2023" } }],
+    "\\.ts$": ["ts-jest", { useESM: true, tsconfig: { isolatedModules: true, esModuleInterop: true, module: "ESNext", target: "ES2023" } }],
   },
 });
 
@@ -18,5 +18,8 @@ export default {
     project("e2e", "e2e/*"),
     // These kill nodes or the operator, so they have the lab to themselves.
     project("alone", "e2e/alone/*"),
+    project("soak", "e2e/soak/*"),
+    // This starts a lab of its own.
+    project("lab", "lab/*"),
   ],
 };

@@ -43,7 +43,14 @@ function alarmsIn(errors: string[]): Answer["alarms"] {
   });
 }
 
-export function connect(endpoint: Endpoint): Etcd3 {
+class Connection extends Etcd3 {
+  /** etcd3's own `maintenance.hashKV` calls a method that its gRPC client does not have. */
+  hashKV(revision: number, options: { deadline: number }): Promise<unknown> {
+    return this.pool.exec("Maintenance", "HashKV", { revision }, options);
+  }
+}
+
+export function connect(endpoint: Endpoint): Connection {
   const { credentials, name, ports } = endpoint;
   const grpcOptions = {
     "grpc.enable_http_proxy": 0,
@@ -52,7 +59,7 @@ export function connect(endpoint: Endpoint): Etcd3 {
     "quorate.client": randomUUID(),
     ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
   };
-  return new Etcd3({
+  return new Connection({
     hosts: authorityOf(endpoint, ports.client),
     credentials: credentials && {
       rootCertificate: Buffer.from(credentials.ca),
@@ -67,7 +74,7 @@ export function connect(endpoint: Endpoint): Etcd3 {
 
 /** Talks to exactly one member. Every call has a deadline, and none is retried. */
 export class MemberClient {
-  private readonly etcd: Etcd3;
+  private readonly etcd: Connection;
 
   constructor(readonly endpoint: Endpoint) {
     this.etcd = connect(endpoint);
@@ -117,9 +124,7 @@ export class MemberClient {
   }
 
   async hash(revision: number): Promise<Hash> {
-    const reply = HashReply.parse(
-      await call(HASH_MS, (options) => this.etcd.maintenance.hashKV({ revision }, options)),
-    );
+    const reply = HashReply.parse(await call(HASH_MS, (options) => this.etcd.hashKV(revision, options)));
     return { hash: reply.hash, compactRevision: reply.compact_revision };
   }
 

@@ -3,7 +3,6 @@ export type EtcdErrorKind =
   | "MemberNotFound"
   | "NotALearner"
   | "LeaderChanged"
-  | "DowngradeInProgress"
   | "NoDowngrade"
   /** It is there, and will not talk to us. That is never taken for death. */
   | "Refused"
@@ -15,7 +14,6 @@ const KINDS: [RegExp, EtcdErrorKind][] = [
   [/^etcdserver: member not found$/, "MemberNotFound"],
   [/^etcdserver: can only promote a learner member$/, "NotALearner"],
   [/^etcdserver: leader changed$/, "LeaderChanged"],
-  [/^etcdserver: cluster has a downgrade job in progress$/, "DowngradeInProgress"],
   [/^etcdserver: no inflight downgrade job$/, "NoDowngrade"],
   [/^etcdserver: (permission denied|user name|invalid auth token|authentication failed)/, "Refused"],
   [/certificate|alert|wrong version number/i, "Refused"],
@@ -26,9 +24,9 @@ export class EtcdError extends Error {
 
   constructor(cause: unknown) {
     const words = (cause instanceof Error ? cause.message : String(cause))
-      .replace(/^\d+ [A-Z_]+: /, "")
+      .replace(/^(\w*Error|\d+ [A-Z_]+): /, "")
       // gRPC adds timings and times, which would change status on every pass.
-      .replace(/^Deadline exceeded.*/s, "no answer in time")
+      .replace(/^(Deadline exceeded|The operation was aborted).*/s, "no answer in time")
       .replace(/^No connection established\. Last error: (Error: )?/, "")
       .replace(/( \(\d{4}-[^)]*\))?(\. Resolution note:.*)?\s*$/s, "")
       .replace(/\b[0-9A-F]{12,}:error:/g, "");

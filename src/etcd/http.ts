@@ -50,15 +50,18 @@ const metricsOf = (endpoint: Endpoint): Promise<string> =>
   get(endpoint, { port: endpoint.ports.metrics, path: "/metrics" });
 
 /** Whom a member is connected to, and the cluster version as it knows it. */
-export async function readReport(endpoint: Endpoint): Promise<LeaderReport> {
+export async function readReport(endpoint: Endpoint): Promise<Omit<LeaderReport, "memberID" | "isLeader">> {
   const metrics = await metricsOf(endpoint);
-  const labelsOf = (name: string, label: string): string[] =>
-    samplesOf(metrics, name).flatMap(
-      ({ labels, value }) => (value > 0 && new RegExp(`${label}="([^"]*)"`).exec(labels)?.[1]) || [],
+  const by = (label: string, name: string): Record<string, number> => {
+    const samples = samplesOf(metrics, name).filter(({ value }) => value > 0);
+    return Object.fromEntries(
+      samples.map(({ labels, value }) => [new RegExp(`${label}="([^"]*)"`).exec(labels)?.[1] ?? "", value]),
     );
-  const [version] = labelsOf("etcd_cluster_version", "cluster_version");
+  };
+  const [version] = Object.keys(by("cluster_version", "etcd_cluster_version"));
   return {
-    connected: labelsOf("etcd_network_active_peers", "Remote"),
+    active: Object.keys(by("Remote", "etcd_network_active_peers")),
+    receivedBytes: by("From", "etcd_network_peer_received_bytes_total"),
     clusterMinor: version ? minorOf(version) : undefined,
   };
 }
@@ -71,16 +74,16 @@ export async function readSnapshot(endpoint: Endpoint): Promise<Probe["snapshot"
   return { receivedBytes: samplesOf(metrics, "process_network_receive_bytes_total")[0]?.value };
 }
 
+/** The cheapest question that a member's client port answers. */
+export function knock(endpoint: Endpoint, ms = READ_MS): Promise<string> {
+  return get(endpoint, { port: endpoint.ports.client, path: "/version", credentials: endpoint.credentials, ms });
+}
+
 const Versions = z.object({ etcdserver: z.string(), storage: z.string().optional() });
 
 /** The minor version of a member's files. Before 3.6, that is its own. */
 export async function readStorageMinor(endpoint: Endpoint): Promise<number> {
-  const reply = await get(endpoint, {
-    port: endpoint.ports.client,
-    path: "/version",
-    credentials: endpoint.credentials,
-  });
-  const { etcdserver, storage } = Versions.parse(JSON.parse(reply));
+  const { etcdserver, storage } = Versions.parse(JSON.parse(await knock(endpoint)));
   return minorOf(storage?.includes(".") ? storage : etcdserver);
 }
 

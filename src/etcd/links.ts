@@ -13,6 +13,7 @@ class Link {
   client: MemberClient;
   private lastHang?: Probe;
   private isProbing = false;
+  private hasAnswered = false;
 
   constructor(readonly endpoint: Endpoint) {
     this.client = new MemberClient(endpoint);
@@ -28,12 +29,13 @@ class Link {
   private async run(): Promise<Probe> {
     this.isProbing = true;
     const start = Date.now();
-    const result = await probe(this.client);
+    const result = await probe(this.client, !this.hasAnswered);
+    this.hasAnswered = result.kind === "Answer";
     const isWell = result.kind === "Answer" && result.isLinearizable;
     this.lastHang = !isWell && Date.now() - start > 4 * GRACE_MS ? result : undefined;
     this.isProbing = false;
     // gRPC would wait ever longer before it dials again.
-    if (result.kind !== "Answer") {
+    if (!this.hasAnswered) {
       this.client.close();
       this.client = new MemberClient(this.endpoint);
     }

@@ -1,7 +1,7 @@
 import type { Answer, Entry, Probe } from "../model/facts.js";
 import type { MemberClient } from "./client.js";
 import { EtcdError, isEtcdError } from "./errors.js";
-import { readSnapshot } from "./http.js";
+import { knock, readSnapshot } from "./http.js";
 
 /** Longer than an election takes, so that one is not mistaken for a lost quorum. */
 const READ_MS = 3500;
@@ -33,12 +33,18 @@ async function ask(client: MemberClient): Promise<Answer> {
   return { ...(isDated ? await client.status(READ_MS) : status), isLinearizable: true, entries };
 }
 
-/** Asks a member how it is. Whatever happens is a result. */
-export async function probe(client: MemberClient): Promise<Probe> {
-  const result = await ask(client).catch((error: unknown): Probe => {
-    const { kind, message } = error instanceof EtcdError ? error : new EtcdError(error);
-    return { kind: kind === "Refused" ? "Refusal" : "Silence", words: message };
-  });
+/**
+ * Asks a member how it is. Whatever happens is a result.
+ * gRPC never gives up on a connection that a hung member has accepted, so one that may hang gets a knock first.
+ */
+export async function probe(client: MemberClient, mayHang = true): Promise<Probe> {
+  const knocked = mayHang ? knock(client.endpoint, READ_MS) : Promise.resolve();
+  const result = await knocked
+    .then(() => ask(client))
+    .catch((error: unknown): Probe => {
+      const { kind, message } = error instanceof EtcdError ? error : new EtcdError(error);
+      return { kind: kind === "Refused" ? "Refusal" : "Silence", words: message };
+    });
   if (result.kind === "Answer" && result.isLinearizable) return result;
   return { ...result, snapshot: await readSnapshot(client.endpoint).catch(() => undefined) };
 }

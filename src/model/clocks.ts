@@ -25,6 +25,7 @@ export interface Clocks {
 }
 
 export interface Tick {
+  now: number;
   /** The time since the last pass, or 0 if the cluster was paused or stopped. */
   elapsed: number;
   /** The same, or 0 unless both passes saw a quorum. */
@@ -40,6 +41,8 @@ export interface Tick {
 const CLOSE_LAG = 100;
 /** Causes that show only between two runs of a container. */
 const FLEETING = ["ImagePullFailed", "MemberCrashing", "PeerUnreachable", "PeerTLSRejected"];
+/** A process that has loaded for this long is not about to crash as it did before. */
+const RUNS_ON_MS = 3000;
 const FRESH: Clocks = {
   stage: 0,
   leastLag: Infinity,
@@ -106,7 +109,8 @@ function pace(member: Sighting, last: Clocks, tick: Tick): Pick<Clocks, "isCaugh
 }
 
 function causeOf(member: Sighting, last: Clocks, tick: Tick): Cause | undefined {
-  const isPast = member.answer !== undefined || isReceivingSnapshot(member) || stageOf(member) > last.stage;
+  const runsOn = isLoading(member) && tick.now - (member.pod?.container.runningSince ?? tick.now) > RUNS_ON_MS;
+  const isPast = member.answer !== undefined || isReceivingSnapshot(member) || runsOn || stageOf(member) > last.stage;
   return tick.cause ?? (!isPast && FLEETING.includes(last.cause?.reason ?? "") ? last.cause : undefined);
 }
 

@@ -111,7 +111,12 @@ export type Probe = (Answer | { kind: "Refusal" | "Silence"; words: string }) & 
 
 /** What the leader knows. It is asked only when something is not at rest. */
 export interface LeaderReport {
-  connected: string[];
+  memberID: string;
+  /** False if a follower speaks, because the leader is not ours. */
+  isLeader: boolean;
+  /** The peers that it has a connection to, and what it has had from each. */
+  active: string[];
+  receivedBytes: Record<string, number>;
   clusterMinor?: number;
 }
 

@@ -55,21 +55,17 @@ function answerOf(view: View, { claim, entry }: Parts, probe?: Probe): Answer | 
   return probe.memberID === (entry?.id ?? claim?.memberID) ? probe : undefined;
 }
 
-function standingOf(
-  facts: Facts,
-  view: View,
-  { entry, claim }: Parts,
-): Pick<Sighting, "isVoter" | "isLeader" | "isConnected"> {
+function standingOf(view: View, { entry, claim }: Parts): Pick<Sighting, "isVoter" | "isLeader" | "isConnected"> {
   // With no list at all, a member that has started is taken for a voter, for status alone.
   if (!entry) return { isVoter: view.entries.length === 0 && claim?.clusterID !== undefined, isLeader: false };
   const isLeader = entry.id === view.leaderID;
-  return { isVoter: !entry.isLearner, isLeader, isConnected: facts.leaderReport?.connected.includes(entry.id) };
+  return { isVoter: !entry.isLearner, isLeader, isConnected: view.connected?.includes(entry.id) };
 }
 
 function sight(facts: Facts, view: View, parts: Parts): Sighting {
   const probe = parts.pod && facts.probes[parts.name];
   const answer = answerOf(view, parts, probe);
-  const standing = standingOf(facts, view, parts);
+  const standing = standingOf(view, parts);
   const isAlive = parts.ordinal === undefined ? standing.isConnected : answer?.isLinearizable;
   const hasStarted = Boolean(answer ?? parts.claim?.clusterID ?? parts.entry?.name);
   return { ...parts, ...standing, probe, answer, isHealthy: standing.isVoter && isAlive === true, hasStarted };

@@ -1,6 +1,7 @@
 import type { LastAction } from "../api/status.js";
 import type { Clocks } from "./clocks.js";
 import type { Entry } from "./facts.js";
+import type { Hearing } from "./hearing.js";
 import { keyOf, type Step } from "./step.js";
 
 export interface Refusal {
@@ -24,6 +25,7 @@ export interface Memory {
   /** The last pass, unless the cluster was paused or stopped. */
   lastPass?: { at: number; hadQuorum: boolean };
   entries: Entry[];
+  hearing?: Hearing;
   clocks: Record<string, Clocks>;
   /** By the key of the step. */
   refusals: Record<string, Refusal>;

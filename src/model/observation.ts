@@ -6,6 +6,7 @@ import { advance, type Tick } from "./clocks.js";
 import { diagnose, lossOf } from "./diagnosis.js";
 import { digest } from "./digest.js";
 import type { Cluster, Facts } from "./facts.js";
+import { connectedIn, hearingOf } from "./hearing.js";
 import { isOurs, podHashIn, sightMembers, type Member, type Sighting } from "./member.js";
 import type { Memory } from "./memory.js";
 import { podHashOf, revisionOf, type Revision } from "./revision.js";
@@ -126,6 +127,7 @@ function tickOf(facts: Facts, view: View, { lastPass }: Memory): Tick {
   const elapsed = lastPass && isRunning(facts.cluster) ? Math.min(Math.max(0, facts.now - lastPass.at), MAX_GAP_MS) : 0;
   const witness = facts.probes[view.witness ?? ""];
   return {
+    now: facts.now,
     elapsed,
     elapsedWithQuorum: view.hasQuorum && lastPass?.hadQuorum ? elapsed : 0,
     hasQuorum: view.hasQuorum,
@@ -147,7 +149,8 @@ function memoryAfter(memory: Memory, { cluster, now }: Facts, view: View, member
 /** Makes sense of the facts. The supporting objects' drift is found afterwards, from the result. */
 export function assemble(facts: Facts, memory: Memory): Observation {
   const { cluster, now } = facts;
-  const view = viewOf(facts, memory.entries);
+  const hearing = hearingOf(facts, memory.hearing);
+  const view = { ...viewOf(facts, memory.entries), connected: connectedIn(facts, hearing) };
   const ledger = facts.ledger ?? rebuildLedger(facts, view);
   const revisions = Object.fromEntries(
     Object.entries(facts.revisions).map(([name, template]) => [name, { name, template }]),
@@ -183,6 +186,6 @@ export function assemble(facts: Facts, memory: Memory): Observation {
     drift: [],
     mayRollOut: true,
     pullSecrets: facts.pullSecrets,
-    memory: memoryAfter(memory, facts, view, members),
+    memory: memoryAfter({ ...memory, hearing }, facts, view, members),
   };
 }

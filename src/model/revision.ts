@@ -11,8 +11,14 @@ export function revisionOf(cluster: string, template: Template): Revision {
   return { name: `${cluster}-${digest(template)}`, template };
 }
 
-/** Equal for two templates that differ in nothing that takes a restart. */
-export const podHashOf = (template: Template): string => digest({ ...template, storage: undefined });
+const podHashes = new WeakMap<Template, string>();
+
+/** Equal for two templates that differ in nothing that takes a restart. Planners ask for it many times a pass. */
+export function podHashOf(template: Template): string {
+  const hash = podHashes.get(template) ?? digest({ ...template, storage: undefined });
+  podHashes.set(template, hash);
+  return hash;
+}
 
 export const imageOf = ({ image, version }: Template): string => image.reference ?? `${image.repository}:v${version}`;
 

@@ -10,6 +10,8 @@ export interface View {
   leaderID?: string;
   /** The Pod whose word counts for the leader's: the leader, or a follower if the leader is not ours. */
   witness?: string;
+  /** The IDs that the leader hears from, its own included; undefined if it was not asked. */
+  connected?: string[];
 }
 
 type Witnessed = Pick<Facts, "cluster" | "ledger" | "claims" | "probes">;

@@ -2,13 +2,14 @@
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Manifest } from "../kube/api.js";
 import type { KubeObject } from "../kube/kinds.js";
+import { oncePerObject } from "../kube/once.js";
 import { contentOf } from "../kube/secret.js";
 import { named, type Objects } from "../kube/store.js";
 import { digest } from "../model/digest.js";
 import type { Observation } from "../model/observation.js";
 import type { Drift, SupportKind } from "../model/step.js";
 import { renewalTimeOf } from "../pki/certificates.js";
-import { TLS_KEYS, type SecretOrder } from "../resources/secret.js";
+import { PEER_KEYS, TLS_KEYS, type SecretOrder } from "../resources/secret.js";
 import type { Support } from "../resources/support.js";
 
 /** Whether all that we set is there. What the API server or others added does not count. */
@@ -28,20 +29,21 @@ function isCurrent(actual: KubeObject, wanted: Manifest): boolean {
   );
 }
 
-const renewals = new WeakMap<KubeObject, number>();
+const renewalOf = oncePerObject((secret: KubeObject) =>
+  Math.min(...[TLS_KEYS, PEER_KEYS].flatMap(({ certificate }) => contentOf(secret)[certificate] ?? []).map(renewalTimeOf)),
+);
 
 function isSecretCurrent(secret: KubeObject, order: SecretOrder, secrets: KubeObject[], now: number): boolean {
   if (order.isAuthority) return true;
   const content = contentOf(secret);
-  if (!renewals.has(secret))
-    renewals.set(secret, Math.min(...order.leaves.map(({ keys }) => renewalTimeOf(content[keys.certificate] ?? ""))));
+  
   const isWhole = order.leaves.every(({ issuer, keys }) => {
     const authority = contentOf(named(secrets, issuer))[TLS_KEYS.certificate];
-    return content[keys.key] && content[keys.ca] === (authority ?? content[keys.ca]);
+    return content[keys.certificate] && content[keys.key] && content[keys.ca] === (authority ?? content[keys.ca]);
   });
   const isAsOrdered =
     secret.metadata.annotations[ANNOTATIONS.source] === digest(order) && contains(content, order.texts);
-  return isWhole && isAsOrdered && now < (renewals.get(secret) ?? 0);
+  return isWhole && isAsOrdered && now < renewalOf(secret);
 }
 
 function deletions(kind: SupportKind, objects: KubeObject[], keep: (string | undefined)[] = []): Drift[] {

@@ -43,7 +43,7 @@ async function askLeader(facts: KubeFacts, probes: Facts["probes"], links: Links
   const [client, answer] = [links.clientOf(witness), probes[witness ?? ""]];
   if (!client || answer?.kind !== "Answer" || (healthy.length === entries.length && isOnOneRevision)) return undefined;
   const report = await readReport(client.endpoint).catch(() => undefined);
-  return report && { ...report, connected: [...report.connected, answer.memberID] };
+  return report && { ...report, memberID: answer.memberID, isLeader: answer.leaderID === answer.memberID };
 }
 
 async function withStorageVersions(probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {

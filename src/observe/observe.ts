@@ -1,5 +1,6 @@
 import { ledgerName } from "../api/names.js";
 import type { Links } from "../etcd/links.js";
+import { oncePerObject } from "../kube/once.js";
 import { named, type Objects } from "../kube/store.js";
 import type { Cluster, Facts } from "../model/facts.js";
 import type { Memory } from "../model/memory.js";
@@ -25,13 +26,15 @@ export interface Scene {
   support: Support;
 }
 
+const [readCluster, readPod, readClaim] = [oncePerObject(clusterOf), oncePerObject(podOf), oncePerObject(claimOf)];
+
 async function readMembers(
   cluster: Cluster,
   objects: Objects,
   details: Details,
 ): Promise<Pick<Facts, "pods" | "claims">> {
-  const pods = await Promise.all(objects.Pod.map((object) => details.ofPod(cluster.namespace, podOf(object))));
-  const claims = objects.PersistentVolumeClaim.map(claimOf).map((claim) =>
+  const pods = await Promise.all(objects.Pod.map((object) => details.ofPod(cluster.namespace, readPod(object))));
+  const claims = objects.PersistentVolumeClaim.map(readClaim).map((claim) =>
     details.ofClaim(
       cluster.namespace,
       claim,
@@ -47,7 +50,7 @@ export async function observe(
   memory: Memory,
   { details, links, clusterDomain }: Senses,
 ): Promise<Scene> {
-  const cluster = clusterOf(objects.cluster);
+  const cluster = readCluster(objects.cluster);
   const stored = {
     cluster,
     ...ledgerOf(cluster.name, named(objects.ConfigMap, ledgerName(cluster.name))),

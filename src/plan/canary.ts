@@ -8,6 +8,7 @@ import type { HashCheck } from "../model/memory.js";
 import type { Observation } from "../model/observation.js";
 import { zoneOf } from "../model/placement.js";
 import { votersOf } from "../model/roster.js";
+import { keyOf } from "../model/step.js";
 import { minorOf } from "../model/version.js";
 import { timeOf, type Activity, type Course } from "./course.js";
 
@@ -52,12 +53,21 @@ function versionGate(_: Observation, { answer, revision }: Member): Cause | unde
   return stalled(isOther ? `its image holds etcd ${answer.version}, not ${version}` : undefined);
 }
 
+function dataGate(cluster: Observation, canary: Member): Cause | undefined {
+  const refusal = cluster.memory.refusals[keyOf({ kind: "CompareHashes", member: canary })];
+  const isOverdue =
+    refusal && cluster.now - refusal.since > cluster.cluster.spec.rollout.progressDeadlineSeconds * 1000;
+  return stalled(
+    isOverdue ? `its data cannot be compared: ${refusal.words}` : hashCheckOf(cluster, canary)?.difference,
+  );
+}
+
 const GATES: Record<string, (cluster: Observation, canary: Member) => Cause | undefined> = {
   NoRestart: restartGate,
   SameVersion: versionGate,
   NoAlarm: alarmGate,
   KeepsUp: lagGate,
-  SameData: (cluster, canary) => stalled(hashCheckOf(cluster, canary)?.difference),
+  SameData: dataGate,
 };
 
 export function failedGate(cluster: Observation, canary: Member): { gate: string; cause: Cause } | undefined {

@@ -7,8 +7,9 @@ export const shortfallOf = (cluster: Observation): number => cluster.cluster.spe
 
 /** A gap is filled on the good revision, without waiting for a canary, unless that is the one that cannot join. */
 function revisionForGap(cluster: Observation): Revision | undefined {
-  const { good, target, ledger, clusterMinor } = cluster;
-  if (isDowngrade(cluster)) return ledger.downgrade !== undefined && ledger.downgrade === clusterMinor ? target : good;
+  const { good, target, ledger } = cluster;
+  // The newer minor can join whichever the cluster version is by then.
+  if (isDowngrade(cluster)) return good;
   return needsCanary(cluster) && ledger.failedJoin?.revision !== good?.name ? good : target;
 }
 

@@ -3,7 +3,7 @@ import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Pod } from "../model/facts.js";
 import { isSealed, livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
-import { isCanary, isOut } from "../model/roster.js";
+import { isCanary, isOut, votersOf } from "../model/roster.js";
 import type { MetadataPatch, Step } from "../model/step.js";
 
 type Values = Record<string, string | null>;
@@ -11,6 +11,8 @@ type Current = Partial<Pick<Pod, "labels" | "annotations">>;
 
 /** The labels by which quorate finds its Pods. A user's label of the same name gives way. */
 const IDENTITY = ["app.kubernetes.io/instance", LABELS.managedBy];
+
+const SEAL_MS = 3000;
 
 function userValues(cluster: Observation, member: Member, kind: keyof MetadataPatch): Record<string, string> {
   const { podTemplate, rollout } = cluster.cluster.spec;
@@ -24,10 +26,19 @@ export function roleOf({ isLeader, isVoter }: Member): "leader" | "follower" | "
   return isLeader ? "leader" : "follower";
 }
 
+/**
+ * The kubelet takes up a changed annotation at its next look, a second or two later, and acknowledges nothing.
+ * Until then a founder that restarted on an emptied volume would found again, so it gets no clients yet.
+ */
+function isFreshFounder(cluster: Observation, { pod }: Member): boolean {
+  const sealedAt = Date.parse(pod?.annotations[ANNOTATIONS.sealedAt] ?? "");
+  return votersOf(cluster).length === 1 && !pod?.labels[LABELS.serving] && cluster.now - sealedAt < SEAL_MS;
+}
+
 /** Only a quorum can say who is what. Until a member is sealed it gets no role, and so no clients. */
 function roleLabels(cluster: Observation, member: Member, drains?: string): Values {
   if (!cluster.hasQuorum || !cluster.leaderID || !member.entry || !isSealed(livePod(member))) return {};
-  const serves = member.isVoter && !member.clocks.isDead && member.name !== drains;
+  const serves = member.isVoter && !member.clocks.isDead && member.name !== drains && !isFreshFounder(cluster, member);
   return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
 }
 

@@ -5,7 +5,7 @@ import type { Observation } from "../model/observation.js";
 import { isCanary, isDowngrade, isOutdated, joinerOf, runs, votersOf } from "../model/roster.js";
 import { minorOf } from "../model/version.js";
 import { hasPassed } from "./canary.js";
-import { shortfallOf } from "./demand.js";
+import { demandOf, shortfallOf } from "./demand.js";
 import { findingOf } from "./health.js";
 import { isFitToVote } from "./join.js";
 import type { Entry } from "./ledger-entry.js";
@@ -53,7 +53,7 @@ export function passPointOfNoReturn({
 
 export function noteDowngrade(cluster: Observation): Entry | undefined {
   const { target, ledger } = cluster;
-  if (!target || ledger.downgrade !== undefined || !isDowngrade(cluster)) return undefined;
+  if (!target || ledger.downgrade !== undefined || !isDowngrade(cluster) || demandOf(cluster)) return undefined;
   return { change: { downgrade: minorOf(target.template.version) } };
 }
 

@@ -6,6 +6,7 @@ import type { Revision } from "../model/revision.js";
 import { goesByReplacement, isDowngrade, isOutdated, needsCanary, volumeFits, votersOf } from "../model/roster.js";
 import { minorOf } from "../model/version.js";
 import { timeOf, type Activity, type Course } from "./course.js";
+import { demandOf } from "./demand.js";
 import { best } from "./ranking.js";
 import { takeOut } from "./take-out.js";
 
@@ -73,11 +74,11 @@ function planDowngrade(cluster: Observation, target: Revision): Course | undefin
   return { activity, step: isDue ? { kind: "EnableDowngrade", minor } : undefined };
 }
 
-/** A downgrade that is no longer wanted would hold the cluster version down for ever. */
+/** A downgrade that is no longer wanted would hold the cluster version down for ever, and none lets a member join. */
 export function planDowngradeCancel(cluster: Observation): Course | undefined {
   const { ledger, target } = cluster;
-  if (ledger.downgrade === undefined || !target || minorOf(target.template.version) <= ledger.downgrade)
-    return undefined;
+  if (ledger.downgrade === undefined || !target) return undefined;
+  if (minorOf(target.template.version) <= ledger.downgrade && !demandOf(cluster)) return undefined;
   return { activity: rolling(`Cancelling the downgrade to 3.${ledger.downgrade}.`), step: { kind: "CancelDowngrade" } };
 }
 

@@ -7,7 +7,7 @@ import { setTimeout as pause } from "node:timers/promises";
 export async function until<T>(
   what: string,
   look: () => T | Promise<T>,
-  { seconds = 240, everyMs = 250 } = {},
+  { seconds = Number(process.env.QUORATE_PATIENCE ?? 240), everyMs = 250 } = {},
 ): Promise<NonNullable<Exclude<T, false>>> {
   const end = Date.now() + seconds * 1000;
   for (;;) {

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
-import { readdir, readFile, realpath, rm, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { mkdir, readdir, readFile, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { rootCertificates } from "node:tls";
 import { CACHE, cached } from "../install/cache.js";
 import { ROOT } from "../root.js";
 import { run, which } from "../shell.js";
@@ -22,7 +24,7 @@ function installBase(busybox: string): Promise<string> {
       "/usr/local/bin/npm": { link: "../lib/npm/bin/npm-cli.js" },
       "/usr/bin/env": { link: "/bin/busybox" },
       "/etc/passwd": { script: "root:x:0:0::/root:/bin/sh\n" },
-      "/root/.npmrc": { script: "offline=true\naudit=false\nupdate-notifier=false\n" },
+      "/root": { folder: true },
       "/tmp": { folder: true },
     };
     await writeLayout(folder, [{ name: "base", layers: [shellLayer(busybox), node], command: ["node"] }]);
@@ -38,7 +40,19 @@ async function digestOfSources(): Promise<string> {
   return hash.digest("hex").slice(0, 12);
 }
 
-/** Builds the Dockerfile, and gives the image as an archive. The build's npm reads this machine's npm cache. */
+/** Lends the build this machine's npm cache, registry and trusted certificates. None of it enters the image. */
+async function npmVolumes(home: string): Promise<string[]> {
+  const setting = async (key: string): Promise<string> => (await run(["npm", "config", "get", key])).trim();
+  const [cache, registry, cafile] = await Promise.all([setting("cache"), setting("registry"), setting("cafile")]);
+  const trusted = [cafile, process.env.NODE_EXTRA_CA_CERTS].find((path) => path && existsSync(path));
+  const settings = [`registry=${registry}`, "prefer-offline=true", "audit=false", "update-notifier=false"];
+  await Promise.all([home, cache].map((folder) => mkdir(folder, { recursive: true })));
+  if (trusted) await writeFile(join(home, "ca.crt"), [...rootCertificates, await readFile(trusted, "utf8")].join("\n"));
+  await writeFile(join(home, ".npmrc"), [...settings, trusted ? "cafile=/root/ca.crt" : ""].join("\n"));
+  return [`--volume=${home}:/root`, `--volume=${cache}:/root/.npm`];
+}
+
+/** Builds the Dockerfile, and gives the image as an archive. */
 export async function buildOperatorImage(busybox: string): Promise<string> {
   const base = await installBase(busybox);
   const name = `operator-${await digestOfSources()}`;
@@ -48,10 +62,12 @@ export async function buildOperatorImage(busybox: string): Promise<string> {
   const home = await cached(name, "Building the operator's image from the Dockerfile", async (folder) => {
     const store = join(folder, "store");
     const buildah = (...args: string[]): Promise<string> =>
-      run(["buildah", "--root", store, "--runroot", join(store, "run"), "--storage-driver=vfs", ...args]);
-    const setting = async (key: string): Promise<string> => (await run(["npm", "config", "get", key])).trim();
-    const baseID = (await buildah("pull", "--quiet", `oci:${base}:base`)).trim();
-    const npm = [`--volume=${await setting("cache")}:/root/.npm`];
+      run(["buildah", "--root", store, "--runroot", join(store, "run"), "--storage-driver=vfs", ...args], {
+        cwd: CACHE,
+      });
+    // buildah names the image for this path, and not every absolute path is a valid name.
+    const baseID = (await buildah("pull", "--quiet", `oci:${basename(base)}:base`)).trim();
+    const npm = await npmVolumes(join(store, "home"));
     await buildah("build", "--isolation=chroot", "--pull-never", `--build-arg=BASE=${baseID}`, ...npm, "-t=out", ROOT);
     await buildah("push", "out", `docker-archive:${join(folder, "image.tar")}:${OPERATOR_IMAGE}`);
     await rm(store, { recursive: true });

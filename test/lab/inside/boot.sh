@@ -42,5 +42,4 @@ kube-proxy --kubeconfig="$KUBECONFIG" --cluster-cidr="$pod_range" --bind-address
   --conntrack-max-per-core=0 --oom-score-adj=0 >>"$log/kube-proxy-$n" 2>&1 &
 kubelet --config=kubelet.json --kubeconfig="$KUBECONFIG" --root-dir="$PWD/kubelet" --cert-dir="$PWD/kubelet/pki" \
   --node-ip="$address" --node-labels="topology.kubernetes.io/zone=zone-$n" >>"$log/kubelet-$n" 2>&1 &
-echo $! >kubelet.pid
 wait

@@ -15,7 +15,10 @@ function send(response: ServerResponse, layout: string, digest: string, type: st
   response.writeHead(200, headers).end(content);
 }
 
-/** A read-only registry for real pulls. Repositories below `private/` need a password. */
+/**
+ * A read-only registry for real pulls. Only the first part of a repository's name picks the image, so a test can
+ * use a name that no node has pulled. Repositories below `private/` need a password.
+ */
 export async function startRegistry(layout: string): Promise<void> {
   const { manifests } = JSON.parse(readFileSync(join(layout, "index.json"), "utf8")) as { manifests: Descriptor[] };
   const login = `Basic ${btoa(`${REGISTRY_LOGIN.username}:${REGISTRY_LOGIN.password}`)}`;
@@ -25,9 +28,9 @@ export async function startRegistry(layout: string): Promise<void> {
       return void response.writeHead(401, { "WWW-Authenticate": 'Basic realm="lab"' }).end();
     }
     if (kind === "blobs") return send(response, layout, reference, "application/octet-stream");
+    const name = `${repository.split("/")[0]}/etcd:${reference}`;
     const manifest = manifests.find(
-      ({ digest, annotations }) =>
-        digest === reference || annotations?.[NAME_ANNOTATION] === `${repository}:${reference}`,
+      ({ digest, annotations }) => digest === reference || annotations?.[NAME_ANNOTATION] === name,
     );
     if (manifest) send(response, layout, manifest.digest, manifest.mediaType);
     else response.writeHead(404).end();

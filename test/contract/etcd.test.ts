@@ -1,0 +1,212 @@
+/** The facts about etcd that the operator relies on, on the oldest supported version and on each minor. */
+import { randomBytes } from "node:crypto";
+import { cpSync, readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { describe, expect, test } from "@jest/globals";
+import { connect } from "../../src/etcd/client.js";
+import { readPeerHash, readReport, readStorageMinor } from "../../src/etcd/http.js";
+import { probe } from "../../src/etcd/probe.js";
+import { lastWords, NO_PEER_ANSWERED } from "../../src/model/last-words.js";
+import { minorOf } from "../../src/model/version.js";
+import { probesOf } from "../../src/resources/probes.js";
+import { until } from "../lab/until.js";
+import { ETCD_MINORS } from "../lab/versions.js";
+import { withProcesses } from "./processes.js";
+
+const contract = (title: string, body) => test.concurrent(title, withProcesses(body));
+const list = (member) => member.ask((client) => client.list(true, 10_000));
+const accepted = (member, change) =>
+  until("etcd accepts the change", () => member.ask(change).then(() => true), { seconds: 60 });
+
+async function put(member, count: number, size = 10) {
+  const client = connect(member.endpoint);
+  try {
+    for (let n = 0; n < count; n++) await client.put(`key/${n}`).value(randomBytes(size));
+  } finally {
+    client.close();
+  }
+}
+
+async function passes(member, version: string, which: string) {
+  return (await fetch(`http://127.0.0.1:${member.endpoint.ports.metrics}${probesOf(version)[which].httpGet.path}`)).ok;
+}
+
+describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
+  contract("a join, and the errors that mean a step was done before", async (processes) => {
+    const [[leader], joiner] = [await processes.found(version, 1), await processes.add()];
+    const refusal = (change) => leader.ask(change).catch((error) => error);
+    await put(leader, 20);
+    await leader.ask((client) => client.addLearner(joiner.peerURL));
+    const learner = (await list(leader)).find(({ isLearner }) => isLearner);
+    expect(learner).toEqual({
+      id: expect.stringMatching(/^[0-9a-f]{1,16}$/),
+      name: "",
+      peerURLs: [joiner.peerURL],
+      isLearner: true,
+    });
+    expect(leader.log).toContain(`"added-peer-id":"${learner.id}"`);
+    expect((await refusal((client) => client.addLearner("https://127.0.0.1:1"))).message).toBe(
+      "etcdserver: too many learner members in cluster",
+    );
+    expect((await refusal((client) => client.promote(learner.id))).message).toMatch("in sync with leader");
+    expect((await readReport(leader.endpoint)).active).toEqual([]);
+
+    await joiner.start(version, [leader, joiner], "existing");
+    const { revision } = await leader.probe();
+    expect(await joiner.answer((it) => it.revision === revision)).toMatchObject({
+      memberID: learner.id,
+      isLinearizable: false,
+      version,
+    });
+    await until("the leader reports it", async () => (await readReport(leader.endpoint)).active.join() === learner.id);
+    expect((await readReport(leader.endpoint)).clusterMinor).toBe(minorOf(version));
+    expect(await passes(joiner, version, "startupProbe")).toBe(true);
+    const hash = await leader.ask((client) => client.hash(revision));
+    expect(await readPeerHash(joiner.endpoint, revision, joiner.peerCredentials)).toEqual(hash);
+    expect(await readPeerHash(joiner.endpoint, revision - 1, joiner.peerCredentials)).not.toEqual(hash);
+    await expect(
+      readPeerHash(joiner.endpoint, revision, { ...joiner.endpoint.credentials, ca: joiner.peerCredentials.ca }),
+    ).rejects.toThrow();
+
+    await accepted(leader, (client) => client.promote(learner.id));
+    expect((await refusal((client) => client.promote(learner.id))).kind).toBe("NotALearner");
+    await until(
+      "a second add is recognised",
+      async () => (await refusal((client) => client.addLearner(joiner.peerURL))).kind === "PeerURLExists",
+    );
+    await accepted(leader, (client) => client.remove(learner.id));
+    expect((await refusal((client) => client.remove(learner.id))).kind).toBe("MemberNotFound");
+    expect(await joiner.exit()).toBe(0);
+  });
+
+  contract("a ticket must equal the member list, and a sealed one starts only with data", async (processes) => {
+    const [[leader], joiner, ghost] = [await processes.found(version, 1), await processes.add(), await processes.add()];
+    await leader.ask((client) => client.addLearner(joiner.peerURL));
+    await joiner.start(version, [leader, joiner, ghost], "existing");
+    await joiner.exit();
+    expect(lastWords(joiner.log)).toEqual({
+      words: expect.stringContaining("member count is unequal"),
+      isDamage: false,
+    });
+
+    const { clusterID } = await leader.probe();
+    await leader.kill();
+    await joiner.start(version, [leader, joiner], "existing");
+    await joiner.exit();
+    expect(lastWords(joiner.log).words).toMatch(new RegExp(`${NO_PEER_ANSWERED}.*${leader.peerURL}`));
+
+    await leader.start(version, [leader], "existing");
+    expect((await leader.answer()).clusterID).toBe(clusterID);
+    await leader.kill();
+    rmSync(leader.data, { recursive: true });
+    await leader.start(version, [leader], "existing");
+    expect(await leader.exit()).toBe(1);
+    expect(lastWords(leader.log)).toEqual({ words: expect.stringContaining(NO_PEER_ANSWERED), isDamage: false });
+  });
+
+  contract("leadership, peer URLs, a dead voter and a lost quorum", async (processes) => {
+    const [first, second, third] = await processes.found(version, 3);
+    await expect(second.ask((client) => client.moveLeader(third.id))).rejects.toThrow("not leader");
+    await first.ask((client) => client.moveLeader(second.id));
+    await first.answer((it) => it.leaderID === second.id);
+    await second.ask((client) => client.updatePeerURL(third.id, "https://127.0.0.1:1"));
+    expect(await list(second)).toContainEqual({
+      id: third.id,
+      name: third.name,
+      peerURLs: ["https://127.0.0.1:1"],
+      isLearner: false,
+    });
+
+    await third.kill();
+    expect(await third.probe()).toMatchObject({
+      kind: "Silence",
+      words: expect.stringMatching(/^connect ECONNREFUSED [\d.:]+$/),
+    });
+    await until("the leader misses it", async () => (await readReport(second.endpoint)).active.join() === first.id);
+    await accepted(second, (client) => client.remove(third.id));
+    expect(await passes(second, version, "readinessProbe")).toBe(true);
+
+    await first.kill();
+    expect((await second.answer((it) => !it.leaderID)).entries).toHaveLength(2);
+    expect((await second.probe()).isLinearizable).toBe(false);
+    expect([await passes(second, version, "livenessProbe"), await passes(second, version, "readinessProbe")]).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  contract("a refusal is told from silence, and a full database fails no probe", async (processes) => {
+    const [member] = await processes.found(version, 1, { "quota-backend-bytes": 2 ** 20 });
+    const stranger = { ...member.peerCredentials, ca: member.endpoint.credentials.ca };
+    expect((await member.ask(probe, { ...member.endpoint, name: "other.test" })).kind).toBe("Refusal");
+    expect((await member.ask(probe, { ...member.endpoint, credentials: member.peerCredentials })).kind).toBe("Refusal");
+    expect((await member.ask(probe, { ...member.endpoint, credentials: stranger })).kind).not.toBe("Answer");
+
+    await expect(put(member, 1000, 2 ** 18)).rejects.toThrow("database space exceeded");
+    const full = await member.answer((it) => it.alarms.length > 0);
+    expect(full).toMatchObject({ isLinearizable: true, alarms: [{ memberID: member.id, alarm: "NOSPACE" }] });
+    expect([await passes(member, version, "livenessProbe"), await passes(member, version, "readinessProbe")]).toEqual([
+      true,
+      true,
+    ]);
+  });
+
+  contract("damaged files are told from other crashes", async (processes) => {
+    const [member] = await processes.found(version, 1);
+    await put(member, 50, 1000);
+    await member.kill();
+    cpSync(member.data, `${member.data}.good`, { recursive: true });
+    const [db, wal] = [`${member.data}/member/snap/db`, `${member.data}/member/wal`];
+    const log = `${wal}/${readdirSync(wal).find((name) => name.endsWith(".wal"))}`;
+    const crash = async (harm: () => void, more = {}) => {
+      cpSync(`${member.data}.good`, member.data, { recursive: true });
+      harm();
+      await member.start(version, [member], "existing", more);
+      await member.exit();
+      return lastWords(member.log);
+    };
+    const scribble = (path: string) => () => writeFileSync(path, Buffer.alloc(8192, "damage"), { flag: "r+" });
+    expect(await crash(() => undefined, { nope: 1 })).toEqual({
+      words: "flag provided but not defined: -nope",
+      isDamage: false,
+    });
+    expect(await crash(() => undefined, { "heartbeat-interval": 5000 })).toEqual({
+      words: expect.stringMatching(/election-timeout/),
+      isDamage: false,
+    });
+    expect(await crash(scribble(db))).toEqual({ words: "failed to open database: invalid database", isDamage: true });
+    expect(await crash(() => truncateSync(db, 9000))).toMatchObject({ isDamage: true });
+    expect(await crash(scribble(log))).toMatchObject({ isDamage: true });
+  });
+});
+
+describe.each([ETCD_MINORS.slice(0, 2), ETCD_MINORS.slice(1)])("back to etcd %s from %s", (older, newer) => {
+  contract(
+    "the Downgrade API turns the version and the files back, can be cancelled, and lets nobody join",
+    async (processes) => {
+      const [member] = await processes.found(newer, 1);
+      const versions = async () =>
+        [(await readReport(member.endpoint)).clusterMinor, await readStorageMinor(member.endpoint)].join();
+      const reaches = (version: string) =>
+        until(`all is ${version}`, async () => (await versions()) === [minorOf(version), minorOf(version)].join());
+      await reaches(newer);
+      await expect(member.ask((client) => client.downgrade())).resolves.toBeUndefined();
+      await member.ask((client) => client.downgrade(minorOf(older)));
+      await reaches(older);
+      await member.ask((client) => client.downgrade());
+      await reaches(newer);
+
+      await member.ask((client) => client.downgrade(minorOf(older)));
+      await reaches(older);
+      const joiner = await processes.add();
+      await accepted(member, (client) => client.addLearner(joiner.peerURL));
+      for (const version of [older, newer]) {
+        await joiner.start(version, [member, joiner], "existing");
+        await joiner.exit();
+        expect(lastWords(joiner.log).words).toContain("incompatible with current running cluster");
+      }
+      await member.kill();
+      await member.start(older, [member], "existing");
+      expect((await member.answer()).version).toBe(older);
+    },
+  );
+});

@@ -1,0 +1,62 @@
+import type { Status } from "../../src/api/status.js";
+import type { Stage } from "./stage.js";
+
+const isReady = ({ reason }: Status): boolean => reason === "ClusterReady";
+const etcdctl = (stage: Stage, ...args: string[]): Promise<void> =>
+  stage.kubectl("exec", "demo-etcdctl", "--", "etcdctl", ...args);
+
+async function create(stage: Stage): Promise<void> {
+  stage.scene("A new cluster: every member but the first joins as a learner");
+  await stage.kubectl("apply", "-f", "deploy/examples/demo.yaml", "-f", "deploy/examples/client.yaml");
+  await stage.follow("the cluster is ready", isReady);
+  await stage.kubectl("get", "etcd");
+  await stage.quietly("wait", "--for=condition=Ready", "pod/demo-etcdctl", "--timeout=240s");
+  await etcdctl(stage, "put", "greeting", "hello");
+  await etcdctl(stage, "get", "greeting");
+}
+
+async function wedge(stage: Stage): Promise<void> {
+  stage.scene("A join gets stuck: somebody's dead learner holds etcd's one learner slot");
+  await stage.patch({ repair: { unhealthyTimeoutSeconds: 15 } });
+  await etcdctl(
+    stage,
+    "member",
+    "add",
+    "forgotten",
+    "--learner",
+    "--peer-urls=https://forgotten.invalid:2380",
+    "-w",
+    "fields",
+  );
+  await stage.kubectl("scale", "etcd", "demo", "--replicas=5");
+  stage.explain(await stage.follow("the cause shows", ({ reason }) => reason === "UnknownMember"));
+  await stage.kubectl("get", "etcd");
+  await stage.follow("the join has healed", isReady);
+  await stage.patch({ replicas: 3, repair: null });
+  await stage.follow("the cluster has shrunk", isReady);
+}
+
+async function rollOut(stage: Stage): Promise<void> {
+  stage.scene("A new version: a canary tries it on real data, without a vote");
+  await stage.patch({
+    version: "3.7.5",
+    rollout: { canary: { promotion: { delaySeconds: 5, scaleDownDelaySeconds: 5 } } },
+  });
+  await stage.follow("the rollout has ended", isReady);
+  await stage.kubectl("get", "etcd");
+
+  stage.scene("A version that does not exist: the canary fails, and no voter is touched");
+  await stage.patch({ version: "3.7.999", rollout: { progressDeadlineSeconds: 15 } });
+  stage.explain(
+    await stage.follow(
+      "it is rolled back",
+      ({ reason, members }) => reason === "RolloutRolledBack" && members.length === 3,
+    ),
+  );
+  await stage.kubectl("get", "etcd");
+  await stage.patch({ version: "3.7.5", rollout: null });
+  await stage.follow("the cluster is ready", isReady);
+  await etcdctl(stage, "get", "greeting");
+}
+
+export const SCENES = [create, wedge, rollOut];

@@ -1,0 +1,91 @@
+import { expect } from "@jest/globals";
+import { freezeKubelet, killNode } from "../../lab/faults.js";
+import { until } from "../../lab/until.js";
+import { conditionIn } from "../support/cluster.js";
+import { CAUSE } from "../support/figures.js";
+import { kubectl, operatorPod } from "../support/kube.js";
+import { all } from "../support/obstacles.js";
+import { scenarioAlone } from "../support/scenario.js";
+import { wipe } from "../support/volumes.js";
+
+const NODES = ["node-1", "node-2", "node-3"];
+const memberOn = (cluster, node: string) => cluster.status.members.find((member) => member.node === node).name;
+const nodesReady = () => kubectl(["wait", "--for=condition=Ready", "nodes", "--all", "--timeout=240s"]);
+
+async function nodeWithoutOperator() {
+  const { spec } = await operatorPod();
+  return NODES.findLast((node) => node !== spec.nodeName) ?? "";
+}
+
+scenarioAlone("L3: a node dies with its volume; a cluster that can wait for it changes nothing", async (s) => {
+  const [hasty, patient] = await Promise.all([
+    s.busyCluster({ repair: { unhealthyTimeoutSeconds: 35 } }, "hasty"),
+    s.busyCluster({}, "patient"),
+  ]);
+  const node = await nodeWithoutOperator();
+  const [{ ids }, lost] = [patient.cluster, memberOn(hasty.cluster, node)];
+  const revive = await killNode(node);
+  s.finally(() => revive().then(nodesReady));
+  await s.timed(
+    CAUSE,
+    hasty.cluster.shows(
+      "Ready",
+      "MemberUnhealthy",
+      new RegExp(`^${lost} is not healthy: it does not answer on ${node}.* will be replaced at`),
+    ),
+  );
+  await hasty.cluster.kubectl(["delete", "pod", lost, "--wait=false"]);
+  await hasty.cluster.shows("Ready", "MemberUnhealthy", /its Pod is terminating/);
+  const status = await hasty.cluster.ready();
+  expect(conditionIn(status, "Ready").message).toMatch(/Losing the one node node-\d would lose the quorum/);
+  expect(hasty.cluster.ids).not.toHaveProperty(lost);
+
+  await revive();
+  for (const { cluster, workload } of [hasty, patient]) {
+    await cluster.expectWhole(3);
+    await workload.expectNothingLost();
+  }
+  expect(patient.cluster.ids).toEqual(ids);
+});
+
+scenarioAlone("L8: a member whose kubelet is dead serves on and is left alone, and other repairs go on", async (s) => {
+  const { cluster, workload } = await s.busyCluster({ repair: { unhealthyTimeoutSeconds: 10 } });
+  const node = await nodeWithoutOperator();
+  const [{ ids }, orphan] = [cluster, memberOn(cluster, node)];
+  const thaw = await freezeKubelet(node);
+  s.finally(() => thaw().then(nodesReady));
+  await cluster.kubectl(["delete", "pod", orphan, "--wait=false"]);
+  await cluster.shows(
+    "Ready",
+    "PodNotReady",
+    new RegExp(`^${orphan} is a healthy voter, but its Pod on ${node} is terminating`),
+  );
+  await until("the node is not ready", async () => (await kubectl(["get", "node", node])).includes("NotReady"), {
+    everyMs: 1000,
+  });
+
+  await wipe(cluster, Object.keys(ids).find((name) => name !== orphan) ?? "");
+  await cluster.reaches("is repaired", ({ ready }) => ready === "3/3" && cluster.ids["demo-3"]);
+  await thaw();
+  await until(
+    "its Pod is made again",
+    () => cluster.pods.every(({ metadata }) => !metadata.deletionTimestamp) && cluster.pods.length === 3,
+  );
+  await cluster.expectWhole(3);
+  expect(cluster.ids[orphan]).toBe(ids[orphan]);
+  await workload.expectNothingLost();
+});
+
+scenarioAlone("L1: all nodes restart", async (s) => {
+  const { cluster, workload } = await s.busyCluster();
+  const { ids } = cluster;
+  await all(await Promise.all(NODES.map(killNode)))();
+  const restarted = ({ status }) => status.containerStatuses[0].restartCount > 0 && status.containerStatuses[0].ready;
+  await until("the members and the operator run again", async () =>
+    [...cluster.pods, await operatorPod()].every(restarted),
+  );
+  await cluster.passes(2);
+  await cluster.expectWhole(3);
+  expect(cluster.ids).toEqual(ids);
+  await workload.expectNothingLost();
+});

@@ -1,0 +1,84 @@
+import { expect } from "@jest/globals";
+import { BAD_SPECS } from "../../bad-specs.js";
+import { scenario } from "../support/scenario.js";
+
+const manifest = (spec: string, name = "demo") =>
+  `apiVersion: etcd.quorate.dev/v1alpha1\nkind: EtcdCluster\nmetadata: {name: ${name}}\nspec: ${spec}\n`;
+
+const REFUSED_BY_SCHEMA = [
+  ["replicas: 10", "spec.replicas in body should be less than or equal to 9"],
+  ["replica: 3", 'unknown field "spec.replica"'],
+  ["tls: {mode: auto}", 'spec.tls.mode: Unsupported value: "auto"'],
+  ["repair: {joinTimeoutSeconds: 1}", "spec.repair.joinTimeoutSeconds in body should be greater than or equal to 5"],
+  ["image: {repository: 'etcd:v3.6.17'}", "must have no tag or digest: set spec.version"],
+  ["services: [{name: client}]", "'client' and numbers name quorate's own Services"],
+  ["services: [{name: '1'}]", "'client' and numbers name quorate's own Services"],
+  ["services: [{name: a}, {name: a}]", "spec.services[1]: Duplicate value"],
+];
+
+scenario("bad input: kubectl apply names the field and the cause", async (s) => {
+  const cluster = await s.handle();
+  const apply = (text: string) => cluster.kubectl(["apply", "--dry-run=server", "-f", "-"], text);
+  for (const [spec, message] of [...BAD_SPECS, ...REFUSED_BY_SCHEMA])
+    await expect(apply(manifest(`{${spec}}`))).rejects.toThrow(message);
+  await expect(apply(manifest("{}", "x".repeat(41)))).rejects.toThrow("at most 40 characters");
+  await expect(apply(manifest("{}", "my.etcd"))).rejects.toThrow("must start with a letter and have no dots");
+  for (const spec of ["", "{storage: , options: , resources: }"])
+    expect(await apply(manifest(spec))).toMatch("created");
+});
+
+const AS_TYPED = `
+  replicas: 1
+  version: v3.6.17
+  storage:
+    size: 0.5Gi
+    storageClassName:
+  resources:
+    requests: {cpu: 0.05, memory: 0.25Gi}
+    limits: {cpu: 1, memory: 0.5Gi}
+  options:
+    snapshot-count: 20000
+    quota-backend-bytes: 8589934592
+    enable-pprof: true
+    cors: "http://$(ETCD_INITIAL_CLUSTER_STATE).example; rm -rf"`;
+
+scenario("a manifest as people type it works, at the longest name", async (s) => {
+  const name = "x".repeat(40);
+  const cluster = await s.handle(name);
+  await cluster.kubectl(["apply", "--server-side", "-f", "-"], manifest(AS_TYPED, name));
+  await cluster.ready();
+  const [{ spec }] = cluster.pods;
+  expect(spec.containers[0].image).toBe("gcr.io/etcd-development/etcd:v3.6.17");
+  expect(spec.containers[0].resources).toEqual({
+    requests: { cpu: "50m", memory: "256Mi" },
+    limits: { cpu: "1", memory: "512Mi" },
+  });
+  expect((await cluster.list("PersistentVolumeClaim"))[0].spec.resources.requests.storage).toBe("512Mi");
+  const log = await cluster.kubectl(["logs", `${name}-0`]);
+  for (const flag of ["--snapshot-count=20000", "--quota-backend-bytes=8589934592", "--enable-pprof=true"])
+    expect(log).toContain(flag);
+  expect(log).toContain("--cors=http://$(ETCD_INITIAL_CLUSTER_STATE).example; rm -rf");
+  await expect(cluster.patch({ tls: { mode: "Disabled" } })).rejects.toThrow("TLS is on or off from creation");
+});
+
+scenario("what only the operator can know gives PreCheckFailed, and the cluster runs on", async (s) => {
+  const cluster = await s.cluster({ replicas: 1 });
+  const { runs } = cluster;
+  await cluster.patch({ resources: { limits: { memory: "128Mi" } } });
+  await cluster.shows("ProvisioningStarted", "PreCheckFailed", /must be less than or equal to memory limit/);
+  await cluster.apply({
+    replicas: 1,
+    resources: { requests: { cpu: "100m", memory: "256Mi" }, limits: null },
+    podTemplate: { spec: { affinity: { nodeAfinity: {} } } },
+  });
+  await cluster.shows("Ready", "PreCheckFailed", /unknown field "spec.affinity.nodeAfinity"/);
+  expect(await cluster.etcdctl(["put", "still", "here"])).toBe("OK\n");
+
+  await cluster.patch({
+    podTemplate: { spec: { affinity: null, containerSecurityContext: { allowPrivilegeEscalation: true } } },
+  });
+  await cluster.shows("ApplyResources", "ApplyResourcesFailed", /violates PodSecurity "restricted/);
+  await cluster.patch({ podTemplate: null });
+  await cluster.ready();
+  expect(cluster.runs).toEqual(runs);
+});

@@ -1,0 +1,153 @@
+import { expect } from "@jest/globals";
+import { readReport } from "../../src/etcd/http.js";
+import { until } from "../lab/until.js";
+import { GAP } from "./support/figures.js";
+import { privateImage } from "./support/obstacles.js";
+import { BRISK, rolledOut, rollOut } from "./support/rollouts.js";
+import { scenario } from "./support/scenario.js";
+
+async function expectVersion(cluster, version: string) {
+  expect(cluster.status.members.map((member) => member.version)).toEqual(Array(cluster.status.replicas).fill(version));
+  expect((await readReport(await cluster.endpoint(cluster.status.leader))).clusterMinor).toBe(
+    Number(version.split(".")[1]),
+  );
+}
+
+for (const method of ["InPlace", "Replace"]) {
+  scenario(`${method}: 3.5 to 3.6 to 3.7`, async (s) => {
+    const { cluster, workload } = await s.busyCluster({ version: "3.5.37", rollout: { ...BRISK, method } });
+    for (const version of ["3.6.17", "3.7.5"]) {
+      const before = Object.keys(cluster.ids);
+      await rollOut(cluster, () => cluster.patch({ version }));
+      await expectVersion(cluster, version);
+      expect(before.filter((name) => name in cluster.ids)).toHaveLength(method === "InPlace" ? 2 : 0);
+    }
+    await workload.expectNothingLost();
+    s.note(GAP, workload.longestGapMs);
+  });
+}
+
+scenario("downgrade: 3.7 to 3.6 to 3.5 through etcd's Downgrade API, and back a patch", async (s) => {
+  const { cluster, workload } = await s.busyCluster({ version: "3.7.5", rollout: BRISK });
+  const { ids } = cluster;
+  for (const version of ["3.6.17", "3.5.37"]) {
+    await rollOut(cluster, () => cluster.patch({ version }));
+    await expectVersion(cluster, version);
+    expect(cluster.ids).toEqual(ids);
+  }
+  await rollOut(cluster, () => cluster.patch({ version: "3.5.15" }));
+  await expectVersion(cluster, "3.5.15");
+  expect(await cluster.said("CanaryPromoted")).toHaveLength(1);
+  await workload.expectNothingLost();
+  s.note(GAP, workload.longestGapMs);
+});
+
+scenario("R2: a downgrade that fails is cancelled, and the cluster version rises again", async (s) => {
+  const { cluster, workload } = await s.busyCluster({ options: { "snapshot-catchup-entries": 5000 } });
+  await cluster.patch({ version: "3.5.37" });
+  expect((await rolledOut(cluster, "Error")).rollout.message).toMatch(
+    "flag provided but not defined: -snapshot-catchup-entries",
+  );
+  await cluster.patch({ version: "3.6.17" });
+  await cluster.expectWhole(3);
+  await until("the cluster version is back", () => expectVersion(cluster, "3.6.17").then(() => true));
+  await workload.expectNothingLost();
+});
+
+scenario("R3: a path that etcd does not support is refused, and the cluster is still repaired", async (s) => {
+  const { cluster, workload } = await s.busyCluster({ version: "3.5.15" });
+  await cluster.patch({ version: "3.7.5" });
+  await cluster.shows(
+    "Ready",
+    "PreCheckFailed",
+    /from 3.5.15 straight to 3.7.5; go through 3.5.26 or a later 3.5, then 3.6.11 or a later 3.6/,
+  );
+  await cluster.patch({ version: "3.6.17" });
+  await cluster.shows("ProvisioningStarted", "PreCheckFailed", /straight to 3.6.17; go through 3.5.26 or a later 3.5,/);
+  await cluster.changeByHand(["remove", cluster.ids[cluster.followers[0] ?? ""]]);
+  await cluster.reaches("is repaired", ({ ready }) => ready === "3/3" && cluster.ids["demo-3"]);
+  await expectVersion(cluster, "3.5.15");
+  await workload.expectNothingLost();
+});
+
+scenario("R2: a later member fails on the new revision, and all go back", async (s) => {
+  const image = await privateImage(s);
+  const rollout = { progressDeadlineSeconds: 20, canary: { promotion: { auto: false, scaleDownDelaySeconds: 0 } } };
+  const { cluster, workload } = await s.busyCluster({ version: "3.5.37", rollout });
+  await cluster.patch({ version: "3.6.17", ...image.spec });
+  await cluster.shows("Progressing", "AwaitingPromotion");
+  await image.lock();
+  await cluster.request("promote", "demo-3");
+  expect((await rolledOut(cluster, "Error")).rollout.message).toMatch(/did not come back \(ImagePullFailed\)/);
+  await cluster.reaches(
+    "is back",
+    ({ ready, members, rollout }) =>
+      ready === "3/3" && rollout.rolledOut === 0 && members.every(({ version }) => version === "3.5.37"),
+  );
+  await expectVersion(cluster, "3.5.37");
+  expect(
+    Math.min(...cluster.history.filter(({ status }) => status?.rollout).map(({ status }) => status.readyReplicas)),
+  ).toBe(2);
+  await workload.expectNothingLost();
+});
+
+scenario("settings roll one member at a time with no canary, and a bad one is rolled back", async (s) => {
+  const { cluster, workload } = await s.busyCluster();
+  const { ids } = cluster;
+  const podTemplate = { spec: { env: [{ name: "GOGC", value: "50" }] } };
+  await rollOut(cluster, () =>
+    cluster.patch({ options: { "snapshot-count": 5000 }, resources: { limits: { memory: "1Gi" } }, podTemplate }),
+  );
+  for (const { spec } of cluster.pods) {
+    expect(spec.containers[0]).toMatchObject({
+      args: expect.arrayContaining(["--snapshot-count=5000"]),
+      resources: { limits: { memory: "1Gi" } },
+    });
+  }
+  const rolled = cluster.runs;
+  await rollOut(cluster, () => cluster.request("restart", "now"));
+  expect(cluster.runs.filter(([, uid]) => rolled.some(([, old]) => old === uid))).toEqual([]);
+  s.note(GAP, workload.longestGapMs);
+
+  const { runs } = cluster;
+  await cluster.kubectl(["annotate", "etcd", "demo", "etcd.quorate.dev/restart-"]);
+  await cluster.patch({ options: { "no-such-flag": true } });
+  expect((await rolledOut(cluster, "Error")).rollout.message).toMatch(
+    /did not come back \(MemberCrashing\).* -no-such-flag/,
+  );
+  await cluster.reaches("is back", ({ ready, reason }) => ready === "3/3" && reason === "RolloutRolledBack");
+  await cluster.patch({ options: { "no-such-flag": null } });
+  await cluster.expectWhole(3);
+  expect(cluster.runs.filter(([, uid]) => runs.some(([, old]) => old === uid))).toHaveLength(2);
+  expect([cluster.ids, await cluster.said("CanaryStarted")]).toEqual([ids, []]);
+  await workload.expectNothingLost();
+});
+
+scenario("a new storage class goes by replacement", async (s) => {
+  const { cluster, workload } = await s.busyCluster();
+  await rollOut(cluster, () => cluster.patch({ storage: { storageClassName: "fast" } }));
+  expect((await cluster.list("PersistentVolumeClaim")).map(({ spec }) => spec.storageClassName)).toEqual([
+    "fast",
+    "fast",
+    "fast",
+  ]);
+  await workload.expectNothingLost();
+  s.note(GAP, workload.longestGapMs);
+});
+
+scenario("a single member takes a new version, survives a bad option, and moves to another node", async (s) => {
+  const { cluster, workload } = await s.busyCluster({ replicas: 1, version: "3.5.37", rollout: BRISK });
+  await cluster.patch({ version: "3.6.17" });
+  await rolledOut(cluster);
+  await expectVersion(cluster, "3.6.17");
+  await cluster.patch({ options: { "no-such-flag": true } });
+  await cluster.shows("Progressing", "RollingOut", /With one voter, a restart is an outage/);
+  await cluster.reaches("is back", ({ ready, reason }) => ready === "1/1" && reason === "RolloutRolledBack");
+
+  const other = ["node-1", "node-2"].find((node) => node !== cluster.status.members[0].node) ?? "";
+  await cluster.patch({ options: null, podTemplate: { spec: { nodeSelector: { "kubernetes.io/hostname": other } } } });
+  await rolledOut(cluster);
+  await cluster.expectWhole(1);
+  expect(cluster.status.members[0].node).toBe(other);
+  await workload.expectNothingLost();
+});

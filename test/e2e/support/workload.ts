@@ -1,0 +1,94 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { expect } from "@jest/globals";
+import { connect } from "../../../src/etcd/client.js";
+import type { Endpoint } from "../../../src/etcd/endpoint.js";
+import { until } from "../../lab/until.js";
+
+const RANGE = { key: Buffer.from("written/"), range_end: Buffer.from("written0") };
+const EVERY_MS = 100;
+const within = (ms: number) => ({ deadline: Date.now() + ms });
+
+/** A steady writer and a watcher, both through the client Service. */
+export class Workload {
+  /** The revision of each acknowledged write, by key. */
+  readonly acknowledged = new Map<string, string>();
+  longestGapMs = 0;
+  private readonly watched = new Map<string, string>();
+  private readonly stopped = { writer: false, watcher: false };
+  private readonly loops: Promise<void>[];
+  private endWatch = () => {};
+
+  constructor(private readonly endpoint: Endpoint) {
+    this.loops = [this.write(), this.watch()];
+  }
+
+  private async write() {
+    let client = connect(this.endpoint);
+    for (let n = 0, last = Date.now(); !this.stopped.writer; n++) {
+      const key = `written/${n}`;
+      try {
+        const { header } = await client.kv.put({ key: Buffer.from(key), value: Buffer.from(key) }, within(1500));
+        if (this.acknowledged.size > 0) this.longestGapMs = Math.max(this.longestGapMs, Date.now() - last);
+        this.acknowledged.set(key, header.revision);
+        last = Date.now();
+      } catch {
+        client.close();
+        client = connect(this.endpoint);
+      }
+      await pause(EVERY_MS);
+    }
+    client.close();
+  }
+
+  /** Resumes after the last revision it saw, as etcd's clients do. A stream that says nothing for long is dead. */
+  private async watch() {
+    for (let next = 1; !this.stopped.watcher; await pause(EVERY_MS)) {
+      const client = connect(this.endpoint);
+      const stream = await client.watchClient.watch();
+      await new Promise<void>((end) => {
+        const quiet = setTimeout(end, 5000);
+        this.endWatch = end;
+        stream.on("error", () => end()).on("end", end);
+        stream.on("data", ({ events }) => {
+          quiet.refresh();
+          for (const { kv } of events) {
+            this.watched.set(kv.key.toString(), kv.mod_revision);
+            next = Number(kv.mod_revision) + 1;
+          }
+        });
+        stream.write({ create_request: { ...RANGE, start_revision: next } });
+      });
+      stream.cancel();
+      client.close();
+    }
+  }
+
+  async wrote(count = 5) {
+    const goal = this.acknowledged.size + count;
+    await until("writes are acknowledged", () => this.acknowledged.size >= goal);
+  }
+
+  /** Stops, and checks that every acknowledged write is stored and was watched, at its revision. */
+  async expectNothingLost() {
+    await this.wrote();
+    this.stopped.writer = true;
+    await this.loops[0];
+    const { kvs } = await until("the keys can be read", () => {
+      const client = connect(this.endpoint);
+      return client.kv.range(RANGE, within(10_000)).finally(() => client.close());
+    });
+    const stored = new Map(kvs.map((kv) => [kv.value.toString(), kv.mod_revision]));
+    const missingIn = (found: Map<string, string>) =>
+      [...this.acknowledged].filter(([key, revision]) => found.get(key) !== revision);
+    expect(missingIn(stored)).toEqual([]);
+    await until("the watcher has caught up", () => this.watched.has([...this.acknowledged.keys()].at(-1) ?? ""));
+    expect(missingIn(this.watched)).toEqual([]);
+    await this.stop();
+  }
+
+  async stop() {
+    Object.assign(this.stopped, { writer: true, watcher: true });
+    this.endWatch();
+    await Promise.all(this.loops);
+  }
+}

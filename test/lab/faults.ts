@@ -1,0 +1,83 @@
+/** Real faults, for code that runs inside the lab. Each that can be undone returns the way to undo it. */
+import { randomBytes } from "node:crypto";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { CONTROL_PORT, HUB } from "./network.js";
+import { labSettings } from "./settings.js";
+import { run } from "./shell.js";
+
+export type Undo = () => Promise<void>;
+export interface PodRef {
+  metadata: { uid: string; name: string };
+  status: { podIP: string };
+}
+
+async function findProcess(matches: (command: string, cgroup: string) => boolean): Promise<number | undefined> {
+  const read = (pid: string, file: string): Promise<string> => readFile(`/proc/${pid}/${file}`, "utf8").catch(() => "");
+  for (const pid of (await readdir("/proc")).filter((name) => /^\d+$/.test(name))) {
+    if (matches(await read(pid, "cmdline"), await read(pid, "cgroup"))) return Number(pid);
+  }
+  return undefined;
+}
+
+/** A process of a Pod, by a part of its command line. `sleep` is the one that holds the Pod's network. */
+export async function processOf({ metadata }: PodRef, command = "--name="): Promise<number> {
+  const pid = await findProcess((line, cgroup) => line.includes(command) && cgroup.includes(`pod${metadata.uid}`));
+  if (!pid) throw new Error(`Pod ${metadata.name} has no process "${command}"`);
+  return pid;
+}
+
+async function inNetworkOf(pod: PodRef, command: string[], input?: string): Promise<void> {
+  await run(["nsenter", `--target=${await processOf(pod, "sleep")}`, "--net", ...command], { input });
+}
+
+/** Drops the packets that match, in a Pod's own network. */
+export async function drop(pod: PodRef, hook: "input" | "output", match: string): Promise<Undo> {
+  const table = `fault_${randomBytes(4).toString("hex")}`;
+  const rules = `table ip ${table} {\n chain c {\n type filter hook ${hook} priority 0;\n ${match} drop\n }\n}\n`;
+  await inNetworkOf(pod, ["nft", "-f", "-"], rules);
+  return () => inNetworkOf(pod, ["nft", "delete", "table", "ip", table]);
+}
+
+/** Cuts the connections that `from` opens to `to`. Those that `to` opens still work. */
+export function cut(from: PodRef, to: PodRef): Promise<Undo> {
+  return drop(to, "input", `ip saddr ${from.status.podIP} tcp dport 2379-2381`);
+}
+
+/** Stops a process without ending it, so that its ports still accept connections. */
+export function freeze(pid: number): Undo {
+  process.kill(pid, "SIGSTOP");
+  return () => Promise.resolve(void process.kill(pid, "SIGCONT"));
+}
+
+export async function freezeKubelet(node: string): Promise<Undo> {
+  const pid = await findProcess((line) => line.startsWith("kubelet") && line.includes(`/${node}/kubelet`));
+  if (!pid) throw new Error(`${node} has no kubelet`);
+  return freeze(pid);
+}
+
+async function control(verb: string, node: string): Promise<void> {
+  const response = await fetch(`http://${HUB}:${CONTROL_PORT}/${verb}/${node.replace("node-", "")}`, {
+    method: "POST",
+  });
+  if (!response.ok) throw new Error(await response.text());
+}
+
+export async function killNode(node: string): Promise<Undo> {
+  await control("kill", node);
+  return () => control("start", node);
+}
+
+/** The folder that is a claim's volume. */
+export function volumeOf(claim: { metadata: { uid: string } }): string {
+  return join(labSettings().state, "volumes", claim.metadata.uid);
+}
+
+/** Makes DNS answer these names with an address where no member is. */
+export function misdirect(names: string[]): Undo {
+  const hosts = join(labSettings().state, "hosts");
+  const lines = names.map((name) => `${HUB} ${name}.cluster.local\n`).join("");
+  appendFileSync(hosts, lines);
+  return () => Promise.resolve(writeFileSync(hosts, readFileSync(hosts, "utf8").replace(lines, "")));
+}

@@ -1,0 +1,71 @@
+/** `npm test`: every layer, the cheapest first. */
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { printFigures } from "./figures.js";
+import { kubernetesWithOperator, requireKubernetes } from "./lab/choice.js";
+import { installEtcd } from "./lab/install/etcd.js";
+import { runAttached } from "./lab/shell.js";
+import { ETCD_ALL } from "./lab/versions.js";
+
+const { values: options } = parseArgs({
+  options: {
+    "use-kubeconfig": { type: "boolean" },
+    /** Only the scenarios whose title matches. */
+    only: { type: "string" },
+    /** How many scenarios of a file run at once. With 1, no two run at once at all. */
+    "side-by-side": { type: "string", default: "4" },
+    /** Only the example rollout, this many times. */
+    soak: { type: "string" },
+    kill: { type: "boolean" },
+  },
+});
+
+const totals = { passed: 0, failed: 0 };
+
+async function jest(projects: string[], args: string[] = [], wrap = (command: string[]) => command): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), "quorate-results-"));
+  const report = ["--json", `--outputFile=${join(folder, "results.json")}`];
+  const filter = options.only ? ["--testNamePattern", options.only] : [];
+  const node = [process.execPath, "--experimental-vm-modules", "--disable-warning=ExperimentalWarning"];
+  const command = [...node, "node_modules/jest/bin/jest.js", "--forceExit", ...report, ...filter, ...args];
+  try {
+    const code = await runAttached(wrap([...command, "--selectProjects", ...projects]));
+    const result = JSON.parse(readFileSync(join(folder, "results.json"), "utf8")) as Record<string, number>;
+    totals.passed += result.numPassedTests ?? 0;
+    totals.failed += Math.max(result.numFailedTests ?? 0, Math.sign(code));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+async function onKubernetes(): Promise<void> {
+  const { lab, inside } = await kubernetesWithOperator();
+  const width = options["side-by-side"];
+  const together = ["--verbose", `--maxConcurrency=${width}`, `--maxWorkers=${width === "1" ? 1 : 2}`];
+  if (!lab) {
+    process.env.QUORATE_USE_KUBECONFIG = "true";
+    console.error("Only the scenarios that need nothing but kubectl run here. The others need the lab.");
+    return jest(["portable"], together);
+  }
+  try {
+    if (options.soak)
+      Object.assign(process.env, { QUORATE_SOAK_RUNS: options.soak, QUORATE_SOAK_KILL: String(options.kill ?? false) });
+    await jest(options.soak ? ["soak"] : ["portable", "e2e"], together, inside);
+    if (!options.soak) await jest(["alone", "soak"], ["--verbose", "--runInBand"], inside);
+    printFigures(lab.state);
+  } finally {
+    await lab.stop();
+  }
+}
+
+requireKubernetes();
+if (!options.only && !options.soak) {
+  for (const version of ETCD_ALL) await installEtcd(version);
+  await jest(["unit", "contract"]);
+  if (!options["use-kubeconfig"]) await jest(["lab"]);
+}
+if (totals.failed === 0) await onKubernetes();
+console.log(`${totals.passed} passed, ${totals.failed} failed`);
+process.exit(totals.failed > 0 || totals.passed === 0 ? 1 : 0);
