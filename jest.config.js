@@ -4,7 +4,10 @@ const project = (displayName, pattern) => ({
   extensionsToTreatAsEsm: [".ts"],
   moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
   transform: {
-    "\\.ts$": ["ts-jest", { useESM: true, tsconfig: { isolatedModules: true, esModuleInterop: true, module: "ESNext", target: "ES2023" } }],
+    "\\.ts$": [
+      "ts-jest",
+      { useESM: true, tsconfig: { isolatedModules: true, esModuleInterop: true, module: "ESNext", target: "ES2023" } },
+    ],
   },
 });
 
@@ -12,6 +15,7 @@ export default {
   testTimeout: 900_000,
   projects: [
     project("unit", "unit/*"),
+    project("sim", "sim/*"),
     project("contract", "contract/*"),
     // These need nothing but kubectl, so they run on any cluster.
     project("portable", "e2e/portable/*"),

@@ -63,7 +63,7 @@ async function onKubernetes(): Promise<void> {
 requireKubernetes();
 if (!options.only && !options.soak) {
   for (const version of ETCD_ALL) await installEtcd(version);
-  await jest(["unit", "contract"]);
+  await jest(["unit", "sim", "contract"]);
   if (!options["use-kubeconfig"]) await jest(["lab"]);
 }
 if (totals.failed === 0) await onKubernetes();

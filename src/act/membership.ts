@@ -42,7 +42,11 @@ export async function compareHashes(context: Context, canary: Member): Promise<H
   if (theirs.compactRevision !== its.compactRevision)
     throw new EtcdError("a compaction is under way, so hashes cannot be compared");
   const difference = `at revision ${revision} its key-value hash is ${its.hash}, and the leader's is ${theirs.hash}`;
-  return { member: canary.name, at: Date.now(), difference: its.hash === theirs.hash ? undefined : difference };
+  return {
+    member: canary.name,
+    at: context.observation.now,
+    difference: its.hash === theirs.hash ? undefined : difference,
+  };
 }
 
 export async function cancelDowngrade(context: Context): Promise<void> {

@@ -72,11 +72,9 @@ function* optionProblems({ options = {} }: Spec): Generator<string> {
 }
 
 function variableProblems({ options = {}, podTemplate }: Spec): string[] {
-  const taken = [...OWNED_FLAGS, ...Object.keys(options)].map(variableOf);
   const names = (podTemplate?.spec?.env ?? []).map(({ name }) => textOf(name) ?? "");
-  return names
-    .filter((name) => taken.includes(name))
-    .map((name) => `spec.podTemplate.spec.env.${name} ${SENTENCES.variable}`);
+  const isTaken = (name: string): boolean => [...OWNED_FLAGS, ...Object.keys(options)].map(variableOf).includes(name);
+  return names.filter(isTaken).map((name) => `spec.podTemplate.spec.env.${name} ${SENTENCES.variable}`);
 }
 
 function entryProblem(kind: keyof UserMetadata, key: string, value: string): string | undefined {

@@ -30,8 +30,8 @@ const RolloutRecord = z.object({
   to: z.string(),
   failure: z.string().optional(),
   canary: CanaryRecord.optional(),
-  /** The canary that a person promoted. */
-  approved: z.string().optional(),
+  /** The canary that a person promoted, and when. */
+  approved: z.object({ member: z.string(), at: z.number() }).optional(),
 });
 
 /**

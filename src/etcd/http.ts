@@ -49,8 +49,8 @@ function samplesOf(metrics: string, name: string): { labels: string; value: numb
 const metricsOf = (endpoint: Endpoint): Promise<string> =>
   get(endpoint, { port: endpoint.ports.metrics, path: "/metrics" });
 
-/** Whom a member is connected to, and the cluster version as it knows it. */
-export async function readReport(endpoint: Endpoint): Promise<Omit<LeaderReport, "memberID" | "isLeader">> {
+/** Whom a member is connected to, and what it has had from each. */
+export async function readReport(endpoint: Endpoint): Promise<Pick<LeaderReport, "active" | "receivedBytes">> {
   const metrics = await metricsOf(endpoint);
   const by = (label: string, name: string): Record<string, number> => {
     const samples = samplesOf(metrics, name).filter(({ value }) => value > 0);
@@ -58,11 +58,10 @@ export async function readReport(endpoint: Endpoint): Promise<Omit<LeaderReport,
       samples.map(({ labels, value }) => [new RegExp(`${label}="([^"]*)"`).exec(labels)?.[1] ?? "", value]),
     );
   };
-  const [version] = Object.keys(by("cluster_version", "etcd_cluster_version"));
+
   return {
     active: Object.keys(by("Remote", "etcd_network_active_peers")),
     receivedBytes: by("From", "etcd_network_peer_received_bytes_total"),
-    clusterMinor: version ? minorOf(version) : undefined,
   };
 }
 
@@ -79,12 +78,19 @@ export function knock(endpoint: Endpoint, ms = READ_MS): Promise<string> {
   return get(endpoint, { port: endpoint.ports.client, path: "/version", credentials: endpoint.credentials, ms });
 }
 
-const Versions = z.object({ etcdserver: z.string(), storage: z.string().optional() });
+const minor = z
+  .string()
+  .optional()
+  .transform((version) => (version?.includes(".") ? minorOf(version) : undefined));
+const Versions = z.object({ etcdserver: minor, etcdcluster: minor, storage: minor });
 
-/** The minor version of a member's files. Before 3.6, that is its own. */
-export async function readStorageMinor(endpoint: Endpoint): Promise<number> {
-  const { etcdserver, storage } = Versions.parse(JSON.parse(await knock(endpoint)));
-  return minorOf(storage?.includes(".") ? storage : etcdserver);
+/**
+ * The minor versions of the cluster and of a member's files; before 3.6, the files have the member's own.
+ * The metrics page will not do: a member that got the cluster version in a snapshot leaves it out there.
+ */
+export async function readVersions(endpoint: Endpoint): Promise<{ clusterMinor?: number; storageMinor?: number }> {
+  const { etcdserver, etcdcluster, storage } = Versions.parse(JSON.parse(await knock(endpoint)));
+  return { clusterMinor: etcdcluster, storageMinor: storage ?? etcdserver };
 }
 
 const PeerHash = z.object({ hash: z.number().default(0), compact_revision: z.coerce.number().default(0) });

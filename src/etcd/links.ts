@@ -3,10 +3,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Probe } from "../model/facts.js";
 import { MemberClient } from "./client.js";
 import type { Endpoint } from "./endpoint.js";
+import { readSnapshot } from "./http.js";
 import { probe } from "./probe.js";
 
 /** How long a pass waits for a member whose last probe hung. */
 const GRACE_MS = 250;
+const LOOK_EVERY_MS = 1000;
 
 /** The connection to one member. A member that hangs slows one pass down, and not each one after it. */
 class Link {
@@ -14,6 +16,7 @@ class Link {
   private lastHang?: Probe;
   private isProbing = false;
   private hasAnswered = false;
+  private lastLook: { at: number; snapshot?: Probe["snapshot"] } = { at: 0 };
 
   constructor(readonly endpoint: Endpoint) {
     this.client = new MemberClient(endpoint);
@@ -26,12 +29,21 @@ class Link {
     return this.isProbing ? lastHang : Promise.race([this.run(), pause(GRACE_MS, lastHang)]);
   }
 
+  /** The metrics page is long, so it is not read on every pass. */
+  private async snapshot(): Promise<Probe["snapshot"]> {
+    if (Date.now() - this.lastLook.at > LOOK_EVERY_MS) {
+      this.lastLook = { at: Date.now(), snapshot: await readSnapshot(this.endpoint).catch(() => undefined) };
+    }
+    return this.lastLook.snapshot;
+  }
+
   private async run(): Promise<Probe> {
     this.isProbing = true;
     const start = Date.now();
-    const result = await probe(this.client, !this.hasAnswered);
-    this.hasAnswered = result.kind === "Answer";
-    const isWell = result.kind === "Answer" && result.isLinearizable;
+    const reply = await probe(this.client, !this.hasAnswered);
+    this.hasAnswered = reply.kind === "Answer";
+    const isWell = reply.kind === "Answer" && reply.isLinearizable;
+    const result = isWell ? reply : { ...reply, snapshot: await this.snapshot() };
     this.lastHang = !isWell && Date.now() - start > 4 * GRACE_MS ? result : undefined;
     this.isProbing = false;
     // gRPC would wait ever longer before it dials again.

@@ -1,7 +1,7 @@
 import type { Answer, Entry, Probe } from "../model/facts.js";
 import type { MemberClient } from "./client.js";
 import { EtcdError, isEtcdError } from "./errors.js";
-import { knock, readSnapshot } from "./http.js";
+import { knock } from "./http.js";
 
 /** Longer than an election takes, so that one is not mistaken for a lost quorum. */
 const READ_MS = 3500;
@@ -39,12 +39,10 @@ async function ask(client: MemberClient): Promise<Answer> {
  */
 export async function probe(client: MemberClient, mayHang = true): Promise<Probe> {
   const knocked = mayHang ? knock(client.endpoint, READ_MS) : Promise.resolve();
-  const result = await knocked
+  return knocked
     .then(() => ask(client))
     .catch((error: unknown): Probe => {
       const { kind, message } = error instanceof EtcdError ? error : new EtcdError(error);
       return { kind: kind === "Refused" ? "Refusal" : "Silence", words: message };
     });
-  if (result.kind === "Answer" && result.isLinearizable) return result;
-  return { ...result, snapshot: await readSnapshot(client.endpoint).catch(() => undefined) };
 }

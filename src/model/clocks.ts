@@ -86,13 +86,17 @@ function death(member: Sighting, last: Clocks, tick: Tick): Pick<Clocks, "isDead
   return { isDead: dead, deadFor: isWell ? 0 : last.deadFor + (dead && last.isDead ? tick.elapsedWithQuorum : 0) };
 }
 
+const judgedTime = (member: Sighting, tick: Tick): number =>
+  member.isConnected === undefined ? 0 : tick.elapsedWithQuorum;
+
 function progress(member: Sighting, last: Clocks, tick: Tick): Pick<Clocks, "stage" | "leastLag" | "stalledFor"> {
   if (member.isHealthy) return { stage: 0, leastLag: Infinity, stalledFor: 0 };
   const lag = Math.max(0, (tick.leaderIndex ?? Infinity) - (member.answer?.appliedIndex ?? -Infinity));
   const isPulling = member.pod?.event?.reason === "Pulling" && !last.cause;
   const stage = stageOf(member);
   const hasMoved = stage > last.stage || lag < last.leastLag || isPulling || isReceivingSnapshot(member);
-  const elapsed = member.isVoter ? tick.elapsed : tick.elapsedWithQuorum;
+  // A join that the operator cannot judge, for want of the leader's word, does not run out of time.
+  const elapsed = member.isVoter ? tick.elapsed : judgedTime(member, tick);
   return {
     stage: Math.max(stage, last.stage),
     leastLag: Math.min(lag, last.leastLag),
@@ -104,8 +108,7 @@ function pace(member: Sighting, last: Clocks, tick: Tick): Pick<Clocks, "isCaugh
   // Under heavy writes the two readings are never close, so reaching where the leader was a pass ago counts too.
   const goal = Math.min((tick.leaderIndex ?? Infinity) - CLOSE_LAG, last.leaderIndex ?? Infinity);
   const isCaughtUp = (member.answer?.appliedIndex ?? -Infinity) >= goal;
-  const elapsed = member.isConnected === undefined ? 0 : tick.elapsedWithQuorum;
-  return { isCaughtUp, laggingFor: isCaughtUp && member.isConnected ? 0 : last.laggingFor + elapsed };
+  return { isCaughtUp, laggingFor: isCaughtUp && member.isConnected ? 0 : last.laggingFor + judgedTime(member, tick) };
 }
 
 function causeOf(member: Sighting, last: Clocks, tick: Tick): Cause | undefined {

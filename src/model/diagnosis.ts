@@ -21,6 +21,12 @@ const PULL_FAILURES = [
   "ImageInspectError",
 ];
 const START_FAILURES = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
+/** Events for what a Pod's status does not show. Others come ahead of that status, and would be misread. */
+const HINDRANCES: Partial<Record<string, Failure>> = {
+  FailedMount: "VolumeUnbound",
+  FailedAttachVolume: "VolumeUnbound",
+  FailedCreatePodSandBox: "MemberCrashing",
+};
 /** The container ended with its node, not by its own fault. */
 const NOT_A_CRASH = ["Unknown", "ContainerStatusUnknown"];
 
@@ -48,9 +54,8 @@ function fromKubelet({ event }: Pod, { reason, message }: { reason: string; mess
   const words = `the kubelet says: ${message.replace(/^Back-off pulling image "[^"]*": \w+: /, "")}`;
   if (PULL_FAILURES.includes(reason)) return { reason: "ImagePullFailed", words };
   if (START_FAILURES.includes(reason)) return { reason: "MemberCrashing", words };
-  if (!event?.isWarning) return undefined;
-  const isVolume = /Mount|Attach|Volume/.test(event.reason);
-  return { reason: isVolume ? "VolumeUnbound" : "MemberCrashing", words: `the kubelet says: ${event.message}` };
+  const hindrance = HINDRANCES[event?.reason ?? ""];
+  return hindrance && { reason: hindrance, words: `the kubelet says: ${event?.message}` };
 }
 
 function fromExit(member: Sighting, { code, reason, words }: Exit): Cause | undefined {

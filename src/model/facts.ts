@@ -75,7 +75,7 @@ export interface Pod {
   container: Container;
   memoryLimit?: string;
   /** The kubelet's latest event, while the container has not been made. */
-  event?: { reason: string; message: string; isWarning: boolean };
+  event?: { reason: string; message: string };
 }
 
 /** One row of etcd's member list. A member that never started has no name. */

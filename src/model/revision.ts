@@ -24,3 +24,8 @@ export const imageOf = ({ image, version }: Template): string => image.reference
 
 export const runSameProgram = (a: Template, b: Template): boolean =>
   a.version === b.version && imageOf(a) === imageOf(b);
+
+/** The newest settings for a member that must not get a new version. */
+export function atVersionOf(own: Template, newest: Template): Template {
+  return newest.version === own.version ? newest : { ...newest, version: own.version, image: own.image };
+}

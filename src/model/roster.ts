@@ -1,5 +1,6 @@
 /** Who is who among the members. */
 import { parseQuantity } from "../api/quantity.js";
+import { peerURL } from "./address.js";
 import { isOurs, livePod, podHashIn, type Member } from "./member.js";
 import type { Observation } from "./observation.js";
 import { allowsNode } from "./placement.js";
@@ -24,6 +25,10 @@ export function joinerOf(cluster: Observation): Member | undefined {
 export function founderOf({ clusterID, members }: Observation): Member | undefined {
   const claimed = members.filter(({ claim }) => claim);
   return !clusterID && claimed.length === 1 && !claimed[0]?.claim?.memberID ? claimed[0] : undefined;
+}
+
+export function hasStaleURL({ cluster }: Observation, { entry, name }: Member): boolean {
+  return entry !== undefined && entry.peerURLs.join() !== peerURL(cluster, name);
 }
 
 export function runs(member: Member, { template }: Revision): boolean {

@@ -14,13 +14,18 @@ export interface View {
   connected?: string[];
 }
 
-type Witnessed = Pick<Facts, "cluster" | "ledger" | "claims" | "probes">;
+type Witnessed = Pick<Facts, "cluster" | "ledger" | "claims" | "pods" | "probes">;
 
-/** With no record left, an answer is ours if the member calls itself by the name and address that we gave it. */
-function identify({ cluster, ledger, claims }: Witnessed, answers: [string, Answer][]): string | undefined {
+/** With no record left, an answer is ours if the member calls itself by the address or the name that we gave it. */
+function identify({ cluster, ledger, claims, pods }: Witnessed, answers: [string, Answer][]): string | undefined {
   const recorded = ledger?.clusterID ?? claims.find((claim) => claim.clusterID)?.clusterID;
+  // A Pod that has stopped may have passed its address on to a namesake of another namespace.
+  const isRunning = (name: string): boolean => pods.some((pod) => pod.name === name && pod.container.runningSince);
   const isOurs = ([pod, { entries = [], memberID }]: [string, Answer]): boolean =>
-    entries.some(({ id, peerURLs }) => id === memberID && peerURLs.includes(peerURL(cluster, pod)));
+    entries.some(
+      ({ id, name, peerURLs }) =>
+        id === memberID && (peerURLs.includes(peerURL(cluster, pod)) || (name === pod && isRunning(pod))),
+    );
   return recorded ?? answers.find(isOurs)?.[1].clusterID;
 }
 

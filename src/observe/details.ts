@@ -64,7 +64,7 @@ export class Details {
     if (container.waiting?.reason !== "ContainerCreating" || deleteBy || Date.now() - createdAt < STARTING_MS)
       return undefined;
     const last = (await this.eventsAbout(namespace, uid)).findLast(({ reason }) => !reason.includes("Schedul"));
-    return last && { reason: last.reason, message: last.message, isWarning: last.type === "Warning" };
+    return last && { reason: last.reason, message: last.message };
   }
 
   /** A Pod's status holds only the last 2 KiB of the log, and a stack trace is longer than that. */

@@ -30,13 +30,15 @@ function isCurrent(actual: KubeObject, wanted: Manifest): boolean {
 }
 
 const renewalOf = oncePerObject((secret: KubeObject) =>
-  Math.min(...[TLS_KEYS, PEER_KEYS].flatMap(({ certificate }) => contentOf(secret)[certificate] ?? []).map(renewalTimeOf)),
+  Math.min(
+    ...[TLS_KEYS, PEER_KEYS].flatMap(({ certificate }) => contentOf(secret)[certificate] ?? []).map(renewalTimeOf),
+  ),
 );
 
 function isSecretCurrent(secret: KubeObject, order: SecretOrder, secrets: KubeObject[], now: number): boolean {
   if (order.isAuthority) return true;
   const content = contentOf(secret);
-  
+
   const isWhole = order.leaves.every(({ issuer, keys }) => {
     const authority = contentOf(named(secrets, issuer))[TLS_KEYS.certificate];
     return content[keys.certificate] && content[keys.key] && content[keys.ca] === (authority ?? content[keys.ca]);

@@ -1,6 +1,6 @@
 import { clientName, PORTS, serviceHost } from "../api/names.js";
 import type { Credentials, Endpoint } from "../etcd/endpoint.js";
-import { readReport, readStorageMinor } from "../etcd/http.js";
+import { readReport, readVersions } from "../etcd/http.js";
 import type { Links } from "../etcd/links.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { contentOf } from "../kube/secret.js";
@@ -42,15 +42,28 @@ async function askLeader(facts: KubeFacts, probes: Facts["probes"], links: Links
     ledger?.rollout?.state !== "Rolling" && claims.every(({ revision }) => revision === ledger?.good);
   const [client, answer] = [links.clientOf(witness), probes[witness ?? ""]];
   if (!client || answer?.kind !== "Answer" || (healthy.length === entries.length && isOnOneRevision)) return undefined;
-  const report = await readReport(client.endpoint).catch(() => undefined);
-  return report && { ...report, memberID: answer.memberID, isLeader: answer.leaderID === answer.memberID };
+  const [report, versions] = await Promise.all([
+    readReport(client.endpoint).catch(() => undefined),
+    isOnOneRevision ? undefined : readVersions(client.endpoint).catch(() => undefined),
+  ]);
+  return (
+    report && {
+      ...report,
+      clusterMinor: versions?.clusterMinor,
+      memberID: answer.memberID,
+      isLeader: answer.leaderID === answer.memberID,
+    }
+  );
 }
 
 async function withStorageVersions(probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {
   const detailed = Object.entries(probes).map(async ([name, probe]): Promise<[string, Probe]> => {
     const client = links.clientOf(name);
     if (probe.kind !== "Answer" || !client) return [name, probe];
-    return [name, { ...probe, storageMinor: await readStorageMinor(client.endpoint).catch(() => undefined) }];
+    return [
+      name,
+      { ...probe, storageMinor: (await readVersions(client.endpoint).catch(() => undefined))?.storageMinor },
+    ];
   });
   return Object.fromEntries(await Promise.all(detailed));
 }

@@ -16,7 +16,6 @@ import { timeOf, type Activity, type Course } from "./course.js";
 const MAX_LAG_MS = 10_000;
 /** A hash reads the whole database, so a waiting canary is compared only this often, and again when it is due. */
 const HASH_EVERY_MS = 60_000;
-const HASH_FRESH_MS = 3000;
 
 function hashCheckOf({ memory }: Observation, canary: Member): HashCheck | undefined {
   return memory.hashCheck?.member === canary.name ? memory.hashCheck : undefined;
@@ -25,8 +24,8 @@ function hashCheckOf({ memory }: Observation, canary: Member): HashCheck | undef
 function restartGate({ ledger }: Observation, { clocks, pod, name }: Member): Cause | undefined {
   const record = ledger.rollout?.canary;
   // A change of membership under a joiner is no fault of the new version.
-  if (clocks.cause?.reason === "MemberCrashing" && !clocks.cause.words.includes("member count is unequal"))
-    return clocks.cause;
+  const hasCrashed = pod?.container.exit?.words.includes("member count is unequal") === false;
+  if (hasCrashed && clocks.cause?.reason === "MemberCrashing") return clocks.cause;
   const hasRestarted =
     record?.member === name && record.podUID === pod?.uid && pod.container.restarts > record.restarts;
   return hasRestarted ? { reason: "MemberCrashing", words: "its container restarted" } : undefined;
@@ -81,14 +80,15 @@ export function failedGate(cluster: Observation, canary: Member): { gate: string
 /** When its baking ends. A person's word ends it at once. */
 function dueTimeOf({ cluster, ledger }: Observation, record: CanaryRecord): number {
   const { auto, delaySeconds } = cluster.spec.rollout.canary.promotion;
-  if (ledger.rollout?.approved === record.member) return record.since;
-  return auto ? record.since + delaySeconds * 1000 : Infinity;
+  const approved = ledger.rollout?.approved;
+  const byHand = approved?.member === record.member ? Math.max(approved.at, record.since) : Infinity;
+  return Math.min(byHand, auto ? record.since + delaySeconds * 1000 : Infinity);
 }
 
 export function hasPassed(cluster: Observation, canary: Member, record: CanaryRecord): boolean {
   const check = hashCheckOf(cluster, canary);
-  const isVerified = check !== undefined && !check.difference && cluster.now - check.at < HASH_FRESH_MS;
-  return cluster.now >= dueTimeOf(cluster, record) && isVerified && canary.clocks.laggingFor === 0;
+  const isVerified = check !== undefined && !check.difference && check.at >= dueTimeOf(cluster, record);
+  return isVerified && canary.clocks.laggingFor === 0;
 }
 
 /** When the first old member may leave. */
@@ -116,8 +116,9 @@ function bake(cluster: Observation, canary: Member, record: CanaryRecord): Cours
     due === Infinity
       ? holding(canary, "AwaitingPromotion", `It waits for as long as it takes for: ${command}`)
       : holding(canary, "CanaryBaking", `It passes at ${timeOf(due)} if its gates hold.`);
-  const age = cluster.now - (hashCheckOf(cluster, canary)?.at ?? -Infinity);
-  const isHashDue = age >= (cluster.now >= due ? HASH_FRESH_MS : HASH_EVERY_MS) && canary.clocks.laggingFor === 0;
+  const last = hashCheckOf(cluster, canary)?.at ?? -Infinity;
+  const isHashDue =
+    cluster.now >= Math.min(last + HASH_EVERY_MS, last < due ? due : Infinity) && canary.clocks.laggingFor === 0;
   return { activity, step: isHashDue ? { kind: "CompareHashes", member: canary } : undefined };
 }
 

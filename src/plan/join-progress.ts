@@ -43,6 +43,14 @@ function outlook(cluster: Observation, joiner: Member): string {
 /** How a join stands: the member, the cause if it is held up, the next step and its time. */
 export function progressOf(cluster: Observation, joiner: Member): Activity {
   const { clocks, name } = joiner;
+  if (clocks.leaderIndex === undefined && !clocks.cause) {
+    return {
+      topic: "Join",
+      reason: "CannotObserve",
+      member: name,
+      message: `${name} waits until the operator can reach the leader.`,
+    };
+  }
   const isStalled = joiner.answer && !clocks.isCaughtUp && clocks.stalledFor > STALL_MS;
   const cause = clocks.cause ?? (isStalled ? stallOf(joiner) : undefined);
   const [reason, words] = cause

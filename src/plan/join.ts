@@ -3,7 +3,7 @@ import { isFailure, type Reason } from "../api/reasons.js";
 import { isOurs, isSealed, livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import type { Revision } from "../model/revision.js";
-import { isCanary, joinerOf, votersOf } from "../model/roster.js";
+import { hasStaleURL, isCanary, joinerOf, votersOf } from "../model/roster.js";
 import type { Notice } from "../model/step.js";
 import { planCanary } from "./canary.js";
 import { timeOf, type Activity, type Course } from "./course.js";
@@ -12,7 +12,6 @@ import { guarded } from "./guard.js";
 import { describeStranger } from "./health.js";
 import { retryTimeOf, standingFailure } from "./join-deadline.js";
 import { progressOf } from "./join-progress.js";
-import { hasStaleURL } from "./repair.js";
 
 function joining(member: string, reason: Reason, message: string): Activity {
   return { topic: "Join", reason, member, message };

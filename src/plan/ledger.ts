@@ -1,9 +1,11 @@
 /** Keeps the ledger ahead of the acts that depend on it. */
 import { ordinalOf } from "../api/names.js";
 import { hasTLS } from "../model/address.js";
+import type { Cause } from "../model/diagnosis.js";
 import type { Observation } from "../model/observation.js";
 import { isCanary, isOut, joinerOf, votersOf } from "../model/roster.js";
 import type { Notice, Step } from "../model/step.js";
+import { minorOf } from "../model/version.js";
 import { failedGate } from "./canary.js";
 import { demandOf } from "./demand.js";
 import { failedJoinOf, stallOf, timeLeftToJoin } from "./join-deadline.js";
@@ -41,6 +43,12 @@ const followSpec: Rule = ({ ledger, wanted, good, revisions, cluster }) => {
     : { change };
 };
 
+/** A downgrade that a person enabled, or that a lost ledger knew of, keeps every joiner out. Noted, it is cancelled. */
+function strayDowngrade({ good }: Observation, { words }: Cause): Entry["change"] {
+  const isKeptOut = good && words.includes("incompatible with current running cluster");
+  return isKeptOut ? { downgrade: minorOf(good.template.version) - 1 } : {};
+}
+
 const noteFailedJoin: Rule = (cluster) => {
   const joiner = joinerOf(cluster);
   if (!cluster.hasQuorum || !joiner?.entry || joiner.state === "RollingBack") return undefined;
@@ -58,7 +66,7 @@ const noteFailedJoin: Rule = (cluster) => {
     : `${joiner.name} did not join (${cause.reason})`;
   const rollout = joiner.revision === cluster.target ? failRollout(cluster, `${what}: ${cause.words}`) : undefined;
   return {
-    change: { failedJoin: failedJoinOf(cluster, joiner, cause), ...rollout?.change },
+    change: { failedJoin: failedJoinOf(cluster, joiner, cause), ...rollout?.change, ...strayDowngrade(cluster, cause) },
     notices: [failed, ...(rollout?.notices ?? [])],
   };
 };

@@ -4,8 +4,8 @@ import type { Template } from "../api/spec.js";
 import type { Pod } from "../model/facts.js";
 import { isOurs, isSealed, livePod, podHashIn, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
-import { podHashOf, runSameProgram, type Revision } from "../model/revision.js";
-import { founderOf, isCanary, isOut, outgoingOf, volumeFits, votersOf } from "../model/roster.js";
+import { atVersionOf, podHashOf, runSameProgram, type Revision } from "../model/revision.js";
+import { founderOf, hasStaleURL, isOut, outgoingOf, volumeFits, votersOf } from "../model/roster.js";
 import type { Step, Ticket } from "../model/step.js";
 import { metadataPatch } from "./labels.js";
 
@@ -25,8 +25,8 @@ function peersFor({ members }: Observation): string {
 function ticketFor(cluster: Observation, member: Member): Ticket | undefined {
   if (member === founderOf(cluster)) return { kind: "Found" };
   if (member.hasStarted) return { kind: "Sealed" };
-  if (cluster.hasQuorum)
-    return member.entry && member.claim?.memberID ? { kind: "Join", peers: peersFor(cluster) } : undefined;
+  const isListed = member.entry && member.claim?.memberID && !hasStaleURL(cluster, member);
+  if (cluster.hasQuorum) return isListed ? { kind: "Join", peers: peersFor(cluster) } : undefined;
   // Its records may be lost while its data is not, and a sealed start can do no harm.
   return member.claim?.phase === "Bound" && !member.claim.memberID ? { kind: "Sealed" } : undefined;
 }
@@ -48,8 +48,7 @@ function templateFor(cluster: Observation, member: Member): Template | undefined
   const own = revisionFor(cluster, member)?.template;
   const newest = cluster.target?.template;
   if (cluster.hasQuorum || !own || !newest) return own;
-  const takesImage = member === founderOf(cluster) || newest.version === own.version;
-  return takesImage ? newest : { ...newest, version: own.version, image: own.image };
+  return member === founderOf(cluster) ? newest : atVersionOf(own, newest);
 }
 
 function start(cluster: Observation, member: Member): Step | undefined {
@@ -84,9 +83,7 @@ function isWorthAnotherTry(cluster: Observation, member: Member, pod: Pod): bool
   const isOnOldTemplate = !cluster.hasQuorum && template !== undefined && podHashOf(template) !== podHashIn(pod);
   if (isOnOldTemplate && (cause || member === founderOf(cluster))) return true;
   if (pullSecrets && cluster.pullSecrets && pullSecrets.digest !== cluster.pullSecrets) return true;
-  // A canary's crash is a verdict, which a new Pod would wipe out.
-  const isVerdict = member.loss !== undefined || (isCanary(cluster, member) && cause?.reason === "MemberCrashing");
-  return !isVerdict && isBackingOff(pod) && cluster.now - pod.createdAt > REMAKE_AFTER_MS;
+  return !member.loss && isBackingOff(pod) && cluster.now - pod.createdAt > REMAKE_AFTER_MS;
 }
 
 function correctTicket(cluster: Observation, member: Member, pod: Pod): Step | undefined {

@@ -1,15 +1,11 @@
 import { peerURL } from "../model/address.js";
 import { isOurs, livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
-import { isDoomed, votersOf } from "../model/roster.js";
+import { hasStaleURL, isDoomed, votersOf } from "../model/roster.js";
 import type { Course } from "./course.js";
 import { guarded } from "./guard.js";
 import { findingOf, timeLeftToLive } from "./health.js";
 import { remove } from "./take-out.js";
-
-export function hasStaleURL({ cluster }: Observation, { entry, name }: Member): boolean {
-  return entry !== undefined && entry.peerURLs.join() !== peerURL(cluster, name);
-}
 
 function updatePeerURL(cluster: Observation, member: Member): Course {
   const change = `the peer URL of ${member.name} from ${member.entry?.peerURLs.join(" ")} to ${peerURL(cluster.cluster, member.name)}.`;

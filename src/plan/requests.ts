@@ -12,7 +12,10 @@ function promote(cluster: Observation, name: string): Response {
   const [joiner, { rollout }] = [joinerOf(cluster), cluster.ledger];
   if (!rollout || !joiner || !isCanary(cluster, joiner)) return { ignored: "there is no canary" };
   if (joiner.name !== name) return { ignored: `the canary is ${joiner.name}` };
-  return { effect: `${name} is promoted if its gates hold`, change: { rollout: { ...rollout, approved: name } } };
+  return {
+    effect: `${name} is promoted if its gates hold`,
+    change: { rollout: { ...rollout, approved: { member: name, at: cluster.now } } },
+  };
 }
 
 function retry({ ledger }: Observation): Response {

@@ -2,6 +2,7 @@
 import type { RolloutRecord } from "../api/ledger.js";
 import { livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
+import { atVersionOf } from "../model/revision.js";
 import { isCanary, isDowngrade, isOutdated, joinerOf, runs, votersOf } from "../model/roster.js";
 import { minorOf } from "../model/version.js";
 import { hasPassed } from "./canary.js";
@@ -71,9 +72,15 @@ export function failRollout(cluster: Observation, failure: string): Entry | unde
   };
 }
 
+/** Whether its Pod has the target's settings. Without quorum it can get them at its own version. */
+function isOnTrial({ target, good }: Observation, member: Member): boolean {
+  if (!target || !good || !member.revision || runs(member, good)) return false;
+  return runs(member, { ...target, template: atVersionOf(member.revision.template, target.template) });
+}
+
 function hasFailedOnTarget(cluster: Observation, member: Member): boolean {
   const pod = livePod(member);
-  if (member.isHealthy || !pod || pod.ready || !cluster.target || !runs(member, cluster.target)) return false;
+  if (member.isHealthy || !pod || pod.ready || !isOnTrial(cluster, member)) return false;
   const { exit, restarts } = pod.container;
   // A lost volume is no fault of the revision, but damaged data may be.
   if (member.loss) return exit?.isDamage === true;

@@ -14,10 +14,15 @@ export interface Support {
   revisions: string[];
 }
 
+/** The members that have a Service and certificates. */
+export function equippedOf({ members }: Observation): string[] {
+  const present = members.filter((member) => isOurs(member) && (member.claim?.deleting === false || livePod(member)));
+  return present.map(({ name }) => name);
+}
+
 export function supportOf(observation: Observation, domain: string): Support {
   const { cluster, members, ledger, wanted } = observation;
-  const present = members.filter((member) => isOurs(member) && (member.claim?.deleting === false || livePod(member)));
-  const names = present.map(({ name }) => name);
+  const names = equippedOf(observation);
   const budget = budgetOf(cluster, members.filter(({ isVoter }) => isVoter).length);
   const revisions = [
     ledger.good,

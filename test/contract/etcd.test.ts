@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { connect } from "../../src/etcd/client.js";
-import { readPeerHash, readReport, readStorageMinor } from "../../src/etcd/http.js";
+import { readPeerHash, readReport, readVersions } from "../../src/etcd/http.js";
 import { probe } from "../../src/etcd/probe.js";
 import { lastWords, NO_PEER_ANSWERED } from "../../src/model/last-words.js";
 import { minorOf } from "../../src/model/version.js";
@@ -58,7 +58,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       version,
     });
     await until("the leader reports it", async () => (await readReport(leader.endpoint)).active.join() === learner.id);
-    expect((await readReport(leader.endpoint)).clusterMinor).toBe(minorOf(version));
+    expect((await readVersions(joiner.endpoint)).clusterMinor).toBe(minorOf(version));
     expect(await passes(joiner, version, "startupProbe")).toBe(true);
     const hash = await leader.ask((client) => client.hash(revision));
     expect(await readPeerHash(joiner.endpoint, revision, joiner.peerCredentials)).toEqual(hash);
@@ -184,8 +184,7 @@ describe.each([ETCD_MINORS.slice(0, 2), ETCD_MINORS.slice(1)])("back to etcd %s 
     "the Downgrade API turns the version and the files back, can be cancelled, and lets nobody join",
     async (processes) => {
       const [member] = await processes.found(newer, 1);
-      const versions = async () =>
-        [(await readReport(member.endpoint)).clusterMinor, await readStorageMinor(member.endpoint)].join();
+      const versions = async () => Object.values(await readVersions(member.endpoint)).join();
       const reaches = (version: string) =>
         until(`all is ${version}`, async () => (await versions()) === [minorOf(version), minorOf(version)].join());
       await reaches(newer);

@@ -1,5 +1,5 @@
 import { expect } from "@jest/globals";
-import { readReport } from "../../src/etcd/http.js";
+import { readVersions } from "../../src/etcd/http.js";
 import { until } from "../lab/until.js";
 import { GAP } from "./support/figures.js";
 import { privateImage } from "./support/obstacles.js";
@@ -8,7 +8,7 @@ import { scenario } from "./support/scenario.js";
 
 async function expectVersion(cluster, version: string) {
   expect(cluster.status.members.map((member) => member.version)).toEqual(Array(cluster.status.replicas).fill(version));
-  expect((await readReport(await cluster.endpoint(cluster.status.leader))).clusterMinor).toBe(
+  expect((await readVersions(await cluster.endpoint(cluster.status.leader))).clusterMinor).toBe(
     Number(version.split(".")[1]),
   );
 }

@@ -154,7 +154,7 @@ test("a ledger of format 1 opens, and one of a later format is never acted on", 
       from: "3.5.6",
       to: "3.5.7",
       failure: "f",
-      approved: "demo-3",
+      approved: { member: "demo-3", at: 2 },
       canary: { member: "demo-3", podUID: "u", restarts: 0, since: 1, passedAt: 2 },
     },
   };

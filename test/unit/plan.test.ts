@@ -334,6 +334,16 @@ describe("rollouts", () => {
     ],
     ["its data is compared", [canary()], "CompareHashes demo-3"],
     ["it bakes", [canary(), hashes()], "wait: CanaryBaking"],
+    [
+      "a hash from before a person's word does not count",
+      [
+        canary(),
+        hashes(),
+        (w) => (w.ledger.rollout.approved = { member: "demo-3", at: g.NOW }),
+        (w) => w.memory.hashCheck.at--,
+      ],
+      "CompareHashes demo-3",
+    ],
     ["and passes", [canary(due), hashes()], /"passedAt"/],
     [
       "a person may be needed",
@@ -346,6 +356,16 @@ describe("rollouts", () => {
       "Promote demo-3",
     ],
     ["on a shared one it spends the delay as a learner", [canary({ passedAt: g.NOW })], "wait: CanaryBaking"],
+    [
+      "a warning from before its start fails no gate",
+      [
+        three,
+        version,
+        g.starting("demo-3", { waiting: { reason: "ContainerCreating", message: "" } }),
+        g.pod("demo-3", { event: { reason: "Unhealthy", message: "probe failed" } }),
+      ],
+      "wait: Registering",
+    ],
     ["gate: other data", [canary(), hashes("differs")], /gate SameData: differs/],
     ["gate: a restart", [canary(), (w) => w.pod("demo-3").container.restarts++], /gate NoRestart/],
     ["gate: lag", [canary(), g.answers("demo-3", { appliedIndex: 1 })], /gate KeepsUp/],
@@ -404,7 +424,11 @@ describe("rollouts", () => {
       [three, g.rolling({ version: "3.5.37" }), g.ledger({ downgrade: 5 }), (w) => (w.clusterMinor = 5)],
       "wait: RollingOut",
     ],
-    ["a downgrade gives way to a join", [three, g.rolling({ version: "3.5.37" }), g.ledger({ downgrade: 5 }), g.wants(4)], "CancelDowngrade"],
+    [
+      "a downgrade gives way to a join",
+      [three, g.rolling({ version: "3.5.37" }), g.ledger({ downgrade: 5 }), g.wants(4)],
+      "CancelDowngrade",
+    ],
     ["an abandoned downgrade is cancelled", [three, g.ledger({ downgrade: 5 })], "CancelDowngrade"],
   ]);
 

@@ -130,7 +130,7 @@ test.each<[string, string, string, g.Change[], string]>([
     "Abnormal",
     [
       joiner({ waiting: { reason: "ContainerCreating", message: "" } }),
-      g.pod("demo-3", { event: { reason: "FailedMount", message: "no path", isWarning: true } }),
+      g.pod("demo-3", { event: { reason: "FailedMount", message: "no path" } }),
     ],
     "no path",
   ],

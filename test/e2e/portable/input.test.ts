@@ -40,7 +40,7 @@ const AS_TYPED = `
     snapshot-count: 20000
     quota-backend-bytes: 8589934592
     enable-pprof: true
-    cors: "http://$(ETCD_INITIAL_CLUSTER_STATE).example; rm -rf"`;
+    host-whitelist: "$(ETCD_INITIAL_CLUSTER_STATE).example; rm -rf"`;
 
 scenario("a manifest as people type it works, at the longest name", async (s) => {
   const name = "x".repeat(40);
@@ -57,7 +57,7 @@ scenario("a manifest as people type it works, at the longest name", async (s) =>
   const log = await cluster.kubectl(["logs", `${name}-0`]);
   for (const flag of ["--snapshot-count=20000", "--quota-backend-bytes=8589934592", "--enable-pprof=true"])
     expect(log).toContain(flag);
-  expect(log).toContain("--cors=http://$(ETCD_INITIAL_CLUSTER_STATE).example; rm -rf");
+  expect(log).toContain("--host-whitelist=$(ETCD_INITIAL_CLUSTER_STATE).example; rm -rf");
   await expect(cluster.patch({ tls: { mode: "Disabled" } })).rejects.toThrow("TLS is on or off from creation");
 });
 

@@ -40,17 +40,19 @@ export class Workload {
     client.close();
   }
 
-  /** Resumes after the last revision it saw, as etcd's clients do. A stream that says nothing for long is dead. */
+  /**
+   * Resumes after the last revision it saw, as etcd's clients do. It does so every few seconds, which gets it off a
+   * dead member, and spares a stopping one the 14 s that etcd waits for an open stream.
+   */
   private async watch() {
     for (let next = 1; !this.stopped.watcher; await pause(EVERY_MS)) {
       const client = connect(this.endpoint);
       const stream = await client.watchClient.watch();
       await new Promise<void>((end) => {
-        const quiet = setTimeout(end, 5000);
+        setTimeout(end, 3000);
         this.endWatch = end;
         stream.on("error", () => end()).on("end", end);
         stream.on("data", ({ events }) => {
-          quiet.refresh();
           for (const { kv } of events) {
             this.watched.set(kv.key.toString(), kv.mod_revision);
             next = Number(kv.mod_revision) + 1;

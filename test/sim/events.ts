@@ -1,0 +1,99 @@
+/** What a seed may do to a cluster. Each event takes a number that picks its member, node or value, and tells what it did. */
+import type { Spec } from "../../src/api/spec.js";
+import { endProcess, MISSING_VERSION } from "./kubelet.js";
+import { MISHAPS, type Operator } from "./operator.js";
+import { NODES, type World } from "./world.js";
+
+type Event = (world: World, n: number, operator: Operator) => string | undefined;
+
+export const VERSIONS = ["3.6.17", "3.5.37", "3.6.18", "3.7.5"];
+const pick = <T>(items: readonly T[], n: number): T | undefined => items[n % items.length];
+
+export function respec(world: World, change: Partial<Spec>): string {
+  const { spec, generation } = world.stored.cluster;
+  world.setCluster({ spec: { ...spec, ...change }, generation: generation + 1 });
+  return `the spec gets ${JSON.stringify(change).slice(0, 120)}`;
+}
+
+function request(world: World, what: string, value: string): string {
+  world.setCluster({ requests: { ...world.stored.cluster.requests, [what]: value } });
+  return `the annotation ${what} is set to ${value}`;
+}
+
+const toMember =
+  (what: string, harm: (world: World, name: string) => unknown): Event =>
+  (world, n) => {
+    const name = pick(world.stored.claims, n)?.name;
+    if (name) harm(world, name);
+    return name && `${name} ${what}`;
+  };
+
+const byEtcdctl =
+  (what: string, call: (world: World, id: string) => string | undefined): Event =>
+  (world, n) => {
+    const entry = pick(world.membership.entries, n);
+    return entry && world.hasQuorum && !call(world, entry.id)
+      ? `etcdctl ${what} (${entry.name || entry.id})`
+      : undefined;
+  };
+
+function spoil(world: World, name: string, isEmptied: boolean): void {
+  const volume = world.volumes.get(name);
+  if (volume?.data) volume.data = isEmptied ? undefined : { ...volume.data, isDamaged: true };
+  if (world.processes.has(name)) endProcess(world, name, "killed");
+}
+
+const toggle = (set: Set<string>, item: string): unknown => set.delete(item) || set.add(item);
+
+export const EVENTS = {
+  scale: (world, n) => respec(world, { replicas: pick([5, 1, 3, 2, 4, 0], n) }),
+  version: (world, n) => respec(world, { version: pick([...VERSIONS, MISSING_VERSION], n) }),
+  options: (world, n) => respec(world, { options: pick([{ a: 1 }, { bad: 1 }, {}], n) }),
+  storage: (world, n) =>
+    respec(world, { storage: pick([{ size: "9Gi" }, { size: "8Gi", storageClassName: "fast" }, { size: "1Gi" }], n) }),
+  method: (world, n) => {
+    const { rollout } = world.stored.cluster.spec;
+    return respec(world, {
+      rollout: { ...rollout, method: n % 2 ? "InPlace" : "Replace", canary: { ...rollout.canary, enabled: n % 3 > 0 } },
+    });
+  },
+  policy: (world, n) => respec(world, { terminationPolicy: n % 2 ? "Retain" : "Delete" }),
+  pause: (world) => respec(world, { paused: !world.stored.cluster.spec.paused }),
+  replace: (world, n) => request(world, "replace", pick(world.stored.claims, n)?.name ?? "nobody"),
+  request: (world, n) => request(world, n % 2 ? "restart" : "retry", String(world.now)),
+
+  crash: (_, __, operator) => (operator.crash(), "the operator restarts"),
+  mishaps: (_, n, operator) => {
+    operator.mishaps = Array.from({ length: 30 }, (_, i) =>
+      i % (2 + (n % 5)) === 0 ? pick(MISHAPS, n + i * i) : undefined,
+    );
+    return "calls begin to go wrong";
+  },
+  staleCache: (world, _, operator) => ((operator.staleUntil = world.now + 20_000), "the caches lag for 20 s"),
+  eraseStatus: (world) => (world.setCluster({ lastStatus: undefined }), "status is erased"),
+  loseLedger: (world) =>
+    world.stored.claims.some(({ clusterID }) => clusterID)
+      ? (world.store({ ledger: undefined }), "the ledger is deleted")
+      : undefined,
+  loseRecords: toMember("loses its claim's annotations", (world, name) => {
+    if (world.stored.ledger?.clusterID)
+      world.setClaim(name, { memberID: undefined, clusterID: undefined, revision: undefined });
+  }),
+
+  partition: toMember("is cut off from its peers, or comes back", (world, name) => toggle(world.cutOff, name)),
+  blind: toMember("is hidden from the operator, or comes back", (world, name) => toggle(world.hidden, name)),
+  node: (world, n) => (toggle(world.deadNodes, pick(NODES, n) ?? ""), `${pick(NODES, n)} dies, or comes back`),
+  deletePod: toMember("has its Pod deleted", (world, name) => world.deletePod(name)),
+  deleteClaim: toMember("has its claim deleted", (world, name) => world.setClaim(name, { deleting: true })),
+  empty: toMember("has its volume emptied", (world, name) => spoil(world, name, true)),
+  damage: toMember("has its data damaged", (world, name) => spoil(world, name, false)),
+
+  remove: byEtcdctl("removes a member", ({ membership }, id) => membership.remove(id)),
+  update: byEtcdctl("changes a peer URL", (world, id) => world.membership.update(id, `https://${world.uid()}:2380`)),
+  addLearner: byEtcdctl("adds a learner that never starts", (world) =>
+    world.membership.add(`https://${world.uid()}:2380`, true),
+  ),
+  addVoter: byEtcdctl("adds a voter that never starts", (world) =>
+    world.membership.add(`https://${world.uid()}:2380`, false),
+  ),
+} satisfies Record<string, Event>;

@@ -1,0 +1,68 @@
+/** Checks a step and a status against the truth of the world, which the operator never sees. The numbers are the invariants'. */
+import type { Status } from "../../src/api/status.js";
+import { peerURL } from "../../src/model/address.js";
+import type { Step } from "../../src/model/step.js";
+import { quorumOf } from "../../src/model/view.js";
+import type { World } from "./world.js";
+
+function checkQuorum(world: World, step: Step): void {
+  if (!("member" in step) || !world.hasQuorum) return;
+  const id = step.member.entry?.id;
+  const others = world.membership.voters.filter((voter) => voter.id !== id);
+  const isStopping = (voter: string): boolean =>
+    [...world.processes].some(([name, { memberID }]) => memberID === voter && world.pod(name)?.deleteBy !== undefined);
+  const up = others.filter((voter) => world.isUp(voter.id) && !isStopping(voter.id)).length;
+  const isVoter = others.length < world.membership.voters.length;
+  if (step.kind === "RemoveMember" && isVoter)
+    world.require(up >= quorumOf(others.length), "3: a removal left no quorum");
+  const stopsVoter = (step.kind === "Restart" || step.kind === "DeletePod") && isVoter && world.isUp(id);
+  if (stopsVoter && others.length >= 2 && world.stored.cluster.spec.replicas > 0) {
+    world.require(up >= quorumOf(others.length + 1), "3: a restart left no quorum");
+  }
+}
+
+export function checkStep(world: World, step: Step): void {
+  checkQuorum(world, step);
+  if (!("member" in step)) return;
+  const { name } = step.member;
+  const data = world.volumes.get(name)?.data;
+  const isListed = world.membership.entries.some(({ peerURLs }) =>
+    peerURLs.includes(peerURL(world.stored.cluster, name)),
+  );
+  if (step.kind === "Promote")
+    world.require(data && data.index >= world.index - 100, "3: a learner that is behind got a vote");
+  if (step.kind === "StartPod" && step.order.ticket.kind === "Join")
+    world.require(isListed, "4: a Pod was started before etcd listed it");
+  if (step.kind === "DeleteClaim")
+    world.require(!world.membership.entry(data?.memberID), "6: the data of a listed member was deleted");
+}
+
+export function checkStatus(world: World, { conditions }: Status): void {
+  const isTrue = (type: string): boolean => conditions.some((each) => each.type === type && each.status === "True");
+  world.require(!isTrue("Ready") || isTrue("Available"), "7: Ready is True while Available is not");
+  world.require(!isTrue("Available") || world.hasQuorum, "7: Available is True without a quorum");
+  world.require(
+    conditions.every(({ message }) => message !== "" && !/undefined|NaN|Infinity/.test(message)),
+    "7: a condition names no cause",
+  );
+}
+
+/** Whether a quorum's data has survived, so that the operator owes a whole cluster. */
+export function isRecoverable(world: World): boolean {
+  const { voters } = world.membership;
+  const intact = [...world.volumes].filter(
+    ([name, { data }]) => data && !data.isDamaged && world.claim(name)?.deleting === false,
+  );
+  const holders = voters.filter(({ id }) => intact.some(([, { data }]) => data?.memberID === id));
+  return voters.length === 0 || holders.length >= quorumOf(voters.length);
+}
+
+/** Exactly the wanted voters, all up, and nothing of any other member. */
+export function isWhole(world: World): boolean {
+  const { cluster, claims, pods, services } = world.stored;
+  const { entries } = world.membership;
+  const isWell = entries.every(
+    ({ id, name, isLearner, peerURLs }) => !isLearner && world.isUp(id) && peerURLs[0] === peerURL(cluster, name),
+  );
+  return isWell && [entries, claims, pods, services].every(({ length }) => length === cluster.spec.replicas);
+}

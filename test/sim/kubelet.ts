@@ -1,0 +1,125 @@
+/** The scheduler, the kubelets, and etcd's start. */
+import { ANNOTATIONS } from "../../src/api/names.js";
+import type { Template } from "../../src/api/spec.js";
+import { peerURL } from "../../src/model/address.js";
+import type { Pod } from "../../src/model/facts.js";
+import { NO_PEER_ANSWERED } from "../../src/model/last-words.js";
+import { minorOf } from "../../src/model/version.js";
+import { NODES, type Volume, type World } from "./world.js";
+
+export const MISSING_VERSION = "3.6.99";
+
+function schedule(world: World, { name, unschedulable }: Pod): void {
+  const tiedTo = world.volumes.get(name)?.node;
+  const load = (node: string): number => world.stored.pods.filter((pod) => pod.node?.name === node).length;
+  const [node] = NODES.filter((each) => !world.deadNodes.has(each) && (tiedTo ?? each) === each).sort(
+    (a, b) => load(a) - load(b),
+  );
+  if (!node || world.claim(name)?.deleting !== false) {
+    if (!unschedulable)
+      world.setPod(name, { unschedulable: tiedTo ? "volume node affinity conflict" : "no node is ready" });
+    return;
+  }
+  if (!tiedTo) world.volumes.set(name, { node });
+  world.setClaim(name, { phase: "Bound" });
+  world.setPod(name, { node: { name: node }, unschedulable: undefined });
+}
+
+function found(world: World, pod: Pod, volume: Volume, version: string): undefined {
+  const isRepeat = world.founderUID === pod.uid && world.index === 0;
+  // An earlier founding that nobody ever heard of left nothing to lose.
+  const wasKnown =
+    world.stored.ledger?.clusterID ?? (world.index > 0 || world.membership.entries.length > 1 || undefined);
+  world.require(isRepeat || !wasKnown, "5: an empty volume founded a second cluster");
+  if (!isRepeat) {
+    world.membership.entries = [];
+    Object.assign(world, { clusterID: `c${pod.uid}`, founderUID: pod.uid, clusterMinor: minorOf(version) });
+  }
+  const memberID =
+    world.membership.entries[0]?.id ?? world.membership.enrol(peerURL(world.stored.cluster, pod.name), false);
+  volume.data = { memberID, index: 0 };
+}
+
+function join(world: World, pod: Pod, volume: Volume, version: string): string | undefined {
+  const { entries } = world.membership;
+  const own = peerURL(world.stored.cluster, pod.name);
+  const urls = (pod.annotations[ANNOTATIONS.ticketPeers] ?? "").split(",").map((peer) => peer.split("=")[1] ?? "");
+  const answers = entries.some(({ id, peerURLs: [url = ""] }) => url !== own && urls.includes(url) && world.isUp(id));
+  if (!answers || world.cutOff.has(pod.name)) return NO_PEER_ANSWERED;
+  if (
+    urls.sort().join() !==
+    entries
+      .flatMap(({ peerURLs }) => peerURLs)
+      .sort()
+      .join()
+  )
+    return "member count is unequal";
+  const entry = entries.find(({ peerURLs }) => peerURLs.includes(own));
+  if (!entry) return "couldn't find local name in the initial cluster";
+  if (entry.name) return "member has already been bootstrapped";
+  if (world.downgrade !== undefined || minorOf(version) < world.clusterMinor)
+    return "incompatible with current running cluster";
+  volume.data = { memberID: entry.id, index: -1000 };
+  return undefined;
+}
+
+/** etcd's last words, unless it starts. */
+function boot(world: World, pod: Pod, volume: Volume, { version, options }: Template): string | undefined {
+  if ("bad" in options) return "flag provided but not defined: -bad";
+  if (!volume.data)
+    return (pod.annotations[ANNOTATIONS.ticketState] === "new" ? found : join)(world, pod, volume, version);
+  if (volume.data.isDamaged) return "invalid database";
+  if (!world.membership.entry(volume.data.memberID)) return "the member has been permanently removed from the cluster";
+  return minorOf(version) < world.clusterMinor ? "cluster cannot be downgraded" : undefined;
+}
+
+export function endProcess(world: World, name: string, words: string): void {
+  const pod = world.pod(name);
+  world.processes.delete(name);
+  if (!pod) return;
+  const exit = {
+    at: world.now,
+    code: 1,
+    reason: "Error",
+    words,
+    isDamage: /invalid database|bootstrapped/.test(words),
+  };
+  world.setPod(name, { ready: false, container: { started: false, restarts: pod.container.restarts, exit } });
+}
+
+function start(world: World, pod: Pod, volume: Volume): void {
+  const run = world.runs.get(pod.uid);
+  if (!run || world.now < run.tryAt) return;
+  const restarts = pod.container.restarts + Number(pod.container.exit !== undefined || pod.container.started);
+  run.tryAt = world.now + Math.min(10_000 * (2 ** restarts - 1), 300_000) + 1000;
+  const { version } = run.template;
+  if (version === MISSING_VERSION) {
+    return world.setPod(pod.name, {
+      container: { ...pod.container, waiting: { reason: "ImagePullBackOff", message: "not found" } },
+    });
+  }
+  world.setPod(pod.name, { container: { started: true, restarts, runningSince: world.now } });
+  const words = boot(world, pod, volume, run.template);
+  if (words || !volume.data) return endProcess(world, pod.name, words ?? "");
+  world.processes.set(pod.name, { memberID: volume.data.memberID, version, volume });
+}
+
+function tend(world: World, pod: Pod): void {
+  const [process, volume] = [world.processes.get(pod.name), world.volumes.get(pod.name)];
+  const isOnDeadNode = world.deadNodes.has(pod.node?.name ?? "");
+  if (isOnDeadNode) world.processes.delete(pod.name);
+  else if (pod.deleteBy !== undefined) {
+    world.processes.delete(pod.name);
+    return world.store({ pods: world.stored.pods.filter(({ uid }) => uid !== pod.uid) });
+  } else if (!pod.node) return schedule(world, pod);
+  else if (!process && volume) return start(world, pod, volume);
+  const ready = !isOnDeadNode && world.hasQuorum && process?.upSince !== undefined;
+  if (ready !== pod.ready) world.setPod(pod.name, { ready });
+}
+
+export function runKubernetes(world: World): void {
+  for (const pod of world.stored.pods) tend(world, pod);
+  const gone = world.stored.claims.filter(({ deleting, name }) => deleting && !world.pod(name));
+  for (const { name } of gone) world.volumes.delete(name);
+  if (gone.length > 0) world.store({ claims: world.stored.claims.filter((claim) => !gone.includes(claim)) });
+}

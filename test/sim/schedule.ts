@@ -1,0 +1,106 @@
+import fc from "fast-check";
+import type { Status } from "../../src/api/status.js";
+import type { Coverage } from "./coverage.js";
+import { EVENTS, respec, VERSIONS } from "./events.js";
+import { isRecoverable, isWhole } from "./invariants.js";
+import { MISSING_VERSION, runKubernetes } from "./kubelet.js";
+import { Operator } from "./operator.js";
+import { runRaft } from "./raft.js";
+import { World } from "./world.js";
+
+export const Schedule = fc.record({
+  replicas: fc.constantFrom(1, 3, 3, 2, 5),
+  version: fc.constantFrom(...VERSIONS),
+  /** Whether the events begin only once the cluster is ready. */
+  isFormed: fc.constantFrom(true, true, true, false),
+  events: fc.array(
+    fc.record({
+      afterMs: fc.constantFrom(0, 100, 500, 1000, 2000, 3000, 5000, 8000, 13_000, 25_000),
+      kind: fc.constantFrom(...(Object.keys(EVENTS) as (keyof typeof EVENTS)[])),
+      n: fc.nat(59),
+    }),
+    { maxLength: 12, size: "max" },
+  ),
+});
+type Schedule = typeof Schedule extends fc.Arbitrary<infer T> ? T : never;
+
+const CONVERGE_MS = 900_000;
+/** A refused or rolled-back spec leaves a cluster that is whole and at rest, but not Ready. */
+const AT_REST = ["ClusterReady", "RolloutRolledBack", "PreCheckFailed"];
+
+class Run {
+  readonly operator: Operator;
+  status?: Status;
+  /** How many passes in a row took no step and wrote no status. */
+  idlePasses = 0;
+
+  constructor(
+    readonly world: World,
+    coverage: Coverage,
+  ) {
+    this.operator = new Operator(world, coverage);
+  }
+
+  /** Goes on for that long, or until the test holds, and says whether it does. */
+  proceed(ms: number, isThere = (): boolean => false): boolean {
+    const { world } = this;
+    for (const end = world.now + ms; world.now < end && !isThere();) {
+      const { step, status } = this.operator.pass();
+      const isIdle = !step && AT_REST.includes(status.reason) && JSON.stringify(status) === JSON.stringify(this.status);
+      [this.idlePasses, this.status] = [isIdle ? this.idlePasses + 1 : 0, status];
+      const elapsed = Math.min(step ? 100 : 1000, end - world.now);
+      world.now += elapsed;
+      runKubernetes(world);
+      runRaft(world, elapsed);
+    }
+    return isThere();
+  }
+
+  isAtRest = (): boolean => this.idlePasses >= 2 && isWhole(this.world);
+}
+
+function endFaults({ world, operator }: Run): void {
+  for (const fault of [world.deadNodes, world.cutOff, world.hidden]) fault.clear();
+  [operator.mishaps, operator.staleUntil] = [[], 0];
+  const { replicas, version, options } = world.stored.cluster.spec;
+  // A cluster that never ran has no good revision to go back to, so it needs a spec that works.
+  const cure = world.stored.ledger?.clusterID
+    ? {}
+    : { version: version === MISSING_VERSION ? VERSIONS[0] : version, options: options && {} };
+  world.tell(`all faults end, and ${respec(world, { paused: false, replicas: replicas || 3, ...cure })}`);
+}
+
+/** Plays a schedule. It throws the broken invariant, with the story that led there. */
+export function play({ replicas, version, isFormed, events }: Schedule, coverage: Coverage): void {
+  const world = new World(replicas, version);
+  const run = new Run(world, coverage);
+  coverage.beginSchedule();
+  try {
+    if (isFormed)
+      world.require(
+        run.proceed(CONVERGE_MS, () => run.status?.reason === "ClusterReady"),
+        "a new cluster did not form",
+      );
+    world.story.splice(0, Infinity, `A ${isFormed ? "ready" : "new"} cluster of ${replicas} on ${version}.`);
+    for (const { afterMs, kind, n } of events) {
+      run.proceed(afterMs);
+      const line = EVENTS[kind](world, n, run.operator);
+      if (line) world.tell(`* ${line}`);
+      runKubernetes(world);
+      runRaft(world, 0);
+    }
+    endFaults(run);
+    run.idlePasses = 0;
+    // Long enough for the worst repair; cut short where the data is gone and the operator has had time to do harm.
+    const hopelessAt = world.now + 25_000;
+    const isSettled = run.proceed(
+      CONVERGE_MS,
+      () => run.isAtRest() || (world.now > hopelessAt && !isRecoverable(world)),
+    );
+    world.require(isSettled, "8: the cluster did not come to rest, whole, after the faults had ended");
+  } catch (cause) {
+    const story = world.story.filter((line, i) => line.slice(9) !== world.story[i - 1]?.slice(9));
+    const told = story.length > 120 ? [...story.slice(0, 90), "...", ...story.slice(-20)] : story;
+    throw new Error(`${told.join("\n")}\nInvariant ${cause instanceof Error ? cause.message : ""}`, { cause });
+  }
+}

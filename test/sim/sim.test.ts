@@ -1,0 +1,67 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, test } from "@jest/globals";
+import { ROOT } from "../lab/root.js";
+import { run } from "../lab/shell.js";
+
+const simulate = (cwd: string, ...args: string[]) =>
+  run([process.execPath, "--import=tsx", "test/sim/main.ts", ...args], { cwd });
+
+test("a fixed set of schedules holds every invariant, and reaches everything", async () => {
+  expect(await simulate(ROOT, "--runs=1000", "--seed=1")).toMatch(/held every invariant.\nThey reached all/);
+});
+
+/** Each safety rule, broken in a copy of the source: the file, the rule's code, what replaces it, and what must catch it. */
+const SABOTAGE = [
+  [
+    "drop the quorum guard",
+    "plan/guard.ts",
+    "if (healthy >= quorumOf(voters)) return undefined;",
+    "return undefined;",
+    "3: a re",
+  ],
+  [
+    "delete before the removal is confirmed",
+    "plan/take-out.ts",
+    'kind: "RemoveMember",',
+    'kind: "DeleteClaim",',
+    "6: the data of a listed member",
+  ],
+  [
+    "promote without catching up",
+    "plan/join.ts",
+    "return clocks.isCaughtUp && isReachable &&",
+    "return",
+    "3: a learner that is behind",
+  ],
+  [
+    "trust status",
+    "model/member.ts",
+    "if (claim?.memberID) return",
+    "if (claim?.clusterID && !cluster.lastStatus) return undefined; if (claim?.memberID) return",
+    "6: the data of a listed member",
+  ],
+  [
+    "unseal the ticket",
+    "resources/ticket.ts",
+    'ticket.kind === "Found" ? "new" : "existing"',
+    'ticket.kind === "Join" ? "existing" : "new"',
+    "5: an empty volume founded",
+  ],
+];
+
+test.each(SABOTAGE)("the simulator fails if we %s", async (_, file, rule, broken, invariant) => {
+  const copy = mkdtempSync(join(tmpdir(), "quorate-sabotage-"));
+  try {
+    for (const path of ["src", "test/sim", "package.json", "tsconfig.json"])
+      cpSync(join(ROOT, path), join(copy, path), { recursive: true });
+    symlinkSync(join(ROOT, "node_modules"), join(copy, "node_modules"));
+    const source = readFileSync(join(copy, "src", file), "utf8");
+    expect(source).toContain(rule);
+    writeFileSync(join(copy, "src", file), source.replace(rule, broken));
+    await expect(simulate(copy, "--runs=5000", "--seed=1", "--no-shrink")).rejects.toThrow(`Invariant ${invariant}`);
+  } finally {
+    rmSync(copy, { recursive: true });
+  }
+});

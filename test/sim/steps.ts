@@ -1,0 +1,156 @@
+/** What each step does to the world, with the preconditions that `src/act` sends. */
+import { ANNOTATIONS } from "../../src/api/names.js";
+import { parseQuantity } from "../../src/api/quantity.js";
+import { peerURL } from "../../src/model/address.js";
+import type { Member } from "../../src/model/member.js";
+import type { Outcome } from "../../src/model/memory.js";
+import { podHashOf } from "../../src/model/revision.js";
+import type { MetadataPatch, Step, StepOf } from "../../src/model/step.js";
+import { ticketAnnotations } from "../../src/resources/ticket.js";
+import type { Stored, World } from "./world.js";
+
+const [DONE, STALE] = [{ kind: "Done" }, { kind: "Stale" }] as const;
+
+function when(holds: boolean, write: () => void): Outcome {
+  if (holds) write();
+  return holds ? DONE : STALE;
+}
+
+function merged(current: Record<string, string>, patch: MetadataPatch["labels"]): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries({ ...current, ...patch }).filter((pair): pair is [string, string] => pair[1] !== null),
+  );
+}
+
+function patchPod(
+  world: World,
+  { name, pod }: Member,
+  { labels = {}, annotations = {} }: Partial<MetadataPatch>,
+): Outcome {
+  const live = world.pod(name);
+  if (!live || live.uid !== pod?.uid) return STALE;
+  world.setPod(name, { labels: merged(live.labels, labels), annotations: merged(live.annotations, annotations) });
+  return DONE;
+}
+
+function onClaim(world: World, { name, claim }: Member, change: Parameters<World["setClaim"]>[1]): Outcome {
+  return when(world.claim(name)?.uid === claim?.uid, () => world.setClaim(name, change));
+}
+
+function record(world: World, member: Member, annotations: Record<string, string>): Outcome {
+  const keys = (["memberID", "clusterID", "revision"] as const).filter((key) => ANNOTATIONS[key] in annotations);
+  return onClaim(world, member, Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]]])));
+}
+
+function createClaim(world: World, { name, revision }: StepOf<"CreateClaim">): Outcome {
+  const { size, storageClassName = "local" } = revision.template.storage;
+  const claim = {
+    name,
+    uid: world.uid(),
+    deleting: false,
+    phase: "Pending",
+    storageClassName,
+    revision: revision.name,
+  } as const;
+  return when(!world.claim(name), () =>
+    world.store({ claims: [...world.stored.claims, { ...claim, size: parseQuantity(size) ?? 0 }] }),
+  );
+}
+
+function startPod(world: World, { member: { name }, order }: StepOf<"StartPod">): Outcome {
+  return when(!world.pod(name), () => {
+    const ticket = ticketAnnotations(world.stored.cluster, name, order.ticket, 0);
+    const annotations = merged(
+      { ...ticket, [ANNOTATIONS.podHash]: podHashOf(order.template) },
+      order.metadata.annotations,
+    );
+    const state = { hasOwner: true, ended: false, ready: false, container: { started: false, restarts: 0 } };
+    const pod = {
+      name,
+      uid: world.uid(),
+      createdAt: world.now,
+      labels: merged({}, order.metadata.labels),
+      annotations,
+      ...state,
+    };
+    world.runs.set(pod.uid, { template: order.template, tryAt: world.now + 1000 });
+    world.store({ pods: [...world.stored.pods, pod] });
+  });
+}
+
+const deletePod = (world: World, { name, pod }: Member): Outcome =>
+  when(world.pod(name)?.uid === pod?.uid, () => world.deletePod(name));
+
+function callEtcd(world: World, call: () => string | undefined | void): Outcome {
+  const words = world.hasQuorum ? call() : "etcdserver: request timed out";
+  return words ? { kind: "Refused", by: "etcd", words } : DONE;
+}
+
+function enableDowngrade(world: World, minor: number): string | undefined {
+  if (world.clusterMinor !== minor + 1) return "etcdserver: invalid downgrade target version";
+  world.downgrade = world.clusterMinor = minor;
+  return undefined;
+}
+
+/** `seen` is what the step was planned on. With `isCutOff`, a step of two writes makes only its first. */
+export function take(world: World, step: Step, seen: Stored, isCutOff = false): Outcome {
+  const { membership, stored } = world;
+  const writeLedger = (ledger: Stored["ledger"]): Outcome =>
+    when(stored.ledger === seen.ledger, () => world.store({ ledger }));
+  const id = "member" in step ? (step.member.entry?.id ?? "") : "";
+  switch (step.kind) {
+    case "SetFinalizer":
+      return when(true, () => world.setCluster({ hasFinalizer: step.isPresent }));
+    case "WriteLedger":
+      return writeLedger(step.ledger);
+    case "StoreRevision":
+      return when(true, () =>
+        world.store({ revisions: { ...stored.revisions, [step.revision.name]: step.revision.template } }),
+      );
+    case "Mend": {
+      const others = stored.services.filter((name) => name !== step.drift.name);
+      return when(true, () =>
+        world.store({ services: step.drift.action === "Apply" ? [...others, step.drift.name] : others }),
+      );
+    }
+    case "CreateClaim":
+      return createClaim(world, step);
+    case "RecordMember":
+      return record(world, step.member, step.annotations);
+    case "GrowClaim":
+      return onClaim(world, step.member, { size: parseQuantity(step.size) ?? 0 });
+    case "DeleteClaim":
+      return onClaim(world, step.member, { deleting: true });
+    case "StartPod":
+      return startPod(world, step);
+    case "SetTicket":
+      return patchPod(world, step.member, {
+        annotations: ticketAnnotations(stored.cluster, step.member.name, step.ticket, world.now),
+      });
+    case "LabelPod":
+      return patchPod(world, step.member, step.metadata);
+    case "DeletePod":
+      return deletePod(world, step.member);
+    case "Restart": {
+      const first = onClaim(world, step.member, { revision: step.revision.name });
+      return isCutOff || first !== DONE ? first : deletePod(world, step.member);
+    }
+    case "AddLearner":
+      return callEtcd(world, () => membership.add(peerURL(stored.cluster, step.member.name), true));
+    case "Promote":
+      return callEtcd(world, () => membership.promote(id));
+    case "UpdatePeerURL":
+      return callEtcd(world, () => membership.update(id, peerURL(stored.cluster, step.member.name)));
+    case "RemoveMember":
+      return callEtcd(world, () => membership.remove(id));
+    case "MoveLeader":
+      return callEtcd(world, () => void (world.leaderID = step.to.entry?.id));
+    case "CompareHashes":
+      return { kind: "Done", hashCheck: { member: step.member.name, at: world.now } };
+    case "EnableDowngrade":
+      return callEtcd(world, () => enableDowngrade(world, step.minor));
+    case "CancelDowngrade":
+      world.downgrade = undefined;
+      return isCutOff ? DONE : writeLedger(seen.ledger && { ...seen.ledger, downgrade: undefined });
+  }
+}

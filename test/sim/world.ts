@@ -1,0 +1,124 @@
+import type { Ledger } from "../../src/api/ledger.js";
+import { Spec, type Template } from "../../src/api/spec.js";
+import type { Claim, Cluster, Pod } from "../../src/model/facts.js";
+import { quorumOf } from "../../src/model/view.js";
+import { Membership } from "./membership.js";
+
+export const NODES = ["node-1", "node-2", "node-3", "node-4"];
+export const START = Date.parse("2030-01-01T00:00:00Z");
+
+/** What the API server holds. Nothing in it is changed in place, so an old one is a stale cache. */
+export interface Stored {
+  cluster: Cluster;
+  ledger?: Ledger;
+  revisions: Record<string, Template>;
+  claims: Claim[];
+  pods: Pod[];
+  services: string[];
+}
+
+export interface Volume {
+  node: string;
+  data?: { memberID: string; index: number; isDamaged?: boolean };
+}
+
+export interface Process {
+  memberID: string;
+  version: string;
+  volume: Volume;
+  upSince?: number;
+}
+
+export class Violation extends Error {}
+
+/** Kubernetes, etcd and the volumes, on a virtual clock. Volumes and processes go by the member's name. */
+export class World {
+  now = START;
+  stored: Stored;
+  readonly volumes = new Map<string, Volume>();
+  readonly processes = new Map<string, Process>();
+  /** By the Pod's UID: what it runs, and when the kubelet next tries to start it. */
+  readonly runs = new Map<string, { template: Template; tryAt: number }>();
+  readonly deadNodes = new Set<string>();
+  readonly cutOff = new Set<string>();
+  readonly hidden = new Set<string>();
+  readonly story: string[] = [];
+
+  clusterID?: string;
+  /** The Pod that founded it. It alone may found again, with the same token, until anything is written. */
+  founderUID?: string;
+  leaderID?: string;
+  /** The last acknowledged write. */
+  index = 0;
+  clusterMinor = 0;
+  downgrade?: number;
+  readonly membership = new Membership({
+    isUp: (id) => this.isUp(id),
+    isSteady: (id) => id === this.leaderID || this.now - (this.processOf(id)?.upSince ?? Infinity) >= 5000,
+    // etcd's own test is this weak.
+    isInSync: (id) => this.membership.entry(id)?.name !== "",
+  });
+  private made = 0;
+
+  constructor(replicas: number, version: string) {
+    const promotion = { delaySeconds: 2, scaleDownDelaySeconds: 2 };
+    const repair = { joinTimeoutSeconds: 15, unhealthyTimeoutSeconds: 10 };
+    const spec = Spec.parse({
+      replicas,
+      version,
+      repair,
+      rollout: { progressDeadlineSeconds: 15, canary: { promotion } },
+    });
+    const cluster = { namespace: "ns", name: "demo", uid: "u", generation: 1, deleting: false, hasFinalizer: false };
+    this.stored = { cluster: { ...cluster, requests: {}, spec }, revisions: {}, claims: [], pods: [], services: [] };
+  }
+
+  uid(): string {
+    return `uid-${this.made++}`;
+  }
+
+  tell(line: string): void {
+    this.story.push(`${((this.now - START) / 1000).toFixed(1).padStart(6)} s  ${line}`);
+  }
+
+  require(holds: unknown, invariant: string): void {
+    if (!holds) throw new Violation(invariant);
+  }
+
+  store(change: Partial<Stored>): void {
+    this.stored = { ...this.stored, ...change };
+  }
+
+  setCluster(change: Partial<Cluster>): void {
+    this.store({ cluster: { ...this.stored.cluster, ...change } });
+  }
+
+  pod = (name: string): Pod | undefined => this.stored.pods.find((each) => each.name === name);
+  claim = (name: string): Claim | undefined => this.stored.claims.find((each) => each.name === name);
+
+  setPod(name: string, change: Partial<Pod>): void {
+    this.store({ pods: this.stored.pods.map((each) => (each.name === name ? { ...each, ...change } : each)) });
+  }
+
+  setClaim(name: string, change: Partial<Claim>): void {
+    this.store({ claims: this.stored.claims.map((each) => (each.name === name ? { ...each, ...change } : each)) });
+  }
+
+  deletePod(name: string): void {
+    if (this.pod(name)?.deleteBy === undefined) this.setPod(name, { deleteBy: this.now + 30_000 });
+  }
+
+  processOf(id: string | undefined): Process | undefined {
+    for (const process of this.processes.values()) if (process.memberID === id) return process;
+    return undefined;
+  }
+
+  isUp(id: string | undefined): boolean {
+    return this.processOf(id)?.upSince !== undefined;
+  }
+
+  get hasQuorum(): boolean {
+    const { voters } = this.membership;
+    return voters.filter(({ id }) => this.isUp(id)).length >= quorumOf(voters.length);
+  }
+}
