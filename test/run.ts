@@ -14,8 +14,8 @@ const { values: options } = parseArgs({
     "use-kubeconfig": { type: "boolean" },
     /** Only the scenarios whose title matches. */
     only: { type: "string" },
-    /** How many scenarios of a file run at once. With 1, no two run at once at all. */
-    "side-by-side": { type: "string", default: "4" },
+    /** How many scenarios run at once. */
+    "side-by-side": { type: "string", default: "8" },
     /** Only the example rollout, this many times. */
     soak: { type: "string" },
     kill: { type: "boolean" },
@@ -42,8 +42,9 @@ async function jest(projects: string[], args: string[] = [], wrap = (command: st
 
 async function onKubernetes(): Promise<void> {
   const { lab, inside } = await kubernetesWithOperator();
-  const width = options["side-by-side"];
-  const together = ["--verbose", `--maxConcurrency=${width}`, `--maxWorkers=${width === "1" ? 1 : 2}`];
+  const width = Number(options["side-by-side"]);
+  const workers = options.soak ? 1 : Math.min(width, 2);
+  const together = ["--verbose", `--maxConcurrency=${Math.ceil(width / workers)}`, `--maxWorkers=${workers}`];
   if (!lab) {
     process.env.QUORATE_USE_KUBECONFIG = "true";
     console.error("Only the scenarios that need nothing but kubectl run here. The others need the lab.");

@@ -25,7 +25,7 @@ export interface Surroundings {
 }
 
 /** etcd has no watch for its members, so it is polled: quickly just after a step, slowly at rest. */
-const POLL_MS = { afterStep: 200, waiting: 1000, atRest: 5000 };
+const POLL_MS = { afterStep: 200, waiting: 1000, atRest: 3000 };
 const QUICK_FOR_MS = 10_000;
 
 /** The loop of one EtcdCluster: observe, decide, take one step, report. */
@@ -72,7 +72,10 @@ export class Reconciler {
     const isMidRun = decided.isChore && decided.step && !this.memory.refusals[keyOf(decided.step)];
     const isAtRest = !isMidRun && (await this.report(scene, decided));
     if (outcome) return outcome.kind === "Stale" ? POLL_MS.afterStep : 0;
-    if (isAtRest && decided.due.length === 0) return POLL_MS.atRest;
+    return isAtRest && decided.due.length === 0 ? POLL_MS.atRest : this.pollTime();
+  }
+
+  private pollTime(): number {
     return Date.now() - this.lastStepAt < QUICK_FOR_MS ? POLL_MS.afterStep : POLL_MS.waiting;
   }
 

@@ -46,12 +46,12 @@ function samplesOf(metrics: string, name: string): { labels: string; value: numb
   return [...rows].map(([, labels = "", value]) => ({ labels, value: Number(value) }));
 }
 
-const metricsOf = (endpoint: Endpoint): Promise<string> =>
-  get(endpoint, { port: endpoint.ports.metrics, path: "/metrics" });
+const metricsOf = (endpoint: Endpoint, ms: number): Promise<string> =>
+  get(endpoint, { port: endpoint.ports.metrics, path: "/metrics", ms });
 
 /** Whom a member is connected to, and what it has had from each. */
 export async function readReport(endpoint: Endpoint): Promise<Pick<LeaderReport, "active" | "receivedBytes">> {
-  const metrics = await metricsOf(endpoint);
+  const metrics = await metricsOf(endpoint, READ_MS);
   const by = (label: string, name: string): Record<string, number> => {
     const samples = samplesOf(metrics, name).filter(({ value }) => value > 0);
     return Object.fromEntries(
@@ -67,7 +67,7 @@ export async function readReport(endpoint: Endpoint): Promise<Pick<LeaderReport,
 
 /** While a snapshot arrives, the client port is silent and etcd's own byte counters stand still. */
 export async function readSnapshot(endpoint: Endpoint): Promise<Probe["snapshot"]> {
-  const metrics = await metricsOf(endpoint);
+  const metrics = await metricsOf(endpoint, READ_MS / 2);
   const gauges = ["etcd_network_snapshot_receive_inflights_total", "etcd_server_snapshot_apply_in_progress_total"];
   if (!gauges.some((name) => samplesOf(metrics, name).some(({ value }) => value > 0))) return undefined;
   return { receivedBytes: samplesOf(metrics, "process_network_receive_bytes_total")[0]?.value };

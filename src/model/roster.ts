@@ -1,4 +1,5 @@
 /** Who is who among the members. */
+import { isDeepStrictEqual } from "node:util";
 import { parseQuantity } from "../api/quantity.js";
 import { peerURL } from "./address.js";
 import { isOurs, livePod, podHashIn, type Member } from "./member.js";
@@ -27,6 +28,12 @@ export function founderOf({ clusterID, members }: Observation): Member | undefin
   return !clusterID && claimed.length === 1 && !claimed[0]?.claim?.memberID ? claimed[0] : undefined;
 }
 
+/** A founder's claim that was never bound holds nothing, so it gives way to one that the newer spec asks for. */
+export function isMisordered(cluster: Observation, member: Member): boolean {
+  if (member !== founderOf(cluster) || member.claim?.phase !== "Pending") return false;
+  return !isDeepStrictEqual(member.revision?.template.storage, cluster.target?.template.storage);
+}
+
 export function hasStaleURL({ cluster }: Observation, { entry, name }: Member): boolean {
   return entry !== undefined && entry.peerURLs.join() !== peerURL(cluster, name);
 }
@@ -45,7 +52,9 @@ export function isOutdated({ target }: Observation, member: Member): boolean {
 export function volumeFits({ claim, revision }: Member, { template }: Revision): boolean {
   if (!claim || !revision) return true;
   const [had, wants] = [revision.template.storage, template.storage];
-  const isSameClass = [had.storageClassName, claim.storageClassName ?? ""].includes(wants.storageClassName);
+  // A claim shows the default class by name, so only its revision can tell that it asked for the default.
+  const hasClass = wants.storageClassName === undefined ? had.storageClassName : (claim.storageClassName ?? "");
+  const isSameClass = hasClass === wants.storageClassName;
   // A claim that a person has grown is no reason to replace its member.
   return isSameClass && Math.min(claim.size, parseQuantity(had.size) ?? 0) <= (parseQuantity(wants.size) ?? 0);
 }

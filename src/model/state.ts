@@ -34,7 +34,7 @@ export function stateOf(member: Sighting, ledger: Ledger, view: View): MemberSta
 export const TRANSITIONS: [from: MemberState | "start", to: MemberState | "end", when: string][] = [
   ["start", "Planned", "claim made"],
   ["Planned", "Registered", "added as learner"],
-  ["Planned", "Leaving", "no longer wanted"],
+  ["Planned", "end", "no longer wanted"],
   ["Registered", "Syncing", "Pod answers"],
   ["Registered", "RollingBack", "no progress"],
   ["Registered", "Leaving", "no longer wanted"],

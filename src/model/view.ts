@@ -42,7 +42,8 @@ export function viewOf(facts: Witnessed, lastEntries: Entry[] = []): View {
     .sort(([, a], [, b]) => b.term - a.term || b.appliedIndex - a.appliedIndex);
   // A hung leader still says that it leads, so only members that just read through a quorum are believed.
   const voters = answers.filter(([, answer]) => answer.isLinearizable);
-  const entries = [...voters, ...answers].find(([, answer]) => answer.entries)?.[1].entries ?? lastEntries;
+  const entries =
+    [...voters, ...answers].find(([, answer]) => answer.entries)?.[1].entries ?? (clusterID ? lastEntries : []);
   const leaderID = voters.find(([, answer]) => answer.leaderID)?.[1].leaderID;
   const witness = witnessOf(
     facts,

@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import { memberName } from "../api/names.js";
 import type { Observation } from "../model/observation.js";
-import { founderOf } from "../model/roster.js";
+import { founderOf, isMisordered } from "../model/roster.js";
 import type { Activity, Course } from "./course.js";
 
 /** The first member of a new cluster, the only one that is never a learner. Its Pod is made as a chore. */
@@ -18,10 +17,8 @@ export function planFounding(cluster: Observation): Course | undefined {
   };
   if (!members.some(({ claim }) => claim)) return { activity, step: { kind: "CreateClaim", name, revision: target } };
   if (!founder?.claim) return undefined;
-  // A claim that was never bound holds nothing, so it can give way to one that the newer spec asks for.
-  const { phase, deleting } = founder.claim;
-  const isWrong = !isDeepStrictEqual(founder.revision?.template.storage, target.template.storage);
-  if (phase === "Pending" && isWrong && !deleting) return { activity, step: { kind: "DeleteClaim", member: founder } };
+  if (isMisordered(cluster, founder) && !founder.claim.deleting)
+    return { activity, step: { kind: "DeleteClaim", member: founder } };
   const { cause } = founder.clocks;
   if (!cause) return { activity };
   const message = `The first member, ${name}, cannot start: ${cause.words}. quorate keeps trying, and takes up a changed spec at once.`;

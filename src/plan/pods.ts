@@ -5,7 +5,7 @@ import type { Pod } from "../model/facts.js";
 import { isOurs, isSealed, livePod, podHashIn, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { atVersionOf, podHashOf, runSameProgram, type Revision } from "../model/revision.js";
-import { founderOf, hasStaleURL, isOut, outgoingOf, volumeFits, votersOf } from "../model/roster.js";
+import { founderOf, hasStaleURL, isMisordered, isOut, outgoingOf, volumeFits, votersOf } from "../model/roster.js";
 import type { Step, Ticket } from "../model/step.js";
 import { metadataPatch } from "./labels.js";
 
@@ -39,7 +39,7 @@ function revisionFor(cluster: Observation, member: Member): Revision | undefined
   const { target, good, hasQuorum } = cluster;
   const { revision } = member;
   if (hasQuorum || !target || !revision) return revision;
-  if (member === founderOf(cluster)) return volumeFits(member, target) ? target : revision;
+  if (member === founderOf(cluster)) return target;
   const mayFollow = revision.name !== good?.name || runSameProgram(revision.template, target.template);
   return mayFollow && volumeFits(member, target) ? target : revision;
 }
@@ -48,7 +48,7 @@ function templateFor(cluster: Observation, member: Member): Template | undefined
   const own = revisionFor(cluster, member)?.template;
   const newest = cluster.target?.template;
   if (cluster.hasQuorum || !own || !newest) return own;
-  return member === founderOf(cluster) ? newest : atVersionOf(own, newest);
+  return atVersionOf(own, newest);
 }
 
 function start(cluster: Observation, member: Member): Step | undefined {
@@ -58,7 +58,7 @@ function start(cluster: Observation, member: Member): Step | undefined {
     revisionFor(cluster, member),
   ];
   if (!ticket || !template || !revision) return undefined;
-  if (revision !== member.revision)
+  if (revision.name !== member.claim?.revision)
     return { kind: "RecordMember", member, annotations: { [ANNOTATIONS.revision]: revision.name } };
   const outgoing = outgoingOf(cluster);
   const neighbours = votersOf(cluster).filter((voter) => voter !== member && !outgoing.includes(voter));
@@ -81,7 +81,8 @@ function isWorthAnotherTry(cluster: Observation, member: Member, pod: Pod): bool
   const { cause, pullSecrets } = member.clocks;
   const template = templateFor(cluster, member);
   const isOnOldTemplate = !cluster.hasQuorum && template !== undefined && podHashOf(template) !== podHashIn(pod);
-  if (isOnOldTemplate && (cause || member === founderOf(cluster))) return true;
+  // A founder that runs may have written files already, which an older version could not read.
+  if (isOnOldTemplate && (cause || (member === founderOf(cluster) && !pod.container.runningSince))) return true;
   if (pullSecrets && cluster.pullSecrets && pullSecrets.digest !== cluster.pullSecrets) return true;
   return !member.loss && isBackingOff(pod) && cluster.now - pod.createdAt > REMAKE_AFTER_MS;
 }
@@ -97,7 +98,7 @@ function correctTicket(cluster: Observation, member: Member, pod: Pod): Step | u
 
 function podChore(cluster: Observation, member: Member): Step | undefined {
   const pod = livePod(member);
-  if (!member.pod) return member.claim?.deleting ? undefined : start(cluster, member);
+  if (!member.pod) return member.claim?.deleting || isMisordered(cluster, member) ? undefined : start(cluster, member);
   if (!pod) return undefined;
   const isOver = pod.ended || (!member.answer && !pod.ready && isWorthAnotherTry(cluster, member, pod));
   return isOver ? { kind: "DeletePod", member } : correctTicket(cluster, member, pod);

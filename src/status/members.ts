@@ -50,26 +50,37 @@ function deedDone({ memory }: Observation, member: Member, last?: LastAction): D
   return { name, result: "Succeeded", reason: "", message: "", attempts: last?.name === name ? last.attempts : 1 };
 }
 
-function lastActionOf(cluster: Observation, deed: Deed | undefined, last?: LastAction): LastAction | undefined {
+function lastActionOf(cluster: Observation, member: Member, underWay?: Deed): LastAction | undefined {
+  const last = lastStatusOf(cluster, member)?.lastAction;
+  const deed = underWay ?? deedDone(cluster, member, last);
   const isSame = last && last.name === deed?.name && last.result === deed.result;
   return deed && { ...deed, time: isSame ? last.time : timeOf(cluster.now - 999) };
 }
 
-function statusOf(cluster: Observation, plan: Plan, member: Member): MemberStatus {
-  const { name, answer, entry } = member;
-  const last = cluster.cluster.lastStatus?.members.find((each) => each.name === name);
-  const activity = activitiesOf(cluster, plan).find((each) => each.member === name);
-  const deed = (activity && deedUnderWay(cluster, plan, activity)) ?? deedDone(cluster, member, last?.lastAction);
+function lastStatusOf({ cluster }: Observation, { name }: Member): MemberStatus | undefined {
+  return cluster.lastStatus?.members.find((each) => each.name === name);
+}
+
+/** A member that is silent keeps what it said last. */
+function readingsOf(cluster: Observation, member: Member): Pick<MemberStatus, "version" | "dbSizeBytes"> {
+  const { answer } = member;
+  const { version, dbSizeBytes } = lastStatusOf(cluster, member) ?? {};
+  return answer ? { version: answer.version, dbSizeBytes: roundSize(answer.dbSize) } : { version, dbSizeBytes };
+}
+
+function statusOf(cluster: Observation, plan: Plan, member: Member, activity?: Activity): MemberStatus {
+  const { name, entry } = member;
   return {
     name,
     id: entry?.id ?? member.claim?.memberID,
     state: activity?.topic === "Leave" && isOurs(member) ? "Leaving" : member.state,
     role: entry && cluster.hasQuorum ? roleOf(member) : undefined,
     memberJoined: member.isVoter,
-    version: answer?.version ?? last?.version,
     node: member.pod?.node?.name,
-    dbSizeBytes: answer ? roundSize(answer.dbSize) : last?.dbSizeBytes,
-    lastAction: isOurs(member) ? lastActionOf(cluster, deed, last?.lastAction) : undefined,
+    ...readingsOf(cluster, member),
+    lastAction: isOurs(member)
+      ? lastActionOf(cluster, member, activity && deedUnderWay(cluster, plan, activity))
+      : undefined,
   };
 }
 
@@ -77,5 +88,15 @@ function statusOf(cluster: Observation, plan: Plan, member: Member): MemberStatu
 export function membersOf(cluster: Observation, plan: Plan): MemberStatus[] {
   const isGone = (member: Member): boolean =>
     isOut(cluster, member) && !livePod(member) && member.claim?.deleting !== false;
-  return cluster.members.filter((member) => !isGone(member)).map((member) => statusOf(cluster, plan, member));
+  const activities = activitiesOf(cluster, plan);
+  return cluster.members
+    .filter((member) => !isGone(member))
+    .map((member) =>
+      statusOf(
+        cluster,
+        plan,
+        member,
+        activities.find((each) => each.member === member.name),
+      ),
+    );
 }

@@ -55,7 +55,7 @@ export class Process {
   }
 
   probe = (): Promise<any> => this.ask(probe);
-  answer = (test = (_) => true) =>
+  answer = (test: (answer) => boolean = () => true) =>
     until(`${this.name} answers`, () => this.probe().then((it) => it.kind === "Answer" && test(it) && it), {
       seconds: 60,
     });

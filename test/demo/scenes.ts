@@ -1,4 +1,5 @@
 import type { Status } from "../../src/api/status.js";
+import { until } from "../lab/until.js";
 import type { Stage } from "./stage.js";
 
 const isReady = ({ reason }: Status): boolean => reason === "ClusterReady";
@@ -18,16 +19,9 @@ async function create(stage: Stage): Promise<void> {
 async function wedge(stage: Stage): Promise<void> {
   stage.scene("A join gets stuck: somebody's dead learner holds etcd's one learner slot");
   await stage.patch({ repair: { unhealthyTimeoutSeconds: 15 } });
-  await etcdctl(
-    stage,
-    "member",
-    "add",
-    "forgotten",
-    "--learner",
-    "--peer-urls=https://forgotten.invalid:2380",
-    "-w",
-    "fields",
-  );
+  const add = ["member", "add", "forgotten", "--learner", "--peer-urls=https://forgotten.invalid:2380"];
+  // etcd refuses an add for some seconds after the last join.
+  await until("etcd takes the learner", () => etcdctl(stage, ...add).then(() => true), { everyMs: 3000 });
   await stage.kubectl("scale", "etcd", "demo", "--replicas=5");
   stage.explain(await stage.follow("the cause shows", ({ reason }) => reason === "UnknownMember"));
   await stage.kubectl("get", "etcd");

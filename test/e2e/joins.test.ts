@@ -330,7 +330,7 @@ scenario("J10: a voter's stale peer URL is updated, and a learner with one joins
 
 scenario("J12: a copy that takes longer than the join timeout is not cut off", async (s) => {
   const options = { "snapshot-count": 20, "snapshot-catchup-entries": 5 };
-  const cluster = await s.cluster({ replicas: 1, options });
+  const { cluster, workload } = await s.busyCluster({ replicas: 1, options });
   const client = connect(await cluster.endpoint("demo-0"));
   for (let n = 0; n < 60; n++) await client.put(`bulk/${n}`).value(Buffer.alloc(2 ** 20, n));
   client.close();
@@ -345,6 +345,7 @@ scenario("J12: a copy that takes longer than the join timeout is not cut off", a
   expect(
     await cluster.etcdctl(["get", "bulk/", "--prefix", "--count-only", "-w", "fields", "--consistency=s"], "demo-1"),
   ).toMatch('"Count" : 60');
+  await workload.expectNothingLost();
 });
 
 scenario("J13: replicas goes up, and down again in the middle of the join", async (s) => {
@@ -354,6 +355,7 @@ scenario("J13: replicas goes up, and down again in the middle of the join", asyn
   await until("the learner runs", () => cluster.pod("demo-1")?.status.containerStatuses?.[0].state.running);
   await cluster.scale(1);
   await heal();
+  await cluster.shows("MemberJoin", "Registering", /Rolling back the join of demo-1: it is no longer wanted/);
   await expectHealed(s, cluster, workload, 1);
   expect((await cluster.events()).map(({ message }) => message)).toEqual([
     "Added demo-1 as a learner.",

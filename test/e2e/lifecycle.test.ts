@@ -9,6 +9,12 @@ import { scenario } from "./support/scenario.js";
 
 const nodesOf = (cluster) => cluster.status.members.map(({ node }) => node).sort();
 
+/** What kubectl drain does to each Pod. */
+function evict({ namespace }, name: string) {
+  const body = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name } };
+  return api.transport.read({ method: "POST", path: `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, body });
+}
+
 scenario("scale: 1, 3, 5, 3, 1 under a writer, every member but the first as a learner", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 1 });
   for (const replicas of [3, 5, 3, 1]) {
@@ -37,9 +43,7 @@ scenario("L7: scale-in takes the member that is down, and no eviction spends the
     "the budget has no room",
     async () => (await cluster.get("PodDisruptionBudget", "demo")).status.disruptionsAllowed === 0,
   );
-  const eviction = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name: other } };
-  const path = `/api/v1/namespaces/${s.namespace}/pods/${other}/eviction`;
-  await expect(api.transport.read({ method: "POST", path, body: eviction })).rejects.toThrow("disruption budget");
+  await expect(evict(cluster, other)).rejects.toThrow("disruption budget");
 
   await cluster.scale(3);
   await cluster.shows("MemberLeave", "Leaving");
@@ -92,6 +96,13 @@ scenario("L1: deleted, evicted and finished Pods come back as the same members",
     await workload.wrote();
   };
   await comesBack(["demo-1"], () => cluster.kubectl(["delete", "pod", "demo-1"]));
+  const { leader } = cluster.status;
+  await until(
+    "the budget has room",
+    async () => (await cluster.get("PodDisruptionBudget", "demo")).status.disruptionsAllowed === 1,
+  );
+  await comesBack([leader], () => evict(cluster, leader));
+  expect(await cluster.kubectl(["logs", cluster.status.leader])).toMatch("received MsgTimeoutNow");
   // A passed deadline makes the kubelet finish a Pod, as a node's shutdown does.
   await comesBack(["demo-2"], () =>
     cluster.kubectl(["patch", "pod", "demo-2", "-p", '{"spec":{"activeDeadlineSeconds":1}}']),

@@ -1,4 +1,4 @@
-import { MEMBER_STATES, type Status } from "../../src/api/status.js";
+import { MEMBER_STATES } from "../../src/api/status.js";
 import { TRANSITIONS } from "../../src/model/state.js";
 import type { Step } from "../../src/model/step.js";
 
@@ -29,7 +29,7 @@ export class Coverage {
     this.states = new Map();
   }
 
-  see({ members }: Status, step?: Step): void {
+  see(members: { name: string; state: string }[], step?: Step): void {
     const states = new Map(members.map(({ name, state }) => [name, state]));
     for (const [name, state] of states) this.reached.add(state).add(`${this.states.get(name) ?? "start"} to ${state}`);
     for (const [name, state] of this.states) if (!states.has(name)) this.reached.add(`${state} to end`);

@@ -57,6 +57,11 @@ export const EVENTS = {
       rollout: { ...rollout, method: n % 2 ? "InPlace" : "Replace", canary: { ...rollout.canary, enabled: n % 3 > 0 } },
     });
   },
+  heldCanary: (world) => {
+    const { rollout, version } = world.stored.cluster.spec;
+    const canary = { ...rollout.canary, promotion: { ...rollout.canary.promotion, delaySeconds: 30 } };
+    return respec(world, { version: version === "3.6.17" ? "3.6.18" : "3.6.17", rollout: { ...rollout, canary } });
+  },
   policy: (world, n) => respec(world, { terminationPolicy: n % 2 ? "Retain" : "Delete" }),
   pause: (world) => respec(world, { paused: !world.stored.cluster.spec.paused }),
   replace: (world, n) => request(world, "replace", pick(world.stored.claims, n)?.name ?? "nobody"),
@@ -84,6 +89,7 @@ export const EVENTS = {
   blind: toMember("is hidden from the operator, or comes back", (world, name) => toggle(world.hidden, name)),
   node: (world, n) => (toggle(world.deadNodes, pick(NODES, n) ?? ""), `${pick(NODES, n)} dies, or comes back`),
   deletePod: toMember("has its Pod deleted", (world, name) => world.deletePod(name)),
+  kill: toMember("is killed", (world, name) => world.processes.has(name) && endProcess(world, name, "killed")),
   deleteClaim: toMember("has its claim deleted", (world, name) => world.setClaim(name, { deleting: true })),
   empty: toMember("has its volume emptied", (world, name) => spoil(world, name, true)),
   damage: toMember("has its data damaged", (world, name) => spoil(world, name, false)),

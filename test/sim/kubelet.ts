@@ -5,9 +5,12 @@ import { peerURL } from "../../src/model/address.js";
 import type { Pod } from "../../src/model/facts.js";
 import { NO_PEER_ANSWERED } from "../../src/model/last-words.js";
 import { minorOf } from "../../src/model/version.js";
-import { NODES, type Volume, type World } from "./world.js";
+import { GRACE_MS, NODES, type Volume, type World } from "./world.js";
 
 export const MISSING_VERSION = "3.6.99";
+
+/** A process serves on for this long after its Pod was deleted. */
+const STOPPING_MS = 2000;
 
 function schedule(world: World, { name, unschedulable }: Pod): void {
   const tiedTo = world.volumes.get(name)?.node;
@@ -27,13 +30,13 @@ function schedule(world: World, { name, unschedulable }: Pod): void {
 
 function found(world: World, pod: Pod, volume: Volume, version: string): undefined {
   const isRepeat = world.founderUID === pod.uid && world.index === 0;
-  // An earlier founding that nobody ever heard of left nothing to lose.
-  const wasKnown =
-    world.stored.ledger?.clusterID ?? (world.index > 0 || world.membership.entries.length > 1 || undefined);
-  world.require(isRepeat || !wasKnown, "5: an empty volume founded a second cluster");
+  // With every record and every volume gone, nothing can tell an old cluster from a new one.
+  const records = [world.stored.ledger, ...world.stored.claims].filter((each) => each?.clusterID);
+  const hasData = world.index > 0 && [...world.volumes.values()].some(({ data }) => data);
+  world.require(isRepeat || (records.length === 0 && !hasData), "5: an empty volume founded a second cluster");
   if (!isRepeat) {
     world.membership.entries = [];
-    Object.assign(world, { clusterID: `c${pod.uid}`, founderUID: pod.uid, clusterMinor: minorOf(version) });
+    Object.assign(world, { clusterID: `c${pod.uid}`, founderUID: pod.uid, index: 0, clusterMinor: minorOf(version) });
   }
   const memberID =
     world.membership.entries[0]?.id ?? world.membership.enrol(peerURL(world.stored.cluster, pod.name), false);
@@ -109,6 +112,7 @@ function tend(world: World, pod: Pod): void {
   const isOnDeadNode = world.deadNodes.has(pod.node?.name ?? "");
   if (isOnDeadNode) world.processes.delete(pod.name);
   else if (pod.deleteBy !== undefined) {
+    if (process && world.now < pod.deleteBy - GRACE_MS + STOPPING_MS) return;
     world.processes.delete(pod.name);
     return world.store({ pods: world.stored.pods.filter(({ uid }) => uid !== pod.uid) });
   } else if (!pod.node) return schedule(world, pod);

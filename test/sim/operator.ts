@@ -61,7 +61,8 @@ export class Operator {
     const { step } = decided;
     if (step) this.attempt(step, seen);
     if (!decided.isChore) this.report(status);
-    this.coverage.see(status, step);
+    // Status leaves out members that are all but gone, and knows better which one is leaving.
+    this.coverage.see([...cluster.members, ...status.members], step);
     return { step, status };
   }
 

@@ -3,7 +3,7 @@ import type { Status } from "../../src/api/status.js";
 import type { Coverage } from "./coverage.js";
 import { EVENTS, respec, VERSIONS } from "./events.js";
 import { isRecoverable, isWhole } from "./invariants.js";
-import { MISSING_VERSION, runKubernetes } from "./kubelet.js";
+import { runKubernetes } from "./kubelet.js";
 import { Operator } from "./operator.js";
 import { runRaft } from "./raft.js";
 import { World } from "./world.js";
@@ -62,11 +62,10 @@ class Run {
 function endFaults({ world, operator }: Run): void {
   for (const fault of [world.deadNodes, world.cutOff, world.hidden]) fault.clear();
   [operator.mishaps, operator.staleUntil] = [[], 0];
-  const { replicas, version, options } = world.stored.cluster.spec;
-  // A cluster that never ran has no good revision to go back to, so it needs a spec that works.
-  const cure = world.stored.ledger?.clusterID
-    ? {}
-    : { version: version === MISSING_VERSION ? VERSIONS[0] : version, options: options && {} };
+  const { replicas } = world.stored.cluster.spec;
+  // A cluster that never ran has no good revision to go back to, so it needs a spec that works,
+  // on a version that can read whatever an unseen start has left on its volume.
+  const cure = world.stored.ledger?.clusterID ? {} : { version: VERSIONS.at(-1), options: {} };
   world.tell(`all faults end, and ${respec(world, { paused: false, replicas: replicas || 3, ...cure })}`);
 }
 

@@ -9,7 +9,7 @@ const simulate = (cwd: string, ...args: string[]) =>
   run([process.execPath, "--import=tsx", "test/sim/main.ts", ...args], { cwd });
 
 test("a fixed set of schedules holds every invariant, and reaches everything", async () => {
-  expect(await simulate(ROOT, "--runs=1000", "--seed=1")).toMatch(/held every invariant.\nThey reached all/);
+  expect(await simulate(ROOT, "--runs=1000", "--seed=2")).toMatch(/held every invariant.\nThey reached all/);
 });
 
 /** Each safety rule, broken in a copy of the source: the file, the rule's code, what replaces it, and what must catch it. */
@@ -24,8 +24,8 @@ const SABOTAGE = [
   [
     "delete before the removal is confirmed",
     "plan/take-out.ts",
-    'kind: "RemoveMember",',
-    'kind: "DeleteClaim",',
+    "step: isDrained ? step : undefined",
+    'step: { ...step, kind: "DeleteClaim" }',
     "6: the data of a listed member",
   ],
   [

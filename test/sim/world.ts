@@ -5,6 +5,7 @@ import { quorumOf } from "../../src/model/view.js";
 import { Membership } from "./membership.js";
 
 export const NODES = ["node-1", "node-2", "node-3", "node-4"];
+export const GRACE_MS = 30_000;
 export const START = Date.parse("2030-01-01T00:00:00Z");
 
 /** What the API server holds. Nothing in it is changed in place, so an old one is a stale cache. */
@@ -52,7 +53,7 @@ export class World {
   index = 0;
   clusterMinor = 0;
   downgrade?: number;
-  readonly membership = new Membership({
+  readonly membership: Membership = new Membership({
     isUp: (id) => this.isUp(id),
     isSteady: (id) => id === this.leaderID || this.now - (this.processOf(id)?.upSince ?? Infinity) >= 5000,
     // etcd's own test is this weak.
@@ -105,7 +106,7 @@ export class World {
   }
 
   deletePod(name: string): void {
-    if (this.pod(name)?.deleteBy === undefined) this.setPod(name, { deleteBy: this.now + 30_000 });
+    if (this.pod(name)?.deleteBy === undefined) this.setPod(name, { deleteBy: this.now + GRACE_MS });
   }
 
   processOf(id: string | undefined): Process | undefined {

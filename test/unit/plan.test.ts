@@ -47,6 +47,16 @@ const failedJoin =
 describe("founding: no empty volume founds a second cluster", () => {
   rows([
     ["a new cluster gets one claim", [unfounded], "CreateClaim demo-0"],
+    [
+      "an unbound claim gives way to a newer spec's",
+      [
+        unfounded,
+        g.planned("demo-0"),
+        g.rolling({ storage: { size: "1Gi" } }),
+        (w) => Object.assign(w.ledger, { good: w.revision.name, rollout: undefined }),
+      ],
+      "DeleteClaim demo-0",
+    ],
     ["its only claim may found", [unfounded, g.planned("demo-0")], "StartPod demo-0 Found"],
     [
       "with a second claim, neither may",
@@ -264,6 +274,11 @@ describe("without quorum", () => {
     ],
     ["a member missing from a local list is not cleaned up", [lost, g.removed("demo-1")], "wait: nothing"],
     ["Pods are still remade", [lost, g.withoutPod("demo-1")], "StartPod demo-1 Sealed"],
+    [
+      "on a revision that is recorded first",
+      [lost, g.withoutPod("demo-1"), g.claim("demo-1", { revision: undefined })],
+      "RecordMember demo-1",
+    ],
     [
       "a crashing Pod gets the newest template",
       [lost, g.crashed("demo-1", "", { reason: "OOMKilled" }), g.rolling({ resources: {} })],

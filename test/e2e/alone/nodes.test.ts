@@ -66,6 +66,8 @@ scenarioAlone("L8: a member whose kubelet is dead serves on and is left alone, a
 
   await wipe(cluster, Object.keys(ids).find((name) => name !== orphan) ?? "");
   await cluster.reaches("is repaired", ({ ready }) => ready === "3/3" && cluster.ids["demo-3"]);
+  // The kubelet that wakes ends the Pod, and the next one must wait until the node is ready again.
+  await cluster.patch({ repair: { unhealthyTimeoutSeconds: 300 } });
   await thaw();
   await until(
     "its Pod is made again",

@@ -22,9 +22,9 @@ export function rolledOut(cluster: TestCluster, state = "Succeed") {
 /** Makes a change to a cluster of three, waits for its end, and checks what every rollout promises. */
 export async function rollOut(cluster: TestCluster, change: () => Promise<unknown>) {
   const termNow = async () => (await cluster.ask((client) => client.status(10_000))).term;
-  const handovers = async () => {
-    const logs = await Promise.all(cluster.pods.map(({ metadata }) => cluster.kubectl(["logs", metadata.name])));
-    return logs.join("");
+  const logs = async () => {
+    const each = await Promise.all(cluster.pods.map(({ metadata }) => cluster.kubectl(["logs", metadata.name])));
+    return each.join("");
   };
   const [term, since, podsSince] = [await termNow(), cluster.history.length, cluster.podMoments.length];
   await change();
@@ -45,7 +45,7 @@ export async function rollOut(cluster: TestCluster, change: () => Promise<unknow
   const moves = (await termNow()) - term;
   expect(moves).toBeLessThanOrEqual(2);
   // Each new term must have begun with a handover, and so not with a timeout.
-  const log = await handovers();
+  const log = await logs();
   for (let old = term; old < term + moves; old++) expect(log).toMatch(`[term ${old}] received MsgTimeoutNow`);
 }
 

@@ -15,10 +15,10 @@ const OPERATOR_IMAGE = "docker.io/library/quorate:dev";
 /** A stand-in for the Dockerfile's base image: this machine's Node.js and npm, and a shell. */
 function installBase(busybox: string): Promise<string> {
   return cached(`base-node-${process.version}`, "Packing a base image for the operator", async (folder) => {
-    const libraries = (await run(["ldd", process.execPath])).match(/\/\S+(?= \(0x)/g) ?? [];
+    const libraries: string[] = (await run(["ldd", process.execPath])).match(/\/\S+(?= \(0x)/g) ?? [];
     const npm = dirname(dirname(await realpath(which("npm") ?? "npm")));
     const node: Layer = {
-      ...Object.fromEntries(libraries.map((path) => [path, { copy: path }])),
+      ...Object.fromEntries(libraries.map((path) => [path, { copy: path }] as const)),
       "/usr/local/bin/node": { copy: process.execPath },
       "/usr/local/lib/npm": { copy: npm },
       "/usr/local/bin/npm": { link: "../lib/npm/bin/npm-cli.js" },
