@@ -64,7 +64,7 @@ async function onKubernetes(): Promise<void> {
 requireKubernetes();
 if (!options.only && !options.soak) {
   for (const version of ETCD_ALL) await installEtcd(version);
-  await jest(["unit", "sim", "contract"]);
+  await jest(["unit", "sim", "contract"], ["--maxWorkers=2"]);
   if (!options["use-kubeconfig"]) await jest(["lab"]);
 }
 if (totals.failed === 0) await onKubernetes();

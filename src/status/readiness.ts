@@ -119,7 +119,11 @@ function warningsOf(cluster: Observation): string[] {
 export function readinessOf(evidence: Evidence): Verdict {
   for (const objection of OBJECTIONS) {
     const found = objection(evidence);
-    if (found) return fails(found.reason, found.message);
+    if (!found) continue;
+    // That a member has no Pod says little without the refusal that keeps it so.
+    const refusal =
+      ["Starting", "Unavailable", "MemberUnhealthy"].includes(found.reason) && unless(evidence.application);
+    return fails(found.reason, refusal ? `${found.message} ${refusal.message}` : found.message);
   }
   return holds("ClusterReady", ["Every wanted voter is healthy.", ...warningsOf(evidence.cluster)].join(" "));
 }

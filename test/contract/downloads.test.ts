@@ -13,7 +13,7 @@ import { downloadKubernetes } from "../lab/install/kubernetes.js";
 import { run } from "../lab/shell.js";
 import { COREDNS, KUBERNETES } from "../lab/versions.js";
 
-const root = mkdtempSync(join(tmpdir(), "quorate-downloads-"));
+let root = "";
 const files = new Map<string, Buffer | string>();
 const server = createServer(({ url = "" }, response) =>
   response.writeHead(files.has(url) ? 200 : 404).end(files.get(url)),
@@ -40,7 +40,10 @@ async function publishEtcd(version: string, tamper = (sum: string) => sum) {
   );
 }
 
-beforeAll(() => once(server.listen(0, "127.0.0.1"), "listening"));
+beforeAll(async () => {
+  root = mkdtempSync(join(tmpdir(), "quorate-downloads-"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+});
 afterAll(() => {
   server.close();
   rmSync(root, { recursive: true });

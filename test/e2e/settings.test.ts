@@ -117,3 +117,20 @@ scenario("objects of other owners are never touched", async (s) => {
   expect((await cluster.get("Service", "demo-web")).spec.ports[0].port).toBe(80);
   expect((await cluster.get("PersistentVolumeClaim", "demo-0")).metadata.deletionTimestamp).toBeUndefined();
 });
+
+scenario("a deleted CA is not replaced under running members, and is after a stop", async (s) => {
+  const cluster = await s.cluster({ replicas: 1 });
+  await cluster.etcdctl(["put", "kept", "yes"]);
+  await cluster.kubectl(["delete", "secret", "demo-ca"]);
+  await cluster.shows(
+    "ApplyResources",
+    "ApplyResourcesFailed",
+    /demo-ca no longer holds the CA that the members trust/,
+  );
+  expect(cluster.status.ready).toBe("1/1");
+  await cluster.scale(0);
+  await cluster.reaches("is stopped", ({ phase }) => phase === "Stopped");
+  await cluster.scale(1);
+  await cluster.expectWhole(1);
+  expect(await cluster.etcdctl(["get", "kept", "--print-value-only"])).toBe("yes\n");
+});

@@ -20,6 +20,13 @@ const refused =
 const running = g.statusGiven(three);
 
 test.each<[string, string, string, g.Change[], string]>([
+  [
+    "Ready",
+    "False MemberUnhealthy",
+    "Abnormal",
+    [three, g.withoutPod("demo-1"), refused("StartPod demo-1", "Kubernetes", "exceeded quota")],
+    "exceeded quota",
+  ],
   ["Ready", "True ClusterReady", "Running", [three], "Every wanted voter is healthy."],
   ["Ready", "True ClusterReady", "Running", [g.voters(4)], "no more failures than 3 would"],
   [

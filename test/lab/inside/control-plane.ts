@@ -8,7 +8,11 @@ import { until } from "../until.js";
 async function writeCredentials(state: string): Promise<void> {
   const token = randomBytes(16).toString("hex");
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-  const cluster = { server: `https://${HUB}:${API_PORT}`, "certificate-authority": join(state, "pki/apiserver.crt") };
+  const cluster = {
+    server: `https://${HUB}:${API_PORT}`,
+    "tls-server-name": "kubernetes.default.svc",
+    "certificate-authority": join(state, "pki/apiserver.crt"),
+  };
   const kubeconfig = {
     apiVersion: "v1",
     kind: "Config",
