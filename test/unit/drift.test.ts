@@ -15,7 +15,9 @@ const support = supportOf(cluster, "cluster.local");
 function actionsOn(name: string, objects: object, observation = cluster) {
   const none = { Service: [], Secret: [], PodDisruptionBudget: [], ControllerRevision: [] };
   const drift = driftOf(observation, supportOf(observation, "cluster.local"), { ...none, ...objects } as any);
-  return drift.filter((each) => each.name === name).map(({ action, kind }) => `${action} ${kind}`);
+  return drift
+    .filter((each) => each.name === name && each.kind in objects)
+    .map(({ action, kind }) => `${action} ${kind}`);
 }
 
 const stored = (manifest, source = manifest) =>
@@ -54,5 +56,5 @@ test("a certificate is issued again after two thirds of its year", async () => {
   const data = encode({ ...order?.texts, "ca.crt": ca.certificate, "tls.crt": certificate, "tls.key": key });
   const objects = { Secret: [stored({ metadata: { name: "demo-client" }, data }, order)] };
   const after = (days: number) => actionsOn("demo-client", objects, { ...cluster, now: Date.now() + days * DAY_MS });
-  expect([after(240), after(245)].map((actions) => actions.includes("Apply Secret"))).toEqual([false, true]);
+  expect([after(240), after(245)]).toEqual([[], ["Apply Secret"]]);
 });
