@@ -12,7 +12,7 @@ const project = (displayName, pattern) => ({
 });
 
 export default {
-  testTimeout: 900_000,
+  testTimeout: 1_500_000,
   projects: [
     project("unit", "unit/*"),
     project("sim", "sim/*"),

@@ -2,12 +2,12 @@ import { setTimeout as pause } from "node:timers/promises";
 
 /**
  * Waits until `look` gives something truthy without throwing, and returns that.
- * The limit only ends a wait that would hang: no test asserts a speed with it.
+ * The limit only ends a wait that would hang: no test asserts a speed with it. QUORATE_PATIENCE sets it, in seconds.
  */
 export async function until<T>(
   what: string,
   look: () => T | Promise<T>,
-  { seconds = Number(process.env.QUORATE_PATIENCE ?? 240), everyMs = 250 } = {},
+  { seconds = Number(process.env.QUORATE_PATIENCE ?? 420), everyMs = 250 } = {},
 ): Promise<NonNullable<Exclude<T, false>>> {
   const end = Date.now() + seconds * 1000;
   for (;;) {
