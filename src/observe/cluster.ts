@@ -4,6 +4,7 @@ import { FINALIZER, GROUP, ledgerName, REQUESTS } from "../api/names.js";
 import { Spec, Template } from "../api/spec.js";
 import { Status } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
+import { oncePerObject } from "../kube/once.js";
 import type { Cluster, Facts } from "../model/facts.js";
 
 /** The stored spec does not fit this operator's schema, which happens only with another release's CRD. */
@@ -48,10 +49,12 @@ export function ledgerOf(cluster: string, map: KubeObject | undefined): Pick<Fac
   }
 }
 
+const templateIn = oncePerObject(({ data }: KubeObject) => Template.safeParse(data).data);
+
 export function revisionsOf(objects: KubeObject[]): Facts["revisions"] {
-  const readable = objects.flatMap(({ metadata, data }) => {
-    const template = Template.safeParse(data).data;
-    return template ? [[metadata.name, template] as const] : [];
+  const readable = objects.flatMap((object) => {
+    const template = templateIn(object);
+    return template ? [[object.metadata.name, template] as const] : [];
   });
   return Object.fromEntries(readable);
 }
