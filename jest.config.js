@@ -22,6 +22,9 @@ export default {
     project("e2e", "e2e/*"),
     // These kill nodes or the operator, so they have the lab to themselves.
     project("alone", "e2e/alone/*"),
+    // Each of these runs an operator of its own, so the installed one is stopped meanwhile.
+    project("outside", "e2e/outside/*"),
+    project("chaos", "e2e/chaos/*"),
     project("soak", "e2e/soak/*"),
     // This starts a lab of its own.
     project("lab", "lab/*"),

@@ -6,7 +6,7 @@ import { parseArgs } from "node:util";
 import { printFigures } from "./figures.js";
 import { kubernetesWithOperator, requireKubernetes } from "./lab/choice.js";
 import { installEtcd } from "./lab/install/etcd.js";
-import { runAttached } from "./lab/shell.js";
+import { run, runAttached } from "./lab/shell.js";
 import { ETCD_ALL } from "./lab/versions.js";
 
 const { values: options } = parseArgs({
@@ -19,6 +19,10 @@ const { values: options } = parseArgs({
     /** Only the example rollout, this many times. */
     soak: { type: "string" },
     kill: { type: "boolean" },
+    /** Only chaos, for so many minutes. */
+    chaos: { type: "boolean" },
+    minutes: { type: "string" },
+    seed: { type: "string", default: "1" },
   },
 });
 
@@ -51,18 +55,31 @@ async function onKubernetes(): Promise<void> {
     return jest(["portable"], together);
   }
   try {
-    if (options.soak)
+    if (options.soak) {
       Object.assign(process.env, { QUORATE_SOAK_RUNS: options.soak, QUORATE_SOAK_KILL: String(options.kill ?? false) });
-    await jest(options.soak ? ["soak"] : ["portable", "e2e"], together, inside);
-    if (!options.soak) await jest(["alone", "soak"], ["--verbose", "--runInBand"], inside);
+      await jest(["soak"], together, inside);
+    } else if (options.chaos) {
+      Object.assign(process.env, { QUORATE_CHAOS_MINUTES: options.minutes ?? "30", QUORATE_CHAOS_SEED: options.seed });
+      await jest(["chaos"], ["--verbose"], inside);
+    } else {
+      await jest(["portable", "e2e"], together, inside);
+      await jest(["alone", "soak", "chaos"], ["--verbose", "--runInBand"], inside);
+      await run(["npm", "run", "build"]);
+      await run(inside(["kubectl", "-n", "quorate-system", "delete", "deployment/quorate", "--cascade=foreground"]));
+      await jest(["outside"], together, inside);
+    }
     printFigures(lab.state);
   } finally {
     await lab.stop();
   }
 }
 
+if (!(Number(options.minutes ?? 1) > 0) || !/^\d+$/.test(options.seed)) {
+  console.error("--minutes must be a number above 0, and --seed a whole number.");
+  process.exit(2);
+}
 requireKubernetes();
-if (!options.only && !options.soak) {
+if (!options.only && !options.soak && !options.chaos) {
   for (const version of ETCD_ALL) await installEtcd(version);
   await jest(["unit", "sim", "contract"], ["--maxWorkers=2"]);
   if (!options["use-kubeconfig"]) await jest(["lab"]);

@@ -1,4 +1,3 @@
-import { LABELS } from "../api/names.js";
 import { keyOf, type Store } from "../kube/store.js";
 import { ledgerOf } from "../observe/cluster.js";
 
@@ -15,7 +14,7 @@ export class RolloutSlots {
   isFreeFor(key: string): boolean {
     const rolling = this.store
       .all("ConfigMap")
-      .filter((map) => ledgerOf(map.metadata.labels[LABELS.cluster] ?? "", map).ledger?.rollout?.state === "Rolling")
+      .filter((map) => ledgerOf(map).ledger?.rollout?.state === "Rolling")
       .map((map) => keyOf("ConfigMap", map))
       // A ledger outlives its cluster.
       .filter((other) => this.store.cached(other));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { KubeObject } from "./kinds.js";
-import { oncePerObject } from "./once.js";
+import { oncePerObject } from "../api/once.js";
 
 const Secret = z.object({ data: z.record(z.string(), z.string()).default({}) });
 

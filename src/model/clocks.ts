@@ -33,6 +33,7 @@ export interface Tick {
   hasQuorum: boolean;
   leaderIndex?: number;
   revision?: string;
+  isOnTrial?: boolean;
   cause?: Cause;
   pullSecrets?: string;
 }
@@ -90,7 +91,8 @@ const judgedTime = (member: Sighting, tick: Tick): number =>
   member.isConnected === undefined ? 0 : tick.elapsedWithQuorum;
 
 function progress(member: Sighting, last: Clocks, tick: Tick): Pick<Clocks, "stage" | "leastLag" | "stalledFor"> {
-  if (member.isHealthy) return { stage: 0, leastLag: Infinity, stalledFor: 0 };
+  // A canary on trial is not meant to get any further. Its gates watch it instead.
+  if (member.isHealthy || tick.isOnTrial) return { stage: 0, leastLag: Infinity, stalledFor: 0 };
   const lag = Math.max(0, (tick.leaderIndex ?? Infinity) - (member.answer?.appliedIndex ?? -Infinity));
   const isPulling = member.pod?.event?.reason === "Pulling" && !last.cause;
   const stage = stageOf(member);

@@ -65,10 +65,11 @@ function standingOf(view: View, { entry, claim }: Parts): Pick<Sighting, "isVote
 function sight(facts: Facts, view: View, parts: Parts): Sighting {
   const probe = parts.pod && facts.probes[parts.name];
   const answer = answerOf(view, parts, probe);
-  const standing = standingOf(view, parts);
-  const isAlive = parts.ordinal === undefined ? standing.isConnected : answer?.isLinearizable;
-  const hasStarted = Boolean(answer ?? parts.claim?.clusterID ?? parts.entry?.name);
-  return { ...parts, ...standing, probe, answer, isHealthy: standing.isVoter && isAlive === true, hasStarted };
+  const { name, ordinal, claim, pod, entry } = parts;
+  const { isVoter, isLeader, isConnected } = standingOf(view, parts);
+  const isHealthy = isVoter && (ordinal === undefined ? isConnected : answer?.isLinearizable) === true;
+  const hasStarted = Boolean(answer ?? claim?.clusterID ?? entry?.name);
+  return { name, ordinal, claim, pod, entry, probe, answer, isVoter, isLeader, isConnected, isHealthy, hasStarted };
 }
 
 /** The names that we gave out and that something still bears: a claim, a Pod, or an address in etcd's list. */

@@ -1,19 +1,17 @@
-import { problemsOf, templateOf } from "../api/checks.js";
 import { LEDGER_FORMAT, type Ledger } from "../api/ledger.js";
 import { ordinalOf } from "../api/names.js";
 import { hasTLS } from "./address.js";
 import { advance, type Tick } from "./clocks.js";
 import { diagnose, lossOf } from "./diagnosis.js";
-import { digest } from "./digest.js";
 import type { Cluster, Facts } from "./facts.js";
 import { connectedIn, hearingOf } from "./hearing.js";
 import { isOurs, podHashIn, sightMembers, type Member, type Sighting } from "./member.js";
 import type { Memory } from "./memory.js";
-import { podHashOf, revisionOf, type Revision } from "./revision.js";
+import { podHashOf, type Revision } from "./revision.js";
 import { stateOf } from "./state.js";
 import type { Drift } from "./step.js";
-import { minorOf, pathProblem } from "./version.js";
 import { viewOf, type View } from "./view.js";
+import { wantedOf } from "./wanted.js";
 
 /** All that `plan` and `status` may know. */
 export interface Observation extends View {
@@ -85,39 +83,6 @@ function revisionFor(
   return revisions[claim?.revision ?? ""] ?? running() ?? good;
 }
 
-/** A downgrade happens in place, and new storage takes new members. */
-function downgradeProblem({ template }: Revision, good?: Revision): string | undefined {
-  if (!good || minorOf(template.version) >= minorOf(good.template.version)) return undefined;
-  const isSame = digest(template.storage) === digest(good.template.storage);
-  return isSame
-    ? undefined
-    : "spec.storage cannot change while spec.version goes back a minor; change one after the other";
-}
-
-function wantedOf(
-  cluster: Cluster,
-  ledger: Ledger,
-  members: Member[],
-  good?: Revision,
-): Pick<Observation, "wanted" | "problems"> {
-  const problems = problemsOf(cluster.spec);
-  if (problems.length > 0) return { problems };
-  // Taking the annotation off again is no request to restart.
-  const restart = cluster.requests.restart ?? ledger.acted.restart ?? good?.template.restart;
-  const wanted = revisionOf(cluster.name, templateOf(cluster.spec, restart));
-  if (!ledger.clusterID) return { wanted, problems };
-  const to = wanted.template.version;
-  const running = members
-    .filter(({ isVoter }) => isVoter)
-    .flatMap((m) => m.answer?.version ?? m.revision?.template.version ?? []);
-  const origins = [...(good ? [good.template.version] : []), ...running.filter((from) => minorOf(from) < minorOf(to))];
-  const problem =
-    wanted.name === good?.name
-      ? undefined
-      : (origins.map((from) => pathProblem(from, to)).find(Boolean) ?? downgradeProblem(wanted, good));
-  return problem ? { problems: [problem] } : { wanted, problems };
-}
-
 /** A longer gap between passes means that the operator was frozen or cut off, and saw nothing. */
 const MAX_GAP_MS = 10_000;
 
@@ -160,14 +125,11 @@ export function assemble(facts: Facts, memory: Memory): Observation {
   const members = sightMembers(facts, view).map((seen): Member => {
     const revision = isOurs(seen) ? revisionFor(seen, revisions, good) : undefined;
     const cause = diagnose(seen, { cluster, now, clusterID: view.clusterID });
-    const clocks = advance(seen, memory.clocks[seen.name], { ...tick, revision: revision?.name, cause });
-    return {
-      ...seen,
-      state: stateOf(seen, ledger, view),
-      revision,
-      loss: isOurs(seen) ? lossOf(seen) : undefined,
-      clocks,
-    };
+    const state = stateOf(seen, ledger, view);
+    const own = { ...tick, revision: revision?.name, isOnTrial: state === "Canary", cause };
+    const clocks = advance(seen, memory.clocks[seen.name], own);
+    const loss = isOurs(seen) ? lossOf(seen) : undefined;
+    return Object.assign(seen, { state, revision, loss, clocks });
   });
   return {
     ...view,

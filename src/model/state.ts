@@ -3,31 +3,25 @@ import type { MemberState } from "../api/status.js";
 import { isOurs, type Sighting } from "./member.js";
 import type { View } from "./view.js";
 
-interface Situation extends Sighting {
-  ledger: Ledger;
-  view: View;
-}
-
 /** A quorum has confirmed that etcd does not list it, and it is no joiner that is still to be added. */
-function isOut({ view, entry, claim, pod }: Situation): boolean {
+function isOut({ entry, claim, pod }: Sighting, view: View): boolean {
   return view.hasQuorum && !entry && (!claim || claim.deleting || Boolean(claim.memberID ?? pod));
 }
 
 /** The state is computed anew on every pass, and never stored. The first row that holds wins. */
-const STATES: [MemberState, (it: Situation) => boolean][] = [
+const STATES: [MemberState, (it: Sighting, ledger: Ledger, view: View) => boolean][] = [
   ["Unknown", (it) => !isOurs(it)],
   ["Voter", (it) => it.isHealthy],
   ["Unhealthy", (it) => it.isVoter],
-  ["RollingBack", (it) => it.ledger.failedJoin?.member === it.name],
-  ["Leaving", isOut],
-  ["Canary", (it) => it.entry !== undefined && it.ledger.rollout?.canary?.member === it.name],
+  ["RollingBack", (it, ledger) => ledger.failedJoin?.member === it.name],
+  ["Leaving", (it, _, view) => isOut(it, view)],
+  ["Canary", (it, ledger) => it.entry !== undefined && ledger.rollout?.canary?.member === it.name],
   ["Syncing", (it) => it.answer !== undefined],
   ["Registered", (it) => it.entry !== undefined || it.pod !== undefined],
 ];
 
 export function stateOf(member: Sighting, ledger: Ledger, view: View): MemberState {
-  const situation = { ...member, ledger, view };
-  return STATES.find(([, holds]) => holds(situation))?.[0] ?? "Planned";
+  return STATES.find(([, holds]) => holds(member, ledger, view))?.[0] ?? "Planned";
 }
 
 /** How a member gets from state to state. The diagram in `docs/architecture.md` is drawn from this. */

@@ -1,5 +1,5 @@
 /** etcd's versions, all of major 3. */
-export const minorOf = (version: string): number => Number(version.split(".")[1]);
+export const minorOf = (version: string): number => Number.parseInt(version.slice(version.indexOf(".") + 1));
 const patchOf = (version: string): number => Number.parseInt(version.split(".")[2] ?? "0");
 
 export const compareVersions = (a: string, b: string): number => minorOf(a) - minorOf(b) || patchOf(a) - patchOf(b);

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { Ledger, LEDGER_FORMAT, LEDGER_KEY } from "../api/ledger.js";
-import { FINALIZER, GROUP, ledgerName, REQUESTS } from "../api/names.js";
+import { FINALIZER, GROUP, REQUESTS } from "../api/names.js";
 import { Spec, Template } from "../api/spec.js";
 import { Status } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { oncePerObject } from "../kube/once.js";
+import { oncePerObject } from "../api/once.js";
 import type { Cluster, Facts } from "../model/facts.js";
 
 /** The stored spec does not fit this operator's schema, which happens only with another release's CRD. */
@@ -37,17 +37,20 @@ export function clusterOf({ metadata, spec, status }: KubeObject): Cluster {
 
 const LedgerMap = z.object({ data: z.object({ [LEDGER_KEY]: z.string() }) });
 
-export function ledgerOf(cluster: string, map: KubeObject | undefined): Pick<Facts, "ledger" | "ledgerProblem"> {
-  if (!map) return {};
+type Reading = Pick<Facts, "ledger" | "ledgerProblem">;
+
+const ledgerIn = oncePerObject((map: KubeObject): Reading => {
   try {
     return { ledger: Ledger.parse(JSON.parse(LedgerMap.parse(map).data[LEDGER_KEY])) };
   } catch {
     const remedy = "run the release of quorate that wrote it, or delete it to have it rebuilt";
     return {
-      ledgerProblem: `The ConfigMap ${ledgerName(cluster)} is not a ledger of format ${LEDGER_FORMAT}: ${remedy}`,
+      ledgerProblem: `The ConfigMap ${map.metadata.name} is not a ledger of format ${LEDGER_FORMAT}: ${remedy}`,
     };
   }
-}
+});
+
+export const ledgerOf = (map: KubeObject | undefined): Reading => (map ? ledgerIn(map) : {});
 
 const templateIn = oncePerObject(({ data }: KubeObject) => Template.safeParse(data).data);
 

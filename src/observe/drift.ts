@@ -2,7 +2,7 @@
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Manifest } from "../kube/api.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { oncePerObject } from "../kube/once.js";
+import { oncePerObject } from "../api/once.js";
 import { contentOf } from "../kube/secret.js";
 import { named, type Objects } from "../kube/store.js";
 import { digest } from "../model/digest.js";

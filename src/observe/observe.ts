@@ -1,6 +1,6 @@
 import { ledgerName } from "../api/names.js";
 import type { Links } from "../etcd/links.js";
-import { oncePerObject } from "../kube/once.js";
+import { oncePerObject } from "../api/once.js";
 import { named, type Objects } from "../kube/store.js";
 import type { Cluster, Facts } from "../model/facts.js";
 import type { Memory } from "../model/memory.js";
@@ -53,7 +53,7 @@ export async function observe(
   const cluster = readCluster(objects.cluster);
   const stored = {
     cluster,
-    ...ledgerOf(cluster.name, named(objects.ConfigMap, ledgerName(cluster.name))),
+    ...ledgerOf(named(objects.ConfigMap, ledgerName(cluster.name))),
     ...(await readMembers(cluster, objects, details)),
     revisions: revisionsOf(objects.ControllerRevision),
   };

@@ -22,7 +22,7 @@ export function timeLeftToJoin({ cluster, good, target }: Observation, joiner: M
 
 /** What holds a joiner up, when nobody has said. */
 export function stallOf({ answer, probe, pod, clocks }: Member): Cause {
-  const applied = `it has applied ${answer?.appliedIndex} of the leader's ${clocks.leaderIndex} entries`;
+  const applied = `it has applied ${answer?.appliedIndex} of the leader's ${clocks.leaderIndex ?? "many"} entries`;
   if (answer) return { reason: "CatchUpStalled", words: `${applied}, and gets no closer` };
   const silence = probe && probe.kind !== "Answer" ? `it does not answer the operator (${probe.words})` : undefined;
   return { reason: "CatchUpStalled", words: silence ?? (pod ? "its container has not started" : "it has no Pod") };

@@ -48,6 +48,9 @@ function changes(wanted: Values, current: Record<string, string> = {}): Values {
 
 /** What must change for a Pod to have the member's labels and annotations. */
 export function metadataPatch(cluster: Observation, member: Member, current: Current, drains?: string): MetadataPatch {
+  const { podTemplate, rollout } = cluster.cluster.spec;
+  const isPlain = !podTemplate?.metadata && !rollout.canary.metadata && !current.annotations?.[ANNOTATIONS.userKeys];
+  if (isPlain) return { labels: changes(roleLabels(cluster, member, drains), current.labels), annotations: {} };
   const [labels, annotations] = [userValues(cluster, member, "labels"), userValues(cluster, member, "annotations")];
   const [oldLabels = "", oldAnnotations = ""] = current.annotations?.[ANNOTATIONS.userKeys]?.split(";") ?? [];
   const without = (keys: string): Values => Object.fromEntries(keys.split(",").map((key) => [key, null]));

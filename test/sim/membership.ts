@@ -24,6 +24,10 @@ export class Membership {
 
   constructor(private readonly peers: Peers) {}
 
+  become({ entries, made }: Membership): void {
+    Object.assign(this, { entries, made });
+  }
+
   get voters(): Entry[] {
     return this.entries.filter(({ isLearner }) => !isLearner);
   }

@@ -7,6 +7,7 @@ import { runKubernetes } from "./kubelet.js";
 import { Operator } from "./operator.js";
 import { runRaft } from "./raft.js";
 import { World } from "./world.js";
+import type { Memory } from "../../src/model/memory.js";
 
 export const Schedule = fc.record({
   replicas: fc.constantFrom(1, 3, 3, 2, 5),
@@ -48,7 +49,7 @@ class Run {
       const { step, status } = this.operator.pass();
       const isIdle = !step && AT_REST.includes(status.reason) && JSON.stringify(status) === JSON.stringify(this.status);
       [this.idlePasses, this.status] = [isIdle ? this.idlePasses + 1 : 0, status];
-      const elapsed = Math.min(step ? 100 : 1000, end - world.now);
+      const elapsed = Math.min(step ? 100 : isIdle ? 3000 : 1000, end - world.now);
       world.now += elapsed;
       runKubernetes(world);
       runRaft(world, elapsed);
@@ -69,17 +70,31 @@ function endFaults({ world, operator }: Run): void {
   world.tell(`all faults end, and ${respec(world, { paused: false, replicas: replicas || 3, ...cure })}`);
 }
 
+const formed = new Map<string, { world: World; memory: Memory }>();
+
+/** Forming a cluster without faults always goes the same way, so each kind is formed once and then copied. */
+function form(run: Run, kind: string): void {
+  const { world, operator } = run;
+  const known = formed.get(kind);
+  if (known) {
+    world.become(known.world);
+    operator.memory = known.memory;
+    return;
+  }
+  const isReady = (): boolean => run.status?.reason === "ClusterReady";
+  world.require(run.proceed(CONVERGE_MS, isReady), "8: a new cluster did not form");
+  const copy = new World(0, "");
+  copy.become(world);
+  formed.set(kind, { world: copy, memory: operator.memory });
+}
+
 /** Plays a schedule. It throws the broken invariant, with the story that led there. */
 export function play({ replicas, version, isFormed, events }: Schedule, coverage: Coverage): void {
   const world = new World(replicas, version);
   const run = new Run(world, coverage);
   coverage.beginSchedule();
   try {
-    if (isFormed)
-      world.require(
-        run.proceed(CONVERGE_MS, () => run.status?.reason === "ClusterReady"),
-        "a new cluster did not form",
-      );
+    if (isFormed) form(run, `${replicas} ${version}`);
     world.story.splice(0, Infinity, `A ${isFormed ? "ready" : "new"} cluster of ${replicas} on ${version}.`);
     for (const { afterMs, kind, n } of events) {
       run.proceed(afterMs);

@@ -74,6 +74,16 @@ export class World {
     this.stored = { cluster: { ...cluster, requests: {}, spec }, revisions: {}, claims: [], pods: [], services: [] };
   }
 
+  /** Takes on the state of another world. What is stored never changes in place, so it is shared. */
+  become(other: World): void {
+    const { now, stored, clusterID, founderUID, leaderID, index, clusterMinor, made } = other;
+    const { volumes, processes } = structuredClone({ volumes: other.volumes, processes: other.processes });
+    const runs = new Map([...other.runs].map(([uid, run]) => [uid, { ...run }]));
+    Object.assign(this, { now, stored, clusterID, founderUID, leaderID, index, clusterMinor, made });
+    Object.assign(this, { volumes, processes, runs });
+    this.membership.become(other.membership);
+  }
+
   uid(): string {
     return `uid-${this.made++}`;
   }

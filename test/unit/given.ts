@@ -39,6 +39,8 @@ export class World {
   hasQuorum = true;
   seconds = 0;
   memory = NO_MEMORY;
+  /** What happens just before the last pass. */
+  last = () => {};
   revision = this.store();
 
   /** Stores the revision of the spec as it is now. */
@@ -94,6 +96,7 @@ export function given(...changes: Change[]) {
   for (const change of changes) change(world);
   let { memory } = world;
   for (let ago = world.seconds; ago > 0; ago--) memory = assemble(world.factsAt(NOW - ago * 1000), memory).memory;
+  world.last();
   return assemble(world.factsAt(NOW), memory);
 }
 

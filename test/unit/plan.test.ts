@@ -348,6 +348,11 @@ describe("rollouts", () => {
       /^Ledger: The canary demo-3 has all the data/,
     ],
     ["its data is compared", [canary()], "CompareHashes demo-3"],
+    [
+      "time on trial does not count against its join",
+      [canary(), hashes(), g.lasting(200), (w) => (w.last = () => delete w.ledger.rollout.canary)],
+      /^Ledger: The canary demo-3 has all the data/,
+    ],
     ["it bakes", [canary(), hashes()], "wait: CanaryBaking"],
     [
       "a hash from before a person's word does not count",

@@ -5,6 +5,7 @@ import { test } from "@jest/globals";
 import { conditionIn, TestCluster } from "./cluster.js";
 import { kubectl } from "./kube.js";
 import { Workload } from "./workload.js";
+import { readFile } from "node:fs/promises";
 
 /** A namespace of its own that admits only `restricted` Pods, and whatever a test makes in it. */
 export class Scenario {
@@ -95,10 +96,12 @@ export class Scenario {
           `${name} ${status?.ready} ${status?.phase} ${status?.reason}: ${conditionIn(status, "Ready")?.message}`,
       ),
     );
-    const log = await kubectl(["-n", "quorate-system", "logs", "deployment/quorate"]).catch(() => "");
+    const log = await readFile(`${process.env.QUORATE_LAB}/log/operator-${this.namespace}`, "utf8")
+      .catch(() => kubectl(["-n", "quorate-system", "logs", "deployment/quorate"]))
+      .catch(() => "");
     const steps = log
       .split("\n")
-      .filter((line) => line.includes(this.namespace))
+      .filter((line) => line.startsWith("{") && line.includes(this.namespace))
       .map((line) => JSON.parse(line));
     const pods = await kubectl(["-n", this.namespace, "get", "pods", "-o", "wide"]);
     const changes = lines.filter((line, i) => line !== lines[i - 1]);
@@ -115,6 +118,6 @@ export function scenario(title: string, body: (scenario: Scenario) => Promise<un
   test.concurrent(title, () => new Scenario(title).run(body));
 }
 
-export function scenarioAlone(title: string, body: (scenario: Scenario) => Promise<unknown>) {
-  test(title, () => new Scenario(title).run(body));
+export function scenarioAlone(title: string, body: (scenario: Scenario) => Promise<unknown>, limitMs?: number) {
+  test(title, () => new Scenario(title).run(body), limitMs);
 }

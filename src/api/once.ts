@@ -1,4 +1,4 @@
-/** Cached objects never change, so what is read from one is worked out once, and goes when it does. */
+/** Cached objects and what is parsed from them never change, so what is read from one is worked out once, and goes when it does. */
 export function oncePerObject<In extends object, Out>(read: (object: In) => Out): (object: In) => Out {
   const known = new WeakMap<In, Out>();
   return (object) => {

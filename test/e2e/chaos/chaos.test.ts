@@ -1,0 +1,112 @@
+import { setTimeout as pause } from "node:timers/promises";
+import { expect } from "@jest/globals";
+import fc from "fast-check";
+import { until } from "../../lab/until.js";
+import type { TestCluster } from "../support/cluster.js";
+import { BRISK } from "../support/rollouts.js";
+import { scenarioAlone } from "../support/scenario.js";
+import { DISASTERS, LOSSES, UPSETS, type Aim } from "./faults.js";
+import { Register } from "./register.js";
+
+const [minutes, seed] = [Number(process.env.QUORATE_CHAOS_MINUTES ?? 1), Number(process.env.QUORATE_CHAOS_SEED ?? 1)];
+const SPEC = {
+  repair: { joinTimeoutSeconds: 20, unhealthyTimeoutSeconds: 15 },
+  rollout: { ...BRISK, progressDeadlineSeconds: 30 },
+};
+const CLUSTERS = { a: SPEC, b: { ...SPEC, version: "3.7.5" }, c: SPEC };
+
+/** One stream of seeded choices. The seed fixes the choices; the moments at which they hit are the machine's. */
+function picker(stream: number): Aim["pick"] {
+  const numbers = fc.sample(fc.noBias(fc.nat()), { seed: seed * 100 + stream, numRuns: 20_000 });
+  return (items) => items[Number(numbers.pop()) % items.length]!;
+}
+
+class Chaos {
+  readonly made: string[] = [];
+  private readonly end = Date.now() + minutes * 60_000;
+  private readonly lasting: Promise<unknown>[] = [];
+
+  /** Upsets, and after each time that the cluster was seen whole and at rest, perhaps one loss. */
+  async harass(cluster: TestCluster, pick: Aim["pick"]) {
+    let lost: string | undefined;
+    while (Date.now() < this.end) {
+      const members = Object.keys(cluster.status ? cluster.ids : {});
+      const isWhole = cluster.status?.reason === "ClusterReady" && !members.includes(lost ?? "");
+      const aim = { cluster, member: pick(members), pick };
+      const isLoss = isWhole && pick([true, false]);
+      if (isLoss) lost = aim.member;
+      this.lasting.push(this.strike(isLoss ? LOSSES : UPSETS, aim, `${cluster.name}, aimed at ${aim.member}`));
+      await this.rest(pick([2, 5, 10, 20, 30, 45]));
+    }
+  }
+
+  async haunt(pick: Aim["pick"]) {
+    for (await this.rest(10); Date.now() < this.end; await this.rest(pick([30, 60, 90]))) {
+      await this.strike(DISASTERS, { pick } as Aim, "all");
+    }
+  }
+
+  ended = () => Promise.all(this.lasting);
+
+  private rest = (seconds: number) => pause(Math.max(0, Math.min(seconds * 1000, this.end - Date.now())));
+
+  /** A fault may find its target gone, and is then not counted. Its end may find the same. */
+  private async strike(faults: typeof UPSETS, aim: Aim, where: string) {
+    const [[name, fault], seconds] = [aim.pick(Object.entries(faults)), aim.pick([3, 10, 25, 40])];
+    const result = await fault(aim).then(
+      (undo) => ({ undo }),
+      () => undefined,
+    );
+    process.stderr.write(`  ${new Date().toISOString()} ${name}: ${where}${result ? "" : " (missed)"}\n`);
+    if (result) this.made.push(name);
+    if (typeof result?.undo !== "function") return;
+    await this.rest(seconds);
+    await Promise.resolve()
+      .then(result.undo as () => unknown)
+      .catch(() => undefined);
+  }
+}
+
+async function expectSound(cluster: TestCluster, register: Register) {
+  // A rollout that a fault has failed stays rolled back until a person asks for it again.
+  const { spec } = await cluster.get("EtcdCluster", cluster.name);
+  const isSettled = ({ reason }) => ["ClusterReady", "RolloutRolledBack"].includes(reason);
+  await register.wrote(5);
+  while ((await cluster.reaches("has settled", isSettled)).reason !== "ClusterReady") {
+    await cluster.request("retry", String(Date.now()));
+    await cluster.reaches("tries again", ({ reason }) => reason !== "RolloutRolledBack");
+  }
+  await cluster.expectWhole(spec.replicas);
+  await register.wrote(5);
+  await register.stop();
+  expect(register.history.violations(await register.stored())).toEqual([]);
+  expect(new Set(cluster.history.flatMap(({ status }) => status?.clusterID ?? [])).size).toBe(1);
+
+  const members = Object.keys(cluster.ids);
+  const hashes = await until("every member has applied the last write", async () => {
+    const { revision } = await cluster.ask((client) => client.status(10_000));
+    return Promise.all(members.map((member) => cluster.ask((client) => client.hash(revision), member)));
+  });
+  expect(hashes).toEqual(members.map(() => hashes[0]));
+}
+
+scenarioAlone(
+  `chaos for ${minutes} min with seed ${seed}`,
+  async (s) => {
+    const clusters = await Promise.all(Object.entries(CLUSTERS).map(([name, spec]) => s.cluster(spec, name)));
+    const registers = await Promise.all(clusters.map(async (cluster) => new Register(await cluster.endpoint())));
+    s.finally(() => Promise.all(registers.map((register) => register.stop())));
+    const chaos = new Chaos();
+    await Promise.all([chaos.haunt(picker(0)), ...clusters.map((cluster, i) => chaos.harass(cluster, picker(i + 1)))]);
+    await chaos.ended();
+    await Promise.all(clusters.map((cluster, i) => expectSound(cluster, registers[i]!)));
+
+    const sum = (count: (history) => number) => registers.reduce((total, { history }) => total + count(history), 0);
+    expect(chaos.made.length).toBeGreaterThan(clusters.length);
+    process.stderr.write(
+      `  ${chaos.made.length} faults of ${new Set(chaos.made).size} kinds, ${sum(({ swaps }) => swaps.length)} ` +
+        `acknowledged swaps and ${sum(({ reads }) => reads)} reads: none lost, none stale.\n`,
+    );
+  },
+  minutes * 60_000 + 1_500_000,
+);

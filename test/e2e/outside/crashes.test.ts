@@ -1,0 +1,57 @@
+import { expect } from "@jest/globals";
+import { OutsideOperator } from "../support/outside.js";
+import { BRISK, rolledOut } from "../support/rollouts.js";
+import { scenario } from "../support/scenario.js";
+
+const JOIN = ["POST persistentvolumeclaims", "etcd LearnerAdded", "POST pods", "PATCH pods", "etcd MemberPromoted"];
+const LEAVE = ["etcd MemberRemoved", "DELETE persistentvolumeclaims", "DELETE pods", "DELETE services"];
+
+function expectKills(operator: OutsideOperator, operation: string, among: string[]) {
+  const writes = operator.killedAfter.splice(0);
+  expect(writes).toEqual(expect.arrayContaining(among));
+  process.stderr.write(`  ${operation}: the operator was killed after each of ${writes.length} writes\n`);
+}
+
+scenario("a crash after every write: create, then scale-in", async (s) => {
+  const operator = await OutsideOperator.of(s);
+  operator.crashes = true;
+  const { cluster, workload } = await s.busyCluster();
+  await cluster.expectWhole(3);
+  // No join was begun twice, or given up.
+  expect(Object.keys(cluster.ids)).toEqual(["demo-0", "demo-1", "demo-2"]);
+  expectKills(operator, "create", ["POST configmaps", "POST secrets", ...JOIN]);
+
+  await cluster.scale(2);
+  await cluster.expectWhole(2);
+  expectKills(operator, "scale-in", LEAVE);
+  await workload.expectNothingLost();
+});
+
+scenario("a crash after every write: scale-out, then replacement of the leader", async (s) => {
+  const operator = await OutsideOperator.of(s);
+  const { cluster, workload } = await s.busyCluster({ replicas: 2 });
+  operator.crashes = true;
+  await cluster.scale(3);
+  await cluster.expectWhole(3);
+  expectKills(operator, "scale-out", JOIN);
+
+  const { leader } = cluster.status;
+  await cluster.request("replace", leader);
+  await cluster.reaches("has lost its old leader", () => !(leader in cluster.ids));
+  await cluster.expectWhole(3);
+  expect(Object.keys(cluster.ids)).toEqual(["demo-0", "demo-1", "demo-2", "demo-3"].filter((name) => name !== leader));
+  expectKills(operator, "replacement", [...JOIN, "etcd LeaderMoved", ...LEAVE]);
+  await workload.expectNothingLost();
+});
+
+scenario("a crash after every write: a rollout behind a canary", async (s) => {
+  const operator = await OutsideOperator.of(s);
+  const { cluster, workload } = await s.busyCluster({ rollout: BRISK });
+  operator.crashes = true;
+  await cluster.patch({ version: "3.7.5" });
+  await rolledOut(cluster);
+  await cluster.expectWhole(3);
+  expect(cluster.status.members.map(({ version }) => version)).toEqual(Array(3).fill("3.7.5"));
+  expectKills(operator, "rollout", ["POST controllerrevisions", ...JOIN, ...LEAVE, "etcd LeaderMoved"]);
+  await workload.expectNothingLost();
+});

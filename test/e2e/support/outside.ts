@@ -1,0 +1,100 @@
+/** An operator of the test's own: the built program, outside Kubernetes, with the shipped service account's rights. */
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { openSync, writeFileSync } from "node:fs";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { Agent, request } from "node:https";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { API_PORT, HUB } from "../../lab/network.js";
+import { labSettings } from "../../lab/settings.js";
+import { kubectl } from "./kube.js";
+import type { Scenario } from "./scenario.js";
+
+/** What a status says, without the times, which differ after every start. */
+function gistOf(body: string) {
+  const { reason, observedGeneration, members = [] } = JSON.parse(body)[1].value;
+  return JSON.stringify([reason, observedGeneration, members.map(({ name, state }) => [name, state])]);
+}
+
+export class OutsideOperator {
+  /** While true, the operator is killed after each write, before it hears the reply, and started again. */
+  crashes = false;
+  /** The writes that it was killed after. */
+  readonly killedAfter: string[] = [];
+  private child?: ChildProcess;
+  private token = "";
+  private readonly statuses = new Set<string>();
+  private readonly agent = new Agent({ keepAlive: true, rejectUnauthorized: false });
+  private readonly door = createServer((from, to) => void this.pass(from, to).catch(() => to.destroy()));
+  private readonly files: string;
+
+  constructor(private readonly namespace: string) {
+    this.files = join(labSettings().state, "log", `operator-${namespace}`);
+  }
+
+  static async of(scenario: Scenario) {
+    const operator = new OutsideOperator(scenario.namespace);
+    await operator.openDoor();
+    scenario.finally(() => operator.stop().then(() => operator.door.close()));
+    operator.start();
+    return operator;
+  }
+
+  start() {
+    const log = openSync(this.files, "a");
+    this.child = spawn(process.execPath, ["dist/main.js", `--namespaces=${this.namespace}`], {
+      env: { ...process.env, KUBECONFIG: `${this.files}.kubeconfig` },
+      stdio: ["ignore", log, log],
+    });
+  }
+
+  async stop() {
+    const { child } = this;
+    this.child = undefined;
+    if (child?.kill("SIGKILL")) await once(child, "exit");
+  }
+
+  private async openDoor() {
+    this.token = (await kubectl(["-n", "quorate-system", "create", "token", "quorate"])).trim();
+    await once(this.door.listen(0, "127.0.0.1"), "listening");
+    const server = `http://127.0.0.1:${(this.door.address() as AddressInfo).port}`;
+    const config = {
+      "current-context": "door",
+      clusters: [{ name: "door", cluster: { server, "insecure-skip-tls-verify": true } }],
+      users: [{ name: "door", user: {} }],
+      contexts: [{ name: "door", context: { cluster: "door", user: "door" } }],
+    };
+    writeFileSync(`${this.files}.kubeconfig`, JSON.stringify(config));
+  }
+
+  private crash(after: string) {
+    if (!this.child) return;
+    this.killedAfter.push(after);
+    this.child.kill("SIGKILL");
+    this.start();
+  }
+
+  /** The same status again, with other times, is no new step. */
+  private isNew(path: string, body: string) {
+    if (!path.endsWith("/status")) return true;
+    const { size } = this.statuses;
+    return this.statuses.add(gistOf(body)).size > size;
+  }
+
+  private async pass(from: IncomingMessage, to: ServerResponse) {
+    const { method = "", url = "" } = from;
+    const [body, [path = "", query = ""]] = [(await buffer(from)).toString(), url.split("?")];
+    const isFatal = this.crashes && method !== "GET" && !query.includes("dryRun") && this.isNew(path, body);
+    const what = path.split(`/${this.namespace}/`)[1] ?? "";
+    // Calls to etcd do not pass here. But the first thing that follows each is its event, which is held back.
+    if (isFatal && what === "events") return this.crash(`etcd ${JSON.parse(body).reason}`);
+    const headers = { ...from.headers, authorization: `Bearer ${this.token}` };
+    const onward = request({ host: HUB, port: API_PORT, path: url, method, headers, agent: this.agent });
+    const [reply] = (await once(onward.end(body), "response")) as [IncomingMessage];
+    to.on("close", () => reply.complete || reply.destroy());
+    if (isFatal && Number(reply.statusCode) < 300) return this.crash(`${method} ${what.split("/")[0]}`);
+    reply.on("error", () => to.destroy()).pipe(to.writeHead(Number(reply.statusCode), reply.headers));
+  }
+}
