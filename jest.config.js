@@ -22,7 +22,7 @@ export default {
     project("e2e", "e2e/*"),
     // These kill nodes or the operator, so they have the lab to themselves.
     project("alone", "e2e/alone/*"),
-    // Each of these runs an operator of its own, so the installed one is stopped meanwhile.
+    // Each of these runs an operator of its own, on a lab with IPv6 and another cluster domain.
     project("outside", "e2e/outside/*"),
     project("chaos", "e2e/chaos/*"),
     project("soak", "e2e/soak/*"),

@@ -99,7 +99,8 @@ spec:
                   properties:
                     size:
                       default: 8Gi
-                      description: The size of each volume, at least 128Mi. A larger one grows the claims; a smaller one replaces them.
+                      description: The size of each volume, at least 128Mi. A larger one grows the claims and the quota; a smaller one
+                        replaces them.
                       title: quantity
                       x-kubernetes-preserve-unknown-fields: true
                     storageClassName:
@@ -221,11 +222,158 @@ spec:
                       x-kubernetes-validations:
                         - rule: (self == 'Disabled') == (oldSelf == 'Disabled')
                           message: TLS is on or off from creation, for good
-                      description: "`Auto`: quorate makes the certificates, and every client and peer must show one. Fixed at creation."
+                      description: "`Auto`: quorate makes the CA. `Provided`: it signs with yours. On or off is fixed at creation."
                       type: string
                       enum:
                         - Auto
+                        - Provided
                         - Disabled
+                    caSecretName:
+                      description: "For `Provided`: a Secret with a CA's `tls.crt` and `tls.key`, and `ca.crt` if it is an intermediate."
+                      nullable: true
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be the name of an object in this namespace
+                    extraSANs:
+                      description: More names and addresses for the members' certificates. The Services and localhost are always in.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                        x-kubernetes-validations:
+                          - rule: self.matches('^([*][.])?[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?$|^[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*$')
+                            message: must be a host name or an IP address, with no scheme and no port
+                    clientAuth:
+                      default: Required
+                      description: "`Disabled`: clients show no certificate. A change restarts one member at a time."
+                      type: string
+                      enum:
+                        - Required
+                        - Disabled
+                    caOverlapSeconds:
+                      default: 90
+                      description: How long clients get to take up a new CA before it signs, and a new certificate before the old CA is
+                        dropped.
+                      type: integer
+                      minimum: 0
+                      maximum: 2592000
+                auth:
+                  description: etcd's own users and roles.
+                  default: {}
+                  type: object
+                  properties:
+                    enabled:
+                      default: false
+                      description: Needs TLS. A change restarts one member at a time.
+                      type: boolean
+                    users:
+                      description: The users that quorate keeps while `enabled` is true. Other users and roles are left alone.
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            x-kubernetes-validations:
+                              - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$') && self != 'root'
+                                message: must be lower-case letters, digits and -, and not root
+                            description: The name in etcd. Its Secret is `<cluster>-user-<name>`.
+                          method:
+                            default: Certificate
+                            description: How it logs in.
+                            type: string
+                            enum:
+                              - Certificate
+                              - Password
+                          passwordSecretName:
+                            description: "For `Password`: a Secret whose key `password` holds it. Left out: one is generated."
+                            nullable: true
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                              - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: must be the name of an object in this namespace
+                          permissions:
+                            description: All that it may do.
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - prefix
+                            items:
+                              type: object
+                              required:
+                                - prefix
+                              properties:
+                                prefix:
+                                  type: string
+                                  maxLength: 1024
+                                  description: The keys that start with this. `""` is all keys.
+                                access:
+                                  default: ReadWrite
+                                  description: What the user may do with them.
+                                  type: string
+                                  enum:
+                                    - Read
+                                    - Write
+                                    - ReadWrite
+                maintenance:
+                  description: How the database is kept small.
+                  default: {}
+                  type: object
+                  properties:
+                    quota:
+                      description: "The most that the database may hold. Left out: a quarter of `storage.size`, at most 8Gi."
+                      title: quantity
+                      x-kubernetes-preserve-unknown-fields: true
+                    compaction:
+                      description: How much history etcd keeps. A change restarts one member at a time.
+                      default: {}
+                      type: object
+                      properties:
+                        mode:
+                          default: Periodic
+                          description: Whether history is kept for a time, for a number of revisions, or for ever.
+                          type: string
+                          enum:
+                            - Periodic
+                            - Revision
+                            - Disabled
+                        retention:
+                          default: 1h
+                          description: For `Periodic` a duration such as `30m`; for `Revision` a number of revisions.
+                          title: duration or number
+                          x-kubernetes-preserve-unknown-fields: true
+                    defragmentation:
+                      description: When a member's file is rewritten to its real size.
+                      default: {}
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Give free space back, one member at a time.
+                          type: boolean
+                        minFreePercent:
+                          default: 50
+                          description: Only when this much of the file is free.
+                          type: integer
+                          minimum: 0
+                          maximum: 100
+                        minFreeSize:
+                          default: 100Mi
+                          description: And only when at least this much is.
+                          title: quantity
+                          x-kubernetes-preserve-unknown-fields: true
                 services:
                   description: Services for clients, besides `<cluster>-client`.
                   maxItems: 16

@@ -119,6 +119,54 @@ spec:
     - expression: variables.env.all(k, !(k in variables.taken))
       messageExpression: '"spec.podTemplate.spec.env." + variables.env.filter(k, !(!(k in variables.taken)))[0] + " sets a
         flag that quorate or spec.options sets too, which etcd refuses"'
+    - expression: '!has(variables.spec.maintenance.quota) || variables.spec.maintenance.quota == null ||
+        (type(variables.spec.maintenance.quota) == string || type(variables.spec.maintenance.quota) == int ||
+        type(variables.spec.maintenance.quota) == double || type(variables.spec.maintenance.quota) == bool) &&
+        isQuantity(string(variables.spec.maintenance.quota)) &&
+        !quantity(string(variables.spec.maintenance.quota)).isLessThan(quantity("1Mi")) &&
+        isQuantity(string(variables.spec.storage.size)) &&
+        !quantity(string(variables.spec.storage.size)).isLessThan(quantity(string(variables.spec.maintenance.quota)))'
+      message: "spec.maintenance.quota must be a quantity from 1Mi up to spec.storage.size: write it like 2Gi"
+    - expression: variables.spec.maintenance.compaction.mode != "Periodic" ||
+        (type(variables.spec.maintenance.compaction.retention) == string ||
+        type(variables.spec.maintenance.compaction.retention) == int ||
+        type(variables.spec.maintenance.compaction.retention) == double ||
+        type(variables.spec.maintenance.compaction.retention) == bool) &&
+        string(variables.spec.maintenance.compaction.retention).matches("^([1-9][0-9]{0,4}|([0-9]{1,6}([.][0-9]+)?[hms]){1,3})$")
+      message: "spec.maintenance.compaction.retention must be a duration in h, m and s: write it like 30m or 24h"
+    - expression: variables.spec.maintenance.compaction.mode != "Revision" ||
+        (type(variables.spec.maintenance.compaction.retention) == string ||
+        type(variables.spec.maintenance.compaction.retention) == int ||
+        type(variables.spec.maintenance.compaction.retention) == double ||
+        type(variables.spec.maintenance.compaction.retention) == bool) &&
+        string(variables.spec.maintenance.compaction.retention).matches("^[1-9][0-9]{0,14}$")
+      message: "spec.maintenance.compaction.retention must be a number of revisions when mode is Revision: write it like 10000"
+    - expression: (type(variables.spec.maintenance.defragmentation.minFreeSize) == string ||
+        type(variables.spec.maintenance.defragmentation.minFreeSize) == int ||
+        type(variables.spec.maintenance.defragmentation.minFreeSize) == double ||
+        type(variables.spec.maintenance.defragmentation.minFreeSize) == bool) &&
+        isQuantity(string(variables.spec.maintenance.defragmentation.minFreeSize)) &&
+        !quantity(string(variables.spec.maintenance.defragmentation.minFreeSize)).isLessThan(quantity("0"))
+      message: "spec.maintenance.defragmentation.minFreeSize must be a quantity: write it like 100m, 1 or 512Mi"
+    - expression: (variables.spec.tls.mode == "Provided") == (has(variables.spec.tls.caSecretName) &&
+        variables.spec.tls.caSecretName != null)
+      message: spec.tls.caSecretName is needed when spec.tls.mode is Provided, and only then
+    - expression: '!variables.spec.auth.enabled || variables.spec.tls.mode != "Disabled"'
+      message: spec.auth.enabled needs TLS, and spec.tls.mode is Disabled
+    - expression: variables.spec.?options.orValue({}).all(k, k != "auth-token" || variables.spec.tls.clientAuth != "Disabled")
+      messageExpression: '"spec.options." + variables.spec.?options.orValue({}).filter(k, !(k != "auth-token" ||
+        variables.spec.tls.clientAuth != "Disabled"))[0] + " cannot be set while spec.tls.clientAuth is Disabled,
+        because quorate then logs in with a token of its own"'
+    - expression: variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && variables.spec.tls.clientAuth ==
+        "Disabled").map(u, u.name).all(k, false)
+      messageExpression: '"spec.auth.users." + variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" &&
+        variables.spec.tls.clientAuth == "Disabled").map(u, u.name).filter(k, !(false))[0] + " must have method
+        Password, because spec.tls.clientAuth is Disabled"'
+    - expression: variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && (has(u.passwordSecretName) &&
+        u.passwordSecretName != null)).map(u, u.name).all(k, false)
+      messageExpression: '"spec.auth.users." + variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" &&
+        (has(u.passwordSecretName) && u.passwordSecretName != null)).map(u, u.name).filter(k, !(false))[0] + " has a
+        passwordSecretName, so it must have method Password"'
     - expression: variables.spec.?podTemplate.?metadata.?labels.orValue({}).all(k,
         k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
         && !k.startsWith("etcd.quorate.dev/"))

@@ -29,10 +29,14 @@ rules:
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [get, list, watch, create, delete]
-  # A crashed member's last words, and a node's zone.
+  # A crashed member's last words.
   - apiGroups: [""]
-    resources: [pods/log, nodes]
+    resources: [pods/log]
     verbs: [get]
+  # A node's zone, and whether it is being drained.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
   # list is for what the kubelet and provisioners say of a member.
   - apiGroups: [""]
     resources: [events]

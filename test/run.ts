@@ -8,6 +8,8 @@ import { kubernetesWithOperator, requireKubernetes } from "./lab/choice.js";
 import { installEtcd } from "./lab/install/etcd.js";
 import { run, runAttached } from "./lab/shell.js";
 import { ETCD_ALL } from "./lab/versions.js";
+import { startLab } from "./lab/lab.js";
+import { applyManifests } from "./lab/operator.js";
 
 const { values: options } = parseArgs({
   options: {
@@ -44,11 +46,15 @@ async function jest(projects: string[], args: string[] = [], wrap = (command: st
   }
 }
 
-async function onKubernetes(): Promise<void> {
-  const { lab, inside } = await kubernetesWithOperator();
+function sideBySide(): string[] {
   const width = Number(options["side-by-side"]);
   const workers = options.soak ? 1 : Math.min(width, 2);
-  const together = ["--verbose", `--maxConcurrency=${Math.ceil(width / workers)}`, `--maxWorkers=${workers}`];
+  return ["--verbose", `--maxConcurrency=${Math.ceil(width / workers)}`, `--maxWorkers=${workers}`];
+}
+
+async function onKubernetes(): Promise<void> {
+  const { lab, inside } = await kubernetesWithOperator();
+  const together = sideBySide();
   if (!lab) {
     process.env.QUORATE_USE_KUBECONFIG = "true";
     console.error("Only the scenarios that need nothing but kubectl run here. The others need the lab.");
@@ -64,11 +70,19 @@ async function onKubernetes(): Promise<void> {
     } else {
       await jest(["portable", "e2e"], together, inside);
       await jest(["alone", "soak", "chaos"], ["--verbose", "--runInBand"], inside);
-      await run(["npm", "run", "build"]);
-      await run(inside(["kubectl", "-n", "quorate-system", "delete", "deployment/quorate", "--cascade=foreground"]));
-      await jest(["outside"], together, inside);
     }
     printFigures(lab.state);
+  } finally {
+    await lab.stop();
+  }
+}
+
+/** Each scenario runs an operator of its own. Without its image the installed one never starts, and lends its rights. */
+async function onOtherPlatform(): Promise<void> {
+  const [lab] = await Promise.all([startLab({ withOperator: false, platform: "other" }), run(["npm", "run", "build"])]);
+  try {
+    await applyManifests(lab.inside(["kubectl"]));
+    await jest(["outside"], sideBySide(), (command) => lab.inside(command));
   } finally {
     await lab.stop();
   }
@@ -85,5 +99,6 @@ if (!options.only && !options.soak && !options.chaos) {
   if (!options["use-kubeconfig"]) await jest(["lab"]);
 }
 if (totals.failed === 0) await onKubernetes();
+if (totals.failed === 0 && !options.soak && !options.chaos && !options["use-kubeconfig"]) await onOtherPlatform();
 console.log(`${totals.passed} passed, ${totals.failed} failed`);
 process.exit(totals.failed > 0 || totals.passed === 0 ? 1 : 0);

@@ -12,8 +12,9 @@ spec:
     requests: { cpu: 100m, memory: 512Mi }
     limits: { memory: 512Mi }
   options:
-    auto-compaction-retention: 1h
-    quota-backend-bytes: 4294967296
+    snapshot-count: 20000
+  maintenance:
+    quota: 4Gi
   podTemplate:
     metadata:
       labels: { team: storage }

@@ -5,9 +5,10 @@ import type { HashCheck, Outcome } from "../model/memory.js";
 import type { Step } from "../model/step.js";
 import type { Context } from "./context.js";
 import { createClaim, deletePart, growClaim, labelPod, recordMember, restart, setTicket, startPod } from "./members.js";
-import { cancelDowngrade, compareHashes, idOf, spokesman } from "./membership.js";
+import { cancelDowngrade, clientOf, compareHashes, idOf, spokesman } from "./membership.js";
 import { setFinalizer, storeRevision, writeLedger } from "./records.js";
 import { mend } from "./support.js";
+import { applyUsers, clearAlarm, compact } from "./maintenance.js";
 
 function perform(context: Context, step: Exclude<Step, { kind: "CompareHashes" }>): Promise<void> {
   const { cluster } = context.observation;
@@ -52,6 +53,14 @@ function perform(context: Context, step: Exclude<Step, { kind: "CompareHashes" }
       return spokesman(context).downgrade(step.minor);
     case "CancelDowngrade":
       return cancelDowngrade(context);
+    case "Compact":
+      return compact(context, step);
+    case "Defragment":
+      return clientOf(context, step.member.name).defragment();
+    case "ClearAlarm":
+      return clearAlarm(context, step);
+    case "ApplyUsers":
+      return applyUsers(context);
   }
 }
 

@@ -27,9 +27,9 @@ export async function ownLive(
   );
 }
 
-export async function createOwn(context: Context, kind: OwnedKind, manifest: Manifest): Promise<void> {
+export async function createOwn(context: Context, kind: OwnedKind, manifest: Manifest): Promise<KubeObject> {
   try {
-    await context.api.create(kind, manifest);
+    return await context.api.create(kind, manifest);
   } catch (error) {
     if (hasCode(error, 409)) await ownLive(context, kind, manifest);
     throw error;

@@ -1,5 +1,5 @@
 /** Writes to a member's claim and Pod. Each is bound to the very object that was observed. */
-import { ANNOTATIONS } from "../api/names.js";
+import { ANNOTATIONS, memberSecretName } from "../api/names.js";
 import { placeOf } from "../kube/api.js";
 import { KubeError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
@@ -12,6 +12,8 @@ import { podOf } from "../resources/pod.js";
 import { ticketAnnotations } from "../resources/ticket.js";
 import { createOwn, NOT_OURS, type Context } from "./context.js";
 import { writeLedger } from "./records.js";
+import { withUserIDs } from "../kube/user-ids.js";
+import { trustsIn } from "../observe/trust.js";
 
 type Part = "Pod" | "PersistentVolumeClaim";
 
@@ -36,9 +38,9 @@ export function deletePart(context: Context, kind: Part, member: Member): Promis
 }
 
 export async function createClaim(context: Context, { name, revision }: StepOf<"CreateClaim">): Promise<void> {
-  const { cluster, ledger, nextOrdinal } = context.observation;
+  const { ledger, nextOrdinal } = context.observation;
   try {
-    await createOwn(context, "PersistentVolumeClaim", claimOf(cluster, name, revision));
+    await createOwn(context, "PersistentVolumeClaim", claimOf(context.observation, name, revision));
   } catch (error) {
     if (!(error instanceof KubeError && error.reason === NOT_OURS)) throw error;
     // Any name will do, so somebody else's is passed over.
@@ -54,8 +56,16 @@ export function growClaim(context: Context, { member, size }: StepOf<"GrowClaim"
   return patch(context, "PersistentVolumeClaim", member, { spec: { resources: { requests: { storage: size } } } });
 }
 
-export function startPod(context: Context, { member, order }: StepOf<"StartPod">): Promise<void> {
-  return createOwn(context, "Pod", podOf(context.observation.cluster, member.name, order));
+export async function startPod(context: Context, { member, order }: StepOf<"StartPod">): Promise<void> {
+  const { cluster, certificates } = context.observation;
+  const secret = named(context.objects.Secret, memberSecretName(member.name));
+  const known = {
+    trusts: certificates && (secret ? trustsIn(secret) : certificates.trusted),
+    capacity: member.claim?.capacity,
+  };
+  await withUserIDs((assignsIDs) =>
+    createOwn(context, "Pod", podOf(cluster, member.name, order, { ...known, assignsIDs })),
+  );
 }
 
 export function setTicket(context: Context, { member, ticket }: StepOf<"SetTicket">): Promise<void> {

@@ -7,11 +7,12 @@ import { named } from "../kube/store.js";
 import type { Member } from "../model/member.js";
 import type { HashCheck } from "../model/memory.js";
 import { credentialsIn } from "../observe/etcd.js";
-import { PEER_KEYS } from "../resources/secret.js";
+import { KEYS } from "../resources/secret.js";
 import type { Context } from "./context.js";
 import { writeLedger } from "./records.js";
+import { comparableHashes } from "../etcd/hashes.js";
 
-function clientOf({ links }: Context, name: string | undefined): MemberClient {
+export function clientOf({ links }: Context, name: string | undefined): MemberClient {
   const client = links.clientOf(name);
   if (!client) throw new EtcdError(`the operator cannot reach ${name ?? "the leader"}`);
   return client;
@@ -34,18 +35,18 @@ export async function compareHashes(context: Context, canary: Member): Promise<H
     ({ name, answer, isLeader }) => ((isLeader || name === canary.name) && answer?.revision) || [],
   );
   const revision = Math.min(...revisions);
-  const credentials = credentialsIn(named(context.objects.Secret, memberSecretName(canary.name)), PEER_KEYS);
-  const [theirs, its] = await Promise.all([
-    leader.hash(revision),
-    readPeerHash(clientOf(context, canary.name).endpoint, revision, credentials),
+  const credentials = credentialsIn(named(context.objects.Secret, memberSecretName(canary.name)), KEYS.peer);
+  const { endpoint } = clientOf(context, canary.name);
+  const hashes = await comparableHashes(revision, [
+    (at) => leader.hash(at),
+    (at) => readPeerHash(endpoint, at, credentials),
   ]);
-  if (theirs.compactRevision !== its.compactRevision)
-    throw new EtcdError("a compaction is under way, so hashes cannot be compared");
-  const difference = `at revision ${revision} its key-value hash is ${its.hash}, and the leader's is ${theirs.hash}`;
+  const [theirs, its] = hashes.map(({ hash }) => hash);
+  const difference = `at revision ${revision} its key-value hash is ${its}, and the leader's is ${theirs}`;
   return {
     member: canary.name,
     at: context.observation.now,
-    difference: its.hash === theirs.hash ? undefined : difference,
+    difference: its === theirs ? undefined : difference,
   };
 }
 

@@ -8,6 +8,8 @@ import { claimOf } from "../resources/claim.js";
 import { podOf } from "../resources/pod.js";
 import { controllerRevisionOf, ledgerMapOf } from "../resources/records.js";
 import { createOwn, type Context } from "./context.js";
+import { withUserIDs } from "../kube/user-ids.js";
+import { quotaOf } from "../model/space.js";
 
 export async function setFinalizer({ api, objects: { cluster } }: Context, isPresent: boolean): Promise<void> {
   const { finalizers, resourceVersion } = cluster.metadata;
@@ -21,7 +23,7 @@ export async function writeLedger(context: Context, ledger: Ledger): Promise<voi
   const { cluster } = context.observation;
   const map = ledgerMapOf(cluster, ledger);
   const stored = named(context.objects.ConfigMap, ledgerName(cluster.name));
-  if (!stored) return createOwn(context, "ConfigMap", map);
+  if (!stored) return void (await createOwn(context, "ConfigMap", map));
   await context.api.merge(placeOf("ConfigMap", map), {
     metadata: { resourceVersion: stored.metadata.resourceVersion },
     data: map.data,
@@ -35,13 +37,14 @@ export async function storeRevision(context: Context, revision: Revision): Promi
   const order = {
     template: revision.template,
     ticket: { kind: "Sealed" } as const,
+    quota: quotaOf(observation, revision.template),
     metadata: { labels: {}, annotations: {} },
     neighbours: [],
   };
   const name = `${cluster.name}-dry-run`;
   const trials = [
-    api.tryOut("Pod", podOf(cluster, name, order)),
-    api.tryOut("PersistentVolumeClaim", claimOf(cluster, name, revision)),
+    withUserIDs((assignsIDs) => api.tryOut("Pod", podOf(cluster, name, order, { assignsIDs }))),
+    api.tryOut("PersistentVolumeClaim", claimOf(observation, name, revision)),
   ];
   for (const trial of await Promise.allSettled(trials)) {
     // A quota that the running members fill says nothing against the revision.

@@ -1,79 +1,74 @@
+import { randomBytes } from "node:crypto";
 import type { V1Secret } from "@kubernetes/client-node";
-import { ANNOTATIONS, LABELS } from "../api/names.js";
+import { ANNOTATIONS, keyringName, LABELS } from "../api/names.js";
 import { placeOf } from "../kube/api.js";
 import { KubeError } from "../kube/errors.js";
+import type { KubeObject } from "../kube/kinds.js";
 import { contentOf, encode } from "../kube/secret.js";
 import { named } from "../kube/store.js";
 import { digest } from "../model/digest.js";
-import { createAuthority, issueLeaf, type KeyPair } from "../pki/certificates.js";
+import { isAsOrdered, isLeafGood, textsOf } from "../observe/secrets.js";
+import { KEYRING_KEY } from "../observe/trust.js";
+import { createAuthority, issueLeaf } from "../pki/certificates.js";
 import { keptMetadata } from "../resources/metadata.js";
-import { TLS_KEYS, type LeafOrder, type SecretOrder } from "../resources/secret.js";
-import { createOwn, ownLive, type Context } from "./context.js";
+import { KEYS, type LeafOrder, type SecretOrder } from "../resources/secret.js";
+import { createOwn, type Context } from "./context.js";
 
-/** etcd reads its CAs only when it starts, so certificates from any other CA would cut running members off. */
-function lostAuthority(name: string): KubeError {
-  return new KubeError(
-    0,
-    "LostAuthority",
-    `the Secret ${name} no longer holds the CA that the members trust; put it back, or set replicas to 0 for a new one`,
-  );
+/** Only the very Secret that was observed is overwritten, so no stale cache can undo a key or a password. */
+function put(context: Context, secret: V1Secret, content: Record<string, string>): Promise<KubeObject> {
+  const seen = named(context.objects.Secret, secret.metadata?.name ?? "");
+  const data = encode(content);
+  if (!seen) return createOwn(context, "Secret", { apiVersion: "v1", kind: "Secret", ...secret, data } as V1Secret);
+  return context.api.merge(placeOf("Secret", secret), {
+    metadata: { ...secret.metadata, resourceVersion: seen.metadata.resourceVersion },
+    // What others have added stays.
+    data: { password: null, username: null, ...data },
+  });
 }
 
-const isRunning = ({ objects }: Context): boolean => objects.Pod.length > 0;
-
-function issuerOf(context: Context, { issuer, keys }: LeafOrder): KeyPair {
-  const secrets = context.objects.Secret;
-  const { [TLS_KEYS.certificate]: certificate, [TLS_KEYS.key]: key } = contentOf(named(secrets, issuer));
-  const trusted = secrets
-    .filter(({ metadata }) => LABELS.member in metadata.labels)
-    .flatMap((secret) => contentOf(secret)[keys.ca] ?? []);
-  if (!certificate || !key || (isRunning(context) && trusted.some((ca) => ca !== certificate)))
-    throw lostAuthority(issuer);
-  return { certificate, key };
+async function leafFor(context: Context, order: SecretOrder, leaf: LeafOrder): Promise<Record<string, string>> {
+  const { objects, vault, observation } = context;
+  const [secret, keyring, keys] = [named(objects.Secret, order.name), vault.trust?.keyring, KEYS[leaf.realm]];
+  const signer = keyring?.[leaf.realm].signer;
+  if (keyring && isLeafGood(secret, leaf, keyring, observation.now) && (!signer || isAsOrdered(secret, order)))
+    return {};
+  if (!signer) throw new KubeError(0, "NoAuthority", "no CA that the members trust can sign it; see CertificatesReady");
+  const { certificate, key } = await issueLeaf(signer, leaf.commonName, leaf.hosts);
+  return { [keys.certificate]: certificate, [keys.key]: key };
 }
 
-async function contentFor(
-  context: Context,
-  { name, isAuthority, leaves, texts }: SecretOrder,
-): Promise<Record<string, string>> {
-  if (isAuthority) {
-    if (isRunning(context)) throw lostAuthority(name);
-    const { certificate, key } = await createAuthority(name);
-    return { [TLS_KEYS.certificate]: certificate, [TLS_KEYS.key]: key };
-  }
-  const content = { ...texts };
-  for (const leaf of leaves) {
-    const issuer = issuerOf(context, leaf);
-    const { certificate, key } = await issueLeaf(issuer, leaf.commonName, leaf.hosts);
-    Object.assign(content, {
-      [leaf.keys.ca]: issuer.certificate,
-      [leaf.keys.certificate]: certificate,
-      [leaf.keys.key]: key,
-    });
-  }
-  return content;
-}
-
-export async function writeSecret(context: Context, order: SecretOrder): Promise<void> {
-  const { api, observation, objects } = context;
-  const metadata = {
-    ...keptMetadata(observation.cluster, order.name, order.member),
-    annotations: { [ANNOTATIONS.source]: digest(order) },
-  };
-  const secret: V1Secret = {
-    apiVersion: "v1",
-    kind: "Secret",
-    metadata,
-    data: encode(await contentFor(context, order)),
-  };
-  // A CA is only ever created, so no stale cache can overwrite one.
-  if (order.isAuthority) return createOwn(context, "Secret", { ...secret, type: "kubernetes.io/tls" } as V1Secret);
-  await ownLive(context, "Secret", secret);
-  const written = await api.apply("Secret", secret);
+async function writeOrdered(context: Context, order: SecretOrder): Promise<void> {
+  const { api, observation, objects, vault } = context;
+  const keyring = vault.trust?.keyring;
+  const password = contentOf(named(objects.Secret, order.name)).password || randomBytes(24).toString("base64url");
+  const content = { ...(order.password && { password }), ...textsOf(order, keyring, vault.passwords) };
+  for (const leaf of order.leaves) Object.assign(content, await leafFor(context, order, leaf));
+  const metadata = keptMetadata(observation.cluster, order.name, order.member);
+  const labels = { ...metadata.labels, ...(order.user && { [LABELS.user]: order.user }) };
+  const isIssued = order.leaves.every(({ realm }) => keyring?.[realm].signer);
+  const annotations = isIssued ? { [ANNOTATIONS.source]: digest(order) } : undefined;
+  const written = await put(context, { metadata: { ...metadata, labels, annotations } }, content);
   const pod = order.member && named(objects.Pod, order.member);
   // Any change to a Pod makes the kubelet refresh its Secret volume now, and not in a minute.
   if (pod)
     await api.merge(placeOf("Pod", pod), {
       metadata: { annotations: { [ANNOTATIONS.source]: written.metadata.resourceVersion } },
     });
+}
+
+export async function writeSecret(context: Context, name: string): Promise<void> {
+  const { observation, support, vault } = context;
+  const order = support.secrets.find((each) => each.name === name);
+  if (order) return writeOrdered(context, order);
+  const metadata = keptMetadata(observation.cluster, name);
+  if (name === keyringName(observation.cluster.name)) {
+    await put(context, { metadata }, { [KEYRING_KEY]: JSON.stringify(vault.trust?.next) });
+    return;
+  }
+  const { certificate, key } = await createAuthority(name);
+  await put(
+    context,
+    { metadata, type: "kubernetes.io/tls" },
+    { [KEYS.client.certificate]: certificate, [KEYS.client.key]: key },
+  );
 }

@@ -35,6 +35,5 @@ export async function mend(context: Context, { action, kind, name }: Drift): Pro
     );
     return manifest && applyManifest(context, kind, manifest);
   }
-  const order = support.secrets.find((each) => each.name === name);
-  return order && writeSecret(context, order);
+  return writeSecret(context, name);
 }

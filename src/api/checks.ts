@@ -5,7 +5,7 @@
 import { GROUP } from "./names.js";
 import { OWNED_FLAGS, variableOf } from "./owned-flags.js";
 import { parseQuantity } from "./quantity.js";
-import { DEFAULT_VERSION, type Spec, type Template, type UserMetadata } from "./spec.js";
+import { DEFAULT_VERSION, type Spec, type UserMetadata } from "./spec.js";
 
 const NAME = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
@@ -16,8 +16,10 @@ export const PATTERNS = {
   flag: "^[a-z][a-z0-9-]{0,99}$",
   key: `^(${DNS_LABEL}([.]${DNS_LABEL})*/)?${NAME}$`,
   labelValue: `^(${NAME})?$`,
+  count: "^[1-9][0-9]{0,14}$",
+  duration: "^([1-9][0-9]{0,4}|([0-9]{1,6}([.][0-9]+)?[hms]){1,3})$",
 };
-export const LEAST = { storage: "128Mi", memory: "1Mi" };
+export const LEAST = { storage: "128Mi", memory: "1Mi", quota: "1Mi" };
 export const MAX_OPTION_LENGTH = 4096;
 
 export const SENTENCES = {
@@ -30,6 +32,14 @@ export const SENTENCES = {
   owned: "is set by quorate and cannot be changed",
   option: `must be one string of at most ${MAX_OPTION_LENGTH} characters, a number or a boolean`,
   variable: "sets a flag that quorate or spec.options sets too, which etcd refuses",
+  quota: `must be a quantity from ${LEAST.quota} up to spec.storage.size: write it like 2Gi`,
+  duration: "must be a duration in h, m and s: write it like 30m or 24h",
+  count: "must be a number of revisions when mode is Revision: write it like 10000",
+  caSecret: "is needed when spec.tls.mode is Provided, and only then",
+  needsTLS: "needs TLS, and spec.tls.mode is Disabled",
+  method: "must have method Password, because spec.tls.clientAuth is Disabled",
+  passwordSecret: "has a passwordSecretName, so it must have method Password",
+  tokens: "cannot be set while spec.tls.clientAuth is Disabled, because quorate then logs in with a token of its own",
   key: `must be a valid key outside ${GROUP}/`,
   labelValue: "must be at most 63 letters, digits and -_. that start and end with a letter or digit",
 };
@@ -37,7 +47,7 @@ export const SENTENCES = {
 const matches = (pattern: keyof typeof PATTERNS, text: string): boolean => new RegExp(PATTERNS[pattern]).test(text);
 const isOurs = (key: string): boolean => key.startsWith(`${GROUP}/`);
 
-function textOf(value: unknown): string | undefined {
+export function textOf(value: unknown): string | undefined {
   return typeof value === "string" || typeof value === "number" || typeof value === "boolean"
     ? String(value)
     : undefined;
@@ -71,6 +81,31 @@ function* optionProblems({ options = {} }: Spec): Generator<string> {
   }
 }
 
+function* maintenanceProblems({ maintenance, storage }: Spec): Generator<string> {
+  const { quota, compaction, defragmentation } = maintenance;
+  const fits = isAtLeast(quota, LEAST.quota) && isAtLeast(storage.size, textOf(quota) ?? "");
+  if (quota !== undefined && quota !== null && !fits) yield `spec.maintenance.quota ${SENTENCES.quota}`;
+  const form = compaction.mode === "Revision" ? "count" : "duration";
+  if (compaction.mode !== "Disabled" && !matches(form, textOf(compaction.retention) ?? ""))
+    yield `spec.maintenance.compaction.retention ${SENTENCES[form]}`;
+  if (!isAtLeast(defragmentation.minFreeSize, "0"))
+    yield `spec.maintenance.defragmentation.minFreeSize ${SENTENCES.quantity}`;
+}
+
+function* userProblems({ tls, auth }: Spec): Generator<string> {
+  for (const { name, method, passwordSecretName } of auth.users ?? []) {
+    if (method === "Password") continue;
+    if (tls.clientAuth === "Disabled") yield `spec.auth.users.${name} ${SENTENCES.method}`;
+    if (passwordSecretName) yield `spec.auth.users.${name} ${SENTENCES.passwordSecret}`;
+  }
+}
+
+function* securityProblems({ tls, auth, options = {} }: Spec): Generator<string> {
+  if ((tls.mode === "Provided") !== Boolean(tls.caSecretName)) yield `spec.tls.caSecretName ${SENTENCES.caSecret}`;
+  if (auth.enabled && tls.mode === "Disabled") yield `spec.auth.enabled ${SENTENCES.needsTLS}`;
+  if (tls.clientAuth === "Disabled" && "auth-token" in options) yield `spec.options.auth-token ${SENTENCES.tokens}`;
+}
+
 function variableProblems({ options = {}, podTemplate }: Spec): string[] {
   const names = (podTemplate?.spec?.env ?? []).map(({ name }) => textOf(name) ?? "");
   const isTaken = (name: string): boolean => [...OWNED_FLAGS, ...Object.keys(options)].map(variableOf).includes(name);
@@ -98,6 +133,9 @@ export function problemsOf(spec: Spec): string[] {
     ...quantityProblems(spec),
     ...optionProblems(spec),
     ...variableProblems(spec),
+    ...maintenanceProblems(spec),
+    ...securityProblems(spec),
+    ...userProblems(spec),
     ...metadataProblems("spec.podTemplate.metadata", spec.podTemplate?.metadata),
     ...metadataProblems("spec.rollout.canary.metadata", spec.rollout.canary.metadata),
   ];
@@ -106,22 +144,4 @@ export function problemsOf(spec: Spec): string[] {
 /** The entries that Kubernetes will take, so that one bad label cannot keep a Pod from being made. */
 export function validEntries(kind: keyof UserMetadata, metadata: UserMetadata = {}): Record<string, string> {
   return Object.fromEntries(Object.entries(metadata[kind] ?? {}).filter(([k, v]) => !entryProblem(kind, k, v)));
-}
-
-function asTexts(values: Record<string, unknown> = {}): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, textOf(value) ?? ""]));
-}
-
-/** The template of a spec that has no problems. */
-export function templateOf(spec: Spec, restart?: string): Template {
-  const { repository, reference } = spec.image;
-  return {
-    version: String(spec.version).replace(/^v/, ""),
-    image: reference ? { repository, reference } : { repository },
-    storage: { size: String(spec.storage.size), storageClassName: spec.storage.storageClassName ?? undefined },
-    resources: { requests: asTexts(spec.resources.requests), limits: asTexts(spec.resources.limits) },
-    options: asTexts(spec.options),
-    pod: spec.podTemplate?.spec ?? {},
-    restart,
-  };
 }

@@ -54,6 +54,15 @@ export const Ledger = z.object({
   failedJoin: FailedJoin.optional(),
   /** The member that a person asked to replace. */
   replacing: z.string().optional(),
+  /** Present from just before quorate turns etcd's authentication on, until it has turned it off again. */
+  users: z
+    .object({
+      /** A keyed digest of the users that were last applied. */
+      applied: z.string().optional(),
+      /** Wanted names that somebody else's users have. */
+      taken: z.array(z.string()),
+    })
+    .optional(),
   /** The annotation values already acted on. */
   acted: z.record(z.string(), z.string()),
 });

@@ -17,6 +17,9 @@ export const LABELS = {
   role: `${GROUP}/role`,
   /** On the voters that should get client traffic. */
   serving: `${GROUP}/serving`,
+  /** On the claims of a cluster whose quota has followed its volumes from the start. */
+  quota: `${GROUP}/quota`,
+  user: `${GROUP}/user`,
   managedBy: "app.kubernetes.io/managed-by",
 } as const;
 export const MANAGER = "quorate";
@@ -25,6 +28,15 @@ export const ANNOTATIONS = {
   memberID: `${GROUP}/member-id`,
   clusterID: `${GROUP}/cluster-id`,
   revision: `${GROUP}/revision`,
+  /** On a claim: a copy of the ledger's good revision, for when the ledger is lost in mid-rollout. */
+  good: `${GROUP}/good-revision`,
+  /** On a claim: the namespace that its member's address is in. */
+  namespace: `${GROUP}/namespace`,
+  /** On a Pod: what its process was started with, beyond its revision. */
+  trusts: `${GROUP}/trusts`,
+  quota: `${GROUP}/quota-bytes`,
+  capacity: `${GROUP}/volume-bytes`,
+  login: `${GROUP}/login`,
   podHash: `${GROUP}/pod-hash`,
   ticketPeers: `${GROUP}/initial-cluster`,
   ticketState: `${GROUP}/initial-cluster-state`,
@@ -45,6 +57,8 @@ export const clientName = (cluster: string): string => `${cluster}-client`;
 export const ledgerName = (cluster: string): string => `${cluster}-state`;
 export const caName = (cluster: string): string => `${cluster}-ca`;
 export const peerCAName = (cluster: string): string => `${cluster}-peer-ca`;
+export const keyringName = (cluster: string): string => `${cluster}-keyring`;
+export const userSecretName = (cluster: string, user: string): string => `${cluster}-user-${user}`;
 export const memberSecretName = (member: string): string => `${member}-tls`;
 export const serviceHost = (service: string, namespace: string): string => `${service}.${namespace}.svc`;
 

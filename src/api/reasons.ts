@@ -7,6 +7,7 @@ export const FAILURES = [
   "PeerTLSRejected",
   "ClusterIDMismatch",
   "MemberCrashing",
+  "VolumeFull",
   "CatchUpStalled",
 ] as const;
 export type Failure = (typeof FAILURES)[number];
@@ -21,6 +22,9 @@ export const REASONS = [
   ...["MemberLeaveSucceed", "Leaving", "QuorumAtRisk"],
   ...["MemberUnhealthy", "MemberDataLost", "PodNotReady", "UnknownMember", "UpdatingPeerURL", "AlarmRaised"],
   ...["RolloutPending", "RollingOut", "CanaryBaking", "AwaitingPromotion", "RolloutRolledBack"],
+  ...["CertificatesValid", "RotatingCA", "CAInvalid", "CAExpiring", "NotNeeded"],
+  ...["UsersApplied", "UsersPending", "UserInvalid"],
+  ...["Defragmenting", "DataDiffers"],
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
@@ -34,6 +38,8 @@ export const CONDITIONS = [
   "Progressing",
   "MemberJoin",
   "MemberLeave",
+  "CertificatesReady",
+  "UsersReady",
 ] as const;
 export type ConditionType = (typeof CONDITIONS)[number];
 
@@ -52,6 +58,10 @@ export const EVENTS = {
   RolloutSucceeded: "Normal",
   RolloutRolledBack: "Warning",
   QuorumLost: "Warning",
+  Compacted: "Warning",
+  Defragmented: "Normal",
+  AlarmCleared: "Normal",
+  UsersApplied: "Normal",
   RequestAccepted: "Normal",
   RequestIgnored: "Warning",
 } as const;

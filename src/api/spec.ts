@@ -1,21 +1,10 @@
 import { z } from "zod";
 import { MAX_SERVICE_NAME } from "./names.js";
+import { keyedBy, passedOn, rule, scalar, seconds, strings } from "./fields.js";
+import { Maintenance } from "./maintenance.js";
+import { Auth, TLS } from "./security.js";
 
 export const DEFAULT_VERSION = "3.6.17";
-
-const rule = (expression: string, message: string): { "x-kubernetes-validations": object[] } => ({
-  "x-kubernetes-validations": [{ rule: expression, message }],
-});
-
-/**
- * YAML makes numbers of `0.5` and `3.6`, and a CRD has no type for "number or string". So such a field takes
- * anything, and `checks.ts` and the admission policy say what is wrong with it.
- */
-const scalar = (title: string): z.ZodUnknown => z.unknown().meta({ title });
-const passedOn = z.looseObject({}).meta({ "x-kubernetes-preserve-unknown-fields": true });
-const strings = z.record(z.string(), z.string());
-const seconds = (least: number, usual: number): z.ZodDefault<z.ZodNumber> =>
-  z.int().min(least).max(2_592_000).default(usual);
 
 const Metadata = z.object({
   labels: strings.optional().describe("Labels to add."),
@@ -40,7 +29,9 @@ const Image = z.object({
 const Storage = z.object({
   size: scalar("quantity")
     .default("8Gi")
-    .describe("The size of each volume, at least 128Mi. A larger one grows the claims; a smaller one replaces them."),
+    .describe(
+      "The size of each volume, at least 128Mi. A larger one grows the claims and the quota; a smaller one replaces them.",
+    ),
   storageClassName: z
     .string()
     .nullable()
@@ -156,22 +147,13 @@ export const Spec = z.object({
     .meta({ maxProperties: 100 })
     .optional()
     .describe("etcd's flags, without the dashes in front. Those that quorate sets itself are refused."),
-  tls: z
-    .object({
-      mode: z
-        .enum(["Auto", "Disabled"])
-        .default("Auto")
-        .meta(rule("(self == 'Disabled') == (oldSelf == 'Disabled')", "TLS is on or off from creation, for good"))
-        .describe(
-          "`Auto`: quorate makes the certificates, and every client and peer must show one. Fixed at creation.",
-        ),
-    })
-    .prefault({})
-    .describe("Encryption between clients, peers and the operator."),
+  tls: TLS.prefault({}).describe("Encryption between clients, peers and the operator."),
+  auth: Auth.prefault({}).describe("etcd's own users and roles."),
+  maintenance: Maintenance.prefault({}).describe("How the database is kept small."),
   services: z
     .array(Service)
     .max(16)
-    .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"] })
+    .meta(keyedBy("name"))
     .optional()
     .describe("Services for clients, besides `<cluster>-client`."),
   rollout: Rollout.prefault({}).describe("How a new version or Pod template reaches the members."),
@@ -202,5 +184,10 @@ export const Template = z.object({
   options: strings,
   pod: PodSpec,
   restart: z.string().optional(),
+  clientAuth: z.literal("Disabled").optional(),
+  /** Signed tokens, which every member accepts, in place of etcd's default ones. */
+  tokens: z.literal("JWT").optional(),
+  quota: z.string().optional(),
+  compaction: z.object({ mode: z.enum(["Periodic", "Revision", "Disabled"]), retention: z.string() }).optional(),
 });
 export type Template = z.infer<typeof Template>;

@@ -2,11 +2,14 @@ import type { Logger } from "pino";
 import type { KubeApi } from "../kube/api.js";
 import { wordsOf } from "../kube/errors.js";
 import { WorkQueue } from "../kube/queue.js";
-import { Store } from "../kube/store.js";
+import { keyOf, Store } from "../kube/store.js";
 import { Details } from "../observe/details.js";
 import type { Options } from "./options.js";
 import { Reconciler, type Surroundings } from "./reconciler.js";
 import { RolloutSlots } from "./rollout-slots.js";
+import { LABELS } from "../api/names.js";
+import { Nodes } from "../observe/nodes.js";
+import { podOf } from "../observe/pod.js";
 
 /** Passes mostly wait for the network, so many can run at once. */
 const CONCURRENCY = 64;
@@ -17,6 +20,7 @@ export class Controller {
   private readonly reconcilers = new Map<string, { uid: string; reconciler: Reconciler }>();
   private readonly queue: WorkQueue;
   private readonly world: Surroundings;
+  private readonly nodes: Nodes;
 
   constructor(
     api: KubeApi,
@@ -29,19 +33,25 @@ export class Controller {
       work: (key) => this.pass(key),
       onError: (key, error) => this.logOf(key).error({ err: error }, "The pass failed, and is tried again"),
     });
-    const store = new Store(api, namespaces, {
-      onChange: (key) => this.queue.add(key),
-      onError: (error) => log.warn(`A watch failed, and is started again: ${wordsOf(error)}`),
-    });
+    const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${wordsOf(error)}`);
+    const store = new Store(api, namespaces, { onChange: (key) => this.queue.add(key), onError });
+    this.nodes = new Nodes(api, { onCordon: (node) => this.wakeLeadersOn(node), onError });
     const slots = maxConcurrentRollouts > 0 ? new RolloutSlots(store, maxConcurrentRollouts) : undefined;
-    this.world = { api, store, details: new Details(api), slots, clusterDomain, isLeading };
+    this.world = { api, store, details: new Details(api, this.nodes), slots, clusterDomain, isLeading };
   }
 
   /** No pass runs before every cache is full, or a missing object would be taken for a lost one. */
   async start(signal: AbortSignal): Promise<void> {
     signal.addEventListener("abort", () => this.queue.close());
+    this.nodes.watch(signal);
     await this.world.store.start(signal);
     if (!signal.aborted) this.queue.open();
+  }
+
+  /** A drain evicts moments after it cordons, so this cannot wait for the next poll. */
+  private wakeLeadersOn(node: string): void {
+    const leaders = this.world.store.all("Pod").filter(({ metadata }) => metadata.labels[LABELS.role] === "leader");
+    for (const pod of leaders) if (podOf(pod).node?.name === node) this.queue.add(keyOf("Pod", pod));
   }
 
   private logOf(key: string): Logger {

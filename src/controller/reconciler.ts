@@ -14,6 +14,7 @@ import { noticesBetween, statusOf } from "../status/status.js";
 import { unreadableStatus } from "../status/unreadable.js";
 import { Reporter } from "./reporter.js";
 import type { RolloutSlots } from "./rollout-slots.js";
+import { Auditor } from "../observe/auditor.js";
 
 export interface Surroundings {
   api: KubeApi;
@@ -31,6 +32,7 @@ const QUICK_FOR_MS = 10_000;
 /** The loop of one EtcdCluster: observe, decide, take one step, report. */
 export class Reconciler {
   private readonly links = new Links();
+  private readonly auditor = new Auditor(this.links);
   private readonly reporter: Reporter;
   private memory: Memory = NO_MEMORY;
   private lastStepAt = 0;
@@ -81,7 +83,12 @@ export class Reconciler {
 
   private async decide(objects: Objects): Promise<[Scene, Plan]> {
     const { details, clusterDomain, slots } = this.world;
-    const scene = await observe(objects, this.memory, { details, clusterDomain, links: this.links });
+    const scene = await observe(objects, this.memory, {
+      details,
+      clusterDomain,
+      links: this.links,
+      auditor: this.auditor,
+    });
     const mayRollOut = !slots || !isRolloutPending(scene.observation) || slots.isFreeFor(this.key);
     const observation = { ...scene.observation, mayRollOut };
     return [{ ...scene, observation }, plan(observation)];

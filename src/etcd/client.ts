@@ -4,7 +4,9 @@ import { Etcd3 } from "etcd3";
 import { z } from "zod";
 import type { Answer, Entry } from "../model/facts.js";
 import { authorityOf, type Endpoint } from "./endpoint.js";
-import { EtcdError } from "./errors.js";
+import { Accounts } from "./accounts.js";
+import { call, CHANGE_MS } from "./call.js";
+import { asRoot } from "./token.js";
 
 /** IDs have 64 bits, so they are never numbers. etcd3 has them in decimal, and people read hexadecimal. */
 const toHex = (decimal: string): string => BigInt(decimal).toString(16);
@@ -16,6 +18,7 @@ const StatusReply = z.object({
   header: z.object({ cluster_id: id, member_id: id, revision: count }),
   version: z.string(),
   dbSize: count,
+  dbSizeInUse: count,
   leader: id,
   raftTerm: count,
   raftAppliedIndex: count,
@@ -24,15 +27,18 @@ const StatusReply = z.object({
 const ListReply = z.object({
   members: z.array(z.object({ ID: id, name: z.string(), peerURLs: z.array(z.string()), isLearner: z.boolean() })),
 });
-const HashReply = z.object({ hash: z.number(), compact_revision: count });
+const HashReply = z.object({ header: z.object({ revision: count }), hash: z.number(), compact_revision: count });
 
 export type MemberStatus = Omit<Answer, "isLinearizable" | "entries">;
 export interface Hash {
   hash: number;
+  revision: number;
   compactRevision: number;
 }
 
-const CHANGE_MS = 8000;
+/** etcd finishes these even after the call has given up, and no pass should stand still for longer. */
+const SLOW_MS = 30_000;
+const ALARMS = { NOSPACE: "Nospace", CORRUPT: "Corrupt" } as const;
 /** A hash reads the whole database. */
 export const HASH_MS = 60_000;
 
@@ -69,6 +75,7 @@ export function connect(endpoint: Endpoint): Connection {
     // By default etcd3 would send a membership call again, blindly.
     faultHandling: { global: noop, host: () => noop },
     grpcOptions,
+    defaultCallOptions: credentials?.tokenKey ? { credentials: asRoot(credentials.tokenKey) } : undefined,
   });
 }
 
@@ -92,6 +99,7 @@ export class MemberClient {
       revision: reply.header.revision,
       version: reply.version,
       dbSize: reply.dbSize,
+      dbSizeInUse: reply.dbSizeInUse,
       alarms: alarmsIn(reply.errors),
     };
   }
@@ -123,9 +131,27 @@ export class MemberClient {
     await call(CHANGE_MS, (options) => this.etcd.maintenance.moveLeader({ targetID: toDecimal(to) }, options));
   }
 
+  /** Revision 0 is whichever the member is at. */
   async hash(revision: number): Promise<Hash> {
     const reply = HashReply.parse(await call(HASH_MS, (options) => this.etcd.hashKV(revision, options)));
-    return { hash: reply.hash, compactRevision: reply.compact_revision };
+    return { hash: reply.hash, revision: revision || reply.header.revision, compactRevision: reply.compact_revision };
+  }
+
+  async compact(revision: number): Promise<void> {
+    await call(SLOW_MS, (options) => this.etcd.kv.compact({ revision, physical: true }, options));
+  }
+
+  async defragment(): Promise<void> {
+    await call(SLOW_MS, (options) => this.etcd.maintenance.defragment(options));
+  }
+
+  async clearAlarm(member: string, alarm: "NOSPACE" | "CORRUPT"): Promise<void> {
+    const request = { action: "Deactivate", memberID: toDecimal(member), alarm: ALARMS[alarm] } as const;
+    await call(CHANGE_MS, (options) => this.etcd.maintenance.alarm(request, options));
+  }
+
+  get accounts(): Accounts {
+    return new Accounts(this.etcd.auth);
   }
 
   /** Enables a downgrade to that minor, or with none cancels it. */
@@ -137,13 +163,5 @@ export class MemberClient {
 
   close(): void {
     this.etcd.close();
-  }
-}
-
-async function call(ms: number, send: (options: { deadline: number }) => Promise<unknown>): Promise<unknown> {
-  try {
-    return await send({ deadline: Date.now() + ms });
-  } catch (error) {
-    throw new EtcdError(error);
   }
 }

@@ -4,6 +4,8 @@ export interface Credentials {
   ca: string;
   certificate: string;
   key: string;
+  /** For a member that takes no client certificates: the key with which it signs tokens. */
+  tokenKey?: string;
 }
 
 /** A member is dialled by its Pod's address, and must show a certificate for its name. */

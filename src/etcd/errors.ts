@@ -4,6 +4,7 @@ export type EtcdErrorKind =
   | "NotALearner"
   | "LeaderChanged"
   | "NoDowngrade"
+  | "Compacted"
   /** It is there, and will not talk to us. That is never taken for death. */
   | "Refused"
   | "Other";
@@ -15,9 +16,14 @@ const KINDS: [RegExp, EtcdErrorKind][] = [
   [/^etcdserver: can only promote a learner member$/, "NotALearner"],
   [/^etcdserver: leader changed$/, "LeaderChanged"],
   [/^etcdserver: no inflight downgrade job$/, "NoDowngrade"],
+  [/mvcc: required revision has been compacted$/, "Compacted"],
   [/^etcdserver: (permission denied|user name|invalid auth token|authentication failed)/, "Refused"],
   [/certificate|alert|wrong version number/i, "Refused"],
 ];
+
+const NO_USER = "etcdserver: user name is empty";
+const NO_USER_ADVICE =
+  'authentication is on, and quorate can be root only over TLS, so run "etcdctl --user root auth disable"';
 
 export class EtcdError extends Error {
   readonly kind: EtcdErrorKind;
@@ -30,7 +36,7 @@ export class EtcdError extends Error {
       .replace(/^No connection established\. Last error: (Error: )?/, "")
       .replace(/( \(\d{4}-[^)]*\))?(\. Resolution note:.*)?\s*$/s, "")
       .replace(/\b[0-9A-F]{12,}:error:/g, "");
-    super(words, { cause });
+    super(words === NO_USER ? `${words}; ${NO_USER_ADVICE}` : words, { cause });
     this.kind = KINDS.find(([pattern]) => pattern.test(words))?.[1] ?? "Other";
   }
 }

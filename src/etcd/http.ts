@@ -93,7 +93,8 @@ export async function readVersions(endpoint: Endpoint): Promise<{ clusterMinor?:
   return { clusterMinor: etcdcluster, storageMinor: storage ?? etcdserver };
 }
 
-const PeerHash = z.object({ hash: z.number().default(0), compact_revision: z.coerce.number().default(0) });
+const count = z.coerce.number().default(0);
+const PeerHash = z.object({ header: z.object({ revision: count }), hash: count, compact_revision: count });
 
 /** A learner refuses HashKV, but answers the same question on its peer port. */
 export async function readPeerHash(endpoint: Endpoint, revision: number, credentials?: Credentials): Promise<Hash> {
@@ -103,6 +104,8 @@ export async function readPeerHash(endpoint: Endpoint, revision: number, credent
     body: JSON.stringify({ revision }),
     ms: HASH_MS,
   };
-  const { hash, compact_revision } = PeerHash.parse(JSON.parse(await get(endpoint, { ...request, credentials })));
-  return { hash, compactRevision: compact_revision };
+  const { header, hash, compact_revision } = PeerHash.parse(
+    JSON.parse(await get(endpoint, { ...request, credentials })),
+  );
+  return { hash, revision: revision || header.revision, compactRevision: compact_revision };
 }

@@ -14,12 +14,16 @@ const WatchEvent = z.discriminatedUnion("type", [
 /** The server ends a watch after this long. One that outlives it by much has a dead connection. */
 const WATCH_SECONDS = 120;
 const MAX_RETRY_MS = 5000;
+/** A missing right or CRD waits for a person. */
+const MAX_DENIED_MS = 30_000;
 
 export interface InformerOptions {
   place: Place;
   labelSelector: string;
   /** Objects are kept and announced in groups, one for each cluster. */
   groupOf: (object: KubeObject) => string;
+  /** What to keep of an object. */
+  trim?: (object: KubeObject) => KubeObject;
   onChange: (group: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
   onError: (error: unknown) => void;
 }
@@ -66,7 +70,8 @@ export class Informer {
     this.options.onChange(key, before, undefined);
   }
 
-  private put(object: KubeObject): void {
+  private put(whole: KubeObject): void {
+    const object = this.options.trim?.(whole) ?? whole;
     const { uid, name, resourceVersion } = object.metadata;
     const key = this.options.groupOf(object);
     const before = this.groups.get(key)?.get(name);
@@ -88,7 +93,7 @@ export class Informer {
       } catch (error) {
         if (hasCode(error, 410, 504)) this.version = undefined;
         else this.options.onError(error);
-        await pause(Math.min(100 * 2 ** failures++, MAX_RETRY_MS));
+        await pause(Math.min(100 * 2 ** failures++, hasCode(error, 403, 404) ? MAX_DENIED_MS : MAX_RETRY_MS));
       }
     }
   }

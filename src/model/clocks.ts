@@ -41,7 +41,7 @@ export interface Tick {
 /** A learner this few entries behind is caught up. */
 const CLOSE_LAG = 100;
 /** Causes that show only between two runs of a container. */
-const FLEETING = ["ImagePullFailed", "MemberCrashing", "PeerUnreachable", "PeerTLSRejected"];
+const FLEETING = ["ImagePullFailed", "MemberCrashing", "VolumeFull", "PeerUnreachable", "PeerTLSRejected"];
 /** A process that has loaded for this long is not about to crash as it did before. */
 const RUNS_ON_MS = 3000;
 const FRESH: Clocks = {

@@ -70,6 +70,9 @@ function fromExit(member: Sighting, { code, reason, words }: Exit): Cause | unde
   if (words.includes(NO_PEER_ANSWERED) && !member.hasStarted) {
     return { reason: /x509|tls: /.test(words) ? "PeerTLSRejected" : "PeerUnreachable", words: `etcd says: ${words}` };
   }
+  if (words.includes("no space left on device")) {
+    return { reason: "VolumeFull", words: `its volume is full, so raise spec.storage.size; etcd says: ${words}` };
+  }
   const isMismatch = /cluster ID mismatch/i.test(words);
   // A killed process has no last words, only whatever it logged last.
   const said = code === 137 || words === "" ? "" : `: ${words}`;

@@ -22,13 +22,18 @@ export interface Claim {
   uid: string;
   deleting: boolean;
   phase: "Pending" | "Bound" | "Lost";
+  /** What it asks for, and what its volume has. */
   size: number;
+  capacity?: number;
+  quotaFollowsVolume?: boolean;
+  namespace?: string;
   storageClassName?: string;
   /** Recorded before its first Pod is made. */
   memberID?: string;
   /** Recorded once its member has started. */
   clusterID?: string;
   revision?: string;
+  good?: string;
   /** What Kubernetes last said about it, while it is not bound. */
   warning?: string;
 }
@@ -56,6 +61,7 @@ export interface Container {
 export interface Node {
   name: string;
   labels?: Record<string, string>;
+  isCordoned?: boolean;
 }
 
 export interface Pod {
@@ -96,6 +102,7 @@ export interface Answer {
   revision: number;
   version: string;
   dbSize: number;
+  dbSizeInUse: number;
   alarms: { memberID: string; alarm: string }[];
   /** Whether the member list came from a linearizable read, which proves a quorum. */
   isLinearizable: boolean;

@@ -31,11 +31,15 @@ export interface Memory {
   refusals: Record<string, Refusal>;
   lastStep?: { key: string; repeats: number };
   hashCheck?: HashCheck;
+  /** The member that was last restarted on its own revision, until it is back. */
+  refreshed?: { member: string; podUID?: string };
+  compacted?: { revision: number; at: number };
+  defragmentedAt: Record<string, number>;
   /** Deeds that leave no trace of who did them. */
   deeds: Record<string, LastAction["name"]>;
 }
 
-export const NO_MEMORY: Memory = { entries: [], clocks: {}, refusals: {}, deeds: {} };
+export const NO_MEMORY: Memory = { entries: [], clocks: {}, refusals: {}, defragmentedAt: {}, deeds: {} };
 
 export type Outcome =
   | { kind: "Done"; hashCheck?: HashCheck }
@@ -56,9 +60,14 @@ function refusalOf(outcome: Outcome, repeats: number): Omit<Refusal, "since" | "
   return repeats < MAX_REPEATS ? undefined : { by: "Kubernetes", words, isInvalid: false };
 }
 
-function deedsAfter({ deeds }: Memory, step: Step): Memory["deeds"] {
-  if (step.kind === "MoveLeader") return { ...deeds, [step.member.name]: "switchover" };
-  return step.kind === "UpdatePeerURL" ? { ...deeds, [step.member.name]: "updatePeerURL" } : deeds;
+/** What a step that was done leaves behind, where the world does not show it. */
+function traceOf({ deeds, defragmentedAt }: Memory, step: Step, now: number): Partial<Memory> {
+  if (step.kind === "MoveLeader") return { deeds: { ...deeds, [step.member.name]: "switchover" } };
+  if (step.kind === "UpdatePeerURL") return { deeds: { ...deeds, [step.member.name]: "updatePeerURL" } };
+  if (step.kind === "Compact") return { compacted: { revision: step.revision, at: now } };
+  if (step.kind === "Defragment") return { defragmentedAt: { ...defragmentedAt, [step.member.name]: now } };
+  const isRefresh = step.kind === "Restart" && step.revision === step.member.revision;
+  return isRefresh ? { refreshed: { member: step.member.name, podUID: step.member.pod?.uid } } : {};
 }
 
 export function remember(memory: Memory, step: Step, outcome: Outcome, now: number): Memory {
@@ -79,7 +88,7 @@ export function remember(memory: Memory, step: Step, outcome: Outcome, now: numb
     ...memory,
     lastStep,
     refusals,
-    deeds: deedsAfter(memory, step),
+    ...traceOf(memory, step, now),
     hashCheck: outcome.hashCheck ?? memory.hashCheck,
   };
 }

@@ -12,6 +12,8 @@ import { stateOf } from "./state.js";
 import type { Drift } from "./step.js";
 import { viewOf, type View } from "./view.js";
 import { wantedOf } from "./wanted.js";
+import type { Audit } from "./audit.js";
+import type { Certificates, Users } from "./security.js";
 
 /** All that `plan` and `status` may know. */
 export interface Observation extends View {
@@ -35,7 +37,14 @@ export interface Observation extends View {
   problems: string[];
   /** Why nothing at all may be done. */
   conflict?: string;
+  /** Whether the conflict is that these are copies of another namespace's volumes. */
+  isCopy: boolean;
+  quotaFollowsVolume: boolean;
   drift: Drift[];
+  /** Undefined without TLS. */
+  certificates?: Certificates;
+  users?: Users;
+  audit?: Audit;
   mayRollOut: boolean;
   pullSecrets?: string;
   memory: Memory;
@@ -56,17 +65,25 @@ function rebuildLedger(facts: Facts, view: View): Ledger {
     tls: hasTLS(cluster),
     clusterID: view.clusterID,
     next: nextOrdinalOf(facts, view),
-    good: byAge.map(({ revision }) => revision).find((name) => name !== undefined && name in revisions),
+    good: [...byAge.map(({ good }) => good), ...byAge.map(({ revision }) => revision)].find(
+      (name) => name !== undefined && name in revisions,
+    ),
     acted: cluster.requests,
   };
 }
 
-function conflictOf({ cluster, ledger, ledgerProblem, claims }: Facts): string | undefined {
+/** The other namespace that the volumes were made in, if they were. */
+function originOf({ cluster, ledger, claims }: Facts): string | undefined {
+  const records = [...claims, ...(ledger && (ledger.clusterID || claims.length > 0) ? [ledger] : [])];
+  return records.find(({ namespace }) => namespace && namespace !== cluster.namespace)?.namespace;
+}
+
+function conflictOf(facts: Facts): string | undefined {
+  const { cluster, ledger, ledgerProblem, claims } = facts;
+  const origin = originOf(facts);
+  if (origin) return `These volumes belong to a cluster in namespace ${origin}, and would contact its members`;
   if (!ledger || (!ledger.clusterID && claims.length === 0)) return ledgerProblem;
-  if (ledger.namespace !== cluster.namespace) {
-    return `These volumes belong to a cluster in namespace ${ledger.namespace}, and would contact its members`;
-  }
-  const mode = ledger.tls ? "Auto" : "Disabled";
+  const mode = ledger.tls ? "Auto or Provided" : "Disabled";
   return ledger.tls === hasTLS(cluster)
     ? undefined
     : `spec.tls.mode must be ${mode}, as it was when the kept volumes were made`;
@@ -102,12 +119,18 @@ function tickOf(facts: Facts, view: View, { lastPass }: Memory): Tick {
 }
 
 function memoryAfter(memory: Memory, { cluster, now }: Facts, view: View, members: Member[]): Memory {
+  const ofMembers = <T>(values: Record<string, T>): Record<string, T> =>
+    Object.fromEntries(Object.entries(values).filter(([name]) => members.some((m) => m.name === name)));
+  const isComingBack = ({ name, pod, isHealthy }: Member): boolean =>
+    name === memory.refreshed?.member && (pod?.uid === memory.refreshed.podUID || !isHealthy || !pod?.ready);
   return {
     ...memory,
     lastPass: isRunning(cluster) ? { at: now, hadQuorum: view.hasQuorum } : undefined,
     entries: view.entries,
     clocks: Object.fromEntries(members.map(({ name, clocks }) => [name, clocks])),
-    deeds: Object.fromEntries(Object.entries(memory.deeds).filter(([name]) => members.some((m) => m.name === name))),
+    deeds: ofMembers(memory.deeds),
+    defragmentedAt: ofMembers(memory.defragmentedAt),
+    refreshed: members.some(isComingBack) ? memory.refreshed : undefined,
   };
 }
 
@@ -131,9 +154,10 @@ export function assemble(facts: Facts, memory: Memory): Observation {
     const loss = isOurs(seen) ? lossOf(seen) : undefined;
     return Object.assign(seen, { state, revision, loss, clocks });
   });
+  const quotaFollowsVolume = facts.claims.length === 0 || facts.claims.some((claim) => claim.quotaFollowsVolume);
   return {
     ...view,
-    ...wantedOf(cluster, ledger, members, good),
+    ...wantedOf({ cluster, ledger, members, good, quotaFollowsVolume }),
     now,
     cluster,
     ledger,
@@ -145,6 +169,8 @@ export function assemble(facts: Facts, memory: Memory): Observation {
     good,
     target: (ledger.rollout?.state === "Rolling" ? revisions[ledger.rollout.revision] : undefined) ?? good,
     conflict: conflictOf(facts),
+    isCopy: originOf(facts) !== undefined,
+    quotaFollowsVolume,
     drift: [],
     mayRollOut: true,
     pullSecrets: facts.pullSecrets,

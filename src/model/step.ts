@@ -33,6 +33,8 @@ export interface MetadataPatch {
 export interface PodOrder {
   template: Template;
   ticket: Ticket;
+  /** In bytes. */
+  quota: number;
   metadata: MetadataPatch;
   /** The voters that will still be there afterwards, whose nodes and zones it should avoid most. */
   neighbours: string[];
@@ -61,6 +63,10 @@ export type Step = { notices?: Notice[] } & (
   | { kind: "CompareHashes"; member: Member }
   | { kind: "EnableDowngrade"; minor: number }
   | { kind: "CancelDowngrade" }
+  | { kind: "Compact"; revision: number }
+  | { kind: "Defragment"; member: Member }
+  | { kind: "ClearAlarm"; alarm: "NOSPACE" | "CORRUPT" }
+  | { kind: "ApplyUsers" }
 );
 
 export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
@@ -87,6 +93,8 @@ const IRREVERSIBLE: Step["kind"][] = [
   "Promote",
   "RemoveMember",
   "EnableDowngrade",
+  "Defragment",
+  "ApplyUsers",
 ];
 
 /** Whether a stale cache could make this step do harm. It is then planned again from live reads. */

@@ -1,13 +1,14 @@
 /** The revision that the spec asks for, or why the cluster cannot have it. */
-import { problemsOf, templateOf } from "../api/checks.js";
-import type { Ledger } from "../api/ledger.js";
+import { problemsOf } from "../api/checks.js";
 import { oncePerObject } from "../api/once.js";
 import type { Spec } from "../api/spec.js";
 import { digest } from "./digest.js";
 import type { Cluster } from "./facts.js";
-import type { Member } from "./member.js";
+import type { Observation } from "./observation.js";
+import { mebibytes, quotaOf } from "./space.js";
 import { revisionOf, type Revision } from "./revision.js";
 import { minorOf, pathProblem } from "./version.js";
+import { templateOf } from "../api/template.js";
 
 const problemsIn = oncePerObject(problemsOf);
 const lastRevisions = new WeakMap<Spec, Revision>();
@@ -28,12 +29,19 @@ function downgradeProblem({ template }: Revision, good?: Revision): string | und
     : "spec.storage cannot change while spec.version goes back a minor; change one after the other";
 }
 
-export function wantedOf(
-  cluster: Cluster,
-  ledger: Ledger,
-  members: Member[],
-  good?: Revision,
-): { wanted?: Revision; problems: string[] } {
+type Known = Pick<Observation, "cluster" | "ledger" | "members" | "good" | "quotaFollowsVolume">;
+
+/** One member with too small a quota stops the writes of all. */
+function quotaProblem(known: Known, { template }: Revision): string | undefined {
+  const [quota, { good, members }] = [quotaOf(known, template), known];
+  const used = Math.max(0, ...members.map(({ answer }) => answer?.dbSize ?? 0));
+  return good && quota < quotaOf(known, good.template) && quota < used
+    ? `spec.maintenance.quota or spec.storage.size leaves a quota of ${mebibytes(quota)}, and the database's file is larger`
+    : undefined;
+}
+
+export function wantedOf(known: Known): Pick<Observation, "wanted" | "problems"> {
+  const { cluster, ledger, members, good } = known;
   const problems = problemsIn(cluster.spec);
   if (problems.length > 0) return { problems };
   // Taking the annotation off again is no request to restart.
@@ -48,6 +56,8 @@ export function wantedOf(
   const problem =
     wanted.name === good?.name
       ? undefined
-      : (origins.map((from) => pathProblem(from, to)).find(Boolean) ?? downgradeProblem(wanted, good));
+      : (origins.map((from) => pathProblem(from, to)).find(Boolean) ??
+        downgradeProblem(wanted, good) ??
+        quotaProblem(known, wanted));
   return problem ? { problems: [problem] } : { wanted, problems };
 }

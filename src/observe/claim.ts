@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ANNOTATIONS } from "../api/names.js";
+import { ANNOTATIONS, LABELS } from "../api/names.js";
 import { parseQuantity } from "../api/quantity.js";
 import type { KubeObject } from "../kube/kinds.js";
 import type { Claim } from "../model/facts.js";
@@ -9,18 +9,27 @@ const Content = z.object({
     storageClassName: z.string().optional(),
     resources: z.object({ requests: z.object({ storage: z.string() }) }),
   }),
-  status: z.object({ phase: z.enum(["Pending", "Bound", "Lost"]).default("Pending") }).prefault({}),
+  status: z
+    .object({
+      phase: z.enum(["Pending", "Bound", "Lost"]).default("Pending"),
+      capacity: z.object({ storage: z.string().optional() }).optional(),
+    })
+    .prefault({}),
 });
 
 export function claimOf(object: KubeObject): Claim {
   const { spec, status } = Content.parse(object);
-  const { name, uid, annotations, deletionTimestamp } = object.metadata;
+  const { name, uid, labels, annotations, deletionTimestamp } = object.metadata;
   return {
     name,
     uid,
     deleting: deletionTimestamp !== undefined,
     phase: status.phase,
     size: parseQuantity(spec.resources.requests.storage) ?? 0,
+    capacity: parseQuantity(status.capacity?.storage ?? ""),
+    quotaFollowsVolume: LABELS.quota in labels,
+    namespace: annotations[ANNOTATIONS.namespace],
+    good: annotations[ANNOTATIONS.good],
     storageClassName: spec.storageClassName,
     memberID: annotations[ANNOTATIONS.memberID],
     clusterID: annotations[ANNOTATIONS.clusterID],

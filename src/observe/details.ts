@@ -1,4 +1,4 @@
-/** What a Pod or claim does not say itself. Except for a node's labels, it is looked up only when one is in trouble. */
+/** What the caches do not hold: why a Pod or claim is in trouble, and the Secrets that a spec names. */
 import { CONTAINER } from "../api/names.js";
 import type { KubeApi } from "../kube/api.js";
 import { eventsAbout, type Event } from "../kube/events.js";
@@ -7,6 +7,7 @@ import { digest } from "../model/digest.js";
 import type { Claim, Cluster, Exit, Pod } from "../model/facts.js";
 import { lastWords } from "../model/last-words.js";
 import { Memo } from "./memo.js";
+import type { Nodes } from "./nodes.js";
 
 /** A Pod this young is not asked why it has not started. */
 const STARTING_MS = 5000;
@@ -15,23 +16,25 @@ const PROVISIONING_MS = 8000;
 const LOG_MS = 2000;
 
 export class Details {
-  private readonly nodes = new Memo<KubeObject | undefined>(60_000, 60_000);
   private readonly events = new Memo<Event[]>(1000);
   private readonly logs = new Memo<string>(60_000);
-  private readonly secrets = new Memo<KubeObject | undefined>(2000);
+  private readonly secrets = new Memo<{ secret?: KubeObject; problem?: string }>(2000);
 
-  constructor(private readonly api: KubeApi) {}
+  constructor(
+    private readonly api: KubeApi,
+    private readonly nodes: Nodes,
+  ) {}
 
   async ofPod(namespace: string, pod: Pod): Promise<Pod> {
     const { node, container } = pod;
-    const [labelled, event, exit] = await Promise.all([
-      node && this.nodes.get(node.name, () => this.api.get({ kind: "Node", name: node.name })),
+    const [known, event, exit] = await Promise.all([
+      node && this.nodes.get(node.name),
       this.eventOf(namespace, pod),
       container.exit && this.exitOf(namespace, pod, container.exit),
     ]);
     return {
       ...pod,
-      node: node && { ...node, labels: labelled?.metadata.labels },
+      node: known ?? node,
       event,
       container: { ...container, exit },
     };
@@ -50,10 +53,18 @@ export class Details {
 
   /** Changes when any pull Secret of the spec does. */
   async pullSecretsOf({ namespace, spec }: Cluster): Promise<string> {
-    const read = ({ name }: { name: string }): Promise<KubeObject | undefined> =>
-      this.secrets.get(`${namespace}/${name}`, () => this.api.get({ kind: "Secret", namespace, name }));
-    const secrets = await Promise.all((spec.podTemplate?.spec?.imagePullSecrets ?? []).map(read));
-    return secrets.length > 0 ? digest(secrets.map((secret) => secret?.metadata.resourceVersion ?? "")) : "";
+    const names = spec.podTemplate?.spec?.imagePullSecrets ?? [];
+    const secrets = await Promise.all(names.map(({ name }) => this.secret(namespace, name)));
+    return secrets.length > 0 ? digest(secrets.map(({ secret }) => secret?.metadata.resourceVersion ?? "")) : "";
+  }
+
+  /** A Secret that is not ours, and so in no cache. */
+  async secret(namespace: string, name: string): Promise<{ secret?: KubeObject; problem?: string }> {
+    const found = await this.secrets.get(`${namespace}/${name}`, async () => {
+      const secret = await this.api.get({ kind: "Secret", namespace, name });
+      return secret ? { secret } : { problem: "does not exist" };
+    });
+    return found ?? { problem: "cannot be read" };
   }
 
   private async eventsAbout(namespace: string, uid: string): Promise<Event[]> {

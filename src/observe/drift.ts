@@ -2,15 +2,12 @@
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Manifest } from "../kube/api.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { oncePerObject } from "../api/once.js";
-import { contentOf } from "../kube/secret.js";
 import { named, type Objects } from "../kube/store.js";
 import { digest } from "../model/digest.js";
 import type { Observation } from "../model/observation.js";
 import type { Drift, SupportKind } from "../model/step.js";
-import { renewalTimeOf } from "../pki/certificates.js";
-import { PEER_KEYS, TLS_KEYS, type SecretOrder } from "../resources/secret.js";
 import type { Support } from "../resources/support.js";
+import { secretDrift, type Vault } from "./secrets.js";
 
 /** Whether all that we set is there. What the API server or others added does not count. */
 function contains(actual: unknown, wanted: unknown): boolean {
@@ -27,25 +24,6 @@ function isCurrent(actual: KubeObject, wanted: Manifest): boolean {
     actual.metadata.annotations[ANNOTATIONS.source] === digest(wanted) &&
     contains(actual, { ...wanted, apiVersion: undefined, kind: undefined })
   );
-}
-
-const renewalOf = oncePerObject((secret: KubeObject) =>
-  Math.min(
-    ...[TLS_KEYS, PEER_KEYS].flatMap(({ certificate }) => contentOf(secret)[certificate] ?? []).map(renewalTimeOf),
-  ),
-);
-
-function isSecretCurrent(secret: KubeObject, order: SecretOrder, secrets: KubeObject[], now: number): boolean {
-  if (order.isAuthority) return true;
-  const content = contentOf(secret);
-
-  const isWhole = order.leaves.every(({ issuer, keys }) => {
-    const authority = contentOf(named(secrets, issuer))[TLS_KEYS.certificate];
-    return content[keys.certificate] && content[keys.key] && content[keys.ca] === (authority ?? content[keys.ca]);
-  });
-  const isAsOrdered =
-    secret.metadata.annotations[ANNOTATIONS.source] === digest(order) && contains(content, order.texts);
-  return isWhole && isAsOrdered && now < renewalOf(secret);
 }
 
 function deletions(kind: SupportKind, objects: KubeObject[], keep: (string | undefined)[] = []): Drift[] {
@@ -74,32 +52,13 @@ function manifestDrift(
   ];
 }
 
-function secretDrift(orders: SecretOrder[], secrets: KubeObject[], now: number): Drift[] {
-  const stale = orders.filter((order) => {
-    const secret = named(secrets, order.name);
-    return !secret || !isSecretCurrent(secret, order, secrets, now);
-  });
-  const ofMembers = secrets.filter(({ metadata }) => LABELS.member in metadata.labels);
-  return [
-    ...stale.map(({ name, member }): Drift => ({ action: "Apply", kind: "Secret", name, member })),
-    ...deletions(
-      "Secret",
-      ofMembers,
-      orders.map(({ name }) => name),
-    ),
-  ];
-}
-
-export function driftOf(
-  { cluster, hasQuorum, clusterID, now }: Observation,
-  support: Support,
-  objects: Objects,
-): Drift[] {
+export function driftOf(observation: Observation, support: Support, objects: Objects, vault: Vault): Drift[] {
+  const { cluster, hasQuorum, clusterID } = observation;
   if (cluster.deleting)
     return (["Secret", "ControllerRevision", "ConfigMap"] as const).flatMap((kind) => deletions(kind, objects[kind]));
   const drift = [
     ...manifestDrift("Service", support.services, objects.Service),
-    ...secretDrift(support.secrets, objects.Secret, now),
+    ...secretDrift(observation, support.secrets, objects.Secret, vault),
     // Only a quorum can tell how many voters there are.
     ...(hasQuorum ? manifestDrift("PodDisruptionBudget", support.budgets, objects.PodDisruptionBudget) : []),
     ...deletions("ControllerRevision", objects.ControllerRevision, support.revisions),

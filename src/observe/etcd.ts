@@ -1,4 +1,4 @@
-import { clientName, PORTS, serviceHost } from "../api/names.js";
+import { ANNOTATIONS, clientName, PORTS, serviceHost } from "../api/names.js";
 import type { Credentials, Endpoint } from "../etcd/endpoint.js";
 import { readReport, readVersions } from "../etcd/http.js";
 import type { Links } from "../etcd/links.js";
@@ -6,31 +6,35 @@ import type { KubeObject } from "../kube/kinds.js";
 import { contentOf } from "../kube/secret.js";
 import { named } from "../kube/store.js";
 import { hasTLS } from "../model/address.js";
-import type { Facts, LeaderReport, Probe } from "../model/facts.js";
+import type { Facts, LeaderReport, Pod, Probe } from "../model/facts.js";
 import { viewOf } from "../model/view.js";
-import { TLS_KEYS } from "../resources/secret.js";
+import { KEYS } from "../resources/secret.js";
+import { keyringOf } from "./trust.js";
 
 type KubeFacts = Omit<Facts, "probes" | "leaderReport" | "now">;
 
-export function credentialsIn(secret: KubeObject | undefined, keys: typeof TLS_KEYS): Credentials | undefined {
+export function credentialsIn(secret: KubeObject | undefined, keys: typeof KEYS.client): Credentials | undefined {
   const { [keys.ca]: ca, [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
   return ca && certificate && key ? { ca, certificate, key } : undefined;
 }
 
 function probeAll({ cluster, pods }: KubeFacts, secrets: KubeObject[], links: Links): Promise<Facts["probes"]> {
-  const running = pods.flatMap(({ name, ip, ended }) => (ip && !ended ? [{ name, ip }] : []));
-  const credentials = hasTLS(cluster) ? credentialsIn(named(secrets, clientName(cluster.name)), TLS_KEYS) : undefined;
+  const running = pods.filter(({ ip, ended }) => ip && !ended);
+  const credentials = hasTLS(cluster)
+    ? credentialsIn(named(secrets, clientName(cluster.name)), KEYS.client)
+    : undefined;
   if (hasTLS(cluster) && !credentials) {
     const refusal: Probe = { kind: "Refusal", words: `the Secret ${clientName(cluster.name)} holds no certificate` };
     return Promise.resolve(Object.fromEntries(running.map(({ name }) => [name, refusal])));
   }
-  const endpointOf = (name: string, ip: string): Endpoint => ({
+  const tokenKey = keyringOf(cluster.name, secrets)?.tokenKey;
+  const endpointOf = ({ name, ip = "", annotations }: Pod): Endpoint => ({
     ip,
     name: serviceHost(name, cluster.namespace),
     ports: PORTS,
-    credentials,
+    credentials: credentials && ANNOTATIONS.login in annotations ? { ...credentials, tokenKey } : credentials,
   });
-  return links.probe(Object.fromEntries(running.map(({ name, ip }) => [name, endpointOf(name, ip)])));
+  return links.probe(Object.fromEntries(running.map((pod) => [pod.name, endpointOf(pod)])));
 }
 
 /** The metrics page is long, so the leader is asked for it only when a planner may need it. */

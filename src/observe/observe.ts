@@ -12,10 +12,13 @@ import type { Details } from "./details.js";
 import { driftOf } from "./drift.js";
 import { readEtcd } from "./etcd.js";
 import { podOf } from "./pod.js";
+import type { Auditor } from "./auditor.js";
+import { readVault, type Vault } from "./secrets.js";
 
 export interface Senses {
   details: Details;
   links: Links;
+  auditor: Auditor;
   clusterDomain: string;
 }
 
@@ -24,6 +27,7 @@ export interface Scene {
   observation: Observation;
   objects: Objects;
   support: Support;
+  vault: Vault;
 }
 
 const [readCluster, readPod, readClaim] = [oncePerObject(clusterOf), oncePerObject(podOf), oncePerObject(claimOf)];
@@ -48,7 +52,7 @@ async function readMembers(
 export async function observe(
   objects: Objects,
   memory: Memory,
-  { details, links, clusterDomain }: Senses,
+  { details, links, auditor, clusterDomain }: Senses,
 ): Promise<Scene> {
   const cluster = readCluster(objects.cluster);
   const stored = {
@@ -63,5 +67,13 @@ export async function observe(
   const etcd = await readEtcd(stored, objects.Secret, links);
   const assembled = assemble({ ...stored, ...etcd, pullSecrets, now: Date.now() }, memory);
   const support = supportOf(assembled, clusterDomain);
-  return { observation: { ...assembled, drift: driftOf(assembled, support, objects) }, objects, support };
+  const vault = await readVault(assembled, support.secrets, objects.Secret, details);
+  const observation = {
+    ...assembled,
+    drift: driftOf(assembled, support, objects, vault),
+    certificates: vault.trust?.certificates,
+    users: vault.roll?.users,
+    audit: auditor.consult(assembled),
+  };
+  return { observation, objects, support, vault };
 }

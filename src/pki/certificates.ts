@@ -1,67 +1,102 @@
-import { generateKeyPairSync, createPrivateKey, randomBytes, webcrypto, X509Certificate } from "node:crypto";
+/** Makes keys and certificates. */
+import { createPrivateKey, generateKeyPairSync, randomBytes, webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
 
-/** Both in PEM. */
+/** Both in PEM. A CA's certificate may be followed by those that lead to its root. */
 export interface KeyPair {
   certificate: string;
   key: string;
 }
 
-const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
-const HOUR_MS = 3_600_000;
-const DAYS = { authority: 3650, leaf: 365 };
+/** In milliseconds since 1970. */
+export interface Validity {
+  from: number;
+  to: number;
+}
 
-type Keys = x509.X509CertificateCreateWithKeyParams;
+const HOUR_MS = 3_600_000;
+/** Backdated, since clocks differ. */
+const forDays = (days: number): Validity => ({ from: Date.now() - HOUR_MS, to: Date.now() + days * 24 * HOUR_MS });
+
+const ALGORITHMS: Record<string, { name: string; namedCurve?: string; hash?: string }> = {
+  rsa: { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" },
+  prime256v1: { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" },
+  secp384r1: { name: "ECDSA", namedCurve: "P-384", hash: "SHA-384" },
+  secp521r1: { name: "ECDSA", namedCurve: "P-521", hash: "SHA-512" },
+  ed25519: { name: "Ed25519" },
+};
+
+export function algorithmOf(key: string): (typeof ALGORITHMS)[string] | undefined {
+  const { asymmetricKeyType = "", asymmetricKeyDetails } = createPrivateKey(key);
+  return ALGORITHMS[asymmetricKeyDetails?.namedCurve ?? asymmetricKeyType];
+}
+
+type Signing = Pick<x509.X509CertificateCreateWithKeyParams, "signingKey" | "signingAlgorithm">;
 x509.cryptoProvider.set(webcrypto as Parameters<typeof x509.cryptoProvider.set>[1]);
 
-async function signingKeyOf(pem: string): Promise<Keys["signingKey"]> {
-  const der = createPrivateKey(pem).export({ type: "pkcs8", format: "der" });
-  return webcrypto.subtle.importKey("pkcs8", der, ALGORITHM, false, ["sign"]);
+async function signingWith(key: string): Promise<Signing> {
+  const signingAlgorithm = algorithmOf(key) ?? { name: "unsupported" };
+  const der = createPrivateKey(key).export({ type: "pkcs8", format: "der" });
+  const signingKey = await webcrypto.subtle.importKey("pkcs8", der, signingAlgorithm, false, ["sign"]);
+  return { signingAlgorithm, signingKey };
+}
+
+export function createKeys(): { publicKey: string; privateKey: string } {
+  return generateKeyPairSync("ec", {
+    namedCurve: "P-256",
+    publicKeyEncoding: { type: "spki", format: "pem" },
+    privateKeyEncoding: { type: "pkcs8", format: "pem" },
+  });
+}
+
+/** Tools derive a CA's key identifier in different ways, and a chain is built only where the two are equal. */
+function authorityKeyOf(parent: x509.X509Certificate): x509.Extension[] {
+  const keyId = parent.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
+  return keyId ? [new x509.AuthorityKeyIdentifierExtension(keyId)] : [];
 }
 
 async function issue(
   commonName: string,
-  days: number,
+  { from, to }: Validity,
   extensions: x509.Extension[],
   issuer?: KeyPair,
 ): Promise<KeyPair> {
-  const { publicKey, privateKey: key } = generateKeyPairSync("ec", {
-    namedCurve: ALGORITHM.namedCurve,
-    publicKeyEncoding: { type: "spki", format: "pem" },
-    privateKeyEncoding: { type: "pkcs8", format: "pem" },
-  });
-  const subject = new x509.Name([{ CN: [commonName] }]);
-  const parent = issuer && new x509.X509Certificate(issuer.certificate);
+  const { publicKey, privateKey: key } = createKeys();
+  const subject = new x509.Name([commonName ? { CN: [commonName] } : { O: ["quorate"] }]);
+  const parent = issuer && new x509.X509Certificate(x509.PemConverter.decodeFirst(issuer.certificate));
   const own = new x509.PublicKey(publicKey);
   const certificate = await x509.X509CertificateGenerator.create({
     serialNumber: `01${randomBytes(15).toString("hex")}`,
     subject,
     issuer: parent?.subjectName ?? subject,
-    // Backdated, since clocks differ.
-    notBefore: new Date(Date.now() - HOUR_MS),
-    notAfter: new Date(Date.now() + days * 24 * HOUR_MS),
+    notBefore: new Date(from),
+    notAfter: new Date(to),
     publicKey: own,
-    signingKey: await signingKeyOf(issuer?.key ?? key),
-    signingAlgorithm: ALGORITHM,
+    ...(await signingWith(issuer?.key ?? key)),
     extensions: [
       ...extensions,
       await x509.SubjectKeyIdentifierExtension.create(own),
-      await x509.AuthorityKeyIdentifierExtension.create(parent?.publicKey ?? own),
+      ...(parent ? authorityKeyOf(parent) : []),
     ],
   });
   return { certificate: `${certificate.toString("pem")}\n`, key };
 }
 
-export function createAuthority(commonName: string): Promise<KeyPair> {
-  return issue(commonName, DAYS.authority, [
+export function createAuthority(commonName: string, validity = forDays(3650)): Promise<KeyPair> {
+  return issue(commonName, validity, [
     new x509.BasicConstraintsExtension(true, 0, true),
     new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.cRLSign, true),
   ]);
 }
 
 /** A server's certificate allows client use too: peers dial each other, and etcd's HTTP gateway dials etcd. */
-export function issueLeaf(issuer: KeyPair, commonName: string, hosts: string[]): Promise<KeyPair> {
+export function issueLeaf(
+  issuer: KeyPair,
+  commonName: string,
+  hosts: string[],
+  validity = forDays(365),
+): Promise<KeyPair> {
   const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
   const names = hosts.map((value) => ({ type: isIP(value) ? ("ip" as const) : ("dns" as const), value }));
   const extensions = [
@@ -70,15 +105,5 @@ export function issueLeaf(issuer: KeyPair, commonName: string, hosts: string[]):
     new x509.ExtendedKeyUsageExtension(hosts.length > 0 ? [serverAuth, clientAuth] : [clientAuth]),
     ...(hosts.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : []),
   ];
-  return issue(commonName, DAYS.leaf, extensions, issuer);
-}
-
-/** When two thirds of a certificate's life are over. One that cannot be read is due at once. */
-export function renewalTimeOf(certificate: string): number {
-  try {
-    const { validFrom, validTo } = new X509Certificate(certificate);
-    return (Date.parse(validFrom) + 2 * Date.parse(validTo)) / 3;
-  } catch {
-    return 0;
-  }
+  return issue(commonName, validity, extensions, issuer);
 }

@@ -14,25 +14,33 @@ function revisionToRecord({ target }: Observation, member: Member): string | und
 
 function record(cluster: Observation, member: Member): Step | undefined {
   const { claim, entry } = member;
-  if (!claim || !entry) return undefined;
+  if (!claim || !entry || !cluster.hasQuorum) return undefined;
   const rows = [
     [ANNOTATIONS.memberID, claim.memberID, entry.id],
     [ANNOTATIONS.clusterID, claim.clusterID, member.hasStarted ? cluster.clusterID : undefined],
+    [ANNOTATIONS.good, claim.good, cluster.good?.name],
+    [ANNOTATIONS.namespace, claim.namespace, cluster.cluster.namespace],
     [ANNOTATIONS.revision, claim.revision, revisionToRecord(cluster, member)],
   ] as const;
   const missing = rows.flatMap(([key, has, is]) => (is !== undefined && has !== is ? [[key, is] as const] : []));
   return missing.length > 0 ? { kind: "RecordMember", member, annotations: Object.fromEntries(missing) } : undefined;
 }
 
-/** A claim cannot shrink again, so it grows only once its revision is the good one. */
-function grow({ good }: Observation, member: Member): Step | undefined {
-  if (!good || member.claim?.phase !== "Bound" || member.revision?.name !== good.name) return undefined;
-  const { size } = good.template.storage;
+/** A claim cannot shrink again, so it grows only once its revision is the good one, or when a volume is full. */
+function sizeFor({ good, wanted, hasQuorum, members }: Observation, member: Member): string | undefined {
+  const isUrgent = members.some(({ clocks }) => clocks.cause?.reason === "VolumeFull");
+  if (isUrgent && wanted && volumeFits(member, wanted)) return wanted.template.storage.size;
+  return hasQuorum && member.entry && member.revision === good ? good?.template.storage.size : undefined;
+}
+
+function grow(cluster: Observation, member: Member): Step | undefined {
+  const size = sizeFor(cluster, member);
+  if (!size || member.claim?.phase !== "Bound") return undefined;
   return member.claim.size < Math.floor(parseQuantity(size) ?? 0) ? { kind: "GrowClaim", member, size } : undefined;
 }
 
 export function claimChores(cluster: Observation): Step[] {
-  const members = cluster.hasQuorum ? cluster.members.filter(({ claim, entry }) => entry && !claim?.deleting) : [];
+  const members = cluster.members.filter(({ claim }) => claim?.deleting === false);
   return members.flatMap((member) => record(cluster, member) ?? grow(cluster, member) ?? []);
 }
 

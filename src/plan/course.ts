@@ -3,7 +3,7 @@ import type { Step } from "../model/step.js";
 
 /** What quorate is doing or waiting for, as status will say it. */
 export interface Activity {
-  topic: "Hold" | "Join" | "Leave" | "Repair" | "Rollout";
+  topic: "Hold" | "Join" | "Leave" | "Repair" | "Rollout" | "Maintenance";
   reason: Reason;
   message: string;
   member?: string;

@@ -2,6 +2,7 @@
 import type { Observation } from "../model/observation.js";
 import type { Revision } from "../model/revision.js";
 import { isDowngrade, needsCanary, outgoingOf, votersOf } from "../model/roster.js";
+import { hasAlarm, quotaOf } from "../model/space.js";
 
 export const shortfallOf = (cluster: Observation): number => cluster.cluster.spec.replicas - votersOf(cluster).length;
 
@@ -13,10 +14,17 @@ function revisionForGap(cluster: Observation): Revision | undefined {
   return needsCanary(cluster) && ledger.failedJoin?.revision !== good?.name ? good : target;
 }
 
+/** Nothing is defragmented during a join, so an extra member gives way, unless it brings a larger quota. */
+function isOutOfSpace(cluster: Observation): boolean {
+  const { good, target } = cluster;
+  if (!good || !target || !hasAlarm(cluster, "NOSPACE")) return false;
+  return quotaOf(cluster, target.template) <= quotaOf(cluster, good.template);
+}
+
 export function demandOf(cluster: Observation): Revision | undefined {
   const shortfall = shortfallOf(cluster);
   if (shortfall > 0) return revisionForGap(cluster);
-  if (shortfall < 0) return undefined;
+  if (shortfall < 0 || isOutOfSpace(cluster)) return undefined;
   if (needsCanary(cluster)) return cluster.target;
   return outgoingOf(cluster).length > 0 ? revisionForGap(cluster) : undefined;
 }

@@ -2,11 +2,12 @@ import { memberName } from "../api/names.js";
 import type { Observation } from "../model/observation.js";
 import { founderOf, isMisordered } from "../model/roster.js";
 import type { Activity, Course } from "./course.js";
+import { canSign } from "../model/security.js";
 
 /** The first member of a new cluster, the only one that is never a learner. Its Pod is made as a chore. */
 export function planFounding(cluster: Observation): Course | undefined {
   const { target, members, clusterID } = cluster;
-  if (clusterID || !target) return undefined;
+  if (clusterID || !target || !canSign(cluster.certificates)) return undefined;
   const founder = founderOf(cluster);
   const name = founder?.name ?? memberName(cluster.cluster.name, cluster.nextOrdinal);
   const activity: Activity = {

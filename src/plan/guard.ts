@@ -4,7 +4,7 @@ import type { StepOf } from "../model/step.js";
 import { quorumOf } from "../model/view.js";
 import type { Activity, Course } from "./course.js";
 
-export type Change = StepOf<"AddLearner" | "Promote" | "UpdatePeerURL" | "RemoveMember" | "Restart">;
+export type Change = StepOf<"AddLearner" | "Promote" | "UpdatePeerURL" | "RemoveMember" | "Restart" | "Defragment">;
 
 /** A Pod in its grace period is about to stop. One that outlives it has a dead kubelet, and serves on. */
 export function isDependable({ now }: Observation, { isHealthy, pod }: Member): boolean {
@@ -23,6 +23,7 @@ function tallyAfter(cluster: Observation, { kind, member }: Change): { voters: n
     case "UpdatePeerURL":
       return { voters: voters + 1, healthy: healthy + Number(member.isHealthy) };
     case "Restart":
+    case "Defragment":
       return { voters: voters + 1, healthy };
   }
 }
@@ -31,8 +32,9 @@ function tallyAfter(cluster: Observation, { kind, member }: Change): { voters: n
 export function riskOf(cluster: Observation, change: Change): string | undefined {
   if (!cluster.hasQuorum) return "there is no quorum";
   const { voters, healthy } = tallyAfter(cluster, change);
-  // With one or two voters there is no other way to restart.
-  if (change.kind === "Restart" && voters <= 2 && healthy === voters - 1) return undefined;
+  // With one or two voters there is no other way to restart or defragment.
+  if ((change.kind === "Restart" || change.kind === "Defragment") && voters <= 2 && healthy === voters - 1)
+    return undefined;
   if (healthy >= quorumOf(voters)) return undefined;
   return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumOf(voters)}`;
 }

@@ -32,9 +32,17 @@ export function planDeletion(cluster: Observation): Course | undefined {
   return { activity: { ...activity, message }, step: dataDeletion(cluster) };
 }
 
-export function planPause({ cluster, conflict }: Observation): Course | undefined {
-  if (conflict)
-    return { activity: { topic: "Hold", reason: "PreCheckFailed", message: `${conflict}. Nothing is started.` } };
+/** Pods that were copied along with the volumes are stopped, since they would dial the original's members. */
+export function planConflict(cluster: Observation): Course | undefined {
+  const { conflict, isCopy } = cluster;
+  if (!conflict) return undefined;
+  return {
+    activity: { topic: "Hold", reason: "PreCheckFailed", message: `${conflict}. Nothing is started.` },
+    step: isCopy && !cluster.cluster.spec.paused ? podDeletion(cluster) : undefined,
+  };
+}
+
+export function planPause({ cluster }: Observation): Course | undefined {
   const message = "spec.paused is true: quorate reports, and changes nothing.";
   return cluster.spec.paused ? { activity: { topic: "Hold", reason: "Paused", message } } : undefined;
 }

@@ -4,11 +4,10 @@ import type { Observation } from "../model/observation.js";
 import { isCanary } from "../model/roster.js";
 import { timeOf, type Activity } from "./course.js";
 import { stallOf, timeLeftToJoin } from "./join-deadline.js";
+import { mebibytes } from "../model/space.js";
 
 /** How long a learner that answers may come no closer before status calls it stalled. */
 const STALL_MS = 8000;
-
-const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`;
 
 function standing({ members }: Observation, { answer, probe, pod, clocks }: Member): [Reason, string] {
   if (answer)

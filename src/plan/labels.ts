@@ -5,6 +5,7 @@ import { isSealed, livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { isCanary, isOut, votersOf } from "../model/roster.js";
 import type { MetadataPatch, Step } from "../model/step.js";
+import { minorityOf } from "../model/audit.js";
 
 type Values = Record<string, string | null>;
 type Current = Partial<Pick<Pod, "labels" | "annotations">>;
@@ -38,7 +39,8 @@ function isFreshFounder(cluster: Observation, { pod }: Member): boolean {
 /** Only a quorum can say who is what. Until a member is sealed it gets no role, and so no clients. */
 function roleLabels(cluster: Observation, member: Member, drains?: string): Values {
   if (!cluster.hasQuorum || !cluster.leaderID || !member.entry || !isSealed(livePod(member))) return {};
-  const serves = member.isVoter && !member.clocks.isDead && member.name !== drains && !isFreshFounder(cluster, member);
+  const isSound = member.isVoter && !member.clocks.isDead && !minorityOf(cluster).includes(member.name);
+  const serves = isSound && member.name !== drains && !isFreshFounder(cluster, member);
   return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
 }
 

@@ -14,6 +14,7 @@ import {
   noteFailedMember,
   passPointOfNoReturn,
 } from "./rollout-record.js";
+import { forgetApplied, noteAuth } from "./users.js";
 
 type Rule = (cluster: Observation) => Entry | undefined;
 
@@ -59,6 +60,8 @@ const RULES: Rule[] = [
   forgetFailedJoin,
   noteCanary,
   finishRollout,
+  noteAuth,
+  forgetApplied,
 ];
 
 export function planLedger(cluster: Observation): Step | undefined {

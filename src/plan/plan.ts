@@ -4,7 +4,7 @@ import { keyOf, type Step } from "../model/step.js";
 import { claimChores, cleanUpChores } from "./claims.js";
 import type { Activity, Course } from "./course.js";
 import { planFounding } from "./founding.js";
-import { planDeletion, planPause, planStop } from "./holds.js";
+import { planConflict, planDeletion, planPause, planStop } from "./holds.js";
 import { planJoin } from "./join.js";
 import { labelChores } from "./labels.js";
 import { planLedger } from "./ledger.js";
@@ -12,6 +12,11 @@ import { podChores } from "./pods.js";
 import { planRepair } from "./repair.js";
 import { planCure, planDowngradeCancel, planRollout } from "./rollout.js";
 import { planScaleIn } from "./scale-in.js";
+import { planCorruption } from "./corruption.js";
+import { leadershipChores } from "./leadership.js";
+import { estrangedChores, planRefresh, planUrgentRefresh } from "./refresh.js";
+import { planSpace } from "./space.js";
+import { userChores } from "./users.js";
 
 export interface Plan {
   /** The one step to take now. */
@@ -25,7 +30,18 @@ export interface Plan {
 }
 
 /** The first of these that has something to do, or to wait for, has the membership to itself. */
-const PLANNERS = [planRepair, planDowngradeCancel, planCure, planJoin, planScaleIn, planRollout];
+const PLANNERS = [
+  planRepair,
+  planCorruption,
+  planDowngradeCancel,
+  planCure,
+  planUrgentRefresh,
+  planJoin,
+  planScaleIn,
+  planRollout,
+  planRefresh,
+  planSpace,
+];
 
 function finalizerChore({ cluster }: Observation): Step[] {
   const isPresent = cluster.spec.terminationPolicy === "Delete";
@@ -43,14 +59,21 @@ function coursesOf(cluster: Observation): Course[] {
 }
 
 function choresAndCourses(cluster: Observation): { chores: Step[]; courses: Course[]; mayAct: boolean } {
-  const hold = planDeletion(cluster) ?? planPause(cluster);
+  const hold = planDeletion(cluster) ?? planConflict(cluster) ?? planPause(cluster);
   if (hold) return { chores: finalizerChore(cluster), courses: [hold], mayAct: true };
   const ledger = planLedger(cluster);
   const first = [...finalizerChore(cluster), ...(ledger ? [ledger] : []), ...supportChores(cluster)];
   const stop = planStop(cluster);
   if (stop) return { chores: first, courses: [stop], mayAct: true };
   const courses = coursesOf(cluster);
-  const upkeep = [...claimChores(cluster), ...podChores(cluster), ...labelChores(cluster, courses[0]?.drains)];
+  const upkeep = [
+    ...leadershipChores(cluster, courses[0]?.activity.member),
+    ...claimChores(cluster),
+    ...estrangedChores(cluster),
+    ...podChores(cluster),
+    ...userChores(cluster),
+    ...labelChores(cluster, courses[0]?.drains),
+  ];
   return { chores: [...first, ...upkeep, ...(ledger ? [] : cleanUpChores(cluster))], courses, mayAct: !ledger };
 }
 

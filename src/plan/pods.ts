@@ -8,6 +8,7 @@ import { atVersionOf, podHashOf, runSameProgram, type Revision } from "../model/
 import { founderOf, hasStaleURL, isMisordered, isOut, outgoingOf, volumeFits, votersOf } from "../model/roster.js";
 import type { Step, Ticket } from "../model/step.js";
 import { metadataPatch } from "./labels.js";
+import { quotaOf } from "../model/space.js";
 
 /**
  * The kubelet's back-off grows to five minutes, and nothing tells us that a registry or a network is back.
@@ -66,7 +67,13 @@ function start(cluster: Observation, member: Member): Step | undefined {
   return {
     kind: "StartPod",
     member,
-    order: { template, ticket, metadata, neighbours: neighbours.map(({ name }) => name) },
+    order: {
+      template,
+      ticket,
+      quota: quotaOf(cluster, template, member.claim?.size),
+      metadata,
+      neighbours: neighbours.map(({ name }) => name),
+    },
   };
 }
 
@@ -77,6 +84,12 @@ function isBackingOff({ container }: Pod): boolean {
   );
 }
 
+/** A full volume is cured by a larger one, and not by time. */
+function mayHaveHealed({ now }: Observation, { clocks, claim }: Member, pod: Pod): boolean {
+  if (clocks.cause?.reason !== "VolumeFull") return now - pod.createdAt > REMAKE_AFTER_MS;
+  return (claim?.capacity ?? 0) > Number(pod.annotations[ANNOTATIONS.capacity] ?? 0);
+}
+
 function isWorthAnotherTry(cluster: Observation, member: Member, pod: Pod): boolean {
   const { cause, pullSecrets } = member.clocks;
   const template = templateFor(cluster, member);
@@ -84,7 +97,7 @@ function isWorthAnotherTry(cluster: Observation, member: Member, pod: Pod): bool
   // A founder that runs may have written files already, which an older version could not read.
   if (isOnOldTemplate && (cause || (member === founderOf(cluster) && !pod.container.runningSince))) return true;
   if (pullSecrets && cluster.pullSecrets && pullSecrets.digest !== cluster.pullSecrets) return true;
-  return !member.loss && isBackingOff(pod) && cluster.now - pod.createdAt > REMAKE_AFTER_MS;
+  return !member.loss && isBackingOff(pod) && mayHaveHealed(cluster, member, pod);
 }
 
 function correctTicket(cluster: Observation, member: Member, pod: Pod): Step | undefined {

@@ -10,6 +10,8 @@ import { demandOf } from "./demand.js";
 import { best } from "./ranking.js";
 import { takeOut } from "./take-out.js";
 
+const RAISE_MS = 15_000;
+
 const rolling = (message: string, member?: string): Activity => ({
   topic: "Rollout",
   reason: "RollingOut",
@@ -26,10 +28,13 @@ export function timeLeftToReturn({ cluster }: Observation, { clocks }: Member): 
   return Math.min(rollout.progressDeadlineSeconds * 1000 - clocks.stalledFor, untilReplaced);
 }
 
+export function outageOf({ members }: Observation): string {
+  const voters = members.filter(({ isVoter }) => isVoter).length;
+  return voters <= 2 ? ` With ${voters === 1 ? "one voter" : "two voters"}, a restart is an outage.` : "";
+}
+
 function restart(cluster: Observation, member: Member, revision: Revision): Course {
-  const voters = cluster.members.filter(({ isVoter }) => isVoter).length;
-  const outage = voters <= 2 ? ` With ${voters === 1 ? "one voter" : "two voters"}, a restart is an outage.` : "";
-  const activity = rolling(`Restarting ${member.name} on revision ${revision.name}.${outage}`, member.name);
+  const activity = rolling(`Restarting ${member.name} on revision ${revision.name}.${outageOf(cluster)}`, member.name);
   return takeOut(cluster, { kind: "Restart", member, revision }, activity);
 }
 
@@ -82,6 +87,13 @@ export function planDowngradeCancel(cluster: Observation): Course | undefined {
   return { activity: rolling(`Cancelling the downgrade to 3.${ledger.downgrade}.`), step: { kind: "CancelDowngrade" } };
 }
 
+/** That takes etcd about 4 s. What holds it down for longer is a downgrade that the ledger does not know of. */
+function awaitClusterVersion(voters: Member[]): Course {
+  const isOverdue = voters.every(({ clocks }) => (clocks.connectedFor ?? 0) > RAISE_MS);
+  const activity = rolling("Waiting for etcd to raise its cluster version.");
+  return { activity, step: isOverdue ? { kind: "CancelDowngrade" } : undefined };
+}
+
 /** One at a time, only while all are well, and the leader last. */
 export function planRollout(cluster: Observation): Course | undefined {
   const { target } = cluster;
@@ -93,5 +105,5 @@ export function planRollout(cluster: Observation): Course | undefined {
   const inPlace = needsCanary(cluster) ? [] : outdated.filter((member) => !goesByReplacement(cluster, member));
   const next = best(inPlace, (member) => [!member.isLeader, member.ordinal ?? 0]);
   if (next) return planDowngrade(cluster, target) ?? restart(cluster, next, target);
-  return outdated.length > 0 ? undefined : { activity: rolling("Waiting for etcd to raise its cluster version.") };
+  return outdated.length > 0 ? undefined : awaitClusterVersion(voters);
 }

@@ -1,15 +1,24 @@
 import type { V1PersistentVolumeClaim } from "@kubernetes/client-node";
-import { ANNOTATIONS } from "../api/names.js";
-import type { Cluster } from "../model/facts.js";
+import { ANNOTATIONS, LABELS } from "../api/names.js";
+import type { Observation } from "../model/observation.js";
 import type { Revision } from "../model/revision.js";
 import { keptMetadata } from "./metadata.js";
 
-export function claimOf(cluster: Cluster, member: string, { name, template }: Revision): V1PersistentVolumeClaim {
+export function claimOf(
+  { cluster, quotaFollowsVolume }: Observation,
+  member: string,
+  { name, template }: Revision,
+): V1PersistentVolumeClaim {
   const { size, storageClassName } = template.storage;
+  const metadata = keptMetadata(cluster, member, member);
   return {
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",
-    metadata: { ...keptMetadata(cluster, member, member), annotations: { [ANNOTATIONS.revision]: name } },
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, ...(quotaFollowsVolume && { [LABELS.quota]: "follows-volume" }) },
+      annotations: { [ANNOTATIONS.revision]: name, [ANNOTATIONS.namespace]: cluster.namespace },
+    },
     spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: size } }, storageClassName },
   };
 }

@@ -3,17 +3,26 @@ import type { Template } from "../api/spec.js";
 import { clientURL, hasTLS, peerURL, schemeOf } from "../model/address.js";
 import type { Cluster } from "../model/facts.js";
 import { minorOf } from "../model/version.js";
+import { settingOf, spaceFlags } from "../model/space.js";
+import type { PodOrder } from "../model/step.js";
 
 export const VOLUME_PATH = "/var/lib/etcd";
 export const TLS_PATH = "/etc/etcd/tls";
 
-export function tlsFlags(version: string, folder = TLS_PATH): Record<string, string> {
+export const TOKEN_KEY = "token.key";
+
+export function tlsFlags(template: Template, folder = TLS_PATH): Record<string, string> {
+  const { version, clientAuth, tokens } = template;
+  // etcd asks for a client certificate as soon as it has a CA for them.
+  const clients = { "client-cert-auth": "true", "trusted-ca-file": `${folder}/ca.crt` };
+  // etcd's default tokens live in the memory of the members that were there at the login.
+  const signed = { "auth-token": `jwt,priv-key=${folder}/${TOKEN_KEY},sign-method=ES256,ttl=30m` };
   // A peer checks the caller's source address against its certificate, which fails behind a Service.
   // The peers' own CA keeps others out instead.
   const skipSAN = `${minorOf(version) < 6 ? "experimental-" : ""}peer-skip-client-san-verification`;
   return {
-    "client-cert-auth": "true",
-    "trusted-ca-file": `${folder}/ca.crt`,
+    ...(clientAuth === "Disabled" ? {} : clients),
+    ...(tokens && settingOf(template, "auth-token") === undefined ? signed : {}),
     "cert-file": `${folder}/tls.crt`,
     "key-file": `${folder}/tls.key`,
     "peer-client-cert-auth": "true",
@@ -24,10 +33,11 @@ export function tlsFlags(version: string, folder = TLS_PATH): Record<string, str
   };
 }
 
-export function argumentsOf(cluster: Cluster, member: string, { version, options }: Template): string[] {
+export function argumentsOf(cluster: Cluster, member: string, { template, quota }: PodOrder): string[] {
   const scheme = schemeOf(cluster);
   const flags = {
-    ...options,
+    ...template.options,
+    ...spaceFlags(template, quota),
     name: member,
     // One level down, because the root of a volume may hold lost+found.
     "data-dir": `${VOLUME_PATH}/data`,
@@ -36,7 +46,7 @@ export function argumentsOf(cluster: Cluster, member: string, { version, options
     "listen-metrics-urls": `http://0.0.0.0:${PORTS.metrics}`,
     "advertise-client-urls": clientURL(cluster, member),
     "initial-advertise-peer-urls": peerURL(cluster, member),
-    ...(hasTLS(cluster) ? tlsFlags(version) : {}),
+    ...(hasTLS(cluster) ? tlsFlags(template) : {}),
   };
   // The kubelet expands $(NAME) in arguments, and reads $$ as one $.
   return Object.entries(flags).map(([flag, value]) => `--${flag}=${value.replaceAll("$", () => "$$")}`);

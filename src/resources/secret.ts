@@ -1,28 +1,33 @@
-import { caName, clientName, memberSecretName, peerCAName, PORTS, serviceHost } from "../api/names.js";
+import { clientName, memberSecretName, PORTS, serviceHost, userSecretName } from "../api/names.js";
+import type { User } from "../api/security.js";
 import { clientURL, hasTLS } from "../model/address.js";
 import type { Cluster } from "../model/facts.js";
 import { clientServicesOf } from "./service.js";
 
-/** A certificate and its key, to be signed by the CA in the Secret `issuer`. */
+/** The keys of a Secret under which each realm's certificates stand. */
+export const KEYS = {
+  client: { ca: "ca.crt", certificate: "tls.crt", key: "tls.key" },
+  peer: { ca: "peer-ca.crt", certificate: "peer.crt", key: "peer.key" },
+};
+
+/** A certificate and its key. */
 export interface LeafOrder {
-  issuer: string;
+  realm: keyof typeof KEYS;
   commonName: string;
   /** Host names and addresses. With none it is for a client alone. */
   hosts: string[];
-  keys: { ca: string; certificate: string; key: string };
 }
 
-/** What a Secret is to hold. The keys themselves are made when it is written. */
+/** What a Secret is to hold. Keys and passwords are made when it is written. */
 export interface SecretOrder {
   name: string;
   member?: string;
-  isAuthority?: boolean;
+  user?: string;
   leaves: LeafOrder[];
   texts: Record<string, string>;
+  /** With no Secret to take it from, it is generated. */
+  password?: { from?: string };
 }
-
-export const TLS_KEYS = { ca: "ca.crt", certificate: "tls.crt", key: "tls.key" };
-export const PEER_KEYS = { ca: "peer-ca.crt", certificate: "peer.crt", key: "peer.key" };
 
 function namesOf(service: string, namespace: string, domain: string): string[] {
   const host = serviceHost(service, namespace);
@@ -35,28 +40,46 @@ function memberOrder(cluster: Cluster, member: string, domain: string): SecretOr
     ...namesOf(metadata?.name ?? "", cluster.namespace, domain),
     ...(spec?.clusterIP && spec.clusterIP !== "None" ? [spec.clusterIP] : []),
   ]);
-  const hosts = [...own, ...shared, "localhost", "127.0.0.1", "::1"];
-  const leaves = [
-    { issuer: caName(cluster.name), commonName: member, hosts, keys: TLS_KEYS },
-    { issuer: peerCAName(cluster.name), commonName: member, hosts: own, keys: PEER_KEYS },
+  const hosts = [...own, ...shared, "localhost", "127.0.0.1", "::1", ...(cluster.spec.tls.extraSANs ?? [])];
+  const leaves: LeafOrder[] = [
+    { realm: "client", commonName: member, hosts: [...new Set(hosts)] },
+    { realm: "peer", commonName: member, hosts: own },
   ];
   return { name: memberSecretName(member), member, leaves, texts: {} };
 }
 
-/** The Secrets of a cluster, each after those that sign it. */
-export function secretOrdersOf(cluster: Cluster, members: string[], domain: string): SecretOrder[] {
+function addressOf(cluster: Cluster): SecretOrder["texts"] {
   const name = clientName(cluster.name);
-  const texts = {
-    endpoint: clientURL(cluster, name),
-    host: serviceHost(name, cluster.namespace),
-    port: String(PORTS.client),
+  return { endpoint: clientURL(cluster, name), host: serviceHost(name, cluster.namespace), port: String(PORTS.client) };
+}
+
+/** The common name is the user. etcd's HTTP gateway refuses a certificate that has one, so a password user's has none. */
+function userOrder(cluster: Cluster, { name, method, passwordSecretName }: User): SecretOrder {
+  const hasPassword = method === "Password";
+  return {
+    name: userSecretName(cluster.name, name),
+    user: name,
+    leaves: [{ realm: "client", commonName: hasPassword ? "" : name, hosts: [] }],
+    texts: { ...addressOf(cluster), username: name },
+    password: hasPassword ? { from: passwordSecretName ?? undefined } : undefined,
   };
-  if (!hasTLS(cluster)) return [{ name, leaves: [], texts }];
-  // Once etcd's authentication is on, the common name is the user, and only root may change the membership.
-  const root = { issuer: caName(cluster.name), commonName: "root", hosts: [], keys: TLS_KEYS };
+}
+
+/** Only root may change the membership. */
+function clientOrder(cluster: Cluster): SecretOrder {
+  const order = { name: clientName(cluster.name), leaves: [], texts: addressOf(cluster) };
+  if (!hasTLS(cluster)) return order;
+  const login = cluster.spec.auth.enabled && { texts: { ...order.texts, username: "root" }, password: {} };
+  return { ...order, leaves: [{ realm: "client", commonName: "root", hosts: [] }], ...login };
+}
+
+/** The Secrets that clients and members use. */
+export function secretOrdersOf(cluster: Cluster, members: string[], domain: string): SecretOrder[] {
+  if (!hasTLS(cluster)) return [clientOrder(cluster)];
+  const { enabled, users = [] } = cluster.spec.auth;
   return [
-    ...[caName, peerCAName].map((nameOf) => ({ name: nameOf(cluster.name), isAuthority: true, leaves: [], texts: {} })),
-    { name, leaves: [root], texts },
+    clientOrder(cluster),
     ...members.map((member) => memberOrder(cluster, member, domain)),
+    ...(enabled ? users : []).map((user) => userOrder(cluster, user)),
   ];
 }

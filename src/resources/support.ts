@@ -28,7 +28,7 @@ export function supportOf(observation: Observation, domain: string): Support {
     ledger.good,
     ledger.rollout?.revision,
     wanted?.name,
-    ...members.map(({ claim }) => claim?.revision),
+    ...members.flatMap(({ claim }) => [claim?.revision, claim?.good]),
   ];
   return {
     secrets: secretOrdersOf(cluster, names, domain),

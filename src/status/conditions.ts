@@ -9,6 +9,8 @@ import { availabilityOf } from "./availability.js";
 import { readinessOf, type Evidence } from "./readiness.js";
 import { activitiesOf, applicationOf, preCheckOf } from "./refusals.js";
 import { fails, holds, type Verdict } from "./verdict.js";
+import { certificatesOf, usersOf } from "./security.js";
+import { canSign } from "../model/security.js";
 
 /** Kubernetes' limit is far higher, but nobody reads more. */
 const MAX_MESSAGE = 4000;
@@ -28,9 +30,11 @@ function hindranceOf({
   activities,
   preCheck,
   application,
+  certificates,
 }: Evidence): Pick<Activity, "reason" | "message"> | undefined {
   return (
-    activities.find(({ topic }) => topic === "Hold") ??
+    activities.find(({ topic, reason }) => topic === "Hold" || reason === "DataDiffers") ??
+    (canSign(cluster.certificates) ? undefined : certificates) ??
     (cluster.target ? undefined : [preCheck, application].find(({ status }) => status === "False"))
   );
 }
@@ -66,6 +70,8 @@ export function verdictsOf(cluster: Observation, plan: Plan): Record<ConditionTy
     preCheck: preCheckOf(cluster, plan),
     application: applicationOf(cluster, plan),
     availability: availabilityOf(cluster),
+    certificates: certificatesOf(cluster, plan),
+    users: usersOf(cluster, plan),
   };
   const ready = readinessOf(evidence);
   return {
@@ -76,6 +82,8 @@ export function verdictsOf(cluster: Observation, plan: Plan): Record<ConditionTy
     Progressing: progressOf(evidence, ready),
     MemberJoin: joinOf(evidence),
     MemberLeave: leaveOf(evidence),
+    CertificatesReady: evidence.certificates,
+    UsersReady: evidence.users,
   };
 }
 

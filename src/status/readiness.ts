@@ -9,6 +9,8 @@ import { describeStranger, findingOf, outlookOf } from "../plan/health.js";
 import { isRolloutPending } from "../plan/rollout-record.js";
 import { isWaking } from "./availability.js";
 import { fails, holds, type Verdict } from "./verdict.js";
+import { canSign } from "../model/security.js";
+import { hasAlarm } from "../model/space.js";
 
 export interface Evidence {
   cluster: Observation;
@@ -16,6 +18,8 @@ export interface Evidence {
   preCheck: Verdict;
   application: Verdict;
   availability: Verdict;
+  certificates: Verdict;
+  users: Verdict;
 }
 
 type Objection = (evidence: Evidence) => Pick<Verdict, "reason" | "message"> | undefined;
@@ -60,15 +64,26 @@ const offRevision: Objection = ({ cluster }) => {
   return { reason: "RolloutPending", message: cluster.mayRollOut ? "A rollout is about to start." : PENDING };
 };
 
-const alarm: Objection = ({ cluster }) => {
-  const alarms = new Set(cluster.members.flatMap(({ answer }) => answer?.alarms.map((each) => each.alarm) ?? []));
-  const message = `etcd has raised ${[...alarms].join(" and ")}, and refuses writes until a person clears that.`;
-  return alarms.size > 0 ? { reason: "AlarmRaised", message } : undefined;
+/** Whatever else is under way, that etcd refuses writes comes first. */
+const alarm: Objection = ({ cluster, activities }) => {
+  const planned = activities.find(({ reason }) => reason === "DataDiffers" || reason === "AlarmRaised");
+  const names = ["CORRUPT", "NOSPACE"].filter((name) => hasAlarm(cluster, name));
+  if (names.length === 0 || planned?.reason === "DataDiffers") return planned;
+  const [first] = activities;
+  const raised = `etcd has raised ${names.join(" and ")}, and refuses writes.`;
+  return first && first === planned
+    ? first
+    : { reason: "AlarmRaised", message: `${raised} ${first?.message ?? ""}`.trim() };
 };
 
+const isDefragmenting = ({ activities }: Evidence, { name }: Member): boolean =>
+  activities.some(({ reason, member }) => reason === "Defragmenting" && member === name);
+
 /** Ready promises that the client Service leads to every voter. */
-const notServing: Objection = ({ cluster }) => {
-  const member = votersOf(cluster).find((voter) => !livePod(voter)?.ready || !voter.pod?.labels[LABELS.serving]);
+const notServing: Objection = (evidence) => {
+  const member = votersOf(evidence.cluster)
+    .filter((voter) => !isDefragmenting(evidence, voter))
+    .find((voter) => !livePod(voter)?.ready || !voter.pod?.labels[LABELS.serving]);
   const state = member && (livePod(member) ? "not ready" : "terminating");
   return (
     member && {
@@ -96,10 +111,12 @@ const OBJECTIONS: Objection[] = [
   ({ activities }) => activities.find(({ reason }) => isFailure(reason)),
   ({ preCheck }) => unless(preCheck),
   ({ application }) => unless(application),
+  ({ cluster, certificates }) => (canSign(cluster.certificates) ? undefined : unless(certificates)),
+  alarm,
   stranger,
   offRevision,
-  ({ activities }) => activities.find(({ reason }) => reason !== "Paused"),
-  alarm,
+  ({ activities }) => activities.find(({ reason }) => reason !== "Paused" && reason !== "Defragmenting"),
+  ({ users }) => (users.reason === "UsersPending" ? users : undefined),
   (evidence) => incomplete(evidence) && (evidence.activities[0] ?? incomplete(evidence)),
   notServing,
 ];

@@ -62,7 +62,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
     expect(await passes(joiner, version, "startupProbe")).toBe(true);
     const hash = await leader.ask((client) => client.hash(revision));
     expect(await readPeerHash(joiner.endpoint, revision, joiner.peerCredentials)).toEqual(hash);
-    expect(await readPeerHash(joiner.endpoint, revision - 1, joiner.peerCredentials)).not.toEqual(hash);
+    expect((await readPeerHash(joiner.endpoint, revision - 1, joiner.peerCredentials)).hash).not.toBe(hash.hash);
     await expect(
       readPeerHash(joiner.endpoint, revision, { ...joiner.endpoint.credentials, ca: joiner.peerCredentials.ca }),
     ).rejects.toThrow();

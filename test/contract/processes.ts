@@ -32,6 +32,7 @@ async function freePort(): Promise<number> {
 /** One real etcd on loopback, with the operator's own certificates and TLS flags. */
 export class Process {
   log = "";
+  template: any = {};
   private child?: ChildProcess;
 
   constructor(
@@ -72,7 +73,7 @@ export class Process {
       "listen-metrics-urls": `http://127.0.0.1:${metrics}`,
       "initial-cluster": peers.map(({ name, peerURL }) => `${name}=${peerURL}`).join(),
       "initial-cluster-state": state,
-      ...tlsFlags(version, this.folder),
+      ...tlsFlags({ version, options: {}, pod: {}, ...this.template }, this.folder),
       ...more,
     };
     this.log = "";

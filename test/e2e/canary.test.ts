@@ -6,6 +6,7 @@ import { until } from "../lab/until.js";
 import { exampleRollout, promotion, rolledOut, rollOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
 import { wipe } from "./support/volumes.js";
+import { alter } from "./support/volumes.js";
 
 const MANUAL = promotion({ auto: false, scaleDownDelaySeconds: 0 });
 
@@ -82,12 +83,7 @@ scenario("R1: a canary whose data differs", async (s) => {
     /failed the gate SameData: at revision \d+ its key-value hash is/,
     async (cluster) => {
       await cluster.shows("Progressing", "AwaitingPromotion");
-      const path = `${await cluster.volume("demo-3")}/data/member/snap/db`;
-      const thaw = freeze(await processOf(cluster.pod("demo-3")));
-      const [content, file] = [await readFile(path, "latin1"), await open(path, "r+")];
-      for (const { index } of content.matchAll(/the-original-value/g)) await file.write("THE", index);
-      await file.close();
-      await thaw();
+      await alter(cluster, "demo-3", "THE");
       await cluster.request("promote", "demo-3");
     },
   );

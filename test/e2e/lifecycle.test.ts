@@ -6,6 +6,7 @@ import { conditionIn } from "./support/cluster.js";
 import { GAP, HEALED } from "./support/figures.js";
 import { api } from "./support/kube.js";
 import { scenario } from "./support/scenario.js";
+import { promotion } from "./support/rollouts.js";
 
 const nodesOf = (cluster) => cluster.status.members.map(({ node }) => node).sort();
 
@@ -112,18 +113,26 @@ scenario("L1: deleted, evicted and finished Pods come back as the same members",
   await workload.expectNothingLost();
 });
 
-scenario("replicas 0: the same members wake with their data", async (s) => {
-  const { cluster, workload } = await s.busyCluster();
-  const { ids } = cluster;
-  await cluster.scale(0);
-  await cluster.reaches("is stopped", ({ phase }) => phase === "Stopped");
-  expect([cluster.pods, cluster.status.ready]).toEqual([[], "0/0"]);
-  await cluster.scale(3);
-  await cluster.expectWhole(3);
-  expect(cluster.ids).toEqual(ids);
-  expect(await cluster.said("QuorumLost")).toEqual([]);
-  await workload.expectNothingLost();
-});
+scenario(
+  "replicas 0: the same members wake with their data, with a gap in their names and in mid-rollout",
+  async (s) => {
+    const { cluster, workload } = await s.busyCluster({ version: "3.5.15", ...promotion({ auto: false }) });
+    await cluster.request("replace", "demo-0");
+    await cluster.reaches("has lost demo-0", () => !cluster.ids["demo-0"]);
+    await cluster.patch({ version: "3.5.37" });
+    await cluster.has("Progressing", "AwaitingPromotion");
+    const { ids } = cluster;
+    await cluster.scale(0);
+    await cluster.reaches("is stopped", ({ phase }) => phase === "Stopped");
+    expect([cluster.pods, cluster.status.ready]).toEqual([[], "0/0"]);
+    await cluster.scale(3);
+    await cluster.has("Progressing", "AwaitingPromotion");
+    await cluster.reaches("is awake", ({ ready }) => ready === "3/3");
+    expect(cluster.ids).toEqual(ids);
+    expect(await cluster.said("QuorumLost")).toEqual([]);
+    await workload.expectNothingLost();
+  },
+);
 
 for (const [version, mode] of [
   ...ETCD_MINORS.map((each) => [each, "Auto"]),

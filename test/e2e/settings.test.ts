@@ -29,7 +29,7 @@ scenario("services follow the roles, and no setting that needs no restart causes
   expect(pod.metadata.labels.team).toBe("storage");
   expect(pod.spec.tolerations).toContainEqual(expect.objectContaining({ key: "dedicated" }));
   expect(pod.spec.containers[0].env).toContainEqual({ name: "GOMEMLIMIT", value: "400MiB" });
-  expect(pod.spec.containers[0].args).toContain("--auto-compaction-retention=1h");
+  expect(pod.spec.containers[0].args).toContain("--snapshot-count=20000");
 
   const [next = ""] = cluster.followers;
   await cluster.ask((client) => client.moveLeader(cluster.ids[next]));
@@ -72,10 +72,14 @@ scenario("services follow the roles, and no setting that needs no restart causes
   expect(cluster.runs).toEqual(runs);
 });
 
-scenario("deleted supporting objects come back, and paused changes nothing", async (s) => {
+scenario("D4: the same manifest changes nothing, deleted objects come back, and paused changes nothing", async (s) => {
   const cluster = await s.cluster();
   const { runs } = cluster;
+  const gitOps = ["--server-side", "--force-conflicts", "--field-manager=gitops", "-f", "deploy/examples/demo.yaml"];
+  for (let n = 0; n < 3; n++) await cluster.kubectl(["apply", ...gitOps]);
+  expect([await cluster.kubectl(["diff", ...gitOps]), cluster.history.at(-1).metadata.generation]).toEqual(["", 1]);
   const objects = [
+    "secret/demo-keyring",
     "service/demo-client",
     "service/demo-1",
     "pdb/demo",
@@ -116,21 +120,4 @@ scenario("objects of other owners are never touched", async (s) => {
   await cluster.kubectl(["delete", "etcd", "demo"]);
   expect((await cluster.get("Service", "demo-web")).spec.ports[0].port).toBe(80);
   expect((await cluster.get("PersistentVolumeClaim", "demo-0")).metadata.deletionTimestamp).toBeUndefined();
-});
-
-scenario("a deleted CA is not replaced under running members, and is after a stop", async (s) => {
-  const cluster = await s.cluster({ replicas: 1 });
-  await cluster.etcdctl(["put", "kept", "yes"]);
-  await cluster.kubectl(["delete", "secret", "demo-ca"]);
-  await cluster.shows(
-    "ApplyResources",
-    "ApplyResourcesFailed",
-    /demo-ca no longer holds the CA that the members trust/,
-  );
-  expect(cluster.status.ready).toBe("1/1");
-  await cluster.scale(0);
-  await cluster.reaches("is stopped", ({ phase }) => phase === "Stopped");
-  await cluster.scale(1);
-  await cluster.expectWhole(1);
-  expect(await cluster.etcdctl(["get", "kept", "--print-value-only"])).toBe("yes\n");
 });

@@ -48,6 +48,41 @@ const variables = [
 ];
 
 const version = "variables.spec.version";
+const [quota, size] = ["variables.spec.maintenance.quota", "variables.spec.storage.size"];
+const compaction = "variables.spec.maintenance.compaction";
+const retention = (mode: string, form: "count" | "duration"): object =>
+  field(
+    "spec.maintenance.compaction.retention",
+    SENTENCES[form],
+    `${compaction}.mode != "${mode}" || ${isScalar(`${compaction}.retention`)} && string(${compaction}.retention).matches("${PATTERNS[form]}")`,
+  );
+const maintenance = [
+  field(
+    "spec.maintenance.quota",
+    SENTENCES.quota,
+    `!has(${quota}) || ${quota} == null || ${isAtLeast(quota, LEAST.quota)} && isQuantity(string(${size})) && !quantity(string(${size})).isLessThan(quantity(string(${quota})))`,
+  ),
+  retention("Periodic", "duration"),
+  retention("Revision", "count"),
+  field(
+    "spec.maintenance.defragmentation.minFreeSize",
+    SENTENCES.quantity,
+    isAtLeast("variables.spec.maintenance.defragmentation.minFreeSize", "0"),
+  ),
+];
+
+const tls = "variables.spec.tls";
+const certificateUsers = (which: string): string =>
+  `variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && ${which}).map(u, u.name)`;
+const isSet = (path: string): string => `(has(${path}) && ${path} != null)`;
+const security = [
+  field("spec.tls.caSecretName", SENTENCES.caSecret, `(${tls}.mode == "Provided") == ${isSet(`${tls}.caSecretName`)}`),
+  field("spec.auth.enabled", SENTENCES.needsTLS, `!variables.spec.auth.enabled || ${tls}.mode != "Disabled"`),
+  eachKey("spec.options", SENTENCES.tokens, () => `k != "auth-token" || ${tls}.clientAuth != "Disabled"`),
+  eachKey("spec.auth.users", SENTENCES.method, () => "false", certificateUsers(`${tls}.clientAuth == "Disabled"`)),
+  eachKey("spec.auth.users", SENTENCES.passwordSecret, () => "false", certificateUsers(isSet("u.passwordSecretName"))),
+];
+
 const validations = [
   field("spec.version", SENTENCES.version, `type(${version}) == string && ${version}.matches("${PATTERNS.version}")`),
   field(
@@ -66,6 +101,8 @@ const validations = [
     (map) => `${isScalar(`${map}[k]`)} && string(${map}[k]).size() <= ${MAX_OPTION_LENGTH}`,
   ),
   eachKey("spec.podTemplate.spec.env", SENTENCES.variable, () => "!(k in variables.taken)", "variables.env"),
+  ...maintenance,
+  ...security,
   ...metadata("spec.podTemplate.metadata"),
   ...metadata("spec.rollout.canary.metadata"),
 ];

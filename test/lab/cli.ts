@@ -6,7 +6,9 @@ import { parseArgs } from "node:util";
 import { obstacle, startLab } from "./lab.js";
 import { runAttached } from "./shell.js";
 
-const USAGE = `npm run lab -- up [--bare]   start a lab until Ctrl-C; --bare leaves out the operator's image
+const USAGE = `npm run lab -- up            start a lab until Ctrl-C
+    --bare                   without the operator's image
+    --ipv6                   with IPv6 alone, and another cluster domain
 npm run lab -- run COMMAND   run a command inside the lab that is up`;
 
 async function enter(command: string[]): Promise<number> {
@@ -23,8 +25,8 @@ if (refusal) {
   process.exit(2);
 }
 if (verb === "run") process.exit(await enter(args));
-const { values } = parseArgs({ args, options: { bare: { type: "boolean" } } });
-const lab = await startLab({ withOperator: !values.bare });
+const { values } = parseArgs({ args, options: { bare: { type: "boolean" }, ipv6: { type: "boolean" } } });
+const lab = await startLab({ withOperator: !values.bare, platform: values.ipv6 ? "other" : "usual" });
 console.log(
   `The lab is up until Ctrl-C. In another shell:\n  export KUBECONFIG=${lab.kubeconfig}\n  ${lab.kubectl} get nodes`,
 );

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { CONTROL_PORT, HUB } from "./network.js";
+import { CONTROL_PORT, DOMAIN, HUB, HUB_HOST } from "./network.js";
 import { labSettings } from "./settings.js";
 import { run } from "./shell.js";
 
@@ -57,8 +57,8 @@ export async function freezeKubelet(node: string): Promise<Undo> {
   return freeze(pid);
 }
 
-async function control(verb: string, node: string): Promise<void> {
-  const response = await fetch(`http://${HUB}:${CONTROL_PORT}/${verb}/${node.replace("node-", "")}`, {
+async function control(verb: string, target: string): Promise<void> {
+  const response = await fetch(`http://${HUB_HOST}:${CONTROL_PORT}/${verb}/${target.replace("node-", "")}`, {
     method: "POST",
   });
   if (!response.ok) throw new Error(await response.text());
@@ -69,6 +69,11 @@ export async function killNode(node: string): Promise<Undo> {
   return () => control("start", node);
 }
 
+export async function killAPIServer(): Promise<Undo> {
+  await control("kill", "api");
+  return () => control("start", "api");
+}
+
 /** The folder that is a claim's volume. */
 export function volumeOf(claim: { metadata: { uid: string } }): string {
   return join(labSettings().state, "volumes", claim.metadata.uid);
@@ -77,7 +82,7 @@ export function volumeOf(claim: { metadata: { uid: string } }): string {
 /** Makes DNS answer these names with an address where no member is. */
 export function misdirect(names: string[]): Undo {
   const hosts = join(labSettings().state, "hosts");
-  const lines = names.map((name) => `${HUB} ${name}.cluster.local\n`).join("");
+  const lines = names.map((name) => `${HUB} ${name}.${DOMAIN}\n`).join("");
   appendFileSync(hosts, lines);
   return () => Promise.resolve(writeFileSync(hosts, readFileSync(hosts, "utf8").replace(lines, "")));
 }

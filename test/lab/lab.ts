@@ -9,7 +9,6 @@ import { buildOperatorImage } from "./images/operator.js";
 import { installEtcd } from "./install/etcd.js";
 import { installKubernetes } from "./install/kubernetes.js";
 import { installRuntime } from "./install/runtime.js";
-import { API_PORT, HUB } from "./network.js";
 import { withProgress } from "./progress.js";
 import { relay } from "./relay.js";
 import { ROOT } from "./root.js";
@@ -45,12 +44,13 @@ async function prepare(withOperator: boolean): Promise<Omit<Settings, "state"> &
 }
 
 /** Installs what is missing and starts a lab, which lives until `stop` or the end of this process. */
-export async function startLab({ withOperator = true } = {}): Promise<Lab> {
+export async function startLab({ withOperator = true, platform = "usual" } = {}): Promise<Lab> {
   const { path, ...settings } = await prepare(withOperator);
   const state = await mkdtemp(join(tmpdir(), "quorate-lab-"));
   const env = {
     PATH: [...path, process.env.PATH].join(delimiter),
     QUORATE_LAB: state,
+    QUORATE_LAB_PLATFORM: platform,
     KUBECONFIG: join(state, "kubeconfig.inside"),
     KUBECACHEDIR: join(state, "kubectl-cache"),
     ...Object.fromEntries(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map((name) => [name, ""])),
@@ -78,7 +78,7 @@ export async function startLab({ withOperator = true } = {}): Promise<Lab> {
   const door = await relay({ host: "127.0.0.1", port: 0 }, () => connect(join(state, "api.sock")));
   const kubeconfig = join(state, "kubeconfig");
   const inner = await readFile(env.KUBECONFIG, "utf8");
-  await writeFile(kubeconfig, inner.replace(`${HUB}:${API_PORT}`, `127.0.0.1:${door.port}`));
+  await writeFile(kubeconfig, inner.replace(/(?<="https:\/\/)[^"]+/, `127.0.0.1:${door.port}`));
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const entry = ["nsenter", `--target=${pid}`, "--net", "--mount", "--pid", `--wd=${ROOT}`, "env", ...variables];
   await writeFile(join(state, "enter.json"), JSON.stringify(entry));

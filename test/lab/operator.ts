@@ -2,9 +2,13 @@ import { join } from "node:path";
 import { ROOT } from "./root.js";
 import { run } from "./shell.js";
 
+export async function applyManifests(kubectl: string[]): Promise<void> {
+  await run([...kubectl, "apply", "-k", join(ROOT, "deploy")]);
+  await run([...kubectl, "wait", "--for=condition=Established", "crd", "--all"]);
+}
+
 /** Installs the operator as a user would, and waits until it runs. */
 export async function installOperator(kubectl: string[]): Promise<void> {
-  await run([...kubectl, "apply", "-k", join(ROOT, "deploy")]);
-  await run([...kubectl, "wait", "--for=condition=Established", "crd/etcdclusters.etcd.quorate.dev"]);
+  await applyManifests(kubectl);
   await run([...kubectl, "-n", "quorate-system", "rollout", "status", "deployment/quorate", "--timeout=180s"]);
 }

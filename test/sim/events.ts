@@ -3,6 +3,8 @@ import type { Spec } from "../../src/api/spec.js";
 import { endProcess, MISSING_VERSION } from "./kubelet.js";
 import { MISHAPS, type Operator } from "./operator.js";
 import { NODES, type World } from "./world.js";
+import { isWhole } from "./invariants.js";
+import { BLOAT } from "./raft.js";
 
 type Event = (world: World, n: number, operator: Operator) => string | undefined;
 
@@ -63,6 +65,7 @@ export const EVENTS = {
     return respec(world, { version: version === "3.6.17" ? "3.6.18" : "3.6.17", rollout: { ...rollout, canary } });
   },
   policy: (world, n) => respec(world, { terminationPolicy: n % 2 ? "Retain" : "Delete" }),
+  auth: (world) => respec(world, { auth: { enabled: !world.stored.cluster.spec.auth.enabled } }),
   pause: (world) => respec(world, { paused: !world.stored.cluster.spec.paused }),
   replace: (world, n) => request(world, "replace", pick(world.stored.claims, n)?.name ?? "nobody"),
   request: (world, n) => request(world, n % 2 ? "restart" : "retry", String(world.now)),
@@ -82,7 +85,7 @@ export const EVENTS = {
       : undefined,
   loseRecords: toMember("loses its claim's annotations", (world, name) => {
     if (world.stored.ledger?.clusterID)
-      world.setClaim(name, { memberID: undefined, clusterID: undefined, revision: undefined });
+      world.setClaim(name, { memberID: undefined, clusterID: undefined, revision: undefined, good: undefined });
   }),
 
   partition: toMember("is cut off from its peers, or comes back", (world, name) => toggle(world.cutOff, name)),
@@ -93,6 +96,33 @@ export const EVENTS = {
   deleteClaim: toMember("has its claim deleted", (world, name) => world.setClaim(name, { deleting: true })),
   empty: toMember("has its volume emptied", (world, name) => spoil(world, name, true)),
   damage: toMember("has its data damaged", (world, name) => spoil(world, name, false)),
+
+  alter: (world, n) => {
+    // Only a majority of sound members can tell which one is not.
+    const [name = "", { spec }] = [pick(world.stored.claims, n)?.name, world.stored.cluster];
+    const data = world.volumes.get(name)?.data;
+    if (!data || spec.replicas < 3 || !isWhole(world)) return undefined;
+    data.isAltered = true;
+    if (n % 2) world.alarms.add("CORRUPT");
+    return `${name} has its data altered${n % 2 ? ", and etcd raises CORRUPT" : ""}`;
+  },
+  bloat: (world, n) => {
+    if (!world.hasQuorum || world.stored.claims.some(({ size }) => size < 3 * BLOAT)) return undefined;
+    for (const { data } of world.volumes.values()) if (data) data.isBloated = true;
+    if (n % 2 === 0) return "most keys are deleted and compacted";
+    world.history = BLOAT;
+    world.index++;
+    world.alarms.add("NOSPACE");
+    return "history fills the quota, and etcd raises NOSPACE";
+  },
+  cordon: (world, n) => {
+    const name = pick(NODES, n) ?? "";
+    toggle(world.cordoned, name);
+    const isCordoned = world.cordoned.has(name);
+    for (const pod of world.stored.pods)
+      if (pod.node?.name === name) world.setPod(pod.name, { node: { name, isCordoned } });
+    return `${name} is ${isCordoned ? "cordoned" : "open again"}`;
+  },
 
   remove: byEtcdctl("removes a member", ({ membership }, id) => membership.remove(id)),
   update: byEtcdctl("changes a peer URL", (world, id) => world.membership.update(id, `https://${world.uid()}:2380`)),

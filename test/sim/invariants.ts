@@ -4,6 +4,10 @@ import { peerURL } from "../../src/model/address.js";
 import type { Step } from "../../src/model/step.js";
 import { quorumOf } from "../../src/model/view.js";
 import type { World } from "./world.js";
+import { BLOAT } from "./raft.js";
+
+const isAltered = (world: World, id: string): boolean =>
+  [...world.volumes.values()].some(({ data }) => data?.memberID === id && data.isAltered);
 
 function checkQuorum(world: World, step: Step): void {
   if (!("member" in step) || !world.hasQuorum) return;
@@ -15,7 +19,7 @@ function checkQuorum(world: World, step: Step): void {
   const isVoter = others.length < world.membership.voters.length;
   if (step.kind === "RemoveMember" && isVoter)
     world.require(up >= quorumOf(others.length), "3: a removal left no quorum");
-  const stopsVoter = (step.kind === "Restart" || step.kind === "DeletePod") && isVoter && world.isUp(id);
+  const stopsVoter = ["Restart", "DeletePod", "Defragment"].includes(step.kind) && isVoter && world.isUp(id);
   if (stopsVoter && others.length >= 2 && world.stored.cluster.spec.replicas > 0) {
     world.require(up >= quorumOf(others.length + 1), "3: a restart left no quorum");
   }
@@ -23,6 +27,16 @@ function checkQuorum(world: World, step: Step): void {
 
 export function checkStep(world: World, step: Step): void {
   checkQuorum(world, step);
+  const { entries, voters } = world.membership;
+  if (step.kind === "ClearAlarm" && step.alarm === "CORRUPT")
+    world.require(
+      !voters.some(({ id }) => isAltered(world, id)),
+      "1: CORRUPT was cleared while a voter's data differs",
+    );
+  if (step.kind === "Defragment") {
+    world.require(entries.length === voters.length, "3: a member was defragmented during a join");
+    world.require(voters.length === 1 || step.member.entry?.id !== world.leaderID, "3: the leader was defragmented");
+  }
   if (!("member" in step)) return;
   const { name } = step.member;
   const data = world.volumes.get(name)?.data;
@@ -50,8 +64,10 @@ export function checkStatus(world: World, { conditions }: Status): void {
 /** Whether a quorum's data has survived, so that the operator owes a whole cluster. */
 export function isRecoverable(world: World): boolean {
   const { voters } = world.membership;
+  // A volume that is too small for its data takes a person.
+  if (world.alarms.has("NOSPACE") && world.stored.claims.some(({ size }) => size < 3 * BLOAT)) return false;
   const intact = [...world.volumes].filter(
-    ([name, { data }]) => data && !data.isDamaged && world.claim(name)?.deleting === false,
+    ([name, { data }]) => data && !data.isDamaged && !data.isAltered && world.claim(name)?.deleting === false,
   );
   const holders = voters.filter(({ id }) => intact.some(([, { data }]) => data?.memberID === id));
   return voters.length === 0 || holders.length >= quorumOf(voters.length);

@@ -25,7 +25,7 @@ function schedule(world: World, { name, unschedulable }: Pod): void {
   }
   if (!tiedTo) world.volumes.set(name, { node });
   world.setClaim(name, { phase: "Bound" });
-  world.setPod(name, { node: { name: node }, unschedulable: undefined });
+  world.setPod(name, { node: { name: node, isCordoned: world.cordoned.has(node) }, unschedulable: undefined });
 }
 
 function found(world: World, pod: Pod, volume: Volume, version: string): undefined {
@@ -62,7 +62,11 @@ function join(world: World, pod: Pod, volume: Volume, version: string): string |
   if (entry.name) return "member has already been bootstrapped";
   if (world.downgrade !== undefined || minorOf(version) < world.clusterMinor)
     return "incompatible with current running cluster";
-  volume.data = { memberID: entry.id, index: -1000 };
+  volume.data = {
+    memberID: entry.id,
+    index: -1000,
+    isBloated: world.processOf(world.leaderID)?.volume.data?.isBloated,
+  };
   return undefined;
 }
 

@@ -8,9 +8,9 @@ import { equippedOf } from "../../src/resources/support.js";
 import { statusOf } from "../../src/status/status.js";
 import type { Coverage } from "./coverage.js";
 import { checkStatus, checkStep } from "./invariants.js";
-import { factsOf } from "./raft.js";
+import { auditOf, factsOf } from "./raft.js";
 import { take } from "./steps.js";
-import type { Stored, World } from "./world.js";
+import { USERS, type Stored, type World } from "./world.js";
 
 export const MISHAPS = ["fails", "commits without a reply", "commits late", "is cut off by a crash"] as const;
 const TIMED_OUT: Outcome = { kind: "Refused", by: "etcd", words: "no answer in time" };
@@ -68,7 +68,11 @@ export class Operator {
 
   private decide(stored: Stored): [Observation, Plan] {
     const assembled = assemble(factsOf(this.world, stored), this.memory);
-    const cluster = { ...assembled, drift: driftOf(assembled, stored) };
+    const cluster = Object.assign(assembled, {
+      drift: driftOf(assembled, stored),
+      audit: auditOf(this.world, assembled),
+      users: USERS,
+    });
     return [cluster, plan(cluster)];
   }
 

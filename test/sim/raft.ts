@@ -5,9 +5,13 @@ import { minorOf } from "../../src/model/version.js";
 import { viewOf } from "../../src/model/view.js";
 import { endProcess } from "./kubelet.js";
 import type { Process, Stored, World } from "./world.js";
+import type { Audit } from "../../src/model/audit.js";
+import type { Observation } from "../../src/model/observation.js";
 
 /** A new member is this far behind, and takes some seconds to catch up. */
 const CATCH_UP_PER_MS = 0.25;
+/** Nearly the default quota. */
+export const BLOAT = 1.9 * 2 ** 30;
 
 function connect(world: World): void {
   for (const [name, process] of world.processes) {
@@ -31,7 +35,7 @@ export function runRaft(world: World, elapsed: number): void {
   const up = [...world.processes].filter(([, { upSince }]) => upSince !== undefined);
   const voters = up.filter(([, { memberID }]) => world.membership.entry(memberID)?.isLearner === false);
   if (!voters.some(([, { memberID }]) => memberID === world.leaderID)) world.leaderID = voters[0]?.[1].memberID;
-  if (voters.some(([name]) => world.pod(name)?.labels[LABELS.serving])) world.index++;
+  if (world.alarms.size === 0 && voters.some(([name]) => world.pod(name)?.labels[LABELS.serving])) world.index++;
   for (const [name, { memberID, volume }] of up) {
     if (!volume.data) continue;
     volume.data.index = Math.min(world.index, volume.data.index + 1 + elapsed * CATCH_UP_PER_MS);
@@ -50,14 +54,23 @@ function answerOf(world: World, { memberID, version, volume, upSince }: Process)
     leaderID: isLed ? world.leaderID : undefined,
     term: 2,
     appliedIndex: 5000 + Math.floor(volume.data?.index ?? 0),
-    revision: 1,
+    revision: 1 + Math.floor(volume.data?.index ?? 0),
     version,
-    dbSize: 20480,
-    alarms: [],
+    dbSize: 20480 + (volume.data?.isBloated ? BLOAT : world.history),
+    dbSizeInUse: 20480 + world.history,
+    alarms: [...world.alarms].map((alarm) => ({ memberID: "a0", alarm })),
     isLinearizable: isLed && isVoter,
     entries: isVoter ? world.membership.entries : undefined,
     storageMinor: world.clusterMinor,
   };
+}
+
+/** The comparison of hashes, at once and always right. */
+export function auditOf(world: World, { members }: Observation): Audit {
+  const names = members.filter(({ isHealthy, answer }) => isHealthy && answer).map(({ name }) => name);
+  const altered = names.filter((name) => world.volumes.get(name)?.data?.isAltered);
+  const groups = [names.filter((name) => !altered.includes(name)), ...altered.map((name) => [name])];
+  return { revision: world.index, groups: groups.filter(({ length }) => length > 0), isCurrent: true };
 }
 
 /** What the operator would read, with these objects in its caches. etcd is always asked live. */

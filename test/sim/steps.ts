@@ -7,7 +7,7 @@ import type { Outcome } from "../../src/model/memory.js";
 import { podHashOf } from "../../src/model/revision.js";
 import type { MetadataPatch, Step, StepOf } from "../../src/model/step.js";
 import { ticketAnnotations } from "../../src/resources/ticket.js";
-import type { Stored, World } from "./world.js";
+import { USERS, type Stored, type World } from "./world.js";
 
 const [DONE, STALE] = [{ kind: "Done" }, { kind: "Stale" }] as const;
 
@@ -38,7 +38,9 @@ function onClaim(world: World, { name, claim }: Member, change: Parameters<World
 }
 
 function record(world: World, member: Member, annotations: Record<string, string>): Outcome {
-  const keys = (["memberID", "clusterID", "revision"] as const).filter((key) => ANNOTATIONS[key] in annotations);
+  const keys = (["memberID", "clusterID", "revision", "good", "namespace"] as const).filter(
+    (key) => ANNOTATIONS[key] in annotations,
+  );
   return onClaim(world, member, Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]]])));
 }
 
@@ -51,6 +53,7 @@ function createClaim(world: World, { name, revision }: StepOf<"CreateClaim">): O
     phase: "Pending",
     storageClassName,
     revision: revision.name,
+    quotaFollowsVolume: true,
   } as const;
   return when(!world.claim(name), () =>
     world.store({ claims: [...world.stored.claims, { ...claim, size: parseQuantity(size) ?? 0 }] }),
@@ -61,7 +64,7 @@ function startPod(world: World, { member: { name }, order }: StepOf<"StartPod">)
   return when(!world.pod(name), () => {
     const ticket = ticketAnnotations(world.stored.cluster, name, order.ticket, 0);
     const annotations = merged(
-      { ...ticket, [ANNOTATIONS.podHash]: podHashOf(order.template) },
+      { ...ticket, [ANNOTATIONS.podHash]: podHashOf(order.template), [ANNOTATIONS.quota]: String(order.quota) },
       order.metadata.annotations,
     );
     const state = { hasOwner: true, ended: false, ready: false, container: { started: false, restarts: 0 } };
@@ -147,6 +150,16 @@ export function take(world: World, step: Step, seen: Stored, isCutOff = false): 
       return callEtcd(world, () => void (world.leaderID = step.to.entry?.id));
     case "CompareHashes":
       return { kind: "Done", hashCheck: { member: step.member.name, at: world.now } };
+    case "Compact":
+      return callEtcd(world, () => void (world.history = 0));
+    case "Defragment":
+      return callEtcd(world, () => void delete world.volumes.get(step.member.name)?.data?.isBloated);
+    case "ClearAlarm":
+      return callEtcd(world, () => void world.alarms.delete(step.alarm));
+    case "ApplyUsers": {
+      const users = seen.cluster.spec.auth.enabled ? { applied: USERS.digest, taken: [] } : undefined;
+      return isCutOff ? DONE : writeLedger(seen.ledger && { ...seen.ledger, users });
+    }
     case "EnableDowngrade":
       return callEtcd(world, () => enableDowngrade(world, step.minor));
     case "CancelDowngrade":

@@ -6,6 +6,7 @@ import { Membership } from "./membership.js";
 
 export const NODES = ["node-1", "node-2", "node-3", "node-4"];
 export const GRACE_MS = 30_000;
+export const USERS = { digest: "users", problems: [] };
 export const START = Date.parse("2030-01-01T00:00:00Z");
 
 /** What the API server holds. Nothing in it is changed in place, so an old one is a stale cache. */
@@ -20,7 +21,7 @@ export interface Stored {
 
 export interface Volume {
   node: string;
-  data?: { memberID: string; index: number; isDamaged?: boolean };
+  data?: { memberID: string; index: number; isDamaged?: boolean; isAltered?: boolean; isBloated?: boolean };
 }
 
 export interface Process {
@@ -43,6 +44,8 @@ export class World {
   readonly deadNodes = new Set<string>();
   readonly cutOff = new Set<string>();
   readonly hidden = new Set<string>();
+  readonly cordoned = new Set<string>();
+  readonly alarms = new Set<string>();
   readonly story: string[] = [];
 
   clusterID?: string;
@@ -51,6 +54,8 @@ export class World {
   leaderID?: string;
   /** The last acknowledged write. */
   index = 0;
+  /** The bytes that a compaction would free. */
+  history = 0;
   clusterMinor = 0;
   downgrade?: number;
   readonly membership: Membership = new Membership({

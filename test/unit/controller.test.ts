@@ -159,10 +159,7 @@ test("a ledger of format 1 opens, and one of a later format is never acted on", 
     },
   };
   const open = (ledger: object) =>
-    ledgerOf(
-      "demo",
-      KubeObject.parse({ metadata: { name: "demo-state" }, data: { "ledger.json": JSON.stringify(ledger) } }),
-    );
+    ledgerOf(KubeObject.parse({ metadata: { name: "demo-state" }, data: { "ledger.json": JSON.stringify(ledger) } }));
   expect(open(stored)).toEqual({ ledger: stored });
   expect(open({ ...stored, format: 2 })).toEqual({
     ledgerProblem: expect.stringContaining("is not a ledger of format 1"),

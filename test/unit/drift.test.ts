@@ -1,20 +1,19 @@
 import { expect, test } from "@jest/globals";
 import { ANNOTATIONS } from "../../src/api/names.js";
 import { KubeObject } from "../../src/kube/kinds.js";
-import { encode } from "../../src/kube/secret.js";
 import { digest } from "../../src/model/digest.js";
 import { driftOf } from "../../src/observe/drift.js";
-import { createAuthority, issueLeaf } from "../../src/pki/certificates.js";
 import { supportOf } from "../../src/resources/support.js";
 import * as g from "./given.js";
 
-const DAY_MS = 86_400_000;
 const cluster = g.given(g.voters(3));
 const support = supportOf(cluster, "cluster.local");
 
 function actionsOn(name: string, objects: object, observation = cluster) {
   const none = { Service: [], Secret: [], PodDisruptionBudget: [], ControllerRevision: [] };
-  const drift = driftOf(observation, supportOf(observation, "cluster.local"), { ...none, ...objects } as any);
+  const drift = driftOf(observation, supportOf(observation, "cluster.local"), { ...none, ...objects } as any, {
+    passwords: {},
+  });
   return drift
     .filter((each) => each.name === name && each.kind in objects)
     .map(({ action, kind }) => `${action} ${kind}`);
@@ -47,14 +46,4 @@ test("a cluster that is down to two voters for a repair keeps its budget", () =>
     [],
     [3],
   ]);
-});
-
-test("a certificate is issued again after two thirds of its year", async () => {
-  const order = support.secrets.find(({ name }) => name === "demo-client");
-  const ca = await createAuthority("test");
-  const { certificate, key } = await issueLeaf(ca, "root", []);
-  const data = encode({ ...order?.texts, "ca.crt": ca.certificate, "tls.crt": certificate, "tls.key": key });
-  const objects = { Secret: [stored({ metadata: { name: "demo-client" }, data }, order)] };
-  const after = (days: number) => actionsOn("demo-client", objects, { ...cluster, now: Date.now() + days * DAY_MS });
-  expect([after(240), after(245)]).toEqual([[], ["Apply Secret"]]);
 });

@@ -1,5 +1,5 @@
 /** Builds the facts of a healthy cluster, changes them, and gives the Observation that the operator would have. */
-import { templateOf } from "../../src/api/checks.js";
+import { templateOf } from "../../src/api/template.js";
 import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
 import { Spec } from "../../src/api/spec.js";
 import { NO_MEMORY } from "../../src/model/memory.js";
@@ -41,6 +41,8 @@ export class World {
   memory = NO_MEMORY;
   /** What happens just before the last pass. */
   last = () => {};
+  /** What `observe` adds to the assembled facts. */
+  seen = {};
   revision = this.store();
 
   /** Stores the revision of the spec as it is now. */
@@ -97,7 +99,7 @@ export function given(...changes: Change[]) {
   let { memory } = world;
   for (let ago = world.seconds; ago > 0; ago--) memory = assemble(world.factsAt(NOW - ago * 1000), memory).memory;
   world.last();
-  return assemble(world.factsAt(NOW), memory);
+  return { ...assemble(world.factsAt(NOW), memory), ...world.seen };
 }
 
 export const statusGiven = (...changes: Change[]) => {
@@ -161,6 +163,8 @@ export const planned =
       size: 8 * 2 ** 30,
       storageClassName: "local",
       revision: world.revision.name,
+      good: world.ledger.good,
+      namespace: "ns",
     });
     world.ledger.next = Number(name.split("-")[1]) + 1;
   };
@@ -207,6 +211,7 @@ export const learner =
       revision: 9,
       version,
       dbSize: 20480,
+      dbSizeInUse: 16384,
       alarms: [],
     };
   };
@@ -297,3 +302,12 @@ export const foundedWith =
     world.revision = world.store();
     world.clusterMinor = Number(world.revision.template.version.split(".")[1]);
   };
+
+export const seeing =
+  (values: object): Change =>
+  (world) =>
+    Object.assign(world.seen, values);
+export const remembering =
+  (values: object): Change =>
+  (world) =>
+    (world.memory = { ...world.memory, ...values });

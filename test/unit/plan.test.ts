@@ -1,29 +1,9 @@
 import { describe, expect, test } from "@jest/globals";
 import { ANNOTATIONS } from "../../src/api/names.js";
 import { NO_PEER_ANSWERED } from "../../src/model/last-words.js";
-import { keyOf } from "../../src/model/step.js";
 import { plan } from "../../src/plan/plan.js";
 import * as g from "./given.js";
-
-/** The step as a line of text, or the reason for the wait. */
-function next(...changes: g.Change[]) {
-  const { step, activities } = plan(g.given(...changes));
-  if (!step) return `wait: ${activities[0]?.reason ?? "nothing"}`;
-  if (step.kind === "StartPod") return `${keyOf(step)} ${step.order.ticket.kind}`;
-  if (step.kind === "SetTicket") return `${keyOf(step)} ${step.ticket.kind}`;
-  if (step.kind === "LabelPod")
-    return `${keyOf(step)} ${JSON.stringify(step.metadata.labels).replaceAll(/etcd.quorate.dev\/|"/g, "")}`;
-  if (step.kind === "WriteLedger")
-    return `Ledger: ${step.notices?.map(({ message }) => message).join(" ") ?? JSON.stringify(step.ledger)}`;
-  return step.kind === "MoveLeader" ? `${keyOf(step)} to ${step.to.name}` : keyOf(step);
-}
-
-type Row = [title: string, changes: g.Change[], expected: string | RegExp];
-const rows = (table: Row[]) =>
-  test.each(table)("%s", (_, changes, expected) => {
-    if (typeof expected === "string") expect(next(...changes)).toBe(expected);
-    else expect(next(...changes)).toMatch(expected);
-  });
+import { next, rows } from "./rows.js";
 
 const three = g.voters(3);
 const growing = g.all(three, g.wants(4));
@@ -480,8 +460,13 @@ describe("holds", () => {
     ["unless the policy has changed", [three, deleting("Retain")], "SetFinalizer"],
     [
       "volumes of another namespace are not started",
-      [three, g.withoutPod("demo-1"), g.ledger({ namespace: "other" })],
+      [g.voters(1), g.withoutPod("demo-0"), g.ledger({ namespace: "other" })],
       "wait: PreCheckFailed",
+    ],
+    [
+      "and Pods that were copied with them are stopped",
+      [three, g.claim("demo-0", { namespace: "other" })],
+      "DeletePod demo-1",
     ],
   ]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { parse } from "yaml";
-import { problemsOf, templateOf } from "../../src/api/checks.js";
+import { problemsOf } from "../../src/api/checks.js";
 import { parseQuantity } from "../../src/api/quantity.js";
 import { Spec } from "../../src/api/spec.js";
 import { parseOptions } from "../../src/controller/options.js";
@@ -9,6 +9,7 @@ import { podHashOf, revisionOf } from "../../src/model/revision.js";
 import { pathProblem } from "../../src/model/version.js";
 import { BAD_SPECS } from "../bad-specs.js";
 import { obstacle } from "../lab/lab.js";
+import { templateOf } from "../../src/api/template.js";
 
 const specOf = (yaml: string) => Spec.parse(parse(`{${yaml}}`));
 const nameOf = (yaml: string) => revisionOf("demo", templateOf(specOf(yaml))).name;

@@ -14,7 +14,7 @@ function expectKills(operator: OutsideOperator, operation: string, among: string
 
 scenario("a crash after every write: create, then scale-in", async (s) => {
   const operator = await OutsideOperator.of(s);
-  operator.crashes = true;
+  operator.crashes = /./;
   const { cluster, workload } = await s.busyCluster();
   await cluster.expectWhole(3);
   // No join was begun twice, or given up.
@@ -30,7 +30,7 @@ scenario("a crash after every write: create, then scale-in", async (s) => {
 scenario("a crash after every write: scale-out, then replacement of the leader", async (s) => {
   const operator = await OutsideOperator.of(s);
   const { cluster, workload } = await s.busyCluster({ replicas: 2 });
-  operator.crashes = true;
+  operator.crashes = /./;
   await cluster.scale(3);
   await cluster.expectWhole(3);
   expectKills(operator, "scale-out", JOIN);
@@ -47,7 +47,7 @@ scenario("a crash after every write: scale-out, then replacement of the leader",
 scenario("a crash after every write: a rollout behind a canary", async (s) => {
   const operator = await OutsideOperator.of(s);
   const { cluster, workload } = await s.busyCluster({ rollout: BRISK });
-  operator.crashes = true;
+  operator.crashes = /./;
   await cluster.patch({ version: "3.7.5" });
   await rolledOut(cluster);
   await cluster.expectWhole(3);

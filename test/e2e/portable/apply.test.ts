@@ -75,6 +75,8 @@ scenario("spec {}: three voters on three nodes, with TLS, and a status that says
     "Progressing=False Idle",
     "MemberJoin=True MemberJoinSucceed",
     "MemberLeave=True MemberLeaveSucceed",
+    "CertificatesReady=True CertificatesValid",
+    "UsersReady=True NotNeeded",
   ]);
   expect(new Set(cluster.history.flatMap((each) => each.status?.phase ?? []))).toEqual(
     new Set(["Creating", "Running"]),

@@ -13,6 +13,9 @@ const REFUSED_BY_SCHEMA = [
   ["image: {repository: 'etcd:v3.6.17'}", "must have no tag or digest: set spec.version"],
   ["services: [{name: client}]", "'client' and numbers name quorate's own Services"],
   ["services: [{name: '1'}]", "'client' and numbers name quorate's own Services"],
+  ["tls: {extraSANs: ['https://etcd.example.com']}", "must be a host name or an IP address"],
+  ["tls: {extraSANs: ['10.0.0.1:2379']}", "must be a host name or an IP address"],
+  ["auth: {users: [{name: root}]}", "and not root"],
   ["services: [{name: a}, {name: a}]", "spec.services[1]: Duplicate value"],
 ];
 
@@ -23,7 +26,11 @@ scenario("bad input: kubectl apply names the field and the cause", async (s) => 
     await expect(apply(manifest(`{${spec}}`))).rejects.toThrow(message);
   await expect(apply(manifest("{}", "x".repeat(41)))).rejects.toThrow("at most 40 characters");
   await expect(apply(manifest("{}", "my.etcd"))).rejects.toThrow("must start with a letter and have no dots");
-  for (const spec of ["", "{storage: , options: , resources: }"])
+  for (const spec of [
+    "",
+    "{storage: , options: , resources: }",
+    "{tls: {caSecretName: null}, maintenance: {quota: null}}",
+  ])
     expect(await apply(manifest(spec))).toMatch("created");
 });
 

@@ -2,10 +2,11 @@ import { expect } from "@jest/globals";
 import { Informer } from "../../../src/kube/informer.js";
 import type { Kind } from "../../../src/kube/kinds.js";
 import { contentOf } from "../../../src/kube/secret.js";
-import { MemberClient } from "../../../src/etcd/client.js";
+import { connect, MemberClient } from "../../../src/etcd/client.js";
 import { volumeOf } from "../../lab/faults.js";
 import { until } from "../../lab/until.js";
 import { api, kubectl } from "./kube.js";
+import type { Endpoint } from "../../../src/etcd/endpoint.js";
 
 export const conditionIn = (status, type: string) => status?.conditions?.find((each) => each.type === type);
 
@@ -133,18 +134,37 @@ export class TestCluster {
     return until(`${type} is ${reason} with ${words}`, look, { everyMs: 50 });
   }
 
-  /** A member, or the client Service, as a client with the client Secret reaches it. */
-  async endpoint(member?: string) {
-    const {
-      "ca.crt": ca,
-      "tls.crt": certificate,
-      "tls.key": key,
-      host,
-    } = contentOf(await this.get("Secret", `${this.name}-client`));
+  /** Waits until a condition has that reason now. */
+  has(type: string, reason: string, words = /./) {
+    return this.reaches(`has ${type} ${reason} with ${words}`, (status) => {
+      const condition = conditionIn(status, type);
+      return condition?.reason === reason && words.test(condition.message);
+    });
+  }
+
+  secret = async (name: string) => contentOf(await this.get("Secret", name)) as Record<string, string>;
+
+  /** Writes these keys of a Secret, as a person or another tool would. */
+  putSecret(name: string, stringData: Record<string, string>, labels = {}) {
+    const secret = { apiVersion: "v1", kind: "Secret", metadata: { name, labels }, stringData };
+    return this.kubectl(["apply", "--server-side", "--force-conflicts", "-f", "-"], secret);
+  }
+
+  /** One use of a connection, by default to the leader. */
+  async use<T>(work: (client: ReturnType<typeof connect>) => Promise<T>, endpoint?: Endpoint) {
+    const client = connect(endpoint ?? (await this.endpoint(this.status.leader)));
+    return work(client).finally(() => client.close());
+  }
+
+  /** A member, or the client Service, as a client with that Secret reaches it. */
+  async endpoint(member?: string, secret = `${this.name}-client`): Promise<Endpoint> {
+    const { "ca.crt": ca, "tls.crt": certificate, "tls.key": key, host } = await this.secret(secret);
     const ip = member
       ? this.pod(member).status.podIP
       : (await this.get("Service", `${this.name}-client`)).spec.clusterIP;
-    const credentials = ca && certificate && key ? { ca, certificate, key } : undefined;
+    const takesTokens = this.pods[0]?.metadata.annotations["etcd.quorate.dev/login"];
+    const tokenKey = takesTokens && (await this.secret(`${this.pods[0].metadata.name}-tls`))["token.key"];
+    const credentials = ca && certificate && key ? { ca, certificate, key, tokenKey } : undefined;
     return { ip, name: host ?? "", credentials, ports: { client: 2379, peer: 2380, metrics: 2381 } };
   }
 

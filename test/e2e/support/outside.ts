@@ -7,7 +7,7 @@ import { Agent, request } from "node:https";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { API_PORT, HUB } from "../../lab/network.js";
+import { API_PORT, DOMAIN, HUB } from "../../lab/network.js";
 import { labSettings } from "../../lab/settings.js";
 import { kubectl } from "./kube.js";
 import type { Scenario } from "./scenario.js";
@@ -19,8 +19,8 @@ function gistOf(body: string) {
 }
 
 export class OutsideOperator {
-  /** While true, the operator is killed after each write, before it hears the reply, and started again. */
-  crashes = false;
+  /** The operator is killed after each write whose path matches, before it hears the reply, and started again. */
+  crashes?: RegExp;
   /** The writes that it was killed after. */
   readonly killedAfter: string[] = [];
   private child?: ChildProcess;
@@ -44,10 +44,14 @@ export class OutsideOperator {
 
   start() {
     const log = openSync(this.files, "a");
-    this.child = spawn(process.execPath, ["dist/main.js", `--namespaces=${this.namespace}`], {
-      env: { ...process.env, KUBECONFIG: `${this.files}.kubeconfig` },
-      stdio: ["ignore", log, log],
-    });
+    this.child = spawn(
+      process.execPath,
+      ["dist/main.js", `--namespaces=${this.namespace}`, `--cluster-domain=${DOMAIN}`],
+      {
+        env: { ...process.env, KUBECONFIG: `${this.files}.kubeconfig` },
+        stdio: ["ignore", log, log],
+      },
+    );
   }
 
   async stop() {
@@ -86,7 +90,7 @@ export class OutsideOperator {
   private async pass(from: IncomingMessage, to: ServerResponse) {
     const { method = "", url = "" } = from;
     const [body, [path = "", query = ""]] = [(await buffer(from)).toString(), url.split("?")];
-    const isFatal = this.crashes && method !== "GET" && !query.includes("dryRun") && this.isNew(path, body);
+    const isFatal = this.crashes?.test(path) && method !== "GET" && !query.includes("dryRun") && this.isNew(path, body);
     const what = path.split(`/${this.namespace}/`)[1] ?? "";
     // Calls to etcd do not pass here. But the first thing that follows each is its event, which is held back.
     if (isFatal && what === "events") return this.crash(`etcd ${JSON.parse(body).reason}`);

@@ -1,5 +1,6 @@
-import { rm } from "node:fs/promises";
+import { open, readFile, rm } from "node:fs/promises";
 import { freeze, processOf } from "../../lab/faults.js";
+import { until } from "../../lab/until.js";
 
 /** Changes a member's files while its process stands still, then ends it. */
 export async function tamper(cluster, member: string, change: (data: string) => Promise<unknown>) {
@@ -10,3 +11,14 @@ export async function tamper(cluster, member: string, change: (data: string) => 
 }
 
 export const wipe = (cluster, member: string) => tamper(cluster, member, (data) => rm(data, { recursive: true }));
+
+/** Changes the first letters of "the-original-value" in a running member's database. */
+export async function alter(cluster, member: string, letters: string) {
+  const path = `${await cluster.volume(member)}/data/member/snap/db`;
+  await until("the value is in the file", async () => (await readFile(path, "latin1")).includes("the-original-value"));
+  const thaw = freeze(await processOf(cluster.pod(member)));
+  const [content, file] = [await readFile(path, "latin1"), await open(path, "r+")];
+  for (const { index } of content.matchAll(/the-original-value/g)) await file.write(letters, index);
+  await file.close();
+  await thaw();
+}

@@ -18,7 +18,8 @@ export class Workload {
   private readonly loops: Promise<void>[];
   private endWatch = () => {};
 
-  constructor(private readonly endpoint: Endpoint) {
+  /** A client whose Secret has changed sets `endpoint` anew, and uses it from its next connection. */
+  constructor(public endpoint: Endpoint) {
     this.loops = [this.write(), this.watch()];
   }
 
@@ -52,7 +53,9 @@ export class Workload {
         setTimeout(end, 3000);
         this.endWatch = end;
         stream.on("error", () => end()).on("end", end);
-        stream.on("data", ({ events }) => {
+        stream.on("data", ({ events, compact_revision }) => {
+          // What a compaction took before it was watched shows as missing.
+          if (Number(compact_revision) > next) next = Number(compact_revision);
           for (const { kv } of events) {
             this.watched.set(kv.key.toString(), kv.mod_revision);
             next = Number(kv.mod_revision) + 1;
@@ -70,8 +73,13 @@ export class Workload {
     await until("writes are acknowledged", () => this.acknowledged.size >= goal);
   }
 
+  async watchedAll() {
+    const last = [...this.acknowledged.keys()].at(-1) ?? "";
+    await until("the watcher has caught up", () => this.watched.has(last));
+  }
+
   /** Stops, and checks that every acknowledged write is stored and was watched, at its revision. */
-  async expectNothingLost() {
+  async expectNothingLost({ isWatched = true } = {}) {
     await this.wrote();
     this.stopped.writer = true;
     await this.loops[0];
@@ -83,8 +91,8 @@ export class Workload {
     const missingIn = (found: Map<string, string>) =>
       [...this.acknowledged].filter(([key, revision]) => found.get(key) !== revision);
     expect(missingIn(stored)).toEqual([]);
-    await until("the watcher has caught up", () => this.watched.has([...this.acknowledged.keys()].at(-1) ?? ""));
-    expect(missingIn(this.watched)).toEqual([]);
+    await this.watchedAll();
+    if (isWatched) expect(missingIn(this.watched)).toEqual([]);
     await this.stop();
   }
 

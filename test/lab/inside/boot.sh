@@ -7,7 +7,6 @@ source ./node.env
 log=$QUORATE_LAB/log
 echo "node-$n" >/proc/sys/kernel/hostname
 
-mount --make-rprivate /
 mount --make-rshared /
 for private in /run /var/lib /var/log; do mount -t tmpfs none "$private"; done
 
@@ -27,9 +26,14 @@ findmnt -rn -t cgroup,cgroup2 -o TARGET | while read -r hierarchy; do
   done
 done
 
-until [ -n "$(ip route show default)" ]; do sleep 0.05; done
+until [ -n "$(ip route show default; ip -6 route show default)" ]; do sleep 0.05; done
 echo 1 >/proc/sys/net/ipv4/ip_forward
 echo 1 >/proc/sys/net/bridge/bridge-nf-call-iptables
+if [[ $address == *:* ]]; then
+  echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad
+  echo 1 >/proc/sys/net/ipv6/conf/all/forwarding
+  echo 1 >/proc/sys/net/bridge/bridge-nf-call-ip6tables
+fi
 
 containerd --config containerd.toml >>"$log/containerd-$n" 2>&1 &
 until ctr version >/dev/null 2>&1; do sleep 0.1; done

@@ -1,15 +1,17 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { API_PORT, HUB, SERVICE_RANGE } from "../network.js";
+import { API_PORT, DOMAIN, HUB, HUB_HOST, SERVICE_RANGE } from "../network.js";
 import { daemon, flags, run } from "../shell.js";
 import { until } from "../until.js";
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
 
 async function writeCredentials(state: string): Promise<void> {
   const token = randomBytes(16).toString("hex");
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const cluster = {
-    server: `https://${HUB}:${API_PORT}`,
+    server: `https://${HUB_HOST}:${API_PORT}`,
     "tls-server-name": "kubernetes.default.svc",
     "certificate-authority": join(state, "pki/apiserver.crt"),
   };
@@ -35,7 +37,7 @@ function corefile(state: string): string {
       reload 1s
       fallthrough
     }
-    kubernetes cluster.local in-addr.arpa {
+    kubernetes ${DOMAIN} in-addr.arpa ip6.arpa {
       kubeconfig ${join(state, "kubeconfig.inside")} lab
       ttl 30
     }
@@ -46,28 +48,43 @@ function corefile(state: string): string {
   }\n`;
 }
 
-export async function startControlPlane(state: string): Promise<void> {
-  const start = (program: string, args: string[]): unknown => daemon([program, ...args], join(state, "log", program));
+export interface Machine {
+  start(): Promise<unknown>;
+  kill(): Promise<unknown>;
+}
+
+/** It gives the API server, for those who want to take it away. */
+export async function startControlPlane(state: string): Promise<Machine> {
+  const start = (program: string, args: string[]): ChildProcess =>
+    daemon([program, ...args], join(state, "log", program));
   const [store, key] = ["http://127.0.0.1:2379", join(state, "accounts.key")];
   await writeCredentials(state);
   start("etcd", flags({ "data-dir": join(state, "store"), "unsafe-no-fsync": true }));
-  start(
-    "kube-apiserver",
-    flags({
-      "advertise-address": HUB,
-      "authorization-mode": "RBAC",
-      "cert-dir": join(state, "pki"),
-      "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
-      "etcd-servers": store,
-      "kubelet-preferred-address-types": "InternalIP",
-      "service-account-issuer": "https://kubernetes.default.svc",
-      "service-account-key-file": key,
-      "service-account-signing-key-file": key,
-      "service-cluster-ip-range": SERVICE_RANGE,
-      "token-auth-file": join(state, "tokens.csv"),
-    }),
-  );
-  await until("the API server is ready", () => run(["kubectl", "get", "--raw=/readyz"]), { seconds: 90 });
+  const settings = flags({
+    "advertise-address": HUB,
+    "authorization-mode": "RBAC",
+    "cert-dir": join(state, "pki"),
+    "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
+    "etcd-servers": store,
+    "kubelet-preferred-address-types": "InternalIP",
+    "service-account-issuer": "https://kubernetes.default.svc",
+    "service-account-key-file": key,
+    "service-account-signing-key-file": key,
+    "service-cluster-ip-range": SERVICE_RANGE,
+    "token-auth-file": join(state, "tokens.csv"),
+  });
+  let running: ChildProcess | undefined;
+  const apiServer: Machine = {
+    start() {
+      running ??= start("kube-apiserver", settings);
+      return until("the API server is ready", () => run(["kubectl", "get", "--raw=/readyz"]), { seconds: 90 });
+    },
+    async kill() {
+      if (running?.kill("SIGKILL")) await once(running, "exit");
+      running = undefined;
+    },
+  };
+  await apiServer.start();
   const client = { kubeconfig: join(state, "kubeconfig.inside"), "leader-elect": false, "secure-port": 0 };
   start("kube-scheduler", flags(client));
   start(
@@ -82,4 +99,5 @@ export async function startControlPlane(state: string): Promise<void> {
   await writeFile(join(state, "hosts"), "");
   await writeFile(join(state, "Corefile"), corefile(state));
   start("coredns", ["-conf", join(state, "Corefile")]);
+  return apiServer;
 }

@@ -4,14 +4,14 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { API_PORT, CONTROL_PORT, HUB, NODES } from "../network.js";
+import { addressing, API_PORT, CONTROL_PORT, DOMAIN, HUB, NODES } from "../network.js";
 import { relay } from "../relay.js";
 import { labSettings } from "../settings.js";
 import { run } from "../shell.js";
 import { until } from "../until.js";
-import { startControlPlane } from "./control-plane.js";
+import { startControlPlane, type Machine } from "./control-plane.js";
 import { Nodes } from "./nodes.js";
-import { startProvisioner } from "./provisioner.js";
+import { shareMounts, startProvisioner } from "./provisioner.js";
 import { startRegistry } from "./registry.js";
 
 process.stdin.on("end", () => process.exit(0)).resume();
@@ -20,17 +20,19 @@ const { state } = settings;
 
 async function startNetwork(): Promise<void> {
   await run(["mount", "--make-rprivate", "/"]);
-  await writeFile(join(state, "resolv.conf"), `nameserver ${HUB}\nsearch cluster.local\noptions ndots:5\n`);
+  await writeFile(join(state, "resolv.conf"), `nameserver ${HUB}\nsearch ${DOMAIN}\noptions ndots:5\n`);
   await run(["mount", "--bind", join(state, "resolv.conf"), "/etc/resolv.conf"]);
-  const links = ["link set lo up", "link add hub type bridge", `address add ${HUB}/24 dev hub`, "link set hub up"];
+  const links = ["link set lo up", "link add hub type bridge", addressing(HUB, "hub"), "link set hub up"];
   await run(["ip", "-batch", "-"], { input: links.join("\n") });
 }
 
-/** `POST /kill/2` and `POST /start/2`. */
-async function serveControl(nodes: Nodes): Promise<void> {
+/** `POST /kill/2` and `POST /start/2` for a node; `api` in place of the number for the API server. */
+async function serveControl(nodes: Nodes, apiServer: Machine): Promise<void> {
   const server = createServer((request, response) => {
     const [, verb, n] = request.url?.split("/") ?? [];
-    (verb === "kill" ? nodes.kill(Number(n)) : nodes.start(Number(n))).then(
+    const machine =
+      n === "api" ? apiServer : { kill: () => nodes.kill(Number(n)), start: () => nodes.start(Number(n)) };
+    (verb === "kill" ? machine.kill() : machine.start()).then(
       () => response.end(),
       (error: unknown) => response.writeHead(500).end(String(error)),
     );
@@ -46,13 +48,14 @@ async function isReady(): Promise<boolean> {
 
 try {
   await startNetwork();
-  await startControlPlane(state);
+  const apiServer = await startControlPlane(state);
+  await shareMounts(join(state, "volumes"));
   const nodes = new Nodes(settings);
   await Promise.all([
     ...NODES.map((n) => nodes.start(n)),
     startProvisioner(join(state, "volumes")),
     startRegistry(settings.servedImages),
-    serveControl(nodes),
+    serveControl(nodes, apiServer),
     relay({ path: join(state, "api.sock") }, () => connect(API_PORT, HUB)),
   ]);
   await until("every node is ready", isReady, { everyMs: 500, seconds: 120 });

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { PAUSE_IMAGE } from "../images/catalog.js";
-import { HUB, nodeAddress, POD_RANGE, podRangeOf, REGISTRY } from "../network.js";
+import { DOMAIN, HUB, nodeAddress, POD_RANGE, podRangeOf, REGISTRY } from "../network.js";
 import type { Settings } from "../settings.js";
 
 function containerd(folder: string, cni: string): string {
@@ -31,7 +31,7 @@ function kubelet(folder: string, cgroup: string): object {
     authorization: { mode: "AlwaysAllow" },
     cgroupRoot: `/${cgroup}`,
     clusterDNS: [HUB],
-    clusterDomain: "cluster.local",
+    clusterDomain: DOMAIN,
     enforceNodeAllocatable: [],
     evictionHard: { "nodefs.available": "0%" },
     failSwapOn: false,

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { HUB, nodeAddress, NODES, podRangeOf, SERVICE_RANGE } from "../network.js";
+import { addressing, HUB, nodeAddress, NODES, podRangeOf, SERVICE_RANGE } from "../network.js";
 import type { Settings } from "../settings.js";
 import { daemon, run } from "../shell.js";
 import { until } from "../until.js";
@@ -22,7 +22,7 @@ export class Nodes {
     if (this.running.has(n)) return;
     const folder = await writeNodeFiles(this.settings, n);
     const boot = ["bash", fileURLToPath(new URL("boot.sh", import.meta.url)), folder, ...this.settings.archives];
-    const machine = daemon([...UNSHARE, ...boot], join(this.settings.state, "log", `node-${n}`));
+    const machine = daemon([...UNSHARE, "--propagation=slave", ...boot], join(this.settings.state, "log", `node-${n}`));
     this.running.set(n, machine);
     const hub = await readlink("/proc/self/ns/net");
     await until("the node has a network", async () => (await readlink(`/proc/${machine.pid}/ns/net`)) !== hub);
@@ -50,7 +50,7 @@ export class Nodes {
     ];
     const inner = [
       "link set lo up",
-      `address add ${nodeAddress(n)}/24 dev eth0`,
+      addressing(nodeAddress(n), "eth0"),
       "link set eth0 up",
       ...NODES.filter((m) => m !== n).map((m) => `route add ${podRangeOf(m)} via ${nodeAddress(m)}`),
       `route add default via ${HUB}`,

@@ -8,6 +8,8 @@ import {
   type V1PersistentVolume,
   type V1PersistentVolumeClaim,
 } from "@kubernetes/client-node";
+import { parseQuantity } from "../../../src/api/quantity.js";
+import { run } from "../shell.js";
 
 const PROVISIONER = "quorate.test/folder";
 
@@ -26,12 +28,28 @@ function volumeFor({ metadata, spec }: V1PersistentVolumeClaim, node: string, pa
   };
 }
 
-/** Offers the classes `local` (the default) and `fast`. A volume is a folder named for its claim's UID. */
+/** What is mounted below this folder shows on the nodes that start afterwards. */
+export async function shareMounts(root: string): Promise<void> {
+  await mkdir(root);
+  await run(["mount", "--bind", "--make-shared", root, root]);
+}
+
+const sizeOf = ({ spec }: V1PersistentVolumeClaim): string => spec?.resources?.requests?.storage ?? "";
+
+async function limit(claim: V1PersistentVolumeClaim, path: string, options: string): Promise<void> {
+  if (claim.spec?.storageClassName !== "bounded") return;
+  await run(["mount", "-t", "tmpfs", "-o", `${options},size=${parseQuantity(sizeOf(claim))}`, "volume", path]);
+}
+
+/**
+ * Offers the classes `local` (the default), `fast` and `bounded`, and grows their volumes. A volume is a folder named
+ * for its claim's UID, with a `lost+found` in it. Only one of `bounded` really ends at its size.
+ */
 export async function startProvisioner(root: string): Promise<void> {
   const config = new KubeConfig();
   config.loadFromDefault();
   const core = config.makeApiClient(CoreV1Api);
-  for (const name of ["local", "fast"]) {
+  for (const name of ["local", "fast", "bounded"]) {
     const annotations = { "storageclass.kubernetes.io/is-default-class": String(name === "local") };
     const traits = { provisioner: PROVISIONER, volumeBindingMode: "WaitForFirstConsumer", allowVolumeExpansion: true };
     await config
@@ -43,13 +61,24 @@ export async function startProvisioner(root: string): Promise<void> {
     const node = annotations["volume.kubernetes.io/selected-node"];
     if (!node || annotations["volume.kubernetes.io/storage-provisioner"] !== PROVISIONER) return;
     const isNew = await mkdir(join(root, uid), { recursive: true });
-    if (isNew) await core.createPersistentVolume({ body: volumeFor(claim, node, join(root, uid)) });
+    if (!isNew) return;
+    await limit(claim, join(root, uid), "mode=755");
+    await mkdir(join(root, uid, "lost+found"), { mode: 0o700 });
+    await core.createPersistentVolume({ body: volumeFor(claim, node, join(root, uid)) });
+  }
+  async function grow(claim: V1PersistentVolumeClaim): Promise<void> {
+    const { uid = "", name = "", namespace = "" } = claim.metadata ?? {};
+    const to = (path: string): object => [{ op: "add", path, value: { storage: sizeOf(claim) } }];
+    await limit(claim, join(root, uid), "remount");
+    await core.patchNamespacedPersistentVolumeClaimStatus({ name, namespace, body: to("/status/capacity") });
   }
   const claims = makeInformer(config, "/api/v1/persistentvolumeclaims", () =>
     core.listPersistentVolumeClaimForAllNamespaces(),
   );
   const onChange = (claim: V1PersistentVolumeClaim): void => {
     if (claim.status?.phase === "Pending") provision(claim).catch(console.error);
+    else if (claim.status?.phase === "Bound" && claim.status.capacity?.storage !== sizeOf(claim))
+      grow(claim).catch(console.error);
   };
   claims.on("add", onChange);
   claims.on("update", onChange);

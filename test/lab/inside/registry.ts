@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { createServer, type ServerResponse } from "node:http";
 import { join } from "node:path";
 import { blobPath, NAME_ANNOTATION, type Descriptor } from "../images/layout.js";
-import { REGISTRY, REGISTRY_LOGIN } from "../network.js";
+import { HUB, REGISTRY_LOGIN, REGISTRY_PORT } from "../network.js";
 
 const ROUTE = /^\/v2\/(.+)\/(manifests|blobs)\/([\w.-]+|sha256:[0-9a-f]+)$/;
 
@@ -35,6 +35,5 @@ export async function startRegistry(layout: string): Promise<void> {
     if (manifest) send(response, layout, manifest.digest, manifest.mediaType);
     else response.writeHead(404).end();
   });
-  const { hostname, port } = new URL(`http://${REGISTRY}`);
-  await once(server.listen(Number(port), hostname), "listening");
+  await once(server.listen(REGISTRY_PORT, HUB), "listening");
 }

@@ -13,6 +13,7 @@ const SYSTEM = {
   nft: "nftables",
   conntrack: "conntrack",
   buildah: "buildah",
+  openssl: "openssl",
 };
 /** Only unpacked: installing them would start a service, and could displace Docker's own containerd. */
 const UNPACKED = ["containerd", "runc", "containernetworking-plugins", "busybox-static"];

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { keyedBy, objectName, rule, seconds } from "./fields.js";
+
+const HOST = "^([*][.])?[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?$|^[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*$";
+
+export const TLS = z.object({
+  mode: z
+    .enum(["Auto", "Provided", "Disabled"])
+    .default("Auto")
+    .meta(rule("(self == 'Disabled') == (oldSelf == 'Disabled')", "TLS is on or off from creation, for good"))
+    .describe("`Auto`: quorate makes the CA. `Provided`: it signs with yours. On or off is fixed at creation."),
+  caSecretName: objectName
+    .nullish()
+    .describe("For `Provided`: a Secret with a CA's `tls.crt` and `tls.key`, and `ca.crt` if it is an intermediate."),
+  extraSANs: z
+    .array(
+      z
+        .string()
+        .max(253)
+        .meta(rule(`self.matches('${HOST}')`, "must be a host name or an IP address, with no scheme and no port")),
+    )
+    .max(64)
+    .optional()
+    .describe("More names and addresses for the members' certificates. The Services and localhost are always in."),
+  clientAuth: z
+    .enum(["Required", "Disabled"])
+    .default("Required")
+    .describe("`Disabled`: clients show no certificate. A change restarts one member at a time."),
+  caOverlapSeconds: seconds(0, 90).describe(
+    "How long clients get to take up a new CA before it signs, and a new certificate before the old CA is dropped.",
+  ),
+});
+
+const Permission = z.object({
+  prefix: z.string().max(1024).describe('The keys that start with this. `""` is all keys.'),
+  access: z.enum(["Read", "Write", "ReadWrite"]).default("ReadWrite").describe("What the user may do with them."),
+});
+
+const User = z.object({
+  name: z
+    .string()
+    .max(63)
+    .meta(
+      rule(
+        "self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$') && self != 'root'",
+        "must be lower-case letters, digits and -, and not root",
+      ),
+    )
+    .describe("The name in etcd. Its Secret is `<cluster>-user-<name>`."),
+  method: z.enum(["Certificate", "Password"]).default("Certificate").describe("How it logs in."),
+  passwordSecretName: objectName
+    .nullish()
+    .describe("For `Password`: a Secret whose key `password` holds it. Left out: one is generated."),
+  permissions: z.array(Permission).max(64).meta(keyedBy("prefix")).optional().describe("All that it may do."),
+});
+
+export const Auth = z.object({
+  enabled: z.boolean().default(false).describe("Needs TLS. A change restarts one member at a time."),
+  users: z
+    .array(User)
+    .max(64)
+    .meta(keyedBy("name"))
+    .optional()
+    .describe("The users that quorate keeps while `enabled` is true. Other users and roles are left alone."),
+});
+
+export type User = z.infer<typeof User>;
+export type Permission = z.infer<typeof Permission>;

@@ -1,0 +1,34 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { hostname } from "node:os";
+import { KubeConfig } from "@kubernetes/client-node";
+import { pino } from "pino";
+import { KubeApi } from "../kube/api.js";
+import { Election } from "../kube/election.js";
+import { wordsOf } from "../kube/errors.js";
+import { Transport } from "../kube/transport.js";
+import { Controller } from "./controller.js";
+import type { Options } from "./options.js";
+
+/** Wires the operator up, and runs it until the signal. */
+export async function run(options: Options, stop: AbortSignal): Promise<void> {
+  if (stop.aborted) return;
+  const log = pino({ level: options.logLevel, base: undefined, timestamp: pino.stdTimeFunctions.isoTime });
+  const config = new KubeConfig();
+  config.loadFromDefault();
+  const api = new KubeApi(new Transport(config));
+
+  const election = options.leaderElect
+    ? new Election(api, {
+        namespace: config.getContextObject(config.getCurrentContext())?.namespace ?? "default",
+        // A Pod has one operator at a time, so a restarted container may take its Lease back at once.
+        identity: `${hostname()}_${process.env.POD_UID ?? randomUUID()}`,
+        onError: (error) => log.warn(`Cannot get or renew the Lease: ${wordsOf(error)}`),
+      })
+    : undefined;
+  const isLeading = (): boolean => !stop.aborted && (election?.isLeading ?? true);
+
+  log.info({ server: config.getCurrentCluster()?.server, namespaces: options.namespaces }, "Starting");
+  void new Controller(api, options, isLeading, log).start(stop).then(() => log.info("Watching"));
+  await (election?.run(stop) ?? once(stop, "abort"));
+}

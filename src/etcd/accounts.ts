@@ -1,0 +1,91 @@
+/** etcd's users and roles. A user is quorate's exactly if the role `quorate:<user>` exists, so it is made first and deleted last. */
+import { randomBytes } from "node:crypto";
+import type { AuthClient } from "etcd3";
+import { z } from "zod";
+import { call, CHANGE_MS } from "./call.js";
+
+export interface Account {
+  name: string;
+  /** With none, it gets one that nobody knows. */
+  password?: string;
+  permissions: { prefix: string; access: "Read" | "Write" | "ReadWrite" }[];
+}
+
+const MARK = "quorate:";
+const ACCESS = { Read: "Read", Write: "Write", ReadWrite: "Readwrite" } as const;
+const names = z.array(z.string());
+const Granted = z.array(z.object({ key: z.instanceof(Buffer), range_end: z.instanceof(Buffer) }));
+
+/** No byte of UTF-8 is 255, so the last can always be raised. */
+function rangeOf(prefix: string): { key: Buffer; range_end: Buffer } {
+  const key = Buffer.from(prefix);
+  if (key.length === 0) return { key: Buffer.of(0), range_end: Buffer.of(0) };
+  return { key, range_end: Buffer.concat([key.subarray(0, -1), Buffer.of(key.readUInt8(key.length - 1) + 1)]) };
+}
+
+export class Accounts {
+  constructor(private readonly auth: AuthClient) {}
+
+  /**
+   * Makes quorate's users exactly these, but for those to `keep` as they are, and turns authentication on.
+   * It gives the names that somebody else's users have. Cut off anywhere, it can be called again.
+   */
+  async apply(accounts: Account[], keep: string[] = []): Promise<string[]> {
+    const { users, ours } = await this.list();
+    const taken = accounts.map(({ name }) => name).filter((name) => users.includes(name) && !ours.includes(name));
+    for (const name of ours) {
+      if (!keep.includes(name) && !accounts.some((account) => account.name === name)) await this.delete(name, users);
+    }
+    for (const account of accounts.filter(({ name }) => !taken.includes(name))) {
+      if (!ours.includes(account.name)) await this.ask((auth, o) => auth.roleAdd({ name: MARK + account.name }, o));
+      await this.grant(account);
+      await this.enrol(account, users.includes(account.name));
+    }
+    await this.ask((auth, options) => auth.authEnable(options));
+    return taken;
+  }
+
+  /** Turns authentication off, and deletes quorate's users. */
+  async withdraw(): Promise<void> {
+    await this.ask((auth, options) => auth.authDisable(options));
+    const { users, ours } = await this.list();
+    for (const name of ours) await this.delete(name, users);
+  }
+
+  private ask<T>(send: (auth: AuthClient, options: { deadline: number }) => Promise<T>): Promise<T> {
+    return call(CHANGE_MS, (options) => send(this.auth, options));
+  }
+
+  private async list(): Promise<{ users: string[]; ours: string[] }> {
+    const users = names.parse((await this.ask((auth, options) => auth.userList(options))).users);
+    const roles = names.parse((await this.ask((auth, options) => auth.roleList(options))).roles);
+    return { users, ours: roles.filter((role) => role.startsWith(MARK)).map((role) => role.slice(MARK.length)) };
+  }
+
+  private async delete(name: string, users: string[]): Promise<void> {
+    if (users.includes(name)) await this.ask((auth, options) => auth.userDelete({ name }, options));
+    await this.ask((auth, options) => auth.roleDelete({ role: MARK + name }, options));
+  }
+
+  /** A right that stays is never taken away, not even for a moment. */
+  private async grant({ name, permissions }: Account): Promise<void> {
+    const role = MARK + name;
+    const wanted = permissions.map(({ prefix, access }) => ({ ...rangeOf(prefix), permType: ACCESS[access] }));
+    for (const perm of wanted)
+      await this.ask((auth, options) => auth.roleGrantPermission({ name: role, perm }, options));
+    const granted = Granted.parse((await this.ask((auth, options) => auth.roleGet({ role }, options))).perm);
+    for (const { key, range_end } of granted) {
+      if (wanted.some((each) => each.key.equals(key) && each.range_end.equals(range_end))) continue;
+      await this.ask((auth, options) => auth.roleRevokePermission({ role, key, range_end }, options));
+    }
+  }
+
+  private async enrol({ name, password = randomBytes(24).toString("hex") }: Account, exists: boolean): Promise<void> {
+    await this.ask((auth, options) =>
+      exists ? auth.userChangePassword({ name, password }, options) : auth.userAdd({ name, password }, options),
+    );
+    // etcd knows the role root without being told of it.
+    const role = name === "root" ? name : MARK + name;
+    await this.ask((auth, options) => auth.userGrantRole({ user: name, role }, options));
+  }
+}

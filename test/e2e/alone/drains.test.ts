@@ -1,0 +1,67 @@
+import { expect } from "@jest/globals";
+import { freeze, killAPIServer, processOf } from "../../lab/faults.js";
+import { until } from "../../lab/until.js";
+import { kubectl, operatorPod } from "../support/kube.js";
+import { scenarioAlone } from "../support/scenario.js";
+
+const NODES = ["node-1", "node-2", "node-3"];
+const nodeOf = (cluster, member: string) => cluster.pod(member).spec.nodeName;
+const drain = (node: string, seconds = 300) =>
+  kubectl(["drain", node, "--pod-selector=etcd.quorate.dev/cluster=drained", `--timeout=${seconds}s`]);
+
+scenarioAlone("each node is drained in turn; with a member down, the drain waits", async (s) => {
+  const { cluster, workload } = await s.busyCluster({}, "drained");
+  const [{ ids }, since] = [cluster, cluster.history.length];
+  s.finally(() => kubectl(["uncordon", ...NODES]));
+
+  const { leader } = cluster.status;
+  await kubectl(["cordon", nodeOf(cluster, leader)]);
+  await cluster.reaches("has another leader", (status) => status.leader !== leader);
+  expect(await cluster.said("LeaderMoved")).toEqual([
+    expect.stringContaining(`${nodeOf(cluster, leader)} is cordoned`),
+  ]);
+  await kubectl(["uncordon", ...NODES]);
+
+  const termNow = async () => (await cluster.ask((client) => client.status(10_000))).term;
+  for (const node of NODES) {
+    const term = await termNow();
+    await drain(node);
+    await cluster.reaches("has lost that member", ({ readyReplicas, leader }) => readyReplicas === 2 && leader);
+    // No term began with an election timeout.
+    const log = await cluster.kubectl(["logs", cluster.status.leader]);
+    for (let old = term; old < (await termNow()); old++) expect(log).toContain(`[term ${old}] received MsgTimeoutNow`);
+    await kubectl(["uncordon", node]);
+    await cluster.expectWhole(3);
+  }
+
+  const [down = "", next = ""] = cluster.followers;
+  const [thaw, { uid }] = [freeze(await processOf(cluster.pod(down))), cluster.pod(next).metadata];
+  s.finally(thaw);
+  await until(
+    "the budget is spent",
+    async () => (await cluster.get("PodDisruptionBudget", "drained")).status.currentHealthy === 2,
+  );
+  await expect(drain(nodeOf(cluster, next), 2)).rejects.toThrow("would violate the pod's disruption budget");
+  expect(cluster.pod(next).metadata).toMatchObject({ uid, deletionTimestamp: undefined });
+  await thaw();
+  expect(cluster.history.slice(since).filter(({ status }) => status.readyReplicas < 2)).toEqual([]);
+  expect(cluster.ids).toEqual(ids);
+  await workload.expectNothingLost();
+});
+
+scenarioAlone("D6: the API server is away for longer than the Lease and every timeout", async (s) => {
+  const { cluster, workload } = await s.busyCluster({ replicas: 2, repair: { unhealthyTimeoutSeconds: 5 } });
+  const [{ ids, runs }, operator] = [cluster, await operatorPod()];
+  const revive = await killAPIServer();
+  s.finally(revive);
+  // At ten writes a second, this is how long it stays away.
+  await workload.wrote(10 * Number(process.env.QUORATE_OUTAGE_SECONDS ?? 20));
+  await revive();
+  await cluster.scale(3);
+  await cluster.expectWhole(3);
+  expect([cluster.ids, cluster.runs.slice(0, 2)]).toEqual([expect.objectContaining(ids), runs]);
+  expect((await operatorPod()).status.containerStatuses[0].containerID).toBe(
+    operator.status.containerStatuses[0].containerID,
+  );
+  await workload.expectNothingLost();
+});

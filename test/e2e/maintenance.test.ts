@@ -1,0 +1,140 @@
+import { randomBytes } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { expect } from "@jest/globals";
+import { until } from "../lab/until.js";
+import { conditionIn, type TestCluster } from "./support/cluster.js";
+import { scenario } from "./support/scenario.js";
+import { alter } from "./support/volumes.js";
+
+const MIB = 2 ** 20;
+
+/** Writes half a MiB at a time, that often or until etcd is full. */
+const fill = (cluster: TestCluster, keyOf: (n: number) => string, count = Infinity) =>
+  cluster.use(async (client) => {
+    for (let n = 0; n < count; n++) {
+      const refusal = await client
+        .put(keyOf(n))
+        .value(randomBytes(MIB / 2))
+        .exec()
+        .then(
+          () => undefined,
+          (error) => error,
+        );
+      if (/space exceeded/.test(refusal?.message)) return;
+      if (refusal) throw refusal;
+    }
+  });
+
+const argsOf = (cluster: TestCluster) => cluster.pods.map(({ spec }) => spec.containers[0].args);
+
+scenario("D1: members are defragmented when it pays, and NOSPACE heals", async (s) => {
+  const cluster = await s.handle("tidy");
+  await cluster.kubectl(["apply", "-f", "deploy/examples/maintenance.yaml"]);
+  const { leader } = await cluster.ready();
+  const [workload, { runs }, since] = [await s.workload(cluster), cluster, cluster.history.length];
+  expect(argsOf(cluster)[0]).toContain("--auto-compaction-retention=30m");
+
+  await fill(cluster, () => "churn", 20);
+  await cluster.reaches("is large", ({ members }) => members.every(({ dbSizeBytes }) => dbSizeBytes > 9 * MIB));
+  const { revision } = await cluster.ask((client) => client.status(10_000));
+  await cluster.ask((client) => client.compact(revision));
+  await cluster.reaches("is small", ({ members }) => members.every(({ dbSizeBytes }) => dbSizeBytes < 3 * MIB));
+  const told = async () =>
+    (await cluster.events()).filter(({ reason }) => ["Defragmented", "LeaderMoved"].includes(reason));
+  await until("all is told", async () => (await told()).length === 4);
+  expect((await told()).slice(2).map(({ message }) => message)).toEqual([
+    expect.stringContaining(`Moved the leadership from ${leader}`),
+    expect.stringContaining(`Defragmented ${leader}`),
+  ]);
+  expect(cluster.history.slice(since).filter(({ status }) => conditionIn(status, "Ready").status !== "True")).toEqual(
+    [],
+  );
+
+  await fill(cluster, () => "churn");
+  await until("the alarm is cleared", async () => (await cluster.said("AlarmCleared")).length > 0);
+  await cluster.ready();
+  await workload.wrote();
+
+  await fill(cluster, (n) => `kept/${n}`);
+  await cluster.has("Ready", "AlarmRaised", /its quota is 24 MiB. Raise the quota/);
+  expect(cluster.runs).toEqual(runs);
+  await cluster.patch({ maintenance: { quota: "64Mi" } });
+  await cluster.ready();
+  // A compaction up to the last revision may overtake a watcher.
+  await workload.expectNothingLost({ isWatched: false });
+});
+
+scenario("D1: a volume fills, and a larger size heals it in place, quota and all", async (s) => {
+  const { cluster, workload } = await s.busyCluster({
+    replicas: 1,
+    storage: { size: "256Mi", storageClassName: "bounded" },
+  });
+  const [{ ids }, claim] = [cluster, await cluster.get("PersistentVolumeClaim", "demo-0")];
+  expect(argsOf(cluster)[0]).toEqual(
+    expect.arrayContaining([`--quota-backend-bytes=${64 * MIB}`, "--auto-compaction-retention=1h"]),
+  );
+  await expect(writeFile(`${await cluster.volume("demo-0")}/junk`, Buffer.alloc(256 * MIB))).rejects.toThrow("ENOSPC");
+  const writing = fill(cluster, (n) => `kept/${n}`).catch(() => undefined);
+  await cluster.has("Available", "Unavailable", /its volume is full, so raise spec.storage.size/);
+  await writing;
+
+  await cluster.patch({ storage: { size: "1Gi" } });
+  await cluster.reaches("has the larger quota", () =>
+    argsOf(cluster)[0]?.includes(`--quota-backend-bytes=${256 * MIB}`),
+  );
+  await cluster.expectWhole(1);
+  expect(await cluster.get("PersistentVolumeClaim", "demo-0")).toMatchObject({
+    metadata: { uid: claim.metadata.uid },
+    status: { capacity: { storage: "1Gi" } },
+  });
+  expect(cluster.ids).toEqual(ids);
+  await workload.expectNothingLost();
+});
+
+async function markedCluster(s, spec: object) {
+  const { cluster, workload } = await s.busyCluster(spec);
+  await cluster.use((client) => client.put("marked").value("the-original-value").exec());
+  return { cluster, workload };
+}
+
+const valuesIn = (cluster: TestCluster) =>
+  Promise.all(
+    Object.keys(cluster.ids).map(async (member) =>
+      cluster.use((client) => client.get("marked").string(), await cluster.endpoint(member)),
+    ),
+  );
+
+scenario("D2: the leader's data is altered, and etcd's own check blames the others", async (s) => {
+  const { cluster, workload } = await markedCluster(s, { options: { "corrupt-check-time": "5s" } });
+  const { leader } = cluster.status;
+  await alter(cluster, leader, "THE");
+  await cluster.shows("Ready", "DataDiffers", new RegExp(`${leader}.* its data differs from that of`));
+  await cluster.reaches("has lost it", () => !(leader in cluster.ids));
+  await cluster.expectWhole(3);
+  expect(await cluster.said("MemberRemoved")).toEqual([expect.stringContaining(`Removed ${leader}`)]);
+  expect(await cluster.said("AlarmCleared")).toEqual([expect.stringContaining("CORRUPT")]);
+  expect(await valuesIn(cluster)).toEqual(Array(3).fill("the-original-value"));
+  await workload.expectNothingLost();
+});
+
+scenario("D2: with no majority of equal hashes nothing is done, until a person chooses", async (s) => {
+  const { cluster, workload } = await markedCluster(s, {});
+  const [{ ids }, [first = "", second = ""]] = [cluster, cluster.followers];
+  await cluster.patch({ paused: true });
+  await cluster.has("Progressing", "Paused");
+  await Promise.all([alter(cluster, first, "ONE"), alter(cluster, second, "TWO")]);
+  // No alarm is raised: quorate's own comparison finds it, once a member has started anew.
+  await cluster.kubectl(["delete", "pod", first]);
+  await cluster.patch({ paused: false });
+  await cluster.has("Ready", "DataDiffers", /demo-0 \/ demo-1 \/ demo-2\), and no majority agrees.*replace=MEMBER/);
+  await cluster.passes(10);
+  expect([cluster.ids, await cluster.said("MemberRemoved")]).toEqual([ids, []]);
+
+  for (const member of [first, second]) {
+    await cluster.request("replace", member);
+    await cluster.reaches(`has lost ${member}`, () => !(member in cluster.ids));
+  }
+  await cluster.expectWhole(3);
+  expect(await valuesIn(cluster)).toEqual(Array(3).fill("the-original-value"));
+  await workload.expectNothingLost();
+});
