@@ -14,6 +14,8 @@ const LAYERS = {
   etcd: ["model"],
   observe: ["api", "model", "resources", "pki", "kube", "etcd"],
   act: ["api", "model", "resources", "pki", "kube", "etcd", "observe"],
+  backup: ["api", "model", "plan", "status", "resources", "kube", "observe", "act"],
+  agent: ["api", "model", "etcd"],
 };
 
 const layers = Object.entries(LAYERS).map(([folder, allowed]) => ({

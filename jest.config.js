@@ -25,6 +25,7 @@ export default {
     // Each of these runs an operator of its own, on a lab with IPv6 and another cluster domain.
     project("outside", "e2e/outside/*"),
     project("chaos", "e2e/chaos/*"),
+    project("bench", "e2e/bench/*"),
     project("soak", "e2e/soak/*"),
     // This starts a lab of its own.
     project("lab", "lab/*"),

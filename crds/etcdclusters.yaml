@@ -17,12 +17,6 @@ spec:
     - name: v1alpha1
       served: true
       storage: true
-      subresources:
-        status: {}
-        scale:
-          specReplicasPath: .spec.replicas
-          statusReplicasPath: .status.replicas
-          labelSelectorPath: .status.selector
       additionalPrinterColumns:
         - name: Ready
           type: string
@@ -42,6 +36,12 @@ spec:
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+          labelSelectorPath: .status.selector
       schema:
         openAPIV3Schema:
           type: object
@@ -195,7 +195,7 @@ spec:
                           description: As in a Pod. Its token is not mounted.
                           type: string
                         env:
-                          description: Variables for the etcd container, as in a container.
+                          description: Variables for the container, as in a container.
                           maxItems: 64
                           type: array
                           items:
@@ -230,7 +230,6 @@ spec:
                         - Disabled
                     caSecretName:
                       description: "For `Provided`: a Secret with a CA's `tls.crt` and `tls.key`, and `ca.crt` if it is an intermediate."
-                      nullable: true
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
@@ -297,7 +296,6 @@ spec:
                               - Password
                           passwordSecretName:
                             description: "For `Password`: a Secret whose key `password` holds it. Left out: one is generated."
-                            nullable: true
                             type: string
                             maxLength: 253
                             x-kubernetes-validations:
@@ -374,6 +372,288 @@ spec:
                           description: And only when at least this much is.
                           title: quantity
                           x-kubernetes-preserve-unknown-fields: true
+                backup:
+                  description: "Where backups go, and when. Left out: none."
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.schedule) || has(self.destination)"
+                      message: a schedule needs a destination
+                  properties:
+                    schedule:
+                      description: "Cron's five fields, in UTC. Each cluster is up to 30 s late, always by the same. Left out: on demand
+                        only."
+                      type: string
+                      maxLength: 200
+                      x-kubernetes-validations:
+                        - rule: self.matches('^ *(@[a-z]+|([^ ]+ +){4}[^ ]+) *$')
+                          message: "must have cron's five fields: write it like 0 * * * *"
+                    retention:
+                      description: Which scheduled backups to keep. Others are never pruned.
+                      default: {}
+                      type: object
+                      properties:
+                        count:
+                          default: 24
+                          description: How many scheduled backups to keep.
+                          type: integer
+                          minimum: 1
+                          maximum: 1000
+                        maxAge:
+                          description: Also delete those older than this, such as `30d`. The newest always stays.
+                          type: string
+                          maxLength: 16
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]{1,5}[dhms])+$')
+                              message: "must be a duration in d, h, m and s: write it like 30d"
+                    destination:
+                      description: "Where backups go: exactly one of these."
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                          message: must have exactly one of s3, volume
+                      properties:
+                        s3:
+                          description: An S3 bucket.
+                          type: object
+                          required:
+                            - bucket
+                          properties:
+                            bucket:
+                              type: string
+                              maxLength: 255
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                                  message: must be the bucket's name alone, without s3:// or a path
+                              description: The bucket, which must exist.
+                            region:
+                              default: us-east-1
+                              description: Its region.
+                              type: string
+                              minLength: 1
+                              maxLength: 64
+                            endpoint:
+                              description: The URL of a store other than AWS.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                                  message: must be a URL like https://s3.example.com, with no password
+                            forcePathStyle:
+                              default: false
+                              description: Put the bucket into the path. Most other stores need it.
+                              type: boolean
+                            caSecretName:
+                              description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be the name of an object in this namespace
+                            credentialsSecretName:
+                              description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be the name of an object in this namespace
+                            prefix:
+                              default: ""
+                              description: What every key starts with.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                                  message: must be a plain path, without .. and without a scheme
+                        volume:
+                          description: A folder on a volume.
+                          type: object
+                          required:
+                            - claimName
+                          properties:
+                            claimName:
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be the name of an object in this namespace
+                              description: A claim of your own.
+                            path:
+                              default: ""
+                              description: A path on it.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                                  message: must be a plain path, without .. and without a scheme
+                    podTemplate:
+                      description: What to add to the Pod that saves, fetches or deletes a snapshot.
+                      type: object
+                      properties:
+                        metadata:
+                          description: Its labels and annotations.
+                          type: object
+                          properties:
+                            labels:
+                              description: Labels to add.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: Annotations to add.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        spec:
+                          description: Its settings. A restore takes only the account, variables and pull Secrets.
+                          type: object
+                          properties:
+                            nodeSelector:
+                              description: As in a Pod.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and zones.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              description: As in a Pod.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            topologySpreadConstraints:
+                              description: As in a Pod.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              description: As in a Pod.
+                              type: string
+                            imagePullSecrets:
+                              description: As in a Pod.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    description: The Secret's name.
+                            securityContext:
+                              description: "Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            serviceAccountName:
+                              description: As in a Pod. Its token is not mounted.
+                              type: string
+                            env:
+                              description: Variables for the container, as in a container.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            containerSecurityContext:
+                              description: "Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                restore:
+                  description: A snapshot to start from. It is used only when the cluster is founded.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "[has(self.backupName), has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                      message: must have exactly one of backupName, s3, volume
+                  properties:
+                    backupName:
+                      description: An EtcdBackup in this namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be the name of an object in this namespace
+                    s3:
+                      description: A snapshot in a bucket.
+                      type: object
+                      required:
+                        - bucket
+                        - key
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without s3:// or a path
+                          description: The bucket, which must exist.
+                        region:
+                          default: us-east-1
+                          description: Its region.
+                          type: string
+                          minLength: 1
+                          maxLength: 64
+                        endpoint:
+                          description: The URL of a store other than AWS.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                              message: must be a URL like https://s3.example.com, with no password
+                        forcePathStyle:
+                          default: false
+                          description: Put the bucket into the path. Most other stores need it.
+                          type: boolean
+                        caSecretName:
+                          description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        credentialsSecretName:
+                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest `.db` file is taken.
+                    volume:
+                      description: "A snapshot on a volume: a file, or a folder whose newest `.db` file is taken."
+                      type: object
+                      required:
+                        - claimName
+                      properties:
+                        claimName:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                          description: A claim of your own.
+                        path:
+                          default: ""
+                          description: A path on it.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                    skipHashCheck:
+                      default: false
+                      description: True for a copy of `member/snap/db`, which has no checksum.
+                      type: boolean
                 services:
                   description: Services for clients, besides `<cluster>-client`.
                   maxItems: 16

@@ -14,8 +14,15 @@ rules:
     resources: [etcdclusters]
     verbs: [get, list, watch, patch]
   - apiGroups: [etcd.quorate.dev]
-    resources: [etcdclusters/status]
+    resources: [etcdclusters/status, etcdbackups/status]
     verbs: [patch]
+  # create and delete are for scheduled backups, and patch is for the finalizer.
+  - apiGroups: [etcd.quorate.dev]
+    resources: [etcdbackups]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, create, delete]
   # For owner references that block the owner's deletion.
   - apiGroups: [etcd.quorate.dev]
     resources: [etcdclusters/finalizers]

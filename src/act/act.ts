@@ -9,12 +9,13 @@ import { cancelDowngrade, clientOf, compareHashes, idOf, spokesman } from "./mem
 import { setFinalizer, storeRevision, writeLedger } from "./records.js";
 import { mend } from "./support.js";
 import { applyUsers, clearAlarm, compact } from "./maintenance.js";
+import { deleteSeedJob, startSeedJob } from "./seeding.js";
 
 function perform(context: Context, step: Exclude<Step, { kind: "CompareHashes" }>): Promise<void> {
   const { cluster } = context.observation;
   switch (step.kind) {
     case "SetFinalizer":
-      return setFinalizer(context, step.isPresent);
+      return setFinalizer(context.api, "EtcdCluster", context.objects.cluster, step.isPresent);
     case "WriteLedger":
       return writeLedger(context, step.ledger);
     case "StoreRevision":
@@ -23,6 +24,10 @@ function perform(context: Context, step: Exclude<Step, { kind: "CompareHashes" }
       return mend(context, step.drift);
     case "CreateClaim":
       return createClaim(context, step);
+    case "StartSeedJob":
+      return startSeedJob(context, step);
+    case "DeleteSeedJob":
+      return deleteSeedJob(context, step);
     case "RecordMember":
       return recordMember(context, step.member, step.annotations);
     case "GrowClaim":

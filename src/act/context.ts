@@ -4,10 +4,12 @@ import { hasCode, KubeError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { belongsTo, type OwnedKind } from "../kube/store.js";
 import type { Scene } from "../observe/observe.js";
+import type { Jobs } from "./jobs.js";
 
 export interface Context extends Scene {
   api: KubeApi;
   links: Links;
+  jobs: Jobs;
 }
 
 export const NOT_OURS = "NotOurs";

@@ -1,5 +1,5 @@
 /** Writes to a member's claim and Pod. Each is bound to the very object that was observed. */
-import { ANNOTATIONS, memberSecretName } from "../api/names.js";
+import { ANNOTATIONS, LABELS, memberSecretName } from "../api/names.js";
 import { placeOf } from "../kube/api.js";
 import { KubeError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
@@ -37,10 +37,13 @@ export function deletePart(context: Context, kind: Part, member: Member): Promis
   return context.api.delete(kind, partOf(context, kind, member));
 }
 
-export async function createClaim(context: Context, { name, revision }: StepOf<"CreateClaim">): Promise<void> {
+export async function createClaim(
+  context: Context,
+  { name, revision, isSeeded }: StepOf<"CreateClaim">,
+): Promise<void> {
   const { ledger, nextOrdinal } = context.observation;
   try {
-    await createOwn(context, "PersistentVolumeClaim", claimOf(context.observation, name, revision));
+    await createOwn(context, "PersistentVolumeClaim", claimOf(context.observation, name, revision, isSeeded));
   } catch (error) {
     if (!(error instanceof KubeError && error.reason === NOT_OURS)) throw error;
     // Any name will do, so somebody else's is passed over.
@@ -49,7 +52,8 @@ export async function createClaim(context: Context, { name, revision }: StepOf<"
 }
 
 export function recordMember(context: Context, member: Member, annotations: Record<string, string>): Promise<void> {
-  return patch(context, "PersistentVolumeClaim", member, { metadata: { annotations } });
+  const labels = ANNOTATIONS.retired in annotations ? { [LABELS.retired]: "true" } : undefined;
+  return patch(context, "PersistentVolumeClaim", member, { metadata: { annotations, labels } });
 }
 
 export function growClaim(context: Context, { member, size }: StepOf<"GrowClaim">): Promise<void> {
@@ -61,6 +65,7 @@ export async function startPod(context: Context, { member, order }: StepOf<"Star
   const secret = named(context.objects.Secret, memberSecretName(member.name));
   const known = {
     trusts: certificates && (secret ? trustsIn(secret) : certificates.trusted),
+    secretVersion: secret?.metadata.resourceVersion,
     capacity: member.claim?.capacity,
   };
   await withUserIDs((assignsIDs) =>

@@ -1,6 +1,6 @@
 import type { Ledger } from "../api/ledger.js";
 import { FINALIZER, ledgerName } from "../api/names.js";
-import { placeOf } from "../kube/api.js";
+import { placeOf, type KubeApi } from "../kube/api.js";
 import { hasCode, wordsOf } from "../kube/errors.js";
 import { named } from "../kube/store.js";
 import type { Revision } from "../model/revision.js";
@@ -10,11 +10,12 @@ import { controllerRevisionOf, ledgerMapOf } from "../resources/records.js";
 import { createOwn, type Context } from "./context.js";
 import { withUserIDs } from "../kube/user-ids.js";
 import { quotaOf } from "../model/space.js";
+import type { Kind, KubeObject } from "../kube/kinds.js";
 
-export async function setFinalizer({ api, objects: { cluster } }: Context, isPresent: boolean): Promise<void> {
-  const { finalizers, resourceVersion } = cluster.metadata;
+export async function setFinalizer(api: KubeApi, kind: Kind, object: KubeObject, isPresent: boolean): Promise<void> {
+  const { finalizers, resourceVersion } = object.metadata;
   const others = finalizers.filter((name) => name !== FINALIZER);
-  await api.merge(placeOf("EtcdCluster", cluster), {
+  await api.merge(placeOf(kind, object), {
     metadata: { resourceVersion, finalizers: isPresent ? [...others, FINALIZER] : others },
   });
 }

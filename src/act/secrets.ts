@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { V1Secret } from "@kubernetes/client-node";
-import { ANNOTATIONS, keyringName, LABELS } from "../api/names.js";
+import { ANNOTATIONS, keyringName, LABELS, memberSecretName } from "../api/names.js";
 import { placeOf } from "../kube/api.js";
 import { KubeError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
@@ -38,7 +38,7 @@ async function leafFor(context: Context, order: SecretOrder, leaf: LeafOrder): P
 }
 
 async function writeOrdered(context: Context, order: SecretOrder): Promise<void> {
-  const { api, observation, objects, vault } = context;
+  const { observation, objects, vault } = context;
   const keyring = vault.trust?.keyring;
   const password = contentOf(named(objects.Secret, order.name)).password || randomBytes(24).toString("base64url");
   const content = { ...(order.password && { password }), ...textsOf(order, keyring, vault.passwords) };
@@ -47,13 +47,14 @@ async function writeOrdered(context: Context, order: SecretOrder): Promise<void>
   const labels = { ...metadata.labels, ...(order.user && { [LABELS.user]: order.user }) };
   const isIssued = order.leaves.every(({ realm }) => keyring?.[realm].signer);
   const annotations = isIssued ? { [ANNOTATIONS.source]: digest(order) } : undefined;
-  const written = await put(context, { metadata: { ...metadata, labels, annotations } }, content);
-  const pod = order.member && named(objects.Pod, order.member);
-  // Any change to a Pod makes the kubelet refresh its Secret volume now, and not in a minute.
-  if (pod)
-    await api.merge(placeOf("Pod", pod), {
-      metadata: { annotations: { [ANNOTATIONS.source]: written.metadata.resourceVersion } },
-    });
+  await put(context, { metadata: { ...metadata, labels, annotations } }, content);
+}
+
+export async function tellOfSecret({ api, objects, observation }: Context, member: string): Promise<void> {
+  const version = named(objects.Secret, memberSecretName(member))?.metadata.resourceVersion;
+  const place = { kind: "Pod", namespace: observation.cluster.namespace, name: member } as const;
+  const uid = named(objects.Pod, member)?.metadata.uid;
+  await api.merge(place, { metadata: { uid, annotations: { [ANNOTATIONS.source]: version } } });
 }
 
 export async function writeSecret(context: Context, name: string): Promise<void> {

@@ -5,7 +5,7 @@ import { digest } from "../model/digest.js";
 import type { Drift } from "../model/step.js";
 import type { Support } from "../resources/support.js";
 import { ownLive, type Context } from "./context.js";
-import { writeSecret } from "./secrets.js";
+import { tellOfSecret, writeSecret } from "./secrets.js";
 
 const Addressed = z.object({ spec: z.object({ clusterIP: z.string().optional() }) });
 
@@ -35,5 +35,5 @@ export async function mend(context: Context, { action, kind, name }: Drift): Pro
     );
     return manifest && applyManifest(context, kind, manifest);
   }
-  return writeSecret(context, name);
+  return kind === "Pod" ? tellOfSecret(context, name) : writeSecret(context, name);
 }

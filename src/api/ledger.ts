@@ -63,6 +63,17 @@ export const Ledger = z.object({
       taken: z.array(z.string()),
     })
     .optional(),
+  /** The last recovery: the member that it took the data of. Members whose `n` is below `below` are retired. */
+  recovery: z
+    .object({
+      from: z.string(),
+      below: z.int(),
+      /** What the spec asked for at that time. */
+      wanted: z.string().optional(),
+    })
+    .optional(),
+  /** Whether the cluster was founded from a snapshot. */
+  restored: z.boolean().optional(),
   /** The annotation values already acted on. */
   acted: z.record(z.string(), z.string()),
 });

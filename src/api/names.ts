@@ -2,6 +2,7 @@
 export const GROUP = "etcd.quorate.dev";
 export const API_VERSION = `${GROUP}/v1alpha1`;
 export const KIND = "EtcdCluster";
+export const BACKUP_KIND = "EtcdBackup";
 export const FINALIZER = `${GROUP}/delete-data`;
 
 /** `<cluster>-<service>` must fit the 63 characters of a DNS label. */
@@ -20,6 +21,11 @@ export const LABELS = {
   /** On the claims of a cluster whose quota has followed its volumes from the start. */
   quota: `${GROUP}/quota`,
   user: `${GROUP}/user`,
+  scheduled: `${GROUP}/scheduled`,
+  /** Beside the annotation, so that a person can select such claims. */
+  retired: `${GROUP}/retired`,
+  /** On the Pods of Jobs, in place of `cluster`, which selects members. */
+  jobOf: `${GROUP}/job-of`,
   managedBy: "app.kubernetes.io/managed-by",
 } as const;
 export const MANAGER = "quorate";
@@ -30,6 +36,14 @@ export const ANNOTATIONS = {
   revision: `${GROUP}/revision`,
   /** On a claim: a copy of the ledger's good revision, for when the ledger is lost in mid-rollout. */
   good: `${GROUP}/good-revision`,
+  /** On a founder's claim that gets its data from a snapshot: `Pending`, then `Done`. */
+  seed: `${GROUP}/seed`,
+  /** On a claim from before a recovery: the member that was recovered from. */
+  retired: `${GROUP}/retired`,
+  /** On a scheduled EtcdBackup: its time, the schedule that gave it, and a time that got none. */
+  due: `${GROUP}/due`,
+  schedule: `${GROUP}/schedule`,
+  missed: `${GROUP}/missed`,
   /** On a claim: the namespace that its member's address is in. */
   namespace: `${GROUP}/namespace`,
   /** On a Pod: what its process was started with, beyond its revision. */
@@ -44,12 +58,12 @@ export const ANNOTATIONS = {
   sealedAt: `${GROUP}/sealed-at`,
   /** Which of a Pod's labels and annotations came from the spec, so that they can be taken off again. */
   userKeys: `${GROUP}/user-keys`,
-  /** A digest of what a supporting object was made from. */
+  /** A digest of what a supporting object was made from. On a Pod, the version of its Secret. */
   source: `${GROUP}/source`,
 } as const;
 
 /** The annotations through which a person asks for something, once for each value. */
-export const REQUESTS = ["promote", "retry", "replace", "restart"] as const;
+export const REQUESTS = ["promote", "retry", "replace", "restart", "recover"] as const;
 export type Requests = Partial<Record<(typeof REQUESTS)[number], string>>;
 
 export const memberName = (cluster: string, n: number): string => `${cluster}-${n}`;
@@ -59,6 +73,7 @@ export const caName = (cluster: string): string => `${cluster}-ca`;
 export const peerCAName = (cluster: string): string => `${cluster}-peer-ca`;
 export const keyringName = (cluster: string): string => `${cluster}-keyring`;
 export const userSecretName = (cluster: string, user: string): string => `${cluster}-user-${user}`;
+export const seedJobName = (member: string): string => `${member}-restore`;
 export const memberSecretName = (member: string): string => `${member}-tls`;
 export const serviceHost = (service: string, namespace: string): string => `${service}.${namespace}.svc`;
 

@@ -25,6 +25,8 @@ export const REASONS = [
   ...["CertificatesValid", "RotatingCA", "CAInvalid", "CAExpiring", "NotNeeded"],
   ...["UsersApplied", "UsersPending", "UserInvalid"],
   ...["Defragmenting", "DataDiffers"],
+  ...["BackupSucceeded", "BackupFailed", "BackupMissed", "NoBackupYet", "ScheduleInvalid"],
+  ...["Restoring", "RestoreFailed", "Restored", "RestoreIgnored"],
 ] as const;
 export type Reason = (typeof REASONS)[number];
 
@@ -40,6 +42,8 @@ export const CONDITIONS = [
   "MemberLeave",
   "CertificatesReady",
   "UsersReady",
+  "BackupReady",
+  "Restored",
 ] as const;
 export type ConditionType = (typeof CONDITIONS)[number];
 
@@ -62,6 +66,10 @@ export const EVENTS = {
   Defragmented: "Normal",
   AlarmCleared: "Normal",
   UsersApplied: "Normal",
+  BackupSucceeded: "Normal",
+  BackupFailed: "Warning",
+  BackupMissed: "Warning",
+  Restored: "Normal",
   RequestAccepted: "Normal",
   RequestIgnored: "Warning",
 } as const;

@@ -1,15 +1,12 @@
 import { z } from "zod";
 import { MAX_SERVICE_NAME } from "./names.js";
-import { keyedBy, passedOn, rule, scalar, seconds, strings } from "./fields.js";
+import { keyedBy, rule, scalar, seconds, strings } from "./fields.js";
 import { Maintenance } from "./maintenance.js";
 import { Auth, TLS } from "./security.js";
+import { Metadata, PodSpec } from "./pod-template.js";
+import { BackupPolicy, Restore } from "./backup.js";
 
 export const DEFAULT_VERSION = "3.6.17";
-
-const Metadata = z.object({
-  labels: strings.optional().describe("Labels to add."),
-  annotations: strings.optional().describe("Annotations to add."),
-});
 
 const Image = z.object({
   repository: z
@@ -43,29 +40,6 @@ const quantities = z.record(z.string(), scalar("quantity")).optional();
 const Resources = z.object({
   requests: quantities.describe("What the scheduler reserves, such as `cpu` and `memory`."),
   limits: quantities.describe("The most that etcd may use."),
-});
-
-const PodSpec = z.object({
-  nodeSelector: strings.optional().describe("As in a Pod."),
-  affinity: passedOn
-    .optional()
-    .describe("As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and zones."),
-  tolerations: z.array(passedOn).max(64).optional().describe("As in a Pod."),
-  topologySpreadConstraints: z.array(passedOn).max(16).optional().describe("As in a Pod."),
-  priorityClassName: z.string().optional().describe("As in a Pod."),
-  imagePullSecrets: z
-    .array(z.object({ name: z.string().describe("The Secret's name.") }))
-    .max(16)
-    .optional()
-    .describe("As in a Pod."),
-  securityContext: passedOn
-    .optional()
-    .describe("Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."),
-  serviceAccountName: z.string().optional().describe("As in a Pod. Its token is not mounted."),
-  env: z.array(passedOn).max(64).optional().describe("Variables for the etcd container, as in a container."),
-  containerSecurityContext: passedOn
-    .optional()
-    .describe("Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."),
 });
 
 const Service = z.object({
@@ -150,6 +124,8 @@ export const Spec = z.object({
   tls: TLS.prefault({}).describe("Encryption between clients, peers and the operator."),
   auth: Auth.prefault({}).describe("etcd's own users and roles."),
   maintenance: Maintenance.prefault({}).describe("How the database is kept small."),
+  backup: BackupPolicy.optional().describe("Where backups go, and when. Left out: none."),
+  restore: Restore.optional().describe("A snapshot to start from. It is used only when the cluster is founded."),
   services: z
     .array(Service)
     .max(16)

@@ -10,6 +10,9 @@ import { RolloutSlots } from "./rollout-slots.js";
 import { LABELS } from "../api/names.js";
 import { Nodes } from "../observe/nodes.js";
 import { podOf } from "../observe/pod.js";
+import { Jobs } from "../act/jobs.js";
+import type { Kind } from "../kube/kinds.js";
+import { Backups } from "./backups.js";
 
 /** Passes mostly wait for the network, so many can run at once. */
 const CONCURRENCY = 64;
@@ -19,32 +22,44 @@ const STANDBY_MS = 1000;
 export class Controller {
   private readonly reconcilers = new Map<string, { uid: string; reconciler: Reconciler }>();
   private readonly queue: WorkQueue;
+  private readonly backupQueue: WorkQueue;
   private readonly world: Surroundings;
   private readonly nodes: Nodes;
 
   constructor(
     api: KubeApi,
-    { namespaces, maxConcurrentRollouts, clusterDomain }: Options,
+    { namespaces, maxConcurrentRollouts, clusterDomain, agentImage, ownNamespace }: Options & { ownNamespace: string },
     isLeading: () => boolean,
     private readonly log: Logger,
   ) {
-    this.queue = new WorkQueue({
-      concurrency: CONCURRENCY,
-      work: (key) => this.pass(key),
-      onError: (key, error) => this.logOf(key).error({ err: error }, "The pass failed, and is tried again"),
-    });
+    const queueOf = (work: (key: string) => Promise<number | undefined>): WorkQueue =>
+      new WorkQueue({
+        concurrency: CONCURRENCY,
+        work,
+        onError: (key, error) => this.logOf(key).error({ err: error }, "The pass failed, and is tried again"),
+      });
+    this.queue = queueOf((key) => this.pass(key));
+    this.backupQueue = queueOf(async (key) => (isLeading() ? backups.pass(key, this.logOf(key)) : STANDBY_MS));
+    const onChange = (key: string, kind: Kind): void => {
+      this.queue.add(key);
+      if (kind === "EtcdCluster" || kind === "EtcdBackup") this.backupQueue.add(key);
+    };
     const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${wordsOf(error)}`);
-    const store = new Store(api, namespaces, { onChange: (key) => this.queue.add(key), onError });
+    const store = new Store(api, namespaces, { onChange, onError });
     this.nodes = new Nodes(api, { onCordon: (node) => this.wakeLeadersOn(node), onError });
     const slots = maxConcurrentRollouts > 0 ? new RolloutSlots(store, maxConcurrentRollouts) : undefined;
-    this.world = { api, store, details: new Details(api, this.nodes), slots, clusterDomain, isLeading };
+    const jobs = new Jobs(api, ownNamespace, agentImage);
+    this.world = { api, store, jobs, details: new Details(api, this.nodes), slots, clusterDomain, isLeading };
+    const backups = new Backups(this.world);
   }
 
   /** No pass runs before every cache is full, or a missing object would be taken for a lost one. */
   async start(signal: AbortSignal): Promise<void> {
-    signal.addEventListener("abort", () => this.queue.close());
+    signal.addEventListener("abort", () => [this.queue, this.backupQueue].forEach((queue) => queue.close()));
     this.nodes.watch(signal);
-    await this.world.store.start(signal);
+    const synced = this.world.store.start(signal);
+    void synced.backups.then(() => signal.aborted || this.backupQueue.open());
+    await synced.clusters;
     if (!signal.aborted) this.queue.open();
   }
 

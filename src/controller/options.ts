@@ -7,6 +7,7 @@ export const HELP = `quorate keeps the membership of etcd clusters right. It run
   --leader-elect                Act only while holding the Lease "quorate" in the operator's namespace.
   --max-concurrent-rollouts=N   Let at most N clusters roll out at once (default: 0, no limit).
   --cluster-domain=DOMAIN       The DNS domain to put into certificates (default: cluster.local).
+  --agent-image=IMAGE           quorate's image, for backups and restores (default: that of the operator's Pod).
   --log-level=LEVEL             debug, info, warn or error (default: info).
   --help                        Print this.
 `;
@@ -26,6 +27,7 @@ const Flags = z.object({
     .string()
     .regex(new RegExp(`^${LABEL}(\\.${LABEL})*$`), "must be a DNS name")
     .default("cluster.local"),
+  "agent-image": z.string().regex(/^\S+$/, "must be the name of an image").optional(),
   "log-level": z.enum(["debug", "info", "warn", "error"], "must be debug, info, warn or error").default("info"),
   help: z.boolean().default(false),
 });
@@ -35,6 +37,7 @@ export interface Options {
   leaderElect: boolean;
   maxConcurrentRollouts: number;
   clusterDomain: string;
+  agentImage?: string;
   logLevel: string;
   help: boolean;
 }
@@ -53,6 +56,7 @@ export function parseOptions(args: string[]): Options {
     leaderElect: flags["leader-elect"],
     maxConcurrentRollouts: Number(flags["max-concurrent-rollouts"]),
     clusterDomain: flags["cluster-domain"],
+    agentImage: flags["agent-image"],
     logLevel: flags["log-level"],
     help: flags.help,
   };

@@ -15,10 +15,12 @@ import { unreadableStatus } from "../status/unreadable.js";
 import { Reporter } from "./reporter.js";
 import type { RolloutSlots } from "./rollout-slots.js";
 import { Auditor } from "../observe/auditor.js";
+import type { Jobs } from "../act/jobs.js";
 
 export interface Surroundings {
   api: KubeApi;
   store: Store;
+  jobs: Jobs;
   details: Details;
   slots?: RolloutSlots;
   clusterDomain: string;
@@ -82,12 +84,13 @@ export class Reconciler {
   }
 
   private async decide(objects: Objects): Promise<[Scene, Plan]> {
-    const { details, clusterDomain, slots } = this.world;
+    const { details, clusterDomain, slots, store } = this.world;
     const scene = await observe(objects, this.memory, {
       details,
       clusterDomain,
       links: this.links,
       auditor: this.auditor,
+      backups: store.backups(this.key),
     });
     const mayRollOut = !slots || !isRolloutPending(scene.observation) || slots.isFreeFor(this.key);
     const observation = { ...scene.observation, mayRollOut };
@@ -95,8 +98,8 @@ export class Reconciler {
   }
 
   private async take(scene: Scene, step: Step): Promise<Outcome> {
-    const { api, slots } = this.world;
-    const work = (): Promise<Outcome> => act({ ...scene, api, links: this.links }, step);
+    const { api, jobs, slots } = this.world;
+    const work = (): Promise<Outcome> => act({ ...scene, api, jobs, links: this.links }, step);
     const isRolling = step.kind === "WriteLedger" && step.ledger.rollout?.state === "Rolling";
     const outcome = await (slots && isRolling ? slots.holding(this.key, work) : work());
     const log = this.log.child({ member: subjectOf(step), step: step.kind });

@@ -17,10 +17,11 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
   const config = new KubeConfig();
   config.loadFromDefault();
   const api = new KubeApi(new Transport(config));
+  const ownNamespace = config.getContextObject(config.getCurrentContext())?.namespace ?? "default";
 
   const election = options.leaderElect
     ? new Election(api, {
-        namespace: config.getContextObject(config.getCurrentContext())?.namespace ?? "default",
+        namespace: ownNamespace,
         // A Pod has one operator at a time, so a restarted container may take its Lease back at once.
         identity: `${hostname()}_${process.env.POD_UID ?? randomUUID()}`,
         onError: (error) => log.warn(`Cannot get or renew the Lease: ${wordsOf(error)}`),
@@ -29,6 +30,6 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
   const isLeading = (): boolean => !stop.aborted && (election?.isLeading ?? true);
 
   log.info({ server: config.getCurrentCluster()?.server, namespaces: options.namespaces }, "Starting");
-  void new Controller(api, options, isLeading, log).start(stop).then(() => log.info("Watching"));
+  void new Controller(api, { ...options, ownNamespace }, isLeading, log).start(stop).then(() => log.info("Watching"));
   await (election?.run(stop) ?? once(stop, "abort"));
 }

@@ -7,6 +7,7 @@ import { authorityOf, type Endpoint } from "./endpoint.js";
 import { Accounts } from "./accounts.js";
 import { call, CHANGE_MS } from "./call.js";
 import { asRoot } from "./token.js";
+import { EtcdError } from "./errors.js";
 
 /** IDs have 64 bits, so they are never numbers. etcd3 has them in decimal, and people read hexadecimal. */
 const toHex = (decimal: string): string => BigInt(decimal).toString(16);
@@ -27,6 +28,7 @@ const StatusReply = z.object({
 const ListReply = z.object({
   members: z.array(z.object({ ID: id, name: z.string(), peerURLs: z.array(z.string()), isLearner: z.boolean() })),
 });
+const SnapshotReply = z.object({ blob: z.instanceof(Buffer) });
 const HashReply = z.object({ header: z.object({ revision: count }), hash: z.number(), compact_revision: count });
 
 export type MemberStatus = Omit<Answer, "isLinearizable" | "entries">;
@@ -148,6 +150,16 @@ export class MemberClient {
   async clearAlarm(member: string, alarm: "NOSPACE" | "CORRUPT"): Promise<void> {
     const request = { action: "Deactivate", memberID: toDecimal(member), alarm: ALARMS[alarm] } as const;
     await call(CHANGE_MS, (options) => this.etcd.maintenance.alarm(request, options));
+  }
+
+  /** The whole database and its checksum. It is read no faster than it is taken. */
+  async *snapshot(): AsyncGenerator<Buffer> {
+    try {
+      const stream = (await this.etcd.maintenance.snapshot()) as unknown as AsyncIterable<unknown>;
+      for await (const message of stream) yield SnapshotReply.parse(message).blob;
+    } catch (error) {
+      throw new EtcdError(`the snapshot from ${this.endpoint.name} broke off: ${new EtcdError(error).message}`);
+    }
   }
 
   get accounts(): Accounts {

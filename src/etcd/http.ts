@@ -3,7 +3,7 @@ import http from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
-import type { LeaderReport, Probe } from "../model/facts.js";
+import type { LeaderReport, Signs } from "../model/facts.js";
 import { minorOf } from "../model/version.js";
 import { HASH_MS, type Hash } from "./client.js";
 import { authorityOf, type Credentials, type Endpoint } from "./endpoint.js";
@@ -65,12 +65,17 @@ export async function readReport(endpoint: Endpoint): Promise<Pick<LeaderReport,
   };
 }
 
-/** While a snapshot arrives, the client port is silent and etcd's own byte counters stand still. */
-export async function readSnapshot(endpoint: Endpoint): Promise<Probe["snapshot"]> {
+/** The client port is silent while a snapshot arrives, and after a start without quorum. The metrics port is not. */
+export async function readSigns(endpoint: Endpoint): Promise<Signs> {
   const metrics = await metricsOf(endpoint, READ_MS / 2);
   const gauges = ["etcd_network_snapshot_receive_inflights_total", "etcd_server_snapshot_apply_in_progress_total"];
-  if (!gauges.some((name) => samplesOf(metrics, name).some(({ value }) => value > 0))) return undefined;
-  return { receivedBytes: samplesOf(metrics, "process_network_receive_bytes_total")[0]?.value };
+  const isReceiving = gauges.some((name) => samplesOf(metrics, name).some(({ value }) => value > 0));
+  const valueOf = (name: string): number | undefined => samplesOf(metrics, name)[0]?.value;
+  return {
+    // etcd's own byte counters stand still meanwhile.
+    snapshot: isReceiving ? { receivedBytes: valueOf("process_network_receive_bytes_total") } : undefined,
+    storedRevision: valueOf("etcd_debugging_mvcc_current_revision"),
+  };
 }
 
 /** The cheapest question that a member's client port answers. */

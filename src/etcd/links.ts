@@ -1,9 +1,9 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Probe } from "../model/facts.js";
+import type { Probe, Signs } from "../model/facts.js";
 import { MemberClient } from "./client.js";
 import type { Endpoint } from "./endpoint.js";
-import { readSnapshot } from "./http.js";
+import { readSigns } from "./http.js";
 import { probe } from "./probe.js";
 
 /** How long a pass waits for a member whose last probe hung. */
@@ -16,7 +16,7 @@ class Link {
   private lastHang?: Probe;
   private isProbing = false;
   private hasAnswered = false;
-  private lastLook: { at: number; snapshot?: Probe["snapshot"] } = { at: 0 };
+  private lastLook: { at: number; signs?: Signs } = { at: 0 };
 
   constructor(readonly endpoint: Endpoint) {
     this.client = new MemberClient(endpoint);
@@ -30,11 +30,11 @@ class Link {
   }
 
   /** The metrics page is long, so it is not read on every pass. */
-  private async snapshot(): Promise<Probe["snapshot"]> {
+  private async signs(): Promise<Signs | undefined> {
     if (Date.now() - this.lastLook.at > LOOK_EVERY_MS) {
-      this.lastLook = { at: Date.now(), snapshot: await readSnapshot(this.endpoint).catch(() => undefined) };
+      this.lastLook = { at: Date.now(), signs: await readSigns(this.endpoint).catch(() => undefined) };
     }
-    return this.lastLook.snapshot;
+    return this.lastLook.signs;
   }
 
   private async run(): Promise<Probe> {
@@ -43,7 +43,7 @@ class Link {
     const reply = await probe(this.client, !this.hasAnswered);
     this.hasAnswered = reply.kind === "Answer";
     const isWell = reply.kind === "Answer" && reply.isLinearizable;
-    const result = isWell ? reply : { ...reply, snapshot: await this.snapshot() };
+    const result = isWell ? reply : { ...reply, ...(await this.signs()) };
     this.lastHang = !isWell && Date.now() - start > 4 * GRACE_MS ? result : undefined;
     this.isProbing = false;
     // gRPC would wait ever longer before it dials again.

@@ -88,7 +88,7 @@ export class KubeApi {
 
   /** Deletes that very object, and never a newer one of its name. */
   async delete(kind: Kind, object: KubeObject): Promise<void> {
-    const body = { preconditions: { uid: object.metadata.uid } };
+    const body = { preconditions: { uid: object.metadata.uid }, propagationPolicy: "Background" };
     const reply = KubeObject.safeParse(
       await this.call({ method: "DELETE", path: pathOf(placeOf(kind, object)), body }),
     );

@@ -2,6 +2,7 @@ import { LABELS, MANAGER } from "../api/names.js";
 import type { KubeApi, WriteListener } from "./api.js";
 import { Informer, type InformerOptions } from "./informer.js";
 import type { Kind, KubeObject } from "./kinds.js";
+import { z } from "zod";
 
 const OWNED_KINDS = [
   "ConfigMap",
@@ -17,10 +18,12 @@ export type OwnedKind = (typeof OWNED_KINDS)[number];
 /** An EtcdCluster and all that bears its labels. */
 export type Objects = Record<OwnedKind, KubeObject[]> & { cluster: KubeObject };
 
+const OfCluster = z.object({ clusterName: z.string() });
 const OURS = `${LABELS.managedBy}=${MANAGER},${LABELS.cluster}`;
 
 /** `<namespace>/<name>` of the cluster that an object is, or belongs to. */
-export function keyOf(kind: Kind, { metadata }: KubeObject): string {
+export function keyOf(kind: Kind, { metadata, spec }: KubeObject): string {
+  if (kind === "EtcdBackup") return `${metadata.namespace}/${OfCluster.safeParse(spec).data?.clusterName}`;
   return `${metadata.namespace}/${kind === "EtcdCluster" ? metadata.name : metadata.labels[LABELS.cluster]}`;
 }
 
@@ -28,7 +31,7 @@ export function belongsTo(cluster: string, { metadata: { labels } }: KubeObject)
   return labels[LABELS.managedBy] === MANAGER && labels[LABELS.cluster] === cluster;
 }
 
-type Listeners = Pick<InformerOptions, "onError"> & { onChange: (key: string) => void };
+type Listeners = Pick<InformerOptions, "onError"> & { onChange: (key: string, kind: Kind) => void };
 
 function matters(kind: Kind, before?: KubeObject, after?: KubeObject): boolean {
   if (kind !== "EtcdCluster" || !before || !after?.status) return true;
@@ -47,12 +50,12 @@ export class Store implements WriteListener {
     { onChange, onError }: Listeners,
   ) {
     this.informers = (namespaces ?? [undefined]).flatMap((namespace) =>
-      (["EtcdCluster", ...OWNED_KINDS] as const).map((kind) => {
+      (["EtcdCluster", "EtcdBackup", ...OWNED_KINDS] as const).map((kind) => {
         const informer = new Informer(api, {
           place: { kind, namespace },
-          labelSelector: kind === "EtcdCluster" ? "" : OURS,
+          labelSelector: kind === "EtcdCluster" || kind === "EtcdBackup" ? "" : OURS,
           groupOf: (object) => keyOf(kind, object),
-          onChange: (key, before, after) => matters(kind, before, after) && onChange(key),
+          onChange: (key, before, after) => matters(kind, before, after) && onChange(key, kind),
           onError,
         });
         return { kind, namespace, informer };
@@ -61,8 +64,17 @@ export class Store implements WriteListener {
     api.listener = this;
   }
 
-  async start(signal: AbortSignal): Promise<void> {
-    await Promise.all(this.informers.map(({ informer }) => informer.start(signal)));
+  /** Clusters are looked after even while the CRD of backups, or the right to read them, is missing. */
+  start(signal: AbortSignal): { clusters: Promise<unknown>; backups: Promise<unknown> } {
+    const started = this.informers.map(({ kind, informer }) => ({ kind, synced: informer.start(signal) }));
+    return {
+      clusters: Promise.all(started.filter(({ kind }) => kind !== "EtcdBackup").map(({ synced }) => synced)),
+      backups: Promise.all(started.map(({ synced }) => synced)),
+    };
+  }
+
+  backups(key: string): KubeObject[] {
+    return this.informerOf("EtcdBackup", key.split("/")[0])?.group(key) ?? [];
   }
 
   cached(key: string): Objects | undefined {

@@ -10,6 +10,8 @@ export interface Clocks {
   leastLag: number;
   stalledFor: number;
   appliedIndex?: number;
+  /** The last revision of its data that was seen. */
+  storedRevision?: number;
   leaderIndex?: number;
   isCaughtUp: boolean;
   /** Time without being both caught up and connected. */
@@ -44,7 +46,7 @@ const CLOSE_LAG = 100;
 const FLEETING = ["ImagePullFailed", "MemberCrashing", "VolumeFull", "PeerUnreachable", "PeerTLSRejected"];
 /** A process that has loaded for this long is not about to crash as it did before. */
 const RUNS_ON_MS = 3000;
-const FRESH: Clocks = {
+export const NEW_CLOCKS: Clocks = {
   stage: 0,
   leastLag: Infinity,
   stalledFor: 0,
@@ -132,11 +134,12 @@ function spell(holds: boolean | undefined, sofar: number | undefined, elapsed: n
 /** A member's clocks, one pass later. They start afresh on another revision. */
 export function advance(member: Sighting, previous: Clocks | undefined, tick: Tick): Clocks {
   const isFresh = !previous || previous.revision !== tick.revision;
-  const [last, now] = isFresh ? [FRESH, { ...tick, elapsed: 0, elapsedWithQuorum: 0 }] : [previous, tick];
+  const [last, now] = isFresh ? [NEW_CLOCKS, { ...tick, elapsed: 0, elapsedWithQuorum: 0 }] : [previous, tick];
   const isDrained = member.isHealthy && member.pod?.labels[LABELS.serving] === undefined;
   return {
     revision: tick.revision,
     appliedIndex: member.answer?.appliedIndex,
+    storedRevision: member.answer?.revision ?? member.probe?.storedRevision ?? previous?.storedRevision,
     leaderIndex: tick.leaderIndex,
     ...progress(member, last, now),
     ...pace(member, last, now),

@@ -3,12 +3,14 @@ import type { Ledger } from "../api/ledger.js";
 import type { Requests } from "../api/names.js";
 import type { Spec, Template } from "../api/spec.js";
 import type { Status } from "../api/status.js";
+import type { BackupStatus } from "../api/backup.js";
 
 export interface Cluster {
   namespace: string;
   name: string;
   uid: string;
   generation: number;
+  createdAt: number;
   deleting: boolean;
   hasFinalizer: boolean;
   requests: Requests;
@@ -34,6 +36,8 @@ export interface Claim {
   clusterID?: string;
   revision?: string;
   good?: string;
+  seed?: "Pending" | "Done";
+  retired?: string;
   /** What Kubernetes last said about it, while it is not bound. */
   warning?: string;
 }
@@ -111,10 +115,38 @@ export interface Answer {
   storageMinor?: number;
 }
 
-export type Probe = (Answer | { kind: "Refusal" | "Silence"; words: string }) & {
+/** What the metrics of a member that is not well show. */
+export interface Signs {
+  storedRevision?: number;
   /** Set while a snapshot arrives or is applied. Only etcd 3.6 and later count the bytes. */
   snapshot?: { receivedBytes?: number };
-};
+}
+
+export type Probe = (Answer | { kind: "Refusal" | "Silence"; words: string }) & Signs;
+
+export interface Job {
+  uid: string;
+  createdAt: number;
+  /** A digest of what it was made from. */
+  inputs: string;
+  /** `Blocked`: it names something that does not exist. */
+  state: "Waiting" | "Blocked" | "Running" | "Succeeded" | "Failed";
+  /** Why it waits or has failed, or its result. */
+  words: string;
+  endedAt?: number;
+  /** Whether its last container may have run. */
+  hasWorked: boolean;
+  /** Whether that container ended with an error of its own, and so would again. */
+  hasRefused: boolean;
+}
+
+export interface Backup {
+  name: string;
+  createdAt: number;
+  status?: BackupStatus;
+  /** For a scheduled one. `missed` is an earlier time that got no backup. */
+  slot?: { due: number; schedule: string; missed?: number };
+}
 
 /** What the leader knows. It is asked only when something is not at rest. */
 export interface LeaderReport {
@@ -139,6 +171,10 @@ export interface Facts {
   /** By the name of the Pod. */
   probes: Record<string, Probe>;
   leaderReport?: LeaderReport;
+  /** The Job that puts a snapshot onto the founder's volume. */
+  seedJob?: Job;
+  /** The oldest first. */
+  backups?: Backup[];
   /** Changes when a pull Secret does. Read only while an image cannot be pulled. */
   pullSecrets?: string;
 }

@@ -1,9 +1,7 @@
-import { LEDGER_FORMAT, type Ledger } from "../api/ledger.js";
-import { ordinalOf } from "../api/names.js";
-import { hasTLS } from "./address.js";
+import type { Ledger } from "../api/ledger.js";
 import { advance, type Tick } from "./clocks.js";
 import { diagnose, lossOf } from "./diagnosis.js";
-import type { Cluster, Facts } from "./facts.js";
+import type { Backup, Cluster, Facts, Job } from "./facts.js";
 import { connectedIn, hearingOf } from "./hearing.js";
 import { isOurs, podHashIn, sightMembers, type Member, type Sighting } from "./member.js";
 import type { Memory } from "./memory.js";
@@ -14,6 +12,8 @@ import { viewOf, type View } from "./view.js";
 import { wantedOf } from "./wanted.js";
 import type { Audit } from "./audit.js";
 import type { Certificates, Users } from "./security.js";
+import { setAside } from "./retirement.js";
+import { conflictOf, nextOrdinalOf, originOf, rebuildLedger } from "./records.js";
 
 /** All that `plan` and `status` may know. */
 export interface Observation extends View {
@@ -25,6 +25,10 @@ export interface Observation extends View {
   /** The lowest `n` that no name has had. */
   nextOrdinal: number;
   members: Member[];
+  /** From before a recovery, the newest first. */
+  retired: Member[];
+  seedJob?: Job;
+  backups: Backup[];
   /** etcd's cluster version, if the leader was asked. */
   clusterMinor?: number;
   revisions: Record<string, Revision>;
@@ -48,45 +52,6 @@ export interface Observation extends View {
   mayRollOut: boolean;
   pullSecrets?: string;
   memory: Memory;
-}
-
-function nextOrdinalOf({ cluster, ledger, claims, pods }: Facts, view: View): number {
-  const names = [...claims, ...pods, ...(ledger ? [] : view.entries)].map(({ name }) => name);
-  return Math.max(ledger?.next ?? 0, ...names.map((name) => (ordinalOf(cluster.name, name) ?? -1) + 1));
-}
-
-/** Requests count as acted on, since nothing can tell any more whether they were. */
-function rebuildLedger(facts: Facts, view: View): Ledger {
-  const { cluster, claims, revisions } = facts;
-  const byAge = claims.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-  return {
-    format: LEDGER_FORMAT,
-    namespace: cluster.namespace,
-    tls: hasTLS(cluster),
-    clusterID: view.clusterID,
-    next: nextOrdinalOf(facts, view),
-    good: [...byAge.map(({ good }) => good), ...byAge.map(({ revision }) => revision)].find(
-      (name) => name !== undefined && name in revisions,
-    ),
-    acted: cluster.requests,
-  };
-}
-
-/** The other namespace that the volumes were made in, if they were. */
-function originOf({ cluster, ledger, claims }: Facts): string | undefined {
-  const records = [...claims, ...(ledger && (ledger.clusterID || claims.length > 0) ? [ledger] : [])];
-  return records.find(({ namespace }) => namespace && namespace !== cluster.namespace)?.namespace;
-}
-
-function conflictOf(facts: Facts): string | undefined {
-  const { cluster, ledger, ledgerProblem, claims } = facts;
-  const origin = originOf(facts);
-  if (origin) return `These volumes belong to a cluster in namespace ${origin}, and would contact its members`;
-  if (!ledger || (!ledger.clusterID && claims.length === 0)) return ledgerProblem;
-  const mode = ledger.tls ? "Auto or Provided" : "Disabled";
-  return ledger.tls === hasTLS(cluster)
-    ? undefined
-    : `spec.tls.mode must be ${mode}, as it was when the kept volumes were made`;
 }
 
 /** The claim says which revision a member has. If that record is gone, its Pod shows what it runs. */
@@ -135,11 +100,12 @@ function memoryAfter(memory: Memory, { cluster, now }: Facts, view: View, member
 }
 
 /** Makes sense of the facts. The supporting objects' drift is found afterwards, from the result. */
-export function assemble(facts: Facts, memory: Memory): Observation {
+export function assemble(all: Facts, memory: Memory): Observation {
+  const [facts, retired] = setAside(all);
   const { cluster, now } = facts;
   const hearing = hearingOf(facts, memory.hearing);
   const view = { ...viewOf(facts, memory.entries), connected: connectedIn(facts, hearing) };
-  const ledger = facts.ledger ?? rebuildLedger(facts, view);
+  const ledger = facts.ledger ?? rebuildLedger(all, view);
   const revisions = Object.fromEntries(
     Object.entries(facts.revisions).map(([name, template]) => [name, { name, template }]),
   );
@@ -154,7 +120,7 @@ export function assemble(facts: Facts, memory: Memory): Observation {
     const loss = isOurs(seen) ? lossOf(seen) : undefined;
     return Object.assign(seen, { state, revision, loss, clocks });
   });
-  const quotaFollowsVolume = facts.claims.length === 0 || facts.claims.some((claim) => claim.quotaFollowsVolume);
+  const quotaFollowsVolume = all.claims.length === 0 || all.claims.some((claim) => claim.quotaFollowsVolume);
   return {
     ...view,
     ...wantedOf({ cluster, ledger, members, good, quotaFollowsVolume }),
@@ -162,14 +128,17 @@ export function assemble(facts: Facts, memory: Memory): Observation {
     cluster,
     ledger,
     isLedgerStored: facts.ledger !== undefined,
-    nextOrdinal: nextOrdinalOf(facts, view),
+    nextOrdinal: nextOrdinalOf(all, view),
     members,
+    retired,
+    seedJob: facts.seedJob,
+    backups: facts.backups ?? [],
     clusterMinor: facts.leaderReport?.clusterMinor,
     revisions,
     good,
     target: (ledger.rollout?.state === "Rolling" ? revisions[ledger.rollout.revision] : undefined) ?? good,
     conflict: conflictOf(facts),
-    isCopy: originOf(facts) !== undefined,
+    isCopy: originOf(facts) !== undefined && !facts.ledgerProblem,
     quotaFollowsVolume,
     drift: [],
     mayRollOut: true,

@@ -7,6 +7,7 @@ import type { Observation } from "./observation.js";
 import { allowsNode } from "./placement.js";
 import { podHashOf, runSameProgram, type Revision } from "./revision.js";
 import { minorOf } from "./version.js";
+import { seedOf } from "./seed.js";
 
 /** Our own voters. Quorum counts strangers too. */
 export const votersOf = ({ members }: Observation): Member[] => members.filter((m) => m.isVoter && isOurs(m));
@@ -28,9 +29,13 @@ export function founderOf({ clusterID, members }: Observation): Member | undefin
   return !clusterID && claimed.length === 1 && !claimed[0]?.claim?.memberID ? claimed[0] : undefined;
 }
 
-/** A founder's claim that was never bound holds nothing, so it gives way to one that the newer spec asks for. */
+/** A founder's claim that was never bound, or never got its snapshot, holds nothing, so it gives way to one that the newer spec asks for. */
 export function isMisordered(cluster: Observation, member: Member): boolean {
-  if (member !== founderOf(cluster) || member.claim?.phase !== "Pending") return false;
+  if (member !== founderOf(cluster)) return false;
+  const isSeedWanted = seedOf(cluster) !== undefined;
+  if (member.claim?.seed === "Pending" && !isSeedWanted) return true;
+  if (member.claim?.phase !== "Pending") return false;
+  if (isSeedWanted && !member.claim.seed) return true;
   return !isDeepStrictEqual(member.revision?.template.storage, cluster.target?.template.storage);
 }
 

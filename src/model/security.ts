@@ -29,6 +29,9 @@ export interface Users {
 export const canSign = (certificates: Certificates | undefined): boolean =>
   certificates === undefined || certificates.signers.length === 2;
 
+export const trustsOthers = (pod: Pod, certificates: Certificates): boolean =>
+  trustedBy(pod, certificates).toSorted().join() !== certificates.trusted.toSorted().join();
+
 export function trustedBy({ annotations }: Pod, { oldest }: Pick<Certificates, "oldest">): string[] {
   return annotations[ANNOTATIONS.trusts]?.split(",") ?? oldest;
 }

@@ -3,6 +3,8 @@ import type { EventReason } from "../api/reasons.js";
 import type { Template } from "../api/spec.js";
 import type { Member } from "./member.js";
 import type { Revision } from "./revision.js";
+import type { Seed } from "./seed.js";
+import { ANNOTATIONS } from "../api/names.js";
 
 /** An event for the cluster. Those with the same reason and `series` are counted as one. */
 export interface Notice {
@@ -11,7 +13,7 @@ export interface Notice {
   series?: string;
 }
 
-export type SupportKind = "Service" | "Secret" | "PodDisruptionBudget" | "ControllerRevision" | "ConfigMap";
+export type SupportKind = "Service" | "Secret" | "PodDisruptionBudget" | "ControllerRevision" | "ConfigMap" | "Pod";
 
 /** A supporting object that is not as it should be. */
 export interface Drift {
@@ -46,7 +48,9 @@ export type Step = { notices?: Notice[] } & (
   | { kind: "WriteLedger"; ledger: Ledger }
   | { kind: "StoreRevision"; revision: Revision }
   | { kind: "Mend"; drift: Drift }
-  | { kind: "CreateClaim"; name: string; revision: Revision }
+  | { kind: "CreateClaim"; name: string; revision: Revision; isSeeded?: boolean }
+  | { kind: "StartSeedJob"; member: Member; seed: Seed; revision: Revision }
+  | { kind: "DeleteSeedJob"; member: Member }
   | { kind: "RecordMember"; member: Member; annotations: Record<string, string> }
   | { kind: "GrowClaim"; member: Member; size: string }
   | { kind: "DeleteClaim"; member: Member }
@@ -88,6 +92,8 @@ export function keyOf(step: Step): string {
 const IRREVERSIBLE: Step["kind"][] = [
   "CreateClaim",
   "DeleteClaim",
+  "StartSeedJob",
+  "DeleteSeedJob",
   "DeletePod",
   "Restart",
   "Promote",
@@ -100,5 +106,6 @@ const IRREVERSIBLE: Step["kind"][] = [
 /** Whether a stale cache could make this step do harm. It is then planned again from live reads. */
 export function needsLiveRead(step: Step): boolean {
   if (step.kind === "StartPod") return step.order.ticket.kind === "Found";
+  if (step.kind === "RecordMember") return ANNOTATIONS.seed in step.annotations;
   return step.kind === "Mend" ? step.drift.action === "Delete" : IRREVERSIBLE.includes(step.kind);
 }

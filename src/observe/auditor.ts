@@ -27,7 +27,8 @@ export class Auditor {
     ]);
     const isOpen = isAlarmed || (this.last?.groups.length ?? 0) > 1;
     // Two versions need not hash alike, and a rollout restarts each member anyway.
-    const isAtRest = cluster.ledger.rollout?.state !== "Rolling" && voters.length === cluster.members.length;
+    const isAtRest =
+      cluster.ledger.rollout?.state !== "Rolling" && new Set(voters.map(({ answer }) => answer?.version)).size === 1;
     const isDue = subject !== this.next.subject || cluster.now >= this.next.at;
     if (isDue && !this.isBusy && voters.length > 0 && (isOpen || (isAtRest && voters.length > 1))) {
       void this.audit(voters, subject, isOpen);

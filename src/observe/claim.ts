@@ -17,6 +17,8 @@ const Content = z.object({
     .prefault({}),
 });
 
+const Seed = z.enum(["Pending", "Done"]).optional().catch(undefined);
+
 export function claimOf(object: KubeObject): Claim {
   const { spec, status } = Content.parse(object);
   const { name, uid, labels, annotations, deletionTimestamp } = object.metadata;
@@ -29,6 +31,8 @@ export function claimOf(object: KubeObject): Claim {
     capacity: parseQuantity(status.capacity?.storage ?? ""),
     quotaFollowsVolume: LABELS.quota in labels,
     namespace: annotations[ANNOTATIONS.namespace],
+    seed: Seed.parse(annotations[ANNOTATIONS.seed]),
+    retired: annotations[ANNOTATIONS.retired],
     good: annotations[ANNOTATIONS.good],
     storageClassName: spec.storageClassName,
     memberID: annotations[ANNOTATIONS.memberID],

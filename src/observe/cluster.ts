@@ -27,6 +27,7 @@ export function clusterOf({ metadata, spec, status }: KubeObject): Cluster {
     name,
     uid,
     generation,
+    createdAt: Date.parse(metadata.creationTimestamp ?? "") || 0,
     deleting: metadata.deletionTimestamp !== undefined,
     hasFinalizer: metadata.finalizers.includes(FINALIZER),
     requests: Object.fromEntries(requests),
@@ -34,6 +35,8 @@ export function clusterOf({ metadata, spec, status }: KubeObject): Cluster {
     lastStatus: Status.safeParse(status).data,
   };
 }
+
+export const readCluster = oncePerObject(clusterOf);
 
 const LedgerMap = z.object({ data: z.object({ [LEDGER_KEY]: z.string() }) });
 

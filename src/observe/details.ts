@@ -1,13 +1,14 @@
 /** What the caches do not hold: why a Pod or claim is in trouble, and the Secrets that a spec names. */
-import { CONTAINER } from "../api/names.js";
+import { CONTAINER, seedJobName } from "../api/names.js";
 import type { KubeApi } from "../kube/api.js";
 import { eventsAbout, type Event } from "../kube/events.js";
 import { pathOf, type KubeObject } from "../kube/kinds.js";
 import { digest } from "../model/digest.js";
-import type { Claim, Cluster, Exit, Pod } from "../model/facts.js";
+import type { Claim, Cluster, Exit, Job, Pod } from "../model/facts.js";
 import { lastWords } from "../model/last-words.js";
 import { Memo } from "./memo.js";
 import type { Nodes } from "./nodes.js";
+import { readJob } from "./job.js";
 
 /** A Pod this young is not asked why it has not started. */
 const STARTING_MS = 5000;
@@ -56,6 +57,12 @@ export class Details {
     const names = spec.podTemplate?.spec?.imagePullSecrets ?? [];
     const secrets = await Promise.all(names.map(({ name }) => this.secret(namespace, name)));
     return secrets.length > 0 ? digest(secrets.map(({ secret }) => secret?.metadata.resourceVersion ?? "")) : "";
+  }
+
+  /** Only a cluster that is being founded can have one. */
+  async seedJobOf(namespace: string, claims: Claim[]): Promise<Job | undefined> {
+    const founder = claims.find(({ seed, clusterID, retired }) => seed && !clusterID && !retired);
+    return founder && readJob(this.api, namespace, seedJobName(founder.name));
   }
 
   /** A Secret that is not ours, and so in no cache. */

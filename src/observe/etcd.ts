@@ -43,7 +43,8 @@ async function askLeader(facts: KubeFacts, probes: Facts["probes"], links: Links
   const { ledger, claims } = facts;
   const healthy = Object.values(probes).filter((probe) => probe.kind === "Answer" && probe.isLinearizable);
   const isOnOneRevision =
-    ledger?.rollout?.state !== "Rolling" && claims.every(({ revision }) => revision === ledger?.good);
+    ledger?.rollout?.state !== "Rolling" &&
+    claims.every(({ revision, retired }) => retired ?? revision === ledger?.good);
   const [client, answer] = [links.clientOf(witness), probes[witness ?? ""]];
   if (!client || answer?.kind !== "Answer" || (healthy.length === entries.length && isOnOneRevision)) return undefined;
   const [report, versions] = await Promise.all([

@@ -7,19 +7,22 @@ import type { Memory } from "../model/memory.js";
 import { assemble, type Observation } from "../model/observation.js";
 import { supportOf, type Support } from "../resources/support.js";
 import { claimOf } from "./claim.js";
-import { clusterOf, ledgerOf, revisionsOf } from "./cluster.js";
+import { ledgerOf, readCluster, revisionsOf } from "./cluster.js";
 import type { Details } from "./details.js";
 import { driftOf } from "./drift.js";
 import { readEtcd } from "./etcd.js";
 import { podOf } from "./pod.js";
 import type { Auditor } from "./auditor.js";
 import { readVault, type Vault } from "./secrets.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { backupOf, oldestFirst } from "./backup.js";
 
 export interface Senses {
   details: Details;
   links: Links;
   auditor: Auditor;
   clusterDomain: string;
+  backups: KubeObject[];
 }
 
 /** An Observation, with what it was made from. `act` needs that too. */
@@ -30,7 +33,7 @@ export interface Scene {
   vault: Vault;
 }
 
-const [readCluster, readPod, readClaim] = [oncePerObject(clusterOf), oncePerObject(podOf), oncePerObject(claimOf)];
+const [readPod, readClaim] = [oncePerObject(podOf), oncePerObject(claimOf)];
 
 async function readMembers(
   cluster: Cluster,
@@ -52,7 +55,7 @@ async function readMembers(
 export async function observe(
   objects: Objects,
   memory: Memory,
-  { details, links, auditor, clusterDomain }: Senses,
+  { details, links, auditor, clusterDomain, backups }: Senses,
 ): Promise<Scene> {
   const cluster = readCluster(objects.cluster);
   const stored = {
@@ -64,10 +67,14 @@ export async function observe(
   const hasPullTrouble =
     stored.ledger?.failedJoin ?? stored.pods.find(({ container }) => container.waiting?.reason.includes("ImagePull"));
   const pullSecrets = hasPullTrouble && (await details.pullSecretsOf(cluster));
+  const seedJob = await details.seedJobOf(cluster.namespace, stored.claims);
   const etcd = await readEtcd(stored, objects.Secret, links);
-  const assembled = assemble({ ...stored, ...etcd, pullSecrets, now: Date.now() }, memory);
+  const assembled = assemble(
+    { ...stored, ...etcd, pullSecrets, seedJob, backups: oldestFirst(backups).map(backupOf), now: Date.now() },
+    memory,
+  );
   const support = supportOf(assembled, clusterDomain);
-  const vault = await readVault(assembled, support.secrets, objects.Secret, details);
+  const vault = await readVault(assembled, support.secrets, objects.Secret, { details, links });
   const observation = {
     ...assembled,
     drift: driftOf(assembled, support, objects, vault),

@@ -24,9 +24,10 @@ const ContainerStatus = z.object({
   state: State,
   lastState: State,
 });
+export type ContainerStatus = z.infer<typeof ContainerStatus>;
 const Resources = z.object({ limits: z.object({ memory: z.string().optional() }).default({}) }).prefault({});
 
-const Content = z.object({
+export const PodContent = z.object({
   spec: z.object({
     nodeName: z.string().optional(),
     containers: z.array(z.object({ name: text, resources: Resources })),
@@ -37,11 +38,13 @@ const Content = z.object({
       podIP: z.string().optional(),
       conditions: z.array(z.object({ type: text, status: text, message: text })).default([]),
       containerStatuses: z.array(ContainerStatus).default([]),
+      initContainerStatuses: z.array(ContainerStatus).default([]),
+      message: text,
     })
     .prefault({}),
 });
 
-function containerOf(status: z.infer<typeof ContainerStatus> | undefined): Container {
+function containerOf(status: ContainerStatus | undefined): Container {
   if (!status) return { started: false, restarts: 0 };
   const { state, lastState, started, restartCount } = status;
   const end = state.running ? undefined : (state.terminated ?? lastState.terminated);
@@ -55,7 +58,7 @@ function containerOf(status: z.infer<typeof ContainerStatus> | undefined): Conta
 }
 
 export function podOf(object: KubeObject): Pod {
-  const { spec, status } = Content.parse(object);
+  const { spec, status } = PodContent.parse(object);
   const { name, uid, labels, annotations, creationTimestamp, deletionTimestamp, ownerReferences } = object.metadata;
   const condition = (type: string, value: string): { message: string } | undefined =>
     status.conditions.find((each) => each.type === type && each.status === value);

@@ -1,5 +1,5 @@
 /** Compares the Secrets with what they should hold. */
-import { ANNOTATIONS, keyringName, LABELS } from "../api/names.js";
+import { ANNOTATIONS, keyringName, LABELS, memberSecretName } from "../api/names.js";
 import { oncePerObject } from "../api/once.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { contentOf } from "../kube/secret.js";
@@ -14,8 +14,10 @@ import { TOKEN_KEY } from "../resources/flags.js";
 import { KEYS, type LeafOrder, type SecretOrder } from "../resources/secret.js";
 import { sourceOf } from "./authorities.js";
 import type { Details } from "./details.js";
-import { trustOf, type Trust } from "./trust.js";
+import { shownIn, trustOf, type Trust } from "./trust.js";
 import { passwordsOf, rollOf, type Passwords, type Roll } from "./users.js";
+import type { Links } from "../etcd/links.js";
+import { livePod } from "../model/member.js";
 
 /** All that holds a key or a password. `act` needs it; `plan` and `status` never see it. */
 export interface Vault {
@@ -28,15 +30,16 @@ export async function readVault(
   cluster: Observation,
   orders: SecretOrder[],
   secrets: KubeObject[],
-  details: Details,
+  { details, links }: { details: Details; links: Links },
 ): Promise<Vault> {
   if (!hasTLS(cluster.cluster)) return { passwords: {} };
-  const [client, peer, passwords] = await Promise.all([
+  const [client, peer, passwords, shown] = await Promise.all([
     sourceOf(cluster.cluster, "client", secrets, details),
     sourceOf(cluster.cluster, "peer", secrets, details),
     passwordsOf(cluster.cluster.namespace, orders, details),
+    shownIn(cluster, secrets, links),
   ]);
-  const trust = trustOf({ cluster, orders, secrets }, { client, peer });
+  const trust = trustOf({ cluster, orders, secrets, shown }, { client, peer });
   const stored = { orders, secrets, passwords, tokenKey: trust.keyring?.tokenKey };
   return { trust, passwords, roll: cluster.cluster.spec.auth.enabled ? rollOf(cluster, stored) : undefined };
 }
@@ -103,6 +106,15 @@ function isWritable({ ledger, clusterID }: Observation, order: SecretOrder, vaul
     : ledger.users.applied !== undefined && ledger.users.applied === vault.roll?.users.digest;
 }
 
+/** Any change to a Pod makes the kubelet refresh its Secret volume now, and not in a minute. */
+function podsBehind({ members }: Observation, secrets: KubeObject[]): Drift[] {
+  return members.flatMap((member): Drift[] => {
+    const [pod, secret] = [livePod(member), named(secrets, memberSecretName(member.name))];
+    const isBehind = pod && secret && pod.annotations[ANNOTATIONS.source] !== secret.metadata.resourceVersion;
+    return isBehind ? [{ action: "Apply", kind: "Pod", name: member.name }] : [];
+  });
+}
+
 /** Each comes after those that sign it. */
 export function secretDrift(cluster: Observation, orders: SecretOrder[], secrets: KubeObject[], vault: Vault): Drift[] {
   const { sources = {}, next } = vault.trust ?? {};
@@ -123,6 +135,7 @@ export function secretDrift(cluster: Observation, orders: SecretOrder[], secrets
   });
   return [
     ...due.map(({ name, member }): Drift => ({ action: "Apply", kind: "Secret", name, member })),
+    ...podsBehind(cluster, secrets),
     ...spare.map(({ metadata: { name } }): Drift => ({ action: "Delete", kind: "Secret", name })),
   ];
 }

@@ -14,6 +14,8 @@ import { certificatesIn, idOf, readingOf } from "../pki/reading.js";
 import { TOKEN_KEY } from "../resources/flags.js";
 import { KEYS, type SecretOrder } from "../resources/secret.js";
 import type { Source } from "./authorities.js";
+import type { Links } from "../etcd/links.js";
+import { shownBy } from "../etcd/shown.js";
 
 export const KEYRING_KEY = "keyring.json";
 
@@ -62,9 +64,15 @@ interface Holdings {
   cluster: Observation;
   orders: SecretOrder[];
   secrets: KubeObject[];
+  /** The certificates that the members show. A kubelet may lag a minute or more behind a Secret. */
+  shown: Record<RealmName, string[]>;
 }
 
-function situationOf({ cluster, orders, secrets }: Holdings, name: RealmName, realm: Realm): Omit<Situation, "wanted"> {
+function situationOf(
+  { cluster, orders, secrets, shown }: Holdings,
+  name: RealmName,
+  realm: Realm,
+): Omit<Situation, "wanted"> {
   const { now, members } = cluster;
   const oldest = tagged(name, realm.trusted.slice(0, 1));
   const pods = members.filter((member) => !isOut(cluster, member)).flatMap((member) => livePod(member) ?? []);
@@ -82,8 +90,27 @@ function situationOf({ cluster, orders, secrets }: Holdings, name: RealmName, re
       ...pods.map((pod) => trustedBy(pod, { oldest }).map((id) => id.replace(`${name}:`, ""))),
       ...contents.flatMap(({ [KEYS[name].ca]: bundle }) => (bundle ? [certificatesIn(bundle).map(idOf)] : [])),
     ],
-    leaves: contents.map((content) => content[KEYS[name].certificate]),
+    leaves: [...contents.map((content) => content[KEYS[name].certificate]), ...shown[name]],
   };
+}
+
+/** Members are asked only when nothing else keeps the old CA. */
+export async function shownIn(
+  { cluster, members, now }: Observation,
+  secrets: KubeObject[],
+  links: Links,
+): Promise<Holdings["shown"]> {
+  const keyring = keyringOf(cluster.name, secrets);
+  const ask = async (name: RealmName): Promise<string[]> => {
+    const realm = keyring?.[name];
+    if (!realm || stageOf(realm) !== "Reissue" || now < realm.since + cluster.spec.tls.caOverlapSeconds * 1000)
+      return [];
+    const endpoints = members.filter(livePod).flatMap((member) => links.clientOf(member.name)?.endpoint ?? []);
+    return (await Promise.all(endpoints.map((endpoint) => shownBy(endpoint, endpoint.ports[name])))).flatMap(
+      (pem) => pem ?? [],
+    );
+  };
+  return { client: await ask("client"), peer: await ask("peer") };
 }
 
 function summaryOf(

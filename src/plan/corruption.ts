@@ -12,8 +12,12 @@ function report(message: string): Course {
   return { activity: { topic: "Maintenance", reason: "DataDiffers", message } };
 }
 
-/** A joiner would copy the leader's data, right or wrong, so nothing goes on until a person has chosen. */
-function planSplit(cluster: Observation): Course {
+/**
+ * A joiner would copy the leader's data, right or wrong, and a member that is down may hold the deciding copy.
+ * So nothing goes on, not even a repair, until a person has chosen.
+ */
+export function planSplit(cluster: Observation): Course | undefined {
+  if (!isSplit(cluster)) return undefined;
   const chosen = votersOf(cluster).find(({ name }) => name === cluster.ledger.replacing);
   if (chosen) return remove(cluster, chosen, "a person asked to replace it");
   const { name, namespace } = cluster.cluster;
@@ -37,7 +41,7 @@ function planAlarm(cluster: Observation): Course | undefined {
 }
 
 export function planCorruption(cluster: Observation): Course | undefined {
-  if (isSplit(cluster)) return planSplit(cluster);
+  if (isSplit(cluster)) return undefined;
   const minority = minorityOf(cluster);
   const member = votersOf(cluster).find(({ name }) => minority.includes(name));
   if (!member) return hasAlarm(cluster, "CORRUPT") ? planAlarm(cluster) : undefined;

@@ -3,6 +3,9 @@ import type { Observation } from "../model/observation.js";
 import { founderOf, isMisordered } from "../model/roster.js";
 import type { Activity, Course } from "./course.js";
 import { canSign } from "../model/security.js";
+import type { Member } from "../model/member.js";
+import { seedOf } from "../model/seed.js";
+import { planSeeding } from "./seeding.js";
 
 /** The first member of a new cluster, the only one that is never a learner. Its Pod is made as a chore. */
 export function planFounding(cluster: Observation): Course | undefined {
@@ -16,10 +19,17 @@ export function planFounding(cluster: Observation): Course | undefined {
     member: name,
     message: `Starting the first member, ${name}.`,
   };
-  if (!members.some(({ claim }) => claim)) return { activity, step: { kind: "CreateClaim", name, revision: target } };
-  if (!founder?.claim) return undefined;
-  if (isMisordered(cluster, founder) && !founder.claim.deleting)
+  if (!members.some(({ claim }) => claim))
+    return { activity, step: { kind: "CreateClaim", name, revision: target, isSeeded: seedOf(cluster) !== undefined } };
+  return founder && followFounder(cluster, founder, activity);
+}
+
+function followFounder(cluster: Observation, founder: Member, activity: Activity): Course {
+  const { name, claim } = founder;
+  if (isMisordered(cluster, founder) && !claim?.deleting)
     return { activity, step: { kind: "DeleteClaim", member: founder } };
+  const seeding = planSeeding(cluster, founder);
+  if (seeding) return seeding;
   const { cause } = founder.clocks;
   if (!cause) return { activity };
   const message = `The first member, ${name}, cannot start: ${cause.words}. quorate keeps trying, and takes up a changed spec at once.`;

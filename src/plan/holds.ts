@@ -3,17 +3,21 @@ import { livePod } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import type { Step } from "../model/step.js";
 import type { Course } from "./course.js";
+import { recoveryOffer } from "./recovery.js";
 
-function podDeletion({ members }: Observation): Step | undefined {
+function podDeletion({ members, retired }: Observation): Step | undefined {
   // The leader goes last, so that it does not hand over to a member that is about to stop.
-  const running = members.filter(livePod);
+  const running = [...retired, ...members].filter(livePod);
   const member = running.find(({ isLeader }) => !isLeader) ?? running[0];
   return member && { kind: "DeletePod", member };
 }
 
 /** The ledger goes last: claims without it would be taken for a cluster to bring back. */
 function dataDeletion(cluster: Observation): Step | undefined {
-  const { members, drift } = cluster;
+  const { drift, seedJob } = cluster;
+  const members = [...cluster.members, ...cluster.retired];
+  const founder = seedJob && members.find(({ claim }) => claim?.seed);
+  if (founder) return { kind: "DeleteSeedJob", member: founder };
   const member = members.find(({ claim }) => claim && !claim.deleting);
   if (member) return { kind: "DeleteClaim", member };
   if (members.some(({ claim }) => claim)) return podDeletion(cluster);
@@ -36,8 +40,13 @@ export function planDeletion(cluster: Observation): Course | undefined {
 export function planConflict(cluster: Observation): Course | undefined {
   const { conflict, isCopy } = cluster;
   if (!conflict) return undefined;
+  const offer = isCopy && recoveryOffer(cluster);
   return {
-    activity: { topic: "Hold", reason: "PreCheckFailed", message: `${conflict}. Nothing is started.` },
+    activity: {
+      topic: "Hold",
+      reason: "PreCheckFailed",
+      message: `${conflict}. Nothing is started.${offer ? ` ${offer}` : ""}`,
+    },
     step: isCopy && !cluster.cluster.spec.paused ? podDeletion(cluster) : undefined,
   };
 }

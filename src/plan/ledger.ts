@@ -15,6 +15,9 @@ import {
   passPointOfNoReturn,
 } from "./rollout-record.js";
 import { forgetApplied, noteAuth } from "./users.js";
+import type { Ledger } from "../api/ledger.js";
+import type { Revision } from "../model/revision.js";
+import { minorOf } from "../model/version.js";
 
 type Rule = (cluster: Observation) => Entry | undefined;
 
@@ -26,12 +29,19 @@ const spendNames: Rule = ({ ledger, nextOrdinal }) =>
 
 const noteFounding: Rule = ({ ledger, clusterID, members }) => {
   if (ledger.clusterID || !clusterID) return undefined;
-  return { change: { clusterID, good: members.find(({ revision }) => revision)?.revision?.name } };
+  const restored = ledger.restored ?? (members.some(({ claim }) => claim?.seed === "Done") || undefined);
+  return { change: { clusterID, restored, good: members.find(({ revision }) => revision)?.revision?.name } };
 };
+
+/** A recovery starts on what ran before. Only a change made since is taken up at once, and never another minor. */
+const isHeldByRecovery = ({ recovery }: Ledger, good: Revision, wanted: Revision): boolean =>
+  recovery !== undefined &&
+  (recovery.wanted === wanted.name || minorOf(good.template.version) !== minorOf(wanted.template.version));
 
 /** Until the cluster is founded there is nothing to roll out, or back to. */
 const followSpec: Rule = ({ ledger, wanted, good, revisions, cluster }) => {
   if ((ledger.clusterID && good) || !wanted || !(wanted.name in revisions)) return undefined;
+  if (good && isHeldByRecovery(ledger, good, wanted)) return undefined;
   const change = { good: wanted.name, tls: hasTLS(cluster), namespace: cluster.namespace };
   return ledger.good === change.good && ledger.tls === change.tls && ledger.namespace === change.namespace
     ? undefined
@@ -64,8 +74,10 @@ const RULES: Rule[] = [
   forgetApplied,
 ];
 
+const RULES_OF_A_COPY: Rule[] = [store, spendNames, answerRequest];
+
 export function planLedger(cluster: Observation): Step | undefined {
-  for (const rule of RULES) {
+  for (const rule of cluster.isCopy ? RULES_OF_A_COPY : RULES) {
     const entry = rule(cluster);
     if (entry) return { kind: "WriteLedger", ledger: { ...cluster.ledger, ...entry.change }, notices: entry.notices };
   }

@@ -12,11 +12,12 @@ import { podChores } from "./pods.js";
 import { planRepair } from "./repair.js";
 import { planCure, planDowngradeCancel, planRollout } from "./rollout.js";
 import { planScaleIn } from "./scale-in.js";
-import { planCorruption } from "./corruption.js";
+import { planCorruption, planSplit } from "./corruption.js";
 import { leadershipChores } from "./leadership.js";
 import { estrangedChores, planRefresh, planUrgentRefresh } from "./refresh.js";
 import { planSpace } from "./space.js";
 import { userChores } from "./users.js";
+import { retirementChores } from "./recovery.js";
 
 export interface Plan {
   /** The one step to take now. */
@@ -31,6 +32,7 @@ export interface Plan {
 
 /** The first of these that has something to do, or to wait for, has the membership to itself. */
 const PLANNERS = [
+  planSplit,
   planRepair,
   planCorruption,
   planDowngradeCancel,
@@ -60,9 +62,11 @@ function coursesOf(cluster: Observation): Course[] {
 
 function choresAndCourses(cluster: Observation): { chores: Step[]; courses: Course[]; mayAct: boolean } {
   const hold = planDeletion(cluster) ?? planConflict(cluster) ?? planPause(cluster);
-  if (hold) return { chores: finalizerChore(cluster), courses: [hold], mayAct: true };
-  const ledger = planLedger(cluster);
-  const first = [...finalizerChore(cluster), ...(ledger ? [ledger] : []), ...supportChores(cluster)];
+  const { deleting, spec } = cluster.cluster;
+  const ledger = !hold || (cluster.isCopy && !deleting && !spec.paused) ? planLedger(cluster) : undefined;
+  const records = [...finalizerChore(cluster), ...(ledger ? [ledger] : [])];
+  if (hold) return { chores: records, courses: [hold], mayAct: true };
+  const first = [...records, ...retirementChores(cluster), ...supportChores(cluster)];
   const stop = planStop(cluster);
   if (stop) return { chores: first, courses: [stop], mayAct: true };
   const courses = coursesOf(cluster);

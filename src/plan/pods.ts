@@ -9,6 +9,7 @@ import { founderOf, hasStaleURL, isMisordered, isOut, outgoingOf, volumeFits, vo
 import type { Step, Ticket } from "../model/step.js";
 import { metadataPatch } from "./labels.js";
 import { quotaOf } from "../model/space.js";
+import { seedOf } from "../model/seed.js";
 
 /**
  * The kubelet's back-off grows to five minutes, and nothing tells us that a registry or a network is back.
@@ -22,9 +23,15 @@ function peersFor({ members }: Observation): string {
   return listed.join(",");
 }
 
+/** Where data is to be restored, no ticket ever lets an empty volume found a cluster. */
+function foundersTicket(cluster: Observation, { claim }: Member): Ticket | undefined {
+  if (claim?.seed === "Pending" || cluster.seedJob) return undefined;
+  return claim?.seed || seedOf(cluster) ? { kind: "Sealed" } : { kind: "Found" };
+}
+
 /** What the member may be told now, if it may have a Pod at all. */
 function ticketFor(cluster: Observation, member: Member): Ticket | undefined {
-  if (member === founderOf(cluster)) return { kind: "Found" };
+  if (member === founderOf(cluster)) return foundersTicket(cluster, member);
   if (member.hasStarted) return { kind: "Sealed" };
   const isListed = member.entry && member.claim?.memberID && !hasStaleURL(cluster, member);
   if (cluster.hasQuorum) return isListed ? { kind: "Join", peers: peersFor(cluster) } : undefined;
@@ -46,10 +53,10 @@ function revisionFor(cluster: Observation, member: Member): Revision | undefined
 }
 
 function templateFor(cluster: Observation, member: Member): Template | undefined {
-  const own = revisionFor(cluster, member)?.template;
-  const newest = cluster.target?.template;
-  if (cluster.hasQuorum || !own || !newest) return own;
-  return atVersionOf(own, newest);
+  const [own, { target, good }] = [revisionFor(cluster, member), cluster];
+  if (cluster.hasQuorum || !own || !target) return own?.template;
+  // A member on a revision that was given up gets the target's program, even if its volume must keep that revision.
+  return own.name === good?.name ? atVersionOf(own.template, target.template) : target.template;
 }
 
 function start(cluster: Observation, member: Member): Step | undefined {

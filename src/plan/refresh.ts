@@ -4,7 +4,7 @@ import type { Reason } from "../api/reasons.js";
 import { livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { votersOf } from "../model/roster.js";
-import { canSign, trustedBy } from "../model/security.js";
+import { canSign, trustedBy, trustsOthers } from "../model/security.js";
 import { hasAlarm, mebibytes, quotaOf, runningQuotaOf } from "../model/space.js";
 import type { Step } from "../model/step.js";
 import type { Course } from "./course.js";
@@ -19,7 +19,7 @@ const areSecretsWritten = ({ drift }: Observation, { name }: Member): boolean =>
 function needOf(cluster: Observation, member: Member): { reason: Reason; what: string } | undefined {
   const [pod, { certificates }, { revision, claim }] = [livePod(member), cluster, member];
   if (!pod || !revision) return undefined;
-  if (certificates && trustedBy(pod, certificates).toSorted().join() !== certificates.trusted.toSorted().join()) {
+  if (certificates && trustsOthers(pod, certificates)) {
     return { reason: "RotatingCA", what: certificates.stage ? "trust the new CA" : "drop the old CA" };
   }
   const quota = quotaOf(cluster, revision.template, claim?.size);

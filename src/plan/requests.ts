@@ -5,6 +5,7 @@ import { isOurs } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { isCanary, isOut, joinerOf } from "../model/roster.js";
 import type { Entry } from "./ledger-entry.js";
+import { recover } from "./recovery.js";
 
 type Response = { effect: string; change: Partial<Ledger> } | { ignored: string };
 
@@ -34,13 +35,15 @@ const RESPONSES: Record<(typeof REQUESTS)[number], (cluster: Observation, value:
   promote,
   retry,
   replace,
+  recover,
   restart: () => ({ effect: "the members restart one at a time", change: {} }),
 };
 
 export function answerRequest(cluster: Observation): Entry | undefined {
   const { acted } = cluster.ledger;
   const { requests } = cluster.cluster;
-  for (const request of REQUESTS) {
+  // A copy of another cluster takes no request but the one that makes it a cluster of its own.
+  for (const request of cluster.isCopy ? (["recover"] as const) : REQUESTS) {
     const value = requests[request];
     const response = value === undefined || value === acted[request] ? undefined : RESPONSES[request](cluster, value);
     if (!response || value === undefined) continue;

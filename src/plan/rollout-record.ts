@@ -25,7 +25,7 @@ export function isRolloutPending({ wanted, good, ledger }: Observation): boolean
 /** The newest spec wins: members go straight to it from wherever they are. */
 export function beginRollout(cluster: Observation): Entry | undefined {
   const { wanted, good, ledger } = cluster;
-  if (!wanted || !good || !(wanted.name in cluster.revisions)) return undefined;
+  if (!wanted || !good || !ledger.clusterID || !(wanted.name in cluster.revisions)) return undefined;
   const isReverted = wanted.name === good.name && ledger.rollout !== undefined && ledger.rollout.revision !== good.name;
   if (isReverted) return { change: { rollout: undefined } };
   const hasSlot = cluster.mayRollOut || rollingOf(cluster) !== undefined || !cluster.hasQuorum;
@@ -44,7 +44,15 @@ export function passPointOfNoReturn({
 }: Observation): Entry | undefined {
   if (!good || clusterMinor <= minorOf(good.template.version)) return undefined;
   const { rollout } = ledger;
-  const candidates = [revisions[rollout?.revision ?? ""], ...members.map(({ revision }) => revision)];
+  // The spec may have changed again in the meantime, so a revision that some member runs well comes first.
+  const proven = members.flatMap((m) => (m.isHealthy && m.revision && runs(m, m.revision) ? m.revision : []));
+  const rolling = revisions[rollout?.revision ?? ""];
+  const candidates = [
+    proven.find((each) => each === rolling),
+    ...proven,
+    rolling,
+    ...members.map(({ revision }) => revision),
+  ];
   const risen = candidates.find((revision) => revision && minorOf(revision.template.version) === clusterMinor);
   if (!risen) return undefined;
   const resumed =

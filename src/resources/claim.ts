@@ -8,6 +8,7 @@ export function claimOf(
   { cluster, quotaFollowsVolume }: Observation,
   member: string,
   { name, template }: Revision,
+  isSeeded = false,
 ): V1PersistentVolumeClaim {
   const { size, storageClassName } = template.storage;
   const metadata = keptMetadata(cluster, member, member);
@@ -17,7 +18,11 @@ export function claimOf(
     metadata: {
       ...metadata,
       labels: { ...metadata.labels, ...(quotaFollowsVolume && { [LABELS.quota]: "follows-volume" }) },
-      annotations: { [ANNOTATIONS.revision]: name, [ANNOTATIONS.namespace]: cluster.namespace },
+      annotations: {
+        [ANNOTATIONS.revision]: name,
+        [ANNOTATIONS.namespace]: cluster.namespace,
+        ...(isSeeded && { [ANNOTATIONS.seed]: "Pending" }),
+      },
     },
     spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: size } }, storageClassName },
   };

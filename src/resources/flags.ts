@@ -9,6 +9,9 @@ import type { PodOrder } from "../model/step.js";
 export const VOLUME_PATH = "/var/lib/etcd";
 export const TLS_PATH = "/etc/etcd/tls";
 
+/** The kubelet expands $(NAME) in arguments and variables, and reads $$ as one $. */
+export const literal = (text: string): string => text.replaceAll("$", () => "$$");
+
 export const TOKEN_KEY = "token.key";
 
 export function tlsFlags(template: Template, folder = TLS_PATH): Record<string, string> {
@@ -48,6 +51,5 @@ export function argumentsOf(cluster: Cluster, member: string, { template, quota 
     "initial-advertise-peer-urls": peerURL(cluster, member),
     ...(hasTLS(cluster) ? tlsFlags(template) : {}),
   };
-  // The kubelet expands $(NAME) in arguments, and reads $$ as one $.
-  return Object.entries(flags).map(([flag, value]) => `--${flag}=${value.replaceAll("$", () => "$$")}`);
+  return Object.entries(flags).map(([flag, value]) => `--${flag}=${literal(value)}`);
 }

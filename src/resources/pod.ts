@@ -15,6 +15,7 @@ import { containerConfinement, podConfinement } from "./confinement.js";
 export interface Circumstances {
   /** The CAs that its Secret holds. */
   trusts?: string[];
+  secretVersion?: string;
   /** The size that its volume has. */
   capacity?: number;
   assignsIDs?: boolean;
@@ -73,7 +74,7 @@ function present(values: Record<string, string | null>): Record<string, string> 
 }
 
 export function podOf(cluster: Cluster, member: string, order: PodOrder, circumstances: Circumstances): V1Pod {
-  const { trusts, capacity = 0, assignsIDs = false } = circumstances;
+  const { trusts, secretVersion, capacity = 0, assignsIDs = false } = circumstances;
   const metadata = ownedMetadata(cluster, member, member);
   const annotations = {
     ...present(order.metadata.annotations),
@@ -82,6 +83,7 @@ export function podOf(cluster: Cluster, member: string, order: PodOrder, circums
     [ANNOTATIONS.podHash]: podHashOf(order.template),
     [ANNOTATIONS.quota]: String(order.quota),
     [ANNOTATIONS.capacity]: String(capacity),
+    ...(secretVersion && { [ANNOTATIONS.source]: secretVersion }),
     ...(trusts && { [ANNOTATIONS.trusts]: trusts.join() }),
     ...(order.template.clientAuth === "Disabled" && { [ANNOTATIONS.login]: "token" }),
   };

@@ -28,6 +28,7 @@ export function supportOf(observation: Observation, domain: string): Support {
     ledger.good,
     ledger.rollout?.revision,
     wanted?.name,
+    ...observation.retired.map(({ claim }) => claim?.revision),
     ...members.flatMap(({ claim }) => [claim?.revision, claim?.good]),
   ];
   return {

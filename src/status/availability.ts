@@ -1,9 +1,10 @@
 import { ledgerName } from "../api/names.js";
-import { isOurs, livePod, type Member } from "../model/member.js";
+import { isOurs, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { quorumOf } from "../model/view.js";
 import { describeStranger, findingOf } from "../plan/health.js";
 import { fails, holds, type Verdict } from "./verdict.js";
+import { isBlind, recoveryOffer } from "../plan/recovery.js";
 
 /** How long members that were woken together may take to elect a leader before that is a failure. */
 const WAKE_MS = 60_000;
@@ -14,14 +15,6 @@ function describeAll(cluster: Observation): string {
   const describe = (member: Member): string =>
     isOurs(member) ? `${member.name}: ${findingOf(member).words}.` : describeStranger(cluster, member);
   return votersIn(cluster).map(describe).join(" ");
-}
-
-/** The kubelets find a quorum of members ready, so the fault may lie between them and us. */
-function isBlind(cluster: Observation): boolean {
-  const voters = votersIn(cluster);
-  const isReadyButUnheard = (member: Member): boolean =>
-    livePod(member)?.ready === true && member.probe?.kind !== "Answer";
-  return !voters.some(({ answer }) => answer) && voters.filter(isReadyButUnheard).length >= quorumOf(voters.length);
 }
 
 export function isWaking({ cluster, members, now, clusterID }: Observation): boolean {
@@ -37,7 +30,7 @@ function withoutQuorum(cluster: Observation): Verdict {
     const afresh = `delete the cluster's claims and the ConfigMap ${namespace}/${ledgerName(name)}`;
     return fails(
       "DataLost",
-      `No volume holds the data of cluster ${cluster.clusterID} any more. Bring the volumes back, or to start empty, ${afresh}.`,
+      `No volume holds the data of cluster ${cluster.clusterID} any more. Bring the volumes back; or to start from spec.restore, or else empty, ${afresh}.`,
     );
   }
   if (isBlind(cluster)) {
@@ -48,11 +41,11 @@ function withoutQuorum(cluster: Observation): Verdict {
   const needed = quorumOf(voters.length);
   const way =
     voters.filter(({ loss }) => !loss).length >= needed
-      ? "The cluster returns by itself when enough members do."
-      : 'Too few volumes are left for a quorum: see "Lost quorum" in docs/troubleshooting.md to save the data.';
+      ? "The cluster returns by itself when enough members do. Only if they never will:"
+      : "Too few volumes are left for a quorum.";
   return fails(
     "Unavailable",
-    `There is no quorum, which needs ${needed} of ${voters.length} voters. ${describeAll(cluster)} Nothing is removed or deleted. ${way}`,
+    `There is no quorum, which needs ${needed} of ${voters.length} voters. ${describeAll(cluster)} Nothing is removed or deleted. ${way} ${recoveryOffer(cluster) ?? "restore a backup."}`,
   );
 }
 

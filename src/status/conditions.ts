@@ -11,6 +11,7 @@ import { activitiesOf, applicationOf, preCheckOf } from "./refusals.js";
 import { fails, holds, type Verdict } from "./verdict.js";
 import { certificatesOf, usersOf } from "./security.js";
 import { canSign } from "../model/security.js";
+import { backupOf, restoreOf } from "./backups.js";
 
 /** Kubernetes' limit is far higher, but nobody reads more. */
 const MAX_MESSAGE = 4000;
@@ -70,7 +71,7 @@ export function verdictsOf(cluster: Observation, plan: Plan): Record<ConditionTy
     preCheck: preCheckOf(cluster, plan),
     application: applicationOf(cluster, plan),
     availability: availabilityOf(cluster),
-    certificates: certificatesOf(cluster, plan),
+    certificates: certificatesOf(cluster),
     users: usersOf(cluster, plan),
   };
   const ready = readinessOf(evidence);
@@ -84,6 +85,8 @@ export function verdictsOf(cluster: Observation, plan: Plan): Record<ConditionTy
     MemberLeave: leaveOf(evidence),
     CertificatesReady: evidence.certificates,
     UsersReady: evidence.users,
+    BackupReady: backupOf(cluster),
+    Restored: restoreOf(cluster, evidence.activities),
   };
 }
 

@@ -108,7 +108,7 @@ const OBJECTIONS: Objection[] = [
   ({ activities }) => activities.find(({ topic, reason }) => topic === "Hold" && reason !== "Paused"),
   unavailable,
   illVoter,
-  ({ activities }) => activities.find(({ reason }) => isFailure(reason)),
+  ({ activities }) => activities.find(({ reason }) => isFailure(reason) || reason === "RestoreFailed"),
   ({ preCheck }) => unless(preCheck),
   ({ application }) => unless(application),
   ({ cluster, certificates }) => (canSign(cluster.certificates) ? undefined : unless(certificates)),

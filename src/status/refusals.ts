@@ -46,6 +46,7 @@ const JOIN_REASONS: Partial<Record<Step["kind"], Reason>> = {
   AddLearner: "WaitingForQuorum",
   CreateClaim: "VolumeUnbound",
   StartPod: "Unschedulable",
+  StartSeedJob: "RestoreFailed",
 };
 
 /** The activities, each with the refusal that holds it up. */

@@ -1,17 +1,19 @@
 import type { Observation } from "../model/observation.js";
-import { canSign } from "../model/security.js";
+import { canSign, trustsOthers } from "../model/security.js";
 import { timeOf } from "../plan/course.js";
 import type { Plan } from "../plan/plan.js";
 import { areUsersApplied } from "../plan/users.js";
 import { refusedOf } from "./refusals.js";
 import { fails, holds, type Verdict } from "./verdict.js";
+import { isOut } from "../model/roster.js";
 
 const STAGES = {
   TrustBoth: "Members and clients are given both CAs. The new one signs once every member has restarted",
   Reissue: "Certificates are issued by the new CA. The old one is dropped once all are",
 };
 
-export function certificatesOf({ certificates, clusterID }: Observation, { activities }: Plan): Verdict {
+export function certificatesOf(cluster: Observation): Verdict {
+  const { certificates, clusterID, members } = cluster;
   if (!certificates) return holds("NotNeeded", "TLS is off.");
   const { problem, stage, stageEndsAt = 0, endsAt } = certificates;
   if (problem) {
@@ -19,9 +21,15 @@ export function certificatesOf({ certificates, clusterID }: Observation, { activ
     return fails("CAInvalid", `${problem}. ${outlook} until it is right.`);
   }
   if (stage) return fails("RotatingCA", `${STAGES[stage]}, and not before ${timeOf(stageEndsAt)}.`);
-  const restart = activities.find(({ reason }) => reason === "RotatingCA");
-  if (restart) return fails("RotatingCA", restart.message);
   if (!canSign(certificates)) return fails("Creating", "The CAs are being made.");
+  const behind = members.filter(
+    (member) => member.pod && !isOut(cluster, member) && trustsOthers(member.pod, certificates),
+  );
+  if (behind.length > 0)
+    return fails(
+      "RotatingCA",
+      `These members trust the old CA until they restart: ${behind.map(({ name }) => name).join(", ")}.`,
+    );
   if (endsAt) return fails("CAExpiring", `The provided CA ends at ${timeOf(endsAt)}. Put a new one into its Secret.`);
   return holds("CertificatesValid", "Every certificate is valid, and is renewed after two thirds of its life.");
 }

@@ -68,7 +68,7 @@ scenario("authentication: users get their prefixes alone, and joins, repairs and
   expect(await get(cluster, await as("scheduler"), "/config/a")).toBeNull();
   await expect(put(cluster, await as("scheduler"), "/config/a")).rejects.toThrow(DENIED);
   await expect(get(cluster, await as("scheduler"), "/jobs0")).rejects.toThrow(DENIED);
-  await expect(get(cluster, await as("apisix"), "/apisix/")).rejects.toThrow("user name is empty");
+  await expect(get(cluster, await as("apisix"), "/apisix/")).rejects.toThrow(DENIED);
   const { username = "", password = "" } = await cluster.secret("secure-user-apisix");
   const write = await gateway(await as("apisix"), username, password);
   expect([await write("/apisix/a"), await write("/jobs/1")]).toEqual([

@@ -1,9 +1,11 @@
-import { GROUP, KIND, MAX_CLUSTER_NAME } from "../../src/api/names.js";
+import { BACKUP_KIND, GROUP, KIND, MAX_CLUSTER_NAME } from "../../src/api/names.js";
 import { Spec } from "../../src/api/spec.js";
 import { Status } from "../../src/api/status.js";
 import { schemaOf } from "./schema.js";
+import { BackupSpec, BackupStatus } from "../../src/api/backup.js";
 
-const COLUMNS = { Ready: "ready", Version: "version", Leader: "leader", Phase: "phase", Reason: "reason" };
+const COLUMNS = ["Ready", "Version", "Leader", "Phase", "Reason"];
+const TYPE_META = { apiVersion: { type: "string" }, kind: { type: "string" }, metadata: { type: "object" } };
 
 const openAPIV3Schema = {
   type: "object",
@@ -19,47 +21,58 @@ const openAPIV3Schema = {
     },
   ],
   properties: {
-    apiVersion: { type: "string" },
-    kind: { type: "string" },
-    metadata: { type: "object" },
+    ...TYPE_META,
     spec: { description: "What is wanted. `{}` is enough.", default: {}, ...schemaOf(Spec) },
     status: { description: "What quorate sees. It may be erased at any time.", ...schemaOf(Status.partial()) },
   },
 };
 
-export const CRD = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: `etcdclusters.${GROUP}` },
-  spec: {
-    group: GROUP,
-    names: {
-      kind: KIND,
-      listKind: `${KIND}List`,
-      plural: "etcdclusters",
-      singular: "etcdcluster",
-      shortNames: ["etcd"],
+function definition(kind: string, names: object, columns: Record<string, string>, version: object): object {
+  const singular = kind.toLowerCase();
+  const additionalPrinterColumns = [
+    ...Object.entries(columns).map(([name, jsonPath]) => ({ name, type: "string", jsonPath })),
+    { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
+  ];
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${singular}s.${GROUP}` },
+    spec: {
+      group: GROUP,
+      names: { kind, listKind: `${kind}List`, plural: `${singular}s`, singular, ...names },
+      scope: "Namespaced",
+      versions: [{ name: "v1alpha1", served: true, storage: true, additionalPrinterColumns, ...version }],
     },
-    scope: "Namespaced",
-    versions: [
-      {
-        name: "v1alpha1",
-        served: true,
-        storage: true,
-        subresources: {
-          status: {},
-          scale: {
-            specReplicasPath: ".spec.replicas",
-            statusReplicasPath: ".status.replicas",
-            labelSelectorPath: ".status.selector",
-          },
-        },
-        additionalPrinterColumns: [
-          ...Object.entries(COLUMNS).map(([name, field]) => ({ name, type: "string", jsonPath: `.status.${field}` })),
-          { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
-        ],
-        schema: { openAPIV3Schema },
-      },
-    ],
+  };
+}
+
+const scale = {
+  specReplicasPath: ".spec.replicas",
+  statusReplicasPath: ".status.replicas",
+  labelSelectorPath: ".status.selector",
+};
+
+export const CLUSTER_CRD = definition(
+  KIND,
+  { shortNames: ["etcd"] },
+  Object.fromEntries(COLUMNS.map((name) => [name, `.status.${name.toLowerCase()}`])),
+  { subresources: { status: {}, scale }, schema: { openAPIV3Schema } },
+);
+
+const backupSchema = {
+  type: "object",
+  description: "One verified snapshot of an EtcdCluster.",
+  required: ["spec"],
+  properties: {
+    ...TYPE_META,
+    spec: { description: "What to back up, and where to.", ...schemaOf(BackupSpec) },
+    status: { description: "How it went, and where the file is.", ...schemaOf(BackupStatus.partial()) },
   },
 };
+
+export const BACKUP_CRD = definition(
+  BACKUP_KIND,
+  {},
+  { Cluster: ".spec.clusterName", Phase: ".status.phase", Size: ".status.sizeBytes", Message: ".status.message" },
+  { subresources: { status: {} }, schema: { openAPIV3Schema: backupSchema } },
+);

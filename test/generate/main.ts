@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
 import { TRANSITIONS } from "../../src/model/state.js";
-import { CRD } from "./crd.js";
+import { BACKUP_CRD, CLUSTER_CRD } from "./crd.js";
 import { POLICIES } from "./policies.js";
 import { REFERENCE } from "./reference.js";
 
@@ -23,10 +23,11 @@ function withDiagram(page: string): string {
 }
 
 const files = {
-  "crds/etcdclusters.yaml": manifest(CRD),
+  "crds/etcdclusters.yaml": manifest(CLUSTER_CRD),
+  "crds/etcdbackups.yaml": manifest(BACKUP_CRD),
   "crds/policies.yaml": manifest(...POLICIES),
   // Under this name kustomize finds it, and `kubectl apply -f crds/` passes over it.
-  "crds/Kustomization": manifest({ resources: ["etcdclusters.yaml", "policies.yaml"] }),
+  "crds/Kustomization": manifest({ resources: ["etcdclusters.yaml", "etcdbackups.yaml", "policies.yaml"] }),
   "docs/reference.md": REFERENCE,
   "docs/architecture.md": withDiagram(read("docs/architecture.md")),
 };

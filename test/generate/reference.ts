@@ -4,6 +4,8 @@ import { Spec } from "../../src/api/spec.js";
 import { Status } from "../../src/api/status.js";
 import { HELP } from "../../src/controller/options.js";
 import { schemaOf, type Schema } from "./schema.js";
+import { z } from "zod";
+import { BackupSpec, BackupStatus } from "../../src/api/backup.js";
 
 function typeOf(schema: Schema): string {
   const { additionalProperties: values, items, minimum, maximum } = schema;
@@ -20,6 +22,8 @@ function rowsOf(path: string, schema: Schema): string[] {
     if (!field.description) throw new Error(`${here} has no description`);
     const usual = JSON.stringify(field.default ?? {});
     const row = `| \`${here}\` | ${typeOf(field)} | ${usual === "{}" ? "" : `\`${usual}\``} | ${field.description} |`;
+    // These have the fields of one that is listed in full.
+    if (/^(backup\.podTemplate\.\w+|(spec|status)\.destination)$/.test(here)) return [row];
     return [row, ...rowsOf(`${here}${field.items ? "[]" : ""}.`, field)];
   });
 }
@@ -42,6 +46,10 @@ These flags are refused in \`options\`, and their \`ETCD_*\` variables in \`env\
 ## status
 
 ${table(schemaOf(Status))}
+
+## EtcdBackup
+
+${table(schemaOf(z.object({ spec: BackupSpec.describe("What to back up."), status: BackupStatus.describe("How it went.") })))}
 
 ## The operator's flags
 

@@ -17,6 +17,8 @@ const PRESERVE = "x-kubernetes-preserve-unknown-fields";
 function structural(schema: Schema): Schema {
   const { properties, additionalProperties, items, ...rest } = schema;
   delete rest.propertyNames;
+  // The API server drops a null where none is allowed, so a rule need only ask whether the field is there.
+  if (rest["x-kubernetes-validations"]) delete rest.nullable;
   if (rest.maximum === Number.MAX_SAFE_INTEGER) [rest.minimum, rest.maximum] = [undefined, undefined];
   if (rest[PRESERVE] || !rest.type) return { ...rest, [PRESERVE]: true };
   return {

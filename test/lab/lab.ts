@@ -15,6 +15,7 @@ import { ROOT } from "./root.js";
 import type { Settings } from "./settings.js";
 import { run } from "./shell.js";
 import { ETCD_DEFAULT } from "./versions.js";
+import { installSeaweedFS } from "./install/seaweedfs.js";
 
 export interface Lab {
   state: string;
@@ -37,7 +38,12 @@ export function obstacle(platform: string = process.platform, uid = process.getu
 
 async function prepare(withOperator: boolean): Promise<Omit<Settings, "state"> & { path: string[] }> {
   const runtime = await installRuntime();
-  const path = [await installKubernetes(), await installEtcd(ETCD_DEFAULT), ...runtime.path.slice(1)];
+  const path = [
+    await installKubernetes(),
+    await installEtcd(ETCD_DEFAULT),
+    ...(await installSeaweedFS()),
+    ...runtime.path.slice(1),
+  ];
   const images = await installImages(runtime.busybox);
   const archives = [images.archive, ...(withOperator ? [await buildOperatorImage(runtime.busybox)] : [])];
   return { path, cni: runtime.cni, archives, servedImages: images.served };

@@ -22,3 +22,6 @@ export const podRangeOf = (n: number): string => (IS_IPV6 ? `fd44:0:${n}::/64` :
 /** The line for `ip -batch` that gives a device an address on the hub's network. */
 export const addressing = (address: string, device: string): string =>
   IS_IPV6 ? `address add ${address}/64 dev ${device} nodad` : `address add ${address}/24 dev ${device}`;
+
+export const S3_PORTS = { http: 8333, https: 8433 };
+export const S3_LOGIN = { accessKeyId: "lab", secretAccessKey: "lab-only" };

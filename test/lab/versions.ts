@@ -1,5 +1,6 @@
 export const KUBERNETES = "1.34.3";
 export const COREDNS = "1.8.4";
+export const SEAWEEDFS = "4.18";
 
 /** The newest patch of each supported minor. */
 export const ETCD_MINORS = ["3.5.37", "3.6.17", "3.7.5"];

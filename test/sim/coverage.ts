@@ -8,7 +8,7 @@ const STEP_KINDS: Record<Step["kind"], true> = {
   ...{ GrowClaim: true, DeleteClaim: true, StartPod: true, SetTicket: true, LabelPod: true, DeletePod: true },
   ...{ Restart: true, AddLearner: true, Promote: true, UpdatePeerURL: true, RemoveMember: true, MoveLeader: true },
   ...{ CompareHashes: true, EnableDowngrade: true, CancelDowngrade: true },
-  ...{ Compact: true, Defragment: true, ClearAlarm: true, ApplyUsers: true },
+  ...{ Compact: true, Defragment: true, ClearAlarm: true, ApplyUsers: true, StartSeedJob: true, DeleteSeedJob: true },
 };
 
 export const GOALS = [

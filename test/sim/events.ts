@@ -70,6 +70,13 @@ export const EVENTS = {
   replace: (world, n) => request(world, "replace", pick(world.stored.claims, n)?.name ?? "nobody"),
   request: (world, n) => request(world, n % 2 ? "restart" : "retry", String(world.now)),
 
+  recover: (world, n) => request(world, "recover", `${pick(world.stored.claims, n)?.name}/${world.now}`),
+  disaster: (world, n) => {
+    const survivor = pick(world.stored.claims, n)?.name;
+    for (const { name } of world.stored.claims) if (name !== survivor) spoil(world, name, true);
+    return `every other volume is emptied, and ${request(world, "recover", `${survivor}/${world.now}`)}`;
+  },
+
   crash: (_, __, operator) => (operator.crash(), "the operator restarts"),
   mishaps: (_, n, operator) => {
     operator.mishaps = Array.from({ length: 30 }, (_, i) =>

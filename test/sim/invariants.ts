@@ -5,6 +5,7 @@ import type { Step } from "../../src/model/step.js";
 import { quorumOf } from "../../src/model/view.js";
 import type { World } from "./world.js";
 import { BLOAT } from "./raft.js";
+import { canFinishRecovery } from "./seeding.js";
 
 const isAltered = (world: World, id: string): boolean =>
   [...world.volumes.values()].some(({ data }) => data?.memberID === id && data.isAltered);
@@ -30,7 +31,7 @@ export function checkStep(world: World, step: Step): void {
   const { entries, voters } = world.membership;
   if (step.kind === "ClearAlarm" && step.alarm === "CORRUPT")
     world.require(
-      !voters.some(({ id }) => isAltered(world, id)),
+      voters.length === 1 || !voters.some(({ id }) => isAltered(world, id)),
       "1: CORRUPT was cleared while a voter's data differs",
     );
   if (step.kind === "Defragment") {
@@ -43,6 +44,8 @@ export function checkStep(world: World, step: Step): void {
   const isListed = world.membership.entries.some(({ peerURLs }) =>
     peerURLs.includes(peerURL(world.stored.cluster, name)),
   );
+  if (step.kind === "DeleteClaim" || step.kind === "StartPod")
+    world.require(!world.claim(name)?.retired, "6: a retired claim was deleted, or got a Pod");
   if (step.kind === "Promote")
     world.require(data && data.index >= world.index - 100, "3: a learner that is behind got a vote");
   if (step.kind === "StartPod" && step.order.ticket.kind === "Join")
@@ -66,6 +69,8 @@ export function isRecoverable(world: World): boolean {
   const { voters } = world.membership;
   // A volume that is too small for its data takes a person.
   if (world.alarms.has("NOSPACE") && world.stored.claims.some(({ size }) => size < 3 * BLOAT)) return false;
+  const isRecovering = canFinishRecovery(world);
+  if (isRecovering !== undefined) return isRecovering;
   const intact = [...world.volumes].filter(
     ([name, { data }]) => data && !data.isDamaged && !data.isAltered && world.claim(name)?.deleting === false,
   );
@@ -75,7 +80,8 @@ export function isRecoverable(world: World): boolean {
 
 /** Exactly the wanted voters, all up, and nothing of any other member. */
 export function isWhole(world: World): boolean {
-  const { cluster, claims, pods, services } = world.stored;
+  const { cluster, pods, services } = world.stored;
+  const claims = world.stored.claims.filter(({ retired }) => !retired);
   const { entries } = world.membership;
   const isWell = entries.every(
     ({ id, name, isLearner, peerURLs }) => !isLearner && world.isUp(id) && peerURLs[0] === peerURL(cluster, name),

@@ -6,6 +6,7 @@ import type { Pod } from "../../src/model/facts.js";
 import { NO_PEER_ANSWERED } from "../../src/model/last-words.js";
 import { minorOf } from "../../src/model/version.js";
 import { GRACE_MS, NODES, type Volume, type World } from "./world.js";
+import { foundOnSeed, runSeedJob } from "./seeding.js";
 
 export const MISSING_VERSION = "3.6.99";
 
@@ -76,6 +77,7 @@ function boot(world: World, pod: Pod, volume: Volume, { version, options }: Temp
   if (!volume.data)
     return (pod.annotations[ANNOTATIONS.ticketState] === "new" ? found : join)(world, pod, volume, version);
   if (volume.data.isDamaged) return "invalid database";
+  foundOnSeed(world, pod.name, volume, version);
   if (!world.membership.entry(volume.data.memberID)) return "the member has been permanently removed from the cluster";
   return minorOf(version) < world.clusterMinor ? "cluster cannot be downgraded" : undefined;
 }
@@ -127,7 +129,11 @@ function tend(world: World, pod: Pod): void {
 
 export function runKubernetes(world: World): void {
   for (const pod of world.stored.pods) tend(world, pod);
-  const gone = world.stored.claims.filter(({ deleting, name }) => deleting && !world.pod(name));
+  runSeedJob(world);
+  const gone = world.stored.claims.filter(
+    ({ deleting, name }) =>
+      deleting && !world.pod(name) && !(world.seedJob?.member === name && world.seedJob.hasWorked),
+  );
   for (const { name } of gone) world.volumes.delete(name);
   if (gone.length > 0) world.store({ claims: world.stored.claims.filter((claim) => !gone.includes(claim)) });
 }

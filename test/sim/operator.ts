@@ -9,8 +9,9 @@ import { statusOf } from "../../src/status/status.js";
 import type { Coverage } from "./coverage.js";
 import { checkStatus, checkStep } from "./invariants.js";
 import { auditOf, factsOf } from "./raft.js";
-import { take } from "./steps.js";
+import { take, type Sight } from "./steps.js";
 import { USERS, type Stored, type World } from "./world.js";
+import { seedInputsOf } from "../../src/model/seed.js";
 
 export const MISHAPS = ["fails", "commits without a reply", "commits late", "is cut off by a crash"] as const;
 const TIMED_OUT: Outcome = { kind: "Refused", by: "etcd", words: "no answer in time" };
@@ -59,7 +60,7 @@ export class Operator {
     const status = statusOf(cluster, decided);
     checkStatus(world, status);
     const { step } = decided;
-    if (step) this.attempt(step, seen);
+    if (step) this.attempt(step, { seen, inputs: step.kind === "StartSeedJob" ? seedInputsOf(cluster) : "" });
     if (!decided.isChore) this.report(status);
     // Status leaves out members that are all but gone, and knows better which one is leaving.
     this.coverage.see([...cluster.members, ...status.members], step);
@@ -76,16 +77,16 @@ export class Operator {
     return [cluster, plan(cluster)];
   }
 
-  private attempt(step: Step, seen: Stored): void {
+  private attempt(step: Step, sight: Sight): void {
     const { world } = this;
     const mishap = this.mishaps.shift();
     const change = step.kind === "WriteLedger" ? ` ${step.notices?.map(({ message }) => message).join(" ") ?? ""}` : "";
     world.tell(`  ${keyOf(step)}${change}${mishap ? `, which ${mishap}` : ""}`);
     // A stale cache may order a Pod that can only fail; what it must never order is planned from live reads.
-    if (seen === world.stored) checkStep(world, step);
-    if (mishap === "commits late") this.late = { at: world.now + LATE_MS, commit: () => take(world, step, seen) };
+    if (sight.seen === world.stored) checkStep(world, step);
+    if (mishap === "commits late") this.late = { at: world.now + LATE_MS, commit: () => take(world, step, sight) };
     const isSent = mishap !== "fails" && mishap !== "commits late";
-    const outcome = isSent ? take(world, step, seen, mishap === "is cut off by a crash") : TIMED_OUT;
+    const outcome = isSent ? take(world, step, sight, mishap === "is cut off by a crash") : TIMED_OUT;
     if (outcome.kind === "Refused" && !mishap) world.tell(`    ${outcome.words}`);
     this.memory = remember(this.memory, step, mishap ? TIMED_OUT : outcome, world.now);
     if (mishap === "is cut off by a crash") this.crash();

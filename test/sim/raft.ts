@@ -81,7 +81,9 @@ export function factsOf(world: World, stored: Stored): Facts {
     const hasPublished = process && world.membership.entry(process.memberID)?.name;
     if (node) probes[name] = hasPublished ? answerOf(world, process) : { kind: "Silence", words: "no answer in time" };
   }
-  const facts = { ...stored, now: world.now, probes };
+  const founder = stored.claims.find(({ seed, clusterID, retired }) => seed && !clusterID && !retired);
+  const seedJob = founder && world.seedJob?.member === founder.name ? world.seedJob : undefined;
+  const facts = { ...stored, now: world.now, probes, seedJob };
   const witness = probes[viewOf(facts).witness ?? ""];
   if (witness?.kind !== "Answer") return facts;
   const { memberID } = witness;

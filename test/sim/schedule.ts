@@ -8,6 +8,7 @@ import { Operator } from "./operator.js";
 import { runRaft } from "./raft.js";
 import { World } from "./world.js";
 import type { Memory } from "../../src/model/memory.js";
+import { minorOf } from "../../src/model/version.js";
 
 export const Schedule = fc.record({
   replicas: fc.constantFrom(1, 3, 3, 2, 5),
@@ -25,7 +26,7 @@ export const Schedule = fc.record({
 });
 type Schedule = typeof Schedule extends fc.Arbitrary<infer T> ? T : never;
 
-const CONVERGE_MS = 900_000;
+const [PATIENCE_MS, CONVERGE_MS] = [60_000, 900_000];
 /** A refused or rolled-back spec leaves a cluster that is whole and at rest, but not Ready. */
 const AT_REST = ["ClusterReady", "RolloutRolledBack", "PreCheckFailed"];
 
@@ -70,6 +71,15 @@ function endFaults({ world, operator }: Run): void {
   world.tell(`all faults end, and ${respec(world, { paused: false, replicas: replicas || 3, ...cure })}`);
 }
 
+/** A recovered founder has no revision to go back to. If the spec keeps it from starting, a person corrects that. */
+function mendRecovery({ world, status }: Run): void {
+  const { ledger, revisions } = world.stored;
+  if (!ledger?.recovery || ledger.clusterID || !["MemberCrashing", "ImagePullFailed"].includes(status?.reason ?? ""))
+    return;
+  const version = VERSIONS.find((each) => minorOf(each) === minorOf(revisions[ledger.good ?? ""]?.version ?? ""));
+  world.tell(respec(world, { version, options: { mended: 1 } }));
+}
+
 const formed = new Map<string, { world: World; memory: Memory }>();
 
 /** Forming a cluster without faults always goes the same way, so each kind is formed once and then copied. */
@@ -107,10 +117,9 @@ export function play({ replicas, version, isFormed, events }: Schedule, coverage
     run.idlePasses = 0;
     // Long enough for the worst repair; cut short where the data is gone and the operator has had time to do harm.
     const hopelessAt = world.now + 25_000;
-    const isSettled = run.proceed(
-      CONVERGE_MS,
-      () => run.isAtRest() || (world.now > hopelessAt && !isRecoverable(world)),
-    );
+    const isOver = (): boolean => run.isAtRest() || (world.now > hopelessAt && !isRecoverable(world));
+    if (!run.proceed(PATIENCE_MS, isOver)) mendRecovery(run);
+    const isSettled = run.proceed(CONVERGE_MS, isOver);
     world.require(isSettled, "8: the cluster did not come to rest, whole, after the faults had ended");
   } catch (cause) {
     const story = world.story.filter((line, i) => line.slice(9) !== world.story[i - 1]?.slice(9));

@@ -38,13 +38,13 @@ function onClaim(world: World, { name, claim }: Member, change: Parameters<World
 }
 
 function record(world: World, member: Member, annotations: Record<string, string>): Outcome {
-  const keys = (["memberID", "clusterID", "revision", "good", "namespace"] as const).filter(
+  const keys = (["memberID", "clusterID", "revision", "good", "namespace", "seed", "retired"] as const).filter(
     (key) => ANNOTATIONS[key] in annotations,
   );
   return onClaim(world, member, Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]]])));
 }
 
-function createClaim(world: World, { name, revision }: StepOf<"CreateClaim">): Outcome {
+function createClaim(world: World, { name, revision, isSeeded }: StepOf<"CreateClaim">): Outcome {
   const { size, storageClassName = "local" } = revision.template.storage;
   const claim = {
     name,
@@ -54,6 +54,7 @@ function createClaim(world: World, { name, revision }: StepOf<"CreateClaim">): O
     storageClassName,
     revision: revision.name,
     quotaFollowsVolume: true,
+    seed: isSeeded ? "Pending" : undefined,
   } as const;
   return when(!world.claim(name), () =>
     world.store({ claims: [...world.stored.claims, { ...claim, size: parseQuantity(size) ?? 0 }] }),
@@ -95,8 +96,14 @@ function enableDowngrade(world: World, minor: number): string | undefined {
   return undefined;
 }
 
-/** `seen` is what the step was planned on. With `isCutOff`, a step of two writes makes only its first. */
-export function take(world: World, step: Step, seen: Stored, isCutOff = false): Outcome {
+/** What a step was planned on. */
+export interface Sight {
+  seen: Stored;
+  inputs: string;
+}
+
+/** With `isCutOff`, a step of two writes makes only its first. */
+export function take(world: World, step: Step, { seen, inputs }: Sight, isCutOff = false): Outcome {
   const { membership, stored } = world;
   const writeLedger = (ledger: Stored["ledger"]): Outcome =>
     when(stored.ledger === seen.ledger, () => world.store({ ledger }));
@@ -118,6 +125,14 @@ export function take(world: World, step: Step, seen: Stored, isCutOff = false): 
     }
     case "CreateClaim":
       return createClaim(world, step);
+    case "StartSeedJob": {
+      const from = step.seed.kind === "Survivor" ? step.seed.member : "";
+      const job = { uid: world.uid(), createdAt: world.now, inputs, words: "", hasWorked: false, hasRefused: false };
+      const isFree = world.seedJob?.member !== step.member.name;
+      return when(isFree, () => (world.seedJob = { ...job, state: "Waiting", member: step.member.name, from }));
+    }
+    case "DeleteSeedJob":
+      return when(true, () => (world.seedJob = undefined));
     case "RecordMember":
       return record(world, step.member, step.annotations);
     case "GrowClaim":

@@ -3,6 +3,7 @@ import { Spec, type Template } from "../../src/api/spec.js";
 import type { Claim, Cluster, Pod } from "../../src/model/facts.js";
 import { quorumOf } from "../../src/model/view.js";
 import { Membership } from "./membership.js";
+import type { SeedJob } from "./seeding.js";
 
 export const NODES = ["node-1", "node-2", "node-3", "node-4"];
 export const GRACE_MS = 30_000;
@@ -21,7 +22,14 @@ export interface Stored {
 
 export interface Volume {
   node: string;
-  data?: { memberID: string; index: number; isDamaged?: boolean; isAltered?: boolean; isBloated?: boolean };
+  data?: {
+    memberID: string;
+    index: number;
+    isDamaged?: boolean;
+    isAltered?: boolean;
+    isBloated?: boolean;
+    isSeed?: boolean;
+  };
 }
 
 export interface Process {
@@ -48,6 +56,7 @@ export class World {
   readonly alarms = new Set<string>();
   readonly story: string[] = [];
 
+  seedJob?: SeedJob;
   clusterID?: string;
   /** The Pod that founded it. It alone may found again, with the same token, until anything is written. */
   founderUID?: string;
@@ -75,7 +84,15 @@ export class World {
       repair,
       rollout: { progressDeadlineSeconds: 15, canary: { promotion } },
     });
-    const cluster = { namespace: "ns", name: "demo", uid: "u", generation: 1, deleting: false, hasFinalizer: false };
+    const cluster = {
+      namespace: "ns",
+      name: "demo",
+      uid: "u",
+      generation: 1,
+      createdAt: START,
+      deleting: false,
+      hasFinalizer: false,
+    };
     this.stored = { cluster: { ...cluster, requests: {}, spec }, revisions: {}, claims: [], pods: [], services: [] };
   }
 

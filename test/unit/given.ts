@@ -20,6 +20,7 @@ export class World {
     name: "demo",
     uid: "u",
     generation: 1,
+    createdAt: LONG_AGO,
     deleting: false,
     hasFinalizer: false,
     requests: {},

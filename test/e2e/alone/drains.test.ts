@@ -44,7 +44,7 @@ scenarioAlone("each node is drained in turn; with a member down, the drain waits
   await expect(drain(nodeOf(cluster, next), 2)).rejects.toThrow("would violate the pod's disruption budget");
   expect(cluster.pod(next).metadata).toMatchObject({ uid, deletionTimestamp: undefined });
   await thaw();
-  expect(cluster.history.slice(since).filter(({ status }) => status.readyReplicas < 2)).toEqual([]);
+  expect(cluster.troughsSince(since)).toEqual([]);
   expect(cluster.ids).toEqual(ids);
   await workload.expectNothingLost();
 });

@@ -1,5 +1,5 @@
 import { expect } from "@jest/globals";
-import { freezeKubelet, killNode } from "../../lab/faults.js";
+import { freeze, freezeKubelet, killNode, processOf } from "../../lab/faults.js";
 import { until } from "../../lab/until.js";
 import { conditionIn } from "../support/cluster.js";
 import { CAUSE } from "../support/figures.js";
@@ -7,6 +7,7 @@ import { kubectl, operatorPod } from "../support/kube.js";
 import { all } from "../support/obstacles.js";
 import { scenarioAlone } from "../support/scenario.js";
 import { wipe } from "../support/volumes.js";
+import { contentOf } from "../support/backups.js";
 
 const NODES = ["node-1", "node-2", "node-3"];
 const memberOn = (cluster, node: string) => cluster.status.members.find((member) => member.node === node).name;
@@ -46,6 +47,34 @@ scenarioAlone("L3: a node dies with its volume; a cluster that can wait for it c
     await workload.expectNothingLost();
   }
   expect(patient.cluster.ids).toEqual(ids);
+});
+
+scenarioAlone("L5: an old member runs on through a recovery, and harms nothing", async (s) => {
+  const { cluster, workload } = await s.busyCluster({ replicas: 2 });
+  const { spec } = await operatorPod();
+  const [ghost, survivor] =
+    cluster.pod("demo-0").spec.nodeName === spec.nodeName ? ["demo-1", "demo-0"] : ["demo-0", "demo-1"];
+  const [pod, endpoint] = [cluster.pod(ghost), await cluster.endpoint()];
+  await workload.stop();
+  await cluster.ask((client) => client.list(true, 10_000), survivor);
+  const wakeKubelet = await freezeKubelet(pod.spec.nodeName);
+  s.finally(() => wakeKubelet().then(nodesReady));
+  const wake = freeze(await processOf(pod));
+  await cluster.has("Available", "Unavailable");
+  await cluster.patch({ replicas: 1 });
+  await cluster.request("recover", survivor);
+  const { clusterID } = await cluster.ready();
+
+  await wake();
+  await until("the old member answers", () => cluster.ask((client) => client.status(1000), ghost));
+  // Each is a new connection through the Service.
+  const write = (n: number) => cluster.use((client) => client.put(`after/${n}`).value("x").exec(), endpoint);
+  for (let n = 0; n < 10; n++) expect(BigInt((await write(n)).header.cluster_id).toString(16)).toBe(clusterID);
+  await wakeKubelet();
+  await until("its Pod is gone", () => cluster.pods.length === 1);
+  expect(Object.keys(await contentOf(cluster))).toEqual(
+    expect.arrayContaining([...workload.acknowledged.keys(), "after/9"]),
+  );
 });
 
 scenarioAlone("L8: a member whose kubelet is dead serves on and is left alone, and other repairs go on", async (s) => {

@@ -62,7 +62,7 @@ scenario("D3, D5: on IPv6 and another domain, certificates are renewed near thei
   await Promise.all(members.map((member) => age(cluster, member, Date.now() - HOUR_MS)));
   await killMembers(cluster);
   await until("they run again", () => cluster.runs.every(([, , restarts]) => restarts > 0));
-  await expect(https(endpoints[0]!)).rejects.toThrow();
+  await expect(https(endpoints[0]!, "/health", { signal: AbortSignal.timeout(2000) })).rejects.toThrow();
   operator.start();
   await workload.expectNothingLost();
   await cluster.expectWhole(3);
@@ -71,7 +71,7 @@ scenario("D3, D5: on IPv6 and another domain, certificates are renewed near thei
 
 scenario("D3: both CAs expire while the operator is down", async (s) => {
   const cluster = await s.handle();
-  const validity = { from: Date.now(), to: Date.now() + 110_000 };
+  const validity = { from: Date.now(), to: Date.now() + 90_000 };
   const labels = { "app.kubernetes.io/managed-by": "quorate", "etcd.quorate.dev/cluster": "demo" };
   for (const name of ["demo-ca", "demo-peer-ca"]) {
     const { certificate, key } = await createAuthority(name, validity);
@@ -84,7 +84,7 @@ scenario("D3: both CAs expire while the operator is down", async (s) => {
   await operator.stop();
   await until("the CAs have expired", () => Date.now() > validity.to + 1000);
   operator.start();
-  await cluster.shows("CertificatesReady", "RotatingCA");
+  await until("a member answers a client with the new Secret", async () => https(await cluster.endpoint("demo-0")));
   await cluster.has("CertificatesReady", "CertificatesValid");
   await cluster.expectWhole(2);
   expect(cluster.ids).toEqual(ids);
@@ -120,7 +120,7 @@ scenario(
 
     expect(cluster.ids).toEqual(ids);
     expect(operator.killedAfter.length).toBeGreaterThanOrEqual(15);
-    expect(cluster.history.slice(since).filter(({ status }) => status.readyReplicas < 2)).toEqual([]);
+    expect(cluster.troughsSince(since)).toEqual([]);
     expect((await cluster.secret("demo-0-tls"))["peer-ca.crt"]).not.toContain(before["peer-ca.crt"]);
     for (const member of Object.keys(ids)) {
       const old = { cert: before["tls.crt"], key: before["tls.key"] };

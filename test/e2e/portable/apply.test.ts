@@ -77,6 +77,8 @@ scenario("spec {}: three voters on three nodes, with TLS, and a status that says
     "MemberLeave=True MemberLeaveSucceed",
     "CertificatesReady=True CertificatesValid",
     "UsersReady=True NotNeeded",
+    "BackupReady=True NotNeeded",
+    "Restored=True NotNeeded",
   ]);
   expect(new Set(cluster.history.flatMap((each) => each.status?.phase ?? []))).toEqual(
     new Set(["Creating", "Running"]),

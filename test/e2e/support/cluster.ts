@@ -74,6 +74,12 @@ export class TestCluster {
     ]);
   }
 
+  /** What status said whenever fewer than two voters were healthy. */
+  troughsSince = (since: number) =>
+    this.history
+      .slice(since)
+      .flatMap(({ status }) => (status.readyReplicas < 2 ? conditionIn(status, "Ready").message : []));
+
   pod = (name: string) => this.pods.find(({ metadata }) => metadata.name === name);
   kubectl = (args: string[], input?: object | string) => kubectl(["-n", this.namespace, ...args], input);
   get = (kind: Kind, name: string): Promise<any> => api.get({ kind, namespace: this.namespace, name });

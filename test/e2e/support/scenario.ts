@@ -17,8 +17,8 @@ export class Scenario {
   constructor(private readonly title: string) {}
 
   /** A handle on a cluster that does not exist yet. */
-  async handle(name = "demo") {
-    const cluster = new TestCluster(this.namespace, name);
+  async handle(name = "demo", namespace = this.namespace) {
+    const cluster = new TestCluster(namespace, name);
     this.clusters.push(cluster);
     await cluster.watch(this.stop.signal);
     return cluster;
@@ -44,6 +44,13 @@ export class Scenario {
     return { cluster, workload: await this.workload(cluster) };
   }
 
+  async makeNamespace(name = `${this.namespace}-other`) {
+    const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+    await kubectl(["create", "-f", "-"], { apiVersion: "v1", kind: "Namespace", metadata: { name, labels } });
+    this.finally(() => kubectl(["delete", "namespace", name, "--wait=false", "--ignore-not-found"]));
+    return name;
+  }
+
   finally(cleanUp: () => unknown) {
     this.cleanUps.unshift(cleanUp);
   }
@@ -64,12 +71,7 @@ export class Scenario {
 
   async run(body: (scenario: Scenario) => Promise<unknown>) {
     const start = Date.now();
-    const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
-    await kubectl(["create", "-f", "-"], {
-      apiVersion: "v1",
-      kind: "Namespace",
-      metadata: { name: this.namespace, labels },
-    });
+    await this.makeNamespace(this.namespace);
     try {
       await body(this);
       process.stderr.write(`  passed after ${Math.round((Date.now() - start) / 1000)} s: ${this.title}\n`);
@@ -85,7 +87,6 @@ export class Scenario {
           .then(cleanUp)
           .catch(() => undefined);
       this.stop.abort();
-      await kubectl(["delete", "namespace", this.namespace, "--wait=false", "--ignore-not-found"]);
     }
   }
 

@@ -8,7 +8,16 @@ import type { Endpoint } from "../../../src/etcd/endpoint.js";
 export async function https({ ip, name, credentials }: Endpoint, path = "/version", more: any = {}) {
   const { body, ...options } = more;
   const tls = { ca: credentials?.ca, cert: credentials?.certificate, key: credentials?.key, servername: name };
-  const settings = { host: ip, port: 2379, path, method: body ? "POST" : "GET", agent: false, ...tls, ...options };
+  const settings = {
+    host: ip,
+    port: 2379,
+    path,
+    method: body ? "POST" : "GET",
+    agent: false,
+    signal: AbortSignal.timeout(20_000),
+    ...tls,
+    ...options,
+  };
   const [reply] = await once(request(settings).end(body && JSON.stringify(body)), "response");
   const shown = (reply.socket as TLSSocket).getPeerX509Certificate();
   return { shown, code: reply.statusCode, text: await text(reply) };

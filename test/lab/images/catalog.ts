@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { cached } from "../install/cache.js";
-import { installEtcd } from "../install/etcd.js";
+import { installEtcd, installEtcdutl } from "../install/etcd.js";
 import { run } from "../shell.js";
 import { ETCD_ALL, ETCD_DEFAULT } from "../versions.js";
 import { writeLayout, type Image, type Layer } from "./layout.js";
@@ -19,13 +19,13 @@ export function shellLayer(busybox: string): Layer {
 async function catalog(busybox: string): Promise<{ preloaded: Image[]; served: Image[] }> {
   const home = await installEtcd(ETCD_DEFAULT);
   const shell = shellLayer(busybox);
-  const tools: Layer = {
-    "/usr/local/bin/etcdctl": { copy: join(home, "etcdctl") },
-    "/usr/local/bin/etcdutl": { copy: join(home, "etcdutl") },
-  };
+  const tools: Layer = { "/usr/local/bin/etcdctl": { copy: join(home, "etcdctl") } };
   const preloaded: Image[] = [{ name: PAUSE_IMAGE, layers: [shell], command: ["sleep", "2147483647"] }];
   for (const version of ETCD_ALL) {
-    const server: Layer = { [ETCD]: { copy: join(await installEtcd(version), "etcd") } };
+    const server: Layer = {
+      [ETCD]: { copy: join(await installEtcd(version), "etcd") },
+      "/usr/local/bin/etcdutl": { copy: await installEtcdutl(version) },
+    };
     preloaded.push({ name: `gcr.io/etcd-development/etcd:v${version}`, layers: [tools, server], command: [ETCD] });
   }
   const real: Layer = { "/etcd": { copy: join(home, "etcd") } };

@@ -4,7 +4,7 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { addressing, API_PORT, CONTROL_PORT, DOMAIN, HUB, NODES } from "../network.js";
+import { addressing, API_PORT, CONTROL_PORT, DOMAIN, HUB, IS_IPV6, NODES } from "../network.js";
 import { relay } from "../relay.js";
 import { labSettings } from "../settings.js";
 import { run } from "../shell.js";
@@ -13,6 +13,7 @@ import { startControlPlane, type Machine } from "./control-plane.js";
 import { Nodes } from "./nodes.js";
 import { shareMounts, startProvisioner } from "./provisioner.js";
 import { startRegistry } from "./registry.js";
+import { startS3 } from "./s3.js";
 
 process.stdin.on("end", () => process.exit(0)).resume();
 const settings = labSettings();
@@ -55,6 +56,7 @@ try {
     ...NODES.map((n) => nodes.start(n)),
     startProvisioner(join(state, "volumes")),
     startRegistry(settings.servedImages),
+    IS_IPV6 ? undefined : startS3(state),
     serveControl(nodes, apiServer),
     relay({ path: join(state, "api.sock") }, () => connect(API_PORT, HUB)),
   ]);

@@ -35,3 +35,7 @@ export async function unpack(archive: string, folder: string, strip = 0): Promis
   await run(["tar", "-xf", archive, "-C", folder, `--strip-components=${strip}`]);
   await rm(archive);
 }
+
+export async function condaInstall(prefix: string, packages: string[]): Promise<void> {
+  await run(["micromamba", "create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge", ...packages]);
+}

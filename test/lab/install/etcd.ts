@@ -1,9 +1,11 @@
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { run, which } from "../shell.js";
-import { ETCD_DEFAULT } from "../versions.js";
+import { ETCD_DEFAULT, ETCD_MINORS } from "../versions.js";
 import { cached } from "./cache.js";
 import { download, GO_ARCH, unpack } from "./download.js";
+import { existsSync } from "node:fs";
+import { minorOf } from "../../../src/model/version.js";
 
 const RELEASES = "https://github.com/etcd-io/etcd/releases/download";
 
@@ -15,6 +17,15 @@ export function installEtcd(version: string): Promise<string> {
     if (version !== ETCD_DEFAULT) return;
     for (const tool of ["etcdctl", "etcdutl"]) await build(version, tool, join(folder, tool));
   });
+}
+
+/** The path of the etcdutl of that version's minor. */
+export async function installEtcdutl(version: string): Promise<string> {
+  const newest = ETCD_MINORS.find((each) => minorOf(each) === minorOf(version)) ?? version;
+  const beside = join(await installEtcd(newest), "etcdutl");
+  if (existsSync(beside)) return beside;
+  const fill = (folder: string): Promise<void> => build(newest, "etcdutl", join(folder, "etcdutl"));
+  return join(await cached(`etcdutl-${newest}`, `Installing etcdutl ${newest}`, fill), "etcdutl");
 }
 
 export async function downloadEtcd(version: string, folder: string, releases = RELEASES): Promise<void> {

@@ -1,9 +1,9 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { run, which } from "../shell.js";
+import { which } from "../shell.js";
 import { COREDNS, KUBERNETES } from "../versions.js";
 import { cached } from "./cache.js";
-import { download, GO_ARCH, unpack } from "./download.js";
+import { condaInstall, download, GO_ARCH, unpack } from "./download.js";
 
 const PROGRAMS = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy", "kubectl"];
 const RELEASES = {
@@ -18,7 +18,7 @@ export async function installKubernetes(): Promise<string> {
     const prefix = join(folder, "prefix");
     if (!which("micromamba")) return downloadKubernetes(join(prefix, "bin"));
     const packages = [`kubernetes-server=${KUBERNETES}`, `kubernetes-client=${KUBERNETES}`, `coredns=${COREDNS}`];
-    await run(["micromamba", "create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge", ...packages]);
+    await condaInstall(prefix, packages);
   });
   return join(home, "prefix", "bin");
 }

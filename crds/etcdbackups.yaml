@@ -1,0 +1,272 @@
+# Made from src/api by "npm run generate".
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdbackups.etcd.quorate.dev
+spec:
+  group: etcd.quorate.dev
+  names:
+    kind: EtcdBackup
+    listKind: EtcdBackupList
+    plural: etcdbackups
+    singular: etcdbackup
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.clusterName
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Size
+          type: string
+          jsonPath: .status.sizeBytes
+        - name: Message
+          type: string
+          jsonPath: .status.message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      subresources:
+        status: {}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: One verified snapshot of an EtcdCluster.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What to back up, and where to.
+              type: object
+              required:
+                - clusterName
+              properties:
+                clusterName:
+                  type: string
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot change
+                  description: The EtcdCluster to back up.
+                destination:
+                  description: "Where it goes. Left out: the cluster's `spec.backup.destination`."
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                      message: must have exactly one of s3, volume
+                  properties:
+                    s3:
+                      description: An S3 bucket.
+                      type: object
+                      required:
+                        - bucket
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without s3:// or a path
+                          description: The bucket, which must exist.
+                        region:
+                          default: us-east-1
+                          description: Its region.
+                          type: string
+                          minLength: 1
+                          maxLength: 64
+                        endpoint:
+                          description: The URL of a store other than AWS.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                              message: must be a URL like https://s3.example.com, with no password
+                        forcePathStyle:
+                          default: false
+                          description: Put the bucket into the path. Most other stores need it.
+                          type: boolean
+                        caSecretName:
+                          description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        credentialsSecretName:
+                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ""
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                    volume:
+                      description: A folder on a volume.
+                      type: object
+                      required:
+                        - claimName
+                      properties:
+                        claimName:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                          description: A claim of your own.
+                        path:
+                          default: ""
+                          description: A path on it.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                deletionPolicy:
+                  default: Retain
+                  description: Whether deleting this object deletes its file. Deleting the namespace never does.
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+            status:
+              description: How it went, and where the file is.
+              type: object
+              properties:
+                phase:
+                  type: string
+                  enum:
+                    - Pending
+                    - Running
+                    - Succeeded
+                    - Failed
+                  description: "`Succeeded`: it was read back and verified."
+                message:
+                  type: string
+                  description: What it waits for, or why it failed.
+                url:
+                  description: The file, once it has succeeded.
+                  type: string
+                revision:
+                  description: It holds every write up to this revision, and maybe a few more.
+                  type: number
+                sizeBytes:
+                  description: The size of the file.
+                  type: number
+                sha256:
+                  description: The SHA-256 of the file.
+                  type: string
+                version:
+                  description: The etcd version that made it.
+                  type: string
+                member:
+                  description: The member that it is taken from.
+                  type: string
+                startTime:
+                  description: When it began.
+                  type: string
+                  format: date-time
+                completionTime:
+                  description: When it succeeded or failed.
+                  type: string
+                  format: date-time
+                destination:
+                  description: Where it goes.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                      message: must have exactly one of s3, volume
+                  properties:
+                    s3:
+                      description: An S3 bucket.
+                      type: object
+                      required:
+                        - bucket
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without s3:// or a path
+                          description: The bucket, which must exist.
+                        region:
+                          default: us-east-1
+                          description: Its region.
+                          type: string
+                          minLength: 1
+                          maxLength: 64
+                        endpoint:
+                          description: The URL of a store other than AWS.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                              message: must be a URL like https://s3.example.com, with no password
+                        forcePathStyle:
+                          default: false
+                          description: Put the bucket into the path. Most other stores need it.
+                          type: boolean
+                        caSecretName:
+                          description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        credentialsSecretName:
+                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ""
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                    volume:
+                      description: A folder on a volume.
+                      type: object
+                      required:
+                        - claimName
+                      properties:
+                        claimName:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                          description: A claim of your own.
+                        path:
+                          default: ""
+                          description: A path on it.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                key:
+                  description: Its path in the bucket or on the volume.
+                  type: string

@@ -1,0 +1,66 @@
+/** The files of one cluster's folder: `<time>.db`, and beside it `<time>.json`. */
+import { posix } from "node:path";
+import { text } from "node:stream/consumers";
+import { Description, type ErrandOf } from "../api/errand.js";
+import type { Item, Shelf } from "./shelf.js";
+
+const OURS = /(?:^|\/)(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.(db|json)$/;
+
+export const isOurName = (key: string): boolean => OURS.test(key);
+export const descriptionKey = (key: string): string => key.replace(/\.db$/, ".json");
+
+/** Copying a folder changes when its files were written, but not their names. */
+function timeOf({ key, modified }: Item): number {
+  const [, ...parts] = OURS.exec(key) ?? [];
+  return parts.length > 0 ? Date.parse(`${parts.slice(0, 3).join("-")}T${parts.slice(3, 6).join(":")}Z`) : modified;
+}
+
+export const newestFirst = (items: Item[]): Item[] =>
+  items.filter(({ key }) => key.endsWith(".db")).sort((a, b) => timeOf(b) - timeOf(a));
+
+export async function descriptionOf(shelf: Shelf, key: string): Promise<Description | undefined> {
+  const file = isOurName(key) ? await shelf.read(descriptionKey(key)) : undefined;
+  const content = file && (await text(file));
+  try {
+    return Description.parse(JSON.parse(content ?? ""));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The description goes last: cut off, it leaves no snapshot that nothing would prune. */
+export async function discard(shelf: Shelf, key: string): Promise<void> {
+  await shelf.delete(key);
+  await shelf.delete(descriptionKey(key));
+}
+
+/**
+ * Deletes what the retention no longer keeps, the oldest first, after the errand's own file was verified. It takes
+ * only this cluster's scheduled backups, and only while each still has the size that its description gives.
+ */
+export async function prune(
+  shelf: Shelf,
+  { key, keep, clusterID, time }: ErrandOf<"Save">,
+  onDeleted: (key: string) => void,
+): Promise<void> {
+  if (!keep) return;
+  const folder = posix.dirname(key);
+  const expired: string[] = [];
+  let kept = 1;
+  for (const item of newestFirst(await shelf.list(folder))) {
+    const description = item.key < key && posix.dirname(item.key) === folder && (await descriptionOf(shelf, item.key));
+    if (
+      !description ||
+      !description.scheduled ||
+      description.clusterID !== clusterID ||
+      description.sizeBytes !== item.size
+    )
+      continue;
+    if (kept < keep.count && Date.parse(time) - timeOf(item) <= (keep.maxAgeMs ?? Infinity)) kept++;
+    else expired.unshift(item.key);
+  }
+  for (const old of expired) {
+    await discard(shelf, old);
+    onDeleted(old);
+  }
+}

@@ -1,0 +1,31 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
+const SILENCE_MS = 30_000;
+const COLLECT_EVERY_BYTES = 8 * 2 ** 20;
+
+setFlagsFromString("--expose-gc");
+const collect = runInNewContext("gc") as () => void;
+
+/**
+ * Passes chunks on, and gives up on a source that falls silent. Spent chunks hardly count toward V8's heap, so it
+ * would let them pile up; they are collected here instead.
+ */
+export async function* steady(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
+  const chunks = source[Symbol.asyncIterator]();
+  for (let spent = 0; ;) {
+    const next = await new Promise<IteratorResult<Buffer>>((resolve, reject) => {
+      const timer = setTimeout(() => reject(new Error(`${from} sent nothing for ${SILENCE_MS / 1000} s`)), SILENCE_MS);
+      chunks
+        .next()
+        .then(resolve, reject)
+        .finally(() => clearTimeout(timer));
+    });
+    if (next.done) return;
+    yield next.value;
+    spent += next.value.length;
+    if (spent < COLLECT_EVERY_BYTES) continue;
+    spent = 0;
+    collect();
+  }
+}

@@ -1,0 +1,44 @@
+/** Where a backup goes, and which member it is taken from. */
+import type { BackupSpec, BackupStatus } from "../api/backup.js";
+import { joinKey } from "../api/errand.js";
+import type { Cluster } from "../model/facts.js";
+import { timeOf } from "../plan/course.js";
+
+export type Choice =
+  | { kind: "Start"; status: BackupStatus }
+  /** `patienceMs` is how long that may last before the backup has failed. */
+  | { kind: "Wait"; words: string; patienceMs: number };
+
+/** A backup is often applied together with its cluster. One of a cluster that is down should fail while somebody is looking. */
+const PATIENCE_MS = { forCreation: 600_000, forHealth: 45_000 };
+
+export const stampOf = (time: number): string => timeOf(time).replaceAll(/[-:]/g, "");
+
+/** A snapshot holds a member's old pages for as long as it takes, so the leader is spared where there is a choice. */
+export function choose(
+  { clusterName, destination: own }: BackupSpec,
+  cluster: Cluster | undefined,
+  now: number,
+): Choice {
+  const wait = (words: string, patienceMs: number): Choice => ({ kind: "Wait", words, patienceMs });
+  if (!cluster) return wait(`There is no EtcdCluster ${clusterName} in this namespace`, PATIENCE_MS.forCreation);
+  const destination = own ?? cluster.spec.backup?.destination;
+  if (!destination) return wait("Neither it nor its cluster's spec.backup names a destination", 0);
+  const { clusterID, members = [], phase = "Creating", reason = phase } = cluster.lastStatus ?? {};
+  // A member whose data is in doubt is as healthy as any other.
+  const healthy = reason === "DataDiffers" ? [] : members.filter(({ state }) => state === "Voter");
+  const member = healthy.find(({ role }) => role === "follower") ?? healthy[0];
+  if (!member || !clusterID) {
+    return wait(
+      `The cluster has no member to take it from (${reason})`,
+      PATIENCE_MS[phase === "Creating" ? "forCreation" : "forHealth"],
+    );
+  }
+  const folder = destination.s3?.prefix ?? destination.volume?.path ?? "";
+  const key = joinKey(folder, cluster.namespace, clusterName, clusterID, `${stampOf(now)}.db`);
+  const message = `Saving a snapshot of ${member.name}.`;
+  return {
+    kind: "Start",
+    status: { phase: "Running", message, member: member.name, startTime: timeOf(now), destination, key },
+  };
+}

@@ -1,0 +1,16 @@
+import { connect } from "node:tls";
+import type { Endpoint } from "./endpoint.js";
+
+const HANDSHAKE_MS = 2000;
+
+/** The certificate that a member shows on a port now, if it answers. Nothing is sent, so nothing is verified. */
+export function shownBy({ ip, name }: Endpoint, port: number): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const socket = connect({ host: ip, port, servername: name, rejectUnauthorized: false, timeout: HANDSHAKE_MS });
+    const end = (): void => {
+      resolve(socket.getPeerX509Certificate()?.toString());
+      socket.destroy();
+    };
+    socket.on("secureConnect", end).on("timeout", end).on("error", end);
+  });
+}

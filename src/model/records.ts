@@ -1,0 +1,56 @@
+/** What the ledger and the claims say of the cluster as a whole. */
+import { LEDGER_FORMAT, type Ledger } from "../api/ledger.js";
+import { ordinalOf } from "../api/names.js";
+import { hasTLS } from "./address.js";
+import type { Facts } from "./facts.js";
+import { recoveryOf } from "./retirement.js";
+import type { View } from "./view.js";
+
+export function nextOrdinalOf({ cluster, ledger, claims, pods }: Facts, view: View): number {
+  const names = [...claims, ...pods, ...(ledger ? [] : view.entries)].map(({ name }) => name);
+  return Math.max(ledger?.next ?? 0, ...names.map((name) => (ordinalOf(cluster.name, name) ?? -1) + 1));
+}
+
+/** From all claims, the retired ones too. Requests count as acted on, since nothing can tell any more whether they were. */
+export function rebuildLedger(facts: Facts, view: View): Ledger {
+  const { cluster, revisions } = facts;
+  const recovery = recoveryOf(facts);
+  const claims = facts.claims
+    .filter(({ name }) => (ordinalOf(cluster.name, name) ?? 0) >= (recovery?.below ?? 0))
+    .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  const survivor = facts.claims.find(({ name }) => name === recovery?.from);
+  const candidates = [
+    ...claims.map(({ good }) => good),
+    ...claims.map(({ revision }) => revision),
+    survivor?.good,
+    survivor?.revision,
+  ];
+  return {
+    format: LEDGER_FORMAT,
+    namespace: cluster.namespace,
+    tls: hasTLS(cluster),
+    clusterID: view.clusterID,
+    next: nextOrdinalOf(facts, view),
+    good: candidates.find((name) => name !== undefined && name in revisions),
+    recovery,
+    restored: claims.some(({ seed }) => seed === "Done") || undefined,
+    acted: cluster.requests,
+  };
+}
+
+/** The other namespace that the volumes were made in, if they were. */
+export function originOf({ cluster, ledger, claims }: Facts): string | undefined {
+  const records = [...claims, ...(ledger && (ledger.clusterID || claims.length > 0) ? [ledger] : [])];
+  return records.find(({ namespace }) => namespace && namespace !== cluster.namespace)?.namespace;
+}
+
+export function conflictOf(facts: Facts): string | undefined {
+  const { cluster, ledger, ledgerProblem, claims } = facts;
+  const origin = originOf(facts);
+  if (origin) return `These volumes belong to a cluster in namespace ${origin}, and would contact its members`;
+  if (!ledger || (!ledger.clusterID && claims.length === 0)) return ledgerProblem;
+  const mode = ledger.tls ? "Auto or Provided" : "Disabled";
+  return ledger.tls === hasTLS(cluster)
+    ? undefined
+    : `spec.tls.mode must be ${mode}, as it was when the kept volumes were made`;
+}

@@ -1,0 +1,108 @@
+/** How a Job stands, from its Pod. An injected sidecar can keep the Job itself from ever completing. */
+import { z } from "zod";
+import { ANNOTATIONS } from "../api/names.js";
+import type { KubeApi } from "../kube/api.js";
+import { eventsAbout } from "../kube/events.js";
+import type { KubeObject } from "../kube/kinds.js";
+import type { Job } from "../model/facts.js";
+import { WORK } from "../resources/job.js";
+import { PodContent, podOf, type ContainerStatus } from "./pod.js";
+
+type Standing = Pick<Job, "state" | "words" | "endedAt"> & Partial<Pick<Job, "hasWorked" | "hasRefused">>;
+
+const Content = z.object({
+  status: z
+    .object({
+      conditions: z
+        .array(z.object({ type: z.string(), status: z.string(), lastTransitionTime: z.string() }))
+        .default([]),
+    })
+    .prefault({}),
+});
+
+/** A Pod this young is not asked why it has not started. */
+const STARTING_MS = 5000;
+
+async function warningOn(
+  api: KubeApi,
+  { metadata: { namespace, uid, creationTimestamp } }: KubeObject,
+): Promise<string> {
+  if (Date.now() - Date.parse(creationTimestamp ?? "") < STARTING_MS) return "";
+  const warning = (await eventsAbout(api, namespace, uid)).findLast(({ type }) => type === "Warning");
+  // Each of a Job's tries at a Pod has another name.
+  return warning ? `Kubernetes says: ${warning.message.replace(/pods "[^"]*"/, "its Pod")}` : "";
+}
+
+/** The agent leaves one sentence. etcdutl leaves its log, with the error after "Error:" or in a panic. */
+function lastWordsOf({ exitCode, reason, message }: NonNullable<ContainerStatus["state"]["terminated"]>): string {
+  if (reason === "OOMKilled") return "it ran out of memory";
+  const lines = message.trim().split("\n");
+  const line = lines.find((each) => /^(Error|panic): |\t(fatal|panic)\t/.test(each)) ?? lines.at(-1);
+  return line?.replace(/^Error: /, "").slice(0, 1000) || `it exited with code ${exitCode}`;
+}
+
+function endOf(containers: ContainerStatus[]): Standing | undefined {
+  const failed = containers.find(({ state }) => state.terminated?.exitCode);
+  const { terminated } = (failed ?? containers.find(({ name }) => name === WORK))?.state ?? {};
+  if (!terminated) return undefined;
+  const endedAt = terminated.finishedAt;
+  if (!failed) return { state: "Succeeded", words: terminated.message, endedAt, hasWorked: true };
+  const hasWorked = failed.name === WORK;
+  return {
+    state: "Failed",
+    words: lastWordsOf(terminated),
+    endedAt,
+    hasWorked,
+    hasRefused: hasWorked && terminated.exitCode <= 128,
+  };
+}
+
+async function standingOf(api: KubeApi, pod: KubeObject): Promise<Standing> {
+  const { status } = PodContent.parse(pod);
+  const containers = [...status.initContainerStatuses, ...status.containerStatuses].filter(({ name }) =>
+    name.startsWith(WORK),
+  );
+  const end = endOf(containers);
+  if (end) return end;
+  const { unschedulable, createdAt } = podOf(pod);
+  if (status.phase === "Failed")
+    return { state: "Failed", words: `its Pod ended: ${status.message}`, endedAt: createdAt, hasWorked: true };
+  const running = containers.find(({ state }) => state.running);
+  if (running) return { state: "Running", words: "", hasWorked: running.name === WORK };
+  const waiting = containers.find(({ state }) => state.waiting?.message)?.state.waiting;
+  const said =
+    (unschedulable && `the scheduler says: ${unschedulable}`) ?? (waiting && `the kubelet says: ${waiting.message}`);
+  const isBlocked = waiting?.reason === "CreateContainerConfigError" || /claim "[^"]*" not found/.test(said ?? "");
+  if (said && isBlocked) return { state: "Blocked", words: said };
+  return { state: "Waiting", words: said ? `Its Pod has not started; ${said}` : await warningOn(api, pod) };
+}
+
+async function standingWithoutPod(api: KubeApi, job: KubeObject): Promise<Standing> {
+  const end = Content.parse(job).status.conditions.find(
+    ({ status, type }) => status === "True" && type !== "Suspended",
+  );
+  return end
+    ? { state: "Failed", words: "its Pod was deleted", endedAt: Date.parse(end.lastTransitionTime), hasWorked: true }
+    : { state: "Waiting", words: await warningOn(api, job) };
+}
+
+/** Read live: Jobs are few and short, and none is cached. */
+export async function readJob(api: KubeApi, namespace: string, name: string): Promise<Job | undefined> {
+  const job = await api.get({ kind: "Job", namespace, name });
+  if (!job) return undefined;
+  const { uid, annotations, creationTimestamp } = job.metadata;
+  const pods = await api.list(
+    { kind: "Pod", namespace },
+    { labelSelector: `batch.kubernetes.io/controller-uid=${uid}` },
+  );
+  const standing = await (pods.items[0] ? standingOf(api, pods.items[0]) : standingWithoutPod(api, job));
+  const createdAt = Date.parse(creationTimestamp ?? "");
+  return {
+    uid,
+    createdAt,
+    inputs: annotations[ANNOTATIONS.source] ?? "",
+    hasWorked: false,
+    hasRefused: false,
+    ...standing,
+  };
+}
