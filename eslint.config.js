@@ -15,6 +15,7 @@ const LAYERS = {
   observe: ["api", "model", "resources", "pki", "kube", "etcd"],
   act: ["api", "model", "resources", "pki", "kube", "etcd", "observe"],
   backup: ["api", "model", "plan", "status", "resources", "kube", "observe", "act"],
+  cli: ["api", "kube"],
   agent: ["api", "model", "etcd"],
 };
 

@@ -24,6 +24,8 @@ export default {
     project("alone", "e2e/alone/*"),
     // Each of these runs an operator of its own, on a lab with IPv6 and another cluster domain.
     project("outside", "e2e/outside/*"),
+    // The kubelets take a minute to get over this one.
+    project("last", "e2e/last/*"),
     project("chaos", "e2e/chaos/*"),
     project("bench", "e2e/bench/*"),
     project("soak", "e2e/soak/*"),

@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: etcdbackups.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
 spec:
   group: etcd.quorate.dev
   names:

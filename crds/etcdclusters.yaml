@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: etcdclusters.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
 spec:
   group: etcd.quorate.dev
   names:
@@ -800,6 +802,8 @@ spec:
                     - Delete
             status:
               description: What quorate sees. It may be erased at any time.
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:
@@ -891,6 +895,9 @@ spec:
                         type: string
                       dbSizeBytes:
                         description: The size of its database, rounded up by at most an eighth.
+                        type: number
+                      lag:
+                        description: About how many entries it is behind the leader, if it answers. 0 when caught up.
                         type: number
                       lastAction:
                         description: The last thing that quorate did to it.

@@ -3,6 +3,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: spec.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
 spec:
   matchConstraints:
     resourceRules:
@@ -212,6 +214,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: spec.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
 spec:
   policyName: spec.etcd.quorate.dev
   validationActions:
@@ -221,6 +225,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: termination.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
 spec:
   matchConstraints:
     resourceRules:
@@ -242,6 +248,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: termination.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
 spec:
   policyName: termination.etcd.quorate.dev
   validationActions:

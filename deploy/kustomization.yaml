@@ -2,8 +2,9 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - ../crds
-  - operator.yaml
-  - rbac.yaml
+  - chart/shared/operator
+  - chart/shared/rights
+  - chart/shared/nodes
 images:
   - name: quorate
     newName: quorate

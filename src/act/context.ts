@@ -1,7 +1,7 @@
 import type { Links } from "../etcd/links.js";
 import { placeOf, type KubeApi, type Manifest } from "../kube/api.js";
 import { hasCode, KubeError } from "../kube/errors.js";
-import type { KubeObject } from "../kube/kinds.js";
+import type { Kind, KubeObject } from "../kube/kinds.js";
 import { belongsTo, type OwnedKind } from "../kube/store.js";
 import type { Scene } from "../observe/observe.js";
 import type { Jobs } from "./jobs.js";
@@ -17,7 +17,7 @@ export const NOT_OURS = "NotOurs";
 /** The live object of that name, if there is one. Somebody else's is an error, and is never touched. */
 export async function ownLive(
   { api, observation }: Context,
-  kind: OwnedKind,
+  kind: Kind,
   manifest: Manifest,
 ): Promise<KubeObject | undefined> {
   const live = await api.get(placeOf(kind, manifest));

@@ -7,12 +7,13 @@ import type { Support } from "../resources/support.js";
 import { ownLive, type Context } from "./context.js";
 import { tellOfSecret, writeSecret } from "./secrets.js";
 
+const APPLIED = { Service: "services", PodDisruptionBudget: "budgets", PodMonitor: "monitors" } as const;
 const Addressed = z.object({ spec: z.object({ clusterIP: z.string().optional() }) });
 
 async function applyManifest(
   context: Context,
-  kind: "Service" | "PodDisruptionBudget",
-  manifest: Support["services" | "budgets"][number],
+  kind: keyof typeof APPLIED,
+  manifest: Support["services" | "budgets" | "monitors"][number],
 ): Promise<void> {
   const live = await ownLive(context, kind, manifest);
   const [has, wants] = [live, manifest].map((each) => each && Addressed.parse(each).spec.clusterIP);
@@ -26,13 +27,11 @@ async function applyManifest(
 export async function mend(context: Context, { action, kind, name }: Drift): Promise<void> {
   const { api, objects, support } = context;
   if (action === "Delete") {
-    const object = named(objects[kind], name);
+    const object = named(objects[kind] ?? [], name);
     return object && api.delete(kind, object);
   }
-  if (kind === "Service" || kind === "PodDisruptionBudget") {
-    const manifest = (kind === "Service" ? support.services : support.budgets).find(
-      ({ metadata }) => metadata?.name === name,
-    );
+  if (kind === "Service" || kind === "PodDisruptionBudget" || kind === "PodMonitor") {
+    const manifest = support[APPLIED[kind]].find(({ metadata }) => metadata?.name === name);
     return manifest && applyManifest(context, kind, manifest);
   }
   return kind === "Pod" ? tellOfSecret(context, name) : writeSecret(context, name);

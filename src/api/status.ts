@@ -33,6 +33,10 @@ const Member = z.object({
   version: z.string().optional().describe("The etcd version that it reports."),
   node: z.string().optional().describe("The node of its Pod."),
   dbSizeBytes: z.number().optional().describe("The size of its database, rounded up by at most an eighth."),
+  lag: z
+    .number()
+    .optional()
+    .describe("About how many entries it is behind the leader, if it answers. 0 when caught up."),
   lastAction: LastAction.optional().describe("The last thing that quorate did to it."),
 });
 

@@ -13,13 +13,17 @@ import { podOf } from "../observe/pod.js";
 import { Jobs } from "../act/jobs.js";
 import type { Kind } from "../kube/kinds.js";
 import { Backups } from "./backups.js";
+import { Metrics } from "./metrics.js";
 
 /** Passes mostly wait for the network, so many can run at once. */
 const CONCURRENCY = 64;
 const STANDBY_MS = 1000;
+/** Every call has a deadline, and all of one pass together are far shorter. */
+const STUCK_MS = 900_000;
 
 /** Watches Kubernetes, and gives each cluster its passes. */
 export class Controller {
+  readonly metrics: Metrics;
   private readonly reconcilers = new Map<string, { uid: string; reconciler: Reconciler }>();
   private readonly queue: WorkQueue;
   private readonly backupQueue: WorkQueue;
@@ -28,10 +32,18 @@ export class Controller {
 
   constructor(
     api: KubeApi,
-    { namespaces, maxConcurrentRollouts, clusterDomain, agentImage, ownNamespace }: Options & { ownNamespace: string },
+    {
+      namespaces,
+      maxConcurrentRollouts,
+      clusterDomain,
+      monitorLabels,
+      agentImage,
+      ownNamespace,
+    }: Options & { ownNamespace: string },
     isLeading: () => boolean,
     private readonly log: Logger,
   ) {
+    this.metrics = new Metrics({ queueDepth: () => this.queue.depth, isLeading });
     const queueOf = (work: (key: string) => Promise<number | undefined>): WorkQueue =>
       new WorkQueue({
         concurrency: CONCURRENCY,
@@ -49,7 +61,17 @@ export class Controller {
     this.nodes = new Nodes(api, { onCordon: (node) => this.wakeLeadersOn(node), onError });
     const slots = maxConcurrentRollouts > 0 ? new RolloutSlots(store, maxConcurrentRollouts) : undefined;
     const jobs = new Jobs(api, ownNamespace, agentImage);
-    this.world = { api, store, jobs, details: new Details(api, this.nodes), slots, clusterDomain, isLeading };
+    this.world = {
+      api,
+      store,
+      jobs,
+      details: new Details(api, this.nodes),
+      slots,
+      metrics: this.metrics,
+      clusterDomain,
+      monitorLabels,
+      isLeading,
+    };
     const backups = new Backups(this.world);
   }
 
@@ -61,6 +83,17 @@ export class Controller {
     void synced.backups.then(() => signal.aborted || this.backupQueue.open());
     await synced.clusters;
     if (!signal.aborted) this.queue.open();
+  }
+
+  /** Only what a restart would cure. */
+  ailment(): string | undefined {
+    return Math.max(this.queue.longestMs, this.backupQueue.longestMs) > STUCK_MS ? "a pass does not end" : undefined;
+  }
+
+  /** Why it could not act now, even if it led. */
+  hindrance(): string | undefined {
+    const { behind } = this.world.store;
+    return behind.length > 0 ? `it cannot watch: ${behind.join(", ")}` : undefined;
   }
 
   /** A drain evicts moments after it cordons, so this cannot wait for the next poll. */
@@ -87,6 +120,6 @@ export class Controller {
     if (!this.world.isLeading()) return STANDBY_MS;
     const entry = this.reconcilers.get(key) ?? { uid, reconciler: new Reconciler(key, this.world, this.logOf(key)) };
     this.reconcilers.set(key, entry);
-    return entry.reconciler.pass(objects);
+    return this.metrics.timed(() => entry.reconciler.pass(objects));
   }
 }

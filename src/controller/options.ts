@@ -8,6 +8,8 @@ export const HELP = `quorate keeps the membership of etcd clusters right. It run
   --max-concurrent-rollouts=N   Let at most N clusters roll out at once (default: 0, no limit).
   --cluster-domain=DOMAIN       The DNS domain to put into certificates (default: cluster.local).
   --agent-image=IMAGE           quorate's image, for backups and restores (default: that of the operator's Pod).
+  --http-port=PORT              Serve /metrics, /healthz and /readyz (default: nothing is served).
+  --pod-monitor-labels=K=V,...  Labels for the members' PodMonitors, so that your Prometheus selects them.
   --log-level=LEVEL             debug, info, warn or error (default: info).
   --help                        Print this.
 `;
@@ -28,6 +30,16 @@ const Flags = z.object({
     .regex(new RegExp(`^${LABEL}(\\.${LABEL})*$`), "must be a DNS name")
     .default("cluster.local"),
   "agent-image": z.string().regex(/^\S+$/, "must be the name of an image").optional(),
+  "http-port": z.coerce
+    .number("must be a port")
+    .int()
+    .min(1, "must be a port")
+    .max(65_535, "must be a port")
+    .optional(),
+  "pod-monitor-labels": z
+    .string()
+    .regex(/^([\w./-]+=[\w.-]*(,|$))*$/, "must be like release=prometheus,team=a")
+    .default(""),
   "log-level": z.enum(["debug", "info", "warn", "error"], "must be debug, info, warn or error").default("info"),
   help: z.boolean().default(false),
 });
@@ -38,6 +50,8 @@ export interface Options {
   maxConcurrentRollouts: number;
   clusterDomain: string;
   agentImage?: string;
+  httpPort?: number;
+  monitorLabels: Record<string, string>;
   logLevel: string;
   help: boolean;
 }
@@ -57,6 +71,10 @@ export function parseOptions(args: string[]): Options {
     maxConcurrentRollouts: Number(flags["max-concurrent-rollouts"]),
     clusterDomain: flags["cluster-domain"],
     agentImage: flags["agent-image"],
+    httpPort: flags["http-port"],
+    monitorLabels: Object.fromEntries(
+      [...flags["pod-monitor-labels"].matchAll(/([^=,]+)=([^,]*)/g)].map(([, key = "", value = ""]) => [key, value]),
+    ),
     logLevel: flags["log-level"],
     help: flags.help,
   };

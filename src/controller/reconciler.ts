@@ -16,6 +16,7 @@ import { Reporter } from "./reporter.js";
 import type { RolloutSlots } from "./rollout-slots.js";
 import { Auditor } from "../observe/auditor.js";
 import type { Jobs } from "../act/jobs.js";
+import type { Metrics } from "./metrics.js";
 
 export interface Surroundings {
   api: KubeApi;
@@ -23,7 +24,9 @@ export interface Surroundings {
   jobs: Jobs;
   details: Details;
   slots?: RolloutSlots;
+  metrics: Metrics;
   clusterDomain: string;
+  monitorLabels: Record<string, string>;
   isLeading: () => boolean;
 }
 
@@ -59,6 +62,7 @@ export class Reconciler {
   }
 
   close(): Promise<void> {
+    this.world.metrics.forget(this.key);
     return this.links.close();
   }
 
@@ -84,10 +88,11 @@ export class Reconciler {
   }
 
   private async decide(objects: Objects): Promise<[Scene, Plan]> {
-    const { details, clusterDomain, slots, store } = this.world;
+    const { details, clusterDomain, monitorLabels, slots, store } = this.world;
     const scene = await observe(objects, this.memory, {
       details,
       clusterDomain,
+      monitorLabels,
       links: this.links,
       auditor: this.auditor,
       backups: store.backups(this.key),
@@ -102,6 +107,7 @@ export class Reconciler {
     const work = (): Promise<Outcome> => act({ ...scene, api, jobs, links: this.links }, step);
     const isRolling = step.kind === "WriteLedger" && step.ledger.rollout?.state === "Rolling";
     const outcome = await (slots && isRolling ? slots.holding(this.key, work) : work());
+    this.world.metrics.stepped(this.key, step, outcome);
     const log = this.log.child({ member: subjectOf(step), step: step.kind });
     const isRepeat = this.memory.refusals[keyOf(step)] !== undefined;
     this.memory = remember(this.memory, step, outcome, Date.now());
@@ -115,8 +121,10 @@ export class Reconciler {
   }
 
   /** Says whether the cluster is at rest. */
-  private async report({ observation, objects }: Scene, decided: Plan): Promise<boolean> {
+  private async report(scene: Scene, decided: Plan): Promise<boolean> {
+    const { observation, objects } = scene;
     const status = statusOf({ ...observation, memory: this.memory }, decided);
+    this.world.metrics.looked(this.key, { scene, status });
     if (this.world.isLeading() && (await this.reporter.status(objects.cluster, status))) {
       await this.reporter.events(objects.cluster, noticesBetween(observation.cluster.lastStatus, status));
     }

@@ -9,6 +9,7 @@ import { wordsOf } from "../kube/errors.js";
 import { Transport } from "../kube/transport.js";
 import { Controller } from "./controller.js";
 import type { Options } from "./options.js";
+import { serve } from "./server.js";
 
 /** Wires the operator up, and runs it until the signal. */
 export async function run(options: Options, stop: AbortSignal): Promise<void> {
@@ -30,6 +31,16 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
   const isLeading = (): boolean => !stop.aborted && (election?.isLeading ?? true);
 
   log.info({ server: config.getCurrentCluster()?.server, namespaces: options.namespaces }, "Starting");
-  void new Controller(api, { ...options, ownNamespace }, isLeading, log).start(stop).then(() => log.info("Watching"));
-  await (election?.run(stop) ?? once(stop, "abort"));
+  api.mayWrite = isLeading;
+  const controller = new Controller(api, { ...options, ownNamespace }, isLeading, log);
+  if (options.httpPort) {
+    controller.metrics.watchProcess();
+    await serve(options.httpPort, controller.metrics.registry, {
+      "/healthz": () => controller.ailment(),
+      "/readyz": () =>
+        controller.hindrance() ?? (election?.isInTouch === false ? "it cannot read the Lease" : undefined),
+    });
+  }
+  void controller.start(stop).then(() => log.info("Watching"));
+  await (election?.run(stop) ?? (stop.aborted || once(stop, "abort")));
 }

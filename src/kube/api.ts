@@ -1,5 +1,5 @@
 import { MANAGER } from "../api/names.js";
-import { hasCode } from "./errors.js";
+import { hasCode, KubeError } from "./errors.js";
 import { KubeList, KubeObject, pathOf, type Kind, type Place } from "./kinds.js";
 import type { Call, Transport } from "./transport.js";
 
@@ -19,8 +19,12 @@ export const placeOf = (kind: Kind, { metadata }: Manifest): Place => ({
   name: metadata?.name,
 });
 
+const LEASES = "/apis/coordination.k8s.io/";
+
 export class KubeApi {
   listener?: WriteListener;
+  /** Asked right before each write but to the Lease, since a process can be frozen in the middle of a step. */
+  mayWrite = (): boolean => true;
 
   constructor(readonly transport: Transport) {}
 
@@ -97,6 +101,8 @@ export class KubeApi {
   }
 
   private async call(call: Call): Promise<unknown> {
+    if (call.method !== "GET" && !call.path.startsWith(LEASES) && !this.mayWrite())
+      throw new KubeError(409, "NotLeading", "this operator does not hold the Lease");
     return JSON.parse(await this.transport.read(call));
   }
 

@@ -22,6 +22,7 @@ export class Election {
   private readonly leaseMs: number;
   private seen = { version: "", at: 0 };
   private leadsUntil = 0;
+  private heardAt = -Infinity;
 
   constructor(
     private readonly api: KubeApi,
@@ -34,6 +35,11 @@ export class Election {
   /** Asked before every write, since a process can be frozen for any time. */
   get isLeading(): boolean {
     return performance.now() < this.leadsUntil;
+  }
+
+  /** Whether it has read the Lease lately, and so leads or could take over. */
+  get isInTouch(): boolean {
+    return performance.now() - this.heardAt < (this.leaseMs * 2) / 3;
   }
 
   /** Campaigns and renews until the signal, then hands the Lease back. */
@@ -51,6 +57,7 @@ export class Election {
   private async campaign(): Promise<void> {
     const start = performance.now();
     const lease = await this.api.get(this.place);
+    this.heardAt = start;
     const resourceVersion = lease?.metadata.resourceVersion ?? "";
     if (resourceVersion !== this.seen.version) this.seen = { version: resourceVersion, at: performance.now() };
     const holder = Lease.parse(lease ?? {}).spec.holderIdentity;

@@ -35,6 +35,8 @@ export class Informer {
   private readonly groups = new Map<string, Map<string, KubeObject>>();
   private readonly groupByUID = new Map<string, string>();
   private version?: string;
+  /** `Denied`: the kind does not exist, or may not be read. */
+  state: "Starting" | "Current" | "Behind" | "Denied" = "Starting";
 
   constructor(
     private readonly api: KubeApi,
@@ -91,11 +93,18 @@ export class Informer {
         await this.watch(signal);
         failures = 0;
       } catch (error) {
-        if (hasCode(error, 410, 504)) this.version = undefined;
-        else this.options.onError(error);
-        await pause(Math.min(100 * 2 ** failures++, hasCode(error, 403, 404) ? MAX_DENIED_MS : MAX_RETRY_MS));
+        this.fail(error);
+        await pause(Math.min(100 * 2 ** failures++, this.state === "Denied" ? MAX_DENIED_MS : MAX_RETRY_MS));
       }
     }
+  }
+
+  /** A denial is told once, since it lasts. */
+  private fail(error: unknown): void {
+    const isDenied = hasCode(error, 403, 404);
+    if (hasCode(error, 410, 504, 404)) this.version = undefined;
+    if (!hasCode(error, 410, 504) && !(isDenied && this.state === "Denied")) this.options.onError(error);
+    this.state = isDenied ? "Denied" : "Behind";
   }
 
   private async list(): Promise<void> {
@@ -123,7 +132,10 @@ export class Informer {
     stop.addEventListener("abort", abort);
     try {
       const input = await this.api.transport.open({ method: "GET", path: pathOf(place), query, signal: end.signal });
-      for await (const line of createInterface({ input })) this.take(WatchEvent.parse(JSON.parse(line)));
+      this.state = "Current";
+      // The loop gets errors while it runs. One that comes after it has ended would end the process.
+      const lines = createInterface({ input }).on("error", () => undefined);
+      for await (const line of lines) this.take(WatchEvent.parse(JSON.parse(line)));
     } finally {
       clearTimeout(timer);
       stop.removeEventListener("abort", abort);

@@ -13,6 +13,7 @@ const PATHS = {
   PersistentVolumeClaim: ["/api/v1", "persistentvolumeclaims"],
   Pod: ["/api/v1", "pods"],
   PodDisruptionBudget: ["/apis/policy/v1", "poddisruptionbudgets"],
+  PodMonitor: ["/apis/monitoring.coreos.com/v1", "podmonitors"],
   Secret: ["/api/v1", "secrets"],
   Service: ["/api/v1", "services"],
 } as const;

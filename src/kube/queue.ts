@@ -10,12 +10,23 @@ const MAX_BACK_OFF_MS = 10_000;
 /** Merges duplicates, runs one pass per key at a time, bounds the passes in all, and backs off per key. */
 export class WorkQueue {
   private readonly waiting = new Set<string>();
-  private readonly running = new Set<string>();
+  /** Since when. */
+  private readonly running = new Map<string, number>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private readonly failures = new Map<string, number>();
   private isOpen = false;
 
   constructor(private readonly options: QueueOptions) {}
+
+  get depth(): number {
+    return this.waiting.size;
+  }
+
+  /** How long the oldest pass has been running. */
+  get longestMs(): number {
+    const now = performance.now();
+    return now - Math.min(now, ...this.running.values());
+  }
 
   /** Keys are collected from the beginning, and worked on from here. */
   open(): void {
@@ -44,7 +55,7 @@ export class WorkQueue {
       if (!this.isOpen || this.running.size >= this.options.concurrency) return;
       if (this.running.has(key)) continue;
       this.waiting.delete(key);
-      this.running.add(key);
+      this.running.set(key, performance.now());
       clearTimeout(this.timers.get(key));
       this.timers.delete(key);
       // Later, so that no pass starts in the middle of a cache's update.

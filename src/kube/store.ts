@@ -3,6 +3,7 @@ import type { KubeApi, WriteListener } from "./api.js";
 import { Informer, type InformerOptions } from "./informer.js";
 import type { Kind, KubeObject } from "./kinds.js";
 import { z } from "zod";
+import { hasCode } from "./errors.js";
 
 const OWNED_KINDS = [
   "ConfigMap",
@@ -16,8 +17,16 @@ const OWNED_KINDS = [
 export type OwnedKind = (typeof OWNED_KINDS)[number];
 
 /** An EtcdCluster and all that bears its labels. */
-export type Objects = Record<OwnedKind, KubeObject[]> & { cluster: KubeObject };
+export type Objects = Record<OwnedKind, KubeObject[]> & {
+  cluster: KubeObject;
+  /** Undefined where Prometheus' operator is not installed. */
+  PodMonitor?: KubeObject[];
+};
 
+/** Clusters are looked after even while these CRDs, or the rights to read them, are missing. */
+const OPTIONAL_KINDS: Kind[] = ["EtcdBackup", "PodMonitor"];
+
+const Reported = z.object({ phase: z.string() });
 const OfCluster = z.object({ clusterName: z.string() });
 const OURS = `${LABELS.managedBy}=${MANAGER},${LABELS.cluster}`;
 
@@ -34,7 +43,7 @@ export function belongsTo(cluster: string, { metadata: { labels } }: KubeObject)
 type Listeners = Pick<InformerOptions, "onError"> & { onChange: (key: string, kind: Kind) => void };
 
 function matters(kind: Kind, before?: KubeObject, after?: KubeObject): boolean {
-  if (kind !== "EtcdCluster" || !before || !after?.status) return true;
+  if (kind !== "EtcdCluster" || !before || !after || !Reported.safeParse(after.status).success) return true;
   // Our own status writes need no further pass.
   const [a, b] = [before, after].map(({ metadata }) => JSON.stringify({ ...metadata, resourceVersion: "" }));
   return a !== b;
@@ -50,13 +59,13 @@ export class Store implements WriteListener {
     { onChange, onError }: Listeners,
   ) {
     this.informers = (namespaces ?? [undefined]).flatMap((namespace) =>
-      (["EtcdCluster", "EtcdBackup", ...OWNED_KINDS] as const).map((kind) => {
+      ["EtcdCluster" as const, ...OPTIONAL_KINDS, ...OWNED_KINDS].map((kind) => {
         const informer = new Informer(api, {
           place: { kind, namespace },
           labelSelector: kind === "EtcdCluster" || kind === "EtcdBackup" ? "" : OURS,
           groupOf: (object) => keyOf(kind, object),
           onChange: (key, before, after) => matters(kind, before, after) && onChange(key, kind),
-          onError,
+          onError: (error) => (kind === "PodMonitor" && hasCode(error, 404) ? undefined : onError(error)),
         });
         return { kind, namespace, informer };
       }),
@@ -64,13 +73,20 @@ export class Store implements WriteListener {
     api.listener = this;
   }
 
-  /** Clusters are looked after even while the CRD of backups, or the right to read them, is missing. */
+  /** Each promise is kept when all that such a pass reads has been listed. */
   start(signal: AbortSignal): { clusters: Promise<unknown>; backups: Promise<unknown> } {
     const started = this.informers.map(({ kind, informer }) => ({ kind, synced: informer.start(signal) }));
-    return {
-      clusters: Promise.all(started.filter(({ kind }) => kind !== "EtcdBackup").map(({ synced }) => synced)),
-      backups: Promise.all(started.map(({ synced }) => synced)),
-    };
+    const allBut = (kinds: Kind[]): Promise<unknown> =>
+      Promise.all(started.filter(({ kind }) => !kinds.includes(kind)).map(({ synced }) => synced));
+    return { clusters: allBut(OPTIONAL_KINDS), backups: allBut(["PodMonitor"]) };
+  }
+
+  /** The kinds that clusters need, and whose watch is not running. */
+  get behind(): Kind[] {
+    const stopped = this.informers.filter(
+      ({ kind, informer }) => informer.state !== "Current" && !OPTIONAL_KINDS.includes(kind),
+    );
+    return [...new Set(stopped.map(({ kind }) => kind))];
   }
 
   backups(key: string): KubeObject[] {
@@ -80,7 +96,7 @@ export class Store implements WriteListener {
   cached(key: string): Objects | undefined {
     const read = (kind: Kind): KubeObject[] => this.informerOf(kind, key.split("/")[0])?.group(key) ?? [];
     const [cluster] = read("EtcdCluster");
-    return cluster && assemble(cluster, OWNED_KINDS.map(read));
+    return cluster && this.assemble(key, cluster, OWNED_KINDS.map(read));
   }
 
   async live(key: string): Promise<Objects | undefined> {
@@ -91,7 +107,8 @@ export class Store implements WriteListener {
     ]);
     return (
       cluster &&
-      assemble(
+      this.assemble(
+        key,
         cluster,
         lists.map(({ items }) => items),
       )
@@ -110,13 +127,15 @@ export class Store implements WriteListener {
     this.informerOf(kind, object.metadata.namespace)?.forget(object);
   }
 
+  private assemble(key: string, cluster: KubeObject, lists: KubeObject[][]): Objects {
+    const monitors = this.informerOf("PodMonitor", cluster.metadata.namespace);
+    const PodMonitor = monitors?.state === "Current" ? monitors.group(key) : undefined;
+    return { cluster, PodMonitor, ...Object.fromEntries(OWNED_KINDS.map((kind, i) => [kind, lists[i]])) } as Objects;
+  }
+
   private informerOf(kind: Kind, namespace?: string): Informer | undefined {
     return this.informers.find((each) => each.kind === kind && (each.namespace ?? namespace) === namespace)?.informer;
   }
-}
-
-function assemble(cluster: KubeObject, lists: KubeObject[][]): Objects {
-  return { cluster, ...Object.fromEntries(OWNED_KINDS.map((kind, i) => [kind, lists[i]])) } as Objects;
 }
 
 export const named = (objects: KubeObject[], name: string): KubeObject | undefined =>

@@ -27,6 +27,7 @@ export interface Claim {
   /** What it asks for, and what its volume has. */
   size: number;
   capacity?: number;
+  createdAt?: number;
   quotaFollowsVolume?: boolean;
   namespace?: string;
   storageClassName?: string;

@@ -13,7 +13,8 @@ export interface Notice {
   series?: string;
 }
 
-export type SupportKind = "Service" | "Secret" | "PodDisruptionBudget" | "ControllerRevision" | "ConfigMap" | "Pod";
+export type SupportKind =
+  "Service" | "Secret" | "PodDisruptionBudget" | "ControllerRevision" | "ConfigMap" | "Pod" | "PodMonitor";
 
 /** A supporting object that is not as it should be. */
 export interface Drift {

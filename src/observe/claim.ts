@@ -28,6 +28,7 @@ export function claimOf(object: KubeObject): Claim {
     deleting: deletionTimestamp !== undefined,
     phase: status.phase,
     size: parseQuantity(spec.resources.requests.storage) ?? 0,
+    createdAt: Date.parse(object.metadata.creationTimestamp ?? "") || undefined,
     capacity: parseQuantity(status.capacity?.storage ?? ""),
     quotaFollowsVolume: LABELS.quota in labels,
     namespace: annotations[ANNOTATIONS.namespace],

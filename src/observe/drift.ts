@@ -61,6 +61,7 @@ export function driftOf(observation: Observation, support: Support, objects: Obj
     ...secretDrift(observation, support.secrets, objects.Secret, vault),
     // Only a quorum can tell how many voters there are.
     ...(hasQuorum ? manifestDrift("PodDisruptionBudget", support.budgets, objects.PodDisruptionBudget) : []),
+    ...(objects.PodMonitor ? manifestDrift("PodMonitor", support.monitors, objects.PodMonitor) : []),
     ...deletions("ControllerRevision", objects.ControllerRevision, support.revisions),
   ];
   return hasQuorum || !clusterID ? drift : drift.filter(({ action }) => action === "Apply");

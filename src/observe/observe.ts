@@ -22,6 +22,7 @@ export interface Senses {
   links: Links;
   auditor: Auditor;
   clusterDomain: string;
+  monitorLabels: Record<string, string>;
   backups: KubeObject[];
 }
 
@@ -55,7 +56,7 @@ async function readMembers(
 export async function observe(
   objects: Objects,
   memory: Memory,
-  { details, links, auditor, clusterDomain, backups }: Senses,
+  { details, links, auditor, clusterDomain, monitorLabels, backups }: Senses,
 ): Promise<Scene> {
   const cluster = readCluster(objects.cluster);
   const stored = {
@@ -73,7 +74,7 @@ export async function observe(
     { ...stored, ...etcd, pullSecrets, seedJob, backups: oldestFirst(backups).map(backupOf), now: Date.now() },
     memory,
   );
-  const support = supportOf(assembled, clusterDomain);
+  const support = supportOf(assembled, clusterDomain, monitorLabels);
   const vault = await readVault(assembled, support.secrets, objects.Secret, { details, links });
   const observation = {
     ...assembled,

@@ -4,12 +4,14 @@ import type { Observation } from "../model/observation.js";
 import { budgetOf } from "./budget.js";
 import { secretOrdersOf, type SecretOrder } from "./secret.js";
 import { clientServicesOf, memberServiceOf } from "./service.js";
+import { monitorOf, type PodMonitor } from "./monitor.js";
 
 /** The objects that should stand around the members. */
 export interface Support {
   secrets: SecretOrder[];
   services: V1Service[];
   budgets: V1PodDisruptionBudget[];
+  monitors: PodMonitor[];
   /** The names of the ControllerRevisions that are still needed. */
   revisions: string[];
 }
@@ -20,7 +22,7 @@ export function equippedOf({ members }: Observation): string[] {
   return present.map(({ name }) => name);
 }
 
-export function supportOf(observation: Observation, domain: string): Support {
+export function supportOf(observation: Observation, domain: string, monitorLabels = {}): Support {
   const { cluster, members, ledger, wanted } = observation;
   const names = equippedOf(observation);
   const budget = budgetOf(cluster, members.filter(({ isVoter }) => isVoter).length);
@@ -35,6 +37,7 @@ export function supportOf(observation: Observation, domain: string): Support {
     secrets: secretOrdersOf(cluster, names, domain),
     services: [...clientServicesOf(cluster), ...names.map((name) => memberServiceOf(cluster, name))],
     budgets: budget ? [budget] : [],
+    monitors: [monitorOf(cluster, monitorLabels)],
     revisions: revisions.filter((name) => name !== undefined),
   };
 }

@@ -68,6 +68,11 @@ function readingsOf(cluster: Observation, member: Member): Pick<MemberStatus, "v
   return answer ? { version: answer.version, dbSizeBytes: roundSize(answer.dbSize) } : { version, dbSizeBytes };
 }
 
+function lagOf({ answer, isHealthy, clocks: { isCaughtUp, leaderIndex } }: Member): number | undefined {
+  if (answer && (isHealthy || isCaughtUp)) return 0;
+  return answer && leaderIndex !== undefined ? roundSize(Math.max(1, leaderIndex - answer.appliedIndex)) : undefined;
+}
+
 function statusOf(cluster: Observation, plan: Plan, member: Member, activity?: Activity): MemberStatus {
   const { name, entry } = member;
   return {
@@ -78,6 +83,7 @@ function statusOf(cluster: Observation, plan: Plan, member: Member, activity?: A
     memberJoined: member.isVoter,
     node: member.pod?.node?.name,
     ...readingsOf(cluster, member),
+    lag: lagOf(member),
     lastAction: isOurs(member)
       ? lastActionOf(cluster, member, activity && deedUnderWay(cluster, plan, activity))
       : undefined,

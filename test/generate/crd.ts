@@ -3,6 +3,7 @@ import { Spec } from "../../src/api/spec.js";
 import { Status } from "../../src/api/status.js";
 import { schemaOf } from "./schema.js";
 import { BackupSpec, BackupStatus } from "../../src/api/backup.js";
+import { KEPT } from "./policies.js";
 
 const COLUMNS = ["Ready", "Version", "Leader", "Phase", "Reason"];
 const TYPE_META = { apiVersion: { type: "string" }, kind: { type: "string" }, metadata: { type: "object" } };
@@ -23,7 +24,12 @@ const openAPIV3Schema = {
   properties: {
     ...TYPE_META,
     spec: { description: "What is wanted. `{}` is enough.", default: {}, ...schemaOf(Spec) },
-    status: { description: "What quorate sees. It may be erased at any time.", ...schemaOf(Status.partial()) },
+    // Flux takes an object without any status for healthy.
+    status: {
+      description: "What quorate sees. It may be erased at any time.",
+      default: { observedGeneration: -1 },
+      ...schemaOf(Status.partial()),
+    },
   },
 };
 
@@ -36,7 +42,7 @@ function definition(kind: string, names: object, columns: Record<string, string>
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${singular}s.${GROUP}` },
+    metadata: { name: `${singular}s.${GROUP}`, annotations: KEPT },
     spec: {
       group: GROUP,
       names: { kind, listKind: `${kind}List`, plural: `${singular}s`, singular, ...names },

@@ -28,6 +28,8 @@ const files = {
   "crds/policies.yaml": manifest(...POLICIES),
   // Under this name kustomize finds it, and `kubectl apply -f crds/` passes over it.
   "crds/Kustomization": manifest({ resources: ["etcdclusters.yaml", "etcdbackups.yaml", "policies.yaml"] }),
+  // A chart cannot read a file outside its folder.
+  "deploy/chart/generated/crds.yaml": manifest(CLUSTER_CRD, BACKUP_CRD, ...POLICIES),
   "docs/reference.md": REFERENCE,
   "docs/architecture.md": withDiagram(read("docs/architecture.md")),
 };

@@ -3,6 +3,9 @@ import { LEAST, MAX_OPTION_LENGTH, PATTERNS, SENTENCES } from "../../src/api/che
 import { GROUP } from "../../src/api/names.js";
 import { OWNED_FLAGS } from "../../src/api/owned-flags.js";
 
+/** Clusters outlive the operator, and so does all that defines and guards them. */
+export const KEPT = { "helm.sh/resource-policy": "keep" };
+
 const literal = JSON.stringify;
 const isScalar = (value: string): string =>
   `(${["string", "int", "double", "bool"].map((type) => `type(${value}) == ${type}`).join(" || ")})`;
@@ -108,7 +111,7 @@ const validations = [
 ];
 
 function policy(name: string, operations: string[], spec: object): object[] {
-  const [apiVersion, metadata] = ["admissionregistration.k8s.io/v1", { name: `${name}.${GROUP}` }];
+  const [apiVersion, metadata] = ["admissionregistration.k8s.io/v1", { name: `${name}.${GROUP}`, annotations: KEPT }];
   const resourceRules = [
     { apiGroups: [GROUP], apiVersions: ["*"], resources: ["etcdclusters"], operations, scope: "*" },
   ];

@@ -6,6 +6,8 @@ import { HELP } from "../../src/controller/options.js";
 import { schemaOf, type Schema } from "./schema.js";
 import { z } from "zod";
 import { BackupSpec, BackupStatus } from "../../src/api/backup.js";
+import { HELP as PLUGIN_HELP } from "../../src/cli/arguments.js";
+import { Metrics } from "../../src/controller/metrics.js";
 
 function typeOf(schema: Schema): string {
   const { additionalProperties: values, items, minimum, maximum } = schema;
@@ -31,6 +33,12 @@ function rowsOf(path: string, schema: Schema): string[] {
 const table = (schema: Schema): string =>
   ["| field | type | default | meaning |", "|---|---|---|---|", ...rowsOf("", schema)].join("\n");
 
+const { registry } = new Metrics({ queueDepth: () => 0, isLeading: () => false });
+const metrics = z
+  .array(z.object({ name: z.string(), type: z.string(), help: z.string(), labelNames: z.array(z.string()) }))
+  .parse(registry.getMetricsAsArray())
+  .sort((a, b) => a.name.localeCompare(b.name));
+
 export const REFERENCE = `# Reference
 
 <!-- Made from src/api by "npm run generate". -->
@@ -55,4 +63,15 @@ ${table(schemaOf(z.object({ spec: BackupSpec.describe("What to back up."), statu
 
 \`\`\`text
 ${HELP}\`\`\`
+
+## kubectl quorate
+
+\`\`\`text
+${PLUGIN_HELP}\`\`\`
+
+## Metrics
+
+| metric | type | labels | meaning |
+|---|---|---|---|
+${metrics.map(({ name, type, labelNames, help }) => `| \`${name}\` | ${type} | ${labelNames.join(", ")} | ${help} |`).join("\n")}
 `;

@@ -24,4 +24,6 @@ export const addressing = (address: string, device: string): string =>
   IS_IPV6 ? `address add ${address}/64 dev ${device} nodad` : `address add ${address}/24 dev ${device}`;
 
 export const S3_PORTS = { http: 8333, https: 8433 };
+/** SeaweedFS makes a missing bucket for an administrator, so backups log in as somebody else. */
+export const S3_ADMIN = { accessKeyId: "admin", secretAccessKey: "lab-only" };
 export const S3_LOGIN = { accessKeyId: "lab", secretAccessKey: "lab-only" };

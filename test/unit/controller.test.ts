@@ -60,7 +60,7 @@ test("an informer outlives errors and expired watches, and our own write never b
     (response) =>
       response.end(JSON.stringify({ metadata: { resourceVersion: "5" }, items: [pod("a", "1"), pod("b", "2")] })),
     (response) => response.write(line("ADDED", pod("c", "6")), () => response.destroy()),
-    (response) => response.end(line("ERROR", { code: 410, message: "too old" })),
+    (response) => response.write(line("ERROR", { code: 410, message: "too old" })),
     (response) =>
       response.end(JSON.stringify({ metadata: { resourceVersion: "20" }, items: [pod("b", "2"), pod("d", "12")] })),
   ];

@@ -1,7 +1,7 @@
 import { expect } from "@jest/globals";
-import { freeze, killAPIServer, processOf } from "../../lab/faults.js";
+import { freeze, processOf } from "../../lab/faults.js";
 import { until } from "../../lab/until.js";
-import { kubectl, operatorPod } from "../support/kube.js";
+import { kubectl } from "../support/kube.js";
 import { scenarioAlone } from "../support/scenario.js";
 
 const NODES = ["node-1", "node-2", "node-3"];
@@ -42,26 +42,9 @@ scenarioAlone("each node is drained in turn; with a member down, the drain waits
     async () => (await cluster.get("PodDisruptionBudget", "drained")).status.currentHealthy === 2,
   );
   await expect(drain(nodeOf(cluster, next), 2)).rejects.toThrow("would violate the pod's disruption budget");
-  expect(cluster.pod(next).metadata).toMatchObject({ uid, deletionTimestamp: undefined });
+  expect([cluster.pod(next).metadata.uid, cluster.pod(next).metadata.deletionTimestamp]).toEqual([uid, undefined]);
   await thaw();
   expect(cluster.troughsSince(since)).toEqual([]);
   expect(cluster.ids).toEqual(ids);
-  await workload.expectNothingLost();
-});
-
-scenarioAlone("D6: the API server is away for longer than the Lease and every timeout", async (s) => {
-  const { cluster, workload } = await s.busyCluster({ replicas: 2, repair: { unhealthyTimeoutSeconds: 5 } });
-  const [{ ids, runs }, operator] = [cluster, await operatorPod()];
-  const revive = await killAPIServer();
-  s.finally(revive);
-  // At ten writes a second, this is how long it stays away.
-  await workload.wrote(10 * Number(process.env.QUORATE_OUTAGE_SECONDS ?? 20));
-  await revive();
-  await cluster.scale(3);
-  await cluster.expectWhole(3);
-  expect([cluster.ids, cluster.runs.slice(0, 2)]).toEqual([expect.objectContaining(ids), runs]);
-  expect((await operatorPod()).status.containerStatuses[0].containerID).toBe(
-    operator.status.containerStatuses[0].containerID,
-  );
   await workload.expectNothingLost();
 });

@@ -41,7 +41,7 @@ scenarioAlone("J11: proxy variables do not capture member traffic; and the opera
   s.finally(
     await reconfigureOperator({
       env,
-      args: ["--leader-elect", `--namespaces=${s.namespace}`, "--max-concurrent-rollouts=1"],
+      args: ["--leader-elect", "--http-port=8080", `--namespaces=${s.namespace}`, "--max-concurrent-rollouts=1"],
     }),
   );
   await kubectl(["apply", "-n", "default", "-f", "deploy/examples/demo.yaml"]);
@@ -60,7 +60,7 @@ scenarioAlone("J11: proxy variables do not capture member traffic; and the opera
   await first.request("promote", "first-1");
   await Promise.all([rolledOut(first), rolledOut(second)]);
   expect(captured).toBe(0);
-  expect(await kubectl(["get", "-n", "default", "etcd", "demo", "-o", "jsonpath={.status}"])).toBe("");
+  expect(await kubectl(["get", "-n", "default", "etcd", "demo", "-o", "jsonpath={.status.phase}"])).toBe("");
 });
 
 scenarioAlone("the operator runs as non-root on a read-only file system", async () => {

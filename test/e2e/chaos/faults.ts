@@ -74,7 +74,13 @@ export const UPSETS: Record<string, Fault> = {
   "D4 delete an object": ({ cluster, member, pick }) =>
     cluster.kubectl([
       "delete",
-      pick([`service/${member}`, `secret/${member}-tls`, `pdb/${cluster.name}`, `configmap/${cluster.name}-state`]),
+      pick([
+        `service/${member}`,
+        `secret/${member}-tls`,
+        `secret/${cluster.name}-keyring`,
+        `pdb/${cluster.name}`,
+        `configmap/${cluster.name}-state`,
+      ]),
     ]),
 };
 
@@ -100,5 +106,8 @@ export const DISASTERS: Record<string, Fault> = {
   "J1 kill the operator": killOperator,
   "freeze the operator": async () => freeze(await processOf(await operatorPod(), "dist/main.js")),
   "L3 kill a node": toNode(killNode),
+  "cordon a node": toNode((node) =>
+    kubectl(["cordon", node]).then(() => async () => void (await kubectl(["uncordon", node]))),
+  ),
   "L8 freeze a kubelet": toNode(freezeKubelet),
 };

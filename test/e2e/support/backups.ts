@@ -2,14 +2,14 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { S3 } from "@aws-sdk/client-s3";
 import { volumeOf } from "../../lab/faults.js";
-import { HUB, S3_LOGIN, S3_PORTS } from "../../lab/network.js";
+import { HUB, S3_ADMIN, S3_LOGIN, S3_PORTS } from "../../lab/network.js";
 import { labSettings } from "../../lab/settings.js";
 import { run, which } from "../../lab/shell.js";
 import { until } from "../../lab/until.js";
 import type { TestCluster } from "./cluster.js";
 
 export const ENDPOINT = `http://${HUB}:${S3_PORTS.http}`;
-const client = new S3({ endpoint: ENDPOINT, region: "us-east-1", forcePathStyle: true, credentials: S3_LOGIN });
+const client = new S3({ endpoint: ENDPOINT, region: "us-east-1", forcePathStyle: true, credentials: S3_ADMIN });
 
 /** A bucket on the lab's S3 server, and the Secrets `s3` and `s3-ca` for it. */
 export async function bucketFor(cluster: TestCluster, Bucket = cluster.namespace) {

@@ -10,6 +10,9 @@ import type { Endpoint } from "../../../src/etcd/endpoint.js";
 
 export const conditionIn = (status, type: string) => status?.conditions?.find((each) => each.type === type);
 
+/** Undefined for the status that the API server gives by default. */
+const reported = (cluster) => (cluster?.status?.phase ? cluster.status : undefined);
+
 /** One EtcdCluster, and every version of it and of its Pods since the test began. */
 export class TestCluster {
   readonly history: any[] = [];
@@ -25,7 +28,7 @@ export class TestCluster {
 
   async watch(signal: AbortSignal) {
     const record = {
-      EtcdCluster: (after) => after && this.history.push(after),
+      EtcdCluster: (after) => after && this.history.push({ ...after, status: reported(after) }),
       Pod: (after) => {
         if (after) this.podHistory.push(after);
         this.podMoments.push(this.pods);
@@ -49,7 +52,7 @@ export class TestCluster {
   }
 
   get status(): any {
-    return this.informers.get("EtcdCluster")?.group(this.name)[0]?.status;
+    return reported(this.informers.get("EtcdCluster")?.group(this.name)[0]);
   }
 
   get pods(): any[] {

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createAuthority, issueLeaf } from "../../../src/pki/certificates.js";
-import { HUB, S3_LOGIN, S3_PORTS } from "../network.js";
+import { HUB, S3_ADMIN, S3_LOGIN, S3_PORTS } from "../network.js";
 import { daemon, flags, which } from "../shell.js";
 
 /** Starts SeaweedFS, with and without TLS, and does not wait for it. Its CA is `s3/ca.crt`. */
@@ -10,8 +10,11 @@ export async function startS3(state: string): Promise<void> {
   const folder = join(state, "s3");
   const ca = await createAuthority("s3");
   const { certificate, key } = await issueLeaf(ca, "s3", [HUB]);
-  const credentials = [{ accessKey: S3_LOGIN.accessKeyId, secretKey: S3_LOGIN.secretAccessKey }];
-  const config = { identities: [{ name: "lab", credentials, actions: ["Admin", "Read", "Write", "List"] }] };
+  const identity = (
+    { accessKeyId: accessKey, secretAccessKey: secretKey }: typeof S3_LOGIN,
+    ...actions: string[]
+  ): object => ({ name: accessKey, credentials: [{ accessKey, secretKey }], actions });
+  const config = { identities: [identity(S3_ADMIN, "Admin"), identity(S3_LOGIN, "Read", "Write", "List")] };
   const files = { "ca.crt": ca.certificate, "tls.crt": certificate, "tls.key": key, "s3.json": JSON.stringify(config) };
   await mkdir(folder);
   for (const [name, content] of Object.entries(files)) await writeFile(join(folder, name), content);

@@ -1,9 +1,3 @@
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: quorate
-  namespace: quorate-system
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -33,6 +27,9 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [monitoring.coreos.com]
+    resources: [podmonitors]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [get, list, watch, create, delete]
@@ -40,10 +37,6 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
-  # A node's zone, and whether it is being drained.
-  - apiGroups: [""]
-    resources: [nodes]
-    verbs: [get, list, watch]
   # list is for what the kubelet and provisioners say of a member.
   - apiGroups: [""]
     resources: [events]
@@ -54,28 +47,5 @@ kind: ClusterRoleBinding
 metadata:
   name: quorate
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quorate }
-subjects:
-  - { kind: ServiceAccount, name: quorate, namespace: quorate-system }
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: quorate-election
-  namespace: quorate-system
-rules:
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    verbs: [create]
-  - apiGroups: [coordination.k8s.io]
-    resources: [leases]
-    resourceNames: [quorate]
-    verbs: [get, patch]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: quorate-election
-  namespace: quorate-system
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: quorate-election }
 subjects:
   - { kind: ServiceAccount, name: quorate, namespace: quorate-system }

@@ -1,0 +1,4 @@
+-- Argo CD's health check for an EtcdBackup.
+local status = obj.status or {}
+local healths = { Succeeded = "Healthy", Failed = "Degraded" }
+return { status = healths[status.phase or ""] or "Progressing", message = status.message }

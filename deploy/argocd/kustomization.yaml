@@ -1,0 +1,9 @@
+# Add this folder under "components" in the kustomization that installs Argo CD.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configMapGenerator:
+  - name: argocd-cm
+    behavior: merge
+    files:
+      - resource.customizations.health.etcd.quorate.dev_EtcdCluster=etcdcluster.lua
+      - resource.customizations.health.etcd.quorate.dev_EtcdBackup=etcdbackup.lua

@@ -1,0 +1,1543 @@
+# Made from src/api by "npm run generate".
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdclusters.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: etcd.quorate.dev
+  names:
+    kind: EtcdCluster
+    listKind: EtcdClusterList
+    plural: etcdclusters
+    singular: etcdcluster
+    shortNames:
+      - etcd
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.ready
+        - name: Version
+          type: string
+          jsonPath: .status.version
+        - name: Leader
+          type: string
+          jsonPath: .status.leader
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Reason
+          type: string
+          jsonPath: .status.reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      subresources:
+        status: {}
+        scale:
+          specReplicasPath: .spec.replicas
+          statusReplicasPath: .status.replicas
+          labelSelectorPath: .status.selector
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: An etcd cluster whose membership quorate keeps right.
+          x-kubernetes-validations:
+            - rule: self.metadata.name.size() <= 40
+              message: metadata.name must have at most 40 characters, so that the names of its Services fit
+            - rule: self.metadata.name.matches('^[a-z][-a-z0-9]*$')
+              message: metadata.name must start with a letter and have no dots, as the names of its Services must
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What is wanted. `{}` is enough.
+              default: {}
+              type: object
+              properties:
+                replicas:
+                  default: 3
+                  description: The number of voters. 0 stops the cluster and keeps its data.
+                  type: integer
+                  minimum: 0
+                  maximum: 9
+                version:
+                  default: 3.6.17
+                  description: The etcd version, 3.5.6 or later, with or without `v`.
+                  title: string
+                  x-kubernetes-preserve-unknown-fields: true
+                image:
+                  description: The etcd image.
+                  default: {}
+                  type: object
+                  properties:
+                    repository:
+                      default: gcr.io/etcd-development/etcd
+                      x-kubernetes-validations:
+                        - rule: "!self.matches('[:@][^/]*$')"
+                          message: "must have no tag or digest: set spec.version, or use image.reference"
+                      description: Where the etcd image is. The tag is `v<version>`.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    reference:
+                      description: A whole image name, with tag or digest, used instead. It must hold the etcd of `spec.version`.
+                      type: string
+                      maxLength: 512
+                storage:
+                  description: Each member's volume.
+                  default: {}
+                  type: object
+                  properties:
+                    size:
+                      default: 8Gi
+                      description: The size of each volume, at least 128Mi. A larger one grows the claims and the quota; a smaller one
+                        replaces them.
+                      title: quantity
+                      x-kubernetes-preserve-unknown-fields: true
+                    storageClassName:
+                      description: 'Null or left out: the default class. `""`: no class, as in a claim. A change replaces the members.'
+                      nullable: true
+                      type: string
+                resources:
+                  default:
+                    requests:
+                      cpu: 100m
+                      memory: 256Mi
+                  description: For the etcd container.
+                  type: object
+                  properties:
+                    requests:
+                      description: What the scheduler reserves, such as `cpu` and `memory`.
+                      type: object
+                      additionalProperties:
+                        title: quantity
+                        x-kubernetes-preserve-unknown-fields: true
+                    limits:
+                      description: The most that etcd may use.
+                      type: object
+                      additionalProperties:
+                        title: quantity
+                        x-kubernetes-preserve-unknown-fields: true
+                podTemplate:
+                  description: What to add to the members' Pods.
+                  type: object
+                  properties:
+                    metadata:
+                      description: For every member's Pod. A change restarts nothing.
+                      type: object
+                      properties:
+                        labels:
+                          description: Labels to add.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: Annotations to add.
+                          type: object
+                          additionalProperties:
+                            type: string
+                    spec:
+                      description: Settings of every member's Pod. A change restarts one member at a time.
+                      type: object
+                      properties:
+                        nodeSelector:
+                          description: As in a Pod.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        affinity:
+                          description: As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and zones.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        tolerations:
+                          description: As in a Pod.
+                          maxItems: 64
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        topologySpreadConstraints:
+                          description: As in a Pod.
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        priorityClassName:
+                          description: As in a Pod.
+                          type: string
+                        imagePullSecrets:
+                          description: As in a Pod.
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                description: The Secret's name.
+                        securityContext:
+                          description: "Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        serviceAccountName:
+                          description: As in a Pod. Its token is not mounted.
+                          type: string
+                        env:
+                          description: Variables for the container, as in a container.
+                          maxItems: 64
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        containerSecurityContext:
+                          description: "Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                options:
+                  description: etcd's flags, without the dashes in front. Those that quorate sets itself are refused.
+                  type: object
+                  maxProperties: 100
+                  additionalProperties:
+                    title: string, number or boolean
+                    x-kubernetes-preserve-unknown-fields: true
+                tls:
+                  description: Encryption between clients, peers and the operator.
+                  default: {}
+                  type: object
+                  properties:
+                    mode:
+                      default: Auto
+                      x-kubernetes-validations:
+                        - rule: (self == 'Disabled') == (oldSelf == 'Disabled')
+                          message: TLS is on or off from creation, for good
+                      description: "`Auto`: quorate makes the CA. `Provided`: it signs with yours. On or off is fixed at creation."
+                      type: string
+                      enum:
+                        - Auto
+                        - Provided
+                        - Disabled
+                    caSecretName:
+                      description: "For `Provided`: a Secret with a CA's `tls.crt` and `tls.key`, and `ca.crt` if it is an intermediate."
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be the name of an object in this namespace
+                    extraSANs:
+                      description: More names and addresses for the members' certificates. The Services and localhost are always in.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 253
+                        x-kubernetes-validations:
+                          - rule: self.matches('^([*][.])?[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?$|^[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*$')
+                            message: must be a host name or an IP address, with no scheme and no port
+                    clientAuth:
+                      default: Required
+                      description: "`Disabled`: clients show no certificate. A change restarts one member at a time."
+                      type: string
+                      enum:
+                        - Required
+                        - Disabled
+                    caOverlapSeconds:
+                      default: 90
+                      description: How long clients get to take up a new CA before it signs, and a new certificate before the old CA is
+                        dropped.
+                      type: integer
+                      minimum: 0
+                      maximum: 2592000
+                auth:
+                  description: etcd's own users and roles.
+                  default: {}
+                  type: object
+                  properties:
+                    enabled:
+                      default: false
+                      description: Needs TLS. A change restarts one member at a time.
+                      type: boolean
+                    users:
+                      description: The users that quorate keeps while `enabled` is true. Other users and roles are left alone.
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            x-kubernetes-validations:
+                              - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$') && self != 'root'
+                                message: must be lower-case letters, digits and -, and not root
+                            description: The name in etcd. Its Secret is `<cluster>-user-<name>`.
+                          method:
+                            default: Certificate
+                            description: How it logs in.
+                            type: string
+                            enum:
+                              - Certificate
+                              - Password
+                          passwordSecretName:
+                            description: "For `Password`: a Secret whose key `password` holds it. Left out: one is generated."
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                              - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: must be the name of an object in this namespace
+                          permissions:
+                            description: All that it may do.
+                            maxItems: 64
+                            type: array
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - prefix
+                            items:
+                              type: object
+                              required:
+                                - prefix
+                              properties:
+                                prefix:
+                                  type: string
+                                  maxLength: 1024
+                                  description: The keys that start with this. `""` is all keys.
+                                access:
+                                  default: ReadWrite
+                                  description: What the user may do with them.
+                                  type: string
+                                  enum:
+                                    - Read
+                                    - Write
+                                    - ReadWrite
+                maintenance:
+                  description: How the database is kept small.
+                  default: {}
+                  type: object
+                  properties:
+                    quota:
+                      description: "The most that the database may hold. Left out: a quarter of `storage.size`, at most 8Gi."
+                      title: quantity
+                      x-kubernetes-preserve-unknown-fields: true
+                    compaction:
+                      description: How much history etcd keeps. A change restarts one member at a time.
+                      default: {}
+                      type: object
+                      properties:
+                        mode:
+                          default: Periodic
+                          description: Whether history is kept for a time, for a number of revisions, or for ever.
+                          type: string
+                          enum:
+                            - Periodic
+                            - Revision
+                            - Disabled
+                        retention:
+                          default: 1h
+                          description: For `Periodic` a duration such as `30m`; for `Revision` a number of revisions.
+                          title: duration or number
+                          x-kubernetes-preserve-unknown-fields: true
+                    defragmentation:
+                      description: When a member's file is rewritten to its real size.
+                      default: {}
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Give free space back, one member at a time.
+                          type: boolean
+                        minFreePercent:
+                          default: 50
+                          description: Only when this much of the file is free.
+                          type: integer
+                          minimum: 0
+                          maximum: 100
+                        minFreeSize:
+                          default: 100Mi
+                          description: And only when at least this much is.
+                          title: quantity
+                          x-kubernetes-preserve-unknown-fields: true
+                backup:
+                  description: "Where backups go, and when. Left out: none."
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.schedule) || has(self.destination)"
+                      message: a schedule needs a destination
+                  properties:
+                    schedule:
+                      description: "Cron's five fields, in UTC. Each cluster is up to 30 s late, always by the same. Left out: on demand
+                        only."
+                      type: string
+                      maxLength: 200
+                      x-kubernetes-validations:
+                        - rule: self.matches('^ *(@[a-z]+|([^ ]+ +){4}[^ ]+) *$')
+                          message: "must have cron's five fields: write it like 0 * * * *"
+                    retention:
+                      description: Which scheduled backups to keep. Others are never pruned.
+                      default: {}
+                      type: object
+                      properties:
+                        count:
+                          default: 24
+                          description: How many scheduled backups to keep.
+                          type: integer
+                          minimum: 1
+                          maximum: 1000
+                        maxAge:
+                          description: Also delete those older than this, such as `30d`. The newest always stays.
+                          type: string
+                          maxLength: 16
+                          x-kubernetes-validations:
+                            - rule: self.matches('^([0-9]{1,5}[dhms])+$')
+                              message: "must be a duration in d, h, m and s: write it like 30d"
+                    destination:
+                      description: "Where backups go: exactly one of these."
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                          message: must have exactly one of s3, volume
+                      properties:
+                        s3:
+                          description: An S3 bucket.
+                          type: object
+                          required:
+                            - bucket
+                          properties:
+                            bucket:
+                              type: string
+                              maxLength: 255
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                                  message: must be the bucket's name alone, without s3:// or a path
+                              description: The bucket, which must exist.
+                            region:
+                              default: us-east-1
+                              description: Its region.
+                              type: string
+                              minLength: 1
+                              maxLength: 64
+                            endpoint:
+                              description: The URL of a store other than AWS.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                                  message: must be a URL like https://s3.example.com, with no password
+                            forcePathStyle:
+                              default: false
+                              description: Put the bucket into the path. Most other stores need it.
+                              type: boolean
+                            caSecretName:
+                              description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be the name of an object in this namespace
+                            credentialsSecretName:
+                              description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be the name of an object in this namespace
+                            prefix:
+                              default: ""
+                              description: What every key starts with.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                                  message: must be a plain path, without .. and without a scheme
+                        volume:
+                          description: A folder on a volume.
+                          type: object
+                          required:
+                            - claimName
+                          properties:
+                            claimName:
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be the name of an object in this namespace
+                              description: A claim of your own.
+                            path:
+                              default: ""
+                              description: A path on it.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                                  message: must be a plain path, without .. and without a scheme
+                    podTemplate:
+                      description: What to add to the Pod that saves, fetches or deletes a snapshot.
+                      type: object
+                      properties:
+                        metadata:
+                          description: Its labels and annotations.
+                          type: object
+                          properties:
+                            labels:
+                              description: Labels to add.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: Annotations to add.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        spec:
+                          description: Its settings. A restore takes only the account, variables and pull Secrets.
+                          type: object
+                          properties:
+                            nodeSelector:
+                              description: As in a Pod.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            affinity:
+                              description: As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and zones.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            tolerations:
+                              description: As in a Pod.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            topologySpreadConstraints:
+                              description: As in a Pod.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              description: As in a Pod.
+                              type: string
+                            imagePullSecrets:
+                              description: As in a Pod.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    description: The Secret's name.
+                            securityContext:
+                              description: "Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            serviceAccountName:
+                              description: As in a Pod. Its token is not mounted.
+                              type: string
+                            env:
+                              description: Variables for the container, as in a container.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            containerSecurityContext:
+                              description: "Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                restore:
+                  description: A snapshot to start from. It is used only when the cluster is founded.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "[has(self.backupName), has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                      message: must have exactly one of backupName, s3, volume
+                  properties:
+                    backupName:
+                      description: An EtcdBackup in this namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be the name of an object in this namespace
+                    s3:
+                      description: A snapshot in a bucket.
+                      type: object
+                      required:
+                        - bucket
+                        - key
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without s3:// or a path
+                          description: The bucket, which must exist.
+                        region:
+                          default: us-east-1
+                          description: Its region.
+                          type: string
+                          minLength: 1
+                          maxLength: 64
+                        endpoint:
+                          description: The URL of a store other than AWS.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                              message: must be a URL like https://s3.example.com, with no password
+                        forcePathStyle:
+                          default: false
+                          description: Put the bucket into the path. Most other stores need it.
+                          type: boolean
+                        caSecretName:
+                          description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        credentialsSecretName:
+                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest `.db` file is taken.
+                    volume:
+                      description: "A snapshot on a volume: a file, or a folder whose newest `.db` file is taken."
+                      type: object
+                      required:
+                        - claimName
+                      properties:
+                        claimName:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                          description: A claim of your own.
+                        path:
+                          default: ""
+                          description: A path on it.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                    skipHashCheck:
+                      default: false
+                      description: True for a copy of `member/snap/db`, which has no checksum.
+                      type: boolean
+                services:
+                  description: Services for clients, besides `<cluster>-client`.
+                  maxItems: 16
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 22
+                        x-kubernetes-validations:
+                          - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
+                            message: must be lower-case letters, digits and -
+                          - rule: self != 'client' && !self.matches('^[0-9]+$')
+                            message: "'client' and numbers name quorate's own Services"
+                        description: The Service is named `<cluster>-<name>`.
+                      type:
+                        default: ClusterIP
+                        description: As in a Service.
+                        type: string
+                        enum:
+                          - ClusterIP
+                          - NodePort
+                          - LoadBalancer
+                      clusterIP:
+                        description: A fixed address, or `None` for a headless Service.
+                        type: string
+                        maxLength: 45
+                      roleSelector:
+                        description: "Send traffic only to members in this role. Left out: to every voter."
+                        type: string
+                        enum:
+                          - leader
+                          - follower
+                      annotations:
+                        description: Annotations for the Service.
+                        type: object
+                        additionalProperties:
+                          type: string
+                rollout:
+                  description: How a new version or Pod template reaches the members.
+                  default: {}
+                  type: object
+                  properties:
+                    method:
+                      default: InPlace
+                      description: "`InPlace`: a new Pod on the same volume. `Replace`: a new member joins, then an old one leaves."
+                      type: string
+                      enum:
+                        - InPlace
+                        - Replace
+                    progressDeadlineSeconds:
+                      default: 600
+                      description: How long a member on the new revision may make no progress before all is rolled back. A shorter timeout
+                        under `repair` counts instead.
+                      type: integer
+                      minimum: 5
+                      maximum: 2592000
+                    canary:
+                      description: The first member on a new version.
+                      default: {}
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Try a new version or image on a learner first.
+                          type: boolean
+                        metadata:
+                          description: For the canary's Pod, while it is one.
+                          type: object
+                          properties:
+                            labels:
+                              description: Labels to add.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            annotations:
+                              description: Annotations to add.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        promotion:
+                          description: When the canary gets a vote.
+                          default: {}
+                          type: object
+                          properties:
+                            auto:
+                              default: true
+                              description: "False: wait for the `promote` annotation, for as long as it takes."
+                              type: boolean
+                            delaySeconds:
+                              default: 30
+                              description: How long the canary must pass its gates before it is promoted by itself.
+                              type: integer
+                              minimum: 0
+                              maximum: 2592000
+                            scaleDownDelaySeconds:
+                              default: 30
+                              description: How long after the canary passed the first old member leaves.
+                              type: integer
+                              minimum: 0
+                              maximum: 2592000
+                repair:
+                  description: When quorate gives up on a join or a member.
+                  default: {}
+                  type: object
+                  properties:
+                    joinTimeoutSeconds:
+                      default: 120
+                      description: How long a join may make no progress before it is tried afresh.
+                      type: integer
+                      minimum: 5
+                      maximum: 2592000
+                    unhealthyTimeoutSeconds:
+                      default: 300
+                      description: How long a member may be dead before it is replaced, or removed if it is not ours.
+                      type: integer
+                      minimum: 5
+                      maximum: 2592000
+                    unknownMembers:
+                      default: RemoveIfDead
+                      description: What to do about a member that etcd lists and quorate did not make. A live one is never removed.
+                      type: string
+                      enum:
+                        - RemoveIfDead
+                        - Report
+                paused:
+                  default: false
+                  description: Observe and report, but change nothing, and remake no Pod.
+                  type: boolean
+                terminationPolicy:
+                  default: Retain
+                  description: "`DoNotTerminate`: refuse deletion. `Retain`: keep volumes and Secrets, so that the same manifest brings
+                    the cluster back. `Delete`: delete them too. No policy survives deleting the namespace."
+                  type: string
+                  enum:
+                    - DoNotTerminate
+                    - Retain
+                    - Delete
+            status:
+              description: What quorate sees. It may be erased at any time.
+              default:
+                observedGeneration: -1
+              type: object
+              properties:
+                observedGeneration:
+                  type: number
+                  description: The generation of the spec that this status is about.
+                phase:
+                  type: string
+                  enum:
+                    - Creating
+                    - Running
+                    - Updating
+                    - Stopping
+                    - Stopped
+                    - Deleting
+                    - Abnormal
+                    - Failed
+                  description: "`Abnormal`: there is quorum, but something is wrong. `Failed`: there is no quorum."
+                reason:
+                  type: string
+                  description: "The reason that matters most: that of the `Ready` condition."
+                replicas:
+                  type: integer
+                  description: The number of voters.
+                readyReplicas:
+                  type: integer
+                  description: The number of healthy voters.
+                ready:
+                  type: string
+                  description: Healthy and wanted voters, such as `2/3`.
+                selector:
+                  type: string
+                  description: The label selector of the members' Pods.
+                version:
+                  description: The lowest version that a voter runs.
+                  type: string
+                leader:
+                  description: The member that the majority follows.
+                  type: string
+                clusterID:
+                  description: etcd's cluster ID, in hexadecimal.
+                  type: string
+                endpoint:
+                  type: string
+                  description: The URL for clients.
+                members:
+                  type: array
+                  description: Every member that has a claim or that etcd lists.
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - state
+                      - memberJoined
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the member, and of its Pod, claim and Service.
+                      id:
+                        description: etcd's member ID, in hexadecimal.
+                        type: string
+                      state:
+                        type: string
+                        enum:
+                          - Planned
+                          - Registered
+                          - Syncing
+                          - Canary
+                          - Voter
+                          - Unhealthy
+                          - Leaving
+                          - RollingBack
+                          - Unknown
+                        description: Where the member is in its life.
+                      role:
+                        description: Its role in etcd.
+                        type: string
+                        enum:
+                          - leader
+                          - follower
+                          - learner
+                      memberJoined:
+                        type: boolean
+                        description: Whether etcd lists it as a voter.
+                      version:
+                        description: The etcd version that it reports.
+                        type: string
+                      node:
+                        description: The node of its Pod.
+                        type: string
+                      dbSizeBytes:
+                        description: The size of its database, rounded up by at most an eighth.
+                        type: number
+                      lag:
+                        description: About how many entries it is behind the leader, if it answers. 0 when caught up.
+                        type: number
+                      lastAction:
+                        description: The last thing that quorate did to it.
+                        type: object
+                        required:
+                          - name
+                          - result
+                          - reason
+                          - message
+                          - attempts
+                          - time
+                        properties:
+                          name:
+                            type: string
+                            enum:
+                              - memberJoin
+                              - memberLeave
+                              - switchover
+                              - updatePeerURL
+                            description: What was done.
+                          result:
+                            type: string
+                            enum:
+                              - Running
+                              - Succeeded
+                              - Failed
+                            description: How it went.
+                          reason:
+                            type: string
+                            description: The cause, while it runs or after it failed.
+                          message:
+                            type: string
+                            description: The cause in words.
+                          attempts:
+                            type: integer
+                            description: Which attempt this is, from 1.
+                          time:
+                            type: string
+                            format: date-time
+                            description: When the result last changed.
+                rollout:
+                  description: The latest rollout.
+                  type: object
+                  required:
+                    - state
+                    - from
+                    - to
+                    - canary
+                    - rolledOut
+                    - message
+                  properties:
+                    state:
+                      type: string
+                      enum:
+                        - Pending
+                        - Rolling
+                        - Succeed
+                        - Error
+                      description: "`Error`: it failed, and is rolled back."
+                    from:
+                      type: string
+                      description: The version before.
+                    to:
+                      type: string
+                      description: The version after.
+                    canary:
+                      type: string
+                      description: The canary's name, while there is one.
+                    rolledOut:
+                      type: integer
+                      description: How many voters run the new revision.
+                    message:
+                      type: string
+                      description: What the rollout waits for, or why it failed.
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  description: What happens, and why.
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: What the condition is about.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: The cause, in one word.
+                      message:
+                        type: string
+                        description: The member, the cause, and what happens next and when.
+                      observedGeneration:
+                        type: number
+                        description: The generation of the spec that it is about.
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        description: When `status` last changed.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdbackups.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: etcd.quorate.dev
+  names:
+    kind: EtcdBackup
+    listKind: EtcdBackupList
+    plural: etcdbackups
+    singular: etcdbackup
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.clusterName
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Size
+          type: string
+          jsonPath: .status.sizeBytes
+        - name: Message
+          type: string
+          jsonPath: .status.message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      subresources:
+        status: {}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: One verified snapshot of an EtcdCluster.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What to back up, and where to.
+              type: object
+              required:
+                - clusterName
+              properties:
+                clusterName:
+                  type: string
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self == oldSelf
+                      message: cannot change
+                  description: The EtcdCluster to back up.
+                destination:
+                  description: "Where it goes. Left out: the cluster's `spec.backup.destination`."
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                      message: must have exactly one of s3, volume
+                  properties:
+                    s3:
+                      description: An S3 bucket.
+                      type: object
+                      required:
+                        - bucket
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without s3:// or a path
+                          description: The bucket, which must exist.
+                        region:
+                          default: us-east-1
+                          description: Its region.
+                          type: string
+                          minLength: 1
+                          maxLength: 64
+                        endpoint:
+                          description: The URL of a store other than AWS.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                              message: must be a URL like https://s3.example.com, with no password
+                        forcePathStyle:
+                          default: false
+                          description: Put the bucket into the path. Most other stores need it.
+                          type: boolean
+                        caSecretName:
+                          description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        credentialsSecretName:
+                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ""
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                    volume:
+                      description: A folder on a volume.
+                      type: object
+                      required:
+                        - claimName
+                      properties:
+                        claimName:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                          description: A claim of your own.
+                        path:
+                          default: ""
+                          description: A path on it.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                deletionPolicy:
+                  default: Retain
+                  description: Whether deleting this object deletes its file. Deleting the namespace never does.
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+            status:
+              description: How it went, and where the file is.
+              type: object
+              properties:
+                phase:
+                  type: string
+                  enum:
+                    - Pending
+                    - Running
+                    - Succeeded
+                    - Failed
+                  description: "`Succeeded`: it was read back and verified."
+                message:
+                  type: string
+                  description: What it waits for, or why it failed.
+                url:
+                  description: The file, once it has succeeded.
+                  type: string
+                revision:
+                  description: It holds every write up to this revision, and maybe a few more.
+                  type: number
+                sizeBytes:
+                  description: The size of the file.
+                  type: number
+                sha256:
+                  description: The SHA-256 of the file.
+                  type: string
+                version:
+                  description: The etcd version that made it.
+                  type: string
+                member:
+                  description: The member that it is taken from.
+                  type: string
+                startTime:
+                  description: When it began.
+                  type: string
+                  format: date-time
+                completionTime:
+                  description: When it succeeded or failed.
+                  type: string
+                  format: date-time
+                destination:
+                  description: Where it goes.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                      message: must have exactly one of s3, volume
+                  properties:
+                    s3:
+                      description: An S3 bucket.
+                      type: object
+                      required:
+                        - bucket
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without s3:// or a path
+                          description: The bucket, which must exist.
+                        region:
+                          default: us-east-1
+                          description: Its region.
+                          type: string
+                          minLength: 1
+                          maxLength: 64
+                        endpoint:
+                          description: The URL of a store other than AWS.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                              message: must be a URL like https://s3.example.com, with no password
+                        forcePathStyle:
+                          default: false
+                          description: Put the bucket into the path. Most other stores need it.
+                          type: boolean
+                        caSecretName:
+                          description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        credentialsSecretName:
+                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ""
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                    volume:
+                      description: A folder on a volume.
+                      type: object
+                      required:
+                        - claimName
+                      properties:
+                        claimName:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                          description: A claim of your own.
+                        path:
+                          default: ""
+                          description: A path on it.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                              message: must be a plain path, without .. and without a scheme
+                key:
+                  description: Its path in the bucket or on the volume.
+                  type: string
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: spec.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - etcd.quorate.dev
+        apiVersions:
+          - "*"
+        resources:
+          - etcdclusters
+        operations:
+          - CREATE
+          - UPDATE
+        scope: "*"
+  matchConditions:
+    - name: spec-changed
+      expression: oldObject == null || object.spec != oldObject.spec
+  variables:
+    - name: spec
+      expression: dyn(object.spec)
+    - name: owned
+      expression: '["advertise-client-urls","auto-tls","cert-file","client-cert-auth","client-cert-file","client-key-file","config-file","data-dir","discovery","discovery-endpoints","discovery-srv","discovery-token","experimental-peer-skip-client-san-verification","force-new-cluster","initial-advertise-peer-urls","initial-cluster","initial-cluster-state","initial-cluster-token","key-file","listen-client-urls","listen-metrics-urls","listen-peer-urls","name","peer-auto-tls","peer-cert-file","peer-client-cert-auth","peer-client-cert-file","peer-client-key-file","peer-key-file","peer-skip-client-san-verification","peer-trusted-ca-file","proxy","strict-reconfig-check","trusted-ca-file","wal-dir"]'
+    - name: env
+      expression: variables.spec.?podTemplate.?spec.?env.orValue([]).map(e, string(e.?name.orValue("")))
+    - name: taken
+      expression: (variables.owned + variables.spec.?options.orValue({}).map(f, f)).map(f, "ETCD_" +
+        f.upperAscii().replace("-", "_"))
+  validations:
+    - expression: type(variables.spec.version) == string &&
+        variables.spec.version.matches("^v?(0|[1-9][0-9]{0,2})([.](0|[1-9][0-9]{0,2})){2}$")
+      message: 'spec.version must be a whole version with three numbers: write it like "3.6.17"'
+    - expression: type(variables.spec.version) == string &&
+        variables.spec.version.matches("^v?3[.](5[.]([6-9]|[0-9]{2,})|([6-9]|[0-9]{2,})[.][0-9]+)$")
+      message: spec.version must be etcd 3.5.6 or a later 3.x
+    - expression: (type(variables.spec.storage.size) == string || type(variables.spec.storage.size) == int ||
+        type(variables.spec.storage.size) == double || type(variables.spec.storage.size) == bool) &&
+        isQuantity(string(variables.spec.storage.size)) &&
+        !quantity(string(variables.spec.storage.size)).isLessThan(quantity("128Mi"))
+      message: "spec.storage.size must be a quantity of at least 128Mi: write it like 8Gi"
+    - expression: variables.spec.?resources.?requests.orValue({}).all(k,
+        (type(variables.spec.?resources.?requests.orValue({})[k]) == string ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == int ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == double ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == bool) &&
+        isQuantity(string(variables.spec.?resources.?requests.orValue({})[k])) &&
+        !quantity(string(variables.spec.?resources.?requests.orValue({})[k])).isLessThan(quantity("0")))
+      messageExpression: '"spec.resources.requests." + variables.spec.?resources.?requests.orValue({}).filter(k,
+        !((type(variables.spec.?resources.?requests.orValue({})[k]) == string ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == int ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == double ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == bool) &&
+        isQuantity(string(variables.spec.?resources.?requests.orValue({})[k])) &&
+        !quantity(string(variables.spec.?resources.?requests.orValue({})[k])).isLessThan(quantity("0"))))[0] + " must be
+        a quantity: write it like 100m, 1 or 512Mi"'
+    - expression: variables.spec.?resources.?requests.orValue({}).all(k, k != "memory" ||
+        (type(variables.spec.?resources.?requests.orValue({})[k]) == string ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == int ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == double ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == bool) &&
+        isQuantity(string(variables.spec.?resources.?requests.orValue({})[k])) &&
+        !quantity(string(variables.spec.?resources.?requests.orValue({})[k])).isLessThan(quantity("1Mi")))
+      messageExpression: '"spec.resources.requests." + variables.spec.?resources.?requests.orValue({}).filter(k, !(k !=
+        "memory" || (type(variables.spec.?resources.?requests.orValue({})[k]) == string ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == int ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == double ||
+        type(variables.spec.?resources.?requests.orValue({})[k]) == bool) &&
+        isQuantity(string(variables.spec.?resources.?requests.orValue({})[k])) &&
+        !quantity(string(variables.spec.?resources.?requests.orValue({})[k])).isLessThan(quantity("1Mi"))))[0] + " must
+        be at least 1Mi: a bare number is bytes and m is thousandths, so write it like 512Mi"'
+    - expression: variables.spec.?resources.?limits.orValue({}).all(k, (type(variables.spec.?resources.?limits.orValue({})[k])
+        == string || type(variables.spec.?resources.?limits.orValue({})[k]) == int ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == double ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == bool) &&
+        isQuantity(string(variables.spec.?resources.?limits.orValue({})[k])) &&
+        !quantity(string(variables.spec.?resources.?limits.orValue({})[k])).isLessThan(quantity("0")))
+      messageExpression: '"spec.resources.limits." + variables.spec.?resources.?limits.orValue({}).filter(k,
+        !((type(variables.spec.?resources.?limits.orValue({})[k]) == string ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == int ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == double ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == bool) &&
+        isQuantity(string(variables.spec.?resources.?limits.orValue({})[k])) &&
+        !quantity(string(variables.spec.?resources.?limits.orValue({})[k])).isLessThan(quantity("0"))))[0] + " must be a
+        quantity: write it like 100m, 1 or 512Mi"'
+    - expression: variables.spec.?resources.?limits.orValue({}).all(k, k != "memory" ||
+        (type(variables.spec.?resources.?limits.orValue({})[k]) == string ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == int ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == double ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == bool) &&
+        isQuantity(string(variables.spec.?resources.?limits.orValue({})[k])) &&
+        !quantity(string(variables.spec.?resources.?limits.orValue({})[k])).isLessThan(quantity("1Mi")))
+      messageExpression: '"spec.resources.limits." + variables.spec.?resources.?limits.orValue({}).filter(k, !(k != "memory"
+        || (type(variables.spec.?resources.?limits.orValue({})[k]) == string ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == int ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == double ||
+        type(variables.spec.?resources.?limits.orValue({})[k]) == bool) &&
+        isQuantity(string(variables.spec.?resources.?limits.orValue({})[k])) &&
+        !quantity(string(variables.spec.?resources.?limits.orValue({})[k])).isLessThan(quantity("1Mi"))))[0] + " must be
+        at least 1Mi: a bare number is bytes and m is thousandths, so write it like 512Mi"'
+    - expression: variables.spec.?options.orValue({}).all(k, k.matches("^[a-z][a-z0-9-]{0,99}$"))
+      messageExpression: "\"spec.options.\" + variables.spec.?options.orValue({}).filter(k,
+        !(k.matches(\"^[a-z][a-z0-9-]{0,99}$\")))[0] + \" must be a flag's name without the dashes in front: write it
+        like snapshot-count\""
+    - expression: variables.spec.?options.orValue({}).all(k, !(k in variables.owned))
+      messageExpression: '"spec.options." + variables.spec.?options.orValue({}).filter(k, !(!(k in variables.owned)))[0] + "
+        is set by quorate and cannot be changed"'
+    - expression: variables.spec.?options.orValue({}).all(k, (type(variables.spec.?options.orValue({})[k]) == string ||
+        type(variables.spec.?options.orValue({})[k]) == int || type(variables.spec.?options.orValue({})[k]) == double ||
+        type(variables.spec.?options.orValue({})[k]) == bool) && string(variables.spec.?options.orValue({})[k]).size()
+        <= 4096)
+      messageExpression: '"spec.options." + variables.spec.?options.orValue({}).filter(k,
+        !((type(variables.spec.?options.orValue({})[k]) == string || type(variables.spec.?options.orValue({})[k]) == int
+        || type(variables.spec.?options.orValue({})[k]) == double || type(variables.spec.?options.orValue({})[k]) ==
+        bool) && string(variables.spec.?options.orValue({})[k]).size() <= 4096))[0] + " must be one string of at most
+        4096 characters, a number or a boolean"'
+    - expression: variables.env.all(k, !(k in variables.taken))
+      messageExpression: '"spec.podTemplate.spec.env." + variables.env.filter(k, !(!(k in variables.taken)))[0] + " sets a
+        flag that quorate or spec.options sets too, which etcd refuses"'
+    - expression: '!has(variables.spec.maintenance.quota) || variables.spec.maintenance.quota == null ||
+        (type(variables.spec.maintenance.quota) == string || type(variables.spec.maintenance.quota) == int ||
+        type(variables.spec.maintenance.quota) == double || type(variables.spec.maintenance.quota) == bool) &&
+        isQuantity(string(variables.spec.maintenance.quota)) &&
+        !quantity(string(variables.spec.maintenance.quota)).isLessThan(quantity("1Mi")) &&
+        isQuantity(string(variables.spec.storage.size)) &&
+        !quantity(string(variables.spec.storage.size)).isLessThan(quantity(string(variables.spec.maintenance.quota)))'
+      message: "spec.maintenance.quota must be a quantity from 1Mi up to spec.storage.size: write it like 2Gi"
+    - expression: variables.spec.maintenance.compaction.mode != "Periodic" ||
+        (type(variables.spec.maintenance.compaction.retention) == string ||
+        type(variables.spec.maintenance.compaction.retention) == int ||
+        type(variables.spec.maintenance.compaction.retention) == double ||
+        type(variables.spec.maintenance.compaction.retention) == bool) &&
+        string(variables.spec.maintenance.compaction.retention).matches("^([1-9][0-9]{0,4}|([0-9]{1,6}([.][0-9]+)?[hms]){1,3})$")
+      message: "spec.maintenance.compaction.retention must be a duration in h, m and s: write it like 30m or 24h"
+    - expression: variables.spec.maintenance.compaction.mode != "Revision" ||
+        (type(variables.spec.maintenance.compaction.retention) == string ||
+        type(variables.spec.maintenance.compaction.retention) == int ||
+        type(variables.spec.maintenance.compaction.retention) == double ||
+        type(variables.spec.maintenance.compaction.retention) == bool) &&
+        string(variables.spec.maintenance.compaction.retention).matches("^[1-9][0-9]{0,14}$")
+      message: "spec.maintenance.compaction.retention must be a number of revisions when mode is Revision: write it like 10000"
+    - expression: (type(variables.spec.maintenance.defragmentation.minFreeSize) == string ||
+        type(variables.spec.maintenance.defragmentation.minFreeSize) == int ||
+        type(variables.spec.maintenance.defragmentation.minFreeSize) == double ||
+        type(variables.spec.maintenance.defragmentation.minFreeSize) == bool) &&
+        isQuantity(string(variables.spec.maintenance.defragmentation.minFreeSize)) &&
+        !quantity(string(variables.spec.maintenance.defragmentation.minFreeSize)).isLessThan(quantity("0"))
+      message: "spec.maintenance.defragmentation.minFreeSize must be a quantity: write it like 100m, 1 or 512Mi"
+    - expression: (variables.spec.tls.mode == "Provided") == (has(variables.spec.tls.caSecretName) &&
+        variables.spec.tls.caSecretName != null)
+      message: spec.tls.caSecretName is needed when spec.tls.mode is Provided, and only then
+    - expression: '!variables.spec.auth.enabled || variables.spec.tls.mode != "Disabled"'
+      message: spec.auth.enabled needs TLS, and spec.tls.mode is Disabled
+    - expression: variables.spec.?options.orValue({}).all(k, k != "auth-token" || variables.spec.tls.clientAuth != "Disabled")
+      messageExpression: '"spec.options." + variables.spec.?options.orValue({}).filter(k, !(k != "auth-token" ||
+        variables.spec.tls.clientAuth != "Disabled"))[0] + " cannot be set while spec.tls.clientAuth is Disabled,
+        because quorate then logs in with a token of its own"'
+    - expression: variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && variables.spec.tls.clientAuth ==
+        "Disabled").map(u, u.name).all(k, false)
+      messageExpression: '"spec.auth.users." + variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" &&
+        variables.spec.tls.clientAuth == "Disabled").map(u, u.name).filter(k, !(false))[0] + " must have method
+        Password, because spec.tls.clientAuth is Disabled"'
+    - expression: variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && (has(u.passwordSecretName) &&
+        u.passwordSecretName != null)).map(u, u.name).all(k, false)
+      messageExpression: '"spec.auth.users." + variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" &&
+        (has(u.passwordSecretName) && u.passwordSecretName != null)).map(u, u.name).filter(k, !(false))[0] + " has a
+        passwordSecretName, so it must have method Password"'
+    - expression: variables.spec.?podTemplate.?metadata.?labels.orValue({}).all(k,
+        k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
+        && !k.startsWith("etcd.quorate.dev/"))
+      messageExpression: '"spec.podTemplate.metadata.labels." +
+        variables.spec.?podTemplate.?metadata.?labels.orValue({}).filter(k,
+        !(k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
+        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"'
+    - expression: variables.spec.?podTemplate.?metadata.?labels.orValue({}).all(k,
+        variables.spec.?podTemplate.?metadata.?labels.orValue({})[k].matches("^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"))
+      messageExpression: '"spec.podTemplate.metadata.labels." +
+        variables.spec.?podTemplate.?metadata.?labels.orValue({}).filter(k,
+        !(variables.spec.?podTemplate.?metadata.?labels.orValue({})[k].matches("^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$")))[0]
+        + " must be at most 63 letters, digits and -_. that start and end with a letter or digit"'
+    - expression: variables.spec.?podTemplate.?metadata.?annotations.orValue({}).all(k,
+        k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
+        && !k.startsWith("etcd.quorate.dev/"))
+      messageExpression: '"spec.podTemplate.metadata.annotations." +
+        variables.spec.?podTemplate.?metadata.?annotations.orValue({}).filter(k,
+        !(k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
+        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"'
+    - expression: variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).all(k,
+        k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
+        && !k.startsWith("etcd.quorate.dev/"))
+      messageExpression: '"spec.rollout.canary.metadata.labels." +
+        variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).filter(k,
+        !(k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
+        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"'
+    - expression: variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).all(k,
+        variables.spec.?rollout.?canary.?metadata.?labels.orValue({})[k].matches("^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"))
+      messageExpression: '"spec.rollout.canary.metadata.labels." +
+        variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).filter(k,
+        !(variables.spec.?rollout.?canary.?metadata.?labels.orValue({})[k].matches("^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$")))[0]
+        + " must be at most 63 letters, digits and -_. that start and end with a letter or digit"'
+    - expression: variables.spec.?rollout.?canary.?metadata.?annotations.orValue({}).all(k,
+        k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
+        && !k.startsWith("etcd.quorate.dev/"))
+      messageExpression: '"spec.rollout.canary.metadata.annotations." +
+        variables.spec.?rollout.?canary.?metadata.?annotations.orValue({}).filter(k,
+        !(k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
+        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: spec.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  policyName: spec.etcd.quorate.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: termination.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - etcd.quorate.dev
+        apiVersions:
+          - "*"
+        resources:
+          - etcdclusters
+        operations:
+          - DELETE
+        scope: "*"
+  validations:
+    - expression: oldObject.spec.terminationPolicy != "DoNotTerminate" || namespaceObject.status.phase == "Terminating"
+      message: "spec.terminationPolicy is DoNotTerminate: set it to Retain or Delete first"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: termination.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  policyName: termination.etcd.quorate.dev
+  validationActions:
+    - Deny

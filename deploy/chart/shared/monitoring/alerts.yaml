@@ -1,0 +1,100 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: quorate
+  namespace: quorate-system
+spec:
+  groups:
+    - name: quorate
+      rules:
+        - alert: QuorateQuorumLost
+          expr: >-
+            max by (namespace, etcd_cluster) (quorate_cluster_condition{type="Available", status="False"})
+            unless on (namespace, etcd_cluster) quorate_cluster_condition{type="Ready", reason=~"Stopped|Stopping"}
+          for: 2m
+          labels: { severity: critical }
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.etcd_cluster }} has no quorum."
+            runbook_url: docs/troubleshooting.md#quoratequorumlost
+        - alert: QuorateNoFailureTolerance
+          expr: >-
+            quorate_cluster_failure_tolerance == 0
+            and on (namespace, etcd_cluster) quorate_cluster_condition{type="Ready", status="False"}
+          for: 10m
+          labels: { severity: warning }
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.etcd_cluster }} would lose its quorum with one more failure."
+            runbook_url: docs/troubleshooting.md#quoratenofailuretolerance
+        - alert: QuorateNotReady
+          expr: >-
+            max by (namespace, etcd_cluster) (quorate_cluster_condition{type="Ready", status="False", reason!~"Stopped|Paused|AwaitingPromotion"})
+          for: 30m
+          labels: { severity: warning }
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.etcd_cluster }} has not been Ready for 30 minutes."
+            runbook_url: docs/troubleshooting.md#quoratenotready
+        - alert: QuorateJoinFailing
+          expr: >-
+            max by (namespace, etcd_cluster) (quorate_cluster_condition{type="MemberJoin", status="False", reason!~"Syncing|Paused|Restoring"})
+          for: 10m
+          labels: { severity: warning }
+          annotations:
+            summary: "A member of {{ $labels.namespace }}/{{ $labels.etcd_cluster }} cannot join."
+            runbook_url: docs/troubleshooting.md#quoratejoinfailing
+        - alert: QuorateAlarm
+          expr: >-
+            quorate_cluster_alarm == 1
+          for: 2m
+          labels: { severity: critical }
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.etcd_cluster }} refuses writes for {{ $labels.alarm }}."
+            runbook_url: docs/troubleshooting.md#quoratealarm
+        - alert: QuorateNearQuota
+          expr: >-
+            max by (namespace, etcd_cluster) (quorate_member_db_size_bytes)
+            / max by (namespace, etcd_cluster) (quorate_cluster_quota_bytes) > 0.8
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: "{{ $labels.namespace }}/{{ $labels.etcd_cluster }} has used 80% of its quota."
+            runbook_url: docs/troubleshooting.md#quoratenearquota
+        - alert: QuorateRolloutRolledBack
+          expr: >-
+            quorate_cluster_rollout_state{state="Error"} == 1
+          for: 1m
+          labels: { severity: warning }
+          annotations:
+            summary: "A rollout of {{ $labels.namespace }}/{{ $labels.etcd_cluster }} has failed."
+            runbook_url: docs/troubleshooting.md#quoraterolloutrolledback
+        - alert: QuorateBackupFailing
+          expr: >-
+            max by (namespace, etcd_cluster) (quorate_cluster_condition{type="BackupReady", status="False"})
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: "A backup of {{ $labels.namespace }}/{{ $labels.etcd_cluster }} has failed or is late."
+            runbook_url: docs/troubleshooting.md#quoratebackupfailing
+        - alert: QuorateCertificateExpiring
+          expr: >-
+            min by (namespace, etcd_cluster) (quorate_certificate_expiration_timestamp_seconds) - time() < 7 * 86400
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: "A certificate of {{ $labels.namespace }}/{{ $labels.etcd_cluster }} ends within a week."
+            runbook_url: docs/troubleshooting.md#quoratecertificateexpiring
+        - alert: QuorateNoLeader
+          expr: >-
+            absent(quorate_leader == 1)
+          for: 5m
+          labels: { severity: critical }
+          annotations:
+            summary: "No quorate operator is acting."
+            runbook_url: docs/troubleshooting.md#quoratenoleader
+        - alert: QuoratePassesFailing
+          expr: >-
+            sum(rate(quorate_reconcile_total{result="error"}[5m])) > 0
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: "quorate's passes keep failing."
+            runbook_url: docs/troubleshooting.md#quoratepassesfailing

@@ -1,0 +1,3 @@
+resources:
+  - podmonitor.yaml
+  - alerts.yaml

@@ -1,0 +1,2 @@
+resources:
+  - nodes.yaml

@@ -1,0 +1,17 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: quorate-nodes
+rules:
+  # A node's zone, and whether it is being drained.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: quorate-nodes
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quorate-nodes }
+subjects:
+  - { kind: ServiceAccount, name: quorate, namespace: quorate-system }

@@ -1,0 +1,28 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: quorate
+  namespace: quorate-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: quorate-election
+  namespace: quorate-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [quorate]
+    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: quorate-election
+  namespace: quorate-system
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: quorate-election }
+subjects:
+  - { kind: ServiceAccount, name: quorate, namespace: quorate-system }

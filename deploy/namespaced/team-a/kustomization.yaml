@@ -1,0 +1,3 @@
+namespace: team-a
+resources:
+  - ../role

@@ -1,0 +1,86 @@
+import { parseArgs } from "node:util";
+
+export const HELP = `kubectl quorate looks after EtcdClusters. It needs only kubectl and the API server.
+
+  status [CLUSTER] [-A] [--watch]          Members, what is wrong, what happens next and what to type.
+  etcdctl CLUSTER -- ARGUMENTS             Run etcdctl as root, in a Pod that lasts as long as the command.
+  credentials CLUSTER [USER] [--dir=DIR]   Write the certificates to a folder, and print etcdctl's variables.
+  promote CLUSTER                          End the canary's wait.
+  retry CLUSTER                            Try a rolled-back revision again.
+  replace CLUSTER MEMBER                   Replace a member, and delete its volume. It asks first.
+  restart CLUSTER                          Restart the members one at a time. It asks first.
+  pause CLUSTER, resume CLUSTER            Make quorate change nothing, or go on.
+  backup CLUSTER [--wait]                  Make an EtcdBackup now.
+  recover CLUSTER [MEMBER]                 After lost quorum, make a new cluster from one member. It asks first.
+  report CLUSTER                           Print what a bug report needs, without secrets.
+
+  -o json    Print JSON.
+  -y, --yes  Do not ask.
+
+kubectl's own flags work too, such as -n, --context, --kubeconfig and --as. They go after "quorate".
+`;
+
+/** A mistake in what was typed. */
+export class UsageError extends Error {}
+
+const PASSED_ON = [
+  ...["as", "as-group", "as-uid", "cache-dir", "certificate-authority", "client-certificate", "client-key", "cluster"],
+  ...["context", "kubeconfig", "namespace", "request-timeout", "server", "tls-server-name", "token", "user", "v"],
+];
+const SHORT: Record<string, string> = { namespace: "n", server: "s", v: "v" };
+
+const OPTIONS = {
+  ...Object.fromEntries(
+    PASSED_ON.map((name) => [name, { type: "string", ...(SHORT[name] && { short: SHORT[name] }) } as const]),
+  ),
+  "insecure-skip-tls-verify": { type: "boolean" },
+  "all-namespaces": { type: "boolean", short: "A" },
+  output: { type: "string", short: "o" },
+  watch: { type: "boolean", short: "w" },
+  wait: { type: "boolean" },
+  yes: { type: "boolean", short: "y" },
+  dir: { type: "string" },
+  help: { type: "boolean", short: "h" },
+} as const;
+
+export interface Arguments {
+  words: string[];
+  /** What follows `--`. */
+  rest: string[];
+  kubectlFlags: string[];
+  /** The names of the plugin's own flags that were given. */
+  flags: string[];
+  isJSON: boolean;
+  dir?: string;
+}
+
+function tokensOf(args: string[]): NonNullable<ReturnType<typeof parseArgs>["tokens"]> {
+  try {
+    // kubectl also takes -n=name and --insecure-skip-tls-verify=true.
+    const plain = args.map((arg) => arg.replace(/^(-[a-z])=/, "$1").replace(/^(--[a-z-]+)=true$/, "$1"));
+    return parseArgs({ args: plain, options: OPTIONS, allowPositionals: true, tokens: true }).tokens;
+  } catch (error) {
+    throw new UsageError((error as Error).message.replace(/\. .*/s, ""));
+  }
+}
+
+export function parseArguments(args: string[]): Arguments {
+  const end = args.includes("--") ? args.indexOf("--") : args.length;
+  const tokens = tokensOf(args.slice(0, end));
+  const options = tokens.filter((token) => token.kind === "option");
+  const isKubectls = ({ name }: { name: string }): boolean =>
+    PASSED_ON.includes(name) || name === "insecure-skip-tls-verify";
+  const valueOf = (name: string): string | undefined => options.findLast((option) => option.name === name)?.value;
+  const output = valueOf("output");
+  if (output !== undefined && output !== "json") throw new UsageError(`-o takes only json, not ${output}`);
+  return {
+    words: tokens.flatMap((token) => (token.kind === "positional" ? token.value : [])),
+    rest: args.slice(end + 1),
+    kubectlFlags: options
+      .filter(isKubectls)
+      .map(({ name, value }) => (value === undefined ? `--${name}` : `--${name}=${value}`)),
+    flags: options.filter((option) => !isKubectls(option) && option.name !== "output").map(({ name }) => name),
+    isJSON: output === "json",
+    dir: valueOf("dir"),
+  };
+}

@@ -1,0 +1,91 @@
+/** A member's own certificate is not root's, and a password must not be in a command line. So etcdctl gets a Pod of its own. */
+import { z } from "zod";
+import { API_VERSION, clientName, CONTAINER, KIND, LABELS } from "../api/names.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { UsageError } from "./arguments.js";
+import { statusOf, type Command } from "./context.js";
+import { FILES } from "./credentials.js";
+
+const MemberPod = z.object({
+  spec: z.object({
+    containers: z.array(z.object({ name: z.string(), image: z.string(), securityContext: z.unknown() })),
+    imagePullSecrets: z.unknown(),
+    nodeSelector: z.unknown(),
+    tolerations: z.unknown(),
+    securityContext: z.unknown(),
+  }),
+});
+const Security = z.object({ tls: z.object({ mode: z.string(), clientAuth: z.string() }) });
+
+/** etcdctl refuses a setting that it gets both as a flag and as a variable. */
+function variablesOf(cluster: KubeObject, args: string[]): object[] {
+  const { name } = cluster.metadata;
+  const { tls } = Security.parse(cluster.spec);
+  const status = statusOf(cluster);
+  // The client Service leads nowhere while there is no quorum.
+  const voters = status?.members.filter(({ memberJoined, state }) => memberJoined && state !== "Unknown") ?? [];
+  const endpoints = voters.map((member) => status?.endpoint.replace(clientName(name), member.name));
+  const fromSecret = (key: string): object => ({
+    valueFrom: { secretKeyRef: { name: clientName(name), key, optional: true } },
+  });
+  const variables = [
+    { name: "ETCDCTL_ENDPOINTS", value: endpoints.join() || status?.endpoint },
+    ...(tls.mode === "Disabled" ? [] : Object.entries(FILES)).map(([key, name]) => ({ name, value: `/etcd/${key}` })),
+    ...(tls.clientAuth === "Disabled" && !args.some((arg) => /^--user(=|$)/.test(arg))
+      ? [
+          { name: "ETCDCTL_USER", ...fromSecret("username") },
+          { name: "ETCDCTL_PASSWORD", ...fromSecret("password") },
+        ]
+      : []),
+  ];
+  const given = args.map((arg) => `ETCDCTL_${/^--([a-z]+)(=|$)/.exec(arg)?.[1]?.toUpperCase()}`);
+  return variables.filter((variable) => !given.includes(variable.name));
+}
+
+function podFor(cluster: KubeObject, member: KubeObject, args: string[]): object {
+  const { name, uid } = cluster.metadata;
+  const { containers, ...placement } = MemberPod.parse(member).spec;
+  const container = {
+    ...containers.find((each) => each.name === CONTAINER),
+    // The image has nothing else that waits quietly.
+    command: ["/usr/local/bin/etcd", "gateway", "start", "--listen-addr=localhost:23790"],
+    env: variablesOf(cluster, args),
+    volumeMounts: [{ name: "client", mountPath: "/etcd", readOnly: true }],
+    resources: { requests: { cpu: "10m", memory: "32Mi" }, limits: { cpu: "1", memory: "512Mi" } },
+  };
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: {
+      generateName: `${name}-etcdctl-`,
+      labels: { [LABELS.jobOf]: name },
+      ownerReferences: [{ apiVersion: API_VERSION, kind: KIND, name, uid }],
+    },
+    spec: {
+      ...placement,
+      containers: [container],
+      volumes: [{ name: "client", secret: { secretName: clientName(name) } }],
+      restartPolicy: "Never",
+      activeDeadlineSeconds: 4 * 3600,
+      terminationGracePeriodSeconds: 1,
+      automountServiceAccountToken: false,
+      enableServiceLinks: false,
+    },
+  };
+}
+
+export const etcdctl: Command = async ({ kubectl, rest, isJSON }, cluster) => {
+  if (rest.length === 0) throw new UsageError("etcdctl's own arguments go after --");
+  const [member] = await kubectl.list("pods", `--selector=${LABELS.cluster}=${cluster.metadata.name}`);
+  if (!member) throw new Error(`${cluster.metadata.name} has no Pod.`);
+  // Ctrl-C reaches kubectl too, and the Pod is then deleted as after any other end.
+  process.on("SIGINT", () => undefined);
+  const pod = `pod/${(await kubectl.create(podFor(cluster, member, rest))).metadata.name}`;
+  try {
+    await kubectl.run(["wait", "--for=condition=Ready", pod, "--timeout=120s"]);
+    const command = ["/usr/local/bin/etcdctl", ...(isJSON ? ["--write-out=json"] : []), ...rest];
+    return await kubectl.attach(["exec", "--stdin", pod, `--container=${CONTAINER}`, "--", ...command]);
+  } finally {
+    await kubectl.run(["delete", pod, "--wait=false", "--ignore-not-found"]);
+  }
+};

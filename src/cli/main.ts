@@ -1,0 +1,69 @@
+#!/usr/bin/env node
+import { wordsOf } from "../kube/errors.js";
+import { HELP, parseArguments, UsageError } from "./arguments.js";
+import { backup } from "./backup.js";
+import { CLUSTERS, harmless, type Command, type Context } from "./context.js";
+import { credentials } from "./credentials.js";
+import { etcdctl } from "./etcdctl.js";
+import { Kubectl } from "./kubectl.js";
+import { report } from "./report.js";
+import { promote, recover, replace, restart, retry, setPaused } from "./requests.js";
+import { status } from "./status.js";
+
+interface Form {
+  /** One in brackets may be left out. */
+  words: string[];
+  flags?: string[];
+  run?: Command;
+}
+
+const FORMS = new Map<string, Form>(
+  Object.entries({
+    status: { words: ["[CLUSTER]"], flags: ["all-namespaces", "watch"] },
+    etcdctl: { words: ["CLUSTER"], run: etcdctl },
+    credentials: { words: ["CLUSTER", "[USER]"], flags: ["dir"], run: credentials },
+    promote: { words: ["CLUSTER"], run: promote },
+    retry: { words: ["CLUSTER"], run: retry },
+    replace: { words: ["CLUSTER", "MEMBER"], run: replace },
+    restart: { words: ["CLUSTER"], run: restart },
+    pause: { words: ["CLUSTER"], run: setPaused(true) },
+    resume: { words: ["CLUSTER"], run: setPaused(false) },
+    backup: { words: ["CLUSTER"], flags: ["wait"], run: backup },
+    recover: { words: ["CLUSTER", "[MEMBER]"], run: recover },
+    report: { words: ["CLUSTER"], run: report },
+  }),
+);
+
+function formOf({ words: [command = "", ...given], flags, rest }: Context): Form {
+  const form = FORMS.get(command);
+  if (!form) throw new UsageError(`There is no command ${command}`);
+  const needed = form.words.filter((word) => !word.startsWith("[")).length;
+  const usage = `kubectl quorate ${command} ${form.words.join(" ")}${command === "etcdctl" ? " -- ARGUMENTS" : ""}`;
+  if (given.length < needed || given.length > form.words.length || (rest.length > 0 && command !== "etcdctl"))
+    throw new UsageError(`Write it like: ${usage}`);
+  const odd = given.find((word) => !/^[a-z0-9][-a-z0-9]{0,62}$/.test(word));
+  if (odd !== undefined) throw new UsageError(`"${odd.slice(0, 70)}" is no name. Write it like: ${usage}`);
+  const unknown = flags.find((flag) => flag !== "yes" && !form.flags?.includes(flag));
+  if (unknown) throw new UsageError(`${command} does not take --${unknown}`);
+  return form;
+}
+
+async function main(): Promise<number> {
+  const parsed = parseArguments(process.argv.slice(2));
+  if (parsed.flags.includes("help") || (parsed.words[0] ?? "help") === "help") {
+    process.stdout.write(HELP);
+    return 0;
+  }
+  const context = { ...parsed, kubectl: new Kubectl(parsed.kubectlFlags) };
+  const [{ run }, name] = [formOf(context), context.words[1]];
+  return run ? run(context, await context.kubectl.get(CLUSTERS, name ?? "")) : status(context, name);
+}
+
+// Whoever reads our output, such as head, may stop at any time.
+process.stdout.on("error", () => process.exit(0));
+process.once("SIGTERM", () => process.exit(143));
+process.exitCode = await main().catch((error: unknown) => {
+  const isUsage = error instanceof UsageError;
+  console.error(`error: ${harmless(wordsOf(error))}${isUsage ? "\nSee: kubectl quorate --help" : ""}`);
+  return isUsage ? 2 : 1;
+});

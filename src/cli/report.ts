@@ -1,0 +1,56 @@
+import { CONTAINER, LABELS } from "../api/names.js";
+import { wordsOf } from "../kube/errors.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { BACKUPS, type Command } from "./context.js";
+
+const KINDS = "pods,persistentvolumeclaims,services,poddisruptionbudgets,configmaps,controllerrevisions";
+const LOG_LINES = "--tail=300";
+
+/** A person may have put anything into a variable, and kubectl keeps a copy of the manifest in an annotation. */
+function censor(key: string, value: unknown): unknown {
+  if (key === "kubectl.kubernetes.io/last-applied-configuration") return undefined;
+  if (key !== "env" || !Array.isArray(value)) return value;
+  return value.map((variable: object) => ("value" in variable ? { ...variable, value: "(left out)" } : variable));
+}
+
+/** No Secret is read. What cannot be read is noted in its place, so a report needs no particular right. */
+export const report: Command = async ({ kubectl }, cluster) => {
+  const { name, namespace } = cluster.metadata;
+  const tried = <T>(work: Promise<T>): Promise<T | string> => work.catch(wordsOf);
+  const lines = async (...args: string[]): Promise<string[]> =>
+    (await tried(kubectl.run(["logs", ...args]))).trim().split("\n");
+  const logsOf = async (
+    pods: KubeObject[] | string,
+    read: (pod: KubeObject["metadata"]) => Promise<unknown>,
+  ): Promise<unknown> =>
+    typeof pods === "string"
+      ? pods
+      : Object.fromEntries(
+          await Promise.all(pods.map(async ({ metadata }) => [metadata.name, await read(metadata)] as const)),
+        );
+  const isOurs = (object: object): boolean => new RegExp(`"${name}["-]`).test(JSON.stringify(object));
+
+  const selector = `--selector=${LABELS.cluster}=${name}`;
+  const [versions, objects, members, operators, backups, events] = await Promise.all([
+    tried(kubectl.run(["version"])),
+    tried(kubectl.list(KINDS, selector)),
+    tried(kubectl.list("pods", selector)),
+    tried(kubectl.list("pods", "--all-namespaces", "--selector=app.kubernetes.io/name=quorate")),
+    tried(kubectl.list(BACKUPS).then((all) => all.filter(isOurs))),
+    tried(kubectl.list("events").then((all) => all.filter(isOurs))),
+  ]);
+  const memberLogs = await logsOf(members, async (pod) => ({
+    now: await lines(pod.name, `--container=${CONTAINER}`, LOG_LINES),
+    before: await lines(pod.name, `--container=${CONTAINER}`, LOG_LINES, "--previous"),
+  }));
+  const operatorLogs = await logsOf(operators, async (pod) => {
+    const all = await lines(pod.name, `--namespace=${pod.namespace}`, "--tail=5000");
+    return all.filter(
+      (line) => !line.includes('"cluster":') || line.includes(`"namespace":"${namespace}","cluster":"${name}"`),
+    );
+  });
+  console.log(
+    JSON.stringify({ versions, cluster, objects, backups, events, operators, memberLogs, operatorLogs }, censor, 2),
+  );
+  return 0;
+};

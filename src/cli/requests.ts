@@ -1,0 +1,95 @@
+/** The commands that ask the operator for something, and wait for its answer. */
+import { setTimeout as pause } from "node:timers/promises";
+import { z } from "zod";
+import { GROUP, type Requests } from "../api/names.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { CLUSTERS, confirm, print, statusOf, type Command, type Context } from "./context.js";
+import { survivorIn } from "./screen.js";
+
+const ANSWER_MS = 20_000;
+const Event = z.object({ reason: z.string().default(""), message: z.string().default("") });
+const Spec = z.object({ paused: z.boolean() });
+
+async function answerTo(
+  { kubectl }: Context,
+  { metadata }: KubeObject,
+  asked: string,
+): Promise<z.infer<typeof Event> | undefined> {
+  for (const end = Date.now() + ANSWER_MS; Date.now() < end; await pause(500)) {
+    // Somebody who may not read events has still made the request.
+    const events = await kubectl
+      .list("events", `--field-selector=involvedObject.uid=${metadata.uid}`)
+      .catch(() => undefined);
+    const answer = events?.map((event) => Event.parse(event)).find(({ message }) => message.includes(` ${asked}: `));
+    if (answer || !events) return answer;
+  }
+  return undefined;
+}
+
+async function request(context: Context, cluster: KubeObject, what: keyof Requests, value: string): Promise<number> {
+  const { name } = cluster.metadata;
+  if (Spec.safeParse(cluster.spec).data?.paused)
+    throw new Error(`${name} is paused, so nothing would happen: resume it first.`);
+  const asked = `${GROUP}/${what}=${value}`;
+  await context.kubectl.run(["annotate", "--overwrite", CLUSTERS, name, asked]);
+  const answer = await answerTo(context, cluster, asked);
+  const result = answer?.reason.replace("Request", "") ?? "Unanswered";
+  const message = answer?.message ?? `Set ${asked}, and saw no answer yet. See: kubectl quorate status ${name}`;
+  print(context, message, { cluster: name, request: what, value, result, message });
+  return result === "Ignored" ? 1 : 0;
+}
+
+/** Each value acts once, so each request has a new one. */
+const now = (): string => new Date().toISOString();
+
+export const promote: Command = (context, cluster) => {
+  const canary = statusOf(cluster)?.rollout?.canary;
+  if (!canary) throw new Error(`${cluster.metadata.name} has no canary.`);
+  return request(context, cluster, "promote", canary);
+};
+
+export const retry: Command = (context, cluster) => request(context, cluster, "retry", now());
+
+export const restart: Command = async (context, cluster) => {
+  const outage = (statusOf(cluster)?.replicas ?? 3) < 3 ? " With fewer than three voters, that is an outage." : "";
+  await confirm(context, `Every member of ${cluster.metadata.name} restarts, one at a time.${outage}`);
+  return request(context, cluster, "restart", now());
+};
+
+export const replace: Command = async (context, cluster) => {
+  const [member = "", names] = [context.words[2], statusOf(cluster)?.members.map(({ name }) => name) ?? []];
+  if (!names.includes(member))
+    throw new Error(`${cluster.metadata.name} has no member ${member}. It has: ${names.join(", ") || "none"}.`);
+  await confirm(context, `${member} leaves the cluster and its volume is deleted. A new member takes its place.`);
+  return request(context, cluster, "replace", member);
+};
+
+export const recover: Command = async (context, cluster) => {
+  const [status, { name }] = [statusOf(cluster), cluster.metadata];
+  if (status?.conditions.some(({ type, status }) => type === "Available" && status === "True") && !survivorIn(status))
+    throw new Error(`${name} has quorum, and a recovery could only lose writes.`);
+  const member = context.words[2] ?? survivorIn(status);
+  if (!member) throw new Error(`Status names no survivor. To choose one: kubectl quorate recover ${name} MEMBER`);
+  await confirm(
+    context,
+    `Every member of ${name} is stopped for good, and a new cluster is made from ${member}. Writes that had not reached its database are lost.`,
+  );
+  return request(context, cluster, "recover", `${member}/${now()}`);
+};
+
+export const setPaused =
+  (paused: boolean): Command =>
+  async (context, { metadata: { name } }) => {
+    await context.kubectl.run([
+      "patch",
+      CLUSTERS,
+      name,
+      "--type=merge",
+      `--patch=${JSON.stringify({ spec: { paused } })}`,
+    ]);
+    print(context, paused ? `${name} is paused: quorate changes nothing, and remakes no Pod.` : `${name} is resumed.`, {
+      cluster: name,
+      paused,
+    });
+    return 0;
+  };

@@ -1,0 +1,134 @@
+/** One cluster, for somebody who was just woken up. */
+import { styleText } from "node:util";
+import type { Condition, MemberStatus, Status } from "../api/status.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { harmless, statusOf } from "./context.js";
+
+type Colour = "red" | "yellow" | "green" | "bold" | "dim";
+export type Paint = (colour: Colour, text: string) => string;
+
+export const painterFor =
+  (isColoured: boolean): Paint =>
+  (colour, text) =>
+    isColoured ? styleText(colour, text) : text;
+
+const COLOURS: Record<string, Colour> = {
+  ...{ Running: "green", Voter: "green", Stopped: "dim" },
+  ...{ Failed: "red", Abnormal: "red", Unhealthy: "red", RollingBack: "red", Unknown: "red" },
+};
+const colourOf = (word: string): Colour => COLOURS[word] ?? "yellow";
+
+function sizeOf(bytes: number | undefined): string | undefined {
+  if (bytes === undefined) return undefined;
+  const power = Math.min(3, Math.max(1, Math.floor(Math.log2(bytes) / 10)));
+  return `${Number((bytes / 1024 ** power).toFixed(1))}${" KMG"[power]}i`;
+}
+
+function tableOf(members: MemberStatus[], paint: Paint): string[] {
+  const head = ["MEMBER", "STATE", "ROLE", "LAG", "VERSION", "SIZE", "NODE"];
+  const rows = members.map(({ name, state, role, lag, version, dbSizeBytes, node }) =>
+    [name, state, role, lag, version, sizeOf(dbSizeBytes), node].map((cell) => harmless(String(cell ?? "-"))),
+  );
+  const widths = head.map((_, i) => Math.max(...[head, ...rows].map((row) => row[i]?.length ?? 0)));
+  const line = (row: string[]): string =>
+    row
+      .map(
+        (cell, i) =>
+          (i === 1 && row !== head ? paint(colourOf(cell), cell) : cell) + " ".repeat((widths[i] ?? 0) - cell.length),
+      )
+      .join("   ")
+      .trimEnd();
+  return rows.length > 0 ? [paint("dim", line(head)), ...rows.map(line)] : [];
+}
+
+/** Commands in a message are for those without the plugin. The screen has its own. */
+const withoutCommand = (message: string): string => harmless(message).replace(/(,? run| for)?: kubectl .*/, ".");
+
+export function survivorIn(status: Status | undefined): string | undefined {
+  return /\/recover=([-a-z0-9]+)/.exec(status?.conditions.find(({ type }) => type === "Ready")?.message ?? "")?.[1];
+}
+
+function hintsOf({ metadata: { name, namespace } }: KubeObject, status: Status): string[] {
+  const reasons = status.conditions.map(({ reason }) => reason);
+  const plugin = (command: string, ...more: string[]): string =>
+    ["kubectl quorate", command, name, ...more, "-n", namespace].join(" ");
+  const logs = (member: string): string =>
+    `kubectl logs ${member} -c etcd -n ${namespace}${reasons.includes("MemberCrashing") ? " --previous" : ""}`;
+  const ill = status.members.filter(({ state }) => state === "Unhealthy" && status.phase !== "Stopped");
+  const joiner = status.members.find(({ memberJoined, state }) => !memberJoined && state !== "Unknown");
+  const survivor = survivorIn(status);
+  const when = (reason: string, hint: string): string[] => (reasons.includes(reason) ? [hint] : []);
+  const isIll = ["Failed", "Abnormal"].includes(status.phase);
+  return [
+    ...(isIll ? [...ill, ...(joiner ? [joiner] : [])] : []).map((member) => logs(member.name)),
+    ...ill.flatMap((member) =>
+      when("MemberUnhealthy", `${plugin("replace", member.name)}   # if it will not come back`),
+    ),
+    ...(survivor
+      ? [`${plugin("recover", survivor)}   # if the others will not come back; can lose the last writes`]
+      : []),
+    ...when("AwaitingPromotion", plugin("promote")),
+    ...when("RolloutRolledBack", plugin("retry")),
+    ...when("Paused", plugin("resume")),
+    ...when("Stopped", `kubectl scale etcd ${name} --replicas=3 -n ${namespace}`),
+    ...when("BackupFailed", `${plugin("backup")} --wait`),
+    ...["PreCheckFailed", "AlarmRaised", "VolumeFull"].flatMap((reason) =>
+      when(reason, `kubectl edit etcd ${name} -n ${namespace}`),
+    ),
+  ];
+}
+
+/** Several conditions often tell of one cause. */
+function troublesOf({ conditions, phase }: Status, progress: Condition | undefined): Condition[] {
+  const bad = conditions.filter(
+    ({ type, status }) => type !== "Progressing" && status === "False" && phase !== "Stopped",
+  );
+  const told = progress?.status === "True" && phase !== "Abnormal" ? [progress.message] : [];
+  const readyFirst = bad.toSorted((a, b) => Number(b.type === "Ready") - Number(a.type === "Ready"));
+  return readyFirst.filter(({ message, type }) => {
+    const isNew = !told.some((other) => other.includes(message)) && (phase !== "Creating" || type !== "Available");
+    told.push(message);
+    return isNew;
+  });
+}
+
+function section(title: string, lines: string[], paint: Paint): string[] {
+  return lines.length > 0 ? ["", paint("bold", title), ...[...new Set(lines)].map((line) => `  ${line}`)] : [];
+}
+
+function headOf(status: Status): string {
+  const { ready, version, leader, rollout } = status;
+  const isRolling = rollout && ["Rolling", "Pending"].includes(rollout.state);
+  const parts = [
+    `${ready} healthy`,
+    version && `etcd ${version}`,
+    leader && `leader ${leader}`,
+    isRolling && `rollout to ${rollout.to}: ${rollout.rolledOut} of ${status.replicas} done`,
+  ];
+  return harmless(parts.filter(Boolean).join(", "));
+}
+
+export function screenOf(cluster: KubeObject, paint: Paint): string {
+  const { namespace, name, generation } = cluster.metadata;
+  const [status, title] = [statusOf(cluster), paint("bold", `${namespace}/${name}`)];
+  if (!status) {
+    const why = /"message":"([^"]*)"/.exec(JSON.stringify(cluster.status ?? {}))?.[1];
+    return `${title}  ${harmless(why ?? "has no status yet. Is the operator running, and does it watch this namespace?")}`;
+  }
+  const progress = status.conditions.find(({ type }) => type === "Progressing");
+  const troubles = troublesOf(status, progress).map(
+    ({ reason, message }) => `${paint("red", harmless(reason))}: ${withoutCommand(message)}`,
+  );
+  const stale = status.observedGeneration < generation ? ["The operator has not seen the newest spec yet."] : [];
+  const isTold =
+    !progress || progress.reason === "Idle" || troubles.some((line) => line.includes(withoutCommand(progress.message)));
+  const ready = status.conditions.find(({ type, status }) => type === "Ready" && status === "True");
+  return [
+    `${title}  ${paint(colourOf(status.phase), status.phase)}  ${headOf(status)}`,
+    ...(status.members.length > 0 ? ["", ...tableOf(status.members, paint)] : []),
+    ...(ready ? ["", harmless(ready.message)] : []),
+    ...section("What is wrong", [...stale, ...troubles], paint),
+    ...section("What happens next", isTold ? [] : [withoutCommand(progress.message)], paint),
+    ...section("What to type", hintsOf(cluster, status).map(harmless), paint),
+  ].join("\n");
+}

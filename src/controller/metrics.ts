@@ -1,0 +1,108 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { Outcome } from "../model/memory.js";
+import type { Step } from "../model/step.js";
+import { READINGS, type Look } from "./readings.js";
+
+const PREFIX = "quorate_";
+const CLUSTER = ["namespace", "etcd_cluster"];
+
+function labelsOf(key: string): Record<string, string> {
+  const [namespace = "", name = ""] = key.split("/");
+  return { namespace, etcd_cluster: name };
+}
+
+/** Only the leader has a cluster's series, and only while that cluster exists. */
+export class Metrics {
+  readonly registry = new Registry();
+  private readonly looks = new Map<string, Look>();
+  /** By cluster, the labels of its counted steps. */
+  private readonly counted = new Map<string, Map<string, Record<string, string>>>();
+  private readonly steps = new Counter(
+    this.options("steps_total", "Steps, by their kind and result.", [...CLUSTER, "kind", "result"]),
+  );
+  private readonly joins = new Histogram({
+    ...this.options("join_duration_seconds", "From a member's claim to its vote.", CLUSTER),
+    buckets: [5, 10, 30, 60, 300, 1800],
+  });
+  private readonly passes = new Counter(
+    this.options("reconcile_total", "Passes over a cluster, by their result.", ["result"]),
+  );
+  private readonly passTimes = new Histogram({
+    ...this.options("reconcile_duration_seconds", "How long a pass takes.", []),
+    buckets: [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30],
+  });
+
+  constructor(process: { queueDepth: () => number; isLeading: () => boolean }) {
+    this.gauge(this.options("queue_depth", "Clusters that wait for a pass.", []), (gauge) =>
+      gauge.set(process.queueDepth()),
+    );
+    this.gauge(this.options("leader", "1 while this operator acts.", []), (gauge) =>
+      gauge.set(Number(process.isLeading())),
+    );
+    for (const [name, { help, labels, of }] of Object.entries(READINGS)) {
+      this.gauge(this.options(name, help, [...CLUSTER, ...labels]), (gauge) => {
+        const looks = process.isLeading() ? [...this.looks] : [];
+        for (const [key, look] of looks)
+          for (const [value, own] of of(look)) gauge.set({ ...labelsOf(key), ...own }, value);
+      });
+    }
+    for (const result of ["success", "error"]) this.passes.inc({ result }, 0);
+  }
+
+  /** Node.js' own. They keep timers running, so they are started only where somebody can ask for them. */
+  watchProcess(): void {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
+  }
+
+  looked(key: string, look: Look): void {
+    this.looks.set(key, look);
+  }
+
+  stepped(key: string, step: Step, outcome: Outcome): void {
+    const labels = { ...labelsOf(key), kind: step.kind, result: outcome.kind };
+    this.steps.inc(labels);
+    const known = this.counted.get(key) ?? new Map<string, Record<string, string>>();
+    this.counted.set(key, known.set(`${step.kind} ${outcome.kind}`, labels));
+    const since = step.kind === "Promote" && outcome.kind === "Done" ? step.member.claim?.createdAt : undefined;
+    if (since) this.joins.observe(labelsOf(key), (Date.now() - since) / 1000);
+  }
+
+  async timed<T>(pass: () => Promise<T>): Promise<T> {
+    const stop = this.passTimes.startTimer();
+    try {
+      const result = await pass();
+      this.passes.inc({ result: "success" });
+      return result;
+    } catch (error) {
+      this.passes.inc({ result: "error" });
+      throw error;
+    } finally {
+      stop();
+    }
+  }
+
+  forget(key: string): void {
+    for (const labels of this.counted.get(key)?.values() ?? []) this.steps.remove(labels);
+    this.joins.remove(labelsOf(key));
+    this.counted.delete(key);
+    this.looks.delete(key);
+  }
+
+  private options(
+    name: string,
+    help: string,
+    labelNames: string[],
+  ): ConstructorParameters<typeof Gauge>[0] & { collect?: undefined } {
+    return { name: PREFIX + name, help, labelNames, registers: [this.registry] };
+  }
+
+  private gauge(options: ConstructorParameters<typeof Gauge>[0], fill: (gauge: Gauge) => void): void {
+    const gauge: Gauge = new Gauge({
+      ...options,
+      collect() {
+        gauge.reset();
+        fill(gauge);
+      },
+    });
+  }
+}
