@@ -19,11 +19,13 @@ export default {
     project("contract", "contract/*"),
     // These need nothing but kubectl, so they run on any cluster.
     project("portable", "e2e/portable/*"),
-    project("e2e", "e2e/*"),
+    project("scenarios", "e2e/pools/scenarios"),
     // These kill nodes or the operator, so they have the lab to themselves.
     project("alone", "e2e/alone/*"),
     // Each of these runs an operator of its own, on a lab with IPv6 and another cluster domain.
-    project("outside", "e2e/outside/*"),
+    project("outside", "e2e/pools/outside"),
+    // This needs that second lab to be without CRDs.
+    project("first", "e2e/first/*"),
     // The kubelets take a minute to get over this one.
     project("last", "e2e/last/*"),
     project("chaos", "e2e/chaos/*"),

@@ -1,15 +1,16 @@
-/** `npm test`: every layer, the cheapest first. */
+/** `npm test`: every layer. */
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { printFigures } from "./figures.js";
 import { kubernetesWithOperator, requireKubernetes } from "./lab/choice.js";
-import { installEtcd } from "./lab/install/etcd.js";
-import { run, runAttached } from "./lab/shell.js";
-import { ETCD_ALL } from "./lab/versions.js";
+import { installTools } from "./lab/install/tools.js";
 import { startLab } from "./lab/lab.js";
 import { applyManifests } from "./lab/operator.js";
+import { withProgress } from "./lab/progress.js";
+import { run, runAttached } from "./lab/shell.js";
+import { installPackages } from "./package.js";
 
 const { values: options } = parseArgs({
   options: {
@@ -17,20 +18,25 @@ const { values: options } = parseArgs({
     /** Only the scenarios whose title matches. */
     only: { type: "string" },
     /** How many scenarios run at once. */
-    "side-by-side": { type: "string", default: "8" },
+    "side-by-side": { type: "string", default: "10" },
     /** Only the example rollout, this many times. */
     soak: { type: "string" },
     kill: { type: "boolean" },
     /** Only chaos, for so many minutes. */
     chaos: { type: "boolean" },
-    minutes: { type: "string" },
+    minutes: { type: "string", default: "30" },
     seed: { type: "string", default: "1" },
+    /** Only the benchmarks. */
+    bench: { type: "boolean" },
   },
 });
 
-const totals = { passed: 0, failed: 0 };
+type Wrap = (command: string[]) => string[];
 
-async function jest(projects: string[], args: string[] = [], wrap = (command: string[]) => command): Promise<void> {
+const totals = { passed: 0, failed: 0 };
+const ONE_BY_ONE = ["--verbose", "--runInBand"];
+
+async function jest(projects: string[], args: string[] = [], wrap: Wrap = (command) => command): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), "quorate-results-"));
   const report = ["--json", `--outputFile=${join(folder, "results.json")}`];
   const filter = options.only ? ["--testNamePattern", options.only] : [];
@@ -46,59 +52,74 @@ async function jest(projects: string[], args: string[] = [], wrap = (command: st
   }
 }
 
-function sideBySide(): string[] {
-  const width = Number(options["side-by-side"]);
-  const workers = options.soak ? 1 : Math.min(width, 2);
-  return ["--verbose", `--maxConcurrency=${Math.ceil(width / workers)}`, `--maxWorkers=${workers}`];
-}
+const sideBySide = (): string[] => [...ONE_BY_ONE, `--maxConcurrency=${Number(options["side-by-side"])}`];
 
-async function onKubernetes(): Promise<void> {
+async function onLab(work: (inside: Wrap) => Promise<unknown>): Promise<void> {
   const { lab, inside } = await kubernetesWithOperator();
-  const together = sideBySide();
-  if (!lab) {
-    process.env.QUORATE_USE_KUBECONFIG = "true";
-    console.error("Only the scenarios that need nothing but kubectl run here. The others need the lab.");
-    return jest(["portable"], together);
-  }
   try {
-    if (options.soak) {
-      Object.assign(process.env, { QUORATE_SOAK_RUNS: options.soak, QUORATE_SOAK_KILL: String(options.kill ?? false) });
-      await jest(["soak"], together, inside);
-    } else if (options.chaos) {
-      Object.assign(process.env, { QUORATE_CHAOS_MINUTES: options.minutes ?? "30", QUORATE_CHAOS_SEED: options.seed });
-      await jest(["chaos"], ["--verbose"], inside);
-    } else {
-      await jest(["portable", "e2e"], together, inside);
-      await jest(["alone", "soak", "chaos"], ["--verbose", "--runInBand"], inside);
-    }
-    printFigures(lab.state);
+    await work(inside);
+    if (lab) printFigures(lab.state);
   } finally {
-    await lab.stop();
+    await lab?.stop();
   }
 }
 
-/** Each scenario runs an operator of its own. Without its image the installed one never starts, and lends its rights. */
+/** No operator watches all its namespaces for long, so each scenario can run one of its own. */
 async function onOtherPlatform(): Promise<void> {
-  const [lab] = await Promise.all([startLab({ withOperator: false, platform: "other" }), run(["npm", "run", "build"])]);
+  await installTools();
+  const lab = await startLab({ platform: "other" });
+  const inside: Wrap = (command) => lab.inside(command);
   try {
-    await applyManifests(lab.inside(["kubectl"]));
-    await jest(["outside"], sideBySide(), (command) => lab.inside(command));
+    await jest(["first"], ONE_BY_ONE, inside);
+    // The scenarios' operators borrow the shipped rights. The shipped Deployment must not run.
+    await applyManifests(inside(["kubectl"]));
+    await run(inside(["kubectl", "-n", "quorate-system", "delete", "deployment", "quorate", "--cascade=foreground"]));
+    await jest(["outside"], sideBySide(), inside);
   } finally {
     await lab.stop();
   }
 }
 
-if (!(Number(options.minutes ?? 1) > 0) || !/^\d+$/.test(options.seed)) {
+async function withoutKubernetes(): Promise<void> {
+  if (!options.only) await jest(["unit", "sim", "contract"], ["--runInBand"]);
+  process.env.QUORATE_PACKAGES = await withProgress("Installing the package", installPackages);
+}
+
+async function everything(): Promise<void> {
+  try {
+    await onLab(async (inside) => {
+      await jest(["scenarios"], sideBySide(), inside);
+      // Scenarios that need the lab to themselves mostly wait, and leave a core to the other layers.
+      const alone = jest(["alone", "soak", "chaos"], ONE_BY_ONE, inside).then(() => jest(["last"], ONE_BY_ONE, inside));
+      await Promise.all([alone, withoutKubernetes()]);
+    });
+    await onOtherPlatform();
+    if (!options.only) await jest(["lab"]);
+  } finally {
+    if (process.env.QUORATE_PACKAGES) rmSync(process.env.QUORATE_PACKAGES, { recursive: true });
+  }
+}
+
+async function onOwnCluster(): Promise<void> {
+  process.env.QUORATE_USE_KUBECONFIG = "true";
+  console.error("Only the scenarios that need nothing but kubectl run here. The others need the lab.");
+  if (!options.only) await jest(["unit", "sim", "contract"]);
+  await onLab(() => jest(["portable"], sideBySide()));
+}
+
+if (!(Number(options.minutes) > 0) || !/^\d+$/.test(options.seed)) {
   console.error("--minutes must be a number above 0, and --seed a whole number.");
   process.exit(2);
 }
 requireKubernetes();
-if (!options.only && !options.soak && !options.chaos) {
-  for (const version of ETCD_ALL) await installEtcd(version);
-  await jest(["unit", "sim", "contract"], ["--maxWorkers=2"]);
-  if (!options["use-kubeconfig"]) await jest(["lab"]);
-}
-if (totals.failed === 0) await onKubernetes();
-if (totals.failed === 0 && !options.soak && !options.chaos && !options["use-kubeconfig"]) await onOtherPlatform();
+if (options["use-kubeconfig"]) await onOwnCluster();
+else if (options.soak) {
+  Object.assign(process.env, { QUORATE_SOAK_RUNS: options.soak, QUORATE_SOAK_KILL: String(options.kill ?? false) });
+  await onLab((inside) => jest(["soak"], sideBySide(), inside));
+} else if (options.chaos) {
+  Object.assign(process.env, { QUORATE_CHAOS_MINUTES: options.minutes, QUORATE_CHAOS_SEED: options.seed });
+  await onLab((inside) => jest(["chaos"], ONE_BY_ONE, inside));
+} else if (options.bench) await onLab((inside) => jest(["bench"], ONE_BY_ONE, inside));
+else await everything();
 console.log(`${totals.passed} passed, ${totals.failed} failed`);
 process.exit(totals.failed > 0 || totals.passed === 0 ? 1 : 0);

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { setFinalizer } from "../act/records.js";
 import { BackupSpec, type BackupStatus } from "../api/backup.js";
-import { locationOf, Saved, type Errand } from "../api/errand.js";
+import { locationOf, Saved, type Errand, type ErrandOf } from "../api/errand.js";
 import { ANNOTATIONS, FINALIZER, serviceHost } from "../api/names.js";
 import { parseDuration } from "../api/quantity.js";
 import { placeOf } from "../kube/api.js";
@@ -9,7 +9,7 @@ import { hasCode, KubeError, wordsOf } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { named } from "../kube/store.js";
 import { digest } from "../model/digest.js";
-import type { Job } from "../model/facts.js";
+import type { Cluster, Job } from "../model/facts.js";
 import { backupOf } from "../observe/backup.js";
 import { readJob } from "../observe/job.js";
 import { timeOf } from "../plan/course.js";
@@ -24,6 +24,11 @@ const [START_MS, RETRY_MS] = [300_000, 60_000];
 /** Only another backup can do better. Other errors pass. */
 const isRefusal = (error: unknown): boolean =>
   hasCode(error, 400, 403, 422) || (error instanceof KubeError && error.reason === "NoImage");
+
+function retentionOf({ spec: { backup } }: Cluster): ErrandOf<"Save">["keep"] {
+  const maxAge = backup?.retention.maxAge;
+  return backup && { count: backup.retention.count, maxAgeMs: maxAge ? parseDuration(maxAge) : undefined };
+}
 
 /** One step in the life of one EtcdBackup. Its status is written before each act, and is all that it remembers. */
 export class BackupRun {
@@ -122,9 +127,7 @@ export class BackupRun {
     const live = await api.get(placeOf("EtcdBackup", this.object));
     if (live?.metadata.resourceVersion !== this.object.metadata.resourceVersion) return;
     if (!cluster || !destination || !key) return this.fail("its cluster was deleted");
-    const { count = 1, maxAge } = cluster.spec.backup?.retention ?? {};
-    const keep = backupOf(this.object).slot &&
-      cluster.spec.backup && { count, maxAgeMs: maxAge ? parseDuration(maxAge) : undefined };
+    const keep = backupOf(this.object).slot && retentionOf(cluster);
     const [host, clusterID] = [serviceHost(member, cluster.namespace), posix.basename(posix.dirname(key))];
     const takesTokens = named(pods, member)?.metadata.annotations[ANNOTATIONS.login] !== undefined;
     await this.start(

@@ -1,8 +1,9 @@
 /** Where a backup goes, and which member it is taken from. */
-import type { BackupSpec, BackupStatus } from "../api/backup.js";
+import type { BackupSpec, BackupStatus, Destination } from "../api/backup.js";
 import { joinKey } from "../api/errand.js";
 import type { Cluster } from "../model/facts.js";
 import { timeOf } from "../plan/course.js";
+import type { Status } from "../api/status.js";
 
 export type Choice =
   | { kind: "Start"; status: BackupStatus }
@@ -15,6 +16,14 @@ const PATIENCE_MS = { forCreation: 600_000, forHealth: 45_000 };
 export const stampOf = (time: number): string => timeOf(time).replaceAll(/[-:]/g, "");
 
 /** A snapshot holds a member's old pages for as long as it takes, so the leader is spared where there is a choice. */
+function sourceIn({ members, reason }: Status): string | undefined {
+  // A member whose data is in doubt is as healthy as any other.
+  const healthy = reason === "DataDiffers" ? [] : members.filter(({ state }) => state === "Voter");
+  return (healthy.find(({ role }) => role === "follower") ?? healthy[0])?.name;
+}
+
+const folderOf = ({ s3, volume }: Destination): string => s3?.prefix ?? volume?.path ?? "";
+
 export function choose(
   { clusterName, destination: own }: BackupSpec,
   cluster: Cluster | undefined,
@@ -22,23 +31,12 @@ export function choose(
 ): Choice {
   const wait = (words: string, patienceMs: number): Choice => ({ kind: "Wait", words, patienceMs });
   if (!cluster) return wait(`There is no EtcdCluster ${clusterName} in this namespace`, PATIENCE_MS.forCreation);
-  const destination = own ?? cluster.spec.backup?.destination;
+  const [destination, status] = [own ?? cluster.spec.backup?.destination, cluster.lastStatus];
   if (!destination) return wait("Neither it nor its cluster's spec.backup names a destination", 0);
-  const { clusterID, members = [], phase = "Creating", reason = phase } = cluster.lastStatus ?? {};
-  // A member whose data is in doubt is as healthy as any other.
-  const healthy = reason === "DataDiffers" ? [] : members.filter(({ state }) => state === "Voter");
-  const member = healthy.find(({ role }) => role === "follower") ?? healthy[0];
-  if (!member || !clusterID) {
-    return wait(
-      `The cluster has no member to take it from (${reason})`,
-      PATIENCE_MS[phase === "Creating" ? "forCreation" : "forHealth"],
-    );
-  }
-  const folder = destination.s3?.prefix ?? destination.volume?.path ?? "";
-  const key = joinKey(folder, cluster.namespace, clusterName, clusterID, `${stampOf(now)}.db`);
-  const message = `Saving a snapshot of ${member.name}.`;
-  return {
-    kind: "Start",
-    status: { phase: "Running", message, member: member.name, startTime: timeOf(now), destination, key },
-  };
+  if (!status?.clusterID) return wait("The cluster has not started yet", PATIENCE_MS.forCreation);
+  const member = sourceIn(status);
+  if (!member) return wait(`The cluster has no member to take it from (${status.reason})`, PATIENCE_MS.forHealth);
+  const key = joinKey(folderOf(destination), cluster.namespace, clusterName, status.clusterID, `${stampOf(now)}.db`);
+  const message = `Saving a snapshot of ${member}.`;
+  return { kind: "Start", status: { phase: "Running", message, member, startTime: timeOf(now), destination, key } };
 }

@@ -6,6 +6,12 @@ import { z } from "zod";
 import { KubeObject } from "../kube/kinds.js";
 
 const List = z.object({ items: z.array(KubeObject) });
+const Event = z.object({ type: z.string(), object: z.unknown() });
+
+interface Change {
+  object: KubeObject;
+  isDeleted: boolean;
+}
 
 async function exitOf(child: ChildProcess): Promise<number> {
   try {
@@ -50,27 +56,25 @@ export class Kubectl {
   }
 
   /** Every version of the objects from now on, until the loop is left. The API server ends a watch now and then. */
-  async *watch(kind: string, ...args: string[]): AsyncGenerator<{ object: KubeObject; isDeleted: boolean }> {
-    const Event = z.object({ type: z.string(), object: z.unknown() });
-    for (;;) {
-      const child = this.spawn(
-        ["get", kind, ...args, "--watch", "--output-watch-events", "--output=json"],
-        ["ignore", "pipe", "pipe"],
-      );
-      const ended = Promise.all([exitOf(child), child.stderr && text(child.stderr)]);
-      const stop = (): unknown => child.kill();
-      process.once("exit", stop);
-      try {
-        for await (const line of child.stdout ? createInterface({ input: child.stdout }) : []) {
-          const { type, object } = Event.parse(JSON.parse(line));
-          if (type !== "ERROR") yield { object: KubeObject.parse(object), isDeleted: type === "DELETED" };
-        }
-        const [code, err] = await ended;
-        if (code !== 0) throw new Error(err?.trim());
-      } finally {
-        process.off("exit", stop);
-        stop();
+  async *watch(kind: string, ...args: string[]): AsyncGenerator<Change> {
+    for (;;) yield* this.watchOnce(["get", kind, ...args, "--watch", "--output-watch-events", "--output=json"]);
+  }
+
+  private async *watchOnce(args: string[]): AsyncGenerator<Change> {
+    const child = this.spawn(args, ["ignore", "pipe", "pipe"]);
+    const ended = Promise.all([exitOf(child), child.stderr && text(child.stderr)]);
+    const stop = (): unknown => child.kill();
+    process.once("exit", stop);
+    try {
+      for await (const line of child.stdout ? createInterface({ input: child.stdout }) : []) {
+        const { type, object } = Event.parse(JSON.parse(line));
+        if (type !== "ERROR") yield { object: KubeObject.parse(object), isDeleted: type === "DELETED" };
       }
+      const [code, err] = await ended;
+      if (code !== 0) throw new Error(err?.trim());
+    } finally {
+      process.off("exit", stop);
+      stop();
     }
   }
 

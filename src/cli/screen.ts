@@ -1,16 +1,16 @@
 /** One cluster, for somebody who was just woken up. */
-import { styleText } from "node:util";
 import type { Condition, MemberStatus, Status } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { harmless, statusOf } from "./context.js";
 
-type Colour = "red" | "yellow" | "green" | "bold" | "dim";
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
+type Colour = keyof typeof CODES;
 export type Paint = (colour: Colour, text: string) => string;
 
 export const painterFor =
   (isColoured: boolean): Paint =>
   (colour, text) =>
-    isColoured ? styleText(colour, text) : text;
+    isColoured ? `\x1b[${CODES[colour]}m${text}\x1b[0m` : text;
 
 const COLOURS: Record<string, Colour> = {
   ...{ Running: "green", Voter: "green", Stopped: "dim" },
@@ -86,7 +86,9 @@ function troublesOf({ conditions, phase }: Status, progress: Condition | undefin
   const told = progress?.status === "True" && phase !== "Abnormal" ? [progress.message] : [];
   const readyFirst = bad.toSorted((a, b) => Number(b.type === "Ready") - Number(a.type === "Ready"));
   return readyFirst.filter(({ message, type }) => {
-    const isNew = !told.some((other) => other.includes(message)) && (phase !== "Creating" || type !== "Available");
+    const isNew =
+      !told.some((other) => other.includes(message)) &&
+      (["Failed", "Abnormal"].includes(phase) || type !== "Available");
     told.push(message);
     return isNew;
   });

@@ -16,7 +16,7 @@ const KINDS: [RegExp, EtcdErrorKind][] = [
   [/^etcdserver: can only promote a learner member$/, "NotALearner"],
   [/^etcdserver: leader changed$/, "LeaderChanged"],
   [/^etcdserver: no inflight downgrade job$/, "NoDowngrade"],
-  [/mvcc: required revision has been compacted$/, "Compacted"],
+  [/mvcc: required revision has been compacted/, "Compacted"],
   [/^etcdserver: (permission denied|user name|invalid auth token|authentication failed)/, "Refused"],
   [/certificate|alert|wrong version number/i, "Refused"],
 ];

@@ -88,8 +88,12 @@ function memoryAfter(memory: Memory, { cluster, now }: Facts, view: View, member
     Object.fromEntries(Object.entries(values).filter(([name]) => members.some((m) => m.name === name)));
   const isComingBack = ({ name, pod, isHealthy }: Member): boolean =>
     name === memory.refreshed?.member && (pod?.uid === memory.refreshed.podUID || !isHealthy || !pod?.ready);
+  const { refusals, lastStep, hashCheck, compacted } = memory;
   return {
-    ...memory,
+    refusals,
+    lastStep,
+    hashCheck,
+    compacted,
     lastPass: isRunning(cluster) ? { at: now, hadQuorum: view.hasQuorum } : undefined,
     entries: view.entries,
     clocks: Object.fromEntries(members.map(({ name, clocks }) => [name, clocks])),
@@ -104,7 +108,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
   const [facts, retired] = setAside(all);
   const { cluster, now } = facts;
   const hearing = hearingOf(facts, memory.hearing);
-  const view = { ...viewOf(facts, memory.entries), connected: connectedIn(facts, hearing) };
+  const view = { connected: connectedIn(facts, hearing), ...viewOf(facts, memory.entries) };
   const ledger = facts.ledger ?? rebuildLedger(all, view);
   const revisions = Object.fromEntries(
     Object.entries(facts.revisions).map(([name, template]) => [name, { name, template }]),
@@ -115,15 +119,17 @@ export function assemble(all: Facts, memory: Memory): Observation {
     const revision = isOurs(seen) ? revisionFor(seen, revisions, good) : undefined;
     const cause = diagnose(seen, { cluster, now, clusterID: view.clusterID });
     const state = stateOf(seen, ledger, view);
-    const own = { ...tick, revision: revision?.name, isOnTrial: state === "Canary", cause };
+    const own = { revision: revision?.name, isOnTrial: state === "Canary", cause, ...tick };
     const clocks = advance(seen, memory.clocks[seen.name], own);
     const loss = isOurs(seen) ? lossOf(seen) : undefined;
     return Object.assign(seen, { state, revision, loss, clocks });
   });
   const quotaFollowsVolume = all.claims.length === 0 || all.claims.some((claim) => claim.quotaFollowsVolume);
+  const { wanted, problems } = wantedOf({ cluster, ledger, members, good, quotaFollowsVolume });
+  // An object that starts with a spread gets a new shape each time in V8, which slows down all who read it.
   return {
-    ...view,
-    ...wantedOf({ cluster, ledger, members, good, quotaFollowsVolume }),
+    wanted,
+    problems,
     now,
     cluster,
     ledger,
@@ -143,6 +149,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
     drift: [],
     mayRollOut: true,
     pullSecrets: facts.pullSecrets,
-    memory: memoryAfter({ ...memory, hearing }, facts, view, members),
+    memory: Object.assign(memoryAfter(memory, facts, view, members), { hearing }),
+    ...view,
   };
 }

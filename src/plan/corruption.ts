@@ -7,6 +7,7 @@ import { hasAlarm } from "../model/space.js";
 import type { Notice } from "../model/step.js";
 import type { Course } from "./course.js";
 import { remove } from "./take-out.js";
+import { planCure } from "./rollout.js";
 
 function report(message: string): Course {
   return { activity: { topic: "Maintenance", reason: "DataDiffers", message } };
@@ -14,12 +15,14 @@ function report(message: string): Course {
 
 /**
  * A joiner would copy the leader's data, right or wrong, and a member that is down may hold the deciding copy.
- * So nothing goes on, not even a repair, until a person has chosen.
+ * So the membership stays as it is until that member is back, or a person has chosen.
  */
 export function planSplit(cluster: Observation): Course | undefined {
   if (!isSplit(cluster)) return undefined;
   const chosen = votersOf(cluster).find(({ name }) => name === cluster.ledger.replacing);
   if (chosen) return remove(cluster, chosen, "a person asked to replace it");
+  const cure = planCure(cluster);
+  if (cure) return cure;
   const { name, namespace } = cluster.cluster;
   const groups = groupsOf(cluster).map((names) => names.join(" and "));
   return report(

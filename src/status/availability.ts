@@ -9,6 +9,8 @@ import { isBlind, recoveryOffer } from "../plan/recovery.js";
 /** How long members that were woken together may take to elect a leader before that is a failure. */
 const WAKE_MS = 60_000;
 
+export const WAKING = "The members are starting on their volumes.";
+
 const votersIn = ({ members }: Observation): Member[] => members.filter(({ isVoter }) => isVoter);
 
 function describeAll(cluster: Observation): string {
@@ -53,5 +55,7 @@ export function availabilityOf(cluster: Observation): Verdict {
   if (cluster.hasQuorum) return holds("Available", "A linearizable read works.");
   if (!cluster.clusterID) return fails("Unavailable", "The first member has not started yet.");
   if (cluster.cluster.spec.replicas === 0) return fails("Unavailable", "replicas is 0.");
-  return withoutQuorum(cluster);
+  const verdict = withoutQuorum(cluster);
+  const isNoFault = verdict.reason === "Unavailable" && cluster.cluster.lastStatus !== undefined && isWaking(cluster);
+  return isNoFault ? fails("Unavailable", WAKING) : verdict;
 }

@@ -54,7 +54,7 @@ function lastActionOf(cluster: Observation, member: Member, underWay?: Deed): La
   const last = lastStatusOf(cluster, member)?.lastAction;
   const deed = underWay ?? deedDone(cluster, member, last);
   const isSame = last && last.name === deed?.name && last.result === deed.result;
-  return deed && { ...deed, time: isSame ? last.time : timeOf(cluster.now - 999) };
+  return deed && Object.assign({}, deed, { time: isSame ? last.time : timeOf(cluster.now - 999) });
 }
 
 function lastStatusOf({ cluster }: Observation, { name }: Member): MemberStatus | undefined {

@@ -7,7 +7,7 @@ import { quorumOf } from "../model/view.js";
 import type { Activity } from "../plan/course.js";
 import { describeStranger, findingOf, outlookOf } from "../plan/health.js";
 import { isRolloutPending } from "../plan/rollout-record.js";
-import { isWaking } from "./availability.js";
+import { isWaking, WAKING } from "./availability.js";
 import { fails, holds, type Verdict } from "./verdict.js";
 import { canSign } from "../model/security.js";
 import { hasAlarm } from "../model/space.js";
@@ -28,9 +28,7 @@ const unless = (verdict: Verdict): Verdict | undefined => (verdict.status === "T
 
 const unavailable: Objection = ({ cluster, availability, activities }) => {
   if (cluster.hasQuorum || !cluster.clusterID) return undefined;
-  return isWaking(cluster) && activities.length === 0
-    ? { reason: "Starting", message: "The members are starting on their volumes." }
-    : availability;
+  return isWaking(cluster) && activities.length === 0 ? { reason: "Starting", message: WAKING } : availability;
 };
 
 const illVoter: Objection = ({ cluster, activities }) => {

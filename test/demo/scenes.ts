@@ -53,4 +53,18 @@ async function rollOut(stage: Stage): Promise<void> {
   await etcdctl(stage, "get", "greeting");
 }
 
-export const SCENES = [create, wedge, rollOut];
+async function recover(stage: Stage): Promise<void> {
+  stage.scene("Two of three volumes are lost: status says what to type");
+  const [survivor = "", ...lost] = (await stage.follow("the cluster is ready", isReady)).members.map(
+    ({ name }) => name,
+  );
+  await stage.kubectl("delete", "pvc,pod", ...lost);
+  stage.explain(
+    await stage.follow("the loss shows", ({ conditions }) => JSON.stringify(conditions).includes("Too few")),
+  );
+  await stage.kubectl("annotate", "etcd", "demo", `etcd.quorate.dev/recover=${survivor}`);
+  await stage.follow("the cluster is back", isReady);
+  await etcdctl(stage, "get", "greeting");
+}
+
+export const SCENES = [create, wedge, rollOut, recover];

@@ -1,12 +1,10 @@
-import { open, readFile } from "node:fs/promises";
 import { expect } from "@jest/globals";
-import { cut, freeze, processOf } from "../lab/faults.js";
+import { cut } from "../lab/faults.js";
 import { REGISTRY } from "../lab/network.js";
 import { until } from "../lab/until.js";
 import { exampleRollout, promotion, rolledOut, rollOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
-import { wipe } from "./support/volumes.js";
-import { alter } from "./support/volumes.js";
+import { alter, wipe } from "./support/volumes.js";
 
 const MANUAL = promotion({ auto: false, scaleDownDelaySeconds: 0 });
 

@@ -1,9 +1,13 @@
 /** `npm run sim -- [--runs N] [--seed S]`: the real planner against a model of etcd, the kubelet and volumes. */
+import { fork } from "node:child_process";
+import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
-import fc from "fast-check";
 import { z } from "zod";
-import { Coverage, GOALS } from "./coverage.js";
-import { play, Schedule } from "./schedule.js";
+import type { Batch, Result } from "./batch.js";
+import { GOALS } from "./coverage.js";
+
+/** Each batch has the next seed, so a run is the same on any number of cores, and a failure is soon played again. */
+const BATCH_RUNS = 10_000;
 
 const Flags = z.object({
   runs: z.coerce.number().int().positive().default(100_000),
@@ -13,21 +17,34 @@ const { values } = parseArgs({
   options: { runs: { type: "string" }, seed: { type: "string" }, "no-shrink": { type: "boolean" } },
 });
 const { runs, seed } = Flags.parse(values);
+const batches = Array.from({ length: Math.ceil(runs / BATCH_RUNS) }, (_, i): Batch => ({
+  runs: Math.min(BATCH_RUNS, runs - i * BATCH_RUNS),
+  seed: seed + i,
+  shrinks: !values["no-shrink"],
+}));
 
-const coverage = new Coverage();
-let played = 0;
-const property = fc.property(Schedule, (schedule) => {
-  if (++played % 5000 === 0) console.error(`${played} schedules ...`);
-  play(schedule, coverage);
-});
-const result = fc.check(property, { numRuns: runs, seed, unbiased: true, endOnFailure: values["no-shrink"] });
-if (result.failed) {
-  console.log(`Schedule ${result.numRuns} of --seed ${seed} failed. It goes like this.`);
-  console.log(result.errorInstance instanceof Error ? result.errorInstance.message : result.errorInstance);
-  process.exit(1);
+function resultOf(batch: Batch): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const child = fork(new URL("batch.ts", import.meta.url));
+    child.once("message", resolve).once("close", () => reject(new Error(`The batch of --seed ${batch.seed} crashed.`)));
+    child.send(batch);
+  });
 }
-const { missing } = coverage;
-console.log(`${runs} schedules of --seed ${seed} held every invariant.`);
+
+let [missing, hasFailed] = [GOALS, false];
+
+async function work(): Promise<void> {
+  for (let batch = batches.shift(); batch; batch = batches.shift()) {
+    const result = await resultOf(batch);
+    missing = missing.filter((goal) => result.missing.includes(goal));
+    hasFailed ||= result.failure !== undefined;
+    if (result.failure ?? runs > BATCH_RUNS) console.log(result.failure ?? `  --seed ${batch.seed} held.`);
+  }
+}
+
+await Promise.all(Array.from({ length: availableParallelism() }, work));
+if (hasFailed) process.exit(1);
+console.log(`${runs} schedules from --seed ${seed} held every invariant.`);
 console.log(
   missing.length === 0
     ? `They reached all ${GOALS.length} states, transitions and kinds of step.`

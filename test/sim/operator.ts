@@ -47,7 +47,7 @@ export class Operator {
     [this.memory, this.cache] = [NO_MEMORY, undefined];
   }
 
-  pass(): { step?: Step; status: Status } {
+  pass(): { step?: Step; status?: Status } {
     const { world } = this;
     if (this.late && world.now >= this.late.at) this.late = void this.late.commit();
     if (!this.cache || world.now >= this.staleUntil || world.now - this.cache.at > CACHE_LAG_MS)
@@ -57,13 +57,14 @@ export class Operator {
     if (decided.step && needsLiveRead(decided.step) && seen !== world.stored)
       [cluster, decided] = this.decide((seen = world.stored));
     this.memory = keepRefusalsOf(cluster.memory, decided.due);
-    const status = statusOf(cluster, decided);
-    checkStatus(world, status);
+    // Status speaks of where a run of chores ends.
+    const status = decided.isChore ? undefined : statusOf(cluster, decided);
+    if (status) checkStatus(world, status);
     const { step } = decided;
     if (step) this.attempt(step, { seen, inputs: step.kind === "StartSeedJob" ? seedInputsOf(cluster) : "" });
-    if (!decided.isChore) this.report(status);
+    if (status) this.report(status);
     // Status leaves out members that are all but gone, and knows better which one is leaving.
-    this.coverage.see([...cluster.members, ...status.members], step);
+    this.coverage.see([...cluster.members, ...(status?.members ?? [])], step);
     return { step, status };
   }
 

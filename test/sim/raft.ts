@@ -83,7 +83,18 @@ export function factsOf(world: World, stored: Stored): Facts {
   }
   const founder = stored.claims.find(({ seed, clusterID, retired }) => seed && !clusterID && !retired);
   const seedJob = founder && world.seedJob?.member === founder.name ? world.seedJob : undefined;
-  const facts = { ...stored, now: world.now, probes, seedJob };
+  const { cluster, ledger, revisions, claims, pods } = stored;
+  const facts: Facts = {
+    now: world.now,
+    cluster,
+    ledger,
+    revisions,
+    claims,
+    pods,
+    probes,
+    seedJob,
+    leaderReport: undefined,
+  };
   const witness = probes[viewOf(facts).witness ?? ""];
   if (witness?.kind !== "Answer") return facts;
   const { memberID } = witness;
@@ -96,5 +107,5 @@ export function factsOf(world: World, stored: Stored): Facts {
     receivedBytes,
     clusterMinor: world.clusterMinor,
   };
-  return { ...facts, leaderReport };
+  return Object.assign(facts, { leaderReport });
 }

@@ -47,8 +47,9 @@ class Run {
   proceed(ms: number, isThere = (): boolean => false): boolean {
     const { world } = this;
     for (const end = world.now + ms; world.now < end && !isThere();) {
-      const { step, status } = this.operator.pass();
-      const isIdle = !step && AT_REST.includes(status.reason) && JSON.stringify(status) === JSON.stringify(this.status);
+      const { step, status = this.status } = this.operator.pass();
+      const isIdle =
+        !step && AT_REST.includes(status?.reason ?? "") && JSON.stringify(status) === JSON.stringify(this.status);
       [this.idlePasses, this.status] = [isIdle ? this.idlePasses + 1 : 0, status];
       const elapsed = Math.min(step ? 100 : isIdle ? 3000 : 1000, end - world.now);
       world.now += elapsed;

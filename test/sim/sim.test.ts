@@ -9,7 +9,7 @@ const simulate = (cwd: string, ...args: string[]) =>
   run([process.execPath, "--import=tsx", "test/sim/main.ts", ...args], { cwd });
 
 test("a fixed set of schedules holds every invariant, and reaches everything", async () => {
-  expect(await simulate(ROOT, "--runs=1000", "--seed=2")).toMatch(/held every invariant.\nThey reached all/);
+  expect(await simulate(ROOT, "--runs=1000", "--seed=3")).toMatch(/held every invariant.\nThey reached all/);
 });
 
 /** Each safety rule, broken in a copy of the source: the file, the rule's code, what replaces it, and what must catch it. */

@@ -4,7 +4,13 @@ import { expect, test } from "@jest/globals";
 import { EVENTS, REASONS } from "../../src/api/reasons.js";
 
 const read = (path: string) => readFileSync(path, "utf8");
-const pages = ["README.md", ...readdirSync("docs").map((name) => join("docs", name))];
+const pages = [
+  "README.md",
+  "CONTRIBUTING.md",
+  ...readdirSync("docs")
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => join("docs", name)),
+];
 
 test("every reason has an entry that says what it means, what quorate does and what to check", () => {
   const rows = read("docs/troubleshooting.md")
@@ -23,9 +29,26 @@ test("every event is documented", () => {
   expect(Object.keys(EVENTS).filter((reason) => !read("docs/operations.md").includes(`\`${reason}\``))).toEqual([]);
 });
 
-test.each(pages)("every link of %s leads somewhere", (page) => {
-  const targets = [...read(page).matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, path = ""]) =>
-    join(dirname(page), path),
+const anchorsOf = (page: string) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title = ""]) =>
+    title
+      .toLowerCase()
+      .replaceAll(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
   );
-  expect(targets.filter((path) => !existsSync(path))).toEqual([]);
+
+test.each(pages)("every link of %s leads somewhere", (page) => {
+  const isBroken = ([, target, anchor]: string[]) => {
+    const path = target ? join(dirname(page), target) : page;
+    return !existsSync(path) || (anchor !== undefined && !anchorsOf(path).includes(anchor));
+  };
+  expect(
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(isBroken).map(([link]) => link),
+  ).toEqual([]);
+});
+
+test("some scenario applies each example", () => {
+  const files = readdirSync("test/e2e", { recursive: true, encoding: "utf8" }).filter((path) => path.endsWith(".ts"));
+  const scenarios = files.map((path) => read(join("test/e2e", path))).join();
+  expect(readdirSync("deploy/examples").filter((name) => !scenarios.includes(`deploy/examples/${name}`))).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { ANNOTATIONS } from "../../src/api/names.js";
 import { NO_PEER_ANSWERED } from "../../src/model/last-words.js";
 import { plan } from "../../src/plan/plan.js";
 import * as g from "./given.js";
-import { next, rows } from "./rows.js";
+import { rows } from "./rows.js";
 
 const three = g.voters(3);
 const growing = g.all(three, g.wants(4));

@@ -4,7 +4,7 @@ import { plan } from "../../src/plan/plan.js";
 import * as g from "./given.js";
 
 /** The step as a line of text, or the reason for the wait. */
-export function next(...changes: g.Change[]) {
+function next(...changes: g.Change[]) {
   const { step, activities } = plan(g.given(...changes));
   if (!step) return `wait: ${activities[0]?.reason ?? "nothing"}`;
   if (step.kind === "StartPod") return `${keyOf(step)} ${step.order.ticket.kind}`;
@@ -16,7 +16,7 @@ export function next(...changes: g.Change[]) {
   return step.kind === "MoveLeader" ? `${keyOf(step)} to ${step.to.name}` : keyOf(step);
 }
 
-export type Row = [title: string, changes: g.Change[], expected: string | RegExp];
+type Row = [title: string, changes: g.Change[], expected: string | RegExp];
 export const rows = (table: Row[]) =>
   test.each(table)("%s", (_, changes, expected) => {
     if (typeof expected === "string") expect(next(...changes)).toBe(expected);

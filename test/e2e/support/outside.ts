@@ -1,4 +1,4 @@
-/** An operator of the test's own: the built program, outside Kubernetes, with the shipped service account's rights. */
+/** An operator of the test's own: the installed package, outside Kubernetes, with the shipped service account's rights. */
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { openSync, writeFileSync } from "node:fs";
@@ -11,6 +11,7 @@ import { API_PORT, DOMAIN, HUB } from "../../lab/network.js";
 import { labSettings } from "../../lab/settings.js";
 import { kubectl } from "./kube.js";
 import type { Scenario } from "./scenario.js";
+import { installed } from "./plugin.js";
 
 /** What a status says, without the times, which differ after every start. */
 function gistOf(body: string) {
@@ -30,12 +31,15 @@ export class OutsideOperator {
   private readonly door = createServer((from, to) => void this.pass(from, to).catch(() => to.destroy()));
   private readonly files: string;
 
-  constructor(private readonly namespace: string) {
+  constructor(
+    private readonly namespace: string,
+    private readonly program: string,
+  ) {
     this.files = join(labSettings().state, "log", `operator-${namespace}`);
   }
 
-  static async of(scenario: Scenario) {
-    const operator = new OutsideOperator(scenario.namespace);
+  static async of(scenario: Scenario, program = installed("tarball", ".bin/quorate")) {
+    const operator = new OutsideOperator(scenario.namespace, program);
     await operator.openDoor();
     scenario.finally(() => operator.stop().then(() => operator.door.close()));
     operator.start();
@@ -44,14 +48,10 @@ export class OutsideOperator {
 
   start() {
     const log = openSync(this.files, "a");
-    this.child = spawn(
-      process.execPath,
-      ["dist/main.js", `--namespaces=${this.namespace}`, `--cluster-domain=${DOMAIN}`],
-      {
-        env: { ...process.env, KUBECONFIG: `${this.files}.kubeconfig` },
-        stdio: ["ignore", log, log],
-      },
-    );
+    this.child = spawn(this.program, [`--namespaces=${this.namespace}`, `--cluster-domain=${DOMAIN}`], {
+      env: { ...process.env, KUBECONFIG: `${this.files}.kubeconfig` },
+      stdio: ["ignore", log, log],
+    });
   }
 
   async stop() {

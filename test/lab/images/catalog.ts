@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { cached } from "../install/cache.js";
 import { installEtcd, installEtcdutl } from "../install/etcd.js";
 import { run } from "../shell.js";
-import { ETCD_ALL, ETCD_DEFAULT } from "../versions.js";
+import { ETCD_ALL, ETCD_DEFAULT, KUBERNETES } from "../versions.js";
 import { writeLayout, type Image, type Layer } from "./layout.js";
+import { installKubernetes } from "../install/kubernetes.js";
 
 export const PAUSE_IMAGE = "quorate.test/pause:1";
 const ETCD = "/usr/local/bin/etcd";
@@ -30,9 +31,13 @@ async function catalog(busybox: string): Promise<{ preloaded: Image[]; served: I
   }
   const real: Layer = { "/etcd": { copy: join(home, "etcd") } };
   const crashing: Layer = { [ETCD]: { script: '#!/bin/sh\n/etcd "$@" &\nsleep 20\necho "panic: worn out"\nexit 2\n' } };
+  const apiServer: Layer = {
+    "/usr/local/bin/kube-apiserver": { copy: join(await installKubernetes(), "kube-apiserver") },
+  };
   const served: Image[] = [
-    { name: `private/etcd:v${ETCD_DEFAULT}`, layers: [real, { [ETCD]: { link: "/etcd" } }], command: [ETCD] },
-    { name: `crashing/etcd:v${ETCD_DEFAULT}`, layers: [real, shell, crashing], command: [ETCD] },
+    { name: `private:v${ETCD_DEFAULT}`, layers: [real, { [ETCD]: { link: "/etcd" } }], command: [ETCD] },
+    { name: `api-server:v${KUBERNETES}`, layers: [apiServer], command: [] },
+    { name: `crashing:v${ETCD_DEFAULT}`, layers: [real, shell, crashing], command: [ETCD] },
   ];
   return { preloaded, served };
 }

@@ -28,7 +28,7 @@ export async function startRegistry(layout: string): Promise<void> {
       return void response.writeHead(401, { "WWW-Authenticate": 'Basic realm="lab"' }).end();
     }
     if (kind === "blobs") return send(response, layout, reference, "application/octet-stream");
-    const name = `${repository.split("/")[0]}/etcd:${reference}`;
+    const name = `${repository.split("/")[0]}:${reference}`;
     const manifest = manifests.find(
       ({ digest, annotations }) => digest === reference || annotations?.[NAME_ANNOTATION] === name,
     );

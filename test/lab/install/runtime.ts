@@ -30,17 +30,21 @@ async function apt(args: string[], cwd?: string): Promise<void> {
   await run(["apt-get", "-qqy", ...args], { cwd, env: { DEBIAN_FRONTEND: "noninteractive" } });
 }
 
+export async function unpackDebian(packages: string[], folder: string): Promise<void> {
+  await apt(["download", ...packages], folder);
+  for (const file of await readdir(folder)) {
+    await run(["dpkg-deb", "--extract", file, "."], { cwd: folder });
+    await rm(join(folder, file));
+  }
+}
+
 /** The container runtime, in the versions that the distribution's release pins. */
 export async function installRuntime(): Promise<Runtime> {
   const missing = Object.entries(SYSTEM).flatMap(([program, name]) => (which(program) ? [] : [name]));
   if (missing.length > 0) await withProgress(`Installing ${missing.join(", ")}`, () => apt(["install", ...missing]));
-  const root = await cached("runtime", "Unpacking containerd, runc and the CNI plugins", async (folder) => {
-    await apt(["download", ...UNPACKED], folder);
-    for (const file of await readdir(folder)) {
-      await run(["dpkg-deb", "--extract", file, "."], { cwd: folder });
-      await rm(join(folder, file));
-    }
-  });
+  const root = await cached("runtime", "Unpacking containerd, runc and the CNI plugins", (folder) =>
+    unpackDebian(UNPACKED, folder),
+  );
   const path = ["bin", "usr/bin", "usr/sbin"].map((folder) => join(root, folder));
   const busybox = path.map((folder) => join(folder, "busybox")).find((file) => existsSync(file));
   if (!busybox) throw new Error(`No busybox in ${root}; delete that folder to unpack it again.`);

@@ -1,0 +1,58 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "@jest/globals";
+import { connect } from "../../src/etcd/client.js";
+import { comparableHashes } from "../../src/etcd/hashes.js";
+import { readPeerHash } from "../../src/etcd/http.js";
+import { createKeys } from "../../src/pki/certificates.js";
+import { until } from "../lab/until.js";
+import { ETCD_MINORS } from "../lab/versions.js";
+import { withProcesses } from "./processes.js";
+
+describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
+  test(
+    "hashes can be compared on an idle cluster that is compacted up to its last revision",
+    withProcesses(async (processes) => {
+      const [first, second] = await processes.found(version, 2);
+      const client = connect(first.endpoint);
+      for (const value of ["a", "b", "c"]) await client.put("key").value(value);
+      client.close();
+      const { revision } = await first.probe();
+      await first.ask((member) => member.compact(revision));
+      await second.answer((it) => it.isLinearizable);
+      await second.kill();
+      await second.start(version, [first, second], "existing");
+      await second.answer((it) => it.isLinearizable);
+      const askers = [
+        (at: number) => first.ask((member) => member.hash(at)),
+        (at: number) => readPeerHash(second.endpoint, at, second.peerCredentials),
+      ];
+      const [one, other] = await until("they can be compared", () => comparableHashes(revision, askers), {
+        seconds: 60,
+      });
+      expect([one, one?.revision]).toEqual([other, revision]);
+    }),
+  );
+
+  test(
+    "a token that the operator signs is root's, before and after authentication is turned on",
+    withProcesses(async (processes) => {
+      const [member, tokenKey] = [await processes.add(), createKeys().privateKey];
+      writeFileSync(join(member.folder, "token.key"), tokenKey);
+      member.template = { clientAuth: "Disabled", tokens: "JWT" };
+      await member.start(version, [member], "new");
+      await member.answer((it) => it.isLinearizable);
+      const asRoot = { ...member.endpoint, credentials: { ...member.endpoint.credentials, tokenKey } };
+      const accounts = ["root", "app"].map((name) => ({
+        name,
+        permissions: [{ prefix: "é", access: "Read" as const }],
+      }));
+      for (let round = 0; round < 2; round++)
+        expect(await member.ask((client) => client.accounts.apply(accounts), asRoot)).toEqual([]);
+      await member.ask((client) => client.defragment(), asRoot);
+      await expect(member.ask((client) => client.defragment())).rejects.toThrow("user name is empty");
+      await member.ask((client) => client.accounts.withdraw(), asRoot);
+      await member.ask((client) => client.defragment());
+    }),
+  );
+});

@@ -1,0 +1,6 @@
+import { load } from "./load.js";
+
+await load(
+  [".", "portable"],
+  ["backups", "rollouts", "applications", "security", "lifecycle", "canary", "maintenance"],
+);
