@@ -20,7 +20,7 @@ export default {
     // These need nothing but kubectl, so they run on any cluster.
     project("portable", "e2e/portable/*"),
     project("scenarios", "e2e/pools/scenarios"),
-    // These kill nodes or the operator, so they have the lab to themselves.
+    // These kill or drain nodes, so they have the lab to themselves.
     project("alone", "e2e/alone/*"),
     // Each of these runs an operator of its own, on a lab with IPv6 and another cluster domain.
     project("outside", "e2e/pools/outside"),

@@ -90,7 +90,7 @@ async function everything(): Promise<void> {
     await onLab(async (inside) => {
       await jest(["scenarios"], sideBySide(), inside);
       // Scenarios that need the lab to themselves mostly wait, and leave a core to the other layers.
-      const alone = jest(["alone", "soak", "chaos"], ONE_BY_ONE, inside).then(() => jest(["last"], ONE_BY_ONE, inside));
+      const alone = jest(["alone", "chaos"], ONE_BY_ONE, inside).then(() => jest(["last"], ONE_BY_ONE, inside));
       await Promise.all([alone, withoutKubernetes()]);
     });
     await onOtherPlatform();

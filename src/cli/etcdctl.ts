@@ -8,11 +8,11 @@ import { FILES } from "./credentials.js";
 
 const MemberPod = z.object({
   spec: z.object({
-    containers: z.array(z.object({ name: z.string(), image: z.string(), securityContext: z.unknown() })),
-    imagePullSecrets: z.unknown(),
-    nodeSelector: z.unknown(),
-    tolerations: z.unknown(),
-    securityContext: z.unknown(),
+    containers: z.array(z.object({ name: z.string(), image: z.string(), securityContext: z.unknown().optional() })),
+    imagePullSecrets: z.unknown().optional(),
+    nodeSelector: z.unknown().optional(),
+    tolerations: z.unknown().optional(),
+    securityContext: z.unknown().optional(),
   }),
 });
 const Security = z.object({ tls: z.object({ mode: z.string(), clientAuth: z.string() }) });

@@ -55,8 +55,8 @@ function revisionFor(cluster: Observation, member: Member): Revision | undefined
 function templateFor(cluster: Observation, member: Member): Template | undefined {
   const [own, { target, good }] = [revisionFor(cluster, member), cluster];
   if (cluster.hasQuorum || !own || !target) return own?.template;
-  // A member on a revision that was given up gets the target's program, even if its volume must keep that revision.
-  return own.name === good?.name ? atVersionOf(own.template, target.template) : target.template;
+  // After a rollback every member gets the good program, even one whose volume must keep another revision.
+  return target === good ? good.template : atVersionOf(own.template, target.template);
 }
 
 function start(cluster: Observation, member: Member): Step | undefined {

@@ -27,3 +27,5 @@ export const S3_PORTS = { http: 8333, https: 8433 };
 /** SeaweedFS makes a missing bucket for an administrator, so backups log in as somebody else. */
 export const S3_ADMIN = { accessKeyId: "admin", secretAccessKey: "lab-only" };
 export const S3_LOGIN = { accessKeyId: "lab", secretAccessKey: "lab-only" };
+
+export const urlOf = (ip: string, port: number): string => `http://${IS_IPV6 ? `[${ip}]` : ip}:${port}`;

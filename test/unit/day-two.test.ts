@@ -158,6 +158,19 @@ describe("a new CA", () => {
   ]);
 });
 
+test("without quorum, a member whose volume fits no other revision gets the good program, and never an unproven one", () => {
+  const versionGiven = (...changes: g.Change[]) => {
+    const onFast = g.all(g.rolling({ version: "3.6.99", storage: { storageClassName: "fast" } }), g.updated("demo-0"));
+    const { step } = plan(g.given(g.voters(1), onFast, g.withoutPod("demo-0"), g.noQuorum, ...changes));
+    return (step as any).order.template.version;
+  };
+  const rolledBack = (world) => (world.ledger.rollout.state = "Error");
+  expect([versionGiven(rolledBack), versionGiven(g.rolling({ version: "3.6.98", storage: {} }))]).toEqual([
+    "3.6.17",
+    "3.6.99",
+  ]);
+});
+
 test("a lost ledger is rebuilt with the good revision, and not with the one on trial", () => {
   const cluster = g.given(
     g.voters(1),

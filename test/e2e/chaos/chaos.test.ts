@@ -53,10 +53,12 @@ class Chaos {
   /** A fault may find its target gone, and is then not counted. Its end may find the same. */
   private async strike(faults: typeof UPSETS, aim: Aim, where: string) {
     const [[name, fault], seconds] = [aim.pick(Object.entries(faults)), aim.pick([3, 10, 25, 40])];
-    const result = await fault(aim).then(
-      (undo) => ({ undo }),
-      () => undefined,
-    );
+    const result = await Promise.resolve(aim)
+      .then(fault)
+      .then(
+        (undo) => ({ undo }),
+        () => undefined,
+      );
     process.stderr.write(`  ${new Date().toISOString()} ${name}: ${where}${result ? "" : " (missed)"}\n`);
     if (result) this.made.push(name);
     if (typeof result?.undo !== "function") return;

@@ -21,7 +21,7 @@ scenario("kubectl quorate, with an operator that was installed from a git URL", 
   const rollout = promotion({ auto: false, scaleDownDelaySeconds: 0 });
   await cluster.apply({ replicas: 1, auth: { enabled: true }, podTemplate: { spec: { env } }, ...rollout });
   expect(await plugin(["status"])).toContain("has no status yet. Is the operator running");
-  await OutsideOperator.of(s, installed("git", ".bin/quorate"));
+  await OutsideOperator.of(s, { program: installed("git", ".bin/quorate") });
   await cluster.ready();
 
   const watcher = spawn("kubectl", ["quorate", "status", "-A", "--watch"], {

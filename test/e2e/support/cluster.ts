@@ -7,6 +7,7 @@ import { volumeOf } from "../../lab/faults.js";
 import { until } from "../../lab/until.js";
 import { api, kubectl } from "./kube.js";
 import type { Endpoint } from "../../../src/etcd/endpoint.js";
+import { urlOf } from "../../lab/network.js";
 
 export const conditionIn = (status, type: string) => status?.conditions?.find((each) => each.type === type);
 
@@ -230,7 +231,7 @@ export class TestCluster {
   /** Waits until the operator has looked at the cluster that many more times: each look is a Status call. */
   async passes(count: number, member = this.status.leader) {
     const calls = async () => {
-      const metrics = await (await fetch(`http://${this.pod(member).status.podIP}:2381/metrics`)).text();
+      const metrics = await (await fetch(`${urlOf(this.pod(member).status.podIP, 2381)}/metrics`)).text();
       return Number(/^grpc_server_started_total\{grpc_method="Status".*\} (\d+)/m.exec(metrics)?.[1] ?? 0);
     };
     const goal = (await calls()) + count;

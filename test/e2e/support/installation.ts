@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { installTools } from "../../lab/install/tools.js";
-import { IS_IPV6 } from "../../lab/network.js";
+import { urlOf } from "../../lab/network.js";
 import { run } from "../../lab/shell.js";
 import { api, kubectl } from "./kube.js";
 
@@ -11,7 +11,6 @@ export async function operatorsIn(namespace: string): Promise<any[]> {
   return items.filter(({ metadata }) => !metadata.deletionTimestamp);
 }
 
-export const urlOf = (ip: string, port: number) => `http://${IS_IPV6 ? `[${ip}]` : ip}:${port}`;
 export const askOperator = (pod, path: string) =>
   fetch(urlOf(pod.status.podIP, 8080) + path, { signal: AbortSignal.timeout(10_000) });
 

@@ -19,6 +19,12 @@ function gistOf(body: string) {
   return JSON.stringify([reason, observedGeneration, members.map(({ name, state }) => [name, state])]);
 }
 
+interface Launch {
+  program?: string;
+  args?: string[];
+  env?: Record<string, string>;
+}
+
 export class OutsideOperator {
   /** The operator is killed after each write whose path matches, before it hears the reply, and started again. */
   crashes?: RegExp;
@@ -33,13 +39,13 @@ export class OutsideOperator {
 
   constructor(
     private readonly namespace: string,
-    private readonly program: string,
+    private readonly launch: Launch,
   ) {
     this.files = join(labSettings().state, "log", `operator-${namespace}`);
   }
 
-  static async of(scenario: Scenario, program = installed("tarball", ".bin/quorate")) {
-    const operator = new OutsideOperator(scenario.namespace, program);
+  static async of(scenario: Scenario, launch: Launch = {}) {
+    const operator = new OutsideOperator(scenario.namespace, launch);
     await operator.openDoor();
     scenario.finally(() => operator.stop().then(() => operator.door.close()));
     operator.start();
@@ -48,8 +54,9 @@ export class OutsideOperator {
 
   start() {
     const log = openSync(this.files, "a");
-    this.child = spawn(this.program, [`--namespaces=${this.namespace}`, `--cluster-domain=${DOMAIN}`], {
-      env: { ...process.env, KUBECONFIG: `${this.files}.kubeconfig` },
+    const { program = installed("tarball", ".bin/quorate"), args = [], env } = this.launch;
+    this.child = spawn(program, [`--namespaces=${this.namespace}`, `--cluster-domain=${DOMAIN}`, ...args], {
+      env: { ...process.env, ...env, KUBECONFIG: `${this.files}.kubeconfig` },
       stdio: ["ignore", log, log],
     });
   }

@@ -17,6 +17,10 @@ rules:
     resources: [leases]
     resourceNames: [quorate]
     verbs: [get, patch]
+  # Its own Pod, whose image the Jobs of backups run.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
