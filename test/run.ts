@@ -18,7 +18,7 @@ const { values: options } = parseArgs({
     /** Only the scenarios whose title matches. */
     only: { type: "string" },
     /** How many scenarios run at once. */
-    "side-by-side": { type: "string", default: "10" },
+    "side-by-side": { type: "string", default: "7" },
     /** Only the example rollout, this many times. */
     soak: { type: "string" },
     kill: { type: "boolean" },

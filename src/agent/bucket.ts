@@ -47,6 +47,12 @@ export class Bucket implements Shelf {
 
   async write(Key: string, source: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
     const { s3, Bucket } = this;
+    // Some stores would make a missing bucket, and others only say that access is denied.
+    const isMissing = await s3.headBucket({ Bucket }).then(
+      () => false,
+      (error: unknown) => error instanceof Error && error.name === "NotFound",
+    );
+    if (isMissing) throw new Error(`NoSuchBucket: the bucket ${Bucket} does not exist`);
     const { UploadId } = await s3.createMultipartUpload({ Bucket, Key });
     const upload = { Bucket, Key, UploadId };
     try {

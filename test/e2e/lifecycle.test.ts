@@ -3,7 +3,7 @@ import { freeze, processOf } from "../lab/faults.js";
 import { until } from "../lab/until.js";
 import { ETCD_MINORS } from "../lab/versions.js";
 import { conditionIn } from "./support/cluster.js";
-import { GAP, HEALED } from "./support/figures.js";
+import { HEALED } from "./support/figures.js";
 import { api } from "./support/kube.js";
 import { scenario } from "./support/scenario.js";
 import { promotion } from "./support/rollouts.js";
@@ -29,7 +29,6 @@ scenario("scale: 1, 3, 5, 3, 1 under a writer, every member but the first as a l
   expect(await cluster.said("LearnerAdded")).toEqual([1, 2, 3, 4].map((n) => `Added demo-${n} as a learner.`));
   expect(await cluster.said("MemberRemoved")).toHaveLength(4);
   await workload.expectNothingLost();
-  s.note(GAP, workload.longestGapMs);
 });
 
 scenario("L7: scale-in takes the member that is down, and no eviction spends the quorum", async (s) => {
@@ -75,7 +74,6 @@ scenario("L7: a leader that is replaced is moved first, and the request acts onc
     "RequestIgnored",
   ]);
   await workload.expectNothingLost();
-  s.note(GAP, workload.longestGapMs);
 });
 
 scenario("L1: deleted, evicted and finished Pods come back as the same members", async (s) => {

@@ -177,7 +177,7 @@ scenario("L6: an operator that cannot reach healthy members says so, and changes
     cluster.shows("Available", "CannotObserve", /cannot see the members, so it changes nothing/),
   );
   expect(blind.status).toBe("Unknown");
-  await workload.wrote(100);
+  await workload.wrote(25);
   await healAll();
   await s.timed(HEALED, cluster.ready());
   await cluster.expectWhole(3);

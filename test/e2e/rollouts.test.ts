@@ -1,7 +1,6 @@
 import { expect } from "@jest/globals";
 import { readVersions } from "../../src/etcd/http.js";
 import { until } from "../lab/until.js";
-import { GAP } from "./support/figures.js";
 import { privateImage } from "./support/obstacles.js";
 import { BRISK, rolledOut, rollOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
@@ -23,7 +22,6 @@ for (const method of ["InPlace", "Replace"]) {
       expect(before.filter((name) => name in cluster.ids)).toHaveLength(method === "InPlace" ? 2 : 0);
     }
     await workload.expectNothingLost();
-    s.note(GAP, workload.longestGapMs);
   });
 }
 
@@ -39,7 +37,6 @@ scenario("downgrade: 3.7 to 3.6 to 3.5 through etcd's Downgrade API, and back a 
   await expectVersion(cluster, "3.5.15");
   expect(await cluster.said("CanaryPromoted")).toHaveLength(1);
   await workload.expectNothingLost();
-  s.note(GAP, workload.longestGapMs);
 });
 
 scenario("R2: a downgrade that fails is cancelled, and the cluster version rises again", async (s) => {
@@ -72,7 +69,7 @@ scenario("R3: a path that etcd does not support is refused, and the cluster is s
 
 scenario("R2: a later member fails on the new revision, and all go back", async (s) => {
   const image = await privateImage(s);
-  const rollout = { progressDeadlineSeconds: 20, canary: { promotion: { auto: false, scaleDownDelaySeconds: 0 } } };
+  const rollout = { progressDeadlineSeconds: 30, canary: { promotion: { auto: false, scaleDownDelaySeconds: 0 } } };
   const { cluster, workload } = await s.busyCluster({ version: "3.5.37", rollout });
   await cluster.patch({ version: "3.6.17", ...image.spec });
   await cluster.shows("Progressing", "AwaitingPromotion");
@@ -107,7 +104,6 @@ scenario("settings roll one member at a time with no canary, and a bad one is ro
   const rolled = cluster.runs;
   await rollOut(cluster, () => cluster.request("restart", "now"));
   expect(cluster.runs.filter(([, uid]) => rolled.some(([, old]) => old === uid))).toEqual([]);
-  s.note(GAP, workload.longestGapMs);
 
   const { runs } = cluster;
   await cluster.kubectl(["annotate", "etcd", "demo", "etcd.quorate.dev/restart-"]);
@@ -132,7 +128,6 @@ scenario("a new storage class goes by replacement", async (s) => {
     "fast",
   ]);
   await workload.expectNothingLost();
-  s.note(GAP, workload.longestGapMs);
 });
 
 scenario("a single member takes a new version, survives a bad option, and moves to another node", async (s) => {

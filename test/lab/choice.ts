@@ -26,6 +26,8 @@ export async function kubernetesWithOperator(): Promise<Kubernetes> {
   requireKubernetes();
   const lab = process.argv.includes(USE_KUBECONFIG) ? undefined : await startLab();
   const inside = (command: string[]): string[] => lab?.inside(command) ?? command;
-  await withProgress("Installing the operator: kubectl apply -k deploy", () => installOperator(inside(["kubectl"])));
+  await withProgress("Installing the operator: kubectl apply -k deploy", () =>
+    installOperator(inside(["kubectl"]), lab && "800m"),
+  );
   return { lab, inside };
 }

@@ -8,7 +8,10 @@ export async function applyManifests(kubectl: string[]): Promise<void> {
 }
 
 /** Installs the operator as a user would, and waits until it runs. */
-export async function installOperator(kubectl: string[]): Promise<void> {
+export async function installOperator(kubectl: string[], cpu?: string): Promise<void> {
   await applyManifests(kubectl);
+  // Where dozens of members fill the CPU, its usual share would starve the one Pod that all scenarios wait for.
+  if (cpu)
+    await run([...kubectl, "-n", "quorate-system", "set", "resources", "deployment/quorate", `--requests=cpu=${cpu}`]);
   await run([...kubectl, "-n", "quorate-system", "rollout", "status", "deployment/quorate", "--timeout=180s"]);
 }

@@ -15,8 +15,8 @@ scenarioAlone("D6: the API server is away for longer than the Lease and every ti
 
   const revive = await killAPIServer();
   s.finally(revive);
-  // At ten writes a second, this is how long it stays away.
-  await workload.wrote(10 * Number(process.env.QUORATE_OUTAGE_SECONDS ?? 18));
+  // At two and a half writes a second, this is how long it stays away.
+  await workload.wrote(2.5 * Number(process.env.QUORATE_OUTAGE_SECONDS ?? 18));
   expect([await ask("/healthz"), await ask("/readyz")]).toEqual([200, 503]);
   await revive();
   await until("the operator is ready again", async () => (await ask("/readyz")) === 200);

@@ -54,7 +54,7 @@ export async function exampleRollout(s: Scenario, meanwhile: () => Promise<unkno
   const cluster = await s.handle("rolling");
   await cluster.kubectl(["apply", "-f", "deploy/examples/rollout-before.yaml"]);
   expect((await cluster.ready()).version).toBe("3.5.6");
-  const workload = await s.workload(cluster);
+  const workload = await s.workload(cluster, 100);
   const apply = () => cluster.kubectl(["apply", "-f", "deploy/examples/rollout-after.yaml"]);
   await s.timed(
     "the example rollout, with its 35 s of delays",

@@ -31,8 +31,8 @@ export class Scenario {
     return cluster;
   }
 
-  async workload(cluster: TestCluster) {
-    const workload = new Workload(await cluster.endpoint());
+  async workload(cluster: TestCluster, everyMs?: number) {
+    const workload = new Workload(await cluster.endpoint(), everyMs);
     this.finally(() => workload.stop());
     await workload.wrote();
     return workload;

@@ -5,7 +5,8 @@ import type { Endpoint } from "../../../src/etcd/endpoint.js";
 import { until } from "../../lab/until.js";
 
 const RANGE = { key: Buffer.from("written/"), range_end: Buffer.from("written0") };
-const EVERY_MS = 100;
+/** Writes cost every member CPU for as long as a scenario lasts, so only one that measures gaps writes more often. */
+const EVERY_MS = 400;
 const within = (ms: number) => ({ deadline: Date.now() + ms });
 
 /** A steady writer and a watcher, both through the client Service. */
@@ -19,7 +20,10 @@ export class Workload {
   private endWatch = () => {};
 
   /** A client whose Secret has changed sets `endpoint` anew, and uses it from its next connection. */
-  constructor(public endpoint: Endpoint) {
+  constructor(
+    public endpoint: Endpoint,
+    private readonly everyMs = EVERY_MS,
+  ) {
     this.loops = [this.write(), this.watch()];
   }
 
@@ -36,7 +40,7 @@ export class Workload {
         client.close();
         client = connect(this.endpoint);
       }
-      await pause(EVERY_MS);
+      await pause(this.everyMs);
     }
     client.close();
   }
@@ -68,7 +72,7 @@ export class Workload {
     }
   }
 
-  async wrote(count = 5) {
+  async wrote(count = 2) {
     const goal = this.acknowledged.size + count;
     await until("writes are acknowledged", () => this.acknowledged.size >= goal);
   }
