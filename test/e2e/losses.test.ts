@@ -67,7 +67,7 @@ scenario("L2: with its only volume emptied, a cluster says DataLost and founds n
   await wipe(cluster, "demo-0");
   await s.timed(
     CAUSE,
-    cluster.shows("Available", "DataLost", /to start empty, delete the cluster's claims and the ConfigMap/),
+    cluster.shows("Available", "DataLost", /or else empty, delete the cluster's claims and the ConfigMap/),
   );
   await cluster.kubectl(["delete", "pvc/demo-0", "pod/demo-0"]);
   await cluster.reaches("has no member", ({ members }) => members.every(({ node }) => !node));

@@ -55,8 +55,12 @@ scenario("D1: members are defragmented when it pays, and NOSPACE heals", async (
   await cluster.ready();
   await workload.wrote();
 
-  await fill(cluster, (n) => `kept/${n}`);
-  await cluster.has("Ready", "AlarmRaised", /its quota is 24 MiB. Raise the quota/);
+  // Defragmenting frees a little each time, until live keys are all that is left.
+  let kept = 0;
+  await until("status says to raise the quota", async () => {
+    if (cluster.status.reason === "ClusterReady") await fill(cluster, () => `kept/${kept++}`);
+    return /its quota is 24 MiB. Raise the quota/.test(conditionIn(cluster.status, "Ready").message);
+  });
   expect(cluster.runs).toEqual(runs);
   await cluster.patch({ maintenance: { quota: "64Mi" } });
   await cluster.ready();

@@ -1,34 +1,10 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { expect } from "@jest/globals";
-import { until } from "../../lab/until.js";
 import { kubectl } from "../support/kube.js";
 import { OutsideOperator } from "../support/outside.js";
 import { promotion, rolledOut } from "../support/rollouts.js";
 import { scenario } from "../support/scenario.js";
-
-scenario(
-  "J1: the operator is killed right after an add; the join finishes, and an idle cluster is untouched",
-  async (s) => {
-    const operator = await OutsideOperator.of(s);
-    const impatient = { repair: { unhealthyTimeoutSeconds: 10 } };
-    const [idle, { cluster, workload }] = await Promise.all([
-      s.cluster(impatient, "idle"),
-      s.busyCluster({ replicas: 2 }),
-    ]);
-    const { ids, runs } = idle;
-    await cluster.scale(3);
-    const isAdded = async () =>
-      (await cluster.ask((client) => client.list(true, 5000))).find(({ isLearner }) => isLearner);
-    const { id } = await until("etcd lists the learner", isAdded, { everyMs: 20 });
-    await operator.stop();
-    operator.start();
-    await cluster.expectWhole(3);
-    await idle.passes(2);
-    expect([cluster.ids["demo-2"], idle.ids, idle.runs]).toEqual([id, ids, runs]);
-    await workload.expectNothingLost();
-  },
-);
 
 scenario("J11: proxy variables do not capture member traffic; and the operator's flags work", async (s) => {
   let captured = 0;

@@ -31,7 +31,10 @@ async function catalog(busybox: string): Promise<{ preloaded: Image[]; served: I
   }
   const real: Layer = { "/etcd": { copy: join(home, "etcd") } };
   const crashing: Layer = { [ETCD]: { script: '#!/bin/sh\n/etcd "$@" &\nsleep 20\necho "panic: worn out"\nexit 2\n' } };
+  // conda-forge's build needs no library, but it does need the loader.
+  const loader = /\/\S*\/ld-linux\S+/.exec(await run(["ldd", process.execPath]))?.[0] ?? "";
   const apiServer: Layer = {
+    [loader]: { copy: loader },
     "/usr/local/bin/kube-apiserver": { copy: join(await installKubernetes(), "kube-apiserver") },
   };
   const served: Image[] = [
