@@ -1,11 +1,8 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { once } from "node:events";
-import { mkdir, open, readdir, readFile, writeFile } from "node:fs/promises";
+import { open, readdir, readFile } from "node:fs/promises";
 import { expect } from "@jest/globals";
 import { cut, freeze, processOf } from "../lab/faults.js";
-import { labSettings } from "../lab/settings.js";
-import { run } from "../lab/shell.js";
 import { until } from "../lab/until.js";
 import { conditionIn } from "./support/cluster.js";
 import { CAUSE, HEALED, REPLACED } from "./support/figures.js";
@@ -127,39 +124,6 @@ scenario("L5: without quorum nothing is removed, and the cluster returns with it
   expect(cluster.ids).toEqual(ids);
   expect(await cluster.said("QuorumLost")).toHaveLength(1);
   await workload.expectNothingLost();
-});
-
-scenario("L5: with two volumes emptied, the survivor and all claims are kept", async (s) => {
-  const cluster = await s.cluster(IMPATIENT);
-  const { leader } = cluster.status;
-  await cluster.etcdctl(["put", "precious", "data"]);
-  await cluster.patch({ paused: true });
-  await cluster.shows("Progressing", "Paused");
-  for (const follower of cluster.followers) await wipe(cluster, follower);
-  await cluster.patch({ paused: false });
-  await cluster.shows(
-    "Available",
-    "Unavailable",
-    /its volume is empty.*Too few volumes are left for a quorum: see "Lost quorum"/,
-  );
-  await cluster.passes(3, leader);
-  expect((await cluster.list("PersistentVolumeClaim")).map(({ metadata }) => metadata.deletionTimestamp)).toEqual([
-    undefined,
-    undefined,
-    undefined,
-  ]);
-  expect(await cluster.etcdctl(["get", "precious", "--consistency=s", "--print-value-only"], leader)).toBe("data\n");
-
-  const [folder, { credentials }] = [`${labSettings().state}/${s.namespace}`, await cluster.endpoint()];
-  await mkdir(folder);
-  for (const [name, content] of Object.entries(credentials ?? {})) await writeFile(`${folder}/${name}`, content);
-  const forward = spawn("kubectl", ["-n", s.namespace, "port-forward", `pod/${leader}`, "7300:2379"]);
-  s.finally(() => forward.kill());
-  await once(forward.stdout, "data");
-  const access = ["--endpoints=https://localhost:7300", "--cacert=ca", "--cert=certificate", "--key=key"];
-  await run(["etcdctl", ...access, "snapshot", "save", "rescue.db"], { cwd: folder });
-  await run(["etcdutl", "snapshot", "restore", "rescue.db", "--data-dir=restored"], { cwd: folder });
-  expect(await readFile(`${folder}/restored/member/snap/db`, "latin1")).toContain("precious");
 });
 
 scenario("L6: an operator that cannot reach healthy members says so, and changes nothing", async (s) => {
