@@ -74,6 +74,8 @@ async function onOtherPlatform(): Promise<void> {
     // The scenarios' operators borrow the shipped rights. The shipped Deployment must not run.
     await applyManifests(inside(["kubectl"]));
     await run(inside(["kubectl", "-n", "quorate-system", "delete", "deployment", "quorate", "--cascade=foreground"]));
+    // One wait here can span dozens of starts of the operator.
+    process.env.QUORATE_PATIENCE ??= "1000";
     await jest(["outside"], sideBySide(), inside);
   } finally {
     await lab.stop();
