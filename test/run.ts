@@ -52,7 +52,8 @@ async function jest(projects: string[], args: string[] = [], wrap: Wrap = (comma
   }
 }
 
-const sideBySide = (): string[] => [...ONE_BY_ONE, `--maxConcurrency=${Number(options["side-by-side"])}`];
+const WIDTH = Number(options["side-by-side"]);
+const sideBySide = (width = WIDTH): string[] => [...ONE_BY_ONE, `--maxConcurrency=${width}`];
 
 async function onLab(work: (inside: Wrap) => Promise<unknown>): Promise<void> {
   const { lab, inside } = await kubernetesWithOperator();
@@ -76,7 +77,7 @@ async function onOtherPlatform(): Promise<void> {
     await run(inside(["kubectl", "-n", "quorate-system", "delete", "deployment", "quorate", "--cascade=foreground"]));
     // One wait here can span dozens of starts of the operator.
     process.env.QUORATE_PATIENCE ??= "1000";
-    await jest(["outside"], sideBySide(), inside);
+    await jest(["outside"], sideBySide(Math.min(WIDTH, 4)), inside);
   } finally {
     await lab.stop();
   }

@@ -58,6 +58,8 @@ export class OutsideOperator {
     this.child = spawn(program, [`--namespaces=${this.namespace}`, `--cluster-domain=${DOMAIN}`, ...args], {
       env: { ...process.env, ...env, KUBECONFIG: `${this.files}.kubeconfig` },
       stdio: ["ignore", log, log],
+      // Linux shares the CPU out by session, and in jest's each start would wait for all the others.
+      detached: true,
     });
   }
 
