@@ -9,7 +9,6 @@ import { named } from "../kube/store.js";
 import { digest } from "../model/digest.js";
 import { isAsOrdered, isLeafGood, textsOf } from "../observe/secrets.js";
 import { KEYRING_KEY } from "../observe/trust.js";
-import { createAuthority, issueLeaf } from "../pki/certificates.js";
 import { keptMetadata } from "../resources/metadata.js";
 import { KEYS, type LeafOrder, type SecretOrder } from "../resources/secret.js";
 import { createOwn, type Context } from "./context.js";
@@ -33,6 +32,7 @@ async function leafFor(context: Context, order: SecretOrder, leaf: LeafOrder): P
   if (keyring && isLeafGood(secret, leaf, keyring, observation.now) && (!signer || isAsOrdered(secret, order)))
     return {};
   if (!signer) throw new KubeError(0, "NoAuthority", "no CA that the members trust can sign it; see CertificatesReady");
+  const { issueLeaf } = await import("../pki/certificates.js");
   const { certificate, key } = await issueLeaf(signer, leaf.commonName, leaf.hosts);
   return { [keys.certificate]: certificate, [keys.key]: key };
 }
@@ -66,6 +66,7 @@ export async function writeSecret(context: Context, name: string): Promise<void>
     await put(context, { metadata }, { [KEYRING_KEY]: JSON.stringify(vault.trust?.next) });
     return;
   }
+  const { createAuthority } = await import("../pki/certificates.js");
   const { certificate, key } = await createAuthority(name);
   await put(
     context,

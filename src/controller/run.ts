@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { hostname } from "node:os";
-import { KubeConfig } from "@kubernetes/client-node";
 import { pino } from "pino";
 import { KubeApi } from "../kube/api.js";
 import { Election } from "../kube/election.js";
 import { wordsOf } from "../kube/errors.js";
+import { findLogin } from "../kube/login.js";
 import { Transport } from "../kube/transport.js";
 import { Controller } from "./controller.js";
 import type { Options } from "./options.js";
@@ -15,10 +15,9 @@ import { serve } from "./server.js";
 export async function run(options: Options, stop: AbortSignal): Promise<void> {
   if (stop.aborted) return;
   const log = pino({ level: options.logLevel, base: undefined, timestamp: pino.stdTimeFunctions.isoTime });
-  const config = new KubeConfig();
-  config.loadFromDefault();
-  const api = new KubeApi(new Transport(config));
-  const ownNamespace = config.getContextObject(config.getCurrentContext())?.namespace ?? "default";
+  const login = await findLogin();
+  const api = new KubeApi(new Transport(login));
+  const ownNamespace = login.namespace;
 
   const election = options.leaderElect
     ? new Election(api, {
@@ -30,7 +29,7 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
     : undefined;
   const isLeading = (): boolean => !stop.aborted && (election?.isLeading ?? true);
 
-  log.info({ server: config.getCurrentCluster()?.server, namespaces: options.namespaces }, "Starting");
+  log.info({ server: login.server, namespaces: options.namespaces }, "Starting");
   api.mayWrite = isLeading;
   const controller = new Controller(api, { ...options, ownNamespace }, isLeading, log);
   if (options.httpPort) {

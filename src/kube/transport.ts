@@ -1,8 +1,8 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { text } from "node:stream/consumers";
-import type { KubeConfig } from "@kubernetes/client-node";
 import { KubeError, wordsOf } from "./errors.js";
+import type { Login } from "./login.js";
 
 export interface Call {
   method: string;
@@ -15,14 +15,11 @@ export interface Call {
 
 const DEADLINE_MS = 15_000;
 
-/**
- * HTTP to the API server. The client library supplies the address and the credentials; its own calls open a
- * connection each and have no deadline.
- */
+/** HTTP to the API server. The client library's own calls open a connection each, and have no deadline. */
 export class Transport {
   private readonly agent = new https.Agent({ keepAlive: true, maxFreeSockets: 16, timeout: 30_000 });
 
-  constructor(private readonly config: KubeConfig) {}
+  constructor(private readonly login: Login) {}
 
   /** The response, once its status says that it is good. */
   async open(call: Call): Promise<IncomingMessage> {
@@ -46,8 +43,7 @@ export class Transport {
     contentType = "application/json",
     signal,
   }: Call): Promise<IncomingMessage> {
-    const cluster = this.config.getCurrentCluster();
-    const url = new URL(`${cluster?.server.replace(/\/$/, "")}${path}?${new URLSearchParams(query).toString()}`);
+    const url = new URL(`${this.login.server.replace(/\/$/, "")}${path}?${new URLSearchParams(query).toString()}`);
     const payload = body === undefined ? "" : JSON.stringify(body);
     const headers = {
       "User-Agent": "quorate",
@@ -55,8 +51,8 @@ export class Transport {
       "Content-Length": Buffer.byteLength(payload),
     };
     const options: https.RequestOptions = { method, headers, signal: signal ?? AbortSignal.timeout(DEADLINE_MS) };
-    await this.config.applyToHTTPSOptions(options);
-    const isDirectTLS = url.protocol === "https:" && !cluster?.proxyUrl;
+    await this.login.sign(options);
+    const isDirectTLS = url.protocol === "https:" && !this.login.isProxied;
     return new Promise((resolve, reject) => {
       const request = (url.protocol === "https:" ? https : http).request(
         url,

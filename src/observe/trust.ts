@@ -8,7 +8,7 @@ import { livePod } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { isOut } from "../model/roster.js";
 import { trustedBy, type Certificates } from "../model/security.js";
-import { createKeys } from "../pki/certificates.js";
+import { createKeys } from "../pki/keys.js";
 import { advance, Keyring, REALMS, stageOf, type Realm, type RealmName, type Situation } from "../pki/keyring.js";
 import { certificatesIn, idOf, readingOf } from "../pki/reading.js";
 import { TOKEN_KEY } from "../resources/flags.js";

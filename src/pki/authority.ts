@@ -1,12 +1,13 @@
 /** Checks a CA before anything is signed with it. */
 import { createPrivateKey, X509Certificate } from "node:crypto";
-import * as x509 from "@peculiar/x509";
-import { algorithmOf, type KeyPair } from "./certificates.js";
+import type { KeyPair } from "./certificates.js";
+import { algorithmOf } from "./keys.js";
 import { certificatesIn, idOf, isSignedBy, readingOf } from "./reading.js";
 
 export type Checked = { authority: KeyPair; problem?: undefined } | { authority?: undefined; problem: string };
 
-const NAME_CONSTRAINTS = "2.5.29.30";
+/** The identifier 2.5.29.30, as it stands in a certificate. */
+const NAME_CONSTRAINTS = Buffer.from("0603551d1e", "hex");
 const SERVER_AND_CLIENT = ["1.3.6.1.5.5.7.3.1", "1.3.6.1.5.5.7.3.2"];
 const MAX_CHAIN = 8;
 
@@ -31,12 +32,12 @@ function keyProblem(certificate: X509Certificate, key: string): string | undefin
 }
 
 function purposeProblem(pem: string): string | undefined {
-  if (!new X509Certificate(pem).ca) return "its tls.crt is not a CA: it needs CA:TRUE and the usage keyCertSign";
-  const certificate = new x509.X509Certificate(pem);
-  const usages = certificate.getExtension(x509.ExtendedKeyUsageExtension)?.usages;
+  // Node.js calls the extended key usage `keyUsage`.
+  const { ca, keyUsage: usages, raw } = new X509Certificate(pem);
+  if (!ca) return "its tls.crt is not a CA: it needs CA:TRUE and the usage keyCertSign";
   if (usages && !SERVER_AND_CLIENT.every((usage) => usages.includes(usage)))
     return "its extended key usage must allow both server auth and client auth";
-  return certificate.getExtension(NAME_CONSTRAINTS)
+  return raw.includes(NAME_CONSTRAINTS)
     ? "it has name constraints, and members need short names and localhost"
     : undefined;
 }

@@ -1,7 +1,8 @@
-/** Makes keys and certificates. */
-import { createPrivateKey, generateKeyPairSync, randomBytes, webcrypto } from "node:crypto";
+/** Makes certificates. Its library is slow to load, so the operator imports this only when it has one to make. */
+import { createPrivateKey, randomBytes, webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
+import { algorithmOf, createKeys } from "./keys.js";
 
 /** Both in PEM. A CA's certificate may be followed by those that lead to its root. */
 export interface KeyPair {
@@ -19,19 +20,6 @@ const HOUR_MS = 3_600_000;
 /** Backdated, since clocks differ. */
 const forDays = (days: number): Validity => ({ from: Date.now() - HOUR_MS, to: Date.now() + days * 24 * HOUR_MS });
 
-const ALGORITHMS: Record<string, { name: string; namedCurve?: string; hash?: string }> = {
-  rsa: { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" },
-  prime256v1: { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" },
-  secp384r1: { name: "ECDSA", namedCurve: "P-384", hash: "SHA-384" },
-  secp521r1: { name: "ECDSA", namedCurve: "P-521", hash: "SHA-512" },
-  ed25519: { name: "Ed25519" },
-};
-
-export function algorithmOf(key: string): (typeof ALGORITHMS)[string] | undefined {
-  const { asymmetricKeyType = "", asymmetricKeyDetails } = createPrivateKey(key);
-  return ALGORITHMS[asymmetricKeyDetails?.namedCurve ?? asymmetricKeyType];
-}
-
 type Signing = Pick<x509.X509CertificateCreateWithKeyParams, "signingKey" | "signingAlgorithm">;
 x509.cryptoProvider.set(webcrypto as Parameters<typeof x509.cryptoProvider.set>[1]);
 
@@ -40,14 +28,6 @@ async function signingWith(key: string): Promise<Signing> {
   const der = createPrivateKey(key).export({ type: "pkcs8", format: "der" });
   const signingKey = await webcrypto.subtle.importKey("pkcs8", der, signingAlgorithm, false, ["sign"]);
   return { signingAlgorithm, signingKey };
-}
-
-export function createKeys(): { publicKey: string; privateKey: string } {
-  return generateKeyPairSync("ec", {
-    namedCurve: "P-256",
-    publicKeyEncoding: { type: "spki", format: "pem" },
-    privateKeyEncoding: { type: "pkcs8", format: "pem" },
-  });
 }
 
 /** Tools derive a CA's key identifier in different ways, and a chain is built only where the two are equal. */
