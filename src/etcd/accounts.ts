@@ -1,8 +1,8 @@
 /** etcd's users and roles. A user is quorate's exactly if the role `quorate:<user>` exists, so it is made first and deleted last. */
 import { randomBytes } from "node:crypto";
-import type { AuthClient } from "etcd3";
 import { z } from "zod";
-import { call, CHANGE_MS } from "./call.js";
+import type { Channel } from "./channel.js";
+import { CHANGE_MS } from "./methods.js";
 
 export interface Account {
   name: string;
@@ -13,8 +13,9 @@ export interface Account {
 
 const MARK = "quorate:";
 const ACCESS = { Read: "Read", Write: "Write", ReadWrite: "Readwrite" } as const;
-const names = z.array(z.string());
-const Granted = z.array(z.object({ key: z.instanceof(Buffer), range_end: z.instanceof(Buffer) }));
+const Users = z.object({ users: z.array(z.string()) });
+const Roles = z.object({ roles: z.array(z.string()) });
+const Role = z.object({ perm: z.array(z.object({ key: z.instanceof(Buffer), range_end: z.instanceof(Buffer) })) });
 
 /** No byte of UTF-8 is 255, so the last can always be raised. */
 function rangeOf(prefix: string): { key: Buffer; range_end: Buffer } {
@@ -24,7 +25,7 @@ function rangeOf(prefix: string): { key: Buffer; range_end: Buffer } {
 }
 
 export class Accounts {
-  constructor(private readonly auth: AuthClient) {}
+  constructor(private readonly channel: Channel) {}
 
   /**
    * Makes quorate's users exactly these, but for those to `keep` as they are, and turns authentication on.
@@ -37,55 +38,52 @@ export class Accounts {
       if (!keep.includes(name) && !accounts.some((account) => account.name === name)) await this.delete(name, users);
     }
     for (const account of accounts.filter(({ name }) => !taken.includes(name))) {
-      if (!ours.includes(account.name)) await this.ask((auth, o) => auth.roleAdd({ name: MARK + account.name }, o));
+      if (!ours.includes(account.name)) await this.ask("RoleAdd", { name: MARK + account.name });
       await this.grant(account);
       await this.enrol(account, users.includes(account.name));
     }
-    await this.ask((auth, options) => auth.authEnable(options));
+    await this.ask("AuthEnable");
     return taken;
   }
 
   /** Turns authentication off, and deletes quorate's users. */
   async withdraw(): Promise<void> {
-    await this.ask((auth, options) => auth.authDisable(options));
+    await this.ask("AuthDisable");
     const { users, ours } = await this.list();
     for (const name of ours) await this.delete(name, users);
   }
 
-  private ask<T>(send: (auth: AuthClient, options: { deadline: number }) => Promise<T>): Promise<T> {
-    return call(CHANGE_MS, (options) => send(this.auth, options));
+  private ask(method: string, request: object = {}): Promise<unknown> {
+    return this.channel.call(`Auth/${method}`, request, CHANGE_MS);
   }
 
   private async list(): Promise<{ users: string[]; ours: string[] }> {
-    const users = names.parse((await this.ask((auth, options) => auth.userList(options))).users);
-    const roles = names.parse((await this.ask((auth, options) => auth.roleList(options))).roles);
+    const { users } = Users.parse(await this.ask("UserList"));
+    const { roles } = Roles.parse(await this.ask("RoleList"));
     return { users, ours: roles.filter((role) => role.startsWith(MARK)).map((role) => role.slice(MARK.length)) };
   }
 
   private async delete(name: string, users: string[]): Promise<void> {
-    if (users.includes(name)) await this.ask((auth, options) => auth.userDelete({ name }, options));
-    await this.ask((auth, options) => auth.roleDelete({ role: MARK + name }, options));
+    if (users.includes(name)) await this.ask("UserDelete", { name });
+    await this.ask("RoleDelete", { role: MARK + name });
   }
 
   /** A right that stays is never taken away, not even for a moment. */
   private async grant({ name, permissions }: Account): Promise<void> {
     const role = MARK + name;
     const wanted = permissions.map(({ prefix, access }) => ({ ...rangeOf(prefix), permType: ACCESS[access] }));
-    for (const perm of wanted)
-      await this.ask((auth, options) => auth.roleGrantPermission({ name: role, perm }, options));
-    const granted = Granted.parse((await this.ask((auth, options) => auth.roleGet({ role }, options))).perm);
+    for (const perm of wanted) await this.ask("RoleGrantPermission", { name: role, perm });
+    const { perm: granted } = Role.parse(await this.ask("RoleGet", { role }));
     for (const { key, range_end } of granted) {
       if (wanted.some((each) => each.key.equals(key) && each.range_end.equals(range_end))) continue;
-      await this.ask((auth, options) => auth.roleRevokePermission({ role, key, range_end }, options));
+      await this.ask("RoleRevokePermission", { role, key, range_end });
     }
   }
 
   private async enrol({ name, password = randomBytes(24).toString("hex") }: Account, exists: boolean): Promise<void> {
-    await this.ask((auth, options) =>
-      exists ? auth.userChangePassword({ name, password }, options) : auth.userAdd({ name, password }, options),
-    );
+    await this.ask(exists ? "UserChangePassword" : "UserAdd", { name, password });
     // etcd knows the role root without being told of it.
     const role = name === "root" ? name : MARK + name;
-    await this.ask((auth, options) => auth.userGrantRole({ user: name, role }, options));
+    await this.ask("UserGrantRole", { user: name, role });
   }
 }

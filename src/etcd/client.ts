@@ -1,15 +1,12 @@
-import { randomUUID } from "node:crypto";
-import { noop } from "cockatiel";
-import { Etcd3 } from "etcd3";
 import { z } from "zod";
 import type { Answer, Entry } from "../model/facts.js";
-import { authorityOf, type Endpoint } from "./endpoint.js";
 import { Accounts } from "./accounts.js";
-import { call, CHANGE_MS } from "./call.js";
-import { asRoot } from "./token.js";
+import { Channel } from "./channel.js";
+import type { Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
+import { CHANGE_MS } from "./methods.js";
 
-/** IDs have 64 bits, so they are never numbers. etcd3 has them in decimal, and people read hexadecimal. */
+/** IDs have 64 bits, so they are never numbers. They arrive in decimal, and people read hexadecimal. */
 const toHex = (decimal: string): string => BigInt(decimal).toString(16);
 const toDecimal = (hex: string): string => BigInt(`0x${hex}`).toString();
 
@@ -51,46 +48,16 @@ function alarmsIn(errors: string[]): Answer["alarms"] {
   });
 }
 
-class Connection extends Etcd3 {
-  /** etcd3's own `maintenance.hashKV` calls a method that its gRPC client does not have. */
-  hashKV(revision: number, options: { deadline: number }): Promise<unknown> {
-    return this.pool.exec("Maintenance", "HashKV", { revision }, options);
-  }
-}
-
-export function connect(endpoint: Endpoint): Connection {
-  const { credentials, name, ports } = endpoint;
-  const grpcOptions = {
-    "grpc.enable_http_proxy": 0,
-    "grpc.enable_channelz": 0,
-    // gRPC shares connections between clients with equal options, and a new client must not inherit a dead one.
-    "quorate.client": randomUUID(),
-    ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
-  };
-  return new Connection({
-    hosts: authorityOf(endpoint, ports.client),
-    credentials: credentials && {
-      rootCertificate: Buffer.from(credentials.ca),
-      certChain: Buffer.from(credentials.certificate),
-      privateKey: Buffer.from(credentials.key),
-    },
-    // By default etcd3 would send a membership call again, blindly.
-    faultHandling: { global: noop, host: () => noop },
-    grpcOptions,
-    defaultCallOptions: credentials?.tokenKey ? { credentials: asRoot(credentials.tokenKey) } : undefined,
-  });
-}
-
 /** Talks to exactly one member. Every call has a deadline, and none is retried. */
 export class MemberClient {
-  private readonly etcd: Connection;
+  private readonly channel: Channel;
 
   constructor(readonly endpoint: Endpoint) {
-    this.etcd = connect(endpoint);
+    this.channel = new Channel(endpoint);
   }
 
   async status(ms: number): Promise<MemberStatus> {
-    const reply = StatusReply.parse(await call(ms, (options) => this.etcd.maintenance.status(options)));
+    const reply = StatusReply.parse(await this.channel.call("Maintenance/Status", {}, ms));
     return {
       kind: "Answer",
       clusterID: reply.header.cluster_id,
@@ -107,73 +74,72 @@ export class MemberClient {
   }
 
   async list(linearizable: boolean, ms: number): Promise<Entry[]> {
-    const reply = ListReply.parse(await call(ms, (options) => this.etcd.cluster.memberList({ linearizable }, options)));
+    const reply = ListReply.parse(await this.channel.call("Cluster/MemberList", { linearizable }, ms));
     return reply.members.map(({ ID, ...rest }) => ({ id: ID, ...rest }));
   }
 
   async addLearner(peerURL: string): Promise<void> {
-    await call(CHANGE_MS, (options) => this.etcd.cluster.memberAdd({ peerURLs: [peerURL], isLearner: true }, options));
+    await this.channel.call("Cluster/MemberAdd", { peerURLs: [peerURL], isLearner: true }, CHANGE_MS);
   }
 
   async promote(member: string): Promise<void> {
-    await call(CHANGE_MS, (options) => this.etcd.cluster.memberPromote({ ID: toDecimal(member) }, options));
+    await this.channel.call("Cluster/MemberPromote", { ID: toDecimal(member) }, CHANGE_MS);
   }
 
   async updatePeerURL(member: string, peerURL: string): Promise<void> {
-    await call(CHANGE_MS, (options) =>
-      this.etcd.cluster.memberUpdate({ ID: toDecimal(member), peerURLs: [peerURL] }, options),
-    );
+    await this.channel.call("Cluster/MemberUpdate", { ID: toDecimal(member), peerURLs: [peerURL] }, CHANGE_MS);
   }
 
   async remove(member: string): Promise<void> {
-    await call(CHANGE_MS, (options) => this.etcd.cluster.memberRemove({ ID: toDecimal(member) }, options));
+    await this.channel.call("Cluster/MemberRemove", { ID: toDecimal(member) }, CHANGE_MS);
   }
 
   async moveLeader(to: string): Promise<void> {
-    await call(CHANGE_MS, (options) => this.etcd.maintenance.moveLeader({ targetID: toDecimal(to) }, options));
+    await this.channel.call("Maintenance/MoveLeader", { targetID: toDecimal(to) }, CHANGE_MS);
   }
 
   /** Revision 0 is whichever the member is at. */
   async hash(revision: number): Promise<Hash> {
-    const reply = HashReply.parse(await call(HASH_MS, (options) => this.etcd.hashKV(revision, options)));
+    const reply = HashReply.parse(await this.channel.call("Maintenance/HashKV", { revision }, HASH_MS));
     return { hash: reply.hash, revision: revision || reply.header.revision, compactRevision: reply.compact_revision };
   }
 
   async compact(revision: number): Promise<void> {
-    await call(SLOW_MS, (options) => this.etcd.kv.compact({ revision, physical: true }, options));
+    await this.channel.call("KV/Compact", { revision, physical: true }, SLOW_MS);
   }
 
   async defragment(): Promise<void> {
-    await call(SLOW_MS, (options) => this.etcd.maintenance.defragment(options));
+    await this.channel.call("Maintenance/Defragment", {}, SLOW_MS);
   }
 
   async clearAlarm(member: string, alarm: "NOSPACE" | "CORRUPT"): Promise<void> {
     const request = { action: "Deactivate", memberID: toDecimal(member), alarm: ALARMS[alarm] } as const;
-    await call(CHANGE_MS, (options) => this.etcd.maintenance.alarm(request, options));
+    await this.channel.call("Maintenance/Alarm", request, CHANGE_MS);
   }
 
   /** The whole database and its checksum. It is read no faster than it is taken. */
   async *snapshot(): AsyncGenerator<Buffer> {
     try {
-      const stream = (await this.etcd.maintenance.snapshot()) as unknown as AsyncIterable<unknown>;
-      for await (const message of stream) yield SnapshotReply.parse(message).blob;
+      for await (const message of this.channel.stream("Maintenance/Snapshot", {}))
+        yield SnapshotReply.parse(message).blob;
     } catch (error) {
       throw new EtcdError(`the snapshot from ${this.endpoint.name} broke off: ${new EtcdError(error).message}`);
     }
   }
 
   get accounts(): Accounts {
-    return new Accounts(this.etcd.auth);
+    return new Accounts(this.channel);
   }
 
   /** Enables a downgrade to that minor, or with none cancels it. */
   async downgrade(minor?: number): Promise<void> {
     const request =
       minor === undefined ? ({ action: "Cancel" } as const) : ({ action: "Enable", version: `3.${minor}.0` } as const);
-    await call(CHANGE_MS, (options) => this.etcd.maintenance.downgrade(request, options));
+    await this.channel.call("Maintenance/Downgrade", request, CHANGE_MS);
   }
 
+  /** A later call dials again. */
   close(): void {
-    this.etcd.close();
+    this.channel.close();
   }
 }

@@ -1,4 +1,6 @@
 import { isIPv6 } from "node:net";
+import { createSecureContext } from "node:tls";
+import { oncePerObject } from "../api/once.js";
 
 export interface Credentials {
   ca: string;
@@ -17,3 +19,8 @@ export interface Endpoint {
 }
 
 export const authorityOf = ({ ip }: Endpoint, port: number): string => `${isIPv6(ip) ? `[${ip}]` : ip}:${port}`;
+
+/** Parsing the keys costs more than a handshake. */
+export const secureContextOf = oncePerObject(({ ca, certificate, key }: Credentials) =>
+  createSecureContext({ ca, cert: certificate, key }),
+);

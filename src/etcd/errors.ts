@@ -30,12 +30,10 @@ export class EtcdError extends Error {
 
   constructor(cause: unknown) {
     const words = (cause instanceof Error ? cause.message : String(cause))
-      .replace(/^(\w*Error|\d+ [A-Z_]+): /, "")
-      // gRPC adds timings and times, which would change status on every pass.
-      .replace(/^(Deadline exceeded|The operation was aborted).*/s, "no answer in time")
-      .replace(/^No connection established\. Last error: (Error: )?/, "")
-      .replace(/( \(\d{4}-[^)]*\))?(\. Resolution note:.*)?\s*$/s, "")
-      .replace(/\b[0-9A-F]{12,}:error:/g, "");
+      .replace(/^The operation was aborted.*/s, "no answer in time")
+      // OpenSSL adds an address in memory, which would change status on every pass.
+      .replace(/\b[0-9A-F]{12,}:error:/g, "")
+      .trim();
     super(words === NO_USER ? `${words}; ${NO_USER_ADVICE}` : words, { cause });
     this.kind = KINDS.find(([pattern]) => pattern.test(words))?.[1] ?? "Other";
   }

@@ -6,7 +6,7 @@ import { z } from "zod";
 import type { LeaderReport, Signs } from "../model/facts.js";
 import { minorOf } from "../model/version.js";
 import { HASH_MS, type Hash } from "./client.js";
-import { authorityOf, type Credentials, type Endpoint } from "./endpoint.js";
+import { authorityOf, secureContextOf, type Credentials, type Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
 
 const READ_MS = 2000;
@@ -22,14 +22,14 @@ interface Request {
 /** With an agent of its own, no proxy variable applies. */
 async function get(endpoint: Endpoint, { port, path, credentials, body = "", ms = READ_MS }: Request): Promise<string> {
   const url = `${credentials ? "https" : "http"}://${authorityOf(endpoint, port)}${path}`;
-  const tls = credentials && {
-    ca: credentials.ca,
-    cert: credentials.certificate,
-    key: credentials.key,
-    servername: endpoint.name,
-  };
-  const options = { ...tls, agent: false, signal: AbortSignal.timeout(ms), headers: { "Content-Length": body.length } };
   try {
+    const tls = credentials && { secureContext: secureContextOf(credentials), servername: endpoint.name };
+    const options = {
+      ...tls,
+      agent: false,
+      signal: AbortSignal.timeout(ms),
+      headers: { "Content-Length": body.length },
+    };
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       (credentials ? https : http).request(url, options, resolve).on("error", reject).end(body);
     });
@@ -78,11 +78,6 @@ export async function readSigns(endpoint: Endpoint): Promise<Signs> {
   };
 }
 
-/** The cheapest question that a member's client port answers. */
-export function knock(endpoint: Endpoint, ms = READ_MS): Promise<string> {
-  return get(endpoint, { port: endpoint.ports.client, path: "/version", credentials: endpoint.credentials, ms });
-}
-
 const minor = z
   .string()
   .optional()
@@ -94,7 +89,12 @@ const Versions = z.object({ etcdserver: minor, etcdcluster: minor, storage: mino
  * The metrics page will not do: a member that got the cluster version in a snapshot leaves it out there.
  */
 export async function readVersions(endpoint: Endpoint): Promise<{ clusterMinor?: number; storageMinor?: number }> {
-  const { etcdserver, etcdcluster, storage } = Versions.parse(JSON.parse(await knock(endpoint)));
+  const reply = await get(endpoint, {
+    port: endpoint.ports.client,
+    path: "/version",
+    credentials: endpoint.credentials,
+  });
+  const { etcdserver, etcdcluster, storage } = Versions.parse(JSON.parse(reply));
   return { clusterMinor: etcdcluster, storageMinor: storage ?? etcdserver };
 }
 

@@ -12,10 +12,9 @@ const LOOK_EVERY_MS = 1000;
 
 /** The connection to one member. A member that hangs slows one pass down, and not each one after it. */
 class Link {
-  client: MemberClient;
+  readonly client: MemberClient;
   private lastHang?: Probe;
   private isProbing = false;
-  private hasAnswered = false;
   private lastLook: { at: number; signs?: Signs } = { at: 0 };
 
   constructor(readonly endpoint: Endpoint) {
@@ -40,17 +39,13 @@ class Link {
   private async run(): Promise<Probe> {
     this.isProbing = true;
     const start = Date.now();
-    const reply = await probe(this.client, !this.hasAnswered);
-    this.hasAnswered = reply.kind === "Answer";
+    const reply = await probe(this.client);
     const isWell = reply.kind === "Answer" && reply.isLinearizable;
     const result = isWell ? reply : { ...reply, ...(await this.signs()) };
     this.lastHang = !isWell && Date.now() - start > 4 * GRACE_MS ? result : undefined;
     this.isProbing = false;
-    // gRPC would wait ever longer before it dials again.
-    if (!this.hasAnswered) {
-      this.client.close();
-      this.client = new MemberClient(this.endpoint);
-    }
+    // The connection may be dead without anybody having said so.
+    if (reply.kind !== "Answer") this.client.close();
     return result;
   }
 }

@@ -1,7 +1,6 @@
 import type { Answer, Entry, Probe } from "../model/facts.js";
 import type { MemberClient } from "./client.js";
 import { EtcdError, isEtcdError } from "./errors.js";
-import { knock } from "./http.js";
 
 /** Longer than an election takes, so that one is not mistaken for a lost quorum. */
 const READ_MS = 3500;
@@ -33,16 +32,10 @@ async function ask(client: MemberClient): Promise<Answer> {
   return { ...(isDated ? await client.status(READ_MS) : status), isLinearizable: true, entries };
 }
 
-/**
- * Asks a member how it is. Whatever happens is a result.
- * gRPC never gives up on a connection that a hung member has accepted, so one that may hang gets a knock first.
- */
-export async function probe(client: MemberClient, mayHang = true): Promise<Probe> {
-  const knocked = mayHang ? knock(client.endpoint, READ_MS) : Promise.resolve();
-  return knocked
-    .then(() => ask(client))
-    .catch((error: unknown): Probe => {
-      const { kind, message } = error instanceof EtcdError ? error : new EtcdError(error);
-      return { kind: kind === "Refused" ? "Refusal" : "Silence", words: message };
-    });
+/** Asks a member how it is. Whatever happens is a result. */
+export function probe(client: MemberClient): Promise<Probe> {
+  return ask(client).catch((error: unknown): Probe => {
+    const { kind, message } = error instanceof EtcdError ? error : new EtcdError(error);
+    return { kind: kind === "Refused" ? "Refusal" : "Silence", words: message };
+  });
 }

@@ -1,22 +1,15 @@
 import { sign } from "node:crypto";
-import { credentials, Metadata, type CallCredentials } from "@grpc/grpc-js";
 
 const LIFE_SECONDS = 3600;
 const encode = (value: object): string => Buffer.from(JSON.stringify(value)).toString("base64url");
 
-/** etcd refuses a token from before the last change to any user, and only a write to its log tells when that was. */
-function rootToken(key: string): string {
+/**
+ * Makes a call root's. A login with a password would need a quorum, and write to etcd's log each time.
+ * etcd refuses a token from before the last change to any user, and only a write to its log tells when that was.
+ */
+export function rootToken(key: string): string {
   const exp = Math.floor(Date.now() / 1000) + LIFE_SECONDS;
   const claims = { username: "root", revision: Number.MAX_SAFE_INTEGER, exp };
   const body = `${encode({ alg: "ES256", typ: "JWT" })}.${encode(claims)}`;
   return `${body}.${sign("sha256", Buffer.from(body), { key, dsaEncoding: "ieee-p1363" }).toString("base64url")}`;
-}
-
-/** Makes every call as root. A login with a password would need a quorum, and write to etcd's log each time. */
-export function asRoot(tokenKey: string): CallCredentials {
-  return credentials.createFromMetadataGenerator((_, done) => {
-    const metadata = new Metadata();
-    metadata.set("token", rootToken(tokenKey));
-    done(null, metadata);
-  });
 }

@@ -1,4 +1,5 @@
 import { ANNOTATIONS, clientName, PORTS, serviceHost } from "../api/names.js";
+import { oncePerObject } from "../api/once.js";
 import type { Credentials, Endpoint } from "../etcd/endpoint.js";
 import { readReport, readVersions } from "../etcd/http.js";
 import type { Links } from "../etcd/links.js";
@@ -18,11 +19,12 @@ export function credentialsIn(secret: KubeObject | undefined, keys: typeof KEYS.
   return ca && certificate && key ? { ca, certificate, key } : undefined;
 }
 
+const clientCredentialsIn = oncePerObject((secret: KubeObject) => credentialsIn(secret, KEYS.client));
+
 function probeAll({ cluster, pods }: KubeFacts, secrets: KubeObject[], links: Links): Promise<Facts["probes"]> {
   const running = pods.filter(({ ip, ended }) => ip && !ended);
-  const credentials = hasTLS(cluster)
-    ? credentialsIn(named(secrets, clientName(cluster.name)), KEYS.client)
-    : undefined;
+  const secret = hasTLS(cluster) ? named(secrets, clientName(cluster.name)) : undefined;
+  const credentials = secret && clientCredentialsIn(secret);
   if (hasTLS(cluster) && !credentials) {
     const refusal: Probe = { kind: "Refusal", words: `the Secret ${clientName(cluster.name)} holds no certificate` };
     return Promise.resolve(Object.fromEntries(running.map(({ name }) => [name, refusal])));

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
-import { connect } from "../../src/etcd/client.js";
+import { connect } from "../etcd-client.js";
 import { readPeerHash, readReport, readVersions } from "../../src/etcd/http.js";
 import { probe } from "../../src/etcd/probe.js";
 import { lastWords, NO_PEER_ANSWERED } from "../../src/model/last-words.js";

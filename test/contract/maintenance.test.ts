@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
-import { connect } from "../../src/etcd/client.js";
+import { connect } from "../etcd-client.js";
 import { comparableHashes } from "../../src/etcd/hashes.js";
 import { readPeerHash } from "../../src/etcd/http.js";
-import { createKeys } from "../../src/pki/certificates.js";
+import { createKeys } from "../../src/pki/keys.js";
 import { until } from "../lab/until.js";
 import { ETCD_MINORS } from "../lab/versions.js";
 import { withProcesses } from "./processes.js";

@@ -1,7 +1,7 @@
 /** Holds the simulator's model to real etcd: the same random membership calls must get the same answers. */
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { connect } from "../../src/etcd/client.js";
+import { connect } from "../etcd-client.js";
 import { readReport } from "../../src/etcd/http.js";
 import { until } from "../lab/until.js";
 import { ETCD_MINORS } from "../lab/versions.js";

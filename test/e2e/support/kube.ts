@@ -1,5 +1,5 @@
-import { KubeConfig } from "@kubernetes/client-node";
 import { KubeApi } from "../../../src/kube/api.js";
+import { findLogin } from "../../../src/kube/login.js";
 import { Transport } from "../../../src/kube/transport.js";
 import { run } from "../../lab/shell.js";
 
@@ -7,11 +7,8 @@ if (!process.env.QUORATE_LAB && !process.env.QUORATE_USE_KUBECONFIG) {
   throw new Error('These tests never use the current context by themselves: run "npm test".');
 }
 
-const config = new KubeConfig();
-config.loadFromDefault();
-
 /** For looking. What a user would do goes through kubectl. */
-export const api = new KubeApi(new Transport(config));
+export const api = new KubeApi(new Transport(await findLogin()));
 
 export const kubectl = (args: string[], input?: object | string) =>
   run(["kubectl", ...args], { input: typeof input === "object" ? JSON.stringify(input) : input });

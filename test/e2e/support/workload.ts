@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { expect } from "@jest/globals";
-import { connect } from "../../../src/etcd/client.js";
+import { connect } from "../../etcd-client.js";
 import type { Endpoint } from "../../../src/etcd/endpoint.js";
 import { until } from "../../lab/until.js";
 

@@ -1,0 +1,37 @@
+/** A client as an application has it, on the gRPC library. */
+import { randomUUID } from "node:crypto";
+import { credentials as grpc, Metadata } from "@grpc/grpc-js";
+import { noop } from "cockatiel";
+import { Etcd3 } from "etcd3";
+import { authorityOf, type Endpoint } from "../src/etcd/endpoint.js";
+import { rootToken } from "../src/etcd/token.js";
+
+const asRoot = (tokenKey: string) =>
+  grpc.createFromMetadataGenerator((_, done) => {
+    const metadata = new Metadata();
+    metadata.set("token", rootToken(tokenKey));
+    done(null, metadata);
+  });
+
+export function connect(endpoint: Endpoint): Etcd3 {
+  const { credentials, name, ports } = endpoint;
+  const grpcOptions = {
+    "grpc.enable_http_proxy": 0,
+    "grpc.enable_channelz": 0,
+    // gRPC shares connections between clients with equal options, and a new client must not inherit a dead one.
+    "quorate.client": randomUUID(),
+    ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
+  };
+  return new Etcd3({
+    hosts: authorityOf(endpoint, ports.client),
+    credentials: credentials && {
+      rootCertificate: Buffer.from(credentials.ca),
+      certChain: Buffer.from(credentials.certificate),
+      privateKey: Buffer.from(credentials.key),
+    },
+    // By default etcd3 would send a call again, blindly.
+    faultHandling: { global: noop, host: () => noop },
+    grpcOptions,
+    defaultCallOptions: credentials?.tokenKey ? { credentials: asRoot(credentials.tokenKey) } : undefined,
+  });
+}
