@@ -9,11 +9,12 @@ import { Reconciler, type Surroundings } from "./reconciler.js";
 import { RolloutSlots } from "./rollout-slots.js";
 import { LABELS } from "../api/names.js";
 import { Nodes } from "../observe/nodes.js";
-import { podOf } from "../observe/pod.js";
+import { podOf, trimPod } from "../observe/pod.js";
 import { Jobs } from "../act/jobs.js";
 import type { Kind } from "../kube/kinds.js";
 import { Backups } from "./backups.js";
 import { Metrics } from "./metrics.js";
+import { Pace } from "./pace.js";
 
 /** Passes mostly wait for the network, so many can run at once. */
 const CONCURRENCY = 64;
@@ -35,6 +36,7 @@ export class Controller {
     {
       namespaces,
       maxConcurrentRollouts,
+      idleChecksPerSecond,
       clusterDomain,
       monitorLabels,
       agentImage,
@@ -53,11 +55,11 @@ export class Controller {
     this.queue = queueOf((key) => this.pass(key));
     this.backupQueue = queueOf(async (key) => (isLeading() ? backups.pass(key, this.logOf(key)) : STANDBY_MS));
     const onChange = (key: string, kind: Kind): void => {
-      this.queue.add(key);
+      this.queue.add(key, kind === "EtcdCluster");
       if (kind === "EtcdCluster" || kind === "EtcdBackup") this.backupQueue.add(key);
     };
     const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${wordsOf(error)}`);
-    const store = new Store(api, namespaces, { onChange, onError });
+    const store = new Store(api, namespaces, { onChange, onError, trims: { Pod: trimPod } });
     this.nodes = new Nodes(api, { onCordon: (node) => this.wakeLeadersOn(node), onError });
     const slots = maxConcurrentRollouts > 0 ? new RolloutSlots(store, maxConcurrentRollouts) : undefined;
     const jobs = new Jobs(api, ownNamespace, agentImage);
@@ -68,6 +70,7 @@ export class Controller {
       details: new Details(api, this.nodes),
       slots,
       metrics: this.metrics,
+      pace: new Pace(idleChecksPerSecond),
       clusterDomain,
       monitorLabels,
       isLeading,
@@ -99,7 +102,7 @@ export class Controller {
   /** A drain evicts moments after it cordons, so this cannot wait for the next poll. */
   private wakeLeadersOn(node: string): void {
     const leaders = this.world.store.all("Pod").filter(({ metadata }) => metadata.labels[LABELS.role] === "leader");
-    for (const pod of leaders) if (podOf(pod).node?.name === node) this.queue.add(keyOf("Pod", pod));
+    for (const pod of leaders) if (podOf(pod).node?.name === node) this.queue.add(keyOf("Pod", pod), true);
   }
 
   private logOf(key: string): Logger {

@@ -17,6 +17,7 @@ import type { RolloutSlots } from "./rollout-slots.js";
 import { Auditor } from "../observe/auditor.js";
 import type { Jobs } from "../act/jobs.js";
 import type { Metrics } from "./metrics.js";
+import type { Mood, Pace } from "./pace.js";
 
 export interface Surroundings {
   api: KubeApi;
@@ -25,13 +26,12 @@ export interface Surroundings {
   details: Details;
   slots?: RolloutSlots;
   metrics: Metrics;
+  pace: Pace;
   clusterDomain: string;
   monitorLabels: Record<string, string>;
   isLeading: () => boolean;
 }
 
-/** etcd has no watch for its members, so it is polled: quickly just after a step, slowly at rest. */
-const POLL_MS = { afterStep: 200, waiting: 1000, atRest: 3000 };
 const QUICK_FOR_MS = 10_000;
 
 /** The loop of one EtcdCluster: observe, decide, take one step, report. */
@@ -52,39 +52,37 @@ export class Reconciler {
 
   /** One pass. It gives the milliseconds until the next. */
   async pass(cached: Objects): Promise<number> {
-    try {
-      return await this.reconcile(cached);
-    } catch (error) {
+    const mood = await this.reconcile(cached).catch(async (error: unknown): Promise<Mood> => {
       if (!(error instanceof UnreadableSpec)) throw error;
       await this.reporter.status(cached.cluster, unreadableStatus(cached.cluster, error.message));
-      return POLL_MS.atRest;
-    }
+      return "AtRest";
+    });
+    const delay = this.world.pace.delayOf(this.key, mood === "Stepped" ? "Changing" : mood);
+    return mood === "Stepped" ? 0 : delay;
   }
 
   close(): Promise<void> {
     this.world.metrics.forget(this.key);
+    this.world.pace.forget(this.key);
     return this.links.close();
   }
 
-  private async reconcile(cached: Objects): Promise<number> {
+  private async reconcile(cached: Objects): Promise<Mood | "Stepped"> {
     let [scene, decided] = await this.decide(cached);
     if (decided.step && needsLiveRead(decided.step)) {
       const live = await this.world.store.live(this.key);
-      if (live?.cluster.metadata.uid !== cached.cluster.metadata.uid) return POLL_MS.afterStep;
+      if (live?.cluster.metadata.uid !== cached.cluster.metadata.uid) return "Changing";
       [scene, decided] = await this.decide(live);
     }
-    if (!this.world.isLeading()) return POLL_MS.waiting;
+    if (!this.world.isLeading()) return "Waiting";
     this.memory = keepRefusalsOf(scene.observation.memory, decided.due);
     const outcome = decided.step && (await this.take(scene, decided.step));
     // Chores come in quick runs, and status speaks of where a run ends.
     const isMidRun = decided.isChore && decided.step && !this.memory.refusals[keyOf(decided.step)];
     const isAtRest = !isMidRun && (await this.report(scene, decided));
-    if (outcome) return outcome.kind === "Stale" ? POLL_MS.afterStep : 0;
-    return isAtRest && decided.due.length === 0 ? POLL_MS.atRest : this.pollTime();
-  }
-
-  private pollTime(): number {
-    return Date.now() - this.lastStepAt < QUICK_FOR_MS ? POLL_MS.afterStep : POLL_MS.waiting;
+    if (outcome) return outcome.kind === "Stale" ? "Changing" : "Stepped";
+    if (isAtRest && decided.due.length === 0) return "AtRest";
+    return Date.now() - this.lastStepAt < QUICK_FOR_MS ? "Changing" : "Waiting";
   }
 
   private async decide(objects: Objects): Promise<[Scene, Plan]> {

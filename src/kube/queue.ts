@@ -7,8 +7,14 @@ export interface QueueOptions {
 
 const MAX_BACK_OFF_MS = 10_000;
 
-/** Merges duplicates, runs one pass per key at a time, bounds the passes in all, and backs off per key. */
+/**
+ * Merges duplicates, runs one pass per key at a time, bounds the passes in all, and backs off per key.
+ * An urgent key, and one whose pass asks for the next at once, goes first and has half as many places again to
+ * itself, so that keys whose passes hang do not hold it up.
+ */
 export class WorkQueue {
+  /** Each of these is waiting too. */
+  private readonly urgent = new Set<string>();
   private readonly waiting = new Set<string>();
   /** Since when. */
   private readonly running = new Map<string, number>();
@@ -39,22 +45,29 @@ export class WorkQueue {
     this.timers.forEach(clearTimeout);
   }
 
-  add(key: string): void {
+  add(key: string, isUrgent = false): void {
     // A key that is backing off has its timer already, and changes that its own failing passes cause must not cut that short.
     if (this.failures.has(key)) return;
-    this.enqueue(key);
+    this.enqueue(key, isUrgent);
   }
 
-  private enqueue(key: string): void {
+  private enqueue(key: string, isUrgent = false): void {
     this.waiting.add(key);
+    // Before the queue opens, every key is new.
+    if (isUrgent && this.isOpen) this.urgent.add(key);
     this.dispatch();
   }
 
   private dispatch(): void {
-    for (const key of this.waiting) {
-      if (!this.isOpen || this.running.size >= this.options.concurrency) return;
+    this.start(this.urgent, this.options.concurrency * 1.5);
+    this.start(this.waiting, this.options.concurrency);
+  }
+
+  private start(keys: Set<string>, places: number): void {
+    for (const key of keys) {
+      if (!this.isOpen || this.running.size >= places) return;
       if (this.running.has(key)) continue;
-      this.waiting.delete(key);
+      this.withdraw(key);
       this.running.set(key, performance.now());
       clearTimeout(this.timers.get(key));
       this.timers.delete(key);
@@ -63,16 +76,22 @@ export class WorkQueue {
     }
   }
 
+  private withdraw(key: string): void {
+    this.waiting.delete(key);
+    this.urgent.delete(key);
+  }
+
   private async run(key: string): Promise<void> {
     const failures = this.failures.get(key) ?? 0;
     this.failures.delete(key);
     const delay = await this.options.work(key).catch((error: unknown) => {
       this.options.onError(key, error);
       this.failures.set(key, failures + 1);
-      this.waiting.delete(key);
+      this.withdraw(key);
       return Math.min(200 * 2 ** failures, MAX_BACK_OFF_MS);
     });
     this.running.delete(key);
+    if (delay === 0) return this.enqueue(key, true);
     if (delay !== undefined && this.isOpen)
       this.timers.set(
         key,

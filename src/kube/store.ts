@@ -40,7 +40,10 @@ export function belongsTo(cluster: string, { metadata: { labels } }: KubeObject)
   return labels[LABELS.managedBy] === MANAGER && labels[LABELS.cluster] === cluster;
 }
 
-type Listeners = Pick<InformerOptions, "onError"> & { onChange: (key: string, kind: Kind) => void };
+interface StoreOptions extends Pick<InformerOptions, "onError"> {
+  onChange: (key: string, kind: Kind) => void;
+  trims?: Partial<Record<Kind, InformerOptions["trim"]>>;
+}
 
 function matters(kind: Kind, before?: KubeObject, after?: KubeObject): boolean {
   if (kind !== "EtcdCluster" || !before || !after || !Reported.safeParse(after.status).success) return true;
@@ -56,7 +59,7 @@ export class Store implements WriteListener {
   constructor(
     private readonly api: KubeApi,
     namespaces: string[] | undefined,
-    { onChange, onError }: Listeners,
+    { onChange, onError, trims }: StoreOptions,
   ) {
     this.informers = (namespaces ?? [undefined]).flatMap((namespace) =>
       ["EtcdCluster" as const, ...OPTIONAL_KINDS, ...OWNED_KINDS].map((kind) => {
@@ -64,6 +67,7 @@ export class Store implements WriteListener {
           place: { kind, namespace },
           labelSelector: kind === "EtcdCluster" || kind === "EtcdBackup" ? "" : OURS,
           groupOf: (object) => keyOf(kind, object),
+          trim: trims?.[kind],
           onChange: (key, before, after) => matters(kind, before, after) && onChange(key, kind),
           onError: (error) => (kind === "PodMonitor" && hasCode(error, 404) ? undefined : onError(error)),
         });

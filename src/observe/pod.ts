@@ -44,6 +44,11 @@ export const PodContent = z.object({
     .prefault({}),
 });
 
+/** Nothing reads the rest of a cached Pod's spec, which is most of its size. */
+export function trimPod({ metadata, spec, status }: KubeObject): KubeObject {
+  return { metadata, spec: PodContent.shape.spec.safeParse(spec).data, status };
+}
+
 function containerOf(status: ContainerStatus | undefined): Container {
   if (!status) return { started: false, restarts: 0 };
   const { state, lastState, started, restartCount } = status;

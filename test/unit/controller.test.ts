@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { KubeConfig } from "@kubernetes/client-node";
 import { afterEach, expect, test } from "@jest/globals";
 import { KubeApi } from "../../src/kube/api.js";
 import { Election } from "../../src/kube/election.js";
@@ -38,6 +37,17 @@ test("the queue merges duplicates, runs one pass per key, and lets no slow key h
   expect(started).toEqual(["slow", "a", "b", "slow"]);
 });
 
+test("an urgent key does not wait for passes that hang, and the others do", async () => {
+  const started: string[] = [];
+  const work = (key: string) => new Promise<undefined>(() => started.push(key));
+  const queue = new WorkQueue({ concurrency: 2, work, onError: () => undefined });
+  queue.open();
+  for (const key of ["hung", "hung too", "ordinary"]) queue.add(key);
+  queue.add("urgent", true);
+  await soon("three run", () => started.length >= 3);
+  expect([started, queue.depth]).toEqual([["hung", "hung too", "urgent"], 1]);
+});
+
 test("a pass that fails is tried again", async () => {
   const errors: unknown[] = [];
   const queue = new WorkQueue({
@@ -67,13 +77,9 @@ test("an informer outlives errors and expired watches, and our own write never b
   const server = createServer((_, response) => replies.shift()?.(response)).listen(0, "127.0.0.1");
   await once(server, "listening");
   endings.push(() => server.close().closeAllConnections());
-  const config = new KubeConfig();
-  config.loadFromClusterAndUser(
-    { name: "c", server: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, skipTLSVerify: true },
-    { name: "u" },
-  );
+  const login = { server: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, namespace: "", sign() {} };
   const quiet = { onChange: () => undefined, onError: () => undefined };
-  const informer = new Informer(new KubeApi(new Transport(config)), {
+  const informer = new Informer(new KubeApi(new Transport(login)), {
     place: { kind: "Pod" },
     labelSelector: "",
     groupOf: () => "all",

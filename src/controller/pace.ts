@@ -1,0 +1,43 @@
+/** etcd has no watch for its members, so it is polled. A change in Kubernetes starts a pass at once, whatever is set here. */
+
+/** How a pass left its cluster. `Changing`: it took a step a moment ago. */
+export type Mood = "Changing" | "Waiting" | "AtRest";
+
+const BUSY = {
+  Changing: { leastMs: 200, mostMs: 1000, perSecond: 50 },
+  // The clocks count at most 10 s between two passes, and one over a hung member can take half of that.
+  Waiting: { leastMs: 1000, mostMs: 5000, perSecond: 20 },
+};
+const AT_REST_MS = 3000;
+
+/** Shares a number of passes a second among the clusters, so that neither many nor many broken ones fill the CPU. */
+export class Pace {
+  private readonly moods = new Map<string, Mood>();
+  private readonly counts = { Changing: 0, Waiting: 0, AtRest: 0 };
+
+  constructor(
+    private readonly idleChecksPerSecond: number,
+    private readonly random = Math.random,
+  ) {}
+
+  /** The milliseconds until that cluster's next pass. */
+  delayOf(key: string, mood: Mood): number {
+    const isNew = this.moods.get(key) !== mood;
+    this.forget(key);
+    this.moods.set(key, mood);
+    const count = ++this.counts[mood];
+    if (mood !== "AtRest") {
+      const { leastMs, mostMs, perSecond } = BUSY[mood];
+      return Math.min(Math.max((1000 * count) / perSecond, leastMs), mostMs);
+    }
+    const turn = Math.max(AT_REST_MS, (1000 * this.moods.size) / this.idleChecksPerSecond);
+    // Clusters that came to rest together, as after a start, would be polled together for ever.
+    return isNew ? AT_REST_MS + this.random() * (turn - AT_REST_MS) : turn;
+  }
+
+  forget(key: string): void {
+    const mood = this.moods.get(key);
+    if (mood) this.counts[mood]--;
+    this.moods.delete(key);
+  }
+}
