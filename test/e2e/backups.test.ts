@@ -124,6 +124,7 @@ scenario("a backup that fails says why, and leaves nothing behind", async (s) =>
     expect(await backUp(cluster, `bad-${n}`, { destination })).toMatchObject(failed);
   }
   const status = await cluster.has("BackupReady", "BackupFailed", /bad-6 failed/);
+  await cluster.says("BackupFailed", failures.length);
   expect([status.reason, (await cluster.events("BackupFailed"))[0].count]).toEqual(["ClusterReady", failures.length]);
   expect([await bucket.keys(), await bucket.uploads(), await filesIn(small)]).toEqual([[], [], []]);
   expect(JSON.stringify(await api.list({ kind: "EtcdBackup", namespace: s.namespace }))).not.toContain(
@@ -228,7 +229,7 @@ scenario("a schedule makes backups, prunes only its own, and tells of one that i
   await cluster.shows("BackupReady", "BackupMissed", /No backup was made for/);
   const second = await succeeded(first.metadata.name);
   await cluster.patch({ backup: { schedule: null } });
-  expect(await cluster.said("BackupMissed")).toHaveLength(1);
+  expect(await cluster.says("BackupMissed")).toHaveLength(1);
   expect(await cluster.get("EtcdBackup", first.metadata.name)).toBeUndefined();
   const keys = await bucket.keys();
   expect(keys).toEqual(expect.arrayContaining(kept));

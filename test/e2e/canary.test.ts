@@ -37,7 +37,7 @@ async function expectRollback(
   expect(cluster.status).toMatchObject({ reason: "RolloutRolledBack", version: "3.5.37", ready: "3/3" });
   expect([cluster.ids, cluster.runs]).toEqual([ids, runs]);
   expect(await cluster.ask((client) => client.list(true, 10_000))).toHaveLength(3);
-  expect(await cluster.said("RolloutRolledBack")).toHaveLength(1);
+  expect(await cluster.says("RolloutRolledBack")).toHaveLength(1);
   expect(cluster.podHistory.filter(({ metadata }) => metadata.name === "demo-4")).toEqual([]);
   await workload.expectNothingLost();
   return cluster;
@@ -101,7 +101,7 @@ scenario("R5: a canary waits for a person, without vote or clients, and repair c
   );
   await cluster.request("promote", "demo-1");
   await cluster.passes(50);
-  expect(await cluster.said("RequestIgnored")).toEqual([expect.stringContaining("the canary is demo-3")]);
+  expect(await cluster.says("RequestIgnored")).toEqual([expect.stringContaining("the canary is demo-3")]);
   expect(cluster.status.rollout).toMatchObject({ state: "Rolling", canary: "demo-3", rolledOut: 0 });
   expect(await cluster.ask((client) => client.list(true, 10_000))).toContainEqual(
     expect.objectContaining({ name: "demo-3", isLearner: true }),

@@ -1,6 +1,6 @@
 import { cp, readFile } from "node:fs/promises";
 import { expect } from "@jest/globals";
-import { connect } from "../../src/etcd/client.js";
+import { connect } from "../etcd-client.js";
 import { drop, misdirect } from "../lab/faults.js";
 import { HUB, REGISTRY } from "../lab/network.js";
 import { labSettings } from "../lab/settings.js";
@@ -54,7 +54,7 @@ scenario("J1: an add that committed without the operator hearing of it is not se
   await cluster.patch({ paused: false });
   await expectHealed(s, cluster, workload, 3);
   expect(cluster.ids["demo-2"]).toBe(id);
-  expect(await cluster.said("LearnerAdded")).toEqual(["Added demo-1 as a learner."]);
+  expect(await cluster.says("LearnerAdded")).toEqual(["Added demo-1 as a learner."]);
   expect(await cluster.said("JoinRolledBack")).toEqual([]);
 });
 
@@ -272,7 +272,7 @@ scenario("J9: somebody's dead learner holds the slot, and a voter that never sta
     cluster.shows("Ready", "UnknownMember", new RegExp(`voter ${voter} \\(never started.* will be removed at`)),
   );
   await cluster.expectWhole(4);
-  expect(await cluster.said("MemberRemoved")).toEqual(
+  expect(await cluster.says("MemberRemoved")).toEqual(
     [learner, voter].map((id) => expect.stringContaining(`unknown member ${id}`)),
   );
   await workload.expectNothingLost();
@@ -316,7 +316,7 @@ scenario("J10: a voter's stale peer URL is updated, and a learner with one joins
   await s.timed(CAUSE, cluster.shows("Progressing", "UpdatingPeerURL", /from https:\/\/gone.example:2380 to/));
   await cluster.expectWhole(3);
   expect([cluster.ids, cluster.runs]).toEqual([ids, runs]);
-  expect(await cluster.said("PeerURLUpdated")).toHaveLength(1);
+  expect(await cluster.says("PeerURLUpdated")).toHaveLength(1);
 
   await gate.close();
   await cluster.scale(4);

@@ -26,8 +26,8 @@ scenario("scale: 1, 3, 5, 3, 1 under a writer, every member but the first as a l
     const budgets = await cluster.list("PodDisruptionBudget");
     expect(budgets.map(({ spec }) => spec.minAvailable)).toEqual(replicas < 3 ? [] : [(replicas + 1) / 2]);
   }
-  expect(await cluster.said("LearnerAdded")).toEqual([1, 2, 3, 4].map((n) => `Added demo-${n} as a learner.`));
-  expect(await cluster.said("MemberRemoved")).toHaveLength(4);
+  expect(await cluster.says("LearnerAdded")).toEqual([1, 2, 3, 4].map((n) => `Added demo-${n} as a learner.`));
+  expect(await cluster.says("MemberRemoved")).toHaveLength(4);
   await workload.expectNothingLost();
 });
 
@@ -49,7 +49,7 @@ scenario("L7: scale-in takes the member that is down, and no eviction spends the
   await cluster.shows("MemberLeave", "Leaving");
   await thaw();
   await cluster.expectWhole(3);
-  expect(await cluster.said("MemberRemoved")).toEqual([expect.stringContaining(`Removed ${down}:`)]);
+  expect(await cluster.says("MemberRemoved")).toEqual([expect.stringContaining(`Removed ${down}:`)]);
   await workload.expectNothingLost();
 });
 
@@ -63,7 +63,7 @@ scenario("L7: a leader that is replaced is moved first, and the request acts onc
   expect(nodesOf(cluster)).toEqual(["node-1", "node-2", "node-3"]);
 
   await cluster.request("replace", "demo-99");
-  await until("the request is answered", async () => (await cluster.said("RequestIgnored")).length > 0);
+  await cluster.says("RequestIgnored");
   const order = (await cluster.events()).map(({ reason }) => reason).slice(4);
   expect(order).toEqual([
     "RequestAccepted",

@@ -122,7 +122,7 @@ scenario("L5: without quorum nothing is removed, and the cluster returns with it
   await s.timed(HEALED, cluster.ready());
   await cluster.expectWhole(3);
   expect(cluster.ids).toEqual(ids);
-  expect(await cluster.said("QuorumLost")).toHaveLength(1);
+  expect(await cluster.says("QuorumLost")).toHaveLength(1);
   await workload.expectNothingLost();
 });
 
@@ -201,7 +201,7 @@ scenario("L9: a leader that hangs loses its label at once, and its place after t
   await cluster.shows("MemberLeave", "Leaving");
   await thaw();
   await cluster.expectWhole(3);
-  expect(await cluster.said("MemberRemoved")).toEqual([
+  expect(await cluster.says("MemberRemoved")).toEqual([
     expect.stringMatching(`^Removed ${leader}: it has been dead for 15 s`),
   ]);
   await workload.expectNothingLost();

@@ -51,7 +51,7 @@ scenario("D1: members are defragmented when it pays, and NOSPACE heals", async (
   );
 
   await fill(cluster, () => "churn");
-  await until("the alarm is cleared", async () => (await cluster.said("AlarmCleared")).length > 0);
+  await cluster.says("AlarmCleared");
   await cluster.ready();
   await workload.wrote();
 
@@ -115,8 +115,8 @@ scenario("D2: the leader's data is altered, and etcd's own check blames the othe
   await cluster.shows("Ready", "DataDiffers", new RegExp(`${leader}.* its data differs from that of`));
   await cluster.reaches("has lost it", () => !(leader in cluster.ids));
   await cluster.expectWhole(3);
-  expect(await cluster.said("MemberRemoved")).toEqual([expect.stringContaining(`Removed ${leader}`)]);
-  expect(await cluster.said("AlarmCleared")).toEqual([expect.stringContaining("CORRUPT")]);
+  expect(await cluster.says("MemberRemoved")).toEqual([expect.stringContaining(`Removed ${leader}`)]);
+  expect(await cluster.says("AlarmCleared")).toEqual([expect.stringContaining("CORRUPT")]);
   expect(await valuesIn(cluster)).toEqual(Array(3).fill("the-original-value"));
   await workload.expectNothingLost();
 });

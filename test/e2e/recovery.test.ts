@@ -57,7 +57,7 @@ scenario("L5: two of three volumes are destroyed, and the runbook brings the clu
   await Promise.all(thaws.map((thaw) => thaw()));
   await cleanUp!();
   await cluster.expectWhole(3);
-  expect([cluster.ids, (await cluster.said("RequestAccepted")).length]).toEqual([ids, 1]);
+  expect([cluster.ids, (await cluster.says("RequestAccepted")).length]).toEqual([ids, 1]);
 });
 
 scenario(

@@ -35,7 +35,7 @@ scenario("downgrade: 3.7 to 3.6 to 3.5 through etcd's Downgrade API, and back a 
   }
   await rollOut(cluster, () => cluster.patch({ version: "3.5.15" }));
   await expectVersion(cluster, "3.5.15");
-  expect(await cluster.said("CanaryPromoted")).toHaveLength(1);
+  expect(await cluster.says("CanaryPromoted")).toHaveLength(1);
   await workload.expectNothingLost();
 });
 

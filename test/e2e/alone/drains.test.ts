@@ -17,7 +17,7 @@ scenarioAlone("each node is drained in turn; with a member down, the drain waits
   const { leader } = cluster.status;
   await kubectl(["cordon", nodeOf(cluster, leader)]);
   await cluster.reaches("has another leader", (status) => status.leader !== leader);
-  expect(await cluster.said("LeaderMoved")).toEqual([
+  expect(await cluster.says("LeaderMoved")).toEqual([
     expect.stringContaining(`${nodeOf(cluster, leader)} is cordoned`),
   ]);
   await kubectl(["uncordon", ...NODES]);

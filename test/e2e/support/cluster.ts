@@ -2,7 +2,8 @@ import { expect } from "@jest/globals";
 import { Informer } from "../../../src/kube/informer.js";
 import type { Kind } from "../../../src/kube/kinds.js";
 import { contentOf } from "../../../src/kube/secret.js";
-import { connect, MemberClient } from "../../../src/etcd/client.js";
+import { MemberClient } from "../../../src/etcd/client.js";
+import { connect } from "../../etcd-client.js";
 import { volumeOf } from "../../lab/faults.js";
 import { until } from "../../lab/until.js";
 import { api, kubectl } from "./kube.js";
@@ -121,6 +122,13 @@ export class TestCluster {
 
   async said(reason: string) {
     return (await this.events(reason)).map(({ message }) => message);
+  }
+
+  /** An event follows what it tells of, so who has seen only that must wait for it. */
+  async says(reason: string, times = 1) {
+    const count = async () => (await this.events(reason)).reduce((sum, event) => sum + event.count, 0);
+    await until(`${this.name} has said ${reason} ${times} times`, async () => (await count()) >= times);
+    return this.said(reason);
   }
 
   /** Waits until the status of the spec as it is now passes the test. */
