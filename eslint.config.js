@@ -54,7 +54,7 @@ export default defineConfig(
   },
   {
     // Tests need no types, and read Kubernetes' JSON as it comes.
-    files: ["test/{unit,contract,e2e}/**/*.ts"],
+    files: ["test/{unit,contract,e2e,bench}/**/*.ts"],
     extends: [ts.configs.disableTypeChecked],
     rules: { "@typescript-eslint/no-floating-promises": "error", "@typescript-eslint/no-explicit-any": "off" },
     languageOptions: { parserOptions: { projectService: true } },

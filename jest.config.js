@@ -29,7 +29,9 @@ export default {
     // The kubelets take a minute to get over this one.
     project("last", "e2e/last/*"),
     project("chaos", "e2e/chaos/*"),
-    project("bench", "e2e/bench/*"),
+    project("bench", "bench/*"),
+    // This needs an API server without nodes.
+    project("fleet", "bench/no-nodes/*"),
     project("soak", "e2e/soak/*"),
     // This starts a lab of its own.
     project("lab", "lab/*"),

@@ -28,12 +28,15 @@ const { values: options } = parseArgs({
     seed: { type: "string", default: "1" },
     /** Only the benchmarks. */
     bench: { type: "boolean" },
+    rounds: { type: "string", default: "5" },
   },
 });
 
 type Wrap = (command: string[]) => string[];
 
 const totals = { passed: 0, failed: 0 };
+/** Said again at the end, where a reader of a long log looks. */
+const failures: string[] = [];
 const ONE_BY_ONE = ["--verbose", "--runInBand"];
 
 async function jest(projects: string[], args: string[] = [], wrap: Wrap = (command) => command): Promise<void> {
@@ -44,9 +47,11 @@ async function jest(projects: string[], args: string[] = [], wrap: Wrap = (comma
   const command = [...node, "node_modules/jest/bin/jest.js", "--forceExit", ...report, ...filter, ...args];
   try {
     const code = await runAttached(wrap([...command, "--selectProjects", ...projects]));
-    const result = JSON.parse(readFileSync(join(folder, "results.json"), "utf8")) as Record<string, number>;
-    totals.passed += result.numPassedTests ?? 0;
-    totals.failed += Math.max(result.numFailedTests ?? 0, Math.sign(code));
+    const result = JSON.parse(readFileSync(join(folder, "results.json"), "utf8"));
+    totals.passed += result.numPassedTests;
+    totals.failed += Math.max(result.numFailedTests, Math.sign(code));
+    for (const { title, failureMessages } of result.testResults.flatMap((file) => file.assertionResults))
+      if (failureMessages.length > 0) failures.push(`FAILED: ${title}\n${failureMessages[0].slice(0, 1200)}`);
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -103,6 +108,20 @@ async function everything(): Promise<void> {
   }
 }
 
+async function benchmarks(): Promise<void> {
+  process.env.QUORATE_BENCH_ROUNDS = options.rounds;
+  await run(["npm", "run", "build"]);
+  if (options.only !== "fleet") await onLab((inside) => jest(["bench"], ONE_BY_ONE, inside));
+  if (options.only && options.only !== "fleet") return;
+  const lab = await startLab({ withOperator: false, platform: "no-nodes" });
+  try {
+    await applyManifests(lab.inside(["kubectl"]));
+    await jest(["fleet"], ONE_BY_ONE, (command) => lab.inside(command));
+  } finally {
+    await lab.stop();
+  }
+}
+
 async function onOwnCluster(): Promise<void> {
   process.env.QUORATE_USE_KUBECONFIG = "true";
   console.error("Only the scenarios that need nothing but kubectl run here. The others need the lab.");
@@ -110,8 +129,8 @@ async function onOwnCluster(): Promise<void> {
   await onLab(() => jest(["portable"], sideBySide()));
 }
 
-if (!(Number(options.minutes) > 0) || !/^\d+$/.test(options.seed)) {
-  console.error("--minutes must be a number above 0, and --seed a whole number.");
+if (!(Number(options.minutes) > 0) || !/^\d+$/.test(options.seed) || !/^[1-9]\d*$/.test(options.rounds)) {
+  console.error("--minutes must be a number above 0, --seed a whole number, and --rounds a whole number above 0.");
   process.exit(2);
 }
 requireKubernetes();
@@ -122,7 +141,8 @@ else if (options.soak) {
 } else if (options.chaos) {
   Object.assign(process.env, { QUORATE_CHAOS_MINUTES: options.minutes, QUORATE_CHAOS_SEED: options.seed });
   await onLab((inside) => jest(["chaos"], ONE_BY_ONE, inside));
-} else if (options.bench) await onLab((inside) => jest(["bench"], ONE_BY_ONE, inside));
+} else if (options.bench) await benchmarks();
 else await everything();
+for (const failure of failures) console.log(failure);
 console.log(`${totals.passed} passed, ${totals.failed} failed`);
 process.exit(totals.failed > 0 || totals.passed === 0 ? 1 : 0);

@@ -9,6 +9,7 @@ import { runAttached } from "./shell.js";
 const USAGE = `npm run lab -- up            start a lab until Ctrl-C
     --bare                   without the operator's image
     --ipv6                   with IPv6 alone, and another cluster domain
+    --no-nodes               with an API server alone
 npm run lab -- run COMMAND   run a command inside the lab that is up`;
 
 async function enter(command: string[]): Promise<number> {
@@ -25,8 +26,10 @@ if (refusal) {
   process.exit(2);
 }
 if (verb === "run") process.exit(await enter(args));
-const { values } = parseArgs({ args, options: { bare: { type: "boolean" }, ipv6: { type: "boolean" } } });
-const lab = await startLab({ withOperator: !values.bare, platform: values.ipv6 ? "other" : "usual" });
+const on = { type: "boolean" } as const;
+const { values } = parseArgs({ args, options: { bare: on, ipv6: on, "no-nodes": on } });
+const platform = values["no-nodes"] ? "no-nodes" : values.ipv6 ? "other" : "usual";
+const lab = await startLab({ withOperator: !values.bare, platform });
 console.log(
   `The lab is up until Ctrl-C. In another shell:\n  export KUBECONFIG=${lab.kubeconfig}\n  ${lab.kubectl} get nodes`,
 );

@@ -2,6 +2,8 @@
 
 /** The other platform has IPv6 alone, and another cluster domain. */
 export const IS_IPV6 = process.env.QUORATE_LAB_PLATFORM === "other";
+/** Without nodes there is an API server alone: no scheduler, no controllers, no DNS. */
+export const HAS_NODES = process.env.QUORATE_LAB_PLATFORM !== "no-nodes";
 export const DOMAIN = IS_IPV6 ? "lab.example" : "cluster.local";
 
 export const HUB = IS_IPV6 ? "fd77::1" : "10.77.0.1";

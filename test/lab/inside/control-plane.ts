@@ -1,7 +1,7 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { API_PORT, DOMAIN, HUB, HUB_HOST, SERVICE_RANGE } from "../network.js";
+import { API_PORT, DOMAIN, HUB, HUB_HOST, HAS_NODES, SERVICE_RANGE } from "../network.js";
 import { daemon, flags, run } from "../shell.js";
 import { until } from "../until.js";
 import type { ChildProcess } from "node:child_process";
@@ -57,9 +57,10 @@ export interface Machine {
 export async function startControlPlane(state: string): Promise<Machine> {
   const start = (program: string, args: string[]): ChildProcess =>
     daemon([program, ...args], join(state, "log", program));
-  const [store, key] = ["http://127.0.0.1:2379", join(state, "accounts.key")];
+  const [store, key] = ["http://127.0.0.1:12379", join(state, "accounts.key")];
   await writeCredentials(state);
-  start("etcd", flags({ "data-dir": join(state, "store"), "unsafe-no-fsync": true }));
+  const address = { "listen-client-urls": store, "advertise-client-urls": store };
+  start("etcd", flags({ "data-dir": join(state, "store"), "unsafe-no-fsync": true, ...address }));
   const settings = flags({
     "advertise-address": HUB,
     "authorization-mode": "RBAC",
@@ -85,6 +86,7 @@ export async function startControlPlane(state: string): Promise<Machine> {
     },
   };
   await apiServer.start();
+  if (!HAS_NODES) return apiServer;
   const client = { kubeconfig: join(state, "kubeconfig.inside"), "leader-elect": false, "secure-port": 0 };
   start("kube-scheduler", flags(client));
   start(

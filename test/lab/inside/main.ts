@@ -4,7 +4,7 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { connect } from "node:net";
 import { join } from "node:path";
-import { addressing, API_PORT, CONTROL_PORT, DOMAIN, HUB, IS_IPV6, NODES } from "../network.js";
+import { addressing, API_PORT, CONTROL_PORT, DOMAIN, HUB, HAS_NODES, IS_IPV6, NODES } from "../network.js";
 import { relay } from "../relay.js";
 import { labSettings } from "../settings.js";
 import { run } from "../shell.js";
@@ -47,9 +47,7 @@ async function isReady(): Promise<boolean> {
   return nodes === "[]".repeat(NODES.length);
 }
 
-try {
-  await startNetwork();
-  const apiServer = await startControlPlane(state);
+async function startMachines(apiServer: Machine): Promise<void> {
   await shareMounts(join(state, "volumes"));
   const nodes = new Nodes(settings);
   await Promise.all([
@@ -58,9 +56,15 @@ try {
     startRegistry(settings.servedImages),
     IS_IPV6 ? undefined : startS3(state),
     serveControl(nodes, apiServer),
-    relay({ path: join(state, "api.sock") }, () => connect(API_PORT, HUB)),
   ]);
   await until("every node is ready", isReady, { everyMs: 500, seconds: 120 });
+}
+
+try {
+  await startNetwork();
+  const apiServer = await startControlPlane(state);
+  await relay({ path: join(state, "api.sock") }, () => connect(API_PORT, HUB));
+  if (HAS_NODES) await startMachines(apiServer);
   console.log("ready");
 } catch (error) {
   for (const log of await readdir(join(state, "log"))) {
