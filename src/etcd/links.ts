@@ -6,14 +6,14 @@ import type { Endpoint } from "./endpoint.js";
 import { readSigns } from "./http.js";
 import { probe } from "./probe.js";
 
-/** How long a pass waits for a member whose last probe hung. */
+/** How long a pass waits for a member whose last probe hung or met silence. */
 const GRACE_MS = 250;
 const LOOK_EVERY_MS = 1000;
 
 /** The connection to one member. A member that hangs slows one pass down, and not each one after it. */
 class Link {
   readonly client: MemberClient;
-  private lastHang?: Probe;
+  private lastFailure?: Probe;
   private isProbing = false;
   private lastLook: { at: number; signs?: Signs } = { at: 0 };
 
@@ -23,9 +23,9 @@ class Link {
 
   /** Only a failure is ever given twice, so proof of a quorum is always from this pass. */
   async probe(): Promise<Probe> {
-    const { lastHang } = this;
-    if (!lastHang) return this.run();
-    return this.isProbing ? lastHang : Promise.race([this.run(), pause(GRACE_MS, lastHang)]);
+    const { lastFailure } = this;
+    if (!lastFailure) return this.run();
+    return this.isProbing ? lastFailure : Promise.race([this.run(), pause(GRACE_MS, lastFailure)]);
   }
 
   /** The metrics page is long, so it is not read on every pass. */
@@ -42,7 +42,9 @@ class Link {
     const reply = await probe(this.client);
     const isWell = reply.kind === "Answer" && reply.isLinearizable;
     const result = isWell ? reply : { ...reply, ...(await this.signs()) };
-    this.lastHang = !isWell && Date.now() - start > 4 * GRACE_MS ? result : undefined;
+    // A Pod that ends refuses connections first, and then its address swallows them.
+    const mayHang = reply.kind === "Silence" || Date.now() - start > 4 * GRACE_MS;
+    this.lastFailure = !isWell && mayHang ? result : undefined;
     this.isProbing = false;
     // The connection may be dead without anybody having said so.
     if (reply.kind !== "Answer") this.client.close();
