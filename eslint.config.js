@@ -11,7 +11,7 @@ const LAYERS = {
   resources: ["api", "model"],
   pki: [],
   kube: ["api"],
-  etcd: ["model"],
+  etcd: ["api", "model"],
   observe: ["api", "model", "resources", "pki", "kube", "etcd"],
   act: ["api", "model", "resources", "pki", "kube", "etcd", "observe"],
   backup: ["api", "model", "plan", "status", "resources", "kube", "observe", "act"],

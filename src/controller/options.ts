@@ -6,7 +6,7 @@ export const HELP = `quorate keeps the membership of etcd clusters right. It run
   --namespaces=A,B              Watch only these namespaces (default: all).
   --leader-elect                Act only while holding the Lease "quorate" in the operator's namespace.
   --max-concurrent-rollouts=N   Let at most N clusters roll out at once (default: 0, no limit).
-  --idle-checks-per-second=N    Ask etcd how it is for at most N idle clusters a second (default: 10).
+  --idle-checks-per-second=N    Ask etcd how it is for at most N idle clusters a second (default: 6).
   --cluster-domain=DOMAIN       The DNS domain to put into certificates (default: cluster.local).
   --agent-image=IMAGE           quorate's image, for backups and restores (default: that of the operator's Pod).
   --http-port=PORT              Serve /metrics, /healthz and /readyz (default: nothing is served).
@@ -29,7 +29,7 @@ const Flags = z.object({
   "idle-checks-per-second": z
     .string()
     .regex(/^[1-9]\d{0,5}$/, "must be a whole number, 1 or more")
-    .default("10"),
+    .default("6"),
   "cluster-domain": z
     .string()
     .regex(new RegExp(`^${LABEL}(\\.${LABEL})*$`), "must be a DNS name")

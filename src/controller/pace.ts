@@ -14,15 +14,12 @@ const AT_REST_MS = 3000;
 export class Pace {
   private readonly moods = new Map<string, Mood>();
   private readonly counts = { Changing: 0, Waiting: 0, AtRest: 0 };
+  private lastTurnAt = -Infinity;
 
-  constructor(
-    private readonly idleChecksPerSecond: number,
-    private readonly random = Math.random,
-  ) {}
+  constructor(private readonly idleChecksPerSecond: number) {}
 
   /** The milliseconds until that cluster's next pass. */
-  delayOf(key: string, mood: Mood): number {
-    const isNew = this.moods.get(key) !== mood;
+  delayOf(key: string, mood: Mood, now = performance.now()): number {
     this.forget(key);
     this.moods.set(key, mood);
     const count = ++this.counts[mood];
@@ -30,9 +27,11 @@ export class Pace {
       const { leastMs, mostMs, perSecond } = BUSY[mood];
       return Math.min(Math.max((1000 * count) / perSecond, leastMs), mostMs);
     }
-    const turn = Math.max(AT_REST_MS, (1000 * this.moods.size) / this.idleChecksPerSecond);
-    // Clusters that came to rest together, as after a start, would be polled together for ever.
-    return isNew ? AT_REST_MS + this.random() * (turn - AT_REST_MS) : turn;
+    // Idle clusters stand in line, or those that came to rest together would be polled together for ever.
+    const gap = 1000 / this.idleChecksPerSecond;
+    const delay = Math.max(AT_REST_MS, Math.min(this.lastTurnAt + gap - now, AT_REST_MS + gap * count));
+    this.lastTurnAt = now + delay;
+    return delay;
   }
 
   forget(key: string): void {

@@ -81,7 +81,11 @@ export class Reconciler {
     const isMidRun = decided.isChore && decided.step && !this.memory.refusals[keyOf(decided.step)];
     const isAtRest = !isMidRun && (await this.report(scene, decided));
     if (outcome) return outcome.kind === "Stale" ? "Changing" : "Stepped";
-    if (isAtRest && decided.due.length === 0) return "AtRest";
+    return this.moodOf(isAtRest, decided);
+  }
+
+  private moodOf(isAtRest: boolean, { due }: Plan): Mood {
+    if (isAtRest && due.length === 0) return "AtRest";
     return Date.now() - this.lastStepAt < QUICK_FOR_MS ? "Changing" : "Waiting";
   }
 

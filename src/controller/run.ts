@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { hostname } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
 import { KubeApi } from "../kube/api.js";
 import { Election } from "../kube/election.js";
@@ -14,6 +15,8 @@ import { serve } from "./server.js";
 /** Wires the operator up, and runs it until the signal. */
 export async function run(options: Options, stop: AbortSignal): Promise<void> {
   if (stop.aborted) return;
+  // Left alone, V8 lets the heap grow to four times what is alive before it collects.
+  setFlagsFromString("--heap-growing-percent=30");
   const log = pino({ level: options.logLevel, base: undefined, timestamp: pino.stdTimeFunctions.isoTime });
   const login = await findLogin();
   const api = new KubeApi(new Transport(login));

@@ -20,7 +20,10 @@ export interface Endpoint {
 
 export const authorityOf = ({ ip }: Endpoint, port: number): string => `${isIPv6(ip) ? `[${ip}]` : ip}:${port}`;
 
+/** Go's classical curves. With OpenSSL's default list, a handshake takes twice the CPU. */
+const CURVES = "X25519:P-256:P-384:P-521";
+
 /** Parsing the keys costs more than a handshake. */
 export const secureContextOf = oncePerObject(({ ca, certificate, key }: Credentials) =>
-  createSecureContext({ ca, cert: certificate, key }),
+  createSecureContext({ ca, cert: certificate, key, ecdhCurve: CURVES }),
 );

@@ -17,7 +17,8 @@ const DEADLINE_MS = 15_000;
 
 /** HTTP to the API server. The client library's own calls open a connection each, and have no deadline. */
 export class Transport {
-  private readonly agent = new https.Agent({ keepAlive: true, maxFreeSockets: 16, timeout: 30_000 });
+  /** A live read takes eight connections at once, and a handshake costs more than many calls, so up to 256 are kept. */
+  private readonly agent = new https.Agent({ keepAlive: true, maxFreeSockets: 256, timeout: 30_000 });
 
   constructor(private readonly login: Login) {}
 
