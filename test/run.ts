@@ -34,6 +34,12 @@ const { values: options } = parseArgs({
 
 type Wrap = (command: string[]) => string[];
 
+interface Results {
+  numPassedTests: number;
+  numFailedTests: number;
+  testResults: { assertionResults: { title: string; failureMessages: string[] }[] }[];
+}
+
 const totals = { passed: 0, failed: 0 };
 /** Said again at the end, where a reader of a long log looks. */
 const failures: string[] = [];
@@ -47,11 +53,11 @@ async function jest(projects: string[], args: string[] = [], wrap: Wrap = (comma
   const command = [...node, "node_modules/jest/bin/jest.js", "--forceExit", ...report, ...filter, ...args];
   try {
     const code = await runAttached(wrap([...command, "--selectProjects", ...projects]));
-    const result = JSON.parse(readFileSync(join(folder, "results.json"), "utf8"));
+    const result = JSON.parse(readFileSync(join(folder, "results.json"), "utf8")) as Results;
     totals.passed += result.numPassedTests;
     totals.failed += Math.max(result.numFailedTests, Math.sign(code));
     for (const { title, failureMessages } of result.testResults.flatMap((file) => file.assertionResults))
-      if (failureMessages.length > 0) failures.push(`FAILED: ${title}\n${failureMessages[0].slice(0, 1200)}`);
+      if (failureMessages.length > 0) failures.push(`FAILED: ${title}\n${failureMessages[0]?.slice(0, 1200)}`);
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -25,7 +25,7 @@ import { DOMAIN } from "../lab/network.js";
 import { until } from "../lab/until.js";
 import type { Contender } from "./contender.js";
 
-const soon = <T>(what: string, look: () => T | Promise<T>) => until(what, look, { everyMs: 25 });
+export const soon = <T>(what: string, look: () => T | Promise<T>) => until(what, look, { everyMs: 25 });
 const make = (kind: Kind, object: any) =>
   api.create(kind, { ...object, metadata: { ...object.metadata, ownerReferences: [] } });
 
@@ -35,10 +35,10 @@ export class Floor implements Contender {
   private authorities: any;
   private credentials: any;
   private next = 0;
-  private readonly ids = new Map<string, string>();
+  protected readonly ids = new Map<string, string>();
   private readonly clients = new Map<string, MemberClient>();
 
-  constructor(private readonly seen: TestCluster) {}
+  constructor(protected readonly seen: TestCluster) {}
 
   async create(spec: object) {
     const { namespace, name } = this.seen;
@@ -98,7 +98,7 @@ export class Floor implements Contender {
     return Array.from({ length: count }, () => `${this.cluster.name}-${this.next++}`);
   }
 
-  private place = (kind: Kind, name: string) => placeOf(kind, { metadata: { namespace: this.seen.namespace, name } });
+  protected place = (kind: Kind, name: string) => placeOf(kind, { metadata: { namespace: this.seen.namespace, name } });
 
   private async writeSecret({ name, member, leaves, texts }: SecretOrder | any) {
     const stringData = { ...texts };
@@ -153,8 +153,12 @@ export class Floor implements Contender {
     this.ids.set(member, id);
     const peers = [...this.ids.keys()].map((name) => `${name}=${peerURL(this.cluster, name)}`).join();
     await this.startPod(member, { kind: "Join", peers });
-    await this.ask(leader, (client) => client.promote(id));
+    await this.promote(member, leader);
     await this.admit(member);
+  }
+
+  protected promote(member: string, leader: string) {
+    return this.ask(leader, (client) => client.promote(this.ids.get(member) ?? ""));
   }
 
   private async remove(member: string, leader: string) {
@@ -164,7 +168,7 @@ export class Floor implements Contender {
     await Promise.all([api.delete("Pod", this.seen.pod(member)), api.delete("PersistentVolumeClaim", claim)]);
   }
 
-  private async remake(member: string) {
+  protected async remake(member: string) {
     await Promise.all([this.record(member), api.delete("Pod", this.seen.pod(member))]);
     this.hangUp(member);
     await soon(`${member} is gone`, () => !this.seen.pod(member));
@@ -184,7 +188,7 @@ export class Floor implements Contender {
   }
 
   /** Asks until the member takes it. */
-  private async ask<T>(member: string, question: (client: MemberClient) => Promise<T>): Promise<T> {
+  protected async ask<T>(member: string, question: (client: MemberClient) => Promise<T>): Promise<T> {
     const ip = await soon(`${member} has an address`, () => this.seen.pod(member)?.status.podIP);
     const endpoint = {
       ip,

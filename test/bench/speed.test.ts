@@ -4,29 +4,28 @@ import { wipe } from "../e2e/support/volumes.js";
 import { LIMIT_MS, printTable, ratio, ROUNDS, say, spread } from "./table.js";
 import { Track, type Side } from "./track.js";
 
-/** Each side goes first in every other round. */
-const TURNS = Array.from({ length: ROUNDS }, (_, round): Side[] =>
-  round % 2 ? ["operator", "floor"] : ["floor", "operator"],
-).flat();
+/** The order is reversed in every other round. */
+const turnsOf = (sides: Side[]) =>
+  Array.from({ length: ROUNDS }, (_, round) => (round % 2 ? sides.toReversed() : sides)).flat();
 
 class Times {
   private readonly works = new Map<string, Record<Side, number[]>>();
 
   note(work: string, side: Side, seconds: number) {
-    const times = this.works.get(work) ?? { floor: [], operator: [] };
+    const times = this.works.get(work) ?? { floor: [], patient: [], operator: [] };
     this.works.set(work, times);
     times[side].push(seconds);
     say(`${side}: ${work} in ${seconds.toFixed(1)} s`);
   }
 
   print() {
-    const rows = [...this.works].map(([work, { floor, operator }]) => [
+    const rows = [...this.works].map(([work, { floor, patient, operator }]) => [
       work,
-      spread(floor),
       spread(operator),
-      ratio(operator, floor),
+      ...[floor, patient].flatMap((base) => (base.length > 0 ? [spread(base), ratio(operator, base)] : [])),
     ]);
-    printTable([["work", "floor, s", "operator, s", "ratio"], ...rows]);
+    const head = ["work", "operator, s", "floor, s", "ratio", "patient floor, s", "ratio"];
+    printTable([head.slice(0, rows[0]?.length), ...rows]);
   }
 }
 
@@ -34,7 +33,7 @@ scenarioAlone(
   "speed: create, restart, replace and grow, against the floor",
   async (s) => {
     const times = new Times();
-    for (const side of TURNS) {
+    for (const side of turnsOf(["floor", "patient", "operator"])) {
       const track = await Track.open(s, side);
       times.note("a new cluster of 3", side, await track.time(3, (contender) => contender.create({})));
       await track.settle(3);
@@ -71,7 +70,7 @@ scenarioAlone(
       }, leader);
       await track.settle(3);
     }
-    for (const side of TURNS) {
+    for (const side of turnsOf(["floor", "operator"])) {
       const track = tracks[side];
       times.note("a join with 500 MiB", side, await track.time(1, (contender) => contender.grow(4)));
       await track.settle(4);

@@ -7,10 +7,11 @@ import type { Scenario } from "../e2e/support/scenario.js";
 import { until } from "../lab/until.js";
 import { Operated, type Contender } from "./contender.js";
 import { Floor } from "./floor.js";
+import { PatientFloor } from "./patient-floor.js";
 
 /** etcd refuses a change for 5 s after a member has connected. That is no part of the next piece of work. */
 const SETTLE_MS = 6000;
-const SIDES = { floor: Floor, operator: Operated };
+const SIDES = { floor: Floor, patient: PatientFloor, operator: Operated };
 export type Side = keyof typeof SIDES;
 
 /** One cluster in a namespace of its own, and the clock for whoever works on it. */
