@@ -4,7 +4,7 @@ import { REGISTRY } from "../lab/network.js";
 import { until } from "../lab/until.js";
 import { exampleRollout, promotion, rolledOut, rollOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
-import { alter, wipe } from "./support/volumes.js";
+import { alter, mark, wipe } from "./support/volumes.js";
 
 const MANUAL = promotion({ auto: false, scaleDownDelaySeconds: 0 });
 
@@ -24,7 +24,7 @@ async function expectRollback(
   harm: (cluster) => Promise<unknown> = async () => undefined,
 ) {
   const { cluster, workload } = await s.busyCluster({ version: "3.5.37" });
-  await cluster.etcdctl(["put", "marker", "the-original-value"]);
+  await mark(cluster);
   const { ids, runs } = cluster;
   await cluster.patch({ version: "3.6.17", ...spec });
   await harm(cluster);

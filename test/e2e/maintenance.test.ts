@@ -4,7 +4,7 @@ import { expect } from "@jest/globals";
 import { until } from "../lab/until.js";
 import { conditionIn, type TestCluster } from "./support/cluster.js";
 import { scenario } from "./support/scenario.js";
-import { alter } from "./support/volumes.js";
+import { alter, mark } from "./support/volumes.js";
 
 const MIB = 2 ** 20;
 
@@ -97,7 +97,7 @@ scenario("D1: a volume fills, and a larger size heals it in place, quota and all
 
 async function markedCluster(s, spec: object) {
   const { cluster, workload } = await s.busyCluster(spec);
-  await cluster.use((client) => client.put("marked").value("the-original-value").exec());
+  await mark(cluster);
   return { cluster, workload };
 }
 

@@ -12,7 +12,21 @@ export async function tamper(cluster, member: string, change: (data: string) => 
 
 export const wipe = (cluster, member: string) => tamper(cluster, member, (data) => rm(data, { recursive: true }));
 
-/** Changes the first letters of "the-original-value" in a running member's database. */
+/**
+ * Stores "the-original-value" under "marked", for `alter`. Each commit copies the database's last page, and one that
+ * was under way would undo the change. So enough follows in the same transaction that the value is never on that page.
+ */
+export const mark = (cluster) =>
+  cluster.use((client) => {
+    const padding = Array.from({ length: 8 }, (_, n) => client.put(`padding/${n}`).value("x".repeat(4096)));
+    const puts = [client.put("marked").value("the-original-value"), ...padding];
+    return client
+      .if("marked", "Version", "==", 0)
+      .then(...puts)
+      .commit();
+  });
+
+/** Changes the first letters of the marked value in a running member's database. */
 export async function alter(cluster, member: string, letters: string) {
   const path = `${await cluster.volume(member)}/data/member/snap/db`;
   await until("the value is in the file", async () => (await readFile(path, "latin1")).includes("the-original-value"));
