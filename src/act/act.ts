@@ -4,7 +4,17 @@ import { peerURL } from "../model/address.js";
 import type { HashCheck, Outcome } from "../model/memory.js";
 import type { Step } from "../model/step.js";
 import type { Context } from "./context.js";
-import { createClaim, deletePart, growClaim, labelPod, recordMember, restart, setTicket, startPod } from "./members.js";
+import {
+  createClaim,
+  deletePart,
+  deletePod,
+  growClaim,
+  labelPod,
+  recordMember,
+  restart,
+  setTicket,
+  startPod,
+} from "./members.js";
 import { cancelDowngrade, clientOf, compareHashes, idOf, spokesman } from "./membership.js";
 import { setFinalizer, storeRevision, writeLedger } from "./records.js";
 import { mend } from "./support.js";
@@ -41,7 +51,7 @@ function perform(context: Context, step: Exclude<Step, { kind: "CompareHashes" }
     case "LabelPod":
       return labelPod(context, step);
     case "DeletePod":
-      return deletePart(context, "Pod", step.member);
+      return deletePod(context, step.member);
     case "Restart":
       return restart(context, step);
     case "AddLearner":

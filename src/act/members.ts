@@ -37,6 +37,16 @@ export function deletePart(context: Context, kind: Part, member: Member): Promis
   return context.api.delete(kind, partOf(context, kind, member));
 }
 
+/**
+ * While a Service has no ready Pod, kube-proxy sends its clients to those that are terminating. Under a dead kubelet
+ * such a one runs on, perhaps as a member of the cluster from before a recovery. So it leaves the Services first.
+ */
+export async function deletePod(context: Context, member: Member): Promise<void> {
+  if (member.pod?.labels[LABELS.serving])
+    await patch(context, "Pod", member, { metadata: { labels: { [LABELS.serving]: null } } });
+  await deletePart(context, "Pod", member);
+}
+
 export async function createClaim(
   context: Context,
   { name, revision, isSeeded }: StepOf<"CreateClaim">,

@@ -1,3 +1,5 @@
+import { types } from "node:util";
+
 export type EtcdErrorKind =
   | "PeerURLExists"
   | "MemberNotFound"
@@ -29,7 +31,7 @@ export class EtcdError extends Error {
   readonly kind: EtcdErrorKind;
 
   constructor(cause: unknown) {
-    const words = (cause instanceof Error ? cause.message : String(cause))
+    const words = (cause instanceof Error || types.isNativeError(cause) ? cause.message : String(cause))
       .replace(/^The operation was aborted.*/s, "no answer in time")
       // OpenSSL adds an address in memory, which would change status on every pass.
       .replace(/\b[0-9A-F]{12,}:error:/g, "")

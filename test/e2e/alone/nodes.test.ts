@@ -67,6 +67,9 @@ scenarioAlone("L5: an old member runs on through a recovery, and harms nothing",
 
   await wake();
   await until("the old member answers", () => cluster.ask((client) => client.status(1000), ghost));
+  // Or kube-proxy would lead to it whenever the new member is not ready.
+  expect(Object.keys(cluster.pod(ghost).metadata.labels)).not.toContain("etcd.quorate.dev/serving");
+  await until("the Service leads somewhere", () => cluster.use((client) => client.maintenance.status(), endpoint));
   // Each is a new connection through the Service.
   const write = (n: number) => cluster.use((client) => client.put(`after/${n}`).value("x").exec(), endpoint);
   for (let n = 0; n < 10; n++) expect(BigInt((await write(n)).header.cluster_id).toString(16)).toBe(clusterID);
