@@ -12,6 +12,8 @@ export interface Clocks {
   appliedIndex?: number;
   /** The last revision of its data that was seen. */
   storedRevision?: number;
+  /** The last size of its database's file that was seen. */
+  dbSize?: number;
   leaderIndex?: number;
   isCaughtUp: boolean;
   /** Time without being both caught up and connected. */
@@ -131,6 +133,13 @@ function spell(holds: boolean | undefined, sofar: number | undefined, elapsed: n
   return sofar === undefined ? 0 : sofar + elapsed;
 }
 
+function lastSeen({ answer, probe }: Sighting, previous?: Clocks): Pick<Clocks, "storedRevision" | "dbSize"> {
+  return {
+    storedRevision: answer?.revision ?? probe?.storedRevision ?? previous?.storedRevision,
+    dbSize: answer?.dbSize ?? previous?.dbSize,
+  };
+}
+
 /** A member's clocks, one pass later. They start afresh on another revision. */
 export function advance(member: Sighting, previous: Clocks | undefined, tick: Tick): Clocks {
   const isFresh = !previous || previous.revision !== tick.revision;
@@ -139,8 +148,8 @@ export function advance(member: Sighting, previous: Clocks | undefined, tick: Ti
   return {
     revision: tick.revision,
     appliedIndex: member.answer?.appliedIndex,
-    storedRevision: member.answer?.revision ?? member.probe?.storedRevision ?? previous?.storedRevision,
     leaderIndex: tick.leaderIndex,
+    ...lastSeen(member, previous),
     ...progress(member, last, now),
     ...pace(member, last, now),
     ...death(member, last, now),

@@ -34,7 +34,7 @@ type Known = Pick<Observation, "cluster" | "ledger" | "members" | "good" | "quot
 /** One member with too small a quota stops the writes of all. */
 function quotaProblem(known: Known, { template }: Revision): string | undefined {
   const [quota, { good, members }] = [quotaOf(known, template), known];
-  const used = Math.max(0, ...members.map(({ answer }) => answer?.dbSize ?? 0));
+  const used = Math.max(0, ...members.map(({ clocks }) => clocks.dbSize ?? 0));
   return good && quota < quotaOf(known, good.template) && quota < used
     ? `spec.maintenance.quota or spec.storage.size leaves a quota of ${mebibytes(quota)}, and the database's file is larger`
     : undefined;

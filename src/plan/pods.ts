@@ -77,7 +77,8 @@ function start(cluster: Observation, member: Member): Step | undefined {
     order: {
       template,
       ticket,
-      quota: quotaOf(cluster, template, member.claim?.size),
+      // Whichever settings it gets, its volume is that of its own revision.
+      quota: quotaOf(cluster, { ...template, storage: revision.template.storage }, member.claim?.size),
       metadata,
       neighbours: neighbours.map(({ name }) => name),
     },

@@ -3,7 +3,7 @@ import { ANNOTATIONS } from "../api/names.js";
 import type { Reason } from "../api/reasons.js";
 import { livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
-import { votersOf } from "../model/roster.js";
+import { runs, votersOf } from "../model/roster.js";
 import { canSign, trustedBy, trustsOthers } from "../model/security.js";
 import { hasAlarm, mebibytes, quotaOf, runningQuotaOf } from "../model/space.js";
 import type { Step } from "../model/step.js";
@@ -25,7 +25,8 @@ function needOf(cluster: Observation, member: Member): { reason: Reason; what: s
   const quota = quotaOf(cluster, revision.template, claim?.size);
   // A Pod without a record of its quota is left running until that quota is in the way.
   const isLimited = pod.annotations[ANNOTATIONS.quota] !== undefined || hasAlarm(cluster, "NOSPACE");
-  return isLimited && quota > runningQuotaOf(member)
+  // A Pod on other settings than its revision's is the rollout's matter. A restart without quorum would keep them.
+  return isLimited && quota > runningQuotaOf(member) && runs(member, revision)
     ? { reason: "RollingOut", what: `get a quota of ${mebibytes(quota)}` }
     : undefined;
 }

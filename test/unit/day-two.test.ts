@@ -1,5 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { ANNOTATIONS } from "../../src/api/names.js";
+import { podHashOf } from "../../src/model/revision.js";
 import { plan } from "../../src/plan/plan.js";
 import { argumentsOf } from "../../src/resources/flags.js";
 import * as g from "./given.js";
@@ -107,6 +108,34 @@ describe("the quota", () => {
       reason: "PreCheckFailed",
       message: expect.stringContaining("a quota of 50 MiB"),
     }));
+
+  test("stays refused while the only member is silent", () => {
+    const fallsSilent = (world) => (world.last = () => g.all(g.down("demo-0"), g.noQuorum)(world));
+    const small = g.spec({ maintenance: { quota: "50Mi" } });
+    const { problems } = g.given(g.voters(1), sized(100, 100, ["demo-0"]), small, g.lasting(1), fallsSilent);
+    expect(problems).toEqual([expect.stringContaining("a quota of 50 MiB")]);
+  });
+
+  // Each restart of an only member is without quorum, so a quota that differs there would restart it for ever.
+  const alone = g.all(g.voters(1), followsVolume);
+
+  test("of a Pod that starts without quorum follows its own volume, and not the rollout's", () => {
+    const shrinking = g.rolling({ storage: { size: "1Gi" } });
+    const { step } = plan(g.given(alone, shrinking, g.withoutPod("demo-0"), g.noQuorum));
+    expect(step).toMatchObject({ kind: "StartPod", order: { quota: 2 * GIB } });
+  });
+
+  test("that a Pod has from the rollout is no cause for a restart", () => {
+    const shrinking = g.rolling({ storage: { size: "1Gi" }, maintenance: { quota: "100Mi" } });
+    const onItsSettings = (world) => {
+      const recorded = {
+        [ANNOTATIONS.quota]: `${100 * MIB}`,
+        [ANNOTATIONS.podHash]: podHashOf(world.revision.template),
+      };
+      Object.assign(world.pod("demo-0").annotations, recorded);
+    };
+    expect(plan(g.given(alone, shrinking, onItsSettings, alarm("NOSPACE"))).step?.kind).toBe("ClearAlarm");
+  });
 });
 
 describe("data that differs", () => {
