@@ -97,8 +97,14 @@ function hasFailedOnTarget(cluster: Observation, member: Member): boolean {
   );
 }
 
+/** While nobody tells etcd's list, a member that has lost its records may be a voter too, and the only one. */
+function possibleVotersOf(cluster: Observation): Member[] {
+  const unrecorded = cluster.entries.length > 0 ? [] : cluster.members.filter(({ claim }) => claim && !claim.memberID);
+  return [...votersOf(cluster), ...unrecorded];
+}
+
 export function noteFailedMember(cluster: Observation): Entry | undefined {
-  const member = rollingOf(cluster) && votersOf(cluster).find((voter) => hasFailedOnTarget(cluster, voter));
+  const member = rollingOf(cluster) && possibleVotersOf(cluster).find((voter) => hasFailedOnTarget(cluster, voter));
   if (!member) return undefined;
   const { reason, words } = findingOf(member);
   return failRollout(cluster, `${member.name} did not come back (${reason}): ${words}`);

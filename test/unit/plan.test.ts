@@ -398,6 +398,14 @@ describe("rollouts", () => {
       /Rolling back .* demo-2 did not come back/,
     ],
     [
+      "so does an only member that has lost its records",
+      [
+        g.all(g.voters(1), options, g.updated("demo-0"), g.crashed("demo-0", "bad flag"), g.noQuorum),
+        g.claim("demo-0", { memberID: undefined, clusterID: undefined }),
+      ],
+      /Rolling back .* demo-0 did not come back/,
+    ],
+    [
       "a crashing member gets them first, as they may cure it",
       [three, options, g.crashed("demo-1", "", { reason: "OOMKilled" })],
       "Restart demo-1",
