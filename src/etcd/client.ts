@@ -117,6 +117,11 @@ export class MemberClient {
     await this.channel.call("Maintenance/Alarm", request, CHANGE_MS);
   }
 
+  /** Puts an entry that changes nothing into the log: listing the alarms goes through Raft. */
+  async nudge(): Promise<void> {
+    await this.channel.call("Maintenance/Alarm", { action: "Get" }, CHANGE_MS);
+  }
+
   /** The whole database and its checksum. It is read no faster than it is taken. */
   async *snapshot(): AsyncGenerator<Buffer> {
     try {

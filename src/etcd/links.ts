@@ -9,6 +9,7 @@ import { probe } from "./probe.js";
 /** How long a pass waits for a member whose last probe hung or met silence. */
 const GRACE_MS = 250;
 const LOOK_EVERY_MS = 1000;
+const NUDGE_EVERY_MS = 2000;
 
 /** The connection to one member. A member that hangs slows one pass down, and not each one after it. */
 class Link {
@@ -55,6 +56,7 @@ class Link {
 /** The connections to the members of one cluster. */
 export class Links {
   private readonly links = new Map<string, Link>();
+  private nudgedAt = 0;
 
   /** Probes these members, and hangs up on all others. */
   async probe(endpoints: Record<string, Endpoint>): Promise<Record<string, Probe>> {
@@ -68,7 +70,9 @@ export class Links {
       this.links.set(name, link);
       return [name, await link.probe()] as const;
     });
-    return Object.fromEntries(await Promise.all(results));
+    const probes = await Promise.all(results);
+    this.nudge(probes);
+    return Object.fromEntries(probes);
   }
 
   clientOf(name: string | undefined): MemberClient | undefined {
@@ -77,5 +81,20 @@ export class Links {
 
   async close(): Promise<void> {
     await this.probe({});
+  }
+
+  /**
+   * A member that caught up by a snapshot counts it as applied only with the next entry. Until then it takes itself
+   * for too far behind to announce itself, and serves nobody. In an idle cluster that entry must come from us.
+   */
+  private nudge(probes: (readonly [string, Probe])[]): void {
+    const isWaiting = probes.some(([, it]) => it.kind === "Silence" && it.storedRevision !== undefined && !it.snapshot);
+    const [voter] = probes.find(([, it]) => it.kind === "Answer" && it.isLinearizable) ?? [];
+    if (!isWaiting || !voter || Date.now() - this.nudgedAt < NUDGE_EVERY_MS) return;
+    this.nudgedAt = Date.now();
+    // One that fails is made up for by the next.
+    void this.clientOf(voter)
+      ?.nudge()
+      .catch(() => undefined);
   }
 }
