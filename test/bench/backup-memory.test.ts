@@ -4,6 +4,7 @@ import { until } from "../lab/until.js";
 import { backUp, bucketFor, claimFor, requestBackup } from "../e2e/support/backups.js";
 import type { TestCluster } from "../e2e/support/cluster.js";
 import { scenarioAlone } from "../e2e/support/scenario.js";
+import { ratio, say } from "./table.js";
 
 const MIB = 2 ** 20;
 
@@ -37,7 +38,5 @@ scenarioAlone("the peak memory of a backup, for 50 MiB and for 500 MiB", async (
       peaks[kind].push(await peakOf(cluster, `${kind}-${size}`, destinations[kind]));
   }
   for (const [kind, [small = 0, large = 0]] of Object.entries(peaks))
-    process.stderr.write(
-      `  to ${kind}: ${small.toFixed(0)} MiB, then ${large.toFixed(0)} MiB, a ratio of ${(large / small).toFixed(2)}\n`,
-    );
+    say(`to ${kind}: ${small.toFixed(0)} MiB, then ${large.toFixed(0)} MiB, a ratio of ${ratio([large], [small])}`);
 });
