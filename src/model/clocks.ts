@@ -19,6 +19,8 @@ export interface Clocks {
   /** Time without being both caught up and connected. */
   laggingFor: number;
   connectedFor?: number;
+  /** Whether, in that time, the leader was seen to have dialled it. */
+  isDialled?: boolean;
   drainedFor?: number;
   isDead: boolean;
   deadFor: number;
@@ -35,6 +37,7 @@ export interface Tick {
   /** The same, or 0 unless both passes saw a quorum. */
   elapsedWithQuorum: number;
   hasQuorum: boolean;
+  leaderID?: string;
   leaderIndex?: number;
   revision?: string;
   isOnTrial?: boolean;
@@ -133,6 +136,14 @@ function spell(holds: boolean | undefined, sofar: number | undefined, elapsed: n
   return sofar === undefined ? 0 : sofar + elapsed;
 }
 
+function connection(member: Sighting, last: Clocks, tick: Tick): Pick<Clocks, "connectedFor" | "isDialled"> {
+  const { isConnected, answer } = member;
+  return {
+    connectedFor: spell(isConnected, last.connectedFor, tick.elapsedWithQuorum),
+    isDialled: isConnected && (last.isDialled === true || answer?.dialledBy?.includes(tick.leaderID ?? "")),
+  };
+}
+
 function lastSeen({ answer, probe }: Sighting, previous?: Clocks): Pick<Clocks, "storedRevision" | "dbSize"> {
   return {
     storedRevision: answer?.revision ?? probe?.storedRevision ?? previous?.storedRevision,
@@ -153,7 +164,7 @@ export function advance(member: Sighting, previous: Clocks | undefined, tick: Ti
     ...progress(member, last, now),
     ...pace(member, last, now),
     ...death(member, last, now),
-    connectedFor: spell(member.isConnected, last.connectedFor, now.elapsedWithQuorum),
+    ...connection(member, last, now),
     drainedFor: spell(isDrained, last.drainedFor, now.elapsed),
     cause: causeOf(member, last, now),
     pullSecrets: pullSecretsOf(member, last, now),

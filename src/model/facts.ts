@@ -114,6 +114,8 @@ export interface Answer {
   entries?: Entry[];
   /** The minor version of its files; asked for only in a downgrade. */
   storageMinor?: number;
+  /** The peers that have a connection of their own to it; asked for only while it is a new learner. */
+  dialledBy?: string[];
 }
 
 /** What the metrics of a member that is not well show. */

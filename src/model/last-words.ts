@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { linesOf } from "./log.js";
 
 /** What etcd says when it starts on an empty volume and none of its ticket's peers answers. */
 export const NO_PEER_ANSWERED = "cannot fetch cluster info from peer urls";
@@ -16,14 +17,6 @@ const STORAGE_FRAME = /go\.etcd\.io\/bbolt|\/wal\.|etcdserver\.(bootstrap\w*WAL|
 const NOT_DAMAGE =
   /no space left|permission denied|read-only file|cannot allocate|out of memory|too many open|downgrade|schema/i;
 
-function parseLine(text: string): Line[] {
-  try {
-    return text.startsWith("{") ? [Line.parse(JSON.parse(text))] : [];
-  } catch {
-    return [];
-  }
-}
-
 const wordsOf = ({ msg, error }: Line): string => (error ? `${msg}: ${error}` : msg);
 
 function endOf(texts: string[], lines: Line[]): string {
@@ -40,7 +33,7 @@ function endOf(texts: string[], lines: Line[]): string {
 /** Why etcd ended, in its own words, and whether that proves its log or database damaged. */
 export function lastWords(log: string): { words: string; isDamage: boolean } {
   const texts = log.split("\n").filter((text) => text.trim() !== "");
-  const words = endOf(texts, texts.flatMap(parseLine)).slice(0, MAX_WORDS);
+  const words = endOf(texts, linesOf(texts, Line)).slice(0, MAX_WORDS);
   const firstStack = /^goroutine \d+ .*\n((?:.+\n?)+)/m.exec(log)?.[1] ?? "";
   const isPanicInStorage = STORAGE_FRAME.test(firstStack) || (firstStack !== "" && log.includes(".wal.broken"));
   return { words, isDamage: (DAMAGE.test(words) || isPanicInStorage) && !NOT_DAMAGE.test(words) };

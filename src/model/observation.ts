@@ -78,6 +78,7 @@ function tickOf(facts: Facts, view: View, { lastPass }: Memory): Tick {
     elapsed,
     elapsedWithQuorum: view.hasQuorum && lastPass?.hadQuorum ? elapsed : 0,
     hasQuorum: view.hasQuorum,
+    leaderID: view.leaderID,
     leaderIndex: witness?.kind === "Answer" ? witness.appliedIndex : undefined,
     pullSecrets: facts.pullSecrets,
   };

@@ -3,6 +3,7 @@ import { CONTAINER, seedJobName } from "../api/names.js";
 import type { KubeApi } from "../kube/api.js";
 import { eventsAbout, type Event } from "../kube/events.js";
 import { pathOf, type KubeObject } from "../kube/kinds.js";
+import { diallersIn } from "../model/diallers.js";
 import { digest } from "../model/digest.js";
 import type { Claim, Cluster, Exit, Job, Pod } from "../model/facts.js";
 import { lastWords } from "../model/last-words.js";
@@ -15,10 +16,13 @@ const STARTING_MS = 5000;
 /** A provisioner that has said nothing for this long may not exist. */
 const PROVISIONING_MS = 8000;
 const LOG_MS = 2000;
+/** To wait longer for a learner's log would gain nothing over doing without it. */
+const LEARNER_LOG_MS = 1000;
 
 export class Details {
   private readonly events = new Memo<Event[]>(1000);
   private readonly logs = new Memo<string>(60_000);
+  private readonly diallers = new Memo<string[]>(0, 10_000);
   private readonly secrets = new Memo<{ secret?: KubeObject; problem?: string }>(2000);
 
   constructor(
@@ -52,6 +56,12 @@ export class Details {
     };
   }
 
+  /** Who has dialled the member in that Pod. */
+  diallersOf(namespace: string, { name, uid }: Pod): Promise<string[] | undefined> {
+    const query = { tailLines: "200", limitBytes: "200000" };
+    return this.diallers.get(uid, async () => diallersIn(await this.logOf(namespace, name, query, LEARNER_LOG_MS)));
+  }
+
   /** Changes when any pull Secret of the spec does. */
   async pullSecretsOf({ namespace, spec }: Cluster): Promise<string> {
     const names = spec.podTemplate?.spec?.imagePullSecrets ?? [];
@@ -74,6 +84,12 @@ export class Details {
     return found ?? { problem: "cannot be read" };
   }
 
+  private logOf(namespace: string, name: string, query: Record<string, string>, ms: number): Promise<string> {
+    const path = pathOf({ kind: "Pod", namespace, name, subresource: "log" });
+    const signal = AbortSignal.timeout(ms);
+    return this.api.transport.read({ method: "GET", path, query: { container: CONTAINER, ...query }, signal });
+  }
+
   private async eventsAbout(namespace: string, uid: string): Promise<Event[]> {
     return (await this.events.get(uid, () => eventsAbout(this.api, namespace, uid))) ?? [];
   }
@@ -88,16 +104,8 @@ export class Details {
   /** A Pod's status holds only the last 2 KiB of the log, and a stack trace is longer than that. */
   private async exitOf(namespace: string, { name, uid, container, deleteBy }: Pod, exit: Exit): Promise<Exit> {
     if (exit.code === 0 || exit.code === 137 || deleteBy) return exit;
-    const path = pathOf({ kind: "Pod", namespace, name, subresource: "log" });
-    const query = {
-      container: CONTAINER,
-      tailLines: "2000",
-      limitBytes: "2000000",
-      previous: String(container.waiting !== undefined),
-    };
-    const log = await this.logs.get(`${uid}/${exit.at}`, () =>
-      this.api.transport.read({ method: "GET", path, query, signal: AbortSignal.timeout(LOG_MS) }),
-    );
+    const query = { tailLines: "2000", limitBytes: "2000000", previous: String(container.waiting !== undefined) };
+    const log = await this.logs.get(`${uid}/${exit.at}`, () => this.logOf(namespace, name, query, LOG_MS));
     // The kubelet may have started the next run already, whose log has no end yet.
     return log && /^(panic|fatal error): |"level":"(fatal|panic)"/m.test(log) ? { ...exit, ...lastWords(log) } : exit;
   }

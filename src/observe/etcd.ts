@@ -8,11 +8,15 @@ import { contentOf } from "../kube/secret.js";
 import { named } from "../kube/store.js";
 import { hasTLS } from "../model/address.js";
 import type { Facts, LeaderReport, Pod, Probe } from "../model/facts.js";
+import type { Memory } from "../model/memory.js";
 import { viewOf } from "../model/view.js";
 import { KEYS } from "../resources/secret.js";
+import type { Details } from "./details.js";
 import { keyringOf } from "./trust.js";
 
 type KubeFacts = Omit<Facts, "probes" | "leaderReport" | "now">;
+
+const LOG_HELPS_MS = 3000;
 
 export function credentialsIn(secret: KubeObject | undefined, keys: typeof KEYS.client): Credentials | undefined {
   const { [keys.ca]: ca, [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
@@ -29,12 +33,12 @@ function probeAll({ cluster, pods }: KubeFacts, secrets: KubeObject[], links: Li
     const refusal: Probe = { kind: "Refusal", words: `the Secret ${clientName(cluster.name)} holds no certificate` };
     return Promise.resolve(Object.fromEntries(running.map(({ name }) => [name, refusal])));
   }
-  const tokenKey = keyringOf(cluster.name, secrets)?.tokenKey;
+  const withTokenKey = credentials && { ...credentials, tokenKey: keyringOf(cluster.name, secrets)?.tokenKey };
   const endpointOf = ({ name, ip = "", annotations }: Pod): Endpoint => ({
     ip,
     name: serviceHost(name, cluster.namespace),
     ports: PORTS,
-    credentials: credentials && ANNOTATIONS.login in annotations ? { ...credentials, tokenKey } : credentials,
+    credentials: ANNOTATIONS.login in annotations ? withTokenKey : credentials,
   });
   return links.probe(Object.fromEntries(running.map((pod) => [pod.name, endpointOf(pod)])));
 }
@@ -75,13 +79,34 @@ async function withStorageVersions(probes: Facts["probes"], links: Links): Promi
   return Object.fromEntries(await Promise.all(detailed));
 }
 
+/** A learner's log can show at once that the leader reaches it. A few seconds of connection show the same. */
+async function withDiallers(
+  facts: KubeFacts,
+  probes: Facts["probes"],
+  { clocks }: Memory,
+  details: Details,
+): Promise<Facts["probes"]> {
+  const learnerID = viewOf({ ...facts, probes }).entries.find(({ isLearner }) => isLearner)?.id;
+  for (const pod of facts.pods) {
+    const [probe, known] = [probes[pod.name], clocks[pod.name]];
+    const isOpen = !known?.isDialled && (known?.connectedFor ?? 0) < LOG_HELPS_MS;
+    if (isOpen && probe?.kind === "Answer" && probe.memberID === learnerID)
+      return { ...probes, [pod.name]: { ...probe, dialledBy: await details.diallersOf(facts.cluster.namespace, pod) } };
+  }
+  return probes;
+}
+
 export async function readEtcd(
   facts: KubeFacts,
   secrets: KubeObject[],
-  links: Links,
+  memory: Memory,
+  { links, details }: { links: Links; details: Details },
 ): Promise<Pick<Facts, "probes" | "leaderReport">> {
-  const probes = await probeAll(facts, secrets, links);
-  const leaderReport = await askLeader(facts, probes, links);
+  const replies = await probeAll(facts, secrets, links);
+  const [probes, leaderReport] = await Promise.all([
+    withDiallers(facts, replies, memory, details),
+    askLeader(facts, replies, links),
+  ]);
   return {
     probes: facts.ledger?.downgrade === undefined ? probes : await withStorageVersions(probes, links),
     leaderReport,

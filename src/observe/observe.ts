@@ -69,7 +69,7 @@ export async function observe(
     stored.ledger?.failedJoin ?? stored.pods.find(({ container }) => container.waiting?.reason.includes("ImagePull"));
   const pullSecrets = hasPullTrouble && (await details.pullSecretsOf(cluster));
   const seedJob = await details.seedJobOf(cluster.namespace, stored.claims);
-  const etcd = await readEtcd(stored, objects.Secret, links);
+  const etcd = await readEtcd(stored, objects.Secret, memory, { links, details });
   const assembled = assemble(
     { ...stored, ...etcd, pullSecrets, seedJob, backups: oldestFirst(backups).map(backupOf), now: Date.now() },
     memory,

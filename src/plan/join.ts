@@ -65,12 +65,13 @@ function register(cluster: Observation, member: Member): Course {
 }
 
 /**
- * A learner can catch up over connections that it opened itself while nobody can reach it, and the leader
- * notices that only when its own dial times out, after a second plus an election timeout.
+ * A learner can catch up over connections that it opened itself while nobody can reach it. Unless its log shows the
+ * leader's own connection, the leader must stay connected for longer than a dial may take: a second plus an election
+ * timeout.
  */
 export function isFitToVote({ clocks, claim, revision, pod }: Member): boolean {
   const dialTimeout = 1000 + (Number(revision?.template.options["election-timeout"]) || 1000);
-  const isReachable = (clocks.connectedFor ?? 0) > dialTimeout + 200;
+  const isReachable = clocks.isDialled === true || (clocks.connectedFor ?? 0) > dialTimeout + 200;
   return clocks.isCaughtUp && isReachable && claim?.clusterID !== undefined && isSealed(pod);
 }
 

@@ -5,6 +5,7 @@ import { describe, expect, test } from "@jest/globals";
 import { connect } from "../etcd-client.js";
 import { readPeerHash, readReport, readVersions } from "../../src/etcd/http.js";
 import { probe } from "../../src/etcd/probe.js";
+import { diallersIn } from "../../src/model/diallers.js";
 import { lastWords, NO_PEER_ANSWERED } from "../../src/model/last-words.js";
 import { minorOf } from "../../src/model/version.js";
 import { probesOf } from "../../src/resources/probes.js";
@@ -76,6 +77,26 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
     await accepted(leader, (client) => client.remove(learner.id));
     expect((await refusal((client) => client.remove(learner.id))).kind).toBe("MemberNotFound");
     expect(await joiner.exit()).toBe(0);
+  });
+
+  contract("a learner's log shows who has dialled it, and not whom it has dialled", async (processes) => {
+    const [[leader], joiner, elsewhere] = [
+      await processes.found(version, 1),
+      await processes.add(),
+      await processes.add(),
+    ];
+    await leader.ask((client) => client.addLearner(joiner.peerURL));
+    await joiner.start(version, [leader, joiner], "existing", { "listen-peer-urls": elsewhere.peerURL });
+    await joiner.answer();
+    await until("it has dialled the leader", () => diallersIn(leader.log).length > 0);
+    await joiner.kill();
+    expect(joiner.log).toContain("established TCP streaming connection");
+    expect(diallersIn(joiner.log)).toEqual([]);
+
+    await joiner.start(version, [leader, joiner], "existing");
+    await until("the leader has dialled it", () => diallersIn(joiner.log).join() === leader.id);
+    await leader.kill();
+    await until("the leader is gone", () => diallersIn(joiner.log).length === 0);
   });
 
   contract("a ticket must equal the member list, and a sealed one starts only with data", async (processes) => {

@@ -62,6 +62,8 @@ function answerOf(world: World, { memberID, version, volume, upSince }: Process)
     isLinearizable: isLed && isVoter,
     entries: isVoter ? world.membership.entries : undefined,
     storageMinor: world.clusterMinor,
+    // Every other member's log cannot be read.
+    dialledBy: isLed && parseInt(memberID, 16) % 2 === 0 ? [world.leaderID ?? ""] : undefined,
   };
 }
 

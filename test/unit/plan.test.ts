@@ -9,6 +9,12 @@ const three = g.voters(3);
 const growing = g.all(three, g.wants(4));
 const unfounded = g.all(g.ledger({ clusterID: undefined }), g.noQuorum);
 const timeout = g.spec({ repair: { unhealthyTimeoutSeconds: 10, joinTimeoutSeconds: 10 } });
+const dialledBy = (name: string) => g.all(g.learner("demo-3"), g.answers("demo-3", { dialledBy: [g.idOf(name)] }));
+const logEnds: g.Change = (world) => (world.last = () => delete world.probes["demo-3"].dialledBy);
+const reconnects: g.Change = (world) => {
+  const { last } = world;
+  world.last = () => [last(), world.cutOff.pop()];
+};
 const failedJoin =
   (values = {}): g.Change =>
   (world) => {
@@ -85,6 +91,18 @@ describe("a join: register first, start second", () => {
       "SetTicket demo-3 Sealed",
     ],
     ["a learner that has only just connected waits", [growing, g.learner("demo-3"), g.lasting(1)], "wait: Syncing"],
+    ["unless its log shows the leader's connection", [growing, dialledBy("demo-0")], "Promote demo-3"],
+    [
+      "which counts on while it stays connected",
+      [growing, dialledBy("demo-0"), g.lasting(1), logEnds],
+      "Promote demo-3",
+    ],
+    [
+      "and not once that connection was lost",
+      [growing, dialledBy("demo-0"), g.cutOff("demo-3"), g.lasting(1), logEnds, reconnects],
+      "wait: Syncing",
+    ],
+    ["a follower's connection does not count", [growing, dialledBy("demo-1")], "wait: Syncing"],
     [
       "one that is behind waits",
       [growing, g.learner("demo-3"), g.answers("demo-3", { appliedIndex: 4600 }), g.lasting(5)],
