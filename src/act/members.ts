@@ -93,9 +93,9 @@ export function labelPod(context: Context, { member, metadata }: StepOf<"LabelPo
   return patch(context, "Pod", member, { metadata: { ...metadata, ownerReferences } });
 }
 
-/** Cut off between its two writes, it leaves a Pod that is still outdated, and is planned again. */
+/** Cut off between its writes, it leaves a Pod that is still outdated, and is planned again. */
 export async function restart(context: Context, { member, revision }: StepOf<"Restart">): Promise<void> {
   if (member.claim?.revision !== revision.name)
     await recordMember(context, member, { [ANNOTATIONS.revision]: revision.name });
-  await deletePart(context, "Pod", member);
+  await deletePod(context, member);
 }
