@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { KubeApi } from "../kube/api.js";
 import { wordsOf } from "../kube/errors.js";
 import { WorkQueue } from "../kube/queue.js";
+import { trimSecret } from "../kube/secret.js";
 import { keyOf, Store } from "../kube/store.js";
 import { Details } from "../observe/details.js";
 import type { Options } from "./options.js";
@@ -59,7 +60,7 @@ export class Controller {
       if (kind === "EtcdCluster" || kind === "EtcdBackup") this.backupQueue.add(key);
     };
     const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${wordsOf(error)}`);
-    const store = new Store(api, namespaces, { onChange, onError, trims: { Pod: trimPod } });
+    const store = new Store(api, namespaces, { onChange, onError, trims: { Pod: trimPod, Secret: trimSecret } });
     this.nodes = new Nodes(api, { onCordon: (node) => this.wakeLeadersOn(node), onError });
     const slots = maxConcurrentRollouts > 0 ? new RolloutSlots(store, maxConcurrentRollouts) : undefined;
     const jobs = new Jobs(api, ownNamespace, agentImage);

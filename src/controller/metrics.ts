@@ -1,7 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Outcome } from "../model/memory.js";
 import type { Step } from "../model/step.js";
-import { READINGS, type Look } from "./readings.js";
+import { READINGS, type Look, type Sample } from "./readings.js";
 
 const PREFIX = "quorate_";
 const CLUSTER = ["namespace", "etcd_cluster"];
@@ -14,7 +14,8 @@ function labelsOf(key: string): Record<string, string> {
 /** Only the leader has a cluster's series, and only while that cluster exists. */
 export class Metrics {
   readonly registry = new Registry();
-  private readonly looks = new Map<string, Look>();
+  /** By cluster, the samples of each reading. The look that they were taken from is many times their size. */
+  private readonly samples = new Map<string, Sample[][]>();
   /** By cluster, the labels of its counted steps. */
   private readonly counted = new Map<string, Map<string, Record<string, string>>>();
   private readonly steps = new Counter(
@@ -39,11 +40,10 @@ export class Metrics {
     this.gauge(this.options("leader", "1 while this operator acts.", []), (gauge) =>
       gauge.set(Number(process.isLeading())),
     );
-    for (const [name, { help, labels, of }] of Object.entries(READINGS)) {
+    for (const [index, [name, { help, labels }]] of Object.entries(READINGS).entries()) {
       this.gauge(this.options(name, help, [...CLUSTER, ...labels]), (gauge) => {
-        const looks = process.isLeading() ? [...this.looks] : [];
-        for (const [key, look] of looks)
-          for (const [value, own] of of(look)) gauge.set({ ...labelsOf(key), ...own }, value);
+        for (const [key, samples] of process.isLeading() ? this.samples : [])
+          for (const [value, own] of samples[index] ?? []) gauge.set({ ...labelsOf(key), ...own }, value);
       });
     }
     for (const result of ["success", "error"]) this.passes.inc({ result }, 0);
@@ -55,7 +55,10 @@ export class Metrics {
   }
 
   looked(key: string, look: Look): void {
-    this.looks.set(key, look);
+    this.samples.set(
+      key,
+      Object.values(READINGS).map(({ of }) => of(look)),
+    );
   }
 
   stepped(key: string, step: Step, outcome: Outcome): void {
@@ -85,7 +88,7 @@ export class Metrics {
     for (const labels of this.counted.get(key)?.values() ?? []) this.steps.remove(labels);
     this.joins.remove(labelsOf(key));
     this.counted.delete(key);
-    this.looks.delete(key);
+    this.samples.delete(key);
   }
 
   private options(

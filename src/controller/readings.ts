@@ -12,7 +12,7 @@ export interface Look {
   status: Status;
 }
 
-type Sample = [value: number, labels?: Record<string, string>];
+export type Sample = [value: number, labels?: Record<string, string>];
 
 interface Reading {
   help: string;

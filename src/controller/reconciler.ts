@@ -58,6 +58,7 @@ export class Reconciler {
       return "AtRest";
     });
     const delay = this.world.pace.delayOf(this.key, mood === "Stepped" ? "Changing" : mood);
+    this.links.restFor(delay);
     return mood === "Stepped" ? 0 : delay;
   }
 

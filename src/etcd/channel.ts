@@ -13,7 +13,7 @@ import { rootToken } from "./token.js";
 /** A message stands after one byte for its compression, and four for its length. */
 const PREFIX = 5;
 /** Longer than the pause between two passes, but for an idle cluster in a large fleet. */
-const IDLE_MS = 6000;
+export const IDLE_MS = 6000;
 
 function frame(message: Uint8Array): Buffer {
   const framed = Buffer.concat([Buffer.alloc(PREFIX), message]);
@@ -57,6 +57,7 @@ export class Channel {
   private line?: { session: ClientHttp2Session; socket: Socket; error?: Error };
   private idle?: NodeJS.Timeout;
   private calls = 0;
+  private isReleased = false;
 
   constructor(private readonly endpoint: Endpoint) {}
 
@@ -76,8 +77,15 @@ export class Channel {
     } catch (error) {
       throw new EtcdError(error);
     } finally {
-      if (--this.calls === 0 && this.line) this.idle = setTimeout(() => this.close(), IDLE_MS).unref();
+      if (--this.calls === 0 && this.line)
+        this.idle = setTimeout(() => this.close(), this.isReleased ? 0 : IDLE_MS).unref();
     }
+  }
+
+  /** Hangs up as soon as no call is under way. */
+  release(): void {
+    this.isReleased = true;
+    if (this.calls === 0) this.close();
   }
 
   /** Calls that are under way fail. A later one dials again. */
@@ -86,6 +94,7 @@ export class Channel {
     this.line?.session.destroy();
     this.line?.socket.destroy();
     this.line = undefined;
+    this.isReleased = false;
   }
 
   private open(): NonNullable<Channel["line"]> {

@@ -143,6 +143,11 @@ export class MemberClient {
     await this.channel.call("Maintenance/Downgrade", request, CHANGE_MS);
   }
 
+  /** Hangs up as soon as no call is under way. */
+  release(): void {
+    this.channel.release();
+  }
+
   /** A later call dials again. */
   close(): void {
     this.channel.close();

@@ -1,6 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Probe, Signs } from "../model/facts.js";
+import { IDLE_MS } from "./channel.js";
 import { MemberClient } from "./client.js";
 import type { Endpoint } from "./endpoint.js";
 import { readSigns } from "./http.js";
@@ -77,6 +78,11 @@ export class Links {
 
   clientOf(name: string | undefined): MemberClient | undefined {
     return this.links.get(name ?? "")?.client;
+  }
+
+  /** Connections that would time out before the next pass are closed now, or a start in a large fleet piles them up. */
+  restFor(ms: number): void {
+    if (ms > IDLE_MS) for (const { client } of this.links.values()) client.release();
   }
 
   async close(): Promise<void> {

@@ -2,11 +2,19 @@ import { z } from "zod";
 import type { KubeObject } from "./kinds.js";
 import { oncePerObject } from "../api/once.js";
 
-const Secret = z.object({ data: z.record(z.string(), z.string()).default({}) });
+const Values = z.record(z.string(), z.string());
+const Secret = z.object({ data: Values.default({}), stringData: Values.optional() });
 
 const decode = oncePerObject((secret: KubeObject) => {
-  const entries = Object.entries(Secret.parse(secret).data);
-  return Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value, "base64").toString()]));
+  const { data, stringData } = Secret.parse(secret);
+  const texts = Object.entries(data).map(([key, value]) => [key, Buffer.from(value, "base64").toString()] as const);
+  return stringData ?? Object.fromEntries(texts);
+});
+
+/** A cached Secret keeps its values once, as text. */
+export const trimSecret = (secret: KubeObject): KubeObject => ({
+  metadata: secret.metadata,
+  stringData: decode(secret),
 });
 
 /** A Secret's values as text; none if there is no Secret. */

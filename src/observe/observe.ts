@@ -34,14 +34,14 @@ export interface Scene {
   vault: Vault;
 }
 
-const [readPod, readClaim] = [oncePerObject(podOf), oncePerObject(claimOf)];
+const readClaim = oncePerObject(claimOf);
 
 async function readMembers(
   cluster: Cluster,
   objects: Objects,
   details: Details,
 ): Promise<Pick<Facts, "pods" | "claims">> {
-  const pods = await Promise.all(objects.Pod.map((object) => details.ofPod(cluster.namespace, readPod(object))));
+  const pods = await Promise.all(objects.Pod.map((object) => details.ofPod(cluster.namespace, podOf(object))));
   const claims = objects.PersistentVolumeClaim.map(readClaim).map((claim) =>
     details.ofClaim(
       cluster.namespace,

@@ -44,11 +44,6 @@ export const PodContent = z.object({
     .prefault({}),
 });
 
-/** Nothing reads the rest of a cached Pod's spec, which is most of its size. */
-export function trimPod({ metadata, spec, status }: KubeObject): KubeObject {
-  return { metadata, spec: PodContent.shape.spec.safeParse(spec).data, status };
-}
-
 function containerOf(status: ContainerStatus | undefined): Container {
   if (!status) return { started: false, restarts: 0 };
   const { state, lastState, started, restartCount } = status;
@@ -62,9 +57,8 @@ function containerOf(status: ContainerStatus | undefined): Container {
   };
 }
 
-export function podOf(object: KubeObject): Pod {
-  const { spec, status } = PodContent.parse(object);
-  const { name, uid, labels, annotations, creationTimestamp, deletionTimestamp, ownerReferences } = object.metadata;
+function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodContent>): Pod {
+  const { name, uid, labels, annotations, creationTimestamp, deletionTimestamp, ownerReferences } = metadata;
   const condition = (type: string, value: string): { message: string } | undefined =>
     status.conditions.find((each) => each.type === type && each.status === value);
   return {
@@ -88,3 +82,16 @@ export function podOf(object: KubeObject): Pod {
     memoryLimit: spec.containers.find((each) => each.name === CONTAINER)?.resources.limits.memory,
   };
 }
+
+const known = new WeakMap<KubeObject, Pod>();
+
+/** Of a cached Pod only the metadata and the reading are kept. The rest is most of its size. */
+export function trimPod(object: KubeObject): KubeObject {
+  const content = PodContent.safeParse(object).data;
+  if (!content) return object;
+  const trimmed = { metadata: object.metadata };
+  known.set(trimmed, read(object, content));
+  return trimmed;
+}
+
+export const podOf = (object: KubeObject): Pod => known.get(object) ?? read(object, PodContent.parse(object));

@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { constants, createServer, type ServerHttp2Stream } from "node:http2";
 import type { AddressInfo } from "node:net";
+import { setTimeout as pause } from "node:timers/promises";
 import { afterEach, expect, test } from "@jest/globals";
-import { Channel } from "../../src/etcd/channel.js";
+import { Channel, IDLE_MS } from "../../src/etcd/channel.js";
 
 const endings: (() => unknown)[] = [];
 afterEach(() => endings.splice(0).forEach((end) => end()));
@@ -61,4 +62,16 @@ test("a member that hangs is given up on, and one that is not there is named", a
   channel.close();
   server.close();
   await expect(snapshotFrom(channel)).rejects.toThrow(/ECONNREFUSED 127.0.0.1/);
+});
+
+test("a channel that is released lets its call finish, hangs up, and dials again for the next", async () => {
+  const { channel, server } = await channelTo(answer([piece("one")], GOOD), answer([piece("two")], GOOD));
+  const [dialled, reply] = [once(server, "session"), snapshotFrom(channel)];
+  channel.release();
+  const [session] = await dialled;
+  const hungUp = new Promise((resolve) => session.on("error", () => undefined).on("close", resolve));
+  expect(await reply).toEqual(["one"]);
+  // Timers fire in the order in which they are due, so this comes before the usual hang-up.
+  expect(await Promise.race([hungUp, pause(IDLE_MS - 1000, "still open", { ref: false })])).toBeUndefined();
+  expect(await snapshotFrom(channel)).toEqual(["two"]);
 });

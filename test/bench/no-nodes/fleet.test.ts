@@ -106,7 +106,7 @@ test(
   "fleet: memory over an hour's worth of passes, made as fast as they go",
   async () => {
     await operator.stop();
-    operator = await GaugedOperator.start(["--idle-checks-per-second=1000"]);
+    operator = await GaugedOperator.start(["--idle-checks-per-second=100"]);
     const [quarter, medians] = [(passesPerSecond * 3600) / 4, [] as string[]];
     for (let n = 1; n <= 4; n++) {
       const memory: number[] = [];
