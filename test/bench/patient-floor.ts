@@ -1,23 +1,22 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { LABELS } from "../../src/api/names.js";
-import { readReport } from "../../src/etcd/http.js";
+import { pathOf } from "../../src/kube/kinds.js";
+import { diallersIn } from "../../src/model/diallers.js";
 import { api } from "../e2e/support/kube.js";
 import { until } from "../lab/until.js";
 import { Floor, soon } from "./floor.js";
 
-const [REACHABLE_MS, DRAIN_MS] = [2200, 2000];
+const DRAIN_MS = 2000;
 
 /** The floor with the three waits that the operator keeps for safety. It tells their cost from the operator's own. */
 export class PatientFloor extends Floor {
-  /** The leader must stay connected to the learner for longer than its own dial may take. */
+  /** A learner gets its vote once the leader has a connection of its own to it. */
   protected override async promote(member: string, leader: string) {
-    let since = Infinity;
-    const isReachable = async () => {
-      const { active } = await this.ask(leader, (client) => readReport(client.endpoint));
-      since = active.includes(this.ids.get(member) ?? "") ? Math.min(since, performance.now()) : Infinity;
-      return performance.now() - since > REACHABLE_MS;
-    };
-    await until(`${member} is reachable`, isReachable, { everyMs: 100 });
+    const path = pathOf({ ...this.place("Pod", member), subresource: "log" });
+    const isDialled = async () =>
+      diallersIn(await api.transport.read({ method: "GET", path })).includes(this.ids.get(leader) ?? "");
+    await soon(`${member} has an address`, () => this.seen.pod(member)?.status.podIP);
+    await until(`the leader has dialled ${member}`, isDialled, { everyMs: 50 });
     await super.promote(member, leader);
   }
 

@@ -67,7 +67,7 @@ spec:
                   fieldPath: metadata.uid
           resources:
             requests:
-              cpu: 250m
+              cpu: 200m
               memory: 256Mi
             limits:
               memory: 1Gi

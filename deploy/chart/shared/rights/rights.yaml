@@ -33,7 +33,7 @@ rules:
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [get, list, watch, create, delete]
-  # A crashed member's last words.
+  # A crashed member's last words, and whether the leader has reached a learner.
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
