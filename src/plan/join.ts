@@ -12,6 +12,7 @@ import { guarded } from "./guard.js";
 import { describeStranger } from "./health.js";
 import { retryTimeOf, standingFailure } from "./join-deadline.js";
 import { progressOf } from "./join-progress.js";
+import { isFreshFounder } from "./labels.js";
 
 function joining(member: string, reason: Reason, message: string): Activity {
   return { topic: "Join", reason, member, message };
@@ -88,7 +89,8 @@ function promote(cluster: Observation, member: Member): Course {
 
 function advance(cluster: Observation, joiner: Member): Course {
   if (joiner.state === "Planned") return register(cluster, joiner);
-  const isFit = livePod(joiner) !== undefined && isFitToVote(joiner);
+  const isTooEarly = votersOf(cluster).some((voter) => isFreshFounder(cluster, voter));
+  const isFit = !isTooEarly && livePod(joiner) !== undefined && isFitToVote(joiner);
   if (!isCanary(cluster, joiner)) return isFit ? promote(cluster, joiner) : { activity: progressOf(cluster, joiner) };
   const held = joiner.state === "Canary" ? planCanary(cluster, joiner) : { activity: progressOf(cluster, joiner) };
   return held ?? (isFit ? promote(cluster, joiner) : { activity: progressOf(cluster, joiner) });

@@ -29,9 +29,10 @@ export function roleOf({ isLeader, isVoter }: Member): "leader" | "follower" | "
 
 /**
  * The kubelet takes up a changed annotation at its next look, a second or two later, and acknowledges nothing.
- * Until then a founder that restarted on an emptied volume would found again, so it gets no clients yet.
+ * Until then a founder that restarted on an emptied volume would found again, so it gets neither clients nor a second
+ * voter yet.
  */
-function isFreshFounder(cluster: Observation, { pod }: Member): boolean {
+export function isFreshFounder(cluster: Observation, { pod }: Member): boolean {
   const sealedAt = Date.parse(pod?.annotations[ANNOTATIONS.sealedAt] ?? "");
   return votersOf(cluster).length === 1 && !pod?.labels[LABELS.serving] && cluster.now - sealedAt < SEAL_MS;
 }

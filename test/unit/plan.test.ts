@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { ANNOTATIONS } from "../../src/api/names.js";
+import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
 import { NO_PEER_ANSWERED } from "../../src/model/last-words.js";
 import { plan } from "../../src/plan/plan.js";
 import * as g from "./given.js";
@@ -31,6 +31,18 @@ const failedJoin =
   };
 
 describe("founding: no empty volume founds a second cluster", () => {
+  const LEADING = { [LABELS.role]: "leader", [LABELS.serving]: "true" };
+  const secondIsFit = [
+    g.voters(1),
+    g.wants(3),
+    g.drained("demo-0"),
+    g.learner("demo-1"),
+    g.answers("demo-1", { dialledBy: ["a0"] }),
+  ];
+  const sealedAgo =
+    (ms: number): g.Change =>
+    (world) =>
+      (world.pod("demo-0").annotations[ANNOTATIONS.sealedAt] = new Date(g.NOW - ms).toISOString());
   rows([
     ["a new cluster gets one claim", [unfounded], "CreateClaim demo-0"],
     [
@@ -65,6 +77,8 @@ describe("founding: no empty volume founds a second cluster", () => {
       "wait: nothing",
     ],
     ["and then it does", [g.voters(1), g.drained("demo-0")], "LabelPod demo-0 {serving:true}"],
+    ["no second member votes before that", [...secondIsFit, sealedAgo(2000)], "wait: Syncing"],
+    ["but right after it", [...secondIsFit, sealedAgo(3000), g.pod("demo-0", { labels: LEADING })], "Promote demo-1"],
   ]);
 });
 
