@@ -8,7 +8,8 @@ import { ROOT } from "../lab/root.js";
 import { labSettings } from "../lab/settings.js";
 import { until } from "../lab/until.js";
 
-const PORT = 8080;
+/** The lab's S3 server has the usual one. */
+const PORT = 7180;
 /** Linux counts CPU time in hundredths of a second. */
 const TICKS = 100;
 const OURS = /etcdclusters|pods|persistentvolumeclaims|services|secrets|configmaps|events|budgets|revisions/;
@@ -39,7 +40,9 @@ export class GaugedOperator {
     const command = [join(ROOT, "dist/main.js"), "--leader-elect", `--http-port=${PORT}`, ...args];
     const env = { ...process.env, KUBECONFIG: `${files}.kubeconfig` };
     const operator = new GaugedOperator(spawn(process.execPath, command, { env, stdio: ["ignore", log, log] }));
-    await until("the operator is ready", async () => (await fetch(`http://127.0.0.1:${PORT}/readyz`)).ok);
+    const hasEnded = () => operator.child.exitCode !== null;
+    await until("the operator is ready", async () => hasEnded() || (await fetch(`http://127.0.0.1:${PORT}/readyz`)).ok);
+    if (hasEnded()) throw new Error(`The operator ended at its start:\n${readFileSync(files, "utf8").slice(-1000)}`);
     return operator;
   }
 
