@@ -76,7 +76,7 @@ export async function startLab({ withOperator = true, platform = "usual" } = {})
     detached: true,
   });
   const ended = once(supervisor, "exit");
-  await withProgress("Starting Kubernetes with three nodes", async () => {
+  await withProgress("Starting Kubernetes", async () => {
     const ready = await Promise.race([once(supervisor.stdout, "data").then(() => true), ended.then(() => false)]);
     if (!ready) throw new Error("The lab ended before it was ready.");
   });
