@@ -69,11 +69,7 @@ describe("founding: no empty volume founds a second cluster", () => {
     ],
     [
       "a founder gets no clients until its seal has set",
-      [
-        g.voters(1),
-        g.drained("demo-0"),
-        (w) => (w.pod("demo-0").annotations[ANNOTATIONS.sealedAt] = new Date(g.NOW).toISOString()),
-      ],
+      [g.voters(1), g.drained("demo-0"), sealedAgo(0)],
       "wait: nothing",
     ],
     ["and then it does", [g.voters(1), g.drained("demo-0")], "LabelPod demo-0 {serving:true}"],
