@@ -845,6 +845,14 @@ spec:
                 clusterID:
                   description: etcd's cluster ID, in hexadecimal.
                   type: string
+                alarms:
+                  description: The alarms that etcd has raised.
+                  type: array
+                  items:
+                    type: string
+                dataDiffers:
+                  description: True while the voters' hashes differ. Backups wait meanwhile.
+                  type: boolean
                 endpoint:
                   type: string
                   description: The URL for clients.
@@ -877,6 +885,15 @@ spec:
                           - RollingBack
                           - Unknown
                         description: Where the member is in its life.
+                      reason:
+                        description: "Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault."
+                        type: string
+                      podPhase:
+                        description: "`Pending` until its container has run, and has a log."
+                        type: string
+                        enum:
+                          - Pending
+                          - Running
                       role:
                         description: Its role in etcd.
                         type: string

@@ -39,7 +39,7 @@ function perform(context: Context, step: Exclude<Step, { kind: "CompareHashes" }
     case "DeleteSeedJob":
       return deleteSeedJob(context, step);
     case "RecordMember":
-      return recordMember(context, step.member, step.annotations);
+      return recordMember(context, step.member, step);
     case "GrowClaim":
       return growClaim(context, step);
     case "DeleteClaim":
@@ -51,7 +51,7 @@ function perform(context: Context, step: Exclude<Step, { kind: "CompareHashes" }
     case "LabelPod":
       return labelPod(context, step);
     case "DeletePod":
-      return deletePod(context, step.member);
+      return deletePod(context, step.member, step.next);
     case "Restart":
       return restart(context, step);
     case "AddLearner":

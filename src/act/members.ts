@@ -1,19 +1,22 @@
 /** Writes to a member's claim and Pod. Each is bound to the very object that was observed. */
-import { ANNOTATIONS, LABELS, memberSecretName } from "../api/names.js";
+import { ANNOTATIONS, GROUP, LABELS, memberSecretName } from "../api/names.js";
 import { placeOf } from "../kube/api.js";
-import { KubeError } from "../kube/errors.js";
+import { hasCode, KubeError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { named } from "../kube/store.js";
 import type { Member } from "../model/member.js";
-import type { StepOf } from "../model/step.js";
+import type { MetadataPatch, StepOf } from "../model/step.js";
 import { claimOf } from "../resources/claim.js";
 import { ownerOf } from "../resources/metadata.js";
 import { podOf } from "../resources/pod.js";
 import { ticketAnnotations } from "../resources/ticket.js";
-import { createOwn, NOT_OURS, type Context } from "./context.js";
+import { createOwn, NOT_OURS, ownLive, type Context } from "./context.js";
 import { writeLedger } from "./records.js";
 import { withUserIDs } from "../kube/user-ids.js";
 import { trustsIn } from "../observe/trust.js";
+import type { Template } from "../api/spec.js";
+import { isOverQuota } from "../kube/quota.js";
+import { tryOutSuccessor } from "./trial.js";
 
 type Part = "Pod" | "PersistentVolumeClaim";
 
@@ -41,7 +44,8 @@ export function deletePart(context: Context, kind: Part, member: Member): Promis
  * While a Service has no ready Pod, kube-proxy sends its clients to those that are terminating. Under a dead kubelet
  * such a one runs on, perhaps as a member of the cluster from before a recovery. So it leaves the Services first.
  */
-export async function deletePod(context: Context, member: Member): Promise<void> {
+export async function deletePod(context: Context, member: Member, next?: Template): Promise<void> {
+  if (next) await tryOutSuccessor(context, member, next);
   if (member.pod?.labels[LABELS.serving])
     await patch(context, "Pod", member, { metadata: { labels: { [LABELS.serving]: null } } });
   await deletePart(context, "Pod", member);
@@ -61,8 +65,11 @@ export async function createClaim(
   }
 }
 
-export function recordMember(context: Context, member: Member, annotations: Record<string, string>): Promise<void> {
-  const labels = ANNOTATIONS.retired in annotations ? { [LABELS.retired]: "true" } : undefined;
+export function recordMember(
+  context: Context,
+  member: Member,
+  { annotations, labels }: Partial<MetadataPatch>,
+): Promise<void> {
   return patch(context, "PersistentVolumeClaim", member, { metadata: { annotations, labels } });
 }
 
@@ -70,17 +77,35 @@ export function growClaim(context: Context, { member, size }: StepOf<"GrowClaim"
   return patch(context, "PersistentVolumeClaim", member, { spec: { resources: { requests: { storage: size } } } });
 }
 
+const isRefused = (error: unknown): boolean => hasCode(error, 400, 403, 422) && !isOverQuota(error);
+
 export async function startPod(context: Context, { member, order }: StepOf<"StartPod">): Promise<void> {
   const { cluster, certificates } = context.observation;
   const secret = named(context.objects.Secret, memberSecretName(member.name));
+  // The Pod would mount whichever Secret has that name.
+  const metadata = { namespace: cluster.namespace, name: memberSecretName(member.name) };
+  if (certificates && !secret) await ownLive(context, "Secret", { metadata });
   const known = {
     trusts: certificates && (secret ? trustsIn(secret) : certificates.trusted),
     secretVersion: secret?.metadata.resourceVersion,
     capacity: member.claim?.capacity,
   };
-  await withUserIDs((assignsIDs) =>
-    createOwn(context, "Pod", podOf(cluster, member.name, order, { ...known, assignsIDs })),
-  );
+  const create = (metadata: MetadataPatch): Promise<unknown> =>
+    withUserIDs((assignsIDs) =>
+      createOwn(context, "Pod", podOf(cluster, member.name, { ...order, metadata }, { ...known, assignsIDs })),
+    );
+  const { labels, annotations } = order.metadata;
+  // No revision holds the spec's labels and annotations, so none can be rolled back. The Pod is made without those
+  // that Kubernetes refuses, and status tells of the refusal when they are added to it afterwards.
+  const lesser = [
+    { labels, annotations: {} },
+    { labels: {}, annotations: {} },
+  ];
+  await create(order.metadata).catch(async (error: unknown) => {
+    const isWorthIt = isRefused(error) && member.hasStarted && ANNOTATIONS.userKeys in annotations;
+    for (const each of isWorthIt ? lesser : []) if (await create(each).catch(() => undefined)) return;
+    throw error;
+  });
 }
 
 export function setTicket(context: Context, { member, ticket }: StepOf<"SetTicket">): Promise<void> {
@@ -88,14 +113,23 @@ export function setTicket(context: Context, { member, ticket }: StepOf<"SetTicke
   return patch(context, "Pod", member, { metadata: { annotations } });
 }
 
-export function labelPod(context: Context, { member, metadata }: StepOf<"LabelPod">): Promise<void> {
+/** A label or annotation of the spec that is refused must not keep the member's role from its Pod. */
+export async function labelPod(context: Context, { member, metadata }: StepOf<"LabelPod">): Promise<void> {
   const ownerReferences = member.pod?.hasOwner ? undefined : [ownerOf(context.observation.cluster)];
-  return patch(context, "Pod", member, { metadata: { ...metadata, ownerReferences } });
+  try {
+    await patch(context, "Pod", member, { metadata: { ...metadata, ownerReferences } });
+  } catch (error) {
+    const own = Object.entries(metadata.labels).filter(([key]) => key.startsWith(`${GROUP}/`));
+    if (isRefused(error) && own.length > 0)
+      await patch(context, "Pod", member, { metadata: { labels: Object.fromEntries(own) } });
+    throw error;
+  }
 }
 
 /** Cut off between its writes, it leaves a Pod that is still outdated, and is planned again. */
 export async function restart(context: Context, { member, revision }: StepOf<"Restart">): Promise<void> {
+  if (member.pod) await tryOutSuccessor(context, member, revision.template);
   if (member.claim?.revision !== revision.name)
-    await recordMember(context, member, { [ANNOTATIONS.revision]: revision.name });
-  await deletePod(context, member);
+    await recordMember(context, member, { annotations: { [ANNOTATIONS.revision]: revision.name } });
+  if (member.pod) await deletePod(context, member);
 }

@@ -8,9 +8,8 @@ import { contentOf, encode } from "../kube/secret.js";
 import { named } from "../kube/store.js";
 import { digest } from "../model/digest.js";
 import { isAsOrdered, isLeafGood, textsOf } from "../observe/secrets.js";
-import { KEYRING_KEY } from "../observe/trust.js";
 import { keptMetadata } from "../resources/metadata.js";
-import { KEYS, type LeafOrder, type SecretOrder } from "../resources/secret.js";
+import { KEYRING_KEY, KEYS, type LeafOrder, type SecretOrder } from "../resources/secret.js";
 import { createOwn, type Context } from "./context.js";
 
 /** Only the very Secret that was observed is overwritten, so no stale cache can undo a key or a password. */
@@ -18,8 +17,9 @@ function put(context: Context, secret: V1Secret, content: Record<string, string>
   const seen = named(context.objects.Secret, secret.metadata?.name ?? "");
   const data = encode(content);
   if (!seen) return createOwn(context, "Secret", { apiVersion: "v1", kind: "Secret", ...secret, data } as V1Secret);
+  const annotations = { [ANNOTATIONS.source]: secret.metadata?.annotations?.[ANNOTATIONS.source] };
   return context.api.merge(placeOf("Secret", secret), {
-    metadata: { ...secret.metadata, resourceVersion: seen.metadata.resourceVersion },
+    metadata: { ...secret.metadata, annotations, resourceVersion: seen.metadata.resourceVersion },
     // What others have added stays.
     data: { password: null, username: null, ...data },
   });
@@ -46,7 +46,7 @@ async function writeOrdered(context: Context, order: SecretOrder): Promise<void>
   const metadata = keptMetadata(observation.cluster, order.name, order.member);
   const labels = { ...metadata.labels, ...(order.user && { [LABELS.user]: order.user }) };
   const isIssued = order.leaves.every(({ realm }) => keyring?.[realm].signer);
-  const annotations = isIssued ? { [ANNOTATIONS.source]: digest(order) } : undefined;
+  const annotations = { ...metadata.annotations, ...(isIssued && { [ANNOTATIONS.source]: digest(order) }) };
   await put(context, { metadata: { ...metadata, labels, annotations } }, content);
 }
 

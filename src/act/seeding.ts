@@ -4,7 +4,7 @@ import { seedJobName } from "../api/names.js";
 import { KubeError } from "../kube/errors.js";
 import type { StepOf } from "../model/step.js";
 import { seedJobOf, type Origin } from "../resources/seed-job.js";
-import type { Context } from "./context.js";
+import { ownLive, type Context } from "./context.js";
 
 type Location = Pick<ErrandOf<"Fetch">, "destination" | "key" | "sha256">;
 
@@ -29,7 +29,9 @@ async function originOf(context: Context, { seed, revision }: StepOf<"StartSeedJ
 
 export async function startSeedJob(context: Context, step: StepOf<"StartSeedJob">): Promise<void> {
   const origin = await originOf(context, step);
-  await context.jobs.start(seedJobOf(context.observation, step.member, origin, step.revision.template));
+  const order = seedJobOf(context.observation, step.member, origin, step.revision.template);
+  await ownLive(context, "Job", order);
+  await context.jobs.start(order);
 }
 
 export function deleteSeedJob({ jobs, observation }: Context, { member }: StepOf<"DeleteSeedJob">): Promise<void> {

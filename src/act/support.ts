@@ -4,7 +4,7 @@ import { named } from "../kube/store.js";
 import { digest } from "../model/digest.js";
 import type { Drift } from "../model/step.js";
 import type { Support } from "../resources/support.js";
-import { ownLive, type Context } from "./context.js";
+import { ownLive, putMarksBack, type Context } from "./context.js";
 import { tellOfSecret, writeSecret } from "./secrets.js";
 
 const APPLIED = { Service: "services", PodDisruptionBudget: "budgets", PodMonitor: "monitors" } as const;
@@ -26,10 +26,9 @@ async function applyManifest(
 
 export async function mend(context: Context, { action, kind, name }: Drift): Promise<void> {
   const { api, objects, support } = context;
-  if (action === "Delete") {
-    const object = named(objects[kind] ?? [], name);
-    return object && api.delete(kind, object);
-  }
+  const object = named(objects[kind] ?? [], name);
+  if (action === "Delete") return object && api.delete(kind, object);
+  if (action === "Label") return object && putMarksBack(context, kind, object);
   if (kind === "Service" || kind === "PodDisruptionBudget" || kind === "PodMonitor") {
     const manifest = support[APPLIED[kind]].find(({ metadata }) => metadata?.name === name);
     return manifest && applyManifest(context, kind, manifest);

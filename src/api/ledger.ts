@@ -44,6 +44,10 @@ export const Ledger = z.object({
   namespace: z.string(),
   tls: z.boolean(),
   clusterID: z.string().optional(),
+  /** The UID of the EtcdCluster that last ran this data. No other may delete it. */
+  owner: z.string().optional(),
+  /** `replicas` of the last spec that passed its checks. */
+  replicas: z.int().optional(),
   /** The `n` of the next member's name. */
   next: z.int(),
   /** The last revision that every member ran well. */
@@ -68,6 +72,8 @@ export const Ledger = z.object({
     .object({
       from: z.string(),
       below: z.int(),
+      /** Members whose `n` is below this were retired by an earlier recovery. */
+      atLeast: z.int().optional(),
       /** What the spec asked for at that time. */
       wanted: z.string().optional(),
     })
@@ -76,6 +82,10 @@ export const Ledger = z.object({
   restored: z.boolean().optional(),
   /** The annotation values already acted on. */
   acted: z.record(z.string(), z.string()),
+  /** Digests of the requests that came before those, the oldest first. */
+  earlier: z.array(z.string()).optional(),
+  /** The last `restart` that was accepted, while `acted` holds an earlier one that came again. */
+  restart: z.string().optional(),
 });
 
 export type Ledger = z.infer<typeof Ledger>;

@@ -24,6 +24,8 @@ export const LABELS = {
   scheduled: `${GROUP}/scheduled`,
   /** Beside the annotation, so that a person can select such claims. */
   retired: `${GROUP}/retired`,
+  /** On a claim that holds data which is not its member's, once that member has left. quorate never deletes it. */
+  kept: `${GROUP}/kept`,
   /** On the Pods of Jobs, in place of `cluster`, which selects members. */
   jobOf: `${GROUP}/job-of`,
   managedBy: "app.kubernetes.io/managed-by",
@@ -40,6 +42,8 @@ export const ANNOTATIONS = {
   seed: `${GROUP}/seed`,
   /** On a claim from before a recovery: the member that was recovered from. */
   retired: `${GROUP}/retired`,
+  /** On a claim: whose data was found on it in place of its member's. It gets no Pod while it has this. */
+  foreignData: `${GROUP}/foreign-data`,
   /** On a scheduled EtcdBackup: its time, the schedule that gave it, and a time that got none. */
   due: `${GROUP}/due`,
   schedule: `${GROUP}/schedule`,

@@ -9,13 +9,14 @@ export const FAILURES = [
   "MemberCrashing",
   "VolumeFull",
   "CatchUpStalled",
+  "NotServing",
 ] as const;
 export type Failure = (typeof FAILURES)[number];
 
 /** Every reason that a condition can have. `docs/troubleshooting.md` has an entry for each. */
 export const REASONS = [
   ...["PreCheckSucceed", "PreCheckFailed", "ApplyResourcesSucceed", "ApplyResourcesFailed"],
-  ...["Available", "Unavailable", "DataLost", "CannotObserve"],
+  ...["Available", "Unavailable", "DataLost", "CannotObserve", "LockedOut"],
   ...["ClusterReady", "Idle", "Creating", "Starting", "Stopping", "Stopped", "Paused", "Deleting"],
   ...["MemberJoinSucceed", "WaitingForQuorum", "Registering", "Syncing"],
   ...FAILURES,
@@ -24,7 +25,7 @@ export const REASONS = [
   ...["RolloutPending", "RollingOut", "CanaryBaking", "AwaitingPromotion", "RolloutRolledBack"],
   ...["CertificatesValid", "RotatingCA", "CAInvalid", "CAExpiring", "NotNeeded"],
   ...["UsersApplied", "UsersPending", "UserInvalid"],
-  ...["Defragmenting", "DataDiffers"],
+  ...["Defragmenting", "DataDiffers", "ForeignData"],
   ...["BackupSucceeded", "BackupFailed", "BackupMissed", "NoBackupYet", "ScheduleInvalid"],
   ...["Restoring", "RestoreFailed", "Restored", "RestoreIgnored"],
 ] as const;
@@ -61,7 +62,13 @@ export const EVENTS = {
   CanaryPromoted: "Normal",
   RolloutSucceeded: "Normal",
   RolloutRolledBack: "Warning",
+  LeaderChanged: "Normal",
+  MemberUnhealthy: "Warning",
+  MemberRecovered: "Normal",
   QuorumLost: "Warning",
+  QuorumRegained: "Normal",
+  AlarmRaised: "Warning",
+  ForeignData: "Warning",
   Compacted: "Warning",
   Defragmented: "Normal",
   AlarmCleared: "Normal",

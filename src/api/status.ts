@@ -28,6 +28,11 @@ const Member = z.object({
   name: z.string().describe("The name of the member, and of its Pod, claim and Service."),
   id: z.string().optional().describe("etcd's member ID, in hexadecimal."),
   state: z.enum(MEMBER_STATES).describe("Where the member is in its life."),
+  reason: z
+    .string()
+    .optional()
+    .describe("Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault."),
+  podPhase: z.enum(["Pending", "Running"]).optional().describe("`Pending` until its container has run, and has a log."),
   role: z.enum(["leader", "follower", "learner"]).optional().describe("Its role in etcd."),
   memberJoined: z.boolean().describe("Whether etcd lists it as a voter."),
   version: z.string().optional().describe("The etcd version that it reports."),
@@ -71,6 +76,8 @@ export const Status = z.object({
   version: z.string().optional().describe("The lowest version that a voter runs."),
   leader: z.string().optional().describe("The member that the majority follows."),
   clusterID: z.string().optional().describe("etcd's cluster ID, in hexadecimal."),
+  alarms: z.array(z.string()).optional().describe("The alarms that etcd has raised."),
+  dataDiffers: z.boolean().optional().describe("True while the voters' hashes differ. Backups wait meanwhile."),
   endpoint: z.string().describe("The URL for clients."),
   members: z.array(Member).describe("Every member that has a claim or that etcd lists."),
   rollout: Rollout.optional().describe("The latest rollout."),

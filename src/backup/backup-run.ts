@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { setFinalizer } from "../act/records.js";
 import { BackupSpec, type BackupStatus } from "../api/backup.js";
 import { locationOf, Saved, type Errand, type ErrandOf } from "../api/errand.js";
-import { ANNOTATIONS, FINALIZER, serviceHost } from "../api/names.js";
+import { ANNOTATIONS, FINALIZER, ordinalOf, serviceHost } from "../api/names.js";
 import { parseDuration } from "../api/quantity.js";
 import { placeOf } from "../kube/api.js";
 import { hasCode, KubeError, wordsOf } from "../kube/errors.js";
@@ -17,6 +17,7 @@ import { accessOf, backupJobName, backupJobOf, type BackupOrder } from "../resou
 import { tidy } from "../status/conditions.js";
 import { choose } from "./choice.js";
 import type { Surroundings } from "./surroundings.js";
+import { keptAnnotationsFor } from "../resources/ownership.js";
 
 /** How long a Job's Pod may take to start, and how long after a failure a file's deletion is tried again. */
 const [START_MS, RETRY_MS] = [300_000, 60_000];
@@ -25,7 +26,10 @@ const [START_MS, RETRY_MS] = [300_000, 60_000];
 const isRefusal = (error: unknown): boolean =>
   hasCode(error, 400, 403, 422) || (error instanceof KubeError && error.reason === "NoImage");
 
-function retentionOf({ spec: { backup } }: Cluster): ErrandOf<"Save">["keep"] {
+/** A spec that has not passed its checks prunes nothing. */
+function retentionOf({ spec: { backup }, lastStatus }: Cluster): ErrandOf<"Save">["keep"] {
+  const check = lastStatus?.conditions.find(({ type }) => type === "ProvisioningStarted");
+  if (check?.status !== "True") return { count: Number.MAX_SAFE_INTEGER };
   const maxAge = backup?.retention.maxAge;
   return backup && { count: backup.retention.count, maxAgeMs: maxAge ? parseDuration(maxAge) : undefined };
 }
@@ -49,6 +53,15 @@ export class BackupRun {
     const [has, wants] = [finalizers.includes(FINALIZER), this.spec.deletionPolicy === "Delete"];
     if (has === wants || (wants && deletionTimestamp)) return false;
     await setFinalizer(this.world.api, "EtcdBackup", this.object, wants);
+    return true;
+  }
+
+  /** A scheduled backup has the cluster's labels and no owner. Says whether it has written. */
+  async keepFromPruning(): Promise<boolean> {
+    const annotations = keptAnnotationsFor(this.object);
+    if (!backupOf(this.object).slot || Object.keys(annotations).length === 0) return false;
+    const { resourceVersion } = this.object.metadata;
+    await this.world.api.merge(placeOf("EtcdBackup", this.object), { metadata: { resourceVersion, annotations } });
     return true;
   }
 
@@ -90,7 +103,8 @@ export class BackupRun {
     const { phase, destination, key } = this.status;
     const job = await this.job("Delete");
     const release = (): Promise<void> => setFinalizer(this.world.api, "EtcdBackup", this.object, false);
-    if (phase !== "Succeeded" || !destination || !key || job?.state === "Succeeded") return release();
+    const isOrphaning = this.object.metadata.finalizers.includes("orphan");
+    if (isOrphaning || phase !== "Succeeded" || !destination || !key || job?.state === "Succeeded") return release();
     const stuck = (words: string): Promise<void> =>
       this.report({
         ...this.status,
@@ -107,7 +121,7 @@ export class BackupRun {
 
   private job(kind: Errand["kind"]): Promise<Job | undefined> {
     const { metadata } = this.object;
-    return readJob(this.world.api, metadata.namespace, backupJobName(metadata, kind));
+    return readJob(this.world.api, metadata, backupJobName(metadata, kind));
   }
 
   private deleteJob(kind: Errand["kind"], { uid }: Job): Promise<void> {
@@ -127,6 +141,9 @@ export class BackupRun {
     const live = await api.get(placeOf("EtcdBackup", this.object));
     if (live?.metadata.resourceVersion !== this.object.metadata.resourceVersion) return;
     if (!cluster || !destination || !key) return this.fail("its cluster was deleted");
+    if (ordinalOf(cluster.name, member) === undefined) return this.fail(`${member} is no member of ${cluster.name}`);
+    // Whether the newest spec has passed decides what is pruned.
+    if ((cluster.lastStatus?.observedGeneration ?? Infinity) < cluster.generation) return;
     const keep = backupOf(this.object).slot && retentionOf(cluster);
     const [host, clusterID] = [serviceHost(member, cluster.namespace), posix.basename(posix.dirname(key))];
     const takesTokens = named(pods, member)?.metadata.annotations[ANNOTATIONS.login] !== undefined;

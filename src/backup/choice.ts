@@ -11,14 +11,13 @@ export type Choice =
   | { kind: "Wait"; words: string; patienceMs: number };
 
 /** A backup is often applied together with its cluster. One of a cluster that is down should fail while somebody is looking. */
-const PATIENCE_MS = { forCreation: 600_000, forHealth: 45_000 };
+const PATIENCE_MS = { forCreation: 600_000, forHealth: 45_000, forAgreement: 6 * 3_600_000 };
 
 export const stampOf = (time: number): string => timeOf(time).replaceAll(/[-:]/g, "");
 
 /** A snapshot holds a member's old pages for as long as it takes, so the leader is spared where there is a choice. */
-function sourceIn({ members, reason }: Status): string | undefined {
-  // A member whose data is in doubt is as healthy as any other.
-  const healthy = reason === "DataDiffers" ? [] : members.filter(({ state }) => state === "Voter");
+function sourceIn({ members }: Status): string | undefined {
+  const healthy = members.filter(({ state, reason }) => state === "Voter" && !reason);
   return (healthy.find(({ role }) => role === "follower") ?? healthy[0])?.name;
 }
 
@@ -34,6 +33,9 @@ export function choose(
   const [destination, status] = [own ?? cluster.spec.backup?.destination, cluster.lastStatus];
   if (!destination) return wait("Neither it nor its cluster's spec.backup names a destination", 0);
   if (!status?.clusterID) return wait("The cluster has not started yet", PATIENCE_MS.forCreation);
+  // A member whose data is in doubt is as healthy as any other, and its backup would prune a good one.
+  if (status.dataDiffers ?? status.alarms?.includes("CORRUPT"))
+    return wait("The members' data differs, so no snapshot can be trusted", PATIENCE_MS.forAgreement);
   const member = sourceIn(status);
   if (!member) return wait(`The cluster has no member to take it from (${status.reason})`, PATIENCE_MS.forHealth);
   const key = joinKey(folderOf(destination), cluster.namespace, clusterName, status.clusterID, `${stampOf(now)}.db`);

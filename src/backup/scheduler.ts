@@ -31,6 +31,7 @@ export async function schedule({
       `${cluster.name}-${stampOf(slot.due).slice(0, 13).replace("T", "-")}`,
     );
     const annotations = {
+      ...metadata.annotations,
       [ANNOTATIONS.due]: timeOf(slot.due),
       [ANNOTATIONS.schedule]: slot.schedule,
       ...(slot.missed && { [ANNOTATIONS.missed]: timeOf(slot.missed) }),

@@ -1,6 +1,6 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { clientName, userSecretName } from "../api/names.js";
+import { clientName, LABELS, userSecretName } from "../api/names.js";
 import { contentOf } from "../kube/secret.js";
 import { print, type Command } from "./context.js";
 
@@ -13,7 +13,9 @@ const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 export const credentials: Command = async (context, { metadata: { name } }) => {
   const user = context.words[2];
   const secret = user ? userSecretName(name, user) : clientName(name);
-  const content = contentOf(await context.kubectl.get("secret", secret));
+  const object = await context.kubectl.get("secret", secret);
+  if (object.metadata.labels[LABELS.cluster] !== name) throw new Error(`The Secret ${secret} is not ${name}'s.`);
+  const content = contentOf(object);
   const folder = resolve(context.dir ?? secret);
   const files: Record<string, string> = {};
   for (const key of [...Object.keys(FILES), "password"]) {

@@ -26,8 +26,10 @@ function sizeOf(bytes: number | undefined): string | undefined {
 
 function tableOf(members: MemberStatus[], paint: Paint): string[] {
   const head = ["MEMBER", "STATE", "ROLE", "LAG", "VERSION", "SIZE", "NODE"];
-  const rows = members.map(({ name, state, role, lag, version, dbSizeBytes, node }) =>
-    [name, state, role, lag, version, sizeOf(dbSizeBytes), node].map((cell) => harmless(String(cell ?? "-"))),
+  const rows = members.map(({ name, state, reason, role, lag, version, dbSizeBytes, node }) =>
+    [name, state === "Voter" ? (reason ?? state) : state, role, lag, version, sizeOf(dbSizeBytes), node].map((cell) =>
+      harmless(String(cell ?? "-")),
+    ),
   );
   const widths = head.map((_, i) => Math.max(...[head, ...rows].map((row) => row[i]?.length ?? 0)));
   const line = (row: string[]): string =>
@@ -52,16 +54,20 @@ function hintsOf({ metadata: { name, namespace } }: KubeObject, status: Status):
   const reasons = status.conditions.map(({ reason }) => reason);
   const plugin = (command: string, ...more: string[]): string =>
     ["kubectl quorate", command, name, ...more, "-n", namespace].join(" ");
-  const logs = (member: string): string =>
-    `kubectl logs ${member} -c etcd -n ${namespace}${reasons.includes("MemberCrashing") ? " --previous" : ""}`;
+  const look = ({ name: pod, podPhase, reason, memberJoined }: MemberStatus): string[] => {
+    if (podPhase !== "Running") return podPhase ? [`kubectl describe pod ${pod} -n ${namespace}`] : [];
+    const hasCrashed = memberJoined ? reason === "MemberCrashing" : reasons.includes("MemberCrashing");
+    return [`kubectl logs ${pod} -c etcd -n ${namespace}${hasCrashed ? " --previous" : ""}`];
+  };
   const ill = status.members.filter(({ state }) => state === "Unhealthy" && status.phase !== "Stopped");
   const joiner = status.members.find(({ memberJoined, state }) => !memberJoined && state !== "Unknown");
   const survivor = survivorIn(status);
   const when = (reason: string, hint: string): string[] => (reasons.includes(reason) ? [hint] : []);
   const isIll = ["Failed", "Abnormal"].includes(status.phase);
   return [
-    ...(isIll ? [...ill, ...(joiner ? [joiner] : [])] : []).map((member) => logs(member.name)),
-    ...ill.flatMap((member) =>
+    ...(isIll ? [...ill, ...(joiner ? [joiner] : [])] : []).flatMap(look),
+    // A member whose Pod is refused has sound data, and its successor would be refused too.
+    ...(reasons.includes("ApplyResourcesFailed") ? [] : ill).flatMap((member) =>
       when("MemberUnhealthy", `${plugin("replace", member.name)}   # if it will not come back`),
     ),
     ...(survivor

@@ -52,6 +52,8 @@ export class Backups {
     const isRunning = (object: KubeObject): boolean => backupOf(object).status?.phase === "Running";
     const isLeaving = ({ metadata }: KubeObject): boolean => metadata.deletionTimestamp !== undefined;
     for (const object of world.backups) if (await new BackupRun(world, object).keepFinalizer()) return true;
+    const written = await Promise.all(world.backups.map((object) => new BackupRun(world, object).keepFromPruning()));
+    if (written.includes(true)) return true;
     const leaving = world.backups.filter(
       (each) => isLeaving(each) && !isRunning(each) && each.metadata.finalizers.includes(FINALIZER),
     );

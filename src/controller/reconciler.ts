@@ -10,7 +10,9 @@ import type { Details } from "../observe/details.js";
 import { observe, type Scene } from "../observe/observe.js";
 import { plan, type Plan } from "../plan/plan.js";
 import { isRolloutPending } from "../plan/rollout-record.js";
-import { noticesBetween, statusOf } from "../status/status.js";
+import { statusOf } from "../status/status.js";
+import { afterHandover, follow, trailOf, type Trail } from "../status/trail.js";
+import { Unlabelled } from "../observe/unlabelled.js";
 import { unreadableStatus } from "../status/unreadable.js";
 import { Reporter } from "./reporter.js";
 import type { RolloutSlots } from "./rollout-slots.js";
@@ -39,7 +41,10 @@ export class Reconciler {
   private readonly links = new Links();
   private readonly auditor = new Auditor(this.links);
   private readonly reporter: Reporter;
+  private readonly unlabelled: Unlabelled;
   private memory: Memory = NO_MEMORY;
+  private knownMembers: string[] = [];
+  private trail?: Trail;
   private lastStepAt = 0;
 
   constructor(
@@ -48,6 +53,7 @@ export class Reconciler {
     private readonly log: Logger,
   ) {
     this.reporter = new Reporter(world.api, log);
+    this.unlabelled = new Unlabelled(world.api);
   }
 
   /** One pass. It gives the milliseconds until the next. */
@@ -70,9 +76,11 @@ export class Reconciler {
 
   private async reconcile(cached: Objects): Promise<Mood | "Stepped"> {
     let [scene, decided] = await this.decide(cached);
-    if (decided.step && needsLiveRead(decided.step)) {
+    // An object that is taken back from a cache that does not show the deletion yet would be collected after all.
+    if (decided.step && (needsLiveRead(decided.step) || scene.observation.isOrphaned)) {
       const live = await this.world.store.live(this.key);
       if (live?.cluster.metadata.uid !== cached.cluster.metadata.uid) return "Changing";
+      this.unlabelled.forget();
       [scene, decided] = await this.decide(live);
     }
     if (!this.world.isLeading()) return "Waiting";
@@ -81,6 +89,8 @@ export class Reconciler {
     // Chores come in quick runs, and status speaks of where a run ends.
     const isMidRun = decided.isChore && decided.step && !this.memory.refusals[keyOf(decided.step)];
     const isAtRest = !isMidRun && (await this.report(scene, decided));
+    if (outcome?.kind === "Done" && decided.step?.kind === "MoveLeader")
+      this.trail = afterHandover(this.trail ?? {}, decided.step.to.name);
     if (outcome) return outcome.kind === "Stale" ? "Changing" : "Stepped";
     return this.moodOf(isAtRest, decided);
   }
@@ -98,8 +108,12 @@ export class Reconciler {
       monitorLabels,
       links: this.links,
       auditor: this.auditor,
+      unlabelled: this.unlabelled,
+      knownMembers: this.knownMembers,
       backups: store.backups(this.key),
     });
+    this.knownMembers = scene.observation.members.map(({ name }) => name);
+    this.trail ??= trailOf(scene.observation.cluster.lastStatus);
     const mayRollOut = !slots || !isRolloutPending(scene.observation) || slots.isFreeFor(this.key);
     const observation = { ...scene.observation, mayRollOut };
     return [{ ...scene, observation }, plan(observation)];
@@ -128,8 +142,11 @@ export class Reconciler {
     const { observation, objects } = scene;
     const status = statusOf({ ...observation, memory: this.memory }, decided);
     this.world.metrics.looked(this.key, { scene, status });
-    if (this.world.isLeading() && (await this.reporter.status(objects.cluster, status))) {
-      await this.reporter.events(objects.cluster, noticesBetween(observation.cluster.lastStatus, status));
+    if (this.world.isLeading()) {
+      await this.reporter.status(objects.cluster, status);
+      const { trail, notices } = follow(this.trail ?? {}, status, observation.now);
+      this.trail = trail;
+      await this.reporter.events(objects.cluster, notices);
     }
     return status.phase === "Running" || status.phase === "Stopped";
   }

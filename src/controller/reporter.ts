@@ -16,15 +16,13 @@ export class Reporter {
     private readonly log: Logger,
   ) {}
 
-  /** Writes the status if it differs from the stored one, and says whether it did. */
-  async status(cluster: KubeObject, status: object): Promise<boolean> {
-    if (digest(status) === digest(cluster.status ?? {})) return false;
+  /** Writes the status if it differs from the stored one. */
+  async status(cluster: KubeObject, status: object): Promise<void> {
+    if (digest(status) === digest(cluster.status ?? {})) return;
     try {
       await this.api.setStatus(placeOf("EtcdCluster", cluster), cluster.metadata.uid, status);
-      return true;
     } catch (error) {
-      if (hasCode(error, 404)) return false;
-      throw error;
+      if (!hasCode(error, 404)) throw error;
     }
   }
 
@@ -39,7 +37,7 @@ export class Reporter {
         message: tidy(message),
         about,
       };
-      this.log.info({ reason }, event.message);
+      this.log[event.type === "Warning" ? "warn" : "info"]({ reason }, event.message);
       await recordEvent(this.api, event).catch((error: unknown) =>
         this.log.warn(`Cannot write the event: ${wordsOf(error)}`),
       );

@@ -78,6 +78,11 @@ export class MemberClient {
     return reply.members.map(({ ID, ...rest }) => ({ id: ID, ...rest }));
   }
 
+  /** The least that takes a user's rights. Unlike asking whether authentication is on, it writes nothing to the log. */
+  async countKey(ms: number): Promise<void> {
+    await this.channel.call("KV/Range", { key: Buffer.of(0), serializable: true, count_only: true }, ms);
+  }
+
   async addLearner(peerURL: string): Promise<void> {
     await this.channel.call("Cluster/MemberAdd", { peerURLs: [peerURL], isLearner: true }, CHANGE_MS);
   }

@@ -25,7 +25,7 @@ const KINDS: [RegExp, EtcdErrorKind][] = [
 
 const NO_USER = "etcdserver: user name is empty";
 const NO_USER_ADVICE =
-  'authentication is on, and quorate can be root only over TLS, so run "etcdctl --user root auth disable"';
+  'authentication is on, which locks the operator out: quorate can be root only over TLS, so run "etcdctl --user root auth disable"';
 
 export class EtcdError extends Error {
   readonly kind: EtcdErrorKind;

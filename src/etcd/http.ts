@@ -71,7 +71,10 @@ export async function readSigns(endpoint: Endpoint): Promise<Signs> {
   const gauges = ["etcd_network_snapshot_receive_inflights_total", "etcd_server_snapshot_apply_in_progress_total"];
   const isReceiving = gauges.some((name) => samplesOf(metrics, name).some(({ value }) => value > 0));
   const valueOf = (name: string): number | undefined => samplesOf(metrics, name)[0]?.value;
+  const memberID = /^etcd_server_id\{server_id="([0-9a-f]+)"\}/m.exec(metrics)?.[1];
+  const started = valueOf("process_start_time_seconds");
   return {
+    process: memberID && started ? { memberID, startedAt: started * 1000 } : undefined,
     // etcd's own byte counters stand still meanwhile.
     snapshot: isReceiving ? { receivedBytes: valueOf("process_network_receive_bytes_total") } : undefined,
     storedRevision: valueOf("etcd_debugging_mvcc_current_revision"),

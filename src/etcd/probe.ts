@@ -18,9 +18,22 @@ async function listThroughQuorum(client: MemberClient): Promise<Entry[] | undefi
   }
 }
 
+/** Older versions tell their status and members to anybody. With TLS the operator is root, and need not ask. */
+async function lockoutOf(client: MemberClient): Promise<string | undefined> {
+  if (client.endpoint.credentials) return undefined;
+  return client.countKey(READ_MS).then(
+    () => undefined,
+    (error: unknown) => (error instanceof EtcdError && error.kind === "Refused" ? error.message : undefined),
+  );
+}
+
 async function ask(client: MemberClient): Promise<Answer> {
   const start = Date.now();
-  const [status, entries] = await Promise.all([client.status(READ_MS), listThroughQuorum(client)]);
+  const [status, entries, lockout] = await Promise.all([
+    client.status(READ_MS),
+    listThroughQuorum(client),
+    lockoutOf(client),
+  ]);
   if (!entries)
     return {
       ...status,
@@ -29,7 +42,7 @@ async function ask(client: MemberClient): Promise<Answer> {
     };
   // If the read had to wait for an election, the status is from before it.
   const isDated = !status.leaderID || Date.now() - start > LOCAL_READ_MS / 2;
-  return { ...(isDated ? await client.status(READ_MS) : status), isLinearizable: true, entries };
+  return { ...(isDated ? await client.status(READ_MS) : status), isLinearizable: true, entries, lockout };
 }
 
 /** Asks a member how it is. Whatever happens is a result. */

@@ -36,10 +36,6 @@ export function keyOf(kind: Kind, { metadata, spec }: KubeObject): string {
   return `${metadata.namespace}/${kind === "EtcdCluster" ? metadata.name : metadata.labels[LABELS.cluster]}`;
 }
 
-export function belongsTo(cluster: string, { metadata: { labels } }: KubeObject): boolean {
-  return labels[LABELS.managedBy] === MANAGER && labels[LABELS.cluster] === cluster;
-}
-
 interface StoreOptions extends Pick<InformerOptions, "onError"> {
   onChange: (key: string, kind: Kind) => void;
   trims?: Partial<Record<Kind, InformerOptions["trim"]>>;
@@ -105,10 +101,11 @@ export class Store implements WriteListener {
 
   async live(key: string): Promise<Objects | undefined> {
     const [namespace, name] = key.split("/");
-    const [cluster, ...lists] = await Promise.all([
-      this.api.get({ kind: "EtcdCluster", namespace, name }),
-      ...OWNED_KINDS.map((kind) => this.api.list({ kind, namespace }, { labelSelector: `${OURS}=${name}` })),
-    ]);
+    // Kubernetes releases the objects of an orphaning deletion before it takes the finalizer off, so this comes first.
+    const cluster = await this.api.get({ kind: "EtcdCluster", namespace, name });
+    const lists = await Promise.all(
+      OWNED_KINDS.map((kind) => this.api.list({ kind, namespace }, { labelSelector: `${OURS}=${name}` })),
+    );
     return (
       cluster &&
       this.assemble(

@@ -3,7 +3,7 @@ import type { Failure } from "../api/reasons.js";
 import { peerURL } from "./address.js";
 import type { Cluster, Exit, Pod } from "./facts.js";
 import { NO_PEER_ANSWERED } from "./last-words.js";
-import { livePod, type Sighting } from "./member.js";
+import { isOfAnotherCluster, livePod, type Sighting } from "./member.js";
 
 export interface Cause {
   reason: Failure;
@@ -29,6 +29,11 @@ const HINDRANCES: Partial<Record<string, Failure>> = {
 };
 /** The container ended with its node, not by its own fault. */
 const NOT_A_CRASH = ["Unknown", "ContainerStatusUnknown"];
+
+/** How etcd ends after SIGTERM. */
+const ORDERLY_CODES = [0, 143];
+/** How long a first member may take to load, if it has no snapshot to load. */
+const FIRST_START_MS = 60_000;
 
 export interface Surroundings {
   cluster: Cluster;
@@ -58,8 +63,13 @@ function fromKubelet({ event }: Pod, { reason, message }: { reason: string; mess
   return hindrance && { reason: hindrance, words: `the kubelet says: ${event?.message}` };
 }
 
-function fromExit(member: Sighting, { code, reason, words }: Exit): Cause | undefined {
-  if (NOT_A_CRASH.includes(reason)) return undefined;
+/** The kubelet reports a container that it has stopped before it reports that the Pod has ended. */
+function wasStopped({ ended, disruption, container }: Pod, { code, reason }: Exit): boolean {
+  const isOrderly = ORDERLY_CODES.includes(code) && container.restarts === 0;
+  return ended || disruption !== undefined || isOrderly || NOT_A_CRASH.includes(reason);
+}
+
+function fromExit(member: Sighting, { code, reason, words }: Exit): Cause {
   if (reason === "OOMKilled") {
     const limit = member.pod?.memoryLimit;
     return {
@@ -79,13 +89,24 @@ function fromExit(member: Sighting, { code, reason, words }: Exit): Cause | unde
   return { reason: isMismatch ? "ClusterIDMismatch" : "MemberCrashing", words: `etcd exited with code ${code}${said}` };
 }
 
-function whileRunning(
-  member: Sighting,
-  { container }: Pod,
-  { cluster, now, clusterID }: Surroundings,
-): Cause | undefined {
-  const { probe } = member;
-  if (probe?.kind === "Answer" && clusterID && probe.clusterID !== clusterID) {
+/** The first member has no leader and no peer that could speak for it. */
+function ofFirstMember({ probe, claim }: Sighting, { container }: Pod, now: number): Cause | undefined {
+  if (probe?.kind === "Answer" && probe.entries) {
+    const words =
+      `its volume already holds the data of cluster ${probe.clusterID}, which gets no clients. If that is this ` +
+      `cluster's, annotate the claim with ${ANNOTATIONS.clusterID}=${probe.clusterID}; else give it an empty volume`;
+    return { reason: "ClusterIDMismatch", words };
+  }
+  const toLoad = claim?.seed ? Infinity : FIRST_START_MS;
+  const hadTime = now - (container.runningSince ?? now) > (container.started ? CONNECT_GRACE_MS : toLoad);
+  if (!hadTime || !probe || probe.kind === "Answer") return undefined;
+  return { reason: "NotServing", words: `it runs, and does not serve the operator (${probe.words})` };
+}
+
+function whileRunning(member: Sighting, pod: Pod, { cluster, now, clusterID }: Surroundings): Cause | undefined {
+  if (!clusterID) return ofFirstMember(member, pod, now);
+  const [{ probe }, { container }] = [member, pod];
+  if (probe?.kind === "Answer" && probe.clusterID !== clusterID) {
     return {
       reason: "ClusterIDMismatch",
       words: `it answers for cluster ${probe.clusterID}, and ours is ${clusterID}`,
@@ -104,7 +125,7 @@ export function diagnose(member: Sighting, surroundings: Surroundings): Cause | 
   // The kubelet reports late: a member that answers is past whatever its Pod still shows.
   if (member.probe?.kind === "Answer" || pod.container.runningSince) return whileRunning(member, pod, surroundings);
   const { exit } = pod.container;
-  return beforeStart(member, pod) ?? (exit && fromExit(member, exit));
+  return beforeStart(member, pod) ?? (exit && !wasStopped(pod, exit) ? fromExit(member, exit) : undefined);
 }
 
 function lossOnVolume(pod: Pod | undefined): string | undefined {
@@ -117,11 +138,15 @@ function lossOnVolume(pod: Pod | undefined): string | undefined {
 }
 
 /** Proof that the data of one of our members is gone. */
-export function lossOf(member: Sighting): string | undefined {
+export function lossOf(member: Sighting, clusterID?: string, foreignData?: string): string | undefined {
   const { claim, pod } = member;
+  if (foreignData) return `its volume holds the data of ${foreignData}, not its own`;
   if (member.answer || member.isConnected) return undefined;
+  if (isOfAnotherCluster(member, clusterID))
+    return `its claim's annotations say that it is of cluster ${claim?.clusterID}`;
   if (!claim) return livePod(member) ? undefined : "its volume claim is gone";
-  if (claim.deleting && !pod?.container.runningSince) return "its volume claim was deleted";
+  // A Pod that is on its node keeps the volume, and its container can start again.
+  if (claim.deleting && !pod?.container.runningSince && !livePod(member)?.node) return "its volume claim was deleted";
   if (claim.phase === "Lost") return "its volume was deleted";
   return member.hasStarted ? lossOnVolume(pod) : undefined;
 }

@@ -13,6 +13,8 @@ export interface Cluster {
   createdAt: number;
   deleting: boolean;
   hasFinalizer: boolean;
+  /** Whether it is being deleted with `--cascade=orphan`, and Kubernetes has yet to release its objects. */
+  isOrphaning?: boolean;
   requests: Requests;
   spec: Spec;
   /** Only for the wording of the next status. No planner reads it. */
@@ -39,6 +41,9 @@ export interface Claim {
   good?: string;
   seed?: "Pending" | "Done";
   retired?: string;
+  /** Whose data was found on it in place of its member's. */
+  foreignData?: string;
+  isKept?: boolean;
   /** What Kubernetes last said about it, while it is not bound. */
   warning?: string;
 }
@@ -81,6 +86,8 @@ export interface Pod {
   node?: Node;
   ip?: string;
   ended: boolean;
+  /** Why the kubelet or Kubernetes ends it, such as a passed deadline or a node's shutdown. */
+  disruption?: string;
   ready: boolean;
   unschedulable?: string;
   container: Container;
@@ -116,11 +123,15 @@ export interface Answer {
   storageMinor?: number;
   /** The peers that have a connection of their own to it; asked for only while it is a new learner. */
   dialledBy?: string[];
+  /** Its words, if it tells its status to anybody and refuses the operator all else. */
+  lockout?: string;
 }
 
 /** What the metrics of a member that is not well show. */
 export interface Signs {
   storedRevision?: number;
+  /** The member that the process is by its data, and when it started. */
+  process?: { memberID: string; startedAt: number };
   /** Set while a snapshot arrives or is applied. Only etcd 3.6 and later count the bytes. */
   snapshot?: { receivedBytes?: number };
 }
@@ -171,6 +182,8 @@ export interface Facts {
   revisions: Record<string, Template>;
   claims: Claim[];
   pods: Pod[];
+  /** Whether a Pod or a Service of the cluster has no owner. */
+  hasOrphans?: boolean;
   /** By the name of the Pod. */
   probes: Record<string, Probe>;
   leaderReport?: LeaderReport;

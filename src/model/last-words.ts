@@ -10,17 +10,21 @@ type Line = z.infer<typeof Line>;
 
 /** How Go and etcd's flag parser end a program, outside the JSON log. */
 const PLAIN_END = /^(panic: |fatal error: |flag provided but not defined|invalid (boolean )?value )/;
+/** How bbolt, Raft and etcd's own packages for its files begin an error. */
 const DAMAGE =
-  /invalid database|checksum error|crc mismatch|wal: |proto: |snap: |tocommit\(\d+\) is out of range|already been bootstrapped/;
+  /(^|: )(invalid database|checksum error|(wal|walpb|snap|proto): |tocommit\(\d+\) is out of range|member \w+ has already been bootstrapped)/;
+const CRASH = /^(panic|fatal error): /m;
 const STORAGE_FRAME = /go\.etcd\.io\/bbolt|\/wal\.|etcdserver\.(bootstrap\w*WAL|readWAL)|\(\*bootstrappedWAL\)/;
 /** Faults of the surroundings, which leave the data as it was. */
 const NOT_DAMAGE =
-  /no space left|permission denied|read-only file|cannot allocate|out of memory|too many open|downgrade|schema/i;
+  /no space left|permission denied|input\/output error|read-only file|cannot allocate|out of memory|too many open|downgrade|schema/i;
 
 const wordsOf = ({ msg, error }: Line): string => (error ? `${msg}: ${error}` : msg);
 
+const isFatal = ({ level }: Line): boolean => level === "fatal" || level === "panic";
+
 function endOf(texts: string[], lines: Line[]): string {
-  const fatal = lines.find(({ level }) => level === "fatal" || level === "panic");
+  const fatal = lines.find(isFatal);
   const plain = texts.find((text) => PLAIN_END.test(text));
   // The fatal line of a failed join says only that it failed; the line before says whom it could not reach, and why.
   const dial = lines.findLast(({ msg }) => msg === "failed to get cluster response");
@@ -33,7 +37,10 @@ function endOf(texts: string[], lines: Line[]): string {
 /** Why etcd ended, in its own words, and whether that proves its log or database damaged. */
 export function lastWords(log: string): { words: string; isDamage: boolean } {
   const texts = log.split("\n").filter((text) => text.trim() !== "");
-  const words = endOf(texts, linesOf(texts, Line)).slice(0, MAX_WORDS);
+  const lines = linesOf(texts, Line);
+  const words = endOf(texts, lines).slice(0, MAX_WORDS);
+  // Any other line is only what it happened to log last, and may quote a key or an option.
+  if (!lines.some(isFatal) && !CRASH.test(log)) return { words, isDamage: false };
   const firstStack = /^goroutine \d+ .*\n((?:.+\n?)+)/m.exec(log)?.[1] ?? "";
   const isPanicInStorage = STORAGE_FRAME.test(firstStack) || (firstStack !== "" && log.includes(".wal.broken"));
   return { words, isDamage: (DAMAGE.test(words) || isPanicInStorage) && !NOT_DAMAGE.test(words) };

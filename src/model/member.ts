@@ -31,6 +31,8 @@ export interface Member extends Sighting {
   revision?: Revision;
   /** Proof that its data is gone. */
   loss?: string;
+  /** Whose data its volume holds in place of its own: as its process shows now, or else as its claim records. */
+  foreignData?: string;
   clocks: Clocks;
 }
 
@@ -41,14 +43,30 @@ export const podHashIn = (pod: Pod | undefined): string | undefined => pod?.anno
 /** Its Pod, unless that is being deleted. */
 export const livePod = ({ pod }: Sighting): Pod | undefined => (pod?.deleteBy === undefined ? pod : undefined);
 
-/** A recorded ID is final: if that is gone from the list, the member was removed, whoever has its address now. */
-function entryOf({ cluster }: Facts, { entries }: View, name: string, claim?: Claim): Entry | undefined {
-  if (claim?.memberID) return entries.find(({ id }) => id === claim.memberID);
-  const byURL = entries.find(({ peerURLs }) => peerURLs.includes(peerURL(cluster, name)));
-  return byURL ?? (claim && entries.find((entry) => entry.name === name));
-}
-
 type Parts = Pick<Sighting, "name" | "ordinal" | "claim" | "pod" | "entry">;
+
+/**
+ * The ways to tell that an entry of etcd's list is a member's, the surest first. What etcd says of a member that has
+ * started outranks a claim's record, which anybody can edit. An address alone counts only until an ID is recorded:
+ * if that ID is gone from the list, the member was removed, whoever has its address now.
+ */
+const MATCHES: ((parts: Parts, entry: Entry, hasURL: boolean) => boolean)[] = [
+  ({ name }, entry, hasURL) => hasURL && entry.name === name,
+  ({ claim }, { id }, hasURL) => hasURL && (claim?.memberID ?? id) === id,
+  ({ name, claim }, entry) => claim?.memberID === entry.id && entry.name === name,
+  ({ name, claim }, entry) => claim !== undefined && entry.name === name,
+  ({ claim }, { id }) => claim?.memberID === id,
+];
+
+function matchEntries({ cluster }: Facts, { entries }: View, ours: Parts[]): void {
+  for (const matches of MATCHES) {
+    for (const parts of ours.filter(({ entry }) => !entry)) {
+      const url = peerURL(cluster, parts.name);
+      const isFree = (entry: Entry): boolean => !ours.some((other) => other.entry === entry);
+      parts.entry = entries.find((entry) => matches(parts, entry, entry.peerURLs.includes(url)) && isFree(entry));
+    }
+  }
+}
 
 function answerOf(view: View, { claim, entry }: Parts, probe?: Probe): Answer | undefined {
   if (probe?.kind !== "Answer" || probe.clusterID !== view.clusterID) return undefined;
@@ -80,10 +98,7 @@ function ownNames({ cluster, ledger, claims, pods }: Facts, view: View): string[
   const listed = hosts
     .filter(({ url, name }) => url === peerURL(cluster, name))
     .filter(({ name }) => (ordinalOf(cluster.name, name) ?? Infinity) < (ledger?.next ?? 0));
-  const foreign = claims.filter(({ clusterID }) => clusterID && clusterID !== view.clusterID).map(({ name }) => name);
-  return [...new Set([...claims, ...pods, ...listed].map(({ name }) => name))].filter(
-    (name) => !foreign.includes(name),
-  );
+  return [...new Set([...claims, ...pods, ...listed].map(({ name }) => name))];
 }
 
 /** Joins claims, Pods and etcd's list into members: ours in the order of their names, then the strangers. */
@@ -92,23 +107,29 @@ export function sightMembers(facts: Facts, view: View): Sighting[] {
     .map((name): Parts => {
       const claim = facts.claims.find((each) => each.name === name);
       const pod = facts.pods.find((each) => each.name === name);
-      return {
-        name,
-        ordinal: ordinalOf(facts.cluster.name, name),
-        claim,
-        pod,
-        entry: entryOf(facts, view, name, claim),
-      };
+      return { name, ordinal: ordinalOf(facts.cluster.name, name), claim, pod, entry: undefined };
     })
     .filter(({ ordinal }) => ordinal !== undefined)
     .sort((a, b) => (a.ordinal ?? 0) - (b.ordinal ?? 0));
-  // An entry belongs to one member: to the one that recorded its ID, if any did.
-  for (const parts of ours) {
-    const isTaken = ours.some((other) => other !== parts && other.claim?.memberID === parts.entry?.id);
-    if (isTaken) parts.entry = undefined;
-  }
+  matchEntries(facts, view, ours);
   const strangers = view.entries
     .filter((entry) => !ours.some((parts) => parts.entry === entry))
     .map((entry): Parts => ({ name: `unknown-${entry.id}`, entry }));
-  return [...ours, ...strangers].map((parts) => sight(facts, view, parts));
+  const isBystander = (parts: Parts): boolean =>
+    view.hasQuorum && !parts.pod && isOfAnotherCluster(parts, view.clusterID);
+  return [...ours.filter((parts) => !isBystander(parts)), ...strangers].map((parts) => sight(facts, view, parts));
 }
+
+/** Its claim is being deleted, and Kubernetes keeps the volume only until this Pod is gone. */
+export const isKeptByPod = (member: Sighting): boolean => member.claim?.deleting === true && Boolean(livePod(member));
+
+/** The kubelet finds it ready and the operator reaches its Pod, and yet it answers nothing on its client port. */
+export function refusesClients(member: Sighting): boolean {
+  const { probe } = member;
+  const isReached = probe?.kind === "Refusal" || (probe?.kind === "Silence" && probe.storedRevision !== undefined);
+  return isReached && livePod(member)?.ready === true;
+}
+
+/** By its claim's record, and etcd's list does not say otherwise. */
+export const isOfAnotherCluster = ({ claim, entry }: Parts, clusterID?: string): boolean =>
+  !entry && claim?.clusterID !== undefined && claim.clusterID !== clusterID;

@@ -12,13 +12,21 @@ import { viewOf, type View } from "./view.js";
 import { wantedOf } from "./wanted.js";
 import type { Audit } from "./audit.js";
 import type { Certificates, Users } from "./security.js";
-import { setAside } from "./retirement.js";
-import { conflictOf, nextOrdinalOf, originOf, rebuildLedger } from "./records.js";
+import { keptClaimsOf, setAside } from "./retirement.js";
+import { conflictOf, mismatchOf, nextOrdinalOf, originOf, rebuildLedger } from "./records.js";
+import { foreignDataIn } from "./identity.js";
+import { replicasFor } from "./replicas.js";
 
 /** All that `plan` and `status` may know. */
 export interface Observation extends View {
   now: number;
   cluster: Cluster;
+  /** The number of voters to aim at. */
+  replicas: number;
+  /** Whether the spec has passed every check, Kubernetes' dry run included. One that has not takes nothing away. */
+  isAccepted: boolean;
+  /** Whether Kubernetes has released the cluster's objects from their owner, or is about to. */
+  isOrphaned: boolean;
   /** Rebuilt from the claims if none is stored. */
   ledger: Ledger;
   isLedgerStored: boolean;
@@ -27,6 +35,8 @@ export interface Observation extends View {
   members: Member[];
   /** From before a recovery, the newest first. */
   retired: Member[];
+  /** The names of the claims with foreign data whose members have left. */
+  kept: string[];
   seedJob?: Job;
   backups: Backup[];
   /** etcd's cluster version, if the leader was asked. */
@@ -41,6 +51,8 @@ export interface Observation extends View {
   problems: string[];
   /** Why nothing at all may be done. */
   conflict?: string;
+  /** Whether the conflict is that the ledger is another cluster's than the members. */
+  isMismatched: boolean;
   /** Whether the conflict is that these are copies of another namespace's volumes. */
   isCopy: boolean;
   quotaFollowsVolume: boolean;
@@ -68,10 +80,9 @@ function revisionFor(
 /** A longer gap between passes means that the operator was frozen or cut off, and saw nothing. */
 const MAX_GAP_MS = 10_000;
 
-const isRunning = ({ spec }: Cluster): boolean => !spec.paused && spec.replicas > 0;
-
 function tickOf(facts: Facts, view: View, { lastPass }: Memory): Tick {
-  const elapsed = lastPass && isRunning(facts.cluster) ? Math.min(Math.max(0, facts.now - lastPass.at), MAX_GAP_MS) : 0;
+  const elapsed =
+    lastPass && !facts.cluster.spec.paused ? Math.min(Math.max(0, facts.now - lastPass.at), MAX_GAP_MS) : 0;
   const witness = facts.probes[view.witness ?? ""];
   return {
     now: facts.now,
@@ -84,7 +95,7 @@ function tickOf(facts: Facts, view: View, { lastPass }: Memory): Tick {
   };
 }
 
-function memoryAfter(memory: Memory, { cluster, now }: Facts, view: View, members: Member[]): Memory {
+function memoryAfter(memory: Memory, lastPass: Memory["lastPass"], view: View, members: Member[]): Memory {
   const ofMembers = <T>(values: Record<string, T>): Record<string, T> =>
     Object.fromEntries(Object.entries(values).filter(([name]) => members.some((m) => m.name === name)));
   const isComingBack = ({ name, pod, isHealthy }: Member): boolean =>
@@ -95,7 +106,7 @@ function memoryAfter(memory: Memory, { cluster, now }: Facts, view: View, member
     lastStep,
     hashCheck,
     compacted,
-    lastPass: isRunning(cluster) ? { at: now, hadQuorum: view.hasQuorum } : undefined,
+    lastPass,
     entries: view.entries,
     clocks: Object.fromEntries(members.map(({ name, clocks }) => [name, clocks])),
     deeds: ofMembers(memory.deeds),
@@ -122,35 +133,46 @@ export function assemble(all: Facts, memory: Memory): Observation {
     const state = stateOf(seen, ledger, view);
     const own = { revision: revision?.name, isOnTrial: state === "Canary", cause, ...tick };
     const clocks = advance(seen, memory.clocks[seen.name], own);
-    const loss = isOurs(seen) ? lossOf(seen) : undefined;
-    return Object.assign(seen, { state, revision, loss, clocks });
+    const foreignData = seen.answer ? undefined : (foreignDataIn(seen, view, now) ?? seen.claim?.foreignData);
+    const loss = isOurs(seen) ? lossOf(seen, view.clusterID, foreignData) : undefined;
+    return Object.assign(seen, { state, revision, loss, foreignData, clocks });
   });
   const quotaFollowsVolume = all.claims.length === 0 || all.claims.some((claim) => claim.quotaFollowsVolume);
   const { wanted, problems } = wantedOf({ cluster, ledger, members, good, quotaFollowsVolume });
+  const mismatch = mismatchOf(facts, view);
+  const conflict = conflictOf(facts) ?? mismatch;
+  const isAccepted = !conflict && wanted !== undefined && wanted.name in revisions;
+  const replicas = replicasFor({ cluster, members, isAccepted }, ledger);
+  const lastPass = !cluster.spec.paused && replicas > 0 ? { at: now, hadQuorum: view.hasQuorum } : undefined;
   // An object that starts with a spread gets a new shape each time in V8, which slows down all who read it.
   return {
     wanted,
     problems,
     now,
     cluster,
+    replicas,
+    isAccepted,
+    isOrphaned: Boolean(cluster.isOrphaning) || Boolean(facts.hasOrphans),
     ledger,
     isLedgerStored: facts.ledger !== undefined,
     nextOrdinal: nextOrdinalOf(all, view),
     members,
     retired,
+    kept: keptClaimsOf(all).map(({ name }) => name),
     seedJob: facts.seedJob,
     backups: facts.backups ?? [],
     clusterMinor: facts.leaderReport?.clusterMinor,
     revisions,
     good,
     target: (ledger.rollout?.state === "Rolling" ? revisions[ledger.rollout.revision] : undefined) ?? good,
-    conflict: conflictOf(facts),
+    conflict,
+    isMismatched: mismatch !== undefined && conflict === mismatch,
     isCopy: originOf(facts) !== undefined && !facts.ledgerProblem,
     quotaFollowsVolume,
     drift: [],
     mayRollOut: true,
     pullSecrets: facts.pullSecrets,
-    memory: Object.assign(memoryAfter(memory, facts, view, members), { hearing }),
+    memory: Object.assign(memoryAfter(memory, lastPass, view, members), { hearing }),
     ...view,
   };
 }

@@ -1,6 +1,6 @@
 /** What the ledger and the claims say of the cluster as a whole. */
 import { LEDGER_FORMAT, type Ledger } from "../api/ledger.js";
-import { ordinalOf } from "../api/names.js";
+import { ledgerName, ordinalOf } from "../api/names.js";
 import { hasTLS } from "./address.js";
 import type { Facts } from "./facts.js";
 import { recoveryOf } from "./retirement.js";
@@ -42,6 +42,17 @@ export function rebuildLedger(facts: Facts, view: View): Ledger {
 export function originOf({ cluster, ledger, claims }: Facts): string | undefined {
   const records = [...claims, ...(ledger && (ledger.clusterID || claims.length > 0) ? [ledger] : [])];
   return records.find(({ namespace }) => namespace && namespace !== cluster.namespace)?.namespace;
+}
+
+/** Either side may have been edited or brought back from elsewhere, so only a person can say which is right. */
+export function mismatchOf({ cluster, ledger }: Facts, { clusterID, hasQuorum }: View): string | undefined {
+  if (!ledger?.clusterID || ledger.clusterID === clusterID) return undefined;
+  const map = ledgerName(cluster.name);
+  return (
+    `The ConfigMap ${map} and the members disagree: it says that the cluster ID is ${ledger.clusterID}, and they ` +
+    `${hasQuorum ? "answer for" : "belong to"} ${clusterID}. If they hold the right data, have the ConfigMap ` +
+    `rebuilt with "kubectl -n ${cluster.namespace} delete configmap ${map}"`
+  );
 }
 
 export function conflictOf(facts: Facts): string | undefined {

@@ -1,9 +1,11 @@
-/** The claims from before a recovery. They are kept, never get a Pod again, and are no members. */
+/** The claims from before a recovery, and those with foreign data. They are kept, get no Pod, and are no members. */
 import type { Ledger } from "../api/ledger.js";
 import { ordinalOf } from "../api/names.js";
 import { NEW_CLOCKS } from "./clocks.js";
-import type { Facts } from "./facts.js";
+import type { Claim, Facts } from "./facts.js";
 import type { Member } from "./member.js";
+
+const isOfAnother = ({ clusterID }: Claim, ours?: string): boolean => clusterID !== undefined && clusterID !== ours;
 
 /** The claims are marked from the highest down, so one mark is enough to tell the whole recovery. */
 export function recoveryOf({
@@ -11,15 +13,26 @@ export function recoveryOf({
   ledger,
   claims,
 }: Pick<Facts, "cluster" | "ledger" | "claims">): Ledger["recovery"] {
-  const marked = claims.flatMap(({ name, retired }) =>
-    retired ? [{ from: retired, below: (ordinalOf(cluster.name, name) ?? 0) + 1 }] : [],
+  const ordinal = ({ name }: Claim): number => ordinalOf(cluster.name, name) ?? 0;
+  // A mark alone, which anybody can set, does not stop a cluster that the ledger knows and nothing has superseded.
+  const isSuperseded = (old: Claim): boolean =>
+    claims.some((claim) => ordinal(claim) > ordinal(old) && (claim.seed ?? isOfAnother(claim, ledger?.clusterID)));
+  const marked = claims.flatMap((claim) =>
+    claim.retired && (!ledger?.clusterID || isSuperseded(claim))
+      ? [{ from: claim.retired, below: ordinal(claim) + 1 }]
+      : [],
   );
   return [...(ledger?.recovery ? [ledger.recovery] : []), ...marked].sort((a, b) => b.below - a.below)[0];
 }
 
-/** The facts without the retired claims and their Pods, and those as members that are out. */
-export function setAside(facts: Facts): [present: Facts, retired: Member[]] {
-  const recovery = recoveryOf(facts);
+export const keptClaimsOf = ({ claims, pods }: Facts): Claim[] =>
+  claims.filter(({ name, isKept, foreignData }) => isKept && foreignData && !pods.some((pod) => pod.name === name));
+
+/** The facts without the kept and the retired claims, and the retired ones as members that are out. */
+export function setAside(all: Facts): [present: Facts, retired: Member[]] {
+  const kept = keptClaimsOf(all);
+  const facts = kept.length > 0 ? { ...all, claims: all.claims.filter((claim) => !kept.includes(claim)) } : all;
+  const recovery = recoveryOf(all);
   if (!recovery) return [facts, []];
   const ordinal = (name: string): number => ordinalOf(facts.cluster.name, name) ?? Infinity;
   const isPresent = ({ name }: { name: string }): boolean => ordinal(name) >= recovery.below;

@@ -8,6 +8,7 @@ import { allowsNode } from "./placement.js";
 import { podHashOf, runSameProgram, type Revision } from "./revision.js";
 import { minorOf } from "./version.js";
 import { seedOf } from "./seed.js";
+import type { Refusal } from "./memory.js";
 
 /** Our own voters. Quorum counts strangers too. */
 export const votersOf = ({ members }: Observation): Member[] => members.filter((m) => m.isVoter && isOurs(m));
@@ -84,6 +85,20 @@ export function goesByReplacement(cluster: Observation, member: Member): boolean
 /** A person asked for it to be replaced, by the annotation or by deleting its claim. */
 export function isDoomed({ ledger }: Observation, member: Member): boolean {
   return ledger.replacing === member.name || member.claim?.deleting === true;
+}
+
+export const whyDoomed = ({ claim }: Member): string =>
+  claim?.deleting ? "its volume claim is being deleted" : "a person asked to replace it";
+
+/** What Kubernetes says, while it refuses to make the member's Pod. */
+export function podRefusalOf({ memory }: Observation, member: Member): Refusal | undefined {
+  const refusal = member.pod ? undefined : memory.refusals[`StartPod ${member.name}`];
+  return refusal?.by === "Kubernetes" ? refusal : undefined;
+}
+
+/** Whether its Pod runs settings that are neither the last good ones nor on trial any more. */
+export function runsAbandoned({ good, target }: Observation, member: Member): boolean {
+  return good !== undefined && target !== undefined && !runs(member, good) && !runs(member, target);
 }
 
 /** Whether the target's program has yet to prove itself on a learner. No older minor can join, so a downgrade has none. */

@@ -5,7 +5,11 @@ import type { View } from "./view.js";
 
 /** A quorum has confirmed that etcd does not list it, and it is no joiner that is still to be added. */
 function isOut({ entry, claim, pod }: Sighting, view: View): boolean {
-  return view.hasQuorum && !entry && (!claim || claim.deleting || Boolean(claim.memberID ?? pod));
+  return (
+    view.hasQuorum &&
+    !entry &&
+    (!claim || claim.deleting || Boolean(claim.memberID ?? claim.clusterID ?? claim.foreignData ?? pod))
+  );
 }
 
 /** The state is computed anew on every pass, and never stored. The first row that holds wins. */

@@ -14,11 +14,19 @@ export interface Notice {
 }
 
 export type SupportKind =
-  "Service" | "Secret" | "PodDisruptionBudget" | "ControllerRevision" | "ConfigMap" | "Pod" | "PodMonitor";
+  | "Service"
+  | "Secret"
+  | "PodDisruptionBudget"
+  | "ControllerRevision"
+  | "ConfigMap"
+  | "Pod"
+  | "PodMonitor"
+  | "PersistentVolumeClaim";
 
 /** A supporting object that is not as it should be. */
 export interface Drift {
-  action: "Apply" | "Delete";
+  /** `Label` puts back what marks it as the cluster's, and changes nothing else. */
+  action: "Apply" | "Label" | "Delete";
   kind: SupportKind;
   name: string;
   member?: string;
@@ -52,13 +60,14 @@ export type Step = { notices?: Notice[] } & (
   | { kind: "CreateClaim"; name: string; revision: Revision; isSeeded?: boolean }
   | { kind: "StartSeedJob"; member: Member; seed: Seed; revision: Revision }
   | { kind: "DeleteSeedJob"; member: Member }
-  | { kind: "RecordMember"; member: Member; annotations: Record<string, string> }
+  | ({ kind: "RecordMember"; member: Member } & Partial<MetadataPatch>)
   | { kind: "GrowClaim"; member: Member; size: string }
   | { kind: "DeleteClaim"; member: Member }
   | { kind: "StartPod"; member: Member; order: PodOrder }
   | { kind: "SetTicket"; member: Member; ticket: Ticket }
   | { kind: "LabelPod"; member: Member; metadata: MetadataPatch }
-  | { kind: "DeletePod"; member: Member }
+  /** With `next`, only if Kubernetes would take a Pod of that template in its place. */
+  | { kind: "DeletePod"; member: Member; next?: Template }
   | { kind: "Restart"; member: Member; revision: Revision }
   | { kind: "AddLearner"; member: Member }
   | { kind: "Promote"; member: Member }
@@ -107,6 +116,9 @@ const IRREVERSIBLE: Step["kind"][] = [
 /** Whether a stale cache could make this step do harm. It is then planned again from live reads. */
 export function needsLiveRead(step: Step): boolean {
   if (step.kind === "StartPod") return step.order.ticket.kind === "Found";
-  if (step.kind === "RecordMember") return ANNOTATIONS.seed in step.annotations;
+  if (step.kind === "RecordMember")
+    return [ANNOTATIONS.seed, ANNOTATIONS.foreignData].some((key) => key in (step.annotations ?? {}));
+  // A recovery gives up the cluster.
+  if (step.kind === "WriteLedger") return step.ledger.clusterID === undefined && step.ledger.recovery !== undefined;
   return step.kind === "Mend" ? step.drift.action === "Delete" : IRREVERSIBLE.includes(step.kind);
 }

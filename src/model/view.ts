@@ -1,5 +1,5 @@
-import { peerURL } from "./address.js";
-import type { Answer, Entry, Facts } from "./facts.js";
+import type { Answer, Entry } from "./facts.js";
+import { identify, type Witnessed } from "./identity.js";
 
 /** What etcd says of itself, from the answers that carry our cluster ID. */
 export interface View {
@@ -14,21 +14,6 @@ export interface View {
   connected?: string[];
 }
 
-type Witnessed = Pick<Facts, "cluster" | "ledger" | "claims" | "pods" | "probes">;
-
-/** With no record left, an answer is ours if the member calls itself by the address or the name that we gave it. */
-function identify({ cluster, ledger, claims, pods }: Witnessed, answers: [string, Answer][]): string | undefined {
-  const recorded = ledger?.clusterID ?? claims.find((claim) => claim.clusterID)?.clusterID;
-  // A Pod that has stopped may have passed its address on to a namesake of another namespace.
-  const isRunning = (name: string): boolean => pods.some((pod) => pod.name === name && pod.container.runningSince);
-  const isOurs = ([pod, { entries = [], memberID }]: [string, Answer]): boolean =>
-    entries.some(
-      ({ id, name, peerURLs }) =>
-        id === memberID && (peerURLs.includes(peerURL(cluster, pod)) || (name === pod && isRunning(pod))),
-    );
-  return recorded ?? answers.find(isOurs)?.[1].clusterID;
-}
-
 function witnessOf(facts: Witnessed, voters: [string, Answer][], leader: Entry | undefined): string | undefined {
   const isOurs = facts.claims.some((claim) => claim.name === leader?.name);
   return voters.find(([, answer]) => !isOurs || answer.memberID === leader?.id)?.[0];
@@ -36,7 +21,7 @@ function witnessOf(facts: Witnessed, voters: [string, Answer][], leader: Entry |
 
 export function viewOf(facts: Witnessed, lastEntries: Entry[] = []): View {
   const all = Object.entries(facts.probes).filter((pair): pair is [string, Answer] => pair[1].kind === "Answer");
-  const clusterID = identify(facts, all);
+  const clusterID = identify(facts);
   const answers = all
     .filter(([, answer]) => answer.clusterID === clusterID)
     .sort(([, a], [, b]) => b.term - a.term || b.appliedIndex - a.appliedIndex);

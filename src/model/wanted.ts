@@ -9,6 +9,7 @@ import { mebibytes, quotaOf } from "./space.js";
 import { revisionOf, type Revision } from "./revision.js";
 import { minorOf, pathProblem } from "./version.js";
 import { templateOf } from "../api/template.js";
+import { restartOf } from "./requests.js";
 
 const problemsIn = oncePerObject(problemsOf);
 const lastRevisions = new WeakMap<Spec, Revision>();
@@ -44,8 +45,7 @@ export function wantedOf(known: Known): Pick<Observation, "wanted" | "problems">
   const { cluster, ledger, members, good } = known;
   const problems = problemsIn(cluster.spec);
   if (problems.length > 0) return { problems };
-  // Taking the annotation off again is no request to restart.
-  const restart = cluster.requests.restart ?? ledger.acted.restart ?? good?.template.restart;
+  const restart = restartOf(cluster.requests, ledger) ?? good?.template.restart;
   const wanted = revisionOfSpec(cluster, restart);
   if (!ledger.clusterID) return { wanted, problems };
   const to = wanted.template.version;

@@ -1,5 +1,5 @@
 /** Finds the CA that should sign in each realm. */
-import { caName, keyringName, peerCAName } from "../api/names.js";
+import { caName, keyringName, LABELS, peerCAName } from "../api/names.js";
 import { oncePerObject } from "../api/once.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { contentOf } from "../kube/secret.js";
@@ -7,9 +7,10 @@ import { named } from "../kube/store.js";
 import type { Cluster } from "../model/facts.js";
 import { checkAuthority, timeProblem } from "../pki/authority.js";
 import type { KeyPair } from "../pki/certificates.js";
-import type { RealmName } from "../pki/keyring.js";
+import type { Realm, RealmName } from "../pki/keyring.js";
 import { readingOf } from "../pki/reading.js";
 import type { Details } from "./details.js";
+import { keyringOf } from "./trust.js";
 
 export interface Source {
   name: string;
@@ -32,9 +33,33 @@ async function provided({ namespace, spec }: Cluster, details: Details, now: num
   const name = spec.tls.caSecretName;
   if (!name) return { name: "", problem: "spec.tls.caSecretName names no CA" };
   const { secret, problem } = await details.secret(namespace, name);
+  const owner = secret?.metadata.labels[LABELS.cluster];
+  if (owner && name === peerCAName(owner))
+    return { name, problem: `The Secret ${name} is the peers' CA of the cluster ${owner}, and signs for no client` };
   return secret
     ? sourceIn(name, secret, now)
     : { name, problem: `The Secret ${name} of spec.tls.caSecretName ${problem}` };
+}
+
+/**
+ * A person who swaps a cluster's CA rarely copies our labels. Such a Secret is read, and never written. But the peers'
+ * CA of `demo` and the clients' CA of `demo-peer` have one name, so it must not be a neighbour's.
+ */
+async function whoseIs(
+  secret: KubeObject,
+  cluster: Cluster,
+  realm: Realm | undefined,
+  details: Details,
+): Promise<string | undefined> {
+  const { name, labels } = secret.metadata;
+  const owner = labels[LABELS.cluster];
+  if (owner) return `the cluster ${owner}'s`;
+  if (!realm?.trusted.length) return "somebody else's";
+  if (realm.trusted.includes(check(secret).authority?.certificate ?? "")) return undefined;
+  const neighbour = name === peerCAName(cluster.name) ? `${cluster.name}-peer` : cluster.name.replace(/-peer$/, "");
+  const isShared =
+    neighbour !== cluster.name && (await details.secret(cluster.namespace, keyringName(neighbour))).secret;
+  return isShared ? `without the label ${LABELS.cluster}, and may be the cluster ${neighbour}'s` : undefined;
 }
 
 export async function sourceOf(
@@ -53,7 +78,14 @@ export async function sourceOf(
       ? { name, isDue: true }
       : sourceIn(name, own, now);
   }
-  // A person who swaps a cluster's CA rarely copies our labels. That Secret is read, and never written.
-  const swapped = named(secrets, keyringName(cluster.name)) && (await details.secret(cluster.namespace, name)).secret;
-  return swapped ? sourceIn(name, swapped, now) : { name, isDue: true };
+  const { secret } = await details.secret(cluster.namespace, name);
+  // One of our own is only an echo: the look-up by name has just found it gone.
+  if (!secret || secret.metadata.labels[LABELS.cluster] === cluster.name) return { name, isDue: true };
+  const whose = await whoseIs(secret, cluster, keyringOf(cluster.name, secrets)?.[realm], details);
+  if (!whose) return sourceIn(name, secret, now);
+  const remedy =
+    realm === "client"
+      ? "Give this cluster another name, or a CA in spec.tls.caSecretName"
+      : "Give one of the two another name";
+  return { name, problem: `The name of this cluster's CA is taken: the Secret ${name} is ${whose}. ${remedy}` };
 }

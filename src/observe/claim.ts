@@ -34,6 +34,8 @@ export function claimOf(object: KubeObject): Claim {
     namespace: annotations[ANNOTATIONS.namespace],
     seed: Seed.parse(annotations[ANNOTATIONS.seed]),
     retired: annotations[ANNOTATIONS.retired],
+    foreignData: annotations[ANNOTATIONS.foreignData],
+    isKept: LABELS.kept in labels,
     good: annotations[ANNOTATIONS.good],
     storageClassName: spec.storageClassName,
     memberID: annotations[ANNOTATIONS.memberID],

@@ -30,6 +30,7 @@ export function clusterOf({ metadata, spec, status }: KubeObject): Cluster {
     createdAt: Date.parse(metadata.creationTimestamp ?? "") || 0,
     deleting: metadata.deletionTimestamp !== undefined,
     hasFinalizer: metadata.finalizers.includes(FINALIZER),
+    isOrphaning: metadata.finalizers.includes("orphan"),
     requests: Object.fromEntries(requests),
     spec: parsed.data,
     lastStatus: Status.safeParse(status).data,

@@ -72,7 +72,7 @@ export class Details {
   /** Only a cluster that is being founded can have one. */
   async seedJobOf(namespace: string, claims: Claim[]): Promise<Job | undefined> {
     const founder = claims.find(({ seed, clusterID, retired }) => seed && !clusterID && !retired);
-    return founder && readJob(this.api, namespace, seedJobName(founder.name));
+    return founder && readJob(this.api, { namespace, uid: founder.uid }, seedJobName(founder.name));
   }
 
   /** A Secret that is not ours, and so in no cache. */

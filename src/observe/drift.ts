@@ -1,5 +1,5 @@
 /** Compares the supporting objects with what they should be. */
-import { ANNOTATIONS, LABELS } from "../api/names.js";
+import { ANNOTATIONS, LABELS, ordinalOf } from "../api/names.js";
 import type { Manifest } from "../kube/api.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { named, type Objects } from "../kube/store.js";
@@ -8,6 +8,7 @@ import type { Observation } from "../model/observation.js";
 import type { Drift, SupportKind } from "../model/step.js";
 import type { Support } from "../resources/support.js";
 import { secretDrift, type Vault } from "./secrets.js";
+import { missingMarksOf } from "../resources/ownership.js";
 
 /** Whether all that we set is there. What the API server or others added does not count. */
 function contains(actual: unknown, wanted: unknown): boolean {
@@ -52,11 +53,34 @@ function manifestDrift(
   ];
 }
 
+const MARKED = ["PersistentVolumeClaim", "Pod", "ConfigMap", "Secret", "ControllerRevision"] as const;
+
+/** An object is looked at once: one that has its marks keeps them until it changes. */
+const marked = new WeakSet<KubeObject>();
+
+function markDrift({ cluster }: Observation, objects: Objects): Drift[] {
+  return MARKED.flatMap((kind) =>
+    objects[kind].flatMap((object): Drift[] => {
+      if (!marked.has(object) && missingMarksOf(cluster, kind, object))
+        return [{ action: "Label", kind, name: object.metadata.name }];
+      marked.add(object);
+      return [];
+    }),
+  );
+}
+
+/** A Service or a user's Secret goes only for a spec that has passed. A member's go with the member. */
+function mayDelete({ cluster, hasQuorum, clusterID, isAccepted }: Observation, { kind, name }: Drift): boolean {
+  const isMembers = ordinalOf(cluster.name, name.replace(/-tls$/, "")) !== undefined;
+  return (hasQuorum || !clusterID) && (isAccepted || isMembers || (kind !== "Service" && kind !== "Secret"));
+}
+
 export function driftOf(observation: Observation, support: Support, objects: Objects, vault: Vault): Drift[] {
-  const { cluster, hasQuorum, clusterID } = observation;
+  const { cluster, hasQuorum } = observation;
   if (cluster.deleting)
     return (["Secret", "ControllerRevision", "ConfigMap"] as const).flatMap((kind) => deletions(kind, objects[kind]));
   const drift = [
+    ...markDrift(observation, objects),
     ...manifestDrift("Service", support.services, objects.Service),
     ...secretDrift(observation, support.secrets, objects.Secret, vault),
     // Only a quorum can tell how many voters there are.
@@ -64,5 +88,5 @@ export function driftOf(observation: Observation, support: Support, objects: Obj
     ...(objects.PodMonitor ? manifestDrift("PodMonitor", support.monitors, objects.PodMonitor) : []),
     ...deletions("ControllerRevision", objects.ControllerRevision, support.revisions),
   ];
-  return hasQuorum || !clusterID ? drift : drift.filter(({ action }) => action === "Apply");
+  return drift.filter((each) => each.action !== "Delete" || mayDelete(observation, each));
 }

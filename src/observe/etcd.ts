@@ -1,7 +1,7 @@
 import { ANNOTATIONS, clientName, PORTS, serviceHost } from "../api/names.js";
 import { oncePerObject } from "../api/once.js";
 import type { Credentials, Endpoint } from "../etcd/endpoint.js";
-import { readReport, readVersions } from "../etcd/http.js";
+import { readReport, readSigns, readVersions } from "../etcd/http.js";
 import type { Links } from "../etcd/links.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { contentOf } from "../kube/secret.js";
@@ -79,6 +79,17 @@ async function withStorageVersions(probes: Facts["probes"], links: Links): Promi
   return Object.fromEntries(await Promise.all(detailed));
 }
 
+/** Only the metrics page tells that an answer from another member really comes from this Pod's process. */
+async function withProcesses({ claims }: KubeFacts, probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {
+  const detailed = { ...probes };
+  for (const { name, memberID } of claims) {
+    const [probe, client] = [probes[name], links.clientOf(name)];
+    if (!client || probe?.kind !== "Answer" || probe.process || probe.memberID === memberID) continue;
+    detailed[name] = { ...probe, ...(await readSigns(client.endpoint).catch(() => undefined)) };
+  }
+  return detailed;
+}
+
 /** A learner's log can show at once that the leader reaches it. A few seconds of connection show the same. */
 async function withDiallers(
   facts: KubeFacts,
@@ -102,7 +113,7 @@ export async function readEtcd(
   memory: Memory,
   { links, details }: { links: Links; details: Details },
 ): Promise<Pick<Facts, "probes" | "leaderReport">> {
-  const replies = await probeAll(facts, secrets, links);
+  const replies = await withProcesses(facts, await probeAll(facts, secrets, links), links);
   const [probes, leaderReport] = await Promise.all([
     withDiallers(facts, replies, memory, details),
     askLeader(facts, replies, links),

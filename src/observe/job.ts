@@ -22,6 +22,8 @@ const Content = z.object({
 
 /** A Pod this young is not asked why it has not started. */
 const STARTING_MS = 5000;
+/** How long a Job outlasts its node's silence, and how long it may run at all. */
+const [LOST_MS, DEADLINE_HOURS] = [30_000, 6];
 
 async function warningOn(
   api: KubeApi,
@@ -57,12 +59,32 @@ function endOf(containers: ContainerStatus[]): Standing | undefined {
   };
 }
 
+/** A Pod on a node that has died stays `Running` for ever. Only the node controller makes it unready without its containers. */
+function lossOf(pod: KubeObject, { spec, status }: z.infer<typeof PodContent>): Standing | undefined {
+  const [now, { createdAt, deleteBy = Infinity }] = [Date.now(), podOf(pod)];
+  const [ready, containers] = ["Ready", "ContainersReady"].map((name) =>
+    status.conditions.find(({ type }) => type === name),
+  );
+  const lostAt = ready?.status === "False" && containers?.status === "True" ? ready.lastTransitionTime : Infinity;
+  const ends = [
+    [lostAt + LOST_MS, `its node ${spec.nodeName} has stopped reporting`],
+    [deleteBy, `its Pod was deleted, and does not end on ${spec.nodeName}`],
+    [
+      spec.nodeName ? createdAt + DEADLINE_HOURS * 3_600_000 : Infinity,
+      `it did not end within ${DEADLINE_HOURS} hours`,
+    ],
+  ] as const;
+  const end = ends.find(([at]) => at < now);
+  return end && { state: "Failed", words: end[1], endedAt: end[0], hasWorked: true };
+}
+
 async function standingOf(api: KubeApi, pod: KubeObject): Promise<Standing> {
-  const { status } = PodContent.parse(pod);
+  const content = PodContent.parse(pod);
+  const { status } = content;
   const containers = [...status.initContainerStatuses, ...status.containerStatuses].filter(({ name }) =>
     name.startsWith(WORK),
   );
-  const end = endOf(containers);
+  const end = endOf(containers) ?? lossOf(pod, content);
   if (end) return end;
   const { unschedulable, createdAt } = podOf(pod);
   if (status.phase === "Failed")
@@ -86,10 +108,15 @@ async function standingWithoutPod(api: KubeApi, job: KubeObject): Promise<Standi
     : { state: "Waiting", words: await warningOn(api, job) };
 }
 
-/** Read live: Jobs are few and short, and none is cached. */
-export async function readJob(api: KubeApi, namespace: string, name: string): Promise<Job | undefined> {
+/** The Job of that name that this object owns. Read live: Jobs are few and short, and none is cached. */
+export async function readJob(
+  api: KubeApi,
+  owner: { namespace: string; uid: string },
+  name: string,
+): Promise<Job | undefined> {
+  const { namespace } = owner;
   const job = await api.get({ kind: "Job", namespace, name });
-  if (!job) return undefined;
+  if (!job?.metadata.ownerReferences.some(({ uid }) => uid === owner.uid)) return undefined;
   const { uid, annotations, creationTimestamp } = job.metadata;
   const pods = await api.list(
     { kind: "Pod", namespace },

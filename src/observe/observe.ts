@@ -16,11 +16,15 @@ import type { Auditor } from "./auditor.js";
 import { readVault, type Vault } from "./secrets.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { backupOf, oldestFirst } from "./backup.js";
+import type { Unlabelled } from "./unlabelled.js";
 
 export interface Senses {
   details: Details;
   links: Links;
   auditor: Auditor;
+  unlabelled: Unlabelled;
+  /** The members of the last observation. */
+  knownMembers: string[];
   clusterDomain: string;
   monitorLabels: Record<string, string>;
   backups: KubeObject[];
@@ -54,16 +58,18 @@ async function readMembers(
 
 /** Reads etcd after Kubernetes, so that what etcd says is never the older word. */
 export async function observe(
-  objects: Objects,
+  labelled: Objects,
   memory: Memory,
-  { details, links, auditor, clusterDomain, monitorLabels, backups }: Senses,
+  { details, links, auditor, unlabelled, knownMembers, clusterDomain, monitorLabels, backups }: Senses,
 ): Promise<Scene> {
-  const cluster = readCluster(objects.cluster);
+  const cluster = readCluster(labelled.cluster);
+  const objects = await unlabelled.complete(cluster, labelled, knownMembers);
   const stored = {
     cluster,
     ...ledgerOf(named(objects.ConfigMap, ledgerName(cluster.name))),
     ...(await readMembers(cluster, objects, details)),
     revisions: revisionsOf(objects.ControllerRevision),
+    hasOrphans: [...objects.Pod, ...objects.Service].some(({ metadata }) => metadata.ownerReferences.length === 0),
   };
   const hasPullTrouble =
     stored.ledger?.failedJoin ?? stored.pods.find(({ container }) => container.waiting?.reason.includes("ImagePull"));

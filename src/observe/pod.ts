@@ -35,8 +35,11 @@ export const PodContent = z.object({
   status: z
     .object({
       phase: text,
+      reason: text,
       podIP: z.string().optional(),
-      conditions: z.array(z.object({ type: text, status: text, message: text })).default([]),
+      conditions: z
+        .array(z.object({ type: text, status: text, reason: text, message: text, lastTransitionTime: time }))
+        .default([]),
       containerStatuses: z.array(ContainerStatus).default([]),
       initContainerStatuses: z.array(ContainerStatus).default([]),
       message: text,
@@ -59,7 +62,7 @@ function containerOf(status: ContainerStatus | undefined): Container {
 
 function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodContent>): Pod {
   const { name, uid, labels, annotations, creationTimestamp, deletionTimestamp, ownerReferences } = metadata;
-  const condition = (type: string, value: string): { message: string } | undefined =>
+  const condition = (type: string, value: string): { reason: string; message: string } | undefined =>
     status.conditions.find((each) => each.type === type && each.status === value);
   return {
     name,
@@ -72,6 +75,7 @@ function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodCont
     node: spec.nodeName ? { name: spec.nodeName } : undefined,
     ip: status.podIP,
     ended: status.phase === "Succeeded" || status.phase === "Failed",
+    disruption: status.reason || condition("DisruptionTarget", "True")?.reason,
     ready: condition("Ready", "True") !== undefined,
     // What the scheduler adds about preemption changes from try to try, and helps nobody.
     unschedulable: condition("PodScheduled", "False")?.message.replace(

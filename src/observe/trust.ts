@@ -12,12 +12,10 @@ import { createKeys } from "../pki/keys.js";
 import { advance, Keyring, REALMS, stageOf, type Realm, type RealmName, type Situation } from "../pki/keyring.js";
 import { certificatesIn, idOf, readingOf } from "../pki/reading.js";
 import { TOKEN_KEY } from "../resources/flags.js";
-import { KEYS, type SecretOrder } from "../resources/secret.js";
+import { KEYRING_KEY, KEYS, type SecretOrder } from "../resources/secret.js";
 import type { Source } from "./authorities.js";
 import type { Links } from "../etcd/links.js";
 import { shownBy } from "../etcd/shown.js";
-
-export const KEYRING_KEY = "keyring.json";
 
 export interface Trust {
   sources: Record<RealmName, Source>;

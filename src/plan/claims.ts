@@ -1,10 +1,11 @@
 /** Keeps each claim's records true, and clears away what a removed member leaves behind. */
-import { ANNOTATIONS } from "../api/names.js";
+import { ANNOTATIONS, LABELS } from "../api/names.js";
 import { parseQuantity } from "../api/quantity.js";
 import { isOurs, livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { isOut, joinerOf, runs, volumeFits } from "../model/roster.js";
-import type { Step } from "../model/step.js";
+import type { Notice, Step } from "../model/step.js";
+import { foreignRecordOf } from "./last-copy.js";
 
 /** A member that already runs the target's Pod, as after a change of size alone, needs no restart to be on it. */
 function revisionToRecord({ target }: Observation, member: Member): string | undefined {
@@ -13,17 +14,32 @@ function revisionToRecord({ target }: Observation, member: Member): string | und
 }
 
 function record(cluster: Observation, member: Member): Step | undefined {
-  const { claim, entry } = member;
-  if (!claim || !entry || !cluster.hasQuorum) return undefined;
+  const { claim, entry, answer } = member;
+  if (!claim || !entry || !cluster.hasQuorum || member.foreignData) return undefined;
+  // Only the member's own answer corrects a record of whose data the volume holds.
+  const own = (has: string | undefined, is: string | undefined): string | undefined => (answer ? is : (has ?? is));
   const rows = [
-    [ANNOTATIONS.memberID, claim.memberID, entry.id],
-    [ANNOTATIONS.clusterID, claim.clusterID, member.hasStarted ? cluster.clusterID : undefined],
+    [ANNOTATIONS.memberID, claim.memberID, own(claim.memberID, entry.id)],
+    [ANNOTATIONS.clusterID, claim.clusterID, own(claim.clusterID, member.hasStarted ? cluster.clusterID : undefined)],
     [ANNOTATIONS.good, claim.good, cluster.good?.name],
     [ANNOTATIONS.namespace, claim.namespace, cluster.cluster.namespace],
     [ANNOTATIONS.revision, claim.revision, revisionToRecord(cluster, member)],
   ] as const;
   const missing = rows.flatMap(([key, has, is]) => (is !== undefined && has !== is ? [[key, is] as const] : []));
   return missing.length > 0 ? { kind: "RecordMember", member, annotations: Object.fromEntries(missing) } : undefined;
+}
+
+/** Foreign data is recorded before its Pod stops. A mark that the member's own answer disproves is taken off. */
+function mark(member: Member): Step | undefined {
+  const { name, claim, answer, foreignData } = member;
+  if (foreignData && !claim?.foreignData) {
+    const message = `The volume of ${name} holds the data of ${foreignData}. It gets no clients, and its claim is kept.`;
+    const annotations = { [ANNOTATIONS.foreignData]: foreignData };
+    return { kind: "RecordMember", member, annotations, notices: [{ reason: "ForeignData", message }] };
+  }
+  if (!answer || !(claim?.foreignData ?? claim?.retired)) return undefined;
+  const annotations = { [ANNOTATIONS.foreignData]: null, [ANNOTATIONS.retired]: null };
+  return { kind: "RecordMember", member, annotations, labels: { [LABELS.kept]: null, [LABELS.retired]: null } };
 }
 
 /** A claim cannot shrink again, so it grows only once its revision is the good one, or when a volume is full. */
@@ -41,7 +57,16 @@ function grow(cluster: Observation, member: Member): Step | undefined {
 
 export function claimChores(cluster: Observation): Step[] {
   const members = cluster.members.filter(({ claim }) => claim?.deleting === false);
-  return members.flatMap((member) => record(cluster, member) ?? grow(cluster, member) ?? []);
+  return members.flatMap((member) => mark(member) ?? record(cluster, member) ?? grow(cluster, member) ?? []);
+}
+
+/** The claim of a member that is out is deleted, unless it holds somebody else's data. */
+export function releaseClaim(cluster: Observation, member: Member, notices?: Notice[]): Step | undefined {
+  const foreignData = foreignRecordOf(cluster, member);
+  if (!foreignData) return { kind: "DeleteClaim", member, notices };
+  if (member.claim?.isKept && member.claim.foreignData) return undefined;
+  const marks = { annotations: { [ANNOTATIONS.foreignData]: foreignData }, labels: { [LABELS.kept]: "true" } };
+  return { kind: "RecordMember", member, ...marks, notices };
 }
 
 /** The claim goes first: from then on, nothing can start that volume again. */
@@ -51,7 +76,8 @@ export function cleanUpChores(cluster: Observation): Step[] {
     const isSpare = cluster.hasQuorum && member.state === "Planned" && member !== joiner;
     const isAbandoned = !cluster.clusterID && member.claim?.deleting === true;
     if (!isOut(cluster, member) && !isSpare && !isAbandoned) return [];
-    if (member.claim && !member.claim.deleting) return [{ kind: "DeleteClaim", member }];
+    const release = member.claim?.deleting === false && releaseClaim(cluster, member);
+    if (release) return [release];
     return livePod(member) ? [{ kind: "DeletePod", member }] : [];
   });
 }

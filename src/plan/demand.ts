@@ -3,8 +3,9 @@ import type { Observation } from "../model/observation.js";
 import type { Revision } from "../model/revision.js";
 import { isDowngrade, needsCanary, outgoingOf, votersOf } from "../model/roster.js";
 import { hasAlarm, quotaOf } from "../model/space.js";
+import { keptByPodsIn } from "../model/replicas.js";
 
-export const shortfallOf = (cluster: Observation): number => cluster.cluster.spec.replicas - votersOf(cluster).length;
+export const shortfallOf = (cluster: Observation): number => cluster.replicas - votersOf(cluster).length;
 
 /** A gap is filled on the good revision, without waiting for a canary, unless that is the one that cannot join. */
 function revisionForGap(cluster: Observation): Revision | undefined {
@@ -24,7 +25,10 @@ function isOutOfSpace(cluster: Observation): boolean {
 export function demandOf(cluster: Observation): Revision | undefined {
   const shortfall = shortfallOf(cluster);
   if (shortfall > 0) return revisionForGap(cluster);
-  if (shortfall < 0 || isOutOfSpace(cluster)) return undefined;
+  if (shortfall < 0) return undefined;
+  // Data that only Pods keep is copied before all else, and not on trial.
+  if (keptByPodsIn(cluster.members).length > 0) return revisionForGap(cluster);
+  if (isOutOfSpace(cluster)) return undefined;
   if (needsCanary(cluster)) return cluster.target;
   return outgoingOf(cluster).length > 0 ? revisionForGap(cluster) : undefined;
 }

@@ -19,7 +19,8 @@ export function planFounding(cluster: Observation): Course | undefined {
     member: name,
     message: `Starting the first member, ${name}.`,
   };
-  if (!members.some(({ claim }) => claim))
+  // Even a Pod without a claim is a trace of a cluster that may have data.
+  if (members.length === 0)
     return { activity, step: { kind: "CreateClaim", name, revision: target, isSeeded: seedOf(cluster) !== undefined } };
   return founder && followFounder(cluster, founder, activity);
 }
@@ -32,6 +33,9 @@ function followFounder(cluster: Observation, founder: Member, activity: Activity
   if (seeding) return seeding;
   const { cause } = founder.clocks;
   if (!cause) return { activity };
-  const message = `The first member, ${name}, cannot start: ${cause.words}. quorate keeps trying, and takes up a changed spec at once.`;
+  const options = Object.keys(founder.revision?.template.options ?? {});
+  const suspects =
+    cause.reason === "NotServing" && options.length > 0 ? ` spec.options sets ${options.join(", ")}.` : "";
+  const message = `The first member, ${name}, cannot start: ${cause.words}.${suspects} quorate keeps trying, and takes up a changed spec at once.`;
   return { activity: { ...activity, reason: cause.reason, message } };
 }

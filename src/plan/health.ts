@@ -4,6 +4,7 @@ import { livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import type { Reason } from "../api/reasons.js";
 import { timeOf } from "./course.js";
+import { podRefusalOf } from "../model/roster.js";
 
 export interface Finding {
   reason: Reason;
@@ -27,14 +28,17 @@ function ailmentOf(member: Member): string | undefined {
   if (!member.pod) return "it has no Pod";
   if (member.answer) return "it answers, but serves no linearizable read";
   if (!livePod(member)) return `its Pod is terminating on ${member.pod.node?.name ?? "no node"}`;
+  if (member.pod.disruption ?? member.pod.ended) return `its Pod was ended (${member.pod.disruption ?? "finished"})`;
   if (isReceivingSnapshot(member)) return "it is receiving a snapshot";
   if (isLoading(member)) return "it is loading its data";
-  return member.pod.container.runningSince ? undefined : "its Pod is starting";
+  const { runningSince, exit } = member.pod.container;
+  if (runningSince) return undefined;
+  return exit ? "its container was stopped" : "its Pod is starting";
 }
 
 /** Why a voter is not healthy. */
 export function findingOf(member: Member): Finding {
-  if (member.loss) return { reason: "MemberDataLost", words: member.loss };
+  if (member.loss) return { reason: member.foreignData ? "ForeignData" : "MemberDataLost", words: member.loss };
   const { cause } = member.clocks;
   // That the leader cannot reach a voter says more only if we can.
   if (cause && (cause.reason !== "PeerUnreachable" || member.answer)) return cause;
@@ -44,7 +48,9 @@ export function findingOf(member: Member): Finding {
 
 export function outlookOf(cluster: Observation, member: Member): string {
   if (cluster.cluster.spec.paused) return "Nothing is done while the cluster is paused.";
+  if (member.foreignData) return "It gets no clients, and is replaced once quorum allows. Its claim is kept.";
   if (member.loss) return "It is being replaced.";
+  if (podRefusalOf(cluster, member)) return "It is not replaced, as its data is sound.";
   if (!member.clocks.isDead) return "It is not replaced while there are signs of life.";
   return `It will be replaced at ${timeOf(cluster.now + timeLeftToLive(cluster, member))} unless it comes back.`;
 }

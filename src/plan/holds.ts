@@ -1,39 +1,17 @@
 /** States in which the membership is left alone. */
-import { livePod } from "../model/member.js";
+import { livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import type { Step } from "../model/step.js";
 import type { Course } from "./course.js";
 import { recoveryOffer } from "./recovery.js";
+import { mustKeepPod } from "./last-copy.js";
 
-function podDeletion({ members, retired }: Observation): Step | undefined {
+export function podDeletion(cluster: Observation): Step | undefined {
+  const mayStop = (member: Member): boolean => cluster.cluster.deleting || !mustKeepPod(cluster, member);
+  const running = [...cluster.retired, ...cluster.members].filter((member) => livePod(member) && mayStop(member));
   // The leader goes last, so that it does not hand over to a member that is about to stop.
-  const running = [...retired, ...members].filter(livePod);
   const member = running.find(({ isLeader }) => !isLeader) ?? running[0];
   return member && { kind: "DeletePod", member };
-}
-
-/** The ledger goes last: claims without it would be taken for a cluster to bring back. */
-function dataDeletion(cluster: Observation): Step | undefined {
-  const { drift, seedJob } = cluster;
-  const members = [...cluster.members, ...cluster.retired];
-  const founder = seedJob && members.find(({ claim }) => claim?.seed);
-  if (founder) return { kind: "DeleteSeedJob", member: founder };
-  const member = members.find(({ claim }) => claim && !claim.deleting);
-  if (member) return { kind: "DeleteClaim", member };
-  if (members.some(({ claim }) => claim)) return podDeletion(cluster);
-  const next = drift.find(({ kind }) => kind !== "ConfigMap") ?? drift[0];
-  return next ? { kind: "Mend", drift: next } : { kind: "SetFinalizer", isPresent: false };
-}
-
-export function planDeletion(cluster: Observation): Course | undefined {
-  const { deleting, hasFinalizer, spec } = cluster.cluster;
-  if (!deleting) return undefined;
-  const activity = { topic: "Hold", reason: "Deleting", message: "Volumes and Secrets are kept." } as const;
-  if (!hasFinalizer) return { activity };
-  if (spec.terminationPolicy !== "Delete") return { activity, step: { kind: "SetFinalizer", isPresent: false } };
-  const left = cluster.members.filter(({ claim }) => claim).map(({ name }) => name);
-  const message = `Deleting volumes and Secrets.${left.length > 0 ? ` Claims go once their Pods have: ${left.join(", ")}.` : ""}`;
-  return { activity: { ...activity, message }, step: dataDeletion(cluster) };
 }
 
 /** Pods that were copied along with the volumes are stopped, since they would dial the original's members. */
@@ -44,7 +22,7 @@ export function planConflict(cluster: Observation): Course | undefined {
   return {
     activity: {
       topic: "Hold",
-      reason: "PreCheckFailed",
+      reason: cluster.isMismatched ? "ClusterIDMismatch" : "PreCheckFailed",
       message: `${conflict}. Nothing is started.${offer ? ` ${offer}` : ""}`,
     },
     step: isCopy && !cluster.cluster.spec.paused ? podDeletion(cluster) : undefined,
@@ -58,13 +36,23 @@ export function planPause({ cluster }: Observation): Course | undefined {
 
 /** Stopping changes no membership, so the same members wake up. */
 export function planStop(cluster: Observation): Course | undefined {
-  if (cluster.cluster.spec.replicas > 0) return undefined;
+  if (cluster.replicas > 0) return undefined;
   const left = cluster.members.filter(({ pod }) => pod).map(({ name }) => name);
   if (left.length === 0) {
-    return { activity: { topic: "Hold", reason: "Stopped", message: "replicas is 0. The volumes are kept." } };
+    const lost = cluster.members.filter(({ isVoter, loss }) => isVoter && loss);
+    const losses = lost.map(({ name, loss }) => ` ${name} is lost: ${loss}.`).join("");
+    const isAnyKept = cluster.members.some(({ claim }) => claim?.deleting === false);
+    const message = `replicas is 0. ${isAnyKept ? "The volumes are kept." : "There is no volume."}${losses}`;
+    return { activity: { topic: "Hold", reason: "Stopped", message } };
   }
   return {
     activity: { topic: "Hold", reason: "Stopping", message: `Stopping ${left.join(", ")}.` },
     step: podDeletion(cluster),
   };
+}
+
+export function lockoutOf({ members }: Observation): Course | undefined {
+  const words = members.find(({ answer }) => answer?.lockout)?.answer?.lockout;
+  const message = `quorate is locked out of etcd, and can neither repair, scale nor back up the cluster: ${words}.`;
+  return words ? { activity: { topic: "Hold", reason: "LockedOut", message } } : undefined;
 }

@@ -3,7 +3,7 @@ import { isFailure, type Reason } from "../api/reasons.js";
 import { isOurs, isSealed, livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import type { Revision } from "../model/revision.js";
-import { hasStaleURL, isCanary, joinerOf, votersOf } from "../model/roster.js";
+import { hasStaleURL, isCanary, isDoomed, joinerOf, votersOf, whyDoomed } from "../model/roster.js";
 import type { Notice } from "../model/step.js";
 import { planCanary } from "./canary.js";
 import { timeOf, type Activity, type Course } from "./course.js";
@@ -13,6 +13,7 @@ import { describeStranger } from "./health.js";
 import { retryTimeOf, standingFailure } from "./join-deadline.js";
 import { progressOf } from "./join-progress.js";
 import { isFreshFounder } from "./labels.js";
+import { releaseClaim } from "./claims.js";
 
 function joining(member: string, reason: Reason, message: string): Activity {
   return { topic: "Join", reason, member, message };
@@ -26,14 +27,14 @@ function notice({ ledger }: Observation, reason: Notice["reason"], message: stri
 function rollBack(cluster: Observation, member: Member, reason: Reason, why: string): Course {
   const activity = joining(member.name, reason, `Rolling back the join of ${member.name}: ${why}.`);
   const notices = notice(cluster, "JoinRolledBack", `Rolled back the join of ${member.name}: ${why}.`);
-  if (!member.entry) return { activity, step: { kind: "DeleteClaim", member, notices } };
+  if (!member.entry) return { activity, step: releaseClaim(cluster, member, notices) };
   return guarded(cluster, { kind: "RemoveMember", member, notices }, activity);
 }
 
 function objectionTo(cluster: Observation, joiner: Member, demand?: Revision): string | undefined {
   if (!demand) return "it is no longer wanted";
   if (joiner.revision?.name !== demand.name) return "a member on another revision is wanted";
-  if (joiner.claim?.deleting || cluster.ledger.replacing === joiner.name) return "a person asked to replace it";
+  if (isDoomed(cluster, joiner)) return whyDoomed(joiner);
   // Some versions of etcd make a voter of a learner whose peer URL is updated.
   return hasStaleURL(cluster, joiner) ? `its peer URL is stale (${joiner.entry?.peerURLs.join(" ")})` : undefined;
 }

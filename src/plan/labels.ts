@@ -14,6 +14,8 @@ type Current = Partial<Pick<Pod, "labels" | "annotations">>;
 const IDENTITY = ["app.kubernetes.io/instance", LABELS.managedBy];
 
 const SEAL_MS = 3000;
+/** Longer than it takes the operator to ask a member that has just started. */
+const VERIFY_MS = 10_000;
 
 function userValues(cluster: Observation, member: Member, kind: keyof MetadataPatch): Record<string, string> {
   const { podTemplate, rollout } = cluster.cluster.spec;
@@ -37,11 +39,36 @@ export function isFreshFounder(cluster: Observation, { pod }: Member): boolean {
   return votersOf(cluster).length === 1 && !pod?.labels[LABELS.serving] && cluster.now - sealedAt < SEAL_MS;
 }
 
+/**
+ * Whether clients may reach the process that runs now. A container that starts again may find other data on its
+ * volume, so it leaves the Services until it has answered as itself. Undefined: nothing speaks for or against it.
+ */
+function isItself(
+  { now }: Observation,
+  { pod, probe, answer, entry, claim, foreignData }: Member,
+): boolean | undefined {
+  if (answer) return true;
+  const shown = probe?.kind === "Answer" ? probe.memberID : probe?.process?.memberID;
+  const since = pod?.container.runningSince;
+  if (foreignData !== undefined || since === undefined) return false;
+  if (shown !== undefined && shown !== (entry?.id ?? claim?.memberID)) return false;
+  if (now - since < VERIFY_MS) return shown === undefined ? false : undefined;
+  // An operator that cannot see the members must not keep their clients away for good.
+  return pod?.ready ? true : undefined;
+}
+
+const wasVoter = ({ pod }: Member): boolean => ["leader", "follower"].includes(pod?.labels[LABELS.role] ?? "");
+
 /** Only a quorum can say who is what. Until a member is sealed it gets no role, and so no clients. */
 function roleLabels(cluster: Observation, member: Member, drains?: string): Values {
-  if (!cluster.hasQuorum || !cluster.leaderID || !member.entry || !isSealed(livePod(member))) return {};
-  const isSound = member.isVoter && !member.clocks.isDead && !minorityOf(cluster).includes(member.name);
-  const serves = isSound && member.name !== drains && !isFreshFounder(cluster, member);
+  if (!isSealed(livePod(member))) return {};
+  const itself = isItself(cluster, member);
+  const mayServe = itself !== false && !minorityOf(cluster).includes(member.name) && !isFreshFounder(cluster, member);
+  if (!cluster.hasQuorum || !cluster.leaderID || !member.entry) {
+    if (!mayServe) return { [LABELS.serving]: null };
+    return itself && !member.answer && wasVoter(member) ? { [LABELS.serving]: "true" } : {};
+  }
+  const serves = mayServe && member.isVoter && !member.clocks.isDead && member.name !== drains;
   return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
 }
 
@@ -66,6 +93,11 @@ export function metadataPatch(cluster: Observation, member: Member, current: Cur
     ),
   };
 }
+
+export const outOfServices = (member: Member): Step[] =>
+  member.pod?.labels[LABELS.serving]
+    ? [{ kind: "LabelPod", member, metadata: { labels: { [LABELS.serving]: null }, annotations: {} } }]
+    : [];
 
 /** The old leader loses its label before the new one gets it. A Pod left by `--cascade=orphan` is adopted. */
 export function labelChores(cluster: Observation, drains?: string): Step[] {

@@ -18,6 +18,7 @@ import { forgetApplied, noteAuth } from "./users.js";
 import type { Ledger } from "../api/ledger.js";
 import type { Revision } from "../model/revision.js";
 import { minorOf } from "../model/version.js";
+import { noteOwner } from "./deletion.js";
 
 type Rule = (cluster: Observation) => Entry | undefined;
 
@@ -48,6 +49,9 @@ const followSpec: Rule = ({ ledger, wanted, good, revisions, cluster }) => {
     : { change };
 };
 
+const noteReplicas: Rule = ({ ledger, isAccepted, cluster: { spec } }) =>
+  isAccepted && ledger.replicas !== spec.replicas ? { change: { replicas: spec.replicas } } : undefined;
+
 const forgetReplaced: Rule = (cluster) => {
   const { replacing } = cluster.ledger;
   const isThere = cluster.members.some((member) => member.name === replacing && !isOut(cluster, member));
@@ -59,6 +63,8 @@ const RULES: Rule[] = [
   spendNames,
   noteFounding,
   followSpec,
+  noteOwner,
+  noteReplicas,
   passPointOfNoReturn,
   beginRollout,
   noteDowngrade,

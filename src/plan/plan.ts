@@ -4,7 +4,9 @@ import { keyOf, type Step } from "../model/step.js";
 import { claimChores, cleanUpChores } from "./claims.js";
 import type { Activity, Course } from "./course.js";
 import { planFounding } from "./founding.js";
-import { planConflict, planDeletion, planPause, planStop } from "./holds.js";
+import { finalizerChore, planDeletion } from "./deletion.js";
+import { lockoutOf, planConflict, planPause, planStop } from "./holds.js";
+import { wouldLoseData } from "./last-copy.js";
 import { planJoin } from "./join.js";
 import { labelChores } from "./labels.js";
 import { planLedger } from "./ledger.js";
@@ -45,10 +47,8 @@ const PLANNERS = [
   planSpace,
 ];
 
-function finalizerChore({ cluster }: Observation): Step[] {
-  const isPresent = cluster.spec.terminationPolicy === "Delete";
-  return cluster.deleting || cluster.hasFinalizer === isPresent ? [] : [{ kind: "SetFinalizer", isPresent }];
-}
+/** These only restart Pods, which takes no rights in etcd. */
+const WITHOUT_ETCD = [planCure, planRollout, planRefresh];
 
 function supportChores({ wanted, revisions, drift }: Observation): Step[] {
   const revision: Step[] = wanted && !(wanted.name in revisions) ? [{ kind: "StoreRevision", revision: wanted }] : [];
@@ -56,8 +56,9 @@ function supportChores({ wanted, revisions, drift }: Observation): Step[] {
 }
 
 function coursesOf(cluster: Observation): Course[] {
-  const planners = cluster.hasQuorum ? PLANNERS : [planFounding];
-  return planners.flatMap((planner) => planner(cluster) ?? []);
+  const lockout = lockoutOf(cluster);
+  const planners = cluster.hasQuorum ? (lockout ? WITHOUT_ETCD : PLANNERS) : [planFounding];
+  return [...planners.flatMap((planner) => planner(cluster) ?? []), ...(lockout ? [lockout] : [])];
 }
 
 function choresAndCourses(cluster: Observation): { chores: Step[]; courses: Course[]; mayAct: boolean } {
@@ -87,7 +88,9 @@ export const refusalOf = ({ memory }: Observation, step: Step): Refusal | undefi
 export function plan(cluster: Observation): Plan {
   const { chores, courses, mayAct } = choresAndCourses(cluster);
   const change = mayAct ? courses[0]?.step : undefined;
-  const due = change ? [...chores, change] : chores;
+  const wanted = change ? [...chores, change] : chores;
+  // A deletion that may go ahead is the one thing that is meant to lose the data.
+  const due = cluster.cluster.deleting ? wanted : wanted.filter((each) => !wouldLoseData(cluster, each));
   const step = due.find((each) => (refusalOf(cluster, each)?.retryAt ?? 0) <= cluster.now);
   return {
     step,

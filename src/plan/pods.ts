@@ -2,14 +2,32 @@
 import { ANNOTATIONS } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import type { Pod } from "../model/facts.js";
-import { isOurs, isSealed, livePod, podHashIn, type Member } from "../model/member.js";
+import {
+  isOfAnotherCluster,
+  isOurs,
+  isSealed,
+  livePod,
+  podHashIn,
+  refusesClients,
+  type Member,
+} from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { atVersionOf, podHashOf, runSameProgram, type Revision } from "../model/revision.js";
-import { founderOf, hasStaleURL, isMisordered, isOut, outgoingOf, volumeFits, votersOf } from "../model/roster.js";
+import {
+  founderOf,
+  hasStaleURL,
+  isMisordered,
+  isOut,
+  outgoingOf,
+  runsAbandoned,
+  volumeFits,
+  votersOf,
+} from "../model/roster.js";
 import type { Step, Ticket } from "../model/step.js";
 import { metadataPatch } from "./labels.js";
 import { quotaOf } from "../model/space.js";
 import { seedOf } from "../model/seed.js";
+import { riskOf } from "./guard.js";
 
 /**
  * The kubelet's back-off grows to five minutes, and nothing tells us that a registry or a network is back.
@@ -32,6 +50,7 @@ function foundersTicket(cluster: Observation, { claim }: Member): Ticket | undef
 /** What the member may be told now, if it may have a Pod at all. */
 function ticketFor(cluster: Observation, member: Member): Ticket | undefined {
   if (member === founderOf(cluster)) return foundersTicket(cluster, member);
+  if (isOfAnotherCluster(member, cluster.clusterID)) return undefined;
   if (member.hasStarted) return { kind: "Sealed" };
   const isListed = member.entry && member.claim?.memberID && !hasStaleURL(cluster, member);
   if (cluster.hasQuorum) return isListed ? { kind: "Join", peers: peersFor(cluster) } : undefined;
@@ -103,7 +122,8 @@ function isWorthAnotherTry(cluster: Observation, member: Member, pod: Pod): bool
   const template = templateFor(cluster, member);
   const isOnOldTemplate = !cluster.hasQuorum && template !== undefined && podHashOf(template) !== podHashIn(pod);
   // A founder that runs may have written files already, which an older version could not read.
-  if (isOnOldTemplate && (cause || (member === founderOf(cluster) && !pod.container.runningSince))) return true;
+  if (isOnOldTemplate && (cause || pod.ready || (member === founderOf(cluster) && !pod.container.runningSince)))
+    return true;
   if (pullSecrets && cluster.pullSecrets && pullSecrets.digest !== cluster.pullSecrets) return true;
   return !member.loss && isBackingOff(pod) && mayHaveHealed(cluster, member, pod);
 }
@@ -117,12 +137,34 @@ function correctTicket(cluster: Observation, member: Member, pod: Pod): Step | u
   return pod.container.exit || isSealed(pod) ? { kind: "DeletePod", member } : { kind: "SetTicket", member, ticket };
 }
 
+/** A Pod that is ready is remade without a quorum only if it serves nobody on settings that were given up. */
+function isUseless(cluster: Observation, member: Member, pod: Pod): boolean {
+  if (!pod.ready) return true;
+  if (member === founderOf(cluster)) return member.clocks.cause?.reason === "NotServing";
+  const areOthersReady = votersOf(cluster).every((other) => livePod(other)?.ready);
+  return refusesClients(member) && runsAbandoned(cluster, member) && areOthersReady;
+}
+
+/** On another member's data it votes as that member. It stops, unless the quorum rests on just that. */
+function stopForeign(cluster: Observation, member: Member): Step | undefined {
+  const { claim, probe, pod, revision } = member;
+  const isShown = probe?.process !== undefined && probe.process.memberID !== (member.entry?.id ?? claim?.memberID);
+  const isDue = claim?.foreignData && livePod(member) && (isShown || !pod?.container.runningSince);
+  const isNeeded =
+    cluster.hasQuorum && member.isVoter && revision && riskOf(cluster, { kind: "Restart", member, revision });
+  return isDue && !isNeeded ? { kind: "DeletePod", member } : undefined;
+}
+
 function podChore(cluster: Observation, member: Member): Step | undefined {
+  if (member.foreignData) return stopForeign(cluster, member);
   const pod = livePod(member);
   if (!member.pod) return member.claim?.deleting || isMisordered(cluster, member) ? undefined : start(cluster, member);
   if (!pod) return undefined;
-  const isOver = pod.ended || (!member.answer && !pod.ready && isWorthAnotherTry(cluster, member, pod));
-  return isOver ? { kind: "DeletePod", member } : correctTicket(cluster, member, pod);
+  if (pod.ended) return { kind: "DeletePod", member };
+  const isOver = !member.answer && isUseless(cluster, member, pod) && isWorthAnotherTry(cluster, member, pod);
+  return isOver
+    ? { kind: "DeletePod", member, next: templateFor(cluster, member) }
+    : correctTicket(cluster, member, pod);
 }
 
 export function podChores(cluster: Observation): Step[] {

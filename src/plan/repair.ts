@@ -1,7 +1,7 @@
 import { peerURL } from "../model/address.js";
 import { isOurs, livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
-import { hasStaleURL, isDoomed, votersOf } from "../model/roster.js";
+import { hasStaleURL, isDoomed, podRefusalOf, votersOf, whyDoomed } from "../model/roster.js";
 import type { Course } from "./course.js";
 import { guarded } from "./guard.js";
 import { findingOf, timeLeftToLive } from "./health.js";
@@ -24,10 +24,12 @@ function groundsFor(cluster: Observation, member: Member): string | undefined {
   if (!isOurs(member)) return isOverdue && unknownMembers === "RemoveIfDead" ? overdue : undefined;
   if (member.loss) return member.loss;
   if (!member.isVoter || member.isHealthy) return undefined;
-  if (isOverdue) return `${overdue} (${findingOf(member).words})`;
+  // Its data is sound, and a new member's Pod would be refused as well.
+  if (isOverdue && !podRefusalOf(cluster, member)) return `${overdue} (${findingOf(member).words})`;
   // A Pod cannot be made again on a claim that is being deleted.
-  const isAsked = cluster.ledger.replacing === member.name || (isDoomed(cluster, member) && !livePod(member));
-  return isAsked ? "a person asked to replace it" : undefined;
+  const isAsked =
+    cluster.ledger.replacing === member.name || (isDoomed(cluster, member) && !livePod(member)?.container.runningSince);
+  return isAsked ? whyDoomed(member) : undefined;
 }
 
 /** A dead voter is removed first and replaced by an ordinary join, since etcd refuses an add while a voter is down. */

@@ -6,6 +6,7 @@ import type { Observation } from "../model/observation.js";
 import { isCanary, isOut, joinerOf } from "../model/roster.js";
 import type { Entry } from "./ledger-entry.js";
 import { recover } from "./recovery.js";
+import { afterAnswering, BY_NAME, isEarlier } from "../model/requests.js";
 
 type Response = { effect: string; change: Partial<Ledger> } | { ignored: string };
 
@@ -45,9 +46,15 @@ export function answerRequest(cluster: Observation): Entry | undefined {
   // A copy of another cluster takes no request but the one that makes it a cluster of its own.
   for (const request of cluster.isCopy ? (["recover"] as const) : REQUESTS) {
     const value = requests[request];
-    const response = value === undefined || value === acted[request] ? undefined : RESPONSES[request](cluster, value);
-    if (!response || value === undefined) continue;
-    const [asked, done] = [`${GROUP}/${request}=${value.slice(0, 100)}`, { acted: { ...acted, [request]: value } }];
+    if (value === undefined || value === acted[request]) continue;
+    const response = isEarlier(cluster.ledger, request, value)
+      ? { ignored: "that value was answered before, and each acts once" }
+      : RESPONSES[request](cluster, value);
+    if (!response) continue;
+    const [asked, done] = [
+      `${GROUP}/${request}=${value.slice(0, 100)}`,
+      afterAnswering(cluster.ledger, request, value),
+    ];
     if ("ignored" in response) {
       return {
         change: done,
@@ -60,10 +67,9 @@ export function answerRequest(cluster: Observation): Entry | undefined {
   return undefined;
 }
 
-/** Names never come back, so a name that was asked for too early may be asked for again once it was taken off. */
+/** A name may be asked for again once its annotation was taken off. */
 export function forgetRequests({ ledger, cluster }: Observation): Entry | undefined {
-  const isKept = ([request]: [string, string]): boolean =>
-    request in cluster.requests || !["promote", "replace"].includes(request);
+  const isKept = ([request]: [string, string]): boolean => request in cluster.requests || !BY_NAME.includes(request);
   const kept = Object.entries(ledger.acted).filter(isKept);
   return kept.length < Object.keys(ledger.acted).length ? { change: { acted: Object.fromEntries(kept) } } : undefined;
 }

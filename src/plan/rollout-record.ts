@@ -1,9 +1,9 @@
 /** The life of a rollout in the ledger: begun, canary held and passed, then succeeded or rolled back. */
 import type { RolloutRecord } from "../api/ledger.js";
-import { livePod, type Member } from "../model/member.js";
+import { livePod, refusesClients, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { atVersionOf } from "../model/revision.js";
-import { isCanary, isDowngrade, isOutdated, joinerOf, runs, votersOf } from "../model/roster.js";
+import { isCanary, isDowngrade, isOutdated, joinerOf, podRefusalOf, runs, votersOf } from "../model/roster.js";
 import { minorOf } from "../model/version.js";
 import { hasPassed } from "./canary.js";
 import { demandOf, shortfallOf } from "./demand.js";
@@ -11,6 +11,9 @@ import { findingOf } from "./health.js";
 import { isFitToVote } from "./join.js";
 import type { Entry } from "./ledger-entry.js";
 import { isSettled, timeLeftToReturn } from "./rollout.js";
+
+/** How long a member may be down because Kubernetes refuses its Pod, which a passing error also looks like. */
+const REFUSED_MS = 10_000;
 
 function rollingOf({ ledger }: Observation): RolloutRecord | undefined {
   return ledger.rollout?.state === "Rolling" ? ledger.rollout : undefined;
@@ -66,9 +69,17 @@ export function noteDowngrade(cluster: Observation): Entry | undefined {
   return { change: { downgrade: minorOf(target.template.version) } };
 }
 
-export function failRollout(cluster: Observation, failure: string): Entry | undefined {
+/** etcd rarely names the option that keeps it from serving. */
+function suspectsOf({ good, target }: Observation): string {
+  const [before, after] = [good?.template.options ?? {}, target?.template.options ?? {}];
+  const changed = Object.keys({ ...before, ...after }).filter((flag) => before[flag] !== after[flag]);
+  return changed.length > 0 ? `; this revision changes spec.options ${changed.join(", ")}` : "";
+}
+
+export function failRollout(cluster: Observation, cause: string): Entry | undefined {
   const rollout = rollingOf(cluster);
   if (!rollout || cluster.good?.name === rollout.revision) return undefined;
+  const failure = cause + suspectsOf(cluster);
   return {
     change: { rollout: { ...rollout, state: "Error", failure, canary: undefined } },
     notices: [
@@ -88,7 +99,11 @@ function isOnTrial({ target, good }: Observation, member: Member): boolean {
 
 function hasFailedOnTarget(cluster: Observation, member: Member): boolean {
   const pod = livePod(member);
-  if (member.isHealthy || !pod || pod.ready || !isOnTrial(cluster, member)) return false;
+  const refusedSince = member.revision === cluster.target ? podRefusalOf(cluster, member)?.since : undefined;
+  if (refusedSince !== undefined) return cluster.now - refusedSince >= REFUSED_MS;
+  if (member.isHealthy || !pod || !isOnTrial(cluster, member)) return false;
+  // A ready Pod that the operator cannot reach at all says nothing against the revision.
+  if (pod.ready) return (cluster.hasQuorum || refusesClients(member)) && timeLeftToReturn(cluster, member) <= 0;
   const { exit, restarts } = pod.container;
   // A lost volume is no fault of the revision, but damaged data may be.
   if (member.loss) return exit?.isDamage === true;
@@ -107,7 +122,11 @@ export function noteFailedMember(cluster: Observation): Entry | undefined {
   const member = rollingOf(cluster) && possibleVotersOf(cluster).find((voter) => hasFailedOnTarget(cluster, voter));
   if (!member) return undefined;
   const { reason, words } = findingOf(member);
-  return failRollout(cluster, `${member.name} did not come back (${reason}): ${words}`);
+  const refusal = podRefusalOf(cluster, member);
+  const cause = refusal
+    ? `(ApplyResourcesFailed): Kubernetes refused its Pod: ${refusal.words}`
+    : `(${reason}): ${words}`;
+  return failRollout(cluster, `${member.name} did not come back ${cause}`);
 }
 
 /** Baking starts when the canary has caught up, and again on a new Pod. */

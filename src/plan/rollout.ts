@@ -3,12 +3,21 @@ import { isLoading } from "../model/clocks.js";
 import { livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import type { Revision } from "../model/revision.js";
-import { goesByReplacement, isDowngrade, isOutdated, needsCanary, volumeFits, votersOf } from "../model/roster.js";
+import {
+  goesByReplacement,
+  isDowngrade,
+  isOutdated,
+  needsCanary,
+  podRefusalOf,
+  volumeFits,
+  votersOf,
+} from "../model/roster.js";
 import { minorOf } from "../model/version.js";
 import { timeOf, type Activity, type Course } from "./course.js";
 import { demandOf } from "./demand.js";
 import { best } from "./ranking.js";
 import { takeOut } from "./take-out.js";
+import { mustKeepPod } from "./last-copy.js";
 
 const RAISE_MS = 15_000;
 
@@ -53,7 +62,10 @@ export function planCure(cluster: Observation): Course | undefined {
   const isCurable = (member: Member): boolean => {
     const isOnAbandoned = ![good?.name, target.name].includes(member.revision?.name) && !isLoading(member);
     const isFailing = member.clocks.cause !== undefined && member.clocks.cause.reason !== "PeerUnreachable";
-    return !member.isHealthy && livePod(member)?.ready === false && (isFailing || isOnAbandoned);
+    if (member.isHealthy || member.foreignData || mustKeepPod(cluster, member)) return false;
+    if (podRefusalOf(cluster, member)) return true;
+    const ready = livePod(member)?.ready;
+    return ready ? isOnAbandoned && !member.answer : ready === false && (isFailing || isOnAbandoned);
   };
   const member = votersOf(cluster)
     .filter(

@@ -1,7 +1,7 @@
 import type { Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { zoneOf } from "../model/placement.js";
-import { isDoomed, isOutdated, outgoingOf, votersOf } from "../model/roster.js";
+import { isDoomed, isOutdated, outgoingOf, votersOf, whyDoomed } from "../model/roster.js";
 import { scaleDownTimeOf } from "./canary.js";
 import { timeOf, type Course } from "./course.js";
 import { shortfallOf } from "./demand.js";
@@ -15,6 +15,7 @@ function leastMissed(cluster: Observation): Member | undefined {
     voters.filter((other) => place(other) === place(member)).length;
   return best(voters, (member) => [
     !isDependable(cluster, member),
+    member.claim?.deleting === true,
     isDoomed(cluster, member),
     outgoing.includes(member),
     isOutdated(cluster, member),
@@ -26,9 +27,9 @@ function leastMissed(cluster: Observation): Member | undefined {
 }
 
 function groundsFor(cluster: Observation, member: Member): string {
-  if (isDoomed(cluster, member)) return "a person asked to replace it";
+  if (isDoomed(cluster, member)) return whyDoomed(member);
   if (isOutdated(cluster, member)) return "it is on an old revision, and there is a voter to spare";
-  return `there are ${votersOf(cluster).length} voters, and replicas is ${cluster.cluster.spec.replicas}`;
+  return `there are ${votersOf(cluster).length} voters, and replicas is ${cluster.replicas}`;
 }
 
 /** One voter too many, after a smaller `replicas` or after a replacement has joined. */

@@ -1,6 +1,6 @@
 import { isOurs, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
-import type { StepOf } from "../model/step.js";
+import { keyOf, type StepOf } from "../model/step.js";
 import type { Activity, Course } from "./course.js";
 import { guarded } from "./guard.js";
 import { handOver, successorOf } from "./leadership.js";
@@ -19,6 +19,8 @@ export function takeOut(
   const to = successorOf(cluster, member);
   if (!course.step || !member.isHealthy || !to) return course;
   if (member.isLeader) return { activity, step: handOver(member, to) };
+  // It keeps its clients while Kubernetes would refuse its next Pod.
+  if (cluster.memory.refusals[keyOf(step)]?.by === "Kubernetes") return course;
   const isDrained = (member.clocks.drainedFor ?? 0) >= DRAIN_MS;
   return { activity, step: isDrained ? step : undefined, drains: member.name };
 }

@@ -17,7 +17,13 @@ export const areUsersApplied = ({ ledger, users }: Observation): boolean =>
   users?.digest !== undefined && ledger.users?.applied === users.digest;
 
 /** A change that is cut off leaves neither the old users nor the new, so the old are forgotten first. */
-export function forgetApplied({ ledger: { users: record }, users, cluster }: Observation): Entry | undefined {
+export function forgetApplied({
+  ledger: { users: record },
+  users,
+  cluster,
+  isAccepted,
+}: Observation): Entry | undefined {
+  if (!isAccepted) return undefined;
   const isOutdated = !cluster.spec.auth.enabled || (users?.digest !== undefined && users.digest !== record?.applied);
   return record?.applied && isOutdated ? { change: { users: { taken: record.taken } } } : undefined;
 }

@@ -19,6 +19,7 @@ export function claimOf(
       ...metadata,
       labels: { ...metadata.labels, ...(quotaFollowsVolume && { [LABELS.quota]: "follows-volume" }) },
       annotations: {
+        ...metadata.annotations,
         [ANNOTATIONS.revision]: name,
         [ANNOTATIONS.namespace]: cluster.namespace,
         ...(isSeeded && { [ANNOTATIONS.seed]: "Pending" }),

@@ -11,8 +11,17 @@ export function ownerOf({ name, uid }: Cluster): V1OwnerReference {
   return { apiVersion: API_VERSION, kind: KIND, name, uid, controller: true, blockOwnerDeletion: true };
 }
 
-/** For an object that outlives the cluster: it has no owner, so Kubernetes never collects it. */
-export function keptMetadata(cluster: Cluster, name: string, member?: string): V1ObjectMeta {
+/**
+ * Argo CD takes an object with `app.kubernetes.io/instance` and no owner for one of the application of that name. The
+ * first two keep a sync from pruning it, and the last keeps it when that application is deleted.
+ */
+export const KEPT_ANNOTATIONS = {
+  "argocd.argoproj.io/sync-options": "Prune=false",
+  "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
+  "helm.sh/resource-policy": "keep",
+};
+
+function labelledMetadata(cluster: Cluster, name: string, member?: string): V1ObjectMeta {
   const labels = {
     ...selectorOf(cluster),
     "app.kubernetes.io/name": "etcd",
@@ -23,6 +32,11 @@ export function keptMetadata(cluster: Cluster, name: string, member?: string): V
   return { namespace: cluster.namespace, name, labels };
 }
 
+/** For an object that outlives the cluster: it has no owner, so Kubernetes never collects it. */
+export function keptMetadata(cluster: Cluster, name: string, member?: string): V1ObjectMeta {
+  return { ...labelledMetadata(cluster, name, member), annotations: KEPT_ANNOTATIONS };
+}
+
 export function ownedMetadata(cluster: Cluster, name: string, member?: string): V1ObjectMeta {
-  return { ...keptMetadata(cluster, name, member), ownerReferences: [ownerOf(cluster)] };
+  return { ...labelledMetadata(cluster, name, member), ownerReferences: [ownerOf(cluster)] };
 }

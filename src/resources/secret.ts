@@ -4,6 +4,8 @@ import { clientURL, hasTLS } from "../model/address.js";
 import type { Cluster } from "../model/facts.js";
 import { clientServicesOf } from "./service.js";
 
+export const KEYRING_KEY = "keyring.json";
+
 /** The keys of a Secret under which each realm's certificates stand. */
 export const KEYS = {
   client: { ca: "ca.crt", certificate: "tls.crt", key: "tls.key" },

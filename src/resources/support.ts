@@ -25,7 +25,7 @@ export function equippedOf({ members }: Observation): string[] {
 export function supportOf(observation: Observation, domain: string, monitorLabels = {}): Support {
   const { cluster, members, ledger, wanted } = observation;
   const names = equippedOf(observation);
-  const budget = budgetOf(cluster, members.filter(({ isVoter }) => isVoter).length);
+  const budget = budgetOf(cluster, members.filter(({ isVoter }) => isVoter).length, observation.replicas);
   const revisions = [
     ledger.good,
     ledger.rollout?.revision,

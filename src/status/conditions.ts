@@ -15,11 +15,12 @@ import { backupOf, restoreOf } from "./backups.js";
 
 /** Kubernetes' limit is far higher, but nobody reads more. */
 const MAX_MESSAGE = 4000;
-const AT_REST = ["Paused", "Stopped", "PreCheckFailed"];
+const UNDER_WAY = ["Stopping", "Deleting"];
 
 function progressOf({ activities }: Evidence, ready: Verdict): Verdict {
   const [activity] = activities;
-  if (activity && AT_REST.includes(activity.reason)) return fails(activity.reason, activity.message);
+  if (activity?.topic === "Hold" && !UNDER_WAY.includes(activity.reason))
+    return fails(activity.reason, activity.message);
   if (activity) return holds(activity.reason, activity.message);
   if (ready.reason === "Starting") return holds(ready.reason, ready.message);
   return ready.reason === "RolloutRolledBack" ? ready : fails("Idle", "No change is under way.");
@@ -45,7 +46,7 @@ function joinOf(evidence: Evidence): Verdict {
   const joiner = joinerOf(cluster);
   const activity = activities.find(({ topic, member }) => topic === "Join" || (member && member === joiner?.name));
   if (activity) return fails(activity.topic === "Join" ? activity.reason : "Syncing", activity.message);
-  if (cluster.cluster.spec.replicas === 0 || (!joiner && shortfallOf(cluster) <= 0))
+  if (cluster.replicas === 0 || (!joiner && shortfallOf(cluster) <= 0))
     return holds("MemberJoinSucceed", "No join is pending.");
   const { reason, message } = hindranceOf(evidence) ?? {
     reason: "WaitingForQuorum",
@@ -58,8 +59,7 @@ function leaveOf(evidence: Evidence): Verdict {
   const { cluster, activities } = evidence;
   const activity = activities.find(({ topic }) => topic === "Leave");
   if (activity) return fails(activity.reason, activity.message);
-  if (cluster.cluster.spec.replicas === 0 || shortfallOf(cluster) >= 0)
-    return holds("MemberLeaveSucceed", "No removal is pending.");
+  if (cluster.replicas === 0 || shortfallOf(cluster) >= 0) return holds("MemberLeaveSucceed", "No removal is pending.");
   if (!cluster.hasQuorum) return fails("QuorumAtRisk", "No member is removed without a quorum.");
   return fails("Leaving", `There is a voter too many. ${activities[0]?.message ?? ""}`);
 }

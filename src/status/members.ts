@@ -7,6 +7,8 @@ import { roleOf } from "../plan/labels.js";
 import type { Plan } from "../plan/plan.js";
 import { tidy } from "./conditions.js";
 import { activitiesOf, refusedOf } from "./refusals.js";
+import { findingOf } from "../plan/health.js";
+import { isRestarting } from "./restarts.js";
 
 /** etcd refuses a removal for some seconds after any member has connected, which is no failure. */
 const LEAVE_PATIENCE_MS = 15_000;
@@ -73,12 +75,29 @@ function lagOf({ answer, isHealthy, clocks: { isCaughtUp, leaderIndex } }: Membe
   return answer && leaderIndex !== undefined ? roundSize(Math.max(1, leaderIndex - answer.appliedIndex)) : undefined;
 }
 
+function stateOf(
+  cluster: Observation,
+  plan: Plan,
+  member: Member,
+  activity?: Activity,
+): Pick<MemberStatus, "state" | "reason"> {
+  if (activity?.topic === "Leave" && isOurs(member)) return { state: "Leaving" };
+  if (member.state !== "Unhealthy") return { state: member.state };
+  if (cluster.replicas === 0 && !member.loss) return { state: "Voter", reason: "Stopped" };
+  const isPlanned = isRestarting(cluster, plan.activities, member);
+  return isPlanned
+    ? { state: "Voter", reason: "Restarting" }
+    : { state: "Unhealthy", reason: findingOf(member).reason };
+}
+
 function statusOf(cluster: Observation, plan: Plan, member: Member, activity?: Activity): MemberStatus {
-  const { name, entry } = member;
+  const { name, entry, pod } = member;
+  const hasRun = pod?.container.runningSince ?? pod?.container.exit;
   return {
     name,
     id: entry?.id ?? member.claim?.memberID,
-    state: activity?.topic === "Leave" && isOurs(member) ? "Leaving" : member.state,
+    ...stateOf(cluster, plan, member, activity),
+    podPhase: pod && (hasRun ? "Running" : "Pending"),
     role: entry && cluster.hasQuorum ? roleOf(member) : undefined,
     memberJoined: member.isVoter,
     node: member.pod?.node?.name,

@@ -11,6 +11,8 @@ import { isWaking, WAKING } from "./availability.js";
 import { fails, holds, type Verdict } from "./verdict.js";
 import { canSign } from "../model/security.js";
 import { hasAlarm } from "../model/space.js";
+import { keptByPodsIn } from "../model/replicas.js";
+import { isRestarting } from "./restarts.js";
 
 export interface Evidence {
   cluster: Observation;
@@ -32,9 +34,7 @@ const unavailable: Objection = ({ cluster, availability, activities }) => {
 };
 
 const illVoter: Objection = ({ cluster, activities }) => {
-  const isRestarting = ({ name, clocks, loss }: Member): boolean =>
-    !clocks.cause && !loss && activities.some(({ topic, member }) => topic === "Rollout" && member === name);
-  const ill = votersOf(cluster).filter((voter) => !voter.isHealthy && !isRestarting(voter));
+  const ill = votersOf(cluster).filter((voter) => !voter.isHealthy && !isRestarting(cluster, activities, voter));
   const message = ill.map(
     (voter) => `${voter.name} is not healthy: ${findingOf(voter).words}. ${outlookOf(cluster, voter)}`,
   );
@@ -97,6 +97,7 @@ const incomplete: Objection = ({ cluster }) => {
   const isWhole =
     cluster.hasQuorum &&
     voters.length === cluster.cluster.spec.replicas &&
+    keptByPodsIn(voters).length === 0 &&
     !voters.some((voter) => isOutdated(cluster, voter));
   return isWhole ? undefined : { reason: "Creating", message: "Preparing the members." };
 };
@@ -128,7 +129,19 @@ function warningsOf(cluster: Observation): string[] {
     count % 2 === 0 ? `An even number of voters tolerates no more failures than ${count - 1} would.` : [],
     count <= 2 ? "With fewer than three voters, any restart is an outage." : [],
     count > 2 && crowded ? `Losing the one node ${crowded} would lose the quorum.` : [],
+    cluster.kept.length > 0
+      ? `These claims hold foreign data, and stay until you delete them: ${cluster.kept.join(", ")}.`
+      : [],
   ].flat();
+}
+
+function dangerOf({ cluster, members }: Observation): string[] {
+  const names = cluster.deleting ? [] : keptByPodsIn(members).map(({ name }) => name);
+  if (names.length === 0) return [];
+  const first = cluster.spec.replicas === 0 ? "The cluster stops only after" : "Delete none of these Pods until";
+  return [
+    `The claims of ${names.join(", ")} are being deleted, and only their Pods keep the volumes. ${first} another member has the data.`,
+  ];
 }
 
 export function readinessOf(evidence: Evidence): Verdict {
@@ -138,7 +151,8 @@ export function readinessOf(evidence: Evidence): Verdict {
     // That a member has no Pod says little without the refusal that keeps it so.
     const refusal =
       ["Starting", "Unavailable", "MemberUnhealthy"].includes(found.reason) && unless(evidence.application);
-    return fails(found.reason, refusal ? `${found.message} ${refusal.message}` : found.message);
+    const parts = [...dangerOf(evidence.cluster), found.message, ...(refusal ? [refusal.message] : [])];
+    return fails(found.reason, parts.join(" "));
   }
   return holds("ClusterReady", ["Every wanted voter is healthy.", ...warningsOf(evidence.cluster)].join(" "));
 }

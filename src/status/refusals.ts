@@ -24,7 +24,7 @@ const quote = ({ by, step, words }: Refused): string => `${by} refused "${keyOf(
 export function preCheckOf(cluster: Observation, plan: Plan): Verdict {
   const invalid = refusedOf(cluster, plan).filter(isBadSpec);
   const problems = [
-    cluster.conflict ?? [],
+    (cluster.isMismatched ? undefined : cluster.conflict) ?? [],
     cluster.problems,
     invalid.map(({ words }) => `a member made from this spec is invalid: ${words}`),
   ].flat();

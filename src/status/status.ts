@@ -4,7 +4,6 @@ import type { RolloutStatus, Status } from "../api/status.js";
 import { clientURL } from "../model/address.js";
 import type { Observation } from "../model/observation.js";
 import { isCanary, joinerOf, votersOf } from "../model/roster.js";
-import type { Notice } from "../model/step.js";
 import { compareVersions } from "../model/version.js";
 import type { Plan } from "../plan/plan.js";
 import { isRolloutPending } from "../plan/rollout-record.js";
@@ -12,6 +11,8 @@ import { conditionsOf, tidy, verdictsOf } from "./conditions.js";
 import { membersOf } from "./members.js";
 import { PENDING, rolloutFailureOf } from "./readiness.js";
 import type { Verdict } from "./verdict.js";
+import { groupsOf } from "../model/audit.js";
+import { hasAlarm } from "../model/space.js";
 
 const PHASES: Partial<Record<Reason, Status["phase"]>> = {
   ClusterReady: "Running",
@@ -25,10 +26,14 @@ const PHASES: Partial<Record<Reason, Status["phase"]>> = {
 const TROUBLES: Reason[] = [
   ...(["PreCheckFailed", "ApplyResourcesFailed", "CannotObserve", "MemberUnhealthy", "MemberDataLost"] as const),
   ...(["QuorumAtRisk", "UnknownMember", "AlarmRaised", "RolloutRolledBack", "DataDiffers", "CAInvalid"] as const),
+  ...(["LockedOut", "ForeignData"] as const),
 ];
 
-function phaseOf({ clusterID, cluster, ledger, members }: Observation, { reason }: Verdict): Status["phase"] {
-  const phase = PHASES[reason];
+function phaseOf(
+  { clusterID, cluster, ledger, members, hasQuorum }: Observation,
+  { reason }: Verdict,
+): Status["phase"] {
+  const phase = reason === "ForeignData" && !hasQuorum ? "Failed" : PHASES[reason];
   if (phase) return phase;
   if (!clusterID) return "Creating";
   if (isFailure(reason) || TROUBLES.includes(reason)) return "Abnormal";
@@ -64,12 +69,19 @@ function rolloutOf(cluster: Observation, progress: Verdict): RolloutStatus | und
   };
 }
 
+/** An operator that has just started has yet to compare, and until then the last word stands. */
+function doesDataDiffer(cluster: Observation): boolean {
+  const isUnchecked = !cluster.audit && votersOf(cluster).length > 1;
+  return groupsOf(cluster).length > 1 || (isUnchecked && cluster.cluster.lastStatus?.dataDiffers === true);
+}
+
 /** The whole status. A pure function: the last status lends only its times and what a silent member said last. */
 export function statusOf(cluster: Observation, plan: Plan): Status {
   const { name, generation, spec } = cluster.cluster;
+  const alarms = ["CORRUPT", "NOSPACE"].filter((alarm) => hasAlarm(cluster, alarm));
   const verdicts = verdictsOf(cluster, plan);
   const members = membersOf(cluster, plan);
-  const voters = spec.replicas === 0 ? [] : votersOf(cluster);
+  const voters = cluster.replicas === 0 ? [] : votersOf(cluster);
   const readyReplicas = voters.filter(({ isHealthy }) => isHealthy).length;
   const versions = members.flatMap(({ memberJoined, version }) => (memberJoined && version ? [version] : []));
   return {
@@ -83,26 +95,11 @@ export function statusOf(cluster: Observation, plan: Plan): Status {
     version: versions.sort(compareVersions)[0],
     leader: cluster.members.find(({ isLeader }) => isLeader)?.name,
     clusterID: cluster.clusterID,
+    alarms: alarms.length > 0 ? alarms : undefined,
+    dataDiffers: doesDataDiffer(cluster) || undefined,
     endpoint: clientURL(cluster.cluster, clientName(name)),
     members,
     rollout: rolloutOf(cluster, verdicts.Progressing),
     conditions: conditionsOf(cluster, verdicts),
   };
-}
-
-/** The events that no step announces, because they are changes of the world. */
-export function noticesBetween(last: Status | undefined, next: Status): Notice[] {
-  const available = (status?: Status): Status["conditions"][number] | undefined =>
-    status?.conditions.find(({ type }) => type === "Available");
-  const wasServing = last !== undefined && available(last)?.status !== "False";
-  const lost: Notice[] =
-    wasServing && next.phase === "Failed"
-      ? [{ reason: "QuorumLost", message: available(next)?.message ?? "", series: "" }]
-      : [];
-  const stuck = next.members.flatMap(({ name, lastAction }): Notice[] => {
-    const isNew = last?.members.find((member) => member.name === name)?.lastAction?.result !== "Failed";
-    const isStuck = lastAction?.name === "memberLeave" && lastAction.result === "Failed";
-    return isStuck && isNew ? [{ reason: "MemberLeaveFailed", message: lastAction.message, series: name }] : [];
-  });
-  return [...lost, ...stuck];
 }

@@ -6,10 +6,10 @@ import { NODES, type World } from "./world.js";
 import { isWhole } from "./invariants.js";
 import { BLOAT } from "./raft.js";
 
-type Event = (world: World, n: number, operator: Operator) => string | undefined;
+export type Event = (world: World, n: number, operator: Operator) => string | undefined;
 
 export const VERSIONS = ["3.6.17", "3.5.37", "3.6.18", "3.7.5"];
-const pick = <T>(items: readonly T[], n: number): T | undefined => items[n % items.length];
+export const pick = <T>(items: readonly T[], n: number): T | undefined => items[n % items.length];
 
 export function respec(world: World, change: Partial<Spec>): string {
   const { spec, generation } = world.stored.cluster;
@@ -22,7 +22,7 @@ function request(world: World, what: string, value: string): string {
   return `the annotation ${what} is set to ${value}`;
 }
 
-const toMember =
+export const toMember =
   (what: string, harm: (world: World, name: string) => unknown): Event =>
   (world, n) => {
     const name = pick(world.stored.claims, n)?.name;

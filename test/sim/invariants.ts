@@ -3,9 +3,11 @@ import type { Status } from "../../src/api/status.js";
 import { peerURL } from "../../src/model/address.js";
 import type { Step } from "../../src/model/step.js";
 import { quorumOf } from "../../src/model/view.js";
-import type { World } from "./world.js";
+import type { Process, World } from "./world.js";
 import { BLOAT } from "./raft.js";
 import { canFinishRecovery } from "./seeding.js";
+import { LABELS } from "../../src/api/names.js";
+import { OTHER_CLUSTER } from "./kubelet.js";
 
 const isAltered = (world: World, id: string): boolean =>
   [...world.volumes.values()].some(({ data }) => data?.memberID === id && data.isAltered);
@@ -26,7 +28,28 @@ function checkQuorum(world: World, step: Step): void {
   }
 }
 
+/** Whether a volume holds the cluster's data, and will go on holding it if nobody does anything. */
+function holdsCopy(world: World, name: string): boolean {
+  const [data, claim, pod] = [world.volumes.get(name)?.data, world.claim(name), world.pod(name)];
+  const isCopy = data !== undefined && data.clusterID === world.clusterID && !data.isDamaged && data.index >= 0;
+  return isCopy && (claim?.deleting === false || (pod !== undefined && pod.deleteBy === undefined));
+}
+
+function checkCopies(world: World, step: Step): void {
+  if (!("member" in step)) return;
+  const { name } = step.member;
+  const isStop = (step.kind === "DeletePod" || step.kind === "Restart") && world.claim(name)?.deleting === true;
+  if (step.kind !== "DeleteClaim" && !isStop) return;
+  const isMarked = world.claim(name)?.foreignData !== undefined;
+  world.require(step.kind !== "DeleteClaim" || !isMarked, "11: a claim with foreign data was deleted");
+  if (world.index === 0 || !holdsCopy(world, name) || world.condemnedBy === world.stored.cluster.uid) return;
+  const isLast = !world.stored.claims.some((other) => other.name !== name && holdsCopy(world, other.name));
+  world.require(!isLast, "11: the last copy of the data was destroyed");
+}
+
 export function checkStep(world: World, step: Step): void {
+  checkCopies(world, step);
+  if (world.condemnedBy === world.stored.cluster.uid) return;
   checkQuorum(world, step);
   const { entries, voters } = world.membership;
   if (step.kind === "ClearAlarm" && step.alarm === "CORRUPT")
@@ -44,19 +67,30 @@ export function checkStep(world: World, step: Step): void {
   const isListed = world.membership.entries.some(({ peerURLs }) =>
     peerURLs.includes(peerURL(world.stored.cluster, name)),
   );
+  const isRetired =
+    world.claim(name)?.retired && data && !data.isSeed && ![world.clusterID, OTHER_CLUSTER].includes(data.clusterID);
   if (step.kind === "DeleteClaim" || step.kind === "StartPod")
-    world.require(!world.claim(name)?.retired, "6: a retired claim was deleted, or got a Pod");
+    world.require(!isRetired, "6: a retired claim was deleted, or got a Pod");
   if (step.kind === "Promote")
     world.require(data && data.index >= world.index - 100, "3: a learner that is behind got a vote");
   if (step.kind === "StartPod" && step.order.ticket.kind === "Join")
     world.require(isListed, "4: a Pod was started before etcd listed it");
   if (step.kind === "DeleteClaim")
-    world.require(!world.membership.entry(data?.memberID), "6: the data of a listed member was deleted");
+    world.require(
+      data?.madeFor !== name || !world.membership.entry(data.memberID),
+      "6: the data of a listed member was deleted",
+    );
 }
 
-export function checkStatus(world: World, { conditions }: Status): void {
+export function checkStatus(world: World, { conditions, clusterID }: Status): void {
   const isTrue = (type: string): boolean => conditions.some((each) => each.type === type && each.status === "True");
   world.require(!isTrue("Ready") || isTrue("Available"), "7: Ready is True while Available is not");
+  const isServed = ([name, { foreign }]: [string, Process]): boolean =>
+    foreign !== undefined && world.pod(name)?.labels[LABELS.serving] !== undefined;
+  world.require(
+    !isTrue("Ready") || (clusterID === world.clusterID && ![...world.processes].some(isServed)),
+    "12: Ready is True for other data than the cluster's",
+  );
   world.require(!isTrue("Available") || world.hasQuorum, "7: Available is True without a quorum");
   world.require(
     conditions.every(({ message }) => message !== "" && !/undefined|NaN|Infinity/.test(message)),
@@ -72,7 +106,11 @@ export function isRecoverable(world: World): boolean {
   const isRecovering = canFinishRecovery(world);
   if (isRecovering !== undefined) return isRecovering;
   const intact = [...world.volumes].filter(
-    ([name, { data }]) => data && !data.isDamaged && !data.isAltered && world.claim(name)?.deleting === false,
+    ([name, { data }]) =>
+      data?.madeFor === name &&
+      !data.isDamaged &&
+      !data.isAltered &&
+      (world.claim(name)?.deleting === false || world.processes.has(name)),
   );
   const holders = voters.filter(({ id }) => intact.some(([, { data }]) => data?.memberID === id));
   return voters.length === 0 || holders.length >= quorumOf(voters.length);
@@ -81,7 +119,7 @@ export function isRecoverable(world: World): boolean {
 /** Exactly the wanted voters, all up, and nothing of any other member. */
 export function isWhole(world: World): boolean {
   const { cluster, pods, services } = world.stored;
-  const claims = world.stored.claims.filter(({ retired }) => !retired);
+  const claims = world.stored.claims.filter(({ retired, isKept, name }) => (!retired && !isKept) || world.pod(name));
   const { entries } = world.membership;
   const isWell = entries.every(
     ({ id, name, isLearner, peerURLs }) => !isLearner && world.isUp(id) && peerURLs[0] === peerURL(cluster, name),

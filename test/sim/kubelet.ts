@@ -7,8 +7,10 @@ import { NO_PEER_ANSWERED } from "../../src/model/last-words.js";
 import { minorOf } from "../../src/model/version.js";
 import { GRACE_MS, NODES, type Volume, type World } from "./world.js";
 import { foundOnSeed, runSeedJob } from "./seeding.js";
+import { runDeletion } from "./deletion.js";
 
 export const MISSING_VERSION = "3.6.99";
+export const OTHER_CLUSTER = "c-other";
 
 /** A process serves on for this long after its Pod was deleted. */
 const STOPPING_MS = 2000;
@@ -33,7 +35,8 @@ function found(world: World, pod: Pod, volume: Volume, version: string): undefin
   const isRepeat = world.founderUID === pod.uid && world.index === 0;
   // With every record and every volume gone, nothing can tell an old cluster from a new one.
   const records = [world.stored.ledger, ...world.stored.claims].filter((each) => each?.clusterID);
-  const hasData = world.index > 0 && [...world.volumes.values()].some(({ data }) => data);
+  const hasData =
+    world.index > 0 && [...world.volumes.values()].some(({ data }) => data?.clusterID === world.clusterID);
   world.require(isRepeat || (records.length === 0 && !hasData), "5: an empty volume founded a second cluster");
   if (!isRepeat) {
     world.membership.entries = [];
@@ -41,7 +44,7 @@ function found(world: World, pod: Pod, volume: Volume, version: string): undefin
   }
   const memberID =
     world.membership.entries[0]?.id ?? world.membership.enrol(peerURL(world.stored.cluster, pod.name), false);
-  volume.data = { memberID, index: 0 };
+  volume.data = { clusterID: world.clusterID, memberID, madeFor: pod.name, index: 0 };
 }
 
 function join(world: World, pod: Pod, volume: Volume, version: string): string | undefined {
@@ -64,7 +67,9 @@ function join(world: World, pod: Pod, volume: Volume, version: string): string |
   if (world.downgrade !== undefined || minorOf(version) < world.clusterMinor)
     return "incompatible with current running cluster";
   volume.data = {
+    clusterID: world.clusterID,
     memberID: entry.id,
+    madeFor: pod.name,
     index: -1000,
     isBloated: world.processOf(world.leaderID)?.volume.data?.isBloated,
   };
@@ -78,6 +83,7 @@ function boot(world: World, pod: Pod, volume: Volume, { version, options }: Temp
     return (pod.annotations[ANNOTATIONS.ticketState] === "new" ? found : join)(world, pod, volume, version);
   if (volume.data.isDamaged) return "invalid database";
   foundOnSeed(world, pod.name, volume, version);
+  if (volume.data.clusterID === OTHER_CLUSTER) return undefined;
   if (!world.membership.entry(volume.data.memberID)) return "the member has been permanently removed from the cluster";
   return minorOf(version) < world.clusterMinor ? "cluster cannot be downgraded" : undefined;
 }
@@ -110,7 +116,9 @@ function start(world: World, pod: Pod, volume: Volume): void {
   world.setPod(pod.name, { container: { started: true, restarts, runningSince: world.now } });
   const words = boot(world, pod, volume, run.template);
   if (words || !volume.data) return endProcess(world, pod.name, words ?? "");
-  world.processes.set(pod.name, { memberID: volume.data.memberID, version, volume });
+  const { clusterID, memberID, madeFor } = volume.data;
+  const foreign = madeFor === pod.name ? undefined : { clusterID, memberID };
+  world.processes.set(pod.name, { memberID: foreign ? "" : memberID, version, volume, foreign, startedAt: world.now });
 }
 
 function tend(world: World, pod: Pod): void {
@@ -123,7 +131,10 @@ function tend(world: World, pod: Pod): void {
     return world.store({ pods: world.stored.pods.filter(({ uid }) => uid !== pod.uid) });
   } else if (!pod.node) return schedule(world, pod);
   else if (!process && volume) return start(world, pod, volume);
-  const ready = !isOnDeadNode && world.hasQuorum && process?.upSince !== undefined;
+  // The other cluster has one member, and so a quorum of its own.
+  const ready =
+    !isOnDeadNode &&
+    (process?.foreign?.clusterID === OTHER_CLUSTER || (world.hasQuorum && process?.upSince !== undefined));
   if (ready !== pod.ready) world.setPod(pod.name, { ready });
 }
 
@@ -136,4 +147,9 @@ export function runKubernetes(world: World): void {
   );
   for (const { name } of gone) world.volumes.delete(name);
   if (gone.length > 0) world.store({ claims: world.stored.claims.filter((claim) => !gone.includes(claim)) });
+  runDeletion(world);
+  const { unlabelled, ledger } = world.stored;
+  const exists = (key: string, [kind, name = ""] = key.split("/")): unknown =>
+    kind === "ConfigMap" ? ledger : kind === "Pod" ? world.pod(name) : world.claim(name);
+  if (!unlabelled.every((key) => exists(key))) world.store({ unlabelled: unlabelled.filter((key) => exists(key)) });
 }

@@ -3,7 +3,7 @@ import { LABELS } from "../../src/api/names.js";
 import type { Facts, Probe } from "../../src/model/facts.js";
 import { minorOf } from "../../src/model/version.js";
 import { viewOf } from "../../src/model/view.js";
-import { endProcess } from "./kubelet.js";
+import { endProcess, OTHER_CLUSTER } from "./kubelet.js";
 import type { Process, Stored, World } from "./world.js";
 import type { Audit } from "../../src/model/audit.js";
 import type { Observation } from "../../src/model/observation.js";
@@ -15,7 +15,11 @@ export const BLOAT = 1.9 * 2 ** 30;
 
 function connect(world: World): void {
   for (const [name, process] of world.processes) {
-    const isReachable = !world.cutOff.has(name) && world.stored.services.includes(name);
+    const isReachable =
+      !process.foreign &&
+      !world.stored.unlabelled.includes(`Pod/${name}`) &&
+      !world.cutOff.has(name) &&
+      world.stored.services.includes(name);
     process.upSince = isReachable ? (process.upSince ?? world.now) : undefined;
     if (isReachable && !world.membership.entry(process.memberID)) endProcess(world, name, "it was removed");
   }
@@ -67,6 +71,17 @@ function answerOf(world: World, { memberID, version, volume, upSince }: Process)
   };
 }
 
+/** Another cluster's only member answers. One on a neighbour's data finds no place, and shows only its metrics. */
+function foreignProbeOf(world: World, name: string, process: Process): Probe | undefined {
+  if (!process.foreign) return undefined;
+  const { clusterID = "", memberID } = process.foreign;
+  const signs = { process: { memberID, startedAt: process.startedAt } };
+  if (clusterID !== OTHER_CLUSTER) return { kind: "Silence", words: "no answer in time", ...signs };
+  const entries = [{ id: memberID, name, peerURLs: ["https://other-0.ns.svc:2380"], isLearner: false }];
+  const own = { clusterID, memberID, leaderID: memberID, isLinearizable: true, entries, alarms: [] };
+  return { ...answerOf(world, process), ...own, ...signs } as Probe;
+}
+
 /** The comparison of hashes, at once and always right. */
 export function auditOf(world: World, { members }: Observation): Audit {
   const names = members.filter(({ isHealthy, answer }) => isHealthy && answer).map(({ name }) => name);
@@ -81,7 +96,11 @@ export function factsOf(world: World, stored: Stored): Facts {
   for (const { name, uid, node } of stored.pods) {
     const process = world.pod(name)?.uid === uid && !world.hidden.has(name) ? world.processes.get(name) : undefined;
     const hasPublished = process && world.membership.entry(process.memberID)?.name;
-    if (node) probes[name] = hasPublished ? answerOf(world, process) : { kind: "Silence", words: "no answer in time" };
+    const signs = process && { process: { memberID: process.memberID, startedAt: process.startedAt } };
+    const own = hasPublished
+      ? answerOf(world, process)
+      : { kind: "Silence" as const, words: "no answer in time", ...signs };
+    if (node) probes[name] = (process && foreignProbeOf(world, name, process)) ?? own;
   }
   const founder = stored.claims.find(({ seed, clusterID, retired }) => seed && !clusterID && !retired);
   const seedJob = founder && world.seedJob?.member === founder.name ? world.seedJob : undefined;
@@ -95,6 +114,7 @@ export function factsOf(world: World, stored: Stored): Facts {
     pods,
     probes,
     seedJob,
+    hasOrphans: stored.hasOrphans,
     leaderReport: undefined,
   };
   const witness = probes[viewOf(facts).witness ?? ""];

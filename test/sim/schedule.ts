@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import type { Status } from "../../src/api/status.js";
 import type { Coverage } from "./coverage.js";
-import { EVENTS, respec, VERSIONS } from "./events.js";
+import { EVENTS as FAULTS, respec, VERSIONS } from "./events.js";
+import { followAdvice, SLIPS } from "./slips.js";
 import { isRecoverable, isWhole } from "./invariants.js";
 import { runKubernetes } from "./kubelet.js";
 import { Operator } from "./operator.js";
@@ -9,6 +10,8 @@ import { runRaft } from "./raft.js";
 import { World } from "./world.js";
 import type { Memory } from "../../src/model/memory.js";
 import { minorOf } from "../../src/model/version.js";
+
+const EVENTS = { ...FAULTS, ...SLIPS };
 
 export const Schedule = fc.record({
   replicas: fc.constantFrom(1, 3, 3, 2, 5),
@@ -62,14 +65,21 @@ class Run {
   isAtRest = (): boolean => this.idlePasses >= 2 && isWhole(this.world);
 }
 
-function endFaults({ world, operator }: Run): void {
+function endFaults(run: Run): void {
+  const { world, operator } = run;
   for (const fault of [world.deadNodes, world.cutOff, world.hidden]) fault.clear();
-  [operator.mishaps, operator.staleUntil] = [[], 0];
-  const { replicas } = world.stored.cluster.spec;
+  [operator.mishaps, operator.staleUntil, world.hasQuota] = [[], 0, false];
+  run.proceed(PATIENCE_MS, () => !world.stored.cluster.deleting);
+  const { cluster, ledger, revisions } = world.stored;
+  const { replicas, version, tls } = cluster.spec;
   // A cluster that never ran has no good revision to go back to, so it needs a spec that works,
   // on a version that can read whatever an unseen start has left on its volume.
-  const cure = world.stored.ledger?.clusterID ? {} : { version: VERSIONS.at(-1), options: {} };
-  world.tell(`all faults end, and ${respec(world, { paused: false, replicas: replicas || 3, ...cure })}`);
+  const cure = ledger?.clusterID ? {} : { version: VERSIONS.at(-1), options: {} };
+  // A spec that is refused takes no member away, so it would never get its number of them.
+  const isRefused = version === "3.6" || (replicas || 3) < (ledger?.replicas ?? 0);
+  const { version: good = VERSIONS[0] } = revisions[ledger?.rollout?.revision ?? ledger?.good ?? ""] ?? {};
+  const accepted = { tls: { ...tls, mode: "Auto" as const }, ...(isRefused && { version: good }) };
+  world.tell(`all faults end, and ${respec(world, { paused: false, replicas: replicas || 3, ...accepted, ...cure })}`);
 }
 
 /** A recovered founder has no revision to go back to. If the spec keeps it from starting, a person corrects that. */
@@ -109,6 +119,7 @@ export function play({ replicas, version, isFormed, events }: Schedule, coverage
     world.story.splice(0, Infinity, `A ${isFormed ? "ready" : "new"} cluster of ${replicas} on ${version}.`);
     for (const { afterMs, kind, n } of events) {
       run.proceed(afterMs);
+      world.past.push(world.stored);
       const line = EVENTS[kind](world, n, run.operator);
       if (line) world.tell(`* ${line}`);
       runKubernetes(world);
@@ -120,6 +131,7 @@ export function play({ replicas, version, isFormed, events }: Schedule, coverage
     const hopelessAt = world.now + 25_000;
     const isOver = (): boolean => run.isAtRest() || (world.now > hopelessAt && !isRecoverable(world));
     if (!run.proceed(PATIENCE_MS, isOver)) mendRecovery(run);
+    for (let n = 0; n < 3 && !run.proceed(n * PATIENCE_MS, isOver); n++) followAdvice(world);
     const isSettled = run.proceed(CONVERGE_MS, isOver);
     world.require(isSettled, "8: the cluster did not come to rest, whole, after the faults had ended");
   } catch (cause) {

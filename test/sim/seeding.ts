@@ -29,7 +29,14 @@ export function runSeedJob(world: World): void {
     ...(isGood ? { state: "Succeeded" } : { state: "Failed", words: "etcdutl refused" }),
   };
   if (isGood)
-    volume.data = { ...source.data, isAltered: false, memberID: "", index: source.data?.index ?? 0, isSeed: true };
+    volume.data = {
+      ...source.data,
+      isAltered: false,
+      memberID: "",
+      madeFor: job.member,
+      index: source.data?.index ?? 0,
+      isSeed: true,
+    };
 }
 
 /** From its first start, the copy is the cluster. */
@@ -37,7 +44,7 @@ export function foundOnSeed(world: World, name: string, { data }: Volume, versio
   if (!data?.isSeed) return;
   world.membership.entries = [];
   const memberID = world.membership.enrol(peerURL(world.stored.cluster, name), false);
-  Object.assign(data, { memberID, isSeed: false });
+  Object.assign(data, { clusterID: `c-${name}`, memberID, isSeed: false });
   Object.assign(world, {
     clusterID: `c-${name}`,
     index: data.index,

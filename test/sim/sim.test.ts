@@ -38,8 +38,8 @@ const SABOTAGE = [
   [
     "trust status",
     "model/member.ts",
-    "if (claim?.memberID) return",
-    "if (claim?.clusterID && !cluster.lastStatus) return undefined; if (claim?.memberID) return",
+    "for (const matches of MATCHES) {",
+    "for (const matches of cluster.lastStatus ? MATCHES : []) {",
     "6: the data of a listed member",
   ],
   [

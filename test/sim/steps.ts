@@ -1,13 +1,14 @@
 /** What each step does to the world, with the preconditions that `src/act` sends. */
-import { ANNOTATIONS } from "../../src/api/names.js";
+import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
 import { parseQuantity } from "../../src/api/quantity.js";
 import { peerURL } from "../../src/model/address.js";
 import type { Member } from "../../src/model/member.js";
 import type { Outcome } from "../../src/model/memory.js";
 import { podHashOf } from "../../src/model/revision.js";
-import type { MetadataPatch, Step, StepOf } from "../../src/model/step.js";
+import type { Drift, MetadataPatch, Step, StepOf } from "../../src/model/step.js";
 import { ticketAnnotations } from "../../src/resources/ticket.js";
 import { USERS, type Stored, type World } from "./world.js";
+import type { Template } from "../../src/api/spec.js";
 
 const [DONE, STALE] = [{ kind: "Done" }, { kind: "Stale" }] as const;
 
@@ -29,7 +30,11 @@ function patchPod(
 ): Outcome {
   const live = world.pod(name);
   if (!live || live.uid !== pod?.uid) return STALE;
-  world.setPod(name, { labels: merged(live.labels, labels), annotations: merged(live.annotations, annotations) });
+  world.setPod(name, {
+    hasOwner: true,
+    labels: merged(live.labels, labels),
+    annotations: merged(live.annotations, annotations),
+  });
   return DONE;
 }
 
@@ -37,12 +42,24 @@ function onClaim(world: World, { name, claim }: Member, change: Parameters<World
   return when(world.claim(name)?.uid === claim?.uid, () => world.setClaim(name, change));
 }
 
-function record(world: World, member: Member, annotations: Record<string, string>): Outcome {
-  const keys = (["memberID", "clusterID", "revision", "good", "namespace", "seed", "retired"] as const).filter(
-    (key) => ANNOTATIONS[key] in annotations,
-  );
-  return onClaim(world, member, Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]]])));
+function record(world: World, { member, annotations = {}, labels = {} }: StepOf<"RecordMember">): Outcome {
+  const names = ["memberID", "clusterID", "revision", "good", "namespace", "seed", "retired", "foreignData"] as const;
+  const keys = names.filter((key) => ANNOTATIONS[key] in annotations);
+  const change = Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]] ?? undefined]));
+  return onClaim(world, member, LABELS.kept in labels ? { ...change, isKept: labels[LABELS.kept] !== null } : change);
 }
+
+function mend(world: World, { action, kind, name }: Drift): void {
+  const { services, unlabelled } = world.stored;
+  if (action === "Label") return world.store({ unlabelled: unlabelled.filter((key) => key !== `${kind}/${name}`) });
+  if (kind === "ConfigMap") return world.store({ ledger: undefined });
+  const others = services.filter((each) => each !== name);
+  world.store(action === "Apply" ? { services: [...others, name], hasOrphans: false } : { services: others });
+}
+
+const OVER_QUOTA: Outcome = { kind: "Refused", by: "Kubernetes", words: "exceeded quota" };
+const isOverQuota = (world: World, template?: Template): boolean =>
+  world.hasQuota && "large" in (template?.options ?? {});
 
 function createClaim(world: World, { name, revision, isSeeded }: StepOf<"CreateClaim">): Outcome {
   const { size, storageClassName = "local" } = revision.template.storage;
@@ -110,19 +127,17 @@ export function take(world: World, step: Step, { seen, inputs }: Sight, isCutOff
   const id = "member" in step ? (step.member.entry?.id ?? "") : "";
   switch (step.kind) {
     case "SetFinalizer":
-      return when(true, () => world.setCluster({ hasFinalizer: step.isPresent }));
+      return when(seen.cluster.uid === stored.cluster.uid && seen.cluster.deleting === stored.cluster.deleting, () =>
+        world.setCluster({ hasFinalizer: step.isPresent }),
+      );
     case "WriteLedger":
       return writeLedger(step.ledger);
     case "StoreRevision":
       return when(true, () =>
         world.store({ revisions: { ...stored.revisions, [step.revision.name]: step.revision.template } }),
       );
-    case "Mend": {
-      const others = stored.services.filter((name) => name !== step.drift.name);
-      return when(true, () =>
-        world.store({ services: step.drift.action === "Apply" ? [...others, step.drift.name] : others }),
-      );
-    }
+    case "Mend":
+      return when(true, () => mend(world, step.drift));
     case "CreateClaim":
       return createClaim(world, step);
     case "StartSeedJob": {
@@ -134,13 +149,13 @@ export function take(world: World, step: Step, { seen, inputs }: Sight, isCutOff
     case "DeleteSeedJob":
       return when(true, () => (world.seedJob = undefined));
     case "RecordMember":
-      return record(world, step.member, step.annotations);
+      return record(world, step);
     case "GrowClaim":
       return onClaim(world, step.member, { size: parseQuantity(step.size) ?? 0 });
     case "DeleteClaim":
       return onClaim(world, step.member, { deleting: true });
     case "StartPod":
-      return startPod(world, step);
+      return isOverQuota(world, step.order.template) ? OVER_QUOTA : startPod(world, step);
     case "SetTicket":
       return patchPod(world, step.member, {
         annotations: ticketAnnotations(stored.cluster, step.member.name, step.ticket, world.now),
@@ -148,10 +163,11 @@ export function take(world: World, step: Step, { seen, inputs }: Sight, isCutOff
     case "LabelPod":
       return patchPod(world, step.member, step.metadata);
     case "DeletePod":
-      return deletePod(world, step.member);
+      return isOverQuota(world, step.next) ? OVER_QUOTA : deletePod(world, step.member);
     case "Restart": {
+      if (step.member.pod && isOverQuota(world, step.revision.template)) return OVER_QUOTA;
       const first = onClaim(world, step.member, { revision: step.revision.name });
-      return isCutOff || first !== DONE ? first : deletePod(world, step.member);
+      return isCutOff || first !== DONE || !step.member.pod ? first : deletePod(world, step.member);
     }
     case "AddLearner":
       return callEtcd(world, () => membership.add(peerURL(stored.cluster, step.member.name), true));

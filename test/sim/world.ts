@@ -18,12 +18,19 @@ export interface Stored {
   claims: Claim[];
   pods: Pod[];
   services: string[];
+  /** What has lost the labels by which the caches hold it, as `<kind>/<name>`. */
+  unlabelled: string[];
+  /** Whether a deletion has released the Pods and Services from their owner. */
+  hasOrphans: boolean;
 }
 
 export interface Volume {
   node: string;
   data?: {
+    clusterID?: string;
     memberID: string;
+    /** The name of the member that wrote it. */
+    madeFor: string;
     index: number;
     isDamaged?: boolean;
     isAltered?: boolean;
@@ -36,6 +43,9 @@ export interface Process {
   memberID: string;
   version: string;
   volume: Volume;
+  startedAt: number;
+  /** Set if it has loaded other data than its member's. It then takes no part in the cluster. */
+  foreign?: { clusterID?: string; memberID: string };
   upSince?: number;
 }
 
@@ -55,6 +65,17 @@ export class World {
   readonly cordoned = new Set<string>();
   readonly alarms = new Set<string>();
   readonly story: string[] = [];
+
+  /** What Git or a backup of the namespace could put back. */
+  readonly past: Stored[] = [];
+  /** Whether a ResourceQuota refuses every Pod with the option `large`. */
+  hasQuota = false;
+  /** The UID of the EtcdCluster that a person has deleted along with the data that it ran. */
+  condemnedBy?: string;
+  /** What is applied once that is gone. */
+  nextSpec?: Spec;
+  /** The EtcdClusters that have had a quorum, or came when there was no data. */
+  readonly owners = new Set(["u"]);
 
   seedJob?: SeedJob;
   clusterID?: string;
@@ -93,7 +114,15 @@ export class World {
       deleting: false,
       hasFinalizer: false,
     };
-    this.stored = { cluster: { ...cluster, requests: {}, spec }, revisions: {}, claims: [], pods: [], services: [] };
+    this.stored = {
+      cluster: { ...cluster, requests: {}, spec },
+      revisions: {},
+      claims: [],
+      pods: [],
+      services: [],
+      unlabelled: [],
+      hasOrphans: false,
+    };
   }
 
   /** Takes on the state of another world. What is stored never changes in place, so it is shared. */

@@ -10,7 +10,15 @@ const cluster = g.given(g.voters(3));
 const support = supportOf(cluster, "cluster.local");
 
 function actionsOn(name: string, objects: object, observation = cluster) {
-  const none = { Service: [], Secret: [], PodDisruptionBudget: [], ControllerRevision: [] };
+  const none = {
+    Service: [],
+    Secret: [],
+    PodDisruptionBudget: [],
+    ControllerRevision: [],
+    PersistentVolumeClaim: [],
+    Pod: [],
+    ConfigMap: [],
+  };
   const drift = driftOf(observation, supportOf(observation, "cluster.local"), { ...none, ...objects } as any, {
     passwords: {},
   });

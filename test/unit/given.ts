@@ -84,7 +84,7 @@ export class World {
     return {
       now,
       cluster,
-      ledger,
+      ledger: ledger && { owner: cluster.uid, replicas: cluster.spec.replicas, ...ledger },
       revisions,
       claims,
       pods,

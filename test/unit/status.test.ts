@@ -1,7 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { NO_PEER_ANSWERED } from "../../src/model/last-words.js";
 import { roundSize } from "../../src/status/members.js";
-import { noticesBetween } from "../../src/status/status.js";
 import * as g from "./given.js";
 
 const three = g.voters(3);
@@ -190,19 +189,6 @@ test("a condition's time moves only with its status, and an idle cluster's statu
 test("the leader is the majority's, not one that only says so", () => {
   const deposed = g.answers("demo-0", { isLinearizable: false, leaderID: "a0", term: 9 });
   expect(g.statusGiven(three, deposed, (world) => (world.leader = "demo-2")).leader).toBe("demo-2");
-});
-
-test("a lost quorum and a removal that stays refused are each announced once", () => {
-  const lost = g.statusGiven(three, after(running), g.noQuorum);
-  const stuck = g.statusGiven(
-    three,
-    g.wants(2),
-    g.down("demo-2"),
-    refused("RemoveMember demo-2", "etcd", "unhealthy cluster"),
-  );
-  const reasons = (last, next) => noticesBetween(last, next).map(({ reason }) => reason);
-  expect([reasons(running, lost), reasons(lost, lost)]).toEqual([["QuorumLost"], []]);
-  expect([reasons(running, stuck), reasons(stuck, stuck)]).toEqual([["MemberLeaveFailed"], []]);
 });
 
 test("sizes are rounded up by at most an eighth", () => {
