@@ -2,10 +2,14 @@ import { Agent } from "node:https";
 import { rootCertificates } from "node:tls";
 import { paginateListObjectsV2, S3, type CompletedPart } from "@aws-sdk/client-s3";
 import type { Destination } from "../api/backup.js";
+import { LimitError, readAtMost } from "../etcd/limit.js";
 import type { Item, Shelf } from "./shelf.js";
 
 /** S3 takes 10,000 parts, so this allows 78 GiB. */
 const PART_BYTES = 8 * 2 ** 20;
+/** This is for every reply but a file. A page of a listing has 1,000 keys of at most 1 KiB. */
+const REPLY_MIB = 8;
+const [LIST_FILES, LIST_PAGES] = [100_000, 1000];
 
 /** Every part is the same buffer, filled again, so memory does not grow with the snapshot. */
 async function* partsOf(source: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
@@ -37,10 +41,16 @@ export class Bucket implements Shelf {
       // Many other stores refuse the SDK's newer checksums. The whole file is read back instead.
       requestChecksumCalculation: "WHEN_REQUIRED",
       responseChecksumValidation: "WHEN_REQUIRED",
+      streamCollector: (body: AsyncIterable<Buffer>) => readAtMost(body, REPLY_MIB, "the store's reply"),
       requestHandler: {
         connectionTimeout: 10_000,
         socketTimeout: 30_000,
-        httpsAgent: new Agent({ keepAlive: true, ca: ca ? [ca, ...rootCertificates] : undefined }),
+        // The CA of caSecretName may be an intermediate, which OpenSSL by itself would not trust without its root.
+        httpsAgent: new Agent({
+          keepAlive: true,
+          allowPartialTrustChain: true,
+          ca: ca ? [ca, ...rootCertificates] : undefined,
+        }),
       },
     });
   }
@@ -81,7 +91,12 @@ export class Bucket implements Shelf {
   async list(folder: string): Promise<Item[]> {
     const items: Item[] = [];
     const pages = paginateListObjectsV2({ client: this.s3 }, { Bucket: this.Bucket, Prefix: folderPrefix(folder) });
+    let count = 0;
     for await (const { Contents = [] } of pages) {
+      if (++count > LIST_PAGES || items.length + Contents.length > LIST_FILES)
+        throw new LimitError(
+          `the folder "${folder}" has more than the limit of ${LIST_FILES} files or ${LIST_PAGES} pages`,
+        );
       for (const { Key = "", Size = 0, LastModified } of Contents)
         items.push({ key: Key, size: Size, modified: Number(LastModified) });
     }

@@ -1,10 +1,12 @@
 /** The files of one cluster's folder: `<time>.db`, and beside it `<time>.json`. */
 import { posix } from "node:path";
-import { text } from "node:stream/consumers";
 import { Description, type ErrandOf } from "../api/errand.js";
+import { LimitError, readAtMost } from "../etcd/limit.js";
 import type { Item, Shelf } from "./shelf.js";
 
 const OURS = /(?:^|\/)(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.(db|json)$/;
+/** A description has a few hundred bytes. A file above this limit is not one that quorate wrote. */
+const DESCRIPTION_MIB = 1;
 
 export const isOurName = (key: string): boolean => OURS.test(key);
 export const descriptionKey = (key: string): string => key.replace(/\.db$/, ".json");
@@ -20,7 +22,10 @@ export const newestFirst = (items: Item[]): Item[] =>
 
 export async function descriptionOf(shelf: Shelf, key: string): Promise<Description | undefined> {
   const file = isOurName(key) ? await shelf.read(descriptionKey(key)) : undefined;
-  const content = file && (await text(file));
+  const content = await (file &&
+    readAtMost(file, DESCRIPTION_MIB, "the description").then(String, (error: unknown) => {
+      if (!(error instanceof LimitError)) throw error;
+    }));
   try {
     return Description.parse(JSON.parse(content ?? ""));
   } catch {

@@ -1,5 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { locationOf, type ErrandOf } from "../api/errand.js";
+import { LimitError } from "../etcd/limit.js";
 import { minorOf } from "../model/version.js";
 import { descriptionOf, newestFirst } from "./catalog.js";
 import { causeOf } from "./cause.js";
@@ -10,7 +11,10 @@ import type { Shelf } from "./shelf.js";
 /** A store may let its user read a file and list nothing, so a key is tried as a file where it can be one. */
 async function resolve(shelf: Shelf, key: string): Promise<string | undefined> {
   if (key.endsWith(".db")) return key;
-  const items = await shelf.list(key).catch(() => []);
+  const items = await shelf.list(key).catch((error: unknown) => {
+    if (error instanceof LimitError) throw error;
+    return [];
+  });
   return newestFirst(items)[0]?.key ?? (key || undefined);
 }
 

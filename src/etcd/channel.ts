@@ -12,6 +12,8 @@ import { rootToken } from "./token.js";
 
 /** A message stands after one byte for its compression, and four for its length. */
 const PREFIX = 5;
+/** This is gRPC's usual limit. A snapshot comes in messages of 32 KiB. */
+const MESSAGE_MIB = 4;
 /** Longer than the pause between two passes, but for an idle cluster in a large fleet. */
 export const IDLE_MS = 6000;
 
@@ -25,8 +27,11 @@ async function* unframe(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let rest: Buffer = Buffer.alloc(0);
   for await (const chunk of chunks) {
     rest = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
-    while (rest.length >= PREFIX && rest.length >= PREFIX + rest.readUInt32BE(1)) {
+    while (rest.length >= PREFIX) {
       const end = PREFIX + rest.readUInt32BE(1);
+      if (end - PREFIX > MESSAGE_MIB * 2 ** 20)
+        throw new Error(`a message of ${end - PREFIX} bytes is larger than the limit of ${MESSAGE_MIB} MiB`);
+      if (rest.length < end) break;
       yield rest.subarray(PREFIX, end);
       rest = rest.subarray(end);
     }
@@ -63,9 +68,10 @@ export class Channel {
 
   /** Whatever goes wrong is an EtcdError. */
   async call(name: MethodName, request: object, ms: number): Promise<unknown> {
-    let reply: unknown;
-    for await (reply of this.stream(name, request, ms));
-    return reply;
+    const replies: unknown[] = [];
+    for await (const reply of this.stream(name, request, ms))
+      if (replies.push(reply) > 1) throw new EtcdError(`${name} was answered more than once`);
+    return replies[0];
   }
 
   /** The replies to one call. They are read no faster than they are taken. */

@@ -1,15 +1,17 @@
 /** What etcd tells only over HTTP. */
 import http from "node:http";
 import https from "node:https";
-import { text } from "node:stream/consumers";
 import { z } from "zod";
 import type { LeaderReport, Signs } from "../model/facts.js";
 import { minorOf } from "../model/version.js";
 import { HASH_MS, type Hash } from "./client.js";
 import { authorityOf, secureContextOf, type Credentials, type Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
+import { readAtMost } from "./limit.js";
 
 const READ_MS = 2000;
+/** The metrics page is the longest reply, and has a few hundred KiB. */
+const REPLY_MIB = 8;
 
 interface Request {
   port: number;
@@ -33,7 +35,7 @@ async function get(endpoint: Endpoint, { port, path, credentials, body = "", ms 
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       (credentials ? https : http).request(url, options, resolve).on("error", reject).end(body);
     });
-    const content = await text(response);
+    const content = String(await readAtMost(response, REPLY_MIB, `the reply for ${path}`));
     if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}: ${content.trim().slice(0, 200)}`);
     return content;
   } catch (error) {

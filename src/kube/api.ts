@@ -1,4 +1,5 @@
 import { MANAGER } from "../api/names.js";
+import { isTooLarge, MIB, tooLarge } from "./body.js";
 import { hasCode, KubeError } from "./errors.js";
 import { KubeList, KubeObject, pathOf, type Kind, type Place } from "./kinds.js";
 import type { Call, Transport } from "./transport.js";
@@ -20,6 +21,8 @@ export const placeOf = (kind: Kind, { metadata }: Manifest): Place => ({
 });
 
 const LEASES = "/apis/coordination.k8s.io/";
+const PAGE_OBJECTS = 500;
+const [LIST_PAGES, LIST_MIB] = [2000, 256];
 
 export class KubeApi {
   listener?: WriteListener;
@@ -38,18 +41,27 @@ export class KubeApi {
   }
 
   async list(place: Place, query: Record<string, string> = {}): Promise<{ items: KubeObject[]; version: string }> {
-    const items: KubeObject[] = [];
-    for (let next = ""; ;) {
-      const page = KubeList.parse(
-        await this.call({ method: "GET", path: pathOf(place), query: { ...query, limit: "500", continue: next } }),
-      );
-      items.push(...page.items);
+    const [path, items]: [string, KubeObject[]] = [pathOf(place), []];
+    let [next, limit, size] = ["", PAGE_OBJECTS, 0];
+    for (let pages = 0; pages < LIST_PAGES; pages++) {
+      const call = { method: "GET", path, query: { ...query, limit: String(limit), continue: next } };
+      // A few large objects in one namespace must not keep the operator from listing all the others.
+      const reply = await this.transport.read(call).catch((error: unknown) => {
+        if (!isTooLarge(error) || limit === 1) throw error;
+        limit = Math.ceil(limit / 8);
+      });
+      if (reply === undefined) continue;
+      size += Buffer.byteLength(reply);
+      if (size > LIST_MIB * MIB) throw tooLarge(`the list of ${path}`, LIST_MIB);
+      const page = KubeList.parse(JSON.parse(reply));
+      for (const item of page.items) items.push(item);
       if (!page.metadata.continue) return { items, version: page.metadata.resourceVersion };
       next = page.metadata.continue;
     }
+    throw new KubeError(0, "EndlessList", `the list of ${path} has more than the limit of ${LIST_PAGES} pages`);
   }
 
-  create(kind: Kind, body: Manifest): Promise<KubeObject> {
+  async create(kind: Kind, body: Manifest): Promise<KubeObject> {
     return this.write(kind, { method: "POST", path: pathOf({ kind, namespace: body.metadata?.namespace }), body });
   }
 
@@ -59,7 +71,7 @@ export class KubeApi {
     await this.call({ method: "POST", path, body, query: { dryRun: "All", fieldValidation: "Strict" } });
   }
 
-  apply(kind: Kind, body: Manifest): Promise<KubeObject> {
+  async apply(kind: Kind, body: Manifest): Promise<KubeObject> {
     const query = { fieldManager: MANAGER, force: "true" };
     return this.write(kind, {
       method: "PATCH",
@@ -71,7 +83,7 @@ export class KubeApi {
   }
 
   /** A merge patch. A `uid` or `resourceVersion` in its metadata is a precondition. */
-  merge(place: Place, body: object): Promise<KubeObject> {
+  async merge(place: Place, body: object): Promise<KubeObject> {
     return this.write(place.kind, {
       method: "PATCH",
       path: pathOf(place),
@@ -81,7 +93,7 @@ export class KubeApi {
   }
 
   /** Replaces the whole status of that very object. */
-  setStatus(place: Place, uid: string, value: object): Promise<KubeObject> {
+  async setStatus(place: Place, uid: string, value: object): Promise<KubeObject> {
     const body = [
       { op: "test", path: "/metadata/uid", value: uid },
       { op: "add", path: "/status", value },

@@ -4,6 +4,9 @@ const Failure = z.object({ reason: z.string().default(""), message: z.string() }
 
 /** The API server said no, or (with code 0) could not be reached. */
 export class KubeError extends Error {
+  /** How long the API server has asked to be left alone with this call. */
+  retryAfterMs = 0;
+
   constructor(
     readonly code: number,
     readonly reason: string,

@@ -1,7 +1,7 @@
-import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
 import type { KubeApi } from "./api.js";
+import { isTooLarge, linesOf } from "./body.js";
 import { hasCode, KubeError } from "./errors.js";
 import { KubeObject, pathOf, type Place } from "./kinds.js";
 
@@ -13,6 +13,10 @@ const WatchEvent = z.discriminatedUnion("type", [
 
 /** The server ends a watch after this long. One that outlives it by much has a dead connection. */
 const WATCH_SECONDS = 120;
+/** A watch that ends sooner has failed, however cleanly it ended and whatever it brought. */
+const SOUND_WATCH_MS = 2000;
+/** etcd stores no object of more than 1.5 MiB, but JSON can take six bytes for one. */
+const EVENT_MIB = 16;
 const MAX_RETRY_MS = 5000;
 /** A missing right or CRD waits for a person. */
 const MAX_DENIED_MS = 30_000;
@@ -35,6 +39,7 @@ export class Informer {
   private readonly groups = new Map<string, Map<string, KubeObject>>();
   private readonly groupByUID = new Map<string, string>();
   private version?: string;
+  private failures = 0;
   /** `Denied`: the kind does not exist, or may not be read. */
   state: "Starting" | "Current" | "Behind" | "Denied" = "Starting";
 
@@ -86,15 +91,16 @@ export class Informer {
   }
 
   private async run(signal: AbortSignal, synced: () => void): Promise<void> {
-    for (let failures = 0; !signal.aborted;) {
+    while (!signal.aborted) {
       try {
         if (this.version === undefined) await this.list();
         synced();
         await this.watch(signal);
-        failures = 0;
       } catch (error) {
         this.fail(error);
-        await pause(Math.min(100 * 2 ** failures++, this.state === "Denied" ? MAX_DENIED_MS : MAX_RETRY_MS));
+        const backOff = Math.min(100 * 2 ** this.failures++, this.state === "Denied" ? MAX_DENIED_MS : MAX_RETRY_MS);
+        const asked = error instanceof KubeError ? error.retryAfterMs : 0;
+        await pause(Math.max(backOff, asked), undefined, { signal }).catch(() => undefined);
       }
     }
   }
@@ -102,7 +108,8 @@ export class Informer {
   /** A denial is told once, since it lasts. */
   private fail(error: unknown): void {
     const isDenied = hasCode(error, 403, 404);
-    if (hasCode(error, 410, 504, 404)) this.version = undefined;
+    // A watch from the same version would bring the same event again, so only a list gets past one that is too large.
+    if (hasCode(error, 410, 504, 404) || isTooLarge(error)) this.version = undefined;
     if (!hasCode(error, 410, 504) && !(isDenied && this.state === "Denied")) this.options.onError(error);
     this.state = isDenied ? "Denied" : "Behind";
   }
@@ -130,13 +137,17 @@ export class Informer {
     const abort = (): void => end.abort();
     const timer = setTimeout(abort, (WATCH_SECONDS + 15) * 1000);
     stop.addEventListener("abort", abort);
+    let soundAt = Infinity;
     try {
-      const input = await this.api.transport.open({ method: "GET", path: pathOf(place), query, signal: end.signal });
+      const path = pathOf(place);
+      const body = await this.api.transport.open({ method: "GET", path, query, signal: end.signal });
       this.state = "Current";
-      // The loop gets errors while it runs. One that comes after it has ended would end the process.
-      const lines = createInterface({ input }).on("error", () => undefined);
-      for await (const line of lines) this.take(WatchEvent.parse(JSON.parse(line)));
+      soundAt = performance.now() + SOUND_WATCH_MS;
+      for await (const line of linesOf(body, EVENT_MIB, `an event in the watch of ${path}`))
+        this.take(WatchEvent.parse(JSON.parse(line)));
+      if (performance.now() < soundAt) throw new KubeError(0, "", `the API server closed the watch of ${path} at once`);
     } finally {
+      if (performance.now() >= soundAt) this.failures = 0;
       clearTimeout(timer);
       stop.removeEventListener("abort", abort);
       abort();

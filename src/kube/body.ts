@@ -1,0 +1,39 @@
+/** Reads what the API server sends, and hangs up on a reply that passes its limit. */
+import { KubeError } from "./errors.js";
+
+export const MIB = 2 ** 20;
+const TOO_LARGE = "ReplyTooLarge";
+const NEWLINE = 0x0a;
+
+export const tooLarge = (what: string, mebibytes: number): KubeError =>
+  new KubeError(0, TOO_LARGE, `${what} is larger than the limit of ${mebibytes} MiB`);
+
+export const isTooLarge = (error: unknown): boolean => error instanceof KubeError && error.reason === TOO_LARGE;
+
+export async function textOf(body: AsyncIterable<Buffer>, mebibytes: number, what: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    if (size > mebibytes * MIB) throw tooLarge(what, mebibytes);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+/** The limit is for each line. Node's readline has none, and would keep a line that never ends. */
+export async function* linesOf(body: AsyncIterable<Buffer>, mebibytes: number, what: string): AsyncGenerator<string> {
+  let [parts, size]: [Buffer[], number] = [[], 0];
+  for await (const chunk of body) {
+    for (let start = 0; start < chunk.length;) {
+      const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
+      parts.push(chunk.subarray(start, end));
+      [start, size] = [end, size + end - start];
+      if (size > mebibytes * MIB) throw tooLarge(what, mebibytes);
+      if (chunk[end - 1] !== NEWLINE) continue;
+      yield Buffer.concat(parts).toString();
+      [parts, size] = [[], 0];
+    }
+  }
+  if (size > 0) yield Buffer.concat(parts).toString();
+}
