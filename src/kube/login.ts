@@ -5,8 +5,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { RequestOptions } from "node:https";
 import { isIPv6 } from "node:net";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { delimiter, join } from "node:path";
 import { z } from "zod";
+import { currentIn, type Current } from "./kubeconfig.js";
 
 export interface Login {
   server: string;
@@ -30,9 +31,6 @@ const PlainCluster = z.strictObject({
   extensions: z.unknown().optional(),
 });
 const PlainUser = z.strictObject({ token: text, "client-certificate-data": text, "client-key-data": text });
-const Context = z.object({ cluster: z.string(), user: z.string(), namespace: z.string().default("default") });
-const Named = z.array(z.looseObject({ name: z.string() }));
-const Config = z.object({ "current-context": z.string(), contexts: Named, clusters: Named, users: Named });
 
 const decoded = (data: string | undefined): Buffer | undefined => (data ? Buffer.from(data, "base64") : undefined);
 
@@ -44,65 +42,75 @@ function signWith(options: RequestOptions, tls: RequestOptions, token: string | 
   );
 }
 
-function podLogin({ KUBERNETES_SERVICE_HOST: host = "", KUBERNETES_SERVICE_PORT: port }: Env, folder: string): Login {
-  const read = (name: string): string => readFileSync(join(folder, name), "utf8").trim();
-  let known = { at: -Infinity, ca: "", token: "" };
-  return {
-    server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
-    namespace: read("namespace"),
-    sign(options) {
-      if (Date.now() - known.at > TOKEN_MS) known = { at: Date.now(), ca: read("ca.crt"), token: read("token") };
-      signWith(options, { ca: known.ca }, known.token);
-    },
+/** A file that is read again now and then, since what it holds is renewed. */
+function renewed(path: string): () => string {
+  let known = { at: -Infinity, content: "" };
+  return () => {
+    if (Date.now() - known.at > TOKEN_MS) known = { at: Date.now(), content: readFileSync(path, "utf8").trim() };
+    return known.content;
   };
 }
 
-async function plainLogin(file: string): Promise<Login | undefined> {
-  const { load } = await import("js-yaml");
-  const config = Config.safeParse(load(readFileSync(file, "utf8"))).data;
-  const entry = (list: "contexts" | "clusters" | "users", name?: string): Record<string, unknown> | undefined =>
-    config?.[list].find((each) => each.name === name);
-  const context = Context.safeParse(entry("contexts", config?.["current-context"])?.context).data;
-  if (!context) return undefined;
-  const cluster = PlainCluster.safeParse(entry("clusters", context.cluster)?.cluster).data;
-  const user = PlainUser.safeParse(entry("users", context.user)?.user).data;
-  if (!cluster || !user || !(cluster.server.startsWith("https:") || cluster["insecure-skip-tls-verify"]))
-    return undefined;
+function podLogin({ KUBERNETES_SERVICE_HOST: host = "", KUBERNETES_SERVICE_PORT: port }: Env, folder: string): Login {
+  const [ca, token] = [renewed(join(folder, "ca.crt")), renewed(join(folder, "token"))];
+  return {
+    server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
+    namespace: readFileSync(join(folder, "namespace"), "utf8").trim(),
+    sign: (options) => signWith(options, { ca: ca() }, token()),
+  };
+}
+
+function plainSigner(current: Current): Login["sign"] | undefined {
+  const [cluster, user] = [PlainCluster.safeParse(current.cluster).data, PlainUser.safeParse(current.user).data];
+  if (!cluster || !user) return undefined;
   const caFile = cluster["certificate-authority"];
   const tls = {
-    ca: caFile ? readFileSync(resolve(dirname(file), caFile)) : decoded(cluster["certificate-authority-data"]),
+    ca: caFile ? readFileSync(caFile) : decoded(cluster["certificate-authority-data"]),
     cert: decoded(user["client-certificate-data"]),
     key: decoded(user["client-key-data"]),
     servername: cluster["tls-server-name"],
     rejectUnauthorized: !cluster["insecure-skip-tls-verify"],
   };
-  return {
-    server: cluster.server,
-    namespace: context.namespace,
-    sign: (options) => signWith(options, tls, user.token),
-  };
+  return (options) => signWith(options, tls, user.token);
 }
 
-async function libraryLogin(): Promise<Login> {
+async function librarySigner({ cluster, user }: Current): Promise<Login["sign"]> {
   const { KubeConfig } = await import("@kubernetes/client-node");
-  const config = new KubeConfig();
-  config.loadFromDefault();
-  const cluster = config.getCurrentCluster();
-  if (!cluster) throw new Error("The kubeconfig has no current context, or that names no cluster.");
+  const [config, name] = [new KubeConfig(), "current"];
+  const contexts = [{ name, context: { cluster: name, user: name } }];
+  config.loadFromString(
+    JSON.stringify({ "current-context": name, contexts, clusters: [{ name, cluster }], users: [{ name, user }] }),
+  );
+  return (options) => config.applyToHTTPSOptions(options);
+}
+
+async function configLogin({ cluster, user: given, namespace }: Current): Promise<Login> {
+  // A server without TLS, such as `kubectl proxy`, is sent no credentials unless the kubeconfig waives verification.
+  const isExposed = cluster.server.startsWith("http:") && !cluster["insecure-skip-tls-verify"];
+  // The client library does not know the field tokenFile, which outranks token.
+  const { tokenFile, ...user }: Current["user"] = isExposed ? {} : given;
+  const token = tokenFile && typeof tokenFile === "string" ? renewed(tokenFile) : undefined;
+  const current = { cluster, user: token ? { ...user, token: undefined } : user, namespace };
+  const sign = plainSigner(current) ?? (await librarySigner(current));
   return {
     server: cluster.server,
-    namespace: config.getContextObject(config.getCurrentContext())?.namespace ?? "default",
-    isProxied: Boolean(cluster.proxyUrl),
-    sign: (options) => config.applyToHTTPSOptions(options),
+    namespace,
+    isProxied: Boolean(cluster["proxy-url"]),
+    sign(options) {
+      signWith(options, {}, token?.());
+      return sign(options);
+    },
   };
 }
 
 type Env = Record<string, string | undefined>;
 
-/** In kubectl's order: KUBECONFIG, the file in the home folder, the Pod's own account. */
+/** In kubectl's order: the files of KUBECONFIG or else the one in the home folder, then the Pod's own account. */
 export async function findLogin(env: Env = process.env, account = ACCOUNT): Promise<Login> {
-  const inHome = env.HOME ? [join(env.HOME, ".kube/config")].filter(existsSync) : [];
-  const [file, ...more] = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter).filter(Boolean) : inHome;
-  if (!file && env.KUBERNETES_SERVICE_HOST && existsSync(join(account, "token"))) return podLogin(env, account);
-  return (file && more.length === 0 && (await plainLogin(file))) || libraryLogin();
+  const home = env.HOME ?? env.USERPROFILE;
+  const inHome = home ? [join(home, ".kube/config")] : [];
+  const current = await currentIn(env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : inHome);
+  if (current) return configLogin(current);
+  if (env.KUBERNETES_SERVICE_HOST && existsSync(join(account, "token"))) return podLogin(env, account);
+  throw new Error("No kubeconfig has a current context, and there is no service account of a Pod.");
 }

@@ -54,7 +54,7 @@ test.each([
   const [KUBECONFIG, library] = [kubeconfig(cluster, user), new KubeConfig()];
   library.loadFromFile(KUBECONFIG);
   jest.replaceProperty(process, "env", { ...process.env, KUBECONFIG });
-  const loading = jest.spyOn(KubeConfig.prototype, "loadFromDefault");
+  const loading = jest.spyOn(KubeConfig.prototype, "loadFromString");
   const login = await findLogin();
   expect(login).toMatchObject({ server: "https://ours.test", namespace: "team" });
   expect(await signed(login)).toEqual(await signed({ sign: (options) => library.applyToHTTPSOptions(options) }));
