@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { API_VERSION } from "../api/names.js";
+import { KubeError } from "./errors.js";
 
 const PATHS = {
   ConfigMap: ["/api/v1", "configmaps"],
@@ -27,10 +28,20 @@ export interface Place {
   subresource?: string;
 }
 
+/**
+ * Kubernetes allows no object a name that fails this. Escaping is not enough: a URL drops `.` and climbs at `..`,
+ * an empty name is the whole collection, and the API server splits a path only after it has unescaped it.
+ */
+const isPathSegment = (name: string): boolean => !/^\.{0,2}$|[/%]/.test(name);
+
+/** A name that would lead anywhere else is not found, as the API server would say of any name that no object has. */
 export function pathOf({ kind, namespace, name, subresource }: Place): string {
   const [root, plural] = PATHS[kind];
-  const parts = [...(namespace ? ["namespaces", namespace] : []), plural, name, subresource];
-  return [root, ...parts.filter((part) => part !== undefined).map(encodeURIComponent)].join("/");
+  const scope = namespace === undefined || kind === "Node" ? [] : ["namespaces", namespace];
+  const parts = [...scope, plural, name, subresource].filter((part) => part !== undefined);
+  const wrong = parts.find((part) => !isPathSegment(part));
+  if (wrong !== undefined) throw new KubeError(404, "NotFound", `no object can be named ${JSON.stringify(wrong)}`);
+  return [root, ...parts.map(encodeURIComponent)].join("/");
 }
 
 const strings = z.record(z.string(), z.string()).default({});

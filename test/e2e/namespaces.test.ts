@@ -1,0 +1,104 @@
+import { expect } from "@jest/globals";
+import { opensslAuthority } from "../authorities.js";
+import { until } from "../lab/until.js";
+import { backUp, claimFor, contentOf, ENDPOINT, requestBackup } from "./support/backups.js";
+import { api } from "./support/kube.js";
+import { scenario } from "./support/scenario.js";
+
+const KINDS = ["EtcdCluster", "EtcdBackup", "Secret", "ConfigMap", "PersistentVolumeClaim", "Service"] as const;
+
+async function objectsIn(namespace: string) {
+  const lists = await Promise.all(KINDS.map((kind) => api.list({ kind, namespace })));
+  return lists.map(({ items }) =>
+    items.map(({ metadata: { name, uid, deletionTimestamp }, spec, data }) => [
+      name,
+      uid,
+      deletionTimestamp,
+      spec,
+      data,
+    ]),
+  );
+}
+
+scenario("no name in a manifest reaches into another namespace", async (s) => {
+  const there = await s.makeNamespace();
+  const [theirs, ours] = await Promise.all([s.handle("demo", there), s.handle("demo")]);
+  const destination = { volume: { claimName: "shelf" } };
+  await theirs.apply({ replicas: 1 });
+  await theirs.putSecret("their-ca", await opensslAuthority("theirs"));
+  await theirs.putSecret("their-login", { password: "p", AWS_ACCESS_KEY_ID: "a", AWS_SECRET_ACCESS_KEY: "b" });
+  await claimFor(theirs, "shelf");
+  await theirs.ready();
+  await theirs.use((client) => client.put("whose").value("theirs").exec());
+  const backup = await backUp(theirs, "their-backup", { destination });
+  expect(backup.phase).toBe("Succeeded");
+  const [objects, { runs }] = [await objectsIn(there), theirs];
+
+  // A name with a namespace in it is refused.
+  const NOT_A_NAME = "must be the name of an object in this namespace";
+  const pathTo = (plural: string, name: string) => `../../${there}/${plural}/${name}`;
+  for (const spec of [
+    { tls: { mode: "Provided", caSecretName: pathTo("secrets", "their-ca") } },
+    { restore: { backupName: pathTo("etcdbackups", "their-backup") } },
+    { restore: { volume: { claimName: `${there}/shelf` } } },
+  ])
+    await expect(ours.apply(spec)).rejects.toThrow(NOT_A_NAME);
+  await expect(requestBackup(ours, "astray", { clusterName: `${there}/demo` })).rejects.toThrow(NOT_A_NAME);
+
+  // A plain name finds nothing.
+  await requestBackup(ours, "of-theirs", { destination });
+  await until("the backup finds no cluster", async () =>
+    (await ours.get("EtcdBackup", "of-theirs")).status.message.includes("no EtcdCluster demo in this namespace"),
+  );
+  await ours.kubectl(["delete", "etcdbackup", "of-theirs"]);
+  const borrowers = [
+    [
+      "signed",
+      { tls: { mode: "Provided", caSecretName: "their-ca" } },
+      "Ready",
+      "CAInvalid",
+      /their-ca .* does not exist/,
+    ],
+    [
+      "restored",
+      { restore: { backupName: "their-backup" } },
+      "Restored",
+      "RestoreFailed",
+      /no EtcdBackup their-backup/,
+    ],
+    ["copied", { restore: destination }, "Ready", "RestoreFailed", /persistentvolumeclaim "shelf" not found/],
+  ] as const;
+  for (const [name, spec, type, reason, words] of borrowers) {
+    const cluster = await s.handle(name);
+    await cluster.apply({ replicas: 1, ...spec });
+    await cluster.has(type, reason, words);
+    expect(cluster.podHistory).toEqual([]);
+  }
+
+  // Kubernetes takes any text as a pull Secret's name, so a cluster with such names runs.
+  await ours.apply({
+    replicas: 1,
+    terminationPolicy: "Delete",
+    podTemplate: { spec: { imagePullSecrets: [{ name: ".." }, { name: pathTo("secrets", "their-login") }] } },
+    auth: { enabled: true },
+  });
+  await ours.ready();
+  await ours.patch({ auth: { users: [{ name: "app", method: "Password", passwordSecretName: "their-login" }] } });
+  await ours.has("UsersReady", "UserInvalid", /their-login of the user app does not exist/);
+  expect(ours.status.clusterID).not.toBe(theirs.status.clusterID);
+  const s3 = { bucket: "none", endpoint: ENDPOINT, credentialsSecretName: "their-login" };
+  for (const [name, to, words] of [
+    ["to-their-claim", destination, /persistentvolumeclaim "shelf" not found/],
+    ["with-their-login", { s3 }, /secret "their-login" not found/],
+  ] as const) {
+    const failed = { phase: "Failed", message: expect.stringMatching(words) };
+    expect(await backUp(ours, name, { destination: to })).toMatchObject(failed);
+  }
+
+  // Deleting a cluster with all its data leaves its namesake alone.
+  await ours.kubectl(["delete", "etcdcluster", "demo"]);
+  await until("our claim is gone", async () => (await ours.names("PersistentVolumeClaim")).length === 0);
+  expect(await objectsIn(there)).toEqual(objects);
+  expect((await theirs.get("EtcdBackup", "their-backup")).status).toEqual(backup);
+  expect([theirs.runs, await contentOf(theirs)]).toEqual([runs, { whose: "theirs" }]);
+});
