@@ -888,6 +888,9 @@ spec:
                       reason:
                         description: "Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault."
                         type: string
+                      message:
+                        description: That fault in words.
+                        type: string
                       podPhase:
                         description: "`Pending` until its container has run, and has a log."
                         type: string

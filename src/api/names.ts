@@ -50,6 +50,8 @@ export const ANNOTATIONS = {
   missed: `${GROUP}/missed`,
   /** On a claim: the namespace that its member's address is in. */
   namespace: `${GROUP}/namespace`,
+  /** On a claim: whether that address is `http` or `https`, for when the ledger is lost. */
+  scheme: `${GROUP}/scheme`,
   /** On a Pod: what its process was started with, beyond its revision. */
   trusts: `${GROUP}/trusts`,
   quota: `${GROUP}/quota-bytes`,

@@ -32,6 +32,7 @@ const Member = z.object({
     .string()
     .optional()
     .describe("Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault."),
+  message: z.string().optional().describe("That fault in words."),
   podPhase: z.enum(["Pending", "Running"]).optional().describe("`Pending` until its container has run, and has a log."),
   role: z.enum(["leader", "follower", "learner"]).optional().describe("Its role in etcd."),
   memberJoined: z.boolean().describe("Whether etcd lists it as a voter."),

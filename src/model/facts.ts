@@ -32,6 +32,7 @@ export interface Claim {
   createdAt?: number;
   quotaFollowsVolume?: boolean;
   namespace?: string;
+  scheme?: string;
   storageClassName?: string;
   /** Recorded before its first Pod is made. */
   memberID?: string;

@@ -59,9 +59,10 @@ export function conflictOf(facts: Facts): string | undefined {
   const { cluster, ledger, ledgerProblem, claims } = facts;
   const origin = originOf(facts);
   if (origin) return `These volumes belong to a cluster in namespace ${origin}, and would contact its members`;
-  if (!ledger || (!ledger.clusterID && claims.length === 0)) return ledgerProblem;
-  const mode = ledger.tls ? "Auto or Provided" : "Disabled";
-  return ledger.tls === hasTLS(cluster)
-    ? undefined
-    : `spec.tls.mode must be ${mode}, as it was when the kept volumes were made`;
+  if (ledgerProblem) return ledgerProblem;
+  const scheme = claims.find((claim) => claim.scheme)?.scheme;
+  const isUsed = ledger?.clusterID !== undefined || claims.length > 0;
+  const hadTLS = ledger && isUsed ? ledger.tls : scheme && scheme === "https";
+  if (typeof hadTLS !== "boolean" || hadTLS === hasTLS(cluster)) return undefined;
+  return `spec.tls.mode must be ${hadTLS ? "Auto or Provided" : "Disabled"}, as it was when the kept volumes were made`;
 }

@@ -32,6 +32,7 @@ export function claimOf(object: KubeObject): Claim {
     capacity: parseQuantity(status.capacity?.storage ?? ""),
     quotaFollowsVolume: LABELS.quota in labels,
     namespace: annotations[ANNOTATIONS.namespace],
+    scheme: annotations[ANNOTATIONS.scheme],
     seed: Seed.parse(annotations[ANNOTATIONS.seed]),
     retired: annotations[ANNOTATIONS.retired],
     foreignData: annotations[ANNOTATIONS.foreignData],

@@ -6,6 +6,7 @@ import type { Observation } from "../model/observation.js";
 import { isOut, joinerOf, runs, volumeFits } from "../model/roster.js";
 import type { Notice, Step } from "../model/step.js";
 import { foreignRecordOf } from "./last-copy.js";
+import { schemeOf } from "../model/address.js";
 
 /** A member that already runs the target's Pod, as after a change of size alone, needs no restart to be on it. */
 function revisionToRecord({ target }: Observation, member: Member): string | undefined {
@@ -23,6 +24,7 @@ function record(cluster: Observation, member: Member): Step | undefined {
     [ANNOTATIONS.clusterID, claim.clusterID, own(claim.clusterID, member.hasStarted ? cluster.clusterID : undefined)],
     [ANNOTATIONS.good, claim.good, cluster.good?.name],
     [ANNOTATIONS.namespace, claim.namespace, cluster.cluster.namespace],
+    [ANNOTATIONS.scheme, claim.scheme, schemeOf(cluster.cluster)],
     [ANNOTATIONS.revision, claim.revision, revisionToRecord(cluster, member)],
   ] as const;
   const missing = rows.flatMap(([key, has, is]) => (is !== undefined && has !== is ? [[key, is] as const] : []));

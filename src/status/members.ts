@@ -80,14 +80,13 @@ function stateOf(
   plan: Plan,
   member: Member,
   activity?: Activity,
-): Pick<MemberStatus, "state" | "reason"> {
+): Pick<MemberStatus, "state" | "reason" | "message"> {
   if (activity?.topic === "Leave" && isOurs(member)) return { state: "Leaving" };
   if (member.state !== "Unhealthy") return { state: member.state };
   if (cluster.replicas === 0 && !member.loss) return { state: "Voter", reason: "Stopped" };
-  const isPlanned = isRestarting(cluster, plan.activities, member);
-  return isPlanned
-    ? { state: "Voter", reason: "Restarting" }
-    : { state: "Unhealthy", reason: findingOf(member).reason };
+  if (isRestarting(cluster, plan.activities, member)) return { state: "Voter", reason: "Restarting" };
+  const { reason, words } = findingOf(member);
+  return { state: "Unhealthy", reason, message: tidy(words) };
 }
 
 function statusOf(cluster: Observation, plan: Plan, member: Member, activity?: Activity): MemberStatus {

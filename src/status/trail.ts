@@ -32,11 +32,11 @@ function quorumIn({ conditions, reason, clusterID, phase }: Status): Standing | 
   return phase === "Failed" ? { state: "lost", notice: { reason: "QuorumLost", message } } : undefined;
 }
 
-function healthOf({ name, state, reason }: MemberStatus): Standing | undefined {
+function healthOf({ name, state, reason, message }: MemberStatus): Standing | undefined {
   if (state === "Voter" && !reason)
     return { state: "healthy", notice: { reason: "MemberRecovered", message: `${name} is healthy again.` } };
   if (state !== "Unhealthy") return undefined;
-  return { state: "unhealthy", notice: { reason: "MemberUnhealthy", message: `${name} is not healthy: ${reason}.` } };
+  return { state: "unhealthy", notice: { reason: "MemberUnhealthy", message: `${name} is not healthy: ${message}.` } };
 }
 
 function leaveOf({ lastAction }: MemberStatus): Standing {

@@ -37,7 +37,7 @@ const LOSSES: [string, RegExp, (cluster, member: string) => Promise<unknown>][] 
   ],
   [
     "a deleted claim",
-    /its volume claim|a person asked/,
+    /its volume claim/,
     (cluster, member) => cluster.kubectl(["delete", `pvc/${member}`, `pod/${member}`, "--wait=false"]),
   ],
 ];

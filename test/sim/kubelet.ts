@@ -34,7 +34,9 @@ function schedule(world: World, { name, unschedulable }: Pod): void {
 function found(world: World, pod: Pod, volume: Volume, version: string): undefined {
   const isRepeat = world.founderUID === pod.uid && world.index === 0;
   // With every record and every volume gone, nothing can tell an old cluster from a new one.
-  const records = [world.stored.ledger, ...world.stored.claims].filter((each) => each?.clusterID);
+  const records = [world.stored.ledger, ...world.stored.claims.filter(({ isKept }) => !isKept)].filter(
+    (each) => each?.clusterID,
+  );
   const hasData =
     world.index > 0 && [...world.volumes.values()].some(({ data }) => data?.clusterID === world.clusterID);
   world.require(isRepeat || (records.length === 0 && !hasData), "5: an empty volume founded a second cluster");

@@ -82,7 +82,8 @@ export const SLIPS = {
         n >> 1,
       ) ?? spec;
     // A cluster without data would simply be founded without TLS, which the model does not have.
-    const isKept = isRecorded(world) && spec.terminationPolicy !== "Delete";
+    const isKept =
+      isRecorded(world) && world.stored.claims.some(({ scheme }) => scheme) && spec.terminationPolicy !== "Delete";
     beginDeletion(world, n % 2 === 0, isKept ? next : { ...spec, tls: { ...spec.tls, mode: "Auto" } });
     return `the EtcdCluster is deleted${n % 2 === 0 ? " with --cascade=orphan" : ""}, to come back with TLS ${world.nextSpec?.tls.mode}`;
   },
@@ -107,7 +108,12 @@ export const SLIPS = {
 /** What status asks of a person, and a person who reads it does. */
 export function followAdvice(world: World): void {
   const { ledger, claims } = world.stored;
-  if (world.stored.cluster.lastStatus?.reason === "ClusterIDMismatch") {
+  const isUnusable =
+    !ledger?.clusterID &&
+    claims.some(
+      ({ name }) => world.volumes.get(name)?.data?.clusterID === OTHER_CLUSTER && !world.claim(name)?.retired,
+    );
+  if (isUnusable || world.stored.cluster.lastStatus?.reason === "ClusterIDMismatch") {
     const founder = ledger?.clusterID ? undefined : claims.findLast(({ retired }) => !retired);
     if (founder) world.setClaim(founder.name, { deleting: true });
     else world.store({ ledger: undefined });

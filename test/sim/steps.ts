@@ -43,7 +43,17 @@ function onClaim(world: World, { name, claim }: Member, change: Parameters<World
 }
 
 function record(world: World, { member, annotations = {}, labels = {} }: StepOf<"RecordMember">): Outcome {
-  const names = ["memberID", "clusterID", "revision", "good", "namespace", "seed", "retired", "foreignData"] as const;
+  const names = [
+    "memberID",
+    "clusterID",
+    "revision",
+    "good",
+    "namespace",
+    "scheme",
+    "seed",
+    "retired",
+    "foreignData",
+  ] as const;
   const keys = names.filter((key) => ANNOTATIONS[key] in annotations);
   const change = Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]] ?? undefined]));
   return onClaim(world, member, LABELS.kept in labels ? { ...change, isKept: labels[LABELS.kept] !== null } : change);

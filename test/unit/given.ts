@@ -166,6 +166,7 @@ export const planned =
       revision: world.revision.name,
       good: world.ledger.good,
       namespace: "ns",
+      scheme: "https",
     });
     world.ledger.next = Number(name.split("-")[1]) + 1;
   };

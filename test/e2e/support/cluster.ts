@@ -12,6 +12,8 @@ import { urlOf } from "../../lab/network.js";
 
 export const conditionIn = (status, type: string) => status?.conditions?.find((each) => each.type === type);
 
+const INCIDENTS = ["LeaderChanged", "MemberUnhealthy", "MemberRecovered", "QuorumRegained", "AlarmRaised"];
+
 /** Undefined for the status that the API server gives by default. */
 const reported = (cluster) => (cluster?.status?.phase ? cluster.status : undefined);
 
@@ -95,6 +97,11 @@ export class TestCluster {
     this.kubectl(["annotate", "--overwrite", "etcd", this.name, `etcd.quorate.dev/${what}=${value}`]);
   peerURL = (member: string) => `${this.status.endpoint.split(":")[0]}://${member}.${this.namespace}.svc:2380`;
 
+  put = (key: string, value = "x") => this.use((client) => client.put(key).value(value).exec());
+  read = (key: string) => this.use((client) => client.get(key).string());
+  stop = () => this.scale(0).then(() => this.reaches("is stopped", ({ phase }) => phase === "Stopped"));
+  pause = () => this.patch({ paused: true }).then(() => this.has("Progressing", "Paused"));
+
   apply(spec: object) {
     const manifest = {
       apiVersion: "etcd.quorate.dev/v1alpha1",
@@ -113,11 +120,12 @@ export class TestCluster {
     return (await this.list(kind)).map(({ metadata }) => metadata.name).sort();
   }
 
-  /** Its events, oldest first. */
+  /** Its events of that reason, oldest first. Without one, those of quorate's own steps: an election can come at any time. */
   async events(reason?: string): Promise<any[]> {
     const fieldSelector = `involvedObject.kind=EtcdCluster,involvedObject.name=${this.name}${reason ? `,reason=${reason}` : ""}`;
     const { items } = await api.list({ kind: "Event", namespace: this.namespace }, { fieldSelector });
-    return items.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
+    const asked = items.filter((event: any) => reason ?? !INCIDENTS.includes(event.reason));
+    return asked.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion));
   }
 
   async said(reason: string) {
