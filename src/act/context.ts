@@ -5,7 +5,7 @@ import type { Kind, KubeObject } from "../kube/kinds.js";
 import type { OwnedKind } from "../kube/store.js";
 import type { Scene } from "../observe/observe.js";
 import type { Jobs } from "./jobs.js";
-import { isOwn, missingMarksOf } from "../resources/ownership.js";
+import { isOwn, missingMarksOf } from "../observe/ownership.js";
 
 export interface Context extends Scene {
   api: KubeApi;

@@ -17,7 +17,7 @@ import { accessOf, backupJobName, backupJobOf, type BackupOrder } from "../resou
 import { tidy } from "../status/conditions.js";
 import { choose } from "./choice.js";
 import type { Surroundings } from "./surroundings.js";
-import { keptAnnotationsFor } from "../resources/ownership.js";
+import { keptAnnotationsFor } from "../observe/ownership.js";
 
 /** How long a Job's Pod may take to start, and how long after a failure a file's deletion is tried again. */
 const [START_MS, RETRY_MS] = [300_000, 60_000];

@@ -89,8 +89,6 @@ export class Reconciler {
     // Chores come in quick runs, and status speaks of where a run ends.
     const isMidRun = decided.isChore && decided.step && !this.memory.refusals[keyOf(decided.step)];
     const isAtRest = !isMidRun && (await this.report(scene, decided));
-    if (outcome?.kind === "Done" && decided.step?.kind === "MoveLeader")
-      this.trail = afterHandover(this.trail ?? {}, decided.step.to.name);
     if (outcome) return outcome.kind === "Stale" ? "Changing" : "Stepped";
     return this.moodOf(isAtRest, decided);
   }
@@ -133,6 +131,7 @@ export class Reconciler {
     if (outcome.kind !== "Done") return outcome;
     log.info(keyOf(step));
     this.lastStepAt = Date.now();
+    if (step.kind === "MoveLeader") this.trail = afterHandover(this.trail ?? {}, step.to.name);
     await this.reporter.events(scene.objects.cluster, step.notices ?? []);
     return outcome;
   }

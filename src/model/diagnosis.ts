@@ -137,16 +137,20 @@ function lossOnVolume(pod: Pod | undefined): string | undefined {
   return exit.words.includes(NO_PEER_ANSWERED) && exit.at >= sealedAt ? "its volume is empty" : undefined;
 }
 
-/** Proof that the data of one of our members is gone. */
-export function lossOf(member: Sighting, clusterID?: string, foreignData?: string): string | undefined {
+function lossOfClaim(member: Sighting): string | undefined {
   const { claim, pod } = member;
-  if (foreignData) return `its volume holds the data of ${foreignData}, not its own`;
-  if (member.answer || member.isConnected) return undefined;
-  if (isOfAnotherCluster(member, clusterID))
-    return `its claim's annotations say that it is of cluster ${claim?.clusterID}`;
   if (!claim) return livePod(member) ? undefined : "its volume claim is gone";
   // A Pod that is on its node keeps the volume, and its container can start again.
   if (claim.deleting && !pod?.container.runningSince && !livePod(member)?.node) return "its volume claim was deleted";
   if (claim.phase === "Lost") return "its volume was deleted";
   return member.hasStarted ? lossOnVolume(pod) : undefined;
+}
+
+/** Proof that the data of one of our members is gone. */
+export function lossOf(member: Sighting, clusterID?: string, foreignData?: string): string | undefined {
+  if (foreignData) return `its volume holds the data of ${foreignData}, not its own`;
+  if (member.answer || member.isConnected) return undefined;
+  return isOfAnotherCluster(member, clusterID)
+    ? `its claim's annotations say that it is of cluster ${member.claim?.clusterID}`
+    : lossOfClaim(member);
 }

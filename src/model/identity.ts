@@ -41,16 +41,24 @@ export function identify(facts: Witnessed): string | undefined {
   return ids.map(({ id }) => id).sort((a, b) => weightOf(b) - weightOf(a))[0];
 }
 
-/** Whose data a member's process has loaded, if that is not the member's own. */
-export function foreignDataIn({ claim, pod, probe, entry }: Sighting, view: View, now: number): string | undefined {
-  const [since, process] = [pod?.container.runningSince, probe?.process];
+/** The ID that a member should have, by etcd's list or else by its claim. */
+export const ownIDOf = ({ entry, claim }: Sighting): string | undefined => entry?.id ?? claim?.memberID;
+
+/** The member ID that its Pod's own process has, if that is not the member's. */
+export function otherIDIn(member: Sighting): string | undefined {
+  const [since, process] = [member.pod?.container.runningSince, member.probe?.process];
   // After a node's restart, a Pod's status can still show an address that a newer Pod has by now.
-  if (!claim || since === undefined || !process || process.startedAt > since + CLOCK_SLACK_MS) return undefined;
-  const [own, { memberID }] = [entry?.id ?? claim.memberID, process];
-  if (memberID === own) return undefined;
-  if (probe?.kind === "Answer" && view.clusterID && probe.clusterID !== view.clusterID)
+  if (since === undefined || !process || process.startedAt > since + CLOCK_SLACK_MS) return undefined;
+  return process.memberID === ownIDOf(member) ? undefined : process.memberID;
+}
+
+/** Whose data a member's process has loaded, if that is not the member's own. */
+export function foreignDataIn(member: Sighting, view: View, now: number): string | undefined {
+  const [{ claim, pod, probe }, memberID] = [member, otherIDIn(member)];
+  if (!claim || !memberID || !view.clusterID) return undefined;
+  if (probe?.kind === "Answer" && probe.clusterID !== view.clusterID)
     return `member ${memberID} of cluster ${probe.clusterID}`;
-  if (!own || (!view.hasQuorum && now - since < ELECTION_MS)) return undefined;
-  const isListed = view.entries.some(({ id }) => id === memberID);
-  return `member ${memberID}${isListed ? " of this cluster" : ""}`;
+  const isTooEarly = !view.hasQuorum && now - (pod?.container.runningSince ?? now) < ELECTION_MS;
+  if (!ownIDOf(member) || isTooEarly) return undefined;
+  return `member ${memberID}${view.entries.some(({ id }) => id === memberID) ? " of this cluster" : ""}`;
 }

@@ -13,7 +13,7 @@ import { wantedOf } from "./wanted.js";
 import type { Audit } from "./audit.js";
 import type { Certificates, Users } from "./security.js";
 import { keptClaimsOf, setAside } from "./retirement.js";
-import { conflictOf, mismatchOf, nextOrdinalOf, originOf, rebuildLedger } from "./records.js";
+import { conflictOf, nextOrdinalOf, rebuildLedger } from "./records.js";
 import { foreignDataIn } from "./identity.js";
 import { replicasFor } from "./replicas.js";
 
@@ -139,8 +139,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
   });
   const quotaFollowsVolume = all.claims.length === 0 || all.claims.some((claim) => claim.quotaFollowsVolume);
   const { wanted, problems } = wantedOf({ cluster, ledger, members, good, quotaFollowsVolume });
-  const mismatch = mismatchOf(facts, view);
-  const conflict = conflictOf(facts) ?? mismatch;
+  const { conflict, isMismatched, isCopy } = conflictOf(facts, view);
   const isAccepted = !conflict && wanted !== undefined && wanted.name in revisions;
   const replicas = replicasFor({ cluster, members, isAccepted }, ledger);
   const lastPass = !cluster.spec.paused && replicas > 0 ? { at: now, hadQuorum: view.hasQuorum } : undefined;
@@ -152,7 +151,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
     cluster,
     replicas,
     isAccepted,
-    isOrphaned: Boolean(cluster.isOrphaning) || Boolean(facts.hasOrphans),
+    isOrphaned: [cluster.isOrphaning, facts.hasOrphans].includes(true),
     ledger,
     isLedgerStored: facts.ledger !== undefined,
     nextOrdinal: nextOrdinalOf(all, view),
@@ -166,8 +165,8 @@ export function assemble(all: Facts, memory: Memory): Observation {
     good,
     target: (ledger.rollout?.state === "Rolling" ? revisions[ledger.rollout.revision] : undefined) ?? good,
     conflict,
-    isMismatched: mismatch !== undefined && conflict === mismatch,
-    isCopy: originOf(facts) !== undefined && !facts.ledgerProblem,
+    isMismatched,
+    isCopy,
     quotaFollowsVolume,
     drift: [],
     mayRollOut: true,

@@ -1,10 +1,11 @@
 /** What the ledger and the claims say of the cluster as a whole. */
 import { LEDGER_FORMAT, type Ledger } from "../api/ledger.js";
 import { ledgerName, ordinalOf } from "../api/names.js";
-import { hasTLS } from "./address.js";
+import { hasTLS, peerURL } from "./address.js";
 import type { Facts } from "./facts.js";
 import { recoveryOf } from "./retirement.js";
 import type { View } from "./view.js";
+import type { Observation } from "./observation.js";
 
 export function nextOrdinalOf({ cluster, ledger, claims, pods }: Facts, view: View): number {
   const names = [...claims, ...pods, ...(ledger ? [] : view.entries)].map(({ name }) => name);
@@ -38,14 +39,17 @@ export function rebuildLedger(facts: Facts, view: View): Ledger {
   };
 }
 
-/** The other namespace that the volumes were made in, if they were. */
-export function originOf({ cluster, ledger, claims }: Facts): string | undefined {
+/** The other namespace that the volumes were made in, unless etcd lists their members at addresses in this one. */
+function originOf({ cluster, ledger, claims }: Facts, { entries }: View): string | undefined {
   const records = [...claims, ...(ledger && (ledger.clusterID || claims.length > 0) ? [ledger] : [])];
-  return records.find(({ namespace }) => namespace && namespace !== cluster.namespace)?.namespace;
+  const origin = records.find(({ namespace }) => namespace && namespace !== cluster.namespace)?.namespace;
+  return origin && !entries.some(({ name, peerURLs }) => peerURLs.includes(peerURL(cluster, name)))
+    ? origin
+    : undefined;
 }
 
 /** Either side may have been edited or brought back from elsewhere, so only a person can say which is right. */
-export function mismatchOf({ cluster, ledger }: Facts, { clusterID, hasQuorum }: View): string | undefined {
+function mismatchOf({ cluster, ledger }: Facts, { clusterID, hasQuorum }: View): string | undefined {
   if (!ledger?.clusterID || ledger.clusterID === clusterID) return undefined;
   const map = ledgerName(cluster.name);
   return (
@@ -55,14 +59,18 @@ export function mismatchOf({ cluster, ledger }: Facts, { clusterID, hasQuorum }:
   );
 }
 
-export function conflictOf(facts: Facts): string | undefined {
-  const { cluster, ledger, ledgerProblem, claims } = facts;
-  const origin = originOf(facts);
-  if (origin) return `These volumes belong to a cluster in namespace ${origin}, and would contact its members`;
-  if (ledgerProblem) return ledgerProblem;
+function schemeProblemOf({ cluster, ledger, claims }: Facts): string | undefined {
   const scheme = claims.find((claim) => claim.scheme)?.scheme;
   const isUsed = ledger?.clusterID !== undefined || claims.length > 0;
   const hadTLS = ledger && isUsed ? ledger.tls : scheme && scheme === "https";
   if (typeof hadTLS !== "boolean" || hadTLS === hasTLS(cluster)) return undefined;
   return `spec.tls.mode must be ${hadTLS ? "Auto or Provided" : "Disabled"}, as it was when the kept volumes were made`;
+}
+
+export function conflictOf(facts: Facts, view: View): Pick<Observation, "conflict" | "isCopy" | "isMismatched"> {
+  const origin = originOf(facts, view);
+  const copy = origin && `These volumes belong to a cluster in namespace ${origin}, and would contact its members`;
+  const problem = copy ?? facts.ledgerProblem ?? schemeProblemOf(facts);
+  const conflict = problem ?? mismatchOf(facts, view);
+  return { conflict, isCopy: Boolean(copy) && !facts.ledgerProblem, isMismatched: conflict !== problem };
 }

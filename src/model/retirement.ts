@@ -5,22 +5,20 @@ import { NEW_CLOCKS } from "./clocks.js";
 import type { Claim, Facts } from "./facts.js";
 import type { Member } from "./member.js";
 
-const isOfAnother = ({ clusterID }: Claim, ours?: string): boolean => clusterID !== undefined && clusterID !== ours;
-
 /** The claims are marked from the highest down, so one mark is enough to tell the whole recovery. */
-export function recoveryOf({
-  cluster,
-  ledger,
-  claims,
-}: Pick<Facts, "cluster" | "ledger" | "claims">): Ledger["recovery"] {
+export function recoveryOf({ cluster, ledger, claims, probes }: Facts): Ledger["recovery"] {
   const ordinal = ({ name }: Claim): number => ordinalOf(cluster.name, name) ?? 0;
-  // A mark alone, which anybody can set, does not stop a cluster that the ledger knows and nothing has superseded.
-  const isSuperseded = (old: Claim): boolean =>
-    claims.some((claim) => ordinal(claim) > ordinal(old) && (claim.seed ?? isOfAnother(claim, ledger?.clusterID)));
+  const isSuccessor = (claim: Claim, old: Claim): boolean =>
+    ordinal(claim) > ordinal(old) &&
+    (claim.seed !== undefined || ![undefined, old.clusterID ?? ledger?.clusterID].includes(claim.clusterID));
+  // A mark alone, which anybody can set, does not stop a cluster that has a ledger or a quorum, and no successor.
+  const isTrue = (old: Claim): boolean => {
+    const probe = probes[old.name];
+    const isAlive = ledger?.clusterID !== undefined || (probe?.kind === "Answer" && probe.isLinearizable);
+    return !isAlive || claims.some((claim) => isSuccessor(claim, old));
+  };
   const marked = claims.flatMap((claim) =>
-    claim.retired && (!ledger?.clusterID || isSuperseded(claim))
-      ? [{ from: claim.retired, below: ordinal(claim) + 1 }]
-      : [],
+    claim.retired && isTrue(claim) ? [{ from: claim.retired, below: ordinal(claim) + 1 }] : [],
   );
   return [...(ledger?.recovery ? [ledger.recovery] : []), ...marked].sort((a, b) => b.below - a.below)[0];
 }

@@ -8,7 +8,7 @@ import type { Observation } from "../model/observation.js";
 import type { Drift, SupportKind } from "../model/step.js";
 import type { Support } from "../resources/support.js";
 import { secretDrift, type Vault } from "./secrets.js";
-import { missingMarksOf } from "../resources/ownership.js";
+import { missingMarksOf } from "./ownership.js";
 
 /** Whether all that we set is there. What the API server or others added does not count. */
 function contains(actual: unknown, wanted: unknown): boolean {

@@ -67,6 +67,7 @@ function lossOf(pod: KubeObject, { spec, status }: z.infer<typeof PodContent>): 
   );
   const lostAt = ready?.status === "False" && containers?.status === "True" ? ready.lastTransitionTime : Infinity;
   const ends = [
+    [status.phase === "Failed" ? createdAt : Infinity, `its Pod ended: ${status.message}`],
     [lostAt + LOST_MS, `its node ${spec.nodeName} has stopped reporting`],
     [deleteBy, `its Pod was deleted, and does not end on ${spec.nodeName}`],
     [
@@ -86,9 +87,7 @@ async function standingOf(api: KubeApi, pod: KubeObject): Promise<Standing> {
   );
   const end = endOf(containers) ?? lossOf(pod, content);
   if (end) return end;
-  const { unschedulable, createdAt } = podOf(pod);
-  if (status.phase === "Failed")
-    return { state: "Failed", words: `its Pod ended: ${status.message}`, endedAt: createdAt, hasWorked: true };
+  const { unschedulable } = podOf(pod);
   const running = containers.find(({ state }) => state.running);
   if (running) return { state: "Running", words: "", hasWorked: running.name === WORK };
   const waiting = containers.find(({ state }) => state.waiting?.message)?.state.waiting;

@@ -6,7 +6,7 @@ import { named, type Objects, type OwnedKind } from "../kube/store.js";
 import { hasTLS } from "../model/address.js";
 import { expectedMembersOf, needsEveryClaim } from "../model/expected.js";
 import type { Cluster } from "../model/facts.js";
-import { hasOwnName, isOwn } from "../resources/ownership.js";
+import { hasOwnName, isOwn } from "./ownership.js";
 import { ledgerOf } from "./cluster.js";
 
 /** What was not there is not asked for again this soon, unless a step depends on it. */

@@ -6,6 +6,7 @@ import type { Observation } from "../model/observation.js";
 import { isCanary, isOut, votersOf } from "../model/roster.js";
 import type { MetadataPatch, Step } from "../model/step.js";
 import { minorityOf } from "../model/audit.js";
+import { ownIDOf } from "../model/identity.js";
 
 type Values = Record<string, string | null>;
 type Current = Partial<Pick<Pod, "labels" | "annotations">>;
@@ -39,36 +40,33 @@ export function isFreshFounder(cluster: Observation, { pod }: Member): boolean {
   return votersOf(cluster).length === 1 && !pod?.labels[LABELS.serving] && cluster.now - sealedAt < SEAL_MS;
 }
 
-/**
- * Whether clients may reach the process that runs now. A container that starts again may find other data on its
- * volume, so it leaves the Services until it has answered as itself. Undefined: nothing speaks for or against it.
- */
-function isItself(
-  { now }: Observation,
-  { pod, probe, answer, entry, claim, foreignData }: Member,
-): boolean | undefined {
-  if (answer) return true;
-  const shown = probe?.kind === "Answer" ? probe.memberID : probe?.process?.memberID;
-  const since = pod?.container.runningSince;
-  if (foreignData !== undefined || since === undefined) return false;
-  if (shown !== undefined && shown !== (entry?.id ?? claim?.memberID)) return false;
-  if (now - since < VERIFY_MS) return shown === undefined ? false : undefined;
-  // An operator that cannot see the members must not keep their clients away for good.
-  return pod?.ready ? true : undefined;
+/** The member ID that answers at its Pod's address. */
+const shownIDOf = ({ probe }: Member): string | undefined =>
+  (probe?.kind === "Answer" ? probe : probe?.process)?.memberID;
+
+/** A container that starts again may find other data on its volume, so it gets no clients until it shows that it is itself. */
+function isUnverified({ now }: Observation, member: Member): boolean {
+  if (member.answer) return false;
+  const [shown, since] = [shownIDOf(member), member.pod?.container.runningSince];
+  if (member.foreignData !== undefined || since === undefined) return true;
+  return shown === undefined ? now - since < VERIFY_MS : shown !== ownIDOf(member);
 }
 
-const wasVoter = ({ pod }: Member): boolean => ["leader", "follower"].includes(pod?.labels[LABELS.role] ?? "");
+/** An operator that cannot see the members must not keep the clients away from a ready voter for good. */
+function isReadyUnseen({ pod, answer }: Member): boolean {
+  return !answer && pod?.ready === true && ["leader", "follower"].includes(pod.labels[LABELS.role] ?? "");
+}
 
 /** Only a quorum can say who is what. Until a member is sealed it gets no role, and so no clients. */
 function roleLabels(cluster: Observation, member: Member, drains?: string): Values {
   if (!isSealed(livePod(member))) return {};
-  const itself = isItself(cluster, member);
-  const mayServe = itself !== false && !minorityOf(cluster).includes(member.name) && !isFreshFounder(cluster, member);
-  if (!cluster.hasQuorum || !cluster.leaderID || !member.entry) {
-    if (!mayServe) return { [LABELS.serving]: null };
-    return itself && !member.answer && wasVoter(member) ? { [LABELS.serving]: "true" } : {};
+  const mustNotServe =
+    isUnverified(cluster, member) || minorityOf(cluster).includes(member.name) || isFreshFounder(cluster, member);
+  if (!cluster.leaderID || !member.entry) {
+    if (mustNotServe) return { [LABELS.serving]: null };
+    return isReadyUnseen(member) ? { [LABELS.serving]: "true" } : {};
   }
-  const serves = mayServe && member.isVoter && !member.clocks.isDead && member.name !== drains;
+  const serves = !mustNotServe && member.isVoter && !member.clocks.isDead && member.name !== drains;
   return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
 }
 

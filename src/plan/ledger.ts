@@ -49,6 +49,10 @@ const followSpec: Rule = ({ ledger, wanted, good, revisions, cluster }) => {
     : { change };
 };
 
+/** Only an edit gets here: the ledger of a real copy is a conflict. */
+const correctNamespace: Rule = ({ ledger, hasQuorum, cluster: { namespace } }) =>
+  hasQuorum && ledger.namespace !== namespace ? { change: { namespace } } : undefined;
+
 const noteReplicas: Rule = ({ ledger, isAccepted, cluster: { spec } }) =>
   isAccepted && ledger.replicas !== spec.replicas ? { change: { replicas: spec.replicas } } : undefined;
 
@@ -63,6 +67,7 @@ const RULES: Rule[] = [
   spendNames,
   noteFounding,
   followSpec,
+  correctNamespace,
   noteOwner,
   noteReplicas,
   passPointOfNoReturn,

@@ -28,6 +28,7 @@ import { metadataPatch } from "./labels.js";
 import { quotaOf } from "../model/space.js";
 import { seedOf } from "../model/seed.js";
 import { riskOf } from "./guard.js";
+import { otherIDIn } from "../model/identity.js";
 
 /**
  * The kubelet's back-off grows to five minutes, and nothing tells us that a registry or a network is back.
@@ -147,12 +148,10 @@ function isUseless(cluster: Observation, member: Member, pod: Pod): boolean {
 
 /** On another member's data it votes as that member. It stops, unless the quorum rests on just that. */
 function stopForeign(cluster: Observation, member: Member): Step | undefined {
-  const { claim, probe, pod, revision } = member;
-  const isShown = probe?.process !== undefined && probe.process.memberID !== (member.entry?.id ?? claim?.memberID);
-  const isDue = claim?.foreignData && livePod(member) && (isShown || !pod?.container.runningSince);
-  const isNeeded =
-    cluster.hasQuorum && member.isVoter && revision && riskOf(cluster, { kind: "Restart", member, revision });
-  return isDue && !isNeeded ? { kind: "DeletePod", member } : undefined;
+  const [{ claim, revision, isVoter }, pod] = [member, livePod(member)];
+  if (!pod || !claim?.foreignData || (pod.container.runningSince && !otherIDIn(member))) return undefined;
+  const isNeeded = cluster.hasQuorum && isVoter && revision && riskOf(cluster, { kind: "Restart", member, revision });
+  return isNeeded ? undefined : { kind: "DeletePod", member };
 }
 
 function podChore(cluster: Observation, member: Member): Step | undefined {

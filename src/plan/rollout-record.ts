@@ -97,10 +97,13 @@ function isOnTrial({ target, good }: Observation, member: Member): boolean {
   return runs(member, { ...target, template: atVersionOf(member.revision.template, target.template) });
 }
 
+function isRefusedOnTarget(cluster: Observation, member: Member): boolean {
+  const since = podRefusalOf(cluster, member)?.since ?? Infinity;
+  return member.revision === cluster.target && cluster.now - since >= REFUSED_MS;
+}
+
 function hasFailedOnTarget(cluster: Observation, member: Member): boolean {
   const pod = livePod(member);
-  const refusedSince = member.revision === cluster.target ? podRefusalOf(cluster, member)?.since : undefined;
-  if (refusedSince !== undefined) return cluster.now - refusedSince >= REFUSED_MS;
   if (member.isHealthy || !pod || !isOnTrial(cluster, member)) return false;
   // A ready Pod that the operator cannot reach at all says nothing against the revision.
   if (pod.ready) return (cluster.hasQuorum || refusesClients(member)) && timeLeftToReturn(cluster, member) <= 0;
@@ -119,7 +122,9 @@ function possibleVotersOf(cluster: Observation): Member[] {
 }
 
 export function noteFailedMember(cluster: Observation): Entry | undefined {
-  const member = rollingOf(cluster) && possibleVotersOf(cluster).find((voter) => hasFailedOnTarget(cluster, voter));
+  const member =
+    rollingOf(cluster) &&
+    possibleVotersOf(cluster).find((voter) => isRefusedOnTarget(cluster, voter) || hasFailedOnTarget(cluster, voter));
   if (!member) return undefined;
   const { reason, words } = findingOf(member);
   const refusal = podRefusalOf(cluster, member);

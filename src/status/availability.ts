@@ -6,6 +6,7 @@ import { describeStranger, findingOf } from "../plan/health.js";
 import { fails, holds, type Verdict } from "./verdict.js";
 import { isBlind, recoveryOffer } from "../plan/recovery.js";
 import { podRefusalOf } from "../model/roster.js";
+import { isRestarting } from "./restarts.js";
 
 /** How long members that were woken together may take to elect a leader before that is a failure. */
 const WAKE_MS = 60_000;
@@ -27,42 +28,54 @@ export function isWaking({ cluster, members, now, clusterID }: Observation): boo
   return wasAsleep && clusterID !== undefined && members.length > 0 && members.every(isJustStarting);
 }
 
+function howToPutBack({ cluster, members }: Observation): string {
+  const names = members.filter(({ foreignData }) => foreignData).map(({ name }) => name);
+  const command = `kubectl -n ${cluster.namespace} annotate pvc ${names.join(" ")} ${ANNOTATIONS.foreignData}-`;
+  return names.length > 0 ? ` Once a volume has its own data again, run "${command}".` : "";
+}
+
+function withoutData(cluster: Observation): Verdict {
+  const [{ name, namespace }, putBack] = [cluster.cluster, howToPutBack(cluster)];
+  if (putBack)
+    return fails("ForeignData", `${describeAll(cluster)} No client is served, and no volume is deleted.${putBack}`);
+  const afresh = `delete the cluster's claims and the ConfigMap ${namespace}/${ledgerName(name)}`;
+  return fails(
+    "DataLost",
+    `No volume holds the data of cluster ${cluster.clusterID} any more. Bring the volumes back; or to start from spec.restore, or else empty, ${afresh}.`,
+  );
+}
+
+/** A recovery can lose writes, so it is not offered where only Pods are missing. */
+function wayBackOf(cluster: Observation, needed: number): string {
+  const sound = votersIn(cluster).filter(({ loss }) => !loss);
+  const [refused, restarting] = [
+    sound.filter((each) => podRefusalOf(cluster, each)),
+    sound.filter((each) => isRestarting(cluster, [], each)),
+  ];
+  const running = sound.filter(({ pod }) => pod?.container.runningSince);
+  const isSound = new Set([...refused, ...restarting, ...running]).size >= needed;
+  if (isSound && refused.length > 0)
+    return "The data is sound, and the cluster returns once Kubernetes takes its Pods.";
+  if (isSound && restarting.length > 0) return "The cluster returns once the restart has ended.";
+  const way =
+    sound.length >= needed
+      ? "The cluster returns by itself when enough members do. Only if they never will:"
+      : "Too few volumes are left for a quorum.";
+  return `${way} ${recoveryOffer(cluster) ?? "restore a backup."}`;
+}
+
 function withoutQuorum(cluster: Observation): Verdict {
-  const { name, namespace } = cluster.cluster;
-  const foreign = cluster.members.filter(({ foreignData }) => foreignData).map((member) => member.name);
-  const putBack =
-    foreign.length > 0
-      ? ` Once a volume has its own data again, run "kubectl -n ${namespace} annotate pvc ${foreign.join(" ")} ${ANNOTATIONS.foreignData}-".`
-      : "";
-  if (cluster.members.every(({ claim, loss }) => !claim || loss)) {
-    if (putBack)
-      return fails("ForeignData", `${describeAll(cluster)} No client is served, and no volume is deleted.${putBack}`);
-    const afresh = `delete the cluster's claims and the ConfigMap ${namespace}/${ledgerName(name)}`;
-    return fails(
-      "DataLost",
-      `No volume holds the data of cluster ${cluster.clusterID} any more. Bring the volumes back; or to start from spec.restore, or else empty, ${afresh}.`,
-    );
-  }
+  if (cluster.members.every(({ claim, loss }) => !claim || loss)) return withoutData(cluster);
   if (isBlind(cluster)) {
     const message = `The Pods are ready, but the operator cannot see the members, so it changes nothing. ${describeAll(cluster)}`;
     return { status: "Unknown", reason: "CannotObserve", message };
   }
-  const voters = votersIn(cluster);
-  const needed = quorumOf(voters.length);
-  const standing = `There is no quorum, which needs ${needed} of ${voters.length} voters. ${describeAll(cluster)} Nothing is removed or deleted.${putBack}`;
-  const wouldServe = (member: Member): boolean =>
-    !member.loss && Boolean(podRefusalOf(cluster, member) ?? member.answer ?? member.pod?.container.runningSince);
-  // A recovery would lose writes for nothing, and its Pods would be refused as well.
-  if (voters.some((member) => podRefusalOf(cluster, member)) && voters.filter(wouldServe).length >= needed)
-    return fails(
-      "Unavailable",
-      `${standing} The data is sound, and the cluster returns once Kubernetes takes its Pods.`,
-    );
-  const way =
-    voters.filter(({ loss }) => !loss).length >= needed
-      ? "The cluster returns by itself when enough members do. Only if they never will:"
-      : "Too few volumes are left for a quorum.";
-  return fails("Unavailable", `${standing} ${way} ${recoveryOffer(cluster) ?? "restore a backup."}`);
+  const { length } = votersIn(cluster);
+  const standing = `There is no quorum, which needs ${quorumOf(length)} of ${length} voters. ${describeAll(cluster)}`;
+  return fails(
+    "Unavailable",
+    `${standing} Nothing is removed or deleted.${howToPutBack(cluster)} ${wayBackOf(cluster, quorumOf(length))}`,
+  );
 }
 
 export function availabilityOf(cluster: Observation): Verdict {

@@ -9,6 +9,7 @@ import { tidy } from "./conditions.js";
 import { activitiesOf, refusedOf } from "./refusals.js";
 import { findingOf } from "../plan/health.js";
 import { isRestarting } from "./restarts.js";
+import type { Pod } from "../model/facts.js";
 
 /** etcd refuses a removal for some seconds after any member has connected, which is no failure. */
 const LEAVE_PATIENCE_MS = 15_000;
@@ -75,6 +76,9 @@ function lagOf({ answer, isHealthy, clocks: { isCaughtUp, leaderIndex } }: Membe
   return answer && leaderIndex !== undefined ? roundSize(Math.max(1, leaderIndex - answer.appliedIndex)) : undefined;
 }
 
+const phaseOf = ({ container }: Pod): MemberStatus["podPhase"] =>
+  (container.runningSince ?? container.exit) ? "Running" : "Pending";
+
 function stateOf(
   cluster: Observation,
   plan: Plan,
@@ -91,12 +95,11 @@ function stateOf(
 
 function statusOf(cluster: Observation, plan: Plan, member: Member, activity?: Activity): MemberStatus {
   const { name, entry, pod } = member;
-  const hasRun = pod?.container.runningSince ?? pod?.container.exit;
   return {
     name,
     id: entry?.id ?? member.claim?.memberID,
     ...stateOf(cluster, plan, member, activity),
-    podPhase: pod && (hasRun ? "Running" : "Pending"),
+    podPhase: pod && phaseOf(pod),
     role: entry && cluster.hasQuorum ? roleOf(member) : undefined,
     memberJoined: member.isVoter,
     node: member.pod?.node?.name,

@@ -15,6 +15,8 @@ interface Track {
   /** How often it has changed since it was last told of. */
   changes: number;
   toldAt: number[];
+  /** A state that needs no event when it comes. */
+  expected?: string;
 }
 
 /** By what each is about. What status cannot tell at the moment is left out, and stands as it was. */
@@ -66,26 +68,24 @@ function standingsOf(status: Status): Record<string, Standing | undefined> {
   };
 }
 
+const trackOf = (state: string): Track => ({ state, changes: 0, toldAt: [] });
+
 /** The trail of an operator that has just started: what the stored status says was told by the one before. */
 export function trailOf(status: Status | undefined): Trail {
   const standings = Object.entries(status ? standingsOf(status) : {});
-  return Object.fromEntries(
-    standings.flatMap(([about, seen]) => (seen ? [[about, { state: seen.state, changes: 0, toldAt: [] }]] : [])),
-  );
+  return Object.fromEntries(standings.flatMap(([about, seen]) => (seen ? [[about, trackOf(seen.state)]] : [])));
 }
 
-/** A leader that quorate moved has its event already. */
-export const afterHandover = (trail: Trail, to: string): Trail => ({
-  ...trail,
-  leader: { state: to, changes: 0, toldAt: trail.leader?.toldAt ?? [] },
-});
+/** A leader that quorate has moved has its event already. The status of that very pass still shows the old one. */
+export const afterHandover = (trail: Trail, to: string): Trail =>
+  trail.leader ? { ...trail, leader: { ...trail.leader, expected: to } } : trail;
 
-function advance(last: Track | undefined, seen: Standing, now: number): [Track, Standing["notice"]] {
-  const { state, notice } = seen;
-  const changes = last ? last.changes + Number(state !== last.state) : Number(seen.isFault === true);
-  const toldAt = last?.toldAt.filter((at) => now - at < BURST.ms) ?? [];
-  if (!notice) return [{ state, changes: 0, toldAt }, undefined];
-  if (changes === 0 || toldAt.length >= BURST.events) return [{ state, changes, toldAt }, undefined];
+function advance(last: Track, { state, notice }: Standing, now: number): [Track, Standing["notice"]] {
+  const isSame = state === last.state;
+  const [changes, toldAt] = [last.changes + Number(!isSame), last.toldAt.filter((at) => now - at < BURST.ms)];
+  if (!notice || state === last.expected) return [{ state, changes: 0, toldAt }, undefined];
+  const expected = isSame ? last.expected : undefined;
+  if (changes === 0 || toldAt.length >= BURST.events) return [{ state, changes, toldAt, expected }, undefined];
   const summary = changes > 1 ? ` This has changed ${changes} times since the last event.` : "";
   return [
     { state, changes: 0, toldAt: [...toldAt, now] },
@@ -101,7 +101,7 @@ export function follow(trail: Trail, status: Status, now: number): { trail: Trai
   const notices: Notice[] = [];
   for (const [about, seen] of Object.entries(standingsOf(status))) {
     if (!seen) continue;
-    const [track, notice] = advance(trail[about], seen, now);
+    const [track, notice] = advance(trail[about] ?? trackOf(seen.isFault ? "" : seen.state), seen, now);
     next[about] = track;
     if (notice) notices.push({ ...notice, series: about });
   }

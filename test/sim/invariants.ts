@@ -121,8 +121,11 @@ export function isWhole(world: World): boolean {
   const { cluster, pods, services } = world.stored;
   const claims = world.stored.claims.filter(({ retired, isKept, name }) => (!retired && !isKept) || world.pod(name));
   const { entries } = world.membership;
+  // A spec that is refused takes no member away.
+  const before = cluster.lastStatus?.reason === "PreCheckFailed" ? world.stored.ledger?.replicas : undefined;
+  const replicas = Math.max(cluster.spec.replicas, before ?? 0);
   const isWell = entries.every(
     ({ id, name, isLearner, peerURLs }) => !isLearner && world.isUp(id) && peerURLs[0] === peerURL(cluster, name),
   );
-  return isWell && [entries, claims, pods, services].every(({ length }) => length === cluster.spec.replicas);
+  return isWell && [entries, claims, pods, services].every(({ length }) => length === replicas);
 }

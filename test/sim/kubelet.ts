@@ -38,7 +38,8 @@ function found(world: World, pod: Pod, volume: Volume, version: string): undefin
     (each) => each?.clusterID,
   );
   const hasData =
-    world.index > 0 && [...world.volumes.values()].some(({ data }) => data?.clusterID === world.clusterID);
+    world.index > 0 &&
+    [...world.volumes].some(([name, { data }]) => data?.clusterID === world.clusterID && !world.claim(name)?.isKept);
   world.require(isRepeat || (records.length === 0 && !hasData), "5: an empty volume founded a second cluster");
   if (!isRepeat) {
     world.membership.entries = [];

@@ -79,7 +79,7 @@ function foreignProbeOf(world: World, name: string, process: Process): Probe | u
   if (clusterID !== OTHER_CLUSTER) return { kind: "Silence", words: "no answer in time", ...signs };
   const entries = [{ id: memberID, name, peerURLs: ["https://other-0.ns.svc:2380"], isLearner: false }];
   const own = { clusterID, memberID, leaderID: memberID, isLinearizable: true, entries, alarms: [] };
-  return { ...answerOf(world, process), ...own, ...signs } as Probe;
+  return { ...answerOf(world, process), ...own, ...signs };
 }
 
 /** The comparison of hashes, at once and always right. */

@@ -75,10 +75,8 @@ function endFaults(run: Run): void {
   // A cluster that never ran has no good revision to go back to, so it needs a spec that works,
   // on a version that can read whatever an unseen start has left on its volume.
   const cure = ledger?.clusterID ? {} : { version: VERSIONS.at(-1), options: {} };
-  // A spec that is refused takes no member away, so it would never get its number of them.
-  const isRefused = version === "3.6" || (replicas || 3) < (ledger?.replicas ?? 0);
   const { version: good = VERSIONS[0] } = revisions[ledger?.rollout?.revision ?? ledger?.good ?? ""] ?? {};
-  const accepted = { tls: { ...tls, mode: "Auto" as const }, ...(isRefused && { version: good }) };
+  const accepted = { tls: { ...tls, mode: "Auto" as const }, ...(version === "3.6" && { version: good }) };
   world.tell(`all faults end, and ${respec(world, { paused: false, replicas: replicas || 3, ...accepted, ...cure })}`);
 }
 

@@ -49,6 +49,34 @@ const SABOTAGE = [
     'ticket.kind === "Join" ? "existing" : "new"',
     "5: an empty volume founded",
   ],
+  [
+    "stop a Pod that alone keeps its volume",
+    "model/member.ts",
+    "member.claim?.deleting === true && Boolean(livePod(member))",
+    "false",
+    "11: the last copy",
+  ],
+  [
+    "ignore --cascade=orphan",
+    "plan/deletion.ts",
+    "if (cluster.isOrphaned)",
+    "if (false)",
+    "6: the data of a listed member",
+  ],
+  [
+    "take what is not in the cache for gone",
+    "model/expected.ts",
+    "ordinalOf(cluster.name, name) !== undefined",
+    "false",
+    "",
+  ],
+  [
+    "take any answer for the member's own",
+    "model/identity.ts",
+    "if (recorded) return recorded === memberID;",
+    "if (recorded) return true;",
+    "",
+  ],
 ];
 
 test.each(SABOTAGE)("the simulator fails if we %s", async (_, file, rule, broken, invariant) => {

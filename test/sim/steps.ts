@@ -109,8 +109,10 @@ function startPod(world: World, { member: { name }, order }: StepOf<"StartPod">)
   });
 }
 
-const deletePod = (world: World, { name, pod }: Member): Outcome =>
-  when(world.pod(name)?.uid === pod?.uid, () => world.deletePod(name));
+function deletePod(world: World, member: Member): Outcome {
+  const outcome = patchPod(world, member, { labels: { [LABELS.serving]: null } });
+  return when(outcome === DONE, () => world.deletePod(member.name));
+}
 
 function callEtcd(world: World, call: () => string | undefined | void): Outcome {
   const words = world.hasQuorum ? call() : "etcdserver: request timed out";

@@ -501,7 +501,11 @@ describe("holds", () => {
     ],
     [
       "and Pods that were copied with them are stopped",
-      [three, g.claim("demo-0", { namespace: "other" })],
+      [
+        three,
+        g.claim("demo-0", { namespace: "other" }),
+        (world) => world.entries.forEach((entry) => (entry.peerURLs = [`https://${entry.name}.other.svc:2380`])),
+      ],
       "DeletePod demo-1",
     ],
   ]);

@@ -65,6 +65,7 @@ describe("a record alone", () => {
       [three, g.planned("demo-7"), g.claim("demo-7", { memberID: "a1" })],
       "RecordMember demo-7",
     ],
+    ["of another namespace stops no Pod", [three, g.claim("demo-1", { namespace: "other" })], "RecordMember demo-1"],
     ["of a recovery stops no Pod", [three, g.claim("demo-2", { retired: "demo-0" })], "RecordMember demo-2"],
     [
       "of the scheme outlasts the ledger",

@@ -35,7 +35,7 @@ test.each([
 test("a new cluster, a handover and a restart of the operator are no incidents", () => {
   expect([
     told([running], trailOf(undefined)),
-    told([elected], afterHandover(trailOf(running), "demo-2")),
+    told([running, elected], afterHandover(trailOf(running), "demo-2")),
     told([ill], trailOf(ill)),
   ]).toEqual([[], [], []]);
 });

@@ -15,8 +15,8 @@ import {
 import type { Kind, KubeObject } from "../kube/kinds.js";
 import type { Cluster } from "../model/facts.js";
 import type { MetadataPatch } from "../model/step.js";
-import { KEPT_ANNOTATIONS, selectorOf } from "./metadata.js";
-import { KEYRING_KEY } from "./secret.js";
+import { KEPT_ANNOTATIONS, selectorOf } from "../resources/metadata.js";
+import { KEYRING_KEY } from "../resources/secret.js";
 
 type Owner = Pick<Cluster, "name" | "uid">;
 
