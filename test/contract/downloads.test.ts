@@ -1,79 +1,74 @@
-/** The lab's way to its programs where there is neither Go nor micromamba, against a local stand-in for the releases. */
+/** The lab's way to micromamba on a machine that has none, against a local stand-in for its releases. */
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "@jest/globals";
-import { GO_ARCH } from "../lab/install/download.js";
-import { downloadEtcd } from "../lab/install/etcd.js";
-import { downloadKubernetes } from "../lab/install/kubernetes.js";
+import { afterAll, beforeAll, beforeEach, expect, test } from "@jest/globals";
+import { micromambaFile } from "../lab/install/conda.js";
+import { ROOT } from "../lab/root.js";
 import { run } from "../lab/shell.js";
-import { COREDNS, KUBERNETES } from "../lab/versions.js";
+import { MICROMAMBA } from "../lab/versions.js";
+
+const PROGRAM = "#!/bin/sh\necho the program\n";
+const PATH_OF_RELEASE = `/${MICROMAMBA}/${micromambaFile()}`;
 
 let root = "";
-const files = new Map<string, Buffer | string>();
+const files = new Map<string, string>();
 const server = createServer(({ url = "" }, response) =>
   response.writeHead(files.has(url) ? 200 : 404).end(files.get(url)),
 );
-const base = () => `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-const sha256 = (content) => createHash("sha256").update(content).digest("hex");
-const folder = () => mkdtempSync(join(root, "to-"));
+const sha256 = (content: string) => createHash("sha256").update(content).digest("hex");
+const folder = () => mkdtempSync(join(root, "folder-"));
+const publish = (checksum: string) => files.set(PATH_OF_RELEASE, PROGRAM).set(`${PATH_OF_RELEASE}.sha256`, checksum);
 
-async function archiveOf(path: string) {
-  const from = folder();
-  mkdirSync(join(from, path, ".."), { recursive: true });
-  writeFileSync(join(from, path), "the program");
-  await run(["tar", "-czf", `${from}.tgz`, "-C", from, path]);
-  return readFileSync(`${from}.tgz`);
-}
-
-async function publishEtcd(version: string, tamper = (sum: string) => sum) {
-  const name = `etcd-v${version}-${process.platform === "darwin" ? `darwin-${GO_ARCH}.zip` : `linux-${GO_ARCH}.tar.gz`}`;
-  const archive = await archiveOf("release/etcd");
-  files.set(`/v${version}/${name}`, archive);
-  files.set(
-    `/v${version}/SHA256SUMS`,
-    `${sha256("other")}  etcd-v${version}-windows-amd64.zip\n${tamper(sha256(archive))}  ${name}\n`,
-  );
+/** In a process of its own, since the cache and the PATH come from the environment. */
+async function install(cache: string, path = folder()) {
+  const releases = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const code = `import { installMicromamba } from "./test/lab/install/conda.ts";
+    console.log(await installMicromamba("${releases}"));`;
+  const command = [process.execPath, "--import=tsx", "--input-type=module", "--eval", code];
+  return (await run(command, { cwd: ROOT, env: { QUORATE_LAB_CACHE: cache, PATH: path } })).trim();
 }
 
 beforeAll(async () => {
   root = mkdtempSync(join(tmpdir(), "quorate-downloads-"));
   await once(server.listen(0, "127.0.0.1"), "listening");
 });
+beforeEach(() => files.clear());
 afterAll(() => {
   server.close();
   rmSync(root, { recursive: true });
 });
 
-test("etcd comes from its release, by its line of SHA256SUMS", async () => {
-  const to = folder();
-  await publishEtcd("3.6.1");
-  await downloadEtcd("3.6.1", to, base());
-  expect([readdirSync(to), readFileSync(join(to, "etcd"), "utf8")]).toEqual([["etcd"], "the program"]);
+test("micromamba comes from its release once, ready to run", async () => {
+  const cache = folder();
+  publish(`${sha256(PROGRAM)}\n`);
+  const program = await install(cache);
+  expect(await run([program])).toBe("the program\n");
+  files.clear();
+  expect(await install(cache)).toBe(program);
 });
 
-test("a file with another checksum is not kept, and a missing one is named", async () => {
-  const to = folder();
-  await publishEtcd("3.6.2", () => sha256("something else"));
-  await expect(downloadEtcd("3.6.2", to, base())).rejects.toThrow(/has SHA-256 \w+, but \w+ is published/);
-  await expect(downloadEtcd("3.6.3", to, base())).rejects.toThrow(/v3.6.3\/\S+: HTTP 404/);
-  expect(readdirSync(to)).toEqual([]);
+test("a micromamba on the PATH comes first", async () => {
+  const path = folder();
+  writeFileSync(join(path, "micromamba"), PROGRAM, { mode: 0o755 });
+  expect(await install(folder(), path)).toBe(join(path, "micromamba"));
 });
 
-test("Kubernetes and CoreDNS come from their releases, ready to run", async () => {
-  const programs = ["kube-apiserver", "kube-controller-manager", "kube-proxy", "kube-scheduler", "kubectl", "kubelet"];
-  for (const program of programs) {
-    const [path, content] = [`/v${KUBERNETES}/bin/linux/${GO_ARCH}/${program}`, `#!/bin/sh\necho ${program}\n`];
-    files.set(path, content).set(`${path}.sha256`, sha256(content));
-  }
-  const [name, archive] = [`coredns_${COREDNS}_linux_${GO_ARCH}.tgz`, await archiveOf("coredns")];
-  files.set(`/v${COREDNS}/${name}`, archive).set(`/v${COREDNS}/${name}.sha256`, `${sha256(archive)}  ${name}\n`);
-  const to = folder();
-  await downloadKubernetes(to, { kubernetes: base(), coredns: base() });
-  expect(readdirSync(to).sort()).toEqual(["coredns", ...programs]);
-  expect(await run([join(to, "kubelet")])).toBe("kubelet\n");
+test("a missing file is named, and one with another checksum is not kept", async () => {
+  const cache = folder();
+  await expect(install(cache)).rejects.toThrow(/micromamba-\S+: HTTP 404/);
+  publish(sha256("something else"));
+  await expect(install(cache)).rejects.toThrow(/has SHA-256 \w+, but \w+ is published/);
+  expect(readdirSync(join(cache, `micromamba-${MICROMAMBA}`))).toEqual([]);
 });
+
+test.each([
+  ["linux", "x64", "micromamba-linux-64"],
+  ["linux", "arm64", "micromamba-linux-aarch64"],
+  ["darwin", "x64", "micromamba-osx-64"],
+  ["darwin", "arm64", "micromamba-osx-arm64"],
+])("%s on %s gets %s", (platform, arch, file) => expect(micromambaFile(platform, arch)).toBe(file));

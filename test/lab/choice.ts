@@ -1,5 +1,5 @@
 import { obstacle, startLab, type Lab } from "./lab.js";
-import { installOperator } from "./operator.js";
+import { CPU_IN_LAB, installOperator } from "./operator.js";
 import { withProgress } from "./progress.js";
 
 export interface Kubernetes {
@@ -27,7 +27,7 @@ export async function kubernetesWithOperator(): Promise<Kubernetes> {
   const lab = process.argv.includes(USE_KUBECONFIG) ? undefined : await startLab();
   const inside = (command: string[]): string[] => lab?.inside(command) ?? command;
   await withProgress("Installing the operator: kubectl apply -k deploy", () =>
-    installOperator(inside(["kubectl"]), lab && "800m"),
+    installOperator(inside(["kubectl"]), lab && CPU_IN_LAB),
   );
   return { lab, inside };
 }

@@ -1,21 +1,20 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { installImages } from "./images/catalog.js";
-import { buildOperatorImage } from "./images/operator.js";
+import { buildOperatorImage, buildReleasedImage } from "./images/operator.js";
 import { installEtcd } from "./install/etcd.js";
-import { installKubernetes } from "./install/kubernetes.js";
 import { installRuntime } from "./install/runtime.js";
+import { installKubernetes, installSeaweedFS } from "./install/tools.js";
 import { withProgress } from "./progress.js";
 import { relay } from "./relay.js";
 import { ROOT } from "./root.js";
 import type { Settings } from "./settings.js";
 import { run } from "./shell.js";
 import { ETCD_DEFAULT } from "./versions.js";
-import { installSeaweedFS } from "./install/seaweedfs.js";
 
 export interface Lab {
   state: string;
@@ -23,7 +22,7 @@ export interface Lab {
   kubeconfig: string;
   kubectl: string;
   /** The command, changed to run inside the lab, where Pod and Service addresses and names resolve. */
-  inside(command: string[]): string[];
+  inside: (command: string[]) => string[];
   stop(): Promise<void>;
 }
 
@@ -36,22 +35,26 @@ export function obstacle(platform: string = process.platform, uid = process.getu
   );
 }
 
-async function prepare(withOperator: boolean): Promise<Omit<Settings, "state"> & { path: string[] }> {
+/** The images of quorate that a lab's nodes can hold. */
+const BUILDS = { today: buildOperatorImage, released: buildReleasedImage };
+export type Build = keyof typeof BUILDS;
+
+async function prepare(builds: Build[]): Promise<Omit<Settings, "state"> & { path: string[] }> {
   const runtime = await installRuntime();
   const path = [
     await installKubernetes(),
     await installEtcd(ETCD_DEFAULT),
-    ...(await installSeaweedFS()),
+    await installSeaweedFS(),
     ...runtime.path.slice(1),
   ];
   const images = await installImages(runtime.busybox);
-  const archives = [images.archive, ...(withOperator ? [await buildOperatorImage(runtime.busybox)] : [])];
+  const archives = [images.archive, ...(await Promise.all(builds.map((build) => BUILDS[build](runtime.busybox))))];
   return { path, cni: runtime.cni, archives, servedImages: images.served };
 }
 
 /** Installs what is missing and starts a lab, which lives until `stop` or the end of this process. */
-export async function startLab({ withOperator = true, platform = "usual" } = {}): Promise<Lab> {
-  const { path, ...settings } = await prepare(withOperator);
+export async function startLab({ builds = ["today"] as Build[], platform = "usual" } = {}): Promise<Lab> {
+  const { path, ...settings } = await prepare(builds);
   const state = await mkdtemp(join(tmpdir(), "quorate-lab-"));
   const env = {
     PATH: [...path, process.env.PATH].join(delimiter),
@@ -86,13 +89,13 @@ export async function startLab({ withOperator = true, platform = "usual" } = {})
   const inner = await readFile(env.KUBECONFIG, "utf8");
   await writeFile(kubeconfig, inner.replace(/(?<="https:\/\/)[^"]+/, `127.0.0.1:${door.port}`));
   const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-  const entry = ["nsenter", `--target=${pid}`, "--net", "--mount", "--pid", `--wd=${ROOT}`, "env", ...variables];
+  const entry = ["nsenter", `--target=${pid}`, "--net", "--mount", "--pid", "env", ...variables];
   await writeFile(join(state, "enter.json"), JSON.stringify(entry));
   return {
     state,
     kubeconfig,
     kubectl: join(path[0] ?? "", "kubectl"),
-    inside: (command) => [...entry, ...command],
+    inside: entering(entry),
     async stop() {
       door.close();
       supervisor.stdin.end();
@@ -100,6 +103,20 @@ export async function startLab({ withOperator = true, platform = "usual" } = {})
     },
   };
 }
+
+/** The lab that `npm run lab -- up` holds. Its commands run in this checkout. */
+export async function findLab(): Promise<Pick<Lab, "inside">> {
+  const labs = (await readdir(tmpdir())).filter((name) => name.startsWith("quorate-lab-"));
+  if (labs.length !== 1) throw new Error(`Exactly one lab must be up, and ${labs.length} are.`);
+  const state = join(tmpdir(), labs[0] ?? "");
+  const entry = JSON.parse(await readFile(join(state, "enter.json"), "utf8")) as string[];
+  return { inside: entering(entry) };
+}
+
+/** nsenter's --wd opens the folder outside the lab's mounts, where getcwd then fails. So env changes to it inside. */
+const entering =
+  (entry: string[]) =>
+  (command: string[]): string[] => [...entry, "env", `--chdir=${ROOT}`, ...command];
 
 async function childOf(pid: number): Promise<number> {
   return Number((await run(["pgrep", "-P", String(pid)])).split("\n")[0]);

@@ -2,15 +2,17 @@ import { join } from "node:path";
 import { ROOT } from "./root.js";
 import { run } from "./shell.js";
 
-export async function applyManifests(kubectl: string[]): Promise<void> {
-  await run([...kubectl, "apply", "-k", join(ROOT, "deploy")]);
+/** Where dozens of members fill the CPU, its usual share would starve the one Pod that all scenarios wait for. */
+export const CPU_IN_LAB = "800m";
+
+export async function applyManifests(kubectl: string[], tree = ROOT): Promise<void> {
+  await run([...kubectl, "apply", "-k", join(tree, "deploy")]);
   await run([...kubectl, "wait", "--for=condition=Established", "crd", "--all"]);
 }
 
-/** Installs the operator as a user would, and waits until it runs. */
-export async function installOperator(kubectl: string[], cpu?: string): Promise<void> {
-  await applyManifests(kubectl);
-  // Where dozens of members fill the CPU, its usual share would starve the one Pod that all scenarios wait for.
+/** Installs the operator of a source tree as a user would, and waits until it runs. */
+export async function installOperator(kubectl: string[], cpu?: string, tree = ROOT): Promise<void> {
+  await applyManifests(kubectl, tree);
   if (cpu)
     await run([...kubectl, "-n", "quorate-system", "set", "resources", "deployment/quorate", `--requests=cpu=${cpu}`]);
   await run([...kubectl, "-n", "quorate-system", "rollout", "status", "deployment/quorate", "--timeout=180s"]);

@@ -8,5 +8,14 @@ export const ETCD_DEFAULT = "3.6.17";
 /** With the oldest supported patch, and one that is too old to leave 3.5 from. */
 export const ETCD_ALL = ["3.5.6", "3.5.15", ...ETCD_MINORS];
 
+/** The major of the Dockerfile's base image, and the oldest major that package.json allows. */
+export const NODE_IN_IMAGE = "22.22.3";
+export const NODE_OLDEST = "20.20.2";
+
+/** The commit of quorate's last release. Today's build must take over from it, and keep all that it offered. */
+export const RELEASED = "1f8679ca4f43a2b846712f4afffdbe9fc9d1564d";
+
+export const MICROMAMBA = "2.9.0-0";
+export const GO = "1.26.3";
 export const HELM = "4.2.0";
 export const PROMETHEUS = "2.34.0";

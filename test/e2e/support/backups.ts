@@ -4,7 +4,7 @@ import { S3 } from "@aws-sdk/client-s3";
 import { volumeOf } from "../../lab/faults.js";
 import { HUB, S3_ADMIN, S3_LOGIN, S3_PORTS } from "../../lab/network.js";
 import { labSettings } from "../../lab/settings.js";
-import { run, which } from "../../lab/shell.js";
+import { run } from "../../lab/shell.js";
 import { until } from "../../lab/until.js";
 import type { TestCluster } from "./cluster.js";
 
@@ -13,7 +13,6 @@ const client = new S3({ endpoint: ENDPOINT, region: "us-east-1", forcePathStyle:
 
 /** A bucket on the lab's S3 server, and the Secrets `s3` and `s3-ca` for it. */
 export async function bucketFor(cluster: TestCluster, Bucket = cluster.namespace) {
-  if (!which("weed")) throw new Error("The lab's S3 server comes from conda-forge: install micromamba.");
   await until("the bucket is made", () => client.createBucket({ Bucket }));
   await cluster.putSecret("s3", {
     AWS_ACCESS_KEY_ID: S3_LOGIN.accessKeyId,
@@ -32,7 +31,7 @@ export async function bucketFor(cluster: TestCluster, Bucket = cluster.namespace
   };
 }
 
-/** A claim of the user's own. It gives a way to its folder, which exists once a Pod has used it. */
+/** A claim of the user's own. It gives a way to its folder exists once a Pod has used it. */
 export async function claimFor(cluster: TestCluster, name: string, storage = "1Gi", storageClassName = "local") {
   const spec = { accessModes: ["ReadWriteOnce"], storageClassName, resources: { requests: { storage } } };
   await cluster.kubectl(["create", "-f", "-"], {

@@ -6,7 +6,7 @@ import { installEtcd, installEtcdutl } from "../install/etcd.js";
 import { run } from "../shell.js";
 import { ETCD_ALL, ETCD_DEFAULT, KUBERNETES } from "../versions.js";
 import { writeLayout, type Image, type Layer } from "./layout.js";
-import { installKubernetes } from "../install/kubernetes.js";
+import { installKubernetes } from "../install/tools.js";
 
 export const PAUSE_IMAGE = "quorate.test/pause:1";
 const ETCD = "/usr/local/bin/etcd";

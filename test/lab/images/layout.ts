@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { cp, mkdir, readFile, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { GO_ARCH } from "../install/download.js";
 import { run } from "../shell.js";
 
 export type Entry = { copy: string } | { link: string } | { script: string } | { folder: true };
@@ -56,7 +55,7 @@ export async function writeLayout(layout: string, images: Image[]): Promise<void
     const layers = image.layers.flatMap((layer) => stored.get(layer) ?? []);
     const settings = {
       os: "linux",
-      architecture: GO_ARCH,
+      architecture: process.arch === "x64" ? "amd64" : process.arch,
       config: { Cmd: command, Env: ["PATH=/usr/local/bin:/usr/bin:/bin"] },
       rootfs: { type: "layers", diff_ids: layers.map((layer) => layer.digest) },
     };

@@ -1,26 +1,28 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { CACHE, cached } from "../install/cache.js";
+import { installNode } from "../install/conda.js";
+import { checkOutReleased, RELEASED_TAG } from "../install/released.js";
 import { ROOT } from "../root.js";
-import { run, which } from "../shell.js";
+import { run } from "../shell.js";
+import { NODE_IN_IMAGE, RELEASED } from "../versions.js";
 import { shellLayer } from "./catalog.js";
 import { writeLayout, type Layer } from "./layout.js";
 
-/** The name that `deploy/` uses. */
-const OPERATOR_IMAGE = "docker.io/library/quorate:dev";
-
-/** A stand-in for the Dockerfile's base image: this machine's Node.js and npm, and a shell. */
-function installBase(busybox: string): Promise<string> {
-  return cached(`base-node-${process.version}`, "Packing a base image for the operator", async (folder) => {
-    const libraries: string[] = (await run(["ldd", process.execPath])).match(/\/\S+(?= \(0x)/g) ?? [];
-    const npm = dirname(dirname(await realpath(which("npm") ?? "npm")));
+/** A stand-in for the Dockerfile's base image: the same major of Node.js, its npm, and a shell. */
+async function installBase(busybox: string): Promise<string> {
+  const prefix = dirname(await installNode(NODE_IN_IMAGE));
+  return cached(`base-node-${NODE_IN_IMAGE}`, "Packing a base image for the operator", async (folder) => {
+    const libraries: string[] = (await run(["ldd", join(prefix, "bin/node")])).match(/\/\S+(?= \(0x)/g) ?? [];
+    // conda-forge's Node.js finds its own libraries by their path from the program, so they move with it.
+    const inImage = (path: string): string => join(path.replace(prefix, "/usr/local"));
     const node: Layer = {
-      ...Object.fromEntries(libraries.map((path) => [path, { copy: path }] as const)),
-      "/usr/local/bin/node": { copy: process.execPath },
-      "/usr/local/lib/npm": { copy: npm },
+      ...Object.fromEntries(libraries.map((path) => [inImage(path), { copy: path }] as const)),
+      "/usr/local/bin/node": { copy: join(prefix, "bin/node") },
+      "/usr/local/lib/npm": { copy: join(prefix, "lib/node_modules/npm") },
       "/usr/local/bin/npm": { link: "../lib/npm/bin/npm-cli.js" },
       "/usr/bin/env": { link: "/bin/busybox" },
       "/etc/passwd": { script: "root:x:0:0::/root:/bin/sh\n" },
@@ -33,7 +35,7 @@ function installBase(busybox: string): Promise<string> {
 
 async function digestOfSources(): Promise<string> {
   const sources = (await readdir(join(ROOT, "src"), { recursive: true })).sort().map((file) => join("src", file));
-  const hash = createHash("sha256").update(process.version);
+  const hash = createHash("sha256").update(NODE_IN_IMAGE);
   for (const file of ["Dockerfile", "package.json", "package-lock.json", "tsconfig.json", ...sources]) {
     if ((await stat(join(ROOT, file))).isFile()) hash.update(file).update(await readFile(join(ROOT, file)));
   }
@@ -52,14 +54,10 @@ async function npmVolumes(home: string): Promise<string[]> {
   return [`--volume=${home}:/root`, `--volume=${cache}:/root/.npm`];
 }
 
-/** Builds the Dockerfile, and gives the image as an archive. */
-export async function buildOperatorImage(busybox: string): Promise<string> {
+/** Builds the Dockerfile of a source tree into the cache's folder `name`, and gives the image as an archive. */
+async function build(busybox: string, name: string, tree: string, tag: string): Promise<string> {
   const base = await installBase(busybox);
-  const name = `operator-${await digestOfSources()}`;
-  for (const old of await readdir(CACHE)) {
-    if (old.startsWith("operator-") && old !== name) await rm(join(CACHE, old), { recursive: true });
-  }
-  const home = await cached(name, "Building the operator's image from the Dockerfile", async (folder) => {
+  const home = await cached(name, `Building the image quorate:${tag} from the Dockerfile`, async (folder) => {
     const store = join(folder, "store");
     const buildah = (...args: string[]): Promise<string> =>
       run(["buildah", "--root", store, "--runroot", join(store, "run"), "--storage-driver=vfs", ...args], {
@@ -68,9 +66,22 @@ export async function buildOperatorImage(busybox: string): Promise<string> {
     // buildah names the image for this path, and not every absolute path is a valid name.
     const baseID = (await buildah("pull", "--quiet", `oci:${basename(base)}:base`)).trim();
     const npm = await npmVolumes(join(store, "home"));
-    await buildah("build", "--isolation=chroot", "--pull-never", `--build-arg=BASE=${baseID}`, ...npm, "-t=out", ROOT);
-    await buildah("push", "out", `docker-archive:${join(folder, "image.tar")}:${OPERATOR_IMAGE}`);
+    await buildah("build", "--isolation=chroot", "--pull-never", `--build-arg=BASE=${baseID}`, ...npm, "-t=out", tree);
+    await buildah("push", "out", `docker-archive:${join(folder, "image.tar")}:docker.io/library/quorate:${tag}`);
     await rm(store, { recursive: true });
   });
   return join(home, "image.tar");
+}
+
+/** The image of this checkout, under the name that `deploy/` uses. The cache keeps only the latest. */
+export async function buildOperatorImage(busybox: string): Promise<string> {
+  const name = `operator-${await digestOfSources()}`;
+  for (const old of await readdir(CACHE)) {
+    if (old.startsWith("operator-") && old !== name) await rm(join(CACHE, old), { recursive: true });
+  }
+  return build(busybox, name, ROOT, "dev");
+}
+
+export async function buildReleasedImage(busybox: string): Promise<string> {
+  return build(busybox, `released-image-${RELEASED}-${NODE_IN_IMAGE}`, await checkOutReleased(), RELEASED_TAG);
 }

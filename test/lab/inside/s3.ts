@@ -2,11 +2,10 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createAuthority, issueLeaf } from "../../../src/pki/certificates.js";
 import { HUB, S3_ADMIN, S3_LOGIN, S3_PORTS } from "../network.js";
-import { daemon, flags, which } from "../shell.js";
+import { daemon, flags } from "../shell.js";
 
 /** Starts SeaweedFS, with and without TLS, and does not wait for it. Its CA is `s3/ca.crt`. */
 export async function startS3(state: string): Promise<void> {
-  if (!which("weed")) return;
   const folder = join(state, "s3");
   const ca = await createAuthority("s3");
   const { certificate, key } = await issueLeaf(ca, "s3", [HUB]);

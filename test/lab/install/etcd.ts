@@ -1,18 +1,15 @@
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { run, which } from "../shell.js";
+import { run } from "../shell.js";
 import { ETCD_DEFAULT, ETCD_MINORS } from "../versions.js";
 import { cached } from "./cache.js";
-import { download, GO_ARCH, unpack } from "./download.js";
+import { installGo } from "./conda.js";
 import { existsSync } from "node:fs";
 import { minorOf } from "../../../src/model/version.js";
-
-const RELEASES = "https://github.com/etcd-io/etcd/releases/download";
 
 /** The folder that holds `etcd` of that version. The default version's also holds `etcdctl` and `etcdutl`. */
 export function installEtcd(version: string): Promise<string> {
   return cached(`etcd-${version}`, `Installing etcd ${version}`, async (folder) => {
-    if (!which("go")) return downloadEtcd(version, folder);
     await build(version, "server", join(folder, "etcd"));
     if (version !== ETCD_DEFAULT) return;
     for (const tool of ["etcdctl", "etcdutl"]) await build(version, tool, join(folder, tool));
@@ -28,18 +25,13 @@ export async function installEtcdutl(version: string): Promise<string> {
   return join(await cached(`etcdutl-${newest}`, `Installing etcdutl ${newest}`, fill), "etcdutl");
 }
 
-export async function downloadEtcd(version: string, folder: string, releases = RELEASES): Promise<void> {
-  const file = process.platform === "darwin" ? `darwin-${GO_ARCH}.zip` : `linux-${GO_ARCH}.tar.gz`;
-  const release = `${releases}/v${version}`;
-  await unpack(await download(`${release}/etcd-v${version}-${file}`, `${release}/SHA256SUMS`, folder), folder, 1);
-}
-
 /** `go install` refuses etcd's modules for their `replace` lines, so an empty module requires them instead. */
 async function build(version: string, module: string, output: string): Promise<void> {
   const [cwd, path] = [`${output}-module`, `go.etcd.io/etcd/${module}/v3`];
+  const go = await installGo();
   await mkdir(cwd);
-  await run(["go", "mod", "init", "build"], { cwd });
-  await run(["go", "mod", "edit", `-require=${path}@v${version}`], { cwd });
-  await run(["go", "build", "-mod=mod", "-ldflags=-s", "-o", output, path], { cwd, env: { CGO_ENABLED: "0" } });
+  await run([go, "mod", "init", "build"], { cwd });
+  await run([go, "mod", "edit", `-require=${path}@v${version}`], { cwd });
+  await run([go, "build", "-mod=mod", "-ldflags=-s", "-o", output, path], { cwd, env: { CGO_ENABLED: "0" } });
   await rm(cwd, { recursive: true });
 }

@@ -14,6 +14,8 @@ const SYSTEM = {
   conntrack: "conntrack",
   buildah: "buildah",
   openssl: "openssl",
+  git: "git",
+  "update-ca-certificates": "ca-certificates",
 };
 /** Only unpacked: installing them would start a service, and could displace Docker's own containerd. */
 const UNPACKED = ["containerd", "runc", "containernetworking-plugins", "busybox-static"];
@@ -38,10 +40,15 @@ export async function unpackDebian(packages: string[], folder: string): Promise<
   }
 }
 
+/** Installs the package of each program that is not on the PATH. */
+export async function installOnSystem(packages: Record<string, string>): Promise<void> {
+  const missing = Object.entries(packages).flatMap(([program, name]) => (which(program) ? [] : [name]));
+  if (missing.length > 0) await withProgress(`Installing ${missing.join(", ")}`, () => apt(["install", ...missing]));
+}
+
 /** The container runtime, in the versions that the distribution's release pins. */
 export async function installRuntime(): Promise<Runtime> {
-  const missing = Object.entries(SYSTEM).flatMap(([program, name]) => (which(program) ? [] : [name]));
-  if (missing.length > 0) await withProgress(`Installing ${missing.join(", ")}`, () => apt(["install", ...missing]));
+  await installOnSystem(SYSTEM);
   const root = await cached("runtime", "Unpacking containerd, runc and the CNI plugins", (folder) =>
     unpackDebian(UNPACKED, folder),
   );

@@ -1,21 +1,23 @@
-/** Programs that only some tests use. */
+/** The programs that the lab and the tests use, each installed when it is first needed. */
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { ROOT } from "../root.js";
-import { run, which } from "../shell.js";
-import { HELM, PROMETHEUS } from "../versions.js";
+import { run } from "../shell.js";
+import { COREDNS, HELM, KUBERNETES, PROMETHEUS, SEAWEEDFS } from "../versions.js";
 import { cached } from "./cache.js";
-import { condaInstall } from "./download.js";
+import { fromConda, installGo } from "./conda.js";
 import { unpackDebian } from "./runtime.js";
 
-async function fromConda(name: string, packages: string[]): Promise<string> {
-  if (!which("micromamba"))
-    throw new Error(`This test needs ${packages.join(" and ")} from conda-forge: install micromamba.`);
-  const home = await cached(name, `Installing ${packages.join(", ")}`, (folder) =>
-    condaInstall(join(folder, "prefix"), packages),
-  );
-  return join(home, "prefix", "bin");
-}
+/** The folder that holds Kubernetes' programs and CoreDNS. */
+export const installKubernetes = (): Promise<string> =>
+  fromConda(`kubernetes-${KUBERNETES}-${COREDNS}`, [
+    `kubernetes-server=${KUBERNETES}`,
+    `kubernetes-client=${KUBERNETES}`,
+    `coredns=${COREDNS}`,
+  ]);
+
+/** The folder that holds `weed`, the lab's S3 server. */
+export const installSeaweedFS = (): Promise<string> => fromConda(`seaweedfs-${SEAWEEDFS}`, [`seaweedfs=${SEAWEEDFS}`]);
 
 /** The folder that holds `helm` and `prometheus`. */
 export const installTools = (): Promise<string> =>
@@ -31,7 +33,7 @@ export async function installPromtool(): Promise<string> {
 
 /** Builds the program that judges health as Flux and Argo CD do. Go's own cache makes a second build quick. */
 export async function buildHealthJudge(folder: string): Promise<string> {
-  const go = which("go") ?? join(await fromConda("go", ["go-nocgo"]), "go");
+  const go = await installGo();
   await cp(join(ROOT, "test/contract/health"), folder, { recursive: true });
   await run([go, "build", "-mod=mod", "-o", "judge", "."], { cwd: folder, env: { CGO_ENABLED: "0" } });
   return join(folder, "judge");
