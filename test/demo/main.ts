@@ -7,7 +7,8 @@ import { Stage } from "./stage.js";
 
 const { lab, inside } = await kubernetesWithOperator();
 try {
-  for (const scene of SCENES) await scene(new Stage(inside));
+  const stage = new Stage(inside);
+  for (const scene of SCENES) await scene(stage);
   if (lab) {
     console.log(
       `\nTo look around, in another shell:\n  export KUBECONFIG=${lab.kubeconfig} PATH=${dirname(lab.kubectl)}:$PATH\n  kubectl get etcd,pods`,

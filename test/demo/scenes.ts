@@ -3,8 +3,7 @@ import { until } from "../lab/until.js";
 import type { Stage } from "./stage.js";
 
 const isReady = ({ reason }: Status): boolean => reason === "ClusterReady";
-const etcdctl = (stage: Stage, ...args: string[]): Promise<void> =>
-  stage.kubectl("exec", "demo-etcdctl", "--", "etcdctl", ...args);
+const ETCDCTL = ["exec", "demo-etcdctl", "--", "etcdctl"];
 
 async function create(stage: Stage): Promise<void> {
   stage.scene("A new cluster: every member but the first joins as a learner");
@@ -12,8 +11,8 @@ async function create(stage: Stage): Promise<void> {
   await stage.follow("the cluster is ready", isReady);
   await stage.kubectl("get", "etcd");
   await stage.quietly("wait", "--for=condition=Ready", "pod/demo-etcdctl", "--timeout=240s");
-  await etcdctl(stage, "put", "greeting", "hello");
-  await etcdctl(stage, "get", "greeting");
+  await stage.change(...ETCDCTL, "put", "greeting", "hello");
+  await stage.kubectl(...ETCDCTL, "get", "greeting");
 }
 
 async function wedge(stage: Stage): Promise<void> {
@@ -21,10 +20,9 @@ async function wedge(stage: Stage): Promise<void> {
   await stage.patch({ repair: { unhealthyTimeoutSeconds: 15 } });
   const add = ["member", "add", "forgotten", "--learner", "--peer-urls=https://forgotten.invalid:2380"];
   // etcd refuses an add for some seconds after the last join.
-  await until("etcd takes the learner", () => etcdctl(stage, ...add).then(() => true), { everyMs: 3000 });
+  await until("etcd takes the learner", () => stage.kubectl(...ETCDCTL, ...add).then(() => true), { everyMs: 3000 });
   await stage.kubectl("scale", "etcd", "demo", "--replicas=5");
   stage.explain(await stage.follow("the cause shows", ({ reason }) => reason === "UnknownMember"));
-  await stage.kubectl("get", "etcd");
   await stage.follow("the join has healed", isReady);
   await stage.patch({ replicas: 3, repair: null });
   await stage.follow("the cluster has shrunk", isReady);
@@ -32,12 +30,13 @@ async function wedge(stage: Stage): Promise<void> {
 
 async function rollOut(stage: Stage): Promise<void> {
   stage.scene("A new version: a canary tries it on real data, without a vote");
+  await stage.change(...ETCDCTL, "put", "before-the-rollouts", "still here");
   await stage.patch({
     version: "3.7.5",
     rollout: { canary: { promotion: { delaySeconds: 5, scaleDownDelaySeconds: 5 } } },
   });
   await stage.follow("the rollout has ended", isReady);
-  await stage.kubectl("get", "etcd");
+  await stage.kubectl("get", "etcd", "demo", "-o=jsonpath={.status.version}");
 
   stage.scene("A version that does not exist: the canary fails, and no voter is touched");
   await stage.patch({ version: "3.7.999", rollout: { progressDeadlineSeconds: 15 } });
@@ -47,14 +46,15 @@ async function rollOut(stage: Stage): Promise<void> {
       ({ reason, members }) => reason === "RolloutRolledBack" && members.length === 3,
     ),
   );
-  await stage.kubectl("get", "etcd");
+  await stage.kubectl("get", "etcd", "demo", "-o=jsonpath={.status.members[*].version}");
   await stage.patch({ version: "3.7.5", rollout: null });
   await stage.follow("the cluster is ready", isReady);
-  await etcdctl(stage, "get", "greeting");
+  await stage.kubectl(...ETCDCTL, "get", "before-the-rollouts");
 }
 
 async function recover(stage: Stage): Promise<void> {
   stage.scene("Two of three volumes are lost: status says what to type");
+  await stage.change(...ETCDCTL, "put", "before-the-loss", "recovered");
   const [survivor = "", ...lost] = (await stage.follow("the cluster is ready", isReady)).members.map(
     ({ name }) => name,
   );
@@ -64,7 +64,7 @@ async function recover(stage: Stage): Promise<void> {
   );
   await stage.kubectl("annotate", "etcd", "demo", `etcd.quorate.dev/recover=${survivor}`);
   await stage.follow("the cluster is back", isReady);
-  await etcdctl(stage, "get", "greeting");
+  await stage.kubectl(...ETCDCTL, "get", "before-the-loss");
 }
 
 export const SCENES = [create, wedge, rollOut, recover];

@@ -6,9 +6,15 @@ const quoted = (word: string): string => (/^[\w./=:,-]+$/.test(word) ? word : `'
 
 /** Runs kubectl for an audience, on the cluster `demo`. */
 export class Stage {
+  private readonly start = Date.now();
+  /** The states of the cluster that this scene has shown, and the last of any scene. */
+  private readonly shown = new Set<string>();
+  private last = "";
+
   constructor(private readonly inside: (command: string[]) => string[]) {}
 
   scene(title: string): void {
+    this.shown.clear();
     console.log(`\n== ${title}`);
   }
 
@@ -16,19 +22,24 @@ export class Stage {
     return run(this.inside(["kubectl", ...args]));
   }
 
-  async kubectl(...args: string[]): Promise<void> {
+  /** Shows a command whose output only confirms it. It is shown once it has worked, so a refused try leaves no line. */
+  async change(...args: string[]): Promise<string> {
+    const output = await this.quietly(...args);
     console.log(`$ kubectl ${args.map(quoted).join(" ")}`);
-    process.stdout.write(await this.quietly(...args));
+    return output;
   }
 
-  patch(spec: object): Promise<void> {
-    return this.kubectl("patch", "etcd", "demo", "--type=merge", "-p", JSON.stringify({ spec }));
+  /** Shows a command and its output. */
+  async kubectl(...args: string[]): Promise<void> {
+    console.log((await this.change(...args)).trimEnd());
   }
 
-  /** Prints the members each time they change, until the status of the present spec passes the test. */
+  patch(spec: object): Promise<string> {
+    return this.change("patch", "etcd", "demo", "--type=merge", "-p", JSON.stringify({ spec }));
+  }
+
+  /** Prints each new state of the members, until the status of the present spec passes the test. */
   async follow(what: string, isThere: (status: Status) => boolean): Promise<Status> {
-    const start = Date.now();
-    let shown = "";
     return until(what, async () => {
       const cluster = JSON.parse(await this.quietly("get", "etcd", "demo", "-o", "json")) as {
         metadata: { generation: number };
@@ -40,10 +51,16 @@ export class Stage {
         ({ name, state, role }) => `${name} ${state}${role === "learner" ? " (learner)" : ""}`,
       );
       const line = `${status.reason.padEnd(18)} ${members.join(", ")}`;
-      if (line !== shown) console.log(`${String(Math.round((Date.now() - start) / 1000)).padStart(4)} s  ${line}`);
-      shown = line;
+      // A scene may end in the state that it began in, and that end is news.
+      if (line !== this.last && (!this.shown.has(line) || isThere(status))) this.show(line);
       return isThere(status) && status;
     });
+  }
+
+  private show(line: string): void {
+    console.log(`${String(Math.round((Date.now() - this.start) / 1000)).padStart(4)} s  ${line}`);
+    this.shown.add(line);
+    this.last = line;
   }
 
   explain({ conditions }: Status): void {
