@@ -20,6 +20,8 @@ export default {
     // These need nothing but kubectl, so they run on any cluster.
     project("portable", "e2e/portable/*"),
     project("scenarios", "e2e/pools/scenarios"),
+    // This installs the released operator and then today's, so it has the lab to itself.
+    project("upgrade", "e2e/upgrade/*"),
     // These kill or drain nodes, so they have the lab to themselves.
     project("alone", "e2e/alone/*"),
     // Each of these runs an operator of its own, on a lab with IPv6 and another cluster domain.

@@ -1,27 +1,44 @@
-import { cp, mkdir, mkdtemp } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, symlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { installNode } from "./lab/install/conda.js";
+import type { Build } from "./lab/lab.js";
 import { ROOT } from "./lab/root.js";
 import { run } from "./lab/shell.js";
+import { NODE_OLDEST, RELEASED } from "./lab/versions.js";
 
 const SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "README.md", ".gitignore", "src", "crds"];
 
-/** Installs the package as a user would, outside the checkout: in `tarball` from `npm pack`, and in `git` from a git URL. */
-export async function installPackages(): Promise<string> {
-  const root = await mkdtemp(join(tmpdir(), "quorate-package-"));
+const gitURL = (repository: string): string => `git+${pathToFileURL(repository).href}`;
+
+/** This checkout as it is now, committed or not, as a tarball and as a git repository. */
+async function sourcesOfToday(root: string): Promise<{ tarball: string; git: string }> {
   const repository = join(root, "repository");
   for (const path of SOURCES) await cp(join(ROOT, path), join(repository, path), { recursive: true });
   const git = (...args: string[]): Promise<string> =>
     run(["git", "-c", "user.name=test", "-c", "user.email=test@quorate.test", ...args], { cwd: repository });
   for (const args of [["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=test"]]) await git(...args);
   const tarball = (await run(["npm", "pack", "--silent", `--pack-destination=${root}`], { cwd: ROOT })).trim();
-  for (const [name, source] of Object.entries({
-    tarball: join(root, tarball),
-    git: `git+${pathToFileURL(repository).href}`,
-  })) {
-    await mkdir(join(root, name));
-    await run(["npm", "install", "--prefix=.", "--prefer-offline", "--no-audit", source], { cwd: join(root, name) });
+  return { tarball: join(root, tarball), git: gitURL(repository) };
+}
+
+/**
+ * Installs the package as a user would, outside the checkout and with the oldest Node.js that it supports: in
+ * `tarball` from `npm pack`, and in `git` from a git URL. That Node.js is `bin/node`.
+ */
+export async function installPackages(build: Build): Promise<string> {
+  const [root, node] = [await mkdtemp(join(tmpdir(), "quorate-package-")), await installNode(NODE_OLDEST)];
+  const released = `${gitURL(ROOT)}#${RELEASED}`;
+  const sources = build === "today" ? await sourcesOfToday(root) : { tarball: released, git: released };
+  await mkdir(join(root, "bin"));
+  await symlink(join(node, "node"), join(root, "bin/node"));
+  // npm is a script, so it runs on the first node of the PATH too.
+  const env = { PATH: join(root, "bin") + delimiter + process.env.PATH };
+  for (const [name, source] of Object.entries(sources)) {
+    const cwd = join(root, name);
+    await mkdir(cwd);
+    await run([join(node, "npm"), "install", "--prefix=.", "--prefer-offline", "--no-audit", source], { cwd, env });
   }
   return root;
 }

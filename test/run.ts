@@ -1,20 +1,22 @@
-/** `npm test`: every layer. */
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+/** `npm test`, and the other commands that run tests on a Kubernetes. */
 import { parseArgs } from "node:util";
 import { printFigures } from "./figures.js";
+import { jest as runJest, summarise, type Wrap } from "./jest.js";
 import { kubernetesWithOperator, requireKubernetes } from "./lab/choice.js";
-import { installTools } from "./lab/install/tools.js";
 import { startLab } from "./lab/lab.js";
 import { applyManifests } from "./lab/operator.js";
-import { withProgress } from "./lab/progress.js";
-import { run, runAttached } from "./lab/shell.js";
-import { installPackages } from "./package.js";
+import { run } from "./lab/shell.js";
+import { ChoiceError, Tier } from "./tiers.js";
 
 const { values: options } = parseArgs({
   options: {
     "use-kubeconfig": { type: "boolean" },
+    /** Everything, in place of the choice of test/quick.ts. */
+    full: { type: "boolean", default: false },
+    /** On the lab that `npm run lab -- up` holds. */
+    lab: { type: "boolean", default: false },
+    /** Against the image, manifests and package of the released commit. */
+    released: { type: "boolean" },
     /** Only the scenarios whose title matches. */
     only: { type: "string" },
     /** How many scenarios run at once. */
@@ -32,39 +34,12 @@ const { values: options } = parseArgs({
   },
 });
 
-type Wrap = (command: string[]) => string[];
-
-interface Results {
-  numPassedTests: number;
-  numFailedTests: number;
-  testResults: { assertionResults: { title: string; failureMessages: string[] }[] }[];
-}
-
-const totals = { passed: 0, failed: 0 };
-/** Said again at the end, where a reader of a long log looks. */
-const failures: string[] = [];
-const ONE_BY_ONE = ["--verbose", "--runInBand"];
-
-async function jest(projects: string[], args: string[] = [], wrap: Wrap = (command) => command): Promise<void> {
-  const folder = mkdtempSync(join(tmpdir(), "quorate-results-"));
-  const report = ["--json", `--outputFile=${join(folder, "results.json")}`];
-  const filter = options.only ? ["--testNamePattern", options.only] : [];
-  const node = [process.execPath, "--experimental-vm-modules", "--disable-warning=ExperimentalWarning"];
-  const command = [...node, "node_modules/jest/bin/jest.js", "--forceExit", ...report, ...filter, ...args];
-  try {
-    const code = await runAttached(wrap([...command, "--selectProjects", ...projects]));
-    const result = JSON.parse(readFileSync(join(folder, "results.json"), "utf8")) as Results;
-    totals.passed += result.numPassedTests;
-    totals.failed += Math.max(result.numFailedTests, Math.sign(code));
-    for (const { title, failureMessages } of result.testResults.flatMap((file) => file.assertionResults))
-      if (failureMessages.length > 0) failures.push(`FAILED: ${title}\n${failureMessages[0]?.slice(0, 1200)}`);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
-}
-
 const WIDTH = Number(options["side-by-side"]);
-const sideBySide = (width = WIDTH): string[] => [...ONE_BY_ONE, `--maxConcurrency=${width}`];
+const ONE_BY_ONE = ["--verbose"];
+const SIDE_BY_SIDE = ["--verbose", `--maxConcurrency=${WIDTH}`];
+
+const jest = (projects: string[], args: string[] = [], wrap?: Wrap): Promise<void> =>
+  runJest(projects, options.only ? [...args, `--testNamePattern=${options.only}`] : args, wrap);
 
 async function onLab(work: (inside: Wrap) => Promise<unknown>): Promise<void> {
   const { lab, inside } = await kubernetesWithOperator();
@@ -76,42 +51,15 @@ async function onLab(work: (inside: Wrap) => Promise<unknown>): Promise<void> {
   }
 }
 
-/** No operator watches all its namespaces for long, so each scenario can run one of its own. */
-async function onOtherPlatform(): Promise<void> {
-  await installTools();
-  const lab = await startLab({ platform: "other" });
-  const inside: Wrap = (command) => lab.inside(command);
-  try {
-    await jest(["first"], ONE_BY_ONE, inside);
-    // The scenarios' operators borrow the shipped rights. The shipped Deployment must not run.
-    await applyManifests(inside(["kubectl"]));
-    await run(inside(["kubectl", "-n", "quorate-system", "delete", "deployment", "quorate", "--cascade=foreground"]));
-    // One wait here can span dozens of starts of the operator.
-    process.env.QUORATE_PATIENCE ??= "1000";
-    await jest(["outside"], sideBySide(Math.min(WIDTH, 4)), inside);
-  } finally {
-    await lab.stop();
-  }
-}
-
-async function withoutKubernetes(): Promise<void> {
-  if (!options.only) await jest(["unit", "sim", "contract"], ["--runInBand"]);
-  process.env.QUORATE_PACKAGES = await withProgress("Installing the package", installPackages);
-}
-
-async function everything(): Promise<void> {
-  try {
-    await onLab(async (inside) => {
-      await jest(["scenarios"], sideBySide(), inside);
-      // Scenarios that need the lab to themselves mostly wait, and leave a core to the other layers.
-      const alone = jest(["alone", "chaos"], ONE_BY_ONE, inside).then(() => jest(["last"], ONE_BY_ONE, inside));
-      await Promise.all([alone, withoutKubernetes()]);
-    });
-    await onOtherPlatform();
-    if (!options.only) await jest(["lab"]);
-  } finally {
-    if (process.env.QUORATE_PACKAGES) rmSync(process.env.QUORATE_PACKAGES, { recursive: true });
-  }
+async function tier(): Promise<void> {
+  const { full: isFull, only, lab: usesRunningLab } = options;
+  const build = options.released ? "released" : "today";
+  const chosen = await Tier.of({ isFull, only, usesRunningLab, build, width: WIDTH }).catch((error: unknown) => {
+    if (!(error instanceof ChoiceError)) throw error;
+    console.error(error.message);
+    process.exit(2);
+  });
+  await chosen.run();
 }
 
 async function benchmarks(): Promise<void> {
@@ -119,7 +67,7 @@ async function benchmarks(): Promise<void> {
   await run(["npm", "run", "build"]);
   if (options.only !== "fleet") await onLab((inside) => jest(["bench"], ONE_BY_ONE, inside));
   if (options.only && options.only !== "fleet") return;
-  const lab = await startLab({ withOperator: false, platform: "no-nodes" });
+  const lab = await startLab({ builds: [], platform: "no-nodes" });
   try {
     await applyManifests(lab.inside(["kubectl"]));
     await jest(["fleet"], ONE_BY_ONE, (command) => lab.inside(command));
@@ -132,23 +80,28 @@ async function onOwnCluster(): Promise<void> {
   process.env.QUORATE_USE_KUBECONFIG = "true";
   console.error("Only the scenarios that need nothing but kubectl run here. The others need the lab.");
   if (!options.only) await jest(["unit", "sim", "contract"]);
-  await onLab(() => jest(["portable"], sideBySide()));
+  await onLab(() => jest(["portable"], SIDE_BY_SIDE));
 }
 
 if (!(Number(options.minutes) > 0) || !/^\d+$/.test(options.seed) || !/^[1-9]\d*$/.test(options.rounds)) {
   console.error("--minutes must be a number above 0, --seed a whole number, and --rounds a whole number above 0.");
   process.exit(2);
 }
+if (
+  (options.lab || options.released) &&
+  (options["use-kubeconfig"] || options.soak || options.chaos || options.bench)
+) {
+  console.error("--lab and --released go only with the scenarios of npm test and npm run test:full.");
+  process.exit(2);
+}
 requireKubernetes();
 if (options["use-kubeconfig"]) await onOwnCluster();
 else if (options.soak) {
   Object.assign(process.env, { QUORATE_SOAK_RUNS: options.soak, QUORATE_SOAK_KILL: String(options.kill ?? false) });
-  await onLab((inside) => jest(["soak"], sideBySide(), inside));
+  await onLab((inside) => jest(["soak"], SIDE_BY_SIDE, inside));
 } else if (options.chaos) {
   Object.assign(process.env, { QUORATE_CHAOS_MINUTES: options.minutes, QUORATE_CHAOS_SEED: options.seed });
   await onLab((inside) => jest(["chaos"], ONE_BY_ONE, inside));
 } else if (options.bench) await benchmarks();
-else await everything();
-for (const failure of failures) console.log(failure);
-console.log(`${totals.passed} passed, ${totals.failed} failed`);
-process.exit(totals.failed > 0 || totals.passed === 0 ? 1 : 0);
+else await tier();
+process.exit(summarise());

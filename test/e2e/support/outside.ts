@@ -11,7 +11,7 @@ import { API_PORT, DOMAIN, HUB } from "../../lab/network.js";
 import { labSettings } from "../../lab/settings.js";
 import { kubectl } from "./kube.js";
 import type { Scenario } from "./scenario.js";
-import { installed } from "./plugin.js";
+import { installed, pluginEnv } from "./plugin.js";
 
 /** What a status says, without the times, which differ after every start. */
 function gistOf(body: string) {
@@ -56,11 +56,15 @@ export class OutsideOperator {
     const log = openSync(this.files, "a");
     const { program = installed("tarball", ".bin/quorate"), args = [], env } = this.launch;
     this.child = spawn(program, [`--namespaces=${this.namespace}`, `--cluster-domain=${DOMAIN}`, ...args], {
-      env: { ...process.env, ...env, KUBECONFIG: `${this.files}.kubeconfig` },
+      env: { ...process.env, ...pluginEnv(), ...env, KUBECONFIG: `${this.files}.kubeconfig` },
       stdio: ["ignore", log, log],
       // Linux shares the CPU out by session, and in jest's each start would wait for all the others.
       detached: true,
     });
+  }
+
+  get pid() {
+    return this.child?.pid;
   }
 
   async stop() {

@@ -5,8 +5,9 @@ import { run } from "../../lab/shell.js";
 export const installed = (from: "tarball" | "git", path: string) =>
   join(process.env.QUORATE_PACKAGES ?? "", from, "node_modules", path);
 
+/** The installed programs begin with `env node`, so this PATH runs them on the oldest Node.js that they support. */
 export const pluginEnv = (from: "tarball" | "git" = "tarball") => ({
-  PATH: installed(from, ".bin") + delimiter + process.env.PATH,
+  PATH: [installed(from, ".bin"), join(process.env.QUORATE_PACKAGES ?? "", "bin"), process.env.PATH].join(delimiter),
 });
 
 /** `kubectl quorate`, as kubectl finds it on the PATH. */

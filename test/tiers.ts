@@ -1,0 +1,160 @@
+/** The order in which the two tiers run their layers, and the labs that they start for them. */
+import { rm } from "node:fs/promises";
+import { printFigures } from "./figures.js";
+import { jest, listScenarios, type Wrap } from "./jest.js";
+import { checkOutReleased } from "./lab/install/released.js";
+import { installRuntime } from "./lab/install/runtime.js";
+import { installTools } from "./lab/install/tools.js";
+import { findLab, startLab, type Build } from "./lab/lab.js";
+import { applyManifests, CPU_IN_LAB, installOperator } from "./lab/operator.js";
+import { withProgress } from "./lab/progress.js";
+import { ROOT } from "./lab/root.js";
+import { run } from "./lab/shell.js";
+import { installPackages } from "./package.js";
+import { QUICK_PATHS, QUICK_SCENARIOS, SLOW_TITLES } from "./quick.js";
+
+export interface Choice {
+  isFull: boolean;
+  /** Only the scenarios whose title matches, from either tier, and nothing else. */
+  only?: string;
+  /** The build of quorate that the scenarios test. */
+  build: Build;
+  usesRunningLab: boolean;
+  /** How many scenarios run at once. */
+  width: number;
+}
+
+/** The jest projects of each lab. Those of `WITH_OPERATOR` share the operator that `deploy/` installs. */
+const WITH_OPERATOR = ["scenarios", "alone", "chaos", "last"];
+const FIRST_LAB = ["upgrade", ...WITH_OPERATOR];
+const SECOND_LAB = ["first", "outside"];
+
+const anyOf = (beginnings: string[]): string =>
+  `(${beginnings.map((text) => text.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})`;
+
+/** A choice that cannot be run. */
+export class ChoiceError extends Error {}
+
+export class Tier {
+  private constructor(
+    private readonly choice: Choice,
+    private readonly pattern: string,
+    /** The projects that hold a chosen scenario. No lab is started for the others. */
+    private readonly projects: Set<string>,
+    private readonly tree: string,
+  ) {}
+
+  static async of(choice: Choice): Promise<Tier> {
+    const all = await withProgress("Listing the scenarios", () => listScenarios([...FIRST_LAB, ...SECOND_LAB]));
+    const stale = QUICK_SCENARIOS.filter((beginning) => !all.some(({ title }) => title.startsWith(beginning)));
+    if (stale.length > 0) throw new ChoiceError(`test/quick.ts lists titles that no scenario has: ${stale.join("; ")}`);
+    const pattern = choice.only ?? (choice.isFull ? "." : `^${anyOf(QUICK_SCENARIOS)}`);
+    // jest ignores case too.
+    const chosen = all.filter(({ title }) => new RegExp(pattern, "i").test(title));
+    const projects = new Set(chosen.map(({ project }) => project));
+    // It installs both builds itself, so it says nothing about the released one alone.
+    if (choice.build === "released") projects.delete("upgrade");
+    if (projects.size === 0) throw new ChoiceError(`No scenario that can run has a title that matches ${pattern}`);
+    // Two processes must not fill one folder of the cache, so what several layers need comes first.
+    await installRuntime();
+    const released = await checkOutReleased();
+    return new Tier(choice, pattern, projects, choice.build === "released" ? released : ROOT);
+  }
+
+  async run(): Promise<void> {
+    const isWhole = !this.choice.only && !this.choice.usesRunningLab && this.choice.build === "today";
+    try {
+      if (this.choice.usesRunningLab) return await this.onRunningLab();
+      await this.onFirstLab(isWhole);
+      if (this.has(SECOND_LAB)) await this.onSecondLab();
+      if (isWhole && this.choice.isFull) await jest(["lab"]);
+    } finally {
+      if (process.env.QUORATE_PACKAGES) await rm(process.env.QUORATE_PACKAGES, { recursive: true });
+    }
+  }
+
+  private has(projects: string[]): boolean {
+    return projects.some((project) => this.projects.has(project));
+  }
+
+  private async scenarios(projects: string[], inside: Wrap, width = this.choice.width): Promise<void> {
+    const args = ["--verbose", `--maxConcurrency=${width}`, `--testNamePattern=${this.pattern}`];
+    const chosen = projects.filter((project) => this.projects.has(project));
+    if (chosen.length > 0) await jest(chosen, args, inside);
+  }
+
+  private async installPackages(): Promise<void> {
+    if (!this.has(SECOND_LAB)) return;
+    process.env.QUORATE_PACKAGES = await withProgress("Installing the package", () =>
+      installPackages(this.choice.build),
+    );
+  }
+
+  /** The start of a lab, the upgrade and the scenarios that run alone mostly wait, so other layers run beside them. */
+  private async onFirstLab(withOtherLayers: boolean): Promise<void> {
+    const early = async (): Promise<void> => {
+      await this.installPackages();
+      const quick = [`--testNamePattern=^(?!${anyOf(SLOW_TITLES)})`, "--testPathPatterns", ...QUICK_PATHS];
+      if (withOtherLayers) await jest(["unit", "sim", "contract"], quick);
+    };
+    const late = async (): Promise<void> => {
+      if (!withOtherLayers || !this.choice.isFull) return;
+      await jest(["contract"], ["--testPathIgnorePatterns", ...QUICK_PATHS]);
+      const slow = [`--testNamePattern=^${anyOf(SLOW_TITLES)}`, "--testPathPatterns", ...QUICK_PATHS];
+      await jest(["unit", "sim", "contract"], slow);
+    };
+    if (!this.has(FIRST_LAB)) return early();
+    const builds: Build[] = this.has(["upgrade"]) ? ["today", "released"] : [this.choice.build];
+    const starting = startLab({ builds });
+    try {
+      const upgrade = starting.then((lab) => this.scenarios(["upgrade"], lab.inside));
+      const [lab] = await Promise.all([starting, upgrade, early()]);
+      await this.withOperator(lab.inside, late);
+      printFigures(lab.state);
+    } finally {
+      await (await starting).stop();
+    }
+  }
+
+  private async withOperator(inside: Wrap, beside = (): Promise<void> => Promise.resolve()): Promise<void> {
+    if (this.has(WITH_OPERATOR))
+      await withProgress("Installing the operator: kubectl apply -k deploy", () =>
+        installOperator(inside(["kubectl"]), CPU_IN_LAB, this.tree),
+      );
+    await this.scenarios(["scenarios"], inside);
+    await Promise.all([
+      this.scenarios(["alone", "chaos"], inside).then(() => this.scenarios(["last"], inside)),
+      beside(),
+    ]);
+  }
+
+  /** No operator watches all its namespaces for long, so each scenario can run one of its own. */
+  private async onSecondLab(): Promise<void> {
+    await installTools();
+    const lab = await startLab({ platform: "other" });
+    try {
+      await this.scenarios(["first"], lab.inside);
+      await this.withOwnOperators(lab.inside);
+    } finally {
+      await lab.stop();
+    }
+  }
+
+  private async withOwnOperators(inside: Wrap): Promise<void> {
+    // The scenarios' operators borrow the shipped rights. The shipped Deployment must not run.
+    await applyManifests(inside(["kubectl"]), this.tree);
+    await run(inside(["kubectl", "-n", "quorate-system", "delete", "deployment", "quorate", "--cascade=foreground"]));
+    // One wait here can span dozens of starts of the operator.
+    process.env.QUORATE_PATIENCE ??= "1000";
+    await this.scenarios(["outside"], inside, Math.min(this.choice.width, 4));
+  }
+
+  private async onRunningLab(): Promise<void> {
+    const { inside } = await findLab();
+    await Promise.all([this.installPackages(), this.has(SECOND_LAB) && installTools()]);
+    await this.scenarios(["first"], inside);
+    await this.scenarios(["upgrade"], inside);
+    await this.withOperator(inside);
+    if (this.has(["outside"])) await this.withOwnOperators(inside);
+  }
+}
