@@ -19,6 +19,11 @@ export const QUICK_SCENARIOS = [
   "L1: deleted, evicted and finished Pods",
   "L2: an emptied volume",
   "L5: two of three volumes are destroyed",
+  // People's slips.
+  "the only claim is deleted before a stop",
+  "--cascade=orphan keeps",
+  "no second cluster is founded",
+  "another cluster's data on the only volume",
   // Canaries.
   "the example rollout: 3.5.6 to 3.5.15",
   "R1: a canary whose image does not exist",
