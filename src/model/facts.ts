@@ -57,6 +57,8 @@ export interface Exit {
   words: string;
   /** Whether it failed on reading its log or database. */
   isDamage: boolean;
+  /** The member that it was by its data, if its log says so. */
+  memberID?: string;
 }
 
 export interface Container {

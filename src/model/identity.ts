@@ -44,12 +44,17 @@ export function identify(facts: Witnessed): string | undefined {
 /** The ID that a member should have, by etcd's list or else by its claim. */
 export const ownIDOf = ({ entry, claim }: Sighting): string | undefined => entry?.id ?? claim?.memberID;
 
-/** The member ID that its Pod's own process has, if that is not the member's. */
-export function otherIDIn(member: Sighting): string | undefined {
-  const [since, process] = [member.pod?.container.runningSince, member.probe?.process];
+function processIDOf({ pod, probe }: Sighting): string | undefined {
+  const [since, process] = [pod?.container.runningSince, probe?.process];
+  if (since === undefined) return pod?.container.exit?.memberID;
   // After a node's restart, a Pod's status can still show an address that a newer Pod has by now.
-  if (since === undefined || !process || process.startedAt > since + CLOCK_SLACK_MS) return undefined;
-  return process.memberID === ownIDOf(member) ? undefined : process.memberID;
+  return process && process.startedAt <= since + CLOCK_SLACK_MS ? process.memberID : undefined;
+}
+
+/** The member ID that its Pod's own process has or had, if that is not the member's. */
+export function otherIDIn(member: Sighting): string | undefined {
+  const id = processIDOf(member);
+  return id === ownIDOf(member) ? undefined : id;
 }
 
 /** Whose data a member's process has loaded, if that is not the member's own. */

@@ -45,3 +45,11 @@ export function lastWords(log: string): { words: string; isDamage: boolean } {
   const isPanicInStorage = STORAGE_FRAME.test(firstStack) || (firstStack !== "" && log.includes(".wal.broken"));
   return { words, isDamage: (DAMAGE.test(words) || isPanicInStorage) && !NOT_DAMAGE.test(words) };
 }
+
+const Local = z.object({ "local-member-id": z.string().regex(/^[1-9a-f][0-9a-f]*$/) });
+
+/** On another member's data etcd often ends at once, with the words of damage. Only its log then tells whose it is. */
+export function memberIDIn(log: string): string | undefined {
+  const texts = log.split("\n").filter((text) => text.includes("local-member-id"));
+  return linesOf(texts.slice(-10), Local).at(-1)?.["local-member-id"];
+}

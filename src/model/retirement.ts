@@ -15,6 +15,12 @@ export function recoveryOf({ cluster, ledger, claims, probes }: Facts): Ledger["
   const isTrue = (old: Claim): boolean => {
     const probe = probes[old.name];
     const isAlive = ledger?.clusterID !== undefined || (probe?.kind === "Answer" && probe.isLinearizable);
+    const isPassedOver = (claim: Claim): boolean =>
+      ordinal(claim) > ordinal(old) &&
+      !claim.retired &&
+      claim.clusterID !== undefined &&
+      claim.clusterID === old.clusterID;
+    if (claims.some(isPassedOver)) return false;
     return !isAlive || claims.some((claim) => isSuccessor(claim, old));
   };
   const marked = claims.flatMap((claim) =>

@@ -6,7 +6,7 @@ import { pathOf, type KubeObject } from "../kube/kinds.js";
 import { diallersIn } from "../model/diallers.js";
 import { digest } from "../model/digest.js";
 import type { Claim, Cluster, Exit, Job, Pod } from "../model/facts.js";
-import { lastWords } from "../model/last-words.js";
+import { lastWords, memberIDIn } from "../model/last-words.js";
 import { Memo } from "./memo.js";
 import type { Nodes } from "./nodes.js";
 import { readJob } from "./job.js";
@@ -103,10 +103,12 @@ export class Details {
 
   /** A Pod's status holds only the last 2 KiB of the log, and a stack trace is longer than that. */
   private async exitOf(namespace: string, { name, uid, container, deleteBy }: Pod, exit: Exit): Promise<Exit> {
-    if (exit.code === 0 || exit.code === 137 || deleteBy) return exit;
+    if (exit.code === 137 || deleteBy) return exit;
     const query = { tailLines: "2000", limitBytes: "2000000", previous: String(container.waiting !== undefined) };
     const log = await this.logs.get(`${uid}/${exit.at}`, () => this.logOf(namespace, name, query, LOG_MS));
+    if (!log) return exit;
     // The kubelet may have started the next run already, whose log has no end yet.
-    return log && /^(panic|fatal error): |"level":"(fatal|panic)"/m.test(log) ? { ...exit, ...lastWords(log) } : exit;
+    const hasEnd = /^(panic|fatal error): |"level":"(fatal|panic)"/m.test(log);
+    return { ...exit, ...(hasEnd && lastWords(log)), memberID: memberIDIn(log) };
   }
 }

@@ -1,7 +1,7 @@
 /** Keeps each claim's records true, and clears away what a removed member leaves behind. */
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import { parseQuantity } from "../api/quantity.js";
-import { isOurs, livePod, type Member } from "../model/member.js";
+import { isKeptByPod, isOurs, livePod, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
 import { isOut, joinerOf, runs, volumeFits } from "../model/roster.js";
 import type { Notice, Step } from "../model/step.js";
@@ -53,12 +53,13 @@ function sizeFor({ good, wanted, hasQuorum, members }: Observation, member: Memb
 
 function grow(cluster: Observation, member: Member): Step | undefined {
   const size = sizeFor(cluster, member);
-  if (!size || member.claim?.phase !== "Bound") return undefined;
+  if (!size || member.claim?.phase !== "Bound" || member.claim.deleting) return undefined;
   return member.claim.size < Math.floor(parseQuantity(size) ?? 0) ? { kind: "GrowClaim", member, size } : undefined;
 }
 
+/** A claim that is being deleted gets its records too while its Pod runs, since the seal waits for them. */
 export function claimChores(cluster: Observation): Step[] {
-  const members = cluster.members.filter(({ claim }) => claim?.deleting === false);
+  const members = cluster.members.filter((member) => member.claim?.deleting === false || isKeptByPod(member));
   return members.flatMap((member) => mark(member) ?? record(cluster, member) ?? grow(cluster, member) ?? []);
 }
 

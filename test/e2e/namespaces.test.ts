@@ -43,14 +43,17 @@ scenario("no name in a manifest reaches into another namespace", async (s) => {
     { restore: { volume: { claimName: `${there}/shelf` } } },
   ])
     await expect(ours.apply(spec)).rejects.toThrow(NOT_A_NAME);
-  await expect(requestBackup(ours, "astray", { clusterName: `${there}/demo` })).rejects.toThrow(NOT_A_NAME);
 
   // A plain name finds nothing.
-  await requestBackup(ours, "of-theirs", { destination });
-  await until("the backup finds no cluster", async () =>
-    (await ours.get("EtcdBackup", "of-theirs")).status.message.includes("no EtcdCluster demo in this namespace"),
-  );
-  await ours.kubectl(["delete", "etcdbackup", "of-theirs"]);
+  for (const clusterName of ["demo", `${there}/demo`, pathTo("etcdclusters", "demo")]) {
+    await requestBackup(ours, "of-theirs", { clusterName, destination });
+    await until("the backup finds no cluster", async () =>
+      (await ours.get("EtcdBackup", "of-theirs")).status.message.includes(
+        `no EtcdCluster ${clusterName} in this namespace`,
+      ),
+    );
+    await ours.kubectl(["delete", "etcdbackup", "of-theirs"]);
+  }
   const borrowers = [
     [
       "signed",

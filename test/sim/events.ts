@@ -108,7 +108,7 @@ export const EVENTS = {
     // Only a majority of sound members can tell which one is not.
     const [name = "", { spec }] = [pick(world.stored.claims, n)?.name, world.stored.cluster];
     const data = world.volumes.get(name)?.data;
-    if (!data || spec.replicas < 3 || !isWhole(world)) return undefined;
+    if (data?.madeFor !== name || spec.replicas < 3 || !isWhole(world)) return undefined;
     data.isAltered = true;
     if (n % 2) world.alarms.add("CORRUPT");
     return `${name} has its data altered${n % 2 ? ", and etcd raises CORRUPT" : ""}`;

@@ -119,7 +119,10 @@ export function isRecoverable(world: World): boolean {
 /** Exactly the wanted voters, all up, and nothing of any other member. */
 export function isWhole(world: World): boolean {
   const { cluster, pods, services } = world.stored;
-  const claims = world.stored.claims.filter(({ retired, isKept, name }) => (!retired && !isKept) || world.pod(name));
+  const claims = world.stored.claims.filter(
+    ({ retired, isKept, name, clusterID = world.clusterID }) =>
+      (!retired && !isKept && clusterID === world.clusterID) || world.pod(name),
+  );
   const { entries } = world.membership;
   // A spec that is refused takes no member away.
   const before = cluster.lastStatus?.reason === "PreCheckFailed" ? world.stored.ledger?.replicas : undefined;

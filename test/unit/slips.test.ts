@@ -28,6 +28,11 @@ describe("a Pod that alone keeps its volume", () => {
       [g.voters(2), deleting("demo-1"), g.wants(0)],
       /demo-1 {serving:null}/,
     ],
+    [
+      "is sealed like any other",
+      [one, deleting("demo-0"), g.claim("demo-0", { clusterID: undefined })],
+      "RecordMember demo-0",
+    ],
     ["is not remade", [one, deleting("demo-0"), backingOff], /^(wait|LabelPod)/],
     [
       "is not deleted when it has ended",
@@ -83,6 +88,11 @@ describe("foreign data", () => {
   const marked = g.all(three, g.withoutPod("demo-1"), g.claim("demo-1", { foreignData: "member f0" }));
   rows([
     ["is recorded", [foreign(0)], "RecordMember demo-1"],
+    [
+      "also if etcd has ended on it with the words of damage",
+      [three, g.crashed("demo-1", "tocommit(9) is out of range", { isDamage: true, memberID: "a2" })],
+      "RecordMember demo-1",
+    ],
     ["but not for a newer process at the Pod's old address", [foreign(g.NOW)], "wait: nothing"],
     ["gets no Pod, and its member leaves", [marked], "RemoveMember demo-1"],
     ["is kept afterwards", [marked, g.removed("demo-1")], "RecordMember demo-1"],

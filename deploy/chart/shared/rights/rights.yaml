@@ -30,9 +30,10 @@ rules:
   - apiGroups: [monitoring.coreos.com]
     resources: [podmonitors]
     verbs: [get, list, watch, create, patch, delete]
+  # patch is for labels and annotations.
   - apiGroups: [apps]
     resources: [controllerrevisions]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, patch, delete]
   # A crashed member's last words, and whether the leader has reached a learner.
   - apiGroups: [""]
     resources: [pods/log]
