@@ -15,7 +15,7 @@ export interface View {
 }
 
 function witnessOf(facts: Witnessed, voters: [string, Answer][], leader: Entry | undefined): string | undefined {
-  const isOurs = facts.claims.some((claim) => claim.name === leader?.name);
+  const isOurs = facts.claims.some(({ name, memberID }) => leader && (name === leader.name || memberID === leader.id));
   return voters.find(([, answer]) => !isOurs || answer.memberID === leader?.id)?.[0];
 }
 

@@ -1,4 +1,4 @@
-/** Restarts members for what etcd reads only when it starts, and no revision holds: its CAs and its quota. */
+/** Restarts members for what etcd does only when it starts, and no revision holds: its CAs, its quota and its name. */
 import { ANNOTATIONS } from "../api/names.js";
 import type { Reason } from "../api/reasons.js";
 import { livePod, type Member } from "../model/member.js";
@@ -22,6 +22,9 @@ function needOf(cluster: Observation, member: Member): { reason: Reason; what: s
   if (certificates && trustsOthers(pod, certificates)) {
     return { reason: "RotatingCA", what: certificates.stage ? "trust the new CA" : "drop the old CA" };
   }
+  // A process that ran on a copy of its data has announced its own name and client URL under this member's ID.
+  if (member.answer && member.entry?.name && member.entry.name !== member.name)
+    return { reason: "RollingOut", what: "announce its own name and client URL again" };
   const quota = quotaOf(cluster, revision.template, claim?.size);
   // A Pod without a record of its quota is left running until that quota is in the way.
   const isLimited = pod.annotations[ANNOTATIONS.quota] !== undefined || hasAlarm(cluster, "NOSPACE");

@@ -95,6 +95,11 @@ describe("foreign data", () => {
     ],
     ["but not for a newer process at the Pod's old address", [foreign(g.NOW)], "wait: nothing"],
     ["gets no Pod, and its member leaves", [marked], "RemoveMember demo-1"],
+    [
+      "may have renamed the member that it is a copy of",
+      [three, g.entry("demo-2", { name: "demo-1" }), g.drained("demo-2"), g.lasting(3)],
+      "Restart demo-2",
+    ],
     ["is kept afterwards", [marked, g.removed("demo-1")], "RecordMember demo-1"],
     [
       "and then holds up nothing",
