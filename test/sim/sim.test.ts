@@ -40,7 +40,7 @@ const SABOTAGE = [
     "model/member.ts",
     "for (const matches of MATCHES) {",
     "for (const matches of cluster.lastStatus ? MATCHES : []) {",
-    "6: the data of a listed member",
+    "8: the cluster did not come to rest",
   ],
   [
     "unseal the ticket",
@@ -56,26 +56,20 @@ const SABOTAGE = [
     "false",
     "11: the last copy",
   ],
-  [
-    "ignore --cascade=orphan",
-    "plan/deletion.ts",
-    "if (cluster.isOrphaned)",
-    "if (false)",
-    "6: the data of a listed member",
-  ],
+  ["ignore --cascade=orphan", "plan/deletion.ts", "if (cluster.isOrphaned)", "if (false)", "11: the last copy"],
   [
     "take what is not in the cache for gone",
     "model/expected.ts",
     "ordinalOf(cluster.name, name) !== undefined",
     "false",
-    "",
+    "8: the cluster did not come to rest",
   ],
   [
     "take any answer for the member's own",
-    "model/identity.ts",
-    "if (recorded) return recorded === memberID;",
-    "if (recorded) return true;",
-    "",
+    "model/member.ts",
+    'if (probe?.kind !== "Answer" || probe.clusterID !== view.clusterID) return undefined;',
+    'if (probe?.kind !== "Answer") return undefined; if (view.hasQuorum) return probe;',
+    "12: Ready is True for other data",
   ],
 ];
 
