@@ -16,15 +16,16 @@ import { takeOut } from "./take-out.js";
 const areSecretsWritten = ({ drift }: Observation, { name }: Member): boolean =>
   !drift.some(({ kind, member }) => kind === "Secret" && member === name);
 
+/** A process that ran on a copy of its data has announced another name and client URL under its ID. */
+const isMisnamed = ({ name, answer, entry }: Member): boolean => Boolean(answer && entry?.name) && entry?.name !== name;
+
 function needOf(cluster: Observation, member: Member): { reason: Reason; what: string } | undefined {
   const [pod, { certificates }, { revision, claim }] = [livePod(member), cluster, member];
   if (!pod || !revision) return undefined;
   if (certificates && trustsOthers(pod, certificates)) {
     return { reason: "RotatingCA", what: certificates.stage ? "trust the new CA" : "drop the old CA" };
   }
-  // A process that ran on a copy of its data has announced its own name and client URL under this member's ID.
-  if (member.answer && member.entry?.name && member.entry.name !== member.name)
-    return { reason: "RollingOut", what: "announce its own name and client URL again" };
+  if (isMisnamed(member)) return { reason: "RollingOut", what: "announce its own name and client URL again" };
   const quota = quotaOf(cluster, revision.template, claim?.size);
   // A Pod without a record of its quota is left running until that quota is in the way.
   const isLimited = pod.annotations[ANNOTATIONS.quota] !== undefined || hasAlarm(cluster, "NOSPACE");
