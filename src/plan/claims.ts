@@ -72,13 +72,17 @@ export function releaseClaim(cluster: Observation, member: Member, notices?: Not
   return { kind: "RecordMember", member, ...marks, notices };
 }
 
+/** A first member whose claim was deleted. A Pod that has no node does not keep its claim, and has never run. */
+function isAbandoned({ clusterID }: Observation, { claim, pod }: Member): boolean {
+  return !clusterID && (claim ? claim.deleting : pod !== undefined && !pod.node);
+}
+
 /** The claim goes first: from then on, nothing can start that volume again. */
 export function cleanUpChores(cluster: Observation): Step[] {
   const joiner = joinerOf(cluster);
   return cluster.members.filter(isOurs).flatMap((member): Step[] => {
     const isSpare = cluster.hasQuorum && member.state === "Planned" && member !== joiner;
-    const isAbandoned = !cluster.clusterID && member.claim?.deleting === true;
-    if (!isOut(cluster, member) && !isSpare && !isAbandoned) return [];
+    if (!isOut(cluster, member) && !isSpare && !isAbandoned(cluster, member)) return [];
     const release = member.claim?.deleting === false && releaseClaim(cluster, member);
     if (release) return [release];
     return livePod(member) ? [{ kind: "DeletePod", member }] : [];

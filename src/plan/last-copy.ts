@@ -11,7 +11,9 @@ import { isDependable } from "./guard.js";
 const durableVotersOf = (cluster: Observation): Member[] =>
   cluster.members.filter((member) => isDependable(cluster, member) && member.claim?.deleting === false);
 
-function hasData({ ledger, retired }: Observation, { hasStarted, pod, claim, loss }: Member): boolean {
+function hasData({ ledger, retired }: Observation, { hasStarted, pod, claim, loss, foreignData }: Member): boolean {
+  // Another member's data is a loss to this member, and may still be the cluster's last copy.
+  if (foreignData) return true;
   const survivor = retired.find(({ name }) => name === ledger.recovery?.from);
   const isOnlyCopy = claim?.seed === "Done" && ledger.recovery !== undefined && survivor?.claim?.deleting !== false;
   // A member that has lost its records, and cannot be asked, may still have the role that a quorum gave it.

@@ -144,9 +144,10 @@ function tend(world: World, pod: Pod): void {
 export function runKubernetes(world: World): void {
   for (const pod of world.stored.pods) tend(world, pod);
   runSeedJob(world);
+  // Only a Pod that has a node keeps a claim from going.
   const gone = world.stored.claims.filter(
     ({ deleting, name }) =>
-      deleting && !world.pod(name) && !(world.seedJob?.member === name && world.seedJob.hasWorked),
+      deleting && !world.pod(name)?.node && !(world.seedJob?.member === name && world.seedJob.hasWorked),
   );
   for (const { name } of gone) world.volumes.delete(name);
   if (gone.length > 0) world.store({ claims: world.stored.claims.filter((claim) => !gone.includes(claim)) });

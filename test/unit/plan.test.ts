@@ -55,6 +55,17 @@ describe("founding: no empty volume founds a second cluster", () => {
       ],
       "DeleteClaim demo-0",
     ],
+    [
+      "a Pod that never had a node follows its claim",
+      [
+        unfounded,
+        g.starting("demo-0"),
+        g.pod("demo-0", { node: undefined }),
+        g.withoutClaim("demo-0"),
+        (w) => (w.entries = []),
+      ],
+      "DeletePod demo-0",
+    ],
     ["its only claim may found", [unfounded, g.planned("demo-0")], "StartPod demo-0 Found"],
     [
       "with a second claim, neither may",

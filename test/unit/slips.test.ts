@@ -94,6 +94,17 @@ describe("foreign data", () => {
       "RecordMember demo-1",
     ],
     ["but not for a newer process at the Pod's old address", [foreign(g.NOW)], "wait: nothing"],
+    ["stops once it is recorded", [foreign(0), g.claim("demo-1", { foreignData: "member f0" })], "DeletePod demo-1"],
+    [
+      "but not while every claim is being deleted, since it may be the last copy",
+      [
+        foreign(0),
+        g.claim("demo-1", { foreignData: "member f0" }),
+        ...["demo-0", "demo-1", "demo-2"].map((name) => g.claim(name, { deleting: true })),
+        g.noQuorum,
+      ],
+      /^wait/,
+    ],
     ["gets no Pod, and its member leaves", [marked], "RemoveMember demo-1"],
     [
       "may have renamed the member that it is a copy of",
