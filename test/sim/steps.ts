@@ -60,8 +60,8 @@ function record(world: World, { member, annotations = {}, labels = {} }: StepOf<
 }
 
 function mend(world: World, { action, kind, name }: Drift): void {
-  const { services, unlabelled } = world.stored;
-  if (action === "Label") return world.store({ unlabelled: unlabelled.filter((key) => key !== `${kind}/${name}`) });
+  const { services } = world.stored;
+  if (action === "Label") return putLabelsBack(world, `${kind}/${name}`);
   if (kind === "ConfigMap") return world.store({ ledger: undefined });
   const others = services.filter((each) => each !== name);
   world.store(action === "Apply" ? { services: [...others, name], hasOrphans: false } : { services: others });
@@ -70,6 +70,10 @@ function mend(world: World, { action, kind, name }: Drift): void {
 const OVER_QUOTA: Outcome = { kind: "Refused", by: "Kubernetes", words: "exceeded quota" };
 const isOverQuota = (world: World, template?: Template): boolean =>
   world.hasQuota && "large" in (template?.options ?? {});
+
+function putLabelsBack(world: World, key: string): void {
+  world.store({ unlabelled: world.stored.unlabelled.filter((each) => each !== key) });
+}
 
 function createClaim(world: World, { name, revision, isSeeded }: StepOf<"CreateClaim">): Outcome {
   const { size, storageClassName = "local" } = revision.template.storage;
@@ -83,6 +87,8 @@ function createClaim(world: World, { name, revision, isSeeded }: StepOf<"CreateC
     quotaFollowsVolume: true,
     seed: isSeeded ? "Pending" : undefined,
   } as const;
+  // A claim that is in the way gets its labels back.
+  if (world.claim(name)) putLabelsBack(world, `PersistentVolumeClaim/${name}`);
   return when(!world.claim(name), () =>
     world.store({ claims: [...world.stored.claims, { ...claim, size: parseQuantity(size) ?? 0 }] }),
   );
