@@ -139,7 +139,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
   });
   const quotaFollowsVolume = all.claims.length === 0 || all.claims.some((claim) => claim.quotaFollowsVolume);
   const { wanted, problems } = wantedOf({ cluster, ledger, members, good, quotaFollowsVolume });
-  const { conflict, isMismatched, isCopy } = conflictOf(facts, view);
+  const { conflict, isMismatched, isCopy } = conflictOf(facts, view, retired);
   const isAccepted = !conflict && wanted !== undefined && wanted.name in revisions;
   const replicas = replicasFor({ cluster, members, isAccepted }, ledger);
   const lastPass = !cluster.spec.paused && replicas > 0 ? { at: now, hadQuorum: view.hasQuorum } : undefined;

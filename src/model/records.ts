@@ -3,6 +3,8 @@ import { LEDGER_FORMAT, type Ledger } from "../api/ledger.js";
 import { ledgerName, ordinalOf } from "../api/names.js";
 import { hasTLS, peerURL } from "./address.js";
 import type { Facts } from "./facts.js";
+import { podHashIn, type Member } from "./member.js";
+import { podHashOf } from "./revision.js";
 import { recoveryOf } from "./retirement.js";
 import type { View } from "./view.js";
 import type { Observation } from "./observation.js";
@@ -14,7 +16,7 @@ export function nextOrdinalOf({ cluster, ledger, claims, pods }: Facts, view: Vi
 
 /** From all claims, the retired ones too. Requests count as acted on, since nothing can tell any more whether they were. */
 export function rebuildLedger(facts: Facts, view: View): Ledger {
-  const { cluster, revisions } = facts;
+  const { cluster, revisions, pods } = facts;
   const recovery = recoveryOf(facts);
   const claims = facts.claims
     .filter(({ name }) => (ordinalOf(cluster.name, name) ?? 0) >= (recovery?.below ?? 0))
@@ -25,6 +27,7 @@ export function rebuildLedger(facts: Facts, view: View): Ledger {
     ...claims.map(({ revision }) => revision),
     survivor?.good,
     survivor?.revision,
+    ...pods.map((pod) => Object.entries(revisions).find(([, each]) => podHashOf(each) === podHashIn(pod))?.[0]),
   ];
   return {
     format: LEDGER_FORMAT,
@@ -59,18 +62,23 @@ function mismatchOf({ cluster, ledger }: Facts, { clusterID, hasQuorum }: View):
   );
 }
 
-function schemeProblemOf({ cluster, ledger, claims }: Facts): string | undefined {
-  const scheme = claims.find((claim) => claim.scheme)?.scheme;
+function schemeProblemOf({ cluster, ledger, claims }: Facts, retired: Member[]): string | undefined {
+  // A recovery keeps the scheme, so the retired claims tell it too.
+  const scheme = [...claims, ...retired.map(({ claim }) => claim)].find((claim) => claim?.scheme)?.scheme;
   const isUsed = ledger?.clusterID !== undefined || claims.length > 0;
   const hadTLS = ledger && isUsed ? ledger.tls : scheme && scheme === "https";
   if (typeof hadTLS !== "boolean" || hadTLS === hasTLS(cluster)) return undefined;
   return `spec.tls.mode must be ${hadTLS ? "Auto or Provided" : "Disabled"}, as it was when the kept volumes were made`;
 }
 
-export function conflictOf(facts: Facts, view: View): Pick<Observation, "conflict" | "isCopy" | "isMismatched"> {
+export function conflictOf(
+  facts: Facts,
+  view: View,
+  retired: Member[],
+): Pick<Observation, "conflict" | "isCopy" | "isMismatched"> {
   const origin = originOf(facts, view);
   const copy = origin && `These volumes belong to a cluster in namespace ${origin}, and would contact its members`;
-  const problem = copy ?? facts.ledgerProblem ?? schemeProblemOf(facts);
+  const problem = copy ?? facts.ledgerProblem ?? schemeProblemOf(facts, retired);
   const conflict = problem ?? mismatchOf(facts, view);
   return { conflict, isCopy: Boolean(copy) && !facts.ledgerProblem, isMismatched: conflict !== problem };
 }

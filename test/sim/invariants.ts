@@ -43,6 +43,10 @@ function checkCopies(world: World, step: Step): void {
   const isMarked = world.claim(name)?.foreignData !== undefined;
   world.require(step.kind !== "DeleteClaim" || !isMarked, "11: a claim with foreign data was deleted");
   if (world.index === 0 || !holdsCopy(world, name) || world.condemnedBy === world.stored.cluster.uid) return;
+  // Until a recovered cluster has taken a write, the survivor holds all that it does.
+  const survivor = world.stored.ledger?.clusterID ? undefined : world.stored.ledger?.recovery?.from;
+  const source = survivor && world.claim(survivor)?.deleting === false ? world.volumes.get(survivor)?.data : undefined;
+  if (survivor !== name && source && !source.isDamaged && source.index >= world.index) return;
   const isLast = !world.stored.claims.some((other) => other.name !== name && holdsCopy(world, other.name));
   world.require(!isLast, "11: the last copy of the data was destroyed");
 }

@@ -77,6 +77,28 @@ describe("a record alone", () => {
       [three, g.spec({ tls: { mode: "Disabled" } }), (world) => (world.ledger = undefined)],
       "wait: PreCheckFailed",
     ],
+    [
+      "also on a retired claim",
+      [
+        g.voters(1),
+        g.withoutPod("demo-0"),
+        g.noQuorum,
+        g.claim("demo-0", { retired: "demo-0" }),
+        g.spec({ tls: { mode: "Disabled" } }),
+        (world) => (world.ledger = undefined),
+      ],
+      "wait: PreCheckFailed",
+    ],
+    [
+      "of the good revision, once lost, is taken from the Pods and not from a newer spec",
+      [
+        g.voters(1),
+        g.claim("demo-0", { good: undefined, revision: undefined }),
+        g.spec({ version: "3.6.99" }),
+        (world) => (world.store(), (world.ledger = undefined)),
+      ],
+      new RegExp(`"good":"${new g.World().revision.name}"`),
+    ],
     ["of another cluster ID changes nothing", [three, g.ledger({ clusterID: "c9" })], "wait: ClusterIDMismatch"],
   ]);
 });
