@@ -15,8 +15,7 @@ import { withProcesses } from "./processes.js";
 
 const contract = (title: string, body) => test.concurrent(title, withProcesses(body));
 const list = (member) => member.ask((client) => client.list(true, 10_000));
-const accepted = (member, change) =>
-  until("etcd accepts the change", () => member.ask(change).then(() => true), { seconds: 60 });
+const accepted = (member, change) => until("etcd accepts the change", () => member.ask(change).then(() => true));
 
 async function put(member, count: number, size = 10) {
   const client = connect(member.endpoint);

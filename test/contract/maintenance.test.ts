@@ -27,9 +27,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
         (at: number) => first.ask((member) => member.hash(at)),
         (at: number) => readPeerHash(second.endpoint, at, second.peerCredentials),
       ];
-      const [one, other] = await until("they can be compared", () => comparableHashes(revision, askers), {
-        seconds: 60,
-      });
+      const [one, other] = await until("they can be compared", () => comparableHashes(revision, askers));
       expect([one, one?.revision]).toEqual([other, revision]);
     }),
   );

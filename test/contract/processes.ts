@@ -57,9 +57,7 @@ export class Process {
 
   probe = (): Promise<any> => this.ask(probe);
   answer = (test: (answer) => boolean = () => true) =>
-    until(`${this.name} answers`, () => this.probe().then((it) => it.kind === "Answer" && test(it) && it), {
-      seconds: 60,
-    });
+    until(`${this.name} answers`, () => this.probe().then((it) => it.kind === "Answer" && test(it) && it));
 
   async start(version: string, peers: Process[], state: string, more = {}) {
     const { client, metrics } = this.endpoint.ports;
@@ -88,7 +86,7 @@ export class Process {
     await until(
       `${this.name} has ended`,
       () => this.child?.stderr?.closed && (this.child.exitCode ?? this.child.signalCode) !== null,
-      { seconds: 60, everyMs: 20 },
+      { everyMs: 20 },
     );
     return this.child?.exitCode;
   }

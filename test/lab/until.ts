@@ -1,5 +1,8 @@
 import { setTimeout as pause } from "node:timers/promises";
 
+/** Each node unpacks every image as it starts, which takes minutes on a slow disk or a busy machine. */
+export const START_SECONDS = 900;
+
 /**
  * Waits until `look` gives something truthy without throwing, and returns that.
  * The limit only ends a wait that would hang: no test asserts a speed with it. QUORATE_PATIENCE sets it, in seconds.

@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { API_PORT, DOMAIN, HUB, HUB_HOST, HAS_NODES, SERVICE_RANGE } from "../network.js";
 import { daemon, flags, run } from "../shell.js";
-import { until } from "../until.js";
+import { START_SECONDS, until } from "../until.js";
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 
@@ -78,7 +78,9 @@ export async function startControlPlane(state: string): Promise<Machine> {
   const apiServer: Machine = {
     start() {
       running ??= start("kube-apiserver", settings);
-      return until("the API server is ready", () => run(["kubectl", "get", "--raw=/readyz"]), { seconds: 90 });
+      return until("the API server is ready", () => run(["kubectl", "get", "--raw=/readyz"]), {
+        seconds: START_SECONDS,
+      });
     },
     async kill() {
       if (running?.kill("SIGKILL")) await once(running, "exit");

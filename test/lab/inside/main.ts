@@ -8,7 +8,7 @@ import { addressing, API_PORT, CONTROL_PORT, DOMAIN, HUB, HAS_NODES, IS_IPV6, NO
 import { relay } from "../relay.js";
 import { labSettings } from "../settings.js";
 import { run } from "../shell.js";
-import { until } from "../until.js";
+import { START_SECONDS, until } from "../until.js";
 import { startControlPlane, type Machine } from "./control-plane.js";
 import { Nodes } from "./nodes.js";
 import { shareMounts, startProvisioner } from "./provisioner.js";
@@ -57,7 +57,7 @@ async function startMachines(apiServer: Machine): Promise<void> {
     IS_IPV6 ? undefined : startS3(state),
     serveControl(nodes, apiServer),
   ]);
-  await until("every node is ready", isReady, { everyMs: 500, seconds: 120 });
+  await until("every node is ready", isReady, { everyMs: 500, seconds: START_SECONDS });
 }
 
 try {
