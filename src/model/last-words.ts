@@ -4,6 +4,9 @@ import { linesOf } from "./log.js";
 /** What etcd says when it starts on an empty volume and none of its ticket's peers answers. */
 export const NO_PEER_ANSWERED = "cannot fetch cluster info from peer urls";
 
+/** What etcd says when its files are those of a later minor. */
+export const TOO_OLD = /invalid downgrade; server version is lower|version "3\.\d+\.\d+" is not supported/;
+
 const MAX_WORDS = 500;
 const Line = z.object({ level: z.string(), msg: z.string(), error: z.string().optional() });
 type Line = z.infer<typeof Line>;

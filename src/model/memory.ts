@@ -22,7 +22,7 @@ export interface HashCheck {
 
 /** What a pass hands to the next. All of it may be lost at any time. */
 export interface Memory {
-  /** The last pass, unless the cluster was paused or stopped. */
+  /** The last pass, unless the cluster was paused, stopped or held by a conflict. */
   lastPass?: { at: number; hadQuorum: boolean };
   entries: Entry[];
   hearing?: Hearing;

@@ -142,7 +142,8 @@ export function assemble(all: Facts, memory: Memory): Observation {
   const { conflict, isMismatched, isCopy } = conflictOf(facts, view, retired);
   const isAccepted = !conflict && wanted !== undefined && wanted.name in revisions;
   const replicas = replicasFor({ cluster, members, isAccepted }, ledger);
-  const lastPass = !cluster.spec.paused && replicas > 0 ? { at: now, hadQuorum: view.hasQuorum } : undefined;
+  const lastPass =
+    !cluster.spec.paused && !conflict && replicas > 0 ? { at: now, hadQuorum: view.hasQuorum } : undefined;
   // An object that starts with a spread gets a new shape each time in V8, which slows down all who read it.
   return {
     wanted,

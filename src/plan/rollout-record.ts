@@ -2,7 +2,7 @@
 import type { RolloutRecord } from "../api/ledger.js";
 import { livePod, refusesClients, type Member } from "../model/member.js";
 import type { Observation } from "../model/observation.js";
-import { atVersionOf } from "../model/revision.js";
+import { atVersionOf, type Revision } from "../model/revision.js";
 import { isCanary, isDowngrade, isOutdated, joinerOf, podRefusalOf, runs, votersOf } from "../model/roster.js";
 import { minorOf } from "../model/version.js";
 import { hasPassed } from "./canary.js";
@@ -11,6 +11,7 @@ import { findingOf } from "./health.js";
 import { isFitToVote } from "./join.js";
 import type { Entry } from "./ledger-entry.js";
 import { isSettled, timeLeftToReturn } from "./rollout.js";
+import { TOO_OLD } from "../model/last-words.js";
 
 /** How long a member may be down because Kubernetes refuses its Pod, which a passing error also looks like. */
 const REFUSED_MS = 10_000;
@@ -37,14 +38,17 @@ export function beginRollout(cluster: Observation): Entry | undefined {
   return { change: { rollout: { state: "Rolling", revision: wanted.name, from, to } } };
 }
 
+/** Without a leader to ask, a member that cannot open its files on the good version shows that they have moved on. */
+function provenMinorOf({ clusterMinor, hasQuorum, members }: Observation, good: Revision): number {
+  const isTooOld = (member: Member): boolean =>
+    !member.foreignData && runs(member, good) && TOO_OLD.test(member.pod?.container.exit?.words ?? "");
+  return clusterMinor ?? (!hasQuorum && members.some(isTooOld) ? minorOf(good.template.version) + 1 : 0);
+}
+
 /** Once etcd's cluster version has risen, no older minor can come back, so there is nothing to roll back to. */
-export function passPointOfNoReturn({
-  ledger,
-  good,
-  revisions,
-  clusterMinor = 0,
-  members,
-}: Observation): Entry | undefined {
+export function passPointOfNoReturn(cluster: Observation): Entry | undefined {
+  const { ledger, good, revisions, members } = cluster;
+  const clusterMinor = good ? provenMinorOf(cluster, good) : 0;
   if (!good || clusterMinor <= minorOf(good.template.version)) return undefined;
   const { rollout } = ledger;
   // The spec may have changed again in the meantime, so a revision that some member runs well comes first.

@@ -33,8 +33,14 @@ function hindranceOf({ retired }: Observation, seed: Seed): string | undefined {
   return pod && `Waiting for the Pod ${seed.member} to end on ${pod.node?.name ?? "its node"}.`;
 }
 
+/** A survivor's copy does not depend on the spec, and may soon be the only one. */
+function isOutOfDate(cluster: Observation, job: Job): boolean {
+  const isCopying = seedOf(cluster)?.kind === "Survivor" && (job.state === "Running" || job.state === "Succeeded");
+  return !isCopying && job.inputs !== seedInputsOf(cluster);
+}
+
 function follow(cluster: Observation, member: Member, job: Job, activity: Activity): Course {
-  if (job.inputs !== seedInputsOf(cluster)) return { activity, step: abandon(member, job) };
+  if (isOutOfDate(cluster, job)) return { activity, step: abandon(member, job) };
   if (job.state === "Succeeded") {
     const notices = [{ reason: "Restored", message: activity.message.replace("Restoring", "Restored") } as const];
     return { activity, step: { kind: "RecordMember", member, annotations: { [ANNOTATIONS.seed]: "Done" }, notices } };

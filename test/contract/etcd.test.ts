@@ -6,7 +6,7 @@ import { connect } from "../etcd-client.js";
 import { readPeerHash, readReport, readVersions } from "../../src/etcd/http.js";
 import { probe } from "../../src/etcd/probe.js";
 import { diallersIn } from "../../src/model/diallers.js";
-import { lastWords, NO_PEER_ANSWERED } from "../../src/model/last-words.js";
+import { lastWords, NO_PEER_ANSWERED, TOO_OLD } from "../../src/model/last-words.js";
 import { minorOf } from "../../src/model/version.js";
 import { probesOf } from "../../src/resources/probes.js";
 import { until } from "../lab/until.js";
@@ -200,6 +200,19 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
 });
 
 describe.each([ETCD_MINORS.slice(0, 2), ETCD_MINORS.slice(1)])("back to etcd %s from %s", (older, newer) => {
+  contract("without the Downgrade API the older one refuses the files, which is no damage", async (processes) => {
+    const [member] = await processes.found(newer, 1);
+    await until(
+      "its files are marked",
+      async () => (await readVersions(member.endpoint)).storageMinor === minorOf(newer),
+    );
+    member.child.kill("SIGTERM");
+    await member.exit();
+    await member.start(older, [member], "existing");
+    await member.exit();
+    expect(lastWords(member.log)).toEqual({ words: expect.stringMatching(TOO_OLD), isDamage: false });
+  });
+
   contract(
     "the Downgrade API turns the version and the files back, can be cancelled, and lets nobody join",
     async (processes) => {

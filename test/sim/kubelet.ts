@@ -88,7 +88,7 @@ function boot(world: World, pod: Pod, volume: Volume, { version, options }: Temp
   foundOnSeed(world, pod.name, volume, version);
   if (volume.data.clusterID === OTHER_CLUSTER) return undefined;
   if (!world.membership.entry(volume.data.memberID)) return "the member has been permanently removed from the cluster";
-  return minorOf(version) < world.clusterMinor ? "cluster cannot be downgraded" : undefined;
+  return minorOf(version) < world.clusterMinor ? "invalid downgrade; server version is lower" : undefined;
 }
 
 export function endProcess(world: World, name: string, words: string): void {

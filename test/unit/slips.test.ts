@@ -6,6 +6,7 @@ import { digest } from "../../src/model/digest.js";
 import { lastWords } from "../../src/model/last-words.js";
 import * as g from "./given.js";
 import { rows } from "./rows.js";
+import { plan } from "../../src/plan/plan.js";
 
 const [one, three] = [g.voters(1), g.voters(3)];
 const deleting = (...names: string[]) => g.all(...names.map((name) => g.claim(name, { deleting: true })));
@@ -243,4 +244,43 @@ describe("status names the true cause", () => {
     const screen = screenOf({ metadata: { namespace: "ns", name: "demo" }, status } as any, painterFor(false));
     expect(screen).toMatch(/What to type\n {2}kubectl describe pod demo-1 -n ns$/);
   });
+});
+
+describe("a rollback that nobody could check with a leader", () => {
+  const rolledBack = g.all(
+    g.foundedWith({ version: "3.5.37" }),
+    three,
+    g.rolling({ version: "3.6.17" }, { state: "Error" }),
+    g.noQuorum,
+  );
+  const goodAfter = (words: string) => {
+    const cluster = g.given(rolledBack, g.crashed("demo-1", words));
+    const { step } = plan(cluster);
+    return cluster.revisions[(step?.kind === "WriteLedger" ? step.ledger : cluster.ledger).good ?? ""].template.version;
+  };
+  test("is given up when the old version cannot open the files", () =>
+    expect(goodAfter("invalid downgrade; server version is lower than determined cluster version")).toBe("3.6.17"));
+  test("goes on after any other crash", () => expect(goodAfter("out of luck")).toBe("3.5.37"));
+});
+
+test("no deadline runs while a conflict keeps the members from starting", () => {
+  const stalledFor = (...changes: g.Change[]) =>
+    g.given(three, g.withoutPod("demo-1"), g.lasting(60), ...changes).members[1].clocks.stalledFor;
+  expect([stalledFor(), stalledFor(g.ledger({ tls: false }))]).toEqual([60_000, 0]);
+});
+
+describe("a recovery whose spec changes", () => {
+  const copying = (state: string) =>
+    g.all(
+      g.planned("demo-1"),
+      g.claim("demo-1", { seed: "Pending", phase: "Bound" }),
+      g.ledger({ clusterID: undefined, recovery: { from: "demo-0", below: 1 } }),
+      g.noQuorum,
+      g.seeing({ seedJob: { inputs: "earlier", state, hasWorked: state !== "Waiting", words: "" } }),
+    );
+  rows([
+    ["keeps a copy that is made", [copying("Succeeded")], /^RecordMember demo-1/],
+    ["keeps a copy that is being made", [copying("Running")], /^wait/],
+    ["starts afresh if none was begun", [copying("Waiting")], "DeleteSeedJob demo-1"],
+  ]);
 });
