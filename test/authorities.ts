@@ -2,7 +2,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { run } from "./lab/shell.js";
+import { run } from "../tools/lab/shell.js";
 
 export type Authority = Record<"tls.crt" | "tls.key" | "ca.crt", string>;
 

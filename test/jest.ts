@@ -2,7 +2,7 @@
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { run, runAttached } from "./lab/shell.js";
+import { run, runAttached } from "../tools/lab/shell.js";
 
 export type Wrap = (command: string[]) => string[];
 

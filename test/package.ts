@@ -2,11 +2,11 @@ import { cp, mkdir, mkdtemp, symlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { installNode } from "./lab/install/conda.js";
-import type { Build } from "./lab/lab.js";
-import { ROOT } from "./lab/root.js";
-import { run } from "./lab/shell.js";
-import { NODE_OLDEST, RELEASED } from "./lab/versions.js";
+import { installNode } from "../tools/lab/install/conda.js";
+import type { Build } from "../tools/lab/lab.js";
+import { ROOT } from "../tools/lab/root.js";
+import { run } from "../tools/lab/shell.js";
+import { NODE_OLDEST, RELEASED } from "../tools/lab/versions.js";
 
 const SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "README.md", ".gitignore", "src", "crds"];
 

@@ -2,10 +2,10 @@
 import { parseArgs } from "node:util";
 import { printFigures } from "./figures.js";
 import { jest as runJest, summarise, type Wrap } from "./jest.js";
-import { kubernetesWithOperator, requireKubernetes } from "./lab/choice.js";
-import { startLab } from "./lab/lab.js";
-import { applyManifests } from "./lab/operator.js";
-import { run } from "./lab/shell.js";
+import { kubernetesWithOperator, requireKubernetes } from "../tools/lab/choice.js";
+import { startLab } from "../tools/lab/lab.js";
+import { applyManifests } from "../tools/lab/operator.js";
+import { run } from "../tools/lab/shell.js";
 import { ChoiceError, Tier } from "./tiers.js";
 
 const { values: options } = parseArgs({

@@ -2,16 +2,16 @@
 import { rm } from "node:fs/promises";
 import { printFigures } from "./figures.js";
 import { jest, listScenarios, type Wrap } from "./jest.js";
-import { checkOutReleased } from "./lab/install/released.js";
-import { installRuntime } from "./lab/install/runtime.js";
-import { installTools } from "./lab/install/tools.js";
-import { findLab, startLab, type Build } from "./lab/lab.js";
-import { applyManifests, CPU_IN_LAB, installOperator } from "./lab/operator.js";
-import { withProgress } from "./lab/progress.js";
-import { ROOT } from "./lab/root.js";
-import { run } from "./lab/shell.js";
+import { checkOutReleased } from "../tools/lab/install/released.js";
+import { installRuntime } from "../tools/lab/install/runtime.js";
+import { installTools } from "../tools/lab/install/tools.js";
+import { findLab, startLab, type Build } from "../tools/lab/lab.js";
+import { applyManifests, CPU_IN_LAB, installOperator } from "../tools/lab/operator.js";
+import { withProgress } from "../tools/lab/progress.js";
+import { ROOT } from "../tools/lab/root.js";
+import { run } from "../tools/lab/shell.js";
 import { installPackages } from "./package.js";
-import { QUICK_PATHS, QUICK_SCENARIOS, SLOW_TITLES } from "./quick.js";
+import { QUICK_SCENARIOS, SLOW_PATHS, SLOW_TITLES } from "./quick.js";
 
 export interface Choice {
   isFull: boolean;
@@ -94,13 +94,13 @@ export class Tier {
   private async onFirstLab(withOtherLayers: boolean): Promise<void> {
     const early = async (): Promise<void> => {
       await this.installPackages();
-      const quick = [`--testNamePattern=^(?!${anyOf(SLOW_TITLES)})`, "--testPathPatterns", ...QUICK_PATHS];
+      const quick = [`--testNamePattern=^(?!${anyOf(SLOW_TITLES)})`, `--testPathIgnorePatterns=${SLOW_PATHS}`];
       if (withOtherLayers) await jest(["unit", "sim", "contract"], quick);
     };
     const late = async (): Promise<void> => {
       if (!withOtherLayers || !this.choice.isFull) return;
-      await jest(["contract"], ["--testPathIgnorePatterns", ...QUICK_PATHS]);
-      const slow = [`--testNamePattern=^${anyOf(SLOW_TITLES)}`, "--testPathPatterns", ...QUICK_PATHS];
+      await jest(["contract"], [`--testPathPatterns=${SLOW_PATHS}`]);
+      const slow = [`--testNamePattern=^${anyOf(SLOW_TITLES)}`, `--testPathIgnorePatterns=${SLOW_PATHS}`];
       await jest(["unit", "sim", "contract"], slow);
     };
     if (!this.has(FIRST_LAB)) return early();

@@ -3,7 +3,7 @@ import { rootCertificates } from "node:tls";
 import { paginateListObjectsV2, S3, type CompletedPart } from "@aws-sdk/client-s3";
 import type { Destination } from "../api/backup.js";
 import { LimitError, readAtMost } from "../etcd/limit.js";
-import type { Item, Shelf } from "./shelf.js";
+import type { Item, SnapshotStore } from "./snapshot-store.js";
 
 /** S3 takes 10,000 parts, so this allows 78 GiB. */
 const PART_BYTES = 8 * 2 ** 20;
@@ -28,7 +28,7 @@ async function* partsOf(source: AsyncIterable<Buffer> | Iterable<Buffer>): Async
 const folderPrefix = (folder: string): string => (folder ? `${folder}/` : "");
 
 /** Snapshots in S3. Credentials come from the environment, by the SDK's own rules. */
-export class Bucket implements Shelf {
+export class Bucket implements SnapshotStore {
   private readonly s3: S3;
   private readonly Bucket: string;
 

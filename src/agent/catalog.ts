@@ -1,8 +1,8 @@
 /** The files of one cluster's folder: `<time>.db`, and beside it `<time>.json`. */
 import { posix } from "node:path";
-import { Description, type ErrandOf } from "../api/errand.js";
+import { Description, type AgentTaskOf } from "../api/agent-task.js";
 import { LimitError, readAtMost } from "../etcd/limit.js";
-import type { Item, Shelf } from "./shelf.js";
+import type { Item, SnapshotStore } from "./snapshot-store.js";
 
 const OURS = /(?:^|\/)(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.(db|json)$/;
 /** A description has a few hundred bytes. A file above this limit is not one that quorate wrote. */
@@ -20,8 +20,8 @@ function timeOf({ key, modified }: Item): number {
 export const newestFirst = (items: Item[]): Item[] =>
   items.filter(({ key }) => key.endsWith(".db")).sort((a, b) => timeOf(b) - timeOf(a));
 
-export async function descriptionOf(shelf: Shelf, key: string): Promise<Description | undefined> {
-  const file = isOurName(key) ? await shelf.read(descriptionKey(key)) : undefined;
+export async function descriptionOf(store: SnapshotStore, key: string): Promise<Description | undefined> {
+  const file = isOurName(key) ? await store.read(descriptionKey(key)) : undefined;
   const content = await (file &&
     readAtMost(file, DESCRIPTION_MIB, "the description").then(String, (error: unknown) => {
       if (!(error instanceof LimitError)) throw error;
@@ -34,26 +34,26 @@ export async function descriptionOf(shelf: Shelf, key: string): Promise<Descript
 }
 
 /** The description goes last: cut off, it leaves no snapshot that nothing would prune. */
-export async function discard(shelf: Shelf, key: string): Promise<void> {
-  await shelf.delete(key);
-  await shelf.delete(descriptionKey(key));
+export async function discard(store: SnapshotStore, key: string): Promise<void> {
+  await store.delete(key);
+  await store.delete(descriptionKey(key));
 }
 
 /**
- * Deletes what the retention no longer keeps, the oldest first, after the errand's own file was verified. It takes
+ * Deletes what the retention no longer keeps, the oldest first, after the task's own file was verified. It takes
  * only this cluster's scheduled backups, and only while each still has the size that its description gives.
  */
 export async function prune(
-  shelf: Shelf,
-  { key, keep, clusterID, time }: ErrandOf<"Save">,
+  store: SnapshotStore,
+  { key, keep, clusterID, time }: AgentTaskOf<"Save">,
   onDeleted: (key: string) => void,
 ): Promise<void> {
   if (!keep) return;
   const folder = posix.dirname(key);
   const expired: string[] = [];
   let kept = 1;
-  for (const item of newestFirst(await shelf.list(folder))) {
-    const description = item.key < key && posix.dirname(item.key) === folder && (await descriptionOf(shelf, item.key));
+  for (const item of newestFirst(await store.list(folder))) {
+    const description = item.key < key && posix.dirname(item.key) === folder && (await descriptionOf(store, item.key));
     if (
       !description ||
       !description.scheduled ||
@@ -65,7 +65,7 @@ export async function prune(
     else expired.unshift(item.key);
   }
   for (const old of expired) {
-    await discard(shelf, old);
+    await discard(store, old);
     onDeleted(old);
   }
 }

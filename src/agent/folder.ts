@@ -1,7 +1,7 @@
 import { createReadStream, type Stats } from "node:fs";
 import { mkdir, open, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Item, Shelf } from "./shelf.js";
+import type { Item, SnapshotStore } from "./snapshot-store.js";
 
 const PARTIAL = ".partial";
 
@@ -15,7 +15,7 @@ function statOf(path: string): Promise<Stats | undefined> {
 }
 
 /** Snapshots on a volume. */
-export class Folder implements Shelf {
+export class Folder implements SnapshotStore {
   constructor(private readonly root: string) {}
 
   async write(key: string, source: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {

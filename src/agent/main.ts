@@ -1,6 +1,6 @@
-/** The program of a Job's Pod. It does one errand, and leaves the result or the cause as its termination message. */
+/** The program of a Job's Pod. It does one task, and leaves the result or the cause as its termination message. */
 import { writeFileSync } from "node:fs";
-import { Errand, ERRAND_VARIABLE, FETCHED_PATH, SHELF_PATH, VARIABLES } from "../api/errand.js";
+import { AgentTask, FETCHED_PATH, STORE_PATH, TASK_VARIABLE, VARIABLES } from "../api/agent-task.js";
 import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
 import { discard } from "./catalog.js";
@@ -8,7 +8,7 @@ import { causeOf } from "./cause.js";
 import { fetchSnapshot } from "./fetch.js";
 import { Folder } from "./folder.js";
 import { save } from "./save.js";
-import type { Shelf } from "./shelf.js";
+import type { SnapshotStore } from "./snapshot-store.js";
 
 /** The kubelet keeps 4 KiB. */
 const MAX_MESSAGE = 3500;
@@ -20,16 +20,18 @@ function memberAt(host: string): MemberClient {
   return new MemberClient({ ip: host, name: host, ports: PORTS, credentials });
 }
 
-async function run(errand: Errand): Promise<string> {
-  const { s3 } = errand.destination;
-  const shelf: Shelf = s3 ? new (await import("./bucket.js")).Bucket(s3, variable("storeCA")) : new Folder(SHELF_PATH);
-  switch (errand.kind) {
+async function run(task: AgentTask): Promise<string> {
+  const { s3 } = task.destination;
+  const store: SnapshotStore = s3
+    ? new (await import("./bucket.js")).Bucket(s3, variable("storeCA"))
+    : new Folder(STORE_PATH);
+  switch (task.kind) {
     case "Save":
-      return JSON.stringify(await save(errand, memberAt(errand.host), shelf));
+      return JSON.stringify(await save(task, memberAt(task.host), store));
     case "Fetch":
-      return fetchSnapshot(errand, shelf, FETCHED_PATH);
+      return fetchSnapshot(task, store, FETCHED_PATH);
     case "Delete":
-      return discard(shelf, errand.key).then(() => "deleted");
+      return discard(store, task.key).then(() => "deleted");
   }
 }
 
@@ -40,7 +42,7 @@ function finish(code: number, message: string): never {
 }
 
 process.once("SIGTERM", () => finish(1, "its Pod was stopped"));
-await run(Errand.parse(JSON.parse(process.env[ERRAND_VARIABLE] ?? "{}"))).then(
+await run(AgentTask.parse(JSON.parse(process.env[TASK_VARIABLE] ?? "{}"))).then(
   (result) => finish(0, result),
   (error: unknown) => finish(1, causeOf(error)),
 );

@@ -36,10 +36,10 @@ export const ANNOTATIONS = {
   memberID: `${GROUP}/member-id`,
   clusterID: `${GROUP}/cluster-id`,
   revision: `${GROUP}/revision`,
-  /** On a claim: a copy of the ledger's good revision, for when the ledger is lost in mid-rollout. */
-  good: `${GROUP}/good-revision`,
-  /** On a founder's claim that gets its data from a snapshot: `Pending`, then `Done`. */
-  seed: `${GROUP}/seed`,
+  /** On a claim: a copy of the current revision, for when the stored state is lost in mid-rollout. */
+  currentRevision: `${GROUP}/good-revision`,
+  /** On a bootstrap member's claim that gets its data from a snapshot: `Pending`, then `Done`. */
+  restore: `${GROUP}/seed`,
   /** On a claim from before a recovery: the member that was recovered from. */
   retired: `${GROUP}/retired`,
   /** On a claim: whose data was found on it in place of its member's. It gets no Pod while it has this. */
@@ -50,7 +50,7 @@ export const ANNOTATIONS = {
   missed: `${GROUP}/missed`,
   /** On a claim: the namespace that its member's address is in. */
   namespace: `${GROUP}/namespace`,
-  /** On a claim: whether that address is `http` or `https`, for when the ledger is lost. */
+  /** On a claim: whether that address is `http` or `https`, for when the stored state is lost. */
   scheme: `${GROUP}/scheme`,
   /** On a Pod: what its process was started with, beyond its revision. */
   trusts: `${GROUP}/trusts`,
@@ -58,13 +58,15 @@ export const ANNOTATIONS = {
   capacity: `${GROUP}/volume-bytes`,
   login: `${GROUP}/login`,
   podHash: `${GROUP}/pod-hash`,
-  ticketPeers: `${GROUP}/initial-cluster`,
-  ticketState: `${GROUP}/initial-cluster-state`,
-  ticketToken: `${GROUP}/initial-cluster-token`,
-  sealedAt: `${GROUP}/sealed-at`,
+  initialCluster: `${GROUP}/initial-cluster`,
+  initialClusterState: `${GROUP}/initial-cluster-state`,
+  initialClusterToken: `${GROUP}/initial-cluster-token`,
+  lockedAt: `${GROUP}/sealed-at`,
   /** Which of a Pod's labels and annotations came from the spec, so that they can be taken off again. */
   userKeys: `${GROUP}/user-keys`,
-  /** A digest of what a supporting object was made from. On a Pod, the version of its Secret. */
+  /** On an Event: the request that it answers, as `<annotation>=<value>`. */
+  request: `${GROUP}/request`,
+  /** A digest of what an owned object was made from. On a Pod, the version of its Secret. */
   source: `${GROUP}/source`,
 } as const;
 
@@ -74,13 +76,14 @@ export type Requests = Partial<Record<(typeof REQUESTS)[number], string>>;
 
 export const memberName = (cluster: string, n: number): string => `${cluster}-${n}`;
 export const clientName = (cluster: string): string => `${cluster}-client`;
-export const ledgerName = (cluster: string): string => `${cluster}-state`;
+export const storedStateName = (cluster: string): string => `${cluster}-state`;
 export const caName = (cluster: string): string => `${cluster}-ca`;
 export const peerCAName = (cluster: string): string => `${cluster}-peer-ca`;
 export const keyringName = (cluster: string): string => `${cluster}-keyring`;
 export const userSecretName = (cluster: string, user: string): string => `${cluster}-user-${user}`;
-export const seedJobName = (member: string): string => `${member}-restore`;
+export const restoreJobName = (member: string): string => `${member}-restore`;
 export const memberSecretName = (member: string): string => `${member}-tls`;
+export const memberOfSecret = (secret: string): string => secret.replace(/-tls$/, "");
 export const serviceHost = (service: string, namespace: string): string => `${service}.${namespace}.svc`;
 
 /** The `n` of `<cluster>-<n>`, if the name has that form. */

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { MAX_SERVICE_NAME } from "./names.js";
+import { BackupPolicy, Restore } from "./backup.js";
 import { keyedBy, rule, scalar, seconds, strings } from "./fields.js";
 import { Maintenance } from "./maintenance.js";
-import { Auth, TLS } from "./security.js";
+import { MAX_SERVICE_NAME } from "./names.js";
 import { Metadata, PodSpec } from "./pod-template.js";
-import { BackupPolicy, Restore } from "./backup.js";
+import { Auth, TLS } from "./security.js";
 
 export const DEFAULT_VERSION = "3.6.17";
 
@@ -125,7 +125,7 @@ export const Spec = z.object({
   auth: Auth.prefault({}).describe("etcd's own users and roles."),
   maintenance: Maintenance.prefault({}).describe("How the database is kept small."),
   backup: BackupPolicy.optional().describe("Where backups go, and when. Left out: none."),
-  restore: Restore.optional().describe("A snapshot to start from. It is used only when the cluster is founded."),
+  restore: Restore.optional().describe("A snapshot to start from. It is used only when the cluster is bootstrapped."),
   services: z
     .array(Service)
     .max(16)

@@ -79,6 +79,7 @@ export const Status = z.object({
   clusterID: z.string().optional().describe("etcd's cluster ID, in hexadecimal."),
   alarms: z.array(z.string()).optional().describe("The alarms that etcd has raised."),
   dataDiffers: z.boolean().optional().describe("True while the voters' hashes differ. Backups wait meanwhile."),
+  survivor: z.string().optional().describe("The member to recover from, while status offers a recovery."),
   endpoint: z.string().describe("The URL for clients."),
   members: z.array(Member).describe("Every member that has a claim or that etcd lists."),
   rollout: Rollout.optional().describe("The latest rollout."),

@@ -1,14 +1,14 @@
 /** Where a backup goes, and which member it is taken from. */
+import { joinKey } from "../api/agent-task.js";
 import type { BackupSpec, BackupStatus, Destination } from "../api/backup.js";
-import { joinKey } from "../api/errand.js";
-import type { Cluster } from "../model/facts.js";
-import { timeOf } from "../plan/course.js";
 import type { Status } from "../api/status.js";
+import { timeOf } from "../api/time.js";
+import type { Cluster } from "../cluster/facts.js";
 
 export type Choice =
   | { kind: "Start"; status: BackupStatus }
   /** `patienceMs` is how long that may last before the backup has failed. */
-  | { kind: "Wait"; words: string; patienceMs: number };
+  | { kind: "Wait"; message: string; patienceMs: number };
 
 /** A backup is often applied together with its cluster. One of a cluster that is down should fail while somebody is looking. */
 const PATIENCE_MS = { forCreation: 600_000, forHealth: 45_000, forAgreement: 6 * 3_600_000 };
@@ -28,7 +28,7 @@ export function choose(
   cluster: Cluster | undefined,
   now: number,
 ): Choice {
-  const wait = (words: string, patienceMs: number): Choice => ({ kind: "Wait", words, patienceMs });
+  const wait = (detail: string, patienceMs: number): Choice => ({ kind: "Wait", message: detail, patienceMs });
   if (!cluster) return wait(`There is no EtcdCluster ${clusterName} in this namespace`, PATIENCE_MS.forCreation);
   const [destination, status] = [own ?? cluster.spec.backup?.destination, cluster.lastStatus];
   if (!destination) return wait("Neither it nor its cluster's spec.backup names a destination", 0);

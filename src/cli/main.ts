@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { wordsOf } from "../kube/errors.js";
+import { messageOf } from "../kube/errors.js";
 import { HELP, parseArguments, UsageError } from "./arguments.js";
 import { backup } from "./backup.js";
 import { CLUSTERS, harmless, type Command, type Context } from "./context.js";
@@ -64,6 +64,6 @@ process.stdout.on("error", () => process.exit(0));
 process.once("SIGTERM", () => process.exit(143));
 process.exitCode = await main().catch((error: unknown) => {
   const isUsage = error instanceof UsageError;
-  console.error(`error: ${harmless(wordsOf(error))}${isUsage ? "\nSee: kubectl quorate --help" : ""}`);
+  console.error(`error: ${harmless(messageOf(error))}${isUsage ? "\nSee: kubectl quorate --help" : ""}`);
   return isUsage ? 2 : 1;
 });

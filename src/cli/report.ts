@@ -1,5 +1,5 @@
 import { CONTAINER, LABELS } from "../api/names.js";
-import { wordsOf } from "../kube/errors.js";
+import { messageOf } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { BACKUPS, type Command } from "./context.js";
 
@@ -16,7 +16,7 @@ function censor(key: string, value: unknown): unknown {
 /** No Secret is read. What cannot be read is noted in its place, so a report needs no particular right. */
 export const report: Command = async ({ kubectl }, cluster) => {
   const { name, namespace } = cluster.metadata;
-  const tried = <T>(work: Promise<T>): Promise<T | string> => work.catch(wordsOf);
+  const tried = <T>(work: Promise<T>): Promise<T | string> => work.catch(messageOf);
   const lines = async (...args: string[]): Promise<string[]> =>
     (await tried(kubectl.run(["logs", ...args]))).trim().split("\n");
   const logsOf = async (

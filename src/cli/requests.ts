@@ -1,10 +1,9 @@
 /** The commands that ask the operator for something, and wait for its answer. */
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
-import { GROUP, type Requests } from "../api/names.js";
+import { ANNOTATIONS, GROUP, type Requests } from "../api/names.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { CLUSTERS, confirm, print, statusOf, type Command, type Context } from "./context.js";
-import { survivorIn } from "./screen.js";
 
 const ANSWER_MS = 20_000;
 const Event = z.object({ reason: z.string().default(""), message: z.string().default("") });
@@ -20,8 +19,8 @@ async function answerTo(
     const events = await kubectl
       .list("events", `--field-selector=involvedObject.uid=${metadata.uid}`)
       .catch(() => undefined);
-    const answer = events?.map((event) => Event.parse(event)).find(({ message }) => message.includes(` ${asked}: `));
-    if (answer || !events) return answer;
+    const answer = events?.find((event) => event.metadata.annotations[ANNOTATIONS.request] === asked);
+    if (answer || !events) return answer && Event.parse(answer);
   }
   return undefined;
 }
@@ -66,9 +65,9 @@ export const replace: Command = async (context, cluster) => {
 
 export const recover: Command = async (context, cluster) => {
   const [status, { name }] = [statusOf(cluster), cluster.metadata];
-  if (status?.conditions.some(({ type, status }) => type === "Available" && status === "True") && !survivorIn(status))
+  if (status?.conditions.some(({ type, status }) => type === "Available" && status === "True") && !status.survivor)
     throw new Error(`${name} has quorum, and a recovery could only lose writes.`);
-  const member = context.words[2] ?? survivorIn(status);
+  const member = context.words[2] ?? status?.survivor;
   if (!member) throw new Error(`Status names no survivor. To choose one: kubectl quorate recover ${name} MEMBER`);
   await confirm(
     context,

@@ -1,5 +1,5 @@
 /** One cluster, for somebody who was just woken up. */
-import type { Condition, MemberStatus, Status } from "../api/status.js";
+import { Status, type Condition, type MemberStatus } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { harmless, statusOf } from "./context.js";
 
@@ -43,13 +43,6 @@ function tableOf(members: MemberStatus[], paint: Paint): string[] {
   return rows.length > 0 ? [paint("dim", line(head)), ...rows.map(line)] : [];
 }
 
-/** Commands in a message are for those without the plugin. The screen has its own. */
-const withoutCommand = (message: string): string => harmless(message).replace(/(,? run| for)?: kubectl .*/, ".");
-
-export function survivorIn(status: Status | undefined): string | undefined {
-  return /\/recover=([-a-z0-9]+)/.exec(status?.conditions.find(({ type }) => type === "Ready")?.message ?? "")?.[1];
-}
-
 function hintsOf({ metadata: { name, namespace } }: KubeObject, status: Status): string[] {
   const reasons = status.conditions.map(({ reason }) => reason);
   const plugin = (command: string, ...more: string[]): string =>
@@ -61,7 +54,7 @@ function hintsOf({ metadata: { name, namespace } }: KubeObject, status: Status):
   };
   const ill = status.members.filter(({ state }) => state === "Unhealthy" && status.phase !== "Stopped");
   const joiner = status.members.find(({ memberJoined, state }) => !memberJoined && state !== "Unknown");
-  const survivor = survivorIn(status);
+  const { survivor } = status;
   const when = (reason: string, hint: string): string[] => (reasons.includes(reason) ? [hint] : []);
   const isIll = ["Failed", "Abnormal"].includes(status.phase);
   return [
@@ -120,23 +113,23 @@ export function screenOf(cluster: KubeObject, paint: Paint): string {
   const { namespace, name, generation } = cluster.metadata;
   const [status, title] = [statusOf(cluster), paint("bold", `${namespace}/${name}`)];
   if (!status) {
-    const why = /"message":"([^"]*)"/.exec(JSON.stringify(cluster.status ?? {}))?.[1];
+    const why = Status.pick({ conditions: true }).safeParse(cluster.status).data?.conditions[0]?.message;
     return `${title}  ${harmless(why ?? "has no status yet. Is the operator running, and does it watch this namespace?")}`;
   }
   const progress = status.conditions.find(({ type }) => type === "Progressing");
   const troubles = troublesOf(status, progress).map(
-    ({ reason, message }) => `${paint("red", harmless(reason))}: ${withoutCommand(message)}`,
+    ({ reason, message }) => `${paint("red", harmless(reason))}: ${harmless(message)}`,
   );
   const stale = status.observedGeneration < generation ? ["The operator has not seen the newest spec yet."] : [];
   const isTold =
-    !progress || progress.reason === "Idle" || troubles.some((line) => line.includes(withoutCommand(progress.message)));
+    !progress || progress.reason === "Idle" || troubles.some((line) => line.includes(harmless(progress.message)));
   const ready = status.conditions.find(({ type, status }) => type === "Ready" && status === "True");
   return [
     `${title}  ${paint(colourOf(status.phase), status.phase)}  ${headOf(status)}`,
     ...(status.members.length > 0 ? ["", ...tableOf(status.members, paint)] : []),
     ...(ready ? ["", harmless(ready.message)] : []),
     ...section("What is wrong", [...stale, ...troubles], paint),
-    ...section("What happens next", isTold ? [] : [withoutCommand(progress.message)], paint),
+    ...section("What happens next", isTold ? [] : [harmless(progress.message)], paint),
     ...section("What to type", hintsOf(cluster, status).map(harmless), paint),
   ].join("\n");
 }

@@ -1,21 +1,23 @@
 import type { Logger } from "pino";
+import { LABELS } from "../api/names.js";
+import { actOnBackup } from "../backup/act.js";
+import { BackupLoop } from "../backup/loop.js";
+import { observeBackups } from "../backup/observe.js";
+import { Jobs } from "../cluster/jobs.js";
+import { Details } from "../cluster/observe/details.js";
+import { Nodes } from "../cluster/observe/nodes.js";
+import { readPod, trimPod } from "../cluster/observe/pod.js";
 import type { KubeApi } from "../kube/api.js";
-import { wordsOf } from "../kube/errors.js";
+import { messageOf } from "../kube/errors.js";
+import type { Kind } from "../kube/kinds.js";
 import { WorkQueue } from "../kube/queue.js";
 import { trimSecret } from "../kube/secret.js";
-import { keyOf, Store } from "../kube/store.js";
-import { Details } from "../observe/details.js";
-import type { Options } from "./options.js";
-import { Reconciler, type Surroundings } from "./reconciler.js";
-import { RolloutSlots } from "./rollout-slots.js";
-import { LABELS } from "../api/names.js";
-import { Nodes } from "../observe/nodes.js";
-import { podOf, trimPod } from "../observe/pod.js";
-import { Jobs } from "../act/jobs.js";
-import type { Kind } from "../kube/kinds.js";
-import { Backups } from "./backups.js";
+import { clusterKeyOf, Store } from "../kube/store.js";
 import { Metrics } from "./metrics.js";
-import { Pace } from "./pace.js";
+import type { Options } from "./options.js";
+import { Reconciler, type Shared } from "./reconciler.js";
+import { Reporter } from "./reporter.js";
+import { RequeueDelays } from "./requeue-delays.js";
 
 /** Passes mostly wait for the network, so many can run at once. */
 const CONCURRENCY = 64;
@@ -26,10 +28,11 @@ const STUCK_MS = 900_000;
 /** Watches Kubernetes, and gives each cluster its passes. */
 export class Controller {
   readonly metrics: Metrics;
-  private readonly reconcilers = new Map<string, { uid: string; reconciler: Reconciler }>();
+  private readonly reconcilers = new Map<string, Reconciler>();
+  private readonly backupLoops = new Map<string, BackupLoop>();
   private readonly queue: WorkQueue;
   private readonly backupQueue: WorkQueue;
-  private readonly world: Surroundings;
+  private readonly shared: Shared;
   private readonly nodes: Nodes;
 
   constructor(
@@ -54,36 +57,32 @@ export class Controller {
         onError: (key, error) => this.logOf(key).error({ err: error }, "The pass failed, and is tried again"),
       });
     this.queue = queueOf((key) => this.pass(key));
-    this.backupQueue = queueOf(async (key) => (isLeading() ? backups.pass(key, this.logOf(key)) : STANDBY_MS));
+    this.backupQueue = queueOf(async (key) => (isLeading() ? this.passOverBackups(key) : STANDBY_MS));
     const onChange = (key: string, kind: Kind): void => {
       this.queue.add(key, kind === "EtcdCluster");
       if (kind === "EtcdCluster" || kind === "EtcdBackup") this.backupQueue.add(key);
     };
-    const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${wordsOf(error)}`);
+    const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${messageOf(error)}`);
     const store = new Store(api, namespaces, { onChange, onError, trims: { Pod: trimPod, Secret: trimSecret } });
     this.nodes = new Nodes(api, { onCordon: (node) => this.wakeLeadersOn(node), onError });
-    const slots = maxConcurrentRollouts > 0 ? new RolloutSlots(store, maxConcurrentRollouts) : undefined;
     const jobs = new Jobs(api, ownNamespace, agentImage);
-    this.world = {
+    this.shared = {
       api,
       store,
       jobs,
       details: new Details(api, this.nodes),
-      slots,
       metrics: this.metrics,
-      pace: new Pace(idleChecksPerSecond),
-      clusterDomain,
-      monitorLabels,
+      delays: new RequeueDelays(idleChecksPerSecond),
+      settings: { clusterDomain, monitorLabels, maxConcurrentRollouts },
       isLeading,
     };
-    const backups = new Backups(this.world);
   }
 
   /** No pass runs before every cache is full, or a missing object would be taken for a lost one. */
   async start(signal: AbortSignal): Promise<void> {
     signal.addEventListener("abort", () => [this.queue, this.backupQueue].forEach((queue) => queue.close()));
     this.nodes.watch(signal);
-    const synced = this.world.store.start(signal);
+    const synced = this.shared.store.start(signal);
     void synced.backups.then(() => signal.aborted || this.backupQueue.open());
     await synced.clusters;
     if (!signal.aborted) this.queue.open();
@@ -96,14 +95,14 @@ export class Controller {
 
   /** Why it could not act now, even if it led. */
   hindrance(): string | undefined {
-    const { behind } = this.world.store;
+    const { behind } = this.shared.store;
     return behind.length > 0 ? `it cannot watch: ${behind.join(", ")}` : undefined;
   }
 
   /** A drain evicts moments after it cordons, so this cannot wait for the next poll. */
   private wakeLeadersOn(node: string): void {
-    const leaders = this.world.store.all("Pod").filter(({ metadata }) => metadata.labels[LABELS.role] === "leader");
-    for (const pod of leaders) if (podOf(pod).node?.name === node) this.queue.add(keyOf("Pod", pod), true);
+    const leaders = this.shared.store.all("Pod").filter(({ metadata }) => metadata.labels[LABELS.role] === "leader");
+    for (const pod of leaders) if (readPod(pod).node?.name === node) this.queue.add(clusterKeyOf("Pod", pod), true);
   }
 
   private logOf(key: string): Logger {
@@ -112,18 +111,32 @@ export class Controller {
   }
 
   private async pass(key: string): Promise<number | undefined> {
-    const objects = this.world.store.cached(key);
+    const objects = this.shared.store.cached(key);
     const uid = objects?.cluster.metadata.uid;
     const known = this.reconcilers.get(key);
     // Dropping a reconciler drops its clocks: time that this operator did not watch must not count against a member.
-    if (known && (known.uid !== uid || !this.world.isLeading())) {
+    if (known && (known.uid !== uid || !this.shared.isLeading())) {
       this.reconcilers.delete(key);
-      await known.reconciler.close();
+      await known.close();
     }
     if (!objects || !uid) return undefined;
-    if (!this.world.isLeading()) return STANDBY_MS;
-    const entry = this.reconcilers.get(key) ?? { uid, reconciler: new Reconciler(key, this.world, this.logOf(key)) };
-    this.reconcilers.set(key, entry);
-    return this.metrics.timed(() => entry.reconciler.pass(objects));
+    if (!this.shared.isLeading()) return STANDBY_MS;
+    const reconciler = this.reconcilers.get(key) ?? new Reconciler(key, uid, this.shared, this.logOf(key));
+    this.reconcilers.set(key, reconciler);
+    return this.metrics.timed(() => reconciler.pass(objects.cluster));
+  }
+
+  private async passOverBackups(key: string): Promise<number | undefined> {
+    const { api, jobs, store } = this.shared;
+    const context = { api, jobs, objects: store.cached(key), backups: store.backups(key) };
+    const loop = this.backupLoops.get(key) ?? new BackupLoop();
+    this.backupLoops.set(key, loop);
+    const delay = await loop.pass(await observeBackups(context), async (step) => {
+      await actOnBackup(context, step);
+      if (step.event && context.objects)
+        await new Reporter(api, this.logOf(key)).events(context.objects.cluster, [step.event]);
+    });
+    if (delay === undefined) this.backupLoops.delete(key);
+    return delay;
   }
 }

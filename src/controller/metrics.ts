@@ -1,10 +1,23 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Outcome } from "../model/memory.js";
-import type { Step } from "../model/step.js";
-import { READINGS, type Look, type Sample } from "./readings.js";
+import type { Outcome } from "../cluster/outcome.js";
+import type { Step } from "../cluster/step.js";
+import { READINGS, type Report, type Sample } from "./readings.js";
 
 const PREFIX = "quorate_";
 const CLUSTER = ["namespace", "etcd_cluster"];
+
+/** People's queries hold these values of the label `kind`, so they stay whatever the code calls a step. */
+const KIND_LABELS: Partial<Record<Step["kind"], string>> = {
+  WriteStoredState: "WriteLedger",
+  SetInitialCluster: "SetTicket",
+  StartRestoreJob: "StartSeedJob",
+  DeleteRestoreJob: "DeleteSeedJob",
+  ApplyChange: "Mend",
+  CreateCA: "Mend",
+  WriteKeyring: "Mend",
+  WriteSecret: "Mend",
+  RefreshSecretVolume: "Mend",
+};
 
 function labelsOf(key: string): Record<string, string> {
   const [namespace = "", name = ""] = key.split("/");
@@ -14,7 +27,7 @@ function labelsOf(key: string): Record<string, string> {
 /** Only the leader has a cluster's series, and only while that cluster exists. */
 export class Metrics {
   readonly registry = new Registry();
-  /** By cluster, the samples of each reading. The look that they were taken from is many times their size. */
+  /** By cluster, the samples of each reading. The observation that they were taken from is many times their size. */
   private readonly samples = new Map<string, Sample[][]>();
   /** By cluster, the labels of its counted steps. */
   private readonly counted = new Map<string, Map<string, Record<string, string>>>();
@@ -54,18 +67,18 @@ export class Metrics {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
   }
 
-  looked(key: string, look: Look): void {
+  looked(key: string, report: Report): void {
     this.samples.set(
       key,
-      Object.values(READINGS).map(({ of }) => of(look)),
+      Object.values(READINGS).map(({ of }) => of(report)),
     );
   }
 
   stepped(key: string, step: Step, outcome: Outcome): void {
-    const labels = { ...labelsOf(key), kind: step.kind, result: outcome.kind };
+    const labels = { ...labelsOf(key), kind: KIND_LABELS[step.kind] ?? step.kind, result: outcome.kind };
     this.steps.inc(labels);
     const known = this.counted.get(key) ?? new Map<string, Record<string, string>>();
-    this.counted.set(key, known.set(`${step.kind} ${outcome.kind}`, labels));
+    this.counted.set(key, known.set(`${labels.kind} ${labels.result}`, labels));
     const since = step.kind === "Promote" && outcome.kind === "Done" ? step.member.claim?.createdAt : undefined;
     if (since) this.joins.observe(labelsOf(key), (Date.now() - since) / 1000);
   }

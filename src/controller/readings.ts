@@ -1,14 +1,14 @@
 /** What the metrics say of one cluster. */
+import { caName } from "../api/names.js";
 import type { Status } from "../api/status.js";
+import { readingOf } from "../certificates/reading.js";
+import type { Context } from "../cluster/context.js";
+import { KEYS } from "../cluster/objects/secret.js";
+import { quorumOf } from "../cluster/quorum.js";
+import { hasAlarm, runningQuotaOf } from "../cluster/quota.js";
 import { contentOf } from "../kube/secret.js";
-import { hasAlarm, runningQuotaOf } from "../model/space.js";
-import { quorumOf } from "../model/view.js";
-import type { Scene } from "../observe/observe.js";
-import { readingOf } from "../pki/reading.js";
-import { KEYS } from "../resources/secret.js";
 
-export interface Look {
-  scene: Scene;
+export interface Report extends Pick<Context, "observed" | "objects"> {
   status: Status;
 }
 
@@ -17,34 +17,36 @@ export type Sample = [value: number, labels?: Record<string, string>];
 interface Reading {
   help: string;
   labels: string[];
-  of: (look: Look) => Sample[];
+  of: (report: Report) => Sample[];
 }
 
-function tolerance({ scene: { observation }, status }: Look): Sample[] {
-  const voters = observation.members.filter(({ isVoter }) => isVoter);
+function tolerance({ observed, status }: Report): Sample[] {
+  const voters = observed.members.filter(({ isVoter }) => isVoter);
   if (voters.length === 0 || status.replicas === 0) return [];
   return [[voters.filter(({ isHealthy }) => isHealthy).length - quorumOf(voters.length)]];
 }
 
-function expirations({ scene: { objects, vault } }: Look): Sample[] {
+function expirations({ objects, observed }: Report): Sample[] {
   const stored = objects.Secret.map((secret) => ({
     name: secret.metadata.name,
     pems: Object.values(KEYS).flatMap(({ certificate }) => contentOf(secret)[certificate] ?? []),
   }));
   // A provided CA's Secret is not ours, and the copy that signs may outlive what is in it.
-  const signer = vault.trust?.keyring?.client.signer?.certificate;
-  const provided = signer ? [{ name: vault.trust?.sources.client.name ?? "", pems: [signer] }] : [];
+  const signer = observed.keyring?.client.cas.signer;
+  const { mode, caSecretName } = observed.spec.tls;
+  const name = mode === "Provided" ? (caSecretName ?? "") : caName(observed.cluster.name);
+  const provided = signer ? [{ name, pems: [signer] }] : [];
   const ends = [...stored, ...provided].filter(({ pems }) => pems.length > 0);
   return ends.map(({ name, pems }) => [Math.min(...pems.map((pem) => readingOf(pem).to)) / 1000, { secret: name }]);
 }
 
-function lastBackup({ scene: { observation } }: Look): Sample[] {
-  const good = observation.backups.findLast(({ status }) => status?.phase === "Succeeded");
+function lastBackup({ observed }: Report): Sample[] {
+  const good = observed.backups?.findLast(({ status }) => status?.phase === "Succeeded");
   return good ? [[Date.parse(good.status?.completionTime ?? "") / 1000]] : [];
 }
 
-function quota({ scene: { observation } }: Look): Sample[] {
-  const quotas = observation.members.filter(({ pod }) => pod).map(runningQuotaOf);
+function quota({ observed }: Report): Sample[] {
+  const quotas = observed.members.filter(({ pod }) => pod).map(runningQuotaOf);
   return quotas.length > 0 ? [[Math.min(...quotas)]] : [];
 }
 
@@ -52,7 +54,7 @@ export const READINGS: Record<string, Reading> = {
   cluster_condition: {
     help: "1 for each condition as it stands.",
     labels: ["type", "status", "reason"],
-    of: (look) => look.status.conditions.map(({ type, status, reason }) => [1, { type, status, reason }]),
+    of: (report) => report.status.conditions.map(({ type, status, reason }) => [1, { type, status, reason }]),
   },
   cluster_failure_tolerance: {
     help: "How many more voters may fail. Below 0, the operator sees no quorum.",
@@ -62,7 +64,7 @@ export const READINGS: Record<string, Reading> = {
   cluster_alarm: {
     help: "1 while etcd has raised that alarm.",
     labels: ["alarm"],
-    of: ({ scene }) => ["NOSPACE", "CORRUPT"].map((alarm) => [Number(hasAlarm(scene.observation, alarm)), { alarm }]),
+    of: ({ observed }) => ["NOSPACE", "CORRUPT"].map((alarm) => [Number(hasAlarm(observed, alarm)), { alarm }]),
   },
   cluster_quota_bytes: { help: "The smallest quota that a member runs with.", labels: [], of: quota },
   cluster_rollout_state: {
@@ -74,10 +76,8 @@ export const READINGS: Record<string, Reading> = {
   member_db_size_bytes: {
     help: "The size of a member's database file.",
     labels: ["member"],
-    of: ({ scene }) =>
-      scene.observation.members.flatMap(({ name, answer }): Sample[] =>
-        answer ? [[answer.dbSize, { member: name }]] : [],
-      ),
+    of: ({ observed }) =>
+      observed.members.flatMap(({ name, answer }): Sample[] => (answer ? [[answer.dbSize, { member: name }]] : [])),
   },
   backup_last_success_timestamp_seconds: { help: "When the last good backup ended.", labels: [], of: lastBackup },
   certificate_expiration_timestamp_seconds: {

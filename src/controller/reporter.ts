@@ -1,13 +1,13 @@
 import type { Logger } from "pino";
-import { API_VERSION, KIND } from "../api/names.js";
+import { digest } from "../api/digest.js";
+import { ANNOTATIONS, API_VERSION, KIND } from "../api/names.js";
 import { EVENTS } from "../api/reasons.js";
+import { tidy } from "../cluster/conditions.js";
+import type { ClusterEvent } from "../cluster/step.js";
 import { placeOf, type KubeApi } from "../kube/api.js";
-import { hasCode, wordsOf } from "../kube/errors.js";
+import { hasCode, messageOf } from "../kube/errors.js";
 import { recordEvent } from "../kube/events.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { digest } from "../model/digest.js";
-import type { Notice } from "../model/step.js";
-import { tidy } from "../status/conditions.js";
 
 /** Tells people what happens to a cluster. */
 export class Reporter {
@@ -27,8 +27,8 @@ export class Reporter {
   }
 
   /** An event that cannot be written is logged, and holds nothing up. */
-  async events({ metadata: { namespace, name, uid } }: KubeObject, notices: Notice[]): Promise<void> {
-    for (const { reason, message, series = message } of notices) {
+  async events({ metadata: { namespace, name, uid } }: KubeObject, events: ClusterEvent[]): Promise<void> {
+    for (const { reason, message, series = message, request } of events) {
       const about = { apiVersion: API_VERSION, kind: KIND, namespace, name, uid };
       const event = {
         name: `${name}.${digest([uid, reason, series])}`,
@@ -36,10 +36,11 @@ export class Reporter {
         reason,
         message: tidy(message),
         about,
+        annotations: request ? { [ANNOTATIONS.request]: request } : undefined,
       };
       this.log[event.type === "Warning" ? "warn" : "info"]({ reason }, event.message);
       await recordEvent(this.api, event).catch((error: unknown) =>
-        this.log.warn(`Cannot write the event: ${wordsOf(error)}`),
+        this.log.warn(`Cannot write the event: ${messageOf(error)}`),
       );
     }
   }

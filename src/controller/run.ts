@@ -5,7 +5,7 @@ import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
 import { KubeApi } from "../kube/api.js";
 import { Election } from "../kube/election.js";
-import { wordsOf } from "../kube/errors.js";
+import { messageOf } from "../kube/errors.js";
 import { findLogin } from "../kube/login.js";
 import { Transport } from "../kube/transport.js";
 import { Controller } from "./controller.js";
@@ -27,7 +27,7 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
         namespace: ownNamespace,
         // A Pod has one operator at a time, so a restarted container may take its Lease back at once.
         identity: `${hostname()}_${process.env.POD_UID ?? randomUUID()}`,
-        onError: (error) => log.warn(`Cannot get or renew the Lease: ${wordsOf(error)}`),
+        onError: (error) => log.warn(`Cannot get or renew the Lease: ${messageOf(error)}`),
       })
     : undefined;
   const isLeading = (): boolean => !stop.aborted && (election?.isLeading ?? true);

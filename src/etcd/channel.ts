@@ -40,9 +40,10 @@ async function* unframe(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
 }
 
 /** Only a status of 0 makes a call good: a stream that was cut off ends without one. */
-function check({ "grpc-status": code, "grpc-message": words, ":status": http }: IncomingHttpHeaders): void {
+function check({ "grpc-status": code, "grpc-message": message, ":status": http }: IncomingHttpHeaders): void {
   if (code === "0") return;
-  if (code !== undefined) throw new Error(words ? decodeURIComponent(String(words)) : `gRPC status ${String(code)}`);
+  if (code !== undefined)
+    throw new Error(message ? decodeURIComponent(String(message)) : `gRPC status ${String(code)}`);
   throw new Error(http && String(http) !== "200" ? `HTTP ${String(http)}` : "the connection was closed");
 }
 

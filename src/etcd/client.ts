@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Answer, Entry } from "../model/facts.js";
 import { Accounts } from "./accounts.js";
+import type { Answer, EtcdMember } from "./answers.js";
 import { Channel } from "./channel.js";
 import type { Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
@@ -28,7 +28,7 @@ const ListReply = z.object({
 const SnapshotReply = z.object({ blob: z.instanceof(Buffer) });
 const HashReply = z.object({ header: z.object({ revision: count }), hash: z.number(), compact_revision: count });
 
-export type MemberStatus = Omit<Answer, "isLinearizable" | "entries">;
+export type EtcdStatus = Omit<Answer, "isLinearizable" | "etcdMembers">;
 export interface Hash {
   hash: number;
   revision: number;
@@ -56,7 +56,7 @@ export class MemberClient {
     this.channel = new Channel(endpoint);
   }
 
-  async status(ms: number): Promise<MemberStatus> {
+  async status(ms: number): Promise<EtcdStatus> {
     const reply = StatusReply.parse(await this.channel.call("Maintenance/Status", {}, ms));
     return {
       kind: "Answer",
@@ -73,7 +73,7 @@ export class MemberClient {
     };
   }
 
-  async list(linearizable: boolean, ms: number): Promise<Entry[]> {
+  async list(linearizable: boolean, ms: number): Promise<EtcdMember[]> {
     const reply = ListReply.parse(await this.channel.call("Cluster/MemberList", { linearizable }, ms));
     return reply.members.map(({ ID, ...rest }) => ({ id: ID, ...rest }));
   }
@@ -123,7 +123,7 @@ export class MemberClient {
   }
 
   /** Puts an entry that changes nothing into the log: listing the alarms goes through Raft. */
-  async nudge(): Promise<void> {
+  async wakeUp(): Promise<void> {
     await this.channel.call("Maintenance/Alarm", { action: "Get" }, CHANGE_MS);
   }
 

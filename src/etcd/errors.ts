@@ -11,7 +11,7 @@ export type EtcdErrorKind =
   | "Refused"
   | "Other";
 
-/** gRPC codes are shared between causes, so only the words tell them apart. */
+/** gRPC codes are shared between causes, so only the messages tell them apart. */
 const KINDS: [RegExp, EtcdErrorKind][] = [
   [/^etcdserver: Peer URLs already exists$/, "PeerURLExists"],
   [/^etcdserver: member not found$/, "MemberNotFound"],
@@ -31,13 +31,13 @@ export class EtcdError extends Error {
   readonly kind: EtcdErrorKind;
 
   constructor(cause: unknown) {
-    const words = (cause instanceof Error || types.isNativeError(cause) ? cause.message : String(cause))
+    const message = (cause instanceof Error || types.isNativeError(cause) ? cause.message : String(cause))
       .replace(/^The operation was aborted.*/s, "no answer in time")
       // OpenSSL adds an address in memory, which would change status on every pass.
       .replace(/\b[0-9A-F]{12,}:error:/g, "")
       .trim();
-    super(words === NO_USER ? `${words}; ${NO_USER_ADVICE}` : words, { cause });
-    this.kind = KINDS.find(([pattern]) => pattern.test(words))?.[1] ?? "Other";
+    super(message === NO_USER ? `${message}; ${NO_USER_ADVICE}` : message, { cause });
+    this.kind = KINDS.find(([pattern]) => pattern.test(message))?.[1] ?? "Other";
   }
 }
 

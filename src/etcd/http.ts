@@ -2,8 +2,8 @@
 import http from "node:http";
 import https from "node:https";
 import { z } from "zod";
-import type { LeaderReport, Signs } from "../model/facts.js";
-import { minorOf } from "../model/version.js";
+import { minorOf } from "../api/version.js";
+import type { LeaderReport, Signs } from "./answers.js";
 import { HASH_MS, type Hash } from "./client.js";
 import { authorityOf, secureContextOf, type Credentials, type Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";

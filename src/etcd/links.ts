@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Probe, Signs } from "../model/facts.js";
+import type { Probe, Signs } from "./answers.js";
 import { IDLE_MS } from "./channel.js";
 import { MemberClient } from "./client.js";
 import type { Endpoint } from "./endpoint.js";
@@ -10,7 +10,6 @@ import { probe } from "./probe.js";
 /** How long a pass waits for a member whose last probe hung or met silence. */
 const GRACE_MS = 250;
 const LOOK_EVERY_MS = 1000;
-const NUDGE_EVERY_MS = 2000;
 
 /** The connection to one member. A member that hangs slows one pass down, and not each one after it. */
 class Link {
@@ -57,7 +56,6 @@ class Link {
 /** The connections to the members of one cluster. */
 export class Links {
   private readonly links = new Map<string, Link>();
-  private nudgedAt = 0;
 
   /** Probes these members, and hangs up on all others. */
   async probe(endpoints: Record<string, Endpoint>): Promise<Record<string, Probe>> {
@@ -71,9 +69,7 @@ export class Links {
       this.links.set(name, link);
       return [name, await link.probe()] as const;
     });
-    const probes = await Promise.all(results);
-    this.nudge(probes);
-    return Object.fromEntries(probes);
+    return Object.fromEntries(await Promise.all(results));
   }
 
   clientOf(name: string | undefined): MemberClient | undefined {
@@ -87,20 +83,5 @@ export class Links {
 
   async close(): Promise<void> {
     await this.probe({});
-  }
-
-  /**
-   * A member that caught up by a snapshot counts it as applied only with the next entry. Until then it takes itself
-   * for too far behind to announce itself, and serves nobody. In an idle cluster that entry must come from us.
-   */
-  private nudge(probes: (readonly [string, Probe])[]): void {
-    const isWaiting = probes.some(([, it]) => it.kind === "Silence" && it.storedRevision !== undefined && !it.snapshot);
-    const [voter] = probes.find(([, it]) => it.kind === "Answer" && it.isLinearizable) ?? [];
-    if (!isWaiting || !voter || Date.now() - this.nudgedAt < NUDGE_EVERY_MS) return;
-    this.nudgedAt = Date.now();
-    // One that fails is made up for by the next.
-    void this.clientOf(voter)
-      ?.nudge()
-      .catch(() => undefined);
   }
 }

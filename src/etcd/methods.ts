@@ -11,7 +11,7 @@ export interface Method {
   decode: (reply: Buffer) => unknown;
 }
 
-/** Longer than etcd's own timeout for a write, so that its words reach us. */
+/** Longer than etcd's own timeout for a write, so that its own error reaches us. */
 export const CHANGE_MS = 8000;
 
 const PROTO = createRequire(import.meta.url).resolve("etcd3/proto/rpc.proto");

@@ -1,4 +1,4 @@
-import type { Answer, Entry, Probe } from "../model/facts.js";
+import type { Answer, EtcdMember, Probe } from "./answers.js";
 import type { MemberClient } from "./client.js";
 import { EtcdError, isEtcdError } from "./errors.js";
 
@@ -6,7 +6,7 @@ import { EtcdError, isEtcdError } from "./errors.js";
 const READ_MS = 3500;
 const LOCAL_READ_MS = 1000;
 
-async function listThroughQuorum(client: MemberClient): Promise<Entry[] | undefined> {
+async function listThroughQuorum(client: MemberClient): Promise<EtcdMember[] | undefined> {
   const end = Date.now() + READ_MS;
   for (;;) {
     try {
@@ -29,26 +29,26 @@ async function lockoutOf(client: MemberClient): Promise<string | undefined> {
 
 async function ask(client: MemberClient): Promise<Answer> {
   const start = Date.now();
-  const [status, entries, lockout] = await Promise.all([
+  const [status, etcdMembers, lockout] = await Promise.all([
     client.status(READ_MS),
     listThroughQuorum(client),
     lockoutOf(client),
   ]);
-  if (!entries)
+  if (!etcdMembers)
     return {
       ...status,
       isLinearizable: false,
-      entries: await client.list(false, LOCAL_READ_MS).catch(() => undefined),
+      etcdMembers: await client.list(false, LOCAL_READ_MS).catch(() => undefined),
     };
   // If the read had to wait for an election, the status is from before it.
   const isDated = !status.leaderID || Date.now() - start > LOCAL_READ_MS / 2;
-  return { ...(isDated ? await client.status(READ_MS) : status), isLinearizable: true, entries, lockout };
+  return { ...(isDated ? await client.status(READ_MS) : status), isLinearizable: true, etcdMembers, lockout };
 }
 
 /** Asks a member how it is. Whatever happens is a result. */
 export function probe(client: MemberClient): Promise<Probe> {
   return ask(client).catch((error: unknown): Probe => {
     const { kind, message } = error instanceof EtcdError ? error : new EtcdError(error);
-    return { kind: kind === "Refused" ? "Refusal" : "Silence", words: message };
+    return { kind: kind === "Refused" ? "Refusal" : "Silence", message: message };
   });
 }

@@ -8,6 +8,7 @@ export interface EventRecord {
   type: "Normal" | "Warning";
   reason: string;
   message: string;
+  annotations?: Record<string, string>;
   about: { apiVersion: string; kind: string; namespace: string; name: string; uid: string };
 }
 
@@ -20,11 +21,11 @@ const Event = z.object({
 });
 export type Event = z.infer<typeof Event>;
 
-export async function recordEvent(api: KubeApi, { name, about, ...content }: EventRecord): Promise<void> {
+export async function recordEvent(api: KubeApi, { name, about, annotations, ...content }: EventRecord): Promise<void> {
   const [now, { namespace }] = [new Date().toISOString(), about];
   const source = { component: "quorate" };
   const event = {
-    metadata: { namespace, name },
+    metadata: { namespace, name, annotations },
     involvedObject: about,
     source,
     ...content,

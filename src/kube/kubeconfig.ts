@@ -5,7 +5,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 import { z } from "zod";
-import { wordsOf } from "./errors.js";
+import { messageOf } from "./errors.js";
 
 type Fields = Record<string, unknown>;
 
@@ -41,8 +41,8 @@ async function read(file: string): Promise<{ folder: string; config: z.infer<typ
     return { folder: dirname(file), config: Config.parse(load(readFileSync(file, "utf8"), { json: true })) };
   } catch (cause) {
     // The parser's own message quotes the lines around the fault, which may hold a token.
-    const words = cause instanceof YAMLException ? cause.toString(true) : wordsOf(cause);
-    throw new Error(`The kubeconfig ${file} cannot be read: ${words}`, { cause });
+    const message = cause instanceof YAMLException ? cause.toString(true) : messageOf(cause);
+    throw new Error(`The kubeconfig ${file} cannot be read: ${message}`, { cause });
   }
 }
 

@@ -1,11 +1,11 @@
 import { parseQuantity } from "../api/quantity.js";
-import { hasCode, wordsOf } from "./errors.js";
+import { hasCode, messageOf } from "./errors.js";
 
 export const isOverQuota = (error: unknown): boolean =>
-  hasCode(error, 403) && wordsOf(error).includes("exceeded quota");
+  hasCode(error, 403) && messageOf(error).includes("exceeded quota");
 
-function amountsIn(words: string, list: "used" | "limited"): Record<string, number> {
-  const pairs = new RegExp(`${list}: (\\S+)`).exec(words)?.[1]?.matchAll(/([^=,]+)=([^,]+)/g) ?? [];
+function amountsIn(message: string, list: "used" | "limited"): Record<string, number> {
+  const pairs = new RegExp(`${list}: (\\S+)`).exec(message)?.[1]?.matchAll(/([^=,]+)=([^,]+)/g) ?? [];
   return Object.fromEntries([...pairs].map(([, name = "", amount = ""]) => [name, parseQuantity(amount) ?? 0]));
 }
 
@@ -14,7 +14,7 @@ function amountsIn(words: string, list: "used" | "limited"): Record<string, numb
  * `growthOf` gives how much more the new one asks of a resource, such as `limits.memory`.
  */
 export function fitsInPlace(error: unknown, growthOf: (resource: string) => number): boolean {
-  const [used, limited] = [amountsIn(wordsOf(error), "used"), amountsIn(wordsOf(error), "limited")];
+  const [used, limited] = [amountsIn(messageOf(error), "used"), amountsIn(messageOf(error), "limited")];
   // Thousandths of a CPU do not add up exactly.
   return Object.entries(limited).every(([name, limit]) => (used[name] ?? 0) + growthOf(name) <= limit + 1e-6);
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { KubeObject } from "./kinds.js";
 import { oncePerObject } from "../api/once.js";
+import type { KubeObject } from "./kinds.js";
 
 const Values = z.record(z.string(), z.string());
 const Secret = z.object({ data: Values.default({}), stringData: Values.optional() });

@@ -1,9 +1,9 @@
+import { z } from "zod";
 import { LABELS, MANAGER } from "../api/names.js";
 import type { KubeApi, WriteListener } from "./api.js";
+import { hasCode } from "./errors.js";
 import { Informer, type InformerOptions } from "./informer.js";
 import type { Kind, KubeObject } from "./kinds.js";
-import { z } from "zod";
-import { hasCode } from "./errors.js";
 
 const OWNED_KINDS = [
   "ConfigMap",
@@ -31,7 +31,7 @@ const OfCluster = z.object({ clusterName: z.string() });
 const OURS = `${LABELS.managedBy}=${MANAGER},${LABELS.cluster}`;
 
 /** `<namespace>/<name>` of the cluster that an object is, or belongs to. */
-export function keyOf(kind: Kind, { metadata, spec }: KubeObject): string {
+export function clusterKeyOf(kind: Kind, { metadata, spec }: KubeObject): string {
   if (kind === "EtcdBackup") return `${metadata.namespace}/${OfCluster.safeParse(spec).data?.clusterName}`;
   return `${metadata.namespace}/${kind === "EtcdCluster" ? metadata.name : metadata.labels[LABELS.cluster]}`;
 }
@@ -62,7 +62,7 @@ export class Store implements WriteListener {
         const informer = new Informer(api, {
           place: { kind, namespace },
           labelSelector: kind === "EtcdCluster" || kind === "EtcdBackup" ? "" : OURS,
-          groupOf: (object) => keyOf(kind, object),
+          groupOf: (object) => clusterKeyOf(kind, object),
           trim: trims?.[kind],
           onChange: (key, before, after) => matters(kind, before, after) && onChange(key, kind),
           onError: (error) => (kind === "PodMonitor" && hasCode(error, 404) ? undefined : onError(error)),

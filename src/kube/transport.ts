@@ -2,7 +2,7 @@ import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { setTimeout as pause } from "node:timers/promises";
 import { textOf } from "./body.js";
-import { KubeError, wordsOf } from "./errors.js";
+import { KubeError, messageOf } from "./errors.js";
 import type { Login } from "./login.js";
 import { RetryAfter } from "./retry-after.js";
 import { TRUST } from "./trust.js";
@@ -41,11 +41,11 @@ export class Transport {
       if (standing && standing.retryAfterMs > patienceMs) throw standing;
       if (standing) await pause(standing.retryAfterMs, undefined, { signal: call.signal });
       const response = await this.send(call).catch((error: unknown) => {
-        throw new KubeError(0, "Unreachable", `the API server cannot be reached: ${wordsOf(error)}`);
+        throw new KubeError(0, "Unreachable", `the API server cannot be reached: ${messageOf(error)}`);
       });
       const code = response.statusCode ?? 0;
       if (code < 300) return response;
-      const error = KubeError.fromResponse(code, await textOf(response, ERROR_MIB, "its body").catch(wordsOf));
+      const error = KubeError.fromResponse(code, await textOf(response, ERROR_MIB, "its body").catch(messageOf));
       this.retryAfter.note(key, error, response.headers["retry-after"]);
       if (error.retryAfterMs === 0 || error.retryAfterMs > patienceMs || tries === TRIES) throw error;
     }

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { parse } from "yaml";
-import { installPromtool } from "../lab/install/tools.js";
-import { run } from "../lab/shell.js";
+import { installPromtool } from "../../tools/lab/install/tools.js";
+import { run } from "../../tools/lab/shell.js";
 
 const { spec } = parse(readFileSync("deploy/chart/shared/monitoring/alerts.yaml", "utf8"));
 const { rules } = spec.groups[0];

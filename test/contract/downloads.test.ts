@@ -7,10 +7,10 @@ import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "@jest/globals";
-import { micromambaFile } from "../lab/install/conda.js";
-import { ROOT } from "../lab/root.js";
-import { run } from "../lab/shell.js";
-import { MICROMAMBA } from "../lab/versions.js";
+import { micromambaFile } from "../../tools/lab/install/conda.js";
+import { ROOT } from "../../tools/lab/root.js";
+import { run } from "../../tools/lab/shell.js";
+import { MICROMAMBA } from "../../tools/lab/versions.js";
 
 const PROGRAM = "#!/bin/sh\necho the program\n";
 const PATH_OF_RELEASE = `/${MICROMAMBA}/${micromambaFile()}`;

@@ -2,15 +2,14 @@
 import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
-import { connect } from "../etcd-client.js";
+import { minorOf } from "../../src/api/version.js";
 import { readPeerHash, readReport, readVersions } from "../../src/etcd/http.js";
+import { exitReasonIn, inboundPeersIn, NO_PEER_ANSWERED, TOO_OLD } from "../../src/etcd/log.js";
 import { probe } from "../../src/etcd/probe.js";
-import { diallersIn } from "../../src/model/diallers.js";
-import { lastWords, NO_PEER_ANSWERED, TOO_OLD } from "../../src/model/last-words.js";
-import { minorOf } from "../../src/model/version.js";
-import { probesOf } from "../../src/resources/probes.js";
-import { until } from "../lab/until.js";
-import { ETCD_MINORS } from "../lab/versions.js";
+import { probesOf } from "../../src/member/objects/pod.js";
+import { until } from "../../tools/lab/until.js";
+import { ETCD_MINORS } from "../../tools/lab/versions.js";
+import { connect } from "../etcd-client.js";
 import { withProcesses } from "./processes.js";
 
 const contract = (title: string, body) => test.concurrent(title, withProcesses(body));
@@ -87,41 +86,48 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
     await leader.ask((client) => client.addLearner(joiner.peerURL));
     await joiner.start(version, [leader, joiner], "existing", { "listen-peer-urls": elsewhere.peerURL });
     await joiner.answer();
-    await until("it has dialled the leader", () => diallersIn(leader.log).length > 0);
+    await until("it has dialled the leader", () => inboundPeersIn(leader.log).length > 0);
     await joiner.kill();
     expect(joiner.log).toContain("established TCP streaming connection");
-    expect(diallersIn(joiner.log)).toEqual([]);
+    expect(inboundPeersIn(joiner.log)).toEqual([]);
 
     await joiner.start(version, [leader, joiner], "existing");
-    await until("the leader has dialled it", () => diallersIn(joiner.log).join() === leader.id);
+    await until("the leader has dialled it", () => inboundPeersIn(joiner.log).join() === leader.id);
     await leader.kill();
-    await until("the leader is gone", () => diallersIn(joiner.log).length === 0);
+    await until("the leader is gone", () => inboundPeersIn(joiner.log).length === 0);
   });
 
-  contract("a ticket must equal the member list, and a sealed one starts only with data", async (processes) => {
-    const [[leader], joiner, ghost] = [await processes.found(version, 1), await processes.add(), await processes.add()];
-    await leader.ask((client) => client.addLearner(joiner.peerURL));
-    await joiner.start(version, [leader, joiner, ghost], "existing");
-    await joiner.exit();
-    expect(lastWords(joiner.log)).toEqual({
-      words: expect.stringContaining("member count is unequal"),
-      isDamage: false,
-    });
+  contract(
+    "an initial cluster must equal the member list, and a locked one starts only with data",
+    async (processes) => {
+      const [[leader], joiner, ghost] = [
+        await processes.found(version, 1),
+        await processes.add(),
+        await processes.add(),
+      ];
+      await leader.ask((client) => client.addLearner(joiner.peerURL));
+      await joiner.start(version, [leader, joiner, ghost], "existing");
+      await joiner.exit();
+      expect(exitReasonIn(joiner.log)).toEqual({
+        message: expect.stringContaining("member count is unequal"),
+        isDamage: false,
+      });
 
-    const { clusterID } = await leader.probe();
-    await leader.kill();
-    await joiner.start(version, [leader, joiner], "existing");
-    await joiner.exit();
-    expect(lastWords(joiner.log).words).toMatch(new RegExp(`${NO_PEER_ANSWERED}.*${leader.peerURL}`));
+      const { clusterID } = await leader.probe();
+      await leader.kill();
+      await joiner.start(version, [leader, joiner], "existing");
+      await joiner.exit();
+      expect(exitReasonIn(joiner.log).message).toMatch(new RegExp(`${NO_PEER_ANSWERED}.*${leader.peerURL}`));
 
-    await leader.start(version, [leader], "existing");
-    expect((await leader.answer()).clusterID).toBe(clusterID);
-    await leader.kill();
-    rmSync(leader.data, { recursive: true });
-    await leader.start(version, [leader], "existing");
-    expect(await leader.exit()).toBe(1);
-    expect(lastWords(leader.log)).toEqual({ words: expect.stringContaining(NO_PEER_ANSWERED), isDamage: false });
-  });
+      await leader.start(version, [leader], "existing");
+      expect((await leader.answer()).clusterID).toBe(clusterID);
+      await leader.kill();
+      rmSync(leader.data, { recursive: true });
+      await leader.start(version, [leader], "existing");
+      expect(await leader.exit()).toBe(1);
+      expect(exitReasonIn(leader.log)).toEqual({ message: expect.stringContaining(NO_PEER_ANSWERED), isDamage: false });
+    },
+  );
 
   contract("leadership, peer URLs, a dead voter and a lost quorum", async (processes) => {
     const [first, second, third] = await processes.found(version, 3);
@@ -139,14 +145,14 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
     await third.kill();
     expect(await third.probe()).toMatchObject({
       kind: "Silence",
-      words: expect.stringMatching(/^connect ECONNREFUSED [\d.:]+$/),
+      message: expect.stringMatching(/^connect ECONNREFUSED [\d.:]+$/),
     });
     await until("the leader misses it", async () => (await readReport(second.endpoint)).active.join() === first.id);
     await accepted(second, (client) => client.remove(third.id));
     expect(await passes(second, version, "readinessProbe")).toBe(true);
 
     await first.kill();
-    expect((await second.answer((it) => !it.leaderID)).entries).toHaveLength(2);
+    expect((await second.answer((it) => !it.leaderID)).etcdMembers).toHaveLength(2);
     expect((await second.probe()).isLinearizable).toBe(false);
     expect([await passes(second, version, "livenessProbe"), await passes(second, version, "readinessProbe")]).toEqual([
       true,
@@ -156,10 +162,10 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
 
   contract("a refusal is told from silence, and a full database fails no probe", async (processes) => {
     const [member] = await processes.found(version, 1, { "quota-backend-bytes": 2 ** 20 });
-    const stranger = { ...member.peerCredentials, ca: member.endpoint.credentials.ca };
+    const unknownMember = { ...member.peerCredentials, ca: member.endpoint.credentials.ca };
     expect((await member.ask(probe, { ...member.endpoint, name: "other.test" })).kind).toBe("Refusal");
     expect((await member.ask(probe, { ...member.endpoint, credentials: member.peerCredentials })).kind).toBe("Refusal");
-    expect((await member.ask(probe, { ...member.endpoint, credentials: stranger })).kind).not.toBe("Answer");
+    expect((await member.ask(probe, { ...member.endpoint, credentials: unknownMember })).kind).not.toBe("Answer");
 
     await expect(put(member, 1000, 2 ** 18)).rejects.toThrow("database space exceeded");
     const full = await member.answer((it) => it.alarms.length > 0);
@@ -182,18 +188,18 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       harm();
       await member.start(version, [member], "existing", more);
       await member.exit();
-      return lastWords(member.log);
+      return exitReasonIn(member.log);
     };
     const scribble = (path: string) => () => writeFileSync(path, Buffer.alloc(8192, "damage"), { flag: "r+" });
     expect(await crash(() => undefined, { nope: 1 })).toEqual({
-      words: "flag provided but not defined: -nope",
+      message: "flag provided but not defined: -nope",
       isDamage: false,
     });
     expect(await crash(() => undefined, { "heartbeat-interval": 5000 })).toEqual({
-      words: expect.stringMatching(/election-timeout/),
+      message: expect.stringMatching(/election-timeout/),
       isDamage: false,
     });
-    expect(await crash(scribble(db))).toEqual({ words: "failed to open database: invalid database", isDamage: true });
+    expect(await crash(scribble(db))).toEqual({ message: "failed to open database: invalid database", isDamage: true });
     expect(await crash(() => truncateSync(db, 9000))).toMatchObject({ isDamage: true });
     expect(await crash(scribble(log))).toMatchObject({ isDamage: true });
   });
@@ -210,7 +216,7 @@ describe.each([ETCD_MINORS.slice(0, 2), ETCD_MINORS.slice(1)])("back to etcd %s 
     await member.exit();
     await member.start(older, [member], "existing");
     await member.exit();
-    expect(lastWords(member.log)).toEqual({ words: expect.stringMatching(TOO_OLD), isDamage: false });
+    expect(exitReasonIn(member.log)).toEqual({ message: expect.stringMatching(TOO_OLD), isDamage: false });
   });
 
   contract(
@@ -234,7 +240,7 @@ describe.each([ETCD_MINORS.slice(0, 2), ETCD_MINORS.slice(1)])("back to etcd %s 
       for (const version of [older, newer]) {
         await joiner.start(version, [member, joiner], "existing");
         await joiner.exit();
-        expect(lastWords(joiner.log).words).toContain("incompatible with current running cluster");
+        expect(exitReasonIn(joiner.log).message).toContain("incompatible with current running cluster");
       }
       await member.kill();
       await member.start(older, [member], "existing");

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
 import { parse } from "yaml";
-import { buildHealthJudge } from "../lab/install/tools.js";
-import { run } from "../lab/shell.js";
-import * as g from "../unit/given.js";
+import { buildHealthJudge } from "../../tools/lab/install/tools.js";
+import { run } from "../../tools/lab/shell.js";
+import * as g from "../given.js";
 
 const folder = mkdtempSync(join(tmpdir(), "quorate-judge-"));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
-import { connect } from "../etcd-client.js";
+import { createKeys } from "../../src/certificates/keys.js";
 import { comparableHashes } from "../../src/etcd/hashes.js";
 import { readPeerHash } from "../../src/etcd/http.js";
-import { createKeys } from "../../src/pki/keys.js";
-import { until } from "../lab/until.js";
-import { ETCD_MINORS } from "../lab/versions.js";
+import { until } from "../../tools/lab/until.js";
+import { ETCD_MINORS } from "../../tools/lab/versions.js";
+import { connect } from "../etcd-client.js";
 import { withProcesses } from "./processes.js";
 
 describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {

@@ -1,10 +1,10 @@
 /** Holds the simulator's model to real etcd: the same random membership calls must get the same answers. */
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { connect } from "../etcd-client.js";
 import { readReport } from "../../src/etcd/http.js";
-import { until } from "../lab/until.js";
-import { ETCD_MINORS } from "../lab/versions.js";
+import { until } from "../../tools/lab/until.js";
+import { ETCD_MINORS } from "../../tools/lab/versions.js";
+import { connect } from "../etcd-client.js";
 import { Membership } from "../sim/membership.js";
 import { withProcesses } from "./processes.js";
 
@@ -12,7 +12,7 @@ const Call = fc.record({
   kind: fc.constantFrom("addLearner", "addVoter", "promote", "update", "remove"),
   n: fc.nat(59),
 });
-const words = (call: Promise<unknown>) =>
+const message = (call: Promise<unknown>) =>
   call.then(
     () => undefined,
     (error) => /etcdserver: .*/.exec(error.message)?.[0] ?? error.message,
@@ -31,7 +31,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       for (const { peerURL, name } of running) model.enrol(peerURL, false, name);
       // etcd counts a peer only after 5 s of connection. Adding a known address tells when, and changes nothing.
       await until("the members are steady", async () =>
-        (await words(leader.ask((each) => each.addLearner(leader.peerURL)))).includes("already exists"),
+        (await message(leader.ask((each) => each.addLearner(leader.peerURL)))).includes("already exists"),
       );
       expect((await readReport(leader.endpoint)).active).toHaveLength(2);
 
@@ -39,7 +39,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       for (const [i, { kind, n }] of fc.sample(Call, { seed: 1, numRuns: 150 }).entries()) {
         // An address is never used twice, as etcd would make the same ID of it; and the running members stay.
         const url = n % 7 === 0 ? leader.peerURL : `https://127.0.0.1:${1000 + i}`;
-        const targets = model.entries.filter(
+        const targets = model.etcdMembers.filter(
           ({ name, isLearner }) => (kind === "promote" || name === "") && (kind !== "update" || !isLearner),
         );
         const target = targets[n % (targets.length + 1)];
@@ -54,11 +54,11 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
         // Newer patches allow some adds while a voter is down. The model keeps the old, stricter rule.
         const hasDeadVoter = model.voters.some(({ name }) => name === "");
         if (kind.startsWith("add") && hasDeadVoter && version !== "3.5.6") continue;
-        const answer = await words(real());
+        const answer = await message(real());
         expect([i, kind, answer]).toEqual([i, kind, modelled()]);
         answers.add(answer);
-        const shape = (entries) => entries.map(({ peerURLs, isLearner }) => `${peerURLs} ${isLearner}`).sort();
-        expect(shape(await listed())).toEqual(shape(model.entries));
+        const shape = (etcdMembers) => etcdMembers.map(({ peerURLs, isLearner }) => `${peerURLs} ${isLearner}`).sort();
+        expect(shape(await listed())).toEqual(shape(model.etcdMembers));
       }
       client.close();
       expect(answers.size).toBeGreaterThanOrEqual(6);

@@ -4,13 +4,13 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createAuthority, issueLeaf } from "../../src/certificates/issue.js";
 import { MemberClient } from "../../src/etcd/client.js";
 import { probe } from "../../src/etcd/probe.js";
-import { createAuthority, issueLeaf } from "../../src/pki/certificates.js";
-import { tlsFlags } from "../../src/resources/flags.js";
-import { installEtcd } from "../lab/install/etcd.js";
-import { flags } from "../lab/shell.js";
-import { until } from "../lab/until.js";
+import { tlsFlags } from "../../src/member/objects/flags.js";
+import { installEtcd } from "../../tools/lab/install/etcd.js";
+import { flags } from "../../tools/lab/shell.js";
+import { until } from "../../tools/lab/until.js";
 
 /** Below the range from which the kernel gives ports to clients, and different for each of jest's workers. */
 let nextPort = 20_000 + 2000 * Number(process.env.JEST_WORKER_ID ?? 0);

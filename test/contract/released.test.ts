@@ -3,9 +3,9 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
-import { checkOutReleased } from "../lab/install/released.js";
-import { ROOT } from "../lab/root.js";
-import { run } from "../lab/shell.js";
+import { checkOutReleased } from "../../tools/lab/install/released.js";
+import { ROOT } from "../../tools/lab/root.js";
+import { run } from "../../tools/lab/shell.js";
 import { crdsOf, modulesOf, namesIn, referenceOf } from "./released/offer.js";
 
 const released = await checkOutReleased();

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { setTimeout as pause } from "node:timers/promises";
 import { expect } from "@jest/globals";
-import { REGISTRY } from "../lab/network.js";
-import { KUBERNETES } from "../lab/versions.js";
-import { until } from "../lab/until.js";
+import { REGISTRY } from "../../tools/lab/network.js";
+import { KUBERNETES } from "../../tools/lab/versions.js";
+import { until } from "../../tools/lab/until.js";
 import { api } from "./support/kube.js";
 import { BRISK, rolledOut } from "./support/rollouts.js";
 import { runbook } from "./support/runbook.js";

@@ -3,9 +3,9 @@ import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { connect, createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
 import { expect } from "@jest/globals";
-import { HUB, S3_PORTS } from "../lab/network.js";
-import { labSettings } from "../lab/settings.js";
-import { until } from "../lab/until.js";
+import { HUB, S3_PORTS } from "../../tools/lab/network.js";
+import { labSettings } from "../../tools/lab/settings.js";
+import { until } from "../../tools/lab/until.js";
 import {
   backUp,
   bucketFor,

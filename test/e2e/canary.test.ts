@@ -1,7 +1,7 @@
 import { expect } from "@jest/globals";
-import { cut } from "../lab/faults.js";
-import { REGISTRY } from "../lab/network.js";
-import { until } from "../lab/until.js";
+import { cut } from "../../tools/lab/faults.js";
+import { REGISTRY } from "../../tools/lab/network.js";
+import { until } from "../../tools/lab/until.js";
 import { exampleRollout, promotion, rolledOut, rollOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
 import { alter, mark, wipe } from "./support/volumes.js";
@@ -43,7 +43,7 @@ async function expectRollback(
   return cluster;
 }
 
-scenario("R1: a canary whose image does not exist, and a retry", async (s) => {
+scenario("a canary whose image does not exist, and a retry", async (s) => {
   const spec = { image: { repository: `${REGISTRY}/missing/etcd` }, rollout: { progressDeadlineSeconds: 12 } };
   const cluster = await expectRollback(
     s,
@@ -57,7 +57,7 @@ scenario("R1: a canary whose image does not exist, and a retry", async (s) => {
   expect(cluster.status.rollout).toBeUndefined();
 });
 
-scenario("R1: a canary that crashes after a while", async (s) => {
+scenario("a canary that crashes after a while", async (s) => {
   await expectRollback(
     s,
     { image: { repository: `${REGISTRY}/crashing/etcd` }, ...promotion({ delaySeconds: 300 }) },
@@ -65,7 +65,7 @@ scenario("R1: a canary that crashes after a while", async (s) => {
   );
 });
 
-scenario("R1: a canary that is cut off from its peers", async (s) => {
+scenario("a canary that is cut off from its peers", async (s) => {
   await expectRollback(s, MANUAL, /failed the gate KeepsUp/, async (cluster) => {
     await cluster.shows("Progressing", "AwaitingPromotion");
     const canary = cluster.pod("demo-3");
@@ -74,7 +74,7 @@ scenario("R1: a canary that is cut off from its peers", async (s) => {
   });
 });
 
-scenario("R1: a canary whose data differs", async (s) => {
+scenario("a canary whose data differs", async (s) => {
   await expectRollback(
     s,
     MANUAL,
@@ -87,7 +87,7 @@ scenario("R1: a canary whose data differs", async (s) => {
   );
 });
 
-scenario("R5: a canary waits for a person, without vote or clients, and repair comes first", async (s) => {
+scenario("a canary waits for a person, without vote or clients, and repair comes first", async (s) => {
   const { cluster, workload } = await s.busyCluster({
     version: "3.5.15",
     ...MANUAL,
@@ -122,7 +122,7 @@ scenario("R5: a canary waits for a person, without vote or clients, and repair c
   await workload.expectNothingLost();
 });
 
-scenario("R4: the newest spec wins in mid-rollout", async (s) => {
+scenario("the newest spec wins in mid-rollout", async (s) => {
   const { cluster, workload } = await s.busyCluster({ version: "3.5.6", ...MANUAL });
   const { runs } = cluster;
   await cluster.patch({ version: "3.5.15" });

@@ -1,6 +1,6 @@
 /** Deleting a claim or an EtcdCluster in a hurry, or with options. */
 import { expect } from "@jest/globals";
-import { until } from "../lab/until.js";
+import { until } from "../../tools/lab/until.js";
 import type { TestCluster } from "./support/cluster.js";
 import { scenario } from "./support/scenario.js";
 

@@ -1,11 +1,11 @@
 /** Data and objects that are somebody else's. */
 import { readdir, rm } from "node:fs/promises";
 import { expect } from "@jest/globals";
-import { isSignedBy } from "../../src/pki/reading.js";
-import { freeze, processOf } from "../lab/faults.js";
-import { labSettings } from "../lab/settings.js";
-import { run } from "../lab/shell.js";
-import { until } from "../lab/until.js";
+import { isSignedBy } from "../../src/certificates/reading.js";
+import { freeze, processOf } from "../../tools/lab/faults.js";
+import { labSettings } from "../../tools/lab/settings.js";
+import { run } from "../../tools/lab/shell.js";
+import { until } from "../../tools/lab/until.js";
 import { conditionIn, type TestCluster } from "./support/cluster.js";
 import { scenario } from "./support/scenario.js";
 import { tamper } from "./support/volumes.js";

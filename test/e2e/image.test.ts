@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@jest/globals";
-import { until } from "../lab/until.js";
+import { until } from "../../tools/lab/until.js";
 import { kubectl, operatorPod } from "./support/kube.js";
 import { scenario } from "./support/scenario.js";
 

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
-import { freeze, processOf } from "../lab/faults.js";
-import { until } from "../lab/until.js";
+import { freeze, processOf } from "../../tools/lab/faults.js";
+import { until } from "../../tools/lab/until.js";
 import { claimFor, ended, requestBackup } from "./support/backups.js";
 import type { TestCluster } from "./support/cluster.js";
 import { kubectl } from "./support/kube.js";

@@ -1,10 +1,10 @@
 import { cp, readFile } from "node:fs/promises";
 import { expect } from "@jest/globals";
 import { connect } from "../etcd-client.js";
-import { drop, misdirect } from "../lab/faults.js";
-import { HUB, REGISTRY } from "../lab/network.js";
-import { labSettings } from "../lab/settings.js";
-import { until } from "../lab/until.js";
+import { drop, misdirect } from "../../tools/lab/faults.js";
+import { HUB, REGISTRY } from "../../tools/lab/network.js";
+import { labSettings } from "../../tools/lab/settings.js";
+import { until } from "../../tools/lab/until.js";
 import { conditionIn } from "./support/cluster.js";
 import { CAUSE, HEALED } from "./support/figures.js";
 import { foreignEtcd, nodeGate, privateImage, refuseNewcomers, shunNewcomers } from "./support/obstacles.js";
@@ -36,7 +36,7 @@ async function quota(cluster, hard: string) {
   return () => cluster.kubectl(["delete", "quota", "tight"]);
 }
 
-scenario("J1: an add that committed without the operator hearing of it is not sent again", async (s) => {
+scenario("an add that committed without the operator hearing of it is not sent again", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 2 });
   const lift = await quota(cluster, "services=3");
   await cluster.scale(3);
@@ -58,7 +58,7 @@ scenario("J1: an add that committed without the operator hearing of it is not se
   expect(await cluster.said("JoinRolledBack")).toEqual([]);
 });
 
-scenario("J2: voters are recognised with every record of their join gone", async (s) => {
+scenario("voters are recognised with every record of their join gone", async (s) => {
   const { cluster, workload } = await s.busyCluster();
   const [{ ids, runs }, { clusterID }] = [cluster, cluster.status];
   await cluster.patch({ paused: true });
@@ -86,7 +86,7 @@ scenario("J2: voters are recognised with every record of their join gone", async
   await expectHealed(s, cluster, workload, 4);
 });
 
-scenario("J3: a ticket that the membership has overtaken is corrected, and the same join finishes", async (s) => {
+scenario("an initial cluster that the membership has overtaken is corrected, and the same join finishes", async (s) => {
   const gate = await nodeGate(s);
   const { cluster, workload } = await s.busyCluster(gate.spec);
   await gate.close();
@@ -98,7 +98,7 @@ scenario("J3: a ticket that the membership has overtaken is corrected, and the s
   await cluster.changeByHand(["remove", cluster.ids[cluster.followers[0] ?? ""]]);
   await gate.open();
   const lastExit = () => cluster.pod("demo-3").status.containerStatuses[0].lastState.terminated.message;
-  await until("the joiner has tripped over its ticket", () => lastExit().includes("member count is unequal"));
+  await until("the joiner has tripped over its initial cluster", () => lastExit().includes("member count is unequal"));
   await cluster.patch({ paused: false });
   await expectHealed(s, cluster, workload, 3);
   expect(cluster.ids["demo-3"]).toBe(id);
@@ -108,7 +108,7 @@ for (const [direction, block, words] of [
   ["the joiner cannot reach its peers", refuseNewcomers, /demo-\d\.test-\w+\.svc:2380/],
   ["its peers cannot reach the joiner", shunNewcomers, /no connection to https:\/\/demo-2\.test-\w+\.svc:2380/],
 ] as const) {
-  scenario(`J4: ${direction}`, async (s) => {
+  scenario(`${direction}`, async (s) => {
     const { cluster, workload } = await s.busyCluster({ replicas: 2, ...QUICK });
     const heal = await block(cluster);
     await cluster.scale(3);
@@ -125,7 +125,7 @@ for (const [direction, block, words] of [
   });
 }
 
-scenario("J5: a wrong tag for the first member", async (s) => {
+scenario("a wrong tag for the first member", async (s) => {
   const cluster = await s.handle();
   await cluster.apply({ replicas: 1, version: "3.6.99", image: { repository: `${REGISTRY}/missing/etcd` } });
   await expectCause(s, cluster, "ImagePullFailed", /demo-0, cannot start: the kubelet says: .*v3\.6\.99.*not found/);
@@ -136,36 +136,33 @@ scenario("J5: a wrong tag for the first member", async (s) => {
   expect(cluster.status.version).toBe("3.6.17");
 });
 
-scenario(
-  "J5: a pull that is refused for long leaves few objects and events, and resumes with the Secret",
-  async (s) => {
-    const image = await privateImage(s);
-    const { cluster, workload } = await s.busyCluster({
-      replicas: 1,
-      ...image.spec,
-      repair: { joinTimeoutSeconds: 10 },
-    });
-    await image.lock();
-    await cluster.scale(2);
-    await expectCause(s, cluster, "ImagePullFailed", /demo-1 cannot join: the kubelet says: .*401 Unauthorized/);
-    await rolledBack(cluster, 2);
-    const events = (await cluster.events()).length;
-    await rolledBack(cluster, 4);
-    expect((await cluster.events()).length).toBe(events);
-    for (const kind of ["Pod", "PersistentVolumeClaim", "Service", "Secret"] as const) {
-      const ofJoiners = (await cluster.list(kind)).filter(
-        ({ metadata }) => /^demo-[1-9]/.test(metadata.name) && !metadata.deletionTimestamp,
-      );
-      expect(ofJoiners.length).toBeLessThanOrEqual(1);
-    }
-    await cluster.patch({ repair: { joinTimeoutSeconds: 120 } });
-    await cluster.shows("MemberJoin", "ImagePullFailed", /cannot join/, cluster.history.length);
-    await image.unlock();
-    await expectHealed(s, cluster, workload, 2);
-  },
-);
+scenario("a pull that is refused for long leaves few objects and events, and resumes with the Secret", async (s) => {
+  const image = await privateImage(s);
+  const { cluster, workload } = await s.busyCluster({
+    replicas: 1,
+    ...image.spec,
+    repair: { joinTimeoutSeconds: 10 },
+  });
+  await image.lock();
+  await cluster.scale(2);
+  await expectCause(s, cluster, "ImagePullFailed", /demo-1 cannot join: the kubelet says: .*401 Unauthorized/);
+  await rolledBack(cluster, 2);
+  const events = (await cluster.events()).length;
+  await rolledBack(cluster, 4);
+  expect((await cluster.events()).length).toBe(events);
+  for (const kind of ["Pod", "PersistentVolumeClaim", "Service", "Secret"] as const) {
+    const ofJoiners = (await cluster.list(kind)).filter(
+      ({ metadata }) => /^demo-[1-9]/.test(metadata.name) && !metadata.deletionTimestamp,
+    );
+    expect(ofJoiners.length).toBeLessThanOrEqual(1);
+  }
+  await cluster.patch({ repair: { joinTimeoutSeconds: 120 } });
+  await cluster.shows("MemberJoin", "ImagePullFailed", /cannot join/, cluster.history.length);
+  await image.unlock();
+  await expectHealed(s, cluster, workload, 2);
+});
 
-scenario("J6: a joiner with no room waits past the deadline, and scaling back clears it all", async (s) => {
+scenario("a joiner with no room waits past the deadline, and scaling back clears it all", async (s) => {
   const gate = await nodeGate(s);
   const { cluster, workload } = await s.busyCluster({ replicas: 1, ...gate.spec });
   await gate.close();
@@ -192,7 +189,7 @@ scenario("J6: a joiner with no room waits past the deadline, and scaling back cl
   expect(Object.keys(cluster.ids)).toEqual(["demo-0", "demo-2"]);
 });
 
-scenario("J6: a claim that never binds, and quotas that refuse a claim and a Pod", async (s) => {
+scenario("a claim that never binds, and quotas that refuse a claim and a Pod", async (s) => {
   const cluster = await s.handle();
   await cluster.apply({ replicas: 1, storage: { storageClassName: "nowhere" } });
   await expectCause(s, cluster, "VolumeUnbound", /storageclass.storage.k8s.io "nowhere" not found/);
@@ -214,7 +211,7 @@ scenario("J6: a claim that never binds, and quotas that refuse a claim and a Pod
   await expectHealed(s, cluster, workload, 3);
 });
 
-scenario("J7: a joiner that crashes on a bad option, or runs out of memory", async (s) => {
+scenario("a joiner that crashes on a bad option, or runs out of memory", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 1 });
   const { runs } = cluster;
   await cluster.patch({ replicas: 2, options: { "snapshot-cuont": 5 } });
@@ -231,7 +228,7 @@ scenario("J7: a joiner that crashes on a bad option, or runs out of memory", asy
   expect(cluster.runs[0]).toEqual(runs[0]);
 });
 
-scenario("J8: a member of an old cluster of the same name still runs and dials ours", async (s) => {
+scenario("a member of an old cluster of the same name still runs and dials ours", async (s) => {
   const cluster = await s.cluster({ replicas: 2, ...PLAIN, terminationPolicy: "Delete" });
   const [old, volume, data] = [
     cluster.status.clusterID,
@@ -250,7 +247,7 @@ scenario("J8: a member of an old cluster of the same name still runs and dials o
   expect(cluster.status.clusterID).not.toBe(old);
 });
 
-scenario("J9: somebody's dead learner holds the slot, and a voter that never started is listed", async (s) => {
+scenario("somebody's dead learner holds the slot, and a voter that never started is listed", async (s) => {
   const { cluster, workload } = await s.busyCluster({
     repair: { unhealthyTimeoutSeconds: 10, unknownMembers: "Report" },
   });
@@ -279,7 +276,7 @@ scenario("J9: somebody's dead learner holds the slot, and a voter that never sta
 });
 
 scenario(
-  "J9: a voter that never started takes the quorum, status says what to do, and a live stranger is left",
+  "a voter that never started takes the quorum, status says what to do, and a live unknown member is left",
   async (s) => {
     const { cluster, workload } = await s.busyCluster({
       replicas: 1,
@@ -307,7 +304,7 @@ scenario(
   },
 );
 
-scenario("J10: a voter's stale peer URL is updated, and a learner with one joins again", async (s) => {
+scenario("a voter's stale peer URL is updated, and a learner with one joins again", async (s) => {
   const gate = await nodeGate(s);
   // On this version, updating a learner leaves it a learner.
   const { cluster, workload } = await s.busyCluster({ ...gate.spec, version: "3.7.5" });
@@ -328,7 +325,7 @@ scenario("J10: a voter's stale peer URL is updated, and a learner with one joins
   expect(cluster.ids).toHaveProperty("demo-4");
 });
 
-scenario("J12: a copy that takes longer than the join timeout is not cut off", async (s) => {
+scenario("a copy that takes longer than the join timeout is not cut off", async (s) => {
   const options = { "snapshot-count": 20, "snapshot-catchup-entries": 5 };
   const { cluster, workload } = await s.busyCluster({ replicas: 1, options });
   const client = connect(await cluster.endpoint("demo-0"));
@@ -348,7 +345,7 @@ scenario("J12: a copy that takes longer than the join timeout is not cut off", a
   await workload.expectNothingLost();
 });
 
-scenario("J13: replicas goes up, and down again in the middle of the join", async (s) => {
+scenario("replicas goes up, and down again in the middle of the join", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 1 });
   const heal = await shunNewcomers(cluster);
   await cluster.scale(3);
@@ -363,7 +360,7 @@ scenario("J13: replicas goes up, and down again in the middle of the join", asyn
   ]);
 });
 
-scenario("J14: DNS gives a wrong answer for the joiner's name", async (s) => {
+scenario("DNS gives a wrong answer for the joiner's name", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 2 });
   const { runs } = cluster;
   const correct = misdirect([`demo-2.${s.namespace}.svc`]);

@@ -1,6 +1,6 @@
 /** People and tools that edit the labels, annotations and records of a cluster's objects. */
 import { expect } from "@jest/globals";
-import { until } from "../lab/until.js";
+import { until } from "../../tools/lab/until.js";
 import { conditionIn } from "./support/cluster.js";
 import { scenario } from "./support/scenario.js";
 
@@ -56,7 +56,7 @@ scenario("relabelled objects and edited records are put right, and no member lea
   await workload.expectNothingLost();
 });
 
-scenario("no second cluster is founded while a relabelled claim holds the first", async (s) => {
+scenario("no second cluster is bootstrapped while a relabelled claim holds the first", async (s) => {
   const cluster = await s.cluster({ replicas: 1 });
   const { clusterID } = cluster.status;
   await cluster.put("kept", "yes");

@@ -1,7 +1,7 @@
 import { expect } from "@jest/globals";
-import { freeze, processOf } from "../lab/faults.js";
-import { until } from "../lab/until.js";
-import { ETCD_MINORS } from "../lab/versions.js";
+import { freeze, processOf } from "../../tools/lab/faults.js";
+import { until } from "../../tools/lab/until.js";
+import { ETCD_MINORS } from "../../tools/lab/versions.js";
 import { conditionIn } from "./support/cluster.js";
 import { HEALED } from "./support/figures.js";
 import { api } from "./support/kube.js";
@@ -31,7 +31,7 @@ scenario("scale: 1, 3, 5, 3, 1 under a writer, every member but the first as a l
   await workload.expectNothingLost();
 });
 
-scenario("L7: scale-in takes the member that is down, and no eviction spends the quorum", async (s) => {
+scenario("scale-in takes the member that is down, and no eviction spends the quorum", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 4 });
   expect(conditionIn(cluster.status, "Ready").message).toMatch(
     "An even number of voters tolerates no more failures than 3",
@@ -53,7 +53,7 @@ scenario("L7: scale-in takes the member that is down, and no eviction spends the
   await workload.expectNothingLost();
 });
 
-scenario("L7: a leader that is replaced is moved first, and the request acts once", async (s) => {
+scenario("a leader that is replaced is moved first, and the request acts once", async (s) => {
   const { cluster, workload } = await s.busyCluster();
   const { leader } = cluster.status;
   await cluster.request("replace", leader);
@@ -76,7 +76,7 @@ scenario("L7: a leader that is replaced is moved first, and the request acts onc
   await workload.expectNothingLost();
 });
 
-scenario("L1: deleted, evicted and finished Pods come back as the same members", async (s) => {
+scenario("deleted, evicted and finished Pods come back as the same members", async (s) => {
   const { cluster, workload } = await s.busyCluster();
   const { ids } = cluster;
   const comesBack = async (names: string[], harm: () => Promise<unknown>) => {

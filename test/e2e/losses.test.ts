@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { open, readdir, readFile } from "node:fs/promises";
 import { expect } from "@jest/globals";
-import { cut, freeze, processOf } from "../lab/faults.js";
-import { until } from "../lab/until.js";
+import { cut, freeze, processOf } from "../../tools/lab/faults.js";
+import { until } from "../../tools/lab/until.js";
 import { conditionIn } from "./support/cluster.js";
 import { CAUSE, HEALED, REPLACED } from "./support/figures.js";
 import { operatorPod } from "./support/kube.js";
@@ -43,7 +43,7 @@ const LOSSES: [string, RegExp, (cluster, member: string) => Promise<unknown>][] 
 ];
 
 for (const [loss, words, cause] of LOSSES) {
-  scenario(`L2: ${loss} of the first member is replaced without the timeout`, async (s) => {
+  scenario(`${loss} of the first member is replaced without the timeout`, async (s) => {
     const { cluster, workload } = await s.busyCluster({ repair: { unhealthyTimeoutSeconds: 3600 } });
     const { clusterID } = cluster.status;
     await cause(cluster, "demo-0");
@@ -59,7 +59,7 @@ for (const [loss, words, cause] of LOSSES) {
   });
 }
 
-scenario("L2: with its only volume emptied, a cluster says DataLost and founds no second one", async (s) => {
+scenario("with its only volume emptied, a cluster says DataLost and bootstraps no second one", async (s) => {
   const cluster = await s.cluster({ replicas: 1 });
   await wipe(cluster, "demo-0");
   await s.timed(
@@ -80,7 +80,7 @@ scenario("L2: with its only volume emptied, a cluster says DataLost and founds n
   expect(cluster.status.clusterID).not.toBe(clusterID);
 });
 
-scenario("L2: a claim deleted under the only member is replaced before that member leaves", async (s) => {
+scenario("a claim deleted under the only member is replaced before that member leaves", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 1 });
   await cluster.kubectl(["delete", "pvc", "demo-0", "--timeout=240s"]);
   await cluster.expectWhole(1);
@@ -88,7 +88,7 @@ scenario("L2: a claim deleted under the only member is replaced before that memb
   await workload.expectNothingLost();
 });
 
-scenario("L4: somebody removes a member with etcdctl", async (s) => {
+scenario("somebody removes a member with etcdctl", async (s) => {
   const { cluster, workload } = await s.busyCluster();
   const [[follower = ""], since] = [cluster.followers, cluster.history.length];
   await cluster.changeByHand(["remove", cluster.ids[follower]]);
@@ -99,7 +99,7 @@ scenario("L4: somebody removes a member with etcdctl", async (s) => {
   await workload.expectNothingLost();
 });
 
-scenario("L5: without quorum nothing is removed, and the cluster returns with its members", async (s) => {
+scenario("without quorum nothing is removed, and the cluster returns with its members", async (s) => {
   const { cluster, workload } = await s.busyCluster(IMPATIENT);
   const [{ ids }, { leader }] = [cluster, cluster.status];
   const pids = await Promise.all(cluster.followers.map((name) => processOf(cluster.pod(name))));
@@ -126,7 +126,7 @@ scenario("L5: without quorum nothing is removed, and the cluster returns with it
   await workload.expectNothingLost();
 });
 
-scenario("L6: an operator that cannot reach healthy members says so, and changes nothing", async (s) => {
+scenario("an operator that cannot reach healthy members says so, and changes nothing", async (s) => {
   const { cluster, workload } = await s.busyCluster(IMPATIENT);
   const [{ ids, runs }, operator, [follower = ""]] = [cluster, await operatorPod(), cluster.followers];
   const healOne = await cut(operator, cluster.pod(follower));
@@ -149,7 +149,7 @@ scenario("L6: an operator that cannot reach healthy members says so, and changes
   await workload.expectNothingLost();
 });
 
-scenario("L8: a member that is slow to load is neither killed nor replaced, and other repairs go on", async (s) => {
+scenario("a member that is slow to load is neither killed nor replaced, and other repairs go on", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 5, repair: { unhealthyTimeoutSeconds: 15 } });
   const [{ ids }, [slow = "", lost = ""]] = [cluster, cluster.followers];
   // etcd waits for the lock on its database just as it waits for a slow disk.
@@ -180,7 +180,7 @@ scenario("L8: a member that is slow to load is neither killed nor replaced, and 
   await workload.expectNothingLost();
 });
 
-scenario("L9: a leader that hangs loses its label at once, and its place after the timeout", async (s) => {
+scenario("a leader that hangs loses its label at once, and its place after the timeout", async (s) => {
   const { cluster, workload } = await s.busyCluster({ repair: { unhealthyTimeoutSeconds: 15 } });
   const { leader } = cluster.status;
   const thaw = freeze(await processOf(cluster.pod(leader)));
@@ -207,7 +207,7 @@ scenario("L9: a leader that hangs loses its label at once, and its place after t
   await workload.expectNothingLost();
 });
 
-scenario("L9: a leader that is cut off from its peers still answers, and is replaced", async (s) => {
+scenario("a leader that is cut off from its peers still answers, and is replaced", async (s) => {
   const { cluster, workload } = await s.busyCluster({ repair: { unhealthyTimeoutSeconds: 10 } });
   const leader = cluster.pod(cluster.status.leader);
   for (const pod of cluster.followers.map(cluster.pod)) await Promise.all([cut(pod, leader), cut(leader, pod)]);
@@ -217,7 +217,7 @@ scenario("L9: a leader that is cut off from its peers still answers, and is repl
   await workload.expectNothingLost();
 });
 
-scenario("L10: a removal that was cut off is finished, and the volume never starts again", async (s) => {
+scenario("a removal that was cut off is finished, and the volume never starts again", async (s) => {
   const { cluster, workload } = await s.busyCluster();
   const [follower = ""] = cluster.followers;
   const { uid } = cluster.pod(follower).metadata;

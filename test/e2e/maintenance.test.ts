@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { expect } from "@jest/globals";
-import { until } from "../lab/until.js";
+import { until } from "../../tools/lab/until.js";
 import { conditionIn, type TestCluster } from "./support/cluster.js";
 import { scenario } from "./support/scenario.js";
 import { alter, mark } from "./support/volumes.js";
@@ -27,7 +27,7 @@ const fill = (cluster: TestCluster, keyOf: (n: number) => string, count = Infini
 
 const argsOf = (cluster: TestCluster) => cluster.pods.map(({ spec }) => spec.containers[0].args);
 
-scenario("D1: members are defragmented when it pays, and NOSPACE heals", async (s) => {
+scenario("members are defragmented when it pays, and NOSPACE heals", async (s) => {
   const cluster = await s.handle("tidy");
   await cluster.kubectl(["apply", "-f", "deploy/examples/maintenance.yaml"]);
   const { leader } = await cluster.ready();
@@ -68,7 +68,7 @@ scenario("D1: members are defragmented when it pays, and NOSPACE heals", async (
   await workload.expectNothingLost({ isWatched: false });
 });
 
-scenario("D1: a volume fills, and a larger size heals it in place, quota and all", async (s) => {
+scenario("a volume fills, and a larger size heals it in place, quota and all", async (s) => {
   const { cluster, workload } = await s.busyCluster({
     replicas: 1,
     storage: { size: "256Mi", storageClassName: "bounded" },
@@ -108,7 +108,7 @@ const valuesIn = (cluster: TestCluster) =>
     ),
   );
 
-scenario("D2: the leader's data is altered, and etcd's own check blames the others", async (s) => {
+scenario("the leader's data is altered, and etcd's own check blames the others", async (s) => {
   const { cluster, workload } = await markedCluster(s, { options: { "corrupt-check-time": "5s" } });
   const { leader } = cluster.status;
   await alter(cluster, leader, "THE");
@@ -121,7 +121,7 @@ scenario("D2: the leader's data is altered, and etcd's own check blames the othe
   await workload.expectNothingLost();
 });
 
-scenario("D2: with no majority of equal hashes nothing is done, until a person chooses", async (s) => {
+scenario("with no majority of equal hashes nothing is done, until a person chooses", async (s) => {
   const { cluster, workload } = await markedCluster(s, {});
   const [{ ids }, [first = "", second = ""]] = [cluster, cluster.followers];
   await cluster.patch({ paused: true });

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { opensslAuthority } from "../authorities.js";
-import { until } from "../lab/until.js";
+import { until } from "../../tools/lab/until.js";
 import { backUp, claimFor, contentOf, ENDPOINT, requestBackup } from "./support/backups.js";
 import { api } from "./support/kube.js";
 import { scenario } from "./support/scenario.js";

@@ -4,10 +4,10 @@ import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { expect } from "@jest/globals";
-import { createAuthority, issueLeaf } from "../../src/pki/certificates.js";
-import { PAUSE_IMAGE } from "../lab/images/catalog.js";
-import { HUB } from "../lab/network.js";
-import { until } from "../lab/until.js";
+import { createAuthority, issueLeaf } from "../../src/certificates/issue.js";
+import { PAUSE_IMAGE } from "../../tools/lab/images/catalog.js";
+import { HUB } from "../../tools/lab/network.js";
+import { until } from "../../tools/lab/until.js";
 import { kubectl } from "./support/kube.js";
 import { scenario, type Scenario } from "./support/scenario.js";
 import { wipe } from "./support/volumes.js";
@@ -61,7 +61,7 @@ async function installWebhook(s: Scenario) {
   await until("the webhook acts", async () => (await kubectl(trial).catch(String)).includes("must be in the ranges"));
 }
 
-scenario("D5: an assigned user ID, an injected sidecar, lost+found and restricted Pod Security", async (s) => {
+scenario("an assigned user ID, an injected sidecar, lost+found and restricted Pod Security", async (s) => {
   await installWebhook(s);
   const { cluster, workload } = await s.busyCluster();
   const [{ spec }] = cluster.pods;

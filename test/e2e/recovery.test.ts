@@ -1,14 +1,14 @@
 import { readdir } from "node:fs/promises";
 import { expect } from "@jest/globals";
-import { freeze, processOf } from "../lab/faults.js";
-import { until } from "../lab/until.js";
+import { freeze, processOf } from "../../tools/lab/faults.js";
+import { until } from "../../tools/lab/until.js";
 import { contentOf, resumeWatch } from "./support/backups.js";
 import { runbook } from "./support/runbook.js";
 import { scenario } from "./support/scenario.js";
 import { wipe } from "./support/volumes.js";
-import { run } from "../lab/shell.js";
+import { run } from "../../tools/lab/shell.js";
 
-scenario("L5: two of three volumes are destroyed, and the runbook brings the cluster back", async (s) => {
+scenario("two of three volumes are destroyed, and the runbook brings the cluster back", async (s) => {
   const { cluster, workload } = await s.busyCluster();
   const [{ clusterID }, endpoint] = [cluster.status, await cluster.endpoint()];
   await cluster.request("recover", "demo-2");
@@ -61,7 +61,7 @@ scenario("L5: two of three volumes are destroyed, and the runbook brings the clu
 });
 
 scenario(
-  "D8: a copy in another namespace never contacts the original, and is recovered as a cluster of its own",
+  "a copy in another namespace never contacts the original, and is recovered as a cluster of its own",
   async (s) => {
     const { cluster, workload } = await s.busyCluster({ replicas: 1 });
     await cluster.use((client) => client.put("copied").value("yes").exec());

@@ -1,6 +1,6 @@
 /** Members that etcd or Kubernetes keeps from serving, though nothing crashes. */
 import { expect } from "@jest/globals";
-import { until } from "../lab/until.js";
+import { until } from "../../tools/lab/until.js";
 import { conditionIn, type TestCluster } from "./support/cluster.js";
 import { rolledOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";

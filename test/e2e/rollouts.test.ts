@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { readVersions } from "../../src/etcd/http.js";
-import { until } from "../lab/until.js";
+import { until } from "../../tools/lab/until.js";
 import { privateImage } from "./support/obstacles.js";
 import { BRISK, rolledOut, rollOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
@@ -39,7 +39,7 @@ scenario("downgrade: 3.7 to 3.6 to 3.5 through etcd's Downgrade API, and back a 
   await workload.expectNothingLost();
 });
 
-scenario("R2: a downgrade that fails is cancelled, and the cluster version rises again", async (s) => {
+scenario("a downgrade that fails is cancelled, and the cluster version rises again", async (s) => {
   const { cluster, workload } = await s.busyCluster({ options: { "snapshot-catchup-entries": 5000 } });
   await cluster.patch({ version: "3.5.37" });
   expect((await rolledOut(cluster, "Error")).rollout.message).toMatch(
@@ -51,7 +51,7 @@ scenario("R2: a downgrade that fails is cancelled, and the cluster version rises
   await workload.expectNothingLost();
 });
 
-scenario("R3: a path that etcd does not support is refused, and the cluster is still repaired", async (s) => {
+scenario("a path that etcd does not support is refused, and the cluster is still repaired", async (s) => {
   const { cluster, workload } = await s.busyCluster({ version: "3.5.15" });
   await cluster.patch({ version: "3.7.5" });
   await cluster.shows(
@@ -67,7 +67,7 @@ scenario("R3: a path that etcd does not support is refused, and the cluster is s
   await workload.expectNothingLost();
 });
 
-scenario("R2: a later member fails on the new revision, and all go back", async (s) => {
+scenario("a later member fails on the new revision, and all go back", async (s) => {
   const image = await privateImage(s);
   const rollout = { progressDeadlineSeconds: 30, canary: { promotion: { auto: false, scaleDownDelaySeconds: 0 } } };
   const { cluster, workload } = await s.busyCluster({ version: "3.5.37", rollout });

@@ -1,7 +1,7 @@
 import { expect } from "@jest/globals";
-import { createAuthority, issueLeaf } from "../../src/pki/certificates.js";
+import { createAuthority, issueLeaf } from "../../src/certificates/issue.js";
+import { until } from "../../tools/lab/until.js";
 import { opensslAuthority } from "../authorities.js";
-import { until } from "../lab/until.js";
 import { BRISK, rolledOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
 import { gateway, https } from "./support/tls.js";
@@ -136,7 +136,7 @@ scenario("authentication goes on and off again, on 3.5 and without client certif
   await workload.expectNothingLost();
 });
 
-scenario("D7: authentication is turned on by hand", async (s) => {
+scenario("authentication is turned on by hand", async (s) => {
   const impatient = { replicas: 1, repair: { unhealthyTimeoutSeconds: 5 } };
   const [secure, plain] = await Promise.all([
     s.cluster(impatient, "secure"),

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { MemberClient } from "../../src/etcd/client.js";
-import { until } from "../lab/until.js";
+import { until } from "../../tools/lab/until.js";
 import { scenario } from "./support/scenario.js";
 
 async function behind(cluster, service: string) {
@@ -72,7 +72,7 @@ scenario("services follow the roles, and no setting that needs no restart causes
   expect(cluster.runs).toEqual(runs);
 });
 
-scenario("D4: the same manifest changes nothing, deleted objects come back, and paused changes nothing", async (s) => {
+scenario("the same manifest changes nothing, deleted objects come back, and paused changes nothing", async (s) => {
   const cluster = await s.cluster();
   const { runs } = cluster;
   const gitOps = ["--server-side", "--force-conflicts", "--field-manager=gitops", "-f", "deploy/examples/demo.yaml"];

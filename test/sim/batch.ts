@@ -15,10 +15,10 @@ export interface Result {
   missing: string[];
 }
 
-process.once("message", ({ runs, seed, shrinks }: Batch) => {
+async function playBatch({ runs, seed, shrinks }: Batch): Promise<void> {
   const coverage = new Coverage();
-  const property = fc.property(Schedule, (schedule) => play(schedule, coverage));
-  const { failed, numRuns, errorInstance } = fc.check(property, {
+  const property = fc.asyncProperty(Schedule, (schedule) => play(schedule, coverage));
+  const { failed, numRuns, errorInstance } = await fc.check(property, {
     numRuns: runs,
     seed,
     unbiased: true,
@@ -27,4 +27,6 @@ process.once("message", ({ runs, seed, shrinks }: Batch) => {
   const story = errorInstance instanceof Error ? errorInstance.message : "";
   const failure = failed ? `Schedule ${numRuns} of --seed ${seed} failed. It goes like this.\n${story}` : undefined;
   process.send?.({ failure, missing: coverage.missing } satisfies Result, () => process.disconnect());
-});
+}
+
+process.once("message", (batch: Batch) => void playBatch(batch));

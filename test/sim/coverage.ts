@@ -1,40 +1,47 @@
 import { MEMBER_STATES } from "../../src/api/status.js";
-import { TRANSITIONS } from "../../src/model/state.js";
-import type { Step } from "../../src/model/step.js";
+import type { Observation } from "../../src/cluster/observation.js";
+import type { Step } from "../../src/cluster/step.js";
+import { ACTORS } from "../../src/controller/features.js";
+import { FIRST_STATES, MACHINE } from "../../src/member/machine.js";
+import type { World } from "./world.js";
 
-/** As a record, so that the compiler misses no kind. */
-const STEP_KINDS: Record<Step["kind"], true> = {
-  ...{ SetFinalizer: true, WriteLedger: true, StoreRevision: true, Mend: true, CreateClaim: true, RecordMember: true },
-  ...{ GrowClaim: true, DeleteClaim: true, StartPod: true, SetTicket: true, LabelPod: true, DeletePod: true },
-  ...{ Restart: true, AddLearner: true, Promote: true, UpdatePeerURL: true, RemoveMember: true, MoveLeader: true },
-  ...{ CompareHashes: true, EnableDowngrade: true, CancelDowngrade: true },
-  ...{ Compact: true, Defragment: true, ClearAlarm: true, ApplyUsers: true, StartSeedJob: true, DeleteSeedJob: true },
-};
+const TRANSITIONS = [
+  ["start", FIRST_STATES] as const,
+  ...Object.entries(MACHINE).map(([from, { next }]) => [from, next] as const),
+].flatMap(([from, next]) => Object.keys(next).map((to) => `${from} to ${to}`));
 
-export const GOALS = [
-  ...MEMBER_STATES,
-  ...TRANSITIONS.map(([from, to]) => `${from} to ${to}`),
-  ...Object.keys(STEP_KINDS),
-];
+export const GOALS = [...MEMBER_STATES, ...TRANSITIONS, ...Object.keys(ACTORS)];
+export const ODD = new Map<string, number>();
 
-/** Which states, transitions and kinds of step the schedules have reached. */
+/** Which states, transitions and kinds of step the schedules have reached. It fails on a transition that the machine lacks. */
 export class Coverage {
   private readonly reached = new Set<string>();
-  private states = new Map<string, string>();
+  private states?: Map<string, string>;
 
   get missing(): string[] {
     return GOALS.filter((goal) => !this.reached.has(goal));
   }
 
-  beginSchedule(): void {
-    this.states = new Map();
+  /** The next states that are seen need not follow from the last. */
+  loseSight(): void {
+    this.states = undefined;
   }
 
-  see(members: { name: string; state: string }[], step?: Step): void {
-    const states = new Map(members.map(({ name, state }) => [name, state]));
-    for (const [name, state] of states) this.reached.add(state).add(`${this.states.get(name) ?? "start"} to ${state}`);
-    for (const [name, state] of this.states) if (!states.has(name)) this.reached.add(`${state} to end`);
-    if (step) this.reached.add(step.kind);
-    this.states = states;
+  /** Only a quorum can say what a member is, and only from objects as they are now. */
+  see(world: World, { hasQuorum, members }: Observation, isCurrent: boolean): void {
+    const [last, states] = [this.states, new Map(members.map(({ name, state }) => [name, state]))];
+    this.states = hasQuorum && isCurrent ? states : undefined;
+    if (!last || !this.states) return;
+    for (const name of new Set([...last.keys(), ...states.keys()])) {
+      const [from = "start", to = "Gone"] = [last.get(name), states.get(name)];
+      if (from === to) continue;
+      const transition = `${from} to ${to}`;
+      if (!TRANSITIONS.includes(transition)) ODD.set(transition, (ODD.get(transition) ?? 0) + 1);
+      this.reached.add(to).add(transition);
+    }
+  }
+
+  take({ kind }: Step): void {
+    this.reached.add(kind);
   }
 }

@@ -1,10 +1,10 @@
 /** What a seed may do to a cluster. Each event takes a number that picks its member, node or value, and tells what it did. */
 import type { Spec } from "../../src/api/spec.js";
+import { isWhole } from "./invariants.js";
 import { endProcess, MISSING_VERSION } from "./kubelet.js";
 import { MISHAPS, type Operator } from "./operator.js";
-import { NODES, type World } from "./world.js";
-import { isWhole } from "./invariants.js";
 import { BLOAT } from "./raft.js";
+import { NODES, type World } from "./world.js";
 
 export type Event = (world: World, n: number, operator: Operator) => string | undefined;
 
@@ -33,9 +33,9 @@ export const toMember =
 const byEtcdctl =
   (what: string, call: (world: World, id: string) => string | undefined): Event =>
   (world, n) => {
-    const entry = pick(world.membership.entries, n);
-    return entry && world.hasQuorum && !call(world, entry.id)
-      ? `etcdctl ${what} (${entry.name || entry.id})`
+    const etcdMember = pick(world.membership.etcdMembers, n);
+    return etcdMember && world.hasQuorum && !call(world, etcdMember.id)
+      ? `etcdctl ${what} (${etcdMember.name || etcdMember.id})`
       : undefined;
   };
 
@@ -77,6 +77,14 @@ export const EVENTS = {
     return `every other volume is emptied, and ${request(world, "recover", `${survivor}/${world.now}`)}`;
   },
 
+  newCA: (world, n) => {
+    const [kind, { cas }] = [n % 2 ? "client" : "peer", world.stored] as const;
+    world.store({ cas: { ...cas, [kind]: (cas[kind] ?? 0) + 1 } });
+    return `the ${kind} CA is replaced`;
+  },
+  room: (world) => `the nodes have ${(world.isFull = !world.isFull) ? "no room" : "room again"}`,
+  turn: (world) => `other rollouts ${(world.lacksTurn = !world.lacksTurn) ? "take every turn" : "have ended"}`,
+
   crash: (_, __, operator) => (operator.crash(), "the operator restarts"),
   mishaps: (_, n, operator) => {
     operator.mishaps = Array.from({ length: 30 }, (_, i) =>
@@ -86,13 +94,18 @@ export const EVENTS = {
   },
   staleCache: (world, _, operator) => ((operator.staleUntil = world.now + 20_000), "the caches lag for 20 s"),
   eraseStatus: (world) => (world.setCluster({ lastStatus: undefined }), "status is erased"),
-  loseLedger: (world) =>
+  loseStoredState: (world) =>
     world.stored.claims.some(({ clusterID }) => clusterID)
-      ? (world.store({ ledger: undefined }), "the ledger is deleted")
+      ? (world.store({ storedState: undefined }), "the stored state is deleted")
       : undefined,
   loseRecords: toMember("loses its claim's annotations", (world, name) => {
-    if (world.stored.ledger?.clusterID)
-      world.setClaim(name, { memberID: undefined, clusterID: undefined, revision: undefined, good: undefined });
+    if (world.stored.storedState?.clusterID)
+      world.setClaim(name, {
+        memberID: undefined,
+        clusterID: undefined,
+        revision: undefined,
+        currentRevision: undefined,
+      });
   }),
 
   partition: toMember("is cut off from its peers, or comes back", (world, name) => toggle(world.cutOff, name)),
@@ -108,7 +121,8 @@ export const EVENTS = {
     // Only a majority of sound members can tell which one is not.
     const [name = "", { spec }] = [pick(world.stored.claims, n)?.name, world.stored.cluster];
     const data = world.volumes.get(name)?.data;
-    if (data?.madeFor !== name || spec.replicas < 3 || !isWhole(world)) return undefined;
+    const isSound = !world.alarms.has("CORRUPT") && ![...world.volumes.values()].some((each) => each.data?.isAltered);
+    if (data?.madeFor !== name || spec.replicas < 3 || !isSound || !isWhole(world)) return undefined;
     data.isAltered = true;
     if (n % 2) world.alarms.add("CORRUPT");
     return `${name} has its data altered${n % 2 ? ", and etcd raises CORRUPT" : ""}`;

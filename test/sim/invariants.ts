@@ -1,20 +1,21 @@
 /** Checks a step and a status against the truth of the world, which the operator never sees. The numbers are the invariants'. */
-import type { Status } from "../../src/api/status.js";
-import { peerURL } from "../../src/model/address.js";
-import type { Step } from "../../src/model/step.js";
-import { quorumOf } from "../../src/model/view.js";
-import type { Process, World } from "./world.js";
-import { BLOAT } from "./raft.js";
-import { canFinishRecovery } from "./seeding.js";
 import { LABELS } from "../../src/api/names.js";
+import type { Status } from "../../src/api/status.js";
+import { peerURL } from "../../src/cluster/address.js";
+import { quorumOf } from "../../src/cluster/quorum.js";
+import type { Step } from "../../src/cluster/step.js";
+import { isTrustAtRest } from "./certificates.js";
 import { OTHER_CLUSTER } from "./kubelet.js";
+import { BLOAT } from "./raft.js";
+import { canFinishRecovery } from "./restore.js";
+import type { Process, World } from "./world.js";
 
 const isAltered = (world: World, id: string): boolean =>
   [...world.volumes.values()].some(({ data }) => data?.memberID === id && data.isAltered);
 
 function checkQuorum(world: World, step: Step): void {
-  if (!("member" in step) || !world.hasQuorum) return;
-  const id = step.member.entry?.id;
+  if (!("member" in step) || !step.member || !world.hasQuorum) return;
+  const id = step.member.etcdMember?.id;
   const others = world.membership.voters.filter((voter) => voter.id !== id);
   const isStopping = (voter: string): boolean =>
     [...world.processes].some(([name, { memberID }]) => memberID === voter && world.pod(name)?.deleteBy !== undefined);
@@ -36,7 +37,7 @@ function holdsCopy(world: World, name: string): boolean {
 }
 
 function checkCopies(world: World, step: Step): void {
-  if (!("member" in step)) return;
+  if (!("member" in step) || !step.member) return;
   const { name } = step.member;
   const isStop = (step.kind === "DeletePod" || step.kind === "Restart") && world.claim(name)?.deleting === true;
   if (step.kind !== "DeleteClaim" && !isStop) return;
@@ -44,7 +45,7 @@ function checkCopies(world: World, step: Step): void {
   world.require(step.kind !== "DeleteClaim" || !isMarked, "11: a claim with foreign data was deleted");
   if (world.index === 0 || !holdsCopy(world, name) || world.condemnedBy === world.stored.cluster.uid) return;
   // Until a recovered cluster has taken a write, the survivor holds all that it does.
-  const survivor = world.stored.ledger?.clusterID ? undefined : world.stored.ledger?.recovery?.from;
+  const survivor = world.stored.storedState?.clusterID ? undefined : world.stored.storedState?.recovery?.from;
   const source = survivor && world.claim(survivor)?.deleting === false ? world.volumes.get(survivor)?.data : undefined;
   if (survivor !== name && source && !source.isDamaged && source.index >= world.index) return;
   const isLast = !world.stored.claims.some((other) => other.name !== name && holdsCopy(world, other.name));
@@ -55,47 +56,69 @@ export function checkStep(world: World, step: Step): void {
   checkCopies(world, step);
   if (world.condemnedBy === world.stored.cluster.uid) return;
   checkQuorum(world, step);
-  const { entries, voters } = world.membership;
+  const { etcdMembers, voters } = world.membership;
   if (step.kind === "ClearAlarm" && step.alarm === "CORRUPT")
     world.require(
       voters.length === 1 || !voters.some(({ id }) => isAltered(world, id)),
       "1: CORRUPT was cleared while a voter's data differs",
     );
   if (step.kind === "Defragment") {
-    world.require(entries.length === voters.length, "3: a member was defragmented during a join");
-    world.require(voters.length === 1 || step.member.entry?.id !== world.leaderID, "3: the leader was defragmented");
+    world.require(
+      !etcdMembers.some(({ id, isLearner }) => isLearner && world.isUp(id)),
+      "3: a member was defragmented while a learner ran",
+    );
+    world.require(
+      voters.length === 1 || step.member.etcdMember?.id !== world.leaderID,
+      "3: the leader was defragmented",
+    );
   }
-  if (!("member" in step)) return;
+  if (!("member" in step) || !step.member) return;
   const { name } = step.member;
   const data = world.volumes.get(name)?.data;
-  const isListed = world.membership.entries.some(({ peerURLs }) =>
+  const isListed = world.membership.etcdMembers.some(({ peerURLs }) =>
     peerURLs.includes(peerURL(world.stored.cluster, name)),
   );
   const isRetired =
-    world.claim(name)?.retired && data && !data.isSeed && ![world.clusterID, OTHER_CLUSTER].includes(data.clusterID);
+    world.claim(name)?.retired && data && !data.isCopy && ![world.clusterID, OTHER_CLUSTER].includes(data.clusterID);
   if (step.kind === "DeleteClaim" || step.kind === "StartPod")
     world.require(!isRetired, "6: a retired claim was deleted, or got a Pod");
+  if (step.kind === "RemoveMember" && step.events?.[0]?.message.includes("dead for")) {
+    const [downFor = 0, { repair }] = [world.downFor.get(step.member.etcdMember?.id ?? ""), world.stored.cluster.spec];
+    world.require(
+      downFor >= (repair.unhealthyTimeoutSeconds - 3) * 1000,
+      "6: time without a quorum counted toward a member's death",
+    );
+  }
   if (step.kind === "Promote")
     world.require(data && data.index >= world.index - 100, "3: a learner that is behind got a vote");
-  if (step.kind === "StartPod" && step.order.ticket.kind === "Join")
+  if (step.kind === "StartPod" && step.order.initialCluster.kind === "Join")
     world.require(isListed, "4: a Pod was started before etcd listed it");
   if (step.kind === "DeleteClaim")
     world.require(
-      data?.madeFor !== name || !world.membership.entry(data.memberID),
+      data?.madeFor !== name || !world.membership.etcdMember(data.memberID),
       "6: the data of a listed member was deleted",
     );
 }
 
-export function checkStatus(world: World, { conditions, clusterID }: Status): void {
-  const isTrue = (type: string): boolean => conditions.some((each) => each.type === type && each.status === "True");
-  world.require(!isTrue("Ready") || isTrue("Available"), "7: Ready is True while Available is not");
+/** What a status is held against. */
+export function truthOf(world: World): { hasQuorum: boolean; clusterID?: string; servesOtherData: boolean } {
   const isServed = ([name, { foreign }]: [string, Process]): boolean =>
     foreign !== undefined && world.pod(name)?.labels[LABELS.serving] !== undefined;
+  return {
+    hasQuorum: world.hasQuorum,
+    clusterID: world.clusterID,
+    servesOtherData: [...world.processes].some(isServed),
+  };
+}
+
+export function checkStatus(world: World, { conditions, clusterID }: Status, truth: ReturnType<typeof truthOf>): void {
+  const isTrue = (type: string): boolean => conditions.some((each) => each.type === type && each.status === "True");
+  world.require(!isTrue("Ready") || isTrue("Available"), "7: Ready is True while Available is not");
   world.require(
-    !isTrue("Ready") || (clusterID === world.clusterID && ![...world.processes].some(isServed)),
+    !isTrue("Ready") || (clusterID === truth.clusterID && !truth.servesOtherData),
     "12: Ready is True for other data than the cluster's",
   );
-  world.require(!isTrue("Available") || world.hasQuorum, "7: Available is True without a quorum");
+  world.require(!isTrue("Available") || truth.hasQuorum, "7: Available is True without a quorum");
   world.require(
     conditions.every(({ message }) => message !== "" && !/undefined|NaN|Infinity/.test(message)),
     "7: a condition names no cause",
@@ -127,12 +150,14 @@ export function isWhole(world: World): boolean {
     ({ retired, isKept, name, clusterID = world.clusterID }) =>
       (!retired && !isKept && clusterID === world.clusterID) || world.pod(name),
   );
-  const { entries } = world.membership;
+  const { etcdMembers } = world.membership;
   // A spec that is refused takes no member away.
-  const before = cluster.lastStatus?.reason === "PreCheckFailed" ? world.stored.ledger?.replicas : undefined;
+  const before = cluster.lastStatus?.reason === "PreCheckFailed" ? world.stored.storedState?.replicas : undefined;
   const replicas = Math.max(cluster.spec.replicas, before ?? 0);
-  const isWell = entries.every(
+  const isWell = etcdMembers.every(
     ({ id, name, isLearner, peerURLs }) => !isLearner && world.isUp(id) && peerURLs[0] === peerURL(cluster, name),
   );
-  return isWell && [entries, claims, pods, services].every(({ length }) => length === replicas);
+  return (
+    isWell && isTrustAtRest(world) && [etcdMembers, claims, pods, services].every(({ length }) => length === replicas)
+  );
 }

@@ -1,13 +1,14 @@
 /** The scheduler, the kubelets, and etcd's start. */
 import { ANNOTATIONS } from "../../src/api/names.js";
 import type { Template } from "../../src/api/spec.js";
-import { peerURL } from "../../src/model/address.js";
-import type { Pod } from "../../src/model/facts.js";
-import { NO_PEER_ANSWERED } from "../../src/model/last-words.js";
-import { minorOf } from "../../src/model/version.js";
-import { GRACE_MS, NODES, type Volume, type World } from "./world.js";
-import { foundOnSeed, runSeedJob } from "./seeding.js";
+import { minorOf } from "../../src/api/version.js";
+import { peerURL } from "../../src/cluster/address.js";
+import type { Pod } from "../../src/cluster/facts.js";
+import { NO_PEER_ANSWERED } from "../../src/etcd/log.js";
+import { checkTrust, trustsIn } from "./certificates.js";
 import { runDeletion } from "./deletion.js";
+import { bootstrapOnCopy, runRestoreJob } from "./restore.js";
+import { GRACE_MS, NODES, type Volume, type World } from "./world.js";
 
 export const MISSING_VERSION = "3.6.99";
 export const OTHER_CLUSTER = "c-other";
@@ -21,7 +22,7 @@ function schedule(world: World, { name, unschedulable }: Pod): void {
   const [node] = NODES.filter((each) => !world.deadNodes.has(each) && (tiedTo ?? each) === each).sort(
     (a, b) => load(a) - load(b),
   );
-  if (!node || world.claim(name)?.deleting !== false) {
+  if (!node || (world.isFull && !tiedTo) || world.claim(name)?.deleting !== false) {
     if (!unschedulable)
       world.setPod(name, { unschedulable: tiedTo ? "volume node affinity conflict" : "no node is ready" });
     return;
@@ -32,48 +33,56 @@ function schedule(world: World, { name, unschedulable }: Pod): void {
 }
 
 function found(world: World, pod: Pod, volume: Volume, version: string): undefined {
-  const isRepeat = world.founderUID === pod.uid && world.index === 0;
+  const isRepeat = world.bootstrapMemberUID === pod.uid && world.index === 0;
   // With every record and every volume gone, nothing can tell an old cluster from a new one.
-  const records = [world.stored.ledger, ...world.stored.claims.filter(({ isKept }) => !isKept)].filter(
+  const records = [world.stored.storedState, ...world.stored.claims.filter(({ isKept }) => !isKept)].filter(
     (each) => each?.clusterID,
   );
   const hasData =
     world.index > 0 &&
     [...world.volumes].some(([name, { data }]) => data?.clusterID === world.clusterID && !world.claim(name)?.isKept);
-  world.require(isRepeat || (records.length === 0 && !hasData), "5: an empty volume founded a second cluster");
+  world.require(isRepeat || (records.length === 0 && !hasData), "5: an empty volume bootstrapped a second cluster");
   if (!isRepeat) {
-    world.membership.entries = [];
-    Object.assign(world, { clusterID: `c${pod.uid}`, founderUID: pod.uid, index: 0, clusterMinor: minorOf(version) });
+    world.membership.etcdMembers = [];
+    Object.assign(world, {
+      clusterID: `c${pod.uid}`,
+      bootstrapMemberUID: pod.uid,
+      index: 0,
+      clusterMinor: minorOf(version),
+    });
   }
   const memberID =
-    world.membership.entries[0]?.id ?? world.membership.enrol(peerURL(world.stored.cluster, pod.name), false);
+    world.membership.etcdMembers[0]?.id ?? world.membership.enrol(peerURL(world.stored.cluster, pod.name), false);
   volume.data = { clusterID: world.clusterID, memberID, madeFor: pod.name, index: 0 };
 }
 
 function join(world: World, pod: Pod, volume: Volume, version: string): string | undefined {
-  const { entries } = world.membership;
+  const { etcdMembers } = world.membership;
   const own = peerURL(world.stored.cluster, pod.name);
-  const urls = (pod.annotations[ANNOTATIONS.ticketPeers] ?? "").split(",").map((peer) => peer.split("=")[1] ?? "");
-  const answers = entries.some(({ id, peerURLs: [url = ""] }) => url !== own && urls.includes(url) && world.isUp(id));
+  const urls = (pod.annotations[ANNOTATIONS.initialCluster] ?? "").split(",").map((peer) => peer.split("=")[1] ?? "");
+  const answers = etcdMembers.some(
+    ({ id, peerURLs: [url = ""] }) => url !== own && urls.includes(url) && world.isUp(id),
+  );
   if (!answers || world.cutOff.has(pod.name)) return NO_PEER_ANSWERED;
   if (
     urls.sort().join() !==
-    entries
+    etcdMembers
       .flatMap(({ peerURLs }) => peerURLs)
       .sort()
       .join()
   )
     return "member count is unequal";
-  const entry = entries.find(({ peerURLs }) => peerURLs.includes(own));
-  if (!entry) return "couldn't find local name in the initial cluster";
-  if (entry.name) return "member has already been bootstrapped";
+  const etcdMember = etcdMembers.find(({ peerURLs }) => peerURLs.includes(own));
+  if (!etcdMember) return "couldn't find local name in the initial cluster";
+  if (etcdMember.name) return "member has already been bootstrapped";
   if (world.downgrade !== undefined || minorOf(version) < world.clusterMinor)
     return "incompatible with current running cluster";
   volume.data = {
     clusterID: world.clusterID,
-    memberID: entry.id,
+    memberID: etcdMember.id,
     madeFor: pod.name,
     index: -1000,
+    isAsleep: parseInt(etcdMember.id, 16) % 5 === 0,
     isBloated: world.processOf(world.leaderID)?.volume.data?.isBloated,
   };
   return undefined;
@@ -83,15 +92,16 @@ function join(world: World, pod: Pod, volume: Volume, version: string): string |
 function boot(world: World, pod: Pod, volume: Volume, { version, options }: Template): string | undefined {
   if ("bad" in options) return "flag provided but not defined: -bad";
   if (!volume.data)
-    return (pod.annotations[ANNOTATIONS.ticketState] === "new" ? found : join)(world, pod, volume, version);
+    return (pod.annotations[ANNOTATIONS.initialClusterState] === "new" ? found : join)(world, pod, volume, version);
   if (volume.data.isDamaged) return "invalid database";
-  foundOnSeed(world, pod.name, volume, version);
+  bootstrapOnCopy(world, pod.name, volume, version);
   if (volume.data.clusterID === OTHER_CLUSTER) return undefined;
-  if (!world.membership.entry(volume.data.memberID)) return "the member has been permanently removed from the cluster";
+  if (!world.membership.etcdMember(volume.data.memberID))
+    return "the member has been permanently removed from the cluster";
   return minorOf(version) < world.clusterMinor ? "invalid downgrade; server version is lower" : undefined;
 }
 
-export function endProcess(world: World, name: string, words: string): void {
+export function endProcess(world: World, name: string, message: string): void {
   const pod = world.pod(name);
   world.processes.delete(name);
   if (!pod) return;
@@ -99,8 +109,8 @@ export function endProcess(world: World, name: string, words: string): void {
     at: world.now,
     code: 1,
     reason: "Error",
-    words,
-    isDamage: /invalid database|bootstrapped/.test(words),
+    message,
+    isDamage: /invalid database|bootstrapped/.test(message),
   };
   world.setPod(name, { ready: false, container: { started: false, restarts: pod.container.restarts, exit } });
 }
@@ -117,11 +127,19 @@ function start(world: World, pod: Pod, volume: Volume): void {
     });
   }
   world.setPod(pod.name, { container: { started: true, restarts, runningSince: world.now } });
-  const words = boot(world, pod, volume, run.template);
-  if (words || !volume.data) return endProcess(world, pod.name, words ?? "");
+  const message = boot(world, pod, volume, run.template);
+  if (message || !volume.data) return endProcess(world, pod.name, message ?? "");
   const { clusterID, memberID, madeFor } = volume.data;
   const foreign = madeFor === pod.name ? undefined : { clusterID, memberID };
-  world.processes.set(pod.name, { memberID: foreign ? "" : memberID, version, volume, foreign, startedAt: world.now });
+  const trusts = trustsIn(world.stored.secrets[pod.name]);
+  world.processes.set(pod.name, {
+    memberID: foreign ? "" : memberID,
+    version,
+    volume,
+    foreign,
+    startedAt: world.now,
+    trusts,
+  });
 }
 
 function tend(world: World, pod: Pod): void {
@@ -133,7 +151,7 @@ function tend(world: World, pod: Pod): void {
     world.processes.delete(pod.name);
     return world.store({ pods: world.stored.pods.filter(({ uid }) => uid !== pod.uid) });
   } else if (!pod.node) return schedule(world, pod);
-  else if (!process && volume) return start(world, pod, volume);
+  else if (!process && volume && world.stored.secrets[pod.name]) return start(world, pod, volume);
   // The other cluster has one member, and so a quorum of its own.
   const ready =
     !isOnDeadNode &&
@@ -143,17 +161,18 @@ function tend(world: World, pod: Pod): void {
 
 export function runKubernetes(world: World): void {
   for (const pod of world.stored.pods) tend(world, pod);
-  runSeedJob(world);
+  runRestoreJob(world);
+  if (world.stored.cas.client || world.stored.cas.peer) checkTrust(world);
   // Only a Pod that has a node keeps a claim from going.
   const gone = world.stored.claims.filter(
     ({ deleting, name }) =>
-      deleting && !world.pod(name)?.node && !(world.seedJob?.member === name && world.seedJob.hasWorked),
+      deleting && !world.pod(name)?.node && !(world.restoreJob?.member === name && world.restoreJob.hasWorked),
   );
   for (const { name } of gone) world.volumes.delete(name);
   if (gone.length > 0) world.store({ claims: world.stored.claims.filter((claim) => !gone.includes(claim)) });
   runDeletion(world);
-  const { unlabelled, ledger } = world.stored;
+  const { unlabelled, storedState } = world.stored;
   const exists = (key: string, [kind, name = ""] = key.split("/")): unknown =>
-    kind === "ConfigMap" ? ledger : kind === "Pod" ? world.pod(name) : world.claim(name);
+    kind === "ConfigMap" ? storedState : kind === "Pod" ? world.pod(name) : world.claim(name);
   if (!unlabelled.every((key) => exists(key))) world.store({ unlabelled: unlabelled.filter((key) => exists(key)) });
 }

@@ -1,5 +1,5 @@
-import type { Entry } from "../../src/model/facts.js";
-import { quorumOf } from "../../src/model/view.js";
+import { quorumOf } from "../../src/cluster/quorum.js";
+import type { EtcdMember } from "../../src/etcd/answers.js";
 
 const NOT_FOUND = "etcdserver: member not found";
 const URL_EXISTS = "etcdserver: Peer URLs already exists";
@@ -19,67 +19,69 @@ export interface Peers {
  * Each call gives etcd's words of refusal, or nothing. A contract test holds these to real etcd.
  */
 export class Membership {
-  entries: Entry[] = [];
+  etcdMembers: EtcdMember[] = [];
   private made = 0;
 
   constructor(private readonly peers: Peers) {}
 
-  become({ entries, made }: Membership): void {
-    Object.assign(this, { entries, made });
+  become({ etcdMembers, made }: Membership): void {
+    Object.assign(this, { etcdMembers, made });
   }
 
-  get voters(): Entry[] {
-    return this.entries.filter(({ isLearner }) => !isLearner);
+  get voters(): EtcdMember[] {
+    return this.etcdMembers.filter(({ isLearner }) => !isLearner);
   }
 
-  entry(id: string | undefined): Entry | undefined {
-    return this.entries.find((each) => each.id === id);
+  etcdMember(id: string | undefined): EtcdMember | undefined {
+    return this.etcdMembers.find((each) => each.id === id);
   }
 
   /** Lists a member without any check, as a founding does. */
   enrol(peerURL: string, isLearner: boolean, name = ""): string {
     const id = (0xa0 + this.made++).toString(16);
-    this.entries = [...this.entries, { id, name, peerURLs: [peerURL], isLearner }];
+    this.etcdMembers = [...this.etcdMembers, { id, name, peerURLs: [peerURL], isLearner }];
     return id;
   }
 
-  change(id: string, change: Partial<Entry>): undefined {
-    this.entries = this.entries.map((each) => (each.id === id ? { ...each, ...change } : each));
+  change(id: string, change: Partial<EtcdMember>): undefined {
+    this.etcdMembers = this.etcdMembers.map((each) => (each.id === id ? { ...each, ...change } : each));
   }
 
   add(peerURL: string, isLearner: boolean): string | undefined {
     const { voters } = this;
     if (!isLearner && voters.length > 1 && started(voters) < quorumOf(voters.length + 1)) return TOO_FEW_STARTED;
     if (!voters.every(({ id }) => this.peers.isSteady(id))) return UNHEALTHY;
-    if (this.entries.some(({ peerURLs }) => peerURLs.includes(peerURL))) return URL_EXISTS;
-    if (isLearner && voters.length < this.entries.length) return "etcdserver: too many learner members in cluster";
+    if (this.etcdMembers.some(({ peerURLs }) => peerURLs.includes(peerURL))) return URL_EXISTS;
+    if (isLearner && voters.length < this.etcdMembers.length) return "etcdserver: too many learner members in cluster";
     return void this.enrol(peerURL, isLearner);
   }
 
   promote(id: string): string | undefined {
-    const [entry, { voters }] = [this.entry(id), this];
+    const [etcdMember, { voters }] = [this.etcdMember(id), this];
     if (started(voters) + 1 < quorumOf(voters.length + 1)) return TOO_FEW_STARTED;
-    if (!entry) return NOT_FOUND;
+    if (!etcdMember) return NOT_FOUND;
     if (!this.peers.isInSync(id)) return "etcdserver: can only promote a learner member which is in sync with leader";
-    return entry.isLearner ? this.change(id, { isLearner: false }) : "etcdserver: can only promote a learner member";
+    return etcdMember.isLearner
+      ? this.change(id, { isLearner: false })
+      : "etcdserver: can only promote a learner member";
   }
 
   update(id: string, peerURL: string): string | undefined {
-    if (!this.entry(id)) return NOT_FOUND;
-    const isTaken = this.entries.some((each) => each.id !== id && each.peerURLs.includes(peerURL));
+    if (!this.etcdMember(id)) return NOT_FOUND;
+    const isTaken = this.etcdMembers.some((each) => each.id !== id && each.peerURLs.includes(peerURL));
     return isTaken ? URL_EXISTS : this.change(id, { peerURLs: [peerURL] });
   }
 
   remove(id: string): string | undefined {
-    const entry = this.entry(id);
+    const etcdMember = this.etcdMember(id);
     const others = this.voters.filter((each) => each.id !== id);
-    if (!entry?.isLearner && started(others) < quorumOf(others.length)) return TOO_FEW_STARTED;
-    if (!entry) return NOT_FOUND;
+    if (!etcdMember?.isLearner && started(others) < quorumOf(others.length)) return TOO_FEW_STARTED;
+    if (!etcdMember) return NOT_FOUND;
     const steady = this.voters.filter((each) => this.peers.isSteady(each.id)).length;
-    if (!entry.isLearner && this.peers.isUp(id) && steady - 1 < quorumOf(others.length)) return UNHEALTHY;
-    this.entries = this.entries.filter((each) => each !== entry);
+    if (!etcdMember.isLearner && this.peers.isUp(id) && steady - 1 < quorumOf(others.length)) return UNHEALTHY;
+    this.etcdMembers = this.etcdMembers.filter((each) => each !== etcdMember);
     return undefined;
   }
 }
 
-const started = (entries: Entry[]): number => entries.filter(({ name }) => name !== "").length;
+const started = (etcdMembers: EtcdMember[]): number => etcdMembers.filter(({ name }) => name !== "").length;

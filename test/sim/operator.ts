@@ -1,46 +1,54 @@
-/** The controller's loop around the real `assemble`, `plan` and `statusOf`, with the faults that can befall it. */
+/** The real loop of the controller on simulated clients, with the faults that can befall it. */
 import type { Status } from "../../src/api/status.js";
-import { keepRefusalsOf, NO_MEMORY, remember, type Memory, type Outcome } from "../../src/model/memory.js";
-import { assemble, type Observation } from "../../src/model/observation.js";
-import { keyOf, needsLiveRead, type Drift, type Step } from "../../src/model/step.js";
-import { plan, type Plan } from "../../src/plan/plan.js";
-import { equippedOf } from "../../src/resources/support.js";
-import { statusOf } from "../../src/status/status.js";
+import { assemble } from "../../src/cluster/assemble.js";
+import type { Memory } from "../../src/cluster/memory.js";
+import { membersWithServices } from "../../src/cluster/objects/owned.js";
+import type { Observation } from "../../src/cluster/observation.js";
+import { expectedMembersOf, needsEveryClaim } from "../../src/cluster/observe/expected.js";
+import type { Outcome } from "../../src/cluster/outcome.js";
+import { restoreInputsOf } from "../../src/cluster/restore-source.js";
+import { keyOf, type ObjectChange, type Step } from "../../src/cluster/step.js";
+import { Loop, type Look } from "../../src/controller/loop.js";
+import { withComparisons, type Comparisons } from "../../src/maintenance/hash-checks.js";
+import { wishOf } from "../../src/rollout/observe.js";
+import { observeCertificates } from "./certificates.js";
 import type { Coverage } from "./coverage.js";
-import { checkStatus, checkStep } from "./invariants.js";
-import { auditOf, factsOf } from "./raft.js";
-import { take, type Sight } from "./steps.js";
+import { checkStatus, checkStep, truthOf } from "./invariants.js";
+import { factsOf } from "./raft.js";
+import { take } from "./steps.js";
 import { USERS, type Stored, type World } from "./world.js";
-import { seedInputsOf } from "../../src/model/seed.js";
-import { expectedMembersOf, needsEveryClaim } from "../../src/model/expected.js";
 
 export const MISHAPS = ["fails", "commits without a reply", "commits late", "is cut off by a crash"] as const;
-const TIMED_OUT: Outcome = { kind: "Refused", by: "etcd", words: "no answer in time" };
+const TIMED_OUT: Outcome = { kind: "Refused", by: "etcd", message: "no answer in time" };
 const LATE_MS = 1500;
 const CACHE_LAG_MS = 3000;
 
-/** Members' Services stand for all supporting objects. */
-function driftOf(cluster: Observation, { services, unlabelled, ledger, claims, pods, hasOrphans }: Stored): Drift[] {
-  if (cluster.cluster.deleting) return ledger ? [{ action: "Delete", kind: "ConfigMap", name: "demo-state" }] : [];
-  const wanted = equippedOf(cluster);
-  const unwanted = cluster.hasQuorum || !cluster.clusterID ? services.filter((name) => !wanted.includes(name)) : [];
+/** Members' Services stand for all owned objects. */
+function outOfDateOf(
+  observed: Observation,
+  { services, unlabelled, storedState, claims, pods, hasOrphans }: Stored,
+): ObjectChange[] {
+  if (observed.cluster.deleting)
+    return storedState ? [{ action: "Delete", kind: "ConfigMap", name: "demo-state" }] : [];
+  const wanted = membersWithServices(observed);
+  const unwanted = observed.hasQuorum || !observed.clusterID ? services.filter((name) => !wanted.includes(name)) : [];
   const seen = [
-    ...(ledger ? [{ kind: "ConfigMap", name: "demo-state" } as const] : []),
+    ...(storedState ? [{ kind: "ConfigMap", name: "demo-state" } as const] : []),
     ...claims.map(({ name }) => ({ kind: "PersistentVolumeClaim", name }) as const),
     ...pods.map(({ name }) => ({ kind: "Pod", name }) as const),
   ];
   return [
     ...seen
       .filter(({ kind, name }) => unlabelled.includes(`${kind}/${name}`))
-      .map((each): Drift => ({ action: "Label", ...each })),
+      .map((each): ObjectChange => ({ action: "Label", ...each })),
     ...wanted
       .filter((name, i) => !services.includes(name) || (hasOrphans && i === 0))
-      .map((name): Drift => ({ action: "Apply", kind: "Service", name, member: name })),
-    ...unwanted.map((name): Drift => ({ action: "Delete", kind: "Service", name })),
+      .map((name): ObjectChange => ({ action: "Apply", kind: "Service", name, member: name })),
+    ...unwanted.map((name): ObjectChange => ({ action: "Delete", kind: "Service", name })),
   ];
 }
 
-/** What the caches and the look-ups by name find together. The ledger's name is always looked up. */
+/** What the caches and the look-ups by name find together. The stored state's name is always looked up. */
 function found(stored: Stored, knownMembers: string[]): Stored {
   if (stored.unlabelled.length === 0) return stored;
   const isCached =
@@ -55,15 +63,19 @@ function found(stored: Stored, knownMembers: string[]): Stored {
   return { ...stored, claims: stored.claims.filter(isExpected), pods: stored.pods.filter(isExpected) };
 }
 
+class Crash extends Error {}
+
 export class Operator {
-  memory: Memory = NO_MEMORY;
+  loop = this.newLoop();
   /** What befalls the next steps, one each; undefined lets one through. */
   mishaps: ((typeof MISHAPS)[number] | undefined)[] = [];
   staleUntil = 0;
-  private knownMembers: string[] = [];
+  private comparisons: Comparisons = { isRunning: false };
   private uid?: string;
   private cache?: { at: number; stored: Stored };
   private late?: { at: number; commit: () => void };
+  /** What the present pass has seen and done. */
+  private last: { observed?: Observation; seen?: Stored; step?: Step; status?: Status } = {};
 
   constructor(
     private readonly world: World,
@@ -71,68 +83,94 @@ export class Operator {
   ) {}
 
   crash(): void {
-    [this.memory, this.cache, this.knownMembers] = [NO_MEMORY, undefined, []];
+    [this.loop, this.cache, this.comparisons] = [this.newLoop(), undefined, { isRunning: false }];
+    this.coverage.loseSight();
   }
 
-  pass(): { step?: Step; status?: Status } {
+  async pass(): Promise<{ step?: Step; status?: Status }> {
     const { world } = this;
     if (this.late && world.now >= this.late.at) this.late = void this.late.commit();
-    // Each EtcdCluster has a reconciler of its own.
+    // Each EtcdCluster has a loop of its own.
     if ((this.uid ??= world.stored.cluster.uid) !== world.stored.cluster.uid) this.crash();
     this.uid = world.stored.cluster.uid;
     if (!this.cache || world.now >= this.staleUntil || world.now - this.cache.at > CACHE_LAG_MS)
       this.cache = { at: world.now, stored: world.stored };
-    let seen = this.cache.stored;
-    let [cluster, decided] = this.decide(seen);
-    const isRead = decided.step && (needsLiveRead(decided.step) || cluster.isOrphaned);
-    if (isRead && (seen !== world.stored || seen.unlabelled.length > 0))
-      [cluster, decided] = this.decide((seen = world.stored));
-    this.memory = keepRefusalsOf(cluster.memory, decided.due);
-    // Status speaks of where a run of chores ends.
-    const status = decided.isChore ? undefined : statusOf(cluster, decided);
-    if (cluster.isAccepted && (cluster.hasQuorum || !cluster.ledger.owner || seen.claims.length === 0))
-      world.owners.add(cluster.cluster.uid);
-    if (status) checkStatus(world, status);
-    const { step } = decided;
-    if (step) this.attempt(step, { seen, inputs: step.kind === "StartSeedJob" ? seedInputsOf(cluster) : "" });
-    if (status) this.report(status);
-    // Status leaves out members that are all but gone, and knows better which one is leaving.
-    this.coverage.see([...cluster.members, ...(status?.members ?? [])], step);
-    return { step, status };
+    this.last = {};
+    try {
+      await this.loop.pass();
+    } catch (error) {
+      if (!(error instanceof Crash)) throw error;
+      this.crash();
+    }
+    const { observed, seen } = this.last;
+    if (observed?.isAccepted && (observed.hasQuorum || !observed.storedState.owner || seen?.claims.length === 0))
+      world.owners.add(observed.cluster.uid);
+    for (const { isHealthy, etcdMember } of observed?.members ?? [])
+      if (isHealthy) world.downFor.delete(etcdMember?.id ?? "");
+    return this.last;
   }
 
-  private decide(all: Stored): [Observation, Plan] {
-    const stored = found(all, this.knownMembers);
-    const assembled = assemble(factsOf(this.world, stored), this.memory);
-    this.knownMembers = assembled.members.map(({ name }) => name);
-    const cluster = Object.assign(assembled, {
-      drift: driftOf(assembled, stored),
-      audit: auditOf(this.world, assembled),
-      users: USERS,
+  private newLoop(): Loop {
+    return new Loop({
+      look: (from, memory, knownMembers) => Promise.resolve(this.look(from, memory, knownMembers)),
+      now: () => this.world.now,
+      isLeading: () => true,
     });
-    return [cluster, plan(cluster)];
   }
 
-  private attempt(step: Step, sight: Sight): void {
+  private look(from: "Cache" | "Live", memory: Memory, knownMembers: string[]): Look {
     const { world } = this;
+    const seen = from === "Live" ? world.stored : (this.cache?.stored ?? world.stored);
+    const stored = found(seen, knownMembers);
+    const observed = assemble(factsOf(world, stored), memory);
+    const claim = stored.claims.find(({ restore, clusterID, retired }) => restore && !clusterID && !retired);
+    observed.outOfDate = outOfDateOf(observed, stored);
+    observed.restoreJob = claim && world.restoreJob?.member === claim.name ? world.restoreJob : undefined;
+    observed.mayRollOut = !world.lacksTurn || wishOf(observed) === "Idle";
+    observed.users = USERS;
+    Object.assign(observed, observeCertificates(observed, stored), withComparisons(observed, this.comparisons));
+    this.last = { observed, seen };
+    this.coverage.see(world, observed, seen === world.stored);
+    // Status is written after the step, and speaks of the moment before it.
+    const truth = truthOf(world);
+    return {
+      observed,
+      act: (step) => Promise.resolve(this.attempt(step, observed, seen)),
+      report: (status) => Promise.resolve(this.report(status, truth)),
+      record: () => Promise.resolve(),
+    };
+  }
+
+  private attempt(step: Step, observed: Observation, seen: Stored): Outcome {
+    const { world } = this;
+    const sight = {
+      seen,
+      inputs: step.kind === "StartRestoreJob" ? restoreInputsOf(observed) : "",
+      comparisons: this.comparisons,
+    };
+    this.coverage.take(step);
+    if (step.kind === "CheckHashes" || step.kind === "WakeUp") return take(world, step, sight);
+    this.last.step = step;
     const mishap = this.mishaps.shift();
-    const change = step.kind === "WriteLedger" ? ` ${step.notices?.map(({ message }) => message).join(" ") ?? ""}` : "";
+    const change =
+      step.kind === "WriteStoredState" ? ` ${step.events?.map(({ message }) => message).join(" ") ?? ""}` : "";
     world.tell(`  ${keyOf(step)}${change}${mishap ? `, which ${mishap}` : ""}`);
-    // A stale cache may order a Pod that can only fail; what it must never order is planned from live reads.
-    if (sight.seen === world.stored) checkStep(world, step);
+    // A stale cache may order a Pod that can only fail. Nothing else that it orders may do harm.
+    if (seen === world.stored || step.kind !== "StartPod") checkStep(world, step);
     if (mishap === "commits late") this.late = { at: world.now + LATE_MS, commit: () => take(world, step, sight) };
     const isSent = mishap !== "fails" && mishap !== "commits late";
     const outcome = isSent ? take(world, step, sight, mishap === "is cut off by a crash") : TIMED_OUT;
-    if (outcome.kind === "Refused" && !mishap) world.tell(`    ${outcome.words}`);
-    this.memory = remember(this.memory, step, mishap ? TIMED_OUT : outcome, world.now);
-    if (mishap === "is cut off by a crash") this.crash();
+    if (outcome.kind === "Refused" && !mishap) world.tell(`    ${outcome.message}`);
+    if (mishap === "is cut off by a crash") throw new Crash();
+    return mishap ? TIMED_OUT : outcome;
   }
 
-  private report(lastStatus: Status): void {
+  private report(lastStatus: Status, truth: ReturnType<typeof truthOf>): void {
     const { world } = this;
-    if (lastStatus.reason !== world.stored.cluster.lastStatus?.reason) {
+    checkStatus(world, lastStatus, truth);
+    if (lastStatus.reason !== world.stored.cluster.lastStatus?.reason)
       world.tell(`${lastStatus.reason}: ${lastStatus.conditions.find(({ type }) => type === "Ready")?.message}`);
-    }
     world.setCluster({ lastStatus });
+    this.last.status = lastStatus;
   }
 }

@@ -1,12 +1,11 @@
 /** The running cluster: who is connected, who leads, what is written, and what each member would answer. */
 import { LABELS } from "../../src/api/names.js";
-import type { Facts, Probe } from "../../src/model/facts.js";
-import { minorOf } from "../../src/model/version.js";
-import { viewOf } from "../../src/model/view.js";
+import { minorOf } from "../../src/api/version.js";
+import type { Facts } from "../../src/cluster/facts.js";
+import { quorumViewOf } from "../../src/cluster/quorum.js";
+import type { Probe } from "../../src/etcd/answers.js";
 import { endProcess, OTHER_CLUSTER } from "./kubelet.js";
 import type { Process, Stored, World } from "./world.js";
-import type { Audit } from "../../src/model/audit.js";
-import type { Observation } from "../../src/model/observation.js";
 
 /** A new member is this far behind, and takes some seconds to catch up. */
 const CATCH_UP_PER_MS = 0.25;
@@ -21,12 +20,12 @@ function connect(world: World): void {
       !world.cutOff.has(name) &&
       world.stored.services.includes(name);
     process.upSince = isReachable ? (process.upSince ?? world.now) : undefined;
-    if (isReachable && !world.membership.entry(process.memberID)) endProcess(world, name, "it was removed");
+    if (isReachable && !world.membership.etcdMember(process.memberID)) endProcess(world, name, "it was removed");
   }
 }
 
 function decideVersion(world: World): void {
-  const minors = world.membership.entries.map(({ id }) =>
+  const minors = world.membership.etcdMembers.map(({ id }) =>
     world.isUp(id) ? minorOf(world.processOf(id)?.version ?? "") : -1,
   );
   if (minors.every((minor) => minor === world.downgrade)) world.downgrade = undefined;
@@ -34,22 +33,25 @@ function decideVersion(world: World): void {
 }
 
 export function runRaft(world: World, elapsed: number): void {
+  const hadQuorum = world.leaderID !== undefined;
   connect(world);
+  for (const { id } of hadQuorum || world.hasQuorum ? world.membership.etcdMembers : [])
+    if (!world.isUp(id)) world.downFor.set(id, (world.downFor.get(id) ?? 0) + elapsed);
   if (!world.hasQuorum) return void (world.leaderID = undefined);
   const up = [...world.processes].filter(([, { upSince }]) => upSince !== undefined);
-  const voters = up.filter(([, { memberID }]) => world.membership.entry(memberID)?.isLearner === false);
+  const voters = up.filter(([, { memberID }]) => world.membership.etcdMember(memberID)?.isLearner === false);
   if (!voters.some(([, { memberID }]) => memberID === world.leaderID)) world.leaderID = voters[0]?.[1].memberID;
   if (world.alarms.size === 0 && voters.some(([name]) => world.pod(name)?.labels[LABELS.serving])) world.index++;
   for (const [name, { memberID, volume }] of up) {
     if (!volume.data) continue;
     volume.data.index = Math.min(world.index, volume.data.index + 1 + elapsed * CATCH_UP_PER_MS);
-    if (world.membership.entry(memberID)?.name === "") world.membership.change(memberID, { name });
+    if (world.membership.etcdMember(memberID)?.name === "") world.membership.change(memberID, { name });
   }
   decideVersion(world);
 }
 
 function answerOf(world: World, { memberID, version, volume, upSince }: Process): Probe {
-  const isVoter = world.membership.entry(memberID)?.isLearner === false;
+  const isVoter = world.membership.etcdMember(memberID)?.isLearner === false;
   const isLed = upSince !== undefined && world.hasQuorum && world.isUp(world.leaderID);
   return {
     kind: "Answer",
@@ -64,10 +66,10 @@ function answerOf(world: World, { memberID, version, volume, upSince }: Process)
     dbSizeInUse: 20480 + world.history,
     alarms: [...world.alarms].map((alarm) => ({ memberID: "a0", alarm })),
     isLinearizable: isLed && isVoter,
-    entries: isVoter ? world.membership.entries : undefined,
+    etcdMembers: isVoter ? world.membership.etcdMembers : undefined,
     storageMinor: world.clusterMinor,
     // Every other member's log cannot be read.
-    dialledBy: isLed && parseInt(memberID, 16) % 2 === 0 ? [world.leaderID ?? ""] : undefined,
+    inboundPeers: isLed && parseInt(memberID, 16) % 2 === 0 ? [world.leaderID ?? ""] : undefined,
   };
 }
 
@@ -76,18 +78,10 @@ function foreignProbeOf(world: World, name: string, process: Process): Probe | u
   if (!process.foreign) return undefined;
   const { clusterID = "", memberID } = process.foreign;
   const signs = { process: { memberID, startedAt: process.startedAt } };
-  if (clusterID !== OTHER_CLUSTER) return { kind: "Silence", words: "no answer in time", ...signs };
-  const entries = [{ id: memberID, name, peerURLs: ["https://other-0.ns.svc:2380"], isLearner: false }];
-  const own = { clusterID, memberID, leaderID: memberID, isLinearizable: true, entries, alarms: [] };
+  if (clusterID !== OTHER_CLUSTER) return { kind: "Silence", message: "no answer in time", ...signs };
+  const etcdMembers = [{ id: memberID, name, peerURLs: ["https://other-0.ns.svc:2380"], isLearner: false }];
+  const own = { clusterID, memberID, leaderID: memberID, isLinearizable: true, etcdMembers, alarms: [] };
   return { ...answerOf(world, process), ...own, ...signs };
-}
-
-/** The comparison of hashes, at once and always right. */
-export function auditOf(world: World, { members }: Observation): Audit {
-  const names = members.filter(({ isHealthy, answer }) => isHealthy && answer).map(({ name }) => name);
-  const altered = names.filter((name) => world.volumes.get(name)?.data?.isAltered);
-  const groups = [names.filter((name) => !altered.includes(name)), ...altered.map((name) => [name])];
-  return { revision: world.index, groups: groups.filter(({ length }) => length > 0), isCurrent: true };
 }
 
 /** What the operator would read, with these objects in its caches. etcd is always asked live. */
@@ -95,32 +89,33 @@ export function factsOf(world: World, stored: Stored): Facts {
   const probes: Facts["probes"] = {};
   for (const { name, uid, node } of stored.pods) {
     const process = world.pod(name)?.uid === uid && !world.hidden.has(name) ? world.processes.get(name) : undefined;
-    const hasPublished = process && world.membership.entry(process.memberID)?.name;
-    const signs = process && { process: { memberID: process.memberID, startedAt: process.startedAt } };
+    const hasPublished =
+      process && !process.volume.data?.isAsleep && world.membership.etcdMember(process.memberID)?.name;
+    const signs = process && {
+      process: { memberID: process.memberID, startedAt: process.startedAt },
+      storedRevision: process.volume.data?.isAsleep ? 1 : undefined,
+    };
     const own = hasPublished
       ? answerOf(world, process)
-      : { kind: "Silence" as const, words: "no answer in time", ...signs };
+      : { kind: "Silence" as const, message: "no answer in time", ...signs };
     if (node) probes[name] = (process && foreignProbeOf(world, name, process)) ?? own;
   }
-  const founder = stored.claims.find(({ seed, clusterID, retired }) => seed && !clusterID && !retired);
-  const seedJob = founder && world.seedJob?.member === founder.name ? world.seedJob : undefined;
-  const { cluster, ledger, revisions, claims, pods } = stored;
+  const { cluster, storedState, revisions, claims, pods } = stored;
   const facts: Facts = {
     now: world.now,
     cluster,
-    ledger,
+    storedState,
     revisions,
     claims,
     pods,
     probes,
-    seedJob,
     hasOrphans: stored.hasOrphans,
     leaderReport: undefined,
   };
-  const witness = probes[viewOf(facts).witness ?? ""];
-  if (witness?.kind !== "Answer") return facts;
-  const { memberID } = witness;
-  const active = world.membership.entries.map(({ id }) => id).filter((id) => id !== memberID && world.isUp(id));
+  const asked = probes[quorumViewOf(facts).asked ?? ""];
+  if (asked?.kind !== "Answer") return facts;
+  const { memberID } = asked;
+  const active = world.membership.etcdMembers.map(({ id }) => id).filter((id) => id !== memberID && world.isUp(id));
   const receivedBytes = Object.fromEntries(active.map((id) => [id, world.now]));
   const leaderReport = {
     memberID,

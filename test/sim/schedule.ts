@@ -1,15 +1,15 @@
 import fc from "fast-check";
 import type { Status } from "../../src/api/status.js";
+import { minorOf } from "../../src/api/version.js";
+import type { Memory } from "../../src/cluster/memory.js";
 import type { Coverage } from "./coverage.js";
 import { EVENTS as FAULTS, respec, VERSIONS } from "./events.js";
-import { followAdvice, SLIPS } from "./slips.js";
 import { isRecoverable, isWhole } from "./invariants.js";
 import { runKubernetes } from "./kubelet.js";
 import { Operator } from "./operator.js";
 import { runRaft } from "./raft.js";
+import { followAdvice, SLIPS } from "./slips.js";
 import { World } from "./world.js";
-import type { Memory } from "../../src/model/memory.js";
-import { minorOf } from "../../src/model/version.js";
 
 const EVENTS = { ...FAULTS, ...SLIPS };
 
@@ -29,6 +29,9 @@ export const Schedule = fc.record({
 });
 type Schedule = typeof Schedule extends fc.Arbitrary<infer T> ? T : never;
 
+/** Like a slip, these change the records that a state is computed from, and so a member can seem to jump. */
+const OUT_OF_SIGHT = ["loseStoredState", "loseRecords"];
+
 const [PATIENCE_MS, CONVERGE_MS] = [60_000, 900_000];
 /** A refused or rolled-back spec leaves a cluster that is whole and at rest, but not Ready. */
 const AT_REST = ["ClusterReady", "RolloutRolledBack", "PreCheckFailed"];
@@ -47,10 +50,10 @@ class Run {
   }
 
   /** Goes on for that long, or until the test holds, and says whether it does. */
-  proceed(ms: number, isThere = (): boolean => false): boolean {
+  async proceed(ms: number, isThere = (): boolean => false): Promise<boolean> {
     const { world } = this;
     for (const end = world.now + ms; world.now < end && !isThere();) {
-      const { step, status = this.status } = this.operator.pass();
+      const { step, status = this.status } = await this.operator.pass();
       const isIdle =
         !step && AT_REST.includes(status?.reason ?? "") && JSON.stringify(status) === JSON.stringify(this.status);
       [this.idlePasses, this.status] = [isIdle ? this.idlePasses + 1 : 0, status];
@@ -65,72 +68,78 @@ class Run {
   isAtRest = (): boolean => this.idlePasses >= 2 && isWhole(this.world);
 }
 
-function endFaults(run: Run): void {
+async function endFaults(run: Run): Promise<void> {
   const { world, operator } = run;
   for (const fault of [world.deadNodes, world.cutOff, world.hidden]) fault.clear();
-  [operator.mishaps, operator.staleUntil, world.hasQuota] = [[], 0, false];
-  run.proceed(PATIENCE_MS, () => !world.stored.cluster.deleting);
-  const { cluster, ledger, revisions } = world.stored;
+  [operator.mishaps, operator.staleUntil] = [[], 0];
+  world.hasQuota = world.isFull = world.lacksTurn = false;
+  await run.proceed(PATIENCE_MS, () => !world.stored.cluster.deleting);
+  const { cluster, storedState, revisions } = world.stored;
   const { replicas, version, tls } = cluster.spec;
-  // A cluster that never ran has no good revision to go back to, so it needs a spec that works,
+  // A cluster that never ran has no current revision to go back to, so it needs a spec that works,
   // on a version that can read whatever an unseen start has left on its volume.
-  const cure = ledger?.clusterID ? {} : { version: VERSIONS.at(-1), options: {} };
-  const { version: good = VERSIONS[0] } = revisions[ledger?.rollout?.revision ?? ledger?.good ?? ""] ?? {};
+  const cure = storedState?.clusterID ? {} : { version: VERSIONS.at(-1), options: {} };
+  const { version: good = VERSIONS[0] } = revisions[storedState?.rollout?.revision ?? storedState?.good ?? ""] ?? {};
   const accepted = { tls: { ...tls, mode: "Auto" as const }, ...(version === "3.6" && { version: good }) };
   world.tell(`all faults end, and ${respec(world, { paused: false, replicas: replicas || 3, ...accepted, ...cure })}`);
 }
 
-/** A recovered founder has no revision to go back to. If the spec keeps it from starting, a person corrects that. */
+/** A recovered bootstrap member has no revision to go back to. If the spec keeps it from starting, a person corrects that. */
 function mendRecovery({ world, status }: Run): void {
-  const { ledger, revisions } = world.stored;
-  if (!ledger?.recovery || ledger.clusterID || !["MemberCrashing", "ImagePullFailed"].includes(status?.reason ?? ""))
+  const { storedState, revisions } = world.stored;
+  if (
+    !storedState?.recovery ||
+    storedState.clusterID ||
+    !["MemberCrashing", "ImagePullFailed"].includes(status?.reason ?? "")
+  )
     return;
-  const version = VERSIONS.find((each) => minorOf(each) === minorOf(revisions[ledger.good ?? ""]?.version ?? ""));
+  const version = VERSIONS.find((each) => minorOf(each) === minorOf(revisions[storedState.good ?? ""]?.version ?? ""));
   world.tell(respec(world, { version, options: { mended: 1 } }));
 }
 
 const formed = new Map<string, { world: World; memory: Memory }>();
 
 /** Forming a cluster without faults always goes the same way, so each kind is formed once and then copied. */
-function form(run: Run, kind: string): void {
+async function form(run: Run, kind: string): Promise<void> {
   const { world, operator } = run;
   const known = formed.get(kind);
   if (known) {
     world.become(known.world);
-    operator.memory = known.memory;
+    operator.loop.memory = known.memory;
     return;
   }
   const isReady = (): boolean => run.status?.reason === "ClusterReady";
-  world.require(run.proceed(CONVERGE_MS, isReady), "8: a new cluster did not form");
+  world.require(await run.proceed(CONVERGE_MS, isReady), "8: a new cluster did not form");
   const copy = new World(0, "");
   copy.become(world);
-  formed.set(kind, { world: copy, memory: operator.memory });
+  formed.set(kind, { world: copy, memory: operator.loop.memory });
 }
 
 /** Plays a schedule. It throws the broken invariant, with the story that led there. */
-export function play({ replicas, version, isFormed, events }: Schedule, coverage: Coverage): void {
+export async function play({ replicas, version, isFormed, events }: Schedule, coverage: Coverage): Promise<void> {
   const world = new World(replicas, version);
   const run = new Run(world, coverage);
-  coverage.beginSchedule();
+  coverage.loseSight();
   try {
-    if (isFormed) form(run, `${replicas} ${version}`);
+    if (isFormed) await form(run, `${replicas} ${version}`);
     world.story.splice(0, Infinity, `A ${isFormed ? "ready" : "new"} cluster of ${replicas} on ${version}.`);
     for (const { afterMs, kind, n } of events) {
-      run.proceed(afterMs);
+      await run.proceed(afterMs);
       world.past.push(world.stored);
       const line = EVENTS[kind](world, n, run.operator);
       if (line) world.tell(`* ${line}`);
+      if (kind in SLIPS || OUT_OF_SIGHT.includes(kind)) coverage.loseSight();
       runKubernetes(world);
       runRaft(world, 0);
     }
-    endFaults(run);
+    await endFaults(run);
     run.idlePasses = 0;
     // Long enough for the worst repair; cut short where the data is gone and the operator has had time to do harm.
     const hopelessAt = world.now + 25_000;
     const isOver = (): boolean => run.isAtRest() || (world.now > hopelessAt && !isRecoverable(world));
-    if (!run.proceed(PATIENCE_MS, isOver)) mendRecovery(run);
-    for (let n = 0; n < 3 && !run.proceed(n * PATIENCE_MS, isOver); n++) followAdvice(world);
-    const isSettled = run.proceed(CONVERGE_MS, isOver);
+    if (!(await run.proceed(PATIENCE_MS, isOver))) mendRecovery(run);
+    for (let n = 0; n < 3 && !(await run.proceed(n * PATIENCE_MS, isOver)); n++) followAdvice(world);
+    const isSettled = await run.proceed(CONVERGE_MS, isOver);
     world.require(isSettled, "8: the cluster did not come to rest, whole, after the faults had ended");
   } catch (cause) {
     const story = world.story.filter((line, i) => line.slice(9) !== world.story[i - 1]?.slice(9));

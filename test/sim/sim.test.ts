@@ -2,8 +2,8 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync }
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { ROOT } from "../lab/root.js";
-import { run } from "../lab/shell.js";
+import { ROOT } from "../../tools/lab/root.js";
+import { run } from "../../tools/lab/shell.js";
 
 const simulate = (cwd: string, ...args: string[]) =>
   run([process.execPath, "--import=tsx", "test/sim/main.ts", ...args], { cwd });
@@ -16,60 +16,82 @@ test("a fixed set of schedules holds every invariant, and reaches everything", a
 const SABOTAGE = [
   [
     "drop the quorum guard",
-    "plan/guard.ts",
+    "cluster/guard.ts",
     "if (healthy >= quorumOf(voters)) return undefined;",
     "return undefined;",
     "3: a re",
   ],
   [
     "delete before the removal is confirmed",
-    "plan/take-out.ts",
+    "member/leave.ts",
     "step: isDrained ? step : undefined",
     'step: { ...step, kind: "DeleteClaim" }',
     "6: the data of a listed member",
   ],
   [
     "promote without catching up",
-    "plan/join.ts",
+    "member/join.ts",
     "return clocks.isCaughtUp && isReachable &&",
     "return",
     "3: a learner that is behind",
   ],
   [
     "trust status",
-    "model/member.ts",
+    "cluster/member-facts.ts",
     "for (const matches of MATCHES) {",
     "for (const matches of cluster.lastStatus ? MATCHES : []) {",
     "8: the cluster did not come to rest",
   ],
   [
-    "unseal the ticket",
-    "resources/ticket.ts",
-    'ticket.kind === "Found" ? "new" : "existing"',
-    'ticket.kind === "Join" ? "existing" : "new"',
-    "5: an empty volume founded",
+    "unlock the initial cluster",
+    "member/objects/initial-cluster.ts",
+    'initialCluster.kind === "New" ? "new" : "existing"',
+    'initialCluster.kind === "Join" ? "existing" : "new"',
+    "5: an empty volume bootstrapped",
   ],
   [
     "stop a Pod that alone keeps its volume",
-    "model/member.ts",
+    "cluster/member-facts.ts",
     "member.claim?.deleting === true && Boolean(livePod(member))",
     "false",
     "11: the last copy",
   ],
-  ["ignore --cascade=orphan", "plan/deletion.ts", "if (cluster.isOrphaned)", "if (false)", "11: the last copy"],
+  ["ignore --cascade=orphan", "member/deletion.ts", "if (observed.isOrphaned)", "if (false)", "11: the last copy"],
   [
     "take what is not in the cache for gone",
-    "model/expected.ts",
+    "cluster/observe/expected.ts",
     "ordinalOf(cluster.name, name) !== undefined",
     "false",
     "8: the cluster did not come to rest",
   ],
   [
     "take any answer for the member's own",
-    "model/member.ts",
+    "cluster/member-facts.ts",
     'if (probe?.kind !== "Answer" || probe.clusterID !== view.clusterID) return undefined;',
     'if (probe?.kind !== "Answer") return undefined; if (view.hasQuorum) return probe;',
     "12: Ready is True for other data",
+  ],
+  ["take a destructive step without reading live", "controller/loop.ts", 'await this.decide("Live")', "turn", ""],
+  [
+    "let the dead clock run without quorum",
+    "cluster/clocks.ts",
+    "(dead && last.isDead ? tick.elapsedWithQuorum : 0)",
+    "((dead && last.isDead) || !tick.hasQuorum ? tick.elapsed : 0)",
+    "6: time without a quorum",
+  ],
+  [
+    "sign with a new CA before all trust it",
+    "certificates/rotation.ts",
+    " && holders.every((ids) => ids.includes(id))",
+    "",
+    "3: a member shows a certificate",
+  ],
+  [
+    "leave a transition out of the machine",
+    "member/machine.ts",
+    'Unhealthy: "serves no read", ',
+    "",
+    "1: a member went from Voter to Unhealthy",
   ],
 ];
 

@@ -1,5 +1,5 @@
 /** What a hurried person or a GitOps tool does to a cluster's objects. */
-import type { Claim } from "../../src/model/facts.js";
+import type { Claim } from "../../src/cluster/facts.js";
 import { beginDeletion } from "./deletion.js";
 import { pick, respec, toMember, type Event } from "./events.js";
 import { endProcess, OTHER_CLUSTER } from "./kubelet.js";
@@ -17,12 +17,14 @@ const keysOf = ({ stored: { claims, pods } }: World): string[] => [
 ];
 
 /** A record is edited only while the others can outvote it. With none left, nothing could tell the truth. */
-const isRecorded = ({ stored: { ledger, claims }, clusterID }: World): boolean =>
-  clusterID !== undefined && ledger?.clusterID === clusterID && claims.some((claim) => claim.clusterID === clusterID);
+const isRecorded = ({ stored: { storedState, claims }, clusterID }: World): boolean =>
+  clusterID !== undefined &&
+  storedState?.clusterID === clusterID &&
+  claims.some((claim) => claim.clusterID === clusterID);
 
 const EDITS: ((world: World, n: number) => Partial<Claim>)[] = [
   () => ({ memberID: "dead" }),
-  (world, n) => ({ memberID: pick(world.membership.entries, n)?.id }),
+  (world, n) => ({ memberID: pick(world.membership.etcdMembers, n)?.id }),
   () => ({ clusterID: "c-edited" }),
   () => ({ retired: "demo-0" }),
   () => ({ foreignData: "a guess" }),
@@ -50,11 +52,11 @@ export const SLIPS = {
   },
   large: (world) => respec(world, { options: { large: 1 } }),
 
-  editLedger: (world) => {
-    const { ledger } = world.stored;
-    if (!ledger || !isRecorded(world)) return undefined;
-    world.store({ ledger: { ...ledger, clusterID: "c-typo" } });
-    return "the ledger's cluster ID is edited";
+  editStoredState: (world) => {
+    const { storedState } = world.stored;
+    if (!storedState || !isRecorded(world)) return undefined;
+    world.store({ storedState: { ...storedState, clusterID: "c-typo" } });
+    return "the stored state's cluster ID is edited";
   },
   editClaim: (world, n) => {
     const [claim, change] = [pick(world.stored.claims, n), pick(EDITS, Math.floor(n / 3))?.(world, n + 1)];
@@ -62,11 +64,11 @@ export const SLIPS = {
     world.setClaim(claim.name, change);
     return `the claim ${claim.name} gets ${JSON.stringify(change)}`;
   },
-  oldLedger: (world, n) => {
-    const ledger = pick(world.past, n)?.ledger;
-    if (!ledger || !isRecorded(world)) return undefined;
-    world.store({ ledger });
-    return `an earlier ledger is applied again: ${JSON.stringify(ledger).slice(0, 200)}`;
+  oldStoredState: (world, n) => {
+    const storedState = pick(world.past, n)?.storedState;
+    if (!storedState || !isRecorded(world)) return undefined;
+    world.store({ storedState });
+    return `an earlier stored state is applied again: ${JSON.stringify(storedState).slice(0, 200)}`;
   },
   oldManifest: (world, n) => {
     const { spec, requests } = pick(world.past, n)?.cluster ?? world.stored.cluster;
@@ -81,7 +83,7 @@ export const SLIPS = {
         [spec, { ...spec, terminationPolicy: "Delete" as const, tls: { ...spec.tls, mode: "Disabled" as const } }],
         n >> 1,
       ) ?? spec;
-    // A cluster without data would simply be founded without TLS, which the model does not have.
+    // A cluster without data would simply be bootstrapped without TLS, which the model does not have.
     const isKept =
       isRecorded(world) && world.stored.claims.some(({ scheme }) => scheme) && spec.terminationPolicy !== "Delete";
     beginDeletion(world, n % 2 === 0, isKept ? next : { ...spec, tls: { ...spec.tls, mode: "Auto" } });
@@ -107,21 +109,27 @@ export const SLIPS = {
 
 /** What status asks of a person, and a person who reads it does. */
 export function followAdvice(world: World): void {
-  const { ledger, claims } = world.stored;
+  const { storedState, claims } = world.stored;
   const isUnusable =
-    !ledger?.clusterID &&
+    !storedState?.clusterID &&
     claims.some(
       ({ name }) => world.volumes.get(name)?.data?.clusterID === OTHER_CLUSTER && !world.claim(name)?.retired,
     );
   if (isUnusable || world.stored.cluster.lastStatus?.reason === "ClusterIDMismatch") {
-    const founder = ledger?.clusterID ? undefined : claims.findLast(({ retired }) => !retired);
-    if (founder) world.setClaim(founder.name, { deleting: true });
-    else world.store({ ledger: undefined });
-    world.tell(`* ${founder ? "the first claim" : "the ledger"} is deleted, as status advises`);
+    const bootstrapMember = storedState?.clusterID ? undefined : claims.findLast(({ retired }) => !retired);
+    if (bootstrapMember) world.setClaim(bootstrapMember.name, { deleting: true });
+    else world.store({ storedState: undefined });
+    world.tell(`* ${bootstrapMember ? "the first claim" : "the stored state"} is deleted, as status advises`);
+  }
+  const altered = claims.find(({ name, retired }) => !retired && world.volumes.get(name)?.data?.isAltered)?.name;
+  if (altered && world.stored.cluster.lastStatus?.dataDiffers) {
+    world.setCluster({ requests: { ...world.stored.cluster.requests, replace: altered } });
+    world.tell(`* ${altered} is to be replaced, as status advises`);
   }
   for (const { name, memberID, clusterID, foreignData, isKept } of claims) {
     const data = world.volumes.get(name)?.data;
-    const isOwn = data?.madeFor === name && data.clusterID === world.clusterID && world.membership.entry(data.memberID);
+    const isOwn =
+      data?.madeFor === name && data.clusterID === world.clusterID && world.membership.etcdMember(data.memberID);
     if (!isOwn || isKept || (memberID === data.memberID && clusterID === data.clusterID && !foreignData)) continue;
     world.setClaim(name, { memberID: data.memberID, clusterID: data.clusterID, foreignData: undefined });
     world.tell(`* the annotations of ${name} are corrected`);

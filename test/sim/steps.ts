@@ -1,14 +1,15 @@
-/** What each step does to the world, with the preconditions that `src/act` sends. */
+/** What each step does to the world, with the preconditions that the real clients send. */
 import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
 import { parseQuantity } from "../../src/api/quantity.js";
-import { peerURL } from "../../src/model/address.js";
-import type { Member } from "../../src/model/member.js";
-import type { Outcome } from "../../src/model/memory.js";
-import { podHashOf } from "../../src/model/revision.js";
-import type { Drift, MetadataPatch, Step, StepOf } from "../../src/model/step.js";
-import { ticketAnnotations } from "../../src/resources/ticket.js";
-import { USERS, type Stored, type World } from "./world.js";
 import type { Template } from "../../src/api/spec.js";
+import { peerURL } from "../../src/cluster/address.js";
+import type { Member } from "../../src/cluster/member.js";
+import type { Outcome } from "../../src/cluster/outcome.js";
+import { podHashOf } from "../../src/cluster/revision.js";
+import type { MetadataPatch, ObjectChange, Step, StepOf } from "../../src/cluster/step.js";
+import type { Comparisons } from "../../src/maintenance/hash-checks.js";
+import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
+import { USERS, type Stored, type World } from "./world.js";
 
 const [DONE, STALE] = [{ kind: "Done" }, { kind: "Stale" }] as const;
 
@@ -47,10 +48,10 @@ function record(world: World, { member, annotations = {}, labels = {} }: StepOf<
     "memberID",
     "clusterID",
     "revision",
-    "good",
+    "currentRevision",
     "namespace",
     "scheme",
-    "seed",
+    "restore",
     "retired",
     "foreignData",
   ] as const;
@@ -59,15 +60,15 @@ function record(world: World, { member, annotations = {}, labels = {} }: StepOf<
   return onClaim(world, member, LABELS.kept in labels ? { ...change, isKept: labels[LABELS.kept] !== null } : change);
 }
 
-function mend(world: World, { action, kind, name }: Drift): void {
+function applyChange(world: World, { action, kind, name }: ObjectChange): void {
   const { services } = world.stored;
   if (action === "Label") return putLabelsBack(world, `${kind}/${name}`);
-  if (kind === "ConfigMap") return world.store({ ledger: undefined });
+  if (kind === "ConfigMap") return world.store({ storedState: undefined });
   const others = services.filter((each) => each !== name);
   world.store(action === "Apply" ? { services: [...others, name], hasOrphans: false } : { services: others });
 }
 
-const OVER_QUOTA: Outcome = { kind: "Refused", by: "Kubernetes", words: "exceeded quota" };
+const OVER_QUOTA: Outcome = { kind: "Refused", by: "Kubernetes", message: "exceeded quota" };
 const isOverQuota = (world: World, template?: Template): boolean =>
   world.hasQuota && "large" in (template?.options ?? {});
 
@@ -75,7 +76,7 @@ function putLabelsBack(world: World, key: string): void {
   world.store({ unlabelled: world.stored.unlabelled.filter((each) => each !== key) });
 }
 
-function createClaim(world: World, { name, revision, isSeeded }: StepOf<"CreateClaim">): Outcome {
+function createClaim(world: World, { name, revision, isRestored }: StepOf<"CreateClaim">): Outcome {
   const { size, storageClassName = "local" } = revision.template.storage;
   const claim = {
     name,
@@ -85,7 +86,7 @@ function createClaim(world: World, { name, revision, isSeeded }: StepOf<"CreateC
     storageClassName,
     revision: revision.name,
     quotaFollowsVolume: true,
-    seed: isSeeded ? "Pending" : undefined,
+    restore: isRestored ? "Pending" : undefined,
   } as const;
   // A claim that is in the way gets its labels back.
   if (world.claim(name)) putLabelsBack(world, `PersistentVolumeClaim/${name}`);
@@ -96,9 +97,15 @@ function createClaim(world: World, { name, revision, isSeeded }: StepOf<"CreateC
 
 function startPod(world: World, { member: { name }, order }: StepOf<"StartPod">): Outcome {
   return when(!world.pod(name), () => {
-    const ticket = ticketAnnotations(world.stored.cluster, name, order.ticket, 0);
+    const initialCluster = initialClusterAnnotations(world.stored.cluster, name, order.initialCluster, 0);
     const annotations = merged(
-      { ...ticket, [ANNOTATIONS.podHash]: podHashOf(order.template), [ANNOTATIONS.quota]: String(order.quota) },
+      {
+        ...initialCluster,
+        [ANNOTATIONS.podHash]: podHashOf(order.template),
+        [ANNOTATIONS.quota]: String(order.quota),
+        [ANNOTATIONS.trusts]: String(order.trusts),
+        [ANNOTATIONS.source]: world.stored.secrets[name]?.version ?? "",
+      },
       order.metadata.annotations,
     );
     const state = { hasOwner: true, ended: false, ready: false, container: { started: false, restarts: 0 } };
@@ -121,8 +128,8 @@ function deletePod(world: World, member: Member): Outcome {
 }
 
 function callEtcd(world: World, call: () => string | undefined | void): Outcome {
-  const words = world.hasQuorum ? call() : "etcdserver: request timed out";
-  return words ? { kind: "Refused", by: "etcd", words } : DONE;
+  const message = world.hasQuorum ? call() : "etcdserver: request timed out";
+  return message ? { kind: "Refused", by: "etcd", message } : DONE;
 }
 
 function enableDowngrade(world: World, minor: number): string | undefined {
@@ -132,40 +139,41 @@ function enableDowngrade(world: World, minor: number): string | undefined {
 }
 
 /** What a step was planned on. */
-export interface Sight {
+interface Sight {
   seen: Stored;
   inputs: string;
+  comparisons: Comparisons;
 }
 
 /** With `isCutOff`, a step of two writes makes only its first. */
-export function take(world: World, step: Step, { seen, inputs }: Sight, isCutOff = false): Outcome {
+export function take(world: World, step: Step, { seen, inputs, comparisons }: Sight, isCutOff = false): Outcome {
   const { membership, stored } = world;
-  const writeLedger = (ledger: Stored["ledger"]): Outcome =>
-    when(stored.ledger === seen.ledger, () => world.store({ ledger }));
-  const id = "member" in step ? (step.member.entry?.id ?? "") : "";
+  const writeStoredState = (storedState: Stored["storedState"]): Outcome =>
+    when(stored.storedState === seen.storedState, () => world.store({ storedState }));
+  const id = "member" in step ? (step.member?.etcdMember?.id ?? "") : "";
   switch (step.kind) {
     case "SetFinalizer":
       return when(seen.cluster.uid === stored.cluster.uid && seen.cluster.deleting === stored.cluster.deleting, () =>
         world.setCluster({ hasFinalizer: step.isPresent }),
       );
-    case "WriteLedger":
-      return writeLedger(step.ledger);
+    case "WriteStoredState":
+      return writeStoredState(step.storedState);
     case "StoreRevision":
       return when(true, () =>
         world.store({ revisions: { ...stored.revisions, [step.revision.name]: step.revision.template } }),
       );
-    case "Mend":
-      return when(true, () => mend(world, step.drift));
+    case "ApplyChange":
+      return when(true, () => applyChange(world, step.change));
     case "CreateClaim":
       return createClaim(world, step);
-    case "StartSeedJob": {
-      const from = step.seed.kind === "Survivor" ? step.seed.member : "";
-      const job = { uid: world.uid(), createdAt: world.now, inputs, words: "", hasWorked: false, hasRefused: false };
-      const isFree = world.seedJob?.member !== step.member.name;
-      return when(isFree, () => (world.seedJob = { ...job, state: "Waiting", member: step.member.name, from }));
+    case "StartRestoreJob": {
+      const from = step.source.kind === "Survivor" ? step.source.member : "";
+      const job = { uid: world.uid(), createdAt: world.now, inputs, message: "", hasWorked: false, hasRefused: false };
+      const isFree = world.restoreJob?.member !== step.member.name;
+      return when(isFree, () => (world.restoreJob = { ...job, state: "Waiting", member: step.member.name, from }));
     }
-    case "DeleteSeedJob":
-      return when(true, () => (world.seedJob = undefined));
+    case "DeleteRestoreJob":
+      return when(true, () => (world.restoreJob = undefined));
     case "RecordMember":
       return record(world, step);
     case "GrowClaim":
@@ -174,9 +182,9 @@ export function take(world: World, step: Step, { seen, inputs }: Sight, isCutOff
       return onClaim(world, step.member, { deleting: true });
     case "StartPod":
       return isOverQuota(world, step.order.template) ? OVER_QUOTA : startPod(world, step);
-    case "SetTicket":
+    case "SetInitialCluster":
       return patchPod(world, step.member, {
-        annotations: ticketAnnotations(stored.cluster, step.member.name, step.ticket, world.now),
+        annotations: initialClusterAnnotations(stored.cluster, step.member.name, step.initialCluster, world.now),
       });
     case "LabelPod":
       return patchPod(world, step.member, step.metadata);
@@ -196,23 +204,57 @@ export function take(world: World, step: Step, { seen, inputs }: Sight, isCutOff
     case "RemoveMember":
       return callEtcd(world, () => membership.remove(id));
     case "MoveLeader":
-      return callEtcd(world, () => void (world.leaderID = step.to.entry?.id));
+      return callEtcd(world, () => void (world.leaderID = step.to.etcdMember?.id));
     case "CompareHashes":
-      return { kind: "Done", hashCheck: { member: step.member.name, at: world.now } };
-    case "Compact":
-      return callEtcd(world, () => void (world.history = 0));
+      return { kind: "Done", memory: { canaryHash: { member: step.member.name, at: world.now } } };
+    case "CheckHashes": {
+      const isAltered = (name: string): boolean => world.volumes.get(name)?.data?.isAltered === true;
+      const groups = [
+        step.voters.filter((name) => !isAltered(name)),
+        ...step.voters.filter(isAltered).map((name) => [name]),
+      ];
+      comparisons.last = comparisons.lastGood = {
+        ...step,
+        groups: groups.filter(({ length }) => length > 0),
+        endedAt: world.now,
+      };
+      return DONE;
+    }
+    case "WakeUp":
+      for (const { volume } of world.processes.values()) delete volume.data?.isAsleep;
+      return { kind: "Done", memory: { wokenAt: world.now } };
+    case "CreateCA":
+      return when(!(step.name in stored.cas), () => world.store({ cas: { ...stored.cas, [step.name]: 0 } }));
+    case "WriteKeyring":
+      return when(stored.keyring === seen.keyring, () =>
+        world.store({ keyring: { client: step.client, peer: step.peer } }),
+      );
+    case "WriteSecret": {
+      const secret = seen.keyring && { [step.name]: { version: world.uid(), keyring: seen.keyring } };
+      return when(stored.secrets[step.name] === seen.secrets[step.name], () =>
+        world.store({ secrets: { ...stored.secrets, ...secret } }),
+      );
+    }
+    case "RefreshSecretVolume":
+      return patchPod(world, step.member, { annotations: { [ANNOTATIONS.source]: step.version } });
+    case "Compact": {
+      const outcome = callEtcd(world, () => void (world.history = 0));
+      return outcome === DONE
+        ? { kind: "Done", memory: { compacted: { revision: step.revision, at: world.now } } }
+        : outcome;
+    }
     case "Defragment":
       return callEtcd(world, () => void delete world.volumes.get(step.member.name)?.data?.isBloated);
     case "ClearAlarm":
       return callEtcd(world, () => void world.alarms.delete(step.alarm));
     case "ApplyUsers": {
       const users = seen.cluster.spec.auth.enabled ? { applied: USERS.digest, taken: [] } : undefined;
-      return isCutOff ? DONE : writeLedger(seen.ledger && { ...seen.ledger, users });
+      return isCutOff ? DONE : writeStoredState(seen.storedState && { ...seen.storedState, users });
     }
     case "EnableDowngrade":
       return callEtcd(world, () => enableDowngrade(world, step.minor));
     case "CancelDowngrade":
       world.downgrade = undefined;
-      return isCutOff ? DONE : writeLedger(seen.ledger && { ...seen.ledger, downgrade: undefined });
+      return isCutOff ? DONE : writeStoredState(seen.storedState && { ...seen.storedState, downgrade: undefined });
   }
 }

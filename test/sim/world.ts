@@ -1,9 +1,11 @@
-import type { Ledger } from "../../src/api/ledger.js";
 import { Spec, type Template } from "../../src/api/spec.js";
-import type { Claim, Cluster, Pod } from "../../src/model/facts.js";
-import { quorumOf } from "../../src/model/view.js";
+import type { StoredState } from "../../src/api/stored-state.js";
+import type { CAKind } from "../../src/certificates/rotation.js";
+import type { Claim, Cluster, Pod } from "../../src/cluster/facts.js";
+import { quorumOf } from "../../src/cluster/quorum.js";
+import type { MemberSecret } from "./certificates.js";
 import { Membership } from "./membership.js";
-import type { SeedJob } from "./seeding.js";
+import type { RestoreJob } from "./restore.js";
 
 export const NODES = ["node-1", "node-2", "node-3", "node-4"];
 export const GRACE_MS = 30_000;
@@ -13,11 +15,15 @@ export const START = Date.parse("2030-01-01T00:00:00Z");
 /** What the API server holds. Nothing in it is changed in place, so an old one is a stale cache. */
 export interface Stored {
   cluster: Cluster;
-  ledger?: Ledger;
+  storedState?: StoredState;
   revisions: Record<string, Template>;
   claims: Claim[];
   pods: Pod[];
   services: string[];
+  /** How often each CA was replaced. */
+  cas: Partial<Record<CAKind, number>>;
+  keyring?: MemberSecret["keyring"];
+  secrets: Record<string, MemberSecret>;
   /** What has lost the labels by which the caches hold it, as `<kind>/<name>`. */
   unlabelled: string[];
   /** Whether a deletion has released the Pods and Services from their owner. */
@@ -35,7 +41,9 @@ export interface Volume {
     isDamaged?: boolean;
     isAltered?: boolean;
     isBloated?: boolean;
-    isSeed?: boolean;
+    isCopy?: boolean;
+    /** It has caught up by a snapshot, and serves nobody until it is woken. */
+    isAsleep?: boolean;
   };
 }
 
@@ -44,6 +52,7 @@ export interface Process {
   version: string;
   volume: Volume;
   startedAt: number;
+  trusts: string[];
   /** Set if it has loaded other data than its member's. It then takes no part in the cluster. */
   foreign?: { clusterID?: string; memberID: string };
   upSince?: number;
@@ -70,6 +79,12 @@ export class World {
   readonly past: Stored[] = [];
   /** Whether a ResourceQuota refuses every Pod with the option `large`. */
   hasQuota = false;
+  /** Whether no node has room for a new member. */
+  isFull = false;
+  /** Whether other clusters take all the rollouts that may run at once. */
+  lacksTurn = false;
+  /** By member ID: how long it was down while there was a quorum, since the operator last saw it healthy. */
+  readonly downFor = new Map<string, number>();
   /** The UID of the EtcdCluster that a person has deleted along with the data that it ran. */
   condemnedBy?: string;
   /** What is applied once that is gone. */
@@ -77,10 +92,10 @@ export class World {
   /** The EtcdClusters that have had a quorum, or came when there was no data. */
   readonly owners = new Set(["u"]);
 
-  seedJob?: SeedJob;
+  restoreJob?: RestoreJob;
   clusterID?: string;
-  /** The Pod that founded it. It alone may found again, with the same token, until anything is written. */
-  founderUID?: string;
+  /** The Pod that bootstrapped it. It alone may bootstrap again, with the same token, until anything is written. */
+  bootstrapMemberUID?: string;
   leaderID?: string;
   /** The last acknowledged write. */
   index = 0;
@@ -92,7 +107,7 @@ export class World {
     isUp: (id) => this.isUp(id),
     isSteady: (id) => id === this.leaderID || this.now - (this.processOf(id)?.upSince ?? Infinity) >= 5000,
     // etcd's own test is this weak.
-    isInSync: (id) => this.membership.entry(id)?.name !== "",
+    isInSync: (id) => this.membership.etcdMember(id)?.name !== "",
   });
   private made = 0;
 
@@ -103,6 +118,7 @@ export class World {
       replicas,
       version,
       repair,
+      tls: { caOverlapSeconds: 5 },
       rollout: { progressDeadlineSeconds: 15, canary: { promotion } },
     });
     const cluster = {
@@ -120,6 +136,8 @@ export class World {
       claims: [],
       pods: [],
       services: [],
+      cas: {},
+      secrets: {},
       unlabelled: [],
       hasOrphans: false,
     };
@@ -127,10 +145,10 @@ export class World {
 
   /** Takes on the state of another world. What is stored never changes in place, so it is shared. */
   become(other: World): void {
-    const { now, stored, clusterID, founderUID, leaderID, index, clusterMinor, made } = other;
+    const { now, stored, clusterID, bootstrapMemberUID, leaderID, index, clusterMinor, made } = other;
     const { volumes, processes } = structuredClone({ volumes: other.volumes, processes: other.processes });
     const runs = new Map([...other.runs].map(([uid, run]) => [uid, { ...run }]));
-    Object.assign(this, { now, stored, clusterID, founderUID, leaderID, index, clusterMinor, made });
+    Object.assign(this, { now, stored, clusterID, bootstrapMemberUID, leaderID, index, clusterMinor, made });
     Object.assign(this, { volumes, processes, runs });
     this.membership.become(other.membership);
   }

@@ -566,7 +566,7 @@ spec:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                 restore:
-                  description: A snapshot to start from. It is used only when the cluster is founded.
+                  description: A snapshot to start from. It is used only when the cluster is bootstrapped.
                   type: object
                   x-kubernetes-validations:
                     - rule: "[has(self.backupName), has(self.s3), has(self.volume)].filter(x, x).size() == 1"
@@ -853,6 +853,9 @@ spec:
                 dataDiffers:
                   description: True while the voters' hashes differ. Backups wait meanwhile.
                   type: boolean
+                survivor:
+                  description: The member to recover from, while status offers a recovery.
+                  type: string
                 endpoint:
                   type: string
                   description: The URL for clients.

@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { ROOT } from "../../lab/root.js";
-import { run } from "../../lab/shell.js";
+import { ROOT } from "../../../tools/lab/root.js";
+import { run } from "../../../tools/lab/shell.js";
 
 const read = (...path: string[]) => readFileSync(join(...path), "utf8");
 

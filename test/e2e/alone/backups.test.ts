@@ -1,8 +1,8 @@
 import { createServer, type AddressInfo } from "node:net";
 import { expect } from "@jest/globals";
-import { killNode } from "../../lab/faults.js";
-import { HUB } from "../../lab/network.js";
-import { until } from "../../lab/until.js";
+import { killNode } from "../../../tools/lab/faults.js";
+import { HUB } from "../../../tools/lab/network.js";
+import { until } from "../../../tools/lab/until.js";
 import { backUp, bucketFor, ended, requestBackup } from "../support/backups.js";
 import { kubectl, operatorPod } from "../support/kube.js";
 import { scenarioAlone } from "../support/scenario.js";

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
-import { freeze, freezeKubelet, killNode, processOf } from "../../lab/faults.js";
-import { until } from "../../lab/until.js";
+import { freeze, freezeKubelet, killNode, processOf } from "../../../tools/lab/faults.js";
+import { until } from "../../../tools/lab/until.js";
 import { conditionIn } from "../support/cluster.js";
 import { CAUSE } from "../support/figures.js";
 import { kubectl, operatorPod } from "../support/kube.js";
@@ -18,7 +18,7 @@ async function nodeWithoutOperator() {
   return NODES.findLast((node) => node !== spec.nodeName) ?? "";
 }
 
-scenarioAlone("L3: a node dies with its volume; a cluster that can wait for it changes nothing", async (s) => {
+scenarioAlone("a node dies with its volume; a cluster that can wait for it changes nothing", async (s) => {
   const [hasty, patient] = await Promise.all([
     s.busyCluster({ repair: { unhealthyTimeoutSeconds: 35 } }, "hasty"),
     s.busyCluster({}, "patient"),
@@ -49,7 +49,7 @@ scenarioAlone("L3: a node dies with its volume; a cluster that can wait for it c
   expect(patient.cluster.ids).toEqual(ids);
 });
 
-scenarioAlone("L5: an old member runs on through a recovery, and harms nothing", async (s) => {
+scenarioAlone("an old member runs on through a recovery, and harms nothing", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 2 });
   const { spec } = await operatorPod();
   const [ghost, survivor] =
@@ -80,7 +80,7 @@ scenarioAlone("L5: an old member runs on through a recovery, and harms nothing",
   );
 });
 
-scenarioAlone("L8: a member whose kubelet is dead serves on and is left alone, and other repairs go on", async (s) => {
+scenarioAlone("a member whose kubelet is dead serves on and is left alone, and other repairs go on", async (s) => {
   const { cluster, workload } = await s.busyCluster({ repair: { unhealthyTimeoutSeconds: 10 } });
   const node = await nodeWithoutOperator();
   const [{ ids }, orphan] = [cluster, memberOn(cluster, node)];
@@ -110,7 +110,7 @@ scenarioAlone("L8: a member whose kubelet is dead serves on and is left alone, a
   await workload.expectNothingLost();
 });
 
-scenarioAlone("L1: all nodes restart", async (s) => {
+scenarioAlone("all nodes restart", async (s) => {
   const { cluster, workload } = await s.busyCluster();
   const { ids } = cluster;
   await all(await Promise.all(NODES.map(killNode)))();

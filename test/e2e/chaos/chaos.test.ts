@@ -1,7 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { expect } from "@jest/globals";
 import fc from "fast-check";
-import { until } from "../../lab/until.js";
+import { until } from "../../../tools/lab/until.js";
 import type { TestCluster } from "../support/cluster.js";
 import { BRISK } from "../support/rollouts.js";
 import { scenarioAlone } from "../support/scenario.js";

@@ -1,6 +1,6 @@
 /** What a chaos run may do. A fault that lasts gives the way to end it. */
 import { writeFile } from "node:fs/promises";
-import { drop, freeze, freezeKubelet, killNode, misdirect, processOf, type Undo } from "../../lab/faults.js";
+import { drop, freeze, freezeKubelet, killNode, misdirect, processOf, type Undo } from "../../../tools/lab/faults.js";
 import type { TestCluster } from "../support/cluster.js";
 import { kubectl, operatorPod } from "../support/kube.js";
 import { all, refuseNewcomers } from "../support/obstacles.js";
@@ -41,37 +41,37 @@ const mistake =
 
 /** None of these destroys data, so they may come at any time, and overlap. */
 export const UPSETS: Record<string, Fault> = {
-  "J13 scale": ({ cluster, pick }) => cluster.scale(pick([3, 3, 4, 5])),
-  "R4 new version": ({ cluster, pick }) => cluster.patch({ version: pick(["3.6.17", "3.7.5"]) }),
-  "R4 new option": ({ cluster, pick }) =>
+  scale: ({ cluster, pick }) => cluster.scale(pick([3, 3, 4, 5])),
+  "new version": ({ cluster, pick }) => cluster.patch({ version: pick(["3.6.17", "3.7.5"]) }),
+  "new option": ({ cluster, pick }) =>
     cluster.patch({
       options: { "snapshot-count": pick([500, 5000]) },
       rollout: { method: pick(["InPlace", "Replace"]) },
     }),
-  "L7 replace": ({ cluster, member }) => cluster.request("replace", member),
+  replace: ({ cluster, member }) => cluster.request("replace", member),
   "stop and start": mistake({ replicas: 0 }, { replicas: 3 }),
-  "J5 missing image": mistake({ version: "3.6.999" }, { version: "3.6.17" }),
-  "J7 bad option": mistake({ options: { "no-such-flag": 1 } }, { options: { "no-such-flag": null } }),
-  "J2 erase status": ({ cluster }) =>
+  "missing image": mistake({ version: "3.6.999" }, { version: "3.6.17" }),
+  "bad option": mistake({ options: { "no-such-flag": 1 } }, { options: { "no-such-flag": null } }),
+  "erase status": ({ cluster }) =>
     cluster.kubectl(["patch", "etcd", cluster.name, "--subresource=status", "--type=merge", "-p", '{"status":null}']),
-  "J4 firewalled join": firewalledJoin,
-  "J9 dead learner": ({ cluster }) =>
+  "firewalled join": firewalledJoin,
+  "dead learner": ({ cluster }) =>
     cluster.etcdctl(["member", "add", "lost", "--learner", `--peer-urls=https://lost-${Date.now()}.invalid:2380`]),
-  "J10 stale peer URL": ({ cluster, member }) =>
+  "stale peer URL": ({ cluster, member }) =>
     cluster.etcdctl([
       "member",
       "update",
       cluster.ids[member],
       `--peer-urls=${cluster.peerURL(member)},https://old.invalid:2380`,
     ]),
-  "J14 wrong DNS": misdirectedJoin,
-  "L1 delete a Pod": ({ cluster, member }) => cluster.kubectl(["delete", "pod", member, "--wait=false"]),
-  "L1 delete all Pods": ({ cluster }) => cluster.kubectl(["delete", "pods", "-l", cluster.selector, "--wait=false"]),
-  "L1 kill a process": async ({ cluster, member }) => process.kill(await processOf(cluster.pod(member)), "SIGKILL"),
-  "L5 partition": blocking("tcp dport 2380", "tcp sport 2380"),
-  "L6 hide a member": blocking("tcp dport 2379"),
-  "L9 freeze the leader": async ({ cluster }) => freeze(await processOf(cluster.pod(cluster.status.leader))),
-  "D4 delete an object": ({ cluster, member, pick }) =>
+  "wrong DNS": misdirectedJoin,
+  "delete a Pod": ({ cluster, member }) => cluster.kubectl(["delete", "pod", member, "--wait=false"]),
+  "delete all Pods": ({ cluster }) => cluster.kubectl(["delete", "pods", "-l", cluster.selector, "--wait=false"]),
+  "kill a process": async ({ cluster, member }) => process.kill(await processOf(cluster.pod(member)), "SIGKILL"),
+  partition: blocking("tcp dport 2380", "tcp sport 2380"),
+  "hide a member": blocking("tcp dport 2379"),
+  "freeze the leader": async ({ cluster }) => freeze(await processOf(cluster.pod(cluster.status.leader))),
+  "delete an object": ({ cluster, member, pick }) =>
     cluster.kubectl([
       "delete",
       pick([
@@ -86,11 +86,11 @@ export const UPSETS: Record<string, Fault> = {
 
 /** Each destroys one member's data. One comes only to a whole cluster, or nothing could save the rest. */
 export const LOSSES: Record<string, Fault> = {
-  "L2 empty a volume": ({ cluster, member }) => wipe(cluster, member),
-  "L2 damage a database": ({ cluster, member }) =>
+  "empty a volume": ({ cluster, member }) => wipe(cluster, member),
+  "damage a database": ({ cluster, member }) =>
     tamper(cluster, member, (data) => writeFile(`${data}/member/snap/db`, Buffer.alloc(65_536, 7))),
-  "L2 delete a claim": ({ cluster, member }) => cluster.kubectl(["delete", "pvc,pod", member, "--wait=false"]),
-  "L4 remove by hand": ({ cluster, member }) => cluster.etcdctl(["member", "remove", cluster.ids[member]]),
+  "delete a claim": ({ cluster, member }) => cluster.kubectl(["delete", "pvc,pod", member, "--wait=false"]),
+  "remove by hand": ({ cluster, member }) => cluster.etcdctl(["member", "remove", cluster.ids[member]]),
 };
 
 const nodesReady = () => kubectl(["wait", "--for=condition=Ready", "nodes", "--all", "--timeout=240s"]);
@@ -103,11 +103,11 @@ const toNode =
 
 /** These hit every cluster at once. */
 export const DISASTERS: Record<string, Fault> = {
-  "J1 kill the operator": killOperator,
+  "kill the operator": killOperator,
   "freeze the operator": async () => freeze(await processOf(await operatorPod(), "dist/main.js")),
-  "L3 kill a node": toNode(killNode),
+  "kill a node": toNode(killNode),
   "cordon a node": toNode((node) =>
     kubectl(["cordon", node]).then(() => async () => void (await kubectl(["uncordon", node]))),
   ),
-  "L8 freeze a kubelet": toNode(freezeKubelet),
+  "freeze a kubelet": toNode(freezeKubelet),
 };

@@ -1,8 +1,8 @@
 /** Clients that count one register up by compare-and-swap, and what they saw. */
 import { setTimeout as pause } from "node:timers/promises";
-import { connect } from "../../etcd-client.js";
 import type { Endpoint } from "../../../src/etcd/endpoint.js";
-import { until } from "../../lab/until.js";
+import { until } from "../../../tools/lab/until.js";
+import { connect } from "../../etcd-client.js";
 import { History } from "./history.js";
 
 const CLIENTS = 3;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@jest/globals";
-import { until } from "../../lab/until.js";
+import { until } from "../../../tools/lab/until.js";
 import { helm, operatorsIn } from "../support/installation.js";
 import { api, kubectl } from "../support/kube.js";
 import { scenarioAlone } from "../support/scenario.js";

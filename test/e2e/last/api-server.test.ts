@@ -1,10 +1,10 @@
 import { expect } from "@jest/globals";
-import { killAPIServer } from "../../lab/faults.js";
-import { until } from "../../lab/until.js";
+import { killAPIServer } from "../../../tools/lab/faults.js";
+import { until } from "../../../tools/lab/until.js";
 import { operatorPod } from "../support/kube.js";
 import { scenarioAlone } from "../support/scenario.js";
 
-scenarioAlone("D6: the API server is away for longer than the Lease and every timeout", async (s) => {
+scenarioAlone("the API server is away for longer than the Lease and every timeout", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 2, repair: { unhealthyTimeoutSeconds: 5 } });
   const [{ ids }, { status }] = [cluster, await operatorPod()];
   const ask = async (path: string) => (await fetch(`http://${status.podIP}:8080${path}`)).status;

@@ -1,9 +1,9 @@
 import { expect } from "@jest/globals";
-import { createAuthority, issueLeaf } from "../../../src/pki/certificates.js";
-import { certificatesIn, idOf, isSignedBy } from "../../../src/pki/reading.js";
-import { processOf } from "../../lab/faults.js";
-import { DOMAIN } from "../../lab/network.js";
-import { until } from "../../lab/until.js";
+import { createAuthority, issueLeaf } from "../../../src/certificates/issue.js";
+import { certificatesIn, idOf, isSignedBy } from "../../../src/certificates/reading.js";
+import { processOf } from "../../../tools/lab/faults.js";
+import { DOMAIN } from "../../../tools/lab/network.js";
+import { until } from "../../../tools/lab/until.js";
 import type { TestCluster } from "../support/cluster.js";
 import { OutsideOperator } from "../support/outside.js";
 import { scenario } from "../support/scenario.js";
@@ -37,7 +37,7 @@ async function killMembers(cluster: TestCluster) {
   for (const pod of cluster.pods) process.kill(await processOf(pod), "SIGKILL");
 }
 
-scenario("D3, D5: on IPv6 and another domain, certificates are renewed near their end, and after it", async (s) => {
+scenario("on IPv6 and another domain, certificates are renewed near their end, and after it", async (s) => {
   const operator = await OutsideOperator.of(s);
   const { cluster, workload } = await s.busyCluster();
   const [{ ids, runs }, members] = [cluster, Object.keys(cluster.ids)];
@@ -69,7 +69,7 @@ scenario("D3, D5: on IPv6 and another domain, certificates are renewed near thei
   expect(cluster.ids).toEqual(ids);
 });
 
-scenario("D3: both CAs expire while the operator is down", async (s) => {
+scenario("both CAs expire while the operator is down", async (s) => {
   const cluster = await s.handle();
   const validity = { from: Date.now(), to: Date.now() + 90_000 };
   const labels = { "app.kubernetes.io/managed-by": "quorate", "etcd.quorate.dev/cluster": "demo" };
@@ -92,40 +92,37 @@ scenario("D3: both CAs expire while the operator is down", async (s) => {
   await workload.expectNothingLost();
 });
 
-scenario(
-  "D4: one CA is swapped and one deleted; the rotation survives a crash after each of its Secrets",
-  async (s) => {
-    const operator = await OutsideOperator.of(s);
-    const { cluster, workload } = await s.busyCluster({ tls: { caOverlapSeconds: 5 } });
-    const [{ ids }, before, since] = [cluster, await cluster.secret("demo-0-tls"), cluster.history.length];
-    const fresh = await createAuthority("swapped");
-    await operator.stop();
-    await cluster.kubectl(["delete", "secret", "demo-ca", "demo-peer-ca"]);
-    await cluster.putSecret("demo-ca", { "tls.crt": fresh.certificate, "tls.key": fresh.key });
-    operator.crashes = /secrets/;
-    operator.start();
+scenario("one CA is swapped and one deleted; the rotation survives a crash after each of its Secrets", async (s) => {
+  const operator = await OutsideOperator.of(s);
+  const { cluster, workload } = await s.busyCluster({ tls: { caOverlapSeconds: 5 } });
+  const [{ ids }, before, since] = [cluster, await cluster.secret("demo-0-tls"), cluster.history.length];
+  const fresh = await createAuthority("swapped");
+  await operator.stop();
+  await cluster.kubectl(["delete", "secret", "demo-ca", "demo-peer-ca"]);
+  await cluster.putSecret("demo-ca", { "tls.crt": fresh.certificate, "tls.key": fresh.key });
+  operator.crashes = /secrets/;
+  operator.start();
 
-    // An application that follows its Secret.
-    const stages: string[] = [];
-    await until("the old CA is dropped", async () => {
-      const { credentials } = (workload.endpoint = await cluster.endpoint());
-      const signer = isSignedBy(credentials?.certificate, fresh.certificate) ? "new" : "old";
-      const stage = `${certificatesIn(credentials?.ca).length} trusted, ${signer} signs`;
-      if (stage !== stages.at(-1)) stages.push(stage);
-      return stage === "1 trusted, new signs";
-    });
-    expect(stages.slice(-3)).toEqual(["2 trusted, old signs", "2 trusted, new signs", "1 trusted, new signs"]);
-    await cluster.has("CertificatesReady", "CertificatesValid");
-    await cluster.expectWhole(3);
+  // An application that follows its Secret.
+  const stages: string[] = [];
+  await until("the old CA is dropped", async () => {
+    const { credentials } = (workload.endpoint = await cluster.endpoint());
+    const signer = isSignedBy(credentials?.certificate, fresh.certificate) ? "new" : "old";
+    const stage = `${certificatesIn(credentials?.ca).length} trusted, ${signer} signs`;
+    if (stage !== stages.at(-1)) stages.push(stage);
+    return stage === "1 trusted, new signs";
+  });
+  expect(stages.slice(-3)).toEqual(["2 trusted, old signs", "2 trusted, new signs", "1 trusted, new signs"]);
+  await cluster.has("CertificatesReady", "CertificatesValid");
+  await cluster.expectWhole(3);
 
-    expect(cluster.ids).toEqual(ids);
-    expect(operator.killedAfter.length).toBeGreaterThanOrEqual(15);
-    expect(cluster.troughsSince(since)).toEqual([]);
-    expect((await cluster.secret("demo-0-tls"))["peer-ca.crt"]).not.toContain(before["peer-ca.crt"]);
-    for (const member of Object.keys(ids)) {
-      const old = { cert: before["tls.crt"], key: before["tls.key"] };
-      await expect(https(await cluster.endpoint(member), "/version", old)).rejects.toThrow();
-    }
-    await workload.expectNothingLost();
-  },
-);
+  expect(cluster.ids).toEqual(ids);
+  expect(operator.killedAfter.length).toBeGreaterThanOrEqual(15);
+  expect(cluster.troughsSince(since)).toEqual([]);
+  expect((await cluster.secret("demo-0-tls"))["peer-ca.crt"]).not.toContain(before["peer-ca.crt"]);
+  for (const member of Object.keys(ids)) {
+    const old = { cert: before["tls.crt"], key: before["tls.key"] };
+    await expect(https(await cluster.endpoint(member), "/version", old)).rejects.toThrow();
+  }
+  await workload.expectNothingLost();
+});

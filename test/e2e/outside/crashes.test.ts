@@ -27,7 +27,7 @@ scenario("a crash after every write: create, then scale-in", async (s) => {
   await workload.expectNothingLost();
 });
 
-scenario("J1, a crash after every write: scale-out, then replacement of the leader", async (s) => {
+scenario("a crash after every write: scale-out, then replacement of the leader", async (s) => {
   const operator = await OutsideOperator.of(s);
   const { cluster, workload } = await s.busyCluster({ replicas: 2 });
   operator.crashes = /./;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@jest/globals";
-import { freeze, processOf } from "../../lab/faults.js";
-import { until } from "../../lab/until.js";
+import { freeze, processOf } from "../../../tools/lab/faults.js";
+import { until } from "../../../tools/lab/until.js";
 import { claimFor } from "../support/backups.js";
 import { askOperator, defineMonitoringKinds, helm, operatorsIn } from "../support/installation.js";
 import { api, kubectl } from "../support/kube.js";

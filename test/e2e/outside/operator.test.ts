@@ -6,7 +6,7 @@ import { OutsideOperator } from "../support/outside.js";
 import { promotion, rolledOut } from "../support/rollouts.js";
 import { scenario } from "../support/scenario.js";
 
-scenario("J11: proxy variables do not capture member traffic; and the operator's flags work", async (s) => {
+scenario("proxy variables do not capture member traffic; and the operator's flags work", async (s) => {
   let captured = 0;
   const proxy = createServer((socket) => socket.destroy(void captured++));
   await once(proxy.listen(7200, "127.0.0.1"), "listening");

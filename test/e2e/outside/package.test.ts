@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@jest/globals";
-import { run } from "../../lab/shell.js";
+import { run } from "../../../tools/lab/shell.js";
 import { OutsideOperator } from "../support/outside.js";
 import { installed, pluginEnv, pluginIn } from "../support/plugin.js";
 import { scenario } from "../support/scenario.js";

@@ -1,5 +1,5 @@
 import { expect } from "@jest/globals";
-import { until } from "../../lab/until.js";
+import { until } from "../../../tools/lab/until.js";
 import { contentOf } from "../support/backups.js";
 import { OutsideOperator } from "../support/outside.js";
 import { scenario } from "../support/scenario.js";

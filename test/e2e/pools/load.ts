@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT } from "../../lab/root.js";
+import { ROOT } from "../../../tools/lab/root.js";
 
 /**
  * jest runs only the tests of one file side by side, so each file's slowest would leave the machine idle.

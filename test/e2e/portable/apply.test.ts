@@ -1,5 +1,5 @@
 import { expect } from "@jest/globals";
-import { until } from "../../lab/until.js";
+import { until } from "../../../tools/lab/until.js";
 import { conditionIn } from "../support/cluster.js";
 import { kubectl } from "../support/kube.js";
 import { scenario } from "../support/scenario.js";

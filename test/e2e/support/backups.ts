@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { S3 } from "@aws-sdk/client-s3";
-import { volumeOf } from "../../lab/faults.js";
-import { HUB, S3_ADMIN, S3_LOGIN, S3_PORTS } from "../../lab/network.js";
-import { labSettings } from "../../lab/settings.js";
-import { run } from "../../lab/shell.js";
-import { until } from "../../lab/until.js";
+import { volumeOf } from "../../../tools/lab/faults.js";
+import { HUB, S3_ADMIN, S3_LOGIN, S3_PORTS } from "../../../tools/lab/network.js";
+import { labSettings } from "../../../tools/lab/settings.js";
+import { run } from "../../../tools/lab/shell.js";
+import { until } from "../../../tools/lab/until.js";
 import type { TestCluster } from "./cluster.js";
 
 export const ENDPOINT = `http://${HUB}:${S3_PORTS.http}`;

@@ -1,14 +1,14 @@
 import { expect } from "@jest/globals";
+import { MemberClient } from "../../../src/etcd/client.js";
+import type { Endpoint } from "../../../src/etcd/endpoint.js";
 import { Informer } from "../../../src/kube/informer.js";
 import type { Kind } from "../../../src/kube/kinds.js";
 import { contentOf } from "../../../src/kube/secret.js";
-import { MemberClient } from "../../../src/etcd/client.js";
+import { volumeOf } from "../../../tools/lab/faults.js";
+import { urlOf } from "../../../tools/lab/network.js";
+import { until } from "../../../tools/lab/until.js";
 import { connect } from "../../etcd-client.js";
-import { volumeOf } from "../../lab/faults.js";
-import { until } from "../../lab/until.js";
 import { api, kubectl } from "./kube.js";
-import type { Endpoint } from "../../../src/etcd/endpoint.js";
-import { urlOf } from "../../lab/network.js";
 
 export const conditionIn = (status, type: string) => status?.conditions?.find((each) => each.type === type);
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { installTools } from "../../lab/install/tools.js";
-import { urlOf } from "../../lab/network.js";
-import { run } from "../../lab/shell.js";
+import { installTools } from "../../../tools/lab/install/tools.js";
+import { urlOf } from "../../../tools/lab/network.js";
+import { run } from "../../../tools/lab/shell.js";
 import { api, kubectl } from "./kube.js";
 
 export const helm = async (...args: string[]) => run([join(await installTools(), "helm"), ...args]);

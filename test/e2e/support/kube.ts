@@ -1,7 +1,7 @@
 import { KubeApi } from "../../../src/kube/api.js";
 import { findLogin } from "../../../src/kube/login.js";
 import { Transport } from "../../../src/kube/transport.js";
-import { run } from "../../lab/shell.js";
+import { run } from "../../../tools/lab/shell.js";
 
 if (!process.env.QUORATE_LAB && !process.env.QUORATE_USE_KUBECONFIG) {
   throw new Error('These tests never use the current context by themselves: run "npm test".');

@@ -1,8 +1,8 @@
 /** Ways to keep a member from coming up. */
-import { drop, type Undo } from "../../lab/faults.js";
-import { HUB, REGISTRY, REGISTRY_LOGIN } from "../../lab/network.js";
-import { daemon } from "../../lab/shell.js";
-import { labSettings } from "../../lab/settings.js";
+import { drop, type Undo } from "../../../tools/lab/faults.js";
+import { HUB, REGISTRY, REGISTRY_LOGIN } from "../../../tools/lab/network.js";
+import { daemon } from "../../../tools/lab/shell.js";
+import { labSettings } from "../../../tools/lab/settings.js";
 import type { TestCluster } from "./cluster.js";
 import { kubectl } from "./kube.js";
 import type { Scenario } from "./scenario.js";

@@ -1,5 +1,5 @@
-import { processOf } from "../../lab/faults.js";
-import { until } from "../../lab/until.js";
+import { processOf } from "../../../tools/lab/faults.js";
+import { until } from "../../../tools/lab/until.js";
 import { kubectl, operatorPod } from "./kube.js";
 
 const system = (...args: string[]) => kubectl(["-n", "quorate-system", ...args]);

@@ -1,5 +1,5 @@
 import { delimiter, join } from "node:path";
-import { run } from "../../lab/shell.js";
+import { run } from "../../../tools/lab/shell.js";
 
 /** A path below `node_modules` of one of the two installations that `npm test` makes. */
 export const installed = (from: "tarball" | "git", path: string) =>

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { installTools } from "../../lab/install/tools.js";
-import { labSettings } from "../../lab/settings.js";
-import { daemon, flags } from "../../lab/shell.js";
+import { installTools } from "../../../tools/lab/install/tools.js";
+import { labSettings } from "../../../tools/lab/settings.js";
+import { daemon, flags } from "../../../tools/lab/shell.js";
 import type { Scenario } from "./scenario.js";
 
 const ADDRESS = "127.0.0.1:9090";

@@ -1,5 +1,5 @@
 import { expect } from "@jest/globals";
-import { until } from "../../lab/until.js";
+import { until } from "../../../tools/lab/until.js";
 import { conditionIn, type TestCluster } from "./cluster.js";
 import { GAP } from "./figures.js";
 import type { Scenario } from "./scenario.js";

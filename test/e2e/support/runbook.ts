@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { run } from "../../lab/shell.js";
+import { run } from "../../../tools/lab/shell.js";
 
 /** The commands under a heading of a page, as they stand there. Each runs in a shell, in the scenario's namespace. */
 export function runbook(page: string, heading: string, namespace: string) {

@@ -1,6 +1,6 @@
 import { open, readFile, rm } from "node:fs/promises";
-import { freeze, processOf } from "../../lab/faults.js";
-import { until } from "../../lab/until.js";
+import { freeze, processOf } from "../../../tools/lab/faults.js";
+import { until } from "../../../tools/lab/until.js";
 
 /** Changes a member's files while its process stands still, then ends it. */
 export async function tamper(cluster, member: string, change: (data: string) => Promise<unknown>) {

@@ -1,8 +1,8 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { expect } from "@jest/globals";
-import { connect } from "../../etcd-client.js";
 import type { Endpoint } from "../../../src/etcd/endpoint.js";
-import { until } from "../../lab/until.js";
+import { until } from "../../../tools/lab/until.js";
+import { connect } from "../../etcd-client.js";
 
 const RANGE = { key: Buffer.from("written/"), range_end: Buffer.from("written0") };
 /** Writes cost every member CPU for as long as a scenario lasts, so only one that measures gaps writes more often. */

@@ -1,8 +1,8 @@
 import { expect } from "@jest/globals";
-import { checkOutReleased, RELEASED_TAG } from "../../lab/install/released.js";
-import { CPU_IN_LAB, installOperator } from "../../lab/operator.js";
-import { ROOT } from "../../lab/root.js";
-import { until } from "../../lab/until.js";
+import { checkOutReleased, RELEASED_TAG } from "../../../tools/lab/install/released.js";
+import { CPU_IN_LAB, installOperator } from "../../../tools/lab/operator.js";
+import { ROOT } from "../../../tools/lab/root.js";
+import { until } from "../../../tools/lab/until.js";
 import { backUp, bucketFor, contentOf } from "../support/backups.js";
 import type { TestCluster } from "../support/cluster.js";
 import { api } from "../support/kube.js";

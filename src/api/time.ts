@@ -1,0 +1,1 @@
+export const timeOf = (ms: number): string => new Date(Math.ceil(ms / 1000) * 1000).toISOString().replace(".000", "");

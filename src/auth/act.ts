@@ -1,0 +1,12 @@
+import { writeStoredState } from "../cluster/act.js";
+import { leaderClient, type Context } from "../cluster/context.js";
+import { userListOf } from "./observe.js";
+export async function applyUsers(context: Context): Promise<void> {
+  const [{ accounts }, { storedState }, list] = [leaderClient(context), context.observed, await userListOf(context)];
+  if (!list) {
+    await accounts.withdraw();
+    return writeStoredState(context, { ...storedState, users: undefined });
+  }
+  const taken = await accounts.apply(list.accounts, list.keep);
+  await writeStoredState(context, { ...storedState, users: { applied: list.users.digest, taken } });
+}

@@ -1,0 +1,70 @@
+import { ANNOTATIONS, API_VERSION, BACKUP_KIND, LABELS } from "../api/names.js";
+import { timeOf } from "../api/time.js";
+import { setFinalizer } from "../cluster/act.js";
+import type { Cluster } from "../cluster/facts.js";
+import { keptMetadata } from "../cluster/objects/metadata.js";
+import { keptAnnotationsFor } from "../cluster/objects/ownership.js";
+import { readCluster } from "../cluster/observe/cluster.js";
+import { placeOf } from "../kube/api.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { named } from "../kube/store.js";
+import { accessOf, backupJobName, backupJobOf } from "./job.js";
+import type { BackupContext } from "./observe.js";
+import type { BackupStep } from "./plan.js";
+async function startJob(
+  { api, jobs, objects }: BackupContext,
+  object: KubeObject,
+  { backup, task }: Extract<BackupStep, { kind: "StartJob" }>,
+): Promise<void> {
+  const [cluster, member] = [objects && readCluster(objects.cluster), backup.status?.member ?? ""];
+  const isSaving = task.kind === "Save";
+  // The cache may not show yet that this backup has ended, and that its Job was deleted for that.
+  const live = isSaving ? await api.get(placeOf("EtcdBackup", object)) : object;
+  if (live?.metadata.resourceVersion !== object.metadata.resourceVersion) return;
+  const takesTokens = named(objects?.Pod ?? [], member)?.metadata.annotations[ANNOTATIONS.login] !== undefined;
+  const access = isSaving && cluster ? accessOf(cluster, member, takesTokens) : [];
+  const order = { owner: object.metadata, clusterName: backup.spec.clusterName, cluster, access };
+  await jobs.start(backupJobOf({ ...order, image: await jobs.agentImage() }, task));
+}
+
+/** With no owner, a scheduled backup outlives the cluster, as its file does. */
+function scheduledBackupOf(cluster: Cluster, { name, slot }: Extract<BackupStep, { kind: "CreateBackup" }>): object {
+  const metadata = keptMetadata(cluster, name);
+  const annotations = {
+    ...metadata.annotations,
+    [ANNOTATIONS.due]: timeOf(slot.due),
+    [ANNOTATIONS.schedule]: slot.schedule,
+    ...(slot.missed && { [ANNOTATIONS.missed]: timeOf(slot.missed) }),
+  };
+  return {
+    apiVersion: API_VERSION,
+    kind: BACKUP_KIND,
+    metadata: { ...metadata, labels: { ...metadata.labels, [LABELS.scheduled]: "true" }, annotations },
+    spec: { clusterName: cluster.name },
+  };
+}
+
+export async function actOnBackup(context: BackupContext, step: BackupStep): Promise<unknown> {
+  const { api, jobs, objects, backups } = context;
+  if (step.kind === "CreateBackup")
+    return objects && api.create("EtcdBackup", scheduledBackupOf(readCluster(objects.cluster), step));
+  const object = named(backups, step.backup.name);
+  if (!object) return undefined;
+  const [{ metadata }, place] = [object, placeOf("EtcdBackup", object)];
+  switch (step.kind) {
+    case "DeleteBackup":
+      return api.delete("EtcdBackup", object);
+    case "Annotate":
+      return api.merge(place, {
+        metadata: { resourceVersion: metadata.resourceVersion, annotations: keptAnnotationsFor(object) },
+      });
+    case "SetFinalizer":
+      return setFinalizer(api, "EtcdBackup", object, step.isPresent);
+    case "WriteStatus":
+      return api.setStatus(place, metadata.uid, step.status);
+    case "StartJob":
+      return startJob(context, object, step);
+    case "DeleteJob":
+      return jobs.delete(metadata.namespace, backupJobName(metadata, step.task), step.backup.job?.uid ?? "");
+  }
+}

@@ -1,0 +1,58 @@
+/** The Job that saves an EtcdBackup's file, or deletes it. */
+import type { V1EnvVar } from "@kubernetes/client-node";
+import { VARIABLES, type AgentTask } from "../api/agent-task.js";
+import { digest } from "../api/digest.js";
+import { API_VERSION, BACKUP_KIND, clientName, memberSecretName } from "../api/names.js";
+import { hasTLS } from "../cluster/address.js";
+import type { Cluster } from "../cluster/facts.js";
+import { agentOf, fromSecret, storeVolumes, type JobOrder } from "../cluster/objects/job.js";
+import { KEYS, TOKEN_KEY } from "../cluster/objects/secret.js";
+
+export interface Owner {
+  namespace: string;
+  name: string;
+  uid: string;
+}
+
+/** A Job's name has at most 63 characters, and a backup's may have 253. */
+export const backupJobName = ({ name, uid }: Owner, kind: AgentTask["kind"]): string =>
+  `${name.slice(0, 44).replaceAll(".", "-")}-${digest(uid)}-${kind.toLowerCase()}`;
+
+export function accessOf(cluster: Cluster, member: string, takesTokens: boolean): V1EnvVar[] {
+  if (!hasTLS(cluster)) return [];
+  return [
+    ...(["ca", "certificate", "key"] as const).map((part) =>
+      fromSecret(VARIABLES[part], clientName(cluster.name), KEYS.client[part]),
+    ),
+    ...(takesTokens ? [fromSecret(VARIABLES.tokenKey, memberSecretName(member), TOKEN_KEY)] : []),
+  ];
+}
+
+export interface BackupOrder {
+  owner: Owner;
+  clusterName: string;
+  /** A backup may outlive its cluster. */
+  cluster?: Cluster;
+  image: string;
+  access?: V1EnvVar[];
+}
+
+export function backupJobOf(
+  { owner, clusterName, cluster, image, access = [] }: BackupOrder,
+  task: AgentTask,
+): JobOrder {
+  const { metadata: podMetadata, spec: pod = {} } = cluster?.spec.backup?.podTemplate ?? {};
+  const hasCPULimit = cluster?.spec.resources.limits?.cpu !== undefined;
+  const agent = agentOf(image, task, pod, hasCPULimit);
+  return {
+    cluster: clusterName,
+    metadata: {
+      namespace: owner.namespace,
+      name: backupJobName(owner, task.kind),
+      ownerReferences: [{ apiVersion: API_VERSION, kind: BACKUP_KIND, name: owner.name, uid: owner.uid }],
+    },
+    podMetadata,
+    pod,
+    parts: { containers: [{ ...agent, env: [...access, ...(agent.env ?? [])] }], volumes: storeVolumes(task) },
+  };
+}

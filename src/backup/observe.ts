@@ -1,0 +1,63 @@
+import { BackupSpec, BackupStatus } from "../api/backup.js";
+import { ANNOTATIONS, FINALIZER } from "../api/names.js";
+import { oncePerObject } from "../api/once.js";
+import type { Jobs } from "../cluster/jobs.js";
+import { keptAnnotationsFor } from "../cluster/objects/ownership.js";
+import { readCluster } from "../cluster/observe/cluster.js";
+import { readJob } from "../cluster/observe/job.js";
+import type { KubeApi } from "../kube/api.js";
+import type { KubeObject } from "../kube/kinds.js";
+import type { Objects } from "../kube/store.js";
+import { backupJobName } from "./job.js";
+import { isLeaving, isRunning, type ObservedBackup, type ObservedBackups } from "./plan.js";
+import type { Backup } from "./schedule.js";
+
+export interface BackupContext {
+  api: KubeApi;
+  jobs: Jobs;
+  /** Undefined if the cluster does not exist, or not any more. */
+  objects?: Objects;
+  backups: KubeObject[];
+}
+
+export const readBackup = oncePerObject(
+  ({ metadata: { name, annotations, creationTimestamp }, status }: KubeObject): Backup => {
+    const [due, missed] = [ANNOTATIONS.due, ANNOTATIONS.missed].map(
+      (key) => Date.parse(annotations[key] ?? "") || undefined,
+    );
+    return {
+      name,
+      createdAt: Date.parse(creationTimestamp ?? ""),
+      status: BackupStatus.safeParse(status).data,
+      slot: due === undefined ? undefined : { due, schedule: annotations[ANNOTATIONS.schedule] ?? "", missed },
+    };
+  },
+);
+
+export const oldestFirst = (objects: KubeObject[]): KubeObject[] =>
+  objects.toSorted(
+    (a, b) => readBackup(a).createdAt - readBackup(b).createdAt || a.metadata.name.localeCompare(b.metadata.name),
+  );
+
+async function observeBackup(api: KubeApi, object: KubeObject): Promise<ObservedBackup> {
+  const { metadata } = object;
+  const backup = {
+    ...readBackup(object),
+    uid: metadata.uid,
+    spec: BackupSpec.parse(object.spec),
+    isDeleting: metadata.deletionTimestamp !== undefined,
+    isOrphaning: metadata.finalizers.includes("orphan"),
+    hasFinalizer: metadata.finalizers.includes(FINALIZER),
+    isKept: Object.keys(keptAnnotationsFor(object)).length === 0,
+  };
+  const task = isRunning(backup) ? "Save" : isLeaving(backup) && "Delete";
+  return task ? { ...backup, job: await readJob(api, metadata, backupJobName(metadata, task)) } : backup;
+}
+
+export async function observeBackups({ api, objects, backups }: BackupContext): Promise<ObservedBackups> {
+  return {
+    cluster: objects && readCluster(objects.cluster),
+    backups: await Promise.all(oldestFirst(backups).map((object) => observeBackup(api, object))),
+    now: Date.now(),
+  };
+}

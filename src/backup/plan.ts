@@ -1,0 +1,205 @@
+/** The life of a cluster's EtcdBackups. A backup's status is written before each act, and is all that it remembers. */
+import { posix } from "node:path";
+import { locationOf, Saved, type AgentTask, type AgentTaskOf } from "../api/agent-task.js";
+import type { BackupSpec, BackupStatus } from "../api/backup.js";
+import { digest } from "../api/digest.js";
+import { parseJSON } from "../api/json.js";
+import { ordinalOf, serviceHost } from "../api/names.js";
+import { parseDuration } from "../api/quantity.js";
+import { timeOf } from "../api/time.js";
+import { tidy } from "../cluster/conditions.js";
+import type { Cluster, Job } from "../cluster/facts.js";
+import type { ClusterEvent } from "../cluster/step.js";
+import { choose, stampOf } from "./choice.js";
+import { dueSlotOf, isFinished, slotsOf, type Backup } from "./schedule.js";
+
+export interface ObservedBackup extends Backup {
+  uid: string;
+  spec: BackupSpec;
+  isDeleting: boolean;
+  isOrphaning: boolean;
+  hasFinalizer: boolean;
+  /** Whether it has the annotations that keep a GitOps tool from pruning it. */
+  isKept: boolean;
+  /** The Job that saves its file while it runs, and afterwards the one that deletes that file. */
+  job?: Job;
+}
+
+/** A restart only makes a backup wait longer, or try once more. */
+export interface BackupMemory {
+  /** Since when it has been that backup's turn. */
+  turn?: { uid: string; since: number };
+  /** Why the Job of a backup was not made, by that backup's UID. */
+  refusals: Record<string, { message: string; isFinal: boolean }>;
+}
+
+export interface ObservedBackups {
+  now: number;
+  /** Undefined if it does not exist, or not any more. */
+  cluster?: Cluster;
+  /** The oldest comes first. */
+  backups: ObservedBackup[];
+}
+
+export type BackupStep = { event?: ClusterEvent } & (
+  | { kind: "CreateBackup"; name: string; slot: NonNullable<Backup["slot"]> }
+  | { kind: "DeleteBackup" | "Annotate"; backup: ObservedBackup }
+  | { kind: "SetFinalizer"; backup: ObservedBackup; isPresent: boolean }
+  | { kind: "WriteStatus"; backup: ObservedBackup; status: BackupStatus }
+  | { kind: "StartJob"; backup: ObservedBackup; task: AgentTask }
+  | { kind: "DeleteJob"; backup: ObservedBackup; task: AgentTask["kind"] }
+);
+
+/** How long a Job's Pod may take to start, and how long after a failure a file's deletion is tried again. */
+const [START_MS, RETRY_MS] = [300_000, 60_000];
+
+export const isRunning = ({ status }: Backup): boolean => status?.phase === "Running";
+export const isLeaving = (backup: ObservedBackup): boolean =>
+  backup.isDeleting && backup.hasFinalizer && !isRunning(backup);
+export const isOpen = (backup: ObservedBackup): boolean =>
+  isRunning(backup) || !(backup.isDeleting || isFinished(backup));
+
+function report(
+  backup: ObservedBackup,
+  change: Partial<BackupStatus> & { message: string },
+  event?: ClusterEvent,
+): BackupStep[] {
+  const status = { phase: "Pending" as const, ...backup.status, ...change, message: tidy(change.message) };
+  return digest(status) === digest(backup.status ?? {}) ? [] : [{ kind: "WriteStatus", backup, status, event }];
+}
+
+function fail({ now }: ObservedBackups, backup: ObservedBackup, cause: string): BackupStep[] {
+  const { destination, member } = backup.status ?? {};
+  const message = destination ? `Saving ${member} to ${locationOf(destination, "")}: ${cause}.` : `${cause}.`;
+  const event = {
+    reason: "BackupFailed",
+    message: `The backup ${backup.name} failed. ${message}`,
+    series: "",
+  } as const;
+  return report(backup, { phase: "Failed", key: undefined, completionTime: timeOf(now), message }, event);
+}
+
+/** The objects of pruned files go first, so that none is left that claims a file which is gone. */
+function succeed(
+  { now, backups }: ObservedBackups,
+  backup: ObservedBackup,
+  { pruned, warning = "", ...measures }: Saved,
+): BackupStep[] {
+  const { destination = {}, key = "" } = backup.status ?? {};
+  const isPruned = ({ slot, status }: Backup): boolean =>
+    Boolean(slot && pruned && status?.key && status.key >= pruned[0] && status.key <= pruned[1]) &&
+    digest(status?.destination) === digest(destination);
+  const url = locationOf(destination, key);
+  const event = {
+    reason: "BackupSucceeded",
+    message: `The backup ${backup.name} is verified, at ${url}. ${warning}`.trim(),
+    series: "",
+  } as const;
+  return [
+    ...backups.filter(isPruned).map((other): BackupStep => ({ kind: "DeleteBackup", backup: other })),
+    ...report(backup, { ...measures, phase: "Succeeded", url, completionTime: timeOf(now), message: warning }, event),
+  ];
+}
+
+function begin(observed: ObservedBackups, backup: ObservedBackup, since: number): BackupStep[] {
+  const choice = choose(backup.spec, observed.cluster, observed.now);
+  if (choice.kind === "Start") return report(backup, choice.status);
+  if (observed.now - since >= choice.patienceMs) return fail(observed, backup, choice.message);
+  return report(backup, { message: `${choice.message}. It fails at ${timeOf(since + choice.patienceMs)}.` });
+}
+
+/** A spec that has not passed its checks prunes nothing. */
+function retentionOf({ spec: { backup }, lastStatus }: Cluster): AgentTaskOf<"Save">["keep"] {
+  const check = lastStatus?.conditions.find(({ type }) => type === "ProvisioningStarted");
+  if (check?.status !== "True") return { count: Number.MAX_SAFE_INTEGER };
+  const maxAge = backup?.retention.maxAge;
+  return backup && { count: backup.retention.count, maxAgeMs: maxAge ? parseDuration(maxAge) : undefined };
+}
+
+function startSaving(observed: ObservedBackups, backup: ObservedBackup): BackupStep[] {
+  const [{ cluster }, { destination, key, member = "", startTime: time = "" } = {}] = [observed, backup.status];
+  if (!cluster || !destination || !key) return fail(observed, backup, "its cluster was deleted");
+  if (ordinalOf(cluster.name, member) === undefined)
+    return fail(observed, backup, `${member} is no member of ${cluster.name}`);
+  // Whether the newest spec has passed decides what is pruned.
+  if ((cluster.lastStatus?.observedGeneration ?? Infinity) < cluster.generation) return [];
+  const [host, clusterID] = [serviceHost(member, cluster.namespace), posix.basename(posix.dirname(key))];
+  const keep = backup.slot && retentionOf(cluster);
+  return [{ kind: "StartJob", backup, task: { kind: "Save", destination, key, host, clusterID, time, keep } }];
+}
+
+function follow(observed: ObservedBackups, backup: ObservedBackup, { refusals }: BackupMemory): BackupStep[] {
+  const [{ job, status }, refusal] = [backup, refusals[backup.uid]];
+  if (!job) return refusal?.isFinal ? fail(observed, backup, refusal.message) : startSaving(observed, backup);
+  const deleteJob = { kind: "DeleteJob", backup, task: "Save" } as const;
+  const saved = job.state === "Succeeded" && parseJSON(job.message, Saved);
+  if (saved) return [...succeed(observed, backup, saved), deleteJob];
+  if (job.state === "Running" || (job.state === "Waiting" && observed.now - job.createdAt <= START_MS))
+    return report(backup, { message: `Saving a snapshot of ${status?.member}. ${job.message}`.trim() });
+  const cause = job.state === "Succeeded" ? "its Job's result cannot be read" : job.message;
+  return [...fail(observed, backup, cause || "its Pod did not start"), deleteJob];
+}
+
+/** Deletes the file, and then lets the object go. */
+function finalize({ now }: ObservedBackups, backup: ObservedBackup, { refusals }: BackupMemory): BackupStep[] {
+  const [{ job }, { phase, destination, key } = {}] = [backup, backup.status];
+  const trouble = (job ?? refusals[backup.uid])?.message;
+  // No Job can run in a namespace that is being deleted.
+  const isOver = backup.isOrphaning || job?.state === "Succeeded" || trouble?.includes("is being terminated");
+  if (isOver || phase !== "Succeeded" || !destination || !key)
+    return [{ kind: "SetFinalizer", backup, isPresent: false }];
+  const message = `Its file cannot be deleted: ${trouble}. Set deletionPolicy to Retain to give up.`;
+  return [
+    ...(trouble ? report(backup, { message }) : []),
+    ...deleteFile(backup, { kind: "Delete", destination, key }, now),
+  ];
+}
+
+function deleteFile(backup: ObservedBackup, task: AgentTask, now: number): BackupStep[] {
+  if (!backup.job) return [{ kind: "StartJob", backup, task }];
+  const { state, endedAt = 0 } = backup.job;
+  return state === "Failed" && now > endedAt + RETRY_MS ? [{ kind: "DeleteJob", backup, task: "Delete" }] : [];
+}
+
+/** A scheduled backup has the cluster's labels and no owner, so a GitOps tool would prune it. */
+function mark(backup: ObservedBackup): BackupStep[] {
+  const isPresent = backup.spec.deletionPolicy === "Delete";
+  if (backup.hasFinalizer !== isPresent && !(isPresent && backup.isDeleting))
+    return [{ kind: "SetFinalizer", backup, isPresent }];
+  return backup.slot && !backup.isKept ? [{ kind: "Annotate", backup }] : [];
+}
+
+/** Enough to see a pattern, and few enough that a fault without end fills nothing up. */
+const FAILURES_KEPT = 3;
+
+function schedule({ cluster, backups, now }: ObservedBackups): BackupStep[] {
+  const slots = cluster && !cluster.deleting && slotsOf(cluster, now);
+  if (!slots || "problem" in slots) return [];
+  const failed = backups.filter(({ slot, status }) => slot && status?.phase === "Failed");
+  const deletions = failed.slice(0, -FAILURES_KEPT).map((backup): BackupStep => ({ kind: "DeleteBackup", backup }));
+  const slot = dueSlotOf(cluster, slots, backups);
+  if (!slot || !backups.every(isFinished)) return deletions;
+  // The name holds the time, so no time gets two.
+  const name = `${cluster.name}-${stampOf(slot.due).slice(0, 13).replace("T", "-")}`;
+  const message = `No backup was made for ${timeOf(slot.missed ?? 0)}. ${name} makes up for it.`;
+  const event = slot.missed ? ({ reason: "BackupMissed", message, series: "" } as const) : undefined;
+  return [...deletions, { kind: "CreateBackup", name, slot, event }];
+}
+
+/** The steps of one pass, in order. They stop at the first that fails. */
+export function planBackups(
+  observed: ObservedBackups,
+  memory: BackupMemory,
+): { steps: BackupStep[]; turn: BackupMemory["turn"] } {
+  const [marks, open] = [observed.backups.flatMap(mark), observed.backups.filter(isOpen)];
+  if (marks.length > 0) return { steps: marks, turn: memory.turn };
+  const first = open.find(isRunning) ?? open[0];
+  const turn = first && (memory.turn?.uid === first.uid ? memory.turn : { uid: first.uid, since: observed.now });
+  const advance = (backup: ObservedBackup): BackupStep[] => {
+    if (isRunning(backup)) return follow(observed, backup, memory);
+    if (backup === first) return begin(observed, backup, turn?.since ?? observed.now);
+    return report(backup, { message: `It waits for ${first?.name}: a cluster has one backup at a time.` });
+  };
+  const leaving = observed.backups.filter(isLeaving).flatMap((backup) => finalize(observed, backup, memory));
+  return { steps: [...leaving, ...open.flatMap(advance), ...schedule(observed)], turn };
+}

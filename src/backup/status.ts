@@ -1,0 +1,47 @@
+import { timeOf } from "../api/time.js";
+import { fails, holds, type Verdict } from "../cluster/conditions.js";
+import type { Observation } from "../cluster/observation.js";
+import { dueSlotOf, isFinished, slotsOf, type Backup } from "./schedule.js";
+
+declare module "../cluster/observation.js" {
+  interface Observation {
+    /** The oldest comes first. */
+    backups?: Backup[];
+  }
+}
+
+/** A backup that is due is made within moments, unless another still runs. */
+const LATE_MS = 10_000;
+
+const describe = ({ name, status }: Backup): string => `${name}, of ${status?.startTime}`;
+
+function scheduleTrouble({ cluster, backups = [], now }: Observation): Verdict | undefined {
+  const slots = slotsOf(cluster, now);
+  if (!slots) return undefined;
+  if ("problem" in slots) return fails("ScheduleInvalid", `${slots.problem}.`);
+  const [slot, open] = [dueSlotOf(cluster, slots, backups), backups.find((backup) => !isFinished(backup))];
+  if (slot && open && now > slot.due + slots.offset + LATE_MS)
+    return fails(
+      "BackupMissed",
+      `The backup of ${timeOf(slot.due)} waits for ${open.name}. ${open.status?.message ?? ""}`,
+    );
+  const missed = open?.slot?.missed;
+  return missed
+    ? fails("BackupMissed", `No backup was made for ${timeOf(missed)}. ${open.name} makes up for it.`)
+    : undefined;
+}
+
+export function backupVerdictOf(observed: Observation): Verdict {
+  const finished = (observed.backups ?? []).filter(isFinished);
+  const [last, good] = [finished.at(-1), finished.findLast(({ status }) => status?.phase === "Succeeded")];
+  const standing = good ? `The last good backup is ${describe(good)}.` : "There is no good backup yet.";
+  if (last && last !== good)
+    return fails("BackupFailed", `The backup ${last.name} failed. ${last.status?.message} ${standing}`);
+  const trouble = scheduleTrouble(observed);
+  if (trouble) return fails(trouble.reason, `${trouble.message} ${standing}`);
+  const missed = good?.slot?.missed;
+  if (good) return holds("BackupSucceeded", missed ? `${standing} None was made for ${timeOf(missed)}.` : standing);
+  return observed.spec.backup
+    ? { status: "Unknown", reason: "NoBackupYet", message: standing }
+    : holds("NotNeeded", "spec.backup asks for none.");
+}

@@ -1,0 +1,104 @@
+import { randomBytes } from "node:crypto";
+import type { V1Secret } from "@kubernetes/client-node";
+import { ANNOTATIONS, keyringName, LABELS } from "../api/names.js";
+import { createOwn, type Context } from "../cluster/context.js";
+import type { Actors } from "../cluster/feature.js";
+import { keptMetadata } from "../cluster/objects/metadata.js";
+import { KEYRING_KEY, KEYS, TOKEN_KEY, type LeafOrder, type SecretOrder } from "../cluster/objects/secret.js";
+import type { StepOf } from "../cluster/step.js";
+import { placeOf } from "../kube/api.js";
+import { KubeError } from "../kube/errors.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { contentOf, encode } from "../kube/secret.js";
+import { named } from "../kube/store.js";
+import { patchPart } from "../member/writes.js";
+import { keyringOf, memberContentsOf, type Keyring, type StoredCAs } from "./keyring.js";
+import { createKeys } from "./keys.js";
+import type { CAKind, TrustedCAs } from "./rotation.js";
+import { confidentialOf, digestOf, isAsOrdered, isLeafGood, textsOf } from "./secrets.js";
+import { sourceOf } from "./sources.js";
+
+/** Only the very Secret that was observed is overwritten, so no stale cache can undo a key or a password. */
+function put(context: Context, secret: V1Secret, content: Record<string, string>): Promise<KubeObject> {
+  const seen = named(context.objects.Secret, secret.metadata?.name ?? "");
+  const data = encode(content);
+  if (!seen) return createOwn(context, "Secret", { apiVersion: "v1", kind: "Secret", ...secret, data } as V1Secret);
+  const annotations = { [ANNOTATIONS.source]: secret.metadata?.annotations?.[ANNOTATIONS.source] };
+  return context.api.merge(placeOf("Secret", secret), {
+    metadata: { ...secret.metadata, annotations, resourceVersion: seen.metadata.resourceVersion },
+    // What others have added stays.
+    data: { password: null, username: null, ...data },
+  });
+}
+
+async function leafFor(
+  context: Context,
+  order: SecretOrder,
+  leaf: LeafOrder,
+  keyring?: Keyring,
+): Promise<Record<string, string>> {
+  const [secret, keys, signer] = [named(context.objects.Secret, order.name), KEYS[leaf.ca], keyring?.[leaf.ca].signer];
+  if (keyring && isLeafGood(secret, leaf, keyring, context.observed.now) && (!signer || isAsOrdered(secret, order)))
+    return {};
+  if (!signer) throw new KubeError(0, "NoAuthority", "no CA that the members trust can sign it; see CertificatesReady");
+  const { issueLeaf } = await import("./issue.js");
+  const { certificate, key } = await issueLeaf(signer, leaf.commonName, leaf.hosts);
+  return { [keys.certificate]: certificate, [keys.key]: key };
+}
+
+async function writeSecret(context: Context, { name }: StepOf<"WriteSecret">): Promise<void> {
+  const [{ observed, objects, owned }, { keyring, passwords }] = [context, await confidentialOf(context)];
+  const order = owned.secrets.find((each) => each.name === name);
+  if (!order) return;
+  const password = contentOf(named(objects.Secret, name)).password || randomBytes(24).toString("base64url");
+  const content = { ...(order.password && { password }), ...textsOf(order, keyring, passwords) };
+  for (const leaf of order.leaves) Object.assign(content, await leafFor(context, order, leaf, keyring));
+  const metadata = keptMetadata(observed.cluster, name, order.member);
+  const labels = { ...metadata.labels, ...(order.user && { [LABELS.user]: order.user }) };
+  const isIssued = order.leaves.every(({ ca }) => keyring?.[ca].signer);
+  const annotations = { ...metadata.annotations, ...(isIssued && { [ANNOTATIONS.source]: digestOf(order) }) };
+  await put(context, { metadata: { ...metadata, labels, annotations } }, content);
+}
+
+async function createCA(context: Context, { name }: StepOf<"CreateCA">): Promise<void> {
+  const { createAuthority } = await import("./issue.js");
+  const { certificate, key } = await createAuthority(name);
+  const secret = { metadata: keptMetadata(context.observed.cluster, name), type: "kubernetes.io/tls" };
+  await put(context, secret, { [KEYS.client.certificate]: certificate, [KEYS.client.key]: key });
+}
+
+/** The plan names the CA that is to sign. Its key is in the keyring already, or else in the CA's own Secret. */
+async function withKey(context: Context, kind: CAKind, cas: TrustedCAs, stored?: Keyring): Promise<StoredCAs> {
+  const pairs = [stored?.[kind].signer, (await sourceOf(context, kind)).authority];
+  const signer = pairs.find((pair) => pair && pair.certificate === cas.signer);
+  if (cas.signer && !signer) throw new KubeError(409, "Conflict", "the CA has changed");
+  return { ...cas, signer };
+}
+
+async function writeKeyring(context: Context, step: StepOf<"WriteKeyring">): Promise<void> {
+  const [{ cluster }, secrets] = [context.observed, context.objects.Secret];
+  const stored = keyringOf(cluster.name, secrets);
+  const keyring: Keyring = {
+    client: await withKey(context, "client", step.client, stored),
+    peer: await withKey(context, "peer", step.peer, stored),
+    tokenKey:
+      stored?.tokenKey ??
+      memberContentsOf(secrets)
+        .map((content) => content[TOKEN_KEY])
+        .find(Boolean) ??
+      createKeys().privateKey,
+  };
+  await put(
+    context,
+    { metadata: keptMetadata(cluster, keyringName(cluster.name)) },
+    { [KEYRING_KEY]: JSON.stringify(keyring) },
+  );
+}
+
+export const CERTIFICATE_ACTORS = {
+  CreateCA: createCA,
+  WriteKeyring: writeKeyring,
+  WriteSecret: writeSecret,
+  RefreshSecretVolume: (context, { member, version }) =>
+    patchPart(context, "Pod", member, { metadata: { annotations: { [ANNOTATIONS.source]: version } } }),
+} satisfies Partial<Actors>;

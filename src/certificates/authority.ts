@@ -1,0 +1,64 @@
+/** Checks a CA before anything is signed with it. */
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import type { KeyPair } from "./issue.js";
+import { algorithmOf } from "./keys.js";
+import { certificatesIn, idOf, isSignedBy, readingOf } from "./reading.js";
+
+export type Checked = { authority: KeyPair; problem?: undefined } | { authority?: undefined; problem: string };
+
+/** The identifier 2.5.29.30, as it stands in a certificate. */
+const NAME_CONSTRAINTS = Buffer.from("0603551d1e", "hex");
+const SERVER_AND_CLIENT = ["1.3.6.1.5.5.7.3.1", "1.3.6.1.5.5.7.3.2"];
+const MAX_CHAIN = 8;
+
+/** The certificate and those above it, or undefined if they do not lead to a root. */
+function chainOf(first: string, others: string[]): string[] | undefined {
+  const chain = [first];
+  for (let last = first; !isSignedBy(last, last); chain.push(last)) {
+    const parent = others.find((other) => isSignedBy(last, other));
+    if (!parent || chain.length > MAX_CHAIN) return undefined;
+    last = parent;
+  }
+  return chain;
+}
+
+function keyProblem(certificate: X509Certificate, key: string): string | undefined {
+  try {
+    if (!certificate.checkPrivateKey(createPrivateKey(key))) return "its tls.key does not match its tls.crt";
+    return algorithmOf(key) ? undefined : "its key is none of RSA, ECDSA on P-256, P-384 or P-521, and Ed25519";
+  } catch {
+    return "its tls.key is no private key in PEM, or has a passphrase";
+  }
+}
+
+function purposeProblem(pem: string): string | undefined {
+  // Node.js calls the extended key usage `keyUsage`.
+  const { ca, keyUsage: usages, raw } = new X509Certificate(pem);
+  if (!ca) return "its tls.crt is not a CA: it needs CA:TRUE and the usage keyCertSign";
+  if (usages && !SERVER_AND_CLIENT.every((usage) => usages.includes(usage)))
+    return "its extended key usage must allow both server auth and client auth";
+  return raw.includes(NAME_CONSTRAINTS)
+    ? "it has name constraints, and members need short names and localhost"
+    : undefined;
+}
+
+/** A Secret's content in cert-manager's shape. Its dates are checked by `timeProblem`. */
+export function checkAuthority(content: Record<string, string | undefined>): Checked {
+  const { "tls.crt": bundle, "tls.key": key, "ca.crt": root } = content;
+  if (!bundle || !key) return { problem: `it has no ${bundle ? "tls.key" : "tls.crt"}` };
+  const [first, ...rest] = certificatesIn(bundle);
+  if (!first || !idOf(first)) return { problem: "its tls.crt is no certificate in PEM" };
+  const problem = purposeProblem(first) ?? keyProblem(new X509Certificate(first), key);
+  if (problem) return { problem };
+  const chain = chainOf(first, [...rest, ...certificatesIn(root)]);
+  return chain
+    ? { authority: { certificate: chain.join(""), key } }
+    : { problem: "it is an intermediate CA, and neither tls.crt nor ca.crt holds the certificates up to its root" };
+}
+
+export function timeProblem({ certificate }: KeyPair, now: number): string | undefined {
+  const readings = certificatesIn(certificate).map(readingOf);
+  const [expired, early] = [readings.find(({ to }) => to <= now), readings.find(({ from }) => from > now)];
+  if (expired) return `it expired at ${new Date(expired.to).toISOString()}`;
+  return early && `it is not valid before ${new Date(early.from).toISOString()}`;
+}

@@ -1,0 +1,12 @@
+import type { Feature } from "../cluster/feature.js";
+import { CERTIFICATE_ACTORS } from "./act.js";
+import { observeCertificates } from "./observe.js";
+import { planTrust, secretSteps } from "./plan.js";
+import { certificateStatus } from "./status.js";
+export const certificates = {
+  observe: observeCertificates,
+  steps: secretSteps,
+  intents: planTrust,
+  act: CERTIFICATE_ACTORS,
+  status: certificateStatus,
+} satisfies Feature;

@@ -1,0 +1,97 @@
+/** Reads the CAs and the Secrets. Only certificates enter the observation, and never a key or a password. */
+import { memberSecretName } from "../api/names.js";
+import { oncePerObject } from "../api/once.js";
+import { hasTLS } from "../cluster/address.js";
+import type { Context } from "../cluster/context.js";
+import { livePod } from "../cluster/member-facts.js";
+import { KEYS, type SecretOrder } from "../cluster/objects/secret.js";
+import type { Observation } from "../cluster/observation.js";
+import { shownBy } from "../etcd/shown.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { contentOf } from "../kube/secret.js";
+import { named } from "../kube/store.js";
+import { keyringOf, trustedCAsOf } from "./keyring.js";
+import type { CAFacts } from "./plan.js";
+import { certificatesIn, idOf, readingOf } from "./reading.js";
+import { CA_KINDS, isAtRest, stageOf, summaryOf, tagged, type CAKind, type TrustedCAs } from "./rotation.js";
+import { spareSecretsOf, staleSecretsOf } from "./secrets.js";
+import { sourceOf, type Source } from "./sources.js";
+
+/** The CAs that a process trusts if it starts with this Secret. */
+const trustsIn = oncePerObject((secret: KubeObject) =>
+  CA_KINDS.flatMap((kind) => tagged(kind, certificatesIn(contentOf(secret)[KEYS[kind].ca]))),
+);
+
+/** A kubelet may lag a minute behind a Secret, so the members are asked what they show once nothing else keeps the old CA. */
+async function shownIn(
+  { observed: { spec, members, now }, links }: Context,
+  kind: CAKind,
+  cas: TrustedCAs,
+): Promise<string[]> {
+  if (stageOf(cas) !== "Reissue" || now < cas.since + spec.tls.caOverlapSeconds * 1000) return [];
+  const endpoints = members.filter(livePod).flatMap((member) => links.clientOf(member.name)?.endpoint ?? []);
+  const shown = await Promise.all(endpoints.map((endpoint) => shownBy(endpoint, endpoint.ports[kind])));
+  return shown.filter((pem) => pem !== undefined);
+}
+
+async function factsOf(context: Context, kind: CAKind, source: Source): Promise<CAFacts> {
+  const [{ observed, owned, objects }, cas, wanted] = [
+    context,
+    trustedCAsOf(context, kind),
+    source.authority?.certificate,
+  ];
+  if (isAtRest(cas, wanted)) return { cas, wanted, bundles: [], leaves: [] };
+  const isNeeded = ({ member, user }: SecretOrder): boolean =>
+    !user && (!member || observed.members.some((each) => each.name === member && each.hasStarted));
+  const contents = owned.secrets
+    .filter(
+      (order) =>
+        order.leaves.some((leaf) => leaf.ca === kind) && (named(objects.Secret, order.name) ?? isNeeded(order)),
+    )
+    .map((order) => contentOf(named(objects.Secret, order.name)));
+  return {
+    cas,
+    wanted,
+    bundles: contents.flatMap(({ [KEYS[kind].ca]: bundle }) => (bundle ? [certificatesIn(bundle).map(idOf)] : [])),
+    leaves: [...contents.map((content) => content[KEYS[kind].certificate]), ...(await shownIn(context, kind, cas))],
+  };
+}
+
+async function observeCAs(context: Context): Promise<Partial<Observation>> {
+  const {
+    observed: { cluster, members, now, spec },
+    objects,
+  } = context;
+  const [clientCA, peerCA] = await Promise.all([sourceOf(context, "client"), sourceOf(context, "peer")]);
+  const [client, peer] = await Promise.all([factsOf(context, "client", clientCA), factsOf(context, "peer", peerCA)]);
+  const isStored = keyringOf(cluster.name, objects.Secret) !== undefined;
+  const ofSecrets = <T>(read: (secret: KubeObject) => T): Record<string, T> =>
+    Object.fromEntries(
+      members.flatMap(({ name }) => {
+        const secret = named(objects.Secret, memberSecretName(name));
+        return secret ? [[name, read(secret)]] : [];
+      }),
+    );
+  const { from, to } = readingOf(client.wanted);
+  const certificates = Object.assign(
+    summaryOf(isStored ? { client: client.cas, peer: peer.cas } : undefined, spec.tls.caOverlapSeconds * 1000),
+    {
+      inSecrets: ofSecrets(trustsIn),
+      problem: clientCA.problem ?? peerCA.problem,
+      // cert-manager renews after two thirds of the life.
+      endsAt: to > 0 && now > to - (to - from) / 6 ? to : undefined,
+    },
+  );
+  const dueCAs = [clientCA, peerCA].filter(({ isDue }) => isDue).map(({ name }) => name);
+  const secretVersions = ofSecrets(({ metadata }) => metadata.resourceVersion);
+  return { certificates, keyring: { isStored, client, peer, dueCAs, secretVersions } };
+}
+
+export async function observeCertificates(context: Context): Promise<Partial<Observation>> {
+  const { observed } = context;
+  return {
+    staleSecrets: await staleSecretsOf(context),
+    outOfDate: [...observed.outOfDate, ...spareSecretsOf(context)],
+    ...(hasTLS(observed.cluster) && (await observeCAs(context))),
+  };
+}

@@ -1,0 +1,52 @@
+/** Reads certificates. */
+import { X509Certificate } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import type { Validity } from "./issue.js";
+
+export interface Reading extends Validity {
+  /** A short fingerprint. */
+  id: string;
+  /** When two thirds of its life are over. */
+  renewAt: number;
+}
+
+export const certificatesIn = (bundle = ""): string[] =>
+  (bundle.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? []).map((pem) => `${pem}\n`);
+
+/** Every pass asks about the same certificates, and parsing one is slow. */
+const readings = new LRUCache<string, Reading>({ max: 20_000 });
+const signatures = new LRUCache<string, boolean>({ max: 20_000 });
+
+/** The first certificate of a text. One that cannot be read has always been expired. */
+export function readingOf(pem = ""): Reading {
+  let reading = readings.get(pem);
+  if (reading) return reading;
+  try {
+    const { validFrom, validTo, fingerprint256 } = new X509Certificate(pem);
+    const [from, to] = [Date.parse(validFrom), Date.parse(validTo)];
+    reading = {
+      id: fingerprint256.replaceAll(":", "").slice(0, 16).toLowerCase(),
+      from,
+      to,
+      renewAt: (from + 2 * to) / 3,
+    };
+  } catch {
+    reading = { id: "", from: 0, to: 0, renewAt: 0 };
+  }
+  readings.set(pem, reading);
+  return reading;
+}
+
+export const idOf = (pem: string | undefined): string => readingOf(pem).id;
+
+export function isSignedBy(pem: string | undefined, authority: string): boolean {
+  if (!pem || !idOf(pem) || !idOf(authority)) return false;
+  const key = idOf(pem) + idOf(authority);
+  let isSigned = signatures.get(key);
+  if (isSigned === undefined) {
+    const [child, parent] = [new X509Certificate(pem), new X509Certificate(authority)];
+    isSigned = child.issuer === parent.subject && child.verify(parent.publicKey);
+    signatures.set(key, isSigned);
+  }
+  return isSigned;
+}

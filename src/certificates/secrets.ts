@@ -1,0 +1,129 @@
+/** Compares the Secrets with what they should hold. */
+import { digest } from "../api/digest.js";
+import { ANNOTATIONS, LABELS } from "../api/names.js";
+import { oncePerObject } from "../api/once.js";
+import { hasTLS } from "../cluster/address.js";
+import type { Context } from "../cluster/context.js";
+import { mayDelete } from "../cluster/objects/out-of-date.js";
+import { KEYS, TOKEN_KEY, type LeafOrder, type SecretOrder } from "../cluster/objects/secret.js";
+import type { Observation } from "../cluster/observation.js";
+import { passwordsOf, type Passwords } from "../cluster/observe/passwords.js";
+import type { ObjectChange } from "../cluster/step.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { contentOf } from "../kube/secret.js";
+import { named } from "../kube/store.js";
+import { keyringOf, type Keyring, type StoredCAs } from "./keyring.js";
+import { certificatesIn, isSignedBy, readingOf } from "./reading.js";
+
+/** What goes into Secrets and never into the observation. */
+export interface Confidential {
+  keyring?: Keyring;
+  passwords: Passwords;
+}
+
+export async function confidentialOf({
+  observed: { cluster },
+  owned,
+  objects,
+  details,
+}: Context): Promise<Confidential> {
+  if (!hasTLS(cluster)) return { passwords: {} };
+  return {
+    keyring: keyringOf(cluster.name, objects.Secret),
+    passwords: await passwordsOf(cluster.namespace, owned.secrets, details),
+  };
+}
+
+/** Members trust the CAs alone, and not what else their roots have signed. Many clients need the way to the root. */
+const bundlesOf = oncePerObject(({ trusted }: StoredCAs) => ({
+  member: trusted.map((chain) => certificatesIn(chain)[0]).join(""),
+  client: [...new Set(trusted.flatMap((chain) => certificatesIn(chain)))].join(""),
+}));
+
+/** All of a Secret's content that is not made at random. */
+export function textsOf(
+  order: SecretOrder,
+  keyring: Keyring | undefined,
+  passwords: Passwords,
+): Record<string, string> {
+  const password = passwords[order.name]?.password;
+  const texts = { ...order.texts, ...(password && { password }) };
+  if (!keyring) return texts;
+  const holder = order.member ? "member" : "client";
+  const bundles = order.leaves.map(({ ca }) => [KEYS[ca].ca, bundlesOf(keyring[ca])[holder]] as const);
+  return { ...texts, ...Object.fromEntries(bundles), ...(order.member && { [TOKEN_KEY]: keyring.tokenKey }) };
+}
+
+/** Stored Secrets hold this digest, in which the kind of a leaf's CA has the key `realm`. */
+export const digestOf = (order: SecretOrder): string =>
+  digest({ ...order, leaves: order.leaves.map(({ ca, ...leaf }) => ({ ...leaf, realm: ca })) });
+
+export const isAsOrdered = (secret: KubeObject | undefined, order: SecretOrder): boolean =>
+  secret?.metadata.annotations[ANNOTATIONS.source] === digestOf(order);
+
+/** While no CA can sign, a certificate that is there has to do. */
+export function isLeafGood(secret: KubeObject | undefined, { ca }: LeafOrder, keyring: Keyring, now: number): boolean {
+  const { [KEYS[ca].certificate]: certificate, [KEYS[ca].key]: key } = contentOf(secret);
+  const { signer } = keyring[ca];
+  if (!certificate || !key) return false;
+  return !signer || (now < readingOf(certificate).renewAt && isSignedBy(certificate, signer.certificate));
+}
+
+function isCurrent(
+  secret: KubeObject | undefined,
+  order: SecretOrder,
+  confidential: Confidential,
+  now: number,
+): boolean {
+  const [content, keyring] = [contentOf(secret), confidential.keyring];
+  const texts = Object.entries(textsOf(order, keyring, confidential.passwords));
+  const canIssue = order.leaves.every(({ ca }) => keyring?.[ca].signer);
+  return (
+    secret !== undefined &&
+    texts.every(([key, text]) => content[key] === text) &&
+    Boolean(order.password) === Boolean(content.password) &&
+    order.leaves.every((leaf) => keyring && isLeafGood(secret, leaf, keyring, now)) &&
+    (isAsOrdered(secret, order) || !canIssue)
+  );
+}
+
+/** Until authentication is on, a user's certificate would open everything. */
+function isWritable(
+  { storedState, clusterID, users }: Observation,
+  order: SecretOrder,
+  confidential: Confidential,
+  exists: boolean,
+): boolean {
+  const keyring = confidential.keyring;
+  if (order.leaves.length === 0) return true;
+  if (!keyring || (!clusterID && !keyring.client.signer)) return false;
+  if (exists || !order.user) return true;
+  if (!storedState.users || storedState.users.taken.includes(order.user)) return false;
+  // A certificate is issued only once its name is known to be ours. A password must be stored before etcd gets it.
+  return order.password
+    ? !confidential.passwords[order.name]?.problem
+    : storedState.users.applied !== undefined && storedState.users.applied === users?.digest;
+}
+
+export async function staleSecretsOf(context: Context): Promise<Observation["staleSecrets"]> {
+  const [{ observed, owned, objects }, confidential] = [context, await confidentialOf(context)];
+  const stale = owned.secrets.filter((order) => {
+    const secret = named(objects.Secret, order.name);
+    return (
+      isWritable(observed, order, confidential, secret !== undefined) &&
+      !isCurrent(secret, order, confidential, observed.now)
+    );
+  });
+  return stale.map(({ name, member }) => ({ name, member }));
+}
+
+/** Those of members and users that are gone, and of a user whose name turned out to be somebody else's. */
+export function spareSecretsOf({ observed, owned, objects }: Context): ObjectChange[] {
+  const spare = objects.Secret.filter(({ metadata: { name, labels, deletionTimestamp } }) => {
+    const isSomebodys = LABELS.member in labels || LABELS.user in labels;
+    const isTaken = observed.storedState.users?.taken.includes(labels[LABELS.user] ?? "");
+    return isSomebodys && !deletionTimestamp && (isTaken || !owned.secrets.some((order) => order.name === name));
+  });
+  const changes = spare.map(({ metadata: { name } }): ObjectChange => ({ action: "Delete", kind: "Secret", name }));
+  return changes.filter((change) => mayDelete(observed, change));
+}

@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { digest } from "../api/digest.js";
+import { ANNOTATIONS, FINALIZER, storedStateName } from "../api/names.js";
+import type { StoredState } from "../api/stored-state.js";
+import { placeOf, type KubeApi } from "../kube/api.js";
+import type { Kind, KubeObject } from "../kube/kinds.js";
+import { named } from "../kube/store.js";
+import { createOwn, ownLive, putMarksBack, type Context } from "./context.js";
+import type { Actors } from "./feature.js";
+import type { OwnedObjects } from "./objects/owned.js";
+import { storedStateMapOf } from "./objects/records.js";
+import type { ObjectChange } from "./step.js";
+
+export async function setFinalizer(api: KubeApi, kind: Kind, object: KubeObject, isPresent: boolean): Promise<void> {
+  const { finalizers, resourceVersion } = object.metadata;
+  const others = finalizers.filter((name) => name !== FINALIZER);
+  await api.merge(placeOf(kind, object), {
+    metadata: { resourceVersion, finalizers: isPresent ? [...others, FINALIZER] : others },
+  });
+}
+
+export async function writeStoredState(context: Context, storedState: StoredState): Promise<void> {
+  const { cluster } = context.observed;
+  const map = storedStateMapOf(cluster, storedState);
+  const stored = named(context.objects.ConfigMap, storedStateName(cluster.name));
+  if (!stored) return void (await createOwn(context, "ConfigMap", map));
+  await context.api.merge(placeOf("ConfigMap", map), {
+    metadata: { resourceVersion: stored.metadata.resourceVersion },
+    data: map.data,
+  });
+}
+
+const APPLIED = { Service: "services", PodDisruptionBudget: "budgets", PodMonitor: "monitors" } as const;
+const Addressed = z.object({ spec: z.object({ clusterIP: z.string().optional() }) });
+
+async function applyManifest(
+  context: Context,
+  kind: keyof typeof APPLIED,
+  manifest: OwnedObjects["services" | "budgets" | "monitors"][number],
+): Promise<void> {
+  const live = await ownLive(context, kind, manifest);
+  const [has, wants] = [live, manifest].map((each) => each && Addressed.parse(each).spec.clusterIP);
+  // A Service's address cannot change, so the Service is made again.
+  if (live && has !== wants && (wants !== undefined || has === "None")) return context.api.delete(kind, live);
+  const annotations = { ...manifest.metadata?.annotations, [ANNOTATIONS.source]: digest(manifest) };
+  const stamped = { ...manifest, metadata: { ...manifest.metadata, annotations } };
+  await context.api.apply(kind, stamped);
+}
+
+async function applyChange(context: Context, { action, kind, name }: ObjectChange): Promise<void> {
+  const { api, objects, owned } = context;
+  const object = named(objects[kind] ?? [], name);
+  if (action === "Delete") return object && api.delete(kind, object);
+  if (action === "Label") return object && putMarksBack(context, kind, object);
+  if (kind !== "Service" && kind !== "PodDisruptionBudget" && kind !== "PodMonitor") return undefined;
+  const manifest = owned[APPLIED[kind]].find(({ metadata }) => metadata?.name === name);
+  return manifest && applyManifest(context, kind, manifest);
+}
+
+export const CLUSTER_ACTORS = {
+  SetFinalizer: ({ api, objects }, { isPresent }) => setFinalizer(api, "EtcdCluster", objects.cluster, isPresent),
+  WriteStoredState: (context, { storedState }) => writeStoredState(context, storedState),
+  ApplyChange: (context, { change }) => applyChange(context, change),
+} satisfies Partial<Actors>;

@@ -1,0 +1,132 @@
+import type { StoredState } from "../api/stored-state.js";
+import { advanceClocks, type Tick } from "./clocks.js";
+import { desiredRevisionOf } from "./desired-revision.js";
+import { diagnose, lossOf } from "./diagnosis.js";
+import type { Facts } from "./facts.js";
+import { foreignDataIn } from "./foreign-data.js";
+import { isOurs, memberFactsOf, podHashIn, type MemberFacts } from "./member-facts.js";
+import { stateOf, type Member } from "./member.js";
+import type { Memory } from "./memory.js";
+import type { Observation } from "./observation.js";
+import { connectedIn, peerTrafficOf } from "./peer-traffic.js";
+import { quorumViewOf, type QuorumView } from "./quorum.js";
+import { conflictOf, nextOrdinalOf, rebuildStoredState } from "./records.js";
+import { setAside } from "./retired.js";
+import { podHashOf, type Revision } from "./revision.js";
+import { keptByPodsIn } from "./roster.js";
+
+/** The claim says which revision a member has. If that record is gone, its Pod shows what it runs. */
+function revisionFor(
+  { claim, pod }: MemberFacts,
+  revisions: Record<string, Revision>,
+  current?: Revision,
+): Revision | undefined {
+  const candidates = [...(current ? [current] : []), ...Object.values(revisions)];
+  const running = (): Revision | undefined => candidates.find(({ template }) => podHashOf(template) === podHashIn(pod));
+  return revisions[claim?.revision ?? ""] ?? running() ?? current;
+}
+
+/** A longer gap between passes means that the operator was frozen or cut off, and saw nothing. */
+const MAX_GAP_MS = 10_000;
+
+function tickOf(facts: Facts, view: QuorumView, { lastPass }: Memory): Tick {
+  const elapsed =
+    lastPass && !facts.cluster.spec.paused ? Math.min(Math.max(0, facts.now - lastPass.at), MAX_GAP_MS) : 0;
+  const asked = facts.probes[view.asked ?? ""];
+  return {
+    now: facts.now,
+    elapsed,
+    elapsedWithQuorum: view.hasQuorum && lastPass?.hadQuorum ? elapsed : 0,
+    hasQuorum: view.hasQuorum,
+    leaderID: view.leaderID,
+    leaderIndex: asked?.kind === "Answer" ? asked.appliedIndex : undefined,
+    pullSecrets: facts.pullSecrets,
+  };
+}
+
+function memoryAfter(memory: Memory, lastPass: Memory["lastPass"], view: QuorumView, members: Member[]): Memory {
+  const ofMembers = <T>(values: Record<string, T>): Record<string, T> =>
+    Object.fromEntries(Object.entries(values).filter(([name]) => members.some((m) => m.name === name)));
+  const isComingBack = ({ name, pod, isHealthy }: Member): boolean =>
+    name === memory.refreshed?.member && (pod?.uid === memory.refreshed.podUID || !isHealthy || !pod?.ready);
+  return {
+    ...memory,
+    lastPass,
+    etcdMembers: view.etcdMembers,
+    clocks: Object.fromEntries(members.map(({ name, clocks }) => [name, clocks])),
+    lastActions: ofMembers(memory.lastActions),
+    defragmentedAt: ofMembers(memory.defragmentedAt),
+    refreshed: members.some(isComingBack) ? memory.refreshed : undefined,
+  };
+}
+
+/** Makes sense of the facts. Which owned objects are out of date is found afterwards, from the result. */
+export function assemble(all: Facts, memory: Memory): Observation {
+  const { facts, retired, kept } = setAside(all);
+  const { cluster, now } = facts;
+  const peerTraffic = peerTrafficOf(facts, memory.peerTraffic);
+  const view = { connected: connectedIn(facts, peerTraffic), ...quorumViewOf(facts, memory.etcdMembers) };
+  const storedState = facts.storedState ?? rebuildStoredState(all, view);
+  const revisions = Object.fromEntries(
+    Object.entries(facts.revisions).map(([name, template]) => [name, { name, template }]),
+  );
+  const current = revisions[storedState.good ?? ""];
+  const tick = tickOf(facts, view, memory);
+  const members = memberFactsOf(facts, view).map((seen): Member => {
+    const revision = isOurs(seen) ? revisionFor(seen, revisions, current) : undefined;
+    const cause = diagnose(seen, { cluster, now, clusterID: view.clusterID });
+    const state = stateOf(seen, storedState, view);
+    const own = { revision: revision?.name, isOnTrial: state === "Canary", cause, ...tick };
+    const clocks = advanceClocks(seen, memory.clocks[seen.name], own);
+    const foreignData = seen.answer ? undefined : (foreignDataIn(seen, view, now) ?? seen.claim?.foreignData);
+    const loss = isOurs(seen) ? lossOf(seen, view.clusterID, foreignData) : undefined;
+    return Object.assign(seen, { state, revision, loss, foreignData, clocks });
+  });
+  const quotaFollowsVolume = all.claims.length === 0 || all.claims.some((claim) => claim.quotaFollowsVolume);
+  const { desired, problems } = desiredRevisionOf({ cluster, storedState, members, current, quotaFollowsVolume });
+  const conflict = conflictOf(facts, view, retired);
+  const isAccepted = !conflict && desired !== undefined && desired.name in revisions;
+  const replicas = replicasFor({ cluster, members, isAccepted }, storedState);
+  const lastPass =
+    !cluster.spec.paused && !conflict && replicas > 0 ? { at: now, hadQuorum: view.hasQuorum } : undefined;
+  // An object that starts with a spread gets a new shape each time in V8, which slows down all who read it.
+  return {
+    desired,
+    problems,
+    now,
+    cluster,
+    spec: cluster.spec,
+    replicas,
+    isAccepted,
+    isOrphaned: [cluster.isOrphaning, facts.hasOrphans].includes(true),
+    storedState,
+    isRebuilt: facts.storedState === undefined,
+    nextOrdinal: nextOrdinalOf(all, view),
+    members,
+    retired,
+    kept: kept.map(({ name }) => name),
+    clusterMinor: facts.leaderReport?.clusterMinor,
+    revisions,
+    current,
+    update: (storedState.rollout?.state === "Rolling" ? revisions[storedState.rollout.revision] : undefined) ?? current,
+    conflict,
+    quotaFollowsVolume,
+    outOfDate: [],
+    staleSecrets: [],
+    mayRollOut: true,
+    pullSecrets: facts.pullSecrets,
+    memory: Object.assign(memoryAfter(memory, lastPass, view, members), { peerTraffic }),
+    ...view,
+  };
+}
+
+export function replicasFor(
+  { cluster, members, isAccepted }: Pick<Observation, "cluster" | "members" | "isAccepted">,
+  storedState: StoredState,
+): number {
+  const asked = isAccepted ? cluster.spec.replicas : Math.max(cluster.spec.replicas, storedState.replicas ?? 0);
+  if (asked > 0 || keptByPodsIn(members).length === 0) return asked;
+  // Before a stop, such voters leave. If there is no other, a new one joins first.
+  const voters = members.filter((member) => member.isVoter && isOurs(member));
+  return voters.filter(({ claim }) => claim?.deleting === false).length || voters.length;
+}

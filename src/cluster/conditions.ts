@@ -1,0 +1,35 @@
+import { CONDITIONS, type ConditionType, type Reason } from "../api/reasons.js";
+import type { Condition } from "../api/status.js";
+import { timeOf } from "../api/time.js";
+import type { Observation } from "./observation.js";
+
+/** A condition before it has a type and a time. */
+export interface Verdict {
+  status: "True" | "False" | "Unknown";
+  reason: Reason;
+  message: string;
+  /** The member that the message offers a recovery from. */
+  survivor?: string;
+}
+
+export const holds = (reason: Reason, message: string): Verdict => ({ status: "True", reason, message });
+export const fails = (reason: Reason, message: string): Verdict => ({ status: "False", reason, message });
+
+/** Kubernetes' limit is far higher, but nobody reads more. */
+const MAX_MESSAGE = 4000;
+
+/** A quoted message may bring its own full stop. */
+export const tidy = (message: string): string => message.replaceAll(/\.\.(?= |$)/g, ".").slice(0, MAX_MESSAGE);
+
+export function conditionsOf(
+  { cluster, now }: Observation,
+  verdicts: Partial<Record<ConditionType, Verdict>>,
+): Condition[] {
+  return CONDITIONS.flatMap((type) => {
+    if (!verdicts[type]) return [];
+    const { status, reason, message } = verdicts[type];
+    const last = cluster.lastStatus?.conditions.find((condition) => condition.type === type);
+    const lastTransitionTime = last?.status === status ? last.lastTransitionTime : timeOf(now - 999);
+    return { type, status, reason, message: tidy(message), observedGeneration: cluster.generation, lastTransitionTime };
+  });
+}

@@ -1,0 +1,83 @@
+import type { MemberClient } from "../etcd/client.js";
+import { EtcdError } from "../etcd/errors.js";
+import type { Links } from "../etcd/links.js";
+import { placeOf, type KubeApi, type Manifest } from "../kube/api.js";
+import { hasCode, KubeError } from "../kube/errors.js";
+import type { Kind, KubeObject } from "../kube/kinds.js";
+import type { Objects, OwnedKind, Store } from "../kube/store.js";
+import type { Jobs } from "./jobs.js";
+import type { OwnedObjects } from "./objects/owned.js";
+import { isOwn, missingMarksOf } from "./objects/ownership.js";
+import type { Observation } from "./observation.js";
+import type { Details } from "./observe/details.js";
+import type { Unlabelled } from "./observe/unlabelled.js";
+
+export interface Settings {
+  clusterDomain: string;
+  monitorLabels: Record<string, string>;
+  maxConcurrentRollouts: number;
+}
+
+/** What one cluster is read and changed through. */
+export interface Clients {
+  api: KubeApi;
+  store: Store;
+  jobs: Jobs;
+  details: Details;
+  links: Links;
+  unlabelled: Unlabelled;
+  settings: Settings;
+}
+
+/** An observation, with the objects that it was made from and those that should exist. */
+export interface Context extends Clients {
+  observed: Observation;
+  objects: Objects;
+  owned: OwnedObjects;
+}
+
+export const NOT_OURS = "NotOurs";
+
+/** The live object of that name, if there is one. Somebody else's is an error, and is never touched. */
+export async function ownLive(
+  { api, observed }: Context,
+  kind: Kind,
+  manifest: Manifest,
+): Promise<KubeObject | undefined> {
+  const live = await api.get(placeOf(kind, manifest));
+  if (!live || isOwn(observed.cluster, kind, live)) return live;
+  throw new KubeError(
+    0,
+    NOT_OURS,
+    `a ${kind} named ${live.metadata.name} exists and is not this cluster's; rename or delete it`,
+  );
+}
+
+export async function putMarksBack({ api, observed }: Context, kind: Kind, object: KubeObject): Promise<void> {
+  const marks = missingMarksOf(observed.cluster, kind, object);
+  const { resourceVersion } = object.metadata;
+  if (marks) await api.merge(placeOf(kind, object), { metadata: { resourceVersion, ...marks } });
+}
+
+/** If the object exists and has only lost its labels, it gets them back, and the next pass sees it. */
+export async function createOwn(context: Context, kind: OwnedKind, manifest: Manifest): Promise<KubeObject> {
+  try {
+    return await context.api.create(kind, manifest);
+  } catch (error) {
+    const live = hasCode(error, 409) && (await ownLive(context, kind, manifest));
+    if (live) await putMarksBack(context, kind, live);
+    throw error;
+  }
+}
+
+export function clientOf({ links }: Context, name: string | undefined): MemberClient {
+  const client = links.clientOf(name);
+  if (!client) throw new EtcdError(`the operator cannot reach ${name ?? "the leader"}`);
+  return client;
+}
+
+/** The leader, or while that is out of reach a voter that will pass the call on. */
+export function leaderClient(context: Context): MemberClient {
+  const { asked, members } = context.observed;
+  return clientOf(context, asked ?? members.find(({ isHealthy, answer }) => isHealthy && answer)?.name);
+}

@@ -1,0 +1,68 @@
+/** The revision that the spec asks for, or why the cluster cannot have it. */
+import { problemsOf } from "../api/checks.js";
+import { digest } from "../api/digest.js";
+import { oncePerObject } from "../api/once.js";
+import type { Spec } from "../api/spec.js";
+import { templateOf } from "../api/template.js";
+import { minorOf, pathProblem } from "../api/version.js";
+import type { Cluster } from "./facts.js";
+import type { Observation } from "./observation.js";
+import { mebibytes, quotaOf } from "./quota.js";
+import { restartOf } from "./requests.js";
+import { revisionOf, type Revision } from "./revision.js";
+
+const problemsIn = oncePerObject(problemsOf);
+const lastRevisions = new WeakMap<Spec, Revision>();
+
+function revisionOfSpec({ name, spec }: Cluster, restart: string | undefined): Revision {
+  const last = lastRevisions.get(spec);
+  const revision = last && last.template.restart === restart ? last : revisionOf(name, templateOf(spec, restart));
+  lastRevisions.set(spec, revision);
+  return revision;
+}
+
+/** A downgrade happens in place, and new storage takes new members. */
+function downgradeProblem({ template }: Revision, current?: Revision): string | undefined {
+  if (!current || minorOf(template.version) >= minorOf(current.template.version)) return undefined;
+  const isSame = digest(template.storage) === digest(current.template.storage);
+  return isSame
+    ? undefined
+    : "spec.storage cannot change while spec.version goes back a minor; change one after the other";
+}
+
+type Known = Pick<Observation, "cluster" | "storedState" | "members" | "current" | "quotaFollowsVolume">;
+
+/** One member with too small a quota stops the writes of all, so a smaller one is taken only if the data is known to fit. */
+function quotaProblem(observed: Known, { name, template }: Revision): string | undefined {
+  const [quota, { current, members, storedState }] = [quotaOf(observed, template), observed];
+  if (!current || quota >= quotaOf(observed, current.template)) return undefined;
+  const sizes = members.flatMap(({ clocks }) => clocks.dbSize ?? []);
+  const leaves = `spec.maintenance.quota or spec.storage.size leaves a quota of ${mebibytes(quota)}`;
+  if (sizes.length === 0 && storedState.rollout?.revision !== name)
+    return `${leaves}, which is taken only once a member has told the size of its database`;
+  return sizes.some((size) => quota < size) ? `${leaves}, and the database's file is larger` : undefined;
+}
+
+export function desiredRevisionOf(known: Known): Pick<Observation, "desired" | "problems"> {
+  const { cluster, storedState, members, current } = known;
+  const problems = problemsIn(cluster.spec);
+  if (problems.length > 0) return { problems };
+  const restart = restartOf(cluster.requests, storedState) ?? current?.template.restart;
+  const desired = revisionOfSpec(cluster, restart);
+  if (!storedState.clusterID) return { desired, problems };
+  const to = desired.template.version;
+  const running = members
+    .filter(({ isVoter }) => isVoter)
+    .flatMap((m) => m.answer?.version ?? m.revision?.template.version ?? []);
+  const origins = [
+    ...(current ? [current.template.version] : []),
+    ...running.filter((from) => minorOf(from) < minorOf(to)),
+  ];
+  const problem =
+    desired.name === current?.name
+      ? undefined
+      : (origins.map((from) => pathProblem(from, to)).find(Boolean) ??
+        downgradeProblem(desired, current) ??
+        quotaProblem(known, desired));
+  return problem ? { problems: [problem] } : { desired, problems };
+}

@@ -1,0 +1,134 @@
+/** What one pass read from Kubernetes and etcd, as plain data. Times are milliseconds since 1970; IDs are hexadecimal. */
+import type { Requests } from "../api/names.js";
+import type { Spec, Template } from "../api/spec.js";
+import type { Status } from "../api/status.js";
+import type { StoredState } from "../api/stored-state.js";
+import type { LeaderReport, Probe } from "../etcd/answers.js";
+
+export interface Cluster {
+  namespace: string;
+  name: string;
+  uid: string;
+  generation: number;
+  createdAt: number;
+  deleting: boolean;
+  hasFinalizer: boolean;
+  /** Whether it is being deleted with `--cascade=orphan`, and Kubernetes has yet to release its objects. */
+  isOrphaning?: boolean;
+  requests: Requests;
+  spec: Spec;
+  /** Only for the wording of the next status. No decision depends on it. */
+  lastStatus?: Status;
+}
+
+export interface Claim {
+  name: string;
+  uid: string;
+  deleting: boolean;
+  phase: "Pending" | "Bound" | "Lost";
+  /** What it asks for, and what its volume has. */
+  size: number;
+  capacity?: number;
+  createdAt?: number;
+  quotaFollowsVolume?: boolean;
+  namespace?: string;
+  scheme?: string;
+  storageClassName?: string;
+  /** Recorded before its first Pod is made. */
+  memberID?: string;
+  /** Recorded once its member has started. */
+  clusterID?: string;
+  revision?: string;
+  currentRevision?: string;
+  restore?: "Pending" | "Done";
+  retired?: string;
+  /** Whose data was found on it in place of its member's. */
+  foreignData?: string;
+  isKept?: boolean;
+  /** What Kubernetes last said about it, while it is not bound. */
+  warning?: string;
+}
+
+export interface Exit {
+  at: number;
+  code: number;
+  reason: string;
+  /** etcd's last error. */
+  message: string;
+  /** Whether it failed on reading its log or database. */
+  isDamage: boolean;
+  /** The member that it was by its data, if its log says so. */
+  memberID?: string;
+}
+
+export interface Container {
+  runningSince?: number;
+  /** Whether it has passed its startup probe, and so has loaded its data. */
+  started: boolean;
+  restarts: number;
+  waiting?: { reason: string; message: string };
+  /** How its last run ended, unless it runs again. */
+  exit?: Exit;
+}
+
+export interface Node {
+  name: string;
+  labels?: Record<string, string>;
+  isCordoned?: boolean;
+}
+
+export interface Pod {
+  name: string;
+  uid: string;
+  createdAt: number;
+  /** The end of its grace period, once it is being deleted. */
+  deleteBy?: number;
+  hasOwner: boolean;
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
+  node?: Node;
+  ip?: string;
+  ended: boolean;
+  /** Why the kubelet or Kubernetes ends it, such as a passed deadline or a node's shutdown. */
+  disruption?: string;
+  ready: boolean;
+  unschedulable?: string;
+  container: Container;
+  memoryLimit?: string;
+  /** The kubelet's latest event, while the container has not been made. */
+  event?: { reason: string; message: string };
+}
+
+export interface Job {
+  uid: string;
+  createdAt: number;
+  /** A digest of what it was made from. */
+  inputs: string;
+  /** `Blocked`: it names something that does not exist. */
+  state: "Waiting" | "Blocked" | "Running" | "Succeeded" | "Failed";
+  /** Why it waits or has failed, or its result. */
+  message: string;
+  endedAt?: number;
+  /** Whether its last container may have run. */
+  hasWorked: boolean;
+  /** Whether that container ended with an error of its own, and so would again. */
+  hasRefused: boolean;
+}
+
+export interface Facts {
+  now: number;
+  cluster: Cluster;
+  storedState?: StoredState;
+  /** Why the stored state cannot be read. */
+  storedStateProblem?: string;
+  revisions: Record<string, Template>;
+  claims: Claim[];
+  pods: Pod[];
+  /** Whether a Pod or a Service of the cluster has no owner. */
+  hasOrphans?: boolean;
+  /** By the name of the Pod. */
+  probes: Record<string, Probe>;
+  leaderReport?: LeaderReport;
+  /** Changes when a pull Secret does. Read only while an image cannot be pulled. */
+  pullSecrets?: string;
+}

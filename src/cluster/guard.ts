@@ -1,0 +1,68 @@
+/** The one place that asks whether a step is safe. No disruption can be taken unless it was returned from here. */
+import type { Decision, Progress } from "./intent.js";
+import { durableVotersOf, foreignRecordOf, mustKeepPod } from "./last-copy.js";
+import { livePod } from "./member-facts.js";
+import type { Member } from "./member.js";
+import type { Observation } from "./observation.js";
+import { quorumOf } from "./quorum.js";
+import { isDependable, votersOf } from "./roster.js";
+import type { Disruption, DisruptionOf, Step } from "./step.js";
+
+const countOf = (members: Member[], test: (member: Member) => boolean): number => members.filter(test).length;
+
+/** The voters, and the healthy ones among them, once the step is done or while the member is stopped. */
+function tallyAfter(observed: Observation, { kind, member }: Disruption): { voters: number; healthy: number } {
+  const others = observed.members.filter((other) => other.isVoter && other !== member);
+  const healthy = countOf(others, (other) => isDependable(observed, other));
+  if (kind === "AddLearner" || kind === "RemoveMember") return { voters: others.length, healthy };
+  const isUp = kind === "Promote" || (kind === "UpdatePeerURL" && member.isHealthy);
+  return { voters: others.length + 1, healthy: healthy + Number(isUp) };
+}
+
+function riskToQuorum(observed: Observation, step: Disruption): string | undefined {
+  if (!observed.hasQuorum) return "there is no quorum";
+  const { voters, healthy } = tallyAfter(observed, step);
+  if (healthy >= quorumOf(voters)) return undefined;
+  // One or two voters cannot stop a member without an outage. A cluster that is to have more waits for them if it can.
+  const isStop = step.kind === "Restart" || step.kind === "Defragment" || step.kind === "DeletePod";
+  const isUnavoidable = observed.replicas <= 2 || ("acceptsOutage" in step && step.acceptsOutage === true);
+  if (isStop && voters <= 2 && healthy === voters - 1 && isUnavoidable) return undefined;
+  return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumOf(voters)}`;
+}
+
+function riskOfDeletingPod(observed: Observation, step: DisruptionOf<"DeletePod">): string | undefined {
+  const {
+    member,
+    member: { pod },
+  } = step;
+  if (step.stopsAll || !member.isVoter || pod?.ended || !pod?.container.runningSince) return undefined;
+  if (observed.hasQuorum) return riskToQuorum(observed, step);
+  // The operator may only be unable to see the quorum, so the kubelets are believed.
+  const isSpare = !pod.ready || votersOf(observed).every((other) => livePod(other)?.ready);
+  return isSpare || member.foreignData ? undefined : "another voter's Pod is not ready";
+}
+
+function riskOfDeletingClaim(observed: Observation, member: Member): string | undefined {
+  const foreign = foreignRecordOf(observed, member);
+  if (foreign) return `its volume holds the data of ${foreign}`;
+  if (observed.hasQuorum && member.etcdMember) return "etcd still lists it";
+  return member.hasStarted && durableVotersOf(observed).length === 0 ? "its volume may hold the last copy" : undefined;
+}
+
+function riskOf(observed: Observation, step: Disruption): string | undefined {
+  // A deletion of the cluster that may go ahead is the one thing that is meant to lose the data.
+  if (observed.cluster.deleting && (step.kind === "DeleteClaim" || step.kind === "DeletePod")) return undefined;
+  if (step.kind === "DeleteClaim") return riskOfDeletingClaim(observed, step.member);
+  if ((step.kind === "DeletePod" || step.kind === "Restart") && mustKeepPod(observed, step.member))
+    return "its claim is being deleted, and only its Pod keeps the volume";
+  return step.kind === "DeletePod" ? riskOfDeletingPod(observed, step) : riskToQuorum(observed, step);
+}
+
+/** The step if it is safe, and else a wait that says why it is not. */
+export function guard(observed: Observation, step: Disruption, progress?: Progress): Decision {
+  const risk = riskOf(observed, step);
+  if (!risk) return { progress, step: step as Step };
+  if (!progress) return {};
+  const reason = progress.topic === "Join" ? "WaitingForQuorum" : "QuorumAtRisk";
+  return { progress: { ...progress, reason, message: `${progress.message} This waits, because ${risk}.` } };
+}

@@ -1,0 +1,50 @@
+import { hostname } from "node:os";
+import { z } from "zod";
+import type { KubeApi } from "../kube/api.js";
+import { KubeError } from "../kube/errors.js";
+import { KubeObject } from "../kube/kinds.js";
+import { withUserIDs } from "../kube/user-ids.js";
+import { jobOf, type JobOrder } from "./objects/job.js";
+
+const OwnPod = z.object({ spec: z.object({ containers: z.array(z.object({ name: z.string(), image: z.string() })) }) });
+
+/** Makes and deletes the Jobs of backups and restores. */
+export class Jobs {
+  /** `namespace` is the operator's own. */
+  constructor(
+    private readonly api: KubeApi,
+    private readonly namespace: string,
+    private image?: string,
+  ) {}
+
+  /** The image that holds the agent: the operator's own, unless a flag names one. */
+  async agentImage(): Promise<string> {
+    if (!this.image && process.env.KUBERNETES_SERVICE_HOST) {
+      const pod = await this.api.get({ kind: "Pod", namespace: this.namespace, name: hostname() });
+      const containers = OwnPod.safeParse(pod).data?.spec.containers ?? [];
+      this.image = (containers.find(({ name }) => name === "quorate") ?? containers[0])?.image;
+    }
+    if (this.image) return this.image;
+    throw new KubeError(
+      0,
+      "NoImage",
+      "the operator cannot tell its own image, which the Job needs: give it --agent-image",
+    );
+  }
+
+  /** A Job would only hide that its Pod is refused, so the Pod is tried out first. */
+  async start(order: JobOrder): Promise<void> {
+    const job = await withUserIDs(async (assignsIDs) => {
+      const candidate = jobOf(order, assignsIDs);
+      const { metadata, spec } = candidate.spec?.template ?? {};
+      const pod = { metadata: { ...metadata, namespace: order.metadata.namespace, name: order.metadata.name }, spec };
+      await this.api.tryOut("Pod", pod);
+      return candidate;
+    });
+    await this.api.create("Job", job);
+  }
+
+  delete(namespace: string, name: string, uid: string): Promise<void> {
+    return this.api.delete("Job", KubeObject.parse({ metadata: { namespace, name, uid } }));
+  }
+}

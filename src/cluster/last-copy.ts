@@ -1,0 +1,39 @@
+/** Which volumes hold data that is still needed. */
+import { LABELS } from "../api/names.js";
+import { isKeptByPod, isOfAnotherCluster } from "./member-facts.js";
+import type { Member } from "./member.js";
+import type { Observation } from "./observation.js";
+import { quorumOf } from "./quorum.js";
+import { isDependable, isOut } from "./roster.js";
+
+/** The healthy voters whose volumes would outlast their Pods. */
+export const durableVotersOf = (observed: Observation): Member[] =>
+  observed.members.filter((member) => isDependable(observed, member) && member.claim?.deleting === false);
+
+function hasData(
+  { storedState, retired }: Observation,
+  { hasStarted, pod, claim, loss, foreignData }: Member,
+): boolean {
+  // Another member's data is a loss to this member, and may still be the cluster's last copy.
+  if (foreignData) return true;
+  const survivor = retired.find(({ name }) => name === storedState.recovery?.from);
+  const isOnlyCopy =
+    claim?.restore === "Done" && storedState.recovery !== undefined && survivor?.claim?.deleting !== false;
+  // A member that has lost its records, and cannot be asked, may still have the role that a quorum gave it.
+  return !loss && (hasStarted || isOnlyCopy || pod?.labels[LABELS.role] !== undefined);
+}
+
+/** Whether its volume would go with its Pod, while the other volumes do not make a quorum. */
+export function mustKeepPod(observed: Observation, member: Member): boolean {
+  if (!isKeptByPod(member) || !hasData(observed, member) || isOut(observed, member)) return false;
+  return durableVotersOf(observed).length < quorumOf(observed.members.filter(({ isVoter }) => isVoter).length);
+}
+
+/** Whose data a claim holds by its records or its answer, if that is not the data of a member that this cluster has removed. */
+export function foreignRecordOf({ clusterID, etcdMembers }: Observation, member: Member): string | undefined {
+  const { claim, etcdMember, probe, foreignData } = member;
+  if (!clusterID && probe?.kind === "Answer" && probe.etcdMembers) return `cluster ${probe.clusterID}`;
+  if (foreignData ?? etcdMember) return foreignData;
+  if (isOfAnotherCluster(member, clusterID)) return `cluster ${claim?.clusterID}`;
+  return etcdMembers.some(({ id }) => id === claim?.memberID) ? `member ${claim?.memberID} of this cluster` : undefined;
+}

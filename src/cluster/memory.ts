@@ -1,0 +1,33 @@
+import type { LastAction } from "../api/status.js";
+import type { EtcdMember } from "../etcd/answers.js";
+import type { Clocks } from "./clocks.js";
+import type { PeerTraffic } from "./peer-traffic.js";
+
+export interface Refusal {
+  by: "Kubernetes" | "etcd";
+  message: string;
+  /** The API server found the object itself invalid, so only another spec can help. */
+  isInvalid: boolean;
+  since: number;
+  retryAt: number;
+}
+
+/** What a pass hands to the next. All of it may be lost at any time. A feature adds its own by augmenting this. */
+export interface Memory {
+  /** The last pass, unless the cluster was paused, stopped or held by a conflict. */
+  lastPass?: { at: number; hadQuorum: boolean };
+  etcdMembers: EtcdMember[];
+  peerTraffic?: PeerTraffic;
+  clocks: Record<string, Clocks>;
+  /** By the key of the step. */
+  refusals: Record<string, Refusal>;
+  lastStep?: { key: string; repeats: number };
+  /** The member that was last restarted on its own revision, until it is back. */
+  refreshed?: { member: string; podUID?: string };
+  wokenAt?: number;
+  defragmentedAt: Record<string, number>;
+  /** The actions that leave no trace of who took them, by member. */
+  lastActions: Record<string, LastAction["name"]>;
+}
+
+export const NO_MEMORY: Memory = { etcdMembers: [], clocks: {}, refusals: {}, defragmentedAt: {}, lastActions: {} };

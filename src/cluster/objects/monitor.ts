@@ -1,0 +1,28 @@
+import type { V1ObjectMeta } from "@kubernetes/client-node";
+import { LABELS } from "../../api/names.js";
+import type { Cluster } from "../facts.js";
+import { ownedMetadata, selectorOf } from "./metadata.js";
+
+export interface PodMonitor {
+  apiVersion: string;
+  kind: string;
+  metadata: V1ObjectMeta;
+  spec: object;
+}
+
+/** Has Prometheus scrape etcd's own metrics, with the label that quorate's have. `labels` are those it selects monitors by. */
+export function monitorOf(cluster: Cluster, labels: Record<string, string>): PodMonitor {
+  const metadata = ownedMetadata(cluster, cluster.name);
+  const source = `__meta_kubernetes_pod_label_${LABELS.cluster.replaceAll(/\W/g, "_")}`;
+  return {
+    apiVersion: "monitoring.coreos.com/v1",
+    kind: "PodMonitor",
+    metadata: { ...metadata, labels: { ...labels, ...metadata.labels } },
+    spec: {
+      selector: { matchLabels: selectorOf(cluster) },
+      podMetricsEndpoints: [
+        { port: "metrics", relabelings: [{ sourceLabels: [source], targetLabel: "etcd_cluster" }] },
+      ],
+    },
+  };
+}

@@ -1,0 +1,93 @@
+/** Compares the owned objects with what they should be. */
+import { digest } from "../../api/digest.js";
+import { ANNOTATIONS, LABELS, memberOfSecret, ordinalOf } from "../../api/names.js";
+import type { Manifest } from "../../kube/api.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { named, type Objects } from "../../kube/store.js";
+import type { Observation } from "../observation.js";
+import type { ObjectChange, ObjectKind } from "../step.js";
+import type { OwnedObjects } from "./owned.js";
+import { missingMarksOf } from "./ownership.js";
+
+/** Whether all that we set is there. What the API server or others added does not count. */
+function contains(actual: unknown, wanted: unknown): boolean {
+  if (wanted === undefined) return true;
+  if (typeof wanted !== "object" || wanted === null) return actual === wanted;
+  if (Array.isArray(wanted) && (!Array.isArray(actual) || actual.length !== wanted.length)) return false;
+  const fields = new Map(Object.entries(typeof actual === "object" && actual !== null ? actual : {}));
+  return Object.entries(wanted).every(([key, value]) => contains(fields.get(key), value));
+}
+
+/** The digest tells when we have stopped setting something, which `contains` cannot. */
+function isCurrent(actual: KubeObject, wanted: Manifest): boolean {
+  return (
+    actual.metadata.annotations[ANNOTATIONS.source] === digest(wanted) &&
+    contains(actual, { ...wanted, apiVersion: undefined, kind: undefined })
+  );
+}
+
+function deletions(kind: ObjectKind, objects: KubeObject[], keep: (string | undefined)[] = []): ObjectChange[] {
+  const unwanted = objects.filter(({ metadata }) => !keep.includes(metadata.name) && !metadata.deletionTimestamp);
+  return unwanted.map(({ metadata }) => ({ action: "Delete", kind, name: metadata.name }));
+}
+
+function manifestChanges(
+  kind: ObjectKind,
+  wanted: (Manifest & { metadata?: { labels?: Record<string, string> } })[],
+  objects: KubeObject[],
+): ObjectChange[] {
+  const stale = wanted.flatMap((manifest): ObjectChange[] => {
+    const { name = "", labels } = manifest.metadata ?? {};
+    const actual = named(objects, name);
+    const isDue = !actual || (!actual.metadata.deletionTimestamp && !isCurrent(actual, manifest));
+    return isDue ? [{ action: "Apply", kind, name, member: labels?.[LABELS.member] }] : [];
+  });
+  return [
+    ...stale,
+    ...deletions(
+      kind,
+      objects,
+      wanted.map(({ metadata }) => metadata?.name),
+    ),
+  ];
+}
+
+const MARKED = ["PersistentVolumeClaim", "Pod", "ConfigMap", "Secret", "ControllerRevision"] as const;
+
+/** An object is looked at once: one that has its marks keeps them until it changes. */
+const marked = new WeakSet<KubeObject>();
+
+function markChanges({ cluster }: Observation, objects: Objects): ObjectChange[] {
+  return MARKED.flatMap((kind) =>
+    objects[kind].flatMap((object): ObjectChange[] => {
+      if (!marked.has(object) && missingMarksOf(cluster, kind, object))
+        return [{ action: "Label", kind, name: object.metadata.name }];
+      marked.add(object);
+      return [];
+    }),
+  );
+}
+
+/** A Service or a user's Secret goes only for a spec that has passed. A member's go with the member. */
+export function mayDelete(
+  { cluster, hasQuorum, clusterID, isAccepted }: Observation,
+  { kind, name }: ObjectChange,
+): boolean {
+  const isMembers = ordinalOf(cluster.name, memberOfSecret(name)) !== undefined;
+  return (hasQuorum || !clusterID) && (isAccepted || isMembers || (kind !== "Service" && kind !== "Secret"));
+}
+
+export function outOfDateOf(observed: Observation, owned: OwnedObjects, objects: Objects): ObjectChange[] {
+  const { cluster, hasQuorum } = observed;
+  if (cluster.deleting)
+    return (["Secret", "ControllerRevision", "ConfigMap"] as const).flatMap((kind) => deletions(kind, objects[kind]));
+  const outOfDate = [
+    ...markChanges(observed, objects),
+    ...manifestChanges("Service", owned.services, objects.Service),
+    // Only a quorum can tell how many voters there are.
+    ...(hasQuorum ? manifestChanges("PodDisruptionBudget", owned.budgets, objects.PodDisruptionBudget) : []),
+    ...(objects.PodMonitor ? manifestChanges("PodMonitor", owned.monitors, objects.PodMonitor) : []),
+    ...deletions("ControllerRevision", objects.ControllerRevision, owned.revisions),
+  ];
+  return outOfDate.filter((each) => each.action !== "Delete" || mayDelete(observed, each));
+}

@@ -1,0 +1,62 @@
+import type { V1PodDisruptionBudget, V1Service } from "@kubernetes/client-node";
+import { LABELS } from "../../api/names.js";
+import type { Cluster } from "../facts.js";
+import { isOurs, livePod } from "../member-facts.js";
+import type { Observation } from "../observation.js";
+import { quorumOf } from "../quorum.js";
+import { ownedMetadata, selectorOf } from "./metadata.js";
+import { monitorOf, type PodMonitor } from "./monitor.js";
+import { secretOrdersOf, type SecretOrder } from "./secret.js";
+import { clientServicesOf, memberServiceOf } from "./service.js";
+
+/** The objects that should stand around the members. */
+export interface OwnedObjects {
+  secrets: SecretOrder[];
+  services: V1Service[];
+  budgets: V1PodDisruptionBudget[];
+  monitors: PodMonitor[];
+  /** The names of the ControllerRevisions that are still needed. */
+  revisions: string[];
+}
+
+/** The members that have a Service and certificates. */
+export function membersWithServices({ members }: Observation): string[] {
+  const present = members.filter((member) => isOurs(member) && (member.claim?.deleting === false || livePod(member)));
+  return present.map(({ name }) => name);
+}
+
+export function ownedObjectsOf(observed: Observation, domain: string, monitorLabels = {}): OwnedObjects {
+  const { cluster, members, storedState, desired } = observed;
+  const names = membersWithServices(observed);
+  const budget = budgetOf(cluster, members.filter(({ isVoter }) => isVoter).length, observed.replicas);
+  const revisions = [
+    storedState.good,
+    storedState.rollout?.revision,
+    desired?.name,
+    ...observed.retired.map(({ claim }) => claim?.revision),
+    ...members.flatMap(({ claim }) => [claim?.revision, claim?.currentRevision]),
+  ];
+  return {
+    secrets: secretOrdersOf(cluster, names, domain),
+    services: [...clientServicesOf(cluster), ...names.map((name) => memberServiceOf(cluster, name))],
+    budgets: budget ? [budget] : [],
+    monitors: [monitorOf(cluster, monitorLabels)],
+    revisions: revisions.filter((name) => name !== undefined),
+  };
+}
+
+/** A cluster of one or two has none: it could only block drains for ever. One that is down to two for a while keeps it. */
+export function budgetOf(cluster: Cluster, voters: number, replicas: number): V1PodDisruptionBudget | undefined {
+  if (voters < (replicas < 3 ? 3 : 2)) return undefined;
+  const isVoter = { key: LABELS.role, operator: "In", values: ["leader", "follower"] };
+  return {
+    apiVersion: "policy/v1",
+    kind: "PodDisruptionBudget",
+    metadata: ownedMetadata(cluster, cluster.name),
+    spec: {
+      minAvailable: quorumOf(voters),
+      selector: { matchLabels: selectorOf(cluster), matchExpressions: [isVoter] },
+      unhealthyPodEvictionPolicy: "AlwaysAllow",
+    },
+  };
+}

@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { ANNOTATIONS, LABELS } from "../../api/names.js";
+import { oncePerObject } from "../../api/once.js";
+import { parseQuantity } from "../../api/quantity.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import type { Claim } from "../facts.js";
+
+const Content = z.object({
+  spec: z.object({
+    storageClassName: z.string().optional(),
+    resources: z.object({ requests: z.object({ storage: z.string() }) }),
+  }),
+  status: z
+    .object({
+      phase: z.enum(["Pending", "Bound", "Lost"]).default("Pending"),
+      capacity: z.object({ storage: z.string().optional() }).optional(),
+    })
+    .prefault({}),
+});
+
+const Restore = z.enum(["Pending", "Done"]).optional().catch(undefined);
+
+export const readClaim = oncePerObject((object: KubeObject): Claim => {
+  const { spec, status } = Content.parse(object);
+  const { name, uid, labels, annotations, deletionTimestamp } = object.metadata;
+  return {
+    name,
+    uid,
+    deleting: deletionTimestamp !== undefined,
+    phase: status.phase,
+    size: parseQuantity(spec.resources.requests.storage) ?? 0,
+    createdAt: Date.parse(object.metadata.creationTimestamp ?? "") || undefined,
+    capacity: parseQuantity(status.capacity?.storage ?? ""),
+    quotaFollowsVolume: LABELS.quota in labels,
+    namespace: annotations[ANNOTATIONS.namespace],
+    scheme: annotations[ANNOTATIONS.scheme],
+    restore: Restore.parse(annotations[ANNOTATIONS.restore]),
+    retired: annotations[ANNOTATIONS.retired],
+    foreignData: annotations[ANNOTATIONS.foreignData],
+    isKept: LABELS.kept in labels,
+    currentRevision: annotations[ANNOTATIONS.currentRevision],
+    storageClassName: spec.storageClassName,
+    memberID: annotations[ANNOTATIONS.memberID],
+    clusterID: annotations[ANNOTATIONS.clusterID],
+    revision: annotations[ANNOTATIONS.revision],
+  };
+});

@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { parseJSON } from "../../api/json.js";
+import { ANNOTATIONS, clientName, keyringName, PORTS, serviceHost } from "../../api/names.js";
+import { oncePerObject } from "../../api/once.js";
+import type { LeaderReport, Probe } from "../../etcd/answers.js";
+import type { Credentials, Endpoint } from "../../etcd/endpoint.js";
+import { readReport, readSigns, readVersions } from "../../etcd/http.js";
+import type { Links } from "../../etcd/links.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { contentOf } from "../../kube/secret.js";
+import { named } from "../../kube/store.js";
+import { hasTLS } from "../address.js";
+import type { Facts, Pod } from "../facts.js";
+import type { Memory } from "../memory.js";
+import { KEYRING_KEY, KEYS } from "../objects/secret.js";
+import { quorumViewOf } from "../quorum.js";
+import type { Details } from "./details.js";
+
+type KubeFacts = Omit<Facts, "probes" | "leaderReport" | "now">;
+
+const LOG_HELPS_MS = 3000;
+
+export function credentialsIn(secret: KubeObject | undefined, keys: typeof KEYS.client): Credentials | undefined {
+  const { [keys.ca]: ca, [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
+  return ca && certificate && key ? { ca, certificate, key } : undefined;
+}
+
+const tokenKeyIn = oncePerObject((keyring: KubeObject) =>
+  parseJSON(contentOf(keyring)[KEYRING_KEY], z.object({ tokenKey: z.string() })),
+);
+
+/** The key with which the members sign tokens. */
+export function tokenKeyOf(cluster: string, secrets: KubeObject[]): string | undefined {
+  const keyring = named(secrets, keyringName(cluster));
+  return keyring && tokenKeyIn(keyring)?.tokenKey;
+}
+
+const clientCredentialsIn = oncePerObject((secret: KubeObject) => credentialsIn(secret, KEYS.client));
+
+function probeAll({ cluster, pods }: KubeFacts, secrets: KubeObject[], links: Links): Promise<Facts["probes"]> {
+  const running = pods.filter(({ ip, ended }) => ip && !ended);
+  const secret = hasTLS(cluster) ? named(secrets, clientName(cluster.name)) : undefined;
+  const credentials = secret && clientCredentialsIn(secret);
+  if (hasTLS(cluster) && !credentials) {
+    const refusal: Probe = { kind: "Refusal", message: `the Secret ${clientName(cluster.name)} holds no certificate` };
+    return Promise.resolve(Object.fromEntries(running.map(({ name }) => [name, refusal])));
+  }
+  const withTokenKey = credentials && { ...credentials, tokenKey: tokenKeyOf(cluster.name, secrets) };
+  const endpointOf = ({ name, ip = "", annotations }: Pod): Endpoint => ({
+    ip,
+    name: serviceHost(name, cluster.namespace),
+    ports: PORTS,
+    credentials: ANNOTATIONS.login in annotations ? withTokenKey : credentials,
+  });
+  return links.probe(Object.fromEntries(running.map((pod) => [pod.name, endpointOf(pod)])));
+}
+
+/** The metrics page is long, so the leader is asked for it only when the plan may need it. */
+async function askLeader(facts: KubeFacts, probes: Facts["probes"], links: Links): Promise<LeaderReport | undefined> {
+  const { asked, etcdMembers } = quorumViewOf({ ...facts, probes });
+  const { storedState, claims } = facts;
+  const healthy = Object.values(probes).filter((probe) => probe.kind === "Answer" && probe.isLinearizable);
+  const isOnOneRevision =
+    storedState?.rollout?.state !== "Rolling" &&
+    claims.every(({ revision, retired }) => retired ?? revision === storedState?.good);
+  const [client, answer] = [links.clientOf(asked), probes[asked ?? ""]];
+  if (!client || answer?.kind !== "Answer" || (healthy.length === etcdMembers.length && isOnOneRevision))
+    return undefined;
+  const [report, versions] = await Promise.all([
+    readReport(client.endpoint).catch(() => undefined),
+    isOnOneRevision ? undefined : readVersions(client.endpoint).catch(() => undefined),
+  ]);
+  return (
+    report && {
+      ...report,
+      clusterMinor: versions?.clusterMinor,
+      memberID: answer.memberID,
+      isLeader: answer.leaderID === answer.memberID,
+    }
+  );
+}
+
+async function withStorageVersions(probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {
+  const detailed = Object.entries(probes).map(async ([name, probe]): Promise<[string, Probe]> => {
+    const client = links.clientOf(name);
+    if (probe.kind !== "Answer" || !client) return [name, probe];
+    return [
+      name,
+      { ...probe, storageMinor: (await readVersions(client.endpoint).catch(() => undefined))?.storageMinor },
+    ];
+  });
+  return Object.fromEntries(await Promise.all(detailed));
+}
+
+/** Only the metrics page tells that an answer from another member really comes from this Pod's process. */
+async function withProcesses({ claims }: KubeFacts, probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {
+  const detailed = { ...probes };
+  for (const { name, memberID } of claims) {
+    const [probe, client] = [probes[name], links.clientOf(name)];
+    if (!client || probe?.kind !== "Answer" || probe.process || probe.memberID === memberID) continue;
+    detailed[name] = { ...probe, ...(await readSigns(client.endpoint).catch(() => undefined)) };
+  }
+  return detailed;
+}
+
+/** A learner's log can show at once that the leader reaches it. A few seconds of connection show the same. */
+async function withInboundPeers(
+  facts: KubeFacts,
+  probes: Facts["probes"],
+  { clocks }: Memory,
+  details: Details,
+): Promise<Facts["probes"]> {
+  const learnerID = quorumViewOf({ ...facts, probes }).etcdMembers.find(({ isLearner }) => isLearner)?.id;
+  for (const pod of facts.pods) {
+    const [probe, known] = [probes[pod.name], clocks[pod.name]];
+    const isOpen = !known?.isReachedByLeader && (known?.connectedFor ?? 0) < LOG_HELPS_MS;
+    if (isOpen && probe?.kind === "Answer" && probe.memberID === learnerID)
+      return {
+        ...probes,
+        [pod.name]: { ...probe, inboundPeers: await details.inboundPeersOf(facts.cluster.namespace, pod) },
+      };
+  }
+  return probes;
+}
+
+export async function readEtcd(
+  facts: KubeFacts,
+  secrets: KubeObject[],
+  memory: Memory,
+  { links, details }: { links: Links; details: Details },
+): Promise<Pick<Facts, "probes" | "leaderReport">> {
+  const replies = await withProcesses(facts, await probeAll(facts, secrets, links), links);
+  const [probes, leaderReport] = await Promise.all([
+    withInboundPeers(facts, replies, memory, details),
+    askLeader(facts, replies, links),
+  ]);
+  return {
+    probes: facts.storedState?.downgrade === undefined ? probes : await withStorageVersions(probes, links),
+    leaderReport,
+  };
+}

@@ -1,0 +1,20 @@
+/** The caches hold only what has quorate's labels. What should exist and is not in them is looked up before it counts as gone. */
+import { ordinalOf } from "../../api/names.js";
+import type { Facts } from "../facts.js";
+
+/** The members that anything still tells of. `others` are names from the cluster's other objects, and from etcd. */
+export function expectedMembersOf(
+  { cluster, storedState }: Pick<Facts, "cluster" | "storedState">,
+  others: string[],
+): string[] {
+  const reported = cluster.lastStatus?.members.map(({ name }) => name) ?? [];
+  const survivor = storedState?.clusterID ? [] : [storedState?.recovery?.from ?? ""];
+  const names = new Set([...others, ...reported, ...survivor]);
+  return [...names].filter((name) => ordinalOf(cluster.name, name) !== undefined);
+}
+
+/** Before a cluster is bootstrapped or deleted, even a claim that nothing tells of must be found. */
+export const needsEveryClaim = (
+  { cluster, storedState }: Pick<Facts, "cluster" | "storedState">,
+  claims: number,
+): boolean => !storedState?.clusterID || claims === 0 || cluster.deleting;

@@ -1,0 +1,57 @@
+import { storedStateName } from "../../api/names.js";
+import { named, type Objects } from "../../kube/store.js";
+import { assemble } from "../assemble.js";
+import type { Clients, Context } from "../context.js";
+import type { Cluster, Facts } from "../facts.js";
+import type { Memory } from "../memory.js";
+import { outOfDateOf } from "../objects/out-of-date.js";
+import { ownedObjectsOf } from "../objects/owned.js";
+import { readClaim } from "./claim.js";
+import { readCluster, revisionsOf, storedStateOf } from "./cluster.js";
+import type { Details } from "./details.js";
+import { readEtcd } from "./etcd.js";
+import { readPod } from "./pod.js";
+
+async function readMembers(
+  cluster: Cluster,
+  objects: Objects,
+  details: Details,
+): Promise<Pick<Facts, "pods" | "claims">> {
+  const pods = await Promise.all(objects.Pod.map((object) => details.ofPod(cluster.namespace, readPod(object))));
+  const claims = objects.PersistentVolumeClaim.map(readClaim).map((claim) =>
+    details.ofClaim(
+      cluster.namespace,
+      claim,
+      pods.find(({ name }) => name === claim.name),
+    ),
+  );
+  return { pods, claims: await Promise.all(claims) };
+}
+
+/** Reads etcd after Kubernetes, so that what etcd says is never the older of the two. */
+export async function observeCluster(
+  clients: Clients,
+  labelled: Objects,
+  memory: Memory,
+  knownMembers: string[],
+): Promise<Context> {
+  const { details, links, unlabelled, settings } = clients;
+  const cluster = readCluster(labelled.cluster);
+  const objects = await unlabelled.complete(cluster, labelled, knownMembers);
+  const stored = {
+    cluster,
+    ...storedStateOf(named(objects.ConfigMap, storedStateName(cluster.name))),
+    ...(await readMembers(cluster, objects, details)),
+    revisions: revisionsOf(objects.ControllerRevision),
+    hasOrphans: [...objects.Pod, ...objects.Service].some(({ metadata }) => metadata.ownerReferences.length === 0),
+  };
+  const hasPullTrouble =
+    stored.storedState?.failedJoin ??
+    stored.pods.find(({ container }) => container.waiting?.reason.includes("ImagePull"));
+  const pullSecrets = hasPullTrouble && (await details.pullSecretsOf(cluster));
+  const etcd = await readEtcd(stored, objects.Secret, memory, { links, details });
+  const observed = assemble({ ...stored, ...etcd, pullSecrets, now: Date.now() }, memory);
+  const owned = ownedObjectsOf(observed, settings.clusterDomain, settings.monitorLabels);
+  observed.outOfDate = outOfDateOf(observed, owned, objects);
+  return { ...clients, observed, objects, owned };
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { CONTAINER } from "../../api/names.js";
+import { exitReasonIn } from "../../etcd/log.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import type { Container, Pod } from "../facts.js";
+
+const text = z.string().default("");
+const time = z
+  .string()
+  .nullish()
+  .transform((value) => (value ? Date.parse(value) : 0));
+const Terminated = z.object({ exitCode: z.number(), reason: text, message: text, finishedAt: time });
+const State = z
+  .object({
+    running: z.object({ startedAt: time }).optional(),
+    waiting: z.object({ reason: text, message: text }).optional(),
+    terminated: Terminated.optional(),
+  })
+  .default({});
+const ContainerStatus = z.object({
+  name: text,
+  started: z.boolean().default(false),
+  restartCount: z.number(),
+  state: State,
+  lastState: State,
+});
+export type ContainerStatus = z.infer<typeof ContainerStatus>;
+const Resources = z.object({ limits: z.object({ memory: z.string().optional() }).default({}) }).prefault({});
+
+export const PodContent = z.object({
+  spec: z.object({
+    nodeName: z.string().optional(),
+    containers: z.array(z.object({ name: text, resources: Resources })),
+  }),
+  status: z
+    .object({
+      phase: text,
+      reason: text,
+      podIP: z.string().optional(),
+      conditions: z
+        .array(z.object({ type: text, status: text, reason: text, message: text, lastTransitionTime: time }))
+        .default([]),
+      containerStatuses: z.array(ContainerStatus).default([]),
+      initContainerStatuses: z.array(ContainerStatus).default([]),
+      message: text,
+    })
+    .prefault({}),
+});
+
+function containerOf(status: ContainerStatus | undefined): Container {
+  if (!status) return { started: false, restarts: 0 };
+  const { state, lastState, started, restartCount } = status;
+  const end = state.running ? undefined : (state.terminated ?? lastState.terminated);
+  return {
+    runningSince: state.running?.startedAt,
+    started,
+    restarts: restartCount,
+    waiting: state.waiting,
+    exit: end && { at: end.finishedAt, code: end.exitCode, reason: end.reason, ...exitReasonIn(end.message) },
+  };
+}
+
+function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodContent>): Pod {
+  const { name, uid, labels, annotations, creationTimestamp, deletionTimestamp, ownerReferences } = metadata;
+  const condition = (type: string, value: string): { reason: string; message: string } | undefined =>
+    status.conditions.find((each) => each.type === type && each.status === value);
+  return {
+    name,
+    uid,
+    labels,
+    annotations,
+    createdAt: time.parse(creationTimestamp),
+    deleteBy: deletionTimestamp ? Date.parse(deletionTimestamp) : undefined,
+    hasOwner: ownerReferences.length > 0,
+    node: spec.nodeName ? { name: spec.nodeName } : undefined,
+    ip: status.podIP,
+    ended: status.phase === "Succeeded" || status.phase === "Failed",
+    disruption: status.reason || condition("DisruptionTarget", "True")?.reason,
+    ready: condition("Ready", "True") !== undefined,
+    // What the scheduler adds about preemption changes from try to try, and helps nobody.
+    unschedulable: condition("PodScheduled", "False")?.message.replace(
+      / (no new claims to deallocate, )?preemption: .*/s,
+      "",
+    ),
+    container: containerOf(status.containerStatuses.find((each) => each.name === CONTAINER)),
+    memoryLimit: spec.containers.find((each) => each.name === CONTAINER)?.resources.limits.memory,
+  };
+}
+
+const known = new WeakMap<KubeObject, Pod>();
+
+/** Of a cached Pod only the metadata and the reading are kept. The rest is most of its size. */
+export function trimPod(object: KubeObject): KubeObject {
+  const content = PodContent.safeParse(object).data;
+  if (!content) return object;
+  const trimmed = { metadata: object.metadata };
+  known.set(trimmed, read(object, content));
+  return trimmed;
+}
+
+export const readPod = (object: KubeObject): Pod => known.get(object) ?? read(object, PodContent.parse(object));

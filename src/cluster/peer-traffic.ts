@@ -1,0 +1,36 @@
+import type { Facts } from "./facts.js";
+
+/** How many bytes the leader had from each peer, and since when that number has stood. */
+export interface PeerTraffic {
+  leader: string;
+  peers: Record<string, { bytes: number; since: number }>;
+}
+
+const LEAST_SILENCE_MS = 1500;
+
+export function peerTrafficOf(
+  { leaderReport: report, now }: Facts,
+  last: PeerTraffic | undefined,
+): PeerTraffic | undefined {
+  if (!report?.isLeader) return undefined;
+  const earlier = last?.leader === report.memberID ? last.peers : {};
+  const peers = report.active.map((id) => {
+    const bytes = report.receivedBytes[id] ?? 0;
+    return [id, earlier[id]?.bytes === bytes ? earlier[id] : { bytes, since: now }] as const;
+  });
+  return { leader: report.memberID, peers: Object.fromEntries(peers) };
+}
+
+/**
+ * The members that the leader is connected to, if it was asked. From 3.6 on, etcd calls a peer that hangs or was
+ * cut off "active" for minutes. But every peer answers each heartbeat, so one whose bytes stand still is silent.
+ */
+export function connectedIn(
+  { leaderReport: report, now, revisions }: Facts,
+  peerTraffic: PeerTraffic | undefined,
+): string[] | undefined {
+  if (!report) return undefined;
+  const heartbeats = Object.values(revisions).map(({ options }) => Number(options["heartbeat-interval"]) || 0);
+  const patience = Math.max(LEAST_SILENCE_MS, 3 * Math.max(...heartbeats));
+  return [report.memberID, ...report.active.filter((id) => now - (peerTraffic?.peers[id]?.since ?? now) < patience)];
+}

@@ -1,0 +1,78 @@
+import { LABELS } from "../api/names.js";
+import type { Answer, EtcdMember } from "../etcd/answers.js";
+import { peerURL } from "./address.js";
+import type { Facts } from "./facts.js";
+
+/** What etcd says of itself, from the answers that carry our cluster ID. */
+export interface QuorumView {
+  clusterID?: string;
+  hasQuorum: boolean;
+  /** Without quorum this is only the last that is known, and nothing may be done on it. */
+  etcdMembers: EtcdMember[];
+  leaderID?: string;
+  /** The Pod whose answer counts for the leader's: the leader, or a follower if the leader is not ours. */
+  asked?: string;
+  /** The IDs that the leader hears from, its own included; undefined if it was not asked. */
+  connected?: string[];
+}
+
+function memberToAsk(
+  facts: ClusterFacts,
+  voters: [string, Answer][],
+  leader: EtcdMember | undefined,
+): string | undefined {
+  const isOurs = facts.claims.some(({ name, memberID }) => leader && (name === leader.name || memberID === leader.id));
+  return voters.find(([, answer]) => !isOurs || answer.memberID === leader?.id)?.[0];
+}
+
+export function quorumViewOf(facts: ClusterFacts, lastListed: EtcdMember[] = []): QuorumView {
+  const all = Object.entries(facts.probes).filter((pair): pair is [string, Answer] => pair[1].kind === "Answer");
+  const clusterID = identify(facts);
+  const answers = all
+    .filter(([, answer]) => answer.clusterID === clusterID)
+    .sort(([, a], [, b]) => b.term - a.term || b.appliedIndex - a.appliedIndex);
+  // A hung leader still says that it leads, so only members that just read through a quorum are believed.
+  const voters = answers.filter(([, answer]) => answer.isLinearizable);
+  const etcdMembers =
+    [...voters, ...answers].find(([, answer]) => answer.etcdMembers)?.[1].etcdMembers ?? (clusterID ? lastListed : []);
+  const leaderID = voters.find(([, answer]) => answer.leaderID)?.[1].leaderID;
+  const asked = memberToAsk(
+    facts,
+    voters,
+    etcdMembers.find(({ id }) => id === leaderID),
+  );
+  return { clusterID, hasQuorum: voters.length > 0, etcdMembers, leaderID, asked };
+}
+
+export const quorumOf = (voters: number): number => Math.floor(voters / 2) + 1;
+
+export type ClusterFacts = Pick<Facts, "cluster" | "storedState" | "claims" | "pods" | "probes">;
+
+/** Whether an answer comes from the member that was given this name. */
+function isFromMember(facts: ClusterFacts, name: string, { memberID, etcdMembers }: Answer): boolean {
+  const { cluster, storedState, claims, pods } = facts;
+  const recorded = claims.find((claim) => claim.name === name)?.memberID;
+  if (recorded) return recorded === memberID;
+  const own = etcdMembers?.find(({ id }) => id === memberID);
+  if (own?.peerURLs.includes(peerURL(cluster, name))) return true;
+  // etcd takes its name from its Pod, whatever data it finds. So the name counts only with no record left, in a Pod
+  // that has had a role and still runs: one that has stopped may have passed its address on to a namesake.
+  const pod = pods.find((each) => each.name === name);
+  const hasServed = pod?.container.runningSince !== undefined && LABELS.role in pod.labels;
+  return own?.name === name && hasServed && ![storedState, ...claims].some((record) => record?.clusterID);
+}
+
+/** The stored state's cluster ID if any member bears it out, and else the one that most members have. */
+export function identify(facts: ClusterFacts): string | undefined {
+  const { storedState, claims, pods, probes } = facts;
+  const ids = [...new Set([...claims, ...pods].map(({ name }) => name))].flatMap((name) => {
+    const probe = probes[name];
+    if (probe?.kind === "Answer" && isFromMember(facts, name, probe)) return [{ id: probe.clusterID, isLive: true }];
+    const id = claims.find((claim) => claim.name === name)?.clusterID;
+    return id ? [{ id, isLive: false }] : [];
+  });
+  if (ids.length === 0 || ids.some(({ id }) => id === storedState?.clusterID)) return storedState?.clusterID;
+  const weightOf = (wanted: string): number =>
+    ids.reduce((sum, { id, isLive }) => sum + (id === wanted ? 1 + Number(isLive) : 0), 0);
+  return ids.map(({ id }) => id).sort((a, b) => weightOf(b) - weightOf(a))[0];
+}

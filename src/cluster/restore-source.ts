@@ -1,0 +1,22 @@
+/** Where a cluster that is being bootstrapped gets its data from. */
+import type { Restore } from "../api/backup.js";
+import { digest } from "../api/digest.js";
+import type { Observation } from "./observation.js";
+
+export type RestoreSource = { kind: "Survivor"; member: string } | { kind: "Snapshot"; restore: Restore };
+
+/** Undefined for an empty cluster, and once there is a cluster ID: that is why a restore happens only once. */
+export function restoreSourceOf({
+  clusterID,
+  storedState: { recovery },
+  cluster: { spec },
+}: Observation): RestoreSource | undefined {
+  if (clusterID) return undefined;
+  return recovery
+    ? { kind: "Survivor", member: recovery.from }
+    : spec.restore && { kind: "Snapshot", restore: spec.restore };
+}
+
+/** When this changes, an attempt that failed is worth making again at once. */
+export const restoreInputsOf = (observed: Observation): string =>
+  digest([restoreSourceOf(observed) ?? "", observed.update?.name ?? "", observed.spec.backup?.podTemplate ?? ""]);

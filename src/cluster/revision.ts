@@ -1,0 +1,31 @@
+import { digest } from "../api/digest.js";
+import type { Template } from "../api/spec.js";
+
+export interface Revision {
+  name: string;
+  template: Template;
+}
+
+/** Named for what the user wrote, not for the Pod, so that a newer operator restarts nothing. */
+export function revisionOf(cluster: string, template: Template): Revision {
+  return { name: `${cluster}-${digest(template)}`, template };
+}
+
+const podHashes = new WeakMap<Template, string>();
+
+/** Equal for two templates that differ in nothing that takes a restart. It is asked for many times a pass. */
+export function podHashOf(template: Template): string {
+  const hash = podHashes.get(template) ?? digest({ ...template, storage: undefined });
+  podHashes.set(template, hash);
+  return hash;
+}
+
+export const imageOf = ({ image, version }: Template): string => image.reference ?? `${image.repository}:v${version}`;
+
+export const runSameProgram = (a: Template, b: Template): boolean =>
+  a.version === b.version && imageOf(a) === imageOf(b);
+
+/** The newest settings for a member that must not get a new version. */
+export function atVersionOf(own: Template, newest: Template): Template {
+  return newest.version === own.version ? newest : { ...newest, version: own.version, image: own.image };
+}

@@ -1,0 +1,145 @@
+/** Who is who among the members. */
+import { isDeepStrictEqual } from "node:util";
+import { parseQuantity } from "../api/quantity.js";
+import { minorOf } from "../api/version.js";
+import { peerURL } from "./address.js";
+import { isKeptByPod, isOurs, livePod, podHashIn } from "./member-facts.js";
+import type { Member } from "./member.js";
+import type { Refusal } from "./memory.js";
+import type { Observation } from "./observation.js";
+import { allowsNode } from "./placement.js";
+import { restoreSourceOf } from "./restore-source.js";
+import { podHashOf, runSameProgram, type Revision } from "./revision.js";
+import { keyFor } from "./step.js";
+
+/** Our own voters. Quorum counts unknown members too. */
+export const votersOf = ({ members }: Observation): Member[] => members.filter((m) => m.isVoter && isOurs(m));
+
+/** Whether a quorum has confirmed that the member is not in the cluster, and it is not about to be added. */
+export function isOut({ hasQuorum }: Observation, { etcdMember, state }: Member): boolean {
+  return hasQuorum && !etcdMember && (state === "Leaving" || state === "RollingBack");
+}
+
+/** The member on its way in. etcd allows one learner, and one that it lists comes before one that is only planned. */
+export function joinerOf(observed: Observation): Member | undefined {
+  const joiners = observed.members.filter((m) => isOurs(m) && !m.isVoter && m.claim && !isOut(observed, m));
+  return joiners.find(({ etcdMember }) => etcdMember) ?? joiners[0];
+}
+
+/** The only claim of a cluster that has never run. */
+export function bootstrapMemberOf({ clusterID, members }: Observation): Member | undefined {
+  const claimed = members.filter(({ claim }) => claim);
+  return !clusterID && claimed.length === 1 && !claimed[0]?.claim?.memberID ? claimed[0] : undefined;
+}
+
+/** A bootstrap member's claim that was never bound, or never got its snapshot, holds nothing, so it gives way to one that the newer spec asks for. */
+export function hasWrongClaim(observed: Observation, member: Member): boolean {
+  if (member !== bootstrapMemberOf(observed)) return false;
+  const isRestoreWanted = restoreSourceOf(observed) !== undefined;
+  if (member.claim?.restore === "Pending" && !isRestoreWanted) return true;
+  if (member.claim?.phase !== "Pending") return false;
+  if (isRestoreWanted && !member.claim.restore) return true;
+  return !isDeepStrictEqual(member.revision?.template.storage, observed.update?.template.storage);
+}
+
+export function hasStaleURL({ cluster }: Observation, { etcdMember, name }: Member): boolean {
+  return etcdMember !== undefined && etcdMember.peerURLs.join() !== peerURL(cluster, name);
+}
+
+export function runs(member: Member, { template }: Revision): boolean {
+  return podHashIn(livePod(member)) === podHashOf(template);
+}
+
+/** Whether it has yet to be brought to the update revision. */
+export function isOutdated({ update }: Observation, member: Member): boolean {
+  if (!update) return false;
+  return member.revision?.name !== update.name || (livePod(member) !== undefined && !runs(member, update));
+}
+
+/** Whether its volume can serve that revision. */
+export function volumeFits({ claim, revision }: Member, { template }: Revision): boolean {
+  if (!claim || !revision) return true;
+  const [had, wants] = [revision.template.storage, template.storage];
+  // A claim shows the default class by name, so only its revision can tell that it asked for the default.
+  const hasClass = wants.storageClassName === undefined ? had.storageClassName : (claim.storageClassName ?? "");
+  const isSameClass = hasClass === wants.storageClassName;
+  // A claim that a person has grown is no reason to replace its member.
+  return isSameClass && Math.min(claim.size, parseQuantity(had.size) ?? 0) <= (parseQuantity(wants.size) ?? 0);
+}
+
+/** Whether the update revision is an older minor than the cluster's, which takes etcd's Downgrade API. */
+export function isDowngrade({ current, update }: Observation): boolean {
+  return (
+    current !== undefined &&
+    update !== undefined &&
+    minorOf(update.template.version) < minorOf(current.template.version)
+  );
+}
+
+/** Whether it gets to the update revision by leaving, after a new member has joined. */
+export function goesByReplacement(observed: Observation, member: Member): boolean {
+  const { update } = observed;
+  if (!update || !isOutdated(observed, member)) return false;
+  if (isDowngrade(observed) && member.revision?.template.version !== update.template.version) return false;
+  const node = member.pod?.node;
+  if (!volumeFits(member, update) || (node && !allowsNode(update.template, node))) return true;
+  return observed.spec.rollout.method === "Replace" && !runs(member, update);
+}
+
+/** A person asked for it to be replaced, by the annotation or by deleting its claim. */
+export function isToBeRemoved({ storedState }: Observation, member: Member): boolean {
+  return storedState.replacing === member.name || member.claim?.deleting === true;
+}
+
+export const whyToBeRemoved = ({ claim }: Member): string =>
+  claim?.deleting ? "its volume claim is being deleted" : "a person asked to replace it";
+
+/** What Kubernetes says, while it refuses to make the member's Pod. */
+export function podRefusalOf({ memory }: Observation, member: Member): Refusal | undefined {
+  const refusal = member.pod ? undefined : memory.refusals[keyFor("StartPod", member.name)];
+  return refusal?.by === "Kubernetes" ? refusal : undefined;
+}
+
+/** Whether its Pod runs settings that are neither the current ones nor on trial any more. */
+export function runsAbandoned({ current, update }: Observation, member: Member): boolean {
+  return current !== undefined && update !== undefined && !runs(member, current) && !runs(member, update);
+}
+
+/** Whether the update revision's program has yet to prove itself on a learner. No older minor can join, so a downgrade has none. */
+export function needsCanary(observed: Observation): boolean {
+  const { current, update } = observed;
+  if (!current || !update || !observed.spec.rollout.canary.enabled || isDowngrade(observed)) return false;
+  const proven = [current, ...votersOf(observed).flatMap(({ revision }) => revision ?? [])];
+  return !proven.some(({ template }) => runSameProgram(template, update.template));
+}
+
+export function isCanary(observed: Observation, member: Member): boolean {
+  return !member.isVoter && member.revision?.name === observed.update?.name && needsCanary(observed);
+}
+
+/** The voters that will leave once somebody has taken their place. */
+export function outgoingOf(observed: Observation): Member[] {
+  return votersOf(observed).filter((member) => isToBeRemoved(observed, member) || goesByReplacement(observed, member));
+}
+
+/** The voters whose data is still there, and goes with their Pods. */
+export const keptByPodsIn = (members: Member[]): Member[] =>
+  members.filter((member) => member.isVoter && isKeptByPod(member) && !member.loss);
+
+/** A Pod in its grace period is about to stop. One that outlives it has a dead kubelet, and serves on. */
+export function isDependable({ now }: Observation, { isHealthy, pod }: Member): boolean {
+  return isHealthy && (pod?.deleteBy ?? -Infinity) < now;
+}
+
+export const isSettled = (member: Member): boolean => member.isHealthy && livePod(member)?.ready === true;
+
+/** The item with the highest marks. An earlier mark outweighs all later ones. */
+export function best<T>(items: T[], marksOf: (item: T) => (number | boolean)[]): T | undefined {
+  const marked = items.map((item) => ({ item, marks: marksOf(item).map(Number) }));
+  const lead = (a: number[], b: number[]): number => a.map((mark, i) => mark - (b[i] ?? 0)).find(Boolean) ?? 0;
+  return marked.sort((a, b) => lead(b.marks, a.marks))[0]?.item;
+}
+
+/** Whether a rollout has given its turn to another cluster's, as after a pause, and waits to get it back. */
+export const awaitsTurn = ({ mayRollOut, storedState }: Observation): boolean =>
+  !mayRollOut && storedState.rollout?.state === "Rolling";

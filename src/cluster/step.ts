@@ -1,0 +1,145 @@
+import { ANNOTATIONS } from "../api/names.js";
+import type { EventReason, Reason } from "../api/reasons.js";
+import type { Template } from "../api/spec.js";
+import type { StoredState } from "../api/stored-state.js";
+import type { Member } from "./member.js";
+import type { Revision } from "./revision.js";
+
+/** An event for the cluster. Those with the same reason and `series` are counted as one. */
+export interface ClusterEvent {
+  reason: EventReason;
+  message: string;
+  series?: string;
+  /** The request that it answers, as `<annotation>=<value>`. */
+  request?: string;
+}
+
+export type ObjectKind =
+  | "Service"
+  | "Secret"
+  | "PodDisruptionBudget"
+  | "ControllerRevision"
+  | "ConfigMap"
+  | "Pod"
+  | "PodMonitor"
+  | "PersistentVolumeClaim";
+
+/** An owned object that is not as it should be. */
+export interface ObjectChange {
+  /** `Label` puts back what marks it as the cluster's, and changes nothing else. */
+  action: "Apply" | "Label" | "Delete";
+  kind: ObjectKind;
+  name: string;
+  member?: string;
+}
+
+/** What etcd is told when it starts on an empty volume. Once locked, it can neither bootstrap nor join a cluster. */
+export type InitialCluster = { kind: "New" } | { kind: "Join"; peers: string } | { kind: "Locked" };
+
+/** Null takes a key off. */
+export interface MetadataPatch {
+  labels: Record<string, string | null>;
+  annotations: Record<string, string | null>;
+}
+
+export interface PodOrder {
+  template: Template;
+  initialCluster: InitialCluster;
+  /** In bytes. */
+  quota: number;
+  metadata: MetadataPatch;
+  /** The voters that will still be there afterwards, whose nodes and zones it should avoid most. */
+  neighbours: string[];
+  /** The CAs that its Secret holds. */
+  trusts?: string[];
+}
+
+/** The steps that disturb no member, by their kind. A feature adds its own by augmenting this interface. */
+export interface SafeSteps {
+  SetFinalizer: { isPresent: boolean };
+  WriteStoredState: { storedState: StoredState };
+  StoreRevision: { revision: Revision };
+  ApplyChange: { change: ObjectChange };
+  CreateClaim: { name: string; revision: Revision; isRestored?: boolean };
+  RecordMember: { member: Member } & Partial<MetadataPatch>;
+  GrowClaim: { member: Member; size: string };
+  StartPod: { member: Member; order: PodOrder };
+  SetInitialCluster: { member: Member; initialCluster: InitialCluster };
+  LabelPod: { member: Member; metadata: MetadataPatch };
+  MoveLeader: { member: Member; to: Member };
+  WakeUp: { through: Member };
+}
+
+/** The steps that change the membership, stop a member or delete a volume. */
+interface Disruptions {
+  AddLearner: { member: Member };
+  Promote: { member: Member };
+  UpdatePeerURL: { member: Member };
+  RemoveMember: { member: Member };
+  Restart: { member: Member; revision: Revision; acceptsOutage?: boolean };
+  Defragment: { member: Member; acceptsOutage?: boolean };
+  /** With `next`, the Pod is deleted only if Kubernetes would take one of that template in its place. */
+  DeletePod: { member: Member; next?: Template; stopsAll?: boolean };
+  DeleteClaim: { member: Member };
+}
+
+interface Common {
+  /** They are recorded once the step is done. */
+  events?: ClusterEvent[];
+  /** Set where a stale cache could make a safe step do harm. It is then planned again from live reads. */
+  needsLiveRead?: boolean;
+  /** The reason that status gives while it is refused, in place of that of its progress. */
+  refusedAs?: Reason;
+}
+
+type OneOf<Kinds> = { [Kind in keyof Kinds]: { kind: Kind } & Kinds[Kind] & Common }[keyof Kinds];
+
+/** No literal has a private field, and a spread drops it. So only the guard's cast can make a value of this type. */
+declare class Approval {
+  private readonly isApproved: true;
+}
+
+export type SafeStep = OneOf<SafeSteps>;
+export type Disruption = OneOf<Disruptions>;
+/** One write to Kubernetes or one call to etcd. Any may be cut off, or time out and still commit. */
+export type Step = SafeStep | (Disruption & Approval);
+export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
+export type DisruptionOf<Kind extends Disruption["kind"]> = Extract<Disruption, { kind: Kind }>;
+
+/** The name of the member that a step is about. */
+export function subjectOf(step: Step): string | undefined {
+  if (step.kind === "CreateClaim") return step.name;
+  if (step.kind === "ApplyChange") return step.change.member;
+  return "member" in step ? step.member?.name : undefined;
+}
+
+export const keyFor = (kind: Step["kind"], name: string): string => `${kind} ${name}`;
+
+/** Names a step in logs and messages. It is the same each time that the step is tried. */
+export function keyOf(step: SafeStep | Disruption): string {
+  if (step.kind === "ApplyChange") return `${step.change.action} ${step.change.kind} ${step.change.name}`;
+  if (step.kind === "StoreRevision") return keyFor(step.kind, step.revision.name);
+  if ("name" in step) return keyFor(step.kind, step.name);
+  return "member" in step ? keyFor(step.kind, step.member.name) : step.kind;
+}
+
+const IRREVERSIBLE: Step["kind"][] = [
+  "CreateClaim",
+  "DeleteClaim",
+  "DeletePod",
+  "Restart",
+  "Promote",
+  "RemoveMember",
+  "Defragment",
+];
+
+export function needsLiveRead(step: Step): boolean {
+  if (step.needsLiveRead) return true;
+  if (step.kind === "StartPod") return step.order.initialCluster.kind === "New";
+  if (step.kind === "RecordMember")
+    return [ANNOTATIONS.restore, ANNOTATIONS.foreignData].some((key) => key in (step.annotations ?? {}));
+  // A recovery gives up the cluster.
+  if (step.kind === "WriteStoredState")
+    return step.storedState.clusterID === undefined && step.storedState.recovery !== undefined;
+  return step.kind === "ApplyChange" ? step.change.action === "Delete" : IRREVERSIBLE.includes(step.kind);
+}

@@ -1,0 +1,22 @@
+import { auth } from "../auth/index.js";
+import { backups } from "../backup/index.js";
+import { certificates } from "../certificates/index.js";
+import { CLUSTER_ACTORS } from "../cluster/act.js";
+import type { Actors, Feature } from "../cluster/feature.js";
+import { maintenance } from "../maintenance/index.js";
+import { membership } from "../member/index.js";
+import { restore } from "../restore/index.js";
+import { rollout } from "../rollout/index.js";
+/** Every feature. Each sees what those before it have observed. Where two intents are equally urgent, that of the earlier feature goes first. */
+const LIST = [membership, restore, rollout, auth, certificates, maintenance, backups] as const;
+
+export const FEATURES: readonly Feature[] = LIST;
+
+type KindsOf<Each> = Each extends { act: infer Own } ? keyof Own : never;
+type ActedKind = keyof typeof CLUSTER_ACTORS | KindsOf<(typeof LIST)[number]>;
+
+/** A kind of step that no feature carries out does not compile here. */
+export const ACTORS: Actors = Object.assign({}, CLUSTER_ACTORS, ...FEATURES.map(({ act }) => act)) as Pick<
+  Actors,
+  ActedKind
+>;

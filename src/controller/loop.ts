@@ -1,0 +1,93 @@
+/** The loop of one EtcdCluster: observe, decide, take one step, report. The simulator runs this too. */
+import type { Status } from "../api/status.js";
+import type { Plan } from "../cluster/intent.js";
+import { NO_MEMORY, type Memory } from "../cluster/memory.js";
+import type { Observation } from "../cluster/observation.js";
+import { keepRefusalsOf, remember, type Outcome } from "../cluster/outcome.js";
+import { keyOf, needsLiveRead, type ClusterEvent, type Step } from "../cluster/step.js";
+import { afterHandover, followIncidents, trailOf, type Trail } from "./incidents.js";
+import { plan } from "./plan.js";
+import type { PassResult } from "./requeue-delays.js";
+import { statusOf } from "./status.js";
+
+/** One look at a cluster, and the means to act on what it showed. */
+export interface Look {
+  observed: Observation;
+  act: (step: Step) => Promise<Outcome>;
+  report: (status: Status) => Promise<void>;
+  record: (events: ClusterEvent[]) => Promise<void>;
+}
+
+export interface LoopClients {
+  /** It gives nothing if the EtcdCluster is gone, or is another one by now. */
+  look: (from: "Cache" | "Live", memory: Memory, knownMembers: string[]) => Promise<Look | undefined>;
+  now: () => number;
+  isLeading: () => boolean;
+  stepped?: (step: Step, outcome: Outcome, wasRefused: boolean) => void;
+}
+
+const QUICK_FOR_MS = 10_000;
+
+export class Loop {
+  memory: Memory = NO_MEMORY;
+  private knownMembers: string[] = [];
+  private incidents?: Trail;
+  private lastStepAt = 0;
+
+  constructor(private readonly clients: LoopClients) {}
+
+  async pass(): Promise<PassResult | "Stepped"> {
+    let turn = await this.decide("Cache");
+    // An object that is taken back from a cache that does not show the deletion yet would be collected after all.
+    if (turn?.plan.step && (needsLiveRead(turn.plan.step) || turn.observed.isOrphaned))
+      turn = await this.decide("Live");
+    if (!turn) return "Changing";
+    if (!this.clients.isLeading()) return "Waiting";
+    const { step, due, background, isHousekeeping } = turn.plan;
+    this.memory = keepRefusalsOf(turn.observed.memory, due);
+    for (const each of background) await this.start(turn, each);
+    const outcome = step && (await this.take(turn, step));
+    // Housekeeping comes in quick runs, and status speaks of where a run ends.
+    const isMidRun = isHousekeeping && step && !this.memory.refusals[keyOf(step)];
+    const isAtRest = !isMidRun && (await this.report(turn, turn.plan));
+    if (outcome) return outcome.kind === "Stale" ? "Changing" : "Stepped";
+    if (isAtRest && due.length === 0) return "AtRest";
+    return this.clients.now() - this.lastStepAt < QUICK_FOR_MS ? "Changing" : "Waiting";
+  }
+
+  private async decide(from: "Cache" | "Live"): Promise<(Look & { plan: Plan }) | undefined> {
+    const look = await this.clients.look(from, this.memory, this.knownMembers);
+    if (!look) return undefined;
+    this.knownMembers = look.observed.members.map(({ name }) => name);
+    this.incidents ??= trailOf(look.observed.cluster.lastStatus);
+    return Object.assign(look, { plan: plan(look.observed) });
+  }
+
+  private async start({ act }: Look, step: Step): Promise<void> {
+    const outcome = await act(step);
+    if (outcome.kind === "Done") this.memory = { ...this.memory, ...outcome.memory };
+  }
+
+  private async take({ act, record }: Look, step: Step): Promise<Outcome> {
+    const outcome = await act(step);
+    this.clients.stepped?.(step, outcome, keyOf(step) in this.memory.refusals);
+    this.memory = remember(this.memory, step, outcome, this.clients.now());
+    if (outcome.kind !== "Done") return outcome;
+    this.lastStepAt = this.clients.now();
+    if (step.kind === "MoveLeader") this.incidents = afterHandover(this.incidents ?? {}, step.to.name);
+    await record(step.events ?? []);
+    return outcome;
+  }
+
+  /** Says whether the cluster is at rest. */
+  private async report({ observed, report, record }: Look, decided: Plan): Promise<boolean> {
+    const status = statusOf({ ...observed, memory: this.memory }, decided);
+    if (this.clients.isLeading()) {
+      await report(status);
+      const { trail, events } = followIncidents(this.incidents ?? {}, status, observed.now);
+      this.incidents = trail;
+      await record(events);
+    }
+    return status.phase === "Running" || status.phase === "Stopped";
+  }
+}

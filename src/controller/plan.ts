@@ -1,0 +1,138 @@
+/** Chooses the next step for a cluster. It is a pure function: the time is in the observation. */
+import type { Feature } from "../cluster/feature.js";
+import type { Decision, Plan, Progress, StateRule } from "../cluster/intent.js";
+import type { Observation } from "../cluster/observation.js";
+import { refusalOf } from "../cluster/refusals.js";
+import { answerRequest, forgetRequests } from "../cluster/requests.js";
+import type { SafeStep, Step } from "../cluster/step.js";
+import { CLUSTER_RULES, FIRST_RULES } from "../cluster/stored-state.js";
+import { claimSteps } from "../member/claims.js";
+import { finalizerSteps, planDeletion } from "../member/deletion.js";
+import { lockoutOf, planConflict, planPause, planStop } from "../member/holds.js";
+import { membership } from "../member/index.js";
+import { labelSteps } from "../member/labels.js";
+import { leadershipSteps } from "../member/leadership.js";
+import { retirementSteps } from "../member/leave.js";
+import { decide } from "../member/machine.js";
+import { podSteps } from "../member/pods.js";
+import { FEATURES } from "./features.js";
+
+/** etcd refuses a change of the membership for some seconds after the last, which is no reason to start other work. */
+const ETCD_PATIENCE_MS = 15_000;
+
+const REPLIERS = Object.assign({}, ...FEATURES.map(({ requests }) => requests)) as NonNullable<Feature["requests"]>;
+
+/** The rules of the membership come last, since a feature may have more to say about a join that fails. */
+const RULES: StateRule[] = [
+  ...FIRST_RULES,
+  ...CLUSTER_RULES,
+  ...FEATURES.filter((feature) => feature !== membership).flatMap(({ rules = [] }) => rules),
+  (observed) => answerRequest(observed, REPLIERS),
+  forgetRequests,
+  ...membership.rules,
+];
+
+/** A copy of another cluster takes no request but the one that makes it a cluster of its own. */
+const RULES_OF_A_COPY: StateRule[] = [
+  ...FIRST_RULES,
+  (observed) => answerRequest(observed, { recover: REPLIERS.recover }),
+];
+
+function stateSteps(observed: Observation, rules: StateRule[]): Step[] {
+  for (const rule of rules) {
+    const due = rule(observed);
+    if (due)
+      return [
+        { kind: "WriteStoredState", storedState: { ...observed.storedState, ...due.change }, events: due.events },
+      ];
+  }
+  return [];
+}
+
+function ownedSteps({ desired, revisions, outOfDate }: Observation): Step[] {
+  const revision: Step[] =
+    desired && !(desired.name in revisions) ? [{ kind: "StoreRevision", revision: desired }] : [];
+  return [...revision, ...outOfDate.map((change): Step => ({ kind: "ApplyChange", change }))];
+}
+
+/** Whether less urgent work must wait for it. A step that keeps being refused is only a wait. */
+function holdsOthers(observed: Observation, { step, holds }: Decision): boolean {
+  const refusal = step && refusalOf(observed, step);
+  const isStuck = refusal && (refusal.by === "Kubernetes" || observed.now - refusal.since > ETCD_PATIENCE_MS);
+  return holds === true || (step !== undefined && !isStuck);
+}
+
+/** The decisions that may act now: one disturbance at a time, and the restart of a member that is down is none. */
+function turnsOf(observed: Observation, decisions: Decision[]): Decision[] {
+  const holder = decisions.findIndex((decision) => holdsOthers(observed, decision));
+  const isHarmless = ({ step }: Decision): boolean => step?.kind === "Restart" && !step.member.isHealthy;
+  return decisions.filter((decision, i) => holder < 0 || i <= holder || isHarmless(decision));
+}
+
+interface Work {
+  housekeeping: Step[];
+  changes: Step[];
+  underWay: Progress[];
+}
+
+const stepsOf = (decisions: Decision[]): Step[] => decisions.flatMap(({ step }) => step ?? []);
+
+const heldBy = (hold: Decision, housekeeping: Step[]): Work => ({
+  housekeeping,
+  changes: stepsOf([hold]),
+  underWay: hold.progress ? [hold.progress] : [],
+});
+
+function memberWorkOf(observed: Observation, first: Step[], mayAct: boolean): Work {
+  const intents = FEATURES.flatMap((feature) => feature.intents?.(observed) ?? []).filter(
+    (intent) => intent !== undefined,
+  );
+  const [all, lockout] = [decide(observed, intents), lockoutOf(observed)];
+  // Restarting Pods takes no rights in etcd.
+  const decisions = all.filter(({ progress }) => progress && (!lockout || progress.topic === "Rollout"));
+  const turns = turnsOf(observed, decisions);
+  const housekeeping = [
+    ...first,
+    ...leadershipSteps(
+      observed,
+      turns.map(({ progress }) => progress?.member),
+    ),
+    ...claimSteps(observed),
+    ...podSteps(observed, intents),
+    ...labelSteps(
+      observed,
+      turns.flatMap(({ drains }) => drains ?? []),
+    ),
+    ...(mayAct ? stepsOf(all.filter(({ progress }) => !progress)) : []),
+  ];
+  const underWay = [...decisions.map(({ progress }) => progress), lockout].filter((each) => each !== undefined);
+  return { housekeeping, changes: mayAct ? stepsOf(turns) : [], underWay };
+}
+
+function workOf(observed: Observation): Work {
+  const beforeDeletion = (): SafeStep | undefined =>
+    FEATURES.map((feature) => feature.beforeDeletion?.(observed)).find(Boolean);
+  const hold = planDeletion(observed, beforeDeletion) ?? planConflict(observed) ?? planPause(observed);
+  const isLiveCopy = observed.conflict?.kind === "Copy" && !observed.cluster.deleting && !observed.spec.paused;
+  if (hold)
+    return heldBy(hold, [...finalizerSteps(observed), ...stateSteps(observed, isLiveCopy ? RULES_OF_A_COPY : [])]);
+  const state = stateSteps(observed, RULES);
+  const first = [
+    ...finalizerSteps(observed),
+    ...state,
+    ...retirementSteps(observed),
+    ...ownedSteps(observed),
+    ...FEATURES.flatMap((feature) => feature.steps?.(observed) ?? []),
+  ];
+  const stop = planStop(observed);
+  // No member is disturbed before the stored state is up to date.
+  return stop ? heldBy(stop, first) : memberWorkOf(observed, first, state.length === 0);
+}
+
+export function plan(observed: Observation): Plan {
+  const { housekeeping, changes, underWay } = workOf(observed);
+  const due = [...housekeeping, ...changes];
+  const step = due.find((each) => (refusalOf(observed, each)?.retryAt ?? 0) <= observed.now);
+  const background = FEATURES.flatMap((feature) => feature.background?.(observed) ?? []);
+  return { step, isHousekeeping: step !== undefined && housekeeping.includes(step), due, background, underWay };
+}

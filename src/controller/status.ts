@@ -1,0 +1,73 @@
+import { clientName, LABELS } from "../api/names.js";
+import { isFailure, type Reason } from "../api/reasons.js";
+import type { Status } from "../api/status.js";
+import { compareVersions } from "../api/version.js";
+import { clientURL } from "../cluster/address.js";
+import { conditionsOf, type Verdict } from "../cluster/conditions.js";
+import type { Plan } from "../cluster/intent.js";
+import type { Observation } from "../cluster/observation.js";
+import { votersOf } from "../cluster/roster.js";
+import { bestSurvivorOf } from "../cluster/survivors.js";
+import { verdictsOf } from "../member/status/conditions.js";
+import { membersOf } from "../member/status/members.js";
+import { FEATURES } from "./features.js";
+
+const PHASES: Partial<Record<Reason, Status["phase"]>> = {
+  ClusterReady: "Running",
+  Deleting: "Deleting",
+  Stopping: "Stopping",
+  Stopped: "Stopped",
+  Starting: "Updating",
+  Unavailable: "Failed",
+  DataLost: "Failed",
+};
+const TROUBLES: Reason[] = [
+  ...(["PreCheckFailed", "ApplyResourcesFailed", "CannotObserve", "MemberUnhealthy", "MemberDataLost"] as const),
+  ...(["QuorumAtRisk", "UnknownMember", "AlarmRaised", "RolloutRolledBack", "DataDiffers", "CAInvalid"] as const),
+  ...(["LockedOut", "ForeignData"] as const),
+];
+
+function phaseOf(
+  { clusterID, cluster, storedState, members, hasQuorum }: Observation,
+  { reason }: Verdict,
+): Status["phase"] {
+  const phase = reason === "ForeignData" && !hasQuorum ? "Failed" : PHASES[reason];
+  if (phase) return phase;
+  if (!clusterID) return "Creating";
+  if (isFailure(reason) || TROUBLES.includes(reason)) return "Abnormal";
+  const last = cluster.lastStatus?.phase ?? (storedState.next === members.length ? "Creating" : "Updating");
+  if (last === "Creating") return last;
+  // A Pod that is not ready is the tail of a change, or else a fault.
+  return reason === "PodNotReady" && last !== "Updating" ? "Abnormal" : "Updating";
+}
+
+/** The whole status. A pure function: the last status lends only its times and what a silent member said last. */
+export function statusOf(observed: Observation, plan: Plan): Status {
+  const { name, generation, spec } = observed.cluster;
+  const features = FEATURES.flatMap((feature) => feature.status?.(observed, plan) ?? []);
+  const verdicts = verdictsOf(observed, plan, features);
+  const members = membersOf(observed, plan);
+  const voters = observed.replicas === 0 ? [] : votersOf(observed);
+  const readyReplicas = voters.filter(({ isHealthy }) => isHealthy).length;
+  const versions = members.flatMap(({ memberJoined, version }) => (memberJoined && version ? [version] : []));
+  const status: Status = {
+    observedGeneration: generation,
+    phase: phaseOf(observed, verdicts.Ready),
+    reason: verdicts.Ready.reason,
+    replicas: voters.length,
+    readyReplicas,
+    ready: `${readyReplicas}/${spec.replicas}`,
+    selector: `${LABELS.cluster}=${name}`,
+    version: versions.sort(compareVersions)[0],
+    leader: observed.members.find(({ isLeader }) => isLeader)?.name,
+    clusterID: observed.clusterID,
+    survivor: observed.conflict?.kind === "Copy" ? bestSurvivorOf(observed)?.name : verdicts.Available.survivor,
+    endpoint: clientURL(observed.cluster, clientName(name)),
+    members,
+    conditions: conditionsOf(
+      observed,
+      features.reduce((all, { conditions }) => Object.assign(all, conditions), verdicts),
+    ),
+  };
+  return features.reduce((all, { fields }) => Object.assign(all, fields), status);
+}

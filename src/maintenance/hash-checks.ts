@@ -1,0 +1,69 @@
+/** When the voters' hashes are compared: now and then, after a member has started, and when CORRUPT is raised. */
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { hasAlarm } from "../cluster/quota.js";
+import { votersOf } from "../cluster/roster.js";
+import type { SafeStep } from "../cluster/step.js";
+
+export interface Comparison {
+  /** The processes and the alarm that it was made for. */
+  subject: string;
+  revision: number;
+  /** Undefined if it failed. */
+  groups?: string[][];
+  endedAt: number;
+}
+
+export interface Comparisons {
+  isRunning: boolean;
+  last?: Comparison;
+  lastGood?: Comparison;
+}
+
+declare module "../cluster/observation.js" {
+  interface Observation {
+    comparisons?: Comparisons;
+  }
+}
+
+declare module "../cluster/step.js" {
+  interface SafeSteps {
+    CheckHashes: { voters: string[]; revision: number; subject: string };
+  }
+}
+
+/** A hash reads the whole database, so a larger one is compared less often. */
+const EVERY_MS = { least: 120_000, perMebibyte: 2000, inDoubt: 5000 };
+
+const healthyVotersOf = (observed: Observation): Member[] => votersOf(observed).filter(({ isHealthy }) => isHealthy);
+
+function subjectIn(observed: Observation): string {
+  const processes = healthyVotersOf(observed).map(({ name, pod }) => `${name}/${pod?.uid}/${pod?.container.restarts}`);
+  return `${hasAlarm(observed, "CORRUPT")} ${processes.join()}`;
+}
+
+export function withComparisons(observed: Observation, comparisons: Comparisons): Partial<Observation> {
+  const { revision = 0, groups, subject } = comparisons.lastGood ?? {};
+  return { comparisons, hashCheck: groups && { revision, groups, isCurrent: subject === subjectIn(observed) } };
+}
+
+export function hashCheckSteps(observed: Observation): SafeStep[] {
+  const [voters, subject, { isRunning, last } = {}] = [
+    healthyVotersOf(observed),
+    subjectIn(observed),
+    observed.comparisons,
+  ];
+  const isInDoubt = hasAlarm(observed, "CORRUPT") || (observed.hashCheck?.groups.length ?? 0) > 1;
+  const mebibytes = Math.max(...voters.map(({ answer }) => answer?.dbSize ?? 0)) / 2 ** 20;
+  const rest = (last?.groups && !isInDoubt ? EVERY_MS.least : EVERY_MS.inDoubt) + mebibytes * EVERY_MS.perMebibyte;
+  if (isRunning || (last?.subject === subject && observed.now < last.endedAt + rest)) return [];
+  if (isInDoubt ? voters.length === 0 : !areComparable(observed, voters)) return [];
+  const revision = Math.min(...voters.map(({ answer }) => answer?.revision ?? 0));
+  return [{ kind: "CheckHashes", voters: voters.map(({ name }) => name), revision, subject }];
+}
+
+/** Two versions need not hash alike, and a rollout restarts each member anyway. */
+function areComparable({ storedState }: Observation, voters: Member[]): boolean {
+  const versions = new Set(voters.map(({ answer }) => answer?.version));
+  return voters.length > 1 && versions.size === 1 && storedState.rollout?.state !== "Rolling";
+}

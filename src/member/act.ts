@@ -1,0 +1,50 @@
+/** No call to etcd is sent twice: the next pass reads the member list, and goes on from what it shows. */
+import { peerURL } from "../cluster/address.js";
+import { clientOf, leaderClient, type Context } from "../cluster/context.js";
+import type { Actors } from "../cluster/feature.js";
+import type { Member } from "../cluster/member.js";
+import { storeRevision } from "./trial.js";
+import {
+  createClaim,
+  deletePart,
+  deletePod,
+  growClaim,
+  labelPod,
+  recordMember,
+  restart,
+  setInitialCluster,
+  startPod,
+} from "./writes.js";
+
+function idOf({ name, etcdMember }: Member): string {
+  if (!etcdMember) throw new Error(`etcd does not list ${name}`);
+  return etcdMember.id;
+}
+
+const urlOf = ({ observed }: Context, { name }: Member): string => peerURL(observed.cluster, name);
+
+export const MEMBER_ACTORS = {
+  StoreRevision: (context, { revision }) => storeRevision(context, revision),
+  CreateClaim: createClaim,
+  RecordMember: (context, step) => recordMember(context, step.member, step),
+  GrowClaim: growClaim,
+  DeleteClaim: (context, { member }) => deletePart(context, "PersistentVolumeClaim", member),
+  StartPod: startPod,
+  SetInitialCluster: setInitialCluster,
+  LabelPod: labelPod,
+  DeletePod: (context, { member, next }) => deletePod(context, member, next),
+  Restart: restart,
+  AddLearner: (context, { member }) => leaderClient(context).addLearner(urlOf(context, member)),
+  Promote: (context, { member }) => leaderClient(context).promote(idOf(member)),
+  UpdatePeerURL: (context, { member }) => leaderClient(context).updatePeerURL(idOf(member), urlOf(context, member)),
+  RemoveMember: (context, { member }) => leaderClient(context).remove(idOf(member)),
+  MoveLeader: (context, { to }) => leaderClient(context).moveLeader(idOf(to)),
+  Defragment: (context, { member }) => clientOf(context, member.name).defragment(),
+  WakeUp(context, { through }) {
+    // A call that fails is made up for by the next.
+    clientOf(context, through.name)
+      .wakeUp()
+      .catch(() => undefined);
+    return Promise.resolve({ wokenAt: context.observed.now });
+  },
+} satisfies Partial<Actors>;

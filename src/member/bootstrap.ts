@@ -1,0 +1,47 @@
+/** The first member of a new cluster, the only one that is never a learner. Its Pod is made by the housekeeping. */
+import { memberName } from "../api/names.js";
+import { guard } from "../cluster/guard.js";
+import type { Decision, Intent, Progress } from "../cluster/intent.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { restoreSourceOf } from "../cluster/restore-source.js";
+import { bootstrapMemberOf, hasWrongClaim } from "../cluster/roster.js";
+import { canSign } from "../cluster/security.js";
+import { joining } from "./join.js";
+import { cleanUp } from "./leave.js";
+
+/** A first member whose claim was deleted. A Pod that has no node does not keep its claim, and has never run. */
+const isAbandoned = ({ claim, pod }: Member): boolean => (claim ? claim.deleting : pod !== undefined && !pod.node);
+
+function troubleOf({ name, clocks: { cause }, revision }: Member): Pick<Progress, "reason" | "message"> | undefined {
+  if (!cause) return undefined;
+  const options = Object.keys(revision?.template.options ?? {});
+  const suspects =
+    cause.reason === "NotServing" && options.length > 0 ? ` spec.options sets ${options.join(", ")}.` : "";
+  const outlook = "quorate keeps trying, and takes up a changed spec at once.";
+  return {
+    reason: cause.reason,
+    message: `The first member, ${name}, cannot start: ${cause.message}.${suspects} ${outlook}`,
+  };
+}
+
+function startFirstMember(observed: Observation, intents: Intent[]): Decision | undefined {
+  const [{ update: revision, members }, member] = [observed, bootstrapMemberOf(observed)];
+  if (!revision || !canSign(observed.certificates)) return undefined;
+  const name = member?.name ?? memberName(observed.cluster.name, observed.nextOrdinal);
+  const progress = joining(name, "Registering", `Starting the first member, ${name}.`);
+  const isRestored = restoreSourceOf(observed) !== undefined;
+  // Even a Pod without a claim is a trace of a cluster that may have data.
+  if (members.length === 0) return { progress, step: { kind: "CreateClaim", name, revision, isRestored } };
+  if (!member) return undefined;
+  if (hasWrongClaim(observed, member) && !member.claim?.deleting)
+    return guard(observed, { kind: "DeleteClaim", member }, progress);
+  const intent = intents.find((each) => each.kind === "Hold" || each.kind === "Discard");
+  if (intent?.kind === "Discard") return guard(observed, { kind: "DeleteClaim", member }, intent.progress);
+  return intent ?? { progress: { ...progress, ...troubleOf(member) } };
+}
+
+export function bootstrap(observed: Observation, intents: Intent[]): Decision[] {
+  const cleaning = observed.members.filter(isAbandoned).map((member) => cleanUp(observed, member));
+  return [...cleaning, startFirstMember(observed, intents)].filter((decision) => decision !== undefined);
+}

@@ -1,0 +1,64 @@
+/** Keeps each claim's records true. */
+import { ANNOTATIONS, LABELS } from "../api/names.js";
+import { parseQuantity } from "../api/quantity.js";
+import { schemeOf } from "../cluster/address.js";
+import { isKeptByPod } from "../cluster/member-facts.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { runs, volumeFits } from "../cluster/roster.js";
+import type { Step } from "../cluster/step.js";
+
+/** A member that already runs the update revision's Pod, as after a change of size alone, needs no restart to be on it. */
+function revisionToRecord({ update }: Observation, member: Member): string | undefined {
+  const isThere = update && member.isHealthy && runs(member, update) && volumeFits(member, update);
+  return (isThere ? update : member.revision)?.name;
+}
+
+function record(observed: Observation, member: Member): Step | undefined {
+  const { claim, etcdMember, answer } = member;
+  if (!claim || !etcdMember || !observed.hasQuorum || member.foreignData) return undefined;
+  // Only the member's own answer corrects a record of whose data the volume holds.
+  const own = (has: string | undefined, is: string | undefined): string | undefined => (answer ? is : (has ?? is));
+  const rows = [
+    [ANNOTATIONS.memberID, claim.memberID, own(claim.memberID, etcdMember.id)],
+    [ANNOTATIONS.clusterID, claim.clusterID, own(claim.clusterID, member.hasStarted ? observed.clusterID : undefined)],
+    [ANNOTATIONS.currentRevision, claim.currentRevision, observed.current?.name],
+    [ANNOTATIONS.namespace, claim.namespace, observed.cluster.namespace],
+    [ANNOTATIONS.scheme, claim.scheme, schemeOf(observed.cluster)],
+    [ANNOTATIONS.revision, claim.revision, revisionToRecord(observed, member)],
+  ] as const;
+  const missing = rows.flatMap(([key, has, is]) => (is !== undefined && has !== is ? [[key, is] as const] : []));
+  return missing.length > 0 ? { kind: "RecordMember", member, annotations: Object.fromEntries(missing) } : undefined;
+}
+
+/** Foreign data is recorded before its Pod stops. A mark that the member's own answer disproves is taken off. */
+function mark(member: Member): Step | undefined {
+  const { name, claim, answer, foreignData } = member;
+  if (foreignData && !claim?.foreignData) {
+    const message = `The volume of ${name} holds the data of ${foreignData}. It gets no clients, and its claim is kept.`;
+    const annotations = { [ANNOTATIONS.foreignData]: foreignData };
+    return { kind: "RecordMember", member, annotations, events: [{ reason: "ForeignData", message }] };
+  }
+  if (!answer || !(claim?.foreignData ?? claim?.retired)) return undefined;
+  const annotations = { [ANNOTATIONS.foreignData]: null, [ANNOTATIONS.retired]: null };
+  return { kind: "RecordMember", member, annotations, labels: { [LABELS.kept]: null, [LABELS.retired]: null } };
+}
+
+/** A claim cannot shrink again, so it grows only once its revision is the current one, or when a volume is full. */
+function sizeFor({ current, desired, hasQuorum, members }: Observation, member: Member): string | undefined {
+  const isUrgent = members.some(({ clocks }) => clocks.cause?.reason === "VolumeFull");
+  if (isUrgent && desired && volumeFits(member, desired)) return desired.template.storage.size;
+  return hasQuorum && member.etcdMember && member.revision === current ? current?.template.storage.size : undefined;
+}
+
+function grow(observed: Observation, member: Member): Step | undefined {
+  const size = sizeFor(observed, member);
+  if (!size || member.claim?.phase !== "Bound" || member.claim.deleting) return undefined;
+  return member.claim.size < Math.floor(parseQuantity(size) ?? 0) ? { kind: "GrowClaim", member, size } : undefined;
+}
+
+/** A claim that is being deleted gets its records too while its Pod runs, since the lock waits for them. */
+export function claimSteps(observed: Observation): Step[] {
+  const members = observed.members.filter((member) => member.claim?.deleting === false || isKeptByPod(member));
+  return members.flatMap((member) => mark(member) ?? record(observed, member) ?? grow(observed, member) ?? []);
+}

@@ -1,0 +1,51 @@
+/** `terminationPolicy: Delete`. */
+import { guard } from "../cluster/guard.js";
+import type { Decision } from "../cluster/intent.js";
+import { foreignRecordOf } from "../cluster/last-copy.js";
+import type { Observation } from "../cluster/observation.js";
+import type { SafeStep, Step } from "../cluster/step.js";
+import { hasNoClaim, hasRunData } from "../cluster/stored-state.js";
+import { podDeletion } from "./holds.js";
+
+/** The finalizer is the record that the policy came with a spec that passed its checks. */
+export function finalizerSteps(observed: Observation): Step[] {
+  const { deleting, hasFinalizer, spec } = observed.cluster;
+  const isPresent = spec.terminationPolicy === "Delete";
+  if (deleting || hasFinalizer === isPresent) return [];
+  const isNew = !observed.clusterID && hasNoClaim(observed);
+  const isAllowed = !isPresent || isNew || (observed.isAccepted && hasRunData(observed));
+  return isAllowed ? [{ kind: "SetFinalizer", isPresent }] : [];
+}
+
+function whyKept(observed: Observation): string | undefined {
+  const { hasFinalizer, spec } = observed.cluster;
+  if (!hasFinalizer || spec.terminationPolicy !== "Delete") return "";
+  if (observed.isOrphaned) return ", as the deletion was asked to orphan them";
+  return hasRunData(observed) || (hasNoClaim(observed) && !observed.conflict)
+    ? undefined
+    : ", as this EtcdCluster has never run their data";
+}
+
+/** `first` gives what must go before the volumes. */
+export function planDeletion(observed: Observation, first: () => SafeStep | undefined): Decision | undefined {
+  const { deleting, hasFinalizer } = observed.cluster;
+  if (!deleting) return undefined;
+  const deletion = (message: string, step?: Step): Decision => ({
+    progress: { topic: "Hold", reason: "Deleting", message },
+    step,
+  });
+  const [why, release] = [whyKept(observed), { kind: "SetFinalizer", isPresent: false } as const];
+  if (why !== undefined) return deletion(`Volumes and Secrets are kept${why}.`, hasFinalizer ? release : undefined);
+
+  const own = observed.members.filter((member) => !foreignRecordOf(observed, member));
+  const claimed = [...own, ...observed.retired].filter(({ claim }) => claim);
+  const left = claimed.map(({ name }) => name).join(", ");
+  const message = `Deleting volumes and Secrets.${left && ` Claims go once their Pods have: ${left}.`}`;
+  const member = claimed.find(({ claim }) => !claim?.deleting);
+  const step = first() ?? (member && guard(observed, { kind: "DeleteClaim", member }).step);
+  if (step) return deletion(message, step);
+  if (claimed.length > 0) return deletion(message, podDeletion(observed));
+  // The stored state goes last: claims without it would be taken for a cluster to bring back.
+  const next = observed.outOfDate.find(({ kind }) => kind !== "ConfigMap") ?? observed.outOfDate[0];
+  return deletion(message, next ? { kind: "ApplyChange", change: next } : release);
+}

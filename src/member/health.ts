@@ -1,0 +1,69 @@
+/** Says what is wrong with a member, and what will be done about it and when. */
+import type { Reason } from "../api/reasons.js";
+import { timeOf } from "../api/time.js";
+import { isLoading, isReceivingSnapshot } from "../cluster/clocks.js";
+import { livePod } from "../cluster/member-facts.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { podRefusalOf } from "../cluster/roster.js";
+
+export interface Finding {
+  reason: Reason;
+  message: string;
+}
+
+export function timeLeftToLive({ cluster }: Observation, { clocks }: Member): number {
+  return cluster.spec.repair.unhealthyTimeoutSeconds * 1000 - clocks.deadFor;
+}
+
+function silenceOf(member: Member): Finding {
+  const { probe, pod } = member;
+  const said = probe && probe.kind !== "Answer" ? ` (${probe.message})` : "";
+  if (probe?.kind === "Refusal") return { reason: "CannotObserve", message: `it refuses the operator${said}` };
+  if (member.isConnected)
+    return { reason: "CannotObserve", message: `the leader hears from it, but the operator cannot reach it${said}` };
+  return { reason: "MemberUnhealthy", message: `it does not answer on ${pod?.node?.name ?? "its node"}${said}` };
+}
+
+function ailmentOf(member: Member): string | undefined {
+  if (!member.pod) return "it has no Pod";
+  if (member.answer) return "it answers, but serves no linearizable read";
+  if (!livePod(member)) return `its Pod is terminating on ${member.pod.node?.name ?? "no node"}`;
+  if (member.pod.disruption ?? member.pod.ended) return `its Pod was ended (${member.pod.disruption ?? "finished"})`;
+  if (isReceivingSnapshot(member)) return "it is receiving a snapshot";
+  if (isLoading(member)) return "it is loading its data";
+  const { runningSince, exit } = member.pod.container;
+  if (runningSince) return undefined;
+  return exit ? "its container was stopped" : "its Pod is starting";
+}
+
+/** Why a voter is not healthy. */
+export function findingOf(member: Member): Finding {
+  if (member.loss) return { reason: member.foreignData ? "ForeignData" : "MemberDataLost", message: member.loss };
+  const { cause } = member.clocks;
+  // That the leader cannot reach a voter says more only if we can.
+  if (cause && (cause.reason !== "PeerUnreachable" || member.answer)) return cause;
+  const ailment = ailmentOf(member);
+  return ailment ? { reason: "MemberUnhealthy", message: ailment } : silenceOf(member);
+}
+
+export function outlookOf(observed: Observation, member: Member): string {
+  if (observed.spec.paused) return "Nothing is done while the cluster is paused.";
+  if (member.foreignData) return "It gets no clients, and is replaced once quorum allows. Its claim is kept.";
+  if (member.loss) return "It is being replaced.";
+  if (podRefusalOf(observed, member)) return "It is not replaced, as its data is sound.";
+  if (!member.clocks.isDead) return "It is not replaced while there are signs of life.";
+  return `It will be replaced at ${timeOf(observed.now + timeLeftToLive(observed, member))} unless it comes back.`;
+}
+
+/** What a person should know of a member that quorate did not make. */
+export function describeUnknown(observed: Observation, member: Member): string {
+  const { id = "", name = "", peerURLs = [] } = member.etcdMember ?? {};
+  const who = `etcd lists the ${member.isVoter ? "voter" : "learner"} ${id} (${name || "never started"}, ${peerURLs.join(" ")}), which quorate did not make.`;
+  const byHand = `To remove it, run: etcdctl member remove ${id}`;
+  if (!observed.hasQuorum)
+    return `${who} Its vote counts: start that etcd, and once there is quorum run: etcdctl member remove ${id}`;
+  if (!member.clocks.isDead) return `${who} It is alive, so it is left alone. ${byHand}`;
+  if (observed.spec.repair.unknownMembers === "Report") return `${who} It is dead. ${byHand}`;
+  return `${who} It is dead, and will be removed at ${timeOf(observed.now + timeLeftToLive(observed, member))}.`;
+}

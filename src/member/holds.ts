@@ -1,0 +1,60 @@
+/** States in which the membership is left alone. */
+import { guard } from "../cluster/guard.js";
+import type { Decision, Progress } from "../cluster/intent.js";
+import { livePod } from "../cluster/member-facts.js";
+import type { Observation } from "../cluster/observation.js";
+import type { Step } from "../cluster/step.js";
+import { recoveryOffer } from "../cluster/survivors.js";
+
+/** The leader goes last, so that it does not hand over to a member that is about to stop. */
+export function podDeletion(observed: Observation): Step | undefined {
+  const running = [...observed.retired, ...observed.members].filter(livePod);
+  return running
+    .sort((a, b) => Number(a.isLeader) - Number(b.isLeader))
+    .map((member) => guard(observed, { kind: "DeletePod", member, stopsAll: true }).step)
+    .find(Boolean);
+}
+
+/** Pods that were copied along with the volumes are stopped, since they would dial the original's members. */
+export function planConflict(observed: Observation): Decision | undefined {
+  const { conflict } = observed;
+  const isCopy = conflict?.kind === "Copy";
+  if (!conflict) return undefined;
+  const offer = isCopy && recoveryOffer(observed);
+  return {
+    progress: {
+      topic: "Hold",
+      reason: conflict.kind === "Mismatch" ? "ClusterIDMismatch" : "PreCheckFailed",
+      message: `${conflict.message}. Nothing is started.${offer ? ` ${offer}` : ""}`,
+    },
+    step: isCopy && !observed.spec.paused ? podDeletion(observed) : undefined,
+  };
+}
+
+export function planPause({ spec }: Observation): Decision | undefined {
+  const message = "spec.paused is true: quorate reports, and changes nothing.";
+  return spec.paused ? { progress: { topic: "Hold", reason: "Paused", message } } : undefined;
+}
+
+/** Stopping changes no membership, so the same members wake up. */
+export function planStop(observed: Observation): Decision | undefined {
+  if (observed.replicas > 0) return undefined;
+  const left = observed.members.filter(({ pod }) => pod).map(({ name }) => name);
+  if (left.length === 0) {
+    const lost = observed.members.filter(({ isVoter, loss }) => isVoter && loss);
+    const losses = lost.map(({ name, loss }) => ` ${name} is lost: ${loss}.`).join("");
+    const isAnyKept = observed.members.some(({ claim }) => claim?.deleting === false);
+    const message = `replicas is 0. ${isAnyKept ? "The volumes are kept." : "There is no volume."}${losses}`;
+    return { progress: { topic: "Hold", reason: "Stopped", message } };
+  }
+  return {
+    progress: { topic: "Hold", reason: "Stopping", message: `Stopping ${left.join(", ")}.` },
+    step: podDeletion(observed),
+  };
+}
+
+export function lockoutOf({ members }: Observation): Progress | undefined {
+  const refusal = members.find(({ answer }) => answer?.lockout)?.answer?.lockout;
+  const message = `quorate is locked out of etcd, and can neither repair, scale nor back up the cluster: ${refusal}.`;
+  return refusal ? { topic: "Hold", reason: "LockedOut", message } : undefined;
+}

@@ -1,0 +1,32 @@
+import type { Feature, Reply } from "../cluster/feature.js";
+import type { StateChange } from "../cluster/intent.js";
+import { isOurs } from "../cluster/member-facts.js";
+import type { Observation } from "../cluster/observation.js";
+import { isOut } from "../cluster/roster.js";
+import { MEMBER_ACTORS } from "./act.js";
+import { forgetFailedJoin, noteFailedJoin } from "./join-deadline.js";
+import { wakeUpSteps } from "./repair.js";
+import { scale } from "./scale.js";
+function replace(observed: Observation, name: string): Reply | undefined {
+  const member = observed.members.find((each) => each.name === name && isOurs(each) && !isOut(observed, each));
+  if (!member) return { ignored: "the cluster has no member of that name" };
+  // Members are replaced one at a time, so this request waits for the last.
+  return observed.storedState.replacing
+    ? undefined
+    : { effect: `${name} will be replaced`, change: { replacing: name } };
+}
+
+function forgetReplaced(observed: Observation): StateChange | undefined {
+  const { replacing } = observed.storedState;
+  const isThere = observed.members.some((member) => member.name === replacing && !isOut(observed, member));
+  return replacing && observed.hasQuorum && !isThere ? { change: { replacing: undefined } } : undefined;
+}
+
+/** Scaling and replacing on request ask the machine as any feature does. */
+export const membership = {
+  rules: [forgetReplaced, noteFailedJoin, forgetFailedJoin],
+  requests: { replace },
+  intents: (observed) => [scale(observed)],
+  background: wakeUpSteps,
+  act: MEMBER_ACTORS,
+} satisfies Feature;

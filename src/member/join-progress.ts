@@ -1,0 +1,60 @@
+import type { Reason } from "../api/reasons.js";
+import { timeOf } from "../api/time.js";
+import type { Progress } from "../cluster/intent.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { mebibytes } from "../cluster/quota.js";
+import { isCanary } from "../cluster/roster.js";
+import { stallOf, timeLeftToJoin } from "./join-deadline.js";
+
+/** How long a learner that answers may come no closer before status calls it stalled. */
+export const STALL_MS = 8000;
+
+function standing({ members }: Observation, { answer, probe, pod, clocks }: Member): [Reason, string] {
+  if (answer)
+    return [
+      "Syncing",
+      clocks.isCaughtUp ? "has caught up" : `has applied ${answer.appliedIndex} of ${clocks.leaderIndex} entries`,
+    ];
+  if (!probe?.snapshot) {
+    return [
+      "Registering",
+      `is a learner, and its Pod is ${pod?.event?.reason === "Pulling" ? "pulling the image" : "starting"}`,
+    ];
+  }
+  const size = mebibytes(Math.max(...members.map((member) => member.answer?.dbSize ?? 0)));
+  const { receivedBytes } = probe.snapshot;
+  return [
+    "Syncing",
+    `is receiving a snapshot of ${size}${receivedBytes === undefined ? "" : `, ${mebibytes(receivedBytes)} so far`}`,
+  ];
+}
+
+function outlook(observed: Observation, joiner: Member): string {
+  const left = timeLeftToJoin(observed, joiner);
+  const isTrial = isCanary(observed, joiner);
+  if (left < Infinity) {
+    return `Without progress, ${isTrial ? "the rollout is rolled back" : "it is rolled back and tried again"} at ${timeOf(observed.now + left)}.`;
+  }
+  const remedy = isTrial ? ": add a node, or set spec.rollout.canary.enabled to false" : "";
+  return `It waits for a node and a volume for as long as it takes${remedy}.`;
+}
+
+/** How a join stands: the member, the cause if it is held up, the next step and its time. */
+export function progressOf(observed: Observation, joiner: Member): Progress {
+  const { clocks, name } = joiner;
+  if (clocks.leaderIndex === undefined && !clocks.cause) {
+    return {
+      topic: "Join",
+      reason: "CannotObserve",
+      member: name,
+      message: `${name} waits until the operator can reach the leader.`,
+    };
+  }
+  const isStalled = joiner.answer && !clocks.isCaughtUp && clocks.stalledFor > STALL_MS;
+  const cause = clocks.cause ?? (isStalled ? stallOf(joiner) : undefined);
+  const [reason, message] = cause
+    ? [cause.reason, `cannot join: ${cause.message.replace(/\.$/, "")}`]
+    : standing(observed, joiner);
+  return { topic: "Join", reason, member: name, message: `${name} ${message}. ${outlook(observed, joiner)}` };
+}

@@ -1,0 +1,106 @@
+/** The parts of a join: its claim, etcd's one learner slot, the promotion and the rollback. */
+import { memberName } from "../api/names.js";
+import { isFailure, type EventReason, type Reason } from "../api/reasons.js";
+import { timeOf } from "../api/time.js";
+import { guard } from "../cluster/guard.js";
+import type { Decision, Intent, Progress } from "../cluster/intent.js";
+import { isLocked, isOurs, livePod } from "../cluster/member-facts.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import type { Revision } from "../cluster/revision.js";
+import { hasStaleURL, isCanary, isToBeRemoved, votersOf, whyToBeRemoved } from "../cluster/roster.js";
+import type { ClusterEvent } from "../cluster/step.js";
+import { describeUnknown } from "./health.js";
+import { retryTimeOf, standingFailure } from "./join-deadline.js";
+import { progressOf, STALL_MS } from "./join-progress.js";
+import { isJustBootstrapped } from "./labels.js";
+import { releaseClaim } from "./leave.js";
+import { shortfallOf } from "./scale.js";
+
+export const joining = (member: string, reason: Reason, message: string): Progress => ({
+  topic: "Join",
+  reason,
+  member,
+  message,
+});
+
+/** The attempts of one troubled join share their events, so that a fault without end leaves only a few. */
+export function joinEvents({ storedState }: Observation, reason: EventReason, message: string): ClusterEvent[] {
+  return [{ reason, message, series: storedState.failedJoin && "retries" }];
+}
+
+export function waitForSlot(observed: Observation, name: string): Decision | undefined {
+  const holder = observed.members.find((member) => !isOurs(member) && !member.isVoter);
+  const message = holder && `${name} waits for etcd's one learner slot. ${describeUnknown(observed, holder)}`;
+  return message ? { progress: joining(name, "WaitingForQuorum", message) } : undefined;
+}
+
+export function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
+  const name = memberName(observed.cluster.name, observed.nextOrdinal);
+  const failure = standingFailure(observed);
+  if (failure && isFailure(failure.reason) && observed.now < retryTimeOf(failure)) {
+    const next = `Attempt ${failure.attempts + 1} starts as ${name} at ${timeOf(retryTimeOf(failure))}.`;
+    return { progress: joining(name, failure.reason, `${failure.member} did not join: ${failure.words}. ${next}`) };
+  }
+  // A member beyond the wanted number can wait until the cluster is whole.
+  if (shortfallOf(observed) === 0 && !votersOf(observed).every(({ isHealthy }) => isHealthy)) return undefined;
+  const progress = joining(name, "Registering", `Making the volume claim of ${name}.`);
+  return waitForSlot(observed, name) ?? { progress, step: { kind: "CreateClaim", name, revision } };
+}
+
+/** Why a joiner must not go on. */
+export function objectionTo(observed: Observation, joiner: Member, intents: Intent[]): string | undefined {
+  const wanted = intents.find((intent) => intent.kind === "Add")?.revision;
+  if (!wanted) return "it is no longer wanted";
+  if (joiner.revision?.name !== wanted.name) return "a member on another revision is wanted";
+  if (isToBeRemoved(observed, joiner)) return whyToBeRemoved(joiner);
+  // Some versions of etcd make a voter of a learner whose peer URL is updated.
+  return hasStaleURL(observed, joiner) ? `its peer URL is stale (${joiner.etcdMember?.peerURLs.join(" ")})` : undefined;
+}
+
+/**
+ * A learner can catch up over connections that it opened itself while nobody can reach it. Unless its log shows the
+ * leader's own connection, the leader must stay connected for longer than a dial may take: a second plus an election
+ * timeout.
+ */
+export function isFitToVote({ clocks, claim, revision, pod }: Member): boolean {
+  const dialTimeout = 1000 + (Number(revision?.template.options["election-timeout"]) || 1000);
+  const isReachable = clocks.isReachedByLeader === true || (clocks.connectedFor ?? 0) > dialTimeout + 200;
+  return clocks.isCaughtUp && isReachable && claim?.clusterID !== undefined && isLocked(pod);
+}
+
+/** Promotes a learner once it is fit to vote. */
+export function promote(observed: Observation, member: Member): Decision {
+  const isTooEarly = votersOf(observed).some((voter) => isJustBootstrapped(observed, voter));
+  if (isTooEarly || !livePod(member) || !isFitToVote(member)) return { progress: progressOf(observed, member) };
+  const events: ClusterEvent[] = [{ reason: "MemberPromoted", message: `Promoted ${member.name} to a voter.` }];
+  if (isCanary(observed, member))
+    events.push({ reason: "CanaryPromoted", message: `The canary ${member.name} passed every gate.` });
+  const progress = joining(member.name, "Syncing", `Promoting ${member.name}.`);
+  return guard(observed, { kind: "Promote", member, events }, progress);
+}
+
+export function rollBack(observed: Observation, member: Member, reason: Reason, why: string): Decision {
+  const progress = joining(member.name, reason, `Rolling back the join of ${member.name}: ${why}.`);
+  const events = joinEvents(observed, "JoinRolledBack", `Rolled back the join of ${member.name}: ${why}.`);
+  const decision = member.etcdMember
+    ? guard(observed, { kind: "RemoveMember", member, events }, progress)
+    : { progress, step: releaseClaim(observed, member, events) };
+  return { ...decision, urgency: "Join" };
+}
+
+/**
+ * A join holds less urgent work back only while its learner gets on. The cause of the last failure stays in sight until
+ * the new attempt gets further, or shows its own.
+ */
+export function asJoin(observed: Observation, decision: Decision | undefined, joiner?: Member): Decision | undefined {
+  if (!decision?.progress) return decision;
+  const { progress, step } = decision;
+  const failure = standingFailure(observed);
+  const isMoving = joiner?.etcdMember !== undefined && joiner.clocks.stalledFor < STALL_MS;
+  const holds = isMoving && (progress.reason === "Registering" || progress.reason === "Syncing");
+  if (progress.reason !== "Registering" || !failure || !isFailure(failure.reason))
+    return { progress, step, urgency: "Join", holds };
+  const message = `${failure.member} did not join: ${failure.words}. Attempt ${failure.attempts + 1}: ${progress.message}`;
+  return { progress: { ...progress, reason: failure.reason, message }, step, urgency: "Join", holds };
+}

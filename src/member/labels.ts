@@ -1,0 +1,118 @@
+import { validEntries } from "../api/checks.js";
+import { ANNOTATIONS, LABELS } from "../api/names.js";
+import type { Pod } from "../cluster/facts.js";
+import { ownIDOf } from "../cluster/foreign-data.js";
+import { minorityOf } from "../cluster/hashes.js";
+import { isLocked, livePod } from "../cluster/member-facts.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { isCanary, isOut, isToBeRemoved, votersOf } from "../cluster/roster.js";
+import type { MetadataPatch, Step } from "../cluster/step.js";
+
+type Values = Record<string, string | null>;
+type Current = Partial<Pick<Pod, "labels" | "annotations">>;
+
+/** The labels by which quorate finds its Pods. A user's label of the same name gives way. */
+const IDENTITY = ["app.kubernetes.io/instance", LABELS.managedBy];
+
+const LOCK_MS = 3000;
+/** Longer than it takes the operator to ask a member that has just started. */
+const VERIFY_MS = 10_000;
+
+function userValues(observed: Observation, member: Member, kind: keyof MetadataPatch): Record<string, string> {
+  const { podTemplate, rollout } = observed.spec;
+  const canary = isCanary(observed, member) ? validEntries(kind, rollout.canary.metadata) : {};
+  const values = Object.entries({ ...validEntries(kind, podTemplate?.metadata), ...canary });
+  return Object.fromEntries(values.filter(([key]) => !IDENTITY.includes(key)));
+}
+
+export function roleOf({ isLeader, isVoter }: Member): "leader" | "follower" | "learner" {
+  if (!isVoter) return "learner";
+  return isLeader ? "leader" : "follower";
+}
+
+/**
+ * The kubelet takes up a changed annotation at its next look, a second or two later, and acknowledges nothing.
+ * Until then a bootstrap member that restarted on an emptied volume would bootstrap again, so it gets neither clients nor a second
+ * voter yet.
+ */
+export function isJustBootstrapped(observed: Observation, { pod }: Member): boolean {
+  const lockedAt = Date.parse(pod?.annotations[ANNOTATIONS.lockedAt] ?? "");
+  return votersOf(observed).length === 1 && !pod?.labels[LABELS.serving] && observed.now - lockedAt < LOCK_MS;
+}
+
+/** The member ID that answers at its Pod's address. */
+const shownIDOf = ({ probe }: Member): string | undefined =>
+  (probe?.kind === "Answer" ? probe : probe?.process)?.memberID;
+
+/** A container that starts again may find other data on its volume, so it gets no clients until it shows that it is itself. */
+function isUnverified({ now }: Observation, member: Member): boolean {
+  if (member.answer) return false;
+  const [shown, since] = [shownIDOf(member), member.pod?.container.runningSince];
+  if (member.foreignData !== undefined || since === undefined) return true;
+  return shown === undefined ? now - since < VERIFY_MS : shown !== ownIDOf(member);
+}
+
+/** An operator that cannot see the members must not keep the clients away from a ready voter for good. */
+function isReadyUnseen({ pod, answer }: Member): boolean {
+  return !answer && pod?.ready === true && ["leader", "follower"].includes(pod.labels[LABELS.role] ?? "");
+}
+
+/** Only a quorum can say who is what. Until a member's initial cluster is locked, it gets no role, and so no clients. */
+function roleLabels(observed: Observation, member: Member, drains: string[]): Values {
+  if (!isLocked(livePod(member))) return {};
+  const mustNotServe =
+    isUnverified(observed, member) ||
+    minorityOf(observed).includes(member.name) ||
+    isJustBootstrapped(observed, member);
+  if (!observed.leaderID || !member.etcdMember) {
+    if (mustNotServe) return { [LABELS.serving]: null };
+    return isReadyUnseen(member) && !isToBeRemoved(observed, member) ? { [LABELS.serving]: "true" } : {};
+  }
+  const serves = !mustNotServe && member.isVoter && !member.clocks.isDead && !drains.includes(member.name);
+  return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
+}
+
+function changes(wanted: Values, current: Record<string, string> = {}): Values {
+  return Object.fromEntries(Object.entries(wanted).filter(([key, value]) => (current[key] ?? null) !== value));
+}
+
+/** What must change for a Pod to have the member's labels and annotations. */
+export function metadataPatch(
+  observed: Observation,
+  member: Member,
+  current: Current,
+  drains: string[] = [],
+): MetadataPatch {
+  const { podTemplate, rollout } = observed.spec;
+  const isPlain = !podTemplate?.metadata && !rollout.canary.metadata && !current.annotations?.[ANNOTATIONS.userKeys];
+  if (isPlain) return { labels: changes(roleLabels(observed, member, drains), current.labels), annotations: {} };
+  const [labels, annotations] = [userValues(observed, member, "labels"), userValues(observed, member, "annotations")];
+  const [oldLabels = "", oldAnnotations = ""] = current.annotations?.[ANNOTATIONS.userKeys]?.split(";") ?? [];
+  const without = (keys: string): Values => Object.fromEntries(keys.split(",").map((key) => [key, null]));
+  const keys = [labels, annotations].map((values) => Object.keys(values).sort().join(",")).join(";");
+  return {
+    labels: changes({ ...without(oldLabels), ...labels, ...roleLabels(observed, member, drains) }, current.labels),
+    annotations: changes(
+      { ...without(oldAnnotations), ...annotations, [ANNOTATIONS.userKeys]: keys === ";" ? null : keys },
+      current.annotations,
+    ),
+  };
+}
+
+export const outOfServices = (member: Member): Step[] =>
+  member.pod?.labels[LABELS.serving]
+    ? [{ kind: "LabelPod", member, metadata: { labels: { [LABELS.serving]: null }, annotations: {} } }]
+    : [];
+
+/** The old leader loses its label before the new one gets it. A Pod left by `--cascade=orphan` is adopted. */
+export function labelSteps(observed: Observation, drains: string[]): Step[] {
+  const members = observed.members.toSorted((a, b) => Number(a.isLeader) - Number(b.isLeader));
+  return members.flatMap((member): Step[] => {
+    const pod = livePod(member);
+    if (!pod || isOut(observed, member)) return [];
+    const metadata = metadataPatch(observed, member, pod, drains);
+    const isRight = pod.hasOwner && Object.keys({ ...metadata.labels, ...metadata.annotations }).length === 0;
+    return isRight ? [] : [{ kind: "LabelPod", member, metadata }];
+  });
+}

@@ -1,0 +1,39 @@
+/** Moves the leadership off a member before that member stops. */
+import { minorityOf } from "../cluster/hashes.js";
+import { livePod } from "../cluster/member-facts.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { best, isDependable, isOutdated, isToBeRemoved, votersOf } from "../cluster/roster.js";
+import type { SafeStep, Step } from "../cluster/step.js";
+
+/** Its node is being drained, or its Pod was evicted already. */
+const isThreatened = (member: Member): boolean => !livePod(member) || member.pod?.node?.isCordoned === true;
+
+/** The leader goes to a voter that stays as it is, so that it need not move again. */
+export function successorOf(observed: Observation, leader: Member): Member | undefined {
+  const isFit = (other: Member): boolean => isDependable(observed, other) && !minorityOf(observed).includes(other.name);
+  return best(
+    votersOf(observed).filter((other) => other !== leader && isFit(other)),
+    (other) => [
+      !isThreatened(other),
+      !isToBeRemoved(observed, other),
+      !isOutdated(observed, other),
+      other.answer?.appliedIndex ?? 0,
+    ],
+  );
+}
+
+export function handOver(member: Member, to: Member, why = ""): SafeStep {
+  const message = `Moved the leadership from ${member.name} to ${to.name}${why}.`;
+  return { kind: "MoveLeader", member, to, events: [{ reason: "LeaderMoved", message }] };
+}
+
+/** `busy` names the members that are about to stop. Such a one would only have to hand the leadership back. */
+export function leadershipSteps(observed: Observation, busy: (string | undefined)[]): Step[] {
+  const leader = votersOf(observed).find(({ isLeader, isHealthy }) => isLeader && isHealthy);
+  const to = leader && isThreatened(leader) && successorOf(observed, leader);
+  if (!to || isThreatened(to) || busy.includes(to.name)) return [];
+  return [
+    handOver(leader, to, livePod(leader) ? `, as ${leader.pod?.node?.name} is cordoned` : ", as its Pod is ending"),
+  ];
+}

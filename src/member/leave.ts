@@ -1,0 +1,98 @@
+/** Takes a member out, for a moment or for good. */
+import { ANNOTATIONS, LABELS } from "../api/names.js";
+import type { Reason } from "../api/reasons.js";
+import { guard } from "../cluster/guard.js";
+import type { Decision, Intent, Progress } from "../cluster/intent.js";
+import { foreignRecordOf } from "../cluster/last-copy.js";
+import { isOurs, livePod } from "../cluster/member-facts.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { refusalOf } from "../cluster/refusals.js";
+import { isSettled, votersOf } from "../cluster/roster.js";
+import type { ClusterEvent, DisruptionOf, Step } from "../cluster/step.js";
+import { outOfServices } from "./labels.js";
+import { handOver, successorOf } from "./leadership.js";
+
+/** How long kube-proxy gets to stop sending new connections to a member. */
+const DRAIN_MS = 2000;
+
+const isServing = (member: Member): boolean => isSettled(member) && member.pod?.labels[LABELS.serving] !== undefined;
+
+/** Stops a member gently: if quorum allows, first move the leadership, then the clients, then take the step. */
+function takeOut(
+  observed: Observation,
+  wanted: DisruptionOf<"RemoveMember" | "Restart" | "Defragment">,
+  progress: Progress,
+): Decision {
+  const decision = guard(observed, wanted, progress);
+  const [{ step }, { member }] = [decision, wanted];
+  const to = successorOf(observed, member);
+  if (!step || !member.isHealthy || !to) return decision;
+  if (member.isLeader) return { progress, step: handOver(member, to) };
+  // It keeps its clients while Kubernetes would refuse its next Pod.
+  if (refusalOf(observed, step)?.by === "Kubernetes") return decision;
+  if (isServing(member) && !votersOf(observed).some((other) => other !== member && isServing(other)))
+    return { progress: { ...progress, message: `${progress.message} This waits until another voter takes clients.` } };
+  const isDrained = (member.clocks.drainedFor ?? 0) >= DRAIN_MS;
+  return { progress, step: isDrained ? step : undefined, drains: member.name, holds: !isDrained };
+}
+
+/** Removes a member from etcd. Its objects are cleaned up once a quorum shows it gone. */
+export function remove(observed: Observation, member: Member, why: string, reason: Reason = "Leaving"): Decision {
+  const name = isOurs(member) ? member.name : `the unknown member ${member.etcdMember?.id}`;
+  return takeOut(
+    observed,
+    { kind: "RemoveMember", member, events: [{ reason: "MemberRemoved", message: `Removed ${name}: ${why}.` }] },
+    { topic: "Leave", reason, member: member.name, message: `Removing ${name}: ${why}.` },
+  );
+}
+
+/** Does to a voter what an intent asks, at that intent's urgency. */
+export function takeOutFor(observed: Observation, intent: Intent): Decision | undefined {
+  const asked = (decision: Decision): Decision => ({
+    ...decision,
+    urgency: intent.urgency,
+    holds: intent.holds ?? decision.holds,
+  });
+  if (intent.kind === "Remove") return asked(remove(observed, intent.member, intent.why, intent.reason));
+  if (intent.kind !== "Restart" && intent.kind !== "Defragment") return undefined;
+  const { member, progress, acceptsOutage } = intent;
+  const what =
+    intent.kind === "Restart"
+      ? { kind: intent.kind, revision: intent.revision }
+      : { kind: intent.kind, events: intent.events };
+  return asked(takeOut(observed, { ...what, member, acceptsOutage }, progress));
+}
+
+/** The claim of a member that is out is deleted, unless it holds somebody else's data. */
+export function releaseClaim(observed: Observation, member: Member, events?: ClusterEvent[]): Step | undefined {
+  const foreignData = foreignRecordOf(observed, member);
+  if (!foreignData) return guard(observed, { kind: "DeleteClaim", member, events }).step;
+  if (member.claim?.isKept && member.claim.foreignData) return undefined;
+  const marks = { annotations: { [ANNOTATIONS.foreignData]: foreignData }, labels: { [LABELS.kept]: "true" } };
+  return { kind: "RecordMember", member, ...marks, events };
+}
+
+/** The claim goes before the Pod: from then on, nothing can start that volume again. */
+export function cleanUp(observed: Observation, member: Member): Decision | undefined {
+  const isReleased = member.claim?.deleting !== false || (member.claim.isKept && member.claim.foreignData);
+  if (!isReleased) return { step: releaseClaim(observed, member) };
+  return livePod(member) && guard(observed, { kind: "DeletePod", member });
+}
+
+/** The newest claim from before a recovery is marked first, and the survivor stops last. */
+export function retirementSteps(observed: Observation): Step[] {
+  const [{ retired }, { recovery }] = [observed, observed.storedState];
+  const isUnmarked = ({ claim }: Member, i: number): boolean =>
+    claim?.deleting === false && (i === 0 ? claim.retired !== recovery?.from : !claim.retired);
+  const marks = { annotations: { [ANNOTATIONS.retired]: recovery?.from ?? "" }, labels: { [LABELS.retired]: "true" } };
+  const running = retired
+    .filter(livePod)
+    .sort((a, b) => Number(a.name === recovery?.from) - Number(b.name === recovery?.from));
+  return [
+    ...(recovery ? retired.filter(isUnmarked) : []).map((member): Step => ({ kind: "RecordMember", member, ...marks })),
+    ...running.flatMap(
+      (member) => guard(observed, { kind: "DeletePod", member, stopsAll: true }).step ?? outOfServices(member),
+    ),
+  ];
+}

@@ -1,0 +1,30 @@
+import type { V1PersistentVolumeClaim } from "@kubernetes/client-node";
+import { ANNOTATIONS, LABELS } from "../../api/names.js";
+import { keptMetadata } from "../../cluster/objects/metadata.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { Revision } from "../../cluster/revision.js";
+
+export function claimManifest(
+  { cluster, quotaFollowsVolume }: Observation,
+  member: string,
+  { name, template }: Revision,
+  isRestored = false,
+): V1PersistentVolumeClaim {
+  const { size, storageClassName } = template.storage;
+  const metadata = keptMetadata(cluster, member, member);
+  return {
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, ...(quotaFollowsVolume && { [LABELS.quota]: "follows-volume" }) },
+      annotations: {
+        ...metadata.annotations,
+        [ANNOTATIONS.revision]: name,
+        [ANNOTATIONS.namespace]: cluster.namespace,
+        ...(isRestored && { [ANNOTATIONS.restore]: "Pending" }),
+      },
+    },
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: size } }, storageClassName },
+  };
+}

@@ -1,0 +1,30 @@
+import { randomUUID } from "node:crypto";
+import type { V1EnvVar } from "@kubernetes/client-node";
+import { ANNOTATIONS } from "../../api/names.js";
+import { peerURL } from "../../cluster/address.js";
+import type { Cluster } from "../../cluster/facts.js";
+import type { InitialCluster } from "../../cluster/step.js";
+
+/** The kubelet reads annotations at each start of the container, so the initial cluster can be locked without a restart. */
+export const INITIAL_CLUSTER_VARIABLES: V1EnvVar[] = Object.entries({
+  ETCD_INITIAL_CLUSTER: ANNOTATIONS.initialCluster,
+  ETCD_INITIAL_CLUSTER_STATE: ANNOTATIONS.initialClusterState,
+  ETCD_INITIAL_CLUSTER_TOKEN: ANNOTATIONS.initialClusterToken,
+}).map(([name, key]) => ({ name, valueFrom: { fieldRef: { fieldPath: `metadata.annotations['${key}']` } } }));
+
+/** `lockedAt` is the time from which an exit on an empty volume proves that the data is gone. */
+export function initialClusterAnnotations(
+  cluster: Cluster,
+  member: string,
+  initialCluster: InitialCluster,
+  lockedAt: number,
+): Record<string, string> {
+  return {
+    [ANNOTATIONS.initialCluster]:
+      initialCluster.kind === "Join" ? initialCluster.peers : `${member}=${peerURL(cluster, member)}`,
+    [ANNOTATIONS.initialClusterState]: initialCluster.kind === "New" ? "new" : "existing",
+    // The cluster ID comes from the token, so no two clusters share one. Only a bootstrap member reads it.
+    [ANNOTATIONS.initialClusterToken]: initialCluster.kind === "New" ? randomUUID() : "unused",
+    ...(initialCluster.kind === "Locked" ? { [ANNOTATIONS.lockedAt]: new Date(lockedAt).toISOString() } : {}),
+  };
+}

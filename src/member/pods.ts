@@ -1,0 +1,184 @@
+/** Keeps one Pod on each member's volume. None of this changes the membership, so it needs no quorum. */
+import { ANNOTATIONS } from "../api/names.js";
+import type { Template } from "../api/spec.js";
+import type { Pod } from "../cluster/facts.js";
+import { otherIDIn } from "../cluster/foreign-data.js";
+import { guard } from "../cluster/guard.js";
+import type { Intent } from "../cluster/intent.js";
+import { isLocked, isOfAnotherCluster, isOurs, livePod, podHashIn, refusesClients } from "../cluster/member-facts.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { quotaOf } from "../cluster/quota.js";
+import { restoreSourceOf } from "../cluster/restore-source.js";
+import { atVersionOf, podHashOf, runSameProgram, type Revision } from "../cluster/revision.js";
+import {
+  bootstrapMemberOf,
+  hasStaleURL,
+  hasWrongClaim,
+  isOut,
+  outgoingOf,
+  runsAbandoned,
+  volumeFits,
+  votersOf,
+} from "../cluster/roster.js";
+import type { InitialCluster, Step } from "../cluster/step.js";
+import { metadataPatch } from "./labels.js";
+
+/**
+ * The kubelet's back-off grows to five minutes, and nothing tells us that a registry or a network is back.
+ * So a Pod in back-off is remade at this age.
+ */
+export const REMAKE_AFTER_MS = 18_000;
+
+/** `--initial-cluster` must equal etcd's list. Only the joiner's own name in it matters. */
+function peersFor({ members }: Observation): string {
+  const listed = members.flatMap(({ name, etcdMember }) => etcdMember?.peerURLs.map((url) => `${name}=${url}`) ?? []);
+  return listed.join(",");
+}
+
+/** Where data is to be restored, an empty volume is never allowed to bootstrap a cluster. */
+function firstInitialCluster(observed: Observation, { claim }: Member): InitialCluster | undefined {
+  if (claim?.restore === "Pending" || observed.restoreJob) return undefined;
+  return claim?.restore || restoreSourceOf(observed) ? { kind: "Locked" } : { kind: "New" };
+}
+
+/** What the member may be told now, if it may have a Pod at all. */
+function initialClusterFor(observed: Observation, member: Member): InitialCluster | undefined {
+  if (member === bootstrapMemberOf(observed)) return firstInitialCluster(observed, member);
+  if (isOfAnotherCluster(member, observed.clusterID)) return undefined;
+  if (member.hasStarted) return { kind: "Locked" };
+  const isListed = member.etcdMember && member.claim?.memberID && !hasStaleURL(observed, member);
+  if (observed.hasQuorum) return isListed ? { kind: "Join", peers: peersFor(observed) } : undefined;
+  // Its records may be lost while its data is not, and a locked start can do no harm.
+  return member.claim?.phase === "Bound" && !member.claim.memberID ? { kind: "Locked" } : undefined;
+}
+
+/**
+ * The revision for a member's next Pod. With quorum only a rollout changes it. Without, the newest may be the cure,
+ * as when all ran out of memory; but no member gets a program that it has not been given before.
+ */
+function revisionFor(observed: Observation, member: Member): Revision | undefined {
+  const { update, current, hasQuorum } = observed;
+  const { revision } = member;
+  if (hasQuorum || !update || !revision) return revision;
+  if (member === bootstrapMemberOf(observed)) return update;
+  const mayFollow = revision.name !== current?.name || runSameProgram(revision.template, update.template);
+  return mayFollow && volumeFits(member, update) ? update : revision;
+}
+
+function templateFor(observed: Observation, member: Member): Template | undefined {
+  const [own, { update, current }] = [revisionFor(observed, member), observed];
+  if (observed.hasQuorum || !own || !update) return own?.template;
+  // After a rollback every member gets the current program, even one whose volume must keep another revision.
+  return update === current ? current.template : atVersionOf(own.template, update.template);
+}
+
+function start(observed: Observation, member: Member): Step | undefined {
+  const [initialCluster, template, revision] = [
+    initialClusterFor(observed, member),
+    templateFor(observed, member),
+    revisionFor(observed, member),
+  ];
+  if (!initialCluster || !template || !revision) return undefined;
+  if (revision.name !== member.claim?.revision)
+    return { kind: "RecordMember", member, annotations: { [ANNOTATIONS.revision]: revision.name } };
+  const outgoing = outgoingOf(observed);
+  const neighbours = votersOf(observed).filter((voter) => voter !== member && !outgoing.includes(voter));
+  const metadata = metadataPatch(observed, member, {});
+  return {
+    kind: "StartPod",
+    member,
+    order: {
+      template,
+      initialCluster,
+      // Whichever settings it gets, its volume is that of its own revision.
+      quota: quotaOf(observed, { ...template, storage: revision.template.storage }, member.claim?.size),
+      metadata,
+      trusts: observed.certificates?.inSecrets?.[member.name] ?? observed.certificates?.trusted,
+      neighbours: neighbours.map(({ name }) => name),
+    },
+  };
+}
+
+const deletePod = (observed: Observation, member: Member, next?: Template): Step | undefined =>
+  guard(observed, { kind: "DeletePod", member, next }).step;
+
+function isBackingOff({ container }: Pod): boolean {
+  return (
+    /BackOff|^ErrImagePull/.test(container.waiting?.reason ?? "") ||
+    (container.exit !== undefined && container.restarts > 0)
+  );
+}
+
+/** A full volume is cured by a larger one, and not by time. */
+function mayHaveHealed({ now }: Observation, { clocks, claim }: Member, pod: Pod): boolean {
+  if (clocks.cause?.reason !== "VolumeFull") return now - pod.createdAt > REMAKE_AFTER_MS;
+  return (claim?.capacity ?? 0) > Number(pod.annotations[ANNOTATIONS.capacity] ?? 0);
+}
+
+function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boolean {
+  const { cause, pullSecrets } = member.clocks;
+  const template = templateFor(observed, member);
+  const isOnOldTemplate = !observed.hasQuorum && template !== undefined && podHashOf(template) !== podHashIn(pod);
+  // A bootstrap member that runs may have written files already, which an older version could not read.
+  if (
+    isOnOldTemplate &&
+    (cause || pod.ready || (member === bootstrapMemberOf(observed) && !pod.container.runningSince))
+  )
+    return true;
+  if (pullSecrets && observed.pullSecrets && pullSecrets.digest !== observed.pullSecrets) return true;
+  return !member.loss && isBackingOff(pod) && mayHaveHealed(observed, member, pod);
+}
+
+function correctInitialCluster(observed: Observation, member: Member, pod: Pod): Step | undefined {
+  const initialCluster = initialClusterFor(observed, member);
+  // The lock waits for the claim's record, which is what keeps the next Pod locked too.
+  if (initialCluster?.kind === "Locked")
+    return member.claim?.clusterID && !isLocked(pod)
+      ? { kind: "SetInitialCluster", member, initialCluster }
+      : undefined;
+  if (initialCluster?.kind !== "Join" || pod.annotations[ANNOTATIONS.initialCluster] === initialCluster.peers)
+    return undefined;
+  return pod.container.exit || isLocked(pod)
+    ? deletePod(observed, member)
+    : { kind: "SetInitialCluster", member, initialCluster };
+}
+
+/** A Pod that is ready is remade without a quorum only if it serves nobody on settings that were given up. */
+function isUseless(observed: Observation, member: Member, pod: Pod): boolean {
+  if (!pod.ready) return true;
+  if (member === bootstrapMemberOf(observed)) return member.clocks.cause?.reason === "NotServing";
+  return refusesClients(member) && runsAbandoned(observed, member);
+}
+
+/** On another member's data it votes as that member, so it is stopped as soon as the quorum can spare it. */
+function stopForeign(observed: Observation, member: Member): Step | undefined {
+  const pod = livePod(member);
+  const isDue = pod && member.claim?.foreignData && (!pod.container.runningSince || otherIDIn(member));
+  return isDue ? deletePod(observed, member) : undefined;
+}
+
+function podStep(observed: Observation, member: Member): Step | undefined {
+  if (member.foreignData) return stopForeign(observed, member);
+  const pod = livePod(member);
+  if (!member.pod)
+    return member.claim?.deleting || hasWrongClaim(observed, member) ? undefined : start(observed, member);
+  if (!pod) return undefined;
+  if (pod.ended) return deletePod(observed, member);
+  const isOver = !member.answer && isUseless(observed, member, pod) && isWorthAnotherTry(observed, member, pod);
+  return isOver
+    ? deletePod(observed, member, templateFor(observed, member))
+    : correctInitialCluster(observed, member, pod);
+}
+
+/** Pods that a feature wants stopped come first. */
+export function podSteps(observed: Observation, intents: Intent[]): Step[] {
+  const stops = intents.filter((intent) => intent.kind === "Stop");
+  const members = observed.members.filter(
+    (m) => isOurs(m) && m.claim && m.state !== "RollingBack" && !isOut(observed, m),
+  );
+  return [
+    ...stops.flatMap(({ member, stopsAll }) => guard(observed, { kind: "DeletePod", member, stopsAll }).step ?? []),
+    ...members.flatMap((member) => podStep(observed, member) ?? []),
+  ];
+}

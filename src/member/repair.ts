@@ -1,0 +1,54 @@
+/** What is done to a broken member without anybody asking. */
+import { peerURL } from "../cluster/address.js";
+import { guard } from "../cluster/guard.js";
+import type { Decision } from "../cluster/intent.js";
+import { livePod } from "../cluster/member-facts.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { isToBeRemoved, podRefusalOf, whyToBeRemoved } from "../cluster/roster.js";
+import type { SafeStep } from "../cluster/step.js";
+import { findingOf, timeLeftToLive } from "./health.js";
+
+export function updatePeerURL(observed: Observation, member: Member): Decision {
+  const [from, to] = [member.etcdMember?.peerURLs.join(" "), peerURL(observed.cluster, member.name)];
+  const change = `the peer URL of ${member.name} from ${from} to ${to}.`;
+  return guard(
+    observed,
+    { kind: "UpdatePeerURL", member, events: [{ reason: "PeerURLUpdated", message: `Changed ${change}` }] },
+    { topic: "Repair", reason: "UpdatingPeerURL", member: member.name, message: `Changing ${change}` },
+  );
+}
+
+/** Says so, if the member has been dead for as long as the spec allows. */
+export function longDead(observed: Observation, member: Member): string | undefined {
+  const isOverdue = member.clocks.isDead && timeLeftToLive(observed, member) <= 0;
+  return isOverdue ? `it has been dead for ${observed.spec.repair.unhealthyTimeoutSeconds} s` : undefined;
+}
+
+/** Why an unhealthy voter must go now, before anybody has taken its place. */
+export function groundsToReplace(observed: Observation, member: Member): string | undefined {
+  if (member.loss) return member.loss;
+  // While its Pod is refused its data is sound, and a new member's Pod would be refused as well.
+  const dead = !podRefusalOf(observed, member) && longDead(observed, member);
+  if (dead) return `${dead} (${findingOf(member).message})`;
+  // A Pod cannot be made again on a claim that is being deleted.
+  const isAsked =
+    observed.storedState.replacing === member.name ||
+    (isToBeRemoved(observed, member) && !livePod(member)?.container.runningSince);
+  return isAsked ? whyToBeRemoved(member) : undefined;
+}
+
+/** How often the members are woken, at most. */
+const WAKE_EVERY_MS = 2000;
+
+/**
+ * A member that caught up by a snapshot counts it as applied only with the next entry. Until then it takes itself
+ * for too far behind to announce itself, and serves nobody. In an idle cluster that entry must come from us.
+ */
+export function wakeUpSteps({ members, memory, now, spec, conflict }: Observation): SafeStep[] {
+  const isWaiting = ({ probe }: Member): boolean =>
+    probe?.kind === "Silence" && probe.storedRevision !== undefined && !probe.snapshot;
+  if (spec.paused || conflict || now - (memory.wokenAt ?? 0) < WAKE_EVERY_MS || !members.some(isWaiting)) return [];
+  const through = members.find(({ isHealthy, answer }) => isHealthy && answer);
+  return through ? [{ kind: "WakeUp", through }] : [];
+}

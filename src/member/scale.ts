@@ -1,0 +1,97 @@
+/** Whether a member should be added, and on which revision, or one removed. */
+import { timeOf } from "../api/time.js";
+import type { Intent } from "../cluster/intent.js";
+import type { Member } from "../cluster/member.js";
+import type { Observation } from "../cluster/observation.js";
+import { zoneOf } from "../cluster/placement.js";
+import { hasAlarm, quotaOf } from "../cluster/quota.js";
+import type { Revision } from "../cluster/revision.js";
+import {
+  awaitsTurn,
+  best,
+  isDependable,
+  isDowngrade,
+  isOutdated,
+  isToBeRemoved,
+  joinerOf,
+  keptByPodsIn,
+  needsCanary,
+  outgoingOf,
+  votersOf,
+  whyToBeRemoved,
+} from "../cluster/roster.js";
+
+export const shortfallOf = (observed: Observation): number => observed.replicas - votersOf(observed).length;
+
+/** A gap is filled on the current revision, without waiting for a canary, unless that is the one that cannot join. */
+function revisionForGap(observed: Observation): Revision | undefined {
+  const { current, update, storedState } = observed;
+  // The newer minor can join whichever the cluster version is by then.
+  if (isDowngrade(observed)) return current;
+  return needsCanary(observed) && storedState.failedJoin?.revision !== current?.name ? current : update;
+}
+
+/** Nothing is defragmented during a join, so an extra member gives way, unless it brings a larger quota. */
+function isOutOfSpace(observed: Observation): boolean {
+  const { current, update } = observed;
+  if (!current || !update || !hasAlarm(observed, "NOSPACE")) return false;
+  return quotaOf(observed, update.template) <= quotaOf(observed, current.template);
+}
+
+export function demandOf(observed: Observation): Revision | undefined {
+  const shortfall = shortfallOf(observed);
+  if (shortfall > 0) return revisionForGap(observed);
+  if (shortfall < 0) return undefined;
+  // Data that only Pods keep is copied before all else, and not on trial.
+  if (keptByPodsIn(observed.members).length > 0) return revisionForGap(observed);
+  if (isOutOfSpace(observed)) return undefined;
+  const mayRollOut = !awaitsTurn(observed) || joinerOf(observed) !== undefined;
+  if (mayRollOut && needsCanary(observed)) return observed.update;
+  return outgoingOf(observed).some((voter) => mayRollOut || isToBeRemoved(observed, voter))
+    ? revisionForGap(observed)
+    : undefined;
+}
+
+function leastMissed(observed: Observation): Member | undefined {
+  const [voters, outgoing] = [votersOf(observed), outgoingOf(observed)];
+  const crowd = (member: Member, place: (other: Member) => string | undefined): number =>
+    voters.filter((other) => place(other) === place(member)).length;
+  return best(voters, (member) => [
+    !isDependable(observed, member),
+    member.claim?.deleting === true,
+    isToBeRemoved(observed, member),
+    outgoing.includes(member),
+    isOutdated(observed, member),
+    crowd(member, ({ pod }) => zoneOf(pod?.node)),
+    crowd(member, ({ pod }) => pod?.node?.name),
+    !member.isLeader,
+    member.ordinal ?? 0,
+  ]);
+}
+
+function groundsFor(observed: Observation, member: Member): string {
+  if (isToBeRemoved(observed, member)) return whyToBeRemoved(member);
+  if (isOutdated(observed, member)) return "it is on an old revision, and there is a voter to spare";
+  return `there are ${votersOf(observed).length} voters, and replicas is ${observed.replicas}`;
+}
+
+/** One voter too many, after a smaller `replicas` or after a replacement has joined. */
+function scaleIn(observed: Observation): Intent | undefined {
+  const member = shortfallOf(observed) < 0 ? leastMissed(observed) : undefined;
+  if (!member) return undefined;
+  const time = scaleDownTimeOf(observed);
+  if (observed.now >= time) return { kind: "Remove", member, why: groundsFor(observed, member) };
+  const message = `The canary is a voter now. ${member.name} leaves at ${timeOf(time)}.`;
+  return { kind: "Wait", progress: { topic: "Rollout", reason: "RollingOut", message } };
+}
+
+export function scale(observed: Observation): Intent | undefined {
+  const revision = demandOf(observed);
+  return revision ? { kind: "Add", revision, urgency: "Join" } : scaleIn(observed);
+}
+
+/** When the first old member may leave. */
+export function scaleDownTimeOf({ cluster, storedState }: Observation): number {
+  const passedAt = storedState.rollout?.state === "Rolling" ? storedState.rollout.canary?.passedAt : undefined;
+  return (passedAt ?? -Infinity) + cluster.spec.rollout.canary.promotion.scaleDownDelaySeconds * 1000;
+}

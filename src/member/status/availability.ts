@@ -1,0 +1,93 @@
+import { ANNOTATIONS, storedStateName } from "../../api/names.js";
+import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { isOurs } from "../../cluster/member-facts.js";
+import type { Member } from "../../cluster/member.js";
+import type { Observation } from "../../cluster/observation.js";
+import { quorumOf } from "../../cluster/quorum.js";
+import { podRefusalOf } from "../../cluster/roster.js";
+import { bestSurvivorOf, isBlind, recoveryOffer } from "../../cluster/survivors.js";
+import { describeUnknown, findingOf } from "../health.js";
+import { isRestarting } from "./restarts.js";
+
+/** How long members that were woken together may take to elect a leader before that is a failure. */
+const WAKE_MS = 60_000;
+
+export const WAKING = "The members are starting on their volumes.";
+
+const votersIn = ({ members }: Observation): Member[] => members.filter(({ isVoter }) => isVoter);
+
+function describeAll(observed: Observation): string {
+  const describe = (member: Member): string =>
+    isOurs(member) ? `${member.name}: ${findingOf(member).message}.` : describeUnknown(observed, member);
+  return votersIn(observed).map(describe).join(" ");
+}
+
+export function isWaking({ cluster, members, now, clusterID }: Observation): boolean {
+  const wasAsleep = ["Stopping", "Stopped", "Starting", undefined].includes(cluster.lastStatus?.reason);
+  const isJustStarting = ({ pod, clocks, loss }: Member): boolean =>
+    !clocks.cause && !loss && now - (pod?.createdAt ?? now) < WAKE_MS;
+  return wasAsleep && clusterID !== undefined && members.length > 0 && members.every(isJustStarting);
+}
+
+function howToPutBack({ cluster, members }: Observation): string {
+  const names = members.filter(({ foreignData }) => foreignData).map(({ name }) => name);
+  const command = `kubectl -n ${cluster.namespace} annotate pvc ${names.join(" ")} ${ANNOTATIONS.foreignData}-`;
+  return names.length > 0 ? ` Once a volume has its own data again, run "${command}".` : "";
+}
+
+function withoutData(observed: Observation): Verdict {
+  const [{ name, namespace }, putBack] = [observed.cluster, howToPutBack(observed)];
+  if (putBack)
+    return fails("ForeignData", `${describeAll(observed)} No client is served, and no volume is deleted.${putBack}`);
+  const afresh = `delete the cluster's claims and the ConfigMap ${namespace}/${storedStateName(name)}`;
+  return fails(
+    "DataLost",
+    `No volume holds the data of cluster ${observed.clusterID} any more. Bring the volumes back; or to start from spec.restore, or else empty, ${afresh}.`,
+  );
+}
+
+/** A recovery can lose writes, so it is not offered where only Pods are missing. */
+function wayBackOf(observed: Observation, needed: number): Pick<Verdict, "message" | "survivor"> {
+  const sound = votersIn(observed).filter(({ loss }) => !loss);
+  const [refused, restarting] = [
+    sound.filter((each) => podRefusalOf(observed, each)),
+    sound.filter((each) => isRestarting(observed, [], each)),
+  ];
+  const running = sound.filter(({ pod }) => pod?.container.runningSince);
+  const isSound = new Set([...refused, ...restarting, ...running]).size >= needed;
+  if (isSound && refused.length > 0)
+    return { message: "The data is sound, and the cluster returns once Kubernetes takes its Pods." };
+  if (isSound && restarting.length > 0) return { message: "The cluster returns once the restart has ended." };
+  const way =
+    sound.length >= needed
+      ? "The cluster returns by itself when enough members do. Only if they never will:"
+      : "Too few volumes are left for a quorum.";
+  return {
+    message: `${way} ${recoveryOffer(observed) ?? "restore a backup."}`,
+    survivor: bestSurvivorOf(observed)?.name,
+  };
+}
+
+function withoutQuorum(observed: Observation): Verdict {
+  if (observed.members.every(({ claim, loss }) => !claim || loss)) return withoutData(observed);
+  if (isBlind(observed)) {
+    const message = `The Pods are ready, but the operator cannot see the members, so it changes nothing. ${describeAll(observed)}`;
+    return { status: "Unknown", reason: "CannotObserve", message };
+  }
+  const { length } = votersIn(observed);
+  const standing = `There is no quorum, which needs ${quorumOf(length)} of ${length} voters. ${describeAll(observed)}`;
+  const { message, survivor } = wayBackOf(observed, quorumOf(length));
+  return {
+    ...fails("Unavailable", `${standing} Nothing is removed or deleted.${howToPutBack(observed)} ${message}`),
+    survivor,
+  };
+}
+
+export function availabilityOf(observed: Observation): Verdict {
+  if (observed.hasQuorum) return holds("Available", "A linearizable read works.");
+  if (!observed.clusterID) return fails("Unavailable", "The first member has not started yet.");
+  if (observed.replicas === 0) return fails("Unavailable", "replicas is 0.");
+  const verdict = withoutQuorum(observed);
+  const isNoFault = verdict.reason === "Unavailable" && observed.cluster.lastStatus !== undefined && isWaking(observed);
+  return isNoFault ? fails("Unavailable", WAKING) : verdict;
+}

@@ -1,0 +1,87 @@
+import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import type { FeatureStatus } from "../../cluster/feature.js";
+import type { Plan, Progress } from "../../cluster/intent.js";
+import type { Observation } from "../../cluster/observation.js";
+import { applicationOf, preCheckOf, underWayOf } from "../../cluster/refusals.js";
+import { joinerOf } from "../../cluster/roster.js";
+import { canSign } from "../../cluster/security.js";
+import { shortfallOf } from "../scale.js";
+import { availabilityOf } from "./availability.js";
+import { readinessOf, type Evidence } from "./readiness.js";
+
+type Basic =
+  "ProvisioningStarted" | "ApplyResources" | "Available" | "Ready" | "Progressing" | "MemberJoin" | "MemberLeave";
+
+const UNDER_WAY = ["Stopping", "Deleting"];
+
+function progressingOf({ underWay }: Evidence, ready: Verdict): Verdict {
+  const [progress] = underWay;
+  if (progress?.topic === "Hold" && !UNDER_WAY.includes(progress.reason))
+    return fails(progress.reason, progress.message);
+  if (progress) return holds(progress.reason, progress.message);
+  if (ready.reason === "Starting") return holds(ready.reason, ready.message);
+  return ready.reason === "RolloutRolledBack" ? ready : fails("Idle", "No change is under way.");
+}
+
+/** What keeps a join that is due from beginning. */
+function hindranceOf({
+  observed,
+  underWay,
+  preCheck,
+  application,
+  features,
+}: Evidence): Pick<Progress, "reason" | "message"> | undefined {
+  return (
+    underWay.find(({ topic, reason }) => topic === "Hold" || reason === "DataDiffers") ??
+    (canSign(observed.certificates)
+      ? undefined
+      : features.map(({ conditions }) => conditions?.CertificatesReady).find(Boolean)) ??
+    (observed.update ? undefined : [preCheck, application].find(({ status }) => status === "False"))
+  );
+}
+
+function joinOf(evidence: Evidence): Verdict {
+  const { observed, underWay } = evidence;
+  const joiner = joinerOf(observed);
+  const progress = underWay.find(({ topic, member }) => topic === "Join" || (member && member === joiner?.name));
+  if (progress) return fails(progress.topic === "Join" ? progress.reason : "Syncing", progress.message);
+  if (observed.replicas === 0 || (!joiner && shortfallOf(observed) <= 0))
+    return holds("MemberJoinSucceed", "No join is pending.");
+  const { reason, message } = hindranceOf(evidence) ?? {
+    reason: "WaitingForQuorum",
+    message: "No member can join without a quorum.",
+  };
+  return fails(reason, message);
+}
+
+function leaveOf(evidence: Evidence): Verdict {
+  const { observed, underWay } = evidence;
+  const progress = underWay.find(({ topic }) => topic === "Leave");
+  if (progress) return fails(progress.reason, progress.message);
+  if (observed.replicas === 0 || shortfallOf(observed) >= 0)
+    return holds("MemberLeaveSucceed", "No removal is pending.");
+  if (!observed.hasQuorum) return fails("QuorumAtRisk", "No member is removed without a quorum.");
+  return fails("Leaving", `There is a voter too many. ${underWay[0]?.message ?? ""}`);
+}
+
+/** The conditions of the cluster as a whole, and of its membership. */
+export function verdictsOf(observed: Observation, plan: Plan, features: FeatureStatus[]): Record<Basic, Verdict> {
+  const evidence: Evidence = {
+    observed,
+    underWay: underWayOf(observed, plan),
+    preCheck: preCheckOf(observed, plan),
+    application: applicationOf(observed, plan),
+    availability: availabilityOf(observed),
+    features,
+  };
+  const ready = readinessOf(evidence);
+  return {
+    ProvisioningStarted: evidence.preCheck,
+    ApplyResources: evidence.application,
+    Available: evidence.availability,
+    Ready: ready,
+    Progressing: progressingOf(evidence, ready),
+    MemberJoin: joinOf(evidence),
+    MemberLeave: leaveOf(evidence),
+  };
+}

@@ -1,0 +1,130 @@
+import type { LastAction, MemberStatus } from "../../api/status.js";
+import { timeOf } from "../../api/time.js";
+import { tidy } from "../../cluster/conditions.js";
+import type { Pod } from "../../cluster/facts.js";
+import type { Plan, Progress } from "../../cluster/intent.js";
+import { isOurs, livePod } from "../../cluster/member-facts.js";
+import type { Member } from "../../cluster/member.js";
+import type { Observation } from "../../cluster/observation.js";
+import { refusedOf, underWayOf } from "../../cluster/refusals.js";
+import { isOut } from "../../cluster/roster.js";
+import { findingOf } from "../health.js";
+import { roleOf } from "../labels.js";
+import { isRestarting } from "./restarts.js";
+
+/** etcd refuses a removal for some seconds after any member has connected, which is no failure. */
+const LEAVE_PATIENCE_MS = 15_000;
+
+type Action = Omit<LastAction, "time">;
+
+/** Keeps the four highest bits, so that status rests while the database breathes. */
+export function roundSize(bytes: number): number {
+  const unit = 2 ** Math.max(0, Math.floor(Math.log2(bytes)) - 3);
+  return Math.ceil(bytes / unit) * unit;
+}
+
+function actionUnderWay(
+  observed: Observation,
+  plan: Plan,
+  { topic, reason, message, member }: Progress,
+): Action | undefined {
+  const detail = { reason, message: tidy(message), attempts: 1 };
+  if (topic === "Repair") return { name: "updatePeerURL", result: "Running", ...detail };
+  if (topic === "Leave") {
+    const isStuck = refusedOf(observed, plan).some(
+      ({ by, since }) => by === "etcd" && observed.now - since > LEAVE_PATIENCE_MS,
+    );
+    return { name: "memberLeave", result: isStuck ? "Failed" : "Running", ...detail };
+  }
+  if (topic !== "Join") return undefined;
+  const { failedJoin } = observed.storedState;
+  const isOver = failedJoin?.member === member;
+  return {
+    name: "memberJoin",
+    result: isOver ? "Failed" : "Running",
+    ...detail,
+    attempts: (failedJoin?.attempts ?? 0) + Number(!isOver),
+  };
+}
+
+function actionDone({ memory }: Observation, member: Member, last?: LastAction): Action | undefined {
+  if (!member.isVoter) return last;
+  // A removal that was called off leaves the member as it was.
+  const name = memory.lastActions[member.name] ?? (last && last.name !== "memberLeave" ? last.name : "memberJoin");
+  return { name, result: "Succeeded", reason: "", message: "", attempts: last?.name === name ? last.attempts : 1 };
+}
+
+function lastActionOf(observed: Observation, member: Member, underWay?: Action): LastAction | undefined {
+  const last = lastStatusOf(observed, member)?.lastAction;
+  const action = underWay ?? actionDone(observed, member, last);
+  const isSame = last && last.name === action?.name && last.result === action.result;
+  return action && Object.assign({}, action, { time: isSame ? last.time : timeOf(observed.now - 999) });
+}
+
+function lastStatusOf({ cluster }: Observation, { name }: Member): MemberStatus | undefined {
+  return cluster.lastStatus?.members.find((each) => each.name === name);
+}
+
+/** A member that is silent keeps what it said last. */
+function readingsOf(observed: Observation, member: Member): Pick<MemberStatus, "version" | "dbSizeBytes"> {
+  const { answer } = member;
+  const { version, dbSizeBytes } = lastStatusOf(observed, member) ?? {};
+  return answer ? { version: answer.version, dbSizeBytes: roundSize(answer.dbSize) } : { version, dbSizeBytes };
+}
+
+function lagOf({ answer, isHealthy, clocks: { isCaughtUp, leaderIndex } }: Member): number | undefined {
+  if (answer && (isHealthy || isCaughtUp)) return 0;
+  return answer && leaderIndex !== undefined ? roundSize(Math.max(1, leaderIndex - answer.appliedIndex)) : undefined;
+}
+
+const phaseOf = ({ container }: Pod): MemberStatus["podPhase"] =>
+  (container.runningSince ?? container.exit) ? "Running" : "Pending";
+
+function stateOf(
+  observed: Observation,
+  plan: Plan,
+  member: Member,
+  progress?: Progress,
+): Pick<MemberStatus, "state" | "reason" | "message"> {
+  if (progress?.topic === "Leave" && isOurs(member)) return { state: "Leaving" };
+  if (member.state !== "Unhealthy") return { state: member.state };
+  if (observed.replicas === 0 && !member.loss) return { state: "Voter", reason: "Stopped" };
+  if (isRestarting(observed, plan.underWay, member)) return { state: "Voter", reason: "Restarting" };
+  const { reason, message } = findingOf(member);
+  return { state: "Unhealthy", reason, message: tidy(message) };
+}
+
+function memberStatusOf(observed: Observation, plan: Plan, member: Member, progress?: Progress): MemberStatus {
+  const { name, etcdMember, pod } = member;
+  return {
+    name,
+    id: etcdMember?.id ?? member.claim?.memberID,
+    ...stateOf(observed, plan, member, progress),
+    podPhase: pod && phaseOf(pod),
+    role: etcdMember && observed.hasQuorum ? roleOf(member) : undefined,
+    memberJoined: member.isVoter,
+    node: member.pod?.node?.name,
+    ...readingsOf(observed, member),
+    lag: lagOf(member),
+    lastAction: isOurs(member)
+      ? lastActionOf(observed, member, progress && actionUnderWay(observed, plan, progress))
+      : undefined,
+  };
+}
+
+/** A removed member is not shown once all that is left of it is being deleted. */
+export function membersOf(observed: Observation, plan: Plan): MemberStatus[] {
+  const isGone = (member: Member): boolean =>
+    isOut(observed, member) && !livePod(member) && member.claim?.deleting !== false;
+  const underWay = underWayOf(observed, plan);
+  return observed.members
+    .filter((member) => !isGone(member))
+    .map((member) =>
+      memberStatusOf(
+        observed,
+        plan,
+        member,
+        underWay.find((each) => each.member === member.name),
+      ),
+    );
+}

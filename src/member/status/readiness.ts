@@ -1,0 +1,130 @@
+import { LABELS } from "../../api/names.js";
+import { isFailure } from "../../api/reasons.js";
+import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import type { FeatureStatus } from "../../cluster/feature.js";
+import type { Progress } from "../../cluster/intent.js";
+import { isOurs, livePod } from "../../cluster/member-facts.js";
+import type { Member } from "../../cluster/member.js";
+import type { Observation } from "../../cluster/observation.js";
+import { quorumOf } from "../../cluster/quorum.js";
+import { isOutdated, keptByPodsIn, votersOf } from "../../cluster/roster.js";
+import { describeUnknown, findingOf, outlookOf } from "../health.js";
+import { isWaking, WAKING } from "./availability.js";
+import { isRestarting } from "./restarts.js";
+
+export interface Evidence {
+  observed: Observation;
+  underWay: Progress[];
+  preCheck: Verdict;
+  application: Verdict;
+  availability: Verdict;
+  /** What the features say, in their order. */
+  features: FeatureStatus[];
+}
+
+type Objection = (evidence: Evidence) => Pick<Verdict, "reason" | "message"> | undefined;
+
+const unless = (verdict: Verdict): Verdict | undefined => (verdict.status === "True" ? undefined : verdict);
+
+const unavailable: Objection = ({ observed, availability, underWay }) => {
+  if (observed.hasQuorum || !observed.clusterID) return undefined;
+  return isWaking(observed) && underWay.length === 0 ? { reason: "Starting", message: WAKING } : availability;
+};
+
+const illVoter: Objection = ({ observed, underWay }) => {
+  const ill = votersOf(observed).filter((voter) => !voter.isHealthy && !isRestarting(observed, underWay, voter));
+  const message = ill.map(
+    (voter) => `${voter.name} is not healthy: ${findingOf(voter).message}. ${outlookOf(observed, voter)}`,
+  );
+  return ill[0] && { reason: findingOf(ill[0]).reason, message: message.join(" ") };
+};
+
+const unknownMember: Objection = ({ observed }) => {
+  const unknownMembers = observed.members.filter((member) => !isOurs(member));
+  const message = unknownMembers.map((member) => describeUnknown(observed, member)).join(" ");
+  return message ? { reason: "UnknownMember", message } : undefined;
+};
+
+const isDefragmenting = ({ underWay }: Evidence, { name }: Member): boolean =>
+  underWay.some(({ reason, member }) => reason === "Defragmenting" && member === name);
+
+/** Ready promises that the client Service leads to every voter. */
+const notServing: Objection = (evidence) => {
+  const member = votersOf(evidence.observed)
+    .filter((voter) => !isDefragmenting(evidence, voter))
+    .find((voter) => !livePod(voter)?.ready || !voter.pod?.labels[LABELS.serving]);
+  const state = member && (livePod(member) ? "not ready" : "terminating");
+  return (
+    member && {
+      reason: "PodNotReady",
+      message: `${member.name} is a healthy voter, but its Pod on ${member.pod?.node?.name} is ${state}, so it gets no clients.`,
+    }
+  );
+};
+
+/** The last line of defence: whatever no other objection names must still not be called ready. */
+const incomplete: Objection = ({ observed }) => {
+  const voters = votersOf(observed);
+  const isWhole =
+    observed.hasQuorum &&
+    voters.length === observed.spec.replicas &&
+    keptByPodsIn(voters).length === 0 &&
+    !voters.some((voter) => isOutdated(observed, voter));
+  return isWhole ? undefined : { reason: "Creating", message: "Preparing the members." };
+};
+
+/** A cluster stays ready while it is paused or defragmented. */
+export const isChange = ({ reason }: Progress): boolean => reason !== "Paused" && reason !== "Defragmenting";
+
+/** The reason that matters most comes first. */
+const OBJECTIONS: Objection[] = [
+  ({ underWay }) => underWay.find(({ topic, reason }) => topic === "Hold" && reason !== "Paused"),
+  unavailable,
+  illVoter,
+  ({ underWay }) => underWay.find(({ reason }) => isFailure(reason) || reason === "RestoreFailed"),
+  ({ preCheck }) => unless(preCheck),
+  ({ application }) => unless(application),
+  ({ features }) => features.find(({ notReady }) => notReady?.isUrgent)?.notReady,
+  unknownMember,
+  ({ features }) => features.find(({ notReady }) => notReady)?.notReady,
+  ({ underWay }) => underWay.find(isChange),
+  (evidence) => incomplete(evidence) && (evidence.underWay[0] ?? incomplete(evidence)),
+  notServing,
+];
+
+function warningsOf(observed: Observation): string[] {
+  const voters = votersOf(observed);
+  const count = voters.length;
+  const nodes = voters.map(({ pod }) => pod?.node?.name);
+  const crowded = nodes.find((node) => count - nodes.filter((other) => other === node).length < quorumOf(count));
+  return [
+    count % 2 === 0 ? `An even number of voters tolerates no more failures than ${count - 1} would.` : [],
+    count <= 2 ? "With fewer than three voters, any restart is an outage." : [],
+    count > 2 && crowded ? `Losing the one node ${crowded} would lose the quorum.` : [],
+    observed.kept.length > 0
+      ? `These claims hold foreign data, and stay until you delete them: ${observed.kept.join(", ")}.`
+      : [],
+  ].flat();
+}
+
+function dangerOf({ cluster, members }: Observation): string[] {
+  const names = cluster.deleting ? [] : keptByPodsIn(members).map(({ name }) => name);
+  if (names.length === 0) return [];
+  const first = cluster.spec.replicas === 0 ? "The cluster stops only after" : "Delete none of these Pods until";
+  return [
+    `The claims of ${names.join(", ")} are being deleted, and only their Pods keep the volumes. ${first} another member has the data.`,
+  ];
+}
+
+export function readinessOf(evidence: Evidence): Verdict {
+  for (const objection of OBJECTIONS) {
+    const found = objection(evidence);
+    if (!found) continue;
+    // That a member has no Pod says little without the refusal that keeps it so.
+    const refusal =
+      ["Starting", "Unavailable", "MemberUnhealthy"].includes(found.reason) && unless(evidence.application);
+    const parts = [...dangerOf(evidence.observed), found.message, ...(refusal ? [refusal.message] : [])];
+    return fails(found.reason, parts.join(" "));
+  }
+  return holds("ClusterReady", ["Every wanted voter is healthy.", ...warningsOf(evidence.observed)].join(" "));
+}

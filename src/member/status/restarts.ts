@@ -1,0 +1,20 @@
+import type { Progress } from "../../cluster/intent.js";
+import { livePod } from "../../cluster/member-facts.js";
+import type { Member } from "../../cluster/member.js";
+import type { Observation } from "../../cluster/observation.js";
+import { podRefusalOf } from "../../cluster/roster.js";
+
+/** How long a new Pod may be down before that is no longer taken for its restart. */
+const RESTART_MS = 60_000;
+
+/** Whether a voter is down because quorate restarts it, and nothing has gone wrong with that. */
+export function isRestarting(observed: Observation, underWay: Progress[], voter: Member): boolean {
+  if (voter.clocks.cause ?? voter.loss ?? podRefusalOf(observed, voter)) return false;
+  const [pod, isOnTrial] = [livePod(voter), observed.update !== observed.current && voter.revision === observed.update];
+  // A rollout also waits for a member that it has not touched.
+  const isNew = !pod || (pod.container.restarts === 0 && (isOnTrial || observed.now - pod.createdAt < RESTART_MS));
+  if (!isNew || (pod?.ready && voter.probe?.kind === "Refusal")) return false;
+  // With one or two voters a restart takes the quorum, and then nothing is under way.
+  if (!observed.hasQuorum) return isOnTrial;
+  return underWay.some(({ topic, member }) => topic === "Rollout" && member === voter.name);
+}

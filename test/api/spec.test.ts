@@ -1,0 +1,100 @@
+import { expect, test } from "@jest/globals";
+import { parse } from "yaml";
+import { problemsOf } from "../../src/api/checks.js";
+import { parseQuantity } from "../../src/api/quantity.js";
+import { Spec } from "../../src/api/spec.js";
+import { templateOf } from "../../src/api/template.js";
+import { pathProblem } from "../../src/api/version.js";
+import { allowsNode } from "../../src/cluster/placement.js";
+import { podHashOf, revisionOf } from "../../src/cluster/revision.js";
+import { parseOptions } from "../../src/controller/options.js";
+import { obstacle } from "../../tools/lab/lab.js";
+import { BAD_SPECS } from "../bad-specs.js";
+
+const specOf = (yaml: string) => Spec.parse(parse(`{${yaml}}`));
+const nameOf = (yaml: string) => revisionOf("demo", templateOf(specOf(yaml))).name;
+
+test.each(BAD_SPECS.map(([yaml, message]) => [yaml.slice(0, 70), yaml, message]))(
+  "the operator refuses %s",
+  (_, yaml, message) => {
+    expect(problemsOf(specOf(yaml)).join()).toContain(message);
+  },
+);
+
+test("the names of revisions never change, or upgrading the operator would restart members", () => {
+  const full =
+    "version: 3.5.6, options: {a: 1}, storage: {storageClassName: x}, podTemplate: {spec: {env: [{name: A}]}}";
+  expect([nameOf(""), nameOf(full), podHashOf(templateOf(specOf(full)))]).toEqual([
+    "demo-7c7cc3810d",
+    "demo-f9d30112a6",
+    "cc51480433",
+  ]);
+});
+
+test.each([
+  "version: v3.6.17",
+  "storage: {storageClassName: null}",
+  "options: {}, podTemplate: {metadata: {labels: {a: b}}, spec: {}}",
+  "resources: {requests: {memory: 256Mi, cpu: 100m}, limits: {}}",
+  "replicas: 5, paused: true, services: [{name: a}], repair: {joinTimeoutSeconds: 5}, rollout: {method: Replace}",
+])("%s is the same revision as no spec at all", (yaml) => {
+  expect([problemsOf(specOf(yaml)), nameOf(yaml)]).toEqual([[], nameOf("")]);
+});
+
+test("quantities", () => {
+  expect(["0.5Gi", "100m", "1", "1e3", "2k", "1E", ".5Ki", "8GB", "-1", ""].map(parseQuantity)).toEqual([
+    2 ** 29,
+    0.1,
+    1,
+    1000,
+    2000,
+    1e18,
+    512,
+    undefined,
+    undefined,
+    undefined,
+  ]);
+});
+
+test.each([
+  ["3.5.6", "3.5.37", undefined],
+  ["3.5.37", "3.5.6", undefined],
+  ["3.5.26", "3.6.0", undefined],
+  ["3.7.5", "3.6.11", undefined],
+  ["3.5.25", "3.6.17", "3.5.26 or a later 3.5"],
+  ["3.6.10", "3.7.5", "3.6.11 or a later 3.6"],
+  ["3.5.37", "3.7.5", "3.6.11 or a later 3.6"],
+  ["3.7.5", "3.5.6", "3.6.11 or a later 3.6, then 3.5.26 or a later 3.5"],
+  ["3.5.37", "3.99.0", "every minor version between them"],
+])("the way from %s to %s goes through %s", (from, to, way) => {
+  expect(pathProblem(from, to)?.replace(/.*go through (.*), one rollout each/, "$1")).toBe(way);
+});
+
+test.each([
+  ["{key: zone, operator: In, values: [a]}", true],
+  ["{key: zone, operator: NotIn, values: [a]}", false],
+  ["{key: disk, operator: Exists}", false],
+  ["{key: disk, operator: DoesNotExist}", true],
+  ["{key: cores, operator: Gt, values: ['8']}", false],
+])("node affinity %s allows the node: %s", (expression, allowed) => {
+  const required = `requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [${expression}]}]}`;
+  const template = templateOf(specOf(`podTemplate: {spec: {affinity: {nodeAffinity: {${required}}}}}`));
+  expect(allowsNode(template, { name: "n", labels: { zone: "a", cores: "4" } })).toBe(allowed);
+});
+
+test("the operator's flags", () => {
+  expect(parseOptions([])).toMatchObject({ namespaces: undefined, leaderElect: false, maxConcurrentRollouts: 0 });
+  expect(parseOptions(["--namespaces", "a, b,a", "--leader-elect"])).toMatchObject({
+    namespaces: ["a", "b"],
+    leaderElect: true,
+  });
+  expect(() => parseOptions(["--max-concurrent-rollouts=many"])).toThrow(
+    "--max-concurrent-rollouts must be a whole number",
+  );
+  expect(() => parseOptions(["--namespace=a"])).toThrow("Unknown option '--namespace'");
+});
+
+test("the lab says in one sentence why it cannot run, and what to do instead", () => {
+  expect(obstacle("darwin", 0)).toMatch(/^The lab needs Linux; [^.]*KUBECONFIG[^.]*--use-kubeconfig[^.]*\.$/);
+  expect([obstacle("linux", 1000)?.slice(0, 19), obstacle("linux", 0)]).toEqual(["The lab needs root;", undefined]);
+});

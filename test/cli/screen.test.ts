@@ -1,0 +1,55 @@
+import { expect, test } from "@jest/globals";
+import { parseArguments } from "../../src/cli/arguments.js";
+import { painterFor, screenOf } from "../../src/cli/screen.js";
+import * as g from "../given.js";
+
+const screen = (changes: g.Change[], isColoured = false, generation = 1) =>
+  screenOf(
+    { metadata: { namespace: "ns", name: "demo", generation }, status: g.statusGiven(...changes) } as any,
+    painterFor(isColoured),
+  );
+const three = g.voters(3);
+
+test("a member that is down: what is wrong, what happens next, and what to type", () =>
+  expect(screen([three, g.down("demo-1")])).toBe(`ns/demo  Abnormal  2/3 healthy, etcd 3.6.17, leader demo-0
+
+MEMBER   STATE       ROLE       LAG   VERSION   SIZE   NODE
+demo-0   Voter       leader     0     3.6.17    20Ki   node-1
+demo-1   Unhealthy   follower   -     -         -      node-2
+demo-2   Voter       follower   0     3.6.17    20Ki   node-3
+
+What is wrong
+  MemberUnhealthy: demo-1 is not healthy: it does not answer on node-2 (no answer in time). It will be replaced at 2030-01-01T00:05:00Z unless it comes back.
+
+What to type
+  kubectl logs demo-1 -c etcd -n ns
+  kubectl quorate replace demo demo-1 -n ns   # if it will not come back`));
+
+test("a join shows its lag, and is nothing wrong", () => {
+  const text = screen([three, g.wants(4), g.learner("demo-3"), g.answers("demo-3", { appliedIndex: 904 })]);
+  expect(text).toMatch(/demo-3 +Syncing +learner +4096 .*\n\nWhat happens next\n {2}demo-3 has applied 904 of 5000/);
+  expect(text).not.toContain("wrong");
+});
+
+test("a status of an older spec says so", () =>
+  expect(screen([three], false, 2)).toContain("has not seen the newest spec"));
+
+test("only colour that is asked for reaches the terminal", () => {
+  const crashing = [three, g.crashed("demo-1", "\x1b[2Jgone\nfake line")];
+  expect(screen(crashing)).toContain(" [2Jgone fake line");
+  expect(screen([three], true)).toContain("\x1b[32mRunning");
+});
+
+test("kubectl's flags are passed on as people type them", () => {
+  const typed =
+    "-n=a --context b status -ojson --as-group x --as-group=y --insecure-skip-tls-verify=true -Aw demo -- -n z";
+  expect(parseArguments(typed.split(" "))).toEqual({
+    words: ["status", "demo"],
+    rest: ["-n", "z"],
+    kubectlFlags: ["--namespace=a", "--context=b", "--as-group=x", "--as-group=y", "--insecure-skip-tls-verify"],
+    flags: ["all-namespaces", "watch"],
+    isJSON: true,
+  });
+  expect(() => parseArguments(["status", "-o", "yaml"])).toThrow("only json");
+  expect(() => parseArguments(["status", "--wach"])).toThrow("--wach");
+});

@@ -1,0 +1,49 @@
+import { afterEach, expect, test } from "@jest/globals";
+import { Election } from "../../src/kube/election.js";
+import { KubeError } from "../../src/kube/errors.js";
+import { until } from "../../tools/lab/until.js";
+
+const soon = (what: string, look) => until(what, look, { everyMs: 5 });
+
+const endings: (() => unknown)[] = [];
+afterEach(() => endings.splice(0).forEach((end) => end()));
+
+function signal() {
+  const stop = new AbortController();
+  endings.push(() => stop.abort());
+  return stop;
+}
+
+test("one operator leads, stops before its Lease ends when cut off, and hands over when it ends", async () => {
+  let lease: any;
+  let isCutOff = false;
+  const write = async (version: string | undefined, spec: object) => {
+    if (version !== lease?.metadata.resourceVersion) throw new KubeError(409, "Conflict", "");
+    return (lease = {
+      metadata: { resourceVersion: String(Number(version ?? 0) + 1) },
+      spec: { ...lease?.spec, ...spec },
+    });
+  };
+  const elect = (identity: string) => {
+    const get = async () => (identity === "a" && isCutOff ? Promise.reject(new Error("away")) : lease);
+    const api: any = {
+      get,
+      create: (_, { spec }) => write(undefined, spec),
+      merge: (_, { metadata, spec }) => write(metadata.resourceVersion, spec),
+    };
+    const [election, stop] = [
+      new Election(api, { namespace: "ns", identity, leaseMs: 600, onError: () => undefined }),
+      signal(),
+    ];
+    const ended = election.run(stop.signal);
+    return { election, end: () => (stop.abort(), ended) };
+  };
+  const a = elect("a");
+  await soon("a leads", () => a.election.isLeading);
+  isCutOff = true;
+  const b = elect("b");
+  await soon("b leads", () => b.election.isLeading);
+  expect(a.election.isLeading).toBe(false);
+  await b.end();
+  expect(lease.spec.holderIdentity).toBe("");
+});

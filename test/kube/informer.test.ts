@@ -1,0 +1,56 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo } from "node:net";
+import { afterEach, expect, test } from "@jest/globals";
+import { KubeApi } from "../../src/kube/api.js";
+import { Informer } from "../../src/kube/informer.js";
+import { KubeObject } from "../../src/kube/kinds.js";
+import { Transport } from "../../src/kube/transport.js";
+import { until } from "../../tools/lab/until.js";
+
+const soon = (what: string, look) => until(what, look, { everyMs: 5 });
+
+const endings: (() => unknown)[] = [];
+afterEach(() => endings.splice(0).forEach((end) => end()));
+
+function signal() {
+  const stop = new AbortController();
+  endings.push(() => stop.abort());
+  return stop;
+}
+
+test("an informer outlives errors and expired watches, and our own write never brings a deleted object back", async () => {
+  const pod = (name: string, resourceVersion: string) => ({ metadata: { name, uid: name, resourceVersion } });
+  const line = (type: string, object: object) => `${JSON.stringify({ type, object })}\n`;
+  const replies = [
+    (response) => response.writeHead(500).end("busy"),
+    (response) =>
+      response.end(JSON.stringify({ metadata: { resourceVersion: "5" }, items: [pod("a", "1"), pod("b", "2")] })),
+    (response) => response.write(line("ADDED", pod("c", "6")), () => response.destroy()),
+    (response) => response.write(line("ERROR", { code: 410, message: "too old" })),
+    (response) =>
+      response.end(JSON.stringify({ metadata: { resourceVersion: "20" }, items: [pod("b", "2"), pod("d", "12")] })),
+  ];
+  const server = createServer((_, response) => replies.shift()?.(response)).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  endings.push(() => server.close().closeAllConnections());
+  const login = { server: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, namespace: "", sign() {} };
+  const quiet = { onChange: () => undefined, onError: () => undefined };
+  const informer = new Informer(new KubeApi(new Transport(login)), {
+    place: { kind: "Pod" },
+    labelSelector: "",
+    groupOf: () => "all",
+    ...quiet,
+  });
+  const names = () =>
+    informer
+      .group("all")
+      .map(({ metadata }) => metadata.name)
+      .join();
+
+  await informer.start(signal().signal);
+  await soon("it has listed again", () => names() === "b,d");
+  informer.offer(KubeObject.parse(pod("c", "6")));
+  informer.offer(KubeObject.parse(pod("e", "100")));
+  expect(names()).toBe("b,d,e");
+});

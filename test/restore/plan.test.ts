@@ -1,0 +1,91 @@
+import { describe, expect, test } from "@jest/globals";
+import { restoreInputsOf } from "../../src/cluster/restore-source.js";
+import { bumpAt } from "../../src/restore/job.js";
+import * as g from "../given.js";
+import { rows } from "../rows.js";
+
+const [MINUTE, HOUR] = [60_000, 3_600_000];
+
+test("a later restore is raised further than an earlier one can have written, and stays exact in JavaScript", () => {
+  expect(bumpAt(g.NOW + HOUR) - bumpAt(g.NOW)).toBe(3600 * 10_000);
+  expect([bumpAt(0), Number.isSafeInteger(1000 * bumpAt(g.NOW))]).toEqual([1e9, true]);
+});
+
+describe("a restore", () => {
+  const restoring = g.all(
+    g.storedState({ clusterID: undefined }),
+    g.noQuorum,
+    g.spec({ restore: { backupName: "b" } }),
+  );
+  const bootstrapMember = (restore?: string) =>
+    g.all(restoring, g.planned("demo-0"), g.claim("demo-0", { restore, phase: "Bound" }));
+  const job = (values: object) =>
+    g.seeing({
+      restoreJob: { inputs: restoreInputsOf(g.given(restoring)), message: "it is damaged", endedAt: g.NOW, ...values },
+    });
+  rows([
+    ["runs a Job before any Pod", [bootstrapMember("Pending")], "StartRestoreJob demo-0"],
+    ["that fails starts nothing", [bootstrapMember("Pending"), job({ state: "Failed" })], "wait: RestoreFailed"],
+    [
+      "is tried again on the same volume",
+      [bootstrapMember("Pending"), job({ state: "Failed", endedAt: 0 })],
+      "DeleteRestoreJob demo-0",
+    ],
+    [
+      "unless that was written to",
+      [bootstrapMember("Pending"), job({ inputs: "old", hasWorked: true })],
+      "DeleteClaim demo-0",
+    ],
+    ["starts its member locked", [bootstrapMember("Done")], "StartPod demo-0 Locked"],
+    ["even if the claim's mark is lost", [bootstrapMember()], "StartPod demo-0 Locked"],
+    [
+      "does nothing to a bootstrapped cluster",
+      [g.voters(3), g.spec({ restore: { backupName: "b" } })],
+      "wait: nothing",
+    ],
+  ]);
+});
+
+describe("a recovery", () => {
+  const lost = g.all(g.voters(3), g.noQuorum, g.crashed("demo-0", "invalid database", { isDamage: true }));
+  const ask = (recover: string) => g.asked({ recover });
+  const begun = g.storedState({ clusterID: undefined, recovery: { from: "demo-1", below: 3 } });
+  const blind = g.all(g.voters(3), g.noQuorum, ...["demo-0", "demo-1", "demo-2"].map((name) => g.silent(name)));
+  rows([
+    ["is refused with quorum", [g.voters(3), ask("demo-1")], /Ignored.*has quorum/],
+    ["and while the operator may only be blind", [blind, ask("demo-1")], /Ignored.*quorum of Pods is ready/],
+    ["and from a member without data", [lost, ask("demo-0")], /Ignored.*hold data are: demo-1, demo-2/],
+    ["is accepted otherwise", [lost, ask("demo-1/again")], /Accepted.*database of demo-1/],
+    ["acts once", [lost, ask("demo-1"), g.storedState({ acted: { recover: "demo-1" } })], "wait: nothing"],
+    ["first marks the old claims", [lost, begun], "RecordMember demo-2"],
+  ]);
+  test("goes on from one mark when the stored state is lost", () => {
+    const cluster = g.given(lost, g.claim("demo-2", { retired: "demo-1" }), (world) => (world.storedState = undefined));
+    expect([cluster.members, cluster.storedState]).toMatchObject([
+      [],
+      { clusterID: undefined, next: 3, recovery: { from: "demo-1", below: 3 } },
+    ]);
+  });
+  test("is offered from the survivor with the most data", () => {
+    const { conditions } = g.statusGiven(lost, g.answers("demo-2", { revision: 50 }));
+    expect(conditions.find(({ type }) => type === "Ready")?.message).toMatch(
+      /demo-2 has the most data.*revision 50.*recover=demo-2$/,
+    );
+  });
+});
+
+describe("a recovery whose spec changes", () => {
+  const copying = (state: string) =>
+    g.all(
+      g.planned("demo-1"),
+      g.claim("demo-1", { restore: "Pending", phase: "Bound" }),
+      g.storedState({ clusterID: undefined, recovery: { from: "demo-0", below: 1 } }),
+      g.noQuorum,
+      g.seeing({ restoreJob: { inputs: "earlier", state, hasWorked: state !== "Waiting", message: "" } }),
+    );
+  rows([
+    ["keeps a copy that is made", [copying("Succeeded")], /^RecordMember demo-1/],
+    ["keeps a copy that is being made", [copying("Running")], /^wait/],
+    ["starts afresh if none was begun", [copying("Waiting")], "DeleteRestoreJob demo-1"],
+  ]);
+});

@@ -1,0 +1,63 @@
+import { Informer } from "../../src/kube/informer.js";
+import { api } from "../../test/e2e/support/kube.js";
+import { until } from "../lab/until.js";
+import { createCluster } from "./contender.js";
+
+const PER_NAMESPACE = 10;
+
+export async function makeNamespace(name: string) {
+  await api.transport.read({ method: "POST", path: "/api/v1/namespaces", body: { metadata: { name } } });
+  // Without a controller manager, nobody else makes the account that every Pod needs.
+  const path = `/api/v1/namespaces/${name}/serviceaccounts`;
+  await api.transport.read({ method: "POST", path, body: { metadata: { name: "default" } } }).catch((error) => {
+    if (error.code !== 409) throw error;
+  });
+}
+
+const placeOf = (n: number) => ({ namespace: `fleet-${Math.floor(n / PER_NAMESPACE)}`, name: `etcd-${n}` });
+
+/** Many clusters of three. */
+export class Fleet {
+  private onChange = () => {};
+  private readonly informer = new Informer(api, {
+    place: { kind: "EtcdCluster" },
+    labelSelector: "",
+    groupOf: ({ metadata }) => metadata.name,
+    onChange: () => this.onChange(),
+    onError: () => undefined,
+  });
+
+  static async watch(signal: AbortSignal) {
+    const fleet = new Fleet();
+    await fleet.informer.start(signal);
+    return fleet;
+  }
+
+  count = (phase: string) => this.informer.all().filter(({ status }: any) => status?.phase === phase).length;
+
+  /** It keeps so many being created at once. */
+  async grow(size: number, atOnce: number, spec: object = {}) {
+    for (let n = this.informer.all().length; n < size; n++) {
+      await until("a cluster is ready", () => n - this.count("Running") < atOnce, { everyMs: 100 });
+      const { namespace, name } = placeOf(n);
+      if (n % PER_NAMESPACE === 0) await makeNamespace(namespace);
+      await createCluster(namespace, name, spec);
+    }
+    await until("all are ready", () => this.count("Running") === size);
+  }
+
+  /** The milliseconds from a change of the spec until its three Pods have the new label, and status says Ready. */
+  async react(n: number) {
+    const start = performance.now();
+    const spec = { podTemplate: { metadata: { labels: { changed: String(Date.now()) } } } };
+    const { name, generation } = (await api.merge({ kind: "EtcdCluster", ...placeOf(n) }, { spec })).metadata;
+    await new Promise<void>((done) => {
+      this.onChange = () => {
+        const { observedGeneration, phase } = this.informer.group(name)[0]?.status as any;
+        if (observedGeneration === generation && phase === "Running") done();
+      };
+      this.onChange();
+    });
+    return performance.now() - start;
+  }
+}

@@ -1,0 +1,77 @@
+/** Stands in for the scheduler, the provisioner and the kubelets: it binds each member's Pod and claim, and reports. */
+import { LABELS } from "../../../src/api/names.js";
+import { Informer } from "../../../src/kube/informer.js";
+import { pathOf, type Kind } from "../../../src/kube/kinds.js";
+import { contentOf } from "../../../src/kube/secret.js";
+import { api } from "../../../test/e2e/support/kube.js";
+import { NODES } from "../../lab/network.js";
+import type { Etcd } from "./etcd.js";
+
+const now = () => new Date().toISOString().replace(/\.\d+/, "");
+const CONDITIONS = ["PodReadyToStartContainers", "Initialized", "PodScheduled"];
+
+export class Kubelet {
+  /** By the key of their cluster. */
+  private readonly pods = new Map<string, { pod: any; ip: string; startedAt: string }[]>();
+  private count = 0;
+
+  constructor(private readonly etcd: Etcd) {}
+
+  async start(signal: AbortSignal) {
+    for (const n of NODES) {
+      const metadata = { name: `node-${n}`, labels: { "kubernetes.io/hostname": `node-${n}` } };
+      await api.create("Node", { metadata });
+    }
+    await new Informer(api, {
+      place: { kind: "Pod" },
+      labelSelector: LABELS.cluster,
+      groupOf: ({ metadata }) => `${metadata.namespace}/${metadata.labels[LABELS.cluster]}`,
+      onChange: (key, before, after) => void (!before && after && this.run(key, after).catch(console.error)),
+      onError: console.error,
+    }).start(signal);
+  }
+
+  /** The readiness probe of a hung member fails. */
+  async setHung(key: string, isHung: boolean) {
+    Object.assign(this.etcd.clusters.get(key) ?? {}, { isHung });
+    for (const running of this.pods.get(key) ?? []) await this.report(running, !isHung);
+  }
+
+  private async run(key: string, pod) {
+    const { namespace, name } = pod.metadata;
+    const [n, others] = [this.count++, this.pods.get(key) ?? []];
+    const running = { pod, ip: `127.1.${Math.floor(n / 250)}.${(n % 250) + 1}`, startedAt: now() };
+    this.pods.set(key, [...others, running]);
+    const body = { metadata: { name }, target: { name: `node-${(others.length % NODES.length) + 1}` } };
+    const path = pathOf({ kind: "Pod", namespace, name, subresource: "binding" });
+    await api.transport.read({ method: "POST", path, body });
+    await this.setStatus("PersistentVolumeClaim", pod, { phase: "Bound", capacity: { storage: "8Gi" } });
+    const files = contentOf(await api.get({ kind: "Secret", namespace, name: `${name}-tls` }));
+    const flag = pod.spec.containers[0].args.find((each) => each.startsWith("--initial-advertise-peer-urls="));
+    this.etcd.start(key, { ip: running.ip, name, peerURL: flag.split("=")[1] }, files);
+    await this.report(running, true);
+  }
+
+  private report({ pod, ip, startedAt }, ready: boolean) {
+    const [{ name, image, resources, volumeMounts }] = pod.spec.containers;
+    const condition = (status: boolean) => (type) => ({
+      type,
+      status: status ? "True" : "False",
+      lastTransitionTime: now(),
+    });
+    const runtime = { containerID: `containerd://${pod.metadata.uid}`, imageID: image, resources, volumeMounts };
+    const state = { running: { startedAt } };
+    return this.setStatus("Pod", pod, {
+      phase: "Running",
+      podIP: ip,
+      podIPs: [{ ip }],
+      startTime: startedAt,
+      conditions: [...CONDITIONS.map(condition(true)), ...["Ready", "ContainersReady"].map(condition(ready))],
+      containerStatuses: [{ name, image, ready, started: true, restartCount: 0, state, ...runtime }],
+    });
+  }
+
+  private setStatus(kind: Kind, { metadata: { namespace, name } }, status: object) {
+    return api.merge({ kind, namespace, name, subresource: "status" }, { status });
+  }
+}

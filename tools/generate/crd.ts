@@ -1,0 +1,84 @@
+import { BackupSpec, BackupStatus } from "../../src/api/backup.js";
+import { BACKUP_KIND, GROUP, KIND, MAX_CLUSTER_NAME } from "../../src/api/names.js";
+import { Spec } from "../../src/api/spec.js";
+import { Status } from "../../src/api/status.js";
+import { KEPT } from "./policies.js";
+import { schemaOf } from "./schema.js";
+
+const COLUMNS = ["Ready", "Version", "Leader", "Phase", "Reason"];
+const TYPE_META = { apiVersion: { type: "string" }, kind: { type: "string" }, metadata: { type: "object" } };
+
+const openAPIV3Schema = {
+  type: "object",
+  description: "An etcd cluster whose membership quorate keeps right.",
+  "x-kubernetes-validations": [
+    {
+      rule: `self.metadata.name.size() <= ${MAX_CLUSTER_NAME}`,
+      message: `metadata.name must have at most ${MAX_CLUSTER_NAME} characters, so that the names of its Services fit`,
+    },
+    {
+      rule: "self.metadata.name.matches('^[a-z][-a-z0-9]*$')",
+      message: "metadata.name must start with a letter and have no dots, as the names of its Services must",
+    },
+  ],
+  properties: {
+    ...TYPE_META,
+    spec: { description: "What is wanted. `{}` is enough.", default: {}, ...schemaOf(Spec) },
+    // Flux takes an object without any status for healthy.
+    status: {
+      description: "What quorate sees. It may be erased at any time.",
+      default: { observedGeneration: -1 },
+      ...schemaOf(Status.partial()),
+    },
+  },
+};
+
+function definition(kind: string, names: object, columns: Record<string, string>, version: object): object {
+  const singular = kind.toLowerCase();
+  const additionalPrinterColumns = [
+    ...Object.entries(columns).map(([name, jsonPath]) => ({ name, type: "string", jsonPath })),
+    { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
+  ];
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${singular}s.${GROUP}`, annotations: KEPT },
+    spec: {
+      group: GROUP,
+      names: { kind, listKind: `${kind}List`, plural: `${singular}s`, singular, ...names },
+      scope: "Namespaced",
+      versions: [{ name: "v1alpha1", served: true, storage: true, additionalPrinterColumns, ...version }],
+    },
+  };
+}
+
+const scale = {
+  specReplicasPath: ".spec.replicas",
+  statusReplicasPath: ".status.replicas",
+  labelSelectorPath: ".status.selector",
+};
+
+export const CLUSTER_CRD = definition(
+  KIND,
+  { shortNames: ["etcd"] },
+  Object.fromEntries(COLUMNS.map((name) => [name, `.status.${name.toLowerCase()}`])),
+  { subresources: { status: {}, scale }, schema: { openAPIV3Schema } },
+);
+
+const backupSchema = {
+  type: "object",
+  description: "One verified snapshot of an EtcdCluster.",
+  required: ["spec"],
+  properties: {
+    ...TYPE_META,
+    spec: { description: "What to back up, and where to.", ...schemaOf(BackupSpec) },
+    status: { description: "How it went, and where the file is.", ...schemaOf(BackupStatus.partial()) },
+  },
+};
+
+export const BACKUP_CRD = definition(
+  BACKUP_KIND,
+  {},
+  { Cluster: ".spec.clusterName", Phase: ".status.phase", Size: ".status.sizeBytes", Message: ".status.message" },
+  { subresources: { status: {} }, schema: { openAPIV3Schema: backupSchema } },
+);

@@ -1,0 +1,49 @@
+/** Writes the files that are made from the source. With --check it only says whether they are stale. */
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { stringify } from "yaml";
+import { FIRST_STATES, MACHINE } from "../../src/member/machine.js";
+import { BACKUP_CRD, CLUSTER_CRD } from "./crd.js";
+import { POLICIES } from "./policies.js";
+import { REFERENCE } from "./reference.js";
+
+const read = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
+
+function manifest(...documents: object[]): string {
+  // kubectl reads YAML 1.1, where more words are booleans.
+  const texts = documents.map((each) =>
+    stringify(each, { version: "1.1", aliasDuplicateObjects: false, lineWidth: 120 }),
+  );
+  return `# Made from src/api by "npm run generate".\n${texts.join("---\n")}`;
+}
+
+function withDiagram(page: string): string {
+  const node = (state: string): string => (state === "Gone" ? "[*]" : state);
+  const rows = [
+    ["[*]", FIRST_STATES] as const,
+    ...Object.entries(MACHINE).map(([state, { next }]) => [state, next] as const),
+  ];
+  const arrows = rows.flatMap(([from, next]) =>
+    Object.entries(next).map(([to, when]) => `  ${from} --> ${node(to)}: ${when}\n`),
+  );
+  return page.replace(/(?<=stateDiagram-v2\n)[^`]*/, arrows.join(""));
+}
+
+const files = {
+  "crds/etcdclusters.yaml": manifest(CLUSTER_CRD),
+  "crds/etcdbackups.yaml": manifest(BACKUP_CRD),
+  "crds/policies.yaml": manifest(...POLICIES),
+  // Under this name kustomize finds it, and `kubectl apply -f crds/` passes over it.
+  "crds/Kustomization": manifest({ resources: ["etcdclusters.yaml", "etcdbackups.yaml", "policies.yaml"] }),
+  // A chart cannot read a file outside its folder.
+  "deploy/chart/generated/crds.yaml": manifest(CLUSTER_CRD, BACKUP_CRD, ...POLICIES),
+  "docs/reference.md": REFERENCE,
+  "docs/architecture.md": withDiagram(read("docs/architecture.md")),
+};
+
+for (const [path, content] of Object.entries(files)) {
+  if (read(path) === content) continue;
+  if (process.argv.includes("--check")) {
+    console.error(`${path} is stale: run "npm run generate".`);
+    process.exitCode = 1;
+  } else writeFileSync(path, content);
+}
