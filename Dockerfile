@@ -3,10 +3,12 @@ ARG BASE=node:22-slim
 FROM ${BASE} AS build
 WORKDIR /app
 COPY package.json package-lock.json tsconfig.json ./
+COPY tools/build.js tools/
 COPY src src
-RUN npm ci --ignore-scripts && npm run build && npm prune --omit=dev --ignore-scripts
+RUN npm ci --ignore-scripts && npm run build
 
 FROM ${BASE}
-COPY --from=build /app /app
+COPY --from=build /app/package.json /app/
+COPY --from=build /app/dist /app/dist
 USER 65532:65532
 ENTRYPOINT ["node", "/app/dist/main.js"]

@@ -62,10 +62,10 @@ spec:
                       message: cannot change
                   description: The EtcdCluster to back up.
                 destination:
-                  description: "Where it goes. Left out: the cluster's `spec.backup.destination`."
+                  description: 'Where it goes. Left out: the cluster''s `spec.backup.destination`.'
                   type: object
                   x-kubernetes-validations:
-                    - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                    - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
                       message: must have exactly one of s3, volume
                   properties:
                     s3:
@@ -106,19 +106,21 @@ spec:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
-                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          description: >-
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         prefix:
-                          default: ""
+                          default: ''
                           description: What every key starts with.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                     volume:
                       description: A folder on a volume.
@@ -134,12 +136,12 @@ spec:
                               message: must be the name of an object in this namespace
                           description: A claim of your own.
                         path:
-                          default: ""
+                          default: ''
                           description: A path on it.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                 deletionPolicy:
                   default: Retain
@@ -159,7 +161,7 @@ spec:
                     - Running
                     - Succeeded
                     - Failed
-                  description: "`Succeeded`: it was read back and verified."
+                  description: '`Succeeded`: it was read back and verified.'
                 message:
                   type: string
                   description: What it waits for, or why it failed.
@@ -193,7 +195,7 @@ spec:
                   description: Where it goes.
                   type: object
                   x-kubernetes-validations:
-                    - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                    - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
                       message: must have exactly one of s3, volume
                   properties:
                     s3:
@@ -234,19 +236,21 @@ spec:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
-                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          description: >-
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         prefix:
-                          default: ""
+                          default: ''
                           description: What every key starts with.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                     volume:
                       description: A folder on a volume.
@@ -262,12 +266,12 @@ spec:
                               message: must be the name of an object in this namespace
                           description: A claim of your own.
                         path:
-                          default: ""
+                          default: ''
                           description: A path on it.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                 key:
                   description: Its path in the bucket or on the volume.

@@ -84,8 +84,8 @@ spec:
                     repository:
                       default: gcr.io/etcd-development/etcd
                       x-kubernetes-validations:
-                        - rule: "!self.matches('[:@][^/]*$')"
-                          message: "must have no tag or digest: set spec.version, or use image.reference"
+                        - rule: '!self.matches(''[:@][^/]*$'')'
+                          message: 'must have no tag or digest: set spec.version, or use image.reference'
                       description: Where the etcd image is. The tag is `v<version>`.
                       type: string
                       minLength: 1
@@ -101,12 +101,15 @@ spec:
                   properties:
                     size:
                       default: 8Gi
-                      description: The size of each volume, at least 128Mi. A larger one grows the claims and the quota; a smaller one
-                        replaces them.
+                      description: >-
+                        The size of each volume, at least 128Mi. A larger one grows the claims and the quota; a smaller
+                        one replaces them.
                       title: quantity
                       x-kubernetes-preserve-unknown-fields: true
                     storageClassName:
-                      description: 'Null or left out: the default class. `""`: no class, as in a claim. A change replaces the members.'
+                      description: >-
+                        Null or left out: the default class. `""`: no class, as in a claim. A change replaces the
+                        members.
                       nullable: true
                       type: string
                 resources:
@@ -190,7 +193,9 @@ spec:
                                 type: string
                                 description: The Secret's name.
                         securityContext:
-                          description: "Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."
+                          description: >-
+                            Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp
+                            profile.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         serviceAccountName:
@@ -204,7 +209,9 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         containerSecurityContext:
-                          description: "Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."
+                          description: >-
+                            Laid over the defaults: no capabilities, no privilege escalation, a read-only root file
+                            system.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                 options:
@@ -224,40 +231,46 @@ spec:
                       x-kubernetes-validations:
                         - rule: (self == 'Disabled') == (oldSelf == 'Disabled')
                           message: TLS is on or off from creation, for good
-                      description: "`Auto`: quorate makes the CA. `Provided`: it signs with yours. On or off is fixed at creation."
+                      description: '`Auto`: quorate makes the CA. `Provided`: it signs with yours. On or off is fixed at creation.'
                       type: string
                       enum:
                         - Auto
                         - Provided
                         - Disabled
                     caSecretName:
-                      description: "For `Provided`: a Secret with a CA's `tls.crt` and `tls.key`, and `ca.crt` if it is an intermediate."
+                      description: >-
+                        For `Provided`: a Secret with a CA's `tls.crt` and `tls.key`, and `ca.crt` if it is an
+                        intermediate.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
                         - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: must be the name of an object in this namespace
                     extraSANs:
-                      description: More names and addresses for the members' certificates. The Services and localhost are always in.
+                      description: >-
+                        More names and addresses for the members' certificates. The Services and localhost are always
+                        in.
                       maxItems: 64
                       type: array
                       items:
                         type: string
                         maxLength: 253
                         x-kubernetes-validations:
-                          - rule: self.matches('^([*][.])?[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?$|^[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*$')
+                          - rule: >-
+                              self.matches('^([*][.])?[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?$|^[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*$')
                             message: must be a host name or an IP address, with no scheme and no port
                     clientAuth:
                       default: Required
-                      description: "`Disabled`: clients show no certificate. A change restarts one member at a time."
+                      description: '`Disabled`: clients show no certificate. A change restarts one member at a time.'
                       type: string
                       enum:
                         - Required
                         - Disabled
                     caOverlapSeconds:
                       default: 90
-                      description: How long clients get to take up a new CA before it signs, and a new certificate before the old CA is
-                        dropped.
+                      description: >-
+                        How long clients get to take up a new CA before it signs, and a new certificate before the old
+                        CA is dropped.
                       type: integer
                       minimum: 0
                       maximum: 2592000
@@ -297,7 +310,7 @@ spec:
                               - Certificate
                               - Password
                           passwordSecretName:
-                            description: "For `Password`: a Secret whose key `password` holds it. Left out: one is generated."
+                            description: 'For `Password`: a Secret whose key `password` holds it. Left out: one is generated.'
                             type: string
                             maxLength: 253
                             x-kubernetes-validations:
@@ -333,7 +346,7 @@ spec:
                   type: object
                   properties:
                     quota:
-                      description: "The most that the database may hold. Left out: a quarter of `storage.size`, at most 8Gi."
+                      description: 'The most that the database may hold. Left out: a quarter of `storage.size`, at most 8Gi.'
                       title: quantity
                       x-kubernetes-preserve-unknown-fields: true
                     compaction:
@@ -375,20 +388,21 @@ spec:
                           title: quantity
                           x-kubernetes-preserve-unknown-fields: true
                 backup:
-                  description: "Where backups go, and when. Left out: none."
+                  description: 'Where backups go, and when. Left out: none.'
                   type: object
                   x-kubernetes-validations:
-                    - rule: "!has(self.schedule) || has(self.destination)"
+                    - rule: '!has(self.schedule) || has(self.destination)'
                       message: a schedule needs a destination
                   properties:
                     schedule:
-                      description: "Cron's five fields, in UTC. Each cluster is up to 30 s late, always by the same. Left out: on demand
-                        only."
+                      description: >-
+                        Cron's five fields, in UTC. Each cluster is up to 30 s late, always by the same. Left out: on
+                        demand only.
                       type: string
                       maxLength: 200
                       x-kubernetes-validations:
                         - rule: self.matches('^ *(@[a-z]+|([^ ]+ +){4}[^ ]+) *$')
-                          message: "must have cron's five fields: write it like 0 * * * *"
+                          message: 'must have cron''s five fields: write it like 0 * * * *'
                     retention:
                       description: Which scheduled backups to keep. Others are never pruned.
                       default: {}
@@ -406,12 +420,12 @@ spec:
                           maxLength: 16
                           x-kubernetes-validations:
                             - rule: self.matches('^([0-9]{1,5}[dhms])+$')
-                              message: "must be a duration in d, h, m and s: write it like 30d"
+                              message: 'must be a duration in d, h, m and s: write it like 30d'
                     destination:
-                      description: "Where backups go: exactly one of these."
+                      description: 'Where backups go: exactly one of these.'
                       type: object
                       x-kubernetes-validations:
-                        - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                        - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
                           message: must have exactly one of s3, volume
                       properties:
                         s3:
@@ -452,19 +466,21 @@ spec:
                                 - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                                   message: must be the name of an object in this namespace
                             credentialsSecretName:
-                              description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                              description: >-
+                                A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's
+                                workload identity.
                               type: string
                               maxLength: 253
                               x-kubernetes-validations:
                                 - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                                   message: must be the name of an object in this namespace
                             prefix:
-                              default: ""
+                              default: ''
                               description: What every key starts with.
                               type: string
                               maxLength: 512
                               x-kubernetes-validations:
-                                - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                                - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                                   message: must be a plain path, without .. and without a scheme
                         volume:
                           description: A folder on a volume.
@@ -480,12 +496,12 @@ spec:
                                   message: must be the name of an object in this namespace
                               description: A claim of your own.
                             path:
-                              default: ""
+                              default: ''
                               description: A path on it.
                               type: string
                               maxLength: 512
                               x-kubernetes-validations:
-                                - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                                - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                                   message: must be a plain path, without .. and without a scheme
                     podTemplate:
                       description: What to add to the Pod that saves, fetches or deletes a snapshot.
@@ -515,7 +531,9 @@ spec:
                               additionalProperties:
                                 type: string
                             affinity:
-                              description: As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and zones.
+                              description: >-
+                                As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and
+                                zones.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                             tolerations:
@@ -548,7 +566,9 @@ spec:
                                     type: string
                                     description: The Secret's name.
                             securityContext:
-                              description: "Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."
+                              description: >-
+                                Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp
+                                profile.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                             serviceAccountName:
@@ -562,14 +582,16 @@ spec:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                             containerSecurityContext:
-                              description: "Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."
+                              description: >-
+                                Laid over the defaults: no capabilities, no privilege escalation, a read-only root file
+                                system.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                 restore:
                   description: A snapshot to start from. It is used only when the cluster is bootstrapped.
                   type: object
                   x-kubernetes-validations:
-                    - rule: "[has(self.backupName), has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                    - rule: '[has(self.backupName), has(self.s3), has(self.volume)].filter(x, x).size() == 1'
                       message: must have exactly one of backupName, s3, volume
                   properties:
                     backupName:
@@ -618,7 +640,9 @@ spec:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
-                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          description: >-
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -628,11 +652,11 @@ spec:
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                           description: A file, or a folder whose newest `.db` file is taken.
                     volume:
-                      description: "A snapshot on a volume: a file, or a folder whose newest `.db` file is taken."
+                      description: 'A snapshot on a volume: a file, or a folder whose newest `.db` file is taken.'
                       type: object
                       required:
                         - claimName
@@ -645,12 +669,12 @@ spec:
                               message: must be the name of an object in this namespace
                           description: A claim of your own.
                         path:
-                          default: ""
+                          default: ''
                           description: A path on it.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                     skipHashCheck:
                       default: false
@@ -675,7 +699,7 @@ spec:
                           - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                             message: must be lower-case letters, digits and -
                           - rule: self != 'client' && !self.matches('^[0-9]+$')
-                            message: "'client' and numbers name quorate's own Services"
+                            message: '''client'' and numbers name quorate''s own Services'
                         description: The Service is named `<cluster>-<name>`.
                       type:
                         default: ClusterIP
@@ -690,7 +714,7 @@ spec:
                         type: string
                         maxLength: 45
                       roleSelector:
-                        description: "Send traffic only to members in this role. Left out: to every voter."
+                        description: 'Send traffic only to members in this role. Left out: to every voter.'
                         type: string
                         enum:
                           - leader
@@ -707,15 +731,16 @@ spec:
                   properties:
                     method:
                       default: InPlace
-                      description: "`InPlace`: a new Pod on the same volume. `Replace`: a new member joins, then an old one leaves."
+                      description: '`InPlace`: a new Pod on the same volume. `Replace`: a new member joins, then an old one leaves.'
                       type: string
                       enum:
                         - InPlace
                         - Replace
                     progressDeadlineSeconds:
                       default: 600
-                      description: How long a member on the new revision may make no progress before all is rolled back. A shorter timeout
-                        under `repair` counts instead.
+                      description: >-
+                        How long a member on the new revision may make no progress before all is rolled back. A shorter
+                        timeout under `repair` counts instead.
                       type: integer
                       minimum: 5
                       maximum: 2592000
@@ -749,7 +774,7 @@ spec:
                           properties:
                             auto:
                               default: true
-                              description: "False: wait for the `promote` annotation, for as long as it takes."
+                              description: 'False: wait for the `promote` annotation, for as long as it takes.'
                               type: boolean
                             delaySeconds:
                               default: 30
@@ -793,8 +818,9 @@ spec:
                   type: boolean
                 terminationPolicy:
                   default: Retain
-                  description: "`DoNotTerminate`: refuse deletion. `Retain`: keep volumes and Secrets, so that the same manifest brings
-                    the cluster back. `Delete`: delete them too. No policy survives deleting the namespace."
+                  description: >-
+                    `DoNotTerminate`: refuse deletion. `Retain`: keep volumes and Secrets, so that the same manifest
+                    brings the cluster back. `Delete`: delete them too. No policy survives deleting the namespace.
                   type: string
                   enum:
                     - DoNotTerminate
@@ -820,10 +846,10 @@ spec:
                     - Deleting
                     - Abnormal
                     - Failed
-                  description: "`Abnormal`: there is quorum, but something is wrong. `Failed`: there is no quorum."
+                  description: '`Abnormal`: there is quorum, but something is wrong. `Failed`: there is no quorum.'
                 reason:
                   type: string
-                  description: "The reason that matters most: that of the `Ready` condition."
+                  description: 'The reason that matters most: that of the `Ready` condition.'
                 replicas:
                   type: integer
                   description: The number of voters.
@@ -889,13 +915,13 @@ spec:
                           - Unknown
                         description: Where the member is in its life.
                       reason:
-                        description: "Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault."
+                        description: 'Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault.'
                         type: string
                       message:
                         description: That fault in words.
                         type: string
                       podPhase:
-                        description: "`Pending` until its container has run, and has a log."
+                        description: '`Pending` until its container has run, and has a log.'
                         type: string
                         enum:
                           - Pending
@@ -979,7 +1005,7 @@ spec:
                         - Rolling
                         - Succeed
                         - Error
-                      description: "`Error`: it failed, and is rolled back."
+                      description: '`Error`: it failed, and is rolled back.'
                     from:
                       type: string
                       description: The version before.
@@ -1017,8 +1043,8 @@ spec:
                       status:
                         type: string
                         enum:
-                          - "True"
-                          - "False"
+                          - 'True'
+                          - 'False'
                           - Unknown
                         description: Whether it holds.
                       reason:

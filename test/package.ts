@@ -8,7 +8,16 @@ import { ROOT } from "../tools/lab/root.js";
 import { run } from "../tools/lab/shell.js";
 import { NODE_OLDEST, RELEASED } from "../tools/lab/versions.js";
 
-const SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "README.md", ".gitignore", "src", "crds"];
+const SOURCES = [
+  "package.json",
+  "package-lock.json",
+  "tsconfig.json",
+  "README.md",
+  ".gitignore",
+  "src",
+  "crds",
+  "tools/build.js",
+];
 
 const gitURL = (repository: string): string => `git+${pathToFileURL(repository).href}`;
 

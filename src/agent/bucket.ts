@@ -2,7 +2,7 @@ import { Agent } from "node:https";
 import { rootCertificates } from "node:tls";
 import { paginateListObjectsV2, S3, type CompletedPart } from "@aws-sdk/client-s3";
 import type { Destination } from "../api/backup.js";
-import { LimitError, readAtMost } from "../etcd/limit.js";
+import { LimitError, readAtMost } from "../api/limit.js";
 import type { Item, SnapshotStore } from "./snapshot-store.js";
 
 /** S3 takes 10,000 parts, so this allows 78 GiB. */

@@ -1,7 +1,7 @@
 /** The files of one cluster's folder: `<time>.db`, and beside it `<time>.json`. */
 import { posix } from "node:path";
 import { Description, type AgentTaskOf } from "../api/agent-task.js";
-import { LimitError, readAtMost } from "../etcd/limit.js";
+import { LimitError, readAtMost } from "../api/limit.js";
 import type { Item, SnapshotStore } from "./snapshot-store.js";
 
 const OURS = /(?:^|\/)(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.(db|json)$/;

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { locationOf, type AgentTaskOf } from "../api/agent-task.js";
+import { LimitError } from "../api/limit.js";
 import { minorOf } from "../api/version.js";
-import { LimitError } from "../etcd/limit.js";
 import { descriptionOf, newestFirst } from "./catalog.js";
 import { causeOf } from "./cause.js";
 import { Checksum } from "./checksum.js";

@@ -145,7 +145,7 @@ function lossOnVolume(pod: Pod | undefined): string | undefined {
 
 function lossOfClaim(member: MemberFacts): string | undefined {
   const { claim, pod } = member;
-  if (!claim) return livePod(member) ? undefined : "its volume claim is gone";
+  if (!claim) return livePod(member)?.node ? undefined : "its volume claim is gone";
   // A Pod that is on its node keeps the volume, and its container can start again.
   if (claim.deleting && !pod?.container.runningSince && !livePod(member)?.node) return "its volume claim was deleted";
   if (claim.phase === "Lost") return "its volume was deleted";

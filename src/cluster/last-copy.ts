@@ -1,5 +1,6 @@
 /** Which volumes hold data that is still needed. */
 import { LABELS } from "../api/names.js";
+import { otherIDIn, ownIDOf } from "./foreign-data.js";
 import { isKeptByPod, isOfAnotherCluster } from "./member-facts.js";
 import type { Member } from "./member.js";
 import type { Observation } from "./observation.js";
@@ -10,12 +11,10 @@ import { isDependable, isOut } from "./roster.js";
 export const durableVotersOf = (observed: Observation): Member[] =>
   observed.members.filter((member) => isDependable(observed, member) && member.claim?.deleting === false);
 
-function hasData(
-  { storedState, retired }: Observation,
-  { hasStarted, pod, claim, loss, foreignData }: Member,
-): boolean {
+function hasData({ storedState, retired }: Observation, member: Member): boolean {
+  const { hasStarted, pod, claim, loss, foreignData } = member;
   // Another member's data is a loss to this member, and may still be the cluster's last copy.
-  if (foreignData) return true;
+  if (foreignData ?? (ownIDOf(member) && otherIDIn(member))) return true;
   const survivor = retired.find(({ name }) => name === storedState.recovery?.from);
   const isOnlyCopy =
     claim?.restore === "Done" && storedState.recovery !== undefined && survivor?.claim?.deleting !== false;

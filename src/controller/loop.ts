@@ -26,6 +26,8 @@ export interface LoopClients {
   stepped?: (step: Step, outcome: Outcome, wasRefused: boolean) => void;
 }
 
+type Turn = Look & { plan: Plan };
+
 const QUICK_FOR_MS = 10_000;
 
 export class Loop {
@@ -37,10 +39,7 @@ export class Loop {
   constructor(private readonly clients: LoopClients) {}
 
   async pass(): Promise<PassResult | "Stepped"> {
-    let turn = await this.decide("Cache");
-    // An object that is taken back from a cache that does not show the deletion yet would be collected after all.
-    if (turn?.plan.step && (needsLiveRead(turn.plan.step) || turn.observed.isOrphaned))
-      turn = await this.decide("Live");
+    const turn = await this.decideSafely();
     if (!turn) return "Changing";
     if (!this.clients.isLeading()) return "Waiting";
     const { step, due, background, isHousekeeping } = turn.plan;
@@ -55,7 +54,15 @@ export class Loop {
     return this.clients.now() - this.lastStepAt < QUICK_FOR_MS ? "Changing" : "Waiting";
   }
 
-  private async decide(from: "Cache" | "Live"): Promise<(Look & { plan: Plan }) | undefined> {
+  /** A step that a stale cache could make harmful is planned again from live reads. */
+  private async decideSafely(): Promise<Turn | undefined> {
+    const turn = await this.decide("Cache");
+    // An object that is taken back from a cache that does not show the deletion yet would be collected after all.
+    const isInDoubt = turn?.plan.step && (needsLiveRead(turn.plan.step) || turn.observed.isOrphaned);
+    return isInDoubt ? await this.decide("Live") : turn;
+  }
+
+  private async decide(from: "Cache" | "Live"): Promise<Turn | undefined> {
     const look = await this.clients.look(from, this.memory, this.knownMembers);
     if (!look) return undefined;
     this.knownMembers = look.observed.members.map(({ name }) => name);

@@ -62,6 +62,9 @@ function holdsOthers(observed: Observation, { step, holds }: Decision): boolean 
   return holds === true || (step !== undefined && !isStuck);
 }
 
+const isRestart = ({ progress, step, drains }: Decision): boolean =>
+  step?.kind === "Restart" || (progress?.topic === "Rollout" && drains !== undefined);
+
 /** The decisions that may act now: one disturbance at a time, and the restart of a member that is down is none. */
 function turnsOf(observed: Observation, decisions: Decision[]): Decision[] {
   const holder = decisions.findIndex((decision) => holdsOthers(observed, decision));
@@ -98,7 +101,11 @@ function memberWorkOf(observed: Observation, first: Step[], mayAct: boolean): Wo
       turns.map(({ progress }) => progress?.member),
     ),
     ...claimSteps(observed),
-    ...podSteps(observed, intents),
+    ...podSteps(
+      observed,
+      intents,
+      turns.some((decision) => isRestart(decision) && holdsOthers(observed, decision)),
+    ),
     ...labelSteps(
       observed,
       turns.flatMap(({ drains }) => drains ?? []),

@@ -18,7 +18,7 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
   // Left alone, V8 lets the heap grow to four times what is alive before it collects.
   setFlagsFromString("--heap-growing-percent=30");
   const log = pino({ level: options.logLevel, base: undefined, timestamp: pino.stdTimeFunctions.isoTime });
-  const login = await findLogin();
+  const login = findLogin();
   const api = new KubeApi(new Transport(login));
   const ownNamespace = login.namespace;
 

@@ -1,8 +1,7 @@
 /** etcd's users and roles. A user is quorate's exactly if the role `quorate:<user>` exists, so it is made first and deleted last. */
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import type { Channel } from "./channel.js";
-import { CHANGE_MS } from "./methods.js";
+import { CHANGE_MS, type Channel } from "./channel.js";
 
 export interface Account {
   name: string;

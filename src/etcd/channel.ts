@@ -1,91 +1,94 @@
-/**
- * gRPC to one member, on Node's own HTTP/2. The gRPC library takes about a mebibyte for each member, parses the keys
- * for each connection, waits before it dials again, and never gives up on a connection that a hung member accepted.
- */
-import { connect, constants, type ClientHttp2Session, type IncomingHttpHeaders } from "node:http2";
-import { connect as connectTCP, type Socket } from "node:net";
-import { connect as connectTLS } from "node:tls";
-import { authorityOf, secureContextOf, type Endpoint } from "./endpoint.js";
+/** gRPC to one member, through etcd3. */
+import { randomUUID } from "node:crypto";
+import { noop } from "cockatiel";
+import { Etcd3, type ICallable, type Services } from "etcd3";
+import { authorityOf, type Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
-import { methodOf, type MethodName } from "./methods.js";
 import { rootToken } from "./token.js";
 
-/** A message stands after one byte for its compression, and four for its length. */
-const PREFIX = 5;
-/** This is gRPC's usual limit. A snapshot comes in messages of 32 KiB. */
-const MESSAGE_MIB = 4;
+export type MethodName = `${keyof typeof Services}/${string}`;
+
+/** Longer than etcd's own timeout for a write, so that its own error reaches us. */
+export const CHANGE_MS = 8000;
 /** Longer than the pause between two passes, but for an idle cluster in a large fleet. */
 export const IDLE_MS = 6000;
 
-function frame(message: Uint8Array): Buffer {
-  const framed = Buffer.concat([Buffer.alloc(PREFIX), message]);
-  framed.writeUInt32BE(message.length, 1);
-  return framed;
-}
+type Reply = (error: Error | null, reply: unknown) => void;
+type Stream = AsyncIterable<unknown> & { cancel: () => void };
+type Method = (request: object, metadata: unknown, options: { deadline?: number }, done?: Reply) => Stream;
 
-async function* unframe(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let rest: Buffer = Buffer.alloc(0);
-  for await (const chunk of chunks) {
-    rest = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
-    while (rest.length >= PREFIX) {
-      const end = PREFIX + rest.readUInt32BE(1);
-      if (end - PREFIX > MESSAGE_MIB * 2 ** 20)
-        throw new Error(`a message of ${end - PREFIX} bytes is larger than the limit of ${MESSAGE_MIB} MiB`);
-      if (rest.length < end) break;
-      yield rest.subarray(PREFIX, end);
-      rest = rest.subarray(end);
-    }
+class Connection extends Etcd3 {
+  constructor(private readonly endpoint: Endpoint) {
+    const { credentials, name, ports } = endpoint;
+    const grpcOptions = {
+      "grpc.enable_http_proxy": 0,
+      "grpc.enable_channelz": 0,
+      "grpc.enable_retries": 0,
+      // gRPC shares connections between clients with equal options, and a new client must not inherit a dead one.
+      "quorate.client": randomUUID(),
+      ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
+    };
+    super({
+      hosts: authorityOf(endpoint, ports.client),
+      credentials: credentials && {
+        rootCertificate: Buffer.from(credentials.ca),
+        certChain: Buffer.from(credentials.certificate),
+        privateKey: Buffer.from(credentials.key),
+      },
+      // By default etcd3 sends a call again, and no change of the membership may be sent blindly.
+      faultHandling: { global: noop, host: () => noop },
+      grpcOptions,
+    });
   }
-  if (rest.length > 0) throw new Error("the answer was cut short");
+
+  /** etcd3's own methods cannot send a token, and repeat a call for ever while its token is refused. Its pool does neither. */
+  start(name: MethodName, request: object, ms?: number, done?: Reply): Promise<Stream> {
+    const [service, method = ""] = name.split("/") as [keyof typeof Services, string];
+    const tokenKey = this.endpoint.credentials?.tokenKey;
+    return (this.pool as ICallable<unknown>).withConnection(service, ({ client, metadata }) => {
+      if (tokenKey) metadata.set("token", rootToken(tokenKey));
+      const options = { deadline: ms === undefined ? undefined : Date.now() + ms };
+      const send = (client as unknown as Record<string, Method | undefined>)[method];
+      if (!send) throw new Error(`etcd has no method ${name}`);
+      return done ? send.call(client, request, metadata, options, done) : send.call(client, request, metadata, options);
+    });
+  }
 }
 
-/** Only a status of 0 makes a call good: a stream that was cut off ends without one. */
-function check({ "grpc-status": code, "grpc-message": message, ":status": http }: IncomingHttpHeaders): void {
-  if (code === "0") return;
-  if (code !== undefined)
-    throw new Error(message ? decodeURIComponent(String(message)) : `gRPC status ${String(code)}`);
-  throw new Error(http && String(http) !== "200" ? `HTTP ${String(http)}` : "the connection was closed");
-}
-
-function dial({ ip, name, ports, credentials }: Endpoint): Socket {
-  const address = { host: ip, port: ports.client };
-  if (!credentials) return connectTCP(address);
-  return connectTLS({
-    ...address,
-    servername: name,
-    ALPNProtocols: ["h2"],
-    secureContext: secureContextOf(credentials),
-  });
-}
-
-/** It dials when it is needed, hangs up when it is not, and sends no call twice. No proxy variable applies. */
+/** It dials when it is needed, and hangs up when it is not, since a connection costs about a mebibyte. Whatever goes wrong is an EtcdError. */
 export class Channel {
-  private line?: { session: ClientHttp2Session; socket: Socket; error?: Error };
+  private connection?: Connection;
   private idle?: NodeJS.Timeout;
   private calls = 0;
   private isReleased = false;
 
   constructor(private readonly endpoint: Endpoint) {}
 
-  /** Whatever goes wrong is an EtcdError. */
   async call(name: MethodName, request: object, ms: number): Promise<unknown> {
-    const replies: unknown[] = [];
-    for await (const reply of this.stream(name, request, ms))
-      if (replies.push(reply) > 1) throw new EtcdError(`${name} was answered more than once`);
-    return replies[0];
+    try {
+      return await new Promise((resolve, reject) => {
+        this.begin()
+          .start(name, request, ms, (error, reply) => (error ? reject(error) : resolve(reply)))
+          .catch(reject);
+      });
+    } catch (error) {
+      throw new EtcdError(error);
+    } finally {
+      this.end();
+    }
   }
 
   /** The replies to one call. They are read no faster than they are taken. */
   async *stream(name: MethodName, request: object, ms?: number): AsyncGenerator {
-    clearTimeout(this.idle);
-    this.calls++;
+    let stream: Stream | undefined;
     try {
-      yield* this.exchange(name, request, ms);
+      stream = await this.begin().start(name, request, ms);
+      yield* stream;
     } catch (error) {
       throw new EtcdError(error);
     } finally {
-      if (--this.calls === 0 && this.line)
-        this.idle = setTimeout(() => this.close(), this.isReleased ? 0 : IDLE_MS).unref();
+      stream?.cancel();
+      this.end();
     }
   }
 
@@ -95,42 +98,21 @@ export class Channel {
     if (this.calls === 0) this.close();
   }
 
-  /** Calls that are under way fail. A later one dials again. */
+  /** A later call dials again. */
   close(): void {
     clearTimeout(this.idle);
-    this.line?.session.destroy();
-    this.line?.socket.destroy();
-    this.line = undefined;
-    this.isReleased = false;
+    this.connection?.close();
+    [this.connection, this.isReleased] = [undefined, false];
   }
 
-  private open(): NonNullable<Channel["line"]> {
-    if (this.line && !this.line.session.closed && !this.line.session.destroyed) return this.line;
-    const { endpoint } = this;
-    const [socket, { credentials, name, ports }] = [dial(endpoint), endpoint];
-    const origin = credentials ? `https://${name}` : `http://${authorityOf(endpoint, ports.client)}`;
-    const line: Channel["line"] = { socket, session: connect(origin, { createConnection: () => socket }) };
-    for (const each of [socket, line.session]) each.on("error", (error: Error) => (line.error ??= error));
-    return (this.line = line);
+  private begin(): Connection {
+    clearTimeout(this.idle);
+    this.calls++;
+    return (this.connection ??= new Connection(this.endpoint));
   }
 
-  private async *exchange(name: MethodName, request: object, ms?: number): AsyncGenerator {
-    const [{ path, encode, decode }, line] = [methodOf(name), this.open()];
-    const tokenKey = this.endpoint.credentials?.tokenKey;
-    const headers = { ":method": "POST", ":path": path, "content-type": "application/grpc", te: "trailers" };
-    const stream = line.session.request(tokenKey ? { ...headers, token: rootToken(tokenKey) } : headers);
-    const heard: IncomingHttpHeaders = {};
-    for (const event of ["response", "trailers"]) stream.on(event, (more: object) => Object.assign(heard, more));
-    const timer = ms === undefined ? undefined : setTimeout(() => stream.destroy(new Error("no answer in time")), ms);
-    try {
-      for await (const message of unframe(stream.end(frame(encode(request))))) yield decode(message);
-      check(heard);
-    } catch (error) {
-      // The stream only knows that it was cancelled.
-      throw heard["grpc-status"] === undefined ? (line.error ?? error) : error;
-    } finally {
-      clearTimeout(timer);
-      stream.close(constants.NGHTTP2_CANCEL);
-    }
+  private end(): void {
+    if (--this.calls === 0 && this.connection)
+      this.idle = setTimeout(() => this.close(), this.isReleased ? 0 : IDLE_MS).unref();
   }
 }

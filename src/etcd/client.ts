@@ -1,10 +1,9 @@
 import { z } from "zod";
 import { Accounts } from "./accounts.js";
 import type { Answer, EtcdMember } from "./answers.js";
-import { Channel } from "./channel.js";
+import { CHANGE_MS, Channel } from "./channel.js";
 import type { Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
-import { CHANGE_MS } from "./methods.js";
 
 /** IDs have 64 bits, so they are never numbers. They arrive in decimal, and people read hexadecimal. */
 const toHex = (decimal: string): string => BigInt(decimal).toString(16);

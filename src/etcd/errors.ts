@@ -1,4 +1,5 @@
 import { types } from "node:util";
+import { z } from "zod";
 
 export type EtcdErrorKind =
   | "PeerURLExists"
@@ -23,19 +24,31 @@ const KINDS: [RegExp, EtcdErrorKind][] = [
   [/certificate|alert|wrong version number/i, "Refused"],
 ];
 
+export const NO_ANSWER = "no answer in time";
 const NO_USER = "etcdserver: user name is empty";
 const NO_USER_ADVICE =
   'authentication is on, which locks the operator out: quorate can be root only over TLS, so run "etcdctl --user root auth disable"';
+
+const GRPCError = z.object({ details: z.string() });
+
+/** gRPC and OpenSSL add times and addresses in memory, which would change status on every pass. */
+function plainMessageOf(cause: unknown): string {
+  const whole = cause instanceof Error || types.isNativeError(cause) ? cause.message : String(cause);
+  return (GRPCError.safeParse(cause).data?.details ?? whole)
+    .replace(/^(The operation was aborted|Deadline exceeded).*/s, NO_ANSWER)
+    .replace(
+      /^No connection established\. Last error: (Error: )?|\.? Resolution note:.*| \(\d{4}-\d\d-\d\dT[^)]*\)/gs,
+      "",
+    )
+    .replace(/\b[0-9A-F]{12,}:error:/g, "")
+    .trim();
+}
 
 export class EtcdError extends Error {
   readonly kind: EtcdErrorKind;
 
   constructor(cause: unknown) {
-    const message = (cause instanceof Error || types.isNativeError(cause) ? cause.message : String(cause))
-      .replace(/^The operation was aborted.*/s, "no answer in time")
-      // OpenSSL adds an address in memory, which would change status on every pass.
-      .replace(/\b[0-9A-F]{12,}:error:/g, "")
-      .trim();
+    const message = plainMessageOf(cause);
     super(message === NO_USER ? `${message}; ${NO_USER_ADVICE}` : message, { cause });
     this.kind = KINDS.find(([pattern]) => pattern.test(message))?.[1] ?? "Other";
   }

@@ -2,12 +2,12 @@
 import http from "node:http";
 import https from "node:https";
 import { z } from "zod";
+import { readAtMost } from "../api/limit.js";
 import { minorOf } from "../api/version.js";
 import type { LeaderReport, Signs } from "./answers.js";
 import { HASH_MS, type Hash } from "./client.js";
 import { authorityOf, secureContextOf, type Credentials, type Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
-import { readAtMost } from "./limit.js";
 
 const READ_MS = 2000;
 /** The metrics page is the longest reply, and has a few hundred KiB. */

@@ -4,7 +4,8 @@ import type { Probe, Signs } from "./answers.js";
 import { IDLE_MS } from "./channel.js";
 import { MemberClient } from "./client.js";
 import type { Endpoint } from "./endpoint.js";
-import { readSigns } from "./http.js";
+import { NO_ANSWER, type EtcdError } from "./errors.js";
+import { readSigns, readVersions } from "./http.js";
 import { probe } from "./probe.js";
 
 /** How long a pass waits for a member whose last probe hung or met silence. */
@@ -37,10 +38,20 @@ class Link {
     return this.lastLook.signs;
   }
 
+  /** gRPC never drops a connection that a frozen member has accepted, so such a member is first asked over plain HTTP. */
+  private async stillHangs(): Promise<Probe | undefined> {
+    if (this.lastFailure?.kind !== "Silence" || this.lastFailure.message !== NO_ANSWER) return undefined;
+    const message = await readVersions(this.endpoint).then(
+      () => "",
+      (error: EtcdError) => error.message,
+    );
+    return message === NO_ANSWER ? { kind: "Silence", message } : undefined;
+  }
+
   private async run(): Promise<Probe> {
     this.isProbing = true;
     const start = Date.now();
-    const reply = await probe(this.client);
+    const reply = (await this.stillHangs()) ?? (await probe(this.client));
     const isWell = reply.kind === "Answer" && reply.isLinearizable;
     const result = isWell ? reply : { ...reply, ...(await this.signs()) };
     // A Pod that ends refuses connections first, and then its address swallows them.

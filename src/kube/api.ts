@@ -1,8 +1,19 @@
+import {
+  CoreV1Api,
+  CustomObjectsApi,
+  PatchStrategy,
+  setHeaderOptions,
+  type Configuration,
+  type ConfigurationOptions,
+  type CoreV1ApiReadNamespacedPodLogRequest,
+  type CustomObjectsApiListClusterCustomObjectRequest,
+  type HttpInfo,
+} from "@kubernetes/client-node";
 import { MANAGER } from "../api/names.js";
 import { isTooLarge, MIB, tooLarge } from "./body.js";
 import { hasCode, KubeError } from "./errors.js";
-import { KubeList, KubeObject, pathOf, type Kind, type Place } from "./kinds.js";
-import type { Call, Transport } from "./transport.js";
+import { KubeList, KubeObject, resourceOf, type Kind, type Place } from "./kinds.js";
+import type { Reader, Transport } from "./transport.js";
 
 export interface Manifest {
   metadata?: { namespace?: string; name?: string };
@@ -20,106 +31,157 @@ export const placeOf = (kind: Kind, { metadata }: Manifest): Place => ({
   name: metadata?.name,
 });
 
-const LEASES = "/apis/coordination.k8s.io/";
+export interface Selectors {
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
 const PAGE_OBJECTS = 500;
 const [LIST_PAGES, LIST_MIB] = [2000, 256];
 
+const patchAs = (strategy: PatchStrategy): ConfigurationOptions => setHeaderOptions("Content-Type", strategy);
+
+/**
+ * Every kind goes through the client for custom objects. The typed clients would drop the fields of a user's Pod
+ * template that they do not know, before the API server could refuse them.
+ */
 export class KubeApi {
   listener?: WriteListener;
   /** Asked right before each write but to the Lease, since a process can be frozen in the middle of a step. */
   mayWrite = (): boolean => true;
+  private readonly objects: CustomObjectsApi;
+  private readonly core: CoreV1Api;
 
-  constructor(readonly transport: Transport) {}
+  constructor(readonly transport: Transport) {
+    this.objects = new CustomObjectsApi(transport.configuration());
+    this.core = new CoreV1Api(transport.configuration());
+  }
 
   async get(place: Place): Promise<KubeObject | undefined> {
     try {
-      return KubeObject.parse(await this.call({ method: "GET", path: pathOf(place) }));
+      const resource = resourceOf(place);
+      const reply =
+        place.namespace === undefined
+          ? this.objects.getClusterCustomObject(resource)
+          : this.objects.getNamespacedCustomObject(resource);
+      return KubeObject.parse(await reply);
     } catch (error) {
       if (hasCode(error, 404)) return undefined;
       throw error;
     }
   }
 
-  async list(place: Place, query: Record<string, string> = {}): Promise<{ items: KubeObject[]; version: string }> {
-    const [path, items]: [string, KubeObject[]] = [pathOf(place), []];
+  async list(place: Place, selectors: Selectors = {}): Promise<{ items: KubeObject[]; version: string }> {
+    const [what, items]: [string, KubeObject[]] = [`the list of ${resourceOf(place).plural}`, []];
     let [next, limit, size] = ["", PAGE_OBJECTS, 0];
     for (let pages = 0; pages < LIST_PAGES; pages++) {
-      const call = { method: "GET", path, query: { ...query, limit: String(limit), continue: next } };
       // A few large objects in one namespace must not keep the operator from listing all the others.
-      const reply = await this.transport.read(call).catch((error: unknown) => {
+      const reply = await this.collection(place, { ...selectors, limit, _continue: next }).catch((error: unknown) => {
         if (!isTooLarge(error) || limit === 1) throw error;
         limit = Math.ceil(limit / 8);
       });
-      if (reply === undefined) continue;
-      size += Buffer.byteLength(reply);
-      if (size > LIST_MIB * MIB) throw tooLarge(`the list of ${path}`, LIST_MIB);
-      const page = KubeList.parse(JSON.parse(reply));
+      if (!reply) continue;
+      size += Number(reply.headers["content-length"]);
+      if (size > LIST_MIB * MIB) throw tooLarge(what, LIST_MIB);
+      const page = KubeList.parse(reply.data);
       for (const item of page.items) items.push(item);
       if (!page.metadata.continue) return { items, version: page.metadata.resourceVersion };
       next = page.metadata.continue;
     }
-    throw new KubeError(0, "EndlessList", `the list of ${path} has more than the limit of ${LIST_PAGES} pages`);
+    throw new KubeError(0, "EndlessList", `${what} has more than the limit of ${LIST_PAGES} pages`);
   }
 
-  async create(kind: Kind, body: Manifest): Promise<KubeObject> {
-    return this.write(kind, { method: "POST", path: pathOf({ kind, namespace: body.metadata?.namespace }), body });
+  /** It ends when the reader has read the stream of events. */
+  async watch(
+    place: Place,
+    query: Partial<CustomObjectsApiListClusterCustomObjectRequest>,
+    reader: Reader,
+  ): Promise<void> {
+    await this.collection(
+      place,
+      { ...query, watch: true, allowWatchBookmarks: true },
+      this.transport.configuration(reader),
+    );
+  }
+
+  log(
+    namespace: string,
+    name: string,
+    query: Partial<CoreV1ApiReadNamespacedPodLogRequest>,
+    ms: number,
+  ): Promise<string> {
+    const options = this.transport.configuration({ signal: AbortSignal.timeout(ms) });
+    return this.core.readNamespacedPodLog({ ...resourceOf({ kind: "Pod", namespace, name }), ...query }, options);
+  }
+
+  create(kind: Kind, body: Manifest): Promise<KubeObject> {
+    return this.write(kind, () =>
+      this.objects.createNamespacedCustomObject({ ...resourceOf(placeOf(kind, body)), body }),
+    );
   }
 
   /** Has the API server check an object, unknown fields included, and store nothing. */
   async tryOut(kind: Kind, body: Manifest): Promise<void> {
-    const path = pathOf({ kind, namespace: body.metadata?.namespace });
-    await this.call({ method: "POST", path, body, query: { dryRun: "All", fieldValidation: "Strict" } });
+    const trial = { body, dryRun: "All", fieldValidation: "Strict" };
+    await this.objects.createNamespacedCustomObject({ ...resourceOf(placeOf(kind, body)), ...trial });
   }
 
-  async apply(kind: Kind, body: Manifest): Promise<KubeObject> {
-    const query = { fieldManager: MANAGER, force: "true" };
-    return this.write(kind, {
-      method: "PATCH",
-      path: pathOf(placeOf(kind, body)),
-      body,
-      query,
-      contentType: "application/apply-patch+yaml",
-    });
+  apply(kind: Kind, body: Manifest): Promise<KubeObject> {
+    const patch = { body, fieldManager: MANAGER, force: true };
+    return this.write(kind, () =>
+      this.objects.patchNamespacedCustomObject(
+        { ...resourceOf(placeOf(kind, body)), ...patch },
+        patchAs(PatchStrategy.ServerSideApply),
+      ),
+    );
   }
 
   /** A merge patch. A `uid` or `resourceVersion` in its metadata is a precondition. */
-  async merge(place: Place, body: object): Promise<KubeObject> {
-    return this.write(place.kind, {
-      method: "PATCH",
-      path: pathOf(place),
-      body,
-      contentType: "application/merge-patch+json",
-    });
+  merge(place: Place, body: object): Promise<KubeObject> {
+    return this.write(place.kind, () =>
+      this.objects.patchNamespacedCustomObject({ ...resourceOf(place), body }, patchAs(PatchStrategy.MergePatch)),
+    );
   }
 
   /** Replaces the whole status of that very object. */
-  async setStatus(place: Place, uid: string, value: object): Promise<KubeObject> {
+  setStatus(place: Place, uid: string, value: object): Promise<KubeObject> {
     const body = [
       { op: "test", path: "/metadata/uid", value: uid },
       { op: "add", path: "/status", value },
     ];
-    const path = pathOf({ ...place, subresource: "status" });
-    return this.write(place.kind, { method: "PATCH", path, body, contentType: "application/json-patch+json" });
+    return this.write(place.kind, () => this.objects.patchNamespacedCustomObjectStatus({ ...resourceOf(place), body }));
   }
 
   /** Deletes that very object, and never a newer one of its name. */
   async delete(kind: Kind, object: KubeObject): Promise<void> {
+    this.checkLease(kind);
     const body = { preconditions: { uid: object.metadata.uid }, propagationPolicy: "Background" };
     const reply = KubeObject.safeParse(
-      await this.call({ method: "DELETE", path: pathOf(placeOf(kind, object)), body }),
+      await this.objects.deleteNamespacedCustomObject({ ...resourceOf(placeOf(kind, object)), body }),
     );
     if (reply.data?.metadata.deletionTimestamp) this.listener?.written(kind, reply.data);
     else this.listener?.removed(kind, object);
   }
 
-  private async call(call: Call): Promise<unknown> {
-    if (call.method !== "GET" && !call.path.startsWith(LEASES) && !this.mayWrite())
-      throw new KubeError(409, "NotLeading", "this operator does not hold the Lease");
-    return JSON.parse(await this.transport.read(call));
+  private async collection(
+    place: Place,
+    query: Partial<CustomObjectsApiListClusterCustomObjectRequest>,
+    options?: Configuration,
+  ): Promise<HttpInfo<unknown>> {
+    const request = { ...query, ...resourceOf(place) };
+    return place.namespace === undefined
+      ? this.objects.listClusterCustomObjectWithHttpInfo(request, options)
+      : this.objects.listNamespacedCustomObjectWithHttpInfo(request, options);
   }
 
-  private async write(kind: Kind, call: Call): Promise<KubeObject> {
-    const object = KubeObject.parse(await this.call(call));
+  private checkLease(kind: Kind): void {
+    if (kind !== "Lease" && !this.mayWrite())
+      throw new KubeError(409, "NotLeading", "this operator does not hold the Lease");
+  }
+
+  private async write(kind: Kind, send: () => Promise<unknown>): Promise<KubeObject> {
+    this.checkLease(kind);
+    const object = KubeObject.parse(await send());
     this.listener?.written(kind, object);
     return object;
   }

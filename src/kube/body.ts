@@ -1,4 +1,5 @@
 /** Reads what the API server sends, and hangs up on a reply that passes its limit. */
+import { LimitError, overLimit, readAtMost } from "../api/limit.js";
 import { KubeError } from "./errors.js";
 
 export const MIB = 2 ** 20;
@@ -6,20 +7,14 @@ const TOO_LARGE = "ReplyTooLarge";
 const NEWLINE = 0x0a;
 
 export const tooLarge = (what: string, mebibytes: number): KubeError =>
-  new KubeError(0, TOO_LARGE, `${what} is larger than the limit of ${mebibytes} MiB`);
+  new KubeError(0, TOO_LARGE, overLimit(what, mebibytes));
 
 export const isTooLarge = (error: unknown): boolean => error instanceof KubeError && error.reason === TOO_LARGE;
 
-export async function textOf(body: AsyncIterable<Buffer>, mebibytes: number, what: string): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    size += chunk.length;
-    if (size > mebibytes * MIB) throw tooLarge(what, mebibytes);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
-}
+export const bodyOf = (body: AsyncIterable<Buffer>, mebibytes: number, what: string): Promise<string> =>
+  readAtMost(body, mebibytes, what).then(String, (error: unknown) => {
+    throw error instanceof LimitError ? tooLarge(what, mebibytes) : error;
+  });
 
 /** The limit is for each line. Node's readline has none, and would keep a line that never ends. */
 export async function* linesOf(body: AsyncIterable<Buffer>, mebibytes: number, what: string): AsyncGenerator<string> {

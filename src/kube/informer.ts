@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { KubeApi } from "./api.js";
 import { isTooLarge, linesOf } from "./body.js";
 import { hasCode, KubeError } from "./errors.js";
-import { KubeObject, pathOf, type Place } from "./kinds.js";
+import { KubeObject, type Place } from "./kinds.js";
 
 const WatchEvent = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["ADDED", "MODIFIED", "DELETED"]), object: KubeObject }),
@@ -126,26 +126,21 @@ export class Informer {
 
   private async watch(stop: AbortSignal): Promise<void> {
     const { place, labelSelector } = this.options;
-    const query = {
-      labelSelector,
-      watch: "1",
-      allowWatchBookmarks: "true",
-      resourceVersion: this.version ?? "",
-      timeoutSeconds: String(WATCH_SECONDS),
-    };
+    const query = { labelSelector, resourceVersion: this.version, timeoutSeconds: WATCH_SECONDS };
     const end = new AbortController();
     const abort = (): void => end.abort();
     const timer = setTimeout(abort, (WATCH_SECONDS + 15) * 1000);
     stop.addEventListener("abort", abort);
     let soundAt = Infinity;
-    try {
-      const path = pathOf(place);
-      const body = await this.api.transport.open({ method: "GET", path, query, signal: end.signal });
+    const read = async (body: AsyncIterable<Buffer>, path: string): Promise<void> => {
       this.state = "Current";
       soundAt = performance.now() + SOUND_WATCH_MS;
       for await (const line of linesOf(body, EVENT_MIB, `an event in the watch of ${path}`))
         this.take(WatchEvent.parse(JSON.parse(line)));
       if (performance.now() < soundAt) throw new KubeError(0, "", `the API server closed the watch of ${path} at once`);
+    };
+    try {
+      await this.api.watch(place, query, { signal: end.signal, read });
     } finally {
       if (performance.now() >= soundAt) this.failures = 0;
       clearTimeout(timer);

@@ -2,30 +2,30 @@ import { z } from "zod";
 import { API_VERSION } from "../api/names.js";
 import { KubeError } from "./errors.js";
 
-const PATHS = {
-  ConfigMap: ["/api/v1", "configmaps"],
-  ControllerRevision: ["/apis/apps/v1", "controllerrevisions"],
-  EtcdCluster: [`/apis/${API_VERSION}`, "etcdclusters"],
-  EtcdBackup: [`/apis/${API_VERSION}`, "etcdbackups"],
-  Event: ["/api/v1", "events"],
-  Job: ["/apis/batch/v1", "jobs"],
-  Lease: ["/apis/coordination.k8s.io/v1", "leases"],
-  Node: ["/api/v1", "nodes"],
-  PersistentVolumeClaim: ["/api/v1", "persistentvolumeclaims"],
-  Pod: ["/api/v1", "pods"],
-  PodDisruptionBudget: ["/apis/policy/v1", "poddisruptionbudgets"],
-  PodMonitor: ["/apis/monitoring.coreos.com/v1", "podmonitors"],
-  Secret: ["/api/v1", "secrets"],
-  Service: ["/api/v1", "services"],
+/** The API group and version of each kind, and its plural. The core group has no name in a path. */
+const RESOURCES = {
+  ConfigMap: ["core/v1", "configmaps"],
+  ControllerRevision: ["apps/v1", "controllerrevisions"],
+  EtcdCluster: [API_VERSION, "etcdclusters"],
+  EtcdBackup: [API_VERSION, "etcdbackups"],
+  Event: ["core/v1", "events"],
+  Job: ["batch/v1", "jobs"],
+  Lease: ["coordination.k8s.io/v1", "leases"],
+  Node: ["core/v1", "nodes"],
+  PersistentVolumeClaim: ["core/v1", "persistentvolumeclaims"],
+  Pod: ["core/v1", "pods"],
+  PodDisruptionBudget: ["policy/v1", "poddisruptionbudgets"],
+  PodMonitor: ["monitoring.coreos.com/v1", "podmonitors"],
+  Secret: ["core/v1", "secrets"],
+  Service: ["core/v1", "services"],
 } as const;
-export type Kind = keyof typeof PATHS;
+export type Kind = keyof typeof RESOURCES;
 
 /** A collection, or with a name one object. */
 export interface Place {
   kind: Kind;
   namespace?: string;
   name?: string;
-  subresource?: string;
 }
 
 /**
@@ -35,13 +35,16 @@ export interface Place {
 const isPathSegment = (name: string): boolean => !/^\.{0,2}$|[/%]/.test(name);
 
 /** A name that would lead anywhere else is not found, as the API server would say of any name that no object has. */
-export function pathOf({ kind, namespace, name, subresource }: Place): string {
-  const [root, plural] = PATHS[kind];
-  const scope = namespace === undefined || kind === "Node" ? [] : ["namespaces", namespace];
-  const parts = [...scope, plural, name, subresource].filter((part) => part !== undefined);
-  const wrong = parts.find((part) => !isPathSegment(part));
+export function resourceOf({
+  kind,
+  namespace,
+  name,
+}: Place): Record<"group" | "version" | "plural" | "namespace" | "name", string> {
+  const wrong = [namespace, name].find((part) => part !== undefined && !isPathSegment(part));
   if (wrong !== undefined) throw new KubeError(404, "NotFound", `no object can be named ${JSON.stringify(wrong)}`);
-  return [root, ...parts.map(encodeURIComponent)].join("/");
+  const [apiVersion, plural] = RESOURCES[kind];
+  const [group = "", version = ""] = apiVersion.split("/");
+  return { group, version, plural, namespace: namespace ?? "", name: name ?? "" };
 }
 
 const strings = z.record(z.string(), z.string()).default({});

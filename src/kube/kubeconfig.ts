@@ -4,6 +4,7 @@
  */
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
+import { load, YAMLException } from "js-yaml";
 import { z } from "zod";
 import { messageOf } from "./errors.js";
 
@@ -35,8 +36,7 @@ function withAbsolutePaths(entry: z.infer<typeof Entry>, folder: string): Fields
   return fields;
 }
 
-async function read(file: string): Promise<{ folder: string; config: z.infer<typeof Config> }> {
-  const { load, YAMLException } = await import("js-yaml");
+function read(file: string): { folder: string; config: z.infer<typeof Config> } {
   try {
     return { folder: dirname(file), config: Config.parse(load(readFileSync(file, "utf8"), { json: true })) };
   } catch (cause) {
@@ -47,8 +47,8 @@ async function read(file: string): Promise<{ folder: string; config: z.infer<typ
 }
 
 /** Missing files are skipped, and the first file that has a name gives its whole entry. */
-export async function currentIn(paths: string[]): Promise<Current | undefined> {
-  const files = await Promise.all(paths.filter((path) => existsSync(path)).map(read));
+export function currentIn(paths: string[]): Current | undefined {
+  const files = paths.filter((path) => existsSync(path)).map(read);
   const find = (kind: "context" | "cluster" | "user", name?: string | null): Fields | undefined => {
     for (const { folder, config } of files) {
       const found = config?.[`${kind}s`]?.find((each) => each.name === name);

@@ -1,19 +1,33 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { setTimeout as pause } from "node:timers/promises";
-import { textOf } from "./body.js";
+import {
+  createConfiguration,
+  ResponseContext,
+  ServerConfiguration,
+  wrapHttpLibrary,
+  type Configuration,
+  type RequestContext,
+} from "@kubernetes/client-node";
+import { bodyOf } from "./body.js";
 import { KubeError, messageOf } from "./errors.js";
 import type { Login } from "./login.js";
 import { RetryAfter } from "./retry-after.js";
 import { TRUST } from "./trust.js";
 
-export interface Call {
+interface Call {
   method: string;
+  /** With its query. */
   path: string;
-  query?: Record<string, string>;
   body?: unknown;
   contentType?: string;
   signal?: AbortSignal;
+}
+
+/** For a reply that is not read whole within the usual deadline. */
+export interface Reader {
+  signal: AbortSignal;
+  read?: (body: AsyncIterable<Buffer>, path: string) => Promise<void>;
 }
 
 const DEADLINE_MS = 15_000;
@@ -21,7 +35,12 @@ const [REPLY_MIB, ERROR_MIB] = [32, 1];
 /** A read waits this long for a Retry-After, and is sent this often. A longer wait would hold up a whole pass. */
 const [PATIENCE_MS, TRIES] = [5000, 3];
 
-/** HTTP to the API server. The client library's own calls open a connection each, and have no deadline. */
+const resourceIn = ({ path }: Call): string => path.replace(/\?.*/s, "");
+
+/**
+ * Sends the client library's requests. Its own sender opens a connection for each, has no deadline, reads a reply of any
+ * size and ignores Retry-After, and its watches end after 30 s.
+ */
 export class Transport {
   /** A live read takes eight connections at once, and a handshake costs more than many calls, so up to 256 are kept. */
   private readonly agent = new https.Agent({ ...TRUST, keepAlive: true, maxFreeSockets: 256, timeout: 30_000 });
@@ -29,12 +48,38 @@ export class Transport {
 
   constructor(private readonly login: Login) {}
 
+  configuration({ signal, read }: Partial<Reader> = {}): Configuration {
+    const send = async (request: RequestContext): Promise<ResponseContext> => {
+      const path = request
+        .getUrl()
+        .replace(/^http:\/\/server(\/apis\/core(?=\/))?/, (_, core?: string) => (core ? "/api" : ""));
+      const call = {
+        method: request.getHttpMethod(),
+        path,
+        body: request.getBody(),
+        contentType: request.getHeaders()["Content-Type"],
+        signal,
+      };
+      const text = read ? await read(await this.open(call), resourceIn(call)).then(() => "{}") : await this.read(call);
+      const type = /\/pods\/[^/]+\/log$/.test(resourceIn(call)) ? "text/plain" : "application/json";
+      const headers = { "content-type": type, "content-length": String(Buffer.byteLength(text)) };
+      return new ResponseContext(200, headers, {
+        text: () => Promise.resolve(text),
+        binary: () => Promise.resolve(Buffer.from(text)),
+      });
+    };
+    return createConfiguration({
+      baseServer: new ServerConfiguration("http://server", {}),
+      httpApi: wrapHttpLibrary({ send }),
+    });
+  }
+
   /**
    * The response, once its status says that it is good. No call is sent before its Retry-After has passed. A write
    * fails instead of waiting, because the facts that it was decided on, and the Lease, may not last that long.
    */
-  async open(call: Call): Promise<IncomingMessage> {
-    const key = `${call.method} ${call.path}`;
+  private async open(call: Call): Promise<IncomingMessage> {
+    const key = `${call.method} ${resourceIn(call)}`;
     const patienceMs = call.method === "GET" ? PATIENCE_MS : 0;
     for (let tries = 1; ; tries++) {
       const standing = this.retryAfter.standing(key);
@@ -45,26 +90,19 @@ export class Transport {
       });
       const code = response.statusCode ?? 0;
       if (code < 300) return response;
-      const error = KubeError.fromResponse(code, await textOf(response, ERROR_MIB, "its body").catch(messageOf));
+      const error = KubeError.fromResponse(code, await bodyOf(response, ERROR_MIB, "its body").catch(messageOf));
       this.retryAfter.note(key, error, response.headers["retry-after"]);
       if (error.retryAfterMs === 0 || error.retryAfterMs > patienceMs || tries === TRIES) throw error;
     }
   }
 
   async read(call: Call): Promise<string> {
-    return textOf(await this.open(call), REPLY_MIB, `the API server's reply for ${call.path}`);
+    return bodyOf(await this.open(call), REPLY_MIB, `the API server's reply for ${resourceIn(call)}`);
   }
 
-  private async send({
-    method,
-    path,
-    query,
-    body,
-    contentType = "application/json",
-    signal,
-  }: Call): Promise<IncomingMessage> {
-    const url = new URL(`${this.login.server.replace(/\/$/, "")}${path}?${new URLSearchParams(query).toString()}`);
-    const payload = body === undefined ? "" : JSON.stringify(body);
+  private async send({ method, path, body, contentType = "application/json", signal }: Call): Promise<IncomingMessage> {
+    const url = new URL(`${this.login.server.replace(/\/$/, "")}${path}`);
+    const payload = typeof body === "string" ? body : (JSON.stringify(body) ?? "");
     const headers = {
       "User-Agent": "quorate",
       "Content-Type": contentType,

@@ -29,7 +29,7 @@ interface Row {
 export const MACHINE: Record<MemberState, Row> = {
   Planned: {
     handle: whileWanted(addAsLearner),
-    next: { Registered: "added as a learner", Leaving: "no longer wanted", Gone: "no longer wanted" },
+    next: { Registered: "added as a learner", Leaving: "no longer wanted" },
   },
   Registered: {
     handle: whileWanted(awaitAnswer),
@@ -47,11 +47,19 @@ export const MACHINE: Record<MemberState, Row> = {
   },
   Canary: {
     handle: whileWanted(promoteWhenReleased),
-    next: { Voter: "gates passed, promoted", RollingBack: "a gate fails", Leaving: "no longer wanted" },
+    next: {
+      Voter: "gates passed, promoted",
+      Syncing: "it gets a new Pod",
+      RollingBack: "a gate fails",
+      Leaving: "no longer wanted",
+    },
   },
   Voter: { handle: followIntent, next: { Unhealthy: "serves no read", Leaving: "removed" } },
   Unhealthy: { handle: cureOrReplace, next: { Voter: "came back", Leaving: "dead or without data, removed" } },
-  RollingBack: { handle: rollBackAndCleanUp, next: { Gone: "removed, cleaned up" } },
+  RollingBack: {
+    handle: rollBackAndCleanUp,
+    next: { Gone: "removed, cleaned up", Leaving: "its failure no longer matters" },
+  },
   Leaving: { handle: cleanUp, next: { Gone: "cleaned up" } },
   Unknown: { handle: removeIfDead, next: { Gone: "dead, removed" } },
 };

@@ -15,6 +15,7 @@ import {
   bootstrapMemberOf,
   hasStaleURL,
   hasWrongClaim,
+  isDependable,
   isOut,
   outgoingOf,
   runsAbandoned,
@@ -171,14 +172,28 @@ function podStep(observed: Observation, member: Member): Step | undefined {
     : correctInitialCluster(observed, member, pod);
 }
 
-/** Pods that a feature wants stopped come first. */
-export function podSteps(observed: Observation, intents: Intent[]): Step[] {
+/** How long a voter's place on its node is kept for it. */
+const RETURN_MS = 60_000;
+
+const isReturning = (observed: Observation, voter: Member): boolean =>
+  !livePod(voter)?.node && !voter.loss && !isDependable(observed, voter) && voter.clocks.stalledFor < RETURN_MS;
+
+/** Pods that a feature wants stopped come first. `isRestartDue` says that a voter is about to restart. */
+export function podSteps(observed: Observation, intents: Intent[], isRestartDue: boolean): Step[] {
   const stops = intents.filter((intent) => intent.kind === "Stop");
   const members = observed.members.filter(
     (m) => isOurs(m) && m.claim && m.state !== "RollingBack" && !isOut(observed, m),
   );
+  // A joiner that waits for room would get the room of a voter that restarts, so it has no Pod meanwhile.
+  const mustGiveWay = ({ state, pod }: Member): boolean =>
+    state === "Registered" &&
+    observed.hasQuorum &&
+    (!pod || pod.unschedulable !== undefined) &&
+    (isRestartDue || votersOf(observed).some((voter) => isReturning(observed, voter)));
+  const stepOf = (member: Member): Step | undefined =>
+    mustGiveWay(member) ? livePod(member) && deletePod(observed, member) : podStep(observed, member);
   return [
     ...stops.flatMap(({ member, stopsAll }) => guard(observed, { kind: "DeletePod", member, stopsAll }).step ?? []),
-    ...members.flatMap((member) => podStep(observed, member) ?? []),
+    ...members.flatMap((member) => stepOf(member) ?? []),
   ];
 }

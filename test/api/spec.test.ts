@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { problemsOf } from "../../src/api/checks.js";
 import { parseQuantity } from "../../src/api/quantity.js";
 import { Spec } from "../../src/api/spec.js";
@@ -11,7 +11,7 @@ import { parseOptions } from "../../src/controller/options.js";
 import { obstacle } from "../../tools/lab/lab.js";
 import { BAD_SPECS } from "../bad-specs.js";
 
-const specOf = (yaml: string) => Spec.parse(parse(`{${yaml}}`));
+const specOf = (yaml: string) => Spec.parse(load(`{${yaml}}`));
 const nameOf = (yaml: string) => revisionOf("demo", templateOf(specOf(yaml))).name;
 
 test.each(BAD_SPECS.map(([yaml, message]) => [yaml.slice(0, 70), yaml, message]))(

@@ -56,8 +56,6 @@ test("a backup is taken from a healthy follower, and from nobody whose data is i
   expect(choice(g.voters(2), g.seeing({ hashCheck: { groups: [["demo-0"], ["demo-1"]] } })).kind).toBe("Wait");
 });
 
-const one = g.voters(1);
-
 const three = g.voters(3);
 const cluster =
   (values: object): g.Change =>

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "@jest/globals";
+import { guard } from "../../src/cluster/guard.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
 
 const one = g.voters(1);
 
-const three = g.voters(3);
 const deleting = (...names: string[]) => g.all(...names.map((name) => g.claim(name, { deleting: true })));
 const readyOf = (...changes: g.Change[]) => g.statusGiven(...changes).conditions.find(({ type }) => type === "Ready");
 
@@ -36,4 +36,20 @@ describe("a Pod that alone keeps its volume", () => {
   ]);
   test("is named as the cause", () =>
     expect(readyOf(one, deleting("demo-0"), g.wants(0))?.message).toMatch(/^The claims of demo-0 .* stops only after/));
+});
+
+test("a joiner's Pod is kept while it alone keeps a volume on which another member's data has shown", () => {
+  const mayDelete = (memberID: string) => {
+    const shows = (world) =>
+      (world.probes["demo-1"] = { kind: "Silence", message: "", process: { memberID, startedAt: g.NOW } });
+    const observed = g.given(
+      one,
+      g.starting("demo-1", { runningSince: g.NOW }),
+      shows,
+      deleting("demo-0", "demo-1"),
+      g.noQuorum,
+    );
+    return guard(observed, { kind: "DeletePod", member: observed.members[1] }).step !== undefined;
+  };
+  expect([mayDelete(g.idOf("demo-1")), mayDelete(g.idOf("demo-0"))]).toEqual([true, false]);
 });

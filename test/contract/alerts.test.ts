@@ -2,11 +2,11 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { installPromtool } from "../../tools/lab/install/tools.js";
 import { run } from "../../tools/lab/shell.js";
 
-const { spec } = parse(readFileSync("deploy/chart/shared/monitoring/alerts.yaml", "utf8"));
+const { spec }: any = load(readFileSync("deploy/chart/shared/monitoring/alerts.yaml", "utf8"));
 const { rules } = spec.groups[0];
 
 const of = (name: string, value: number | string, labels = "") => ({

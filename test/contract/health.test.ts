@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "@jest/globals";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { buildHealthJudge } from "../../tools/lab/install/tools.js";
 import { run } from "../../tools/lab/shell.js";
 import * as g from "../given.js";
@@ -11,7 +11,7 @@ const folder = mkdtempSync(join(tmpdir(), "quorate-judge-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 const three = g.voters(3);
-const { versions } = parse(readFileSync("crds/etcdclusters.yaml", "utf8")).spec;
+const { versions } = (load(readFileSync("crds/etcdclusters.yaml", "utf8")) as any).spec;
 const stopped = g.all(g.voters(1), g.wants(0), g.noQuorum, g.withoutPod("demo-0"));
 const CLUSTERS = [
   ["just applied", versions[0].schema.openAPIV3Schema.properties.status.default, 1, "InProgress Progressing"],

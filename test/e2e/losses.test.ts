@@ -252,3 +252,21 @@ scenario("an election changes no membership", async (s) => {
   ).toEqual([]);
   await workload.expectNothingLost();
 });
+
+scenario("an only member is replaced without a moment in which no member takes clients", async (s) => {
+  const { cluster, workload } = await s.busyCluster({ replicas: 1 });
+  const [moments, versions] = [cluster.podMoments.length, cluster.podHistory.length];
+  await cluster.request("replace", "demo-0");
+  await cluster.says("MemberRemoved");
+  await cluster.expectWhole(1);
+  const isLabelled = ({ metadata }) => "etcd.quorate.dev/serving" in metadata.labels;
+  const takesClients = (pod) =>
+    isLabelled(pod) && pod.status.conditions?.some(({ type, status }) => type === "Ready" && status === "True");
+  expect(cluster.podMoments.slice(moments).filter((pods) => !pods.some(takesClients))).toEqual([]);
+  const labelled = cluster.podHistory
+    .slice(versions)
+    .filter(({ metadata }) => metadata.name === "demo-0")
+    .map(isLabelled);
+  expect(labelled.slice(labelled.indexOf(false))).not.toContain(true);
+  await workload.expectNothingLost();
+});

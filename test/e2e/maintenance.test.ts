@@ -142,3 +142,34 @@ scenario("with no majority of equal hashes nothing is done, until a person choos
   expect(await valuesIn(cluster)).toEqual(Array(3).fill("the-original-value"));
   await workload.expectNothingLost();
 });
+
+scenario("a joiner that waits for a node holds up neither a full database nor a new CA", async (s) => {
+  const apart = {
+    topologyKey: "kubernetes.io/hostname",
+    labelSelector: { matchLabels: { "etcd.quorate.dev/cluster": "demo" } },
+  };
+  const cluster = await s.cluster({
+    podTemplate: {
+      spec: { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [apart] } } },
+    },
+    maintenance: { quota: "24Mi" },
+    tls: { caOverlapSeconds: 0 },
+  });
+  await cluster.put("kept", "yes");
+  await cluster.scale(4);
+  await cluster.has("MemberJoin", "Unschedulable");
+
+  await fill(cluster, () => "churn");
+  await cluster.says("AlarmCleared");
+  await cluster.put("more");
+
+  const { "ca.crt": old } = await cluster.secret("demo-client");
+  await cluster.kubectl(["delete", "secret", "demo-ca"]);
+  await cluster.has("CertificatesReady", "RotatingCA");
+  await cluster.has("CertificatesReady", "CertificatesValid");
+  expect((await cluster.secret("demo-client"))["ca.crt"]).not.toContain(old);
+  await cluster.has("MemberJoin", "Unschedulable");
+  expect(await cluster.read("kept")).toBe("yes");
+  // The joiner has not taken the node of a voter that restarted.
+  expect(cluster.podHistory.filter(({ metadata, spec }) => metadata.name === "demo-3" && spec.nodeName)).toEqual([]);
+});

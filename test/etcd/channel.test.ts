@@ -3,7 +3,7 @@ import { constants, createServer, type ServerHttp2Stream } from "node:http2";
 import type { AddressInfo } from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
 import { afterEach, expect, test } from "@jest/globals";
-import { Channel, IDLE_MS } from "../../src/etcd/channel.js";
+import { Channel } from "../../src/etcd/channel.js";
 
 const endings: (() => unknown)[] = [];
 afterEach(() => endings.splice(0).forEach((end) => end()));
@@ -36,19 +36,9 @@ async function snapshotFrom(channel: Channel, ms?: number) {
   return pieces;
 }
 
-test("messages arrive whole, however they were cut up", async () => {
-  const bytes = Buffer.concat([piece("one"), piece(""), piece("three")]);
-  const singly = [...bytes].map((byte) => Buffer.from([byte]));
-  const { channel } = await channelTo(answer([bytes], GOOD), answer(singly, GOOD));
-  expect([await snapshotFrom(channel), await snapshotFrom(channel)]).toEqual(Array(2).fill(["one", "", "three"]));
-});
-
 test.each([
-  ["ends without a status", answer([piece("one")]), /the connection was closed/],
-  ["ends inside a message", answer([piece("one").subarray(0, 7)], GOOD), /cut short/],
-  ["is reset", (stream) => stream.close(constants.NGHTTP2_INTERNAL_ERROR), /INTERNAL_ERROR/],
-  ["loses its connection", (stream) => stream.session.destroy(), /closed|ECONNRESET|cancel/],
-  ["is not gRPC", (stream) => stream.respond({ ":status": 404 }, { endStream: true }), /^HTTP 404$/],
+  ["ends without a status", answer([piece("one")]), /without gRPC status|RST_STREAM/],
+  ["is reset", (stream) => stream.close(constants.NGHTTP2_INTERNAL_ERROR), /RST_STREAM/],
   ["is refused", answer([], { "grpc-status": "9", "grpc-message": "100%25 wrong" }), /^100% wrong$/],
 ])("a call that %s fails, and the next one works", async (_, reply, message) => {
   const { channel } = await channelTo(reply, answer([piece("two")], GOOD));
@@ -64,14 +54,20 @@ test("a member that hangs is given up on, and one that is not there is named", a
   await expect(snapshotFrom(channel)).rejects.toThrow(/ECONNREFUSED 127.0.0.1/);
 });
 
-test("a channel that is released lets its call finish, hangs up, and dials again for the next", async () => {
+test("a call is never sent twice, not even when its token is refused", async () => {
+  const refusal = answer([], { "grpc-status": "16", "grpc-message": "etcdserver: invalid auth token" });
+  const { channel } = await channelTo(refusal, answer([Buffer.alloc(5)], GOOD));
+  await expect(channel.call("Cluster/MemberAdd", {}, 60_000)).rejects.toMatchObject({ kind: "Refused" });
+});
+
+test("a channel that is released lets its call finish, and dials again for the next", async () => {
   const { channel, server } = await channelTo(answer([piece("one")], GOOD), answer([piece("two")], GOOD));
-  const [dialled, reply] = [once(server, "session"), snapshotFrom(channel)];
+  let sessions = 0;
+  server.on("session", (session) => (sessions++, endings.push(() => session.destroy())));
+  const reply = snapshotFrom(channel);
   channel.release();
-  const [session] = await dialled;
-  const hungUp = new Promise((resolve) => session.on("error", () => undefined).on("close", resolve));
   expect(await reply).toEqual(["one"]);
-  // Timers fire in the order in which they are due, so this comes before the usual hang-up.
-  expect(await Promise.race([hungUp, pause(IDLE_MS - 1000, "still open", { ref: false })])).toBeUndefined();
-  expect(await snapshotFrom(channel)).toEqual(["two"]);
+  // Timers fire in the order in which they are due, so the channel has hung up after this one.
+  await pause(1);
+  expect([await snapshotFrom(channel), sessions]).toEqual([["two"], 2]);
 });

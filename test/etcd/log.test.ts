@@ -40,9 +40,9 @@ function passesWith(read: () => Promise<string>) {
   facts.cluster.spec = Spec.parse({ tls: { mode: "Disabled" } });
   facts.storedState.tls = false;
   const paths: string[] = [];
-  const transport = { read: ({ path }) => (paths.push(path), read()) };
+  const log = (namespace: string, name: string) => (paths.push(`${namespace}/${name}`), read());
   const links: any = { probe: () => Promise.resolve(facts.probes), clientOf: () => undefined };
-  const details = new Details({ transport } as any, undefined as any);
+  const details = new Details({ log } as any, undefined as any);
   const pass = async (clocks = {}) => {
     const { probes } = await readEtcd(facts, [], { clocks: { "demo-3": clocks } } as any, { links, details });
     return (probes["demo-3"] as any).inboundPeers;
@@ -55,7 +55,7 @@ test("only a learner's log is read, and only while that can tell something new",
   expect(await pass()).toEqual(["a0"]);
   await pass({ isReachedByLeader: true });
   await pass({ connectedFor: 60_000 });
-  expect(paths).toEqual(["/api/v1/namespaces/ns/pods/demo-3/log"]);
+  expect(paths).toEqual(["ns/demo-3"]);
 });
 
 test("a log that cannot be read fails no pass, and does not hold up the next", async () => {

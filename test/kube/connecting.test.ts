@@ -51,12 +51,12 @@ const configOf = (cluster: object, user: object, name = "a") => ({
 
 async function ask(env: Record<string, string>) {
   jest.replaceProperty(process, "env", { PATH: process.env.PATH, ...env });
-  return new Transport(await findLogin(env, join(folder, "account"))).read({ method: "GET", path: "/version" });
+  return new Transport(findLogin(folder)).read({ method: "GET", path: "/version" });
 }
 
 function askAsPod({ host, port }, ca: Authority, more = {}) {
   for (const [name, content] of Object.entries({ token: "t", namespace: "ops", "ca.crt": ca["tls.crt"] }))
-    write(`account/${name}`, content);
+    write(`var/run/secrets/kubernetes.io/serviceaccount/${name}`, content);
   return ask({ KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: String(port), ...more });
 }
 
@@ -104,6 +104,7 @@ test("a member may have an IPv6 address", async () => {
   mistakeIPv6ForNames();
   const server = createSecureServer({ ...keysOf(ofRoot), allowHTTP1: true }, (request, response) => {
     if (request.url === "/version") return void response.end('{"etcdcluster":"3.6.0"}');
+    response.setHeader("content-type", "application/grpc");
     response.addTrailers({ "grpc-status": "0" });
     response.end(Buffer.alloc(5));
   });
@@ -172,4 +173,16 @@ test("a Pod's account stands in for a missing kubeconfig, but never for one that
   await expect(askAsPod(at, root, { KUBECONFIG: broken })).rejects.toThrow(
     /^The kubeconfig \S+ cannot be read(?!.*secret)/s,
   );
+});
+
+test("a Pod has its account's namespace, and takes up a renewed token", async () => {
+  expect(await askAsPod(await serve(ofRoot), root)).toBe("Bearer t");
+  const login = findLogin(folder);
+  const read = () => new Transport(login).read({ method: "GET", path: "/version" });
+  expect([login.namespace, await read()]).toEqual(["ops", "Bearer t"]);
+  write("var/run/secrets/kubernetes.io/serviceaccount/token", "renewed");
+  const [RealDate, later] = [Date, Date.now() + 61_000];
+  jest.spyOn(globalThis, "Date").mockImplementation(() => new RealDate(later));
+  Date.now = RealDate.now;
+  expect(await read()).toBe("Bearer renewed");
 });

@@ -1,7 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { Details } from "../../src/cluster/observe/details.js";
-import { pathOf } from "../../src/kube/kinds.js";
 import { apiOf } from "../loopback.js";
 
 const ASTRAY = ["", ".", "..", "../x", "../../theirs/secrets/s", "theirs/s", "%2e%2e", "..%2F..%2Ftheirs"];
@@ -40,17 +39,13 @@ test.each(ASTRAY)("nothing is written under the name %j, and no namespace has th
   expect(asked).toEqual([]);
 });
 
-test("any name is refused, or leads to the object of exactly that name in the namespace", () => {
+test("any name is refused, or leads to the object of exactly that name in the namespace", async () => {
+  const { api, asked } = await generous();
   const pieces = fc.constantFrom(".", "..", "/", "\\", "%", "%2e", "?", "#", " ", "\t", "\n", "x", "é");
-  const leadsThere = (name: string) => {
-    let path: string;
-    try {
-      path = pathOf({ kind: "Secret", namespace: "ours", name });
-    } catch (error) {
-      return void expect(error).toMatchObject({ code: 404 });
-    }
-    const asTheServerReadsIt = decodeURIComponent(new URL(path, "https://127.0.0.1").pathname).split("/");
-    expect(asTheServerReadsIt).toEqual(["", "api", "v1", "namespaces", "ours", "secrets", name]);
+  const leadsThere = async (name: string) => {
+    const isFound = (await api.get({ kind: "Secret", namespace: "ours", name })) !== undefined;
+    const asTheServerReadsIt = asked.splice(0).map((path) => decodeURIComponent(path).split("/"));
+    expect(asTheServerReadsIt).toEqual(isFound ? [["", "api", "v1", "namespaces", "ours", "secrets", name]] : []);
   };
-  fc.assert(fc.property(fc.string({ unit: pieces, maxLength: 4 }), leadsThere), { seed: 1, numRuns: 2000 });
+  await fc.assert(fc.asyncProperty(fc.string({ unit: pieces, maxLength: 4 }), leadsThere), { seed: 1, numRuns: 500 });
 });

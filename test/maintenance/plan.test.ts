@@ -2,6 +2,7 @@ import { describe, expect, test } from "@jest/globals";
 import { ANNOTATIONS } from "../../src/api/names.js";
 import { podHashOf } from "../../src/cluster/revision.js";
 import { plan } from "../../src/controller/plan.js";
+import { withComparisons } from "../../src/maintenance/hash-checks.js";
 import { argumentsOf } from "../../src/member/objects/flags.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
@@ -117,6 +118,11 @@ describe("the quota", () => {
     expect(problems).toEqual([expect.stringContaining("a quota of 50 MiB")]);
   });
 
+  test("is not lowered before any member has told its size", () => {
+    const { problems } = g.given(g.voters(1), g.down("demo-0"), g.noQuorum, g.spec({ maintenance: { quota: "50Mi" } }));
+    expect(problems).toEqual([expect.stringContaining("only once a member has told the size")]);
+  });
+
   // Each restart of an only member is without quorum, so a quota that differs there would restart it for ever.
   const alone = g.all(g.voters(1), followsVolume);
 
@@ -157,4 +163,23 @@ describe("data that differs", () => {
     ["the alarm is cleared when all agree", [three, hashCheck([NAMES]), alarm("CORRUPT")], "ClearAlarm"],
     ["and not before all were asked", [three, hashCheck([NAMES.slice(1)]), alarm("CORRUPT")], "wait: AlarmRaised"],
   ]);
+});
+
+test("hashes are compared after a start, after two minutes, and soon while they are in doubt", () => {
+  const first: any = plan(g.given(three)).background[0];
+  const isDue = (seconds: number, groups = [NAMES], ...changes: g.Change[]) => {
+    const last = { ...first, groups, endedAt: g.NOW - seconds * 1000 };
+    const observed = g.given(three, ...changes);
+    return (
+      plan({ ...observed, ...withComparisons(observed, { isRunning: false, last, lastGood: last }) }).background
+        .length > 0
+    );
+  };
+  expect(first).toMatchObject({ kind: "CheckHashes", voters: NAMES });
+  expect([
+    isDue(110),
+    isDue(130),
+    isDue(6, [["demo-0"], ["demo-1"]]),
+    isDue(1, [NAMES], g.pod("demo-1", { uid: "new" })),
+  ]).toEqual([false, true, true, true]);
 });

@@ -35,7 +35,6 @@ describe("holds", () => {
   ]);
 });
 
-const one = g.voters(1);
 const cluster =
   (values: object): g.Change =>
   (world) =>

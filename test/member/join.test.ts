@@ -80,7 +80,12 @@ describe("a join: register first, start second", () => {
       "wait: PeerUnreachable",
     ],
     ["one that is caught up is promoted", [growing, g.learner("demo-3"), g.lasting(5)], "Promote demo-3"],
-    ["unless it is no longer wanted", [three, g.learner("demo-3"), g.lasting(5)], "RemoveMember demo-3"],
+    [
+      "one whose claim went before its Pod had a node is removed",
+      [growing, g.starting("demo-3"), g.pod("demo-3", { node: undefined }), g.withoutClaim("demo-3")],
+      "RemoveMember demo-3",
+    ],
+    ["so is one that is no longer wanted", [three, g.learner("demo-3"), g.lasting(5)], "RemoveMember demo-3"],
     [
       "a learner's stale peer URL is never updated",
       [growing, g.learner("demo-3"), g.etcdMember("demo-3", { peerURLs: ["https://old:2380"] })],

@@ -52,7 +52,6 @@ describe("without quorum", () => {
   });
 });
 
-const one = g.voters(1);
 const refusing = (key: string) =>
   g.remembering({
     refusals: { [key]: { by: "Kubernetes", message: "exceeded quota", since: g.NOW - 60_000, retryAt: g.NOW + 1 } },

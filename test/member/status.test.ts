@@ -2,8 +2,6 @@ import { describe, expect, test } from "@jest/globals";
 import { painterFor, screenOf } from "../../src/cli/screen.js";
 import * as g from "../given.js";
 
-const one = g.voters(1);
-
 const three = g.voters(3);
 const deleting = (...names: string[]) => g.all(...names.map((name) => g.claim(name, { deleting: true })));
 const readyOf = (...changes: g.Change[]) => g.statusGiven(...changes).conditions.find(({ type }) => type === "Ready");

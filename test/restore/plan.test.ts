@@ -4,7 +4,7 @@ import { bumpAt } from "../../src/restore/job.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
 
-const [MINUTE, HOUR] = [60_000, 3_600_000];
+const HOUR = 3_600_000;
 
 test("a later restore is raised further than an earlier one can have written, and stays exact in JavaScript", () => {
   expect(bumpAt(g.NOW + HOUR) - bumpAt(g.NOW)).toBe(3600 * 10_000);

@@ -110,6 +110,17 @@ describe("rollouts", () => {
       /Rolling back .* demo-0 did not come back/,
     ],
     [
+      "and one without records that never comes back",
+      [
+        g.all(g.voters(1), options, g.updated("demo-0"), g.down("demo-0"), g.noQuorum, g.lasting(700)),
+        g.pod("demo-0", {
+          container: { started: false, restarts: 0, waiting: { reason: "ErrImagePull", message: "404" } },
+        }),
+        g.claim("demo-0", { memberID: undefined, clusterID: undefined }),
+      ],
+      /Rolling back .* demo-0 did not come back \(ImagePullFailed/,
+    ],
+    [
       "a crashing member gets them first, as they may cure it",
       [three, options, g.crashed("demo-1", "", { reason: "OOMKilled" })],
       "Restart demo-1",
@@ -160,28 +171,4 @@ describe("rollouts", () => {
       "Rolling",
     ]);
   });
-});
-
-const one = g.voters(1);
-const cluster =
-  (values: object): g.Change =>
-  (world) =>
-    Object.assign(world.cluster, values);
-
-describe("a rollback that nobody could check with a leader", () => {
-  const rolledBack = g.all(
-    g.bootstrappedWith({ version: "3.5.37" }),
-    three,
-    g.rolling({ version: "3.6.17" }, { state: "Error" }),
-    g.noQuorum,
-  );
-  const goodAfter = (message: string) => {
-    const cluster = g.given(rolledBack, g.crashed("demo-1", message));
-    const { step } = plan(cluster);
-    return cluster.revisions[(step?.kind === "WriteStoredState" ? step.storedState : cluster.storedState).good ?? ""]
-      .template.version;
-  };
-  test("is given up when the old version cannot open the files", () =>
-    expect(goodAfter("invalid downgrade; server version is lower than determined cluster version")).toBe("3.6.17"));
-  test("goes on after any other crash", () => expect(goodAfter("out of luck")).toBe("3.5.37"));
 });

@@ -1,5 +1,6 @@
 /** Plays one batch of schedules in a process of its own, and answers with the result. */
 import fc from "fast-check";
+import { BackupSchedule, playBackups } from "./backups.js";
 import { Coverage } from "./coverage.js";
 import { play, Schedule } from "./schedule.js";
 
@@ -17,15 +18,23 @@ export interface Result {
 
 async function playBatch({ runs, seed, shrinks }: Batch): Promise<void> {
   const coverage = new Coverage();
-  const property = fc.asyncProperty(Schedule, (schedule) => play(schedule, coverage));
-  const { failed, numRuns, errorInstance } = await fc.check(property, {
-    numRuns: runs,
-    seed,
-    unbiased: true,
-    endOnFailure: !shrinks,
-  });
-  const story = errorInstance instanceof Error ? errorInstance.message : "";
-  const failure = failed ? `Schedule ${numRuns} of --seed ${seed} failed. It goes like this.\n${story}` : undefined;
+  const check = async <T>(
+    what: string,
+    property: fc.IAsyncProperty<T>,
+    numRuns: number,
+  ): Promise<string | undefined> => {
+    const result = await fc.check(property, { numRuns, seed, unbiased: true, endOnFailure: !shrinks });
+    const story = result.errorInstance instanceof Error ? result.errorInstance.message : "";
+    return result.failed
+      ? `${what} ${result.numRuns} of --seed ${seed} failed. It goes like this.\n${story}`
+      : undefined;
+  };
+  const failure =
+    (await check(
+      "Schedule",
+      fc.asyncProperty(Schedule, (schedule) => play(schedule, coverage)),
+      runs,
+    )) ?? (await check("Schedule of backups", fc.asyncProperty(BackupSchedule, playBackups), Math.ceil(runs / 10)));
   process.send?.({ failure, missing: coverage.missing } satisfies Result, () => process.disconnect());
 }
 

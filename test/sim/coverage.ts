@@ -11,7 +11,14 @@ const TRANSITIONS = [
 ].flatMap(([from, next]) => Object.keys(next).map((to) => `${from} to ${to}`));
 
 export const GOALS = [...MEMBER_STATES, ...TRANSITIONS, ...Object.keys(ACTORS)];
-export const ODD = new Map<string, number>();
+
+/** These can last for less than the time between two passes. */
+const BRIEF = ["Syncing", "Voter", "Leaving"];
+
+function pathOf(from: string, to: string): string[] | undefined {
+  const paths = [[`${from} to ${to}`], ...BRIEF.map((between) => [`${from} to ${between}`, `${between} to ${to}`])];
+  return paths.find((path) => path.every((transition) => TRANSITIONS.includes(transition)));
+}
 
 /** Which states, transitions and kinds of step the schedules have reached. It fails on a transition that the machine lacks. */
 export class Coverage {
@@ -35,9 +42,12 @@ export class Coverage {
     for (const name of new Set([...last.keys(), ...states.keys()])) {
       const [from = "start", to = "Gone"] = [last.get(name), states.get(name)];
       if (from === to) continue;
-      const transition = `${from} to ${to}`;
-      if (!TRANSITIONS.includes(transition)) ODD.set(transition, (ODD.get(transition) ?? 0) + 1);
-      this.reached.add(to).add(transition);
+      const path = pathOf(from, to);
+      world.require(
+        path ?? world.isTamperedWith,
+        `1: a member went from ${from} to ${to}, which the machine does not allow`,
+      );
+      for (const goal of [to, ...(path ?? [])]) this.reached.add(goal);
     }
   }
 

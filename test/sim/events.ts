@@ -82,8 +82,11 @@ export const EVENTS = {
     world.store({ cas: { ...cas, [kind]: (cas[kind] ?? 0) + 1 } });
     return `the ${kind} CA is replaced`;
   },
-  room: (world) => `the nodes have ${(world.isFull = !world.isFull) ? "no room" : "room again"}`,
-  turn: (world) => `other rollouts ${(world.lacksTurn = !world.lacksTurn) ? "take every turn" : "have ended"}`,
+  room: (world) => ((world.isFull = !world.isFull), `the nodes have ${world.isFull ? "no room" : "room again"}`),
+  turn: (world) => (
+    (world.lacksTurn = !world.lacksTurn),
+    `other rollouts ${world.lacksTurn ? "take every turn" : "have ended"}`
+  ),
 
   crash: (_, __, operator) => (operator.crash(), "the operator restarts"),
   mishaps: (_, n, operator) => {

@@ -56,7 +56,7 @@ function found(stored: Stored, knownMembers: string[]): Stored {
     ({ name }: { name: string }): boolean =>
       !stored.unlabelled.includes(`${kind}/${name}`);
   const cachedClaims = stored.claims.filter(isCached("PersistentVolumeClaim"));
-  const listed = needsEveryClaim(stored, cachedClaims.length) ? stored.claims : cachedClaims;
+  const listed = needsEveryClaim(stored, cachedClaims.length, knownMembers) ? stored.claims : cachedClaims;
   const names = [...listed, ...stored.pods.filter(isCached("Pod"))].map(({ name }) => name);
   const expected = expectedMembersOf(stored, [...names, ...stored.services, ...knownMembers]);
   const isExpected = ({ name }: { name: string }): boolean => expected.includes(name);
@@ -158,6 +158,7 @@ export class Operator {
     // A stale cache may order a Pod that can only fail. Nothing else that it orders may do harm.
     if (seen === world.stored || step.kind !== "StartPod") checkStep(world, step);
     if (mishap === "commits late") this.late = { at: world.now + LATE_MS, commit: () => take(world, step, sight) };
+    world.isTamperedWith ||= mishap === "commits late";
     const isSent = mishap !== "fails" && mishap !== "commits late";
     const outcome = isSent ? take(world, step, sight, mishap === "is cut off by a crash") : TIMED_OUT;
     if (outcome.kind === "Refused" && !mishap) world.tell(`    ${outcome.message}`);

@@ -29,8 +29,8 @@ export const Schedule = fc.record({
 });
 type Schedule = typeof Schedule extends fc.Arbitrary<infer T> ? T : never;
 
-/** Like a slip, these change the records that a state is computed from, and so a member can seem to jump. */
-const OUT_OF_SIGHT = ["loseStoredState", "loseRecords"];
+/** Like slips, these change records behind the back of the machine. */
+const TAMPERING = ["loseStoredState", "loseRecords", "request", "update"];
 
 const [PATIENCE_MS, CONVERGE_MS] = [60_000, 900_000];
 /** A refused or rolled-back spec leaves a cluster that is whole and at rest, but not Ready. */
@@ -128,7 +128,7 @@ export async function play({ replicas, version, isFormed, events }: Schedule, co
       world.past.push(world.stored);
       const line = EVENTS[kind](world, n, run.operator);
       if (line) world.tell(`* ${line}`);
-      if (kind in SLIPS || OUT_OF_SIGHT.includes(kind)) coverage.loseSight();
+      world.isTamperedWith ||= kind in SLIPS || TAMPERING.includes(kind);
       runKubernetes(world);
       runRaft(world, 0);
     }

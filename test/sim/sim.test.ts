@@ -87,6 +87,13 @@ const SABOTAGE = [
     "3: a member shows a certificate",
   ],
   [
+    "let a backup go before its file",
+    "backup/plan.ts",
+    'job?.state === "Succeeded" || trouble',
+    "job || trouble",
+    "of backups: a backup went before its file",
+  ],
+  [
     "leave a transition out of the machine",
     "member/machine.ts",
     'Unhealthy: "serves no read", ',

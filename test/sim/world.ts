@@ -81,6 +81,8 @@ export class World {
   hasQuota = false;
   /** Whether no node has room for a new member. */
   isFull = false;
+  /** Whether a person or a late call has changed what states are computed from, so that a member can seem to jump. */
+  isTamperedWith = false;
   /** Whether other clusters take all the rollouts that may run at once. */
   lacksTurn = false;
   /** By member ID: how long it was down while there was a quorum, since the operator last saw it healthy. */

@@ -1,6 +1,6 @@
 /** Writes the files that are made from the source. With --check it only says whether they are stale. */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { FIRST_STATES, MACHINE } from "../../src/member/machine.js";
 import { BACKUP_CRD, CLUSTER_CRD } from "./crd.js";
 import { POLICIES } from "./policies.js";
@@ -9,10 +9,7 @@ import { REFERENCE } from "./reference.js";
 const read = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
 function manifest(...documents: object[]): string {
-  // kubectl reads YAML 1.1, where more words are booleans.
-  const texts = documents.map((each) =>
-    stringify(each, { version: "1.1", aliasDuplicateObjects: false, lineWidth: 120 }),
-  );
+  const texts = documents.map((each) => dump(each, { noRefs: true, skipInvalid: true, lineWidth: 120 }));
   return `# Made from src/api by "npm run generate".\n${texts.join("---\n")}`;
 }
 

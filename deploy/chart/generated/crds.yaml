@@ -84,8 +84,8 @@ spec:
                     repository:
                       default: gcr.io/etcd-development/etcd
                       x-kubernetes-validations:
-                        - rule: "!self.matches('[:@][^/]*$')"
-                          message: "must have no tag or digest: set spec.version, or use image.reference"
+                        - rule: '!self.matches(''[:@][^/]*$'')'
+                          message: 'must have no tag or digest: set spec.version, or use image.reference'
                       description: Where the etcd image is. The tag is `v<version>`.
                       type: string
                       minLength: 1
@@ -101,12 +101,15 @@ spec:
                   properties:
                     size:
                       default: 8Gi
-                      description: The size of each volume, at least 128Mi. A larger one grows the claims and the quota; a smaller one
-                        replaces them.
+                      description: >-
+                        The size of each volume, at least 128Mi. A larger one grows the claims and the quota; a smaller
+                        one replaces them.
                       title: quantity
                       x-kubernetes-preserve-unknown-fields: true
                     storageClassName:
-                      description: 'Null or left out: the default class. `""`: no class, as in a claim. A change replaces the members.'
+                      description: >-
+                        Null or left out: the default class. `""`: no class, as in a claim. A change replaces the
+                        members.
                       nullable: true
                       type: string
                 resources:
@@ -190,7 +193,9 @@ spec:
                                 type: string
                                 description: The Secret's name.
                         securityContext:
-                          description: "Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."
+                          description: >-
+                            Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp
+                            profile.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         serviceAccountName:
@@ -204,7 +209,9 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         containerSecurityContext:
-                          description: "Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."
+                          description: >-
+                            Laid over the defaults: no capabilities, no privilege escalation, a read-only root file
+                            system.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                 options:
@@ -224,40 +231,46 @@ spec:
                       x-kubernetes-validations:
                         - rule: (self == 'Disabled') == (oldSelf == 'Disabled')
                           message: TLS is on or off from creation, for good
-                      description: "`Auto`: quorate makes the CA. `Provided`: it signs with yours. On or off is fixed at creation."
+                      description: '`Auto`: quorate makes the CA. `Provided`: it signs with yours. On or off is fixed at creation.'
                       type: string
                       enum:
                         - Auto
                         - Provided
                         - Disabled
                     caSecretName:
-                      description: "For `Provided`: a Secret with a CA's `tls.crt` and `tls.key`, and `ca.crt` if it is an intermediate."
+                      description: >-
+                        For `Provided`: a Secret with a CA's `tls.crt` and `tls.key`, and `ca.crt` if it is an
+                        intermediate.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
                         - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: must be the name of an object in this namespace
                     extraSANs:
-                      description: More names and addresses for the members' certificates. The Services and localhost are always in.
+                      description: >-
+                        More names and addresses for the members' certificates. The Services and localhost are always
+                        in.
                       maxItems: 64
                       type: array
                       items:
                         type: string
                         maxLength: 253
                         x-kubernetes-validations:
-                          - rule: self.matches('^([*][.])?[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?$|^[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*$')
+                          - rule: >-
+                              self.matches('^([*][.])?[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?$|^[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*$')
                             message: must be a host name or an IP address, with no scheme and no port
                     clientAuth:
                       default: Required
-                      description: "`Disabled`: clients show no certificate. A change restarts one member at a time."
+                      description: '`Disabled`: clients show no certificate. A change restarts one member at a time.'
                       type: string
                       enum:
                         - Required
                         - Disabled
                     caOverlapSeconds:
                       default: 90
-                      description: How long clients get to take up a new CA before it signs, and a new certificate before the old CA is
-                        dropped.
+                      description: >-
+                        How long clients get to take up a new CA before it signs, and a new certificate before the old
+                        CA is dropped.
                       type: integer
                       minimum: 0
                       maximum: 2592000
@@ -297,7 +310,7 @@ spec:
                               - Certificate
                               - Password
                           passwordSecretName:
-                            description: "For `Password`: a Secret whose key `password` holds it. Left out: one is generated."
+                            description: 'For `Password`: a Secret whose key `password` holds it. Left out: one is generated.'
                             type: string
                             maxLength: 253
                             x-kubernetes-validations:
@@ -333,7 +346,7 @@ spec:
                   type: object
                   properties:
                     quota:
-                      description: "The most that the database may hold. Left out: a quarter of `storage.size`, at most 8Gi."
+                      description: 'The most that the database may hold. Left out: a quarter of `storage.size`, at most 8Gi.'
                       title: quantity
                       x-kubernetes-preserve-unknown-fields: true
                     compaction:
@@ -375,20 +388,21 @@ spec:
                           title: quantity
                           x-kubernetes-preserve-unknown-fields: true
                 backup:
-                  description: "Where backups go, and when. Left out: none."
+                  description: 'Where backups go, and when. Left out: none.'
                   type: object
                   x-kubernetes-validations:
-                    - rule: "!has(self.schedule) || has(self.destination)"
+                    - rule: '!has(self.schedule) || has(self.destination)'
                       message: a schedule needs a destination
                   properties:
                     schedule:
-                      description: "Cron's five fields, in UTC. Each cluster is up to 30 s late, always by the same. Left out: on demand
-                        only."
+                      description: >-
+                        Cron's five fields, in UTC. Each cluster is up to 30 s late, always by the same. Left out: on
+                        demand only.
                       type: string
                       maxLength: 200
                       x-kubernetes-validations:
                         - rule: self.matches('^ *(@[a-z]+|([^ ]+ +){4}[^ ]+) *$')
-                          message: "must have cron's five fields: write it like 0 * * * *"
+                          message: 'must have cron''s five fields: write it like 0 * * * *'
                     retention:
                       description: Which scheduled backups to keep. Others are never pruned.
                       default: {}
@@ -406,12 +420,12 @@ spec:
                           maxLength: 16
                           x-kubernetes-validations:
                             - rule: self.matches('^([0-9]{1,5}[dhms])+$')
-                              message: "must be a duration in d, h, m and s: write it like 30d"
+                              message: 'must be a duration in d, h, m and s: write it like 30d'
                     destination:
-                      description: "Where backups go: exactly one of these."
+                      description: 'Where backups go: exactly one of these.'
                       type: object
                       x-kubernetes-validations:
-                        - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                        - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
                           message: must have exactly one of s3, volume
                       properties:
                         s3:
@@ -452,19 +466,21 @@ spec:
                                 - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                                   message: must be the name of an object in this namespace
                             credentialsSecretName:
-                              description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                              description: >-
+                                A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's
+                                workload identity.
                               type: string
                               maxLength: 253
                               x-kubernetes-validations:
                                 - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                                   message: must be the name of an object in this namespace
                             prefix:
-                              default: ""
+                              default: ''
                               description: What every key starts with.
                               type: string
                               maxLength: 512
                               x-kubernetes-validations:
-                                - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                                - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                                   message: must be a plain path, without .. and without a scheme
                         volume:
                           description: A folder on a volume.
@@ -480,12 +496,12 @@ spec:
                                   message: must be the name of an object in this namespace
                               description: A claim of your own.
                             path:
-                              default: ""
+                              default: ''
                               description: A path on it.
                               type: string
                               maxLength: 512
                               x-kubernetes-validations:
-                                - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                                - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                                   message: must be a plain path, without .. and without a scheme
                     podTemplate:
                       description: What to add to the Pod that saves, fetches or deletes a snapshot.
@@ -515,7 +531,9 @@ spec:
                               additionalProperties:
                                 type: string
                             affinity:
-                              description: As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and zones.
+                              description: >-
+                                As in a Pod. Unless it has a `podAntiAffinity`, members prefer different nodes and
+                                zones.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                             tolerations:
@@ -548,7 +566,9 @@ spec:
                                     type: string
                                     description: The Secret's name.
                             securityContext:
-                              description: "Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."
+                              description: >-
+                                Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp
+                                profile.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                             serviceAccountName:
@@ -562,14 +582,16 @@ spec:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                             containerSecurityContext:
-                              description: "Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."
+                              description: >-
+                                Laid over the defaults: no capabilities, no privilege escalation, a read-only root file
+                                system.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                 restore:
                   description: A snapshot to start from. It is used only when the cluster is bootstrapped.
                   type: object
                   x-kubernetes-validations:
-                    - rule: "[has(self.backupName), has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                    - rule: '[has(self.backupName), has(self.s3), has(self.volume)].filter(x, x).size() == 1'
                       message: must have exactly one of backupName, s3, volume
                   properties:
                     backupName:
@@ -618,7 +640,9 @@ spec:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
-                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          description: >-
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -628,11 +652,11 @@ spec:
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                           description: A file, or a folder whose newest `.db` file is taken.
                     volume:
-                      description: "A snapshot on a volume: a file, or a folder whose newest `.db` file is taken."
+                      description: 'A snapshot on a volume: a file, or a folder whose newest `.db` file is taken.'
                       type: object
                       required:
                         - claimName
@@ -645,12 +669,12 @@ spec:
                               message: must be the name of an object in this namespace
                           description: A claim of your own.
                         path:
-                          default: ""
+                          default: ''
                           description: A path on it.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                     skipHashCheck:
                       default: false
@@ -675,7 +699,7 @@ spec:
                           - rule: self.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')
                             message: must be lower-case letters, digits and -
                           - rule: self != 'client' && !self.matches('^[0-9]+$')
-                            message: "'client' and numbers name quorate's own Services"
+                            message: '''client'' and numbers name quorate''s own Services'
                         description: The Service is named `<cluster>-<name>`.
                       type:
                         default: ClusterIP
@@ -690,7 +714,7 @@ spec:
                         type: string
                         maxLength: 45
                       roleSelector:
-                        description: "Send traffic only to members in this role. Left out: to every voter."
+                        description: 'Send traffic only to members in this role. Left out: to every voter.'
                         type: string
                         enum:
                           - leader
@@ -707,15 +731,16 @@ spec:
                   properties:
                     method:
                       default: InPlace
-                      description: "`InPlace`: a new Pod on the same volume. `Replace`: a new member joins, then an old one leaves."
+                      description: '`InPlace`: a new Pod on the same volume. `Replace`: a new member joins, then an old one leaves.'
                       type: string
                       enum:
                         - InPlace
                         - Replace
                     progressDeadlineSeconds:
                       default: 600
-                      description: How long a member on the new revision may make no progress before all is rolled back. A shorter timeout
-                        under `repair` counts instead.
+                      description: >-
+                        How long a member on the new revision may make no progress before all is rolled back. A shorter
+                        timeout under `repair` counts instead.
                       type: integer
                       minimum: 5
                       maximum: 2592000
@@ -749,7 +774,7 @@ spec:
                           properties:
                             auto:
                               default: true
-                              description: "False: wait for the `promote` annotation, for as long as it takes."
+                              description: 'False: wait for the `promote` annotation, for as long as it takes.'
                               type: boolean
                             delaySeconds:
                               default: 30
@@ -793,8 +818,9 @@ spec:
                   type: boolean
                 terminationPolicy:
                   default: Retain
-                  description: "`DoNotTerminate`: refuse deletion. `Retain`: keep volumes and Secrets, so that the same manifest brings
-                    the cluster back. `Delete`: delete them too. No policy survives deleting the namespace."
+                  description: >-
+                    `DoNotTerminate`: refuse deletion. `Retain`: keep volumes and Secrets, so that the same manifest
+                    brings the cluster back. `Delete`: delete them too. No policy survives deleting the namespace.
                   type: string
                   enum:
                     - DoNotTerminate
@@ -820,10 +846,10 @@ spec:
                     - Deleting
                     - Abnormal
                     - Failed
-                  description: "`Abnormal`: there is quorum, but something is wrong. `Failed`: there is no quorum."
+                  description: '`Abnormal`: there is quorum, but something is wrong. `Failed`: there is no quorum.'
                 reason:
                   type: string
-                  description: "The reason that matters most: that of the `Ready` condition."
+                  description: 'The reason that matters most: that of the `Ready` condition.'
                 replicas:
                   type: integer
                   description: The number of voters.
@@ -889,13 +915,13 @@ spec:
                           - Unknown
                         description: Where the member is in its life.
                       reason:
-                        description: "Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault."
+                        description: 'Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault.'
                         type: string
                       message:
                         description: That fault in words.
                         type: string
                       podPhase:
-                        description: "`Pending` until its container has run, and has a log."
+                        description: '`Pending` until its container has run, and has a log.'
                         type: string
                         enum:
                           - Pending
@@ -979,7 +1005,7 @@ spec:
                         - Rolling
                         - Succeed
                         - Error
-                      description: "`Error`: it failed, and is rolled back."
+                      description: '`Error`: it failed, and is rolled back.'
                     from:
                       type: string
                       description: The version before.
@@ -1017,8 +1043,8 @@ spec:
                       status:
                         type: string
                         enum:
-                          - "True"
-                          - "False"
+                          - 'True'
+                          - 'False'
                           - Unknown
                         description: Whether it holds.
                       reason:
@@ -1098,10 +1124,10 @@ spec:
                       message: cannot change
                   description: The EtcdCluster to back up.
                 destination:
-                  description: "Where it goes. Left out: the cluster's `spec.backup.destination`."
+                  description: 'Where it goes. Left out: the cluster''s `spec.backup.destination`.'
                   type: object
                   x-kubernetes-validations:
-                    - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                    - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
                       message: must have exactly one of s3, volume
                   properties:
                     s3:
@@ -1142,19 +1168,21 @@ spec:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
-                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          description: >-
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         prefix:
-                          default: ""
+                          default: ''
                           description: What every key starts with.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                     volume:
                       description: A folder on a volume.
@@ -1170,12 +1198,12 @@ spec:
                               message: must be the name of an object in this namespace
                           description: A claim of your own.
                         path:
-                          default: ""
+                          default: ''
                           description: A path on it.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                 deletionPolicy:
                   default: Retain
@@ -1195,7 +1223,7 @@ spec:
                     - Running
                     - Succeeded
                     - Failed
-                  description: "`Succeeded`: it was read back and verified."
+                  description: '`Succeeded`: it was read back and verified.'
                 message:
                   type: string
                   description: What it waits for, or why it failed.
@@ -1229,7 +1257,7 @@ spec:
                   description: Where it goes.
                   type: object
                   x-kubernetes-validations:
-                    - rule: "[has(self.s3), has(self.volume)].filter(x, x).size() == 1"
+                    - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
                       message: must have exactly one of s3, volume
                   properties:
                     s3:
@@ -1270,19 +1298,21 @@ spec:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
-                          description: "A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."
+                          description: >-
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
                         prefix:
-                          default: ""
+                          default: ''
                           description: What every key starts with.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                     volume:
                       description: A folder on a volume.
@@ -1298,12 +1328,12 @@ spec:
                               message: must be the name of an object in this namespace
                           description: A claim of your own.
                         path:
-                          default: ""
+                          default: ''
                           description: A path on it.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
-                            - rule: "!self.matches('(^|/)[.][.](/|$)|://')"
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                 key:
                   description: Its path in the bucket or on the volume.
@@ -1321,13 +1351,13 @@ spec:
       - apiGroups:
           - etcd.quorate.dev
         apiVersions:
-          - "*"
+          - '*'
         resources:
           - etcdclusters
         operations:
           - CREATE
           - UPDATE
-        scope: "*"
+        scope: '*'
   matchConditions:
     - name: spec-changed
       expression: oldObject == null || object.spec != oldObject.spec
@@ -1335,190 +1365,224 @@ spec:
     - name: spec
       expression: dyn(object.spec)
     - name: owned
-      expression: '["advertise-client-urls","auto-tls","cert-file","client-cert-auth","client-cert-file","client-key-file","config-file","data-dir","discovery","discovery-endpoints","discovery-srv","discovery-token","experimental-peer-skip-client-san-verification","force-new-cluster","initial-advertise-peer-urls","initial-cluster","initial-cluster-state","initial-cluster-token","key-file","listen-client-urls","listen-metrics-urls","listen-peer-urls","name","peer-auto-tls","peer-cert-file","peer-client-cert-auth","peer-client-cert-file","peer-client-key-file","peer-key-file","peer-skip-client-san-verification","peer-trusted-ca-file","proxy","strict-reconfig-check","trusted-ca-file","wal-dir"]'
+      expression: >-
+        ["advertise-client-urls","auto-tls","cert-file","client-cert-auth","client-cert-file","client-key-file","config-file","data-dir","discovery","discovery-endpoints","discovery-srv","discovery-token","experimental-peer-skip-client-san-verification","force-new-cluster","initial-advertise-peer-urls","initial-cluster","initial-cluster-state","initial-cluster-token","key-file","listen-client-urls","listen-metrics-urls","listen-peer-urls","name","peer-auto-tls","peer-cert-file","peer-client-cert-auth","peer-client-cert-file","peer-client-key-file","peer-key-file","peer-skip-client-san-verification","peer-trusted-ca-file","proxy","strict-reconfig-check","trusted-ca-file","wal-dir"]
     - name: env
       expression: variables.spec.?podTemplate.?spec.?env.orValue([]).map(e, string(e.?name.orValue("")))
     - name: taken
-      expression: (variables.owned + variables.spec.?options.orValue({}).map(f, f)).map(f, "ETCD_" +
-        f.upperAscii().replace("-", "_"))
+      expression: >-
+        (variables.owned + variables.spec.?options.orValue({}).map(f, f)).map(f, "ETCD_" + f.upperAscii().replace("-",
+        "_"))
   validations:
-    - expression: type(variables.spec.version) == string &&
+    - expression: >-
+        type(variables.spec.version) == string &&
         variables.spec.version.matches("^v?(0|[1-9][0-9]{0,2})([.](0|[1-9][0-9]{0,2})){2}$")
       message: 'spec.version must be a whole version with three numbers: write it like "3.6.17"'
-    - expression: type(variables.spec.version) == string &&
+    - expression: >-
+        type(variables.spec.version) == string &&
         variables.spec.version.matches("^v?3[.](5[.]([6-9]|[0-9]{2,})|([6-9]|[0-9]{2,})[.][0-9]+)$")
       message: spec.version must be etcd 3.5.6 or a later 3.x
-    - expression: (type(variables.spec.storage.size) == string || type(variables.spec.storage.size) == int ||
+    - expression: >-
+        (type(variables.spec.storage.size) == string || type(variables.spec.storage.size) == int ||
         type(variables.spec.storage.size) == double || type(variables.spec.storage.size) == bool) &&
         isQuantity(string(variables.spec.storage.size)) &&
         !quantity(string(variables.spec.storage.size)).isLessThan(quantity("128Mi"))
-      message: "spec.storage.size must be a quantity of at least 128Mi: write it like 8Gi"
-    - expression: variables.spec.?resources.?requests.orValue({}).all(k,
-        (type(variables.spec.?resources.?requests.orValue({})[k]) == string ||
-        type(variables.spec.?resources.?requests.orValue({})[k]) == int ||
+      message: 'spec.storage.size must be a quantity of at least 128Mi: write it like 8Gi'
+    - expression: >-
+        variables.spec.?resources.?requests.orValue({}).all(k, (type(variables.spec.?resources.?requests.orValue({})[k])
+        == string || type(variables.spec.?resources.?requests.orValue({})[k]) == int ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == double ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == bool) &&
         isQuantity(string(variables.spec.?resources.?requests.orValue({})[k])) &&
         !quantity(string(variables.spec.?resources.?requests.orValue({})[k])).isLessThan(quantity("0")))
-      messageExpression: '"spec.resources.requests." + variables.spec.?resources.?requests.orValue({}).filter(k,
+      messageExpression: >-
+        "spec.resources.requests." + variables.spec.?resources.?requests.orValue({}).filter(k,
         !((type(variables.spec.?resources.?requests.orValue({})[k]) == string ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == int ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == double ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == bool) &&
         isQuantity(string(variables.spec.?resources.?requests.orValue({})[k])) &&
         !quantity(string(variables.spec.?resources.?requests.orValue({})[k])).isLessThan(quantity("0"))))[0] + " must be
-        a quantity: write it like 100m, 1 or 512Mi"'
-    - expression: variables.spec.?resources.?requests.orValue({}).all(k, k != "memory" ||
+        a quantity: write it like 100m, 1 or 512Mi"
+    - expression: >-
+        variables.spec.?resources.?requests.orValue({}).all(k, k != "memory" ||
         (type(variables.spec.?resources.?requests.orValue({})[k]) == string ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == int ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == double ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == bool) &&
         isQuantity(string(variables.spec.?resources.?requests.orValue({})[k])) &&
         !quantity(string(variables.spec.?resources.?requests.orValue({})[k])).isLessThan(quantity("1Mi")))
-      messageExpression: '"spec.resources.requests." + variables.spec.?resources.?requests.orValue({}).filter(k, !(k !=
-        "memory" || (type(variables.spec.?resources.?requests.orValue({})[k]) == string ||
+      messageExpression: >-
+        "spec.resources.requests." + variables.spec.?resources.?requests.orValue({}).filter(k, !(k != "memory" ||
+        (type(variables.spec.?resources.?requests.orValue({})[k]) == string ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == int ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == double ||
         type(variables.spec.?resources.?requests.orValue({})[k]) == bool) &&
         isQuantity(string(variables.spec.?resources.?requests.orValue({})[k])) &&
         !quantity(string(variables.spec.?resources.?requests.orValue({})[k])).isLessThan(quantity("1Mi"))))[0] + " must
-        be at least 1Mi: a bare number is bytes and m is thousandths, so write it like 512Mi"'
-    - expression: variables.spec.?resources.?limits.orValue({}).all(k, (type(variables.spec.?resources.?limits.orValue({})[k])
-        == string || type(variables.spec.?resources.?limits.orValue({})[k]) == int ||
+        be at least 1Mi: a bare number is bytes and m is thousandths, so write it like 512Mi"
+    - expression: >-
+        variables.spec.?resources.?limits.orValue({}).all(k, (type(variables.spec.?resources.?limits.orValue({})[k]) ==
+        string || type(variables.spec.?resources.?limits.orValue({})[k]) == int ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == double ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == bool) &&
         isQuantity(string(variables.spec.?resources.?limits.orValue({})[k])) &&
         !quantity(string(variables.spec.?resources.?limits.orValue({})[k])).isLessThan(quantity("0")))
-      messageExpression: '"spec.resources.limits." + variables.spec.?resources.?limits.orValue({}).filter(k,
+      messageExpression: >-
+        "spec.resources.limits." + variables.spec.?resources.?limits.orValue({}).filter(k,
         !((type(variables.spec.?resources.?limits.orValue({})[k]) == string ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == int ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == double ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == bool) &&
         isQuantity(string(variables.spec.?resources.?limits.orValue({})[k])) &&
         !quantity(string(variables.spec.?resources.?limits.orValue({})[k])).isLessThan(quantity("0"))))[0] + " must be a
-        quantity: write it like 100m, 1 or 512Mi"'
-    - expression: variables.spec.?resources.?limits.orValue({}).all(k, k != "memory" ||
+        quantity: write it like 100m, 1 or 512Mi"
+    - expression: >-
+        variables.spec.?resources.?limits.orValue({}).all(k, k != "memory" ||
         (type(variables.spec.?resources.?limits.orValue({})[k]) == string ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == int ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == double ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == bool) &&
         isQuantity(string(variables.spec.?resources.?limits.orValue({})[k])) &&
         !quantity(string(variables.spec.?resources.?limits.orValue({})[k])).isLessThan(quantity("1Mi")))
-      messageExpression: '"spec.resources.limits." + variables.spec.?resources.?limits.orValue({}).filter(k, !(k != "memory"
-        || (type(variables.spec.?resources.?limits.orValue({})[k]) == string ||
+      messageExpression: >-
+        "spec.resources.limits." + variables.spec.?resources.?limits.orValue({}).filter(k, !(k != "memory" ||
+        (type(variables.spec.?resources.?limits.orValue({})[k]) == string ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == int ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == double ||
         type(variables.spec.?resources.?limits.orValue({})[k]) == bool) &&
         isQuantity(string(variables.spec.?resources.?limits.orValue({})[k])) &&
         !quantity(string(variables.spec.?resources.?limits.orValue({})[k])).isLessThan(quantity("1Mi"))))[0] + " must be
-        at least 1Mi: a bare number is bytes and m is thousandths, so write it like 512Mi"'
+        at least 1Mi: a bare number is bytes and m is thousandths, so write it like 512Mi"
     - expression: variables.spec.?options.orValue({}).all(k, k.matches("^[a-z][a-z0-9-]{0,99}$"))
-      messageExpression: "\"spec.options.\" + variables.spec.?options.orValue({}).filter(k,
-        !(k.matches(\"^[a-z][a-z0-9-]{0,99}$\")))[0] + \" must be a flag's name without the dashes in front: write it
-        like snapshot-count\""
+      messageExpression: >-
+        "spec.options." + variables.spec.?options.orValue({}).filter(k, !(k.matches("^[a-z][a-z0-9-]{0,99}$")))[0] + "
+        must be a flag's name without the dashes in front: write it like snapshot-count"
     - expression: variables.spec.?options.orValue({}).all(k, !(k in variables.owned))
-      messageExpression: '"spec.options." + variables.spec.?options.orValue({}).filter(k, !(!(k in variables.owned)))[0] + "
-        is set by quorate and cannot be changed"'
-    - expression: variables.spec.?options.orValue({}).all(k, (type(variables.spec.?options.orValue({})[k]) == string ||
+      messageExpression: >-
+        "spec.options." + variables.spec.?options.orValue({}).filter(k, !(!(k in variables.owned)))[0] + " is set by
+        quorate and cannot be changed"
+    - expression: >-
+        variables.spec.?options.orValue({}).all(k, (type(variables.spec.?options.orValue({})[k]) == string ||
         type(variables.spec.?options.orValue({})[k]) == int || type(variables.spec.?options.orValue({})[k]) == double ||
         type(variables.spec.?options.orValue({})[k]) == bool) && string(variables.spec.?options.orValue({})[k]).size()
         <= 4096)
-      messageExpression: '"spec.options." + variables.spec.?options.orValue({}).filter(k,
-        !((type(variables.spec.?options.orValue({})[k]) == string || type(variables.spec.?options.orValue({})[k]) == int
-        || type(variables.spec.?options.orValue({})[k]) == double || type(variables.spec.?options.orValue({})[k]) ==
-        bool) && string(variables.spec.?options.orValue({})[k]).size() <= 4096))[0] + " must be one string of at most
-        4096 characters, a number or a boolean"'
+      messageExpression: >-
+        "spec.options." + variables.spec.?options.orValue({}).filter(k, !((type(variables.spec.?options.orValue({})[k])
+        == string || type(variables.spec.?options.orValue({})[k]) == int || type(variables.spec.?options.orValue({})[k])
+        == double || type(variables.spec.?options.orValue({})[k]) == bool) &&
+        string(variables.spec.?options.orValue({})[k]).size() <= 4096))[0] + " must be one string of at most 4096
+        characters, a number or a boolean"
     - expression: variables.env.all(k, !(k in variables.taken))
-      messageExpression: '"spec.podTemplate.spec.env." + variables.env.filter(k, !(!(k in variables.taken)))[0] + " sets a
-        flag that quorate or spec.options sets too, which etcd refuses"'
-    - expression: '!has(variables.spec.maintenance.quota) || variables.spec.maintenance.quota == null ||
+      messageExpression: >-
+        "spec.podTemplate.spec.env." + variables.env.filter(k, !(!(k in variables.taken)))[0] + " sets a flag that
+        quorate or spec.options sets too, which etcd refuses"
+    - expression: >-
+        !has(variables.spec.maintenance.quota) || variables.spec.maintenance.quota == null ||
         (type(variables.spec.maintenance.quota) == string || type(variables.spec.maintenance.quota) == int ||
         type(variables.spec.maintenance.quota) == double || type(variables.spec.maintenance.quota) == bool) &&
         isQuantity(string(variables.spec.maintenance.quota)) &&
         !quantity(string(variables.spec.maintenance.quota)).isLessThan(quantity("1Mi")) &&
         isQuantity(string(variables.spec.storage.size)) &&
-        !quantity(string(variables.spec.storage.size)).isLessThan(quantity(string(variables.spec.maintenance.quota)))'
-      message: "spec.maintenance.quota must be a quantity from 1Mi up to spec.storage.size: write it like 2Gi"
-    - expression: variables.spec.maintenance.compaction.mode != "Periodic" ||
+        !quantity(string(variables.spec.storage.size)).isLessThan(quantity(string(variables.spec.maintenance.quota)))
+      message: 'spec.maintenance.quota must be a quantity from 1Mi up to spec.storage.size: write it like 2Gi'
+    - expression: >-
+        variables.spec.maintenance.compaction.mode != "Periodic" ||
         (type(variables.spec.maintenance.compaction.retention) == string ||
         type(variables.spec.maintenance.compaction.retention) == int ||
         type(variables.spec.maintenance.compaction.retention) == double ||
         type(variables.spec.maintenance.compaction.retention) == bool) &&
         string(variables.spec.maintenance.compaction.retention).matches("^([1-9][0-9]{0,4}|([0-9]{1,6}([.][0-9]+)?[hms]){1,3})$")
-      message: "spec.maintenance.compaction.retention must be a duration in h, m and s: write it like 30m or 24h"
-    - expression: variables.spec.maintenance.compaction.mode != "Revision" ||
+      message: 'spec.maintenance.compaction.retention must be a duration in h, m and s: write it like 30m or 24h'
+    - expression: >-
+        variables.spec.maintenance.compaction.mode != "Revision" ||
         (type(variables.spec.maintenance.compaction.retention) == string ||
         type(variables.spec.maintenance.compaction.retention) == int ||
         type(variables.spec.maintenance.compaction.retention) == double ||
         type(variables.spec.maintenance.compaction.retention) == bool) &&
         string(variables.spec.maintenance.compaction.retention).matches("^[1-9][0-9]{0,14}$")
-      message: "spec.maintenance.compaction.retention must be a number of revisions when mode is Revision: write it like 10000"
-    - expression: (type(variables.spec.maintenance.defragmentation.minFreeSize) == string ||
+      message: 'spec.maintenance.compaction.retention must be a number of revisions when mode is Revision: write it like 10000'
+    - expression: >-
+        (type(variables.spec.maintenance.defragmentation.minFreeSize) == string ||
         type(variables.spec.maintenance.defragmentation.minFreeSize) == int ||
         type(variables.spec.maintenance.defragmentation.minFreeSize) == double ||
         type(variables.spec.maintenance.defragmentation.minFreeSize) == bool) &&
         isQuantity(string(variables.spec.maintenance.defragmentation.minFreeSize)) &&
         !quantity(string(variables.spec.maintenance.defragmentation.minFreeSize)).isLessThan(quantity("0"))
-      message: "spec.maintenance.defragmentation.minFreeSize must be a quantity: write it like 100m, 1 or 512Mi"
-    - expression: (variables.spec.tls.mode == "Provided") == (has(variables.spec.tls.caSecretName) &&
+      message: 'spec.maintenance.defragmentation.minFreeSize must be a quantity: write it like 100m, 1 or 512Mi'
+    - expression: >-
+        (variables.spec.tls.mode == "Provided") == (has(variables.spec.tls.caSecretName) &&
         variables.spec.tls.caSecretName != null)
       message: spec.tls.caSecretName is needed when spec.tls.mode is Provided, and only then
     - expression: '!variables.spec.auth.enabled || variables.spec.tls.mode != "Disabled"'
       message: spec.auth.enabled needs TLS, and spec.tls.mode is Disabled
     - expression: variables.spec.?options.orValue({}).all(k, k != "auth-token" || variables.spec.tls.clientAuth != "Disabled")
-      messageExpression: '"spec.options." + variables.spec.?options.orValue({}).filter(k, !(k != "auth-token" ||
+      messageExpression: >-
+        "spec.options." + variables.spec.?options.orValue({}).filter(k, !(k != "auth-token" ||
         variables.spec.tls.clientAuth != "Disabled"))[0] + " cannot be set while spec.tls.clientAuth is Disabled,
-        because quorate then logs in with a token of its own"'
-    - expression: variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && variables.spec.tls.clientAuth ==
+        because quorate then logs in with a token of its own"
+    - expression: >-
+        variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && variables.spec.tls.clientAuth ==
         "Disabled").map(u, u.name).all(k, false)
-      messageExpression: '"spec.auth.users." + variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" &&
+      messageExpression: >-
+        "spec.auth.users." + variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" &&
         variables.spec.tls.clientAuth == "Disabled").map(u, u.name).filter(k, !(false))[0] + " must have method
-        Password, because spec.tls.clientAuth is Disabled"'
-    - expression: variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && (has(u.passwordSecretName) &&
+        Password, because spec.tls.clientAuth is Disabled"
+    - expression: >-
+        variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && (has(u.passwordSecretName) &&
         u.passwordSecretName != null)).map(u, u.name).all(k, false)
-      messageExpression: '"spec.auth.users." + variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" &&
+      messageExpression: >-
+        "spec.auth.users." + variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" &&
         (has(u.passwordSecretName) && u.passwordSecretName != null)).map(u, u.name).filter(k, !(false))[0] + " has a
-        passwordSecretName, so it must have method Password"'
-    - expression: variables.spec.?podTemplate.?metadata.?labels.orValue({}).all(k,
+        passwordSecretName, so it must have method Password"
+    - expression: >-
+        variables.spec.?podTemplate.?metadata.?labels.orValue({}).all(k,
         k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
         && !k.startsWith("etcd.quorate.dev/"))
-      messageExpression: '"spec.podTemplate.metadata.labels." +
-        variables.spec.?podTemplate.?metadata.?labels.orValue({}).filter(k,
+      messageExpression: >-
+        "spec.podTemplate.metadata.labels." + variables.spec.?podTemplate.?metadata.?labels.orValue({}).filter(k,
         !(k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
-        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"'
-    - expression: variables.spec.?podTemplate.?metadata.?labels.orValue({}).all(k,
+        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"
+    - expression: >-
+        variables.spec.?podTemplate.?metadata.?labels.orValue({}).all(k,
         variables.spec.?podTemplate.?metadata.?labels.orValue({})[k].matches("^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"))
-      messageExpression: '"spec.podTemplate.metadata.labels." +
-        variables.spec.?podTemplate.?metadata.?labels.orValue({}).filter(k,
+      messageExpression: >-
+        "spec.podTemplate.metadata.labels." + variables.spec.?podTemplate.?metadata.?labels.orValue({}).filter(k,
         !(variables.spec.?podTemplate.?metadata.?labels.orValue({})[k].matches("^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$")))[0]
-        + " must be at most 63 letters, digits and -_. that start and end with a letter or digit"'
-    - expression: variables.spec.?podTemplate.?metadata.?annotations.orValue({}).all(k,
+        + " must be at most 63 letters, digits and -_. that start and end with a letter or digit"
+    - expression: >-
+        variables.spec.?podTemplate.?metadata.?annotations.orValue({}).all(k,
         k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
         && !k.startsWith("etcd.quorate.dev/"))
-      messageExpression: '"spec.podTemplate.metadata.annotations." +
+      messageExpression: >-
+        "spec.podTemplate.metadata.annotations." +
         variables.spec.?podTemplate.?metadata.?annotations.orValue({}).filter(k,
         !(k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
-        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"'
-    - expression: variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).all(k,
+        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"
+    - expression: >-
+        variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).all(k,
         k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
         && !k.startsWith("etcd.quorate.dev/"))
-      messageExpression: '"spec.rollout.canary.metadata.labels." +
-        variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).filter(k,
+      messageExpression: >-
+        "spec.rollout.canary.metadata.labels." + variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).filter(k,
         !(k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
-        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"'
-    - expression: variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).all(k,
+        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"
+    - expression: >-
+        variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).all(k,
         variables.spec.?rollout.?canary.?metadata.?labels.orValue({})[k].matches("^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"))
-      messageExpression: '"spec.rollout.canary.metadata.labels." +
-        variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).filter(k,
+      messageExpression: >-
+        "spec.rollout.canary.metadata.labels." + variables.spec.?rollout.?canary.?metadata.?labels.orValue({}).filter(k,
         !(variables.spec.?rollout.?canary.?metadata.?labels.orValue({})[k].matches("^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$")))[0]
-        + " must be at most 63 letters, digits and -_. that start and end with a letter or digit"'
-    - expression: variables.spec.?rollout.?canary.?metadata.?annotations.orValue({}).all(k,
+        + " must be at most 63 letters, digits and -_. that start and end with a letter or digit"
+    - expression: >-
+        variables.spec.?rollout.?canary.?metadata.?annotations.orValue({}).all(k,
         k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
         && !k.startsWith("etcd.quorate.dev/"))
-      messageExpression: '"spec.rollout.canary.metadata.annotations." +
+      messageExpression: >-
+        "spec.rollout.canary.metadata.annotations." +
         variables.spec.?rollout.?canary.?metadata.?annotations.orValue({}).filter(k,
         !(k.matches("^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?([.][a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$")
-        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"'
+        && !k.startsWith("etcd.quorate.dev/")))[0] + " must be a valid key outside etcd.quorate.dev/"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -1543,15 +1607,15 @@ spec:
       - apiGroups:
           - etcd.quorate.dev
         apiVersions:
-          - "*"
+          - '*'
         resources:
           - etcdclusters
         operations:
           - DELETE
-        scope: "*"
+        scope: '*'
   validations:
     - expression: oldObject.spec.terminationPolicy != "DoNotTerminate" || namespaceObject.status.phase == "Terminating"
-      message: "spec.terminationPolicy is DoNotTerminate: set it to Retain or Delete first"
+      message: 'spec.terminationPolicy is DoNotTerminate: set it to Retain or Delete first'
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -4,7 +4,7 @@ import { CONTAINER } from "../../api/names.js";
 import { exitReasonIn, hasEnded, inboundPeersIn, memberIDIn } from "../../etcd/log.js";
 import type { KubeApi } from "../../kube/api.js";
 import { eventsAbout, type Event } from "../../kube/events.js";
-import { pathOf, type KubeObject } from "../../kube/kinds.js";
+import type { KubeObject } from "../../kube/kinds.js";
 import type { Claim, Cluster, Exit, Pod } from "../facts.js";
 import { Memo } from "./memo.js";
 import type { Nodes } from "./nodes.js";
@@ -56,9 +56,9 @@ export class Details {
 
   /** Who has dialled the member in that Pod. */
   inboundPeersOf(namespace: string, { name, uid }: Pod): Promise<string[] | undefined> {
-    const query = { tailLines: "200", limitBytes: "200000" };
+    const query = { container: CONTAINER, tailLines: 200, limitBytes: 200_000 };
     return this.inboundPeers.get(uid, async () =>
-      inboundPeersIn(await this.logOf(namespace, name, query, LEARNER_LOG_MS)),
+      inboundPeersIn(await this.api.log(namespace, name, query, LEARNER_LOG_MS)),
     );
   }
 
@@ -78,12 +78,6 @@ export class Details {
     return found ?? { problem: "cannot be read" };
   }
 
-  private logOf(namespace: string, name: string, query: Record<string, string>, ms: number): Promise<string> {
-    const path = pathOf({ kind: "Pod", namespace, name, subresource: "log" });
-    const signal = AbortSignal.timeout(ms);
-    return this.api.transport.read({ method: "GET", path, query: { container: CONTAINER, ...query }, signal });
-  }
-
   private async eventsAbout(namespace: string, uid: string): Promise<Event[]> {
     return (await this.events.get(uid, () => eventsAbout(this.api, namespace, uid))) ?? [];
   }
@@ -98,8 +92,13 @@ export class Details {
   /** A Pod's status holds only the last 2 KiB of the log, and a stack trace is longer than that. */
   private async exitOf(namespace: string, { name, uid, container, deleteBy }: Pod, exit: Exit): Promise<Exit> {
     if (exit.code === 137 || deleteBy) return exit;
-    const query = { tailLines: "2000", limitBytes: "2000000", previous: String(container.waiting !== undefined) };
-    const log = await this.logs.get(`${uid}/${exit.at}`, () => this.logOf(namespace, name, query, LOG_MS));
+    const query = {
+      container: CONTAINER,
+      tailLines: 2000,
+      limitBytes: 2_000_000,
+      previous: container.waiting !== undefined,
+    };
+    const log = await this.logs.get(`${uid}/${exit.at}`, () => this.api.log(namespace, name, query, LOG_MS));
     if (!log) return exit;
     // The kubelet may have started the next run already, whose log has no end yet.
     return { ...exit, ...(hasEnded(log) && exitReasonIn(log)), memberID: memberIDIn(log) };

@@ -13,8 +13,11 @@ export function expectedMembersOf(
   return [...names].filter((name) => ordinalOf(cluster.name, name) !== undefined);
 }
 
-/** Before a cluster is bootstrapped or deleted, even a claim that nothing tells of must be found. */
-export const needsEveryClaim = (
+/** Even a claim that nothing tells of must be found at the first look at a cluster, and before it is bootstrapped or deleted. */
+export function needsEveryClaim(
   { cluster, storedState }: Pick<Facts, "cluster" | "storedState">,
   claims: number,
-): boolean => !storedState?.clusterID || claims === 0 || cluster.deleting;
+  knownMembers: string[],
+): boolean {
+  return !storedState?.clusterID || claims === 0 || cluster.deleting || knownMembers.length === 0;
+}

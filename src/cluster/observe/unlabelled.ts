@@ -51,7 +51,7 @@ export class Unlabelled {
 
     await byName("ConfigMap", [storedStateName(cluster.name)]);
     const { storedState } = storedStateOf(objects.ConfigMap[0]);
-    if (needsEveryClaim({ cluster, storedState }, objects[CLAIM].length))
+    if (needsEveryClaim({ cluster, storedState }, objects[CLAIM].length, knownMembers))
       await add(CLAIM, storedState?.clusterID ?? "", () => this.claimsOf(cluster));
     const others = [
       ...namesOf([...objects[CLAIM], ...objects.Pod]),

@@ -1,7 +1,7 @@
 /** What a source tree offers its users, as one line for each thing that somebody could rely on. */
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { ROOT } from "../../../tools/lab/root.js";
 import { run } from "../../../tools/lab/shell.js";
 
@@ -21,7 +21,7 @@ function fieldsOf(path: string, schema): string[] {
 
 export function crdsOf(tree: string): string[] {
   return ["etcdclusters", "etcdbackups"].flatMap((plural) => {
-    const { group, names, versions } = parse(read(tree, "crds", `${plural}.yaml`)).spec;
+    const { group, names, versions } = (load(read(tree, "crds", `${plural}.yaml`)) as any).spec;
     return versions
       .filter(({ served }) => served)
       .flatMap(({ name, schema, subresources = {} }) => [

@@ -27,8 +27,12 @@ scenario("proxy variables do not capture member traffic; and the operator's flag
   await second.patch({ version: "3.5.37", ...promotion({ auto: true, delaySeconds: 0 }) });
   await second.shows("Ready", "RolloutPending", /--max-concurrent-rollouts/);
   expect([second.status.rollout.state, second.pods.length]).toEqual(["Pending", 1]);
+  // A rollout that is paused gives its turn away.
+  await first.pause();
+  await rolledOut(second);
+  await first.patch({ paused: false });
   await first.request("promote", "first-1");
-  await Promise.all([rolledOut(first), rolledOut(second)]);
+  await rolledOut(first);
   expect(captured).toBe(0);
   expect(await kubectl(["get", "-n", elsewhere, "etcd", "demo", "-o", "jsonpath={.status.phase}"])).toBe("");
 });

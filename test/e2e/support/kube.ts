@@ -8,7 +8,7 @@ if (!process.env.QUORATE_LAB && !process.env.QUORATE_USE_KUBECONFIG) {
 }
 
 /** For looking. What a user would do goes through kubectl. */
-export const api = new KubeApi(new Transport(await findLogin()));
+export const api = new KubeApi(new Transport(findLogin()));
 
 export const kubectl = (args: string[], input?: object | string) =>
   run(["kubectl", ...args], { input: typeof input === "object" ? JSON.stringify(input) : input });

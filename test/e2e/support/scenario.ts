@@ -58,8 +58,7 @@ export class Scenario {
   /** Notes a figure for the table at the end of the run. No test asserts on it. */
   note(figure: string, ms: number) {
     const lab = process.env.QUORATE_LAB;
-    if (lab)
-      appendFileSync(join(lab, "figures"), `${JSON.stringify({ figure, ms, scenario: this.title.split(":")[0] })}\n`);
+    if (lab) appendFileSync(join(lab, "figures"), `${JSON.stringify({ figure, ms, scenario: this.title })}\n`);
   }
 
   async timed<T>(figure: string, work: Promise<T>) {

@@ -1,7 +1,7 @@
 /** Stands in for the scheduler, the provisioner and the kubelets: it binds each member's Pod and claim, and reports. */
 import { LABELS } from "../../../src/api/names.js";
 import { Informer } from "../../../src/kube/informer.js";
-import { pathOf, type Kind } from "../../../src/kube/kinds.js";
+import type { Kind } from "../../../src/kube/kinds.js";
 import { contentOf } from "../../../src/kube/secret.js";
 import { api } from "../../../test/e2e/support/kube.js";
 import { NODES } from "../../lab/network.js";
@@ -43,7 +43,7 @@ export class Kubelet {
     const running = { pod, ip: `127.1.${Math.floor(n / 250)}.${(n % 250) + 1}`, startedAt: now() };
     this.pods.set(key, [...others, running]);
     const body = { metadata: { name }, target: { name: `node-${(others.length % NODES.length) + 1}` } };
-    const path = pathOf({ kind: "Pod", namespace, name, subresource: "binding" });
+    const path = `/api/v1/namespaces/${namespace}/pods/${name}/binding`;
     await api.transport.read({ method: "POST", path, body });
     await this.setStatus("PersistentVolumeClaim", pod, { phase: "Bound", capacity: { storage: "8Gi" } });
     const files = contentOf(await api.get({ kind: "Secret", namespace, name: `${name}-tls` }));

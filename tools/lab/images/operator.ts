@@ -36,7 +36,14 @@ async function installBase(busybox: string): Promise<string> {
 async function digestOfSources(): Promise<string> {
   const sources = (await readdir(join(ROOT, "src"), { recursive: true })).sort().map((file) => join("src", file));
   const hash = createHash("sha256").update(NODE_IN_IMAGE);
-  for (const file of ["Dockerfile", "package.json", "package-lock.json", "tsconfig.json", ...sources]) {
+  for (const file of [
+    "Dockerfile",
+    "package.json",
+    "package-lock.json",
+    "tsconfig.json",
+    "tools/build.js",
+    ...sources,
+  ]) {
     if ((await stat(join(ROOT, file))).isFile()) hash.update(file).update(await readFile(join(ROOT, file)));
   }
   return hash.digest("hex").slice(0, 12);

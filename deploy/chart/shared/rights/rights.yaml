@@ -34,7 +34,7 @@ rules:
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [get, list, watch, create, patch, delete]
-  # A crashed member's last words, and whether the leader has reached a learner.
+  # A crashed member's last error, and whether the leader has reached a learner.
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]

@@ -1,0 +1,110 @@
+import { describe, expect, test } from "@jest/globals";
+import { ANNOTATIONS } from "../../src/api/names.js";
+import { plan } from "../../src/controller/plan.js";
+import * as g from "../given.js";
+import { rows } from "../rows.js";
+
+const NAMES = ["demo-0", "demo-1", "demo-2"];
+const MIB = 2 ** 20;
+const drained = (name: string) => g.all(g.drained(name), g.lasting(20));
+const withoutRoom = (name: string) =>
+  g.all(g.starting(name), g.pod(name, { node: undefined, unschedulable: "Insufficient cpu" }), g.lasting(20));
+const full = (names = NAMES) =>
+  g.all(
+    ...names.map((name) => g.answers(name, { dbSize: 2048 * MIB, dbSizeInUse: 2040 * MIB })),
+    g.answers("demo-0", { alarms: [{ memberID: "ff", alarm: "NOSPACE" }] }),
+  );
+const compacted = g.remembering({ compacted: { revision: 9, at: g.NOW - 5000 } });
+const old = ["client:old", "peer:old"];
+const newCA = g.seeing({ certificates: { trusted: [...old, "client:new"], oldest: old, signers: old } });
+const trustsBoth = (name: string) => (world) =>
+  (world.pod(name).annotations[ANNOTATIONS.trusts] = [...old, "client:new"].join());
+
+describe("while a joiner has no room", () => {
+  const waiting = g.all(g.voters(3), g.wants(4), withoutRoom("demo-3"));
+  rows([
+    ["a full database is compacted", [waiting, full()], "Compact"],
+    ["and defragmented", [waiting, full(), compacted, drained("demo-2")], "Defragment demo-2"],
+    ["its Pod is made anew for a new CA", [waiting, newCA, g.pod("demo-1", { ready: false })], "DeletePod demo-3"],
+    [
+      "its Pod goes before a voter restarts",
+      [waiting, newCA, trustsBoth("demo-3"), drained("demo-2")],
+      "DeletePod demo-3",
+    ],
+    ["then the voter restarts", [waiting, newCA, g.withoutPod("demo-3"), drained("demo-2")], "Restart demo-2"],
+    [
+      "and has its node back before the joiner gets a Pod",
+      [waiting, g.withoutPod("demo-3"), g.down("demo-2"), g.pod("demo-2", { node: undefined })],
+      "wait: Registering",
+    ],
+    [
+      "unless that takes too long",
+      [waiting, g.withoutPod("demo-3"), g.down("demo-2"), g.pod("demo-2", { node: undefined }), g.lasting(70)],
+      "StartPod demo-3 Join",
+    ],
+  ]);
+
+  const two = g.all(g.voters(2), g.wants(3), withoutRoom("demo-2"));
+  rows([
+    ["two voters of three risk no outage for what can wait", [two, newCA, trustsBoth("demo-2")], "wait: Unschedulable"],
+    [
+      "but they do when etcd refuses writes",
+      [two, full(NAMES.slice(0, 2)), compacted, drained("demo-1")],
+      "Defragment demo-1",
+    ],
+  ]);
+});
+
+describe("other waits", () => {
+  const refused = (key: string, by: string, ms: number) =>
+    g.remembering({ refusals: { [key]: { by, message: "no", since: g.NOW - ms, retryAt: g.NOW + 1 } } });
+  const growing = g.all(g.voters(3), g.wants(4), full());
+  const adding = g.all(growing, g.planned("demo-3"));
+  rows([
+    ["a learner that gets on holds other work back", [growing, g.learner("demo-3"), g.lasting(1)], "wait: Syncing"],
+    ["a claim that is refused does not", [growing, refused("CreateClaim demo-3", "Kubernetes", 0)], "Compact"],
+    [
+      "an add that etcd has just refused does",
+      [adding, refused("AddLearner demo-3", "etcd", 5000)],
+      "wait: Registering",
+    ],
+    ["but not for ever", [adding, refused("AddLearner demo-3", "etcd", 60_000)], "Compact"],
+    [
+      "a rollout that waits for a member does not",
+      [g.voters(3), full(), g.rolling({ options: { a: 1 } }), g.pod("demo-1", { ready: false })],
+      "Compact",
+    ],
+  ]);
+});
+
+describe("an only member that is replaced", () => {
+  const replaced = g.all(g.voters(2), g.wants(1), g.storedState({ replacing: "demo-1" }));
+  rows([
+    [
+      "keeps its clients until its successor takes them",
+      [replaced, g.pod("demo-0", { ready: false })],
+      "wait: Leaving",
+    ],
+    ["and loses them then", [replaced], "LabelPod demo-1 {serving:null}"],
+    [
+      "and does not get them back when it falls silent",
+      [replaced, g.noQuorum, g.drained("demo-1"), g.silent("demo-1")],
+      "wait: nothing",
+    ],
+  ]);
+});
+
+describe("a member that is silent after a snapshot", () => {
+  const asleep = g.all(
+    g.voters(3),
+    (world) => (world.probes["demo-2"] = { kind: "Silence", message: "", storedRevision: 9 }),
+  );
+  const isWoken = (...changes: g.Change[]) =>
+    plan(g.given(asleep, ...changes)).background.some(({ kind }) => kind === "WakeUp");
+  test("is woken, but not too often, and not in a cluster that is paused", () =>
+    expect([isWoken(), isWoken(g.remembering({ wokenAt: g.NOW - 500 })), isWoken(g.spec({ paused: true }))]).toEqual([
+      true,
+      false,
+      false,
+    ]));
+});

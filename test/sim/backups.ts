@@ -1,0 +1,204 @@
+/** The real loop of backups on a model of the EtcdBackups, their Jobs and their files. */
+import fc from "fast-check";
+import type { AgentTask } from "../../src/api/agent-task.js";
+import { BackupSpec } from "../../src/api/backup.js";
+import { Spec } from "../../src/api/spec.js";
+import type { Status } from "../../src/api/status.js";
+import { BackupLoop } from "../../src/backup/loop.js";
+import { isRunning, type BackupStep, type ObservedBackup, type ObservedBackups } from "../../src/backup/plan.js";
+import { isFinished, type Backup } from "../../src/backup/schedule.js";
+import type { Job } from "../../src/cluster/facts.js";
+import { KubeError } from "../../src/kube/errors.js";
+import { START, Violation } from "./world.js";
+
+const EVENTS = [
+  "apply",
+  "delete",
+  "orphan",
+  "failJob",
+  "loseJob",
+  "refuseJobs",
+  "memberDown",
+  "deleteCluster",
+  "crash",
+  "mishaps",
+] as const;
+
+export const BackupSchedule = fc.array(
+  fc.record({
+    afterMs: fc.constantFrom(0, 1000, 3000, 20_000, 70_000),
+    kind: fc.constantFrom(...EVENTS),
+    n: fc.nat(59),
+  }),
+  { maxLength: 12, size: "max" },
+);
+type BackupSchedule = typeof BackupSchedule extends fc.Arbitrary<infer T> ? T : never;
+
+const JOB_MS = 4000;
+const SPEC = Spec.parse({
+  backup: { schedule: "*/2 * * * *", destination: { volume: { claimName: "v" } }, retention: { count: 2 } },
+});
+
+class Backups {
+  now = START;
+  backups: ObservedBackup[] = [];
+  /** By the key: whether a scheduled backup wrote it. */
+  readonly files = new Map<string, boolean>();
+  /** By the backup's name and the kind of task. */
+  readonly jobs = new Map<string, Job & { task: AgentTask }>();
+  readonly faults = new Set<string>();
+  readonly story: string[] = [];
+  /** For each of the next steps: whether it commits before the operator dies. */
+  deaths: (boolean | undefined)[] = [];
+  loop = new BackupLoop();
+  private made = 0;
+
+  require(holds: unknown, invariant: string): void {
+    if (!holds) throw new Violation(`${this.story.slice(-60).join("\n")}\nInvariant of backups: ${invariant}`);
+  }
+
+  add(name: string, deletionPolicy: "Delete" | "Retain", slot?: Backup["slot"]): void {
+    const spec = BackupSpec.parse({ clusterName: "demo", deletionPolicy });
+    const marks = { isDeleting: false, isOrphaning: false, hasFinalizer: false, isKept: false };
+    this.backups.push({ name, uid: String(this.made++), createdAt: this.now, spec, slot, ...marks });
+  }
+
+  /** Kubernetes collects a deleted backup, and its Jobs, once it has no finalizer. */
+  set(name: string, change: Partial<ObservedBackup>): void {
+    const changed = this.backups.map((each) => (each.name === name ? { ...each, ...change } : each));
+    this.backups = changed.filter(({ isDeleting, hasFinalizer }) => !isDeleting || hasFinalizer);
+    if (this.backups.length < changed.length)
+      for (const kind of ["Save", "Delete"]) this.jobs.delete(`${name} ${kind}`);
+  }
+
+  async proceed(ms: number): Promise<void> {
+    for (const end = this.now + ms; this.now < end; this.now += 1000) {
+      for (const job of this.jobs.values())
+        if (job.state === "Running" && this.now >= job.createdAt + JOB_MS) this.finish(job);
+      await this.loop
+        .pass(this.observe(), (step) => Promise.resolve(this.attempt(step)))
+        .catch((error: unknown) => {
+          if (error instanceof Violation) throw error;
+          this.loop = new BackupLoop();
+        });
+    }
+  }
+
+  private finish(job: Job & { task: AgentTask }): void {
+    const { task } = job;
+    if (task.kind === "Save") this.files.set(task.key, task.keep !== undefined);
+    else this.files.delete(task.key);
+    const scheduled = [...this.files].filter(([, isScheduled]) => isScheduled).map(([key]) => key);
+    const old = task.kind === "Save" && task.keep ? scheduled.slice(0, -task.keep.count) : [];
+    for (const key of old) this.files.delete(key);
+    const saved = { revision: 1, sizeBytes: 1, sha256: "", version: "", pruned: old[0] && [old[0], old.at(-1)] };
+    Object.assign(job, {
+      state: "Succeeded",
+      endedAt: this.now,
+      message: task.kind === "Save" ? JSON.stringify(saved) : "",
+    });
+  }
+
+  private observe(): ObservedBackups {
+    const members = [{ name: "demo-0", state: this.faults.has("memberDown") ? "Unhealthy" : "Voter" }];
+    const conditions = [{ type: "ProvisioningStarted", status: "True" }];
+    const lastStatus = { clusterID: "c1", observedGeneration: 1, members, conditions } as Status;
+    const identity = { namespace: "ns", name: "demo", uid: "u", generation: 1, createdAt: START };
+    const cluster = { ...identity, deleting: false, hasFinalizer: false, requests: {}, spec: SPEC, lastStatus };
+    const backups = this.backups.map((each) => ({
+      ...each,
+      job: this.jobs.get(`${each.name} ${isRunning(each) ? "Save" : "Delete"}`),
+    }));
+    return { now: this.now, cluster: this.faults.has("deleteCluster") ? undefined : cluster, backups };
+  }
+
+  private attempt(step: BackupStep): void {
+    const commits = this.deaths.shift();
+    this.story.push(`${(this.now - START) / 1000} s  ${step.kind} ${"backup" in step ? step.backup.name : step.name}`);
+    if (commits !== false) this.take(step);
+    if (commits !== undefined) throw new Error("the operator dies");
+  }
+
+  private take(step: BackupStep): void {
+    if (step.kind === "CreateBackup") {
+      if (this.backups.some(({ name }) => name === step.name)) throw new KubeError(409, "AlreadyExists", "");
+      return this.add(step.name, "Retain", step.slot);
+    }
+    const { name, status, spec, isDeleting, isOrphaning } = step.backup;
+    switch (step.kind) {
+      case "DeleteBackup":
+        this.require(!this.files.has(status?.key ?? ""), "the object of a file that exists was deleted");
+        return this.set(name, { isDeleting: true });
+      case "Annotate":
+        return this.set(name, { isKept: true });
+      case "SetFinalizer":
+        this.require(
+          !isDeleting ||
+            isOrphaning ||
+            spec.deletionPolicy !== "Delete" ||
+            status?.phase !== "Succeeded" ||
+            !this.files.has(status.key ?? ""),
+          "a backup went before its file",
+        );
+        return this.set(name, { hasFinalizer: step.isPresent });
+      case "WriteStatus":
+        this.require(
+          step.status.phase === status?.phase || !isFinished(step.backup),
+          "a backup that had ended changed its phase",
+        );
+        this.require(
+          step.status.phase !== "Succeeded" || this.files.has(step.status.key ?? ""),
+          "a backup succeeded without a file",
+        );
+        this.set(name, { status: step.status });
+        return this.require(this.backups.filter(isRunning).length <= 1, "two backups ran at once");
+      case "StartJob": {
+        if (this.faults.has("refuseJobs")) throw new KubeError(403, "Forbidden", "exceeded quota");
+        this.require(
+          step.task.kind === "Save" || (isDeleting && !isOrphaning),
+          "a file was deleted that nobody asked to delete",
+        );
+        const job = { uid: "", createdAt: this.now, inputs: "", message: "", hasWorked: true, hasRefused: false };
+        return void this.jobs.set(`${name} ${step.task.kind}`, { ...job, state: "Running", task: step.task });
+      }
+      case "DeleteJob":
+        return void this.jobs.delete(`${name} ${step.task}`);
+    }
+  }
+}
+
+function befall(world: Backups, kind: (typeof EVENTS)[number], n: number): void {
+  const name = world.backups[n % world.backups.length]?.name ?? "";
+  const [key = "", job] = [...world.jobs].find(([, { state }]) => state === "Running") ?? [];
+  world.story.push(`* ${kind} ${name}`);
+  if (kind === "apply") world.add(`by-hand-${world.story.length}`, n % 2 ? "Delete" : "Retain");
+  else if (kind === "delete" || kind === "orphan")
+    world.set(name, { isDeleting: true, isOrphaning: kind === "orphan" });
+  else if (kind === "failJob") Object.assign(job ?? {}, { state: "Failed", message: "it broke", endedAt: world.now });
+  else if (kind === "loseJob") world.jobs.delete(key);
+  else if (kind === "crash") world.loop = new BackupLoop();
+  else if (kind === "mishaps")
+    world.deaths = Array.from({ length: 12 }, (_, i) => [true, undefined, false][(i + n) % (3 + (n % 2))]);
+  else if (!world.faults.delete(kind)) world.faults.add(kind);
+}
+
+/** It throws the broken invariant, with the story that led there. */
+export async function playBackups(events: BackupSchedule): Promise<void> {
+  const world = new Backups();
+  for (const { afterMs, kind, n } of events) {
+    await world.proceed(afterMs);
+    befall(world, kind, n);
+  }
+  world.faults.clear();
+  const healedAt = world.now;
+  await world.proceed(300_000);
+  const earlier = world.backups.filter(({ createdAt }) => createdAt <= healedAt);
+  world.require(
+    earlier.every((each) => isFinished(each) && !each.isDeleting),
+    "a backup did not end",
+  );
+  world.require(
+    world.backups.some(({ createdAt, status }) => createdAt > healedAt && status?.phase === "Succeeded"),
+    "the schedule did not go on",
+  );
+}
