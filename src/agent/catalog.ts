@@ -1,6 +1,7 @@
 /** The files of one cluster's folder: `<time>.db`, and beside it `<time>.json`. */
 import { posix } from "node:path";
 import { Description, type AgentTaskOf } from "../api/agent-task.js";
+import { parseJSON } from "../api/json.js";
 import { LimitError, readAtMost } from "../api/limit.js";
 import type { Item, SnapshotStore } from "./snapshot-store.js";
 
@@ -26,11 +27,7 @@ export async function descriptionOf(store: SnapshotStore, key: string): Promise<
     readAtMost(file, DESCRIPTION_MIB, "the description").then(String, (error: unknown) => {
       if (!(error instanceof LimitError)) throw error;
     }));
-  try {
-    return Description.parse(JSON.parse(content ?? ""));
-  } catch {
-    return undefined;
-  }
+  return parseJSON(content ?? undefined, Description);
 }
 
 /** The description goes last: cut off, it leaves no snapshot that nothing would prune. */

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { Destination } from "./backup.js";
 
+/** `--agent-image` can name the image of another release, so this name stays. */
 export const TASK_VARIABLE = "QUORATE_ERRAND";
 /** The variables that hold the content of Secrets. */
 export const VARIABLES = {

@@ -1,6 +1,6 @@
 /**
  * What a CRD's schema cannot check. The admission policy refuses the same at `kubectl apply`, from these patterns
- * and sentences; the operator checks again, because a spec can be stored while the policy is absent.
+ * and messages; the operator checks again, because a spec can be stored while the policy is absent.
  */
 import { GROUP } from "./names.js";
 import { OWNED_FLAGS, variableOf } from "./owned-flags.js";
@@ -22,7 +22,7 @@ export const PATTERNS = {
 export const LEAST = { storage: "128Mi", memory: "1Mi", quota: "1Mi" };
 export const MAX_OPTION_LENGTH = 4096;
 
-export const SENTENCES = {
+export const MESSAGES = {
   version: `must be a whole version with three numbers: write it like "${DEFAULT_VERSION}"`,
   supported: "must be etcd 3.5.6 or a later 3.x",
   size: `must be a quantity of at least ${LEAST.storage}: write it like 8Gi`,
@@ -58,63 +58,63 @@ function isAtLeast(value: unknown, least: string): boolean {
 }
 
 function* versionProblems({ version }: Spec): Generator<string> {
-  if (typeof version !== "string" || !matches("version", version)) yield `spec.version ${SENTENCES.version}`;
-  else if (!matches("supported", version)) yield `spec.version ${SENTENCES.supported}`;
+  if (typeof version !== "string" || !matches("version", version)) yield `spec.version ${MESSAGES.version}`;
+  else if (!matches("supported", version)) yield `spec.version ${MESSAGES.supported}`;
 }
 
 function* quantityProblems({ storage, resources }: Spec): Generator<string> {
-  if (!isAtLeast(storage.size, LEAST.storage)) yield `spec.storage.size ${SENTENCES.size}`;
+  if (!isAtLeast(storage.size, LEAST.storage)) yield `spec.storage.size ${MESSAGES.size}`;
   for (const kind of ["requests", "limits"] as const) {
     for (const [name, value] of Object.entries(resources[kind] ?? {})) {
       const field = `spec.resources.${kind}.${name}`;
-      if (!isAtLeast(value, "0")) yield `${field} ${SENTENCES.quantity}`;
-      else if (name === "memory" && !isAtLeast(value, LEAST.memory)) yield `${field} ${SENTENCES.memory}`;
+      if (!isAtLeast(value, "0")) yield `${field} ${MESSAGES.quantity}`;
+      else if (name === "memory" && !isAtLeast(value, LEAST.memory)) yield `${field} ${MESSAGES.memory}`;
     }
   }
 }
 
 function* optionProblems({ options = {} }: Spec): Generator<string> {
   for (const [flag, value] of Object.entries(options)) {
-    if (!matches("flag", flag)) yield `spec.options.${flag} ${SENTENCES.flag}`;
-    if (OWNED_FLAGS.includes(flag)) yield `spec.options.${flag} ${SENTENCES.owned}`;
-    if ((textOf(value)?.length ?? Infinity) > MAX_OPTION_LENGTH) yield `spec.options.${flag} ${SENTENCES.option}`;
+    if (!matches("flag", flag)) yield `spec.options.${flag} ${MESSAGES.flag}`;
+    if (OWNED_FLAGS.includes(flag)) yield `spec.options.${flag} ${MESSAGES.owned}`;
+    if ((textOf(value)?.length ?? Infinity) > MAX_OPTION_LENGTH) yield `spec.options.${flag} ${MESSAGES.option}`;
   }
 }
 
 function* maintenanceProblems({ maintenance, storage }: Spec): Generator<string> {
   const { quota, compaction, defragmentation } = maintenance;
   const fits = isAtLeast(quota, LEAST.quota) && isAtLeast(storage.size, textOf(quota) ?? "");
-  if (quota !== undefined && quota !== null && !fits) yield `spec.maintenance.quota ${SENTENCES.quota}`;
+  if (quota !== undefined && quota !== null && !fits) yield `spec.maintenance.quota ${MESSAGES.quota}`;
   const form = compaction.mode === "Revision" ? "count" : "duration";
   if (compaction.mode !== "Disabled" && !matches(form, textOf(compaction.retention) ?? ""))
-    yield `spec.maintenance.compaction.retention ${SENTENCES[form]}`;
+    yield `spec.maintenance.compaction.retention ${MESSAGES[form]}`;
   if (!isAtLeast(defragmentation.minFreeSize, "0"))
-    yield `spec.maintenance.defragmentation.minFreeSize ${SENTENCES.quantity}`;
+    yield `spec.maintenance.defragmentation.minFreeSize ${MESSAGES.quantity}`;
 }
 
 function* userProblems({ tls, auth }: Spec): Generator<string> {
   for (const { name, method, passwordSecretName } of auth.users ?? []) {
     if (method === "Password") continue;
-    if (tls.clientAuth === "Disabled") yield `spec.auth.users.${name} ${SENTENCES.method}`;
-    if (passwordSecretName) yield `spec.auth.users.${name} ${SENTENCES.passwordSecret}`;
+    if (tls.clientAuth === "Disabled") yield `spec.auth.users.${name} ${MESSAGES.method}`;
+    if (passwordSecretName) yield `spec.auth.users.${name} ${MESSAGES.passwordSecret}`;
   }
 }
 
 function* securityProblems({ tls, auth, options = {} }: Spec): Generator<string> {
-  if ((tls.mode === "Provided") !== Boolean(tls.caSecretName)) yield `spec.tls.caSecretName ${SENTENCES.caSecret}`;
-  if (auth.enabled && tls.mode === "Disabled") yield `spec.auth.enabled ${SENTENCES.needsTLS}`;
-  if (tls.clientAuth === "Disabled" && "auth-token" in options) yield `spec.options.auth-token ${SENTENCES.tokens}`;
+  if ((tls.mode === "Provided") !== Boolean(tls.caSecretName)) yield `spec.tls.caSecretName ${MESSAGES.caSecret}`;
+  if (auth.enabled && tls.mode === "Disabled") yield `spec.auth.enabled ${MESSAGES.needsTLS}`;
+  if (tls.clientAuth === "Disabled" && "auth-token" in options) yield `spec.options.auth-token ${MESSAGES.tokens}`;
 }
 
 function variableProblems({ options = {}, podTemplate }: Spec): string[] {
   const names = (podTemplate?.spec?.env ?? []).map(({ name }) => textOf(name) ?? "");
   const isTaken = (name: string): boolean => [...OWNED_FLAGS, ...Object.keys(options)].map(variableOf).includes(name);
-  return names.filter(isTaken).map((name) => `spec.podTemplate.spec.env.${name} ${SENTENCES.variable}`);
+  return names.filter(isTaken).map((name) => `spec.podTemplate.spec.env.${name} ${MESSAGES.variable}`);
 }
 
 function entryProblem(kind: keyof UserMetadata, key: string, value: string): string | undefined {
-  if (!matches("key", key) || isOurs(key)) return SENTENCES.key;
-  return kind === "labels" && !matches("labelValue", value) ? SENTENCES.labelValue : undefined;
+  if (!matches("key", key) || isOurs(key)) return MESSAGES.key;
+  return kind === "labels" && !matches("labelValue", value) ? MESSAGES.labelValue : undefined;
 }
 
 function metadataProblems(path: string, metadata: UserMetadata = {}): string[] {

@@ -4,7 +4,7 @@ import { userListOf } from "./observe.js";
 export async function applyUsers(context: Context): Promise<void> {
   const [{ accounts }, { storedState }, list] = [leaderClient(context), context.observed, await userListOf(context)];
   if (!list) {
-    await accounts.withdraw();
+    await accounts.disable();
     return writeStoredState(context, { ...storedState, users: undefined });
   }
   const taken = await accounts.apply(list.accounts, list.keep);

@@ -162,7 +162,7 @@ function deleteFile(backup: ObservedBackup, task: AgentTask, now: number): Backu
 }
 
 /** A scheduled backup has the cluster's labels and no owner, so a GitOps tool would prune it. */
-function mark(backup: ObservedBackup): BackupStep[] {
+function metadataSteps(backup: ObservedBackup): BackupStep[] {
   const isPresent = backup.spec.deletionPolicy === "Delete";
   if (backup.hasFinalizer !== isPresent && !(isPresent && backup.isDeleting))
     return [{ kind: "SetFinalizer", backup, isPresent }];
@@ -191,8 +191,9 @@ export function planBackups(
   observed: ObservedBackups,
   memory: BackupMemory,
 ): { steps: BackupStep[]; turn: BackupMemory["turn"] } {
-  const [marks, open] = [observed.backups.flatMap(mark), observed.backups.filter(isOpen)];
-  if (marks.length > 0) return { steps: marks, turn: memory.turn };
+  const metadata = observed.backups.flatMap(metadataSteps);
+  if (metadata.length > 0) return { steps: metadata, turn: memory.turn };
+  const open = observed.backups.filter(isOpen);
   const first = open.find(isRunning) ?? open[0];
   const turn = first && (memory.turn?.uid === first.uid ? memory.turn : { uid: first.uid, since: observed.now });
   const advance = (backup: ObservedBackup): BackupStep[] => {

@@ -5,7 +5,7 @@ import type { StoredState } from "../api/stored-state.js";
 import { placeOf, type KubeApi } from "../kube/api.js";
 import type { Kind, KubeObject } from "../kube/kinds.js";
 import { named } from "../kube/store.js";
-import { createOwn, ownLive, putMarksBack, type Context } from "./context.js";
+import { createOwn, ownLive, restoreMetadata, type Context } from "./context.js";
 import type { Actors } from "./feature.js";
 import type { OwnedObjects } from "./objects/owned.js";
 import { storedStateMapOf } from "./objects/records.js";
@@ -51,7 +51,7 @@ async function applyChange(context: Context, { action, kind, name }: ObjectChang
   const { api, objects, owned } = context;
   const object = named(objects[kind] ?? [], name);
   if (action === "Delete") return object && api.delete(kind, object);
-  if (action === "Label") return object && putMarksBack(context, kind, object);
+  if (action === "Label") return object && restoreMetadata(context, kind, object);
   if (kind !== "Service" && kind !== "PodDisruptionBudget" && kind !== "PodMonitor") return undefined;
   const manifest = owned[APPLIED[kind]].find(({ metadata }) => metadata?.name === name);
   return manifest && applyManifest(context, kind, manifest);

@@ -7,7 +7,7 @@ import type { Kind, KubeObject } from "../kube/kinds.js";
 import type { Objects, OwnedKind, Store } from "../kube/store.js";
 import type { Jobs } from "./jobs.js";
 import type { OwnedObjects } from "./objects/owned.js";
-import { isOwn, missingMarksOf } from "./objects/ownership.js";
+import { isOwn, missingMetadataOf } from "./objects/ownership.js";
 import type { Observation } from "./observation.js";
 import type { Details } from "./observe/details.js";
 import type { Unlabelled } from "./observe/unlabelled.js";
@@ -53,10 +53,10 @@ export async function ownLive(
   );
 }
 
-export async function putMarksBack({ api, observed }: Context, kind: Kind, object: KubeObject): Promise<void> {
-  const marks = missingMarksOf(observed.cluster, kind, object);
+export async function restoreMetadata({ api, observed }: Context, kind: Kind, object: KubeObject): Promise<void> {
+  const missing = missingMetadataOf(observed.cluster, kind, object);
   const { resourceVersion } = object.metadata;
-  if (marks) await api.merge(placeOf(kind, object), { metadata: { resourceVersion, ...marks } });
+  if (missing) await api.merge(placeOf(kind, object), { metadata: { resourceVersion, ...missing } });
 }
 
 /** If the object exists and has only lost its labels, it gets them back, and the next pass sees it. */
@@ -65,7 +65,7 @@ export async function createOwn(context: Context, kind: OwnedKind, manifest: Man
     return await context.api.create(kind, manifest);
   } catch (error) {
     const live = hasCode(error, 409) && (await ownLive(context, kind, manifest));
-    if (live) await putMarksBack(context, kind, live);
+    if (live) await restoreMetadata(context, kind, live);
     throw error;
   }
 }

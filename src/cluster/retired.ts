@@ -5,13 +5,13 @@ import { NEW_CLOCKS } from "./clocks.js";
 import type { Claim, Facts } from "./facts.js";
 import type { Member } from "./member.js";
 
-/** The claims are marked from the highest down, so one mark is enough to tell the whole recovery. */
+/** The claims are annotated from the highest down, so one annotation is enough to tell the whole recovery. */
 export function recoveryOf({ cluster, storedState, claims, probes }: Facts): StoredState["recovery"] {
   const ordinal = ({ name }: Claim): number => ordinalOf(cluster.name, name) ?? 0;
   const isSuccessor = (claim: Claim, old: Claim): boolean =>
     ordinal(claim) > ordinal(old) &&
     (claim.restore !== undefined || ![undefined, old.clusterID ?? storedState?.clusterID].includes(claim.clusterID));
-  // A mark alone, which anybody can set, does not stop a cluster that has a stored state or a quorum, and no successor.
+  // Anybody can set an annotation, so alone it stops no cluster that has a stored state or a quorum, and no successor.
   const isTrue = (old: Claim): boolean => {
     const probe = probes[old.name];
     const isAlive = storedState?.clusterID !== undefined || (probe?.kind === "Answer" && probe.isLinearizable);
@@ -23,14 +23,23 @@ export function recoveryOf({ cluster, storedState, claims, probes }: Facts): Sto
     if (claims.some(isPassedOver)) return false;
     return !isAlive || claims.some((claim) => isSuccessor(claim, old));
   };
-  const marked = claims.flatMap((claim) =>
+  const annotated = claims.flatMap((claim) =>
     claim.retired && isTrue(claim) ? [{ from: claim.retired, below: ordinal(claim) + 1 }] : [],
   );
-  return [...(storedState?.recovery ? [storedState.recovery] : []), ...marked].sort((a, b) => b.below - a.below)[0];
+  return [...(storedState?.recovery ? [storedState.recovery] : []), ...annotated].sort((a, b) => b.below - a.below)[0];
 }
 
 const keptClaimsOf = ({ claims, pods }: Facts): Claim[] =>
   claims.filter(({ name, isKept, foreignData }) => isKept && foreignData && !pods.some((pod) => pod.name === name));
+
+const RETIRED = {
+  state: "Leaving",
+  isVoter: false,
+  isLeader: false,
+  isHealthy: false,
+  hasStarted: true,
+  clocks: NEW_CLOCKS,
+} as const;
 
 /** The facts without the kept and the retired claims, and the retired ones as members that are out. */
 export function setAside(all: Facts): { facts: Facts; retired: Member[]; kept: Claim[] } {
@@ -46,7 +55,7 @@ export function setAside(all: Facts): { facts: Facts; retired: Member[]; kept: C
     ordinal: ordinal(name),
     claim: facts.claims.find((claim) => claim.name === name),
     pod: facts.pods.find((pod) => pod.name === name),
-    ...{ state: "Leaving", isVoter: false, isLeader: false, isHealthy: false, hasStarted: true, clocks: NEW_CLOCKS },
+    ...RETIRED,
   }));
   const present = {
     ...facts,

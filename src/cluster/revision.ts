@@ -1,4 +1,5 @@
 import { digest } from "../api/digest.js";
+import { oncePerObject } from "../api/once.js";
 import type { Template } from "../api/spec.js";
 
 export interface Revision {
@@ -11,14 +12,8 @@ export function revisionOf(cluster: string, template: Template): Revision {
   return { name: `${cluster}-${digest(template)}`, template };
 }
 
-const podHashes = new WeakMap<Template, string>();
-
 /** Equal for two templates that differ in nothing that takes a restart. It is asked for many times a pass. */
-export function podHashOf(template: Template): string {
-  const hash = podHashes.get(template) ?? digest({ ...template, storage: undefined });
-  podHashes.set(template, hash);
-  return hash;
-}
+export const podHashOf = oncePerObject((template: Template) => digest({ ...template, storage: undefined }));
 
 export const imageOf = ({ image, version }: Template): string => image.reference ?? `${image.repository}:v${version}`;
 

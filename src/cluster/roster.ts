@@ -133,11 +133,11 @@ export function isDependable({ now }: Observation, { isHealthy, pod }: Member): 
 
 export const isSettled = (member: Member): boolean => member.isHealthy && livePod(member)?.ready === true;
 
-/** The item with the highest marks. An earlier mark outweighs all later ones. */
-export function best<T>(items: T[], marksOf: (item: T) => (number | boolean)[]): T | undefined {
-  const marked = items.map((item) => ({ item, marks: marksOf(item).map(Number) }));
-  const lead = (a: number[], b: number[]): number => a.map((mark, i) => mark - (b[i] ?? 0)).find(Boolean) ?? 0;
-  return marked.sort((a, b) => lead(b.marks, a.marks))[0]?.item;
+/** The item with the highest scores. An earlier score outweighs all later ones. */
+export function best<T>(items: T[], scoresOf: (item: T) => (number | boolean)[]): T | undefined {
+  const scored = items.map((item) => ({ item, scores: scoresOf(item).map(Number) }));
+  const lead = (a: number[], b: number[]): number => a.map((score, i) => score - (b[i] ?? 0)).find(Boolean) ?? 0;
+  return scored.sort((a, b) => lead(b.scores, a.scores))[0]?.item;
 }
 
 /** Whether a rollout has given its turn to another cluster's, as after a pause, and waits to get it back. */

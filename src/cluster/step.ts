@@ -26,7 +26,7 @@ export type ObjectKind =
 
 /** An owned object that is not as it should be. */
 export interface ObjectChange {
-  /** `Label` puts back what marks it as the cluster's, and changes nothing else. */
+  /** `Label` puts back quorate's labels and annotations, and changes nothing else. */
   action: "Apply" | "Label" | "Delete";
   kind: ObjectKind;
   name: string;

@@ -17,8 +17,10 @@ export function isBlind({ members }: Observation): boolean {
 /** The lowest `n` among the members of the cluster that lost its quorum. Those below are from an earlier incident. */
 export function firstOrdinalOf({ clusterID, storedState: { recovery }, retired }: Observation): number {
   if (clusterID) return recovery?.below ?? 0;
-  const mark = retired.find(({ claim }) => claim)?.claim?.retired;
-  const earlier = retired.find(({ claim }) => mark === recovery?.from && claim?.retired && claim.retired !== mark);
+  const survivor = retired.find(({ claim }) => claim)?.claim?.retired;
+  const earlier = retired.find(
+    ({ claim }) => survivor === recovery?.from && claim?.retired && claim.retired !== survivor,
+  );
   return recovery?.atLeast ?? (earlier?.ordinal ?? -1) + 1;
 }
 

@@ -10,7 +10,7 @@ export interface Account {
   permissions: { prefix: string; access: "Read" | "Write" | "ReadWrite" }[];
 }
 
-const MARK = "quorate:";
+const ROLE_PREFIX = "quorate:";
 const ACCESS = { Read: "Read", Write: "Write", ReadWrite: "Readwrite" } as const;
 const Users = z.object({ users: z.array(z.string()) });
 const Roles = z.object({ roles: z.array(z.string()) });
@@ -37,16 +37,16 @@ export class Accounts {
       if (!keep.includes(name) && !accounts.some((account) => account.name === name)) await this.delete(name, users);
     }
     for (const account of accounts.filter(({ name }) => !taken.includes(name))) {
-      if (!ours.includes(account.name)) await this.ask("RoleAdd", { name: MARK + account.name });
+      if (!ours.includes(account.name)) await this.ask("RoleAdd", { name: ROLE_PREFIX + account.name });
       await this.grant(account);
-      await this.enrol(account, users.includes(account.name));
+      await this.setUser(account, users.includes(account.name));
     }
     await this.ask("AuthEnable");
     return taken;
   }
 
   /** Turns authentication off, and deletes quorate's users. */
-  async withdraw(): Promise<void> {
+  async disable(): Promise<void> {
     await this.ask("AuthDisable");
     const { users, ours } = await this.list();
     for (const name of ours) await this.delete(name, users);
@@ -59,17 +59,20 @@ export class Accounts {
   private async list(): Promise<{ users: string[]; ours: string[] }> {
     const { users } = Users.parse(await this.ask("UserList"));
     const { roles } = Roles.parse(await this.ask("RoleList"));
-    return { users, ours: roles.filter((role) => role.startsWith(MARK)).map((role) => role.slice(MARK.length)) };
+    return {
+      users,
+      ours: roles.filter((role) => role.startsWith(ROLE_PREFIX)).map((role) => role.slice(ROLE_PREFIX.length)),
+    };
   }
 
   private async delete(name: string, users: string[]): Promise<void> {
     if (users.includes(name)) await this.ask("UserDelete", { name });
-    await this.ask("RoleDelete", { role: MARK + name });
+    await this.ask("RoleDelete", { role: ROLE_PREFIX + name });
   }
 
   /** A right that stays is never taken away, not even for a moment. */
   private async grant({ name, permissions }: Account): Promise<void> {
-    const role = MARK + name;
+    const role = ROLE_PREFIX + name;
     const wanted = permissions.map(({ prefix, access }) => ({ ...rangeOf(prefix), permType: ACCESS[access] }));
     for (const perm of wanted) await this.ask("RoleGrantPermission", { name: role, perm });
     const { perm: granted } = Role.parse(await this.ask("RoleGet", { role }));
@@ -79,10 +82,10 @@ export class Accounts {
     }
   }
 
-  private async enrol({ name, password = randomBytes(24).toString("hex") }: Account, exists: boolean): Promise<void> {
+  private async setUser({ name, password = randomBytes(24).toString("hex") }: Account, exists: boolean): Promise<void> {
     await this.ask(exists ? "UserChangePassword" : "UserAdd", { name, password });
     // etcd knows the role root without being told of it.
-    const role = name === "root" ? name : MARK + name;
+    const role = name === "root" ? name : ROLE_PREFIX + name;
     await this.ask("UserGrantRole", { user: name, role });
   }
 }

@@ -49,6 +49,6 @@ async function ask(client: MemberClient): Promise<Answer> {
 export function probe(client: MemberClient): Promise<Probe> {
   return ask(client).catch((error: unknown): Probe => {
     const { kind, message } = error instanceof EtcdError ? error : new EtcdError(error);
-    return { kind: kind === "Refused" ? "Refusal" : "Silence", message: message };
+    return { kind: kind === "Refused" ? "Refusal" : "Silence", message };
   });
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseJSON } from "../api/json.js";
 
 const Failure = z.object({ reason: z.string().default(""), message: z.string() });
 
@@ -16,12 +17,8 @@ export class KubeError extends Error {
   }
 
   static fromResponse(code: number, body: string): KubeError {
-    try {
-      const { reason, message } = Failure.parse(JSON.parse(body));
-      return new KubeError(code, reason, message);
-    } catch {
-      return new KubeError(code, "", `HTTP ${code}: ${body.slice(0, 200)}`);
-    }
+    const { reason = "", message = `HTTP ${code}: ${body.slice(0, 200)}` } = parseJSON(body, Failure) ?? {};
+    return new KubeError(code, reason, message);
   }
 }
 

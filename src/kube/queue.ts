@@ -67,7 +67,7 @@ export class WorkQueue {
     for (const key of keys) {
       if (!this.isOpen || this.running.size >= places) return;
       if (this.running.has(key)) continue;
-      this.withdraw(key);
+      this.dequeue(key);
       this.running.set(key, performance.now());
       clearTimeout(this.timers.get(key));
       this.timers.delete(key);
@@ -76,7 +76,7 @@ export class WorkQueue {
     }
   }
 
-  private withdraw(key: string): void {
+  private dequeue(key: string): void {
     this.waiting.delete(key);
     this.urgent.delete(key);
   }
@@ -87,7 +87,7 @@ export class WorkQueue {
     const delay = await this.options.work(key).catch((error: unknown) => {
       this.options.onError(key, error);
       this.failures.set(key, failures + 1);
-      this.withdraw(key);
+      this.dequeue(key);
       return Math.min(200 * 2 ** failures, MAX_BACK_OFF_MS);
     });
     this.running.delete(key);

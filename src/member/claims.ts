@@ -31,8 +31,8 @@ function record(observed: Observation, member: Member): Step | undefined {
   return missing.length > 0 ? { kind: "RecordMember", member, annotations: Object.fromEntries(missing) } : undefined;
 }
 
-/** Foreign data is recorded before its Pod stops. A mark that the member's own answer disproves is taken off. */
-function mark(member: Member): Step | undefined {
+/** Foreign data is recorded before its Pod stops. An annotation that the member's own answer disproves is taken off. */
+function recordForeignData(member: Member): Step | undefined {
   const { name, claim, answer, foreignData } = member;
   if (foreignData && !claim?.foreignData) {
     const message = `The volume of ${name} holds the data of ${foreignData}. It gets no clients, and its claim is kept.`;
@@ -60,5 +60,7 @@ function grow(observed: Observation, member: Member): Step | undefined {
 /** A claim that is being deleted gets its records too while its Pod runs, since the lock waits for them. */
 export function claimSteps(observed: Observation): Step[] {
   const members = observed.members.filter((member) => member.claim?.deleting === false || isKeptByPod(member));
-  return members.flatMap((member) => mark(member) ?? record(observed, member) ?? grow(observed, member) ?? []);
+  return members.flatMap(
+    (member) => recordForeignData(member) ?? record(observed, member) ?? grow(observed, member) ?? [],
+  );
 }

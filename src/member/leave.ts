@@ -69,8 +69,8 @@ export function releaseClaim(observed: Observation, member: Member, events?: Clu
   const foreignData = foreignRecordOf(observed, member);
   if (!foreignData) return guard(observed, { kind: "DeleteClaim", member, events }).step;
   if (member.claim?.isKept && member.claim.foreignData) return undefined;
-  const marks = { annotations: { [ANNOTATIONS.foreignData]: foreignData }, labels: { [LABELS.kept]: "true" } };
-  return { kind: "RecordMember", member, ...marks, events };
+  const metadata = { annotations: { [ANNOTATIONS.foreignData]: foreignData }, labels: { [LABELS.kept]: "true" } };
+  return { kind: "RecordMember", member, ...metadata, events };
 }
 
 /** The claim goes before the Pod: from then on, nothing can start that volume again. */
@@ -80,17 +80,24 @@ export function cleanUp(observed: Observation, member: Member): Decision | undef
   return livePod(member) && guard(observed, { kind: "DeletePod", member });
 }
 
-/** The newest claim from before a recovery is marked first, and the survivor stops last. */
+/** The newest claim from before a recovery is annotated first, and the survivor stops last. */
 export function retirementSteps(observed: Observation): Step[] {
   const [{ retired }, { recovery }] = [observed, observed.storedState];
-  const isUnmarked = ({ claim }: Member, i: number): boolean =>
+  const lacksAnnotation = ({ claim }: Member, i: number): boolean =>
     claim?.deleting === false && (i === 0 ? claim.retired !== recovery?.from : !claim.retired);
-  const marks = { annotations: { [ANNOTATIONS.retired]: recovery?.from ?? "" }, labels: { [LABELS.retired]: "true" } };
+  const metadata = {
+    annotations: { [ANNOTATIONS.retired]: recovery?.from ?? "" },
+    labels: { [LABELS.retired]: "true" },
+  };
   const running = retired
     .filter(livePod)
     .sort((a, b) => Number(a.name === recovery?.from) - Number(b.name === recovery?.from));
   return [
-    ...(recovery ? retired.filter(isUnmarked) : []).map((member): Step => ({ kind: "RecordMember", member, ...marks })),
+    ...(recovery ? retired.filter(lacksAnnotation) : []).map((member): Step => ({
+      kind: "RecordMember",
+      member,
+      ...metadata,
+    })),
     ...running.flatMap(
       (member) => guard(observed, { kind: "DeletePod", member, stopsAll: true }).step ?? outOfServices(member),
     ),

@@ -34,13 +34,11 @@ export function recover(observed: Observation, value: string): Reply {
   return {
     effect: `a new cluster is made from the database of ${from}, and the old volumes are kept`,
     change: {
-      ...{
-        clusterID: undefined,
-        rollout: undefined,
-        downgrade: undefined,
-        failedJoin: undefined,
-        replacing: undefined,
-      },
+      clusterID: undefined,
+      rollout: undefined,
+      downgrade: undefined,
+      failedJoin: undefined,
+      replacing: undefined,
       recovery: {
         from,
         below: observed.nextOrdinal,

@@ -20,7 +20,7 @@ const GOOD = snapshotOf();
 
 let root: string;
 let store: Folder;
-beforeEach(() => void (store = new Folder((root = mkdtempSync(join(tmpdir(), "quorate-shelf-"))))));
+beforeEach(() => void (store = new Folder((root = mkdtempSync(join(tmpdir(), "quorate-snapshots-"))))));
 afterEach(() => rmSync(root, { recursive: true }));
 
 const names = async () => (await store.list("")).map(({ key }) => key).sort();

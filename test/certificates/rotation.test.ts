@@ -62,11 +62,11 @@ test("a certificate is issued again after two thirds of its year, or by another 
 
 test("a rotation goes stage by stage, and each waits for every holder and for its time", () => {
   const [one, both] = [[idOf(old.certificate)], [idOf(old.certificate), idOf(fresh.certificate)]];
-  let realm: any = { signer: old.certificate, trusted: [old.certificate], since: 0 };
+  let cas: any = { signer: old.certificate, trusted: [old.certificate], since: 0 };
   const after = (seconds: number, holder: string[], leaf: { certificate: string }) => {
     const situation = { now: now + seconds * 1000, overlapMs: 90_000, wanted: fresh.certificate };
-    realm = advanceRotation(realm, { ...situation, holders: [both, holder], leaves: [leaf.certificate] });
-    return stageOf(realm);
+    cas = advanceRotation(cas, { ...situation, holders: [both, holder], leaves: [leaf.certificate] });
+    return stageOf(cas);
   };
   expect([
     after(0, one, oldLeaf),
@@ -77,7 +77,7 @@ test("a rotation goes stage by stage, and each waits for every holder and for it
     after(200, both, oldLeaf),
     after(200, both, freshLeaf),
   ]).toEqual(["TrustBoth", "TrustBoth", "TrustBoth", "Reissue", "Reissue", "Reissue", undefined]);
-  expect(realm).toMatchObject({ signer: fresh.certificate, trusted: [fresh.certificate] });
+  expect(cas).toMatchObject({ signer: fresh.certificate, trusted: [fresh.certificate] });
 });
 
 test("the new CA signs at once only if the old one can do nothing more", () => {

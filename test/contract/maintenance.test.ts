@@ -49,7 +49,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
         expect(await member.ask((client) => client.accounts.apply(accounts), asRoot)).toEqual([]);
       await member.ask((client) => client.defragment(), asRoot);
       await expect(member.ask((client) => client.defragment())).rejects.toThrow("user name is empty");
-      await member.ask((client) => client.accounts.withdraw(), asRoot);
+      await member.ask((client) => client.accounts.disable(), asRoot);
       await member.ask((client) => client.defragment());
     }),
   );

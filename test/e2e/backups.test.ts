@@ -138,10 +138,10 @@ scenario("backups with authentication on go to a volume and over TLS; a damaged 
     s.cluster({ replicas: 1, auth: { enabled: true } }),
     s.cluster({ replicas: 1, auth: { enabled: true }, ...open }, "other"),
   ]);
-  const [bucket, shelf] = [await bucketFor(cluster), await claimFor(cluster, "shelf")];
+  const [bucket, snapshots] = [await bucketFor(cluster), await claimFor(cluster, "snapshots")];
   await Promise.all([put(cluster, "from", "demo"), put(other, "from", "other")]);
   const [onVolume, inBucket] = await Promise.all([
-    backUp(cluster, "on-volume", { destination: { volume: { claimName: "shelf", path: "/$(HOME) x/" } } }),
+    backUp(cluster, "on-volume", { destination: { volume: { claimName: "snapshots", path: "/$(HOME) x/" } } }),
     backUp(other, "in-bucket", { destination: { s3: { ...bucket.overTLS, prefix: "a/" } }, deletionPolicy: "Delete" }),
   ]);
   expect([onVolume.message, inBucket.message, onVolume.phase, inBucket.phase]).toEqual([
@@ -150,14 +150,14 @@ scenario("backups with authentication on go to a volume and over TLS; a damaged 
     "Succeeded",
     "Succeeded",
   ]);
-  expect((await snapshotStatus(join(shelf, onVolume.key))).revision).toBe(onVolume.revision);
+  expect((await snapshotStatus(join(snapshots, onVolume.key))).revision).toBe(onVolume.revision);
   expect(onVolume.key).toMatch(/^\$\(HOME\) x\/test-/);
 
-  const good = await readFile(join(shelf, onVolume.key));
-  await mkdir(join(shelf, "bad"));
-  await writeFile(join(shelf, "bad/short.db"), good.subarray(0, -32));
+  const good = await readFile(join(snapshots, onVolume.key));
+  await mkdir(join(snapshots, "bad"));
+  await writeFile(join(snapshots, "bad/short.db"), good.subarray(0, -32));
   await writeFile(
-    join(shelf, "bad/flipped.db"),
+    join(snapshots, "bad/flipped.db"),
     Buffer.concat([good.subarray(0, 9000), Buffer.from("flip"), good.subarray(9004)]),
   );
   const restored = await s.handle("restored");
@@ -166,7 +166,7 @@ scenario("backups with authentication on go to a volume and over TLS; a damaged 
     ["bad/short.db", /cut short/],
     ["bad/flipped.db", /is damaged/],
   ] as const) {
-    await restored.apply({ replicas: 1, restore: { volume: { claimName: "shelf", path } } });
+    await restored.apply({ replicas: 1, restore: { volume: { claimName: "snapshots", path } } });
     await restored.has("Ready", "RestoreFailed", cause);
   }
   expect(restored.podHistory).toEqual([]);
@@ -176,7 +176,7 @@ scenario("backups with authentication on go to a volume and over TLS; a damaged 
   expect(await contentOf(restored)).toEqual({ from: "other" });
 
   await cluster.kubectl(["delete", "etcdbackup", "--all"]);
-  expect([await bucket.keys(), (await filesIn(shelf)).length]).toEqual([[], 4]);
+  expect([await bucket.keys(), (await filesIn(snapshots)).length]).toEqual([[], 4]);
 });
 
 scenario("a snapshot that etcdctl made restores, and so does a copy of a member's database", async (s) => {

@@ -97,8 +97,8 @@ scenario("a request that Git applies again acts neither twice nor on a later inc
 });
 
 scenario("no backup is made while the hashes differ and a voter is ill", async (s) => {
-  const cluster = await s.cluster({ backup: { destination: { volume: { claimName: "shelf" } } } });
-  await Promise.all([mark(cluster), claimFor(cluster, "shelf")]);
+  const cluster = await s.cluster({ backup: { destination: { volume: { claimName: "snapshots" } } } });
+  await Promise.all([mark(cluster), claimFor(cluster, "snapshots")]);
   const [altered = "", ill = ""] = cluster.followers;
   await cluster.pause();
   await alter(cluster, altered, "THE");

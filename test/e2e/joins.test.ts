@@ -299,7 +299,7 @@ scenario(
     await cluster.shows("Ready", "UnknownMember", /It is alive, so it is left alone/);
     await cluster.passes(12, "demo-0");
     expect(await cluster.said("MemberRemoved")).toEqual([]);
-    await until("the stranger is removed", () => cluster.etcdctl(["member", "remove", id], "demo-0"));
+    await until("the unknown member is removed", () => cluster.etcdctl(["member", "remove", id], "demo-0"));
     await expectHealed(s, cluster, workload, 1);
   },
 );

@@ -23,11 +23,11 @@ async function objectsIn(namespace: string) {
 scenario("no name in a manifest reaches into another namespace", async (s) => {
   const there = await s.makeNamespace();
   const [theirs, ours] = await Promise.all([s.handle("demo", there), s.handle("demo")]);
-  const destination = { volume: { claimName: "shelf" } };
+  const destination = { volume: { claimName: "snapshots" } };
   await theirs.apply({ replicas: 1 });
   await theirs.putSecret("their-ca", await opensslAuthority("theirs"));
   await theirs.putSecret("their-login", { password: "p", AWS_ACCESS_KEY_ID: "a", AWS_SECRET_ACCESS_KEY: "b" });
-  await claimFor(theirs, "shelf");
+  await claimFor(theirs, "snapshots");
   await theirs.ready();
   await theirs.use((client) => client.put("whose").value("theirs").exec());
   const backup = await backUp(theirs, "their-backup", { destination });
@@ -40,7 +40,7 @@ scenario("no name in a manifest reaches into another namespace", async (s) => {
   for (const spec of [
     { tls: { mode: "Provided", caSecretName: pathTo("secrets", "their-ca") } },
     { restore: { backupName: pathTo("etcdbackups", "their-backup") } },
-    { restore: { volume: { claimName: `${there}/shelf` } } },
+    { restore: { volume: { claimName: `${there}/snapshots` } } },
   ])
     await expect(ours.apply(spec)).rejects.toThrow(NOT_A_NAME);
 
@@ -69,7 +69,7 @@ scenario("no name in a manifest reaches into another namespace", async (s) => {
       "RestoreFailed",
       /no EtcdBackup their-backup/,
     ],
-    ["copied", { restore: destination }, "Ready", "RestoreFailed", /persistentvolumeclaim "shelf" not found/],
+    ["copied", { restore: destination }, "Ready", "RestoreFailed", /persistentvolumeclaim "snapshots" not found/],
   ] as const;
   for (const [name, spec, type, reason, words] of borrowers) {
     const cluster = await s.handle(name);
@@ -91,7 +91,7 @@ scenario("no name in a manifest reaches into another namespace", async (s) => {
   expect(ours.status.clusterID).not.toBe(theirs.status.clusterID);
   const s3 = { bucket: "none", endpoint: ENDPOINT, credentialsSecretName: "their-login" };
   for (const [name, to, words] of [
-    ["to-their-claim", destination, /persistentvolumeclaim "shelf" not found/],
+    ["to-their-claim", destination, /persistentvolumeclaim "snapshots" not found/],
     ["with-their-login", { s3 }, /secret "their-login" not found/],
   ] as const) {
     const failed = { phase: "Failed", message: expect.stringMatching(words) };

@@ -41,17 +41,21 @@ const cluster =
     Object.assign(world.cluster, values);
 
 describe("deleting the data", () => {
-  const doomed = g.all(three, g.spec({ terminationPolicy: "Delete" }), cluster({ deleting: true, hasFinalizer: true }));
+  const deleted = g.all(
+    three,
+    g.spec({ terminationPolicy: "Delete" }),
+    cluster({ deleting: true, hasFinalizer: true }),
+  );
   const refused = g.all(three, g.spec({ version: "3.6", replicas: 1 }), g.storedState({ replicas: 3 }));
   rows([
-    ["goes ahead for the object that ran it", [doomed], "DeleteClaim demo-0"],
-    ["is not for another object", [doomed, g.storedState({ owner: "earlier" })], "SetFinalizer"],
+    ["goes ahead for the object that ran it", [deleted], "DeleteClaim demo-0"],
+    ["is not for another object", [deleted, g.storedState({ owner: "earlier" })], "SetFinalizer"],
     [
       "nor for one that does not fit the volumes",
-      [doomed, g.storedState({ tls: false, owner: undefined })],
+      [deleted, g.storedState({ tls: false, owner: undefined })],
       "SetFinalizer",
     ],
-    ["nor when the deletion orphans", [doomed, cluster({ isOrphaning: true })], "SetFinalizer"],
+    ["nor when the deletion orphans", [deleted, cluster({ isOrphaning: true })], "SetFinalizer"],
     ["is not armed by a refused spec", [refused, g.spec({ terminationPolicy: "Delete" })], "wait: nothing"],
     ["and a refused spec stops no Pod", [refused, g.wants(0)], "wait: nothing"],
   ]);

@@ -36,7 +36,7 @@ export class Membership {
     return this.etcdMembers.find((each) => each.id === id);
   }
 
-  /** Lists a member without any check, as a founding does. */
+  /** Lists a member without any check, as a bootstrap does. */
   enrol(peerURL: string, isLearner: boolean, name = ""): string {
     const id = (0xa0 + this.made++).toString(16);
     this.etcdMembers = [...this.etcdMembers, { id, name, peerURLs: [peerURL], isLearner }];

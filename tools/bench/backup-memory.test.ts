@@ -26,8 +26,8 @@ async function peakOf(cluster: TestCluster, name: string, destination: object) {
 
 scenarioAlone("the peak memory of a backup, for 50 MiB and for 500 MiB", async (s) => {
   const cluster = await s.cluster({ replicas: 1 });
-  await claimFor(cluster, "shelf");
-  const destinations = { s3: { s3: (await bucketFor(cluster)).s3 }, volume: { volume: { claimName: "shelf" } } };
+  await claimFor(cluster, "snapshots");
+  const destinations = { s3: { s3: (await bucketFor(cluster)).s3 }, volume: { volume: { claimName: "snapshots" } } };
   const peaks = { s3: [] as number[], volume: [] as number[] };
   let written = 0;
   for (const size of [50, 500]) {

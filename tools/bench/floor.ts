@@ -30,7 +30,7 @@ const make = (kind: Kind, object: any) =>
   api.create(kind, { ...object, metadata: { ...object.metadata, ownerReferences: [] } });
 
 export class Floor implements Contender {
-  private cluster: any;
+  protected cluster: any;
   private revision: any;
   private authorities: any;
   private credentials: any;
@@ -102,8 +102,8 @@ export class Floor implements Contender {
 
   private async writeSecret({ name, member, leaves, texts }: SecretOrder | any) {
     const stringData = { ...texts };
-    for (const { realm, commonName, hosts } of leaves) {
-      const [authority, keys] = [this.authorities[realm], KEYS[realm]];
+    for (const { ca, commonName, hosts } of leaves) {
+      const [authority, keys] = [this.authorities[ca], KEYS[ca]];
       const { certificate, key } = await issueLeaf(authority, commonName, hosts);
       Object.assign(stringData, { [keys.ca]: authority.certificate, [keys.certificate]: certificate, [keys.key]: key });
     }

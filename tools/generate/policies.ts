@@ -1,5 +1,5 @@
 /** The admission policies: what `src/api/checks.ts` refuses, said at `kubectl apply`, and `DoNotTerminate`. */
-import { LEAST, MAX_OPTION_LENGTH, PATTERNS, SENTENCES } from "../../src/api/checks.js";
+import { LEAST, MAX_OPTION_LENGTH, PATTERNS, MESSAGES } from "../../src/api/checks.js";
 import { GROUP } from "../../src/api/names.js";
 import { OWNED_FLAGS } from "../../src/api/owned-flags.js";
 
@@ -27,15 +27,15 @@ function eachKey(path: string, sentence: string, holds: (map: string) => string,
 }
 
 const quantities = (path: string): object[] => [
-  eachKey(path, SENTENCES.quantity, (map) => isAtLeast(`${map}[k]`, "0")),
-  eachKey(path, SENTENCES.memory, (map) => `k != "memory" || ${isAtLeast(`${map}[k]`, LEAST.memory)}`),
+  eachKey(path, MESSAGES.quantity, (map) => isAtLeast(`${map}[k]`, "0")),
+  eachKey(path, MESSAGES.memory, (map) => `k != "memory" || ${isAtLeast(`${map}[k]`, LEAST.memory)}`),
 ];
 
 const isKey = (): string => `k.matches("${PATTERNS.key}") && !k.startsWith("${GROUP}/")`;
 const metadata = (path: string): object[] => [
-  eachKey(`${path}.labels`, SENTENCES.key, isKey),
-  eachKey(`${path}.labels`, SENTENCES.labelValue, (map) => `${map}[k].matches("${PATTERNS.labelValue}")`),
-  eachKey(`${path}.annotations`, SENTENCES.key, isKey),
+  eachKey(`${path}.labels`, MESSAGES.key, isKey),
+  eachKey(`${path}.labels`, MESSAGES.labelValue, (map) => `${map}[k].matches("${PATTERNS.labelValue}")`),
+  eachKey(`${path}.annotations`, MESSAGES.key, isKey),
 ];
 
 const variables = [
@@ -56,20 +56,20 @@ const compaction = "variables.spec.maintenance.compaction";
 const retention = (mode: string, form: "count" | "duration"): object =>
   field(
     "spec.maintenance.compaction.retention",
-    SENTENCES[form],
+    MESSAGES[form],
     `${compaction}.mode != "${mode}" || ${isScalar(`${compaction}.retention`)} && string(${compaction}.retention).matches("${PATTERNS[form]}")`,
   );
 const maintenance = [
   field(
     "spec.maintenance.quota",
-    SENTENCES.quota,
+    MESSAGES.quota,
     `!has(${quota}) || ${quota} == null || ${isAtLeast(quota, LEAST.quota)} && isQuantity(string(${size})) && !quantity(string(${size})).isLessThan(quantity(string(${quota})))`,
   ),
   retention("Periodic", "duration"),
   retention("Revision", "count"),
   field(
     "spec.maintenance.defragmentation.minFreeSize",
-    SENTENCES.quantity,
+    MESSAGES.quantity,
     isAtLeast("variables.spec.maintenance.defragmentation.minFreeSize", "0"),
   ),
 ];
@@ -79,31 +79,31 @@ const certificateUsers = (which: string): string =>
   `variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && ${which}).map(u, u.name)`;
 const isSet = (path: string): string => `(has(${path}) && ${path} != null)`;
 const security = [
-  field("spec.tls.caSecretName", SENTENCES.caSecret, `(${tls}.mode == "Provided") == ${isSet(`${tls}.caSecretName`)}`),
-  field("spec.auth.enabled", SENTENCES.needsTLS, `!variables.spec.auth.enabled || ${tls}.mode != "Disabled"`),
-  eachKey("spec.options", SENTENCES.tokens, () => `k != "auth-token" || ${tls}.clientAuth != "Disabled"`),
-  eachKey("spec.auth.users", SENTENCES.method, () => "false", certificateUsers(`${tls}.clientAuth == "Disabled"`)),
-  eachKey("spec.auth.users", SENTENCES.passwordSecret, () => "false", certificateUsers(isSet("u.passwordSecretName"))),
+  field("spec.tls.caSecretName", MESSAGES.caSecret, `(${tls}.mode == "Provided") == ${isSet(`${tls}.caSecretName`)}`),
+  field("spec.auth.enabled", MESSAGES.needsTLS, `!variables.spec.auth.enabled || ${tls}.mode != "Disabled"`),
+  eachKey("spec.options", MESSAGES.tokens, () => `k != "auth-token" || ${tls}.clientAuth != "Disabled"`),
+  eachKey("spec.auth.users", MESSAGES.method, () => "false", certificateUsers(`${tls}.clientAuth == "Disabled"`)),
+  eachKey("spec.auth.users", MESSAGES.passwordSecret, () => "false", certificateUsers(isSet("u.passwordSecretName"))),
 ];
 
 const validations = [
-  field("spec.version", SENTENCES.version, `type(${version}) == string && ${version}.matches("${PATTERNS.version}")`),
+  field("spec.version", MESSAGES.version, `type(${version}) == string && ${version}.matches("${PATTERNS.version}")`),
   field(
     "spec.version",
-    SENTENCES.supported,
+    MESSAGES.supported,
     `type(${version}) == string && ${version}.matches("${PATTERNS.supported}")`,
   ),
-  field("spec.storage.size", SENTENCES.size, isAtLeast("variables.spec.storage.size", LEAST.storage)),
+  field("spec.storage.size", MESSAGES.size, isAtLeast("variables.spec.storage.size", LEAST.storage)),
   ...quantities("spec.resources.requests"),
   ...quantities("spec.resources.limits"),
-  eachKey("spec.options", SENTENCES.flag, () => `k.matches("${PATTERNS.flag}")`),
-  eachKey("spec.options", SENTENCES.owned, () => "!(k in variables.owned)"),
+  eachKey("spec.options", MESSAGES.flag, () => `k.matches("${PATTERNS.flag}")`),
+  eachKey("spec.options", MESSAGES.owned, () => "!(k in variables.owned)"),
   eachKey(
     "spec.options",
-    SENTENCES.option,
+    MESSAGES.option,
     (map) => `${isScalar(`${map}[k]`)} && string(${map}[k]).size() <= ${MAX_OPTION_LENGTH}`,
   ),
-  eachKey("spec.podTemplate.spec.env", SENTENCES.variable, () => "!(k in variables.taken)", "variables.env"),
+  eachKey("spec.podTemplate.spec.env", MESSAGES.variable, () => "!(k in variables.taken)", "variables.env"),
   ...maintenance,
   ...security,
   ...metadata("spec.podTemplate.metadata"),

@@ -7,7 +7,7 @@ import { named, type Objects } from "../../kube/store.js";
 import type { Observation } from "../observation.js";
 import type { ObjectChange, ObjectKind } from "../step.js";
 import type { OwnedObjects } from "./owned.js";
-import { missingMarksOf } from "./ownership.js";
+import { missingMetadataOf } from "./ownership.js";
 
 /** Whether all that we set is there. What the API server or others added does not count. */
 function contains(actual: unknown, wanted: unknown): boolean {
@@ -52,17 +52,17 @@ function manifestChanges(
   ];
 }
 
-const MARKED = ["PersistentVolumeClaim", "Pod", "ConfigMap", "Secret", "ControllerRevision"] as const;
+const LABELLED = ["PersistentVolumeClaim", "Pod", "ConfigMap", "Secret", "ControllerRevision"] as const;
 
-/** An object is looked at once: one that has its marks keeps them until it changes. */
-const marked = new WeakSet<KubeObject>();
+/** An object is looked at once: one whose metadata is complete stays so until it changes. */
+const complete = new WeakSet<KubeObject>();
 
-function markChanges({ cluster }: Observation, objects: Objects): ObjectChange[] {
-  return MARKED.flatMap((kind) =>
+function labelChanges({ cluster }: Observation, objects: Objects): ObjectChange[] {
+  return LABELLED.flatMap((kind) =>
     objects[kind].flatMap((object): ObjectChange[] => {
-      if (!marked.has(object) && missingMarksOf(cluster, kind, object))
+      if (!complete.has(object) && missingMetadataOf(cluster, kind, object))
         return [{ action: "Label", kind, name: object.metadata.name }];
-      marked.add(object);
+      complete.add(object);
       return [];
     }),
   );
@@ -82,7 +82,7 @@ export function outOfDateOf(observed: Observation, owned: OwnedObjects, objects:
   if (cluster.deleting)
     return (["Secret", "ControllerRevision", "ConfigMap"] as const).flatMap((kind) => deletions(kind, objects[kind]));
   const outOfDate = [
-    ...markChanges(observed, objects),
+    ...labelChanges(observed, objects),
     ...manifestChanges("Service", owned.services, objects.Service),
     // Only a quorum can tell how many voters there are.
     ...(hasQuorum ? manifestChanges("PodDisruptionBudget", owned.budgets, objects.PodDisruptionBudget) : []),

@@ -1,4 +1,4 @@
-/** Whose an object is, and the marks that say so. People and tools change labels, so those alone do not decide. */
+/** Whose an object is, and the metadata that says so. People and tools change labels, so those alone do not decide. */
 import {
   caName,
   clientName,
@@ -62,7 +62,7 @@ export function keptAnnotationsFor({ metadata: { annotations } }: KubeObject): R
 }
 
 /** The labels and annotations that one of the cluster's objects lacks, if any. */
-export function missingMarksOf(cluster: Owner, kind: Kind, object: KubeObject): MetadataPatch | undefined {
+export function missingMetadataOf(cluster: Owner, kind: Kind, object: KubeObject): MetadataPatch | undefined {
   const { name, labels: has } = object.metadata;
   const isMembers = kind === "Pod" || kind === "PersistentVolumeClaim";
   const wanted = Object.entries({ ...selectorOf(cluster), ...(isMembers && { [LABELS.member]: name }) });

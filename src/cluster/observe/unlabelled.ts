@@ -72,7 +72,7 @@ export class Unlabelled {
     return objects;
   }
 
-  /** A claim with a member's name and no mark at all is that member's volume, brought back by hand. */
+  /** A claim with a member's name and no metadata of quorate's is that member's volume, brought back by hand. */
   private async get(cluster: Cluster, kind: OwnedKind, name: string): Promise<KubeObject[]> {
     const object = await this.api.get({ kind, namespace: cluster.namespace, name });
     const isBroughtBack = kind === CLAIM && object?.metadata.ownerReferences.length === 0;

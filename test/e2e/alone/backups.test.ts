@@ -11,8 +11,8 @@ const on = (node: string) => ({ podTemplate: { spec: { nodeSelector: { "kubernet
 
 scenarioAlone("a backup whose node dies fails, and holds up no later one", async (s) => {
   const { nodeName: safe } = (await operatorPod()).spec;
-  const doomed = ["node-2", "node-3"].findLast((node) => node !== safe) ?? "";
-  const cluster = await s.cluster({ replicas: 1, ...on(safe), backup: on(doomed) });
+  const dying = ["node-2", "node-3"].findLast((node) => node !== safe) ?? "";
+  const cluster = await s.cluster({ replicas: 1, ...on(safe), backup: on(dying) });
   const { s3 } = await bucketFor(cluster);
   let isDialled = false;
   const silent = createServer((socket) => socket.on("error", () => undefined).once("data", () => (isDialled = true)));
@@ -31,9 +31,9 @@ scenarioAlone("a backup whose node dies fails, and holds up no later one", async
   ]);
   await until("it is at work", () => isDialled);
 
-  const revive = await killNode(doomed);
+  const revive = await killNode(dying);
   s.finally(() => revive().then(() => kubectl(["wait", "--for=condition=Ready", "nodes", "--all", "--timeout=240s"])));
-  const failed = { phase: "Failed", message: expect.stringContaining(`its node ${doomed} has stopped reporting`) };
+  const failed = { phase: "Failed", message: expect.stringContaining(`its node ${dying} has stopped reporting`) };
   expect(await ended(cluster, "stranded")).toMatchObject(failed);
   await cluster.patch({ backup: on(safe) });
   expect((await backUp(cluster, "next", { destination: { s3 } })).phase).toBe("Succeeded");

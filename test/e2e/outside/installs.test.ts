@@ -47,7 +47,7 @@ scenario("Helm with Roles only and two replicas: handovers, metrics and the dash
   expect(await helm("get", "manifest", "quorate", `--namespace=${system}`)).not.toContain("ClusterRole");
   const { cluster, workload } = await s.busyCluster({
     replicas: 1,
-    backup: { destination: { volume: { claimName: "shelf" } } },
+    backup: { destination: { volume: { claimName: "snapshots" } } },
   });
   const holder = async () =>
     ((await api.get({ kind: "Lease", namespace: system, name: "quorate" })) as any).spec.holderIdentity;
@@ -82,8 +82,8 @@ scenario("Helm with Roles only and two replicas: handovers, metrics and the dash
   await cluster.expectWhole(3);
   expect([cluster.ids["demo-2"], await holder()]).toEqual([second.id, expect.stringContaining(standby.metadata.name)]);
 
-  await claimFor(cluster, "shelf");
-  expect(await pluginIn(s.namespace)(["backup", "demo", "--wait"])).toMatch(/Succeeded: volume:\/\/shelf\//);
+  await claimFor(cluster, "snapshots");
+  expect(await pluginIn(s.namespace)(["backup", "demo", "--wait"])).toMatch(/Succeeded: volume:\/\/snapshots\//);
   const monitors = [
     await cluster.get("PodMonitor", "demo"),
     await api.get({ kind: "PodMonitor", namespace: system, name: "quorate" }),

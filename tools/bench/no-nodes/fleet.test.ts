@@ -11,7 +11,7 @@ import { LIMIT_MS, median, printTable, ratio, ROUNDS, say, spread } from "../tab
 
 const PORT = 7100;
 const SIZES = [1, 100, Number(process.env.QUORATE_FLEET ?? 1000)];
-const [HUNG, STRANGERS] = [100, 10_000];
+const [HUNG, OTHERS] = [100, 10_000];
 /** The operator compares each cluster's hashes at least every two minutes. */
 const WINDOW_SECONDS = 120;
 
@@ -44,14 +44,14 @@ async function idle(name: string, seconds: number) {
   return row;
 }
 
-async function makeStrangers() {
-  await makeNamespace("strangers");
+async function makeOthers() {
+  await makeNamespace("others");
   const contents = {
     Pod: { spec: { containers: [{ name: "app", image: "app" }] } },
     Secret: { stringData: { value: "x".repeat(2000) } },
   };
-  for (let n = 0; n < STRANGERS; n++) {
-    const metadata = { namespace: "strangers", name: `stranger-${n}` };
+  for (let n = 0; n < OTHERS; n++) {
+    const metadata = { namespace: "others", name: `other-${n}` };
     await Promise.all((["Pod", "Secret"] as const).map((kind) => api.create(kind, { metadata, ...contents[kind] })));
   }
 }
@@ -78,8 +78,8 @@ test(
       say(`${size} are ready after ${((performance.now() - start) / 1000).toFixed(0)} s`);
       rows.push(await idle(String(size), size > 100 ? WINDOW_SECONDS : WINDOW_SECONDS / 2));
     }
-    await makeStrangers();
-    rows.push(await idle(`the same, beside ${STRANGERS} other Pods and as many Secrets`, WINDOW_SECONDS / 2));
+    await makeOthers();
+    rows.push(await idle(`the same, beside ${OTHERS} other Pods and as many Secrets`, WINDOW_SECONDS / 2));
     printTable(rows);
     say(`The most memory at any moment so far was ${operator.memory("VmHWM").toFixed(0)} MiB.`);
   },

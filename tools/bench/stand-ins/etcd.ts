@@ -38,9 +38,9 @@ export class Etcd {
 
   /** Starts a member as etcd would: it bootstraps a cluster, or finds itself in the list by its peer URL. */
   start(key: string, { ip, name, peerURL }: Record<"ip" | "name" | "peerURL", string>, files) {
-    const bootstrapMember = { ID: newID(), name, peerURLs: [peerURL], isLearner: false };
-    const founded = { id: newID(), entries: [bootstrapMember], leader: bootstrapMember.ID, term: 2, isHung: false };
-    const cluster = this.clusters.get(key) ?? founded;
+    const first = { ID: newID(), name, peerURLs: [peerURL], isLearner: false };
+    const bootstrapped = { id: newID(), etcdMembers: [first], leader: first.ID, term: 2, isHung: false };
+    const cluster = this.clusters.get(key) ?? bootstrapped;
     this.clusters.set(key, cluster);
     const etcdMember = cluster.etcdMembers.find(({ peerURLs }) => peerURLs.includes(peerURL));
     if (!etcdMember) throw new Error(`${name} was started before it was added`);

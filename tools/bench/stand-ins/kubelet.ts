@@ -1,7 +1,6 @@
 /** Stands in for the scheduler, the provisioner and the kubelets: it binds each member's Pod and claim, and reports. */
 import { LABELS } from "../../../src/api/names.js";
 import { Informer } from "../../../src/kube/informer.js";
-import type { Kind } from "../../../src/kube/kinds.js";
 import { contentOf } from "../../../src/kube/secret.js";
 import { api } from "../../../test/e2e/support/kube.js";
 import { NODES } from "../../lab/network.js";
@@ -20,7 +19,7 @@ export class Kubelet {
   async start(signal: AbortSignal) {
     for (const n of NODES) {
       const metadata = { name: `node-${n}`, labels: { "kubernetes.io/hostname": `node-${n}` } };
-      await api.create("Node", { metadata });
+      await api.transport.read({ method: "POST", path: "/api/v1/nodes", body: { metadata } });
     }
     await new Informer(api, {
       place: { kind: "Pod" },
@@ -45,7 +44,7 @@ export class Kubelet {
     const body = { metadata: { name }, target: { name: `node-${(others.length % NODES.length) + 1}` } };
     const path = `/api/v1/namespaces/${namespace}/pods/${name}/binding`;
     await api.transport.read({ method: "POST", path, body });
-    await this.setStatus("PersistentVolumeClaim", pod, { phase: "Bound", capacity: { storage: "8Gi" } });
+    await this.setStatus("persistentvolumeclaims", pod, { phase: "Bound", capacity: { storage: "8Gi" } });
     const files = contentOf(await api.get({ kind: "Secret", namespace, name: `${name}-tls` }));
     const flag = pod.spec.containers[0].args.find((each) => each.startsWith("--initial-advertise-peer-urls="));
     this.etcd.start(key, { ip: running.ip, name, peerURL: flag.split("=")[1] }, files);
@@ -61,7 +60,7 @@ export class Kubelet {
     });
     const runtime = { containerID: `containerd://${pod.metadata.uid}`, imageID: image, resources, volumeMounts };
     const state = { running: { startedAt } };
-    return this.setStatus("Pod", pod, {
+    return this.setStatus("pods", pod, {
       phase: "Running",
       podIP: ip,
       podIPs: [{ ip }],
@@ -71,7 +70,8 @@ export class Kubelet {
     });
   }
 
-  private setStatus(kind: Kind, { metadata: { namespace, name } }, status: object) {
-    return api.merge({ kind, namespace, name, subresource: "status" }, { status });
+  private setStatus(resource: "pods" | "persistentvolumeclaims", { metadata: { namespace, name } }, status: object) {
+    const path = `/api/v1/namespaces/${namespace}/${resource}/${name}/status`;
+    return api.transport.read({ method: "PATCH", path, body: { status }, contentType: "application/merge-patch+json" });
   }
 }
