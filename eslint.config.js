@@ -63,6 +63,14 @@ export default defineConfig(
     },
     rules: {
       "import-x/no-cycle": ["error", { ignoreExternal: true }],
+      "import-x/newline-after-import": "error",
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "VariableDeclarator[id.type=ArrayPattern] > ArrayExpression",
+          message: "Declare one thing a line.",
+        },
+      ],
       complexity: ["error", { max: 14, variant: "modified" }],
       "max-depth": ["error", 3],
       "max-params": ["error", 4],

@@ -9,7 +9,8 @@ import type { Item, SnapshotStore } from "./snapshot-store.js";
 const PART_BYTES = 8 * 2 ** 20;
 /** This is for every reply but a file. A page of a listing has 1,000 keys of at most 1 KiB. */
 const REPLY_MIB = 8;
-const [LIST_FILES, LIST_PAGES] = [100_000, 1000];
+const LIST_FILES = 100_000;
+const LIST_PAGES = 1000;
 
 /** Every part is the same buffer, filled again, so memory does not grow with the snapshot. */
 async function* partsOf(source: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
@@ -18,7 +19,8 @@ async function* partsOf(source: AsyncIterable<Buffer> | Iterable<Buffer>): Async
   for await (const chunk of source) {
     for (let taken = 0; taken < chunk.length;) {
       const copied = chunk.copy(part, filled, taken);
-      [taken, filled] = [taken + copied, (filled + copied) % PART_BYTES];
+      taken += copied;
+      filled = (filled + copied) % PART_BYTES;
       if (filled === 0) yield part;
     }
   }

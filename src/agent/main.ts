@@ -15,7 +15,9 @@ const MAX_MESSAGE = 3500;
 const variable = (name: keyof typeof VARIABLES): string | undefined => process.env[VARIABLES[name]];
 
 function memberAt(host: string): MemberClient {
-  const [ca, certificate, key] = [variable("ca"), variable("certificate"), variable("key")];
+  const ca = variable("ca");
+  const certificate = variable("certificate");
+  const key = variable("key");
   const credentials = ca && certificate && key ? { ca, certificate, key, tokenKey: variable("tokenKey") } : undefined;
   return new MemberClient({ ip: host, name: host, ports: PORTS, credentials });
 }

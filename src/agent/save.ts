@@ -10,7 +10,8 @@ import type { SnapshotStore } from "./snapshot-store.js";
 const READ_MS = 15_000;
 
 async function readBack(store: SnapshotStore, key: string, sent: Checksum): Promise<void> {
-  const [file, stored] = [await store.read(key), new Checksum()];
+  const file = await store.read(key);
+  const stored = new Checksum();
   if (file) for await (const chunk of steady(file, "the store")) stored.add(chunk);
   if (stored.sha256 !== sent.sha256) throw new Error("the file that was read back differs from what was written");
 }

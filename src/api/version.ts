@@ -13,7 +13,8 @@ const BRIDGES: Record<number, string> = { 5: "3.5.26", 6: "3.6.11" };
 const bridgeOf = (minor: number): string => BRIDGES[minor] ?? `3.${minor}.0`;
 
 function stopsOnTheWay(from: string, to: string): string[] {
-  const [start, end] = [minorOf(from), minorOf(to)];
+  const start = minorOf(from);
+  const end = minorOf(to);
   const between = Array.from({ length: Math.abs(end - start) - 1 }, (_, i) => start + (i + 1) * Math.sign(end - start));
   const first = end > start && !isAtLeast(from, bridgeOf(start)) ? [start] : [];
   const last = end < start && !isAtLeast(to, bridgeOf(end)) ? [end] : [];

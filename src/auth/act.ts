@@ -1,8 +1,11 @@
 import { writeStoredState } from "../cluster/act.js";
 import { leaderClient, type Context } from "../cluster/context.js";
 import { userListOf } from "./observe.js";
+
 export async function applyUsers(context: Context): Promise<void> {
-  const [{ accounts }, { storedState }, list] = [leaderClient(context), context.observed, await userListOf(context)];
+  const { accounts } = leaderClient(context);
+  const { storedState } = context.observed;
+  const list = await userListOf(context);
   if (!list) {
     await accounts.disable();
     return writeStoredState(context, { ...storedState, users: undefined });

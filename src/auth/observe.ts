@@ -18,12 +18,12 @@ interface UserList {
 
 /** etcd gets the passwords that the users' Secrets hold, so a Secret never lags behind etcd. */
 export async function userListOf({ observed, owned, objects, details }: Context): Promise<UserList | undefined> {
-  const [{ cluster, clusterID, storedState }, orders, secrets] = [observed, owned.secrets, objects.Secret];
+  const { cluster, clusterID, storedState } = observed;
+  const orders = owned.secrets;
+  const secrets = objects.Secret;
   if (!hasTLS(cluster) || !cluster.spec.auth.enabled) return undefined;
-  const [passwords, tokenKey] = [
-    await passwordsOf(cluster.namespace, orders, details),
-    tokenKeyOf(cluster.name, secrets),
-  ];
+  const passwords = await passwordsOf(cluster.namespace, orders, details);
+  const tokenKey = tokenKeyOf(cluster.name, secrets);
   const logins = orders.filter(({ texts }) => texts.username);
   const unusable = logins.filter(({ name }) => passwords[name]?.problem && !named(secrets, name));
   const usable = logins.filter((order) => !unusable.includes(order));

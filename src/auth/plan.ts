@@ -23,14 +23,10 @@ export const areUsersApplied = ({ storedState, users }: Observation): boolean =>
   users?.digest !== undefined && storedState.users?.applied === users.digest;
 
 /** A change that is cut off leaves neither the old users nor the new, so the old are forgotten first. */
-export function forgetApplied({
-  storedState: { users: record },
-  users,
-  cluster,
-  isAccepted,
-}: Observation): StateChange | undefined {
+export function forgetApplied({ storedState, users, spec, isAccepted }: Observation): StateChange | undefined {
   if (!isAccepted) return undefined;
-  const isOutdated = !cluster.spec.auth.enabled || (users?.digest !== undefined && users.digest !== record?.applied);
+  const record = storedState.users;
+  const isOutdated = !spec.auth.enabled || (users?.digest !== undefined && users.digest !== record?.applied);
   return record?.applied && isOutdated ? { change: { users: { taken: record.taken } } } : undefined;
 }
 

@@ -11,12 +11,14 @@ import { named } from "../kube/store.js";
 import { accessOf, backupJobName, backupJobOf } from "./job.js";
 import type { BackupContext } from "./observe.js";
 import type { BackupStep } from "./plan.js";
+
 async function startJob(
   { api, jobs, objects }: BackupContext,
   object: KubeObject,
   { backup, task }: Extract<BackupStep, { kind: "StartJob" }>,
 ): Promise<void> {
-  const [cluster, member] = [objects && readCluster(objects.cluster), backup.status?.member ?? ""];
+  const cluster = objects && readCluster(objects.cluster);
+  const member = backup.status?.member ?? "";
   const isSaving = task.kind === "Save";
   // The cache may not show yet that this backup has ended, and that its Job was deleted for that.
   const live = isSaving ? await api.get(placeOf("EtcdBackup", object)) : object;
@@ -50,7 +52,8 @@ export async function actOnBackup(context: BackupContext, step: BackupStep): Pro
     return objects && api.create("EtcdBackup", scheduledBackupOf(readCluster(objects.cluster), step));
   const object = named(backups, step.backup.name);
   if (!object) return undefined;
-  const [{ metadata }, place] = [object, placeOf("EtcdBackup", object)];
+  const { metadata } = object;
+  const place = placeOf("EtcdBackup", object);
   switch (step.kind) {
     case "DeleteBackup":
       return api.delete("EtcdBackup", object);

@@ -30,7 +30,8 @@ export function choose(
 ): Choice {
   const wait = (detail: string, patienceMs: number): Choice => ({ kind: "Wait", message: detail, patienceMs });
   if (!cluster) return wait(`There is no EtcdCluster ${clusterName} in this namespace`, PATIENCE_MS.forCreation);
-  const [destination, status] = [own ?? cluster.spec.backup?.destination, cluster.lastStatus];
+  const destination = own ?? cluster.spec.backup?.destination;
+  const status = cluster.lastStatus;
   if (!destination) return wait("Neither it nor its cluster's spec.backup names a destination", 0);
   if (!status?.clusterID) return wait("The cluster has not started yet", PATIENCE_MS.forCreation);
   // A member whose data is in doubt is as healthy as any other, and its backup would prune a good one.

@@ -50,8 +50,10 @@ export type BackupStep = { event?: ClusterEvent } & (
   | { kind: "DeleteJob"; backup: ObservedBackup; task: AgentTask["kind"] }
 );
 
-/** How long a Job's Pod may take to start, and how long after a failure a file's deletion is tried again. */
-const [START_MS, RETRY_MS] = [300_000, 60_000];
+/** How long a Job's Pod may take to start. */
+const START_MS = 300_000;
+/** How long after a failure a file's deletion is tried again. */
+const RETRY_MS = 60_000;
 
 export const isRunning = ({ status }: Backup): boolean => status?.phase === "Running";
 export const isLeaving = (backup: ObservedBackup): boolean =>
@@ -117,19 +119,22 @@ function retentionOf({ spec: { backup }, lastStatus }: Cluster): AgentTaskOf<"Sa
 }
 
 function startSaving(observed: ObservedBackups, backup: ObservedBackup): BackupStep[] {
-  const [{ cluster }, { destination, key, member = "", startTime: time = "" } = {}] = [observed, backup.status];
+  const { cluster } = observed;
+  const { destination, key, member = "", startTime: time = "" } = backup.status ?? {};
   if (!cluster || !destination || !key) return fail(observed, backup, "its cluster was deleted");
   if (ordinalOf(cluster.name, member) === undefined)
     return fail(observed, backup, `${member} is no member of ${cluster.name}`);
   // Whether the newest spec has passed decides what is pruned.
   if ((cluster.lastStatus?.observedGeneration ?? Infinity) < cluster.generation) return [];
-  const [host, clusterID] = [serviceHost(member, cluster.namespace), posix.basename(posix.dirname(key))];
+  const host = serviceHost(member, cluster.namespace);
+  const clusterID = posix.basename(posix.dirname(key));
   const keep = backup.slot && retentionOf(cluster);
   return [{ kind: "StartJob", backup, task: { kind: "Save", destination, key, host, clusterID, time, keep } }];
 }
 
 function follow(observed: ObservedBackups, backup: ObservedBackup, { refusals }: BackupMemory): BackupStep[] {
-  const [{ job, status }, refusal] = [backup, refusals[backup.uid]];
+  const { job, status } = backup;
+  const refusal = refusals[backup.uid];
   if (!job) return refusal?.isFinal ? fail(observed, backup, refusal.message) : startSaving(observed, backup);
   const deleteJob = { kind: "DeleteJob", backup, task: "Save" } as const;
   const saved = job.state === "Succeeded" && parseJSON(job.message, Saved);
@@ -142,7 +147,8 @@ function follow(observed: ObservedBackups, backup: ObservedBackup, { refusals }:
 
 /** Deletes the file, and then lets the object go. */
 function finalize({ now }: ObservedBackups, backup: ObservedBackup, { refusals }: BackupMemory): BackupStep[] {
-  const [{ job }, { phase, destination, key } = {}] = [backup, backup.status];
+  const { job } = backup;
+  const { phase, destination, key } = backup.status ?? {};
   const trouble = (job ?? refusals[backup.uid])?.message;
   // No Job can run in a namespace that is being deleted.
   const isOver = backup.isOrphaning || job?.state === "Succeeded" || trouble?.includes("is being terminated");

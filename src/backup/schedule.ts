@@ -33,7 +33,8 @@ function timesAround(schedule: string, now: number): (number | undefined)[] {
   const key = `${minute} ${schedule}`;
   let times = known.get(key);
   if (!times) {
-    const [cron, at] = [new Cron(schedule.trim(), { mode: "5-part", utcOffset: 0 }), new Date(minute + 30_000)];
+    const cron = new Cron(schedule.trim(), { mode: "5-part", utcOffset: 0 });
+    const at = new Date(minute + 30_000);
     const next = cron.nextRun(at);
     if (!next) throw new Error("that time never comes");
     times = [next, ...cron.previousRuns(2, at)].map(Number);

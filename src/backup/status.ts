@@ -19,7 +19,8 @@ function scheduleTrouble({ cluster, backups = [], now }: Observation): Verdict |
   const slots = slotsOf(cluster, now);
   if (!slots) return undefined;
   if ("problem" in slots) return fails("ScheduleInvalid", `${slots.problem}.`);
-  const [slot, open] = [dueSlotOf(cluster, slots, backups), backups.find((backup) => !isFinished(backup))];
+  const slot = dueSlotOf(cluster, slots, backups);
+  const open = backups.find((backup) => !isFinished(backup));
   if (slot && open && now > slot.due + slots.offset + LATE_MS)
     return fails(
       "BackupMissed",
@@ -33,7 +34,8 @@ function scheduleTrouble({ cluster, backups = [], now }: Observation): Verdict |
 
 export function backupVerdictOf(observed: Observation): Verdict {
   const finished = (observed.backups ?? []).filter(isFinished);
-  const [last, good] = [finished.at(-1), finished.findLast(({ status }) => status?.phase === "Succeeded")];
+  const last = finished.at(-1);
+  const good = finished.findLast(({ status }) => status?.phase === "Succeeded");
   const standing = good ? `The last good backup is ${describe(good)}.` : "There is no good backup yet.";
   if (last && last !== good)
     return fails("BackupFailed", `The backup ${last.name} failed. ${last.status?.message} ${standing}`);

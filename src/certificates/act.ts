@@ -37,7 +37,9 @@ async function leafFor(
   leaf: LeafOrder,
   keyring?: Keyring,
 ): Promise<Record<string, string>> {
-  const [secret, keys, signer] = [named(context.objects.Secret, order.name), KEYS[leaf.ca], keyring?.[leaf.ca].signer];
+  const secret = named(context.objects.Secret, order.name);
+  const keys = KEYS[leaf.ca];
+  const signer = keyring?.[leaf.ca].signer;
   if (keyring && isLeafGood(secret, leaf, keyring, context.observed.now) && (!signer || isAsOrdered(secret, order)))
     return {};
   if (!signer) throw new KubeError(0, "NoAuthority", "no CA that the members trust can sign it; see CertificatesReady");
@@ -47,7 +49,8 @@ async function leafFor(
 }
 
 async function writeSecret(context: Context, { name }: StepOf<"WriteSecret">): Promise<void> {
-  const [{ observed, objects, owned }, { keyring, passwords }] = [context, await confidentialOf(context)];
+  const { observed, objects, owned } = context;
+  const { keyring, passwords } = await confidentialOf(context);
   const order = owned.secrets.find((each) => each.name === name);
   if (!order) return;
   const password = contentOf(named(objects.Secret, name)).password || randomBytes(24).toString("base64url");
@@ -76,7 +79,8 @@ async function withKey(context: Context, kind: CAKind, cas: TrustedCAs, stored?:
 }
 
 async function writeKeyring(context: Context, step: StepOf<"WriteKeyring">): Promise<void> {
-  const [{ cluster }, secrets] = [context.observed, context.objects.Secret];
+  const { cluster } = context.observed;
+  const secrets = context.objects.Secret;
   const stored = keyringOf(cluster.name, secrets);
   const keyring: Keyring = {
     client: await withKey(context, "client", step.client, stored),

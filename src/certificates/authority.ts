@@ -58,7 +58,8 @@ export function checkAuthority(content: Record<string, string | undefined>): Che
 
 export function timeProblem({ certificate }: KeyPair, now: number): string | undefined {
   const readings = certificatesIn(certificate).map(readingOf);
-  const [expired, early] = [readings.find(({ to }) => to <= now), readings.find(({ from }) => from > now)];
+  const expired = readings.find(({ to }) => to <= now);
+  const early = readings.find(({ from }) => from > now);
   if (expired) return `it expired at ${new Date(expired.to).toISOString()}`;
   return early && `it is not valid before ${new Date(early.from).toISOString()}`;
 }

@@ -3,6 +3,7 @@ import { CERTIFICATE_ACTORS } from "./act.js";
 import { observeCertificates } from "./observe.js";
 import { planTrust, secretSteps } from "./plan.js";
 import { certificateStatus } from "./status.js";
+
 export const certificates = {
   observe: observeCertificates,
   steps: secretSteps,

@@ -35,11 +35,9 @@ async function shownIn(
 }
 
 async function factsOf(context: Context, kind: CAKind, source: Source): Promise<CAFacts> {
-  const [{ observed, owned, objects }, cas, wanted] = [
-    context,
-    trustedCAsOf(context, kind),
-    source.authority?.certificate,
-  ];
+  const { observed, owned, objects } = context;
+  const cas = trustedCAsOf(context, kind);
+  const wanted = source.authority?.certificate;
   if (isAtRest(cas, wanted)) return { cas, wanted, bundles: [], leaves: [] };
   const isNeeded = ({ member, user }: SecretOrder): boolean =>
     !user && (!member || observed.members.some((each) => each.name === member && each.hasStarted));
@@ -58,17 +56,15 @@ async function factsOf(context: Context, kind: CAKind, source: Source): Promise<
 }
 
 async function observeCAs(context: Context): Promise<Partial<Observation>> {
-  const {
-    observed: { cluster, members, now, spec },
-    objects,
-  } = context;
+  const { cluster, members, now, spec } = context.observed;
+  const secrets = context.objects.Secret;
   const [clientCA, peerCA] = await Promise.all([sourceOf(context, "client"), sourceOf(context, "peer")]);
   const [client, peer] = await Promise.all([factsOf(context, "client", clientCA), factsOf(context, "peer", peerCA)]);
-  const isStored = keyringOf(cluster.name, objects.Secret) !== undefined;
+  const isStored = keyringOf(cluster.name, secrets) !== undefined;
   const ofSecrets = <T>(read: (secret: KubeObject) => T): Record<string, T> =>
     Object.fromEntries(
       members.flatMap(({ name }) => {
-        const secret = named(objects.Secret, memberSecretName(name));
+        const secret = named(secrets, memberSecretName(name));
         return secret ? [[name, read(secret)]] : [];
       }),
     );

@@ -8,6 +8,7 @@ import { canSign, trustedBy, trustsOthers, type Certificates } from "../cluster/
 import type { SafeStep } from "../cluster/step.js";
 import { isSecretWritten, restartOneByOne, type Need } from "../member/restarts.js";
 import { advanceRotation, isAtRest, tagged, type CAKind, type Situation, type TrustedCAs } from "./rotation.js";
+
 /** How one kind of CA stands. `bundles` and `leaves` are read only while it is not at rest. */
 export interface CAFacts extends Pick<Situation, "wanted" | "leaves"> {
   cas: TrustedCAs;
@@ -48,7 +49,8 @@ function advanced(observed: Observation, kind: CAKind, { cas, wanted, bundles, l
 }
 
 function keyringSteps(observed: Observation, keyring: KeyringFacts): SafeStep[] {
-  const [client, peer] = [advanced(observed, "client", keyring.client), advanced(observed, "peer", keyring.peer)];
+  const client = advanced(observed, "client", keyring.client);
+  const peer = advanced(observed, "peer", keyring.peer);
   const isSame = keyring.isStored && client === keyring.client.cas && peer === keyring.peer.cas;
   const authorities = keyring.dueCAs.map((name): SafeStep => ({ kind: "CreateCA", name }));
   return isSame ? authorities : [...authorities, { kind: "WriteKeyring", client, peer }];
@@ -66,7 +68,8 @@ export function secretSteps(observed: Observation): SafeStep[] {
     })),
     // Any change to a Pod makes the kubelet refresh its Secret volume now, and not in a minute.
     ...members.flatMap((member): SafeStep[] => {
-      const [pod, version] = [livePod(member), keyring?.secretVersions[member.name]];
+      const pod = livePod(member);
+      const version = keyring?.secretVersions[member.name];
       return pod && version && pod.annotations[ANNOTATIONS.source] !== version
         ? [{ kind: "RefreshSecretVolume", member, version }]
         : [];

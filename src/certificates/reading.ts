@@ -23,7 +23,8 @@ export function readingOf(pem = ""): Reading {
   if (reading) return reading;
   try {
     const { validFrom, validTo, fingerprint256 } = new X509Certificate(pem);
-    const [from, to] = [Date.parse(validFrom), Date.parse(validTo)];
+    const from = Date.parse(validFrom);
+    const to = Date.parse(validTo);
     reading = {
       id: fingerprint256.replaceAll(":", "").slice(0, 16).toLowerCase(),
       from,
@@ -44,7 +45,8 @@ export function isSignedBy(pem: string | undefined, authority: string): boolean 
   const key = idOf(pem) + idOf(authority);
   let isSigned = signatures.get(key);
   if (isSigned === undefined) {
-    const [child, parent] = [new X509Certificate(pem), new X509Certificate(authority)];
+    const child = new X509Certificate(pem);
+    const parent = new X509Certificate(authority);
     isSigned = child.issuer === parent.subject && child.verify(parent.publicKey);
     signatures.set(key, isSigned);
   }

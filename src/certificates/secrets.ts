@@ -21,12 +21,8 @@ export interface Confidential {
   passwords: Passwords;
 }
 
-export async function confidentialOf({
-  observed: { cluster },
-  owned,
-  objects,
-  details,
-}: Context): Promise<Confidential> {
+export async function confidentialOf({ observed, owned, objects, details }: Context): Promise<Confidential> {
+  const { cluster } = observed;
   if (!hasTLS(cluster)) return { passwords: {} };
   return {
     keyring: keyringOf(cluster.name, objects.Secret),
@@ -75,7 +71,8 @@ function isCurrent(
   confidential: Confidential,
   now: number,
 ): boolean {
-  const [content, keyring] = [contentOf(secret), confidential.keyring];
+  const content = contentOf(secret);
+  const keyring = confidential.keyring;
   const texts = Object.entries(textsOf(order, keyring, confidential.passwords));
   const canIssue = order.leaves.every(({ ca }) => keyring?.[ca].signer);
   return (
@@ -106,7 +103,8 @@ function isWritable(
 }
 
 export async function staleSecretsOf(context: Context): Promise<Observation["staleSecrets"]> {
-  const [{ observed, owned, objects }, confidential] = [context, await confidentialOf(context)];
+  const { observed, owned, objects } = context;
+  const confidential = await confidentialOf(context);
   const stale = owned.secrets.filter((order) => {
     const secret = named(objects.Secret, order.name);
     return (

@@ -5,7 +5,8 @@ import type { KubeObject } from "../kube/kinds.js";
 import type { Arguments } from "./arguments.js";
 import type { Kubectl } from "./kubectl.js";
 
-export const [CLUSTERS, BACKUPS] = [`etcdclusters.${GROUP}`, `etcdbackups.${GROUP}`];
+export const CLUSTERS = `etcdclusters.${GROUP}`;
+export const BACKUPS = `etcdbackups.${GROUP}`;
 
 export interface Context extends Arguments {
   kubectl: Kubectl;

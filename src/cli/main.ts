@@ -55,7 +55,8 @@ async function main(): Promise<number> {
     return 0;
   }
   const context = { ...parsed, kubectl: new Kubectl(parsed.kubectlFlags) };
-  const [{ run }, name] = [formOf(context), context.words[1]];
+  const { run } = formOf(context);
+  const name = context.words[1];
   return run ? run(context, await context.kubectl.get(CLUSTERS, name ?? "")) : status(context, name);
 }
 

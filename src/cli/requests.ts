@@ -56,7 +56,8 @@ export const restart: Command = async (context, cluster) => {
 };
 
 export const replace: Command = async (context, cluster) => {
-  const [member = "", names] = [context.words[2], statusOf(cluster)?.members.map(({ name }) => name) ?? []];
+  const member = context.words[2] ?? "";
+  const names = statusOf(cluster)?.members.map(({ name }) => name) ?? [];
   if (!names.includes(member))
     throw new Error(`${cluster.metadata.name} has no member ${member}. It has: ${names.join(", ") || "none"}.`);
   await confirm(context, `${member} leaves the cluster and its volume is deleted. A new member takes its place.`);
@@ -64,7 +65,8 @@ export const replace: Command = async (context, cluster) => {
 };
 
 export const recover: Command = async (context, cluster) => {
-  const [status, { name }] = [statusOf(cluster), cluster.metadata];
+  const status = statusOf(cluster);
+  const { name } = cluster.metadata;
   if (status?.conditions.some(({ type, status }) => type === "Available" && status === "True") && !status.survivor)
     throw new Error(`${name} has quorum, and a recovery could only lose writes.`);
   const member = context.words[2] ?? status?.survivor;

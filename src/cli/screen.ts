@@ -111,7 +111,8 @@ function headOf(status: Status): string {
 
 export function screenOf(cluster: KubeObject, paint: Paint): string {
   const { namespace, name, generation } = cluster.metadata;
-  const [status, title] = [statusOf(cluster), paint("bold", `${namespace}/${name}`)];
+  const status = statusOf(cluster);
+  const title = paint("bold", `${namespace}/${name}`);
   if (!status) {
     const why = Status.pick({ conditions: true }).safeParse(cluster.status).data?.conditions[0]?.message;
     return `${title}  ${harmless(why ?? "has no status yet. Is the operator running, and does it watch this namespace?")}`;

@@ -3,11 +3,14 @@ import type { Condition } from "../api/status.js";
 import { timeOf } from "../api/time.js";
 import type { Observation } from "./observation.js";
 
-/** A condition before it has a type and a time. */
-export interface Verdict {
-  status: "True" | "False" | "Unknown";
+export interface Finding {
   reason: Reason;
   message: string;
+}
+
+/** A condition before it has a type and a time. */
+export interface Verdict extends Finding {
+  status: "True" | "False" | "Unknown";
   /** The member that the message offers a recovery from. */
   survivor?: string;
 }

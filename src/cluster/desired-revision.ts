@@ -34,7 +34,8 @@ type Known = Pick<Observation, "cluster" | "storedState" | "members" | "current"
 
 /** One member with too small a quota stops the writes of all, so a smaller one is taken only if the data is known to fit. */
 function quotaProblem(observed: Known, { name, template }: Revision): string | undefined {
-  const [quota, { current, members, storedState }] = [quotaOf(observed, template), observed];
+  const quota = quotaOf(observed, template);
+  const { current, members, storedState } = observed;
   if (!current || quota >= quotaOf(observed, current.template)) return undefined;
   const sizes = members.flatMap(({ clocks }) => clocks.dbSize ?? []);
   const leaves = `spec.maintenance.quota or spec.storage.size leaves a quota of ${mebibytes(quota)}`;

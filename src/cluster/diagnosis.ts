@@ -111,7 +111,8 @@ function ofFirstMember({ probe, claim }: MemberFacts, { container }: Pod, now: n
 
 function whileRunning(member: MemberFacts, pod: Pod, { cluster, now, clusterID }: Circumstances): Cause | undefined {
   if (!clusterID) return ofFirstMember(member, pod, now);
-  const [{ probe }, { container }] = [member, pod];
+  const { probe } = member;
+  const { container } = pod;
   if (probe?.kind === "Answer" && probe.clusterID !== clusterID) {
     return {
       reason: "ClusterIDMismatch",

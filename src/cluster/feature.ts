@@ -2,12 +2,13 @@ import type { Requests } from "../api/names.js";
 import type { ConditionType } from "../api/reasons.js";
 import type { Status } from "../api/status.js";
 import type { StoredState } from "../api/stored-state.js";
-import type { Verdict } from "./conditions.js";
+import type { Finding, Verdict } from "./conditions.js";
 import type { Context } from "./context.js";
 import type { Intent, Plan, StateRule } from "./intent.js";
 import type { Memory } from "./memory.js";
 import type { Observation } from "./observation.js";
 import type { SafeStep, Step, StepOf } from "./step.js";
+
 /** Carries out the steps of one kind. What it returns is remembered for the passes to come. */
 export type Actors = {
   [Kind in Step["kind"]]: (context: Context, step: StepOf<Kind>) => Promise<Partial<Memory> | void>;
@@ -20,7 +21,7 @@ export interface FeatureStatus {
   conditions?: Partial<Record<ConditionType, Verdict>>;
   fields?: Partial<Status>;
   /** Why the cluster is not ready. An urgent cause is named before those of the membership. */
-  notReady?: Pick<Verdict, "reason" | "message"> & { isUrgent?: boolean };
+  notReady?: Finding & { isUrgent?: boolean };
 }
 
 /** All that the controller knows of a feature. Only `observe` and `act` may do I/O. */

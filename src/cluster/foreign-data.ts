@@ -11,7 +11,8 @@ const ELECTION_MS = 15_000;
 export const ownIDOf = ({ etcdMember, claim }: MemberFacts): string | undefined => etcdMember?.id ?? claim?.memberID;
 
 function processIDOf({ pod, probe }: MemberFacts): string | undefined {
-  const [since, process] = [pod?.container.runningSince, probe?.process];
+  const since = pod?.container.runningSince;
+  const process = probe?.process;
   if (since === undefined) return pod?.container.exit?.memberID;
   // After a node's restart, a Pod's status can still show an address that a newer Pod has by now.
   return process && process.startedAt <= since + CLOCK_SLACK_MS ? process.memberID : undefined;
@@ -25,7 +26,8 @@ export function otherIDIn(member: MemberFacts): string | undefined {
 
 /** Whose data a member's process has loaded, if that is not the member's own. */
 export function foreignDataIn(member: MemberFacts, view: QuorumView, now: number): string | undefined {
-  const [{ claim, pod, probe }, memberID] = [member, otherIDIn(member)];
+  const { claim, pod, probe } = member;
+  const memberID = otherIDIn(member);
   if (!claim || !memberID || !view.clusterID) return undefined;
   if (probe?.kind === "Answer" && probe.clusterID !== view.clusterID)
     return `member ${memberID} of cluster ${probe.clusterID}`;

@@ -31,10 +31,8 @@ function riskToQuorum(observed: Observation, step: Disruption): string | undefin
 }
 
 function riskOfDeletingPod(observed: Observation, step: DisruptionOf<"DeletePod">): string | undefined {
-  const {
-    member,
-    member: { pod },
-  } = step;
+  const { member } = step;
+  const { pod } = member;
   if (step.stopsAll || !member.isVoter || pod?.ended || !pod?.container.runningSince) return undefined;
   if (observed.hasQuorum) return riskToQuorum(observed, step);
   // The operator may only be unable to see the quorum, so the kubelets are believed.

@@ -36,12 +36,8 @@ export function quorumViewOf(facts: ClusterFacts, lastListed: EtcdMember[] = [])
   const etcdMembers =
     [...voters, ...answers].find(([, answer]) => answer.etcdMembers)?.[1].etcdMembers ?? (clusterID ? lastListed : []);
   const leaderID = voters.find(([, answer]) => answer.leaderID)?.[1].leaderID;
-  const asked = memberToAsk(
-    facts,
-    voters,
-    etcdMembers.find(({ id }) => id === leaderID),
-  );
-  return { clusterID, hasQuorum: voters.length > 0, etcdMembers, leaderID, asked };
+  const leader = etcdMembers.find(({ id }) => id === leaderID);
+  return { clusterID, hasQuorum: voters.length > 0, etcdMembers, leaderID, asked: memberToAsk(facts, voters, leader) };
 }
 
 export const quorumOf = (voters: number): number => Math.floor(voters / 2) + 1;

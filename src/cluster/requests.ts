@@ -17,7 +17,8 @@ export const isEarlier = ({ earlier = [] }: StoredState, request: Request, value
 
 /** What the stored state holds once that value has been answered. */
 function afterAnswering(storedState: StoredState, request: Request, value: string): Partial<StoredState> {
-  const [acted, last] = [{ ...storedState.acted, [request]: value }, storedState.acted[request]];
+  const acted = { ...storedState.acted, [request]: value };
+  const last = storedState.acted[request];
   if (last === undefined || BY_NAME.includes(request)) return { acted };
   const earlier = [...new Set([...(storedState.earlier ?? []), digest([request, last])])].slice(-REMEMBERED);
   if (request !== "restart") return { acted, earlier };
@@ -41,13 +42,15 @@ export function answerRequest(
 ): StateChange | undefined {
   const { storedState, cluster } = observed;
   for (const name of REQUESTS) {
-    const [value, replier] = [cluster.requests[name], repliers[name]];
+    const value = cluster.requests[name];
+    const replier = repliers[name];
     if (!replier || value === undefined || value === storedState.acted[name]) continue;
     const reply = isEarlier(storedState, name, value)
       ? { ignored: "that value was answered before, and each acts once" }
       : replier(observed, value);
     if (!reply) continue;
-    const [request, done] = [`${GROUP}/${name}=${value.slice(0, 100)}`, afterAnswering(storedState, name, value)];
+    const request = `${GROUP}/${name}=${value.slice(0, 100)}`;
+    const done = afterAnswering(storedState, name, value);
     if ("ignored" in reply)
       return {
         change: done,

@@ -6,15 +6,10 @@ import type { Observation } from "./observation.js";
 export type RestoreSource = { kind: "Survivor"; member: string } | { kind: "Snapshot"; restore: Restore };
 
 /** Undefined for an empty cluster, and once there is a cluster ID: that is why a restore happens only once. */
-export function restoreSourceOf({
-  clusterID,
-  storedState: { recovery },
-  cluster: { spec },
-}: Observation): RestoreSource | undefined {
+export function restoreSourceOf({ clusterID, storedState, spec }: Observation): RestoreSource | undefined {
   if (clusterID) return undefined;
-  return recovery
-    ? { kind: "Survivor", member: recovery.from }
-    : spec.restore && { kind: "Snapshot", restore: spec.restore };
+  if (storedState.recovery) return { kind: "Survivor", member: storedState.recovery.from };
+  return spec.restore && { kind: "Snapshot", restore: spec.restore };
 }
 
 /** When this changes, an attempt that failed is worth making again at once. */

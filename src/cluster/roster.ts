@@ -59,7 +59,8 @@ export function isOutdated({ update }: Observation, member: Member): boolean {
 /** Whether its volume can serve that revision. */
 export function volumeFits({ claim, revision }: Member, { template }: Revision): boolean {
   if (!claim || !revision) return true;
-  const [had, wants] = [revision.template.storage, template.storage];
+  const had = revision.template.storage;
+  const wants = template.storage;
   // A claim shows the default class by name, so only its revision can tell that it asked for the default.
   const hasClass = wants.storageClassName === undefined ? had.storageClassName : (claim.storageClassName ?? "");
   const isSameClass = hasClass === wants.storageClassName;

@@ -51,7 +51,8 @@ export const hasRunData = ({ cluster: { uid }, storedState, conflict }: Observat
 
 /** An EtcdCluster that is applied over kept volumes becomes their owner once it has a quorum on them. */
 function noteOwner(observed: Observation): StateChange | undefined {
-  const [{ uid }, { storedState, isAccepted, hasQuorum }] = [observed.cluster, observed];
+  const { uid } = observed.cluster;
+  const { storedState, isAccepted, hasQuorum } = observed;
   const isDue = isAccepted && storedState.owner !== uid && (hasQuorum || hasRunData(observed) || hasNoClaim(observed));
   return isDue ? { change: { owner: uid } } : undefined;
 }

@@ -37,15 +37,7 @@ export class Controller {
 
   constructor(
     api: KubeApi,
-    {
-      namespaces,
-      maxConcurrentRollouts,
-      idleChecksPerSecond,
-      clusterDomain,
-      monitorLabels,
-      agentImage,
-      ownNamespace,
-    }: Options & { ownNamespace: string },
+    options: Options & { ownNamespace: string },
     isLeading: () => boolean,
     private readonly log: Logger,
   ) {
@@ -63,17 +55,17 @@ export class Controller {
       if (kind === "EtcdCluster" || kind === "EtcdBackup") this.backupQueue.add(key);
     };
     const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${messageOf(error)}`);
-    const store = new Store(api, namespaces, { onChange, onError, trims: { Pod: trimPod, Secret: trimSecret } });
+    const trims = { Pod: trimPod, Secret: trimSecret };
+    const store = new Store(api, options.namespaces, { onChange, onError, trims });
     this.nodes = new Nodes(api, { onCordon: (node) => this.wakeLeadersOn(node), onError });
-    const jobs = new Jobs(api, ownNamespace, agentImage);
     this.shared = {
       api,
       store,
-      jobs,
+      jobs: new Jobs(api, options.ownNamespace, options.agentImage),
       details: new Details(api, this.nodes),
       metrics: this.metrics,
-      delays: new RequeueDelays(idleChecksPerSecond),
-      settings: { clusterDomain, monitorLabels, maxConcurrentRollouts },
+      delays: new RequeueDelays(options.idleChecksPerSecond),
+      settings: options,
       isLeading,
     };
   }

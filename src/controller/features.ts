@@ -7,6 +7,7 @@ import { maintenance } from "../maintenance/index.js";
 import { membership } from "../member/index.js";
 import { restore } from "../restore/index.js";
 import { rollout } from "../rollout/index.js";
+
 /** Every feature. Each sees what those before it have observed. Where two intents are equally urgent, that of the earlier feature goes first. */
 const LIST = [membership, restore, rollout, auth, certificates, maintenance, backups] as const;
 

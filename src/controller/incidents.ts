@@ -56,7 +56,8 @@ function alarmIn({ alarms = [] }: Status, alarm: string): Standing {
 
 /** Without a quorum every member is unhealthy and none leads, which the one event of that says. */
 function standingsOf(status: Status): Record<string, Standing | undefined> {
-  const [quorum, { leader, members }] = [quorumIn(status), status];
+  const quorum = quorumIn(status);
+  const { leader, members } = status;
   if (quorum?.state !== "held") return { quorum };
   const message = `${leader} is the leader now.`;
   return {
@@ -82,7 +83,8 @@ export const afterHandover = (trail: Trail, to: string): Trail =>
 
 function advance(last: Track, { state, event }: Standing, now: number): [Track, Standing["event"]] {
   const isSame = state === last.state;
-  const [changes, toldAt] = [last.changes + Number(!isSame), last.toldAt.filter((at) => now - at < BURST.ms)];
+  const changes = last.changes + Number(!isSame);
+  const toldAt = last.toldAt.filter((at) => now - at < BURST.ms);
   if (!event || state === last.expected) return [{ state, changes: 0, toldAt }, undefined];
   const expected = isSame ? last.expected : undefined;
   if (changes === 0 || toldAt.length >= BURST.events) return [{ state, changes, toldAt, expected }, undefined];

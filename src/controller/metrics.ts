@@ -68,10 +68,8 @@ export class Metrics {
   }
 
   looked(key: string, report: Report): void {
-    this.samples.set(
-      key,
-      Object.values(READINGS).map(({ of }) => of(report)),
-    );
+    const samples = Object.values(READINGS).map(({ of }) => of(report));
+    this.samples.set(key, samples);
   }
 
   stepped(key: string, step: Step, outcome: Outcome): void {

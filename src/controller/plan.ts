@@ -90,26 +90,20 @@ function memberWorkOf(observed: Observation, first: Step[], mayAct: boolean): Wo
   const intents = FEATURES.flatMap((feature) => feature.intents?.(observed) ?? []).filter(
     (intent) => intent !== undefined,
   );
-  const [all, lockout] = [decide(observed, intents), lockoutOf(observed)];
+  const all = decide(observed, intents);
+  const lockout = lockoutOf(observed);
   // Restarting Pods takes no rights in etcd.
   const decisions = all.filter(({ progress }) => progress && (!lockout || progress.topic === "Rollout"));
   const turns = turnsOf(observed, decisions);
+  const busy = turns.map(({ progress }) => progress?.member);
+  const draining = turns.flatMap(({ drains }) => drains ?? []);
+  const isRestartDue = turns.some((decision) => isRestart(decision) && holdsOthers(observed, decision));
   const housekeeping = [
     ...first,
-    ...leadershipSteps(
-      observed,
-      turns.map(({ progress }) => progress?.member),
-    ),
+    ...leadershipSteps(observed, busy),
     ...claimSteps(observed),
-    ...podSteps(
-      observed,
-      intents,
-      turns.some((decision) => isRestart(decision) && holdsOthers(observed, decision)),
-    ),
-    ...labelSteps(
-      observed,
-      turns.flatMap(({ drains }) => drains ?? []),
-    ),
+    ...podSteps(observed, intents, isRestartDue),
+    ...labelSteps(observed, draining),
     ...(mayAct ? stepsOf(all.filter(({ progress }) => !progress)) : []),
   ];
   const underWay = [...decisions.map(({ progress }) => progress), lockout].filter((each) => each !== undefined);

@@ -46,6 +46,7 @@ export function statusOf(observed: Observation, plan: Plan): Status {
   const { name, generation, spec } = observed.cluster;
   const features = FEATURES.flatMap((feature) => feature.status?.(observed, plan) ?? []);
   const verdicts = verdictsOf(observed, plan, features);
+  for (const { conditions } of features) Object.assign(verdicts, conditions);
   const members = membersOf(observed, plan);
   const voters = observed.replicas === 0 ? [] : votersOf(observed);
   const readyReplicas = voters.filter(({ isHealthy }) => isHealthy).length;
@@ -64,10 +65,7 @@ export function statusOf(observed: Observation, plan: Plan): Status {
     survivor: observed.conflict?.kind === "Copy" ? bestSurvivorOf(observed)?.name : verdicts.Available.survivor,
     endpoint: clientURL(observed.cluster, clientName(name)),
     members,
-    conditions: conditionsOf(
-      observed,
-      features.reduce((all, { conditions }) => Object.assign(all, conditions), verdicts),
-    ),
+    conditions: conditionsOf(observed, verdicts),
   };
   return features.reduce((all, { fields }) => Object.assign(all, fields), status);
 }

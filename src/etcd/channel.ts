@@ -102,7 +102,8 @@ export class Channel {
   close(): void {
     clearTimeout(this.idle);
     this.connection?.close();
-    [this.connection, this.isReleased] = [undefined, false];
+    this.connection = undefined;
+    this.isReleased = false;
   }
 
   private begin(): Connection {

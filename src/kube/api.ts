@@ -37,7 +37,8 @@ export interface Selectors {
 }
 
 const PAGE_OBJECTS = 500;
-const [LIST_PAGES, LIST_MIB] = [2000, 256];
+const LIST_PAGES = 2000;
+const LIST_MIB = 256;
 
 const patchAs = (strategy: PatchStrategy): ConfigurationOptions => setHeaderOptions("Content-Type", strategy);
 
@@ -72,8 +73,11 @@ export class KubeApi {
   }
 
   async list(place: Place, selectors: Selectors = {}): Promise<{ items: KubeObject[]; version: string }> {
-    const [what, items]: [string, KubeObject[]] = [`the list of ${resourceOf(place).plural}`, []];
-    let [next, limit, size] = ["", PAGE_OBJECTS, 0];
+    const what = `the list of ${resourceOf(place).plural}`;
+    const items: KubeObject[] = [];
+    let next = "";
+    let limit = PAGE_OBJECTS;
+    let size = 0;
     for (let pages = 0; pages < LIST_PAGES; pages++) {
       // A few large objects in one namespace must not keep the operator from listing all the others.
       const reply = await this.collection(place, { ...selectors, limit, _continue: next }).catch((error: unknown) => {

@@ -18,16 +18,19 @@ export const bodyOf = (body: AsyncIterable<Buffer>, mebibytes: number, what: str
 
 /** The limit is for each line. Node's readline has none, and would keep a line that never ends. */
 export async function* linesOf(body: AsyncIterable<Buffer>, mebibytes: number, what: string): AsyncGenerator<string> {
-  let [parts, size]: [Buffer[], number] = [[], 0];
+  let parts: Buffer[] = [];
+  let size = 0;
   for await (const chunk of body) {
     for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(NEWLINE, start) + 1 || chunk.length;
       parts.push(chunk.subarray(start, end));
-      [start, size] = [end, size + end - start];
+      size += end - start;
+      start = end;
       if (size > mebibytes * MIB) throw tooLarge(what, mebibytes);
       if (chunk[end - 1] !== NEWLINE) continue;
       yield Buffer.concat(parts).toString();
-      [parts, size] = [[], 0];
+      parts = [];
+      size = 0;
     }
   }
   if (size > 0) yield Buffer.concat(parts).toString();

@@ -22,7 +22,8 @@ const Event = z.object({
 export type Event = z.infer<typeof Event>;
 
 export async function recordEvent(api: KubeApi, { name, about, annotations, ...content }: EventRecord): Promise<void> {
-  const [now, { namespace }] = [new Date().toISOString(), about];
+  const now = new Date().toISOString();
+  const { namespace } = about;
   const source = { component: "quorate" };
   const event = {
     metadata: { namespace, name, annotations },

@@ -34,7 +34,8 @@ function configOf({ cluster, user: given, namespace }: Current): string {
 
 /** In kubectl's order: the files of KUBECONFIG or else the one in the home folder, then the Pod's own account. */
 export function findLogin(root = ""): Login {
-  const [{ env }, config] = [process, new KubeConfig()];
+  const { env } = process;
+  const config = new KubeConfig();
   const home = env.HOME ?? env.USERPROFILE;
   const inHome = home ? [join(home, ".kube/config")] : [];
   const current = currentIn(env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : inHome);

@@ -92,11 +92,8 @@ export class WorkQueue {
     });
     this.running.delete(key);
     if (delay === 0) return this.enqueue(key, true);
-    if (delay !== undefined && this.isOpen)
-      this.timers.set(
-        key,
-        setTimeout(() => this.enqueue(key), delay),
-      );
+    const again = (): void => this.enqueue(key);
+    if (delay !== undefined && this.isOpen) this.timers.set(key, setTimeout(again, delay));
     this.dispatch();
   }
 }

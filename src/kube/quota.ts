@@ -14,7 +14,8 @@ function amountsIn(message: string, list: "used" | "limited"): Record<string, nu
  * `growthOf` gives how much more the new one asks of a resource, such as `limits.memory`.
  */
 export function fitsInPlace(error: unknown, growthOf: (resource: string) => number): boolean {
-  const [used, limited] = [amountsIn(messageOf(error), "used"), amountsIn(messageOf(error), "limited")];
+  const used = amountsIn(messageOf(error), "used");
+  const limited = amountsIn(messageOf(error), "limited");
   // Thousandths of a CPU do not add up exactly.
   return Object.entries(limited).every(([name, limit]) => (used[name] ?? 0) + growthOf(name) <= limit + 1e-6);
 }

@@ -1,7 +1,8 @@
 import { KubeError } from "./errors.js";
 
 /** No single reply can silence the operator for long, and none can make it ask without a pause. */
-const [LEAST_MS, MOST_MS] = [1000, 60_000];
+const LEAST_MS = 1000;
+const MOST_MS = 60_000;
 
 /** Remembers, for each call, until when the API server has asked not to be sent it again. */
 export class RetryAfter {

@@ -106,14 +106,8 @@ export class Store implements WriteListener {
     const lists = await Promise.all(
       OWNED_KINDS.map((kind) => this.api.list({ kind, namespace }, { labelSelector: `${OURS}=${name}` })),
     );
-    return (
-      cluster &&
-      this.assemble(
-        key,
-        cluster,
-        lists.map(({ items }) => items),
-      )
-    );
+    const owned = lists.map(({ items }) => items);
+    return cluster && this.assemble(key, cluster, owned);
   }
 
   all(kind: Kind): KubeObject[] {

@@ -31,9 +31,11 @@ export interface Reader {
 }
 
 const DEADLINE_MS = 15_000;
-const [REPLY_MIB, ERROR_MIB] = [32, 1];
+const REPLY_MIB = 32;
+const ERROR_MIB = 1;
 /** A read waits this long for a Retry-After, and is sent this often. A longer wait would hold up a whole pass. */
-const [PATIENCE_MS, TRIES] = [5000, 3];
+const PATIENCE_MS = 5000;
+const TRIES = 3;
 
 const resourceIn = ({ path }: Call): string => path.replace(/\?.*/s, "");
 

@@ -48,11 +48,9 @@ export function withComparisons(observed: Observation, comparisons: Comparisons)
 }
 
 export function hashCheckSteps(observed: Observation): SafeStep[] {
-  const [voters, subject, { isRunning, last } = {}] = [
-    healthyVotersOf(observed),
-    subjectIn(observed),
-    observed.comparisons,
-  ];
+  const voters = healthyVotersOf(observed);
+  const subject = subjectIn(observed);
+  const { isRunning, last } = observed.comparisons ?? {};
   const isInDoubt = hasAlarm(observed, "CORRUPT") || (observed.hashCheck?.groups.length ?? 0) > 1;
   const mebibytes = Math.max(...voters.map(({ answer }) => answer?.dbSize ?? 0)) / 2 ** 20;
   const rest = (last?.groups && !isInDoubt ? EVERY_MS.least : EVERY_MS.inDoubt) + mebibytes * EVERY_MS.perMebibyte;

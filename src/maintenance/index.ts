@@ -4,6 +4,7 @@ import { hashCheckSteps } from "./hash-checks.js";
 import { observeHashes } from "./observe.js";
 import { planMaintenance } from "./plan.js";
 import { maintenanceStatus } from "./status.js";
+
 export const maintenance = {
   observe: observeHashes,
   intents: planMaintenance,

@@ -3,6 +3,7 @@ import type { Context } from "../cluster/context.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Links } from "../etcd/links.js";
 import { withComparisons, type Comparisons } from "./hash-checks.js";
+
 /** A comparison runs beside the passes of its cluster, and leaves its result here. */
 export const comparisonsOf = oncePerObject<Links, Comparisons>(() => ({ isRunning: false }));
 

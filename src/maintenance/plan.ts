@@ -8,12 +8,14 @@ import { isSettled, runs, votersOf } from "../cluster/roster.js";
 import { restartOneByOne, waitUntilSettled, type Need } from "../member/restarts.js";
 import { planCorruption } from "./corruption.js";
 import { planSpace } from "./space.js";
+
 /** A process that ran on a copy of its data has announced another name and client URL under its ID. */
 const isMisnamed = ({ name, answer, etcdMember }: Member): boolean =>
   Boolean(answer && etcdMember?.name) && etcdMember?.name !== name;
 
 function needOf(observed: Observation, member: Member): Need | undefined {
-  const [pod, { revision, claim }] = [livePod(member), member];
+  const pod = livePod(member);
+  const { revision, claim } = member;
   if (!pod || !revision) return undefined;
   if (isMisnamed(member)) return { reason: "RollingOut", what: "announce its own name and client URL again" };
   const quota = quotaOf(observed, revision.template, claim?.size);

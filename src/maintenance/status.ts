@@ -1,3 +1,4 @@
+import type { Finding } from "../cluster/conditions.js";
 import type { FeatureStatus } from "../cluster/feature.js";
 import { groupsOf } from "../cluster/hashes.js";
 import type { Plan, Progress } from "../cluster/intent.js";
@@ -5,6 +6,7 @@ import type { Observation } from "../cluster/observation.js";
 import { hasAlarm } from "../cluster/quota.js";
 import { underWayOf } from "../cluster/refusals.js";
 import { votersOf } from "../cluster/roster.js";
+
 /** An operator that has just started has yet to compare, and until then the last status stands. */
 function doesDataDiffer(observed: Observation): boolean {
   const isUnchecked = !observed.hashCheck && votersOf(observed).length > 1;
@@ -12,7 +14,7 @@ function doesDataDiffer(observed: Observation): boolean {
 }
 
 /** Whatever else is under way, that etcd refuses writes comes first. */
-function troubleOf(alarms: string[], underWay: Progress[]): Pick<Progress, "reason" | "message"> | undefined {
+function troubleOf(alarms: string[], underWay: Progress[]): Finding | undefined {
   const planned = underWay.find(({ reason }) => reason === "DataDiffers" || reason === "AlarmRaised");
   if (alarms.length === 0 || planned?.reason === "DataDiffers") return planned;
   const [first] = underWay;

@@ -1,5 +1,6 @@
 /** The first member of a new cluster, the only one that is never a learner. Its Pod is made by the housekeeping. */
 import { memberName } from "../api/names.js";
+import type { Finding } from "../cluster/conditions.js";
 import { guard } from "../cluster/guard.js";
 import type { Decision, Intent, Progress } from "../cluster/intent.js";
 import type { Member } from "../cluster/member.js";
@@ -13,7 +14,7 @@ import { cleanUp } from "./leave.js";
 /** A first member whose claim was deleted. A Pod that has no node does not keep its claim, and has never run. */
 const isAbandoned = ({ claim, pod }: Member): boolean => (claim ? claim.deleting : pod !== undefined && !pod.node);
 
-function troubleOf({ name, clocks: { cause }, revision }: Member): Pick<Progress, "reason" | "message"> | undefined {
+function troubleOf({ name, clocks: { cause }, revision }: Member): Finding | undefined {
   if (!cause) return undefined;
   const options = Object.keys(revision?.template.options ?? {});
   const suspects =
@@ -26,7 +27,8 @@ function troubleOf({ name, clocks: { cause }, revision }: Member): Pick<Progress
 }
 
 function startFirstMember(observed: Observation, intents: Intent[]): Decision | undefined {
-  const [{ update: revision, members }, member] = [observed, bootstrapMemberOf(observed)];
+  const { update: revision, members } = observed;
+  const member = bootstrapMemberOf(observed);
   if (!revision || !canSign(observed.certificates)) return undefined;
   const name = member?.name ?? memberName(observed.cluster.name, observed.nextOrdinal);
   const progress = joining(name, "Registering", `Starting the first member, ${name}.`);

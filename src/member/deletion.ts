@@ -34,7 +34,8 @@ export function planDeletion(observed: Observation, first: () => SafeStep | unde
     progress: { topic: "Hold", reason: "Deleting", message },
     step,
   });
-  const [why, release] = [whyKept(observed), { kind: "SetFinalizer", isPresent: false } as const];
+  const why = whyKept(observed);
+  const release = { kind: "SetFinalizer", isPresent: false } as const;
   if (why !== undefined) return deletion(`Volumes and Secrets are kept${why}.`, hasFinalizer ? release : undefined);
 
   const own = observed.members.filter((member) => !foreignRecordOf(observed, member));

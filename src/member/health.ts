@@ -1,16 +1,11 @@
 /** Says what is wrong with a member, and what will be done about it and when. */
-import type { Reason } from "../api/reasons.js";
 import { timeOf } from "../api/time.js";
 import { isLoading, isReceivingSnapshot } from "../cluster/clocks.js";
+import type { Finding } from "../cluster/conditions.js";
 import { livePod } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import { podRefusalOf } from "../cluster/roster.js";
-
-export interface Finding {
-  reason: Reason;
-  message: string;
-}
 
 export function timeLeftToLive({ cluster }: Observation, { clocks }: Member): number {
   return cluster.spec.repair.unhealthyTimeoutSeconds * 1000 - clocks.deadFor;

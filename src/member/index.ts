@@ -7,6 +7,7 @@ import { MEMBER_ACTORS } from "./act.js";
 import { forgetFailedJoin, noteFailedJoin } from "./join-deadline.js";
 import { wakeUpSteps } from "./repair.js";
 import { scale } from "./scale.js";
+
 function replace(observed: Observation, name: string): Reply | undefined {
   const member = observed.members.find((each) => each.name === name && isOurs(each) && !isOut(observed, each));
   if (!member) return { ignored: "the cluster has no member of that name" };

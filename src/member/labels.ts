@@ -48,7 +48,8 @@ const shownIDOf = ({ probe }: Member): string | undefined =>
 /** A container that starts again may find other data on its volume, so it gets no clients until it shows that it is itself. */
 function isUnverified({ now }: Observation, member: Member): boolean {
   if (member.answer) return false;
-  const [shown, since] = [shownIDOf(member), member.pod?.container.runningSince];
+  const shown = shownIDOf(member);
+  const since = member.pod?.container.runningSince;
   if (member.foreignData !== undefined || since === undefined) return true;
   return shown === undefined ? now - since < VERIFY_MS : shown !== ownIDOf(member);
 }
@@ -87,7 +88,8 @@ export function metadataPatch(
   const { podTemplate, rollout } = observed.spec;
   const isPlain = !podTemplate?.metadata && !rollout.canary.metadata && !current.annotations?.[ANNOTATIONS.userKeys];
   if (isPlain) return { labels: changes(roleLabels(observed, member, drains), current.labels), annotations: {} };
-  const [labels, annotations] = [userValues(observed, member, "labels"), userValues(observed, member, "annotations")];
+  const labels = userValues(observed, member, "labels");
+  const annotations = userValues(observed, member, "annotations");
   const [oldLabels = "", oldAnnotations = ""] = current.annotations?.[ANNOTATIONS.userKeys]?.split(";") ?? [];
   const without = (keys: string): Values => Object.fromEntries(keys.split(",").map((key) => [key, null]));
   const keys = [labels, annotations].map((values) => Object.keys(values).sort().join(",")).join(";");

@@ -25,7 +25,8 @@ function takeOut(
   progress: Progress,
 ): Decision {
   const decision = guard(observed, wanted, progress);
-  const [{ step }, { member }] = [decision, wanted];
+  const { step } = decision;
+  const { member } = wanted;
   const to = successorOf(observed, member);
   if (!step || !member.isHealthy || !to) return decision;
   if (member.isLeader) return { progress, step: handOver(member, to) };
@@ -82,7 +83,8 @@ export function cleanUp(observed: Observation, member: Member): Decision | undef
 
 /** The newest claim from before a recovery is annotated first, and the survivor stops last. */
 export function retirementSteps(observed: Observation): Step[] {
-  const [{ retired }, { recovery }] = [observed, observed.storedState];
+  const { retired } = observed;
+  const { recovery } = observed.storedState;
   const lacksAnnotation = ({ claim }: Member, i: number): boolean =>
     claim?.deleting === false && (i === 0 ? claim.retired !== recovery?.from : !claim.retired);
   const metadata = {

@@ -68,18 +68,17 @@ function revisionFor(observed: Observation, member: Member): Revision | undefine
 }
 
 function templateFor(observed: Observation, member: Member): Template | undefined {
-  const [own, { update, current }] = [revisionFor(observed, member), observed];
+  const own = revisionFor(observed, member);
+  const { update, current } = observed;
   if (observed.hasQuorum || !own || !update) return own?.template;
   // After a rollback every member gets the current program, even one whose volume must keep another revision.
   return update === current ? current.template : atVersionOf(own.template, update.template);
 }
 
 function start(observed: Observation, member: Member): Step | undefined {
-  const [initialCluster, template, revision] = [
-    initialClusterFor(observed, member),
-    templateFor(observed, member),
-    revisionFor(observed, member),
-  ];
+  const initialCluster = initialClusterFor(observed, member);
+  const template = templateFor(observed, member);
+  const revision = revisionFor(observed, member);
   if (!initialCluster || !template || !revision) return undefined;
   if (revision.name !== member.claim?.revision)
     return { kind: "RecordMember", member, annotations: { [ANNOTATIONS.revision]: revision.name } };

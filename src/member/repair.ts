@@ -10,7 +10,8 @@ import type { SafeStep } from "../cluster/step.js";
 import { findingOf, timeLeftToLive } from "./health.js";
 
 export function updatePeerURL(observed: Observation, member: Member): Decision {
-  const [from, to] = [member.etcdMember?.peerURLs.join(" "), peerURL(observed.cluster, member.name)];
+  const from = member.etcdMember?.peerURLs.join(" ");
+  const to = peerURL(observed.cluster, member.name);
   const change = `the peer URL of ${member.name} from ${from} to ${to}.`;
   return guard(
     observed,

@@ -53,7 +53,8 @@ export function demandOf(observed: Observation): Revision | undefined {
 }
 
 function leastMissed(observed: Observation): Member | undefined {
-  const [voters, outgoing] = [votersOf(observed), outgoingOf(observed)];
+  const voters = votersOf(observed);
+  const outgoing = outgoingOf(observed);
   const crowd = (member: Member, place: (other: Member) => string | undefined): number =>
     voters.filter((other) => place(other) === place(member)).length;
   return best(voters, (member) => [

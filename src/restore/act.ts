@@ -22,7 +22,8 @@ async function locate({ api, observed }: Context, { backupName: name, s3, volume
 
 async function originOf(context: Context, { source, revision }: StepOf<"StartRestoreJob">): Promise<Origin> {
   if (source.kind === "Survivor") return { survivor: source.member };
-  const [{ skipHashCheck }, { version }] = [source.restore, revision.template];
+  const { skipHashCheck } = source.restore;
+  const { version } = revision.template;
   const task = { kind: "Fetch", ...(await locate(context, source.restore)), skipHashCheck, version } as const;
   return { task, image: await context.jobs.agentImage() };
 }

@@ -5,6 +5,7 @@ import { observeRestoreJob } from "./observe.js";
 import { deleteJobFirst, planRestore } from "./plan.js";
 import { recover } from "./recovery.js";
 import { restoreOf } from "./status.js";
+
 export const restore = {
   observe: observeRestoreJob,
   requests: { recover },

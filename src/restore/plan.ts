@@ -78,11 +78,9 @@ function follow(observed: Observation, member: Member, job: Job, progress: Progr
 
 /** Holds the bootstrap member back until its volume has the data. */
 export function planRestore(observed: Observation): Intent | undefined {
-  const [member, source, { restoreJob: job, update }] = [
-    bootstrapMemberOf(observed),
-    restoreSourceOf(observed),
-    observed,
-  ];
+  const member = bootstrapMemberOf(observed);
+  const source = restoreSourceOf(observed);
+  const { restoreJob: job, update } = observed;
   if (!member) return undefined;
   const message = `Restoring ${source ? describe(source) : "a snapshot"} onto the volume of ${member.name}.`;
   const progress: Progress = { topic: "Join", reason: "Restoring", member: member.name, message };

@@ -139,7 +139,8 @@ function bake(observed: Observation, canary: Member, record: CanaryRecord): Inte
 
 /** What the canary still waits for. Without this intent it is promoted. */
 export function holdCanary(observed: Observation): Intent | undefined {
-  const [canary, record] = [joinerOf(observed), observed.storedState.rollout?.canary];
+  const canary = joinerOf(observed);
+  const record = observed.storedState.rollout?.canary;
   if (canary?.state !== "Canary" || !isCanary(observed, canary)) return undefined;
   if (record && record.passedAt === undefined) return bake(observed, canary, record);
   const ill = votersOf(observed).find(({ isHealthy }) => !isHealthy);

@@ -15,8 +15,10 @@ import {
   passPointOfNoReturn,
 } from "./record.js";
 import { rolloutStatus } from "./status.js";
+
 function promote(observed: Observation, name: string): Reply {
-  const [joiner, { rollout }] = [joinerOf(observed), observed.storedState];
+  const joiner = joinerOf(observed);
+  const { rollout } = observed.storedState;
   if (!rollout || !joiner || !isCanary(observed, joiner)) return { ignored: "there is no canary" };
   if (joiner.name !== name) return { ignored: `the canary is ${joiner.name}` };
   const approved = { member: name, at: observed.now };

@@ -60,6 +60,7 @@ export function wishOf(observed: Observation): Wish {
 }
 
 export function observeTurn({ store, objects, observed, settings }: Context): Partial<Observation> {
-  const [key, limit] = [clusterKeyOf("EtcdCluster", objects.cluster), settings.maxConcurrentRollouts];
+  const key = clusterKeyOf("EtcdCluster", objects.cluster);
+  const limit = settings.maxConcurrentRollouts;
   return limit > 0 ? { mayRollOut: turnsOf(store).take(key, wishOf(observed), limit) } : {};
 }

@@ -46,7 +46,8 @@ export function beginRollout(observed: Observation): StateChange | undefined {
   if (isReverted) return { change: { rollout: undefined } };
   const hasSlot = observed.mayRollOut || rollingOf(observed) !== undefined || !observed.hasQuorum;
   if (!isRolloutPending(observed) || !hasSlot) return undefined;
-  const [from, to] = [current.template.version, desired.template.version];
+  const from = current.template.version;
+  const to = desired.template.version;
   return { change: { rollout: { state: "Rolling", revision: desired.name, from, to } } };
 }
 
@@ -87,7 +88,8 @@ export function noteDowngrade(observed: Observation): StateChange | undefined {
 
 /** etcd rarely names the option that keeps it from serving. */
 function suspectsOf({ current, update }: Observation): string {
-  const [before, after] = [current?.template.options ?? {}, update?.template.options ?? {}];
+  const before = current?.template.options ?? {};
+  const after = update?.template.options ?? {};
   const changed = Object.keys({ ...before, ...after }).filter((flag) => before[flag] !== after[flag]);
   return changed.length > 0 ? `; this revision changes spec.options ${changed.join(", ")}` : "";
 }
@@ -148,7 +150,8 @@ export function noteFailedMember(observed: Observation): StateChange | undefined
 export function noteFailedJoiner(observed: Observation): StateChange | undefined {
   const joiner = openJoinOf(observed);
   if (!joiner || joiner.revision !== observed.update) return undefined;
-  const [isOnTrial, overdue] = [isCanary(observed, joiner), overdueCauseOf(observed, joiner)];
+  const isOnTrial = isCanary(observed, joiner);
+  const overdue = overdueCauseOf(observed, joiner);
   const failed =
     (isOnTrial ? failedGate(observed, joiner) : undefined) ??
     (overdue && { gate: `Joins (${overdue.reason})`, cause: overdue });
@@ -157,13 +160,15 @@ export function noteFailedJoiner(observed: Observation): StateChange | undefined
   const summary = isOnTrial
     ? `the canary ${joiner.name} failed the gate ${gate}`
     : `${joiner.name} did not join (${cause.reason})`;
-  const [join, rollout] = [failJoin(observed, joiner, cause), failRollout(observed, `${summary}: ${cause.message}`)];
+  const join = failJoin(observed, joiner, cause);
+  const rollout = failRollout(observed, `${summary}: ${cause.message}`);
   return { change: { ...join.change, ...rollout?.change }, events: [...join.events, ...(rollout?.events ?? [])] };
 }
 
 /** Baking starts when the canary has caught up, and again on a new Pod. */
 export function noteCanary(observed: Observation): StateChange | undefined {
-  const [rollout, canary] = [rollingOf(observed), joinerOf(observed)];
+  const rollout = rollingOf(observed);
+  const canary = joinerOf(observed);
   if (!rollout || !canary?.pod || !isCanary(observed, canary)) return undefined;
   const { name, pod } = canary;
   const record = rollout.canary;
@@ -186,7 +191,8 @@ export function noteCanary(observed: Observation): StateChange | undefined {
 }
 
 export function finishRollout(observed: Observation): StateChange | undefined {
-  const [rollout, voters] = [rollingOf(observed), votersOf(observed)];
+  const rollout = rollingOf(observed);
+  const voters = votersOf(observed);
   if (!rollout || !observed.hasQuorum || shortfallOf(observed) < 0) return undefined;
   if (!voters.every((voter) => isSettled(voter) && !isOutdated(observed, voter))) return undefined;
   // The next minor may start only after etcd has raised its cluster version to this one.

@@ -42,14 +42,8 @@ function manifestChanges(
     const isDue = !actual || (!actual.metadata.deletionTimestamp && !isCurrent(actual, manifest));
     return isDue ? [{ action: "Apply", kind, name, member: labels?.[LABELS.member] }] : [];
   });
-  return [
-    ...stale,
-    ...deletions(
-      kind,
-      objects,
-      wanted.map(({ metadata }) => metadata?.name),
-    ),
-  ];
+  const names = wanted.map(({ metadata }) => metadata?.name);
+  return [...stale, ...deletions(kind, objects, names)];
 }
 
 const LABELLED = ["PersistentVolumeClaim", "Pod", "ConfigMap", "Secret", "ControllerRevision"] as const;

@@ -63,7 +63,8 @@ async function askLeader(facts: KubeFacts, probes: Facts["probes"], links: Links
   const isOnOneRevision =
     storedState?.rollout?.state !== "Rolling" &&
     claims.every(({ revision, retired }) => retired ?? revision === storedState?.good);
-  const [client, answer] = [links.clientOf(asked), probes[asked ?? ""]];
+  const client = links.clientOf(asked);
+  const answer = probes[asked ?? ""];
   if (!client || answer?.kind !== "Answer" || (healthy.length === etcdMembers.length && isOnOneRevision))
     return undefined;
   const [report, versions] = await Promise.all([
@@ -96,7 +97,8 @@ async function withStorageVersions(probes: Facts["probes"], links: Links): Promi
 async function withProcesses({ claims }: KubeFacts, probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {
   const detailed = { ...probes };
   for (const { name, memberID } of claims) {
-    const [probe, client] = [probes[name], links.clientOf(name)];
+    const probe = probes[name];
+    const client = links.clientOf(name);
     if (!client || probe?.kind !== "Answer" || probe.process || probe.memberID === memberID) continue;
     detailed[name] = { ...probe, ...(await readSigns(client.endpoint).catch(() => undefined)) };
   }
@@ -112,7 +114,8 @@ async function withInboundPeers(
 ): Promise<Facts["probes"]> {
   const learnerID = quorumViewOf({ ...facts, probes }).etcdMembers.find(({ isLearner }) => isLearner)?.id;
   for (const pod of facts.pods) {
-    const [probe, known] = [probes[pod.name], clocks[pod.name]];
+    const probe = probes[pod.name];
+    const known = clocks[pod.name];
     const isOpen = !known?.isReachedByLeader && (known?.connectedFor ?? 0) < LOG_HELPS_MS;
     if (isOpen && probe?.kind === "Answer" && probe.memberID === learnerID)
       return {

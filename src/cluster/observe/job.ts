@@ -22,8 +22,9 @@ const Content = z.object({
 
 /** A Pod this young is not asked why it has not started. */
 const STARTING_MS = 5000;
-/** How long a Job outlasts its node's silence, and how long it may run at all. */
-const [LOST_MS, DEADLINE_HOURS] = [30_000, 6];
+/** How long a Job outlasts its node's silence. */
+const LOST_MS = 30_000;
+const DEADLINE_HOURS = 6;
 
 async function warningOn(
   api: KubeApi,
@@ -61,7 +62,8 @@ function endOf(containers: ContainerStatus[]): Standing | undefined {
 
 /** A Pod on a node that has died stays `Running` for ever. Only the node controller makes it unready without its containers. */
 function lossOf(pod: KubeObject, { spec, status }: z.infer<typeof PodContent>): Standing | undefined {
-  const [now, { createdAt, deleteBy = Infinity }] = [Date.now(), readPod(pod)];
+  const now = Date.now();
+  const { createdAt, deleteBy = Infinity } = readPod(pod);
   const [ready, containers] = ["Ready", "ContainersReady"].map((name) =>
     status.conditions.find(({ type }) => type === name),
   );

@@ -18,13 +18,10 @@ async function readMembers(
   details: Details,
 ): Promise<Pick<Facts, "pods" | "claims">> {
   const pods = await Promise.all(objects.Pod.map((object) => details.ofPod(cluster.namespace, readPod(object))));
-  const claims = objects.PersistentVolumeClaim.map(readClaim).map((claim) =>
-    details.ofClaim(
-      cluster.namespace,
-      claim,
-      pods.find(({ name }) => name === claim.name),
-    ),
-  );
+  const claims = objects.PersistentVolumeClaim.map(readClaim).map((claim) => {
+    const pod = pods.find(({ name }) => name === claim.name);
+    return details.ofClaim(cluster.namespace, claim, pod);
+  });
   return { pods, claims: await Promise.all(claims) };
 }
 

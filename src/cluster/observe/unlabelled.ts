@@ -32,7 +32,8 @@ export class Unlabelled {
 
   /** The objects with those that lack their labels, and without those that only copy them. */
   async complete(cluster: Cluster, cached: Objects, knownMembers: string[]): Promise<Objects> {
-    const [objects, absentAt] = [{ ...cached }, new Map<string, number>()];
+    const objects = { ...cached };
+    const absentAt = new Map<string, number>();
     for (const kind of [CLAIM, "Pod", "Secret", "ConfigMap"] as const)
       objects[kind] = objects[kind].filter((object) => hasOwnName(cluster, kind, object));
     const add = async (kind: OwnedKind, key: string, look: () => Promise<KubeObject[]>): Promise<void> => {
@@ -58,14 +59,11 @@ export class Unlabelled {
       ...membersOf([...objects.Service, ...objects.Secret]),
     ];
     const members = expectedMembersOf({ cluster, storedState }, [...others, ...knownMembers]);
-    const secrets = hasTLS(cluster) ? [caName, peerCAName, keyringName, clientName] : [];
+    const secrets = hasTLS(cluster) ? [caName, peerCAName, keyringName, clientName].map((of) => of(cluster.name)) : [];
     await Promise.all([
       byName(CLAIM, members),
       byName("Pod", members),
-      byName(
-        "Secret",
-        secrets.map((of) => of(cluster.name)),
-      ),
+      byName("Secret", secrets),
       byName("ControllerRevision", [storedState?.good, storedState?.rollout?.revision]),
     ]);
     this.absentAt = absentAt;

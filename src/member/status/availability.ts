@@ -36,7 +36,8 @@ function howToPutBack({ cluster, members }: Observation): string {
 }
 
 function withoutData(observed: Observation): Verdict {
-  const [{ name, namespace }, putBack] = [observed.cluster, howToPutBack(observed)];
+  const { name, namespace } = observed.cluster;
+  const putBack = howToPutBack(observed);
   if (putBack)
     return fails("ForeignData", `${describeAll(observed)} No client is served, and no volume is deleted.${putBack}`);
   const afresh = `delete the cluster's claims and the ConfigMap ${namespace}/${storedStateName(name)}`;
@@ -49,10 +50,8 @@ function withoutData(observed: Observation): Verdict {
 /** A recovery can lose writes, so it is not offered where only Pods are missing. */
 function wayBackOf(observed: Observation, needed: number): Pick<Verdict, "message" | "survivor"> {
   const sound = votersIn(observed).filter(({ loss }) => !loss);
-  const [refused, restarting] = [
-    sound.filter((each) => podRefusalOf(observed, each)),
-    sound.filter((each) => isRestarting(observed, [], each)),
-  ];
+  const refused = sound.filter((each) => podRefusalOf(observed, each));
+  const restarting = sound.filter((each) => isRestarting(observed, [], each));
   const running = sound.filter(({ pod }) => pod?.container.runningSince);
   const isSound = new Set([...refused, ...restarting, ...running]).size >= needed;
   if (isSound && refused.length > 0)

@@ -1,4 +1,4 @@
-import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { fails, holds, type Finding, type Verdict } from "../../cluster/conditions.js";
 import type { FeatureStatus } from "../../cluster/feature.js";
 import type { Plan, Progress } from "../../cluster/intent.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -24,20 +24,12 @@ function progressingOf({ underWay }: Evidence, ready: Verdict): Verdict {
 }
 
 /** What keeps a join that is due from beginning. */
-function hindranceOf({
-  observed,
-  underWay,
-  preCheck,
-  application,
-  features,
-}: Evidence): Pick<Progress, "reason" | "message"> | undefined {
-  return (
-    underWay.find(({ topic, reason }) => topic === "Hold" || reason === "DataDiffers") ??
-    (canSign(observed.certificates)
-      ? undefined
-      : features.map(({ conditions }) => conditions?.CertificatesReady).find(Boolean)) ??
-    (observed.update ? undefined : [preCheck, application].find(({ status }) => status === "False"))
-  );
+function hindranceOf({ observed, underWay, preCheck, application, features }: Evidence): Finding | undefined {
+  const hold = underWay.find(({ topic, reason }) => topic === "Hold" || reason === "DataDiffers");
+  if (hold) return hold;
+  if (!canSign(observed.certificates))
+    return features.map(({ conditions }) => conditions?.CertificatesReady).find(Boolean);
+  return observed.update ? undefined : [preCheck, application].find(({ status }) => status === "False");
 }
 
 function joinOf(evidence: Evidence): Verdict {

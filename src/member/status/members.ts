@@ -117,14 +117,7 @@ export function membersOf(observed: Observation, plan: Plan): MemberStatus[] {
   const isGone = (member: Member): boolean =>
     isOut(observed, member) && !livePod(member) && member.claim?.deleting !== false;
   const underWay = underWayOf(observed, plan);
-  return observed.members
-    .filter((member) => !isGone(member))
-    .map((member) =>
-      memberStatusOf(
-        observed,
-        plan,
-        member,
-        underWay.find((each) => each.member === member.name),
-      ),
-    );
+  const progressOf = ({ name }: Member): Progress | undefined => underWay.find(({ member }) => member === name);
+  const shown = observed.members.filter((member) => !isGone(member));
+  return shown.map((member) => memberStatusOf(observed, plan, member, progressOf(member)));
 }

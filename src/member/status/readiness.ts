@@ -1,6 +1,6 @@
 import { LABELS } from "../../api/names.js";
 import { isFailure } from "../../api/reasons.js";
-import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { fails, holds, type Finding, type Verdict } from "../../cluster/conditions.js";
 import type { FeatureStatus } from "../../cluster/feature.js";
 import type { Progress } from "../../cluster/intent.js";
 import { isOurs, livePod } from "../../cluster/member-facts.js";
@@ -22,7 +22,7 @@ export interface Evidence {
   features: FeatureStatus[];
 }
 
-type Objection = (evidence: Evidence) => Pick<Verdict, "reason" | "message"> | undefined;
+type Objection = (evidence: Evidence) => Finding | undefined;
 
 const unless = (verdict: Verdict): Verdict | undefined => (verdict.status === "True" ? undefined : verdict);
 

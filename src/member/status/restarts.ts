@@ -10,7 +10,8 @@ const RESTART_MS = 60_000;
 /** Whether a voter is down because quorate restarts it, and nothing has gone wrong with that. */
 export function isRestarting(observed: Observation, underWay: Progress[], voter: Member): boolean {
   if (voter.clocks.cause ?? voter.loss ?? podRefusalOf(observed, voter)) return false;
-  const [pod, isOnTrial] = [livePod(voter), observed.update !== observed.current && voter.revision === observed.update];
+  const pod = livePod(voter);
+  const isOnTrial = observed.update !== observed.current && voter.revision === observed.update;
   // A rollout also waits for a member that it has not touched.
   const isNew = !pod || (pod.container.restarts === 0 && (isOnTrial || observed.now - pod.createdAt < RESTART_MS));
   if (!isNew || (pod?.ready && voter.probe?.kind === "Refusal")) return false;
