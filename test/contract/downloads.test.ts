@@ -27,7 +27,7 @@ const publish = (checksum: string) => files.set(PATH_OF_RELEASE, PROGRAM).set(`$
 /** In a process of its own, since the cache and the PATH come from the environment. */
 async function install(cache: string, path = folder()) {
   const releases = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const code = `import { installMicromamba } from "./test/lab/install/conda.ts";
+  const code = `import { installMicromamba } from "./tools/lab/install/conda.ts";
     console.log(await installMicromamba("${releases}"));`;
   const command = [process.execPath, "--import=tsx", "--input-type=module", "--eval", code];
   return (await run(command, { cwd: ROOT, env: { QUORATE_LAB_CACHE: cache, PATH: path } })).trim();
