@@ -2,7 +2,7 @@
 import { memberName } from "../api/names.js";
 import type { Finding } from "../cluster/conditions.js";
 import { guard } from "../cluster/guard.js";
-import type { Decision, Intent, Progress } from "../cluster/intent.js";
+import type { Decision, Intent } from "../cluster/intent.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import { restoreSourceOf } from "../cluster/restore-source.js";

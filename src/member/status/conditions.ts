@@ -1,6 +1,6 @@
 import { fails, holds, type Finding, type Verdict } from "../../cluster/conditions.js";
 import type { FeatureStatus } from "../../cluster/feature.js";
-import type { Plan, Progress } from "../../cluster/intent.js";
+import type { Plan } from "../../cluster/intent.js";
 import type { Observation } from "../../cluster/observation.js";
 import { applicationOf, preCheckOf, underWayOf } from "../../cluster/refusals.js";
 import { joinerOf } from "../../cluster/roster.js";
