@@ -15,11 +15,13 @@ import {
   isDowngrade,
   isOutdated,
   isSettled,
+  joinerOf,
   needsCanary,
   podRefusalOf,
   volumeFits,
   votersOf,
 } from "../cluster/roster.js";
+import { timeLeftToJoin } from "../member/join-deadline.js";
 import { outageOf } from "../member/restarts.js";
 import { demandOf, shortfallOf } from "../member/scale.js";
 
@@ -120,6 +122,13 @@ function awaitClusterVersion({ members }: Observation): Intent {
   return { kind: "Wait", progress, step: isOverdue ? { kind: "CancelDowngrade" } : undefined };
 }
 
+/** A joiner that does not start on the update revision fails the rollout at its deadline, so no voter is risked before. */
+function isTriedOnJoiner(observed: Observation): boolean {
+  const joiner = joinerOf(observed);
+  if (!joiner || joiner.revision !== observed.update || observed.update === observed.current) return false;
+  return !joiner.answer && timeLeftToJoin(observed, joiner) < Infinity;
+}
+
 /** One at a time, only while all are well, and the leader last. */
 export function planRollout(observed: Observation): Intent | undefined {
   const { update } = observed;
@@ -134,6 +143,6 @@ export function planRollout(observed: Observation): Intent | undefined {
   if (shortfallOf(observed) < 0) return undefined;
   const inPlace = needsCanary(observed) ? [] : outdated.filter((member) => !goesByReplacement(observed, member));
   const next = best(inPlace, (member) => [!member.isLeader, member.ordinal ?? 0]);
-  if (next) return planDowngrade(observed, update) ?? restart(observed, next, update);
-  return outdated.length > 0 ? undefined : awaitClusterVersion(observed);
+  if (!next) return outdated.length > 0 ? undefined : awaitClusterVersion(observed);
+  return isTriedOnJoiner(observed) ? undefined : (planDowngrade(observed, update) ?? restart(observed, next, update));
 }

@@ -55,6 +55,21 @@ describe("while a joiner has no room", () => {
   ]);
 });
 
+describe("while a joiner tries the update revision", () => {
+  const options = g.rolling({ options: { a: 1 } });
+  const crashing = (name: string) => g.all(g.starting(name, g.exit("flag provided but not defined")), g.lasting(20));
+  const four = g.all(g.voters(3), g.wants(4), drained("demo-2"));
+  const isRestarted = (...changes: g.Change[]) => plan(g.given(...changes)).due.some(({ kind }) => kind === "Restart");
+  const betweenPods: g.Change = (world) => (world.last = () => g.withoutPod("demo-3")(world));
+  test.each<[string, g.Change[], boolean]>([
+    ["an only voter waits while it crashes", [g.voters(1), g.wants(2), options, crashing("demo-1")], false],
+    ["so does one of three", [four, options, crashing("demo-3")], false],
+    ["also between two of its Pods", [four, options, crashing("demo-3"), betweenPods], false],
+    ["and while it is slow to start", [four, options, g.starting("demo-3"), g.lasting(20)], false],
+    ["but not while it has no room", [four, options, withoutRoom("demo-3")], true],
+  ])("%s", (_, changes, expected) => expect(isRestarted(...changes)).toBe(expected));
+});
+
 describe("other waits", () => {
   const refused = (key: string, by: string, ms: number) =>
     g.remembering({ refusals: { [key]: { by, message: "no", since: g.NOW - ms, retryAt: g.NOW + 1 } } });
