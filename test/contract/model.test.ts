@@ -26,7 +26,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       const [leader] = running;
       const client = connect(leader.endpoint);
       const listed = () => leader.ask((each) => each.list(true, 10_000));
-      const isUp = (id: string) => model.entry(id)?.name !== "";
+      const isUp = (id: string) => model.etcdMember(id)?.name !== "";
       const model = new Membership({ isUp, isSteady: isUp, isInSync: isUp });
       for (const { peerURL, name } of running) model.enrol(peerURL, false, name);
       // etcd counts a peer only after 5 s of connection. Adding a known address tells when, and changes nothing.
