@@ -56,7 +56,13 @@ const SABOTAGE = [
     "false",
     "11: the last copy",
   ],
-  ["ignore --cascade=orphan", "member/deletion.ts", "if (observed.isOrphaned)", "if (false)", "11: the last copy"],
+  [
+    "ignore --cascade=orphan",
+    "member/deletion.ts",
+    "if (observed.isOrphaned)",
+    "if (false)",
+    "6: the data of a listed member",
+  ],
   [
     "take what is not in the cache for gone",
     "cluster/observe/expected.ts",
