@@ -1,25 +1,31 @@
 /** Which volumes hold data that is still needed. */
 import { LABELS } from "../api/names.js";
 import { otherIDIn, ownIDOf } from "./foreign-data.js";
-import { isKeptByPod, isOfAnotherCluster } from "./member-facts.js";
+import { isKeptByPod, isOfAnotherCluster, refusesClients } from "./member-facts.js";
 import type { Member } from "./member.js";
 import type { Observation } from "./observation.js";
 import { quorumOf } from "./quorum.js";
-import { isDependable, isOut } from "./roster.js";
+import { bootstrapMemberOf, isDependable, isOut } from "./roster.js";
 
 /** The healthy voters whose volumes would outlast their Pods. */
 export const durableVotersOf = (observed: Observation): Member[] =>
   observed.members.filter((member) => isDependable(observed, member) && member.claim?.deleting === false);
 
-function hasData({ storedState, retired }: Observation, member: Member): boolean {
+/** A first member takes writes from the moment that it runs, whether or not the operator can reach it. */
+const mayServeUnseen = (observed: Observation, member: Member): boolean =>
+  member === bootstrapMemberOf(observed) && member.pod?.container.runningSince !== undefined && !refusesClients(member);
+
+function hasData(observed: Observation, member: Member): boolean {
+  const { storedState, retired } = observed;
   const { hasStarted, pod, claim, loss, foreignData } = member;
   // Another member's data is a loss to this member, and may still be the cluster's last copy.
   if (foreignData ?? (ownIDOf(member) && otherIDIn(member))) return true;
   const survivor = retired.find(({ name }) => name === storedState.recovery?.from);
   const isOnlyCopy =
     claim?.restore === "Done" && storedState.recovery !== undefined && survivor?.claim?.deleting !== false;
+  if (loss) return false;
   // A member that has lost its records, and cannot be asked, may still have the role that a quorum gave it.
-  return !loss && (hasStarted || isOnlyCopy || pod?.labels[LABELS.role] !== undefined);
+  return hasStarted || isOnlyCopy || mayServeUnseen(observed, member) || pod?.labels[LABELS.role] !== undefined;
 }
 
 /** Whether its volume would go with its Pod, while the other volumes do not make a quorum. */

@@ -41,6 +41,26 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
       ],
       "DeletePod demo-0",
     ],
+    [
+      "a Pod that runs unseen is kept while it alone keeps its volume",
+      [
+        notBootstrapped,
+        g.starting("demo-0", { runningSince: g.NOW }),
+        g.claim("demo-0", { deleting: true, memberID: undefined }),
+        (w) => (w.etcdMembers = []),
+      ],
+      /^wait/,
+    ],
+    [
+      "a Pod that does not run follows its deleted claim",
+      [
+        notBootstrapped,
+        g.starting("demo-0"),
+        g.claim("demo-0", { deleting: true, memberID: undefined }),
+        (w) => (w.etcdMembers = []),
+      ],
+      "DeletePod demo-0",
+    ],
     ["its only claim may bootstrap", [notBootstrapped, g.planned("demo-0")], "StartPod demo-0 New"],
     [
       "with a second claim, neither may",
