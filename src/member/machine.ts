@@ -33,7 +33,12 @@ export const MACHINE: Record<MemberState, Row> = {
   },
   Registered: {
     handle: whileWanted(awaitAnswer),
-    next: { Syncing: "its Pod answers", RollingBack: "no progress", Leaving: "no longer wanted" },
+    next: {
+      Syncing: "its Pod answers",
+      Planned: "removed before its ID is recorded",
+      RollingBack: "no progress",
+      Leaving: "no longer wanted",
+    },
   },
   Syncing: {
     handle: whileWanted(promoteWhenCaughtUp),
