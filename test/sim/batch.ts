@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { BackupSchedule, playBackups } from "./backups.js";
 import { Coverage } from "./coverage.js";
+import { RARE } from "./rare.js";
 import { play, Schedule } from "./schedule.js";
 
 export interface Batch {
@@ -22,11 +23,18 @@ async function playBatch({ runs, seed, shrinks }: Batch): Promise<void> {
     what: string,
     property: fc.IAsyncProperty<T>,
     numRuns: number,
+    examples: T[] = [],
   ): Promise<string | undefined> => {
-    const result = await fc.check(property, { numRuns, seed, unbiased: true, endOnFailure: !shrinks });
+    const result = await fc.check(property, {
+      numRuns: numRuns + examples.length,
+      examples,
+      seed,
+      unbiased: true,
+      endOnFailure: !shrinks,
+    });
     const story = result.errorInstance instanceof Error ? result.errorInstance.message : "";
     return result.failed
-      ? `${what} ${result.numRuns} of --seed ${seed} failed. It goes like this.\n${story}`
+      ? `${what} ${result.numRuns} of --seed ${seed} failed. It goes like this.\n${story}\nIts input: ${JSON.stringify(result.counterexample)}`
       : undefined;
   };
   const failure =
@@ -34,6 +42,7 @@ async function playBatch({ runs, seed, shrinks }: Batch): Promise<void> {
       "Schedule",
       fc.asyncProperty(Schedule, (schedule) => play(schedule, coverage)),
       runs,
+      RARE.map((schedule): [Schedule] => [schedule]),
     )) ?? (await check("Schedule of backups", fc.asyncProperty(BackupSchedule, playBackups), Math.ceil(runs / 10)));
   process.send?.({ failure, missing: coverage.missing } satisfies Result, () => process.disconnect());
 }

@@ -27,7 +27,7 @@ export const Schedule = fc.record({
     { maxLength: 12, size: "max" },
   ),
 });
-type Schedule = typeof Schedule extends fc.Arbitrary<infer T> ? T : never;
+export type Schedule = typeof Schedule extends fc.Arbitrary<infer T> ? T : never;
 
 /** Like slips, these change records behind the back of the machine. */
 const TAMPERING = ["loseStoredState", "loseRecords", "request", "update"];

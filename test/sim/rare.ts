@@ -1,0 +1,23 @@
+/** Schedules that chance finds too seldom for a short run. Every batch plays them first. */
+import type { Schedule } from "./schedule.js";
+
+type Event = [afterMs: number, kind: Schedule["events"][number]["kind"], n: number];
+
+const on = (
+  cluster: "ready" | "new",
+  replicas: Schedule["replicas"],
+  version: string,
+  ...events: Event[]
+): Schedule => ({
+  replicas,
+  version,
+  isFormed: cluster === "ready",
+  events: events.map(([afterMs, kind, n]) => ({ afterMs, kind, n })),
+});
+
+export const RARE: Schedule[] = [
+  // A learner is removed before its claim has recorded its ID.
+  on("ready", 5, "3.6.17", [0, "damage", 6], [1000, "mishaps", 0], [500, "scale", 7], [8000, "scale", 0]),
+  // The first member takes a write before the operator has reached it, and its claim is deleted.
+  on("new", 1, "3.6.17", [2000, "blind", 0], [500, "bloat", 9], [0, "deleteClaims", 0], [500, "scale", 0]),
+];
