@@ -12,8 +12,10 @@ export const durableVotersOf = (observed: Observation): Member[] =>
   observed.members.filter((member) => isDependable(observed, member) && member.claim?.deleting === false);
 
 /** A first member takes writes from the moment that it runs, whether or not the operator can reach it. */
-const mayServeUnseen = (observed: Observation, member: Member): boolean =>
-  member === bootstrapMemberOf(observed) && member.pod?.container.runningSince !== undefined && !refusesClients(member);
+function mayServeUnseen(observed: Observation, member: Member): boolean {
+  const isUnseen = member.probe?.kind !== "Answer" && !refusesClients(member);
+  return isUnseen && member === bootstrapMemberOf(observed) && member.pod?.container.runningSince !== undefined;
+}
 
 function hasData(observed: Observation, member: Member): boolean {
   const { storedState, retired } = observed;
