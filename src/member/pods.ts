@@ -117,6 +117,8 @@ function mayHaveHealed({ now }: Observation, { clocks, claim }: Member, pod: Pod
 }
 
 function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boolean {
+  // No Pod can follow this one on its claim, and without a quorum its volume may be all that is left.
+  if (!observed.hasQuorum && member.claim?.deleting) return false;
   const { cause, pullSecrets } = member.clocks;
   const template = templateFor(observed, member);
   const isOnOldTemplate = !observed.hasQuorum && template !== undefined && podHashOf(template) !== podHashIn(pod);

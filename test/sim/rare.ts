@@ -20,4 +20,6 @@ export const RARE: Schedule[] = [
   on("ready", 5, "3.6.17", [0, "damage", 6], [1000, "mishaps", 0], [500, "scale", 7], [8000, "scale", 0]),
   // The first member takes a write before the operator has reached it, and its claim is deleted.
   on("new", 1, "3.6.17", [2000, "blind", 0], [500, "bloat", 9], [0, "deleteClaims", 0], [500, "scale", 0]),
+  // A Pod has crashed on damaged data, and its deleted claim has since got the last sound copy.
+  on("ready", 2, "3.6.17", [0, "large", 0], [0, "deleteClaims", 0], [0, "damage", 0], [0, "swapVolumes", 0]),
 ];
