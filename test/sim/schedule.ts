@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import type { Spec } from "../../src/api/spec.js";
 import type { Status } from "../../src/api/status.js";
 import { minorOf } from "../../src/api/version.js";
 import type { Memory } from "../../src/cluster/memory.js";
@@ -80,7 +81,9 @@ async function endFaults(run: Run): Promise<void> {
   // on a version that can read whatever an unseen start has left on its volume.
   const cure = storedState?.clusterID ? {} : { version: VERSIONS.at(-1), options: {} };
   const { version: good = VERSIONS[0] } = revisions[storedState?.rollout?.revision ?? storedState?.good ?? ""] ?? {};
-  const accepted = { tls: { ...tls, mode: "Auto" as const }, ...(version === "3.6" && { version: good }) };
+  // Where nothing at all was left of a cluster, another may have been bootstrapped without TLS.
+  const mode: Spec["tls"]["mode"] = storedState?.tls === false ? "Disabled" : "Auto";
+  const accepted = { tls: { ...tls, mode }, ...(version === "3.6" && { version: good }) };
   world.tell(`all faults end, and ${respec(world, { paused: false, replicas: replicas || 3, ...accepted, ...cure })}`);
 }
 

@@ -83,7 +83,7 @@ export const SLIPS = {
         [spec, { ...spec, terminationPolicy: "Delete" as const, tls: { ...spec.tls, mode: "Disabled" as const } }],
         n >> 1,
       ) ?? spec;
-    // A cluster without data would simply be bootstrapped without TLS, which the model does not have.
+    // A cluster without data would simply be bootstrapped without TLS, and no refusal would be tried.
     const isKept =
       isRecorded(world) && world.stored.claims.some(({ scheme }) => scheme) && spec.terminationPolicy !== "Delete";
     beginDeletion(world, n % 2 === 0, isKept ? next : { ...spec, tls: { ...spec.tls, mode: "Auto" } });
