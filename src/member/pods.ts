@@ -117,8 +117,6 @@ function mayHaveHealed({ now }: Observation, { clocks, claim }: Member, pod: Pod
 }
 
 function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boolean {
-  // No Pod can follow this one on its claim, and without a quorum its volume may be all that is left.
-  if (!observed.hasQuorum && member.claim?.deleting) return false;
   const { cause, pullSecrets } = member.clocks;
   const template = templateFor(observed, member);
   const isOnOldTemplate = !observed.hasQuorum && template !== undefined && podHashOf(template) !== podHashIn(pod);
@@ -153,6 +151,12 @@ function isUseless(observed: Observation, member: Member, pod: Pod): boolean {
   return refusesClients(member) && runsAbandoned(observed, member);
 }
 
+function isToBeRemade(observed: Observation, member: Member, pod: Pod): boolean {
+  // No Pod can follow this one on its claim, and without a quorum its volume may be all that is left.
+  if (!observed.hasQuorum && member.claim?.deleting) return false;
+  return !member.answer && isUseless(observed, member, pod) && isWorthAnotherTry(observed, member, pod);
+}
+
 /** On another member's data it votes as that member, so it is stopped as soon as the quorum can spare it. */
 function stopForeign(observed: Observation, member: Member): Step | undefined {
   const pod = livePod(member);
@@ -167,8 +171,7 @@ function podStep(observed: Observation, member: Member): Step | undefined {
     return member.claim?.deleting || hasWrongClaim(observed, member) ? undefined : start(observed, member);
   if (!pod) return undefined;
   if (pod.ended) return deletePod(observed, member);
-  const isOver = !member.answer && isUseless(observed, member, pod) && isWorthAnotherTry(observed, member, pod);
-  return isOver
+  return isToBeRemade(observed, member, pod)
     ? deletePod(observed, member, templateFor(observed, member))
     : correctInitialCluster(observed, member, pod);
 }
