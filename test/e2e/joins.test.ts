@@ -10,7 +10,6 @@ import { CAUSE, HEALED } from "./support/figures.js";
 import { foreignEtcd, nodeGate, privateImage, refuseNewcomers, shunNewcomers } from "./support/obstacles.js";
 import { scenario } from "./support/scenario.js";
 
-const QUICK = { repair: { joinTimeoutSeconds: 15 } };
 const PLAIN = { tls: { mode: "Disabled" } };
 
 const idIn = (output: string) => /Member +([0-9a-f]+) added/.exec(output)?.[1] ?? "";
@@ -109,9 +108,10 @@ for (const [direction, block, words] of [
   ["its peers cannot reach the joiner", shunNewcomers, /no connection to https:\/\/demo-2\.test-\w+\.svc:2380/],
 ] as const) {
   scenario(`${direction}`, async (s) => {
-    const { cluster, workload } = await s.busyCluster({ replicas: 2, ...QUICK });
+    const { cluster, workload } = await s.busyCluster({ replicas: 2 });
     const heal = await block(cluster);
-    await cluster.scale(3);
+    // The short deadline is for this join alone: on a busy machine it could roll back the one that forms the cluster.
+    await cluster.patch({ replicas: 3, repair: { joinTimeoutSeconds: 15 } });
     const { message } = await expectCause(s, cluster, "PeerUnreachable", words);
     expect(message).toMatch(/^demo-2 cannot join: .* it is rolled back and tried again at \d{4}-/);
     const since = cluster.history.length;
