@@ -27,6 +27,15 @@ spec:
         - name: Size
           type: string
           jsonPath: .status.sizeBytes
+        - name: Time
+          type: string
+          jsonPath: .status.startTime
+        - name: Revision
+          type: string
+          jsonPath: .status.revision
+        - name: Verified
+          type: string
+          jsonPath: .status.verified
         - name: Message
           type: string
           jsonPath: .status.message
@@ -65,14 +74,19 @@ spec:
                   description: 'Where it goes. Left out: the cluster''s `spec.backup.destination`.'
                   type: object
                   x-kubernetes-validations:
-                    - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
-                      message: must have exactly one of s3, volume
+                    - rule: '[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x, x).size() == 1'
+                      message: must have exactly one of s3, gcs, azure, volume
                   properties:
                     s3:
                       description: An S3 bucket.
                       type: object
                       required:
                         - bucket
+                      x-kubernetes-validations:
+                        - rule: >-
+                            !has(self.kmsKeyID) || !has(self.serverSideEncryption) || self.serverSideEncryption !=
+                            'AES256'
+                          message: a kmsKeyID does not go with serverSideEncryption AES256
                       properties:
                         bucket:
                           type: string
@@ -108,6 +122,106 @@ spec:
                         credentialsSecretName:
                           description: >-
                             A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ''
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                        serverSideEncryption:
+                          description: 'How the store encrypts each file. Left out: as the bucket says.'
+                          type: string
+                          enum:
+                            - AES256
+                            - aws:kms
+                            - aws:kms:dsse
+                        kmsKeyID:
+                          description: The KMS key for that. Alone, it means `aws:kms`.
+                          type: string
+                          maxLength: 2048
+                        storageClass:
+                          description: The class of the snapshots, such as `STANDARD_IA`.
+                          type: string
+                          maxLength: 64
+                          x-kubernetes-validations:
+                            - rule: '!(self in [''GLACIER'', ''DEEP_ARCHIVE''])'
+                              message: must be a class whose files can be read at once, such as GLACIER_IR
+                    gcs:
+                      description: A bucket of Google Cloud Storage.
+                      type: object
+                      required:
+                        - bucket
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without gs:// or a path
+                          description: The bucket, which must exist.
+                        endpoint:
+                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://storage.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ''
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                    azure:
+                      description: A container of Azure Blob Storage.
+                      type: object
+                      required:
+                        - account
+                        - container
+                      properties:
+                        account:
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]+$')
+                              message: must be the storage account's name alone, in lower case
+                          description: The storage account.
+                        container:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9][-a-z0-9]*$')
+                              message: must be the container's name alone, without a path
+                          description: The container, which must exist.
+                        endpoint:
+                          description: The account's URL, if it is not `https://<account>.blob.core.windows.net`.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://account.blob.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
                             identity.
                           type: string
                           maxLength: 253
@@ -177,6 +291,17 @@ spec:
                 sha256:
                   description: The SHA-256 of the file.
                   type: string
+                verified:
+                  description: How it was verified, once it has succeeded.
+                  type: string
+                  enum:
+                    - Checksum
+                    - Restore
+                recipients:
+                  description: The public keys that it is encrypted to.
+                  type: array
+                  items:
+                    type: string
                 version:
                   description: The etcd version that made it.
                   type: string
@@ -187,6 +312,17 @@ spec:
                   description: When it began.
                   type: string
                   format: date-time
+                attempts:
+                  description: How many attempts have failed.
+                  type: integer
+                retryTime:
+                  description: When the next attempt begins, after one has failed.
+                  type: string
+                  format: date-time
+                deadline:
+                  description: When it is no longer tried again.
+                  type: string
+                  format: date-time
                 completionTime:
                   description: When it succeeded or failed.
                   type: string
@@ -195,14 +331,19 @@ spec:
                   description: Where it goes.
                   type: object
                   x-kubernetes-validations:
-                    - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
-                      message: must have exactly one of s3, volume
+                    - rule: '[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x, x).size() == 1'
+                      message: must have exactly one of s3, gcs, azure, volume
                   properties:
                     s3:
                       description: An S3 bucket.
                       type: object
                       required:
                         - bucket
+                      x-kubernetes-validations:
+                        - rule: >-
+                            !has(self.kmsKeyID) || !has(self.serverSideEncryption) || self.serverSideEncryption !=
+                            'AES256'
+                          message: a kmsKeyID does not go with serverSideEncryption AES256
                       properties:
                         bucket:
                           type: string
@@ -238,6 +379,106 @@ spec:
                         credentialsSecretName:
                           description: >-
                             A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ''
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                        serverSideEncryption:
+                          description: 'How the store encrypts each file. Left out: as the bucket says.'
+                          type: string
+                          enum:
+                            - AES256
+                            - aws:kms
+                            - aws:kms:dsse
+                        kmsKeyID:
+                          description: The KMS key for that. Alone, it means `aws:kms`.
+                          type: string
+                          maxLength: 2048
+                        storageClass:
+                          description: The class of the snapshots, such as `STANDARD_IA`.
+                          type: string
+                          maxLength: 64
+                          x-kubernetes-validations:
+                            - rule: '!(self in [''GLACIER'', ''DEEP_ARCHIVE''])'
+                              message: must be a class whose files can be read at once, such as GLACIER_IR
+                    gcs:
+                      description: A bucket of Google Cloud Storage.
+                      type: object
+                      required:
+                        - bucket
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without gs:// or a path
+                          description: The bucket, which must exist.
+                        endpoint:
+                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://storage.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ''
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                    azure:
+                      description: A container of Azure Blob Storage.
+                      type: object
+                      required:
+                        - account
+                        - container
+                      properties:
+                        account:
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]+$')
+                              message: must be the storage account's name alone, in lower case
+                          description: The storage account.
+                        container:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9][-a-z0-9]*$')
+                              message: must be the container's name alone, without a path
+                          description: The container, which must exist.
+                        endpoint:
+                          description: The account's URL, if it is not `https://<account>.blob.core.windows.net`.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://account.blob.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
                             identity.
                           type: string
                           maxLength: 253

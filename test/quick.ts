@@ -29,6 +29,10 @@ export const QUICK_SCENARIOS = [
   "a canary whose image does not exist",
   // Backup and restore, authentication, and maintenance.
   "a backup to S3 is verified",
+  "an EtcdRestore puts a running cluster back",
+  "a wrong delete is found",
+  "Google and Azure keep backups",
+  "a minor upgrade waits for a fresh backup",
   "authentication goes on and off again",
   "members are defragmented",
   // A company's platform.

@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { installGoClient, installPatroni } from "../tools/lab/install/clients.js";
 import { checkOutReleased } from "../tools/lab/install/released.js";
 import { installRuntime } from "../tools/lab/install/runtime.js";
+import { installAzurite, installFakeGCS } from "../tools/lab/install/stores.js";
 import { installTools } from "../tools/lab/install/tools.js";
 import { findLab, startLab, type Build } from "../tools/lab/lab.js";
 import { applyManifests, CPU_IN_LAB, installOperator } from "../tools/lab/operator.js";
@@ -34,6 +35,7 @@ const SECOND_LAB = ["first", "outside"];
 const INSTALLS: [RegExp, () => Promise<unknown>][] = [
   [/Patroni/, installPatroni],
   [/Go client|adopt/, installGoClient],
+  [/Google and Azure/, () => installFakeGCS().then(installAzurite)],
 ];
 
 const anyOf = (beginnings: string[]): string =>

@@ -7,3 +7,4 @@ configMapGenerator:
     files:
       - resource.customizations.health.etcd.quorate.dev_EtcdCluster=etcdcluster.lua
       - resource.customizations.health.etcd.quorate.dev_EtcdBackup=etcdbackup.lua
+      - resource.customizations.health.etcd.quorate.dev_EtcdRestore=etcdbackup.lua

@@ -1,44 +1,53 @@
 import { createHash } from "node:crypto";
+import { LastingError } from "./errors.js";
 
 /** etcd ends a snapshot with the SHA-256 of all before it. */
 const TRAILER_BYTES = 32;
 const HEAD_BYTES = 20;
 const BOLT_MAGIC = 0xed0cdaed;
 
-/** Follows a snapshot as it streams by. */
-export class Checksum {
+/** Whether a file that begins so is a database of etcd. */
+export const isDatabase = (head: Buffer): boolean =>
+  head.length >= HEAD_BYTES && head.readUInt32LE(HEAD_BYTES - 4) === BOLT_MAGIC;
+
+/** Measures a file as it streams by. */
+export class Measure {
   size = 0;
-  private readonly body = createHash("sha256");
-  private head = Buffer.alloc(0);
-  private tail = Buffer.alloc(0);
+  private readonly hash = createHash("sha256");
 
-  /** Of the whole file. */
   get sha256(): string {
-    return this.body.copy().update(this.tail).digest("hex");
+    return this.hash.copy().digest("hex");
   }
 
-  add(chunk: Buffer): void {
-    if (this.size < HEAD_BYTES) this.head = Buffer.concat([this.head, chunk.subarray(0, HEAD_BYTES)]);
-    this.size += chunk.length;
-    const held = Buffer.concat([this.tail, chunk.subarray(-TRAILER_BYTES)]);
-    this.body.update(held.subarray(0, -TRAILER_BYTES)).update(chunk.subarray(0, -TRAILER_BYTES));
-    this.tail = held.subarray(-TRAILER_BYTES);
-  }
-
-  /** Passes the chunks on, and throws at their end unless they are a whole snapshot. */
-  async *verifying(source: AsyncIterable<Buffer>, needsTrailer = true): AsyncGenerator<Buffer> {
+  async *of(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of source) {
-      this.add(chunk);
+      this.size += chunk.length;
+      this.hash.update(chunk);
       yield chunk;
     }
-    if (this.head.length < HEAD_BYTES || this.head.readUInt32LE(HEAD_BYTES - 4) !== BOLT_MAGIC)
-      throw new Error(`its ${this.size} bytes are no etcd snapshot`);
-    if (!needsTrailer) return;
-    if (this.size % 512 !== TRAILER_BYTES)
-      throw new Error(
-        `it ends after ${this.size} bytes without a checksum, so it was cut short, or is a copy of member/snap/db and needs skipHashCheck`,
-      );
-    if (!this.body.copy().digest().equals(this.tail))
-      throw new Error("it is damaged: its checksum does not match its content");
   }
+}
+
+/** Passes the chunks on, and throws at their end unless they are a whole snapshot. */
+export async function* wholeSnapshot(source: AsyncIterable<Buffer>, needsTrailer = true): AsyncGenerator<Buffer> {
+  const body = createHash("sha256");
+  let head = Buffer.of();
+  let tail = Buffer.of();
+  let size = 0;
+  for await (const chunk of source) {
+    if (size < HEAD_BYTES) head = Buffer.concat([head, chunk.subarray(0, HEAD_BYTES)]);
+    size += chunk.length;
+    if (size >= HEAD_BYTES && !isDatabase(head)) break;
+    const held = Buffer.concat([tail, chunk.subarray(-TRAILER_BYTES)]);
+    body.update(held.subarray(0, -TRAILER_BYTES)).update(chunk.subarray(0, -TRAILER_BYTES));
+    tail = held.subarray(-TRAILER_BYTES);
+    yield chunk;
+  }
+  if (!isDatabase(head)) throw new LastingError("it is no etcd snapshot");
+  if (!needsTrailer) return;
+  if (size % 512 !== TRAILER_BYTES)
+    throw new LastingError(
+      `it ends after ${size} bytes without a checksum, so it was cut short, or is a copy of member/snap/db and needs skipHashCheck`,
+    );
+  if (!body.digest().equals(tail)) throw new LastingError("it is damaged: its checksum does not match its content");
 }

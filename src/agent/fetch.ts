@@ -1,44 +1,61 @@
-import { writeFile } from "node:fs/promises";
-import { locationOf, type AgentTaskOf } from "../api/agent-task.js";
-import { LimitError } from "../api/limit.js";
+import { rm, writeFile } from "node:fs/promises";
+import type { AgentTaskOf } from "../api/agent-task.js";
+import { urlOf } from "../api/destination.js";
 import { minorOf } from "../api/version.js";
-import { descriptionOf, newestFirst } from "./catalog.js";
-import { causeOf } from "./cause.js";
-import { Checksum } from "./checksum.js";
-import { steady } from "./flow.js";
-import type { SnapshotStore } from "./snapshot-store.js";
+import { descriptionOf } from "./catalog.js";
+import { Measure, wholeSnapshot } from "./checksum.js";
+import { errorAt, LastingError } from "./errors.js";
+import { findSnapshot } from "./find.js";
+import { peek, steady } from "./flow.js";
+import { readHistories } from "./history/histories.js";
+import { planReplay } from "./history/windows.js";
+import { unpack, type Keys } from "./packing.js";
+import type { Chunks, Store } from "./stores/store.js";
+import type { Work } from "./work.js";
+import { isZip, unzip } from "./zip.js";
 
-/** A store may let its user read a file and list nothing, so a key is tried as a file where it can be one. */
-async function resolve(store: SnapshotStore, key: string): Promise<string | undefined> {
-  if (key.endsWith(".db")) return key;
-  const items = await store.list(key).catch((error: unknown) => {
-    if (error instanceof LimitError) throw error;
-    return [];
-  });
-  return newestFirst(items)[0]?.key ?? (key || undefined);
+type Task = AgentTaskOf<"Fetch">;
+
+async function* snapshotIn(file: Chunks, keys: Keys, zipPath: string): AsyncGenerator<Buffer> {
+  const [head, content] = await peek(await unpack(file, keys));
+  if (!isZip(head)) return yield* content;
+  await writeFile(zipPath, content);
+  yield* unzip(zipPath);
+  await rm(zipPath);
 }
 
-async function download(task: AgentTaskOf<"Fetch">, store: SnapshotStore, key: string, path: string): Promise<void> {
-  const description = await descriptionOf(store, key);
+async function download(task: Task, store: Store, keys: Keys, path: string): Promise<void> {
+  const description = await descriptionOf(store, task.key);
   if (description && minorOf(description.version) > minorOf(task.version))
-    throw new Error(`it is from etcd ${description.version}, so spec.version cannot be ${task.version}`);
-  const file = await store.read(key);
-  if (!file) throw new Error("there is no such file, and no folder of that name with a .db file in it");
-  const checksum = new Checksum();
-  await writeFile(path, checksum.verifying(steady(file, "the store"), !task.skipHashCheck));
-  if (checksum.sha256 !== (task.sha256 ?? description?.sha256 ?? checksum.sha256))
-    throw new Error("it is not the file that the backup wrote: its SHA-256 differs");
+    throw new LastingError(`it is from etcd ${description.version}, so spec.version cannot be ${task.version}`);
+  const file = await store.read(task.key);
+  if (!file) throw new LastingError("there is no such file, and no folder of that name with a snapshot in it");
+  const stored = new Measure();
+  const snapshot = snapshotIn(stored.of(steady(file, "the store")), keys, `${path}.zip`);
+  await writeFile(path, wholeSnapshot(snapshot, !task.skipHashCheck));
+  if (stored.sha256 !== (task.sha256 ?? description?.sha256 ?? stored.sha256))
+    throw new LastingError("it is not the file that the backup wrote: its SHA-256 differs");
 }
 
-/** Copies a snapshot to that path, and gives where it was. It throws unless the copy is whole. */
-export async function fetchSnapshot(task: AgentTaskOf<"Fetch">, store: SnapshotStore, path: string): Promise<string> {
-  const key = await resolve(store, task.key);
-  const location = locationOf(task.destination, key ?? "");
+/** For a moment, that is the snapshot before it. What must be replayed onto that is noted for a later container. */
+async function chooseSnapshot({ key, pointInTime }: Task, store: Store, work: Work): Promise<string> {
+  if (!pointInTime) return findSnapshot(store, key);
+  const replay = planReplay(await readHistories(store, key), pointInTime);
+  await work.note(replay);
+  return replay.snapshot.key;
+}
+
+/** Copies a snapshot into the work folder, and gives where it was. It throws unless the copy is whole. */
+export async function fetchSnapshot(task: Task, store: Store, work: Work, keys: Keys): Promise<string> {
+  let { key } = task;
   try {
-    if (!key) throw new Error("it holds no .db file, or cannot be listed");
-    await download(task, store, key, path);
-    return location;
-  } catch (cause) {
-    throw new Error(`${location}: ${causeOf(cause)}`, { cause });
+    await work.clear();
+    key = await chooseSnapshot(task, store, work);
+    await download({ ...task, key }, store, keys, work.snapshot);
+    if (task.isChecked) await work.makeTokenKey();
+    return urlOf(task.destination, key);
+  } catch (error) {
+    await work.clear();
+    throw errorAt(urlOf(task.destination, key), error);
   }
 }

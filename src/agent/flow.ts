@@ -13,19 +13,50 @@ const collect = runInNewContext("gc") as () => void;
  */
 export async function* steady(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
   const chunks = source[Symbol.asyncIterator]();
-  for (let spent = 0; ;) {
-    const next = await new Promise<IteratorResult<Buffer>>((resolve, reject) => {
-      const timer = setTimeout(() => reject(new Error(`${from} sent nothing for ${SILENCE_MS / 1000} s`)), SILENCE_MS);
-      chunks
-        .next()
-        .then(resolve, reject)
-        .finally(() => clearTimeout(timer));
-    });
-    if (next.done) return;
-    yield next.value;
-    spent += next.value.length;
-    if (spent < COLLECT_EVERY_BYTES) continue;
-    spent = 0;
-    collect();
+  try {
+    for (let spent = 0; ;) {
+      const next = await new Promise<IteratorResult<Buffer>>((resolve, reject) => {
+        const timer = setTimeout(
+          () => reject(new Error(`${from} sent nothing for ${SILENCE_MS / 1000} s`)),
+          SILENCE_MS,
+        );
+        chunks
+          .next()
+          .then(resolve, reject)
+          .finally(() => clearTimeout(timer));
+      });
+      if (next.done) return;
+      yield next.value;
+      spent += next.value.length;
+      if (spent < COLLECT_EVERY_BYTES) continue;
+      spent = 0;
+      collect();
+    }
+  } finally {
+    // A silent source would never answer this, so it is not waited for.
+    chunks.return?.().catch(() => undefined);
   }
+}
+
+/** Enough to tell what kind of file it is. */
+const HEAD_BYTES = 64;
+
+/** The first bytes of a source, and a source that still has them. */
+export async function peek(source: AsyncIterable<Buffer>): Promise<[head: Buffer, whole: AsyncGenerator<Buffer>]> {
+  const chunks = source[Symbol.asyncIterator]();
+  let head = Buffer.of();
+  while (head.length < HEAD_BYTES) {
+    const next = await chunks.next();
+    if (next.done) break;
+    head = Buffer.concat([head, next.value]);
+  }
+  async function* whole(): AsyncGenerator<Buffer> {
+    try {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => chunks };
+    } finally {
+      await chunks.return?.();
+    }
+  }
+  return [head, whole()];
 }

@@ -1,46 +1,77 @@
-/** The program of a Job's Pod. It does one task, and leaves the result or the cause as its termination message. */
+/** The program of the Pods that back up and restore. It does one task, and leaves the result or the cause as its termination message. */
 import { writeFileSync } from "node:fs";
-import { AgentTask, FETCHED_PATH, STORE_PATH, TASK_VARIABLE, VARIABLES, type AgentTaskOf } from "../api/agent-task.js";
+import { json } from "node:stream/consumers";
+import {
+  AgentTask,
+  FIRST_TASK_VARIABLE,
+  HistoryQuery,
+  LASTING_EXIT,
+  TASK_VARIABLE,
+  VARIABLES,
+  WORK_PATH,
+  type AgentTaskOf,
+} from "../api/agent-task.js";
 import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
 import { discard } from "./catalog.js";
-import { causeOf } from "./cause.js";
+import { check } from "./check.js";
+import { causeOf, isLasting } from "./errors.js";
 import { fetchSnapshot } from "./fetch.js";
-import { Folder } from "./folder.js";
-import { save } from "./save.js";
-import type { SnapshotStore } from "./snapshot-store.js";
+import { changesUnder } from "./history/histories.js";
+import { keepLeases } from "./history/leases.js";
+import { replay } from "./history/replay.js";
+import { serve } from "./history/server.js";
+import { Shipper } from "./history/shipper.js";
+import type { Keys } from "./packing.js";
+import { save, verify } from "./save.js";
+import { openStore } from "./stores/open.js";
+import { Work } from "./work.js";
 
-/** The kubelet keeps 4 KiB. */
-const MAX_MESSAGE = 3500;
+/** The kubelet keeps 4 KiB for each container, and 12 KiB for all. */
+const MAX_MESSAGE = 1400;
 const variable = (name: keyof typeof VARIABLES): string | undefined => process.env[VARIABLES[name]];
 
-function memberAt({ host, serverName = host }: AgentTaskOf<"Save">): MemberClient {
+function memberAt({ host, serverName = host }: AgentTaskOf<"Save" | "Ship">): MemberClient {
   const ca = variable("ca");
   const certificate = variable("certificate");
   const key = variable("key");
   const credentials = ca && certificate && key ? { ca, certificate, key } : undefined;
-  return new MemberClient({
-    ip: host,
-    name: host,
-    serverName,
-    ports: PORTS,
-    credentials,
-    tokenKey: variable("tokenKey"),
-  });
+  const login = { credentials, tokenKey: variable("tokenKey") };
+  return new MemberClient({ ip: host, name: host, serverName, ports: PORTS, replyMiB: 64, ...login });
 }
 
-async function run(task: AgentTask): Promise<string> {
-  const { s3 } = task.destination;
-  const store: SnapshotStore = s3
-    ? new (await import("./bucket.js")).Bucket(s3, variable("storeCA"))
-    : new Folder(STORE_PATH);
+const keysOf = ({ identitySecretName }: AgentTaskOf<"Fetch" | "Replay">): Keys => ({
+  identity: variable("identity"),
+  secretName: identitySecretName,
+});
+
+/** A Pod that is stopped ships what it has seen, and then ends. */
+async function ship(task: AgentTaskOf<"Ship">): Promise<void> {
+  const shipper = new Shipper(task, memberAt(task), await openStore(task.destination));
+  process.removeAllListeners("SIGTERM").once("SIGTERM", () => shipper.stop());
+  serve(shipper);
+  await shipper.run();
+}
+
+async function run(task: AgentTask): Promise<unknown> {
+  const work = new Work(WORK_PATH);
   switch (task.kind) {
     case "Save":
-      return JSON.stringify(await save(task, memberAt(task), store));
-    case "Fetch":
-      return fetchSnapshot(task, store, FETCHED_PATH);
+      return save(task, memberAt(task), await openStore(task.destination), work);
+    case "Verify":
+      return verify(task, await openStore(task.destination), work);
     case "Delete":
-      return discard(store, task.key).then(() => "deleted");
+      return discard(await openStore(task.destination), task.key);
+    case "Ship":
+      return ship(task);
+    case "Fetch":
+      return fetchSnapshot(task, await openStore(task.destination), work, keysOf(task));
+    case "KeepLeases":
+      return keepLeases((await work.copy()).keyspace);
+    case "Replay":
+      return replay(await openStore(task.destination), work, keysOf(task));
+    case "Check":
+      return check(task, work);
   }
 }
 
@@ -50,8 +81,23 @@ function finish(code: number, message: string): never {
   process.exit(code);
 }
 
-process.once("SIGTERM", () => finish(1, "its Pod was stopped"));
-await run(AgentTask.parse(JSON.parse(process.env[TASK_VARIABLE] ?? "{}"))).then(
-  (result) => finish(0, result),
-  (error: unknown) => finish(1, causeOf(error)),
-);
+/** `kubectl quorate history` runs this beside the shipper, whose task says where the changes are. */
+async function printHistory({ destination, key }: AgentTaskOf<"Ship">): Promise<void> {
+  try {
+    const query = HistoryQuery.parse(await json(process.stdin));
+    for await (const line of changesUnder(await openStore(destination), key, query)) console.log(JSON.stringify(line));
+  } catch (error) {
+    console.error(causeOf(error));
+    process.exitCode = 1;
+  }
+}
+
+const task = AgentTask.parse(JSON.parse(process.env[TASK_VARIABLE] ?? process.env[FIRST_TASK_VARIABLE] ?? "{}"));
+if (task.kind === "Ship" && process.argv.includes("history")) await printHistory(task);
+else {
+  process.once("SIGTERM", () => finish(1, "its Pod was stopped"));
+  await run(task).then(
+    (result) => finish(0, JSON.stringify(result ?? "done")),
+    (error: unknown) => finish(isLasting(error) ? LASTING_EXIT : 1, causeOf(error)),
+  );
+}

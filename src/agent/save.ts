@@ -1,58 +1,130 @@
+import { writeFile } from "node:fs/promises";
 import { posix } from "node:path";
-import type { AgentTaskOf, Description, Saved } from "../api/agent-task.js";
-import type { MemberClient } from "../etcd/client.js";
-import { descriptionKey, discard, isOurName, prune } from "./catalog.js";
-import { causeOf } from "./cause.js";
-import { Checksum } from "./checksum.js";
-import { steady } from "./flow.js";
-import type { SnapshotStore } from "./snapshot-store.js";
+import { z } from "zod";
+import { Description, type AgentTaskOf, type Saved } from "../api/agent-task.js";
+import type { Hash, MemberClient } from "../etcd/client.js";
+import { isEtcdError } from "../etcd/errors.js";
+import { descriptionKey, discard, isOurName, unverifiedKey } from "./catalog.js";
+import { Measure, wholeSnapshot } from "./checksum.js";
+import { causeOf, errorAt, LastingError } from "./errors.js";
+import { peek, steady } from "./flow.js";
+import { pack, unpack, type Keys } from "./packing.js";
+import { prune } from "./prune.js";
+import type { Chunks, Store } from "./stores/store.js";
+import type { Work } from "./work.js";
 
 const READ_MS = 15_000;
 
-async function readBack(store: SnapshotStore, key: string, sent: Checksum): Promise<void> {
-  const file = await store.read(key);
-  const stored = new Checksum();
-  if (file) for await (const chunk of steady(file, "the store")) stored.add(chunk);
-  if (stored.sha256 !== sent.sha256) throw new Error("the file that was read back differs from what was written");
+type Task = Omit<AgentTaskOf<"Save">, "kind">;
+
+const Notes = z.object({
+  description: Description,
+  hash: z.object({ hash: z.number(), revision: z.number(), compactRevision: z.number() }),
+});
+
+/** The copy must be able to give its hash for the same revisions, which it cannot if a compaction came in between. */
+async function requireComparable(
+  member: MemberClient,
+  { revision, compactRevision }: Hash,
+  upTo: number,
+): Promise<void> {
+  await member.keyspace.header(Math.max(compactRevision, 1)).catch((error: unknown) => {
+    throw isEtcdError(error, "Compacted") ? new Error("etcd compacted its history just as the snapshot began") : error;
+  });
+  if (revision === compactRevision && upTo !== revision)
+    throw new Error("etcd took its first write since a compaction just as the snapshot began");
 }
 
-/** A backup that is good stays good, whatever goes wrong in pruning. */
-async function tidy(store: SnapshotStore, task: AgentTaskOf<"Save">): Promise<Pick<Saved, "pruned" | "warning">> {
-  let pruned: Saved["pruned"];
-  const warning = await prune(store, task, (key) => (pruned = [pruned?.[0] ?? key, key])).then(
-    () => undefined,
-    (error: unknown) => `Older backups could not be pruned: ${causeOf(error).slice(0, 500)}.`,
-  );
-  return { pruned, warning };
-}
-
-/** Streams a snapshot into the store, and reads it back. */
-export async function save(task: AgentTaskOf<"Save">, member: MemberClient, store: SnapshotStore): Promise<Saved> {
-  const { key, clusterID, time, keep } = task;
-  // Leftovers may be what fills the volume. A store that cannot list them can still take a backup.
-  await store.sweep(posix.dirname(key), isOurName).catch(() => undefined);
+/** Opens the snapshot, and tells which revisions it holds. */
+async function begin(
+  task: Task,
+  member: MemberClient,
+): Promise<{ snapshot: Chunks; hash?: Hash } & Pick<Description, "revision" | "version" | "upTo">> {
   // After a read through the quorum, the member has every write that was acknowledged before it.
   await member.list(true, READ_MS);
-  const status = await member.status(READ_MS);
-  if (status.clusterID !== clusterID) throw new Error(`${task.host} answers for cluster ${status.clusterID}`);
+  const hash = task.isRestored && (await member.hash(0));
+  const { clusterID, revision, version } = await member.status(READ_MS);
+  if (clusterID !== task.clusterID) throw new Error(`${task.host} answers for cluster ${clusterID}`);
+  const [, snapshot] = await peek(steady(member.snapshot(), task.host));
+  const upTo = { revision: (await member.status(READ_MS)).revision, time: new Date().toISOString() };
+  if (hash) await requireComparable(member, hash, upTo.revision);
+  return { snapshot, hash, revision, version, upTo: task.isContinuous && upTo };
+}
 
-  const sent = new Checksum();
-  await store.write(key, sent.verifying(steady(member.snapshot(), task.host)));
-  const measures = { revision: status.revision, version: status.version, sizeBytes: sent.size, sha256: sent.sha256 };
-  const description: Description = {
-    writer: "quorate",
-    format: 1,
-    clusterID,
-    time,
-    scheduled: Boolean(keep),
-    ...measures,
-  };
+/** Reads the file as a restore would. The snapshot is kept only if it is given a path. */
+async function readBack(
+  store: Store,
+  key: string,
+  written: Keys & { sha256: string },
+  path = "/dev/null",
+): Promise<void> {
+  const file = await store.read(key);
+  if (!file) throw new Error("the file that was written cannot be found");
+  const stored = new Measure();
+  await unpack(stored.of(steady(file, "the store")), written)
+    .then((snapshot) => writeFile(path, wholeSnapshot(snapshot)))
+    .catch((error: unknown) => {
+      throw errorAt("the file that was read back", error);
+    });
+  if (stored.sha256 !== written.sha256) throw new Error("the file that was read back differs from what was written");
+}
+
+/** The description makes a backup good, and it stays good whatever goes wrong in pruning. */
+async function finish(store: Store, task: Task, description: Description): Promise<Saved> {
+  await store.write(descriptionKey(task.key), [Buffer.from(`${JSON.stringify(description, undefined, 2)}\n`)]);
+  const { revision, version, sizeBytes, sha256, verified = "Checksum" } = description;
+  let pruned: Saved["pruned"];
+  const warning = await prune(store, task, revision, (key) => (pruned = [pruned?.[0] ?? key, key])).then(
+    () => undefined,
+    (error: unknown) => `Older backups could not be pruned yet: ${causeOf(error).slice(0, 500)}.`,
+  );
+  return { revision, version, sizeBytes, sha256, verified, pruned, warning };
+}
+
+async function orDiscard<T>(store: Store, key: string, work: () => Promise<T>): Promise<T> {
   try {
-    await readBack(store, key, sent);
-    await store.write(descriptionKey(key), [Buffer.from(`${JSON.stringify(description, undefined, 2)}\n`)]);
+    return await work();
   } catch (error) {
     await discard(store, key).catch(() => undefined);
     throw error;
   }
-  return { ...measures, ...(await tidy(store, task)) };
+}
+
+/** Streams a snapshot into the store, and reads it back. One that is to be restored first has no result yet. */
+export async function save(task: Task, member: MemberClient, store: Store, work: Work): Promise<Saved | undefined> {
+  const { key, clusterID, time, keep, recipients } = task;
+  // Leftovers may be what fills the volume. A store that cannot list them can still take a backup.
+  await store.sweep?.(posix.dirname(key), isOurName).catch(() => undefined);
+  if (task.isRestored) await store.write(unverifiedKey(key), []);
+  const { snapshot, hash, ...origin } = await begin(task, member);
+  const sent = new Measure();
+  const { content, identity } = await pack(wholeSnapshot(snapshot), key, recipients);
+  await store.write(key, sent.of(content));
+  const { size: sizeBytes, sha256 } = sent;
+  const head = { writer: "quorate", format: 1, clusterID, time, scheduled: Boolean(keep) } as const;
+  const description: Description = { ...head, ...origin, sizeBytes, sha256, recipients, verified: "Checksum" };
+  return orDiscard(store, key, async () => {
+    await readBack(store, key, { identity, sha256 }, hash && work.snapshot);
+    if (!hash) return finish(store, task, description);
+    await work.makeTokenKey();
+    await work.note({ description, hash });
+    return undefined;
+  });
+}
+
+/** Compares the etcd that was started on the restored file with the member that the snapshot was taken from. */
+export async function verify(task: Task, store: Store, work: Work): Promise<Saved> {
+  const { description, hash } = await work.noted(Notes);
+  const copy = await work.copy();
+  return orDiscard(store, task.key, async () => {
+    // etcd can refuse to hash the very revision that it has compacted by its number.
+    const found = await copy.hash(hash.revision === hash.compactRevision ? 0 : hash.revision);
+    if (found.revision !== hash.revision)
+      throw new Error("a lease ended in the restored copy before its hash was taken");
+    if (found.hash !== hash.hash)
+      throw new LastingError(
+        `restored and started, it has the hash ${found.hash} at revision ${hash.revision}, and the member has ${hash.hash}`,
+      );
+    return finish(store, task, { ...description, verified: "Restore" });
+  }).finally(() => work.clear().finally(() => copy.close()));
 }

@@ -1,59 +1,8 @@
 /** The EtcdBackup, and what an EtcdCluster says of backups. */
 import { z } from "zod";
-import { objectName, Resources, rule } from "./fields.js";
+import { Destination } from "./destination.js";
+import { dateTime, objectName, Resources, rule, rules, seconds } from "./fields.js";
 import { Metadata, PodSpec } from "./pod-template.js";
-
-const path = z
-  .string()
-  .max(512)
-  .meta(rule("!self.matches('(^|/)[.][.](/|$)|://')", "must be a plain path, without .. and without a scheme"));
-
-const Bucket = z.object({
-  bucket: z
-    .string()
-    .max(255)
-    .meta(
-      rule("self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')", "must be the bucket's name alone, without s3:// or a path"),
-    )
-    .describe("The bucket, which must exist."),
-  region: z.string().min(1).max(64).default("us-east-1").describe("Its region."),
-  endpoint: z
-    .string()
-    .max(512)
-    .meta(
-      rule(
-        "self.matches('^https?://[^/@ ]+(/[^ ]*)?$')",
-        "must be a URL like https://s3.example.com, with no password",
-      ),
-    )
-    .nullish()
-    .describe("The URL of a store other than AWS."),
-  forcePathStyle: z.boolean().default(false).describe("Put the bucket into the path. Most other stores need it."),
-  caSecretName: objectName.nullish().describe("A Secret whose `ca.crt` has signed the endpoint's certificate."),
-  credentialsSecretName: objectName
-    .nullish()
-    .describe("A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload identity."),
-});
-
-const Volume = z.object({
-  claimName: objectName.describe("A claim of your own."),
-  path: path.default("").describe("A path on it."),
-});
-
-const exactlyOne = (...fields: string[]): ReturnType<typeof rule> =>
-  rule(
-    `[${fields.map((field) => `has(self.${field})`).join(", ")}].filter(x, x).size() == 1`,
-    `must have exactly one of ${fields.join(", ")}`,
-  );
-
-export const Destination = z
-  .object({
-    s3: Bucket.extend({ prefix: path.default("").describe("What every key starts with.") })
-      .optional()
-      .describe("An S3 bucket."),
-    volume: Volume.optional().describe("A folder on a volume."),
-  })
-  .meta(exactlyOne("s3", "volume"));
 
 const Retention = z.object({
   count: z.int().min(1).max(1000).default(24).describe("How many scheduled backups to keep."),
@@ -64,6 +13,39 @@ const Retention = z.object({
     .nullish()
     .describe("Also delete those older than this, such as `30d`. The newest always stays."),
 });
+
+const recipients = z
+  .array(
+    z
+      .string()
+      .max(2100)
+      .meta(
+        rule(
+          "self.matches('^[[:space:]]*age1[a-z0-9]{58,}[[:space:]]*$')",
+          "must be one public key of age, which starts with age1",
+        ),
+      ),
+  )
+  .max(8);
+
+const Encryption = z.object({
+  recipients: recipients.optional().describe("Public keys of age. The identity of any one opens a file."),
+  identitySecretName: objectName
+    .optional()
+    .describe("A Secret whose key `identity` opens the files. Only a restore reads it, so it need not exist before."),
+});
+
+const Continuous = z.object({
+  enabled: z
+    .boolean()
+    .default(false)
+    .describe("Run a Pod that watches every key, and writes the changes to the destination."),
+  intervalSeconds: z.int().min(1).max(3600).default(10).describe("How often it writes what has changed."),
+});
+
+const Verification = z.enum(["Checksum", "Restore"]);
+
+export const RETRY_SECONDS = 300;
 
 export const BackupPolicy = z
   .object({
@@ -82,6 +64,17 @@ export const BackupPolicy = z
       ),
     retention: Retention.prefault({}).describe("Which scheduled backups to keep. Others are never pruned."),
     destination: Destination.optional().describe("Where backups go: exactly one of these."),
+    compression: z.enum(["None", "Gzip"]).default("None").describe("How the files are compressed."),
+    encryption: Encryption.optional().describe("How the files are encrypted, before they leave the Pod."),
+    verify: Verification.default("Checksum").describe(
+      "`Restore`: each backup is also restored and started in its Job, and its hash is compared with the member's.",
+    ),
+    retrySeconds: seconds(0, RETRY_SECONDS).describe("How long a backup is tried again after an error that may pass."),
+    beforeUpgrade: z
+      .boolean()
+      .default(false)
+      .describe("True: a rollout to another minor version waits for a fresh backup."),
+    continuous: Continuous.prefault({}).describe("Shipping every change, so that any moment can be restored."),
     resources: Resources.optional().describe(
       "For every Pod that saves, fetches, restores or deletes. Left out: what the namespace allows.",
     ),
@@ -95,18 +88,13 @@ export const BackupPolicy = z
       .optional()
       .describe("What to add to the Pod that saves, fetches or deletes a snapshot."),
   })
-  .meta(rule("!has(self.schedule) || has(self.destination)", "a schedule needs a destination"));
-
-export const Restore = z
-  .object({
-    backupName: objectName.optional().describe("An EtcdBackup in this namespace."),
-    s3: Bucket.extend({ key: path.describe("A file, or a folder whose newest `.db` file is taken.") })
-      .optional()
-      .describe("A snapshot in a bucket."),
-    volume: Volume.optional().describe("A snapshot on a volume: a file, or a folder whose newest `.db` file is taken."),
-    skipHashCheck: z.boolean().default(false).describe("True for a copy of `member/snap/db`, which has no checksum."),
-  })
-  .meta(exactlyOne("backupName", "s3", "volume"));
+  .meta(
+    rules(
+      ["!has(self.schedule) || has(self.destination)", "a schedule needs a destination"],
+      ["!self.beforeUpgrade || has(self.destination)", "beforeUpgrade needs a destination"],
+      ["!self.continuous.enabled || has(self.destination)", "a continuous backup needs a destination"],
+    ),
+  );
 
 export const BackupSpec = z.object({
   clusterName: objectName.meta(rule("self == oldSelf", "cannot change")).describe("The EtcdCluster to back up."),
@@ -117,7 +105,7 @@ export const BackupSpec = z.object({
     .describe("Whether deleting this object deletes its file. Deleting the namespace never does."),
 });
 
-const time = z.string().meta({ format: "date-time" }).optional();
+const time = dateTime.optional();
 
 export const BackupStatus = z.object({
   phase: z.enum(["Pending", "Running", "Succeeded", "Failed"]).describe("`Succeeded`: it was read back and verified."),
@@ -126,16 +114,28 @@ export const BackupStatus = z.object({
   revision: z.number().optional().describe("It holds every write up to this revision, and maybe a few more."),
   sizeBytes: z.number().optional().describe("The size of the file."),
   sha256: z.string().optional().describe("The SHA-256 of the file."),
+  verified: Verification.optional().describe("How it was verified, once it has succeeded."),
+  recipients: z.array(z.string()).optional().describe("The public keys that it is encrypted to."),
   version: z.string().optional().describe("The etcd version that made it."),
   member: z.string().optional().describe("The member that it is taken from."),
   startTime: time.describe("When it began."),
+  attempts: z.int().optional().describe("How many attempts have failed."),
+  retryTime: time.describe("When the next attempt begins, after one has failed."),
+  deadline: time.describe("When it is no longer tried again."),
   completionTime: time.describe("When it succeeded or failed."),
   destination: Destination.optional().describe("Where it goes."),
   key: z.string().optional().describe("Its path in the bucket or on the volume."),
 });
 
-export type Destination = z.infer<typeof Destination>;
+export const RestoreWindow = z.object({
+  recoverableFrom: dateTime.describe("The earliest time."),
+  recoverableUntil: dateTime.describe(
+    "The latest time: that of the last change that was shipped, or of a later snapshot.",
+  ),
+  recoverableRevision: z.number().describe("The latest revision."),
+});
+
 export type BackupPolicy = z.infer<typeof BackupPolicy>;
-export type Restore = z.infer<typeof Restore>;
+export type RestoreWindow = z.infer<typeof RestoreWindow>;
 export type BackupSpec = z.infer<typeof BackupSpec>;
 export type BackupStatus = z.infer<typeof BackupStatus>;

@@ -9,6 +9,14 @@ export const rules = (...all: [expression: string, message: string][]): Rules =>
 });
 export const rule = (expression: string, message: string): Rules => rules([expression, message]);
 
+export const exactlyOne = (...fields: string[]): Rules =>
+  rule(`${countOf(fields)} == 1`, `must have exactly one of ${fields.join(", ")}`);
+/** A CEL expression for how many of these fields are set. */
+export const countOf = (fields: string[]): string =>
+  `[${fields.map((field) => `has(self.${field})`).join(", ")}].filter(x, x).size()`;
+
+export const dateTime = z.string().meta({ format: "date-time" });
+
 /**
  * YAML makes numbers of `0.5` and `3.6`, and a CRD has no type for "number or string". So such a field takes
  * anything, and `checks.ts` and the admission policy say what is wrong with it.

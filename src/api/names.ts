@@ -3,9 +3,11 @@ export const GROUP = "etcd.quorate.dev";
 export const API_VERSION = `${GROUP}/v1alpha1`;
 export const KIND = "EtcdCluster";
 export const BACKUP_KIND = "EtcdBackup";
+export const RESTORE_KIND = "EtcdRestore";
 /** The full names of the resources. A short one can mean another API group's, so commands to paste use these. */
 export const CLUSTERS = `etcdclusters.${GROUP}`;
 export const BACKUPS = `etcdbackups.${GROUP}`;
+export const RESTORES = `etcdrestores.${GROUP}`;
 export const FINALIZER = `${GROUP}/delete-data`;
 
 /** Keeps an EtcdCluster until its members have left the cluster that it was adopting. */
@@ -38,6 +40,8 @@ export const LABELS = {
   kept: `${GROUP}/kept`,
   /** On the Pods of Jobs, in place of `cluster`, which selects members. */
   jobOf: `${GROUP}/job-of`,
+  /** On the Pod that ships a cluster's changes, beside `jobOf`. */
+  shipperOf: `${GROUP}/shipper-of`,
   managedBy: "app.kubernetes.io/managed-by",
   instance: "app.kubernetes.io/instance",
 } as const;
@@ -51,9 +55,11 @@ export const ANNOTATIONS = {
   currentRevision: `${GROUP}/good-revision`,
   /** On a bootstrap member's claim that gets its data from a snapshot: `Pending`, then `Done`. */
   restore: `${GROUP}/seed`,
+  /** On a claim: the EtcdRestore that made it. */
+  restoredBy: `${GROUP}/restored-by`,
   /** On a claim: a copy of the record of an adoption, for when the stored state is lost. */
   adoption: `${GROUP}/adoption`,
-  /** On a claim from before a recovery: the member that was recovered from. */
+  /** On a claim from before a recovery: the member that was recovered from. After a restore, the one that was restored. */
   retired: `${GROUP}/retired`,
   /** On a claim: whose data was found on it in place of its member's. It gets no Pod while it has this. */
   foreignData: `${GROUP}/foreign-data`,
@@ -61,6 +67,8 @@ export const ANNOTATIONS = {
   due: `${GROUP}/due`,
   schedule: `${GROUP}/schedule`,
   missed: `${GROUP}/missed`,
+  /** On an EtcdBackup that quorate made outside the schedule: `upgrade/<generation>`, `changes` or `gap/<revision>`. */
+  madeFor: `${GROUP}/made-for`,
   /** On a claim: the namespace that its member's address is in. */
   namespace: `${GROUP}/namespace`,
   /** On a claim: whether that address is `http` or `https`. While TLS is being turned on, the members differ in this. */

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { Adopt } from "./adoption.js";
-import { BackupPolicy, Restore } from "./backup.js";
+import { BackupPolicy } from "./backup.js";
 import { keyedBy, objectName, Resources, rule, scalar, seconds, strings } from "./fields.js";
 import { Maintenance } from "./maintenance.js";
 import { HOSTNAME_LABEL } from "./names.js";
 import { NetworkPolicy, Service } from "./network.js";
 import { MemberPodSpec, Metadata } from "./pod-template.js";
+import { Restore } from "./restore.js";
 import { Auth, TLS } from "./security.js";
 
 export const DEFAULT_VERSION = "3.6.17";

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { RestoreWindow } from "./backup.js";
+import { dateTime as time } from "./fields.js";
 
 export const MEMBER_STATES = [
   "Planned",
@@ -13,8 +15,6 @@ export const MEMBER_STATES = [
   "Source",
 ] as const;
 export type MemberState = (typeof MEMBER_STATES)[number];
-
-const time = z.string().meta({ format: "date-time" });
 
 const LastAction = z.object({
   name: z.enum(["memberJoin", "memberLeave", "switchover", "updatePeerURL"]).describe("What was done."),
@@ -84,6 +84,7 @@ export const Status = z.object({
   endpoint: z.string().describe("The URL for clients."),
   members: z.array(Member).describe("Every member that has a claim or that etcd lists."),
   rollout: Rollout.optional().describe("The latest rollout."),
+  backup: RestoreWindow.optional().describe("The moments that a continuous backup can restore."),
   conditions: z
     .array(Condition)
     .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] })

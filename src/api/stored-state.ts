@@ -69,7 +69,10 @@ export const StoredState = z.object({
       taken: z.array(z.string()),
     })
     .optional(),
-  /** The last recovery: the member that it took the data of. Members whose `n` is below `below` are retired. */
+  /**
+   * The last recovery: the member that it took the data of. Members whose `n` is below `below` are retired.
+   * An EtcdRestore is a recovery from the very member that it has restored, which is the first that is not retired.
+   */
   recovery: z
     .object({
       from: z.string(),

@@ -1,16 +1,25 @@
 import { ANNOTATIONS, API_VERSION, BACKUP_KIND, LABELS } from "../api/names.js";
+import type { Template } from "../api/spec.js";
 import { timeOf } from "../api/time.js";
 import { setFinalizer } from "../cluster/act.js";
 import type { Cluster } from "../cluster/facts.js";
 import { keptAnnotationsFor, keptMetadata } from "../cluster/objects/metadata.js";
-import { readCluster } from "../cluster/observe/cluster.js";
+import { readClaim } from "../cluster/observe/claim.js";
+import { readCluster, revisionsOf } from "../cluster/observe/cluster.js";
 import { readPod } from "../cluster/observe/pod.js";
 import { placeOf } from "../kube/api.js";
-import type { KubeObject } from "../kube/kinds.js";
-import { named } from "../kube/store.js";
+import { KubeObject } from "../kube/kinds.js";
+import { named, type Objects } from "../kube/store.js";
 import { accessOf, backupJobName, backupJobOf } from "./job.js";
 import type { BackupContext } from "./observe.js";
 import type { BackupStep } from "./plan.js";
+import type { Backup } from "./schedule.js";
+import { shipperOrderOf } from "./shipper/pod.js";
+
+function templateOf(objects: Objects, member: string): Template | undefined {
+  const claim = named(objects.PersistentVolumeClaim, member);
+  return claim && revisionsOf(objects.ControllerRevision)[readClaim(claim).revision ?? ""];
+}
 
 async function startJob(
   { api, jobs, objects }: BackupContext,
@@ -25,23 +34,32 @@ async function startJob(
   if (live?.metadata.resourceVersion !== object.metadata.resourceVersion) return;
   const pod = named(objects?.Pod ?? [], member);
   const access = isSaving && cluster ? accessOf(cluster, member, pod && readPod(pod)) : [];
-  const order = { owner: object.metadata, clusterName: backup.spec.clusterName, cluster, access };
+  const order = {
+    owner: object.metadata,
+    clusterName: backup.spec.clusterName,
+    cluster,
+    access,
+    template: objects && templateOf(objects, member),
+  };
   await jobs.start(backupJobOf({ ...order, image: await jobs.agentImage() }, task));
 }
 
-/** With no owner, a scheduled backup outlives the cluster, as its file does. */
-function scheduledBackupOf(cluster: Cluster, { name, slot }: Extract<BackupStep, { kind: "CreateBackup" }>): object {
+/** With no owner, a backup outlives the cluster, as its file does. */
+export function backupManifest(
+  cluster: Cluster,
+  { name, slot, madeFor }: Pick<Backup, "name" | "slot" | "madeFor">,
+): object {
   const metadata = keptMetadata(cluster, name);
   const annotations = {
     ...metadata.annotations,
-    [ANNOTATIONS.due]: timeOf(slot.due),
-    [ANNOTATIONS.schedule]: slot.schedule,
-    ...(slot.missed && { [ANNOTATIONS.missed]: timeOf(slot.missed) }),
+    ...(slot && { [ANNOTATIONS.due]: timeOf(slot.due), [ANNOTATIONS.schedule]: slot.schedule }),
+    ...(slot?.missed && { [ANNOTATIONS.missed]: timeOf(slot.missed) }),
+    ...(madeFor && { [ANNOTATIONS.madeFor]: madeFor }),
   };
   return {
     apiVersion: API_VERSION,
     kind: BACKUP_KIND,
-    metadata: { ...metadata, labels: { ...metadata.labels, [LABELS.scheduled]: "true" }, annotations },
+    metadata: { ...metadata, labels: { ...metadata.labels, ...(slot && { [LABELS.scheduled]: "true" }) }, annotations },
     spec: { clusterName: cluster.name },
   };
 }
@@ -49,7 +67,9 @@ function scheduledBackupOf(cluster: Cluster, { name, slot }: Extract<BackupStep,
 export async function actOnBackup(context: BackupContext, step: BackupStep): Promise<unknown> {
   const { api, jobs, objects, backups } = context;
   if (step.kind === "CreateBackup")
-    return objects && api.create("EtcdBackup", scheduledBackupOf(readCluster(objects.cluster), step));
+    return objects && api.create("EtcdBackup", backupManifest(readCluster(objects.cluster), step));
+  if (step.kind === "StartShipper") return objects && jobs.startPod(await shipperOrderOf(jobs, objects));
+  if (step.kind === "DeleteShipper") return api.delete("Pod", KubeObject.parse({ metadata: step.pod }));
   const object = named(backups, step.backup.name);
   if (!object) return undefined;
   const { metadata } = object;

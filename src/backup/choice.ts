@@ -1,6 +1,6 @@
 /** Where a backup goes, and which member it is taken from. */
-import { joinKey } from "../api/agent-task.js";
-import type { BackupSpec, BackupStatus, Destination } from "../api/backup.js";
+import type { BackupPolicy, BackupSpec, BackupStatus } from "../api/backup.js";
+import { folderOf } from "../api/destination.js";
 import type { Status } from "../api/status.js";
 import { timeOf } from "../api/time.js";
 import type { Cluster } from "../cluster/facts.js";
@@ -21,7 +21,12 @@ function sourceIn({ members }: Status): string | undefined {
   return (healthy.find(({ role }) => role === "follower") ?? healthy[0])?.name;
 }
 
-const folderOf = ({ s3, volume }: Destination): string => s3?.prefix ?? volume?.path ?? "";
+/** The ending of the files' names, which says how they are packed, and the keys that they are encrypted to. */
+export function packingOf(policy: BackupPolicy | undefined): { ending: string; recipients?: string[] } {
+  const recipients = policy?.encryption?.recipients?.map((each) => each.trim()) ?? [];
+  const compressed = policy?.compression === "Gzip" ? ".gz" : "";
+  return recipients.length > 0 ? { ending: `${compressed}.age`, recipients } : { ending: compressed };
+}
 
 export function choose(
   { clusterName, destination: own }: BackupSpec,
@@ -39,7 +44,20 @@ export function choose(
     return wait("The members' data differs, so no snapshot can be trusted", PATIENCE_MS.forAgreement);
   const member = sourceIn(status);
   if (!member) return wait(`The cluster has no member to take it from (${status.reason})`, PATIENCE_MS.forHealth);
-  const key = joinKey(folderOf(destination), cluster.namespace, clusterName, status.clusterID, `${stampOf(now)}.db`);
+  const { ending, recipients } = packingOf(cluster.spec.backup);
+  const key = `${folderOf(destination, cluster)}/${status.clusterID}/${stampOf(now)}.db${ending}`;
   const message = `Saving a snapshot of ${member}.`;
-  return { kind: "Start", status: { phase: "Running", message, member, startTime: timeOf(now), destination, key } };
+  return {
+    kind: "Start",
+    status: {
+      phase: "Running",
+      message,
+      member,
+      startTime: timeOf(now),
+      destination,
+      key,
+      recipients,
+      retryTime: undefined,
+    },
+  };
 }

@@ -1,12 +1,26 @@
 import type { Feature } from "../cluster/feature.js";
 import { clusterKeyOf } from "../kube/store.js";
+import { backupManifest } from "./act.js";
 import { oldestFirst, readBackup } from "./observe.js";
+import { shippingIn } from "./shipper/observe.js";
+import { windowOf } from "./shipper/status.js";
 import { backupVerdictOf } from "./status.js";
+import { upgradeHoldOf, upgradeSteps } from "./upgrade.js";
 
-/** Backups have a loop of their own. The cluster's loop only reports on them. */
+/** Backups have a loop of their own. The cluster's loop reports on them, and asks for one before an upgrade. */
 export const backups = {
-  observe: ({ store, objects }) => ({
-    backups: oldestFirst(store.backups(clusterKeyOf("EtcdCluster", objects.cluster))).map(readBackup),
+  observe({ store, objects, observed }) {
+    const key = clusterKeyOf("EtcdCluster", objects.cluster);
+    const backups = oldestFirst(store.backups(key)).map(readBackup);
+    return { backups, shipping: shippingIn(store).get(key), rolloutHold: upgradeHoldOf(observed, backups) };
+  },
+  steps: upgradeSteps,
+  act: {
+    CreateBackup: async ({ api, observed }, step) =>
+      void (await api.create("EtcdBackup", backupManifest(observed.cluster, step))),
+  },
+  status: (observed) => ({
+    conditions: { BackupReady: backupVerdictOf(observed) },
+    fields: { backup: windowOf(observed) },
   }),
-  status: (observed) => ({ conditions: { BackupReady: backupVerdictOf(observed) } }),
 } satisfies Feature;

@@ -2,6 +2,7 @@
 import { hasCode, KubeError, messageOf } from "../kube/errors.js";
 import { isLeaving, isOpen, planBackups, type BackupMemory, type BackupStep, type ObservedBackups } from "./plan.js";
 import { slotsOf } from "./schedule.js";
+import { shipperPollOf, shippingOf, type ShippingFacts } from "./shipper/plan.js";
 
 /** Jobs are not watched, so one that runs is polled. No timer runs for long, since a machine can sleep. */
 const POLL_MS = { busy: 1000, longest: 60_000 };
@@ -16,6 +17,8 @@ function nextTimeOf({ cluster, now }: ObservedBackups): number | undefined {
 }
 
 export class BackupLoop {
+  /** How the continuous backup stood in the last pass. */
+  shipping?: ShippingFacts;
   private memory: BackupMemory = { refusals: {} };
 
   /** Takes the steps that are due, and gives the milliseconds until the next pass, if one is needed. */
@@ -28,12 +31,20 @@ export class BackupLoop {
       } catch (error) {
         // The cache was behind.
         if (hasCode(error, 404, 409)) break;
-        if (step.kind !== "StartJob" || (step.task.kind === "Save" && !isFinal(error))) throw error;
-        this.memory.refusals[step.backup.uid] = { message: messageOf(error), isFinal: isFinal(error) };
+        this.refused(step, error);
       }
     }
+    this.shipping = shippingOf(observed, this.memory.refusals.shipper?.message, this.shipping);
     if (steps.length > 0 || observed.backups.some((backup) => isOpen(backup) || isLeaving(backup))) return POLL_MS.busy;
-    const next = nextTimeOf(observed);
-    return next && Math.min(Math.max(next - observed.now, 0), POLL_MS.longest);
+    const next = Math.min(nextTimeOf(observed) ?? Infinity, observed.now + shipperPollOf(observed));
+    return next === Infinity ? undefined : Math.min(Math.max(next - observed.now, 0), POLL_MS.longest);
+  }
+
+  private refused(step: BackupStep, error: unknown): void {
+    const refusal = { message: messageOf(error), isFinal: isFinal(error) };
+    if (step.kind === "StartShipper") this.memory.refusals.shipper = refusal;
+    else if (step.kind === "StartJob" && (step.task.kind === "Delete" || refusal.isFinal))
+      this.memory.refusals[step.backup.uid] = refusal;
+    else throw error;
   }
 }

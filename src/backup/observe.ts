@@ -11,6 +11,7 @@ import type { Objects } from "../kube/store.js";
 import { backupJobName } from "./job.js";
 import { isLeaving, isRunning, type ObservedBackup, type ObservedBackups } from "./plan.js";
 import type { Backup } from "./schedule.js";
+import { observeShipper } from "./shipper/observe.js";
 
 export interface BackupContext {
   api: KubeApi;
@@ -30,6 +31,7 @@ export const readBackup = oncePerObject(
       createdAt: Date.parse(creationTimestamp ?? ""),
       status: BackupStatus.safeParse(status).data,
       slot: due === undefined ? undefined : { due, schedule: annotations[ANNOTATIONS.schedule] ?? "", missed },
+      madeFor: annotations[ANNOTATIONS.madeFor],
     };
   },
 );
@@ -54,10 +56,13 @@ async function observeBackup(api: KubeApi, object: KubeObject): Promise<Observed
   return task ? { ...backup, job: await readJob(api, metadata, backupJobName(metadata, task)) } : backup;
 }
 
-export async function observeBackups({ api, objects, backups }: BackupContext): Promise<ObservedBackups> {
+export async function observeBackups(context: BackupContext): Promise<ObservedBackups> {
+  const { api, objects } = context;
+  const backups = await Promise.all(oldestFirst(context.backups).map((object) => observeBackup(api, object)));
   return {
     cluster: objects && readCluster(objects.cluster),
-    backups: await Promise.all(oldestFirst(backups).map((object) => observeBackup(api, object))),
+    backups,
+    shipper: objects && (await observeShipper({ ...context, objects }, backups)),
     now: Date.now(),
   };
 }

@@ -1,7 +1,8 @@
 /** The life of a cluster's EtcdBackups. A backup's status is written before each act, and is all that it remembers. */
 import { posix } from "node:path";
-import { locationOf, Saved, type AgentTask, type AgentTaskOf } from "../api/agent-task.js";
-import type { BackupSpec, BackupStatus } from "../api/backup.js";
+import { Saved, type AgentTaskOf } from "../api/agent-task.js";
+import { RETRY_SECONDS, type BackupSpec, type BackupStatus } from "../api/backup.js";
+import { urlOf } from "../api/destination.js";
 import { digest } from "../api/digest.js";
 import { parseJSON } from "../api/json.js";
 import { clientName, ordinalOf, serviceHost } from "../api/names.js";
@@ -11,7 +12,9 @@ import { tidy } from "../cluster/conditions.js";
 import type { Cluster, Job } from "../cluster/facts.js";
 import type { ClusterEvent } from "../cluster/step.js";
 import { choose, stampOf } from "./choice.js";
-import { dueSlotOf, isFinished, slotsOf, type Backup } from "./schedule.js";
+import type { BackupTask } from "./job.js";
+import { dueSlotOf, isFinished, isOurs, isPrunable, slotsOf, type Backup } from "./schedule.js";
+import { planShipper, type ObservedShipper, type ShipperStep } from "./shipper/plan.js";
 
 export interface ObservedBackup extends Backup {
   uid: string;
@@ -29,7 +32,7 @@ export interface ObservedBackup extends Backup {
 export interface BackupMemory {
   /** Since when it has been that backup's turn. */
   turn?: { uid: string; since: number };
-  /** Why the Job of a backup was not made, by that backup's UID. */
+  /** Why the Job of a backup was not made, by that backup's UID. The shipper's Pod goes by `shipper`. */
   refusals: Record<string, { message: string; isFinal: boolean }>;
 }
 
@@ -39,20 +42,23 @@ export interface ObservedBackups {
   cluster?: Cluster;
   /** The oldest comes first. */
   backups: ObservedBackup[];
+  shipper?: ObservedShipper;
 }
 
 export type BackupStep = { event?: ClusterEvent } & (
-  | { kind: "CreateBackup"; name: string; slot: NonNullable<Backup["slot"]> }
+  | ShipperStep
+  | ({ kind: "CreateBackup" } & Pick<Backup, "name" | "slot" | "madeFor">)
   | { kind: "DeleteBackup" | "Annotate"; backup: ObservedBackup }
   | { kind: "SetFinalizer"; backup: ObservedBackup; isPresent: boolean }
   | { kind: "WriteStatus"; backup: ObservedBackup; status: BackupStatus }
-  | { kind: "StartJob"; backup: ObservedBackup; task: AgentTask }
-  | { kind: "DeleteJob"; backup: ObservedBackup; task: AgentTask["kind"] }
+  | { kind: "StartJob"; backup: ObservedBackup; task: BackupTask }
+  | { kind: "DeleteJob"; backup: ObservedBackup; task: BackupTask["kind"] }
 );
 
 /** How long a Job's Pod may take to start. */
 const START_MS = 300_000;
-/** How long after a failure a file's deletion is tried again. */
+const FIRST_RETRY_MS = 3000;
+/** The longest pause before a backup, or the deletion of its file, is tried again. */
 const RETRY_MS = 60_000;
 
 export const isRunning = ({ status }: Backup): boolean => status?.phase === "Running";
@@ -70,15 +76,35 @@ function report(
   return digest(status) === digest(backup.status ?? {}) ? [] : [{ kind: "WriteStatus", backup, status, event }];
 }
 
+function describeFailure({ status }: Backup, cause: string): string {
+  return status?.destination ? `Saving ${status.member} to ${urlOf(status.destination, "")}: ${cause}.` : `${cause}.`;
+}
+
 function fail({ now }: ObservedBackups, backup: ObservedBackup, cause: string): BackupStep[] {
-  const { destination, member } = backup.status ?? {};
-  const message = destination ? `Saving ${member} to ${locationOf(destination, "")}: ${cause}.` : `${cause}.`;
+  const message = describeFailure(backup, cause);
   const event = {
     reason: "BackupFailed",
     message: `The backup ${backup.name} failed. ${message}`,
     series: "",
   } as const;
-  return report(backup, { phase: "Failed", key: undefined, completionTime: timeOf(now), message }, event);
+  return report(
+    backup,
+    { phase: "Failed", key: undefined, retryTime: undefined, completionTime: timeOf(now), message },
+    event,
+  );
+}
+
+/** Each attempt chooses its member anew. The deadline counts from the first failure, since one attempt can take long. */
+function retry(observed: ObservedBackups, backup: ObservedBackup, cause: string): BackupStep[] {
+  const { now, cluster } = observed;
+  const limit = (cluster?.spec.backup?.retrySeconds ?? RETRY_SECONDS) * 1000;
+  const { attempts = 0, deadline = timeOf(now + limit) } = backup.status ?? {};
+  const due = now + Math.min(FIRST_RETRY_MS * 2 ** attempts, RETRY_MS);
+  if (due > Date.parse(deadline))
+    return fail(observed, backup, attempts > 0 ? `${cause} (attempt ${attempts + 1})` : cause);
+  const retryTime = timeOf(due);
+  const message = `${describeFailure(backup, cause)} It is tried again at ${retryTime}, and until ${deadline}.`;
+  return report(backup, { phase: "Pending", key: undefined, attempts: attempts + 1, retryTime, deadline, message });
 }
 
 /** The objects of pruned files go first, so that none is left that claims a file which is gone. */
@@ -88,26 +114,32 @@ function succeed(
   { pruned, warning = "", ...measures }: Saved,
 ): BackupStep[] {
   const { destination = {}, key = "" } = backup.status ?? {};
-  const isPruned = ({ slot, status }: Backup): boolean =>
-    Boolean(slot && pruned && status?.key && status.key >= pruned[0] && status.key <= pruned[1]) &&
-    digest(status?.destination) === digest(destination);
-  const url = locationOf(destination, key);
+  const isPruned = ({ status }: Backup): boolean =>
+    Boolean(pruned && status?.key && status.key >= pruned[0] && status.key <= pruned[1]) &&
+    urlOf(status?.destination ?? {}, "") === urlOf(destination, "");
+  const url = urlOf(destination, key);
   const event = {
     reason: "BackupSucceeded",
     message: `The backup ${backup.name} is verified, at ${url}. ${warning}`.trim(),
     series: "",
   } as const;
   return [
-    ...backups.filter(isPruned).map((other): BackupStep => ({ kind: "DeleteBackup", backup: other })),
+    ...backups
+      .filter(isPrunable)
+      .filter(isPruned)
+      .map((other): BackupStep => ({ kind: "DeleteBackup", backup: other })),
     ...report(backup, { ...measures, phase: "Succeeded", url, completionTime: timeOf(now), message: warning }, event),
   ];
 }
 
 function begin(observed: ObservedBackups, backup: ObservedBackup, since: number): BackupStep[] {
+  const { retryTime = "", deadline = "" } = backup.status ?? {};
+  if (observed.now < Date.parse(retryTime)) return [];
   const choice = choose(backup.spec, observed.cluster, observed.now);
   if (choice.kind === "Start") return report(backup, choice.status);
-  if (observed.now - since >= choice.patienceMs) return fail(observed, backup, choice.message);
-  return report(backup, { message: `${choice.message}. It fails at ${timeOf(since + choice.patienceMs)}.` });
+  const end = Math.max(since + choice.patienceMs, Date.parse(deadline) || 0);
+  if (observed.now >= end) return fail(observed, backup, choice.message);
+  return report(backup, { message: `${choice.message}. It fails at ${timeOf(end)}.` });
 }
 
 /** A spec that has not passed its checks prunes nothing. */
@@ -118,9 +150,14 @@ function retentionOf({ spec: { backup }, lastStatus }: Cluster): AgentTaskOf<"Sa
   return backup && { count: backup.retention.count, maxAgeMs: maxAge ? parseDuration(maxAge) : undefined };
 }
 
+const optionsOf = ({ spec: { backup } }: Cluster): Pick<AgentTaskOf<"Save">, "isContinuous" | "isRestored"> => ({
+  isContinuous: backup?.continuous.enabled || undefined,
+  isRestored: backup?.verify === "Restore" || undefined,
+});
+
 function startSaving(observed: ObservedBackups, backup: ObservedBackup): BackupStep[] {
   const { cluster } = observed;
-  const { destination, key, member = "", startTime: time = "" } = backup.status ?? {};
+  const { destination, key, member = "", startTime: time = "", recipients } = backup.status ?? {};
   if (!cluster || !destination || !key) return fail(observed, backup, "its cluster was deleted");
   if (ordinalOf(cluster.name, member) === undefined)
     return fail(observed, backup, `${member} is no member of ${cluster.name}`);
@@ -128,10 +165,21 @@ function startSaving(observed: ObservedBackups, backup: ObservedBackup): BackupS
   if ((cluster.lastStatus?.observedGeneration ?? Infinity) < cluster.generation) return [];
   const host = serviceHost(member, cluster.namespace);
   const clusterID = posix.basename(posix.dirname(key));
-  const keep = backup.slot && retentionOf(cluster);
+  const keep = isPrunable(backup) ? retentionOf(cluster) : undefined;
   // Every certificate that a member can show has this name.
   const serverName = serviceHost(clientName(cluster.name), cluster.namespace);
-  const task = { kind: "Save", destination, key, host, serverName, clusterID, time, keep } as const;
+  const task = {
+    kind: "Save",
+    destination,
+    key,
+    host,
+    serverName,
+    clusterID,
+    time,
+    keep,
+    recipients,
+    ...optionsOf(cluster),
+  } as const;
   return [{ kind: "StartJob", backup, task }];
 }
 
@@ -145,7 +193,8 @@ function follow(observed: ObservedBackups, backup: ObservedBackup, { refusals }:
   if (job.state === "Running" || (job.state === "Waiting" && observed.now - job.createdAt <= START_MS))
     return report(backup, { message: `Saving a snapshot of ${status?.member}. ${job.message}`.trim() });
   const cause = job.state === "Succeeded" ? "its Job's result cannot be read" : job.message;
-  return [...fail(observed, backup, cause || "its Pod did not start"), deleteJob];
+  const end = job.state === "Failed" && !job.isLasting ? retry : fail;
+  return [...end(observed, backup, cause || "its Pod did not start"), deleteJob];
 }
 
 /** Deletes the file, and then lets the object go. */
@@ -164,7 +213,7 @@ function finalize({ now }: ObservedBackups, backup: ObservedBackup, { refusals }
   ];
 }
 
-function deleteFile(backup: ObservedBackup, task: AgentTask, now: number): BackupStep[] {
+function deleteFile(backup: ObservedBackup, task: BackupTask, now: number): BackupStep[] {
   if (!backup.job) return [{ kind: "StartJob", backup, task }];
   const { state, endedAt = 0 } = backup.job;
   return state === "Failed" && now > endedAt + RETRY_MS ? [{ kind: "DeleteJob", backup, task: "Delete" }] : [];
@@ -175,24 +224,30 @@ function metadataSteps(backup: ObservedBackup): BackupStep[] {
   const isPresent = backup.spec.deletionPolicy === "Delete";
   if (backup.hasFinalizer !== isPresent && !(isPresent && backup.isDeleting))
     return [{ kind: "SetFinalizer", backup, isPresent }];
-  return backup.slot && !backup.isKept ? [{ kind: "Annotate", backup }] : [];
+  return isOurs(backup) && !backup.isKept ? [{ kind: "Annotate", backup }] : [];
 }
 
 /** Enough to see a pattern, and few enough that a fault without end fills nothing up. */
 const FAILURES_KEPT = 3;
 
+function forgetFailures({ cluster, backups }: ObservedBackups): BackupStep[] {
+  const failed = cluster && !cluster.deleting ? backups.filter(({ status }) => status?.phase === "Failed") : [];
+  // The schedule goes by its newest backup, so those are counted apart.
+  return [failed.filter(({ slot }) => slot), failed.filter(({ madeFor }) => madeFor)]
+    .flatMap((alike) => alike.slice(0, -FAILURES_KEPT))
+    .map((backup) => ({ kind: "DeleteBackup", backup }));
+}
+
 function schedule({ cluster, backups, now }: ObservedBackups): BackupStep[] {
   const slots = cluster && !cluster.deleting && slotsOf(cluster, now);
   if (!slots || "problem" in slots) return [];
-  const failed = backups.filter(({ slot, status }) => slot && status?.phase === "Failed");
-  const deletions = failed.slice(0, -FAILURES_KEPT).map((backup): BackupStep => ({ kind: "DeleteBackup", backup }));
   const slot = dueSlotOf(cluster, slots, backups);
-  if (!slot || !backups.every(isFinished)) return deletions;
+  if (!slot || !backups.every(isFinished)) return [];
   // The name holds the time, so no time gets two.
   const name = `${cluster.name}-${stampOf(slot.due).slice(0, 13).replace("T", "-")}`;
   const message = `No backup was made for ${timeOf(slot.missed ?? 0)}. ${name} makes up for it.`;
   const event = slot.missed ? ({ reason: "BackupMissed", message, series: "" } as const) : undefined;
-  return [...deletions, { kind: "CreateBackup", name, slot, event }];
+  return [{ kind: "CreateBackup", name, slot, event }];
 }
 
 /** The steps of one pass, in order. They stop at the first that fails. */
@@ -211,5 +266,10 @@ export function planBackups(
     return report(backup, { message: `It waits for ${first?.name}: a cluster has one backup at a time.` });
   };
   const leaving = observed.backups.filter(isLeaving).flatMap((backup) => finalize(observed, backup, memory));
-  return { steps: [...leaving, ...open.flatMap(advance), ...schedule(observed)], turn };
+  const scheduled = schedule(observed);
+  const shipping = planShipper(observed, scheduled.length === 0);
+  return {
+    steps: [...leaving, ...open.flatMap(advance), ...forgetFailures(observed), ...scheduled, ...shipping],
+    turn,
+  };
 }

@@ -11,7 +11,14 @@ export interface Backup {
   status?: BackupStatus;
   /** For a scheduled one. `missed` is an earlier time that got no backup. */
   slot?: { due: number; schedule: string; missed?: number };
+  /** For one that quorate made outside the schedule. */
+  madeFor?: string;
 }
+
+/** Whether the retention applies to it. One from before an upgrade stays until a person deletes it. */
+export const isPrunable = ({ slot, madeFor }: Backup): boolean =>
+  slot !== undefined || /^(changes|gap)/.test(madeFor ?? "");
+export const isOurs = ({ slot, madeFor }: Backup): boolean => (slot ?? madeFor) !== undefined;
 
 /** So that many clusters with one schedule do not all start at once. */
 const SPREAD_MS = 30_000;

@@ -2,6 +2,7 @@ import { timeOf } from "../api/time.js";
 import { fails, holds, type Verdict } from "../cluster/conditions.js";
 import type { Observation } from "../cluster/observation.js";
 import { dueSlotOf, isFinished, slotsOf, type Backup } from "./schedule.js";
+import { shippingTroubleOf } from "./shipper/status.js";
 
 declare module "../cluster/observation.js" {
   interface Observation {
@@ -32,17 +33,24 @@ function scheduleTrouble({ cluster, backups = [], now }: Observation): Verdict |
     : undefined;
 }
 
+function lapseBefore({ slot, madeFor }: Backup): string {
+  if (madeFor?.startsWith("gap/"))
+    return " It follows a gap: some changes before it were compacted before they were shipped.";
+  return slot?.missed ? ` None was made for ${timeOf(slot.missed)}.` : "";
+}
+
 export function backupVerdictOf(observed: Observation): Verdict {
   const finished = (observed.backups ?? []).filter(isFinished);
   const last = finished.at(-1);
   const good = finished.findLast(({ status }) => status?.phase === "Succeeded");
   const standing = good ? `The last good backup is ${describe(good)}.` : "There is no good backup yet.";
+  const shipping = shippingTroubleOf(observed);
+  if (shipping) return fails(shipping.reason, `${shipping.message} ${standing}`);
   if (last && last !== good)
     return fails("BackupFailed", `The backup ${last.name} failed. ${last.status?.message} ${standing}`);
   const trouble = scheduleTrouble(observed);
   if (trouble) return fails(trouble.reason, `${trouble.message} ${standing}`);
-  const missed = good?.slot?.missed;
-  if (good) return holds("BackupSucceeded", missed ? `${standing} None was made for ${timeOf(missed)}.` : standing);
+  if (good) return holds("BackupSucceeded", standing + lapseBefore(good));
   return observed.spec.backup
     ? { status: "Unknown", reason: "NoBackupYet", message: standing }
     : holds("NotNeeded", "spec.backup asks for none.");

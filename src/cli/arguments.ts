@@ -12,6 +12,11 @@ export const HELP = `kubectl quorate looks after EtcdClusters. It needs only kub
   restart CLUSTER                          Restart the members one at a time. It asks first.
   pause CLUSTER, resume CLUSTER            Make quorate change nothing, or go on.
   backup CLUSTER [--wait]                  Make an EtcdBackup now.
+  backups CLUSTER                          List what can be restored.
+  history CLUSTER [--prefix=P] [--since=1d] [--identity=FILE]
+                                           List the changes that were shipped, without their values.
+  restore CLUSTER (--backup=NAME | --time=T | --revision=N | --latest) [--identity-secret=NAME]
+                                           Put the cluster back, in place. It says what is lost, and asks first.
   recover CLUSTER [MEMBER]                 After lost quorum, make a new cluster from one member. It asks first.
   cutover CLUSTER                          Let the members of an adopted etcd leave. It asks first.
   report CLUSTER                           Print what a bug report needs, without secrets.
@@ -31,6 +36,8 @@ const PASSED_ON = [
 ];
 const SHORT: Record<string, string> = { namespace: "n", server: "s", v: "v" };
 
+const VALUED = ["dir", "backup", "time", "revision", "identity-secret", "prefix", "since", "identity"] as const;
+
 const OPTIONS = {
   ...Object.fromEntries(
     PASSED_ON.map((name) => [name, { type: "string", ...(SHORT[name] && { short: SHORT[name] }) } as const]),
@@ -42,7 +49,8 @@ const OPTIONS = {
   cancel: { type: "boolean" },
   wait: { type: "boolean" },
   yes: { type: "boolean", short: "y" },
-  dir: { type: "string" },
+  ...Object.fromEntries(VALUED.map((name) => [name, { type: "string" } as const])),
+  latest: { type: "boolean" },
   help: { type: "boolean", short: "h" },
 } as const;
 
@@ -54,7 +62,7 @@ export interface Arguments {
   /** The names of the plugin's own flags that were given. */
   flags: string[];
   isJSON: boolean;
-  dir?: string;
+  values: Partial<Record<(typeof VALUED)[number], string>>;
 }
 
 function tokensOf(args: string[]): NonNullable<ReturnType<typeof parseArgs>["tokens"]> {
@@ -84,6 +92,6 @@ export function parseArguments(args: string[]): Arguments {
       .map(({ name, value }) => (value === undefined ? `--${name}` : `--${name}=${value}`)),
     flags: options.filter((option) => !isKubectls(option) && option.name !== "output").map(({ name }) => name),
     isJSON: output === "json",
-    dir: valueOf("dir"),
+    values: Object.fromEntries(VALUED.map((name) => [name, valueOf(name)])),
   };
 }

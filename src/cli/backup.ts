@@ -1,6 +1,8 @@
-import { BackupStatus } from "../api/backup.js";
-import { API_VERSION, BACKUP_KIND, BACKUPS } from "../api/names.js";
-import { harmless, inheritedBy, print, type Command } from "./context.js";
+import { BackupSpec, BackupStatus } from "../api/backup.js";
+import { API_VERSION, BACKUP_KIND, BACKUPS, CLUSTERS } from "../api/names.js";
+import { harmless, inheritedBy, print, statusOf, type Command, type Context } from "./context.js";
+import { sizeOf } from "./screen.js";
+import { columnsOf } from "./table.js";
 
 export const backup: Command = async (context, cluster) => {
   const { name: clusterName, namespace } = cluster.metadata;
@@ -30,3 +32,52 @@ export const backup: Command = async (context, cluster) => {
   }
   throw new Error(`${name} was deleted before it had ended.`);
 };
+
+export type Listed = { name: string } & BackupStatus;
+
+/** The backups of a cluster that have succeeded, the newest first. */
+export async function backupsOf({ kubectl }: Context, cluster?: string): Promise<Listed[]> {
+  const own = (await kubectl.list(BACKUPS)).filter(
+    ({ spec }) => BackupSpec.safeParse(spec).data?.clusterName === cluster,
+  );
+  return own
+    .flatMap(({ metadata: { name }, status }) => {
+      const known = BackupStatus.safeParse(status).data;
+      return known?.phase === "Succeeded" ? [{ name, verified: "Checksum" as const, ...known }] : [];
+    })
+    .sort((a, b) => (b.startTime ?? "").localeCompare(a.startTime ?? ""));
+}
+
+/** Backups outlive their cluster, so this needs none. */
+export async function backups(context: Context, name?: string): Promise<number> {
+  const [items, [cluster]] = await Promise.all([
+    backupsOf(context, name),
+    context.kubectl.list(CLUSTERS, `--field-selector=metadata.name=${name}`),
+  ]);
+  if (!cluster && items.length === 0)
+    throw new Error(`There is no EtcdCluster ${name} in this namespace, and no backup of one.`);
+  const { backup: window, conditions = [] } = (cluster && statusOf(cluster)) ?? {};
+  const trouble = conditions.find(({ type, status }) => type === "BackupReady" && status === "False");
+  const rows = items.map((each) => [
+    each.name,
+    each.startTime,
+    each.revision,
+    sizeOf(each.sizeBytes),
+    each.verified,
+    each.recipients ? "yes" : "no",
+    each.version,
+  ]);
+  const lines = [
+    ...(rows.length > 0
+      ? columnsOf([["NAME", "TIME", "REVISION", "SIZE", "VERIFIED", "ENCRYPTED", "VERSION"], ...rows])
+      : [`${name} has no backup that has succeeded.`]),
+    ...(window
+      ? [
+          `\nAny moment from ${window.recoverableFrom} until ${window.recoverableUntil} (revision ${window.recoverableRevision}) can be restored.`,
+        ]
+      : []),
+    ...(trouble ? [`\n${trouble.reason}: ${trouble.message}`] : []),
+  ];
+  print(context, lines.join("\n"), { items, ...window });
+  return 0;
+}

@@ -16,7 +16,7 @@ export const credentials: Command = async (context, { metadata: { name } }) => {
   const object = await context.kubectl.get("secret", secret);
   if (object.metadata.labels[LABELS.cluster] !== name) throw new Error(`The Secret ${secret} is not ${name}'s.`);
   const content = contentOf(object);
-  const folder = resolve(context.dir ?? secret);
+  const folder = resolve(context.values.dir ?? secret);
   const files: Record<string, string> = {};
   for (const key of [...Object.keys(FILES), "password"]) {
     const value = content[key];

@@ -57,21 +57,32 @@ export class Kubectl {
 
   /** Every version of the objects from now on, until the loop is left. The API server ends a watch now and then. */
   async *watch(kind: string, ...args: string[]): AsyncGenerator<Change> {
-    for (;;) yield* this.watchOnce(["get", kind, ...args, "--watch", "--output-watch-events", "--output=json"]);
+    for (;;) {
+      for await (const line of this.lines([
+        "get",
+        kind,
+        ...args,
+        "--watch",
+        "--output-watch-events",
+        "--output=json",
+      ])) {
+        const { type, object } = Event.parse(JSON.parse(line));
+        if (type !== "ERROR") yield { object: KubeObject.parse(object), isDeleted: type === "DELETED" };
+      }
+    }
   }
 
-  private async *watchOnce(args: string[]): AsyncGenerator<Change> {
-    const child = this.spawn(args, ["ignore", "pipe", "pipe"]);
+  /** What a command prints, as it comes. */
+  async *lines(args: string[], input?: object): AsyncGenerator<string> {
+    const child = this.spawn(args, "pipe");
+    child.stdin?.on("error", () => undefined).end(input && JSON.stringify(input));
     const ended = Promise.all([exitOf(child), child.stderr && text(child.stderr)]);
     const stop = (): unknown => child.kill();
     process.once("exit", stop);
     try {
-      for await (const line of child.stdout ? createInterface({ input: child.stdout }) : []) {
-        const { type, object } = Event.parse(JSON.parse(line));
-        if (type !== "ERROR") yield { object: KubeObject.parse(object), isDeleted: type === "DELETED" };
-      }
+      yield* child.stdout ? createInterface({ input: child.stdout }) : [];
       const [code, err] = await ended;
-      if (code !== 0) throw new Error(err?.trim());
+      if (code !== 0) throw new Error(err?.trim().replace(/\ncommand terminated .*/, ""));
     } finally {
       process.off("exit", stop);
       stop();

@@ -2,20 +2,24 @@
 import { CLUSTERS } from "../api/names.js";
 import { messageOf } from "../kube/errors.js";
 import { HELP, parseArguments, UsageError } from "./arguments.js";
-import { backup } from "./backup.js";
+import { backup, backups } from "./backup.js";
 import { harmless, type Command, type Context } from "./context.js";
 import { credentials } from "./credentials.js";
 import { etcdctl } from "./etcdctl.js";
+import { history } from "./history.js";
 import { Kubectl } from "./kubectl.js";
 import { report } from "./report.js";
 import { cutover, promote, recover, replace, restart, retry, setPaused } from "./requests.js";
+import { restore } from "./restore.js";
 import { status } from "./status.js";
 
 interface Form {
   /** One in brackets may be left out. */
   words: string[];
   flags?: string[];
+  /** `run` is for a command that needs its cluster, and `list` for one that does not. */
   run?: Command;
+  list?: (context: Context, name?: string) => Promise<number>;
 }
 
 const FORMS = new Map<string, Form>(
@@ -30,6 +34,9 @@ const FORMS = new Map<string, Form>(
     pause: { words: ["CLUSTER"], run: setPaused(true) },
     resume: { words: ["CLUSTER"], run: setPaused(false) },
     backup: { words: ["CLUSTER"], flags: ["wait"], run: backup },
+    backups: { words: ["CLUSTER"], list: backups },
+    history: { words: ["CLUSTER"], flags: ["prefix", "since", "identity"], run: history },
+    restore: { words: ["CLUSTER"], flags: ["backup", "time", "revision", "latest", "identity-secret"], run: restore },
     recover: { words: ["CLUSTER", "[MEMBER]"], run: recover },
     cutover: { words: ["CLUSTER"], run: cutover },
     report: { words: ["CLUSTER"], run: report },
@@ -57,9 +64,9 @@ async function main(): Promise<number> {
     return 0;
   }
   const context = { ...parsed, kubectl: new Kubectl(parsed.kubectlFlags) };
-  const { run } = formOf(context);
+  const { run, list = status } = formOf(context);
   const name = context.words[1];
-  return run ? run(context, await context.kubectl.get(CLUSTERS, name ?? "")) : status(context, name);
+  return run ? run(context, await context.kubectl.get(CLUSTERS, name ?? "")) : list(context, name);
 }
 
 // Whoever reads our output, such as head, may stop at any time.

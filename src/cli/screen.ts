@@ -3,6 +3,7 @@ import { CLUSTERS } from "../api/names.js";
 import { Status, type Condition, type MemberStatus } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { harmless, statusOf } from "./context.js";
+import { columnsOf } from "./table.js";
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 type Colour = keyof typeof CODES;
@@ -19,7 +20,7 @@ const COLOURS: Record<string, Colour> = {
 };
 const colourOf = (word: string): Colour => COLOURS[word] ?? "yellow";
 
-function sizeOf(bytes: number | undefined): string | undefined {
+export function sizeOf(bytes: number | undefined): string | undefined {
   if (bytes === undefined) return undefined;
   const power = Math.min(3, Math.max(1, Math.floor(Math.log2(bytes) / 10)));
   return `${Number((bytes / 1024 ** power).toFixed(1))}${" KMG"[power]}i`;
@@ -27,21 +28,19 @@ function sizeOf(bytes: number | undefined): string | undefined {
 
 function tableOf(members: MemberStatus[], paint: Paint): string[] {
   const head = ["MEMBER", "STATE", "ROLE", "LAG", "VERSION", "SIZE", "NODE"];
-  const rows = members.map(({ name, state, reason, role, lag, version, dbSizeBytes, node }) =>
-    [name, state === "Voter" ? (reason ?? state) : state, role, lag, version, sizeOf(dbSizeBytes), node].map((cell) =>
-      harmless(String(cell ?? "-")),
-    ),
+  const rows = members.map(({ name, state, reason, role, lag, version, dbSizeBytes, node }) => [
+    name,
+    state === "Voter" ? (reason ?? state) : state,
+    role,
+    lag,
+    version,
+    sizeOf(dbSizeBytes),
+    node,
+  ]);
+  const [first = "", ...lines] = columnsOf([head, ...rows], (cell, row, column) =>
+    row > 0 && column === 1 ? paint(colourOf(cell), cell) : cell,
   );
-  const widths = head.map((_, i) => Math.max(...[head, ...rows].map((row) => row[i]?.length ?? 0)));
-  const line = (row: string[]): string =>
-    row
-      .map(
-        (cell, i) =>
-          (i === 1 && row !== head ? paint(colourOf(cell), cell) : cell) + " ".repeat((widths[i] ?? 0) - cell.length),
-      )
-      .join("   ")
-      .trimEnd();
-  return rows.length > 0 ? [paint("dim", line(head)), ...rows.map(line)] : [];
+  return lines.length > 0 ? [paint("dim", first), ...lines] : [];
 }
 
 function hintsOf({ metadata: { name, namespace } }: KubeObject, status: Status): string[] {

@@ -62,7 +62,7 @@ function memoryAfter(memory: Memory, lastPass: Memory["lastPass"], view: QuorumV
 
 /** Makes sense of the facts. Which owned objects are out of date is found afterwards, from the result. */
 export function assemble(all: Facts, memory: Memory): Observation {
-  const { facts, retired, kept } = setAside(all);
+  const { facts, retired, staged, kept } = setAside(all);
   const { cluster, now } = facts;
   const peerTraffic = peerTrafficOf(facts, memory.peerTraffic);
   const view = { connected: connectedIn(facts, peerTraffic), ...quorumViewOf(facts, memory.etcdMembers) };
@@ -106,6 +106,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
     nextOrdinal: nextOrdinalOf(all, view),
     members,
     retired,
+    staged,
     kept: kept.map(({ name }) => name),
     sourceProbes: Object.entries(facts.probes).filter(([key]) => isSourceProbe(key)),
     clusterMinor: facts.leaderReport?.clusterMinor,

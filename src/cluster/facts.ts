@@ -1,5 +1,6 @@
 /** What one pass read from Kubernetes and etcd, as plain data. Times are milliseconds since 1970; IDs are hexadecimal. */
 import type { Requests } from "../api/names.js";
+import type { RestoreRecord } from "../api/restore.js";
 import type { Spec, Template } from "../api/spec.js";
 import type { Status } from "../api/status.js";
 import type { StoredState } from "../api/stored-state.js";
@@ -45,6 +46,7 @@ export interface Claim {
   revision?: string;
   currentRevision?: string;
   restore?: "Pending" | "Done";
+  restoredBy?: RestoreRecord;
   retired?: string;
   /** The record of an adoption, in JSON. */
   adoption?: string;
@@ -135,10 +137,12 @@ export interface Job {
   /** Why it waits or has failed, or its result. */
   message: string;
   endedAt?: number;
-  /** Whether its last container may have run. */
+  /** Whether the container that writes to a member's volume may have run. */
   hasWorked: boolean;
   /** Whether that container ended with an error of its own, and so would again. */
   hasRefused: boolean;
+  /** Whether only a person can cure its failure. */
+  isLasting?: boolean;
 }
 
 export interface Facts {

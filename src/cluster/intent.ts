@@ -34,7 +34,7 @@ export type Intent = Priority &
     /** Delete its Pod at once, with or without a quorum. `stopsAll` is for when no member can come back alone. */
     | { kind: "Stop"; member: Member; stopsAll: boolean }
     | { kind: "StopSourceMember"; member: Member; replicas: number; progress: Progress }
-    /** Give up the volume of a bootstrap member that has never run. */
+    /** Give up the volume of a bootstrap member, or a staged one, that has never run. */
     | { kind: "Discard"; member: Member; progress: Progress }
     /** Let a member that is not a voter yet get no further. */
     | { kind: "Hold"; member: Member; progress: Progress; step?: SafeStep }

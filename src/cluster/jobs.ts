@@ -1,12 +1,12 @@
 import { hostname } from "node:os";
-import type { V1Job } from "@kubernetes/client-node";
+import type { V1Job, V1Pod } from "@kubernetes/client-node";
 import { z } from "zod";
 import type { KubeApi } from "../kube/api.js";
 import { firstTaken } from "../kube/choices.js";
 import { KubeError } from "../kube/errors.js";
 import { KubeObject } from "../kube/kinds.js";
 import { withUserIDs } from "../kube/user-ids.js";
-import { jobOf, type JobOrder } from "./objects/job.js";
+import { jobOf, podOf, type JobOrder, type Size } from "./objects/job.js";
 
 const OwnPod = z.object({ spec: z.object({ containers: z.array(z.object({ name: z.string(), image: z.string() })) }) });
 
@@ -40,6 +40,15 @@ export class Jobs {
       withUserIDs((assignsIDs) => this.tryOut(jobOf(order, size, assignsIDs))),
     );
     await this.api.create("Job", job);
+  }
+
+  /** A Pod of that order, with no Job around it. */
+  async startPod(order: JobOrder): Promise<void> {
+    const create = (size: Size, assignsIDs: boolean): Promise<unknown> => {
+      const { metadata, spec } = podOf(order, size, assignsIDs);
+      return this.api.create("Pod", { metadata: { ...order.metadata, ...metadata }, spec } as V1Pod);
+    };
+    await firstTaken(order.sizes, (size) => withUserIDs((assignsIDs) => create(size, assignsIDs)));
   }
 
   delete(namespace: string, name: string, uid: string): Promise<void> {

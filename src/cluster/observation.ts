@@ -35,6 +35,8 @@ export interface Observation extends QuorumView {
   members: Member[];
   /** From before a recovery, the newest first. */
   retired: Member[];
+  /** The claims that EtcdRestores fill while the members still serve. They are no members yet. */
+  staged: Member[];
   /** The names of the claims with foreign data whose members have left. */
   kept: string[];
   /** What the source of an adoption has answered, by URL. */
@@ -62,6 +64,8 @@ export interface Observation extends QuorumView {
   hashCheck?: HashCheck;
   /** False while other clusters take all the rollouts that may run at once. */
   mayRollOut: boolean;
+  /** Why no rollout may begin yet, whoever's turn it is. */
+  rolloutHold?: string;
   pullSecrets?: string;
   memory: Memory;
 }

@@ -1,6 +1,6 @@
 /** Where a cluster that is being bootstrapped gets its data from. */
-import type { Restore } from "../api/backup.js";
 import { digest } from "../api/digest.js";
+import type { Restore } from "../api/restore.js";
 import type { Observation } from "./observation.js";
 
 export type RestoreSource = { kind: "Survivor"; member: string } | { kind: "Snapshot"; restore: Restore };

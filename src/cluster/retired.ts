@@ -1,4 +1,4 @@
-/** The claims from before a recovery, and those with foreign data. They are kept, get no Pod, and are no members. */
+/** The claims from before a recovery, those with foreign data, and those that a restore fills. They get no Pod, and are no members. */
 import { ordinalOf } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
 import { peerURL } from "./address.js";
@@ -9,9 +9,11 @@ import type { Member } from "./member.js";
 /** The claims are annotated from the highest down, so one annotation is enough to tell the whole recovery. */
 export function recoveryOf({ cluster, storedState, claims, probes }: Facts): StoredState["recovery"] {
   const ordinal = ({ name }: Claim): number => ordinalOf(cluster.name, name) ?? 0;
+  const isRestoredFor = (claim: Claim, old: Claim): boolean =>
+    claim.restore !== undefined && (!claim.restoredBy || old.retired === claim.name);
   const isSuccessor = (claim: Claim, old: Claim): boolean =>
     ordinal(claim) > ordinal(old) &&
-    (claim.restore !== undefined || ![undefined, old.clusterID ?? storedState?.clusterID].includes(claim.clusterID));
+    (isRestoredFor(claim, old) || ![undefined, old.clusterID ?? storedState?.clusterID].includes(claim.clusterID));
   // Anybody can set an annotation, so alone it stops no cluster that has a stored state or a quorum, and no successor.
   const isTrue = (old: Claim): boolean => {
     const probe = probes[old.name];
@@ -33,37 +35,65 @@ export function recoveryOf({ cluster, storedState, claims, probes }: Facts): Sto
 const keptClaimsOf = ({ claims, pods }: Facts): Claim[] =>
   claims.filter(({ name, isKept, foreignData }) => isKept && foreignData && !pods.some((pod) => pod.name === name));
 
-const RETIRED = {
-  state: "Leaving",
-  isVoter: false,
-  isLeader: false,
-  isHealthy: false,
-  hasStarted: true,
-  clocks: NEW_CLOCKS,
-} as const;
+/** An EtcdRestore's claim stands apart for as long as the cluster is still the one that it is to replace. */
+function stagedClaimsOf({ claims, storedState }: Facts): Claim[] {
+  const isReplaced = (clusterID: string): boolean =>
+    storedState
+      ? storedState.clusterID === clusterID
+      : claims.some((old) => old.clusterID === clusterID && !old.retired);
+  const hasTakenOver = ({ name, clusterID }: Claim): boolean =>
+    clusterID !== undefined || claims.some(({ retired }) => retired === name);
+  return claims.filter((claim) => claim.restoredBy && isReplaced(claim.restoredBy.clusterID) && !hasTakenOver(claim));
+}
 
-/** The facts without the kept and the retired claims, and the retired ones as members that are out. */
-export function setAside(all: Facts): { facts: Facts; retired: Member[]; kept: Claim[] } {
-  const kept = keptClaimsOf(all);
-  const facts = kept.length > 0 ? { ...all, claims: all.claims.filter((claim) => !kept.includes(claim)) } : all;
-  const recovery = recoveryOf(all);
-  if (!recovery) return { facts, retired: [], kept };
-  const ordinal = (name: string): number => ordinalOf(facts.cluster.name, name) ?? Infinity;
-  const isPresent = ({ name }: { name: string }): boolean => ordinal(name) >= recovery.below;
-  const names = [...facts.claims, ...facts.pods].filter((part) => !isPresent(part)).map(({ name }) => name);
-  const retired = [...new Set(names)].map((name): Member => ({
+const OUT = { state: "Leaving", isVoter: false, isLeader: false, isHealthy: false, clocks: NEW_CLOCKS } as const;
+
+/** The facts without the kept, the staged and the retired claims. The last two become members that are out. */
+export function setAside(all: Facts): { facts: Facts; retired: Member[]; staged: Member[]; kept: Claim[] } {
+  const ordinal = (name: string): number => ordinalOf(all.cluster.name, name) ?? Infinity;
+  const memberOf = (name: string, hasStarted: boolean): Member => ({
     name,
     ordinal: ordinal(name),
-    peerURL: peerURL(facts.cluster, name),
-    claim: facts.claims.find((claim) => claim.name === name),
-    pod: facts.pods.find((pod) => pod.name === name),
-    ...RETIRED,
-  }));
+    peerURL: peerURL(all.cluster, name),
+    claim: all.claims.find((claim) => claim.name === name),
+    pod: all.pods.find((pod) => pod.name === name),
+    probe: all.probes[name],
+    hasStarted,
+    ...OUT,
+  });
+  const kept = keptClaimsOf(all);
+  const stagedClaims = stagedClaimsOf(all);
+  const staged = stagedClaims.map(({ name }) => memberOf(name, false));
+  const apart = [...kept, ...stagedClaims];
+  const facts = apart.length > 0 ? { ...all, claims: all.claims.filter((claim) => !apart.includes(claim)) } : all;
+  const recovery = recoveryOf(all);
+  if (!recovery) return { facts, retired: [], staged, kept };
+  const isPresent = ({ name }: { name: string }): boolean => ordinal(name) >= recovery.below;
+  const names = [...facts.claims, ...facts.pods].filter((part) => !isPresent(part)).map(({ name }) => name);
+  const retired = [...new Set(names)].sort((a, b) => ordinal(b) - ordinal(a)).map((name) => memberOf(name, true));
   const present = {
     ...facts,
     claims: facts.claims.filter(isPresent),
     pods: facts.pods.filter(isPresent),
     probes: Object.fromEntries(Object.entries(facts.probes).filter(([name]) => isPresent({ name }))),
   };
-  return { facts: present, retired: retired.sort((a, b) => ordinal(b.name) - ordinal(a.name)), kept };
+  return { facts: present, retired, staged, kept };
+}
+
+/** Whether the last recovery was an EtcdRestore's. */
+export const wasRestoredInPlace = ({ cluster, storedState }: Pick<Facts, "cluster" | "storedState">): boolean =>
+  storedState?.recovery !== undefined &&
+  (ordinalOf(cluster.name, storedState.recovery.from) ?? -1) >= storedState.recovery.below;
+
+/** How long after its deadline a Pod is taken to be on a node whose kubelet is dead. */
+export const OVERDUE_MS = 10_000;
+
+/** After a restore in place, the old members whose Pods have not ended, unless those are overdue and silent. */
+export function stillServing(
+  observed: Pick<Facts, "cluster" | "storedState" | "now"> & { retired: Member[] },
+): Member[] {
+  const mayServe = ({ pod, probe }: Member): boolean =>
+    pod?.container.runningSince !== undefined &&
+    (observed.now < (pod.deleteBy ?? Infinity) + OVERDUE_MS || (probe !== undefined && probe.kind !== "Silence"));
+  return wasRestoredInPlace(observed) ? observed.retired.filter(mayServe) : [];
 }

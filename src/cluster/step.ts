@@ -1,5 +1,6 @@
 import { ANNOTATIONS } from "../api/names.js";
 import type { EventReason, Reason } from "../api/reasons.js";
+import type { RestoreRecord } from "../api/restore.js";
 import type { Template } from "../api/spec.js";
 import type { StoredState } from "../api/stored-state.js";
 import type { Schemes } from "./facts.js";
@@ -67,7 +68,7 @@ export interface SafeSteps {
   WriteStoredState: { storedState: StoredState };
   StoreRevision: { revision: Revision };
   ApplyChange: { change: ObjectChange };
-  CreateClaim: { name: string; revision: Revision; isRestored?: boolean };
+  CreateClaim: { name: string; revision: Revision; isRestored?: boolean; restoredBy?: RestoreRecord };
   RecordMember: { member: Member } & Partial<MetadataPatch>;
   GrowClaim: { member: Member; size: string };
   SetAttributesClass: { member: Member; className: string };
@@ -87,7 +88,7 @@ interface Disruptions {
   Restart: { member: Member; revision: Revision; acceptsOutage?: boolean };
   Defragment: { member: Member; acceptsOutage?: boolean };
   /** With `next`, the Pod is deleted only if Kubernetes would take one of that template in its place. */
-  DeletePod: { member: Member; next?: Template; stopsAll?: boolean };
+  DeletePod: { member: Member; next?: Template; stopsAll?: boolean; graceSeconds?: number };
   DeleteClaim: { member: Member };
   /** Scales the source's StatefulSet down to that many Pods. */
   StopSourceMember: { member: Member; replicas: number };

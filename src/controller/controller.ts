@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { LABELS } from "../api/names.js";
 import { actOnBackup } from "../backup/act.js";
 import { BackupLoop } from "../backup/loop.js";
 import { observeBackups } from "../backup/observe.js";
+import { shippingIn } from "../backup/shipper/observe.js";
 import { Jobs } from "../cluster/jobs.js";
 import { Details } from "../cluster/observe/details.js";
 import { Nodes } from "../cluster/observe/nodes.js";
@@ -13,6 +15,7 @@ import type { Kind } from "../kube/kinds.js";
 import { WorkQueue } from "../kube/queue.js";
 import { trimSecret } from "../kube/secret.js";
 import { clusterKeyOf, Store } from "../kube/store.js";
+import { failWithoutCluster } from "../restore/act.js";
 import { Metrics } from "./metrics.js";
 import type { Options } from "./options.js";
 import { Reconciler, type Shared } from "./reconciler.js";
@@ -111,8 +114,10 @@ export class Controller {
       this.reconcilers.delete(key);
       await known.close();
     }
-    if (!objects || !uid) return undefined;
+    const restores = this.shared.store.restores(key) ?? [];
+    if (!objects && restores.length === 0) return undefined;
     if (!this.shared.isLeading()) return STANDBY_MS;
+    if (!objects || !uid) return failWithoutCluster(this.shared.api, restores).then(() => undefined);
     const reconciler = this.reconcilers.get(key) ?? new Reconciler(key, uid, this.shared, this.logOf(key));
     this.reconcilers.set(key, reconciler);
     return this.metrics.timed(() => reconciler.pass(objects.cluster));
@@ -128,6 +133,10 @@ export class Controller {
       if (step.event && context.objects)
         await new Reporter(api, this.logOf(key)).events(context.objects.cluster, [step.event]);
     });
+    const known = shippingIn(store);
+    if (!isDeepStrictEqual(known.get(key), loop.shipping)) this.queue.add(key);
+    if (loop.shipping) known.set(key, loop.shipping);
+    else known.delete(key);
     if (delay === undefined) this.backupLoops.delete(key);
     return delay;
   }

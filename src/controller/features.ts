@@ -11,7 +11,7 @@ import { restore } from "../restore/index.js";
 import { rollout } from "../rollout/index.js";
 
 /** Every feature. Each sees what those before it have observed. Where two intents are equally urgent, that of the earlier feature goes first. */
-const LIST = [membership, adoption, restore, rollout, auth, certificates, maintenance, backups, placement] as const;
+const LIST = [membership, adoption, restore, backups, rollout, auth, certificates, maintenance, placement] as const;
 
 export const FEATURES: readonly Feature[] = LIST;
 

@@ -12,7 +12,7 @@ import { lockoutOf, planConflict, planPause, planStop } from "../member/holds.js
 import { membership } from "../member/index.js";
 import { labelSteps } from "../member/labels.js";
 import { leadershipSteps } from "../member/leadership.js";
-import { retirementSteps } from "../member/leave.js";
+import { discardSteps, retirementSteps } from "../member/leave.js";
 import { decide } from "../member/machine.js";
 import { podSteps } from "../member/pods.js";
 import { FEATURES } from "./features.js";
@@ -101,6 +101,7 @@ function memberWorkOf(observed: Observation, first: Step[], mayAct: boolean): Wo
     ...first,
     ...leadershipSteps(observed, busy),
     ...claimSteps(observed),
+    ...discardSteps(observed, intents),
     ...podSteps(observed, intents, isRestartDue),
     ...labelSteps(observed, draining),
     ...(mayAct ? stepsOf(all.filter(({ progress }) => !progress)) : []),

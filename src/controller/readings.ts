@@ -45,6 +45,11 @@ function lastBackup({ observed }: Report): Sample[] {
   return good ? [[Date.parse(good.status?.completionTime ?? "") / 1000]] : [];
 }
 
+function lastGap({ observed }: Report): Sample[] {
+  const backup = observed.backups?.findLast(({ madeFor }) => madeFor?.startsWith("gap/"));
+  return backup ? [[backup.createdAt / 1000]] : [];
+}
+
 function quota({ observed }: Report): Sample[] {
   const quotas = observed.members.filter(({ pod }) => pod).map(runningQuotaOf);
   return quotas.length > 0 ? [[Math.min(...quotas)]] : [];
@@ -80,6 +85,11 @@ export const READINGS: Record<string, Reading> = {
       observed.members.flatMap(({ name, answer }): Sample[] => (answer ? [[answer.dbSize, { member: name }]] : [])),
   },
   backup_last_success_timestamp_seconds: { help: "When the last good backup ended.", labels: [], of: lastBackup },
+  backup_last_gap_timestamp_seconds: {
+    help: "When changes were last found compacted before they were shipped.",
+    labels: [],
+    of: lastGap,
+  },
   certificate_expiration_timestamp_seconds: {
     help: "When the first certificate in that Secret expires.",
     labels: ["secret"],

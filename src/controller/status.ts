@@ -26,6 +26,7 @@ const TROUBLES: Reason[] = [
   ...(["QuorumAtRisk", "UnknownMember", "AlarmRaised", "RolloutRolledBack", "DataDiffers", "CAInvalid"] as const),
   ...([
     "LockedOut",
+    "QuotaExceeded",
     "ForeignData",
     "ServerCertificateInvalid",
     "HostNameMissing",

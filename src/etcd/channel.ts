@@ -18,8 +18,8 @@ const LOG_IN = "Auth/Authenticate";
 const Login = z.object({ token: z.string() });
 
 type Reply = (error: Error | null, reply: unknown) => void;
-type Stream = AsyncIterable<unknown> & { cancel: () => void };
-type Method = (request: object, metadata: unknown, options: { deadline?: number }, done?: Reply) => Stream;
+type Stream = AsyncIterable<unknown> & { cancel: () => void; write: (request: object) => void };
+type Method = (...args: unknown[]) => Stream;
 
 const bytesOf = (pem: string | undefined): Buffer | undefined => (pem ? Buffer.from(pem) : undefined);
 
@@ -36,6 +36,7 @@ class Connection extends Etcd3 {
       "grpc.enable_retries": 0,
       // gRPC shares connections between clients with equal options, and a new client must not inherit a dead one.
       "quorate.client": randomUUID(),
+      ...(endpoint.replyMiB && { "grpc.max_receive_message_length": endpoint.replyMiB * 2 ** 20 }),
       ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
     };
     super({
@@ -61,6 +62,11 @@ class Connection extends Etcd3 {
       const options = { deadline: ms === undefined ? undefined : Date.now() + ms };
       const send = (client as unknown as Record<string, Method | undefined>)[method];
       if (!send) throw new Error(`etcd has no method ${name}`);
+      if (Array.isArray(request)) {
+        const stream = send.call(client, metadata, options);
+        for (const each of request as object[]) stream.write(each);
+        return stream;
+      }
       return done ? send.call(client, request, metadata, options, done) : send.call(client, request, metadata, options);
     });
   }
@@ -91,14 +97,16 @@ export class Channel {
     }
   }
 
-  /** The replies to one call. They are read no faster than they are taken. */
-  async *stream(name: MethodName, request: object, ms?: number): AsyncGenerator {
+  /** The replies to one call, read no faster than they are taken. A method that takes a stream is given a list. */
+  async *stream(name: MethodName, request: object | object[], signal?: AbortSignal): AsyncGenerator {
     let stream: Stream | undefined;
     try {
-      stream = await this.begin().start(name, request, ms);
+      stream = await this.begin().start(name, request);
+      signal?.throwIfAborted();
+      signal?.addEventListener("abort", () => stream?.cancel());
       yield* stream;
     } catch (error) {
-      throw new EtcdError(error);
+      throw new EtcdError(signal?.reason ?? error);
     } finally {
       stream?.cancel();
       this.end();

@@ -4,12 +4,9 @@ import type { Answer, EtcdMember } from "./answers.js";
 import { CHANGE_MS, Channel } from "./channel.js";
 import type { Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
+import { id, toDecimal, toHex } from "./ids.js";
+import { Keyspace } from "./keyspace.js";
 
-/** IDs have 64 bits, so they are never numbers. They arrive in decimal, and people read hexadecimal. */
-const toHex = (decimal: string): string => BigInt(decimal).toString(16);
-const toDecimal = (hex: string): string => BigInt(`0x${hex}`).toString();
-
-const id = z.string().transform(toHex);
 const urls = z.array(z.string());
 const count = z.coerce.number();
 const StatusReply = z.object({
@@ -139,6 +136,10 @@ export class MemberClient {
 
   get accounts(): Accounts {
     return new Accounts(this.channel);
+  }
+
+  get keyspace(): Keyspace {
+    return new Keyspace(this.channel);
   }
 
   /** Enables a downgrade to that minor, or with none cancels it. */

@@ -21,6 +21,8 @@ export interface Endpoint {
   /** For when the member refuses a call without a login. The user is root unless another is named. */
   username?: string;
   password?: string;
+  /** For a client that reads values, which can be larger than the 4 MiB that gRPC allows a reply. */
+  replyMiB?: number;
 }
 
 export const authorityOf = ({ ip }: Endpoint, port: number): string => `${isIPv6(ip) ? `[${ip}]` : ip}:${port}`;

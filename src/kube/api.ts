@@ -157,19 +157,20 @@ export class KubeApi {
     );
   }
 
-  /** Replaces the whole status of that very object. */
-  setStatus(place: Place, uid: string, value: object): Promise<KubeObject> {
+  /** Replaces the whole status of that very object, and with `resourceVersion` only of that version. */
+  setStatus(place: Place, uid: string, value: object, resourceVersion?: string): Promise<KubeObject> {
     const body = [
       { op: "test", path: "/metadata/uid", value: uid },
+      ...(resourceVersion ? [{ op: "replace", path: "/metadata/resourceVersion", value: resourceVersion }] : []),
       { op: "add", path: "/status", value },
     ];
     return this.write(place.kind, () => this.objects.patchNamespacedCustomObjectStatus({ ...resourceOf(place), body }));
   }
 
   /** Deletes that very object, and never a newer one of its name. */
-  async delete(kind: Kind, object: KubeObject): Promise<void> {
+  async delete(kind: Kind, object: KubeObject, gracePeriodSeconds?: number): Promise<void> {
     this.checkLease(kind);
-    const body = { preconditions: { uid: object.metadata.uid }, propagationPolicy: "Background" };
+    const body = { preconditions: { uid: object.metadata.uid }, propagationPolicy: "Background", gracePeriodSeconds };
     const reply = KubeObject.safeParse(
       await this.objects.deleteNamespacedCustomObject({ ...resourceOf(placeOf(kind, object)), body }),
     );

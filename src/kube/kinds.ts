@@ -8,6 +8,7 @@ const RESOURCES = {
   ControllerRevision: ["apps/v1", "controllerrevisions"],
   EtcdCluster: [API_VERSION, "etcdclusters"],
   EtcdBackup: [API_VERSION, "etcdbackups"],
+  EtcdRestore: [API_VERSION, "etcdrestores"],
   Event: ["core/v1", "events"],
   Job: ["batch/v1", "jobs"],
   Lease: ["coordination.k8s.io/v1", "leases"],

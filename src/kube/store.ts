@@ -22,10 +22,14 @@ export type Objects = Record<OwnedKind, KubeObject[]> & {
   /** Undefined where Prometheus' operator is not installed. */
   PodMonitor?: KubeObject[];
   NetworkPolicy?: KubeObject[];
+  /** Undefined while they cannot be watched. */
+  EtcdRestore?: KubeObject[];
 };
 
 /** Clusters are looked after even while these CRDs, or the rights to read them, are missing. */
-const OPTIONAL_KINDS: Kind[] = ["EtcdBackup", "PodMonitor", "NetworkPolicy"];
+const OPTIONAL_KINDS: Kind[] = ["EtcdBackup", "EtcdRestore", "PodMonitor", "NetworkPolicy"];
+/** People make these, so they have none of our labels. */
+const RESOURCES: Kind[] = ["EtcdCluster", "EtcdBackup", "EtcdRestore"];
 
 const Reported = z.object({ phase: z.string() });
 const OfCluster = z.object({ clusterName: z.string() });
@@ -33,7 +37,8 @@ const OURS = `${LABELS.managedBy}=${MANAGER},${LABELS.cluster}`;
 
 /** `<namespace>/<name>` of the cluster that an object is, or belongs to. */
 export function clusterKeyOf(kind: Kind, { metadata, spec }: KubeObject): string {
-  if (kind === "EtcdBackup") return `${metadata.namespace}/${OfCluster.safeParse(spec).data?.clusterName}`;
+  if (kind === "EtcdBackup" || kind === "EtcdRestore")
+    return `${metadata.namespace}/${OfCluster.safeParse(spec).data?.clusterName}`;
   return `${metadata.namespace}/${kind === "EtcdCluster" ? metadata.name : metadata.labels[LABELS.cluster]}`;
 }
 
@@ -62,7 +67,7 @@ export class Store implements WriteListener {
       ["EtcdCluster" as const, ...OPTIONAL_KINDS, ...OWNED_KINDS].map((kind) => {
         const informer = new Informer(api, {
           place: { kind, namespace },
-          labelSelector: kind === "EtcdCluster" || kind === "EtcdBackup" ? "" : OURS,
+          labelSelector: RESOURCES.includes(kind) ? "" : OURS,
           groupOf: (object) => clusterKeyOf(kind, object),
           trim: trims?.[kind],
           onChange: (key, before, after) => matters(kind, before, after) && onChange(key, kind),
@@ -79,7 +84,10 @@ export class Store implements WriteListener {
     const started = this.informers.map(({ kind, informer }) => ({ kind, synced: informer.start(signal) }));
     const allBut = (kinds: Kind[]): Promise<unknown> =>
       Promise.all(started.filter(({ kind }) => !kinds.includes(kind)).map(({ synced }) => synced));
-    return { clusters: allBut(OPTIONAL_KINDS), backups: allBut(["PodMonitor", "NetworkPolicy"]) };
+    return {
+      clusters: allBut(OPTIONAL_KINDS),
+      backups: allBut(OPTIONAL_KINDS.filter((kind) => kind !== "EtcdBackup")),
+    };
   }
 
   /** The kinds that clusters need, and whose watch is not running. */
@@ -92,6 +100,11 @@ export class Store implements WriteListener {
 
   backups(key: string): KubeObject[] {
     return this.informerOf("EtcdBackup", key.split("/")[0])?.group(key) ?? [];
+  }
+
+  restores(key: string): KubeObject[] | undefined {
+    const informer = this.informerOf("EtcdRestore", key.split("/")[0]);
+    return informer?.state === "Current" ? informer.group(key) : undefined;
   }
 
   cached(key: string): Objects | undefined {
@@ -108,7 +121,10 @@ export class Store implements WriteListener {
       OWNED_KINDS.map((kind) => this.api.list({ kind, namespace }, { labelSelector: `${OURS}=${name}` })),
     );
     const owned = lists.map(({ items }) => items);
-    return cluster && this.assemble(key, cluster, owned);
+    const objects = cluster && this.assemble(key, cluster, owned);
+    if (!objects?.EtcdRestore?.length) return objects;
+    const restores = await this.api.list({ kind: "EtcdRestore", namespace });
+    return { ...objects, EtcdRestore: restores.items.filter((each) => clusterKeyOf("EtcdRestore", each) === key) };
   }
 
   all(kind: Kind): KubeObject[] {
@@ -116,6 +132,8 @@ export class Store implements WriteListener {
   }
 
   written(kind: Kind, object: KubeObject): void {
+    // No watch would ever tell of its deletion.
+    if (kind === "Pod" && LABELS.jobOf in object.metadata.labels) return;
     this.informerOf(kind, object.metadata.namespace)?.offer(object);
   }
 
@@ -128,7 +146,7 @@ export class Store implements WriteListener {
     const PodMonitor = monitors?.state === "Current" ? monitors.group(key) : undefined;
     const NetworkPolicy = this.informerOf("NetworkPolicy", cluster.metadata.namespace)?.group(key);
     const owned = Object.fromEntries(OWNED_KINDS.map((kind, i) => [kind, lists[i]]));
-    return { cluster, PodMonitor, NetworkPolicy, ...owned } as Objects;
+    return { cluster, PodMonitor, NetworkPolicy, EtcdRestore: this.restores(key), ...owned } as Objects;
   }
 
   private informerOf(kind: Kind, namespace?: string): Informer | undefined {

@@ -96,15 +96,17 @@ function compact({ memory: { compacted }, now, current }: Observation, voters: M
   };
 }
 
+export const describeSpace = (member: Member): string =>
+  `The database of ${member.name} has ${mebibytes(sizeOf(member))}, and its quota is ${mebibytes(runningQuotaOf(member))}.`;
+
 function adviceOn({ cluster, current }: Observation, member: Member): string {
-  const state = `The database of ${member.name} has ${mebibytes(sizeOf(member))}, and its quota is ${mebibytes(runningQuotaOf(member))}.`;
   const hindrances = [
     current && keepsHistory(current.template) ? "Compaction is off." : [],
     cluster.spec.maintenance.defragmentation.enabled ? [] : "Defragmentation is off.",
     hasRoom(member) ? [] : "Its volume has no room for the copy that defragmenting makes.",
   ].flat();
   const remedy = "Raise the quota (spec.maintenance.quota, or spec.storage.size if none is set), or delete keys";
-  return [state, ...hindrances, `${remedy}; quorate then clears the alarm.`].join(" ");
+  return [describeSpace(member), ...hindrances, `${remedy}; quorate then clears the alarm.`].join(" ");
 }
 
 function planRelief(observed: Observation): Intent {

@@ -3,9 +3,10 @@ import type { FeatureStatus } from "../cluster/feature.js";
 import { groupsOf } from "../cluster/hashes.js";
 import type { Plan, Progress } from "../cluster/intent.js";
 import type { Observation } from "../cluster/observation.js";
-import { hasAlarm } from "../cluster/quota.js";
+import { hasAlarm, runningQuotaOf } from "../cluster/quota.js";
 import { underWayOf } from "../cluster/refusals.js";
 import { votersOf } from "../cluster/roster.js";
+import { describeSpace } from "./space.js";
 
 /** An operator that has just started has yet to compare, and until then the last status stands. */
 function doesDataDiffer(observed: Observation): boolean {
@@ -24,9 +25,18 @@ function troubleOf(alarms: string[], underWay: Progress[]): Finding | undefined 
     : { reason: "AlarmRaised", message: `${raised} ${first?.message ?? ""}`.trim() };
 }
 
+/** etcd raises its alarm only at the next write, and a restored database may be too large before any has come. */
+function excessOf(observed: Observation, { underWay }: Plan): Finding | undefined {
+  const member = votersOf(observed).find((voter) => (voter.answer?.dbSize ?? 0) >= runningQuotaOf(voter));
+  if (!member) return undefined;
+  const remedy = "Raise spec.maintenance.quota, or spec.storage.size if none is set.";
+  const message = `${describeSpace(member)} So etcd will refuse the next write. ${remedy} ${underWay[0]?.message ?? ""}`;
+  return { reason: "QuotaExceeded", message: message.trim() };
+}
+
 export function maintenanceStatus(observed: Observation, plan: Plan): FeatureStatus {
   const alarms = ["CORRUPT", "NOSPACE"].filter((alarm) => hasAlarm(observed, alarm));
-  const trouble = troubleOf(alarms, underWayOf(observed, plan));
+  const trouble = troubleOf(alarms, underWayOf(observed, plan)) ?? excessOf(observed, plan);
   return {
     fields: { alarms: alarms.length > 0 ? alarms : undefined, dataDiffers: doesDataDiffer(observed) || undefined },
     notReady: trouble && { ...trouble, isUrgent: true },

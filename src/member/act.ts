@@ -5,7 +5,7 @@ import type { Member } from "../cluster/member.js";
 import { storeRevision } from "./trial.js";
 import {
   createClaim,
-  deletePart,
+  deleteClaim,
   deletePod,
   growClaim,
   labelPod,
@@ -28,11 +28,11 @@ export const MEMBER_ACTORS = {
   GrowClaim: growClaim,
   SetAttributesClass: (context, { member, className }) =>
     patchPart(context, "PersistentVolumeClaim", member, { spec: { volumeAttributesClassName: className } }),
-  DeleteClaim: (context, { member }) => deletePart(context, "PersistentVolumeClaim", member),
+  DeleteClaim: deleteClaim,
   StartPod: startPod,
   SetInitialCluster: setInitialCluster,
   LabelPod: labelPod,
-  DeletePod: (context, { member, next }) => deletePod(context, member, next),
+  DeletePod: deletePod,
   Restart: restart,
   AddLearner: (context, { member }) => leaderClient(context).addLearner(member.peerURL),
   Promote: (context, { member }) => leaderClient(context).promote(idOf(member)),

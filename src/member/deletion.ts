@@ -54,7 +54,7 @@ export function planDeletion(observed: Observation, first: () => SafeStep | unde
   if (why !== undefined) return deletion(`Volumes and Secrets are kept${why}.`, hasFinalizer ? release : undefined);
 
   const own = observed.members.filter((member) => !foreignRecordOf(observed, member));
-  const claimed = [...own, ...observed.retired].filter(({ claim }) => claim && !claim.foreignData);
+  const claimed = [...own, ...observed.retired, ...observed.staged].filter(({ claim }) => claim && !claim.foreignData);
   const left = claimed.map(({ name }) => name).join(", ");
   const message = `Deleting volumes and Secrets.${left && ` Claims go once their Pods have: ${left}.`}`;
   const member = claimed.find(({ claim }) => !claim?.deleting);

@@ -6,6 +6,7 @@ import { isLocked, livePod } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
 import { changesOf, userMetadataOf, userPatch } from "../cluster/objects/metadata.js";
 import type { Observation } from "../cluster/observation.js";
+import { stillServing } from "../cluster/retired.js";
 import { isCanary, isOut, isToBeRemoved, votersOf } from "../cluster/roster.js";
 import type { MetadataPatch, Step } from "../cluster/step.js";
 
@@ -54,6 +55,7 @@ function roleLabels(observed: Observation, member: Member, drains: string[]): Va
   if (!isLocked(livePod(member))) return {};
   const mustNotServe =
     isUnverified(observed, member) ||
+    stillServing(observed).length > 0 ||
     minorityOf(observed).includes(member.name) ||
     isJustBootstrapped(observed, member);
   if (!observed.leaderID || !member.etcdMember) {

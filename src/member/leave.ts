@@ -8,6 +8,7 @@ import { livePod } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import { refusalOf } from "../cluster/refusals.js";
+import { wasRestoredInPlace } from "../cluster/retired.js";
 import { isSettled, votersOf } from "../cluster/roster.js";
 import type { ClusterEvent, DisruptionOf, Step } from "../cluster/step.js";
 import { outOfServices } from "./labels.js";
@@ -15,6 +16,9 @@ import { handOver, successorOf } from "./leadership.js";
 
 /** How long kube-proxy gets to stop sending new connections to a member. */
 const DRAIN_MS = 2000;
+
+/** etcd would wait 14 s for its watchers to leave, and the restored member serves nobody until it has stopped. */
+const RETIRED_GRACE_SECONDS = 2;
 
 const isServing = (member: Member): boolean => isSettled(member) && member.pod?.labels[LABELS.serving] !== undefined;
 
@@ -98,6 +102,7 @@ export function retirementSteps(observed: Observation): Step[] {
   const running = retired
     .filter(livePod)
     .sort((a, b) => Number(a.name === recovery?.from) - Number(b.name === recovery?.from));
+  const graceSeconds = wasRestoredInPlace(observed) ? RETIRED_GRACE_SECONDS : undefined;
   return [
     ...(recovery ? retired.filter(lacksAnnotation) : []).map((member): Step => ({
       kind: "RecordMember",
@@ -105,7 +110,16 @@ export function retirementSteps(observed: Observation): Step[] {
       ...metadata,
     })),
     ...running.flatMap(
-      (member) => guard(observed, { kind: "DeletePod", member, stopsAll: true }).step ?? outOfServices(member),
+      (member) =>
+        guard(observed, { kind: "DeletePod", member, stopsAll: true, graceSeconds }).step ?? outOfServices(member),
     ),
   ];
+}
+
+/** A staged claim is no member's, so it is given up with or without a quorum. */
+export function discardSteps(observed: Observation, intents: Intent[]): Step[] {
+  const discards = intents
+    .filter((intent) => intent.kind === "Discard")
+    .filter(({ member }) => observed.staged.includes(member));
+  return discards.flatMap(({ member }) => guard(observed, { kind: "DeleteClaim", member }).step ?? []);
 }

@@ -1,11 +1,10 @@
 /** Writes to a member's claim and Pod. Each is bound to the very object that was observed. */
 import { ANNOTATIONS, GROUP, LABELS, memberSecretName } from "../api/names.js";
-import type { Template } from "../api/spec.js";
 import { writeStoredState } from "../cluster/act.js";
 import { createOwn, NOT_OURS, ownLive, type Context } from "../cluster/context.js";
 import type { Member } from "../cluster/member.js";
 import { ownerOf } from "../cluster/objects/metadata.js";
-import type { MetadataPatch, StepOf } from "../cluster/step.js";
+import type { DisruptionOf, MetadataPatch, StepOf } from "../cluster/step.js";
 import { placeOf } from "../kube/api.js";
 import { hasCode, KubeError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
@@ -35,28 +34,28 @@ export async function patchPart(
   await context.api.merge(placeOf(kind, object), { ...body, metadata: { ...body.metadata, uid: object.metadata.uid } });
 }
 
-export function deletePart(context: Context, kind: Part, member: Member): Promise<void> {
-  return context.api.delete(kind, partOf(context, kind, member));
+export function deleteClaim(context: Context, { member }: StepOf<"DeleteClaim">): Promise<void> {
+  return context.api.delete("PersistentVolumeClaim", partOf(context, "PersistentVolumeClaim", member));
 }
 
 /**
  * While a Service has no ready Pod, kube-proxy sends its clients to those that are terminating. Under a dead kubelet
  * such a one runs on, perhaps as a member of the cluster from before a recovery. So it leaves the Services first.
  */
-export async function deletePod(context: Context, member: Member, next?: Template): Promise<void> {
+export async function deletePod(
+  context: Context,
+  { member, next, graceSeconds }: Omit<DisruptionOf<"DeletePod">, "kind">,
+): Promise<void> {
   if (next) await tryOutSuccessor(context, member, next);
   if (member.pod?.labels[LABELS.serving])
     await patchPart(context, "Pod", member, { metadata: { labels: { [LABELS.serving]: null } } });
-  await deletePart(context, "Pod", member);
+  await context.api.delete("Pod", partOf(context, "Pod", member), graceSeconds);
 }
 
-export async function createClaim(
-  context: Context,
-  { name, revision, isRestored }: StepOf<"CreateClaim">,
-): Promise<void> {
+export async function createClaim(context: Context, step: StepOf<"CreateClaim">): Promise<void> {
   const { storedState, nextOrdinal } = context.observed;
   try {
-    await createOwn(context, "PersistentVolumeClaim", claimManifest(context.observed, name, revision, isRestored));
+    await createOwn(context, "PersistentVolumeClaim", claimManifest(context.observed, step.name, step.revision, step));
   } catch (error) {
     if (!(error instanceof KubeError && error.reason === NOT_OURS)) throw error;
     // Any name will do, so somebody else's is passed over.
@@ -132,5 +131,5 @@ export async function restart(context: Context, { member, revision }: StepOf<"Re
   if (member.pod) await tryOutSuccessor(context, member, revision.template);
   if (member.claim?.revision !== revision.name)
     await recordMember(context, member, { annotations: { [ANNOTATIONS.revision]: revision.name } });
-  if (member.pod) await deletePod(context, member);
+  if (member.pod) await deletePod(context, { member });
 }

@@ -1,40 +1,60 @@
-import { joinKey, type AgentTaskOf } from "../api/agent-task.js";
-import { BackupStatus, type Restore } from "../api/backup.js";
 import { restoreJobName } from "../api/names.js";
+import { RestoreSpec } from "../api/restore.js";
+import { timeOf } from "../api/time.js";
 import { ownLive, type Context } from "../cluster/context.js";
+import type { Actors } from "../cluster/feature.js";
 import type { StepOf } from "../cluster/step.js";
+import { placeOf, type KubeApi } from "../kube/api.js";
 import { KubeError } from "../kube/errors.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { named } from "../kube/store.js";
 import { restoreJobOf, type Origin } from "./job.js";
+import { locate } from "./locate.js";
+import { openAmong } from "./observe.js";
 
-type Location = Pick<AgentTaskOf<"Fetch">, "destination" | "key" | "sha256">;
-
-async function locate({ api, observed }: Context, { backupName: name, s3, volume }: Restore): Promise<Location> {
-  if (!name)
-    return { destination: { s3: s3 && { ...s3, prefix: "" }, volume }, key: joinKey(s3?.key ?? volume?.path ?? "") };
-  const backup = await api.get({ kind: "EtcdBackup", namespace: observed.cluster.namespace, name });
-  const { phase = "Pending", destination, key, sha256 } = BackupStatus.safeParse(backup?.status).data ?? {};
-  if (phase === "Succeeded" && destination && key) return { destination, key, sha256 };
-  const message = backup
-    ? `the EtcdBackup ${name} is ${phase}, not Succeeded`
-    : `there is no EtcdBackup ${name} in this namespace`;
-  throw new KubeError(0, "NoBackup", message);
-}
-
-async function originOf(context: Context, { source, revision }: StepOf<"StartRestoreJob">): Promise<Origin> {
+async function originOf(context: Context, { member, source, revision }: StepOf<"StartRestoreJob">): Promise<Origin> {
   if (source.kind === "Survivor") return { survivor: source.member };
-  const { skipHashCheck } = source.restore;
-  const { version } = revision.template;
-  const task = { kind: "Fetch", ...(await locate(context, source.restore)), skipHashCheck, version } as const;
+  const located = await locate(context, source.restore);
+  if ("problem" in located) throw new KubeError(0, "NoBackup", located.problem);
+  const { pointInTime, identitySecretName = context.observed.spec.backup?.encryption?.identitySecretName } =
+    source.restore;
+  const isChecked = Boolean(member.claim?.restoredBy ?? identitySecretName ?? pointInTime) || undefined;
+  const reading = {
+    skipHashCheck: source.restore.skipHashCheck && !pointInTime,
+    identitySecretName,
+    pointInTime,
+    isChecked,
+  };
+  const task = { kind: "Fetch", ...located, ...reading, version: revision.template.version } as const;
   return { task, image: await context.jobs.agentImage() };
 }
 
-export async function startRestoreJob(context: Context, step: StepOf<"StartRestoreJob">): Promise<void> {
+async function startRestoreJob(context: Context, step: StepOf<"StartRestoreJob">): Promise<void> {
   const origin = await originOf(context, step);
   const order = restoreJobOf(context.observed, step.member, origin, step.revision.template);
   await ownLive(context, "Job", order);
   await context.jobs.start(order);
 }
 
-export function deleteRestoreJob({ jobs, observed }: Context, { member }: StepOf<"DeleteRestoreJob">): Promise<void> {
-  return jobs.delete(observed.cluster.namespace, restoreJobName(member.name), observed.restoreJob?.uid ?? "");
+/** Only the version that was seen is written to, so no stale cache can undo an end. */
+async function report(api: KubeApi, object: KubeObject | undefined, status: object): Promise<void> {
+  if (object)
+    await api.setStatus(placeOf("EtcdRestore", object), object.metadata.uid, status, object.metadata.resourceVersion);
+}
+
+export const RESTORE_ACTORS = {
+  StartRestoreJob: startRestoreJob,
+  DeleteRestoreJob: ({ jobs, observed }, { member }) =>
+    jobs.delete(observed.cluster.namespace, restoreJobName(member.name), observed.restoreJob?.uid ?? ""),
+  ReportRestore: ({ api, objects }, { name, status }) => report(api, named(objects.EtcdRestore ?? [], name), status),
+} satisfies Partial<Actors>;
+
+/** A restore that waited for its cluster could act at a time when nobody expects it any more. */
+export async function failWithoutCluster(api: KubeApi, restores: KubeObject[]): Promise<void> {
+  for (const object of openAmong(restores)) {
+    const { clusterName: name } = RestoreSpec.parse(object.spec);
+    if (await api.get({ kind: "EtcdCluster", namespace: object.metadata.namespace, name })) return;
+    const message = `There is no EtcdCluster ${name} in this namespace. To make a new cluster from a backup, use its spec.restore.`;
+    await report(api, object, { phase: "Failed", message, completionTime: timeOf(Date.now()) });
+  }
 }

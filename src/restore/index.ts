@@ -1,16 +1,20 @@
 import type { Feature } from "../cluster/feature.js";
 import { underWayOf } from "../cluster/refusals.js";
-import { deleteRestoreJob, startRestoreJob } from "./act.js";
-import { observeRestoreJob } from "./observe.js";
+import { RESTORE_ACTORS } from "./act.js";
+import { inPlaceIntents, inPlaceSteps, reportsWhileHeld, switchOver } from "./in-place.js";
+import { observeRestores } from "./observe.js";
 import { deleteJobFirst, planRestore } from "./plan.js";
 import { recover } from "./recovery.js";
 import { restoreOf } from "./status.js";
 
 export const restore = {
-  observe: observeRestoreJob,
+  observe: observeRestores,
+  rules: [switchOver],
   requests: { recover },
-  intents: (observed) => [planRestore(observed)],
+  intents: (observed) => [planRestore(observed), ...inPlaceIntents(observed)],
+  steps: inPlaceSteps,
+  background: reportsWhileHeld,
   beforeDeletion: deleteJobFirst,
-  act: { StartRestoreJob: startRestoreJob, DeleteRestoreJob: deleteRestoreJob },
+  act: RESTORE_ACTORS,
   status: (observed, plan) => ({ conditions: { Restored: restoreOf(observed, underWayOf(observed, plan)) } }),
 } satisfies Feature;

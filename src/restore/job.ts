@@ -1,101 +1,132 @@
-/** The Job that runs `etcdutl snapshot restore` onto the bootstrap member's volume. */
-import type { V1Container, V1Volume, V1VolumeMount } from "@kubernetes/client-node";
+/** The Job that puts a snapshot, a moment of a continuous backup, or a survivor's database onto a new member's volume. */
+import type { V1Container, V1VolumeMount } from "@kubernetes/client-node";
 import { randomUUID } from "node:crypto";
-import { posix } from "node:path";
-import { FETCHED_PATH, type AgentTaskOf } from "../api/agent-task.js";
+import { WORK_PATH, type AgentTask, type AgentTaskOf } from "../api/agent-task.js";
 import { ANNOTATIONS, restoreJobName, VOLUMES } from "../api/names.js";
 import type { Template } from "../api/spec.js";
-import { isAtLeast } from "../api/version.js";
+import { hasTLS } from "../cluster/address.js";
 import type { Member } from "../cluster/member.js";
-import { containerConfinement } from "../cluster/objects/container.js";
-import { agentOf, sizesFor, storeVolumes, WORK, type JobOrder } from "../cluster/objects/job.js";
+import { copyFlags, copyOf, etcdutlOf, inWork } from "../cluster/objects/copy.js";
+import {
+  agentOf,
+  RESTORING,
+  sizesFor,
+  storeVolumes,
+  withPullSecrets,
+  WORK,
+  type JobOrder,
+} from "../cluster/objects/job.js";
 import { keptMetadata, userMetadataOf } from "../cluster/objects/metadata.js";
 import type { Observation } from "../cluster/observation.js";
+import { quotaOf } from "../cluster/quota.js";
 import { restoreInputsOf } from "../cluster/restore-source.js";
-import { imageOf } from "../cluster/revision.js";
 
-export type Origin = { survivor: string } | { task: AgentTaskOf<"Fetch">; image: string };
+export interface Snapshot {
+  task: AgentTaskOf<"Fetch">;
+  image: string;
+}
+export type Origin = { survivor: string } | Snapshot;
 
-const SURVIVOR_PATH = "/survivor";
-/** Before 3.5.10, etcdutl cannot raise the revision. A later patch writes the same files. */
-const TOOL_FOR_OLD_VERSIONS = "3.5.37";
-
-interface Source {
-  file: string;
-  hasChecksum: boolean;
-  mount: V1VolumeMount;
-  volumes: V1Volume[];
-  fetch: V1Container[];
+/** The member that is restored, and what it will run. */
+interface Target {
+  observed: Observation;
+  member: Member;
+  template: Template;
 }
 
-function sourceOf({ cluster }: Observation, origin: Origin, template: Template): Source {
-  if ("survivor" in origin) {
-    return {
-      file: `${SURVIVOR_PATH}/data/member/snap/db`,
-      hasChecksum: false,
-      mount: { name: "survivor", mountPath: SURVIVOR_PATH, readOnly: true },
-      volumes: [{ name: "survivor", persistentVolumeClaim: { claimName: origin.survivor, readOnly: true } }],
-      fetch: [],
-    };
-  }
-  const { task, image } = origin;
-  const mount = { name: "work", mountPath: posix.dirname(FETCHED_PATH) };
-  const pod = { ...template.pod, env: cluster.spec.backup?.podTemplate?.spec?.env };
-  const agent = agentOf(image, task, pod);
+const SURVIVOR_PATH = "/survivor";
+const DATA = { name: "data", mountPath: VOLUMES.data };
+const DATA_DIR = `${VOLUMES.data}/data`;
+
+/** A file without a checksum has its pages checked instead. */
+function restoring(
+  { observed, member, template }: Target,
+  from: { file: string; mount: V1VolumeMount; hasChecksum: boolean },
+  name: string,
+): V1Container[] {
+  const { file, mount, hasChecksum } = from;
+  const flags = [
+    `--data-dir=${DATA_DIR}`,
+    `--name=${member.name}`,
+    `--initial-cluster=${member.name}=${member.peerURL}`,
+    `--initial-advertise-peer-urls=${member.peerURL}`,
+    `--initial-cluster-token=${randomUUID()}`,
+    // Watchers are then told to start again, and do not keep what the snapshot no longer has.
+    `--bump-revision=${bumpAt(observed.now)}`,
+    "--mark-compacted",
+    `--skip-hash-check=${!hasChecksum}`,
+  ];
+  return [
+    ...(hasChecksum ? [] : [etcdutlOf(template, `${WORK}-check`, ["status", file], [mount])]),
+    etcdutlOf(template, name, ["restore", file, ...flags], [mount, DATA]),
+  ];
+}
+
+function fromSurvivor(target: Target, claimName: string): Pick<JobOrder["parts"], "containers" | "volumes"> {
+  const mount = { name: "survivor", mountPath: SURVIVOR_PATH, readOnly: true };
   return {
-    file: FETCHED_PATH,
-    hasChecksum: !task.skipHashCheck,
-    mount,
-    volumes: [{ name: "work", emptyDir: {} }, ...storeVolumes(task)],
-    fetch: [{ ...agent, name: `${WORK}-fetch`, volumeMounts: [mount, ...(agent.volumeMounts ?? [])] }],
+    containers: restoring(target, { file: `${SURVIVOR_PATH}/data/member/snap/db`, mount, hasChecksum: false }, WORK),
+    volumes: [{ name: "survivor", persistentVolumeClaim: { claimName, readOnly: true } }],
   };
 }
 
-function etcdutl(template: Template, name: string, args: string[], volumeMounts: V1VolumeMount[]): V1Container {
-  const canBump = isAtLeast(template.version, "3.5.10");
+/** What the data must be like, before a running cluster is given up for it. */
+function needsOf({ observed, member, template }: Target): AgentTaskOf<"Check">["needs"] {
+  const quota = quotaOf(observed, template);
+  const canLogIn = hasTLS(observed.cluster) || template.tokens !== undefined;
+  return member.claim?.restoredBy && { quota: quota < Infinity ? quota : null, canLogIn };
+}
+
+function fromSnapshot(target: Target, { task, image }: Snapshot): Pick<JobOrder["parts"], "containers" | "volumes"> {
+  const { observed, template } = target;
+  const { destination, key, identitySecretName, pointInTime, isChecked } = task;
+  // What was encrypted rests nowhere but on the member's volume.
+  const work = identitySecretName
+    ? { name: DATA.name, subPath: "restore", mountPath: WORK_PATH }
+    : { name: "work", mountPath: WORK_PATH };
+  const pod = { ...template.pod, env: observed.spec.backup?.podTemplate?.spec?.env };
+  const agent = (name: string, each: AgentTask): V1Container => agentOf(image, each, pod, { name, work });
+  const replay = (): V1Container[] => [
+    etcdutlOf(template, `${WORK}-unpack`, ["restore", inWork("snapshot"), `--data-dir=${inWork("data")}`], [work]),
+    { ...agent(`${WORK}-leases`, { kind: "KeepLeases" }), restartPolicy: "Always" },
+    copyOf(template, copyFlags({ dataDir: inWork("data") }), [work]),
+    agent(`${WORK}-replay`, { kind: "Replay", destination, key, identitySecretName }),
+  ];
+  // After a replay, etcd has run on that very data already.
+  const check = (): V1Container[] => [
+    ...(pointInTime ? [] : [copyOf(template, copyFlags({ dataDir: DATA_DIR, isKept: true }), [work, DATA])]),
+    agent(WORK, { kind: "Check", bump: pointInTime ? 0 : bumpAt(observed.now), needs: needsOf(target) }),
+  ];
   return {
-    name,
-    image: canBump ? imageOf(template) : `${template.image.repository}:v${TOOL_FOR_OLD_VERSIONS}`,
-    command: ["/usr/local/bin/etcdutl", "snapshot"],
-    args,
-    volumeMounts,
-    resources: template.resources,
-    terminationMessagePolicy: "FallbackToLogsOnError",
-    securityContext: containerConfinement(template.pod),
+    containers: [
+      agent(`${WORK}-fetch`, task),
+      ...(pointInTime ? replay() : []),
+      ...restoring(
+        target,
+        { file: inWork("snapshot"), mount: work, hasChecksum: !task.skipHashCheck },
+        isChecked ? RESTORING : WORK,
+      ),
+      ...(isChecked ? check() : []),
+    ],
+    volumes: [...(identitySecretName ? [] : [{ name: "work", emptyDir: {} }]), ...storeVolumes(task)],
   };
 }
 
 /** It is placed as the member will be, since the volume is made where the Job runs. */
-function podOf({ cluster }: Observation, origin: Origin, { pod }: Template): Template["pod"] {
-  const own = "task" in origin ? cluster.spec.backup?.podTemplate?.spec : undefined;
-  return {
-    ...pod,
-    serviceAccountName: own?.serviceAccountName ?? pod.serviceAccountName,
-    imagePullSecrets: [...(pod.imagePullSecrets ?? []), ...(own?.imagePullSecrets ?? [])],
-  };
+function podOf({ spec }: Observation, origin: Origin, { pod }: Template): Template["pod"] {
+  const own = "task" in origin ? spec.backup?.podTemplate?.spec : undefined;
+  return withPullSecrets(
+    { ...pod, serviceAccountName: own?.serviceAccountName ?? pod.serviceAccountName },
+    own?.imagePullSecrets,
+  );
 }
 
-export function restoreJobOf(
-  observed: Observation,
-  { name, claim, peerURL }: Member,
-  origin: Origin,
-  template: Template,
-): JobOrder {
-  const { cluster, now } = observed;
-  const { file, hasChecksum, mount, volumes, fetch } = sourceOf(observed, origin, template);
-  const flags = [
-    `--data-dir=${VOLUMES.data}/data`,
-    `--name=${name}`,
-    `--initial-cluster=${name}=${peerURL}`,
-    `--initial-advertise-peer-urls=${peerURL}`,
-    `--initial-cluster-token=${randomUUID()}`,
-    // Watchers are then told to start again, and do not keep what the snapshot no longer has.
-    `--bump-revision=${bumpAt(now)}`,
-    "--mark-compacted",
-    `--skip-hash-check=${!hasChecksum}`,
-  ];
-  // A file without a checksum has its pages checked instead.
-  const check = hasChecksum ? [] : [etcdutl(template, `${WORK}-check`, ["status", file], [mount])];
+export function restoreJobOf(observed: Observation, member: Member, origin: Origin, template: Template): JobOrder {
+  const { cluster } = observed;
+  const { name, claim } = member;
+  const target = { observed, member, template };
+  const { containers, volumes = [] } =
+    "survivor" in origin ? fromSurvivor(target, origin.survivor) : fromSnapshot(target, origin);
   const metadata = keptMetadata(cluster, restoreJobName(name));
   return {
     cluster: cluster.name,
@@ -108,11 +139,9 @@ export function restoreJobOf(
     sizes: sizesFor(cluster),
     pod: podOf(observed, origin, template),
     parts: {
-      initContainers: [...fetch, ...check],
-      containers: [
-        etcdutl(template, WORK, ["restore", file, ...flags], [mount, { name: "data", mountPath: VOLUMES.data }]),
-      ],
-      volumes: [{ name: "data", persistentVolumeClaim: { claimName: name } }, ...volumes],
+      initContainers: containers.slice(0, -1),
+      containers: containers.slice(-1),
+      volumes: [{ name: DATA.name, persistentVolumeClaim: { claimName: name } }, ...volumes],
     },
   };
 }

@@ -1,14 +1,35 @@
 import { restoreJobName } from "../api/names.js";
+import { RestoreSpec, RestoreStatus } from "../api/restore.js";
 import type { Context } from "../cluster/context.js";
 import type { Observation } from "../cluster/observation.js";
 import { readJob } from "../cluster/observe/job.js";
+import type { KubeObject } from "../kube/kinds.js";
+import type { ObservedRestore } from "./in-place.js";
+import { locate } from "./locate.js";
+import { restoredMemberOf } from "./plan.js";
 
-/** Only a cluster that is being bootstrapped can have such a Job. */
-export async function observeRestoreJob({ api, observed }: Context): Promise<Partial<Observation>> {
-  const { cluster, members } = observed;
-  const claim = members.map(({ claim }) => claim).find((each) => each?.restore && !each.clusterID && !each.retired);
-  if (!claim) return {};
-  return {
-    restoreJob: await readJob(api, { namespace: cluster.namespace, uid: claim.uid }, restoreJobName(claim.name)),
-  };
+const statusOf = ({ status }: KubeObject): RestoreStatus | undefined => RestoreStatus.safeParse(status).data;
+const ageOf = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp} ${metadata.name}`;
+
+/** The EtcdRestores that have not ended, the oldest first. */
+export const openAmong = (objects: KubeObject[]): KubeObject[] =>
+  objects
+    .filter((object) => !object.metadata.deletionTimestamp && !statusOf(object)?.completionTime)
+    .sort((a, b) => ageOf(a).localeCompare(ageOf(b)));
+
+async function readRestore(context: Context, object: KubeObject): Promise<ObservedRestore> {
+  const { name, uid } = object.metadata;
+  const spec = RestoreSpec.parse(object.spec);
+  const located = spec.clusterID === context.observed.clusterID ? await locate(context, spec.source) : undefined;
+  return { name, uid, spec, status: statusOf(object), lack: located && "problem" in located ? located : undefined };
+}
+
+export async function observeRestores(context: Context): Promise<Partial<Observation>> {
+  const { api, observed, objects } = context;
+  const restores =
+    objects.EtcdRestore &&
+    (await Promise.all(openAmong(objects.EtcdRestore).map((each) => readRestore(context, each))));
+  const claim = restoredMemberOf(observed)?.claim;
+  const owner = claim && { namespace: observed.cluster.namespace, uid: claim.uid };
+  return { restores, restoreJob: owner && (await readJob(api, owner, restoreJobName(claim.name))) };
 }

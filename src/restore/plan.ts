@@ -1,5 +1,5 @@
 /** Puts a snapshot, or a survivor's database, onto the bootstrap member's volume before its Pod is made. */
-import { joinKey, locationOf } from "../api/agent-task.js";
+import { locationIn, urlOf } from "../api/destination.js";
 import { ANNOTATIONS } from "../api/names.js";
 import { timeOf } from "../api/time.js";
 import type { Job } from "../cluster/facts.js";
@@ -21,12 +21,19 @@ declare module "../cluster/step.js" {
 /** Once etcdutl has refused, another try takes a new volume, and will hardly go better. */
 const RETRY_MS = { usual: 30_000, refused: 600_000 };
 
-function describe(source: RestoreSource): string {
+export function describe(source: RestoreSource): string {
   if (source.kind === "Survivor") return `the database of ${source.member}`;
-  const { backupName, s3, volume } = source.restore;
-  if (backupName) return `the backup ${backupName}`;
-  return locationOf({ s3: s3 && { ...s3, prefix: "" }, volume }, joinKey(s3?.key ?? volume?.path ?? ""));
+  const { backupName, pointInTime } = source.restore;
+  const location = locationIn(source.restore);
+  const place = backupName ? `the backup ${backupName}` : location && urlOf(location.destination, location.key);
+  if (!pointInTime) return place ?? "";
+  const moment = pointInTime.time ?? (pointInTime.latest ? "the latest revision" : `revision ${pointInTime.revision}`);
+  return place ? `${moment} from ${place}` : moment;
 }
+
+/** The one member that can have a Job: a staged one, or else that of a cluster which is being bootstrapped. */
+export const restoredMemberOf = ({ staged, members }: Observation): Member | undefined =>
+  staged[0] ?? members.find(({ claim }) => claim?.restore && !claim.clusterID && !claim.retired);
 
 const hold = (member: Member, progress: Progress, step?: SafeStep): Intent => ({
   kind: "Hold",
@@ -34,7 +41,7 @@ const hold = (member: Member, progress: Progress, step?: SafeStep): Intent => ({
   progress,
   step,
 });
-const deleteJob = (member: Member): SafeStep => ({ kind: "DeleteRestoreJob", member, needsLiveRead: true });
+export const deleteJob = (member: Member): SafeStep => ({ kind: "DeleteRestoreJob", member, needsLiveRead: true });
 
 /** etcdutl needs an empty folder, so a volume that it may have written to is given up. Nothing has ever run on it. */
 const abandon = (member: Member, { hasWorked }: Job, progress: Progress): Intent =>
@@ -94,7 +101,7 @@ export function planRestore(observed: Observation): Intent | undefined {
   return hold(member, progress, { ...step, needsLiveRead: true, refusedAs: "RestoreFailed" });
 }
 
-export function deleteJobFirst({ restoreJob, members }: Observation): SafeStep | undefined {
-  const member = restoreJob && members.find(({ claim }) => claim?.restore);
+export function deleteJobFirst(observed: Observation): SafeStep | undefined {
+  const member = observed.restoreJob && restoredMemberOf(observed);
   return member && deleteJob(member);
 }

@@ -1,4 +1,5 @@
 /** A way back from lost quorum: a new cluster from one member's database. Only a person starts it. */
+import type { StoredState } from "../api/stored-state.js";
 import { minorOf } from "../api/version.js";
 import type { Reply } from "../cluster/feature.js";
 import type { Observation } from "../cluster/observation.js";
@@ -19,11 +20,25 @@ function objectionTo(observed: Observation, name: string): string | undefined {
 }
 
 /** The current revision, unless every member has a later minor: etcd may then have raised its files to that. */
-function revisionToRecoverOn({ current, storedState, members }: Observation): string | undefined {
+export function revisionToRecoverOn({ current, storedState, members }: Observation): string | undefined {
   const revisions = members.flatMap(({ revision, hasStarted }) => (hasStarted && revision) || []);
   const isAhead = ({ template }: Revision): boolean =>
     minorOf(template.version) > minorOf(current?.template.version ?? "3.0");
   return (revisions.every(isAhead) ? revisions[0]?.name : undefined) ?? storedState.good;
+}
+
+/** Gives the cluster up. Its members, whose `n` is below `below`, are retired. */
+export function retire(observed: Observation, from: string, below: number): Partial<StoredState> {
+  return {
+    clusterID: undefined,
+    rollout: undefined,
+    downgrade: undefined,
+    failedJoin: undefined,
+    replacing: undefined,
+    recovery: { from, below, atLeast: firstOrdinalOf(observed), wanted: observed.desired?.name },
+    namespace: observed.cluster.namespace,
+    good: revisionToRecoverOn(observed),
+  };
 }
 
 /** The value is a member's name. Anything after a slash only makes it a new value. */
@@ -33,20 +48,6 @@ export function recover(observed: Observation, value: string): Reply {
   if (ignored) return { ignored };
   return {
     effect: `a new cluster is made from the database of ${from}, and the old volumes are kept`,
-    change: {
-      clusterID: undefined,
-      rollout: undefined,
-      downgrade: undefined,
-      failedJoin: undefined,
-      replacing: undefined,
-      recovery: {
-        from,
-        below: observed.nextOrdinal,
-        atLeast: firstOrdinalOf(observed),
-        wanted: observed.desired?.name,
-      },
-      namespace: observed.cluster.namespace,
-      good: revisionToRecoverOn(observed),
-    },
+    change: retire(observed, from, observed.nextOrdinal),
   };
 }

@@ -56,7 +56,7 @@ export function wishOf(observed: Observation): Wish {
   const { spec, replicas, conflict, cluster, storedState, isAccepted } = observed;
   if (spec.paused || replicas === 0 || conflict || cluster.deleting) return "Idle";
   if (storedState.rollout?.state === "Rolling") return "Rolling";
-  return isAccepted && isRolloutPending(observed) ? "Pending" : "Idle";
+  return isAccepted && isRolloutPending(observed) && !observed.rolloutHold ? "Pending" : "Idle";
 }
 
 export function observeTurn({ store, objects, observed, settings }: Context): Partial<Observation> {

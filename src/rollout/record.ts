@@ -47,7 +47,7 @@ export function beginRollout(observed: Observation): StateChange | undefined {
     desired.name === current.name && storedState.rollout !== undefined && storedState.rollout.revision !== current.name;
   if (isReverted) return { change: { rollout: undefined } };
   const hasSlot = observed.mayRollOut || rollingOf(observed) !== undefined || !observed.hasQuorum;
-  if (!isRolloutPending(observed) || !hasSlot) return undefined;
+  if (!isRolloutPending(observed) || !hasSlot || observed.rolloutHold) return undefined;
   const from = current.template.version;
   const to = desired.template.version;
   return { change: { rollout: { state: "Rolling", revision: desired.name, from, to } } };

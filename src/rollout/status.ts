@@ -23,7 +23,7 @@ function rolloutOf(observed: Observation, [progress]: Progress[]): RolloutStatus
       to: desired.template.version,
       canary: "",
       rolledOut: 0,
-      message: PENDING,
+      message: tidy(observed.rolloutHold ?? PENDING),
     };
   }
   if (!storedState.rollout) return undefined;
@@ -48,7 +48,10 @@ function notReadyOf(observed: Observation): FeatureStatus["notReady"] {
   const failure = rolloutFailureOf(observed);
   if (failure) return { reason: "RolloutRolledBack", message: failure };
   if (!isRolloutPending(observed)) return undefined;
-  return { reason: "RolloutPending", message: observed.mayRollOut ? "A rollout is about to start." : PENDING };
+  return {
+    reason: "RolloutPending",
+    message: observed.rolloutHold ?? (observed.mayRollOut ? "A rollout is about to start." : PENDING),
+  };
 }
 
 export const rolloutStatus = (observed: Observation, plan: Plan): FeatureStatus => ({

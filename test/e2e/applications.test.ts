@@ -4,14 +4,15 @@ import { expect } from "@jest/globals";
 import { REGISTRY } from "../../tools/lab/network.js";
 import { KUBERNETES } from "../../tools/lab/versions.js";
 import { until } from "../../tools/lab/until.js";
+import { bucketFor, restore, shipped } from "./support/backups.js";
+import type { TestCluster } from "./support/cluster.js";
 import { api } from "./support/kube.js";
 import { BRISK, rolledOut } from "./support/rollouts.js";
 import { runbook } from "./support/runbook.js";
-import { scenario } from "./support/scenario.js";
+import { scenario, type Scenario } from "./support/scenario.js";
 import { https } from "./support/tls.js";
 
-scenario("a Kubernetes API server keeps its objects in a cluster, through a rollout", async (s) => {
-  const cluster = await s.cluster({ rollout: BRISK });
+async function apiServerOn(cluster: TestCluster, s: Scenario) {
   const [makeSecret] = runbook("docs/connecting.md", "A Kubernetes API server", s.namespace);
   await makeSecret!();
   const example = await readFile("deploy/examples/api-server.yaml", "utf8");
@@ -31,8 +32,15 @@ scenario("a Kubernetes API server keeps its objects in a cluster, through a roll
     rejectUnauthorized: false,
     headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
   };
-  const call = (body?: object) =>
-    https({ ip: podIP, name: "localhost" } as any, "/api/v1/namespaces/default/configmaps", { ...access, body });
+  const request = (path: string, more: object = {}) =>
+    https({ ip: podIP, name: "localhost" } as any, `/api/v1/${path}`, { ...access, ...more });
+  return { pod, request };
+}
+
+scenario("a Kubernetes API server keeps its objects in a cluster, through a rollout", async (s) => {
+  const cluster = await s.cluster({ rollout: BRISK });
+  const { pod, request } = await apiServerOn(cluster, s);
+  const call = (body?: object) => request("namespaces/default/configmaps", { body });
   const made: string[] = [];
   let isOver = false;
   s.finally(() => (isOver = true));
@@ -56,5 +64,39 @@ scenario("a Kubernetes API server keeps its objects in a cluster, through a roll
   expect(await cluster.etcdctl(["get", `/registry/configmaps/default/${made.at(-1)}`, "--keys-only"])).toContain(
     "made-",
   );
+  expect((await pod()).status.containerStatuses[0].restartCount).toBe(0);
+});
+
+scenario("a Kubernetes API server gets a deleted namespace back from a restore to the second before", async (s) => {
+  const cluster = await s.handle();
+  const { s3 } = await bucketFor(cluster);
+  await cluster.apply({
+    replicas: 1,
+    backup: { destination: { s3 }, continuous: { enabled: true, intervalSeconds: 1 } },
+  });
+  await cluster.ready();
+  await shipped(cluster);
+  const { pod, request } = await apiServerOn(cluster, s);
+  const made = await request("namespaces", { body: { metadata: { name: "shop" } } });
+  await request("namespaces/shop/configmaps", { body: { metadata: { name: "prices" }, data: { tea: "3" } } });
+  const { recoverableUntil } = await shipped(cluster);
+  await until("a second has passed since", () => Date.now() > Date.parse(recoverableUntil) + 2000);
+
+  // No controller manager runs, so the test empties the namespace as that would.
+  const deleted = JSON.parse((await request("namespaces/shop", { method: "DELETE" })).text);
+  await request("namespaces/shop/configmaps", { method: "DELETE" });
+  await request("namespaces/shop/finalize", { method: "PUT", body: { ...deleted, spec: {} } });
+  await until("the namespace is gone", async () => (await request("namespaces/shop")).code === 404);
+  await shipped(cluster);
+
+  const time = new Date(Date.parse(deleted.metadata.deletionTimestamp) - 1000).toISOString();
+  expect((await restore(cluster, "second-before", { pointInTime: { time } })).phase).toBe("Succeeded");
+  const listed = (path: string) =>
+    until(`the cache has ${path}`, async () => JSON.parse((await request(`${path}resourceVersion=0`)).text).items[0]);
+  expect(await listed("namespaces?fieldSelector=metadata.name=shop&")).toMatchObject({
+    metadata: { uid: JSON.parse(made.text).metadata.uid },
+    status: { phase: "Active" },
+  });
+  expect((await listed("namespaces/shop/configmaps?")).data).toEqual({ tea: "3" });
   expect((await pod()).status.containerStatuses[0].restartCount).toBe(0);
 });

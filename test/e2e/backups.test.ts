@@ -1,9 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
-import { connect, createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { expect } from "@jest/globals";
-import { HUB, S3_PORTS } from "../../tools/lab/network.js";
 import { labSettings } from "../../tools/lab/settings.js";
 import { until } from "../../tools/lab/until.js";
 import {
@@ -13,13 +12,17 @@ import {
   contentOf,
   ENDPOINT,
   ended,
+  lineToS3,
+  requestBackup,
   resumeWatch,
   snapshotStatus,
 } from "./support/backups.js";
 import { conditionIn, type TestCluster } from "./support/cluster.js";
 import { api } from "./support/kube.js";
-import { scenario, type Scenario } from "./support/scenario.js";
-import { wipe } from "./support/volumes.js";
+import { proxyFor } from "./support/proxy.js";
+import { BRISK } from "./support/rollouts.js";
+import { scenario } from "./support/scenario.js";
+import { overwrite, wipe } from "./support/volumes.js";
 
 const MIB = 2 ** 20;
 const filesIn = async (folder: string) =>
@@ -89,24 +92,8 @@ scenario("a backup to S3 is verified, and a new cluster restores from it once", 
   ]);
 });
 
-/** Leads to the S3 server, and cuts every connection once a MiB has gone through it. */
-async function brokenLine(s: Scenario) {
-  const server = createServer((socket) => {
-    const onward = connect(S3_PORTS.http, HUB);
-    for (const end of [socket, onward])
-      end.on("error", () => undefined).on("close", () => [socket, onward].map((each) => each.destroy()));
-    socket
-      .on("data", () => socket.bytesRead > MIB && socket.destroy())
-      .pipe(onward)
-      .pipe(socket);
-  });
-  await new Promise<void>((resolve) => server.listen(0, HUB, resolve));
-  s.finally(() => server.close());
-  return `http://${HUB}:${(server.address() as AddressInfo).port}`;
-}
-
 scenario("a backup that fails says why, and leaves nothing behind", async (s) => {
-  const cluster = await s.cluster({ replicas: 1 });
+  const cluster = await s.cluster({ replicas: 1, backup: { retrySeconds: 5 } });
   const [bucket, small] = [await bucketFor(cluster), await claimFor(cluster, "small", "1Mi", "bounded")];
   for (let n = 0; n < 4; n++) await put(cluster, `large/${n}`, randomBytes(MIB));
   await cluster.putSecret("wrong", { AWS_ACCESS_KEY_ID: "lab", AWS_SECRET_ACCESS_KEY: "not-the-password" });
@@ -114,7 +101,7 @@ scenario("a backup that fails says why, and leaves nothing behind", async (s) =>
     [{ s3: { ...bucket.s3, credentialsSecretName: "wrong" } }, /SignatureDoesNotMatch/],
     [{ s3: { ...bucket.s3, credentialsSecretName: "absent" } }, /secret "absent" not found/],
     [{ s3: { ...bucket.s3, bucket: "no-such-bucket" } }, /NoSuchBucket/],
-    [{ s3: { ...bucket.s3, endpoint: await brokenLine(s) } }, /ECONNRESET|EPIPE|socket hang up/],
+    [{ s3: { ...bucket.s3, endpoint: (await lineToS3(s, MIB)).endpoint } }, /ECONNRESET|EPIPE|socket hang up/],
     [{ volume: { claimName: "small" } }, /no space left on device/],
     [{ volume: { claimName: "absent" } }, /persistentvolumeclaim "absent" not found/],
     [undefined, /names a destination/],
@@ -234,4 +221,136 @@ scenario("a schedule makes backups, prunes only its own, and tells of one that i
   const keys = await bucket.keys();
   expect(keys).toEqual(expect.arrayContaining(kept));
   expect([keys.includes(first.status.key), keys.some((key) => key >= second.status.key)]).toEqual([false, true]);
+});
+
+scenario("a backup is tried again after an error that passes, at the store and at etcd", async (s) => {
+  const cluster = await s.cluster();
+  const [bucket, line] = [await bucketFor(cluster), await lineToS3(s, 0)];
+  await requestBackup(cluster, "patient", { destination: { s3: { ...bucket.s3, endpoint: line.endpoint } } });
+  const failure = (attempts: number) =>
+    until(`${attempts} attempts have failed`, async () => {
+      const { status } = await cluster.get("EtcdBackup", "patient");
+      return status.attempts >= attempts && status;
+    });
+  const first = await failure(1);
+  expect(first.message).toMatch(/^Saving (a snapshot|.*It is tried again at)/);
+  // The member that it was taken from is gone for good.
+  await cluster.request("replace", first.member);
+  await cluster.reaches("has another member", ({ reason }) => reason === "ClusterReady" && !cluster.ids[first.member]);
+  line.cutsAfter = undefined;
+  const status = await ended(cluster, "patient");
+  expect([status.phase, status.member === first.member, await cluster.said("BackupFailed")]).toEqual([
+    "Succeeded",
+    false,
+    [],
+  ]);
+  expect(await bucket.keys()).toEqual([status.key, status.key.replace(/db$/, "json")]);
+});
+
+scenario("a store behind a proxy is reached through it, and the members never are", async (s) => {
+  const cluster = await s.handle();
+  const bucket = await bucketFor(cluster);
+  const proxy = await proxyFor(s);
+  const env = ["HTTPS_PROXY", "HTTP_PROXY", "https_proxy"].map((name) => ({ name, value: proxy.url }));
+  await cluster.apply({ replicas: 1, backup: { destination: { s3: bucket.overTLS }, podTemplate: { spec: { env } } } });
+  await cluster.ready();
+  for (let n = 0; n < 10; n++) await put(cluster, `large/${n}`, randomBytes(MIB));
+  expect((await backUp(cluster, "through")).message).toBe("");
+  expect([...proxy.targets]).toEqual([new URL(bucket.overTLS.endpoint).host]);
+
+  proxy.targets.clear();
+  const spared = [...env, { name: "NO_PROXY", value: new URL(ENDPOINT).hostname }];
+  await cluster.patch({ backup: { podTemplate: { spec: { env: spared } } } });
+  expect([(await backUp(cluster, "past")).phase, [...proxy.targets]]).toEqual(["Succeeded", []]);
+});
+
+scenario("a restored snapshot with somebody's users, and one above the quota, each say what to set", async (s) => {
+  const source = await s.cluster({ replicas: 1, tls: { mode: "Disabled" } }, "source");
+  const [bucket, volume] = [await bucketFor(source), await source.volume("source-0")];
+  for (let n = 0; n < 20; n++) await put(source, `large/${n}`, randomBytes(MIB));
+  await source.etcdctl(["snapshot", "save", "/var/lib/etcd/large"]);
+  for (const command of ["user add root:old", "user add app:old", "user grant-role root root", "auth enable"])
+    await source.etcdctl(command.split(" "));
+  await source.etcdctl(["--user=root:old", "snapshot", "save", "/var/lib/etcd/users"]);
+  await bucket.put("folder/etcd-snapshot-1.gz", gzipSync(await readFile(`${volume}/large`)));
+  await bucket.put("users", await readFile(`${volume}/users`));
+
+  const [large, users] = [await s.handle("large"), await s.handle("users")];
+  await large.apply({ replicas: 1, maintenance: { quota: "16Mi" }, restore: { s3: { ...bucket.s3, key: "folder" } } });
+  const app = { name: "app", method: "Password", permissions: [{ prefix: "app/", access: "ReadWrite" }] };
+  await users.apply({
+    replicas: 1,
+    auth: { enabled: true, users: [app] },
+    restore: { s3: { ...bucket.s3, key: "users" } },
+  });
+  await large.has("Ready", "QuotaExceeded", /its quota is 16 MiB.*Raise spec.maintenance.quota/);
+  await large.patch({ maintenance: { quota: "64Mi" } });
+  await large.ready();
+  await put(large, "fits");
+
+  await users.has("UsersReady", "UserInvalid", /user app that quorate did not make.*spec.auth.takeOver/);
+  await until(
+    "no Secret holds a password",
+    async () => !(await users.secret("users-client")).password && !(await users.get("Secret", "users-user-app")),
+  );
+  await users.patch({ auth: { takeOver: true } });
+  await users.has("UsersReady", "UsersApplied");
+  const { password } = await users.secret("users-user-app");
+  expect(await users.etcdctl([`--user=app:${password}`, "put", "app/key", "x"])).toContain("OK");
+  await users.etcdctl([`--user=root:${(await users.secret("users-client")).password}`, "user", "list"]);
+});
+
+scenario("a backup that does not start when it is restored fails, and prunes nothing", async (s) => {
+  const cluster = await s.handle();
+  const bucket = await bucketFor(cluster);
+  await cluster.apply({
+    replicas: 1,
+    backup: { destination: { s3: bucket.s3 }, verify: "Restore", retention: { count: 1 } },
+  });
+  await cluster.ready();
+  const scheduled = (name: string) =>
+    cluster
+      .kubectl(["apply", "-f", "-"], {
+        apiVersion: "etcd.quorate.dev/v1alpha1",
+        kind: "EtcdBackup",
+        metadata: { name, annotations: { "etcd.quorate.dev/due": new Date().toISOString() } },
+        spec: { clusterName: "demo" },
+      })
+      .then(() => ended(cluster, name));
+  const good = await scheduled("good");
+  expect(good).toMatchObject({ phase: "Succeeded", verified: "Restore", message: "" });
+  expect(await bucket.keys()).toEqual([good.key, good.key.replace(/db$/, "json")]);
+
+  // etcd reads its cluster version only when it starts, so the member serves on, and its snapshots have a checksum.
+  await overwrite(cluster, "demo-0", "clusterVersion3.6.0", "clusterVersion3.x.0");
+  expect(await scheduled("bad")).toMatchObject({ phase: "Failed", message: expect.stringMatching(/3\.x\.0|"x"/) });
+  await cluster.has("BackupReady", "BackupFailed", /The last good backup is good/);
+  expect(await bucket.keys()).toContain(good.key);
+  const again = await s.cluster({ replicas: 1, restore: { s3: { ...bucket.s3, key: s.namespace } } }, "again");
+  expect(conditionIn(again.status, "Restored").status).toBe("True");
+  await until(
+    "the volumes of the Jobs are gone",
+    async () => !/-work/.test(await cluster.kubectl(["get", "pvc", "-o", "name"])),
+  );
+});
+
+scenario("a minor upgrade waits for a fresh backup", async (s) => {
+  const cluster = await s.handle();
+  const { s3 } = await bucketFor(cluster);
+  const backup = { beforeUpgrade: true, destination: { s3: { ...s3, bucket: "absent" } } };
+  await cluster.apply({ replicas: 1, version: "3.5.37", rollout: BRISK, backup });
+  await cluster.ready();
+  const { runs } = cluster;
+  const { header } = await put(cluster, "just-before");
+  await cluster.patch({ version: "3.6.17" });
+  const { rollout } = await cluster.has("Ready", "RolloutPending", /waits for a fresh backup.*NoSuchBucket/);
+  expect([rollout.state, cluster.runs]).toEqual(["Pending", runs]);
+
+  await cluster.patch({ backup: { destination: { s3 } } });
+  await cluster.reaches("is upgraded", ({ reason, version }) => reason === "ClusterReady" && version === "3.6.17");
+  const { items } = await api.list({ kind: "EtcdBackup", namespace: s.namespace });
+  expect(items.map(({ status }: any) => [status.phase, status.version, status.revision])).toEqual([
+    ["Failed", undefined, undefined],
+    ["Succeeded", "3.5.37", Number(header.revision)],
+  ]);
 });

@@ -32,7 +32,7 @@ scenario("two of three volumes are destroyed, and the runbook brings the cluster
     "Unavailable",
     new RegExp(`demo-1 has the most data of those that run \\(revision ${revision}\\)`),
   );
-  const [look, recover, wait, cleanUp, ...more] = runbook("docs/backup.md", "Recover from lost quorum", s.namespace);
+  const [look, recover, wait, cleanUp, ...more] = runbook("docs/restore.md", "Recover from lost quorum", s.namespace);
   expect(await look!()).toMatch(
     /can lose the last writes, run: kubectl .* etcdclusters.etcd.quorate.dev demo etcd.quorate.dev\/recover=demo-1$/m,
   );

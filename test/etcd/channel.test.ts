@@ -32,7 +32,8 @@ async function channelTo(...replies: ((stream: ServerHttp2Stream) => unknown)[])
 
 async function snapshotFrom(channel: Channel, ms?: number) {
   const pieces: string[] = [];
-  for await (const reply of channel.stream("Maintenance/Snapshot", {}, ms)) pieces.push(String((reply as any).blob));
+  for await (const reply of channel.stream("Maintenance/Snapshot", {}, ms ? AbortSignal.timeout(ms) : undefined))
+    pieces.push(String((reply as any).blob));
   return pieces;
 }
 

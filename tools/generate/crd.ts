@@ -1,5 +1,6 @@
 import { BackupSpec, BackupStatus } from "../../src/api/backup.js";
-import { BACKUP_KIND, GROUP, KIND, MAX_CLUSTER_NAME } from "../../src/api/names.js";
+import { BACKUP_KIND, GROUP, KIND, MAX_CLUSTER_NAME, RESTORE_KIND } from "../../src/api/names.js";
+import { RestoreSpec, RestoreStatus } from "../../src/api/restore.js";
 import { Spec } from "../../src/api/spec.js";
 import { Status } from "../../src/api/status.js";
 import { KEPT } from "./policies.js";
@@ -94,6 +95,32 @@ const backupSchema = {
 export const BACKUP_CRD = definition(
   BACKUP_KIND,
   {},
-  { Cluster: ".spec.clusterName", Phase: ".status.phase", Size: ".status.sizeBytes", Message: ".status.message" },
+  {
+    Cluster: ".spec.clusterName",
+    Phase: ".status.phase",
+    Size: ".status.sizeBytes",
+    Time: ".status.startTime",
+    Revision: ".status.revision",
+    Verified: ".status.verified",
+    Message: ".status.message",
+  },
   { subresources: { status: {} }, schema: { openAPIV3Schema: backupSchema } },
+);
+
+const restoreSchema = {
+  type: "object",
+  description: "Puts an EtcdCluster back to a backup, in place and once.",
+  required: ["spec"],
+  properties: {
+    ...TYPE_META,
+    spec: { description: "Which cluster, and what to restore.", ...schemaOf(RestoreSpec) },
+    status: { description: "How it goes.", ...schemaOf(RestoreStatus.partial()) },
+  },
+};
+
+export const RESTORE_CRD = definition(
+  RESTORE_KIND,
+  {},
+  { Cluster: ".spec.clusterName", Phase: ".status.phase", Revision: ".status.revision", Message: ".status.message" },
+  { subresources: { status: {} }, schema: { openAPIV3Schema: restoreSchema } },
 );

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { BackupSpec, BackupStatus } from "../../src/api/backup.js";
 import { OWNED_FLAGS } from "../../src/api/owned-flags.js";
+import { RestoreSpec, RestoreStatus } from "../../src/api/restore.js";
 import { Spec } from "../../src/api/spec.js";
 import { Status } from "../../src/api/status.js";
 import { STORED_STATE_FORMAT } from "../../src/api/stored-state.js";
@@ -26,7 +27,7 @@ function rowsOf(path: string, schema: Schema): string[] {
     const row = `| \`${here}\` | ${typeOf(field)} | ${usual === "{}" ? "" : `\`${usual}\``} | ${field.description} |`;
     // These have the fields of one that is listed in full.
     if (
-      /^(backup\.(podTemplate\.\w+|resources)|storage\.metadata|networkPolicy\.metrics|(spec|status)\.destination)$/.test(
+      /^(backup\.(podTemplate\.\w+|resources)|storage\.metadata|networkPolicy\.metrics|(spec|status)\.destination|spec\.source)$/.test(
         here,
       )
     )
@@ -63,6 +64,10 @@ ${table(schemaOf(Status))}
 ## EtcdBackup
 
 ${table(schemaOf(z.object({ spec: BackupSpec.describe("What to back up."), status: BackupStatus.describe("How it went.") })))}
+
+## EtcdRestore
+
+${table(schemaOf(z.object({ spec: RestoreSpec.describe("What to restore. It cannot change."), status: RestoreStatus.describe("How it goes.") })))}
 
 ## The operator's flags
 

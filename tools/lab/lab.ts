@@ -8,6 +8,7 @@ import { installImages } from "./images/catalog.js";
 import { buildOperatorImage, buildReleasedImage } from "./images/operator.js";
 import { installEtcd } from "./install/etcd.js";
 import { installRuntime } from "./install/runtime.js";
+import { installAge } from "./install/stores.js";
 import { installKubernetes, installSeaweedFS } from "./install/tools.js";
 import { withProgress } from "./progress.js";
 import { relay } from "./relay.js";
@@ -45,6 +46,7 @@ async function prepare(builds: Build[]): Promise<Omit<Settings, "state"> & { pat
     await installKubernetes(),
     await installEtcd(ETCD_DEFAULT),
     await installSeaweedFS(),
+    await installAge(),
     ...runtime.path.slice(1),
   ];
   const images = await installImages(runtime.busybox);

@@ -21,3 +21,5 @@ export const HELM = "4.2.0";
 export const PROMETHEUS = "2.34.0";
 export const PATRONI = "4.1.5";
 export const POSTGRESQL = "17";
+export const FAKE_GCS = "1.56.1";
+export const AZURITE = "3.37.0";

@@ -545,6 +545,10 @@ spec:
                   x-kubernetes-validations:
                     - rule: '!has(self.schedule) || has(self.destination)'
                       message: a schedule needs a destination
+                    - rule: '!self.beforeUpgrade || has(self.destination)'
+                      message: beforeUpgrade needs a destination
+                    - rule: '!self.continuous.enabled || has(self.destination)'
+                      message: a continuous backup needs a destination
                   properties:
                     schedule:
                       description: >-
@@ -577,14 +581,19 @@ spec:
                       description: 'Where backups go: exactly one of these.'
                       type: object
                       x-kubernetes-validations:
-                        - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
-                          message: must have exactly one of s3, volume
+                        - rule: '[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x, x).size() == 1'
+                          message: must have exactly one of s3, gcs, azure, volume
                       properties:
                         s3:
                           description: An S3 bucket.
                           type: object
                           required:
                             - bucket
+                          x-kubernetes-validations:
+                            - rule: >-
+                                !has(self.kmsKeyID) || !has(self.serverSideEncryption) || self.serverSideEncryption !=
+                                'AES256'
+                              message: a kmsKeyID does not go with serverSideEncryption AES256
                           properties:
                             bucket:
                               type: string
@@ -634,6 +643,106 @@ spec:
                               x-kubernetes-validations:
                                 - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                                   message: must be a plain path, without .. and without a scheme
+                            serverSideEncryption:
+                              description: 'How the store encrypts each file. Left out: as the bucket says.'
+                              type: string
+                              enum:
+                                - AES256
+                                - aws:kms
+                                - aws:kms:dsse
+                            kmsKeyID:
+                              description: The KMS key for that. Alone, it means `aws:kms`.
+                              type: string
+                              maxLength: 2048
+                            storageClass:
+                              description: The class of the snapshots, such as `STANDARD_IA`.
+                              type: string
+                              maxLength: 64
+                              x-kubernetes-validations:
+                                - rule: '!(self in [''GLACIER'', ''DEEP_ARCHIVE''])'
+                                  message: must be a class whose files can be read at once, such as GLACIER_IR
+                        gcs:
+                          description: A bucket of Google Cloud Storage.
+                          type: object
+                          required:
+                            - bucket
+                          properties:
+                            bucket:
+                              type: string
+                              maxLength: 255
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                                  message: must be the bucket's name alone, without gs:// or a path
+                              description: The bucket, which must exist.
+                            endpoint:
+                              description: Another URL than Google's. One with `http` is sent no credentials.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                                  message: must be a URL like https://storage.example.com, with no password or query
+                            credentialsSecretName:
+                              description: >-
+                                A Secret with a service account's key in `credentials.json`. Left out: the Pod's
+                                workload identity.
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be the name of an object in this namespace
+                            prefix:
+                              default: ''
+                              description: What every key starts with.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                                  message: must be a plain path, without .. and without a scheme
+                        azure:
+                          description: A container of Azure Blob Storage.
+                          type: object
+                          required:
+                            - account
+                            - container
+                          properties:
+                            account:
+                              type: string
+                              maxLength: 24
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9]+$')
+                                  message: must be the storage account's name alone, in lower case
+                              description: The storage account.
+                            container:
+                              type: string
+                              maxLength: 63
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9][-a-z0-9]*$')
+                                  message: must be the container's name alone, without a path
+                              description: The container, which must exist.
+                            endpoint:
+                              description: The account's URL, if it is not `https://<account>.blob.core.windows.net`.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                                  message: must be a URL like https://account.blob.example.com, with no password or query
+                            credentialsSecretName:
+                              description: >-
+                                A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's
+                                workload identity.
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be the name of an object in this namespace
+                            prefix:
+                              default: ''
+                              description: What every key starts with.
+                              type: string
+                              maxLength: 512
+                              x-kubernetes-validations:
+                                - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                                  message: must be a plain path, without .. and without a scheme
                         volume:
                           description: A folder on a volume.
                           type: object
@@ -655,6 +764,70 @@ spec:
                               x-kubernetes-validations:
                                 - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                                   message: must be a plain path, without .. and without a scheme
+                    compression:
+                      default: None
+                      description: How the files are compressed.
+                      type: string
+                      enum:
+                        - None
+                        - Gzip
+                    encryption:
+                      description: How the files are encrypted, before they leave the Pod.
+                      type: object
+                      properties:
+                        recipients:
+                          description: Public keys of age. The identity of any one opens a file.
+                          maxItems: 8
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 2100
+                            x-kubernetes-validations:
+                              - rule: self.matches('^[[:space:]]*age1[a-z0-9]{58,}[[:space:]]*$')
+                                message: must be one public key of age, which starts with age1
+                        identitySecretName:
+                          description: >-
+                            A Secret whose key `identity` opens the files. Only a restore reads it, so it need not exist
+                            before.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                    verify:
+                      default: Checksum
+                      description: >-
+                        `Restore`: each backup is also restored and started in its Job, and its hash is compared with
+                        the member's.
+                      type: string
+                      enum:
+                        - Checksum
+                        - Restore
+                    retrySeconds:
+                      default: 300
+                      description: How long a backup is tried again after an error that may pass.
+                      type: integer
+                      minimum: 0
+                      maximum: 2592000
+                    beforeUpgrade:
+                      default: false
+                      description: 'True: a rollout to another minor version waits for a fresh backup.'
+                      type: boolean
+                    continuous:
+                      description: Shipping every change, so that any moment can be restored.
+                      default: {}
+                      type: object
+                      properties:
+                        enabled:
+                          default: false
+                          description: Run a Pod that watches every key, and writes the changes to the destination.
+                          type: boolean
+                        intervalSeconds:
+                          default: 10
+                          description: How often it writes what has changed.
+                          type: integer
+                          minimum: 1
+                          maximum: 3600
                     resources:
                       description: 'For every Pod that saves, fetches, restores or deletes. Left out: what the namespace allows.'
                       type: object
@@ -784,8 +957,11 @@ spec:
                   description: A snapshot to start from. It is used only when the cluster is bootstrapped.
                   type: object
                   x-kubernetes-validations:
-                    - rule: '[has(self.backupName), has(self.s3), has(self.volume)].filter(x, x).size() == 1'
-                      message: must have exactly one of backupName, s3, volume
+                    - rule: >-
+                        [has(self.backupName), has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x,
+                        x).size() == 1 || [has(self.backupName), has(self.s3), has(self.gcs), has(self.azure),
+                        has(self.volume)].filter(x, x).size() == 0 && has(self.pointInTime)
+                      message: must have exactly one of backupName, s3, gcs, azure, volume, or pointInTime alone
                   properties:
                     backupName:
                       description: An EtcdBackup in this namespace.
@@ -795,7 +971,7 @@ spec:
                         - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: must be the name of an object in this namespace
                     s3:
-                      description: A snapshot in a bucket.
+                      description: A snapshot in an S3 bucket.
                       type: object
                       required:
                         - bucket
@@ -847,9 +1023,91 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
-                          description: A file, or a folder whose newest `.db` file is taken.
+                          description: A file, or a folder whose newest snapshot is taken.
+                    gcs:
+                      description: A snapshot in Google Cloud Storage.
+                      type: object
+                      required:
+                        - bucket
+                        - key
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without gs:// or a path
+                          description: The bucket, which must exist.
+                        endpoint:
+                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://storage.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest snapshot is taken.
+                    azure:
+                      description: A snapshot in Azure Blob Storage.
+                      type: object
+                      required:
+                        - account
+                        - container
+                        - key
+                      properties:
+                        account:
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]+$')
+                              message: must be the storage account's name alone, in lower case
+                          description: The storage account.
+                        container:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9][-a-z0-9]*$')
+                              message: must be the container's name alone, without a path
+                          description: The container, which must exist.
+                        endpoint:
+                          description: The account's URL, if it is not `https://<account>.blob.core.windows.net`.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://account.blob.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest snapshot is taken.
                     volume:
-                      description: 'A snapshot on a volume: a file, or a folder whose newest `.db` file is taken.'
+                      description: 'A snapshot on a volume: a file, or a folder whose newest snapshot is taken.'
                       type: object
                       required:
                         - claimName
@@ -873,6 +1131,37 @@ spec:
                       default: false
                       description: True for a copy of `member/snap/db`, which has no checksum.
                       type: boolean
+                    identitySecretName:
+                      description: >-
+                        A Secret whose key `identity` opens the files. Left out: that of the cluster's
+                        `backup.encryption`.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be the name of an object in this namespace
+                    pointInTime:
+                      description: >-
+                        A moment of a continuous backup. Alone, it is looked for in the cluster's own
+                        `backup.destination`.
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: '[has(self.time), has(self.revision), has(self.latest)].filter(x, x).size() == 1'
+                          message: must have exactly one of time, revision, latest
+                      properties:
+                        time:
+                          description: The last revision that was seen by this time, such as `2026-03-01T12:00:00Z`.
+                          type: string
+                          format: date-time
+                        revision:
+                          description: This revision.
+                          type: integer
+                        latest:
+                          description: The last revision that was shipped.
+                          type: boolean
+                          x-kubernetes-validations:
+                            - rule: self
+                              message: must be true, or be left out
                 adopt:
                   description: A running etcd to take over. It is used only by a cluster that has no data yet.
                   type: object
@@ -1395,6 +1684,25 @@ spec:
                     message:
                       type: string
                       description: What the rollout waits for, or why it failed.
+                backup:
+                  description: The moments that a continuous backup can restore.
+                  type: object
+                  required:
+                    - recoverableFrom
+                    - recoverableUntil
+                    - recoverableRevision
+                  properties:
+                    recoverableFrom:
+                      type: string
+                      format: date-time
+                      description: The earliest time.
+                    recoverableUntil:
+                      type: string
+                      format: date-time
+                      description: 'The latest time: that of the last change that was shipped, or of a later snapshot.'
+                    recoverableRevision:
+                      type: number
+                      description: The latest revision.
                 conditions:
                   type: array
                   x-kubernetes-list-type: map
@@ -1463,6 +1771,15 @@ spec:
         - name: Size
           type: string
           jsonPath: .status.sizeBytes
+        - name: Time
+          type: string
+          jsonPath: .status.startTime
+        - name: Revision
+          type: string
+          jsonPath: .status.revision
+        - name: Verified
+          type: string
+          jsonPath: .status.verified
         - name: Message
           type: string
           jsonPath: .status.message
@@ -1501,14 +1818,19 @@ spec:
                   description: 'Where it goes. Left out: the cluster''s `spec.backup.destination`.'
                   type: object
                   x-kubernetes-validations:
-                    - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
-                      message: must have exactly one of s3, volume
+                    - rule: '[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x, x).size() == 1'
+                      message: must have exactly one of s3, gcs, azure, volume
                   properties:
                     s3:
                       description: An S3 bucket.
                       type: object
                       required:
                         - bucket
+                      x-kubernetes-validations:
+                        - rule: >-
+                            !has(self.kmsKeyID) || !has(self.serverSideEncryption) || self.serverSideEncryption !=
+                            'AES256'
+                          message: a kmsKeyID does not go with serverSideEncryption AES256
                       properties:
                         bucket:
                           type: string
@@ -1544,6 +1866,106 @@ spec:
                         credentialsSecretName:
                           description: >-
                             A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ''
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                        serverSideEncryption:
+                          description: 'How the store encrypts each file. Left out: as the bucket says.'
+                          type: string
+                          enum:
+                            - AES256
+                            - aws:kms
+                            - aws:kms:dsse
+                        kmsKeyID:
+                          description: The KMS key for that. Alone, it means `aws:kms`.
+                          type: string
+                          maxLength: 2048
+                        storageClass:
+                          description: The class of the snapshots, such as `STANDARD_IA`.
+                          type: string
+                          maxLength: 64
+                          x-kubernetes-validations:
+                            - rule: '!(self in [''GLACIER'', ''DEEP_ARCHIVE''])'
+                              message: must be a class whose files can be read at once, such as GLACIER_IR
+                    gcs:
+                      description: A bucket of Google Cloud Storage.
+                      type: object
+                      required:
+                        - bucket
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without gs:// or a path
+                          description: The bucket, which must exist.
+                        endpoint:
+                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://storage.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ''
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                    azure:
+                      description: A container of Azure Blob Storage.
+                      type: object
+                      required:
+                        - account
+                        - container
+                      properties:
+                        account:
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]+$')
+                              message: must be the storage account's name alone, in lower case
+                          description: The storage account.
+                        container:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9][-a-z0-9]*$')
+                              message: must be the container's name alone, without a path
+                          description: The container, which must exist.
+                        endpoint:
+                          description: The account's URL, if it is not `https://<account>.blob.core.windows.net`.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://account.blob.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
                             identity.
                           type: string
                           maxLength: 253
@@ -1613,6 +2035,17 @@ spec:
                 sha256:
                   description: The SHA-256 of the file.
                   type: string
+                verified:
+                  description: How it was verified, once it has succeeded.
+                  type: string
+                  enum:
+                    - Checksum
+                    - Restore
+                recipients:
+                  description: The public keys that it is encrypted to.
+                  type: array
+                  items:
+                    type: string
                 version:
                   description: The etcd version that made it.
                   type: string
@@ -1623,6 +2056,17 @@ spec:
                   description: When it began.
                   type: string
                   format: date-time
+                attempts:
+                  description: How many attempts have failed.
+                  type: integer
+                retryTime:
+                  description: When the next attempt begins, after one has failed.
+                  type: string
+                  format: date-time
+                deadline:
+                  description: When it is no longer tried again.
+                  type: string
+                  format: date-time
                 completionTime:
                   description: When it succeeded or failed.
                   type: string
@@ -1631,14 +2075,19 @@ spec:
                   description: Where it goes.
                   type: object
                   x-kubernetes-validations:
-                    - rule: '[has(self.s3), has(self.volume)].filter(x, x).size() == 1'
-                      message: must have exactly one of s3, volume
+                    - rule: '[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x, x).size() == 1'
+                      message: must have exactly one of s3, gcs, azure, volume
                   properties:
                     s3:
                       description: An S3 bucket.
                       type: object
                       required:
                         - bucket
+                      x-kubernetes-validations:
+                        - rule: >-
+                            !has(self.kmsKeyID) || !has(self.serverSideEncryption) || self.serverSideEncryption !=
+                            'AES256'
+                          message: a kmsKeyID does not go with serverSideEncryption AES256
                       properties:
                         bucket:
                           type: string
@@ -1688,6 +2137,106 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
+                        serverSideEncryption:
+                          description: 'How the store encrypts each file. Left out: as the bucket says.'
+                          type: string
+                          enum:
+                            - AES256
+                            - aws:kms
+                            - aws:kms:dsse
+                        kmsKeyID:
+                          description: The KMS key for that. Alone, it means `aws:kms`.
+                          type: string
+                          maxLength: 2048
+                        storageClass:
+                          description: The class of the snapshots, such as `STANDARD_IA`.
+                          type: string
+                          maxLength: 64
+                          x-kubernetes-validations:
+                            - rule: '!(self in [''GLACIER'', ''DEEP_ARCHIVE''])'
+                              message: must be a class whose files can be read at once, such as GLACIER_IR
+                    gcs:
+                      description: A bucket of Google Cloud Storage.
+                      type: object
+                      required:
+                        - bucket
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without gs:// or a path
+                          description: The bucket, which must exist.
+                        endpoint:
+                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://storage.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ''
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                    azure:
+                      description: A container of Azure Blob Storage.
+                      type: object
+                      required:
+                        - account
+                        - container
+                      properties:
+                        account:
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]+$')
+                              message: must be the storage account's name alone, in lower case
+                          description: The storage account.
+                        container:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9][-a-z0-9]*$')
+                              message: must be the container's name alone, without a path
+                          description: The container, which must exist.
+                        endpoint:
+                          description: The account's URL, if it is not `https://<account>.blob.core.windows.net`.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://account.blob.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        prefix:
+                          default: ''
+                          description: What every key starts with.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
                     volume:
                       description: A folder on a volume.
                       type: object
@@ -1712,6 +2261,312 @@ spec:
                 key:
                   description: Its path in the bucket or on the volume.
                   type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdrestores.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: etcd.quorate.dev
+  names:
+    kind: EtcdRestore
+    listKind: EtcdRestoreList
+    plural: etcdrestores
+    singular: etcdrestore
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.clusterName
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Revision
+          type: string
+          jsonPath: .status.revision
+        - name: Message
+          type: string
+          jsonPath: .status.message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      subresources:
+        status: {}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Puts an EtcdCluster back to a backup, in place and once.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: Which cluster, and what to restore.
+              type: object
+              required:
+                - clusterName
+                - clusterID
+                - source
+              x-kubernetes-validations:
+                - rule: self == oldSelf
+                  message: 'cannot change: delete this EtcdRestore, or make another'
+              properties:
+                clusterName:
+                  type: string
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                      message: must be the name of an object in this namespace
+                  description: The EtcdCluster to put back.
+                clusterID:
+                  type: string
+                  maxLength: 16
+                  x-kubernetes-validations:
+                    - rule: self.matches('^[0-9a-f]+$')
+                      message: must be the status.clusterID of the EtcdCluster, in quotes
+                  description: Its `status.clusterID`. A restore changes that, so this object can act only once.
+                source:
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: >-
+                        [has(self.backupName), has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x,
+                        x).size() == 1 || [has(self.backupName), has(self.s3), has(self.gcs), has(self.azure),
+                        has(self.volume)].filter(x, x).size() == 0 && has(self.pointInTime)
+                      message: must have exactly one of backupName, s3, gcs, azure, volume, or pointInTime alone
+                  description: What to restore, with the fields of an EtcdCluster's `spec.restore`.
+                  properties:
+                    backupName:
+                      description: An EtcdBackup in this namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be the name of an object in this namespace
+                    s3:
+                      description: A snapshot in an S3 bucket.
+                      type: object
+                      required:
+                        - bucket
+                        - key
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without s3:// or a path
+                          description: The bucket, which must exist.
+                        region:
+                          default: us-east-1
+                          description: Its region.
+                          type: string
+                          minLength: 1
+                          maxLength: 64
+                        endpoint:
+                          description: The URL of a store other than AWS.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                              message: must be a URL like https://s3.example.com, with no password
+                        forcePathStyle:
+                          default: false
+                          description: Put the bucket into the path. Most other stores need it.
+                          type: boolean
+                        caSecretName:
+                          description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest snapshot is taken.
+                    gcs:
+                      description: A snapshot in Google Cloud Storage.
+                      type: object
+                      required:
+                        - bucket
+                        - key
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without gs:// or a path
+                          description: The bucket, which must exist.
+                        endpoint:
+                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://storage.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest snapshot is taken.
+                    azure:
+                      description: A snapshot in Azure Blob Storage.
+                      type: object
+                      required:
+                        - account
+                        - container
+                        - key
+                      properties:
+                        account:
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]+$')
+                              message: must be the storage account's name alone, in lower case
+                          description: The storage account.
+                        container:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9][-a-z0-9]*$')
+                              message: must be the container's name alone, without a path
+                          description: The container, which must exist.
+                        endpoint:
+                          description: The account's URL, if it is not `https://<account>.blob.core.windows.net`.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://account.blob.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest snapshot is taken.
+                    volume:
+                      description: 'A snapshot on a volume: a file, or a folder whose newest snapshot is taken.'
+                      type: object
+                      required:
+                        - claimName
+                      properties:
+                        claimName:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                          description: A claim of your own.
+                        path:
+                          default: ''
+                          description: A path on it.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                    skipHashCheck:
+                      default: false
+                      description: True for a copy of `member/snap/db`, which has no checksum.
+                      type: boolean
+                    identitySecretName:
+                      description: >-
+                        A Secret whose key `identity` opens the files. Left out: that of the cluster's
+                        `backup.encryption`.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be the name of an object in this namespace
+                    pointInTime:
+                      description: >-
+                        A moment of a continuous backup. Alone, it is looked for in the cluster's own
+                        `backup.destination`.
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: '[has(self.time), has(self.revision), has(self.latest)].filter(x, x).size() == 1'
+                          message: must have exactly one of time, revision, latest
+                      properties:
+                        time:
+                          description: The last revision that was seen by this time, such as `2026-03-01T12:00:00Z`.
+                          type: string
+                          format: date-time
+                        revision:
+                          description: This revision.
+                          type: integer
+                        latest:
+                          description: The last revision that was shipped.
+                          type: boolean
+                          x-kubernetes-validations:
+                            - rule: self
+                              message: must be true, or be left out
+            status:
+              description: How it goes.
+              type: object
+              properties:
+                phase:
+                  type: string
+                  enum:
+                    - Pending
+                    - Running
+                    - Succeeded
+                    - Failed
+                  description: '`Succeeded`: clients are served from the restored data. `Failed`: nothing has changed.'
+                message:
+                  type: string
+                  description: What it does or waits for, or why it failed.
+                revision:
+                  description: The revision that was restored, before it was raised.
+                  type: number
+                completionTime:
+                  description: When it succeeded or failed.
+                  type: string
+                  format: date-time
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

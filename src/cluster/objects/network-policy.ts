@@ -1,5 +1,6 @@
 /** All that a cluster needs in a namespace that denies by default. */
 import type { V1NetworkPolicy, V1NetworkPolicyPort } from "@kubernetes/client-node";
+import { SHIPPER_PORT } from "../../api/agent-task.js";
 import { LABELS, MANAGER, PORTS } from "../../api/names.js";
 import type { Cluster } from "../facts.js";
 import { ownedMetadata, selectorOf } from "./metadata.js";
@@ -29,11 +30,18 @@ export function networkPoliciesOf(cluster: Cluster, operatorNamespace: string): 
     ...(metrics.length > 0 ? [{ from: metrics, ports: tcp(PORTS.metrics) }] : []),
   ];
   const egress = [{ to: [members], ports: tcp(PORTS.client, PORTS.peer) }, { ports: [...DNS, ...OPENSHIFT_DNS] }];
+  const reports: Ingress | undefined = cluster.spec.backup?.continuous.enabled
+    ? [{ from: [operator], ports: tcp(SHIPPER_PORT) }]
+    : undefined;
   const head = { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy" };
   const policyTypes = ["Ingress", "Egress"];
   return [
     { ...head, metadata: ownedMetadata(cluster, cluster.name), spec: { ...members, policyTypes, ingress, egress } },
     // A policy cannot name a store by its host name, and each backup may name its own.
-    { ...head, metadata: ownedMetadata(cluster, `${cluster.name}.jobs`), spec: { ...jobs, policyTypes, egress: [{}] } },
+    {
+      ...head,
+      metadata: ownedMetadata(cluster, `${cluster.name}.jobs`),
+      spec: { ...jobs, policyTypes, ingress: reports, egress: [{}] },
+    },
   ];
 }

@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { parseJSON } from "../../api/json.js";
 import { ANNOTATIONS, LABELS } from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";
 import { parseQuantity } from "../../api/quantity.js";
+import { RestoreRecord } from "../../api/restore.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Claim } from "../facts.js";
 
@@ -40,6 +42,7 @@ export const readClaim = oncePerObject((object: KubeObject): Claim => {
     namespace: annotations[ANNOTATIONS.namespace],
     scheme: annotations[ANNOTATIONS.scheme],
     restore: Restore.parse(annotations[ANNOTATIONS.restore]),
+    restoredBy: parseJSON(annotations[ANNOTATIONS.restoredBy], RestoreRecord),
     retired: annotations[ANNOTATIONS.retired],
     adoption: annotations[ANNOTATIONS.adoption],
     foreignData: annotations[ANNOTATIONS.foreignData],

@@ -1,6 +1,14 @@
 import { z } from "zod";
 import { parseJSON } from "../../api/json.js";
-import { ANNOTATIONS, clientName, keyringName, memberSecretName, PORTS, serviceHost } from "../../api/names.js";
+import {
+  ANNOTATIONS,
+  clientName,
+  keyringName,
+  memberSecretName,
+  ordinalOf,
+  PORTS,
+  serviceHost,
+} from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";
 import type { LeaderReport, Probe } from "../../etcd/answers.js";
 import type { Credentials, Endpoint } from "../../etcd/endpoint.js";
@@ -13,6 +21,7 @@ import type { Facts, KubeFacts, Pod } from "../facts.js";
 import type { Memory } from "../memory.js";
 import { KEYRING_KEY, KEYS } from "../objects/secret.js";
 import { quorumViewOf } from "../quorum.js";
+import { OVERDUE_MS } from "../retired.js";
 import { runsWithTLS } from "../schemes.js";
 import { adoptionOf } from "../source.js";
 import type { Details } from "./details.js";
@@ -55,10 +64,14 @@ async function rootPasswordOf({ cluster, pods }: KubeFacts, { secrets, details }
   return contentOf(secret ?? named(secrets, clientName(cluster.name))).password;
 }
 
+/** A retired member has no quorum, so asking it would hold up every pass. It is asked only if its Pod does not end. */
+const isOnItsWayOut = ({ cluster, storedState }: KubeFacts, { name, deleteBy = Infinity }: Pod): boolean =>
+  (ordinalOf(cluster.name, name) ?? 0) < (storedState?.recovery?.below ?? 0) && Date.now() < deleteBy + OVERDUE_MS / 2;
+
 async function probeAll(facts: KubeFacts, means: Means): Promise<Facts["probes"]> {
   const { cluster, pods, revisions } = facts;
   const { secrets } = means;
-  const running = pods.filter(({ ip, ended }) => ip && !ended);
+  const running = pods.filter((pod) => pod.ip && !pod.ended && !isOnItsWayOut(facts, pod));
   const secret = named(secrets, clientName(cluster.name));
   const credentials = secret && clientCredentialsIn(secret);
   const password = await rootPasswordOf(facts, means);

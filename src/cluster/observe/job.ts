@@ -1,14 +1,19 @@
 /** How a Job stands, from its Pod. An injected sidecar can keep the Job itself from ever completing. */
 import { z } from "zod";
+import { LASTING_EXIT } from "../../api/agent-task.js";
 import { ANNOTATIONS } from "../../api/names.js";
+import { exitReasonIn } from "../../etcd/log.js";
 import type { KubeApi } from "../../kube/api.js";
 import { eventsAbout } from "../../kube/events.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Job } from "../facts.js";
-import { WORK } from "../objects/job.js";
+import { COPY, RESTORING, WORK } from "../objects/job.js";
 import { PodContent, readPod, type ContainerStatus } from "./pod.js";
 
-type Standing = Pick<Job, "state" | "message" | "endedAt"> & Partial<Pick<Job, "hasWorked" | "hasRefused">>;
+type Standing = Pick<Job, "state" | "message" | "endedAt"> &
+  Partial<Pick<Job, "hasWorked" | "hasRefused" | "isLasting">>;
+
+type Exit = NonNullable<ContainerStatus["state"]["terminated"]>;
 
 const Content = z.object({
   status: z
@@ -37,31 +42,45 @@ async function warningOn(
 }
 
 /** The agent leaves one sentence. etcdutl leaves its log, with the error after "Error:" or in a panic. */
-function exitMessageOf({ exitCode, reason, message }: NonNullable<ContainerStatus["state"]["terminated"]>): string {
+function exitMessageOf(name: string, { exitCode, reason, message }: Exit): string {
   if (reason === "OOMKilled") return "it ran out of memory, so raise the limit in spec.backup.resources";
+  if (name === COPY) return `etcd does not start on it: ${exitReasonIn(message).message}`;
   const lines = message.trim().split("\n");
   const line = lines.find((each) => /^(Error|panic): |\t(fatal|panic)\t/.test(each)) ?? lines.at(-1);
   return line?.replace(/^Error: /, "").slice(0, 1000) || `it exited with code ${exitCode}`;
 }
 
+/** The kubelet starts a sidecar again, but what it has lost by then is lost. */
+const exitOf = ({ state, lastState }: ContainerStatus): Exit | undefined => lastState.terminated ?? state.terminated;
+const isWorking = ({ name }: ContainerStatus): boolean => name === WORK || name === RESTORING;
+const haveWorked = (containers: ContainerStatus[]): boolean =>
+  containers.some((each) => isWorking(each) && (each.state.running ?? each.state.terminated));
+
 function endOf(containers: ContainerStatus[]): Standing | undefined {
-  const failed = containers.find(({ state }) => state.terminated?.exitCode);
-  const { terminated } = (failed ?? containers.find(({ name }) => name === WORK))?.state ?? {};
-  if (!terminated) return undefined;
-  const endedAt = terminated.finishedAt;
-  if (!failed) return { state: "Succeeded", message: terminated.message, endedAt, hasWorked: true };
-  const hasWorked = failed.name === WORK;
+  const last = containers.find(({ name }) => name === WORK)?.state.terminated;
+  if (last?.exitCode === 0)
+    return { state: "Succeeded", message: last.message, endedAt: last.finishedAt, hasWorked: true };
+  // Sidecars are stopped once another container has failed, and come before it.
+  const failed = containers.findLast((each) => exitOf(each)?.exitCode);
+  const exit = failed && exitOf(failed);
+  if (!failed || !exit) return undefined;
+  const isOwnError = exit.exitCode <= 128;
   return {
     state: "Failed",
-    message: exitMessageOf(terminated),
-    endedAt,
-    hasWorked,
-    hasRefused: hasWorked && terminated.exitCode <= 128,
+    message: exitMessageOf(failed.name, exit),
+    endedAt: exit.finishedAt,
+    hasWorked: haveWorked(containers),
+    hasRefused: isOwnError && (isWorking(failed) || failed.name === COPY),
+    isLasting:
+      exit.exitCode === LASTING_EXIT ||
+      exit.reason === "OOMKilled" ||
+      (isOwnError && [RESTORING, COPY].includes(failed.name)),
   };
 }
 
 /** A Pod on a node that has died stays `Running` for ever. Only the node controller makes it unready without its containers. */
-function lossOf(pod: KubeObject, { spec, status }: z.infer<typeof PodContent>): Standing | undefined {
+export function lossOf(pod: KubeObject, hours = DEADLINE_HOURS): Standing | undefined {
+  const { spec, status } = PodContent.parse(pod);
   const now = Date.now();
   const { createdAt, deleteBy = Infinity } = readPod(pod);
   const [ready, containers] = ["Ready", "ContainersReady"].map((name) =>
@@ -72,32 +91,33 @@ function lossOf(pod: KubeObject, { spec, status }: z.infer<typeof PodContent>): 
     [status.phase === "Failed" ? createdAt : Infinity, `its Pod ended: ${status.message}`],
     [lostAt + LOST_MS, `its node ${spec.nodeName} has stopped reporting`],
     [deleteBy, `its Pod was deleted, and does not end on ${spec.nodeName}`],
-    [
-      spec.nodeName ? createdAt + DEADLINE_HOURS * 3_600_000 : Infinity,
-      `it did not end within ${DEADLINE_HOURS} hours`,
-    ],
+    [spec.nodeName ? createdAt + hours * 3_600_000 : Infinity, `it did not end within ${hours} hours`],
   ] as const;
   const end = ends.find(([at]) => at < now);
   return end && { state: "Failed", message: end[1], endedAt: end[0], hasWorked: true };
 }
 
-async function standingOf(api: KubeApi, pod: KubeObject): Promise<Standing> {
-  const content = PodContent.parse(pod);
-  const { status } = content;
+export async function standingOf(api: KubeApi, pod: KubeObject, hours?: number): Promise<Standing> {
+  const { status } = PodContent.parse(pod);
   const containers = [...status.initContainerStatuses, ...status.containerStatuses].filter(({ name }) =>
     name.startsWith(WORK),
   );
-  const end = endOf(containers) ?? lossOf(pod, content);
+  const end = endOf(containers) ?? lossOf(pod, hours);
   if (end) return end;
   const { unschedulable } = readPod(pod);
-  const running = containers.find(({ state }) => state.running);
-  if (running) return { state: "Running", message: "", hasWorked: running.name === WORK };
+  const hasWorked = haveWorked(containers);
   const waiting = containers.find(({ state }) => state.waiting?.message)?.state.waiting;
+  if (!waiting && containers.some(({ state }) => state.running ?? state.terminated))
+    return { state: "Running", message: "", hasWorked };
   const said =
     (unschedulable && `the scheduler says: ${unschedulable}`) ?? (waiting && `the kubelet says: ${waiting.message}`);
   const isBlocked = waiting?.reason === "CreateContainerConfigError" || /claim "[^"]*" not found/.test(said ?? "");
-  if (said && isBlocked) return { state: "Blocked", message: said };
-  return { state: "Waiting", message: said ? `Its Pod has not started; ${said}` : await warningOn(api, pod) };
+  if (said && isBlocked) return { state: "Blocked", message: said, hasWorked };
+  return {
+    state: "Waiting",
+    message: said ? `Its Pod has not started; ${said}` : await warningOn(api, pod),
+    hasWorked,
+  };
 }
 
 async function standingWithoutPod(api: KubeApi, job: KubeObject): Promise<Standing> {

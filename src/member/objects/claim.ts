@@ -4,12 +4,13 @@ import { keptMetadata, userMetadataOf, userPatch } from "../../cluster/objects/m
 import type { Observation } from "../../cluster/observation.js";
 import type { Revision } from "../../cluster/revision.js";
 import { adoptionRecordOf } from "../../cluster/source.js";
+import type { SafeSteps } from "../../cluster/step.js";
 
 export function claimManifest(
   observed: Observation,
   member: string,
   { name, template }: Revision,
-  isRestored = false,
+  { isRestored, restoredBy }: Pick<SafeSteps["CreateClaim"], "isRestored" | "restoredBy"> = {},
 ): V1PersistentVolumeClaim {
   const { cluster, quotaFollowsVolume } = observed;
   const adoption = adoptionRecordOf(observed);
@@ -28,6 +29,7 @@ export function claimManifest(
         [ANNOTATIONS.namespace]: cluster.namespace,
         ...(adoption && { [ANNOTATIONS.adoption]: JSON.stringify(adoption) }),
         ...(isRestored && { [ANNOTATIONS.restore]: "Pending" }),
+        ...(restoredBy && { [ANNOTATIONS.restoredBy]: JSON.stringify(restoredBy) }),
       },
     },
     spec: {

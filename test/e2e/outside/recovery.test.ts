@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { until } from "../../../tools/lab/until.js";
-import { contentOf } from "../support/backups.js";
+import { backUp, claimFor, contentOf, grown, restore } from "../support/backups.js";
 import { OutsideOperator } from "../support/outside.js";
 import { scenario } from "../support/scenario.js";
 import { wipe } from "../support/volumes.js";
@@ -30,4 +30,36 @@ scenario("a crash after every write: a recovery, first from an emptied volume", 
     expect.arrayContaining(["PATCH configmaps", "DELETE pods", "POST jobs", "DELETE jobs", "POST pods"]),
   );
   process.stderr.write(`  recovery: the operator was killed after each of ${operator.killedAfter.length} writes\n`);
+});
+
+scenario("a crash after every write: an EtcdRestore", async (s) => {
+  const operator = await OutsideOperator.of(s, { args: ["--agent-image=quorate:dev"] });
+  const cluster = await s.cluster({ replicas: 2, backup: { destination: { volume: { claimName: "snapshots" } } } });
+  await claimFor(cluster, "snapshots");
+  await cluster.put("kept");
+  await backUp(cluster, "nightly");
+  await cluster.put("too-late");
+  const { clusterID } = cluster.status;
+  operator.crashes = /./;
+  expect(await restore(cluster, "back", { backupName: "nightly" })).toMatchObject({ phase: "Succeeded", revision: 2 });
+  operator.crashes = undefined;
+  await grown(cluster, 2, clusterID);
+  expect([await contentOf(cluster), await cluster.names("PersistentVolumeClaim")]).toEqual([
+    { kept: "x" },
+    ["demo-0", "demo-1", "demo-2", "demo-3"],
+  ]);
+  expect(operator.killedAfter).toEqual(
+    expect.arrayContaining([
+      "PATCH etcdrestores",
+      "POST persistentvolumeclaims",
+      "POST jobs",
+      "DELETE jobs",
+      "PATCH configmaps",
+      "DELETE pods",
+      "POST pods",
+    ]),
+  );
+  process.stderr.write(
+    `  restore in place: the operator was killed after each of ${operator.killedAfter.length} writes\n`,
+  );
 });

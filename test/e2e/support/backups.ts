@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { join } from "node:path";
 import { S3 } from "@aws-sdk/client-s3";
 import { volumeOf } from "../../../tools/lab/faults.js";
@@ -7,6 +8,7 @@ import { labSettings } from "../../../tools/lab/settings.js";
 import { run } from "../../../tools/lab/shell.js";
 import { until } from "../../../tools/lab/until.js";
 import type { TestCluster } from "./cluster.js";
+import type { Scenario } from "./scenario.js";
 
 export const ENDPOINT = `http://${HUB}:${S3_PORTS.http}`;
 const client = new S3({ endpoint: ENDPOINT, region: "us-east-1", forcePathStyle: true, credentials: S3_ADMIN });
@@ -26,6 +28,7 @@ export async function bucketFor(cluster: TestCluster, Bucket = cluster.namespace
     keys: async () => ((await client.listObjectsV2({ Bucket })).Contents ?? []).map(({ Key = "" }) => Key).sort(),
     uploads: async () => (await client.listMultipartUploads({ Bucket })).Uploads ?? [],
     put: (Key: string, Body: Buffer | string) => client.putObject({ Bucket, Key, Body }),
+    remove: (Key: string) => client.deleteObject({ Bucket, Key }),
     get: async (Key: string) =>
       Buffer.from(await (await client.getObject({ Bucket, Key })).Body!.transformToByteArray()),
   };
@@ -49,12 +52,12 @@ export function requestBackup(cluster: TestCluster, name: string, spec = {}) {
 }
 
 /** The status of an EtcdBackup, once it has ended. */
-export function ended(cluster: TestCluster, name: string) {
+export function ended(cluster: TestCluster, name: string, kind: "EtcdBackup" | "EtcdRestore" = "EtcdBackup") {
   const look = async () => {
-    const { status } = await cluster.get("EtcdBackup", name);
+    const { status } = await cluster.get(kind, name);
     return ["Succeeded", "Failed"].includes(status.phase) && status;
   };
-  return until(`the backup ${name} has ended`, look, { everyMs: 500 });
+  return until(`the ${kind} ${name} has ended`, look, { everyMs: 500 });
 }
 
 export const backUp = (cluster: TestCluster, name: string, spec = {}) =>
@@ -75,3 +78,56 @@ export async function resumeWatch(cluster: TestCluster, revision: number) {
 }
 
 export const contentOf = (cluster: TestCluster) => cluster.use((connection) => connection.getAll().strings());
+
+export function requestRestore(cluster: TestCluster, name: string, source: object, spec = {}) {
+  const head = { apiVersion: "etcd.quorate.dev/v1alpha1", kind: "EtcdRestore", metadata: { name } };
+  const { clusterID } = cluster.status;
+  return cluster.kubectl(["apply", "-f", "-"], {
+    ...head,
+    spec: { clusterName: cluster.name, clusterID, source, ...spec },
+  });
+}
+
+export const restore = (cluster: TestCluster, name: string, source: object, spec = {}) =>
+  requestRestore(cluster, name, source, spec).then(() => ended(cluster, name, "EtcdRestore"));
+
+/** Waits until a restored cluster has that many voters, beside the old claims. */
+export const grown = (cluster: TestCluster, voters: number, old: string) =>
+  cluster.reaches(
+    "has grown again",
+    (it) => it.reason === "ClusterReady" && it.replicas === voters && it.clusterID !== old,
+  );
+
+/** A key pair, as age-keygen writes it. */
+export async function ageKey() {
+  const identity = await run(["age-keygen"]);
+  return { identity, recipient: /age1\w+/.exec(identity)![0] };
+}
+
+/** Leads to the S3 server. While `cutsAfter` is set, it cuts each connection that has sent that many bytes. */
+export async function lineToS3(s: Scenario, cutsAfter?: number) {
+  const line = { cutsAfter, endpoint: "" };
+  const server = createServer((socket: Socket) => {
+    const onward = connect(S3_PORTS.http, HUB);
+    for (const end of [socket, onward])
+      end.on("error", () => undefined).on("close", () => [socket, onward].map((each) => each.destroy()));
+    socket
+      .on("data", () => socket.bytesRead > (line.cutsAfter ?? Infinity) && socket.destroy())
+      .pipe(onward)
+      .pipe(socket);
+  });
+  await new Promise<void>((resolve) => server.listen(0, HUB, resolve));
+  s.finally(() => server.close());
+  return Object.assign(line, { endpoint: `http://${HUB}:${(server.address() as AddressInfo).port}` });
+}
+
+/** Waits until all that the cluster has written can be restored, and gives the window. */
+export async function shipped(cluster: TestCluster) {
+  const { revision } = await cluster.ask((client) => client.keyspace.header());
+  return (
+    await cluster.reaches(`has shipped revision ${revision}`, ({ backup }) => backup?.recoverableRevision >= revision)
+  ).backup;
+}
+
+export const revisionOf = async (write: Promise<{ header: { revision: string } }>) =>
+  Number((await write).header.revision);

@@ -15,7 +15,7 @@ import { installed, pluginEnv } from "./plugin.js";
 
 /** What a status says, without the times, which differ after every start. */
 function gistOf(body: string) {
-  const { reason, observedGeneration, members = [] } = JSON.parse(body)[1].value;
+  const { phase, message, reason = [phase, message], observedGeneration, members = [] } = JSON.parse(body).at(-1).value;
   return JSON.stringify([reason, observedGeneration, members.map(({ name, state }) => [name, state])]);
 }
 

@@ -27,12 +27,15 @@ export const mark = (cluster) =>
   });
 
 /** Changes the first letters of the marked value in a running member's database. */
-export async function alter(cluster, member: string, letters: string) {
+export const alter = (cluster, member: string, letters: string) =>
+  overwrite(cluster, member, "the-original-value", letters);
+
+export async function overwrite(cluster, member: string, text: string, letters: string) {
   const path = `${await cluster.volume(member)}/data/member/snap/db`;
-  await until("the value is in the file", async () => (await readFile(path, "latin1")).includes("the-original-value"));
+  await until("the value is in the file", async () => (await readFile(path, "latin1")).includes(text));
   const thaw = freeze(await processOf(cluster.pod(member)));
   const [content, file] = [await readFile(path, "latin1"), await open(path, "r+")];
-  for (const { index } of content.matchAll(/the-original-value/g)) await file.write(letters, index);
+  for (const { index } of content.matchAll(new RegExp(text, "g"))) await file.write(letters, index);
   await file.close();
   await thaw();
 }

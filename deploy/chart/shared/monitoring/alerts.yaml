@@ -74,6 +74,13 @@ spec:
           annotations:
             summary: "A backup of {{ $labels.namespace }}/{{ $labels.etcd_cluster }} has failed or is late."
             runbook_url: docs/troubleshooting.md#quoratebackupfailing
+        - alert: QuorateHistoryGap
+          expr: >-
+            time() - max by (namespace, etcd_cluster) (quorate_backup_last_gap_timestamp_seconds) < 3600
+          labels: { severity: warning }
+          annotations:
+            summary: "Changes of {{ $labels.namespace }}/{{ $labels.etcd_cluster }} were compacted before they were shipped."
+            runbook_url: docs/troubleshooting.md#quoratehistorygap
         - alert: QuorateCertificateExpiring
           expr: >-
             min by (namespace, etcd_cluster) (quorate_certificate_expiration_timestamp_seconds) - time() < 7 * 86400

@@ -1,9 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
 import { mkdir, open, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Item, SnapshotStore } from "./snapshot-store.js";
+import { list, type Chunks, type Item, type Store } from "./store.js";
 
-const PARTIAL = ".partial";
+/** The ending of a file that is being written. Two writers of one file each have their own. */
+const PARTIAL = /(\.[-0-9a-f]{36})?\.partial$/;
 
 const codeOf = (error: unknown): unknown => (error as NodeJS.ErrnoException).code;
 
@@ -14,39 +16,44 @@ function statOf(path: string): Promise<Stats | undefined> {
   });
 }
 
-/** Snapshots on a volume. */
-export class Folder implements SnapshotStore {
+/** Backups on a volume. */
+export class Folder implements Store {
   constructor(private readonly root: string) {}
 
-  async write(key: string, source: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
+  async write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
     const path = join(this.root, key);
+    const partial = `${path}.${randomUUID()}.partial`;
     await mkdir(dirname(path), { recursive: true });
     try {
-      const file = await open(path + PARTIAL, "w", 0o660);
+      const file = await open(partial, "w", 0o660);
       await writeFile(file, source)
         .then(() => file.sync())
         .finally(() => file.close());
-      await rename(path + PARTIAL, path);
+      await rename(partial, path);
     } finally {
-      await rm(path + PARTIAL, { force: true });
+      await rm(partial, { force: true });
     }
     const folder = await open(dirname(path));
     await folder.sync().finally(() => folder.close());
   }
 
-  async read(key: string): Promise<AsyncIterable<Buffer> | undefined> {
+  async read(key: string): Promise<Chunks | undefined> {
     const path = join(this.root, key);
     return (await statOf(path))?.isFile() ? createReadStream(path) : undefined;
   }
 
-  async list(folder: string): Promise<Item[]> {
+  async *pages(folder: string): AsyncGenerator<Item[]> {
+    yield await this.below(folder);
+  }
+
+  private async below(folder: string): Promise<Item[]> {
     const items: Item[] = [];
     const isThere = (await statOf(join(this.root, folder)))?.isDirectory();
     // Only root may look into lost+found.
     for (const name of isThere ? await readdir(join(this.root, folder)) : []) {
       const key = join(folder, name);
       const stats = name === "lost+found" ? undefined : await statOf(join(this.root, key));
-      if (stats?.isDirectory()) items.push(...(await this.list(key)));
+      if (stats?.isDirectory()) for (const item of await this.below(key)) items.push(item);
       else if (stats) items.push({ key, size: stats.size, modified: stats.mtimeMs });
     }
     return items;
@@ -57,8 +64,8 @@ export class Folder implements SnapshotStore {
   }
 
   async sweep(folder: string, isOurs: (key: string) => boolean): Promise<void> {
-    for (const { key } of await this.list(folder)) {
-      if (key.endsWith(PARTIAL) && isOurs(key.slice(0, -PARTIAL.length))) await this.delete(key);
+    for (const { key } of await list(this, folder)) {
+      if (PARTIAL.test(key) && isOurs(key.replace(PARTIAL, ""))) await this.delete(key);
     }
   }
 }

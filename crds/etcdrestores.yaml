@@ -1,0 +1,306 @@
+# Made from src/api by "npm run generate".
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: etcdrestores.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: etcd.quorate.dev
+  names:
+    kind: EtcdRestore
+    listKind: EtcdRestoreList
+    plural: etcdrestores
+    singular: etcdrestore
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.clusterName
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Revision
+          type: string
+          jsonPath: .status.revision
+        - name: Message
+          type: string
+          jsonPath: .status.message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      subresources:
+        status: {}
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Puts an EtcdCluster back to a backup, in place and once.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: Which cluster, and what to restore.
+              type: object
+              required:
+                - clusterName
+                - clusterID
+                - source
+              x-kubernetes-validations:
+                - rule: self == oldSelf
+                  message: 'cannot change: delete this EtcdRestore, or make another'
+              properties:
+                clusterName:
+                  type: string
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                      message: must be the name of an object in this namespace
+                  description: The EtcdCluster to put back.
+                clusterID:
+                  type: string
+                  maxLength: 16
+                  x-kubernetes-validations:
+                    - rule: self.matches('^[0-9a-f]+$')
+                      message: must be the status.clusterID of the EtcdCluster, in quotes
+                  description: Its `status.clusterID`. A restore changes that, so this object can act only once.
+                source:
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: >-
+                        [has(self.backupName), has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x,
+                        x).size() == 1 || [has(self.backupName), has(self.s3), has(self.gcs), has(self.azure),
+                        has(self.volume)].filter(x, x).size() == 0 && has(self.pointInTime)
+                      message: must have exactly one of backupName, s3, gcs, azure, volume, or pointInTime alone
+                  description: What to restore, with the fields of an EtcdCluster's `spec.restore`.
+                  properties:
+                    backupName:
+                      description: An EtcdBackup in this namespace.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be the name of an object in this namespace
+                    s3:
+                      description: A snapshot in an S3 bucket.
+                      type: object
+                      required:
+                        - bucket
+                        - key
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without s3:// or a path
+                          description: The bucket, which must exist.
+                        region:
+                          default: us-east-1
+                          description: Its region.
+                          type: string
+                          minLength: 1
+                          maxLength: 64
+                        endpoint:
+                          description: The URL of a store other than AWS.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ]+(/[^ ]*)?$')
+                              message: must be a URL like https://s3.example.com, with no password
+                        forcePathStyle:
+                          default: false
+                          description: Put the bucket into the path. Most other stores need it.
+                          type: boolean
+                        caSecretName:
+                          description: A Secret whose `ca.crt` has signed the endpoint's certificate.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest snapshot is taken.
+                    gcs:
+                      description: A snapshot in Google Cloud Storage.
+                      type: object
+                      required:
+                        - bucket
+                        - key
+                      properties:
+                        bucket:
+                          type: string
+                          maxLength: 255
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[A-Za-z0-9][-A-Za-z0-9._]*$')
+                              message: must be the bucket's name alone, without gs:// or a path
+                          description: The bucket, which must exist.
+                        endpoint:
+                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://storage.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest snapshot is taken.
+                    azure:
+                      description: A snapshot in Azure Blob Storage.
+                      type: object
+                      required:
+                        - account
+                        - container
+                        - key
+                      properties:
+                        account:
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]+$')
+                              message: must be the storage account's name alone, in lower case
+                          description: The storage account.
+                        container:
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9][-a-z0-9]*$')
+                              message: must be the container's name alone, without a path
+                          description: The container, which must exist.
+                        endpoint:
+                          description: The account's URL, if it is not `https://<account>.blob.core.windows.net`.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: self.matches('^https?://[^/@ ?]+(/[^ ?]*)?$')
+                              message: must be a URL like https://account.blob.example.com, with no password or query
+                        credentialsSecretName:
+                          description: >-
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
+                            identity.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                        key:
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                          description: A file, or a folder whose newest snapshot is taken.
+                    volume:
+                      description: 'A snapshot on a volume: a file, or a folder whose newest snapshot is taken.'
+                      type: object
+                      required:
+                        - claimName
+                      properties:
+                        claimName:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be the name of an object in this namespace
+                          description: A claim of your own.
+                        path:
+                          default: ''
+                          description: A path on it.
+                          type: string
+                          maxLength: 512
+                          x-kubernetes-validations:
+                            - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
+                              message: must be a plain path, without .. and without a scheme
+                    skipHashCheck:
+                      default: false
+                      description: True for a copy of `member/snap/db`, which has no checksum.
+                      type: boolean
+                    identitySecretName:
+                      description: >-
+                        A Secret whose key `identity` opens the files. Left out: that of the cluster's
+                        `backup.encryption`.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                          message: must be the name of an object in this namespace
+                    pointInTime:
+                      description: >-
+                        A moment of a continuous backup. Alone, it is looked for in the cluster's own
+                        `backup.destination`.
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: '[has(self.time), has(self.revision), has(self.latest)].filter(x, x).size() == 1'
+                          message: must have exactly one of time, revision, latest
+                      properties:
+                        time:
+                          description: The last revision that was seen by this time, such as `2026-03-01T12:00:00Z`.
+                          type: string
+                          format: date-time
+                        revision:
+                          description: This revision.
+                          type: integer
+                        latest:
+                          description: The last revision that was shipped.
+                          type: boolean
+                          x-kubernetes-validations:
+                            - rule: self
+                              message: must be true, or be left out
+            status:
+              description: How it goes.
+              type: object
+              properties:
+                phase:
+                  type: string
+                  enum:
+                    - Pending
+                    - Running
+                    - Succeeded
+                    - Failed
+                  description: '`Succeeded`: clients are served from the restored data. `Failed`: nothing has changed.'
+                message:
+                  type: string
+                  description: What it does or waits for, or why it failed.
+                revision:
+                  description: The revision that was restored, before it was raised.
+                  type: number
+                completionTime:
+                  description: When it succeeded or failed.
+                  type: string
+                  format: date-time

@@ -1,0 +1,59 @@
+/** Finds the snapshot that a key means, however the tool that made it has named it. */
+import { posix } from "node:path";
+import { LimitError } from "../api/limit.js";
+import { newestFirst, snapshotsAmong } from "./catalog.js";
+import { isDatabase } from "./checksum.js";
+import { causeOf, LastingError } from "./errors.js";
+import { peek, steady } from "./flow.js";
+import { segmentOf } from "./history/segment.js";
+import { isCompressed, isEncrypted } from "./packing.js";
+import { list, type Item, type Store } from "./stores/store.js";
+import { isZip } from "./zip.js";
+
+/** How many of a folder's newest files are looked into. */
+const LOOKED_AT = 20;
+/** Files that were written this close together were copied there, and their times say nothing. */
+const TIE_MS = 2000;
+
+const namesOf = (items: Item[]): string =>
+  items
+    .slice(0, 10)
+    .map(({ key }) => posix.basename(key))
+    .join(", ");
+
+async function mayBeSnapshot(store: Store, { key }: Item): Promise<boolean> {
+  const file = await store.read(key);
+  if (!file) return false;
+  const [head, whole] = await peek(steady(file, "the store"));
+  await whole.next().then(() => whole.return(undefined));
+  return [isDatabase, isCompressed, isEncrypted, isZip].some((test) => test(head));
+}
+
+async function newestByContent(store: Store, items: Item[]): Promise<string> {
+  const found: Item[] = [];
+  for (const item of newestFirst(items).slice(0, LOOKED_AT)) if (await mayBeSnapshot(store, item)) found.push(item);
+  const [newest] = found;
+  if (!newest) throw new LastingError(`none of its newest files is a snapshot: ${namesOf(newestFirst(items))}`);
+  const tied = found.filter(({ modified }) => newest.modified - modified < TIE_MS);
+  if (tied.length > 1)
+    throw new LastingError(`it has several snapshots of the same age, so name one: ${namesOf(tied)}`);
+  return newest.key;
+}
+
+/** A store may let its user read a file and list nothing, so a key is tried as a file where it can be one. */
+export async function findSnapshot(store: Store, key: string): Promise<string> {
+  if (key.endsWith(".db")) return key;
+  const items = await list(store, key).catch((error: unknown) => {
+    if (error instanceof LimitError) throw error;
+    if (!key) throw new Error(`it cannot be listed: ${causeOf(error)}`, { cause: error });
+    return [];
+  });
+  const { good, failed } = snapshotsAmong(items);
+  if (good[0]) return good[0].key;
+  if (failed.length > 0)
+    throw new LastingError(`it has only snapshots that did not pass their verification: ${namesOf(failed)}`);
+  const others = items.filter((item) => !segmentOf(item.key));
+  if (others.length > 0) return newestByContent(store, others);
+  if (!key) throw new LastingError("it holds no snapshot");
+  return key;
+}

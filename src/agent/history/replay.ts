@@ -1,0 +1,114 @@
+/** Applies shipped changes to an etcd that runs on a copy of a snapshot, one transaction for each revision. */
+import { rm, writeFile } from "node:fs/promises";
+import { ExponentialBackoff, handleWhen, retry } from "cockatiel";
+import type { MemberClient } from "../../etcd/client.js";
+import { CompactedError, type Change, type Keyspace } from "../../etcd/keyspace.js";
+import { wholeSnapshot } from "../checksum.js";
+import { causeOf, isLasting, LastingError } from "../errors.js";
+import { steady } from "../flow.js";
+import type { Keys } from "../packing.js";
+import type { Store } from "../stores/store.js";
+import type { Work } from "../work.js";
+import { Leases } from "./leases.js";
+import { decodeSegment, readSegment, type Segment, type Shipped } from "./segment.js";
+import { describe, Replay, type Moment } from "./windows.js";
+
+const READ_MS = 15_000;
+/** etcd keeps its history in memory and in its file, and a restore drops it anyway. */
+const COMPACT_AFTER = { revisions: 10_000, bytes: 32 * 2 ** 20 };
+const EXPIRED = "a lease ended in the copy, as happens on a node that is too busy";
+
+const patiently = retry(
+  handleWhen((error) => !isLasting(error)),
+  { maxAttempts: 5, backoff: new ExponentialBackoff({ initialDelay: 500 }) },
+);
+
+/** The next segment is read while this one is applied. */
+async function* shippedIn(
+  store: Store,
+  { clusterID, snapshot, segments }: Replay,
+  keys: Keys,
+): AsyncGenerator<Shipped> {
+  const read = (segment?: Segment): Promise<Buffer> | undefined => {
+    const content = segment && patiently.execute(() => readSegment(store, segment, keys));
+    content?.catch(() => undefined);
+    return content;
+  };
+  let reached: Moment = snapshot.upTo ?? snapshot;
+  let next = read(segments[0]);
+  for (const [i, segment] of segments.entries()) {
+    try {
+      const content = (await next) ?? Buffer.of();
+      next = read(segments[i + 1]);
+      yield* decodeSegment(content, segment, clusterID);
+    } catch (cause) {
+      const nearest = isLasting(cause) ? `. The nearest moment that works is ${describe(reached)}` : "";
+      throw new Error(`${segment.key}: ${causeOf(cause)}${nearest}`, { cause });
+    }
+    if (segment.last > reached.revision) reached = { revision: segment.last, time: segment.time };
+  }
+}
+
+const keysIn = (changes: Change[]): string =>
+  changes.map(({ key, value }) => `${key.toString("hex")}${value ? "+" : "-"}`).join();
+
+/** A snapshot does not tell its exact revision, so one that the copy has made by itself could pass for the cluster's. */
+async function requireSame(keyspace: Keyspace, { revision, changes }: Shipped): Promise<void> {
+  try {
+    for await (const {
+      revisions: [own],
+    } of keyspace.watch(revision, AbortSignal.timeout(READ_MS))) {
+      if (own && keysIn(own.changes) !== keysIn(changes)) throw new Error(EXPIRED);
+      if (own) return;
+    }
+  } catch (error) {
+    // Only the cluster can have compacted it.
+    if (!(error instanceof CompactedError)) throw error;
+  }
+}
+
+/** Gives the revision that the copy is at afterwards. */
+async function applyAll(
+  copy: MemberClient,
+  history: AsyncIterable<Shipped>,
+  { snapshot, limit }: Replay,
+): Promise<number> {
+  const { keyspace } = copy;
+  const { revision: start, alarms } = await copy.status(READ_MS);
+  if (start > (snapshot.upTo?.revision ?? start)) throw new Error(EXPIRED);
+  for (const { memberID, alarm } of alarms) if (alarm === "NOSPACE") await copy.clearAlarm(memberID, alarm);
+  const leases = await Leases.of(keyspace);
+  let revision = start;
+  let kept = { revisions: 0, bytes: 0 };
+  for await (const shipped of history) {
+    if (shipped.revision === start && start > snapshot.revision) await requireSame(keyspace, shipped);
+    if (shipped.revision <= revision) continue;
+    if (shipped.revision > limit.revision || shipped.time > (limit.time ?? Infinity)) break;
+    await leases.grantFor(shipped);
+    revision = await keyspace.apply(shipped.changes);
+    if (revision > shipped.revision) throw new Error(EXPIRED);
+    if (revision < shipped.revision)
+      throw new LastingError(`revision ${shipped.revision} does not follow from the snapshot ${snapshot.key}`);
+    kept.bytes += shipped.changes.reduce((sum, { key, value }) => sum + key.length + (value?.length ?? 0), 0);
+    if (++kept.revisions < COMPACT_AFTER.revisions && kept.bytes < COMPACT_AFTER.bytes) continue;
+    await copy.compact(revision);
+    kept = { revisions: 0, bytes: 0 };
+  }
+  if (revision > start) await leases.sweep();
+  return revision;
+}
+
+/** Afterwards the work folder's snapshot is one of the wanted moment. It gives that moment's revision. */
+export async function replay(store: Store, work: Work, keys: Keys): Promise<number> {
+  const plan = await work.noted(Replay);
+  const copy = await work.copy();
+  try {
+    await rm(work.snapshot);
+    const revision = await applyAll(copy, shippedIn(store, plan, keys), plan);
+    await writeFile(work.snapshot, wholeSnapshot(steady(copy.snapshot(), "the copy")));
+    if ((await copy.status(READ_MS)).revision !== revision) throw new Error(EXPIRED);
+    return revision;
+  } finally {
+    copy.close();
+  }
+}

@@ -1,0 +1,59 @@
+import { pipeline } from "node:stream/promises";
+import { Storage, type Bucket, type GetFilesOptions } from "@google-cloud/storage";
+import { z } from "zod";
+import type { Destination } from "../../api/destination.js";
+import { parseJSON } from "../../api/json.js";
+import { LastingError } from "../errors.js";
+import { PART_BYTES, prefixOf, type Chunks, type Item, type Store } from "./store.js";
+
+const Key = z.looseObject({ type: z.string() });
+
+/** Google Cloud Storage. Without a key, the SDK finds the Pod's identity. */
+export class GCSStore implements Store {
+  private readonly bucket: Bucket;
+
+  constructor({ bucket, endpoint, credentialsSecretName }: NonNullable<Destination["gcs"]>, key?: string) {
+    const credentials = parseJSON(key?.trim(), Key);
+    if (credentialsSecretName && !credentials)
+      throw new LastingError(
+        `credentials.json of the Secret ${credentialsSecretName} is no key of a service account, in JSON`,
+      );
+    this.bucket = new Storage({
+      apiEndpoint: endpoint ?? undefined,
+      useAuthWithCustomEndpoint: endpoint?.startsWith("https"),
+      credentials,
+      timeout: 30_000,
+      retryOptions: { maxRetries: 2, totalTimeout: 30 },
+    }).bucket(bucket);
+  }
+
+  write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
+    // A type that the SDK guesses from the name could make the store unpack the file.
+    const options = { chunkSize: PART_BYTES, contentType: "application/octet-stream", validation: "md5" } as const;
+    return pipeline(source, this.bucket.file(key).createWriteStream(options));
+  }
+
+  async read(key: string): Promise<Chunks | undefined> {
+    const file = this.bucket.file(key);
+    const [exists] = await file.exists();
+    // Whoever reads a file compares its SHA-256, or etcd's own checksum.
+    return exists ? file.createReadStream({ validation: false }) : undefined;
+  }
+
+  async *pages(folder: string): AsyncGenerator<Item[]> {
+    let query: GetFilesOptions | null = { prefix: prefixOf(folder), autoPaginate: false, maxResults: 1000 };
+    while (query) {
+      const [files, next] = await this.bucket.getFiles(query);
+      yield files.map(({ name, metadata }) => ({
+        key: name,
+        size: Number(metadata.size),
+        modified: Date.parse(metadata.updated ?? ""),
+      }));
+      query = next as GetFilesOptions | null;
+    }
+  }
+
+  async delete(key: string): Promise<void> {
+    await this.bucket.file(key).delete({ ignoreNotFound: true });
+  }
+}

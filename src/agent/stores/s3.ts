@@ -1,0 +1,141 @@
+import { createHash } from "node:crypto";
+import { Agent } from "node:https";
+import { rootCertificates } from "node:tls";
+import {
+  paginateListObjectsV2,
+  S3,
+  type CompletedPart,
+  type PutObjectRequest,
+  type StorageClass,
+} from "@aws-sdk/client-s3";
+import { ProxyAgent } from "proxy-agent";
+import type { Destination } from "../../api/destination.js";
+import { readAtMost } from "../../api/limit.js";
+import { LastingError, statusCodeOf } from "../errors.js";
+import { PART_BYTES, partsOf, prefixOf, type Chunks, type Item, type Store } from "./store.js";
+
+/** This is for every reply but a file. A page of a listing has 1,000 keys of at most 1 KiB. */
+const REPLY_MIB = 8;
+
+type Settings = NonNullable<Destination["s3"]>;
+type Target = Pick<PutObjectRequest, "Bucket" | "Key" | "ServerSideEncryption" | "SSEKMSKeyId" | "StorageClass">;
+
+/** A bucket with Object Lock takes no upload without a checksum, and every store knows this one. */
+const withMD5 = (Body: Buffer): { Body: Buffer; ContentMD5: string } => ({
+  Body,
+  ContentMD5: createHash("md5").update(Body).digest("base64"),
+});
+
+/** Credentials come from the environment, by the SDK's own rules. */
+export class S3Store implements Store {
+  private readonly s3: S3;
+  private readonly Bucket: string;
+  private isFound = false;
+
+  constructor(
+    private readonly settings: Settings,
+    ca?: string,
+  ) {
+    const { bucket, region, endpoint, forcePathStyle } = settings;
+    // The CA of caSecretName may be an intermediate, which OpenSSL by itself would not trust without its root.
+    const tls = { keepAlive: true, allowPartialTrustChain: true, ca: ca ? [ca, ...rootCertificates] : undefined };
+    const agent = new ProxyAgent({ ...tls, httpsAgent: new Agent(tls) });
+    this.Bucket = bucket;
+    this.s3 = new S3({
+      region,
+      endpoint: endpoint ?? undefined,
+      forcePathStyle,
+      // Many other stores refuse the SDK's newer checksums.
+      requestChecksumCalculation: "WHEN_REQUIRED",
+      responseChecksumValidation: "WHEN_REQUIRED",
+      // For such a request the SDK would use an agent of its own, and so pass the proxy by.
+      expectContinueHeader: false,
+      streamCollector: (body: Chunks) => readAtMost(body, REPLY_MIB, "the store's reply"),
+      requestHandler: { connectionTimeout: 10_000, socketTimeout: 30_000, httpAgent: agent, httpsAgent: agent },
+    });
+  }
+
+  async write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
+    await this.findBucket();
+    const parts = partsOf(source);
+    const first = await parts.next();
+    const part = first.done ? Buffer.of() : first.value;
+    if (part.length < PART_BYTES) await this.s3.putObject({ ...this.targetOf(key), ...withMD5(part) });
+    else await this.writeInParts(key, part, parts);
+  }
+
+  async read(Key: string): Promise<Chunks | undefined> {
+    try {
+      return (await this.s3.getObject({ Bucket: this.Bucket, Key })).Body as Chunks;
+    } catch (error) {
+      if (error instanceof Error && error.name === "NoSuchKey") return undefined;
+      throw error;
+    }
+  }
+
+  async *pages(folder: string): AsyncGenerator<Item[]> {
+    const pages = paginateListObjectsV2({ client: this.s3 }, { Bucket: this.Bucket, Prefix: prefixOf(folder) });
+    for await (const { Contents = [] } of pages)
+      yield Contents.map(({ Key = "", Size = 0, LastModified }) => ({
+        key: Key,
+        size: Size,
+        modified: Number(LastModified),
+      }));
+  }
+
+  async delete(Key: string): Promise<void> {
+    await this.s3.deleteObject({ Bucket: this.Bucket, Key }).catch((error: unknown) => {
+      if (statusCodeOf(error) !== 404) throw error;
+    });
+  }
+
+  async sweep(folder: string, isOurs: (key: string) => boolean): Promise<void> {
+    const { s3, Bucket } = this;
+    const { Uploads = [] } = await s3.listMultipartUploads({ Bucket, Prefix: prefixOf(folder) });
+    for (const { Key = "", UploadId } of Uploads)
+      if (isOurs(Key)) await s3.abortMultipartUpload({ Bucket, Key, UploadId });
+  }
+
+  /** Some stores would make a missing bucket, and others only say that access is denied. */
+  private async findBucket(): Promise<void> {
+    const { s3, Bucket } = this;
+    this.isFound ||= await s3.headBucket({ Bucket }).then(
+      () => true,
+      (error: unknown) => statusCodeOf(error) !== 404,
+    );
+    if (!this.isFound) throw new LastingError(`NoSuchBucket: the bucket ${Bucket} does not exist`);
+  }
+
+  /** A cheaper class charges each file as if it were large, so only snapshots get it. */
+  private targetOf(Key: string): Target {
+    const { kmsKeyID, serverSideEncryption = kmsKeyID ? "aws:kms" : undefined, storageClass } = this.settings;
+    const StorageClass = /\.db(\.gz)?(\.age)?$/.test(Key) ? (storageClass as StorageClass | undefined) : undefined;
+    return {
+      Bucket: this.Bucket,
+      Key,
+      ServerSideEncryption: serverSideEncryption,
+      SSEKMSKeyId: kmsKeyID,
+      StorageClass,
+    };
+  }
+
+  private async writeInParts(Key: string, first: Buffer, rest: Chunks): Promise<void> {
+    const { s3, Bucket } = this;
+    const { UploadId } = await s3.createMultipartUpload(this.targetOf(Key));
+    const upload = { Bucket, Key, UploadId };
+    const Parts: CompletedPart[] = [];
+    const send = async (part: Buffer): Promise<void> => {
+      const PartNumber = Parts.length + 1;
+      Parts.push({ PartNumber, ETag: (await s3.uploadPart({ ...upload, PartNumber, ...withMD5(part) })).ETag });
+    };
+    try {
+      await send(first);
+      for await (const part of rest) await send(part);
+      await s3.completeMultipartUpload({ ...upload, MultipartUpload: { Parts } });
+    } catch (error) {
+      // An upload that is left open is no file, and the next backup sweeps it away.
+      await s3.abortMultipartUpload(upload).catch(() => undefined);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,63 @@
+/** The folder that the containers of one Job share, and the etcd that is started there on a copy of a snapshot. */
+import { generateKeyPairSync } from "node:crypto";
+import { readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
+import type { z } from "zod";
+import { COPY_HOST, WORK_FILES } from "../api/agent-task.js";
+import { PORTS } from "../api/names.js";
+import { MemberClient } from "../etcd/client.js";
+import type { Endpoint } from "../etcd/endpoint.js";
+import { errorAt } from "./errors.js";
+
+/** A large database takes minutes to load. The operator sees it if etcd exits. */
+const START_MS = 1_800_000;
+const POLL_MS = 100;
+const NOTES = "notes.json";
+
+export class Work {
+  readonly snapshot: string;
+
+  constructor(
+    readonly folder: string,
+    private readonly ports: Endpoint["ports"] = PORTS,
+  ) {
+    this.snapshot = join(folder, WORK_FILES.snapshot);
+  }
+
+  async clear(): Promise<void> {
+    for (const name of await readdir(this.folder))
+      if (name !== "lost+found") await rm(join(this.folder, name), { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  /** The copy signs tokens with this key, so the agent is root there whichever users the snapshot has. */
+  async makeTokenKey(): Promise<void> {
+    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+    await writeFile(join(this.folder, WORK_FILES.tokenKey), privateKey.export({ type: "pkcs8", format: "pem" }));
+  }
+
+  /** Leaves something for a later container. */
+  note(value: object): Promise<void> {
+    return writeFile(join(this.folder, NOTES), JSON.stringify(value));
+  }
+
+  async noted<T>(shape: z.ZodType<T>): Promise<T> {
+    return shape.parse(JSON.parse(await readFile(join(this.folder, NOTES), "utf8")));
+  }
+
+  /** A client of the copy, once that serves. */
+  async copy(): Promise<MemberClient> {
+    const tokenKey = await readFile(join(this.folder, WORK_FILES.tokenKey), "utf8");
+    const client = new MemberClient({ ip: COPY_HOST, name: "the copy", ports: this.ports, tokenKey, replyMiB: 256 });
+    for (const end = Date.now() + START_MS; ; await pause(POLL_MS)) {
+      try {
+        await client.keyspace.header();
+        return client;
+      } catch (error) {
+        // gRPC would wait ever longer before it dials again.
+        client.close();
+        if (Date.now() > end) throw errorAt("etcd does not serve the restored data", error);
+      }
+    }
+  }
+}

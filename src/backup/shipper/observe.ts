@@ -1,0 +1,72 @@
+import { isIPv6 } from "node:net";
+import { SHIPPER_PORT, Shipping } from "../../api/agent-task.js";
+import { readAtMost } from "../../api/limit.js";
+import { ANNOTATIONS, LABELS } from "../../api/names.js";
+import { oncePerObject } from "../../api/once.js";
+import type { Jobs } from "../../cluster/jobs.js";
+import { readCluster } from "../../cluster/observe/cluster.js";
+import { lossOf, standingOf } from "../../cluster/observe/job.js";
+import { PodContent, readPod } from "../../cluster/observe/pod.js";
+import type { KubeApi } from "../../kube/api.js";
+import { messageOf } from "../../kube/errors.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import type { Objects, Store } from "../../kube/store.js";
+import type { Backup } from "../schedule.js";
+import { isShipped, lastBackupOf, type ObservedShipper, type ShipperPod, type ShippingFacts } from "./plan.js";
+import { shipperOrderOf } from "./pod.js";
+
+const REPORT_MS = 2000;
+const REPORT_MIB = 1;
+
+/** The loop of backups puts here what the clusters' own loops report, by the cluster's key. */
+export const shippingIn = oncePerObject<Store, Map<string, ShippingFacts>>(() => new Map());
+
+async function reportOf(ip: string, lastBackup: string): Promise<Shipping> {
+  const url = `http://${isIPv6(ip) ? `[${ip}]` : ip}:${SHIPPER_PORT}/?${String(new URLSearchParams({ lastBackup }))}`;
+  const { body } = await fetch(url, { signal: AbortSignal.timeout(REPORT_MS), redirect: "error" });
+  return Shipping.parse(JSON.parse(String(await readAtMost(body as AsyncIterable<Buffer>, REPORT_MIB, "the report"))));
+}
+
+async function ask(
+  api: KubeApi,
+  pod: KubeObject,
+  lastBackup: string,
+): Promise<{ report?: Shipping; trouble?: string }> {
+  const { ip } = readPod(pod);
+  const isRunning = PodContent.parse(pod).status.containerStatuses.every(({ state }) => state.running);
+  if (!ip || !isRunning) return { trouble: (await standingOf(api, pod, Infinity)).message || "its Pod is starting" };
+  return reportOf(ip, lastBackup).then(
+    (report) => ({ report }),
+    (error: unknown) => ({
+      trouble: `its Pod ${pod.metadata.name} does not answer on port ${SHIPPER_PORT}: ${messageOf(error)}`,
+    }),
+  );
+}
+
+/** Read live: the caches hold only the Pods of members. */
+export async function observeShipper(
+  { api, jobs, objects }: { api: KubeApi; jobs: Jobs; objects: Objects },
+  backups: Backup[],
+): Promise<ObservedShipper> {
+  const cluster = readCluster(objects.cluster);
+  const { namespace, name } = cluster;
+  const { items } = await api.list({ kind: "Pod", namespace }, { labelSelector: `${LABELS.shipperOf}=${name}` });
+  const present = items.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const order = isShipped(cluster) && present.length > 0 ? await shipperOrderOf(jobs, objects) : undefined;
+  const observed: ObservedShipper = { pods: [] };
+  for (const object of present) {
+    const { uid, annotations } = object.metadata;
+    const isCurrent = annotations[ANNOTATIONS.source] === order?.podMetadata.annotations[ANNOTATIONS.source];
+    const pod: ShipperPod = {
+      namespace,
+      name: object.metadata.name,
+      uid,
+      isCurrent,
+      isLost: Boolean(lossOf(object, Infinity)) || readPod(object).ended,
+    };
+    const { report, trouble } = isCurrent && !pod.isLost ? await ask(api, object, lastBackupOf(backups)) : {};
+    observed.pods.push({ ...pod, trouble });
+    observed.report ??= report;
+  }
+  return observed;
+}

@@ -1,0 +1,154 @@
+import { createHash, randomBytes } from "node:crypto";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { ContainerClient, ContainerSASPermissions, StorageSharedKeyCredential } from "@azure/storage-blob";
+import { expect } from "@jest/globals";
+import { isLasting } from "../../src/agent/errors.js";
+import { Folder } from "../../src/agent/stores/folder.js";
+import { openStore } from "../../src/agent/stores/open.js";
+import { list, type Store } from "../../src/agent/stores/store.js";
+import { Destination } from "../../src/api/destination.js";
+import { installAzurite, installFakeGCS } from "../../tools/lab/install/stores.js";
+import { HUB, S3_LOGIN } from "../../tools/lab/network.js";
+import { labSettings } from "../../tools/lab/settings.js";
+import { daemon, flags } from "../../tools/lab/shell.js";
+import { until } from "../../tools/lab/until.js";
+import { backUp, bucketFor, contentOf } from "./support/backups.js";
+import { scenario, type Scenario } from "./support/scenario.js";
+
+const PORTS = { gcs: 4443, azure: 10_000 };
+const AZURE_KEY = btoa("lab-only");
+const logOf = (name: string) => join(labSettings().state, "log", name);
+
+// With these, no SDK looks for credentials anywhere else.
+Object.assign(process.env, {
+  AWS_ACCESS_KEY_ID: S3_LOGIN.accessKeyId,
+  AWS_SECRET_ACCESS_KEY: S3_LOGIN.secretAccessKey,
+  AWS_EC2_METADATA_DISABLED: "true",
+  METADATA_SERVER_DETECTION: "none",
+});
+
+async function startGCS(s: Scenario) {
+  const endpoint = `http://${HUB}:${PORTS.gcs}`;
+  const settings = { scheme: "http", host: HUB, port: PORTS.gcs, backend: "memory", "external-url": endpoint };
+  const server = daemon([await installFakeGCS(), ...flags(settings)], logOf("fake-gcs-server"));
+  s.finally(() => server.kill());
+  const creation = { method: "POST", headers: { "Content-Type": "application/json" }, body: '{"name":"backups"}' };
+  await until("the bucket is made", async () => (await fetch(`${endpoint}/storage/v1/b`, creation)).ok);
+  return { bucket: "backups", endpoint };
+}
+
+async function startAzurite(s: Scenario) {
+  const endpoint = `http://${HUB}:${PORTS.azure}/lab`;
+  const settings = [
+    "--blobHost",
+    HUB,
+    "--blobPort",
+    String(PORTS.azure),
+    "--inMemoryPersistence",
+    "--disableTelemetry",
+  ];
+  const server = daemon(
+    ["env", `AZURITE_ACCOUNTS=lab:${AZURE_KEY}`, ...(await installAzurite()), ...settings],
+    logOf("azurite"),
+  );
+  s.finally(() => server.kill());
+  const container = new ContainerClient(`${endpoint}/backups`, new StorageSharedKeyCredential("lab", AZURE_KEY));
+  await until("the container is made", () => container.createIfNotExists());
+  const signed = await container.generateSasUrl({
+    permissions: ContainerSASPermissions.parse("racwdl"),
+    expiresOn: new Date(Date.now() + 3_600_000),
+  });
+  return {
+    azure: { account: "lab", container: "backups", endpoint, credentialsSecretName: "azure" },
+    token: new URL(signed).search,
+  };
+}
+
+const sha256 = (content: Buffer) => createHash("sha256").update(content).digest("hex");
+
+/** What the agent relies on in every store. */
+async function expectContract(store: Store) {
+  const read = async (key: string) => buffer((await store.read(key))!);
+  const names = async (folder: string) => (await list(store, folder)).map(({ key }) => key).sort();
+  const [large, odd] = [randomBytes(17 * 2 ** 20 + 1), "a/b c/ü+%2F&?.db.gz"];
+  await store.write("a/large.db", [large.subarray(0, 5), large.subarray(5)]);
+  await store.write("a/one-part.db", [large.subarray(0, 8 * 2 ** 20)]);
+  await store.write("a/empty", []);
+  await store.write("ab/beside", [Buffer.from("x")]);
+  for (const text of ["first", "second"]) await store.write(odd, [Buffer.from(text)]);
+  expect([sha256(await read("a/large.db")), String(await read(odd)), (await read("a/empty")).length]).toEqual([
+    sha256(large),
+    "second",
+    0,
+  ]);
+
+  for (const size of [10, 9 * 2 ** 20]) {
+    async function* brokenOff() {
+      yield large.subarray(0, size);
+      throw new Error("connection lost");
+    }
+    await expect(store.write("a/broken.db", brokenOff())).rejects.toThrow("connection lost");
+  }
+  expect([await store.read("a/broken.db"), await store.read("a"), await names("nowhere")]).toEqual([
+    undefined,
+    undefined,
+    [],
+  ]);
+  expect(await names("a")).toEqual([odd, "a/empty", "a/large.db", "a/one-part.db"]);
+  const item = (await list(store, "")).find(({ key }) => key === "a/large.db");
+  expect([item?.size, Math.abs(Date.now() - item!.modified) < 3_600_000]).toEqual([large.length, true]);
+
+  for (const key of [odd, odd, "a/never"]) await store.delete(key);
+  expect(await names("a")).toEqual(["a/empty", "a/large.db", "a/one-part.db"]);
+}
+
+scenario("Google and Azure keep backups as S3 and a volume do", async (s) => {
+  const cluster = await s.handle();
+  const [gcs, { azure, token }, { s3 }] = await Promise.all([startGCS(s), startAzurite(s), bucketFor(cluster)]);
+  const open = (destination: object, key = AZURE_KEY) =>
+    openStore(Destination.parse(destination), { AZURE_STORAGE_KEY: key });
+  const folder = join(labSettings().state, s.namespace);
+  await mkdir(folder);
+  for (const store of [new Folder(folder), await open({ s3 }), await open({ gcs }), await open({ azure })])
+    await expectContract(store);
+  const refused = [
+    open({ s3: { ...s3, bucket: "absent" } }),
+    open({ gcs: { ...gcs, bucket: "absent" } }),
+    open({ azure: { ...azure, container: "absent" } }),
+    open({ azure }, btoa("wrong")),
+  ];
+  for (const store of refused) expect(await (await store).write("key", [Buffer.from("x")]).catch(isLasting)).toBe(true);
+
+  await cluster.apply({
+    replicas: 1,
+    backup: { podTemplate: { spec: { env: [{ name: "METADATA_SERVER_DETECTION", value: "none" }] } } },
+  });
+  await cluster.putSecret("azure", { AZURE_STORAGE_KEY: `${AZURE_KEY}\n` });
+  await cluster.putSecret("signature", { AZURE_STORAGE_SAS_TOKEN: token });
+  await cluster.putSecret("google", { "credentials.json": "no JSON" });
+  await cluster.ready();
+  await cluster.put("kept", "in the cloud");
+  const urls = [];
+  for (const [name, destination] of Object.entries({ gcs, azure }))
+    urls.push((await backUp(cluster, name, { destination: { [name]: { ...destination, prefix: "etcd" } } })).url);
+  expect(urls).toEqual([
+    expect.stringMatching(/^gs:\/\/backups\/etcd\//),
+    expect.stringMatching(/^azure:\/\/lab\/backups\/etcd\//),
+  ]);
+  const badKey = await backUp(cluster, "bad-key", {
+    destination: { gcs: { ...gcs, credentialsSecretName: "google" } },
+  });
+  expect(badKey.message).toContain("credentials.json of the Secret google is no key of a service account");
+
+  const { backup } = (await cluster.get("EtcdCluster", "demo")).spec;
+  const sources = [
+    { gcs: { ...gcs, key: "etcd" } },
+    { azure: { ...azure, credentialsSecretName: "signature", key: "etcd" } },
+  ];
+  const copies = await Promise.all(
+    sources.map((restore, n) => s.cluster({ replicas: 1, backup, restore }, `copy${n}`)),
+  );
+  expect(await Promise.all(copies.map(contentOf))).toEqual([{ kept: "in the cloud" }, { kept: "in the cloud" }]);
+});
