@@ -80,7 +80,13 @@ export default defineConfig(
   },
   {
     // Tests need no types, and read Kubernetes' JSON as it comes.
-    files: ["**/*.test.ts", "test/{given,rows}.ts", "test/{contract,e2e}/**/*.ts", "tools/bench/**/*.ts"],
+    files: [
+      "**/*.test.ts",
+      "test/{given,rows}.ts",
+      "test/agent/given.ts",
+      "test/{contract,e2e}/**/*.ts",
+      "tools/bench/**/*.ts",
+    ],
     extends: [ts.configs.disableTypeChecked],
     rules: { "@typescript-eslint/no-floating-promises": "error", "@typescript-eslint/no-explicit-any": "off" },
     languageOptions: { parserOptions: { projectService: true } },

@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { printFigures } from "./figures.js";
 import { jest as runJest, summarise, type Wrap } from "./jest.js";
 import { kubernetesWithOperator, requireKubernetes } from "../tools/lab/choice.js";
+import { installAzurite, installFakeGCS } from "../tools/lab/install/stores.js";
 import { startLab } from "../tools/lab/lab.js";
 import { applyManifests } from "../tools/lab/operator.js";
 import { run } from "../tools/lab/shell.js";
@@ -65,6 +66,7 @@ async function tier(): Promise<void> {
 async function benchmarks(): Promise<void> {
   process.env.QUORATE_BENCH_ROUNDS = options.rounds;
   await run(["npm", "run", "build"]);
+  await installFakeGCS().then(installAzurite);
   if (options.only !== "fleet") await onLab((inside) => jest(["bench"], ONE_BY_ONE, inside));
   if (options.only && options.only !== "fleet") return;
   const lab = await startLab({ builds: [], platform: "no-nodes" });

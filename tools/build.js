@@ -16,10 +16,11 @@ await build({
   minifyWhitespace: true,
   legalComments: "linked",
   // The libraries that are CommonJS use these two.
+  define: { __dirname: "import.meta.dirname" },
   banner: {
     js: [
       'import { createRequire as createBundleRequire } from "node:module";',
-      "const [require, __dirname] = [createBundleRequire(import.meta.url), import.meta.dirname];",
+      "const require = createBundleRequire(import.meta.url);",
     ].join("\n"),
   },
 });

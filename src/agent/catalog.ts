@@ -12,7 +12,7 @@ const DESCRIPTION_MIB = 1;
 
 export const isOurName = (key: string): boolean => OURS.test(key);
 export const descriptionKey = (key: string): string => key.replace(SNAPSHOT, ".json");
-/** An empty file that stands beside a snapshot from before that is written until a restore has shown it to be good. */
+/** An empty file that stands beside a snapshot from before that is written until it is known to be good. */
 export const unverifiedKey = (key: string): string => key.replace(SNAPSHOT, ".unverified");
 
 /** Copying a folder changes when its files were written, but not their names. */
@@ -55,8 +55,9 @@ export async function describedAmong(store: Store, items: Item[]): Promise<Descr
   return described;
 }
 
-/** The description goes last: cut off, it leaves no snapshot that nothing would prune. */
+/** The snapshot goes first: cut off, it leaves no snapshot that nothing would prune. */
 export async function discard(store: Store, key: string): Promise<void> {
   await store.delete(key);
   await store.delete(descriptionKey(key));
+  await store.delete(unverifiedKey(key));
 }

@@ -76,7 +76,8 @@ async function run(task: AgentTask): Promise<unknown> {
 }
 
 function finish(code: number, message: string): never {
-  console.log(JSON.stringify({ msg: message, peakMemoryBytes: process.resourceUsage().maxRSS * 1024 }));
+  const peakMemoryBytes = process.resourceUsage().maxRSS * 1024;
+  console.log(JSON.stringify({ msg: message, seconds: process.uptime(), peakMemoryBytes }));
   writeFileSync("/dev/termination-log", message.slice(0, MAX_MESSAGE));
   process.exit(code);
 }

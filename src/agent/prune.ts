@@ -9,7 +9,13 @@ const AT_ONCE = 16;
 
 type Task = Omit<AgentTaskOf<"Save">, "kind">;
 
-async function dropUnverified(store: Store, earlier: Item[]): Promise<void> {
+const earlierAmong = (items: Item[], { key, time }: Task): Item[] =>
+  items.filter((item) => posix.dirname(item.key) === posix.dirname(key) && timeOf(item) < Date.parse(time));
+
+/** Takes the mark off the task's own file, and deletes what earlier attempts have left. */
+export async function dropUnverified(store: Store, task: Task): Promise<void> {
+  await store.delete(unverifiedKey(task.key));
+  const earlier = earlierAmong(await list(store, posix.dirname(task.key)), task);
   for (const { key } of snapshotsAmong(earlier).failed) await store.delete(key);
   for (const { key } of earlier) if (key.endsWith(".unverified")) await store.delete(key);
 }
@@ -32,13 +38,9 @@ export async function prune(
   onDeleted: (key: string) => void,
 ): Promise<void> {
   const { key, keep, time } = task;
-  if (!keep && !task.isRestored) return;
-  const folder = posix.dirname(key);
-  const items = await list(store, folder);
-  const earlier = items.filter((item) => posix.dirname(item.key) === folder && timeOf(item) < Date.parse(time));
-  await dropUnverified(store, earlier);
-  if (task.isRestored) await store.delete(unverifiedKey(key));
   if (!keep) return;
+  const items = await list(store, posix.dirname(key));
+  const earlier = earlierAmong(items, task);
   const scheduled = (await describedAmong(store, earlier)).filter(({ description }) => description.scheduled);
   const kept = scheduled
     .filter((item) => Date.parse(time) - timeOf(item) <= (keep.maxAgeMs ?? Infinity))

@@ -3,13 +3,12 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { Description, type AgentTaskOf, type Saved } from "../api/agent-task.js";
 import type { Hash, MemberClient } from "../etcd/client.js";
-import { isEtcdError } from "../etcd/errors.js";
 import { descriptionKey, discard, isOurName, unverifiedKey } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";
 import { causeOf, errorAt, LastingError } from "./errors.js";
 import { peek, steady } from "./flow.js";
 import { pack, unpack, type Keys } from "./packing.js";
-import { prune } from "./prune.js";
+import { dropUnverified, prune } from "./prune.js";
 import type { Chunks, Store } from "./stores/store.js";
 import type { Work } from "./work.js";
 
@@ -21,19 +20,6 @@ const Notes = z.object({
   description: Description,
   hash: z.object({ hash: z.number(), revision: z.number(), compactRevision: z.number() }),
 });
-
-/** The copy must be able to give its hash for the same revisions, which it cannot if a compaction came in between. */
-async function requireComparable(
-  member: MemberClient,
-  { revision, compactRevision }: Hash,
-  upTo: number,
-): Promise<void> {
-  await member.keyspace.header(Math.max(compactRevision, 1)).catch((error: unknown) => {
-    throw isEtcdError(error, "Compacted") ? new Error("etcd compacted its history just as the snapshot began") : error;
-  });
-  if (revision === compactRevision && upTo !== revision)
-    throw new Error("etcd took its first write since a compaction just as the snapshot began");
-}
 
 /** Opens the snapshot, and tells which revisions it holds. */
 async function begin(
@@ -47,7 +33,6 @@ async function begin(
   if (clusterID !== task.clusterID) throw new Error(`${task.host} answers for cluster ${clusterID}`);
   const [, snapshot] = await peek(steady(member.snapshot(), task.host));
   const upTo = { revision: (await member.status(READ_MS)).revision, time: new Date().toISOString() };
-  if (hash) await requireComparable(member, hash, upTo.revision);
   return { snapshot, hash, revision, version, upTo: task.isContinuous && upTo };
 }
 
@@ -72,6 +57,8 @@ async function readBack(
 /** The description makes a backup good, and it stays good whatever goes wrong in pruning. */
 async function finish(store: Store, task: Task, description: Description): Promise<Saved> {
   await store.write(descriptionKey(task.key), [Buffer.from(`${JSON.stringify(description, undefined, 2)}\n`)]);
+  // Beside a description the mark means nothing, and a store may let its user delete nothing.
+  await dropUnverified(store, task).catch(() => undefined);
   const { revision, version, sizeBytes, sha256, verified = "Checksum" } = description;
   let pruned: Saved["pruned"];
   const warning = await prune(store, task, revision, (key) => (pruned = [pruned?.[0] ?? key, key])).then(
@@ -95,15 +82,16 @@ export async function save(task: Task, member: MemberClient, store: Store, work:
   const { key, clusterID, time, keep, recipients } = task;
   // Leftovers may be what fills the volume. A store that cannot list them can still take a backup.
   await store.sweep?.(posix.dirname(key), isOurName).catch(() => undefined);
-  if (task.isRestored) await store.write(unverifiedKey(key), []);
-  const { snapshot, hash, ...origin } = await begin(task, member);
-  const sent = new Measure();
-  const { content, identity } = await pack(wholeSnapshot(snapshot), key, recipients);
-  await store.write(key, sent.of(content));
-  const { size: sizeBytes, sha256 } = sent;
-  const head = { writer: "quorate", format: 1, clusterID, time, scheduled: Boolean(keep) } as const;
-  const description: Description = { ...head, ...origin, sizeBytes, sha256, recipients, verified: "Checksum" };
+  // A write can commit without its reply, and leave a file that nothing would prune.
+  await store.write(unverifiedKey(key), []);
   return orDiscard(store, key, async () => {
+    const { snapshot, hash, ...origin } = await begin(task, member);
+    const sent = new Measure();
+    const { content, identity } = await pack(wholeSnapshot(snapshot), key, recipients);
+    await store.write(key, sent.of(content));
+    const { size: sizeBytes, sha256 } = sent;
+    const head = { writer: "quorate", format: 1, clusterID, time, scheduled: Boolean(keep) } as const;
+    const description: Description = { ...head, ...origin, sizeBytes, sha256, recipients, verified: "Checksum" };
     await readBack(store, key, { identity, sha256 }, hash && work.snapshot);
     if (!hash) return finish(store, task, description);
     await work.makeTokenKey();
@@ -119,8 +107,8 @@ export async function verify(task: Task, store: Store, work: Work): Promise<Save
   return orDiscard(store, task.key, async () => {
     // etcd can refuse to hash the very revision that it has compacted by its number.
     const found = await copy.hash(hash.revision === hash.compactRevision ? 0 : hash.revision);
-    if (found.revision !== hash.revision)
-      throw new Error("a lease ended in the restored copy before its hash was taken");
+    if (found.revision !== hash.revision || found.compactRevision !== hash.compactRevision)
+      throw new Error("the hashes cannot be compared, since etcd compacted its history just before the snapshot");
     if (found.hash !== hash.hash)
       throw new LastingError(
         `restored and started, it has the hash ${found.hash} at revision ${hash.revision}, and the member has ${hash.hash}`,

@@ -8,7 +8,7 @@ import { COPY_HOST, WORK_FILES } from "../api/agent-task.js";
 import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
 import type { Endpoint } from "../etcd/endpoint.js";
-import { errorAt } from "./errors.js";
+import { errorAt, isLasting } from "./errors.js";
 
 /** A large database takes minutes to load. The operator sees it if etcd exits. */
 const START_MS = 1_800_000;
@@ -56,7 +56,7 @@ export class Work {
       } catch (error) {
         // gRPC would wait ever longer before it dials again.
         client.close();
-        if (Date.now() > end) throw errorAt("etcd does not serve the restored data", error);
+        if (isLasting(error) || Date.now() > end) throw errorAt("etcd does not serve the restored data", error);
       }
     }
   }

@@ -40,7 +40,7 @@ const GRPCError = z.object({ details: z.string() });
 function plainMessageOf(cause: unknown): string {
   const whole = cause instanceof Error || types.isNativeError(cause) ? cause.message : String(cause);
   return (GRPCError.safeParse(cause).data?.details ?? whole)
-    .replace(/^(The operation was aborted|Deadline exceeded).*/s, NO_ANSWER)
+    .replace(/^((TimeoutError: )?The operation was aborted|Deadline exceeded).*/s, NO_ANSWER)
     .replace(
       /^No connection established\. Last error: (Error: )?|\.? Resolution note:.*| \(\d{4}-\d\d-\d\dT[^)]*\)/gs,
       "",

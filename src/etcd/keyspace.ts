@@ -59,10 +59,10 @@ function addTo(revisions: Revision[], { type, kv }: z.infer<typeof Event>): void
 export class Keyspace {
   constructor(private readonly channel: Channel) {}
 
-  /** Reads through the quorum, or with a revision fails if that one has been compacted. */
-  async header(revision = 0): Promise<Header> {
-    const request = { key: Buffer.of(0), count_only: true, revision };
-    return Reply.parse(await this.channel.call("KV/Range", request, CHANGE_MS)).header;
+  /** How the member stands after a read through the quorum. It reads no key, which a token of our own making cannot. */
+  async header(): Promise<Header> {
+    await this.channel.call("Cluster/MemberList", { linearizable: true }, CHANGE_MS);
+    return Reply.parse(await this.channel.call("Maintenance/Status", {}, CHANGE_MS)).header;
   }
 
   /** The revisions from that one on, as they come. etcd may split a large one over replies, and here each is whole. */

@@ -46,6 +46,7 @@ test("kubectl's flags are passed on as people type them", () => {
   expect(parseArguments(typed.split(" "))).toEqual({
     words: ["status", "demo"],
     rest: ["-n", "z"],
+    values: {},
     kubectlFlags: ["--namespace=a", "--context=b", "--as-group=x", "--as-group=y", "--insecure-skip-tls-verify"],
     flags: ["all-namespaces", "watch"],
     isJSON: true,

@@ -47,6 +47,7 @@ const CASES = {
     [condition("BackupReady", "False", "BackupMissed")],
     [condition("BackupReady", "Unknown", "NoBackupYet")],
   ],
+  QuorateHistoryGap: [[of("backup_last_gap_timestamp_seconds", 0)], [of("backup_last_gap_timestamp_seconds", -1000)]],
   QuorateCertificateExpiring: [
     [of("certificate_expiration_timestamp_seconds", 6 * 86_400)],
     [of("certificate_expiration_timestamp_seconds", 8 * 86_400)],

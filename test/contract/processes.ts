@@ -74,6 +74,10 @@ export class Process {
       ...tlsFlags({ version, options: {}, pod: {}, ...this.template }, this.folder),
       ...more,
     };
+    await this.startWith(version, settings);
+  }
+
+  async startWith(version: string, settings) {
     this.log = "";
     this.child = spawn(join(await installEtcd(version), "etcd"), flags(settings), {
       stdio: ["ignore", "ignore", "pipe"],

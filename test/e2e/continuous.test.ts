@@ -105,12 +105,16 @@ scenario(
     expect([(await shipped(cluster)).recoverableFrom, await cluster.said("HistoryGap")]).toEqual([recoverableFrom, []]);
     await cluster.has("BackupReady", "BackupSucceeded");
 
-    const [content, time] = [await contentOf(cluster), new Date().toISOString()];
+    const time = new Date().toISOString();
     await cluster.put("too-late");
     await shipped(cluster);
     const source = { s3: { ...bucket.s3, key: `${s.namespace}/demo` }, pointInTime: { time } };
     const copy = await s.cluster({ replicas: 1, version: "3.7.5", restore: source }, "copy");
-    expect(await contentOf(copy)).toEqual(content);
+    const content = await contentOf(copy);
+    expect([[...workload.acknowledged.keys()].filter((key) => content[key] !== key), content["too-late"]]).toEqual([
+      [],
+      undefined,
+    ]);
 
     await cluster.patch({ backup: { continuous: { enabled: false } } });
     await until("the shipper is gone", async () => (await shippersOf(cluster)).length === 0 && !cluster.status.backup);

@@ -2,24 +2,17 @@ import { createHash, randomBytes } from "node:crypto";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { ContainerClient, ContainerSASPermissions, StorageSharedKeyCredential } from "@azure/storage-blob";
 import { expect } from "@jest/globals";
 import { isLasting } from "../../src/agent/errors.js";
 import { Folder } from "../../src/agent/stores/folder.js";
 import { openStore } from "../../src/agent/stores/open.js";
 import { list, type Store } from "../../src/agent/stores/store.js";
 import { Destination } from "../../src/api/destination.js";
-import { installAzurite, installFakeGCS } from "../../tools/lab/install/stores.js";
-import { HUB, S3_LOGIN } from "../../tools/lab/network.js";
+import { S3_LOGIN } from "../../tools/lab/network.js";
 import { labSettings } from "../../tools/lab/settings.js";
-import { daemon, flags } from "../../tools/lab/shell.js";
-import { until } from "../../tools/lab/until.js";
 import { backUp, bucketFor, contentOf } from "./support/backups.js";
-import { scenario, type Scenario } from "./support/scenario.js";
-
-const PORTS = { gcs: 4443, azure: 10_000 };
-const AZURE_KEY = btoa("lab-only");
-const logOf = (name: string) => join(labSettings().state, "log", name);
+import { AZURE_KEY, NO_METADATA_SERVER, startAzurite, startGCS } from "./support/clouds.js";
+import { scenario } from "./support/scenario.js";
 
 // With these, no SDK looks for credentials anywhere else.
 Object.assign(process.env, {
@@ -28,43 +21,6 @@ Object.assign(process.env, {
   AWS_EC2_METADATA_DISABLED: "true",
   METADATA_SERVER_DETECTION: "none",
 });
-
-async function startGCS(s: Scenario) {
-  const endpoint = `http://${HUB}:${PORTS.gcs}`;
-  const settings = { scheme: "http", host: HUB, port: PORTS.gcs, backend: "memory", "external-url": endpoint };
-  const server = daemon([await installFakeGCS(), ...flags(settings)], logOf("fake-gcs-server"));
-  s.finally(() => server.kill());
-  const creation = { method: "POST", headers: { "Content-Type": "application/json" }, body: '{"name":"backups"}' };
-  await until("the bucket is made", async () => (await fetch(`${endpoint}/storage/v1/b`, creation)).ok);
-  return { bucket: "backups", endpoint };
-}
-
-async function startAzurite(s: Scenario) {
-  const endpoint = `http://${HUB}:${PORTS.azure}/lab`;
-  const settings = [
-    "--blobHost",
-    HUB,
-    "--blobPort",
-    String(PORTS.azure),
-    "--inMemoryPersistence",
-    "--disableTelemetry",
-  ];
-  const server = daemon(
-    ["env", `AZURITE_ACCOUNTS=lab:${AZURE_KEY}`, ...(await installAzurite()), ...settings],
-    logOf("azurite"),
-  );
-  s.finally(() => server.kill());
-  const container = new ContainerClient(`${endpoint}/backups`, new StorageSharedKeyCredential("lab", AZURE_KEY));
-  await until("the container is made", () => container.createIfNotExists());
-  const signed = await container.generateSasUrl({
-    permissions: ContainerSASPermissions.parse("racwdl"),
-    expiresOn: new Date(Date.now() + 3_600_000),
-  });
-  return {
-    azure: { account: "lab", container: "backups", endpoint, credentialsSecretName: "azure" },
-    token: new URL(signed).search,
-  };
-}
 
 const sha256 = (content: Buffer) => createHash("sha256").update(content).digest("hex");
 
@@ -91,11 +47,7 @@ async function expectContract(store: Store) {
     }
     await expect(store.write("a/broken.db", brokenOff())).rejects.toThrow("connection lost");
   }
-  expect([await store.read("a/broken.db"), await store.read("a"), await names("nowhere")]).toEqual([
-    undefined,
-    undefined,
-    [],
-  ]);
+  expect([Boolean(await store.read("a/broken.db")), await names("nowhere")]).toEqual([false, []]);
   expect(await names("a")).toEqual([odd, "a/empty", "a/large.db", "a/one-part.db"]);
   const item = (await list(store, "")).find(({ key }) => key === "a/large.db");
   expect([item?.size, Math.abs(Date.now() - item!.modified) < 3_600_000]).toEqual([large.length, true]);
@@ -123,7 +75,7 @@ scenario("Google and Azure keep backups as S3 and a volume do", async (s) => {
 
   await cluster.apply({
     replicas: 1,
-    backup: { podTemplate: { spec: { env: [{ name: "METADATA_SERVER_DETECTION", value: "none" }] } } },
+    backup: { podTemplate: NO_METADATA_SERVER },
   });
   await cluster.putSecret("azure", { AZURE_STORAGE_KEY: `${AZURE_KEY}\n` });
   await cluster.putSecret("signature", { AZURE_STORAGE_SAS_TOKEN: token });

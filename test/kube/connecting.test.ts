@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import tls from "node:tls";
 import { afterAll, afterEach, expect, jest, test } from "@jest/globals";
-import { Bucket } from "../../src/agent/bucket.js";
+import { S3Store } from "../../src/agent/stores/s3.js";
 import { Channel } from "../../src/etcd/channel.js";
 import { readVersions } from "../../src/etcd/http.js";
 import { shownBy } from "../../src/etcd/shown.js";
@@ -128,8 +128,8 @@ test("the CA of an S3 store may be an intermediate", async () => {
     forcePathStyle: true,
     prefix: "",
   };
-  await expect(new Bucket(s3, intermediate["tls.crt"]).delete("key")).resolves.toBeUndefined();
-  await expect(new Bucket(s3, sibling["tls.crt"]).delete("key")).rejects.toThrow(/certificate/);
+  await expect(new S3Store(s3, intermediate["tls.crt"]).delete("key")).resolves.toBeUndefined();
+  await expect(new S3Store(s3, sibling["tls.crt"]).delete("key")).rejects.toThrow(/certificate/);
 });
 
 const askFiles = (...files: string[]) => ask({ KUBECONFIG: files.join(delimiter) });

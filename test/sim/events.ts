@@ -1,14 +1,17 @@
 /** What a seed may do to a cluster. Each event takes a number that picks its member, node or value, and tells what it did. */
+import { BackupPolicy } from "../../src/api/backup.js";
 import type { Spec } from "../../src/api/spec.js";
 import { isWhole } from "./invariants.js";
 import { endProcess, MISSING_VERSION } from "./kubelet.js";
 import { MISHAPS, type Operator } from "./operator.js";
 import { BLOAT } from "./raft.js";
+import { deleteRestore, requestRestore } from "./restore.js";
 import { NODES, type World } from "./world.js";
 
 export type Event = (world: World, n: number, operator: Operator) => string | undefined;
 
 export const VERSIONS = ["3.6.17", "3.5.37", "3.6.18", "3.7.5"];
+const BEFORE_UPGRADE = BackupPolicy.parse({ beforeUpgrade: true });
 export const pick = <T>(items: readonly T[], n: number): T | undefined => items[n % items.length];
 
 export function respec(world: World, change: Partial<Spec>): string {
@@ -95,6 +98,9 @@ export const EVENTS = {
   request: (world, n) => request(world, n % 2 ? "restart" : "retry", String(world.now)),
 
   recover: (world, n) => request(world, "recover", `${pick(world.stored.claims, n)?.name}/${world.now}`),
+  restore: requestRestore,
+  deleteRestore,
+  beforeUpgrade: (world, n) => respec(world, { version: pick(VERSIONS, n), backup: BEFORE_UPGRADE }),
   disaster: (world, n) => {
     const survivor = pick(world.stored.claims, n)?.name;
     for (const { name } of world.stored.claims) if (name !== survivor) spoil(world, name, true);

@@ -1,6 +1,7 @@
 /** Checks a step and a status against the truth of the world, which the operator never sees. The numbers are the invariants'. */
 import { LABELS } from "../../src/api/names.js";
 import type { Status } from "../../src/api/status.js";
+import { minorOf } from "../../src/api/version.js";
 import { isPeerURLOf, peerURL } from "../../src/cluster/address.js";
 import { quorumOf } from "../../src/cluster/quorum.js";
 import type { Step } from "../../src/cluster/step.js";
@@ -54,7 +55,38 @@ function checkCopies(world: World, step: Step): void {
   world.require(!isLast || sourceVotersIn(world).length > 0, "11: the last copy of the data was destroyed");
 }
 
+function checkRestores(world: World, step: Step): void {
+  const { cluster, storedState, backups, restores } = world.stored;
+  if (
+    step.kind === "LabelPod" &&
+    step.metadata.labels[LABELS.serving] &&
+    !world.processes.get(step.member.name)?.isReplaced
+  )
+    world.require(
+      ![...world.processes.values()].some(({ isReplaced }) => isReplaced),
+      "14: old and new members served at once",
+    );
+  if (step.kind !== "WriteStoredState") return;
+  const { rollout, recovery, clusterID } = step.storedState;
+  const restoredBy = storedState?.clusterID && !clusterID ? world.claim(recovery?.from ?? "")?.restoredBy : undefined;
+  if (restoredBy && restoredBy.clusterID === storedState?.clusterID)
+    world.require(
+      restores.some(
+        ({ uid, spec, status }) =>
+          uid === restoredBy.uid && spec.source.backupName === "good" && !status?.completionTime,
+      ),
+      "14: the cluster was given up for a restore that had failed, or was called off",
+    );
+  const begins = rollout?.state === "Rolling" && rollout.revision !== storedState?.rollout?.revision;
+  if (begins && cluster.spec.backup?.beforeUpgrade && minorOf(rollout.from) !== minorOf(rollout.to))
+    world.require(
+      backups.some(({ status }) => status?.phase === "Succeeded"),
+      "14: an upgrade began without its backup",
+    );
+}
+
 export function checkStep(world: World, step: Step): void {
+  checkRestores(world, step);
   checkCopies(world, step);
   if (world.source) checkSourceStep(world, step);
   if (world.condemnedBy === world.stored.cluster.uid) return;

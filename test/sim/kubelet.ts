@@ -6,7 +6,7 @@ import type { Pod } from "../../src/cluster/facts.js";
 import { NO_PEER_ANSWERED } from "../../src/etcd/log.js";
 import { checkSchemes, checkServing, checkTrust, hasCertificates, trustsIn } from "./certificates.js";
 import { runDeletion } from "./deletion.js";
-import { bootstrapOnCopy, runRestoreJob } from "./restore.js";
+import { bootstrapOnCopy, runBackups, runRestoreJob } from "./restore.js";
 import { runSource } from "./source.js";
 import { GRACE_MS, NODES, type Volume, type World } from "./world.js";
 
@@ -179,6 +179,7 @@ export function runKubernetes(world: World): void {
   if (world.source) runSource(world, world.source);
   if (world.isMigrating) checkSchemes(world);
   runRestoreJob(world);
+  runBackups(world);
   if (world.stored.keyring?.server) checkServing(world);
   if (world.stored.cas.client || world.stored.cas.peer) checkTrust(world);
   // Only a Pod that has a node keeps a claim from going.

@@ -1,5 +1,6 @@
 /** The real loop of the controller on simulated clients, with the faults that can befall it. */
 import type { Status } from "../../src/api/status.js";
+import { upgradeHoldOf } from "../../src/backup/upgrade.js";
 import { assemble } from "../../src/cluster/assemble.js";
 import type { Memory } from "../../src/cluster/memory.js";
 import { membersWithServices } from "../../src/cluster/objects/owned.js";
@@ -10,6 +11,7 @@ import { restoreInputsOf } from "../../src/cluster/restore-source.js";
 import { keyOf, type ObjectChange, type Step } from "../../src/cluster/step.js";
 import { Loop, type Look } from "../../src/controller/loop.js";
 import { withComparisons, type Comparisons } from "../../src/maintenance/hash-checks.js";
+import { restoredMemberOf } from "../../src/restore/plan.js";
 import { wishOf } from "../../src/rollout/observe.js";
 import { observeCertificates } from "./certificates.js";
 import type { Coverage } from "./coverage.js";
@@ -124,9 +126,11 @@ export class Operator {
     const seen = from === "Live" ? world.stored : (this.cache?.stored ?? world.stored);
     const stored = found(seen, knownMembers);
     const observed = assemble(factsOf(world, stored), memory);
-    const claim = stored.claims.find(({ restore, clusterID, retired }) => restore && !clusterID && !retired);
     observed.outOfDate = outOfDateOf(observed, stored);
-    observed.restoreJob = claim && world.restoreJob?.member === claim.name ? world.restoreJob : undefined;
+    observed.restoreJob = world.restoreJob?.member === restoredMemberOf(observed)?.name ? world.restoreJob : undefined;
+    observed.restores = stored.restores.filter(({ status }) => !status?.completionTime);
+    observed.backups = stored.backups;
+    observed.rolloutHold = upgradeHoldOf(observed, stored.backups);
     observed.mayRollOut = !world.lacksTurn || wishOf(observed) === "Idle";
     observed.users = USERS;
     observed.source = world.source && sourceFactsOf(observed, world.source);

@@ -1,12 +1,48 @@
-/** The Job that copies a survivor's database, and the cluster that starts from the copy. */
+/** The Job that copies a survivor's database or restores a backup, and the cluster that starts from the copy. */
 import { minorOf } from "../../src/api/version.js";
 import { peerURL } from "../../src/cluster/address.js";
 import type { Job } from "../../src/cluster/facts.js";
-import { NODES, type Volume, type World } from "./world.js";
+import type { StepOf } from "../../src/cluster/step.js";
+import { NODES, type Stored, type Volume, type World } from "./world.js";
 
 export interface RestoreJob extends Job {
   member: string;
+  /** A member's name, or that of a backup. */
   from: string;
+}
+
+const BACKUP = { node: "", data: { memberID: "", madeFor: "", index: 1 } };
+
+export const requestRestore = (world: World, n: number): string | undefined => {
+  const { cluster, restores } = world.stored;
+  const { clusterID } = cluster.lastStatus ?? {};
+  if (!clusterID) return undefined;
+  const source = { backupName: n % 4 ? "good" : "damaged", skipHashCheck: false };
+  const name = `restore-${world.uid()}`;
+  world.store({
+    restores: [...restores, { name, uid: world.uid(), spec: { clusterName: "demo", clusterID, source } }],
+  });
+  return `${name} asks for the ${source.backupName} backup in place of ${clusterID}`;
+};
+
+/** As a person calls one off, or a GitOps tool applies it anew. */
+export function deleteRestore(world: World, n: number): string | undefined {
+  const [restore, ...others] = world.stored.restores;
+  if (!restore) return undefined;
+  world.store({ restores: n % 2 ? others : [...others, { ...restore, uid: world.uid(), status: undefined }] });
+  return `${restore.name} is deleted${n % 2 ? "" : ", and applied again"}`;
+}
+
+export function reportRestore(world: World, { name, status }: StepOf<"ReportRestore">, seen: Stored): boolean {
+  const { restores } = world.stored;
+  const restore = restores.find((each) => each.name === name);
+  if (!restore || !seen.restores.includes(restore)) return false;
+  world.require(
+    status.phase !== "Succeeded" || world.restoredBy.has(name),
+    "14: a restore succeeded that had not happened",
+  );
+  world.store({ restores: restores.map((each) => (each === restore ? { ...restore, status } : each)) });
+  return true;
 }
 
 const JOB_MS = 2000;
@@ -14,11 +50,11 @@ const JOB_MS = 2000;
 export function runRestoreJob(world: World): void {
   const job = world.restoreJob;
   if (job && !world.claim(job.member)) world.restoreJob = undefined;
-  const source = world.volumes.get(job?.from ?? "");
+  const source: Volume | undefined = job?.from === "good" ? BACKUP : world.volumes.get(job?.from ?? "");
   if (job?.state !== "Waiting" || world.now < job.createdAt + JOB_MS || world.deadNodes.has(source?.node ?? "")) return;
   if (world.claim(job.member)?.deleting !== false) return;
   world.require(!world.processes.has(job.from), "6: a database was copied while its member ran");
-  const volume: Volume = world.volumes.get(job.member) ?? { node: source?.node ?? NODES[0] ?? "" };
+  const volume: Volume = world.volumes.get(job.member) ?? { node: source?.node || (NODES[0] ?? "") };
   world.volumes.set(job.member, volume);
   world.setClaim(job.member, { phase: "Bound" });
   const isGood = source?.data !== undefined && !source.data.isDamaged && !volume.data;
@@ -26,7 +62,7 @@ export function runRestoreJob(world: World): void {
   world.restoreJob = {
     ...job,
     ...end,
-    ...(isGood ? { state: "Succeeded" } : { state: "Failed", message: "etcdutl refused" }),
+    ...(isGood ? { state: "Succeeded", message: '{"revision":1}' } : { state: "Failed", message: "etcdutl refused" }),
   };
   if (isGood)
     volume.data = {
@@ -42,6 +78,17 @@ export function runRestoreJob(world: World): void {
 /** From its first start, the copy is the cluster. */
 export function bootstrapOnCopy(world: World, name: string, { data }: Volume, version: string): void {
   if (!data?.isCopy) return;
+  const restore = world.claim(name)?.restoredBy?.name;
+  if (restore) {
+    world.require(!world.restoredBy.has(restore), "14: a restore acted twice");
+    world.restoredBy.add(restore);
+    for (const process of world.processes.values())
+      Object.assign(process, {
+        isReplaced: true,
+        foreign: process.foreign ?? { memberID: process.memberID },
+        memberID: "",
+      });
+  }
   world.membership.etcdMembers = [];
   const memberID = world.membership.enrol(peerURL(world.stored.cluster, name), false);
   Object.assign(data, { clusterID: `c-${name}`, memberID, isCopy: false });
@@ -60,4 +107,13 @@ export function canFinishRecovery(world: World): boolean | undefined {
   const name = claims.find(({ restore, retired }) => restore === "Done" && !retired)?.name ?? storedState.recovery.from;
   const data = world.volumes.get(name)?.data;
   return data !== undefined && !data.isDamaged && world.claim(name)?.deleting === false;
+}
+
+/** A backup before an upgrade takes some seconds. */
+export function runBackups(world: World): void {
+  const { backups, cluster } = world.stored;
+  const due = backups.find(({ status, createdAt }) => !status && world.now >= createdAt + JOB_MS);
+  const key = `ns/demo/${cluster.lastStatus?.clusterID}/${due?.name}.db`;
+  const status = { phase: "Succeeded", message: "", key, completionTime: new Date(world.now).toISOString() } as const;
+  if (due) world.store({ backups: backups.map((each) => (each === due ? { ...due, status } : each)) });
 }

@@ -126,6 +126,13 @@ const SABOTAGE = [
     "backups",
   ],
   [
+    "give a restored member clients while the old ones run",
+    "member/labels.ts",
+    "stillServing(observed).length > 0 ||",
+    "",
+    "14: old and new members served at once",
+  ],
+  [
     "leave a transition out of the machine",
     "member/machine.ts",
     'Unhealthy: "serves no read", ',

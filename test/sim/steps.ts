@@ -1,6 +1,8 @@
 /** What each step does to the world, with the preconditions that the real clients send. */
+import { parseJSON } from "../../src/api/json.js";
 import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
 import { parseQuantity } from "../../src/api/quantity.js";
+import { RestoreRecord } from "../../src/api/restore.js";
 import type { Template } from "../../src/api/spec.js";
 import type { Member } from "../../src/cluster/member.js";
 import { servingSelectorOf } from "../../src/cluster/objects/service.js";
@@ -10,6 +12,7 @@ import { adoptionRecordOf } from "../../src/cluster/source.js";
 import type { MetadataPatch, ObjectChange, Step, StepOf } from "../../src/cluster/step.js";
 import type { Comparisons } from "../../src/maintenance/hash-checks.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
+import { reportRestore } from "./restore.js";
 import { isSourceAlone } from "./source.js";
 import { USERS, type Stored, type World } from "./world.js";
 
@@ -59,7 +62,11 @@ function record(world: World, { member, annotations = {}, labels = {} }: StepOf<
     "adoption",
   ] as const;
   const keys = names.filter((key) => ANNOTATIONS[key] in annotations);
-  const change = Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]] ?? undefined]));
+  const restoredBy = parseJSON(annotations[ANNOTATIONS.restoredBy] ?? undefined, RestoreRecord);
+  const change = {
+    ...Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]] ?? undefined])),
+    ...(restoredBy && { restoredBy }),
+  };
   return onClaim(world, member, LABELS.kept in labels ? { ...change, isKept: labels[LABELS.kept] !== null } : change);
 }
 
@@ -79,7 +86,11 @@ function putLabelsBack(world: World, key: string): void {
   world.store({ unlabelled: world.stored.unlabelled.filter((each) => each !== key) });
 }
 
-function createClaim(world: World, { name, revision, isRestored }: StepOf<"CreateClaim">, seen: Stored): Outcome {
+function createClaim(
+  world: World,
+  { name, revision, isRestored, restoredBy }: StepOf<"CreateClaim">,
+  seen: Stored,
+): Outcome {
   const adoption = adoptionRecordOf(seen);
   const { size, storageClassName = "local" } = revision.template.storage;
   const claim = {
@@ -92,6 +103,7 @@ function createClaim(world: World, { name, revision, isRestored }: StepOf<"Creat
     quotaFollowsVolume: true,
     adoption: adoption && JSON.stringify(adoption),
     restore: isRestored ? "Pending" : undefined,
+    restoredBy,
   } as const;
   // A claim that is in the way gets its labels back.
   if (world.claim(name)) putLabelsBack(world, `PersistentVolumeClaim/${name}`);
@@ -189,13 +201,17 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
     case "CreateClaim":
       return createClaim(world, step, seen);
     case "StartRestoreJob": {
-      const from = step.source.kind === "Survivor" ? step.source.member : "";
+      const from = step.source.kind === "Survivor" ? step.source.member : (step.source.restore.backupName ?? "");
       const job = { uid: world.uid(), createdAt: world.now, inputs, message: "", hasWorked: false, hasRefused: false };
       const isFree = world.restoreJob?.member !== step.member.name;
       return when(isFree, () => (world.restoreJob = { ...job, state: "Waiting", member: step.member.name, from }));
     }
     case "DeleteRestoreJob":
       return when(true, () => (world.restoreJob = undefined));
+    case "ReportRestore":
+      return reportRestore(world, step, seen) ? DONE : STALE;
+    case "CreateBackup":
+      return when(true, () => world.store({ backups: [...stored.backups, { ...step, createdAt: world.now }] }));
     case "RecordMember":
       return record(world, step);
     case "GrowClaim":

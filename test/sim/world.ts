@@ -1,8 +1,10 @@
 import { Spec, type Template } from "../../src/api/spec.js";
 import type { StoredState } from "../../src/api/stored-state.js";
+import type { Backup } from "../../src/backup/schedule.js";
 import type { CAKind } from "../../src/certificates/rotation.js";
 import type { Claim, Cluster, Pod } from "../../src/cluster/facts.js";
 import { quorumOf } from "../../src/cluster/quorum.js";
+import type { ObservedRestore } from "../../src/restore/in-place.js";
 import type { MemberSecret } from "./certificates.js";
 import { Membership } from "./membership.js";
 import type { RestoreJob } from "./restore.js";
@@ -31,6 +33,9 @@ export interface Stored {
   unlabelled: string[];
   /** Whether a deletion has released the Pods and Services from their owner. */
   hasOrphans: boolean;
+  restores: ObservedRestore[];
+  /** Those that the cluster's own loop has asked for. */
+  backups: Backup[];
 }
 
 export interface Volume {
@@ -58,6 +63,8 @@ export interface Process {
   trusts: string[];
   /** Set if it has loaded other data than its member's. It then takes no part in the cluster. */
   foreign?: { clusterID?: string; memberID: string };
+  /** Whether it is of the cluster that a restore has replaced. */
+  isReplaced?: boolean;
   upSince?: number;
 }
 
@@ -102,6 +109,8 @@ export class World {
   /** Whether nothing but quorate changes a peer URL, so that the schemes can be checked. */
   isMigrating = false;
   restoreJob?: RestoreJob;
+  /** The EtcdRestores whose member has started. */
+  readonly restoredBy = new Set<string>();
   clusterID?: string;
   /** The Pod that bootstrapped it. It alone may bootstrap again, with the same token, until anything is written. */
   bootstrapMemberUID?: string;
@@ -149,6 +158,8 @@ export class World {
       secrets: {},
       unlabelled: [],
       hasOrphans: false,
+      restores: [],
+      backups: [],
     };
   }
 

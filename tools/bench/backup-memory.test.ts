@@ -1,42 +1,56 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "@jest/globals";
-import { until } from "../lab/until.js";
-import { backUp, bucketFor, claimFor, requestBackup } from "../../test/e2e/support/backups.js";
-import type { TestCluster } from "../../test/e2e/support/cluster.js";
+import { ageKey, bucketFor, claimFor, ended, requestBackup } from "../../test/e2e/support/backups.js";
+import { AZURE_KEY, NO_METADATA_SERVER, startAzurite, startGCS } from "../../test/e2e/support/clouds.js";
 import { scenarioAlone } from "../../test/e2e/support/scenario.js";
-import { ratio, say } from "./table.js";
+import { costOf, MIB } from "./agent.js";
+import { LIMIT_MS, printTable, ratio } from "./table.js";
 
-const MIB = 2 ** 20;
-
-/** The agent logs its peak. Its Pod goes with the Job, so the log is followed from the start. */
-async function peakOf(cluster: TestCluster, name: string, destination: object) {
-  await requestBackup(cluster, name, { destination });
-  const pod = await until(
-    "the Job has a Pod",
-    async () => {
-      const pods = await cluster.kubectl(["get", "pods", "-l", "etcd.quorate.dev/job-of", "-o", "name"]);
-      return pods.split("\n").find((each) => each.startsWith(`pod/${name}-`));
-    },
-    { everyMs: 20 },
-  );
-  const log = await until("the agent has ended", () => cluster.kubectl(["logs", "--follow", pod]), { everyMs: 20 });
-  expect((await backUp(cluster, name, { destination })).phase).toBe("Succeeded");
-  return JSON.parse(log.trim().split("\n").at(-1) ?? "").peakMemoryBytes / MIB;
-}
-
-scenarioAlone("the peak memory of a backup, for 50 MiB and for 500 MiB", async (s) => {
-  const cluster = await s.cluster({ replicas: 1 });
-  await claimFor(cluster, "snapshots");
-  const destinations = { s3: { s3: (await bucketFor(cluster)).s3 }, volume: { volume: { claimName: "snapshots" } } };
-  const peaks = { s3: [] as number[], volume: [] as number[] };
-  let written = 0;
-  for (const size of [50, 500]) {
-    await cluster.use(async (client) => {
-      for (; written < size; written++) await client.put(`large/${written}`).value(randomBytes(MIB)).exec();
-    });
-    for (const kind of ["s3", "volume"] as const)
-      peaks[kind].push(await peakOf(cluster, `${kind}-${size}`, destinations[kind]));
-  }
-  for (const [kind, [small = 0, large = 0]] of Object.entries(peaks))
-    say(`to ${kind}: ${small.toFixed(0)} MiB, then ${large.toFixed(0)} MiB, a ratio of ${ratio([large], [small])}`);
-});
+scenarioAlone(
+  "the peak memory of an encrypted backup, for 200 MiB and for 2 GiB",
+  async (s) => {
+    const { recipient, identity } = await ageKey();
+    const backup = {
+      encryption: { recipients: [recipient], identitySecretName: "identity" },
+      podTemplate: NO_METADATA_SERVER,
+    };
+    const cluster = await s.cluster({ replicas: 1, storage: { size: "16Gi" }, backup });
+    const [{ s3 }, gcs, { azure }] = await Promise.all([
+      bucketFor(cluster),
+      startGCS(s),
+      startAzurite(s),
+      claimFor(cluster, "snapshots"),
+    ]);
+    await cluster.putSecret("azure", { AZURE_STORAGE_KEY: AZURE_KEY });
+    await cluster.putSecret("identity", { identity });
+    const destinations = { s3, gcs, azure, volume: { claimName: "snapshots" } };
+    const peaks: Record<string, number[]> = {};
+    let written = 0;
+    for (const size of [200, 2048]) {
+      await cluster.use(async (client) => {
+        for (; written < size; written++) await client.put(`large/${written}`).value(randomBytes(MIB)).exec();
+      });
+      for (const [kind, settings] of Object.entries(destinations)) {
+        await cluster.patch({ backup: { compression: kind === "s3" ? "Gzip" : "None" } });
+        await requestBackup(cluster, `${kind}-${size}`, { destination: { [kind]: settings } });
+        (peaks[`to ${kind}`] ??= []).push((await costOf(cluster, `${kind}-${size}-`)).mebibytes);
+        expect((await ended(cluster, `${kind}-${size}`)).message).toBe("");
+      }
+      const copy = await s.handle(`copy${size}`);
+      await copy.apply({ replicas: 1, storage: { size: "16Gi" }, backup, restore: { backupName: `s3-${size}` } });
+      (peaks["from s3"] ??= []).push((await costOf(copy, `${copy.name}-0-restore`, "quorate-fetch")).mebibytes);
+      await copy.ready();
+      await copy.stop();
+    }
+    printTable([
+      ["peak, MiB", "200 MiB", "2 GiB", "ratio"],
+      ...Object.entries(peaks).map(([what, [small = 0, large = 0]]) => [
+        what,
+        small.toFixed(0),
+        large.toFixed(0),
+        ratio([large], [small]),
+      ]),
+    ]);
+  },
+  LIMIT_MS,
+);

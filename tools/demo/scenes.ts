@@ -1,3 +1,4 @@
+import { z } from "zod";
 import type { Status } from "../../src/api/status.js";
 import { until } from "../lab/until.js";
 import type { Stage } from "./stage.js";
@@ -67,6 +68,24 @@ async function recover(stage: Stage): Promise<void> {
   await stage.kubectl(...ETCDCTL, "get", "before-the-loss");
 }
 
+async function undoDelete(stage: Stage): Promise<void> {
+  stage.scene("A wrong delete: the shipped changes show it, and the cluster goes back to the revision before");
+  await stage.kubectl("apply", "-f", "tools/demo/backups.yaml");
+  await stage.patch({
+    backup: { destination: { volume: { claimName: "backups" } }, continuous: { enabled: true, intervalSeconds: 1 } },
+  });
+  await stage.follow("changes are shipped", ({ backup }) => backup !== undefined);
+  for (const order of ["tea", "milk"]) await stage.change(...ETCDCTL, "put", `orders/${order}`, "paid");
+  await stage.kubectl(...ETCDCTL, "del", "--prefix", "orders/");
+  const Reply = z.object({ header: z.object({ revision: z.number() }) });
+  const { revision } = Reply.parse(JSON.parse(await stage.quietly(...ETCDCTL, "get", "none", "-w=json"))).header;
+  await stage.follow("the delete is shipped", ({ backup }) => backup?.recoverableRevision === revision);
+  await stage.plugin("history", "demo", "--prefix=orders/");
+  await stage.plugin("restore", "demo", `--revision=${revision - 1}`, "--yes");
+  await stage.follow("the cluster is whole again", isReady);
+  await stage.kubectl(...ETCDCTL, "get", "--prefix", "orders/");
+}
+
 async function adopt(stage: Stage): Promise<void> {
   stage.scene("An etcd that quorate did not make is taken over while it runs, in the namespace migration");
   await stage.quietly("create", "namespace", "migration");
@@ -84,4 +103,4 @@ async function adopt(stage: Stage): Promise<void> {
   await stage.kubectl("exec", leader, "--", "etcdctl", "--endpoints=old:2379", "get", "before-quorate");
 }
 
-export const SCENES = [create, wedge, rollOut, recover, adopt];
+export const SCENES = [create, wedge, rollOut, recover, undoDelete, adopt];

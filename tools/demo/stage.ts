@@ -36,6 +36,16 @@ export class Stage {
     console.log((await this.change(...args)).trimEnd());
   }
 
+  /** Shows a command of the plugin, and its output. */
+  async plugin(...args: string[]): Promise<string> {
+    console.log(`$ kubectl quorate ${args.map(quoted).join(" ")}`);
+    const output = await run(
+      this.inside([process.execPath, "--import=tsx", "src/cli/main.ts", "-n", this.namespace, ...args]),
+    );
+    console.log(output.trimEnd());
+    return output;
+  }
+
   patch(spec: object): Promise<string> {
     return this.change("patch", "etcd", "demo", "--type=merge", "-p", JSON.stringify({ spec }));
   }

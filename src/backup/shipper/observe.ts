@@ -17,6 +17,7 @@ import { shipperOrderOf } from "./pod.js";
 
 const REPORT_MS = 2000;
 const REPORT_MIB = 1;
+const REMAKE_AFTER_MS = 120_000;
 
 /** The loop of backups puts here what the clusters' own loops report, by the cluster's key. */
 export const shippingIn = oncePerObject<Store, Map<string, ShippingFacts>>(() => new Map());
@@ -43,6 +44,13 @@ async function ask(
   );
 }
 
+/** The kubelet's back-off grows to five minutes, and nothing tells it that a Secret has been corrected. */
+function isLost(object: KubeObject): boolean {
+  const { ended, otherContainer, createdAt } = readPod(object);
+  const isBackingOff = otherContainer?.waiting?.reason.endsWith("BackOff") && Date.now() > createdAt + REMAKE_AFTER_MS;
+  return ended || isBackingOff === true || lossOf(object, Infinity) !== undefined;
+}
+
 /** Read live: the caches hold only the Pods of members. */
 export async function observeShipper(
   { api, jobs, objects }: { api: KubeApi; jobs: Jobs; objects: Objects },
@@ -62,7 +70,7 @@ export async function observeShipper(
       name: object.metadata.name,
       uid,
       isCurrent,
-      isLost: Boolean(lossOf(object, Infinity)) || readPod(object).ended,
+      isLost: isLost(object),
     };
     const { report, trouble } = isCurrent && !pod.isLost ? await ask(api, object, lastBackupOf(backups)) : {};
     observed.pods.push({ ...pod, trouble });

@@ -11,7 +11,7 @@ export interface ShipperPod {
   uid: string;
   /** Whether it was made from what is wanted now. */
   isCurrent: boolean;
-  /** Whether it has ended, or its node has. */
+  /** Whether it has ended, keeps failing, or is on a dead node. */
   isLost: boolean;
   /** Why it does not report. */
   trouble?: string;

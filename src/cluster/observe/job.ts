@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { LASTING_EXIT } from "../../api/agent-task.js";
 import { ANNOTATIONS } from "../../api/names.js";
-import { exitReasonIn } from "../../etcd/log.js";
+import { exitReasonIn, hasEnded } from "../../etcd/log.js";
 import type { KubeApi } from "../../kube/api.js";
 import { eventsAbout } from "../../kube/events.js";
 import type { KubeObject } from "../../kube/kinds.js";
@@ -30,6 +30,8 @@ const STARTING_MS = 5000;
 /** How long a Job outlasts its node's silence. */
 const LOST_MS = 30_000;
 const DEADLINE_HOURS = 6;
+const NO_START = "etcd does not run on it: ";
+const LOG_MS = 2000;
 
 async function warningOn(
   api: KubeApi,
@@ -44,7 +46,7 @@ async function warningOn(
 /** The agent leaves one sentence. etcdutl leaves its log, with the error after "Error:" or in a panic. */
 function exitMessageOf(name: string, { exitCode, reason, message }: Exit): string {
   if (reason === "OOMKilled") return "it ran out of memory, so raise the limit in spec.backup.resources";
-  if (name === COPY) return `etcd does not start on it: ${exitReasonIn(message).message}`;
+  if (name === COPY) return NO_START + exitReasonIn(message).message;
   const lines = message.trim().split("\n");
   const line = lines.find((each) => /^(Error|panic): |\t(fatal|panic)\t/.test(each)) ?? lines.at(-1);
   return line?.replace(/^Error: /, "").slice(0, 1000) || `it exited with code ${exitCode}`;
@@ -97,13 +99,28 @@ export function lossOf(pod: KubeObject, hours = DEADLINE_HOURS): Standing | unde
   return end && { state: "Failed", message: end[1], endedAt: end[0], hasWorked: true };
 }
 
+/** A Pod's status holds only the last 2 KiB of the log, and a stack trace is longer than that. */
+async function whyNoStart(
+  api: KubeApi,
+  { metadata }: KubeObject,
+  containers: ContainerStatus[],
+): Promise<string | undefined> {
+  const previous = !containers.find(({ name }) => name === COPY)?.state.terminated;
+  const query = { container: COPY, tailLines: 2000, limitBytes: 2_000_000, previous };
+  const log = await api.log(metadata.namespace, metadata.name, query, LOG_MS).catch(() => "");
+  return hasEnded(log) ? NO_START + exitReasonIn(log).message : undefined;
+}
+
 export async function standingOf(api: KubeApi, pod: KubeObject, hours?: number): Promise<Standing> {
   const { status } = PodContent.parse(pod);
   const containers = [...status.initContainerStatuses, ...status.containerStatuses].filter(({ name }) =>
     name.startsWith(WORK),
   );
   const end = endOf(containers) ?? lossOf(pod, hours);
-  if (end) return end;
+  if (end)
+    return end.message.startsWith(NO_START)
+      ? { ...end, message: (await whyNoStart(api, pod, containers)) ?? end.message }
+      : end;
   const { unschedulable } = readPod(pod);
   const hasWorked = haveWorked(containers);
   const waiting = containers.find(({ state }) => state.waiting?.message)?.state.waiting;
