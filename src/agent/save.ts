@@ -6,7 +6,7 @@ import type { Hash, MemberClient } from "../etcd/client.js";
 import { descriptionKey, discard, isOurName, unverifiedKey } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";
 import { causeOf, errorAt, LastingError } from "./errors.js";
-import { peek, steady } from "./flow.js";
+import { peek, steady, unlessStalled } from "./flow.js";
 import { pack, unpack, type Keys } from "./packing.js";
 import { dropUnverified, prune } from "./prune.js";
 import type { Chunks, Store } from "./stores/store.js";
@@ -88,7 +88,7 @@ export async function save(task: Task, member: MemberClient, store: Store, work:
     const { snapshot, hash, ...origin } = await begin(task, member);
     const sent = new Measure();
     const { content, identity } = await pack(wholeSnapshot(snapshot), key, recipients);
-    await store.write(key, sent.of(content));
+    await unlessStalled(store.write(key, sent.of(content)), () => sent.size);
     const { size: sizeBytes, sha256 } = sent;
     const head = { writer: "quorate", format: 1, clusterID, time, scheduled: Boolean(keep) } as const;
     const description: Description = { ...head, ...origin, sizeBytes, sha256, recipients, verified: "Checksum" };

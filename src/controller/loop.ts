@@ -29,10 +29,13 @@ export interface LoopClients {
 type Turn = Look & { plan: Plan };
 
 const QUICK_FOR_MS = 10_000;
+/** A cache can be behind a live read, so a member that one look lacks is still looked up by name for this long. */
+const KNOWN_FOR_MS = 10_000;
 
 export class Loop {
   memory: Memory = NO_MEMORY;
-  private knownMembers: string[] = [];
+  /** When each member was last seen. */
+  private readonly seenAt = new Map<string, number>();
   private incidents?: Trail;
   private lastStepAt = 0;
 
@@ -63,9 +66,11 @@ export class Loop {
   }
 
   private async decide(from: "Cache" | "Live"): Promise<Turn | undefined> {
-    const look = await this.clients.look(from, this.memory, this.knownMembers);
+    const look = await this.clients.look(from, this.memory, [...this.seenAt.keys()]);
     if (!look) return undefined;
-    this.knownMembers = look.observed.members.map(({ name }) => name);
+    const { members, staged, now } = look.observed;
+    for (const { name } of [...members, ...staged]) this.seenAt.set(name, now);
+    for (const [name, at] of this.seenAt) if (now - at > KNOWN_FOR_MS) this.seenAt.delete(name);
     this.incidents ??= trailOf(look.observed.cluster.lastStatus);
     return Object.assign(look, { plan: plan(look.observed) });
   }

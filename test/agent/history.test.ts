@@ -18,16 +18,14 @@ const Change = fc.oneof(
     { requiredKeys: ["key", "value"] },
   ),
 );
-const Revisions = fc
-  .array(fc.array(Change, { minLength: 1 }), { minLength: 1, maxLength: 4 })
-  .map((all) =>
-    all.map((changes, i) => ({
-      revision: 5 + i,
-      time: 1e12 + i,
-      leases: { "-7": 60, "9007199254740993": null },
-      changes,
-    })),
-  );
+const Revisions = fc.array(fc.array(Change, { minLength: 1 }), { minLength: 1, maxLength: 4 }).map((all) =>
+  all.map((changes, i) => ({
+    revision: 5 + i,
+    time: 1e12 + i,
+    leases: { "-7": 60, "9007199254740993": null },
+    changes,
+  })),
+);
 
 const spanOf = (revisions) => ({ first: 5, last: 4 + revisions.length });
 const encoded = (revisions) => encodeSegment({ clusterID: "c1", ...spanOf(revisions) }, revisions.map(encodeRevision));

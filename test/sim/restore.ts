@@ -111,9 +111,11 @@ export function canFinishRecovery(world: World): boolean | undefined {
 
 /** A backup before an upgrade takes some seconds. */
 export function runBackups(world: World): void {
-  const { backups, cluster } = world.stored;
+  const { backups } = world.stored;
   const due = backups.find(({ status, createdAt }) => !status && world.now >= createdAt + JOB_MS);
-  const key = `ns/demo/${cluster.lastStatus?.clusterID}/${due?.name}.db`;
-  const status = { phase: "Succeeded", message: "", key, completionTime: new Date(world.now).toISOString() } as const;
-  if (due) world.store({ backups: backups.map((each) => (each === due ? { ...due, status } : each)) });
+  if (!due) return;
+  const key = `ns/demo/${world.clusterID}/${due.name}.db`;
+  const time = new Date(world.now).toISOString();
+  const status = { phase: "Succeeded", message: "", key, startTime: time, completionTime: time } as const;
+  world.store({ backups: backups.map((each) => (each === due ? { ...due, status } : each)) });
 }

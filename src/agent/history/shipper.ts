@@ -5,6 +5,7 @@ import type { AgentTaskOf, Shipping } from "../../api/agent-task.js";
 import type { MemberClient } from "../../etcd/client.js";
 import { CompactedError } from "../../etcd/keyspace.js";
 import { causeOf, errorAt, isLasting } from "../errors.js";
+import { unlessStalled } from "../flow.js";
 import { pack } from "../packing.js";
 import type { Store } from "../stores/store.js";
 import { Follower } from "./follow.js";
@@ -189,10 +190,8 @@ export class Shipper {
     const first = last - held.length + 1;
     const key = segmentKey(folder, { first, last, time }, ending);
     const lines = held.map(({ line }) => line);
-    await this.store.write(
-      key,
-      (await pack([encodeSegment({ clusterID, first, last }, lines)], key, recipients)).content,
-    );
+    const { content } = await pack([encodeSegment({ clusterID, first, last }, lines)], key, recipients);
+    await unlessStalled(this.store.write(key, content));
     const { segments } = this.history;
     segments.splice(segments.findLastIndex((each) => each.first <= first) + 1, 0, { key, first, last, time });
     this.shipped = last;

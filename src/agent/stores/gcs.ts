@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Destination } from "../../api/destination.js";
 import { parseJSON } from "../../api/json.js";
 import { LastingError } from "../errors.js";
-import { PART_BYTES, prefixOf, type Chunks, type Item, type Store } from "./store.js";
+import { prefixOf, type Chunks, type Item, type Store } from "./store.js";
 
 const Key = z.looseObject({ type: z.string() });
 
@@ -28,8 +28,8 @@ export class GCSStore implements Store {
   }
 
   write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
-    // A type that the SDK guesses from the name could make the store unpack the file.
-    const options = { chunkSize: PART_BYTES, contentType: "application/octet-stream", validation: "md5" } as const;
+    // With a chunkSize, the SDK fails on a file that is a multiple of it. A type that it guesses could make the store unpack the file.
+    const options = { contentType: "application/octet-stream", validation: false };
     return pipeline(source, this.bucket.file(key).createWriteStream(options));
   }
 
