@@ -18,10 +18,9 @@ type Task = AgentTaskOf<"Fetch">;
 
 async function* snapshotIn(file: Chunks, keys: Keys, zipPath: string): AsyncGenerator<Buffer> {
   const [head, content] = await peek(await unpack(file, keys));
-  if (!isZip(head)) return yield* content;
-  await writeFile(zipPath, content);
-  yield* unzip(zipPath);
-  await rm(zipPath);
+  if (isZip(head)) await writeFile(zipPath, content);
+  yield* isZip(head) ? unzip(zipPath) : content;
+  await rm(zipPath, { force: true });
 }
 
 async function download(task: Task, store: Store, keys: Keys, path: string): Promise<void> {

@@ -1,6 +1,6 @@
 /** Chooses the next step for a cluster. It is a pure function: the time is in the observation. */
 import type { Feature } from "../cluster/feature.js";
-import type { Decision, Plan, Progress, StateRule } from "../cluster/intent.js";
+import type { Decision, Intent, Plan, Progress, StateRule } from "../cluster/intent.js";
 import type { Observation } from "../cluster/observation.js";
 import { refusalOf } from "../cluster/refusals.js";
 import { answerRequest, forgetRequests } from "../cluster/requests.js";
@@ -85,10 +85,7 @@ const heldBy = (hold: Decision, housekeeping: Step[]): Work => ({
   underWay: hold.progress ? [hold.progress] : [],
 });
 
-function memberWorkOf(observed: Observation, first: Step[], mayAct: boolean): Work {
-  const intents = FEATURES.flatMap((feature) => feature.intents?.(observed) ?? []).filter(
-    (intent) => intent !== undefined,
-  );
+function memberWorkOf(observed: Observation, intents: Intent[], first: Step[], mayAct: boolean): Work {
   const all = decide(observed, intents);
   const lockout = lockoutOf(observed);
   // Restarting Pods takes no rights in etcd.
@@ -101,7 +98,6 @@ function memberWorkOf(observed: Observation, first: Step[], mayAct: boolean): Wo
     ...first,
     ...leadershipSteps(observed, busy),
     ...claimSteps(observed),
-    ...discardSteps(observed, intents),
     ...podSteps(observed, intents, isRestartDue),
     ...labelSteps(observed, draining),
     ...(mayAct ? stepsOf(all.filter(({ progress }) => !progress)) : []),
@@ -122,16 +118,20 @@ function workOf(observed: Observation): Work {
   if (hold)
     return heldBy(hold, [...finalizerSteps(observed), ...stateSteps(observed, isLiveCopy ? RULES_OF_A_COPY : [])]);
   const state = stateSteps(observed, RULES);
+  const intents = FEATURES.flatMap((feature) => feature.intents?.(observed) ?? []).filter(
+    (intent) => intent !== undefined,
+  );
   const first = [
     ...finalizerSteps(observed),
     ...state,
     ...retirementSteps(observed),
     ...ownedSteps(observed),
     ...FEATURES.flatMap((feature) => feature.steps?.(observed) ?? []),
+    ...discardSteps(observed, intents),
   ];
   const stop = planStop(observed);
   // No member is disturbed before the stored state is up to date.
-  return stop ? heldBy(stop, first) : memberWorkOf(observed, first, state.length === 0);
+  return stop ? heldBy(stop, first) : memberWorkOf(observed, intents, first, state.length === 0);
 }
 
 export function plan(observed: Observation): Plan {

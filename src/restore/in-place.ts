@@ -2,159 +2,23 @@
  * An EtcdRestore. A Job fills a new claim while the members still serve. Then one write to the stored state retires
  * them all, and that claim's member bootstraps the cluster as after a recovery.
  */
-import { Checked } from "../api/agent-task.js";
 import { digest } from "../api/digest.js";
-import { parseJSON } from "../api/json.js";
-import { ANNOTATIONS, LABELS, memberName } from "../api/names.js";
-import type { RestoreSpec, RestoreStatus } from "../api/restore.js";
+import type { RestoreStatus } from "../api/restore.js";
 import { timeOf } from "../api/time.js";
 import { tidy } from "../cluster/conditions.js";
-import type { Job } from "../cluster/facts.js";
 import type { Intent, Progress, StateChange } from "../cluster/intent.js";
-import { livePod } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
-import { refusalOf } from "../cluster/refusals.js";
-import { stillServing } from "../cluster/retired.js";
-import type { Revision } from "../cluster/revision.js";
-import { adoptionOf } from "../cluster/source.js";
 import type { ClusterEvent, SafeStep } from "../cluster/step.js";
-import { deleteJob, describe } from "./plan.js";
-import { retire, revisionToRecoverOn } from "./recovery.js";
-
-export interface ObservedRestore {
-  name: string;
-  uid: string;
-  spec: RestoreSpec;
-  status?: RestoreStatus;
-  /** Why its snapshot cannot be found. */
-  lack?: { problem: string; isComing?: boolean };
-}
-
-declare module "../cluster/observation.js" {
-  interface Observation {
-    /** The EtcdRestores that have not ended, the oldest first. Undefined while they cannot be watched. */
-    restores?: ObservedRestore[];
-  }
-}
+import { deleteJob, describe, restoredMemberOf } from "./plan.js";
+import { retire } from "./recovery.js";
+import { isUsable, stagesOf, type ObservedRestore, type Stage } from "./stage.js";
 
 declare module "../cluster/step.js" {
   interface SafeSteps {
     ReportRestore: { name: string; status: RestoreStatus };
   }
 }
-
-/** How a restore stands, and what is to be done for it. */
-interface Stage extends Omit<RestoreStatus, "completionTime"> {
-  step?: SafeStep;
-  /** The claim that is ready to take the cluster's place. */
-  ready?: Member;
-}
-
-/** How long a Job's Pod may take to start, and how long Kubernetes may refuse an object. */
-const START_MS = 300_000;
-const REFUSED_MS = 10_000;
-
-const pending = (message: string): Stage => ({ phase: "Pending", message });
-const running = (message: string, step?: SafeStep): Stage => ({ phase: "Running", message, step });
-const failed = (cause: string): Stage => ({ phase: "Failed", message: `Nothing has changed, because ${cause}.` });
-
-const revisionFor = (observed: Observation): Revision | undefined =>
-  observed.revisions[revisionToRecoverOn(observed) ?? ""];
-
-/** Only members below it can be retired, and it must run what the cluster runs. */
-const isUsable = (observed: Observation, { uid }: ObservedRestore, { claim, ordinal = 0 }: Member): boolean =>
-  claim?.restoredBy?.uid === uid &&
-  !claim.deleting &&
-  claim.revision === revisionFor(observed)?.name &&
-  observed.members.every((member) => (member.ordinal ?? -1) < ordinal);
-
-function followJob({ now }: Observation, member: Member, job: Job, doing: string): Stage {
-  if (job.state === "Running" || (job.state === "Waiting" && now - job.createdAt <= START_MS))
-    return running(`${doing} ${job.message}`);
-  const checked = job.state === "Succeeded" && parseJSON(job.message, Checked);
-  if (!checked) return failed(`the restore onto ${member.name} failed: ${job.message || "its Pod did not start"}`);
-  const annotations = {
-    [ANNOTATIONS.restore]: "Done",
-    [ANNOTATIONS.restoredBy]: JSON.stringify({ ...member.claim?.restoredBy, ...checked }),
-  };
-  return running(doing, { kind: "RecordMember", member, annotations });
-}
-
-function prepare(observed: Observation, restore: ObservedRestore, revision: Revision): Stage {
-  const { staged, restoreJob: job, cluster, nextOrdinal } = observed;
-  const { name, uid, spec, lack } = restore;
-  const source = { kind: "Snapshot", restore: spec.source } as const;
-  const [member] = staged;
-  const doing = `Restoring ${describe(source)} onto a new volume. The members are not touched until that is checked.`;
-  if (member && !isUsable(observed, restore, member))
-    return running(`Waiting for the claim ${member.name} of an earlier attempt to go.`);
-  if (member?.claim?.restore === "Done")
-    return job ? running(doing, deleteJob(member)) : { ...running(doing), ready: member };
-  if (member && job) return followJob(observed, member, job, doing);
-  if (lack) return lack.isComing ? pending(`It waits, because ${lack.problem}.`) : failed(lack.problem);
-  const restoredBy = { name, uid, clusterID: spec.clusterID };
-  const step: SafeStep = member
-    ? { kind: "StartRestoreJob", member, source, revision, needsLiveRead: true }
-    : { kind: "CreateClaim", name: memberName(cluster.name, nextOrdinal), revision, isRestored: true, restoredBy };
-  const refusal = refusalOf(observed, step);
-  return refusal && observed.now - refusal.since > REFUSED_MS
-    ? failed(`Kubernetes refused its ${member ? "Job" : "claim"}: ${refusal.message}`)
-    : running(doing, step);
-}
-
-/** The cluster is given up, and there is no way but forward. */
-function afterSwitch(observed: Observation, member: Member): Stage {
-  const revision = member.claim?.restoredBy?.revision;
-  const old = stillServing(observed).map(({ name, pod }) => `${name} on ${pod?.node?.name}`);
-  const serves = (each: Member): boolean =>
-    each.isHealthy && livePod(each)?.ready === true && LABELS.serving in (each.pod?.labels ?? {});
-  if (observed.members.some(serves)) {
-    const message = `Cluster ${observed.clusterID} serves the data of revision ${revision}. The old claims are kept until you delete them.`;
-    return { phase: "Succeeded", message, revision };
-  }
-  if (old.length > 0)
-    return { ...running(`No client is served until the old members have stopped: ${old.join(", ")}.`), revision };
-  const obstacle = observed.replicas === 0 ? "This waits until replicas is above 0." : member.clocks.cause?.message;
-  return { ...running(`Starting ${member.name} on the restored data. ${obstacle ?? ""}`), revision };
-}
-
-function objectionTo(observed: Observation, { spec }: ObservedRestore): Stage | undefined {
-  const { cluster, clusterID, conflict } = observed;
-  if (cluster.deleting) return failed(`${cluster.name} is being deleted`);
-  if (conflict) return pending(`It waits, because quorate changes nothing in ${cluster.name}: ${conflict.message}.`);
-  if (!clusterID) return failed(`${cluster.name} is being bootstrapped, and has no cluster ID`);
-  if (spec.clusterID !== clusterID)
-    return failed(
-      `spec.clusterID is ${spec.clusterID}, and ${cluster.name} is cluster ${clusterID}. Each restore and recovery changes that ID`,
-    );
-  if (adoptionOf(observed)) return failed("an adoption is under way, and the source's members would go on serving");
-  return observed.spec.paused ? pending(`It waits, because ${cluster.name} is paused.`) : undefined;
-}
-
-function stageOf(observed: Observation, restore: ObservedRestore): Stage {
-  // By its name and not its UID, so that a copy which Git applies again is known to be done.
-  const isOwn = ({ claim }: Member): boolean =>
-    claim?.restoredBy?.name === restore.name && claim.restoredBy.clusterID === restore.spec.clusterID;
-  const restored = observed.members.find(isOwn);
-  if (restored) return afterSwitch(observed, restored);
-  if (restore.status?.revision !== undefined)
-    return {
-      phase: "Failed",
-      message: "The restored volume is gone, and the old members are stopped. See the cluster's status.",
-    };
-  const objection = objectionTo(observed, restore);
-  if (objection) return objection;
-  const first = observed.restores?.find(({ spec }) => spec.clusterID === observed.clusterID);
-  if (first !== restore) return pending(`It waits for ${first?.name}, and fails if that one succeeds.`);
-  const revision = revisionFor(observed);
-  return revision
-    ? prepare(observed, restore, revision)
-    : pending("It waits for the cluster's spec to pass its checks.");
-}
-
-const stagesOf = (observed: Observation): [ObservedRestore, Stage][] =>
-  (observed.restores ?? []).map((restore) => [restore, stageOf(observed, restore)]);
 
 /** The restore that is filling a claim. */
 function preparing(observed: Observation): ObservedRestore | undefined {
@@ -176,21 +40,23 @@ function reportOf(
     : [{ kind: "ReportRestore", name, status, events, needsLiveRead: phase === "Failed" }];
 }
 
-/** A staged claim that no restore will use. An EtcdRestore that fails says so first, or it would begin again. */
-function abandonedOf(observed: Observation): Member | undefined {
+/** The staged claims that no restore will use. An EtcdRestore that fails says so first, or it would begin again. */
+function abandonedOf(observed: Observation): Member[] {
   const { staged, restores } = observed;
-  return restores && staged.find((member) => !restores.some((restore) => isUsable(observed, restore, member)));
+  return restores ? staged.filter((member) => !restores.some((restore) => isUsable(observed, restore, member))) : [];
 }
 
 export function inPlaceSteps(observed: Observation): SafeStep[] {
-  const abandoned = abandonedOf(observed);
+  // A Job's Pod holds on to the claims that it has used.
+  const withJob = abandonedOf(observed).filter(
+    (member) => observed.restoreJob && member === restoredMemberOf(observed),
+  );
   return [
+    ...withJob.map(deleteJob),
     ...stagesOf(observed).flatMap(([restore, stage]) => [
       ...reportOf(observed, restore, stage),
       ...(stage.step ? [stage.step] : []),
     ]),
-    // A Job's Pod holds on to the claims that it has used.
-    ...(abandoned && abandoned === observed.staged[0] && observed.restoreJob ? [deleteJob(abandoned)] : []),
   ];
 }
 
@@ -205,16 +71,17 @@ export const reportsWhileHeld = (observed: Observation): SafeStep[] =>
 /** No member joins meanwhile, since its name would come after the staged one's. Dead members still leave. */
 export function inPlaceIntents(observed: Observation): Intent[] {
   const restore = preparing(observed);
-  const member = abandonedOf(observed);
   const progress = (message: string): Progress => ({ topic: "Maintenance", reason: "Restoring", message });
-  return [
-    ...(member && !member.claim?.deleting
-      ? [{ kind: "Discard", member, progress: progress("Deleting a claim that no restore uses.") } as const]
-      : []),
-    ...(restore
-      ? [{ kind: "Wait", urgency: "Urgent", holds: true, progress: progress(describeRestore(restore)) } as const]
-      : []),
-  ];
+  const discards = abandonedOf(observed)
+    .filter(({ claim }) => !claim?.deleting)
+    .map((member): Intent => ({
+      kind: "Discard",
+      member,
+      progress: progress("Deleting a claim that no restore uses."),
+    }));
+  return restore
+    ? [...discards, { kind: "Wait", urgency: "Urgent", holds: true, progress: progress(describeRestore(restore)) }]
+    : discards;
 }
 
 const describeRestore = ({ name, status }: ObservedRestore): string =>
@@ -225,7 +92,8 @@ export const restoreUnderWay = (observed: Observation): string | undefined =>
 
 /** The one write after which the restore cannot be taken back. */
 export function switchOver(observed: Observation): StateChange | undefined {
-  const [restore, { ready } = pending("")] = stagesOf(observed).find(([, stage]) => stage.ready) ?? [];
+  const [restore, stage] = stagesOf(observed).find(([, { ready }]) => ready) ?? [];
+  const ready = stage?.ready;
   if (!restore || !ready) return undefined;
   const message = `Restored ${describe({ kind: "Snapshot", restore: restore.spec.source })} onto the volume of ${ready.name}. The old members are stopped for good.`;
   return { change: retire(observed, ready.name, ready.ordinal ?? 0), events: [{ reason: "Restored", message }] };

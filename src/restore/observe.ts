@@ -4,7 +4,7 @@ import type { Context } from "../cluster/context.js";
 import type { Observation } from "../cluster/observation.js";
 import { readJob } from "../cluster/observe/job.js";
 import type { KubeObject } from "../kube/kinds.js";
-import type { ObservedRestore } from "./in-place.js";
+import type { ObservedRestore } from "./stage.js";
 import { locate } from "./locate.js";
 import { restoredMemberOf } from "./plan.js";
 

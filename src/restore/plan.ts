@@ -8,7 +8,7 @@ import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import { restoreInputsOf, restoreSourceOf, type RestoreSource } from "../cluster/restore-source.js";
 import type { Revision } from "../cluster/revision.js";
-import { bootstrapMemberOf } from "../cluster/roster.js";
+import { best, bootstrapMemberOf } from "../cluster/roster.js";
 import type { SafeStep } from "../cluster/step.js";
 
 declare module "../cluster/step.js" {
@@ -33,7 +33,8 @@ export function describe(source: RestoreSource): string {
 
 /** The one member that can have a Job: a staged one, or else that of a cluster which is being bootstrapped. */
 export const restoredMemberOf = ({ staged, members }: Observation): Member | undefined =>
-  staged[0] ?? members.find(({ claim }) => claim?.restore && !claim.clusterID && !claim.retired);
+  best(staged, ({ claim, ordinal = 0 }) => [!claim?.deleting, ordinal]) ??
+  members.find(({ claim }) => claim?.restore && !claim.clusterID && !claim.retired);
 
 const hold = (member: Member, progress: Progress, step?: SafeStep): Intent => ({
   kind: "Hold",

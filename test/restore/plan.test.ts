@@ -1,5 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { restoreInputsOf } from "../../src/cluster/restore-source.js";
+import { keyOf } from "../../src/cluster/step.js";
+import { plan } from "../../src/controller/plan.js";
 import { bumpAt } from "../../src/restore/job.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
@@ -88,4 +90,35 @@ describe("a recovery whose spec changes", () => {
     ["keeps a copy that is being made", [copying("Running")], /^wait/],
     ["starts afresh if none was begun", [copying("Waiting")], "DeleteRestoreJob demo-1"],
   ]);
+});
+
+describe("an EtcdRestore", () => {
+  const spec = { clusterName: "demo", clusterID: g.given(g.voters(3)).clusterID, source: { backupName: "b" } };
+  const restoredBy = { name: "r", uid: "r1", clusterID: spec.clusterID };
+  const asked = (more = {}) => g.seeing({ restores: [{ name: "r", uid: "r1", spec, ...more }] });
+  const staged = (restore: string, more = {}) =>
+    g.all(g.voters(3), g.planned("demo-3"), g.claim("demo-3", { restore, restoredBy, phase: "Bound", ...more }));
+  const due = (...changes) => plan(g.given(...changes)).due.map((step: any) => step.status?.message ?? keyOf(step));
+
+  test("makes a claim, and holds joins back meanwhile", () => {
+    const steps = due(g.voters(3), g.spec({ replicas: 5 }), g.storedState({ replicas: 5 }), asked());
+    expect(steps).toEqual([expect.stringMatching(/^Restoring the backup b onto a new volume/), "CreateClaim demo-3"]);
+  });
+
+  test("gives the cluster up only for a claim that is done, and while it still exists", () => {
+    expect(plan(g.given(staged("Done"), asked())).step).toMatchObject({
+      storedState: { clusterID: undefined, recovery: { from: "demo-3", below: 3 } },
+    });
+    expect(due(staged("Pending"), asked())).toContain("StartRestoreJob demo-3");
+    expect(due(staged("Done"), g.seeing({ restores: [] }))).toEqual(["DeleteClaim demo-3"]);
+    expect(due(staged("Done"))).toEqual([]);
+  });
+
+  test("does not wait for a claim that is stuck in its deletion", () =>
+    expect(due(staged("Pending", { deleting: true }), asked())).toContain("CreateClaim demo-4"));
+
+  test("for another cluster ID fails", () =>
+    expect(due(g.voters(3), asked({ spec: { ...spec, clusterID: "0" } }))).toEqual([
+      expect.stringMatching(/^Nothing has changed/),
+    ]));
 });

@@ -1,12 +1,13 @@
 /** The real loop of backups on a model of the EtcdBackups, their Jobs and their files. */
 import fc from "fast-check";
-import type { AgentTask } from "../../src/api/agent-task.js";
 import { BackupSpec } from "../../src/api/backup.js";
 import { Spec } from "../../src/api/spec.js";
 import type { Status } from "../../src/api/status.js";
+import type { BackupTask } from "../../src/backup/job.js";
 import { BackupLoop } from "../../src/backup/loop.js";
 import { isRunning, type BackupStep, type ObservedBackup, type ObservedBackups } from "../../src/backup/plan.js";
 import { isFinished, type Backup } from "../../src/backup/schedule.js";
+import { lastBackupOf, type ObservedShipper, type ShipperPod } from "../../src/backup/shipper/plan.js";
 import type { Job } from "../../src/cluster/facts.js";
 import { KubeError } from "../../src/kube/errors.js";
 import { START, Violation } from "./world.js";
@@ -17,6 +18,9 @@ const EVENTS = [
   "orphan",
   "failJob",
   "loseJob",
+  "loseShipper",
+  "outdateShipper",
+  "gap",
   "refuseJobs",
   "memberDown",
   "deleteCluster",
@@ -36,8 +40,15 @@ type BackupSchedule = typeof BackupSchedule extends fc.Arbitrary<infer T> ? T : 
 
 const JOB_MS = 4000;
 const SPEC = Spec.parse({
-  backup: { schedule: "*/2 * * * *", destination: { volume: { claimName: "v" } }, retention: { count: 2 } },
+  backup: {
+    schedule: "*/2 * * * *",
+    destination: { volume: { claimName: "v" } },
+    retention: { count: 2 },
+    continuous: { enabled: true },
+  },
 });
+
+const isSound = ({ isCurrent, isLost }: ShipperPod): boolean => isCurrent && !isLost;
 
 class Backups {
   now = START;
@@ -45,7 +56,10 @@ class Backups {
   /** By the key: whether a scheduled backup wrote it. */
   readonly files = new Map<string, boolean>();
   /** By the backup's name and the kind of task. */
-  readonly jobs = new Map<string, Job & { task: AgentTask }>();
+  readonly jobs = new Map<string, Job & { task: BackupTask }>();
+  shippers: ShipperPod[] = [];
+  /** The last gap, which a snapshot that begins afterwards closes. */
+  gap: { at: number; lostRevision?: number; isClosed: boolean } = { at: START, isClosed: false };
   readonly faults = new Set<string>();
   readonly story: string[] = [];
   /** For each of the next steps: whether it commits before the operator dies. */
@@ -57,10 +71,10 @@ class Backups {
     if (!holds) throw new Violation(`${this.story.slice(-60).join("\n")}\nInvariant of backups: ${invariant}`);
   }
 
-  add(name: string, deletionPolicy: "Delete" | "Retain", slot?: Backup["slot"]): void {
+  add(name: string, deletionPolicy: "Delete" | "Retain", origin: Pick<Backup, "slot" | "madeFor"> = {}): void {
     const spec = BackupSpec.parse({ clusterName: "demo", deletionPolicy });
     const marks = { isDeleting: false, isOrphaning: false, hasFinalizer: false, isKept: false };
-    this.backups.push({ name, uid: String(this.made++), createdAt: this.now, spec, slot, ...marks });
+    this.backups.push({ name, uid: String(this.made++), createdAt: this.now, spec, ...origin, ...marks });
   }
 
   /** Kubernetes collects a deleted backup, and its Jobs, once it has no finalizer. */
@@ -84,10 +98,11 @@ class Backups {
     }
   }
 
-  private finish(job: Job & { task: AgentTask }): void {
+  private finish(job: Job & { task: BackupTask }): void {
     const { task } = job;
     if (task.kind === "Save") this.files.set(task.key, task.keep !== undefined);
     else this.files.delete(task.key);
+    this.gap.isClosed ||= task.kind === "Save" && job.createdAt >= this.gap.at;
     const scheduled = [...this.files].filter(([, isScheduled]) => isScheduled).map(([key]) => key);
     const old = task.kind === "Save" && task.keep ? scheduled.slice(0, -task.keep.count) : [];
     for (const key of old) this.files.delete(key);
@@ -109,12 +124,23 @@ class Backups {
       ...each,
       job: this.jobs.get(`${each.name} ${isRunning(each) ? "Save" : "Delete"}`),
     }));
-    return { now: this.now, cluster: this.faults.has("deleteCluster") ? undefined : cluster, backups };
+    return {
+      now: this.now,
+      cluster: this.faults.has("deleteCluster") ? undefined : cluster,
+      backups,
+      shipper: this.observeShipper(),
+    };
+  }
+
+  private observeShipper(): ObservedShipper {
+    const { lostRevision, isClosed } = this.gap;
+    const report = { listedAfter: lastBackupOf(this.backups), needsSnapshot: !isClosed, lostRevision };
+    return { pods: this.shippers, report: this.shippers.some(isSound) ? report : undefined };
   }
 
   private attempt(step: BackupStep): void {
     const commits = this.deaths.shift();
-    this.story.push(`${(this.now - START) / 1000} s  ${step.kind} ${"backup" in step ? step.backup.name : step.name}`);
+    this.story.push(`${(this.now - START) / 1000} s  ${step.kind} ${"backup" in step ? step.backup.name : ""}`);
     if (commits !== false) this.take(step);
     if (commits !== undefined) throw new Error("the operator dies");
   }
@@ -122,7 +148,21 @@ class Backups {
   private take(step: BackupStep): void {
     if (step.kind === "CreateBackup") {
       if (this.backups.some(({ name }) => name === step.name)) throw new KubeError(409, "AlreadyExists", "");
-      return this.add(step.name, "Retain", step.slot);
+      if (step.event?.reason === "HistoryGap") this.story.push(`told of ${step.madeFor}`);
+      return this.add(step.name, "Retain", { slot: step.slot, madeFor: step.madeFor });
+    }
+    if (step.kind === "DeleteShipper")
+      return void (this.shippers = this.shippers.filter(({ uid }) => uid !== step.pod.uid));
+    if (step.kind === "StartShipper") {
+      if (this.faults.has("refuseJobs")) throw new KubeError(403, "Forbidden", "exceeded quota");
+      this.require(!this.shippers.some(isSound), "a second shipper was started beside a sound one");
+      return void this.shippers.push({
+        namespace: "ns",
+        name: "",
+        uid: String(this.made++),
+        isCurrent: true,
+        isLost: false,
+      });
     }
     const { name, status, spec, isDeleting, isOrphaning } = step.backup;
     switch (step.kind) {
@@ -174,8 +214,12 @@ function befall(world: Backups, kind: (typeof EVENTS)[number], n: number): void 
   if (kind === "apply") world.add(`by-hand-${world.story.length}`, n % 2 ? "Delete" : "Retain");
   else if (kind === "delete" || kind === "orphan")
     world.set(name, { isDeleting: true, isOrphaning: kind === "orphan" });
-  else if (kind === "failJob") Object.assign(job ?? {}, { state: "Failed", message: "it broke", endedAt: world.now });
+  else if (kind === "failJob")
+    Object.assign(job ?? {}, { state: "Failed", message: "it broke", isLasting: n % 2 === 0, endedAt: world.now });
   else if (kind === "loseJob") world.jobs.delete(key);
+  else if (kind === "loseShipper" || kind === "outdateShipper")
+    Object.assign(world.shippers[0] ?? {}, kind === "loseShipper" ? { isLost: true } : { isCurrent: false });
+  else if (kind === "gap") world.gap = { at: world.now, lostRevision: world.story.length, isClosed: false };
   else if (kind === "crash") world.loop = new BackupLoop();
   else if (kind === "mishaps")
     world.deaths = Array.from({ length: 12 }, (_, i) => [true, undefined, false][(i + n) % (3 + (n % 2))]);
@@ -201,4 +245,7 @@ export async function playBackups(events: BackupSchedule): Promise<void> {
     world.backups.some(({ createdAt, status }) => createdAt > healedAt && status?.phase === "Succeeded"),
     "the schedule did not go on",
   );
+  world.require(world.shippers.length === 1 && world.shippers.every(isSound), "there is not exactly one sound shipper");
+  const isTold = world.gap.lostRevision === undefined || world.story.includes(`told of gap/${world.gap.lostRevision}`);
+  world.require(world.gap.isClosed && isTold, "a gap stayed open, or was told to nobody");
 }

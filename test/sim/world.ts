@@ -4,7 +4,7 @@ import type { Backup } from "../../src/backup/schedule.js";
 import type { CAKind } from "../../src/certificates/rotation.js";
 import type { Claim, Cluster, Pod } from "../../src/cluster/facts.js";
 import { quorumOf } from "../../src/cluster/quorum.js";
-import type { ObservedRestore } from "../../src/restore/in-place.js";
+import type { ObservedRestore } from "../../src/restore/stage.js";
 import type { MemberSecret } from "./certificates.js";
 import { Membership } from "./membership.js";
 import type { RestoreJob } from "./restore.js";

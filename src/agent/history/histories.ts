@@ -4,7 +4,7 @@ import type { HistoryLine, HistoryQuery } from "../../api/agent-task.js";
 import { describedAmong } from "../catalog.js";
 import { errorAt } from "../errors.js";
 import { list, type Store } from "../stores/store.js";
-import { decodeSegment, readSegment, segmentsAmong } from "./segment.js";
+import { decodeSegment, readSegment, segmentsAmong, type Shipped } from "./segment.js";
 import type { History, Snapshot } from "./windows.js";
 
 /** One for each cluster ID below a folder. */
@@ -28,6 +28,17 @@ export async function readHistories(store: Store, folder: string): Promise<Histo
   return [...histories.values()];
 }
 
+function linesOf({ revision, time, changes }: Shipped, prefix: Buffer): HistoryLine[] {
+  return changes
+    .filter(({ key }) => key.subarray(0, prefix.length).equals(prefix))
+    .map(({ key, value }) => ({
+      revision,
+      time: new Date(time).toISOString(),
+      type: value ? "PUT" : "DELETE",
+      key: String(key),
+    }));
+}
+
 /** The changes to the keys under a prefix, the oldest first, without their values. */
 export async function* changesUnder(store: Store, folder: string, query: HistoryQuery): AsyncGenerator<HistoryLine> {
   const prefix = Buffer.from(query.prefix);
@@ -37,13 +48,8 @@ export async function* changesUnder(store: Store, folder: string, query: History
     if (segment.time < since || segment.last <= seen) continue;
     try {
       const content = await readSegment(store, segment, { identity: query.identity });
-      for (const { revision, time, changes } of decodeSegment(content, segment, posix.basename(folder))) {
-        const isWanted = revision > seen && time >= since;
-        for (const { key, value } of isWanted
-          ? changes.filter((each) => each.key.subarray(0, prefix.length).equals(prefix))
-          : [])
-          yield { revision, time: new Date(time).toISOString(), type: value ? "PUT" : "DELETE", key: String(key) };
-      }
+      for (const shipped of decodeSegment(content, segment, posix.basename(folder)))
+        yield* shipped.revision > seen && shipped.time >= since ? linesOf(shipped, prefix) : [];
     } catch (error) {
       throw errorAt(segment.key, error);
     }

@@ -67,35 +67,50 @@ async function requireSame(keyspace: Keyspace, { revision, changes }: Shipped): 
   }
 }
 
+/** The copy, as one revision after the other is applied to it. */
+class Replayer {
+  private uncompacted = { revisions: 0, bytes: 0 };
+
+  constructor(
+    private readonly copy: MemberClient,
+    private readonly leases: Leases,
+    public revision: number,
+  ) {}
+
+  async apply(shipped: Shipped): Promise<void> {
+    const { revision, changes } = shipped;
+    await this.leases.grantFor(shipped);
+    this.revision = await this.copy.keyspace.apply(changes);
+    if (this.revision > revision) throw new Error(EXPIRED);
+    if (this.revision < revision)
+      throw new LastingError(`revision ${revision} does not follow from the snapshot before it`);
+    this.uncompacted.bytes += changes.reduce((sum, { key, value }) => sum + key.length + (value?.length ?? 0), 0);
+    if (++this.uncompacted.revisions < COMPACT_AFTER.revisions && this.uncompacted.bytes < COMPACT_AFTER.bytes) return;
+    await this.copy.compact(revision);
+    this.uncompacted = { revisions: 0, bytes: 0 };
+  }
+}
+
 /** Gives the revision that the copy is at afterwards. */
 async function applyAll(
   copy: MemberClient,
   history: AsyncIterable<Shipped>,
   { snapshot, limit }: Replay,
 ): Promise<number> {
-  const { keyspace } = copy;
   const { revision: start, alarms } = await copy.status(READ_MS);
   if (start > (snapshot.upTo?.revision ?? start)) throw new Error(EXPIRED);
-  for (const { memberID, alarm } of alarms) if (alarm === "NOSPACE") await copy.clearAlarm(memberID, alarm);
-  const leases = await Leases.of(keyspace);
-  let revision = start;
-  let kept = { revisions: 0, bytes: 0 };
+  for (const { memberID } of alarms.filter(({ alarm }) => alarm === "NOSPACE"))
+    await copy.clearAlarm(memberID, "NOSPACE");
+  const leases = await Leases.of(copy.keyspace);
+  const replayer = new Replayer(copy, leases, start);
   for await (const shipped of history) {
-    if (shipped.revision === start && start > snapshot.revision) await requireSame(keyspace, shipped);
-    if (shipped.revision <= revision) continue;
+    if (shipped.revision === start && start > snapshot.revision) await requireSame(copy.keyspace, shipped);
+    if (shipped.revision <= replayer.revision) continue;
     if (shipped.revision > limit.revision || shipped.time > (limit.time ?? Infinity)) break;
-    await leases.grantFor(shipped);
-    revision = await keyspace.apply(shipped.changes);
-    if (revision > shipped.revision) throw new Error(EXPIRED);
-    if (revision < shipped.revision)
-      throw new LastingError(`revision ${shipped.revision} does not follow from the snapshot ${snapshot.key}`);
-    kept.bytes += shipped.changes.reduce((sum, { key, value }) => sum + key.length + (value?.length ?? 0), 0);
-    if (++kept.revisions < COMPACT_AFTER.revisions && kept.bytes < COMPACT_AFTER.bytes) continue;
-    await copy.compact(revision);
-    kept = { revisions: 0, bytes: 0 };
+    await replayer.apply(shipped);
   }
-  if (revision > start) await leases.sweep();
-  return revision;
+  if (replayer.revision > start) await leases.sweep();
+  return replayer.revision;
 }
 
 /** Afterwards the work folder's snapshot is one of the wanted moment. It gives that moment's revision. */

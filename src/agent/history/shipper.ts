@@ -10,7 +10,7 @@ import { pack } from "../packing.js";
 import type { Store } from "../stores/store.js";
 import { Follower } from "./follow.js";
 import { readHistories } from "./histories.js";
-import { encodeRevision, encodeSegment, segmentKey, SEGMENT_MIB } from "./segment.js";
+import { encodeRevision, encodeSegment, segmentKey, SEGMENT_MIB, type Shipped } from "./segment.js";
 import { runsOf, windowsOf, type History } from "./windows.js";
 
 /** A segment is written once it has this size, without waiting for the interval. */
@@ -41,6 +41,7 @@ export class Shipper {
   private lastBackup = "";
   /** The last revision that is in the store, or that shipping began after. */
   private shipped?: number;
+  private seen?: number;
   private lostRevision?: number;
 
   constructor(
@@ -56,7 +57,7 @@ export class Shipper {
   async run(): Promise<void> {
     while (!this.listed && !this.isStopping) await this.useStore(() => this.list());
     const { segments, snapshots } = this.history;
-    this.shipped = runsOf(segments).at(-1)?.last ?? snapshots.findLast(({ upTo }) => upTo)?.revision;
+    this.seen = this.shipped = runsOf(segments).at(-1)?.last ?? snapshots.findLast(({ upTo }) => upTo)?.revision;
     const following = this.follow();
     try {
       await this.ship();
@@ -129,30 +130,31 @@ export class Shipper {
   }
 
   private async follow(): Promise<void> {
-    let seen = this.shipped;
     while (!this.isStopping) {
-      try {
-        seen ??= this.shipped = await this.follower.currentRevision();
-        for await (const revisions of this.follower.after(seen, this.stopping.signal)) {
-          this.troubles.etcd = undefined;
-          for (const each of revisions) {
-            // Older versions leave out a deletion that was compacted at its very revision.
-            if (each.revision !== seen + 1) this.lostRevision = each.revision - 1;
-            this.hold(each.revision, each.time, encodeRevision(each));
-            seen = each.revision;
-          }
-          while (this.heldBytes >= HELD_BYTES && !this.isStopping) await once(this.events, "room");
-        }
-      } catch (error) {
-        if (error instanceof CompactedError) seen = this.lostRevision = error.revision;
+      await this.watch().catch(async (error: unknown) => {
+        if (error instanceof CompactedError) this.seen = this.lostRevision = error.revision;
         else this.note("etcd", error);
         await pause(RETRY_MS.etcd);
-      }
+      });
+    }
+  }
+
+  private async watch(): Promise<void> {
+    this.seen ??= this.shipped = await this.follower.currentRevision();
+    for await (const revisions of this.follower.after(this.seen, this.stopping.signal)) {
+      this.troubles.etcd = undefined;
+      for (const each of revisions) this.hold(each);
+      while (this.heldBytes >= HELD_BYTES && !this.isStopping) await once(this.events, "room");
     }
   }
 
   /** A revision that no segment could hold is lost, as one that was compacted is. */
-  private hold(revision: number, time: number, line: Buffer): void {
+  private hold(shipped: Shipped): void {
+    const { revision, time } = shipped;
+    const line = encodeRevision(shipped);
+    // Older versions leave out a deletion that was compacted at its very revision.
+    if (revision - 1 !== this.seen) this.lostRevision = revision - 1;
+    this.seen = revision;
     if (line.length > SEGMENT_MIB * 2 ** 20 - 2 * SEGMENT_BYTES) return void (this.lostRevision = revision);
     this.held.push({ revision, time, line });
     this.heldBytes += line.length;

@@ -1,5 +1,5 @@
 import { pipeline } from "node:stream/promises";
-import { Storage, type Bucket, type GetFilesOptions } from "@google-cloud/storage";
+import { Storage, type Bucket, type GetFilesOptions, type GetFilesResponse } from "@google-cloud/storage";
 import { z } from "zod";
 import type { Destination } from "../../api/destination.js";
 import { parseJSON } from "../../api/json.js";
@@ -43,13 +43,13 @@ export class GCSStore implements Store {
   async *pages(folder: string): AsyncGenerator<Item[]> {
     let query: GetFilesOptions | null = { prefix: prefixOf(folder), autoPaginate: false, maxResults: 1000 };
     while (query) {
-      const [files, next] = await this.bucket.getFiles(query);
+      const [files, next]: GetFilesResponse = await this.bucket.getFiles(query);
       yield files.map(({ name, metadata }) => ({
         key: name,
         size: Number(metadata.size),
         modified: Date.parse(metadata.updated ?? ""),
       }));
-      query = next as GetFilesOptions | null;
+      query = next;
     }
   }
 

@@ -1,6 +1,10 @@
+import type { V1EnvVar } from "@kubernetes/client-node";
+import type { AgentTaskOf } from "../../api/agent-task.js";
 import { folderOf } from "../../api/destination.js";
 import { digest } from "../../api/digest.js";
 import { ANNOTATIONS, clientName, LABELS, ordinalOf, serviceHost } from "../../api/names.js";
+import type { MemberStatus } from "../../api/status.js";
+import type { Cluster } from "../../cluster/facts.js";
 import type { Jobs } from "../../cluster/jobs.js";
 import { agentOf, sizesFor, storeVolumes, type JobOrder } from "../../cluster/objects/job.js";
 import { EVICTABLE, ownerOf, userMetadataOf } from "../../cluster/objects/metadata.js";
@@ -11,23 +15,32 @@ import { named, type Objects } from "../../kube/store.js";
 import { packingOf } from "../choice.js";
 import { accessOf } from "../job.js";
 
-/** The Pod that ships the changes. Its annotation changes with all that it reads at its start. */
-export async function shipperOrderOf(jobs: Jobs, objects: Objects): Promise<JobOrder> {
-  const cluster = readCluster(objects.cluster);
+function taskOf(cluster: Cluster): AgentTaskOf<"Ship"> {
   const { name, namespace, spec, lastStatus } = cluster;
-  const { destination = {}, continuous, podTemplate } = spec.backup ?? {};
+  const { destination = {}, continuous } = spec.backup ?? {};
   const clusterID = lastStatus?.clusterID ?? "";
   const host = serviceHost(clientName(name), namespace);
   const key = `${folderOf(destination, cluster)}/${clusterID}`;
   const intervalMs = (continuous?.intervalSeconds ?? 0) * 1000;
-  const task = { kind: "Ship", destination, key, host, clusterID, intervalMs, ...packingOf(spec.backup) } as const;
-  // Any member shows how to log in, and the oldest voter changes least often.
-  const voters = lastStatus?.members.filter((each) => each.memberJoined && ordinalOf(name, each.name) !== undefined);
-  const member = voters?.[0]?.name ?? "";
-  const pod = (voters ?? []).map((each) => named(objects.Pod, each.name)).find(Boolean);
-  const own = podTemplate?.spec ?? {};
-  const agent = agentOf(await jobs.agentImage(), task, own, { env: accessOf(cluster, member, pod && readPod(pod)) });
-  const { labels, annotations } = userMetadataOf(cluster, podTemplate?.metadata);
+  return { kind: "Ship", destination, key, host, clusterID, intervalMs, ...packingOf(spec.backup) };
+}
+
+/** Any member shows how to log in, and the oldest voter changes least often. */
+function loginOf(cluster: Cluster, objects: Objects): V1EnvVar[] {
+  const isOurs = ({ name }: MemberStatus): boolean => ordinalOf(cluster.name, name) !== undefined;
+  const voters = cluster.lastStatus?.members.filter((member) => member.memberJoined && isOurs(member)) ?? [];
+  const pod = voters.map(({ name }) => named(objects.Pod, name)).find(Boolean);
+  return accessOf(cluster, voters[0]?.name ?? "", pod && readPod(pod));
+}
+
+/** The Pod that ships the changes. Its annotation changes with all that it reads at its start. */
+export async function shipperOrderOf(jobs: Jobs, objects: Objects): Promise<JobOrder> {
+  const cluster = readCluster(objects.cluster);
+  const { name, namespace } = cluster;
+  const { metadata, spec: own = {} } = cluster.spec.backup?.podTemplate ?? {};
+  const task = taskOf(cluster);
+  const agent = agentOf(await jobs.agentImage(), task, own, { env: loginOf(cluster, objects) });
+  const { labels, annotations } = userMetadataOf(cluster, metadata);
   const order = {
     cluster: name,
     metadata: { namespace, generateName: `${name}-shipper-`, ownerReferences: [ownerOf(cluster)] },

@@ -117,10 +117,12 @@ export async function standingOf(api: KubeApi, pod: KubeObject, hours?: number):
     name.startsWith(WORK),
   );
   const end = endOf(containers) ?? lossOf(pod, hours);
-  if (end)
-    return end.message.startsWith(NO_START)
-      ? { ...end, message: (await whyNoStart(api, pod, containers)) ?? end.message }
-      : end;
+  if (!end) return standingBeforeEnd(api, pod, containers);
+  const cause = end.message.startsWith(NO_START) ? await whyNoStart(api, pod, containers) : undefined;
+  return { ...end, message: cause ?? end.message };
+}
+
+async function standingBeforeEnd(api: KubeApi, pod: KubeObject, containers: ContainerStatus[]): Promise<Standing> {
   const { unschedulable } = readPod(pod);
   const hasWorked = haveWorked(containers);
   const waiting = containers.find(({ state }) => state.waiting?.message)?.state.waiting;
