@@ -58,10 +58,10 @@ spec:
             metadata:
               type: object
             spec:
-              description: What to back up, and where to.
               type: object
               required:
                 - clusterName
+              description: What to back up, and where to.
               properties:
                 clusterName:
                   type: string
@@ -265,8 +265,8 @@ spec:
                     - Retain
                     - Delete
             status:
-              description: How it went, and where the file is.
               type: object
+              description: How it went, and where the file is.
               properties:
                 phase:
                   type: string

@@ -1156,6 +1156,8 @@ spec:
                         revision:
                           description: This revision.
                           type: integer
+                          minimum: 1
+                          maximum: 1000000000000000
                         latest:
                           description: The last revision that was shipped.
                           type: boolean

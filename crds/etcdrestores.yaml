@@ -49,7 +49,6 @@ spec:
             metadata:
               type: object
             spec:
-              description: Which cluster, and what to restore.
               type: object
               required:
                 - clusterName
@@ -58,6 +57,7 @@ spec:
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: 'cannot change: delete this EtcdRestore, or make another'
+              description: Which cluster, and what to restore.
               properties:
                 clusterName:
                   type: string
@@ -276,6 +276,8 @@ spec:
                         revision:
                           description: This revision.
                           type: integer
+                          minimum: 1
+                          maximum: 1000000000000000
                         latest:
                           description: The last revision that was shipped.
                           type: boolean
@@ -283,8 +285,8 @@ spec:
                             - rule: self
                               message: must be true, or be left out
             status:
-              description: How it goes.
               type: object
+              description: How it goes.
               properties:
                 phase:
                   type: string

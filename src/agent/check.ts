@@ -1,4 +1,4 @@
-import type { AgentTaskOf, Checked } from "../api/agent-task.js";
+import { Checked, type AgentTaskOf } from "../api/agent-task.js";
 import { LastingError } from "./errors.js";
 import type { Work } from "./work.js";
 
@@ -16,7 +16,8 @@ export async function check({ bump, needs }: AgentTaskOf<"Check">, work: Work): 
       );
     if (needs && !needs.canLogIn && (await copy.accounts.isEnabled()))
       throw new LastingError("it has authentication on, which would lock quorate out: set spec.auth.enabled first");
-    return { revision: revision - bump };
+    // etcdutl raises the last revision that has left a key, and a compaction may have taken later deletions.
+    return { revision: bump > 0 ? Math.max(revision - bump, (await work.noted(Checked)).revision) : revision };
   } finally {
     copy.close();
     await work.clear();

@@ -23,7 +23,8 @@ async function* snapshotIn(file: Chunks, keys: Keys, zipPath: string): AsyncGene
   await rm(zipPath, { force: true });
 }
 
-async function download(task: Task, store: Store, keys: Keys, path: string): Promise<void> {
+/** Gives the revision that the snapshot is known to have at least. */
+async function download(task: Task, store: Store, keys: Keys, path: string): Promise<number> {
   const description = await descriptionOf(store, task.key);
   if (description && minorOf(description.version) > minorOf(task.version))
     throw new LastingError(`it is from etcd ${description.version}, so spec.version cannot be ${task.version}`);
@@ -34,6 +35,7 @@ async function download(task: Task, store: Store, keys: Keys, path: string): Pro
   await writeFile(path, wholeSnapshot(snapshot, !task.skipHashCheck));
   if (stored.sha256 !== (task.sha256 ?? description?.sha256 ?? stored.sha256))
     throw new LastingError("it is not the file that the backup wrote: its SHA-256 differs");
+  return description?.revision ?? 1;
 }
 
 /** For a moment, that is the snapshot before it. What must be replayed onto that is noted for a later container. */
@@ -50,7 +52,8 @@ export async function fetchSnapshot(task: Task, store: Store, work: Work, keys: 
   try {
     await work.clear();
     key = await chooseSnapshot(task, store, work);
-    await download({ ...task, key }, store, keys, work.snapshot);
+    const revision = await download({ ...task, key }, store, keys, work.snapshot);
+    if (task.isChecked && !task.pointInTime) await work.note({ revision });
     if (task.isChecked) await work.makeTokenKey();
     return urlOf(task.destination, key);
   } catch (error) {

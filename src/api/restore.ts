@@ -6,7 +6,7 @@ import { countOf, dateTime, exactlyOne, objectName, rule, rules } from "./fields
 export const PointInTime = z
   .object({
     time: dateTime.optional().describe("The last revision that was seen by this time, such as `2026-03-01T12:00:00Z`."),
-    revision: z.int().min(1).optional().describe("This revision."),
+    revision: z.int().min(1).max(1e15).optional().describe("This revision."),
     latest: z
       .boolean()
       .meta(rule("self", "must be true, or be left out"))

@@ -35,6 +35,7 @@ export interface MemberFacts {
 
 export const isOurs = (member: MemberFacts): boolean => member.ordinal !== undefined;
 export const isLocked = (pod: Pod | undefined): boolean => pod?.annotations[ANNOTATIONS.lockedAt] !== undefined;
+export const hasNoRoom = ({ pod }: MemberFacts): boolean => pod?.unschedulable !== undefined;
 export const podHashIn = (pod: Pod | undefined): string | undefined => pod?.annotations[ANNOTATIONS.podHash];
 
 /** Its Pod, unless that is being deleted. */

@@ -22,11 +22,11 @@ export const runSameProgram = (a: Template, b: Template): boolean =>
   a.version === b.version && imageOf(a) === imageOf(b);
 
 /** A required spread cures nothing, and could keep a member from the node that has its volume. */
-export const isStricter = (next: Template, own: Template): boolean =>
+export const isStricter = (own: Template, next: Template): boolean =>
   next.placement?.spread === "Required" && !isDeepStrictEqual(next.placement, own.placement);
 
 export const atPlaceOf = (own: Template, next: Template): Template =>
-  isStricter(next, own) ? { ...next, placement: own.placement } : next;
+  isStricter(own, next) ? { ...next, placement: own.placement } : next;
 
 /** The newest settings for a member that starts without a quorum, and so gets no new version and no stricter placement. */
 export function cureOf(own: Template, newest: Template): Template {

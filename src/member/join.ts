@@ -4,7 +4,7 @@ import { isFailure, type EventReason, type Reason } from "../api/reasons.js";
 import { timeOf } from "../api/time.js";
 import { guard } from "../cluster/guard.js";
 import type { Decision, Intent, Progress } from "../cluster/intent.js";
-import { isOurs, livePod } from "../cluster/member-facts.js";
+import { hasNoRoom, isOurs, livePod } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Revision } from "../cluster/revision.js";
@@ -80,8 +80,6 @@ export function rollBack(observed: Observation, member: Member, reason: Reason, 
     : { progress, step: releaseClaim(observed, member, events) };
   return { ...decision, urgency: "Join" };
 }
-
-const hasNoRoom = ({ pod }: Member): boolean => pod?.unschedulable !== undefined;
 
 /**
  * A join holds less urgent work back only while its learner gets on. The cause of the last failure stays in sight until

@@ -34,8 +34,8 @@ function takeOut(
   const decision = guard(observed, wanted, progress);
   const { step } = decision;
   const { member } = wanted;
-  const to = member.isHealthy && successorOf(observed, member);
   if (!step) return decision;
+  const to = member.isHealthy && successorOf(observed, member);
   if (to && member.isLeader) return { progress, step: handOver(member, to) };
   // It keeps its clients while Kubernetes would refuse its next Pod.
   if (refusalOf(observed, step)?.by === "Kubernetes") return decision;

@@ -5,7 +5,15 @@ import type { Pod } from "../cluster/facts.js";
 import { otherIDIn } from "../cluster/foreign-data.js";
 import { guard } from "../cluster/guard.js";
 import type { Intent } from "../cluster/intent.js";
-import { isLocked, isOfAnotherCluster, isOurs, livePod, podHashIn, refusesClients } from "../cluster/member-facts.js";
+import {
+  hasNoRoom,
+  isLocked,
+  isOfAnotherCluster,
+  isOurs,
+  livePod,
+  podHashIn,
+  refusesClients,
+} from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import { memberQuotaOf } from "../cluster/quota.js";
@@ -68,7 +76,7 @@ function revisionFor(observed: Observation, member: Member): Revision | undefine
   if (hasQuorum || !update || !revision) return revision;
   if (member === bootstrapMemberOf(observed)) return update;
   const mayFollow = revision.name !== current?.name || runSameProgram(revision.template, update.template);
-  const fits = volumeFits(member, update) && !isStricter(update.template, revision.template);
+  const fits = volumeFits(member, update) && !isStricter(revision.template, update.template);
   return mayFollow && fits ? update : revision;
 }
 
@@ -202,10 +210,10 @@ export function podSteps(observed: Observation, intents: Intent[], isRestartDue:
     (m) => isOurs(m) && m.claim && m.state !== "RollingBack" && !isOut(observed, m),
   );
   // A joiner that waits for room would get the room of a voter that restarts, so it has no Pod meanwhile.
-  const mustGiveWay = ({ state, pod }: Member): boolean =>
-    state === "Registered" &&
+  const mustGiveWay = (member: Member): boolean =>
+    member.state === "Registered" &&
     observed.hasQuorum &&
-    (!pod || pod.unschedulable !== undefined) &&
+    (!member.pod || hasNoRoom(member)) &&
     (isRestartDue || votersOf(observed).some((voter) => isReturning(observed, voter)));
   const stepOf = (member: Member): Step | undefined =>
     mustGiveWay(member) ? livePod(member) && deletePod(observed, member) : podStep(observed, member);

@@ -15,6 +15,8 @@ const ageOf = ({ metadata }: KubeObject): string => `${metadata.creationTimestam
 export const openAmong = (objects: KubeObject[]): KubeObject[] =>
   objects
     .filter((object) => !object.metadata.deletionTimestamp && !statusOf(object)?.completionTime)
+    // Only another release's CRD lets such a one in, and it must not stop the cluster's passes.
+    .filter(({ spec }) => RestoreSpec.safeParse(spec).success)
     .sort((a, b) => ageOf(a).localeCompare(ageOf(b)));
 
 async function readRestore(context: Context, object: KubeObject): Promise<ObservedRestore> {

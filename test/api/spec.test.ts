@@ -1,10 +1,10 @@
 import { expect, test } from "@jest/globals";
 import { load } from "js-yaml";
-import { problemsOf } from "../../src/api/checks.js";
+import { PATTERNS, problemsOf } from "../../src/api/checks.js";
 import { parseQuantity } from "../../src/api/quantity.js";
 import { Spec } from "../../src/api/spec.js";
 import { templateOf } from "../../src/api/template.js";
-import { pathProblem, versionWarnings, WARNINGS } from "../../src/api/version.js";
+import { pathProblem, takesBothSchemes, versionWarnings, WARNINGS } from "../../src/api/version.js";
 import { allowsNode } from "../../src/cluster/placement.js";
 import { podHashOf, revisionOf } from "../../src/cluster/revision.js";
 import { parseOptions } from "../../src/controller/options.js";
@@ -120,3 +120,8 @@ test("the lab says in one sentence why it cannot run, and what to do instead", (
   expect(obstacle("darwin", 0)).toMatch(/^The lab needs Linux; [^.]*KUBECONFIG[^.]*--use-kubeconfig[^.]*\.$/);
   expect([obstacle("linux", 1000)?.slice(0, 19), obstacle("linux", 0)]).toEqual(["The lab needs root;", undefined]);
 });
+
+test.each(["3.5.6", "3.5.7", "3.5.8", "3.5.67", "3.6.7"])(
+  "the policy and the operator agree whether %s takes both schemes",
+  (version) => expect(new RegExp(PATTERNS.oneScheme).test(version)).toBe(!takesBothSchemes(version)),
+);

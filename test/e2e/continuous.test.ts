@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { expect } from "@jest/globals";
 import { processOf } from "../../tools/lab/faults.js";
+import { HUB } from "../../tools/lab/network.js";
 import { until } from "../../tools/lab/until.js";
 import {
   ageKey,
@@ -15,6 +16,7 @@ import {
 } from "./support/backups.js";
 import type { TestCluster } from "./support/cluster.js";
 import { api } from "./support/kube.js";
+import { enforceNetworkPolicies } from "./support/network-policies.js";
 import { pluginFromSource } from "./support/plugin.js";
 import { BRISK, rolledOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
@@ -124,9 +126,11 @@ scenario(
 scenario("changes that were compacted before they were shipped are told of, and a new snapshot is taken", async (s) => {
   const cluster = await s.handle();
   const bucket = await bucketFor(cluster);
+  await enforceNetworkPolicies(s);
   await cluster.apply({
     replicas: 1,
-    networkPolicy: { enabled: true },
+    // The test itself is outside Kubernetes.
+    networkPolicy: { enabled: true, clients: [{ ipBlock: { cidr: `${HUB.replace(/1$/, "0")}/24` } }] },
     backup: { destination: { s3: bucket.s3 }, continuous: EACH_SECOND },
   });
   await cluster.ready();
@@ -166,4 +170,29 @@ scenario("changes that were compacted before they were shipped are told of, and 
   });
   await grown(cluster, 1, clusterID);
   expect(await contentOf(cluster)).toEqual({ kept: "x" });
+});
+
+scenario("shipping outlasts ten minutes without the store", async (s) => {
+  const cluster = await s.handle();
+  const [bucket, line] = [await bucketFor(cluster), await lineToS3(s)];
+  await cluster.apply({
+    replicas: 1,
+    backup: { destination: { s3: { ...bucket.s3, endpoint: line.endpoint } }, continuous: EACH_SECOND },
+  });
+  await cluster.ready();
+  const before = await shipped(cluster);
+  const [{ metadata }] = await shippersOf(cluster);
+  line.cutsAfter = 0;
+  const end = Date.now() + 600_000;
+  // This is more than the shipper holds.
+  for (let n = 0; n < 30; n++) await cluster.put("large", "x".repeat(2 ** 20));
+  await until("ten minutes have passed", () => Date.now() > end, { seconds: 900, everyMs: 5000 });
+  expect((await cluster.has("BackupReady", "ShippingFailed")).backup).toEqual(before);
+  line.cutsAfter = undefined;
+  expect(await shipped(cluster)).toMatchObject({ recoverableFrom: before.recoverableFrom, recoverableRevision: 31 });
+  const pods = (await shippersOf(cluster)).map((pod) => [
+    pod.metadata.name,
+    pod.status.containerStatuses[0].restartCount,
+  ]);
+  expect([pods, await cluster.said("HistoryGap")]).toEqual([[[metadata.name, 0]], []]);
 });

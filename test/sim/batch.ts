@@ -2,11 +2,10 @@
 import fc from "fast-check";
 import { BackupSchedule, playBackups } from "./backups.js";
 import { Coverage } from "./coverage.js";
+import { SHARES, type Kind } from "./kinds.js";
 import { Migration, playMigration } from "./migration.js";
 import { RARE } from "./rare.js";
 import { play, Schedule } from "./schedule.js";
-
-type Kind = "clusters" | "migrations" | "backups";
 
 export interface Batch {
   runs: number;
@@ -27,12 +26,11 @@ async function playBatch({ runs, seed, shrinks, only }: Batch): Promise<void> {
   const check = async <T>(
     kind: Kind,
     property: fc.IAsyncProperty<T>,
-    numRuns: number,
     examples: T[] = [],
   ): Promise<string | undefined> => {
     if (only && only !== kind) return undefined;
     const result = await fc.check(property, {
-      numRuns: numRuns + examples.length,
+      numRuns: Math.ceil(runs * SHARES[kind]) + examples.length,
       examples,
       seed,
       unbiased: true,
@@ -47,15 +45,13 @@ async function playBatch({ runs, seed, shrinks, only }: Batch): Promise<void> {
     (await check(
       "clusters",
       fc.asyncProperty(Schedule, (schedule) => play(schedule, coverage)),
-      runs,
       RARE.map((schedule): [Schedule] => [schedule]),
     )) ??
     (await check(
       "migrations",
       fc.asyncProperty(Migration, (each) => playMigration(each, coverage)),
-      Math.ceil(runs / 5),
     )) ??
-    (await check("backups", fc.asyncProperty(BackupSchedule, playBackups), Math.ceil(runs / 10)));
+    (await check("backups", fc.asyncProperty(BackupSchedule, playBackups)));
   process.send?.({ failure, missing: coverage.missing } satisfies Result, () => process.disconnect());
 }
 

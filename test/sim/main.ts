@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { z } from "zod";
 import type { Batch, Result } from "./batch.js";
 import { GOALS } from "./coverage.js";
+import { SHARES, type Kind } from "./kinds.js";
 
 /** Each batch has the next seed, so a run is the same on any number of cores, and a failure is soon played again. */
 const BATCH_RUNS = 10_000;
@@ -12,7 +13,7 @@ const BATCH_RUNS = 10_000;
 const Flags = z.object({
   runs: z.coerce.number().int().positive().default(100_000),
   seed: z.coerce.number().int().default(1),
-  only: z.enum(["clusters", "migrations", "backups"]).optional(),
+  only: z.enum(Object.keys(SHARES) as Kind[]).optional(),
 });
 const { values } = parseArgs({
   options: {
@@ -51,7 +52,7 @@ async function work(): Promise<void> {
 
 await Promise.all(Array.from({ length: availableParallelism() }, work));
 if (hasFailed) process.exit(1);
-console.log(`${runs} schedules from --seed ${seed} held every invariant.`);
+console.log(`${Math.ceil(runs * SHARES[only ?? "clusters"])} schedules from --seed ${seed} held every invariant.`);
 console.log(
   missing.length === 0
     ? `They reached all ${GOALS.length} states, transitions and kinds of step.`

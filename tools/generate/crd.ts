@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { BackupSpec, BackupStatus } from "../../src/api/backup.js";
 import { BACKUP_KIND, GROUP, KIND, MAX_CLUSTER_NAME, RESTORE_KIND } from "../../src/api/names.js";
 import { RestoreSpec, RestoreStatus } from "../../src/api/restore.js";
@@ -81,16 +82,14 @@ export const CLUSTER_CRD = definition(
   { subresources: { status: {}, scale }, schema: { openAPIV3Schema } },
 );
 
-const backupSchema = {
-  type: "object",
-  description: "One verified snapshot of an EtcdCluster.",
-  required: ["spec"],
-  properties: {
-    ...TYPE_META,
-    spec: { description: "What to back up, and where to.", ...schemaOf(BackupSpec) },
-    status: { description: "How it went, and where the file is.", ...schemaOf(BackupStatus.partial()) },
-  },
-};
+/** For a resource that asks for one piece of work. */
+function versionOf(description: string, spec: z.ZodType, status: z.ZodType): object {
+  const properties = { ...TYPE_META, spec: schemaOf(spec), status: schemaOf(status) };
+  return {
+    subresources: { status: {} },
+    schema: { openAPIV3Schema: { type: "object", description, required: ["spec"], properties } },
+  };
+}
 
 export const BACKUP_CRD = definition(
   BACKUP_KIND,
@@ -104,23 +103,20 @@ export const BACKUP_CRD = definition(
     Verified: ".status.verified",
     Message: ".status.message",
   },
-  { subresources: { status: {} }, schema: { openAPIV3Schema: backupSchema } },
+  versionOf(
+    "One verified snapshot of an EtcdCluster.",
+    BackupSpec.describe("What to back up, and where to."),
+    BackupStatus.partial().describe("How it went, and where the file is."),
+  ),
 );
-
-const restoreSchema = {
-  type: "object",
-  description: "Puts an EtcdCluster back to a backup, in place and once.",
-  required: ["spec"],
-  properties: {
-    ...TYPE_META,
-    spec: { description: "Which cluster, and what to restore.", ...schemaOf(RestoreSpec) },
-    status: { description: "How it goes.", ...schemaOf(RestoreStatus.partial()) },
-  },
-};
 
 export const RESTORE_CRD = definition(
   RESTORE_KIND,
   {},
   { Cluster: ".spec.clusterName", Phase: ".status.phase", Revision: ".status.revision", Message: ".status.message" },
-  { subresources: { status: {} }, schema: { openAPIV3Schema: restoreSchema } },
+  versionOf(
+    "Puts an EtcdCluster back to a backup, in place and once.",
+    RestoreSpec.describe("Which cluster, and what to restore."),
+    RestoreStatus.partial().describe("How it goes."),
+  ),
 );

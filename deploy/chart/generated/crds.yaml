@@ -1156,6 +1156,8 @@ spec:
                         revision:
                           description: This revision.
                           type: integer
+                          minimum: 1
+                          maximum: 1000000000000000
                         latest:
                           description: The last revision that was shipped.
                           type: boolean
@@ -1802,10 +1804,10 @@ spec:
             metadata:
               type: object
             spec:
-              description: What to back up, and where to.
               type: object
               required:
                 - clusterName
+              description: What to back up, and where to.
               properties:
                 clusterName:
                   type: string
@@ -2009,8 +2011,8 @@ spec:
                     - Retain
                     - Delete
             status:
-              description: How it went, and where the file is.
               type: object
+              description: How it went, and where the file is.
               properties:
                 phase:
                   type: string
@@ -2312,7 +2314,6 @@ spec:
             metadata:
               type: object
             spec:
-              description: Which cluster, and what to restore.
               type: object
               required:
                 - clusterName
@@ -2321,6 +2322,7 @@ spec:
               x-kubernetes-validations:
                 - rule: self == oldSelf
                   message: 'cannot change: delete this EtcdRestore, or make another'
+              description: Which cluster, and what to restore.
               properties:
                 clusterName:
                   type: string
@@ -2539,6 +2541,8 @@ spec:
                         revision:
                           description: This revision.
                           type: integer
+                          minimum: 1
+                          maximum: 1000000000000000
                         latest:
                           description: The last revision that was shipped.
                           type: boolean
@@ -2546,8 +2550,8 @@ spec:
                             - rule: self
                               message: must be true, or be left out
             status:
-              description: How it goes.
               type: object
+              description: How it goes.
               properties:
                 phase:
                   type: string
