@@ -36,6 +36,7 @@ const credentials = (keys: string): OptionalText =>
 const S3 = z.object({
   bucket: bucketName("s3"),
   region: z.string().min(1).max(64).default("us-east-1").describe("Its region."),
+  // Released specs may have a query here.
   endpoint: z
     .string()
     .max(512)

@@ -2,6 +2,7 @@ import { timeOf } from "../api/time.js";
 import { fails, holds, type Verdict } from "../cluster/conditions.js";
 import type { Observation } from "../cluster/observation.js";
 import { dueSlotOf, isFinished, slotsOf, type Backup } from "./schedule.js";
+import { followsGap } from "./shipper/plan.js";
 import { shippingTroubleOf } from "./shipper/status.js";
 
 declare module "../cluster/observation.js" {
@@ -33,9 +34,9 @@ function scheduleTrouble({ cluster, backups = [], now }: Observation): Verdict |
     : undefined;
 }
 
-function lapseBefore({ slot, madeFor }: Backup): string {
-  if (madeFor?.startsWith("gap/"))
-    return " It follows a gap: some changes before it were compacted before they were shipped.";
+function lapseBefore(backup: Backup): string {
+  const { slot } = backup;
+  if (followsGap(backup)) return " It follows a gap: some changes before it were compacted before they were shipped.";
   return slot?.missed ? ` None was made for ${timeOf(slot.missed)}.` : "";
 }
 

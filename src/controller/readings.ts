@@ -1,6 +1,7 @@
 /** What the metrics say of one cluster. */
 import { caName } from "../api/names.js";
 import type { Status } from "../api/status.js";
+import { followsGap } from "../backup/shipper/plan.js";
 import { readingOf } from "../certificates/reading.js";
 import type { Context } from "../cluster/context.js";
 import { KEYS } from "../cluster/objects/secret.js";
@@ -46,7 +47,7 @@ function lastBackup({ observed }: Report): Sample[] {
 }
 
 function lastGap({ observed }: Report): Sample[] {
-  const backup = observed.backups?.findLast(({ madeFor }) => madeFor?.startsWith("gap/"));
+  const backup = observed.backups?.findLast(followsGap);
   return backup ? [[backup.createdAt / 1000]] : [];
 }
 

@@ -198,3 +198,26 @@ test.each(["3.5.6", ...ETCD_MINORS])(
       expect((await list(backups.store, "")).filter(({ key }) => key.endsWith(".db"))).toHaveLength(2);
     })(),
 );
+
+test(
+  "a gap is reported until it is known to have its snapshot",
+  withBackups("3.6.17", async (backups, client, source) => {
+    await backups.save();
+    for (let n = 0; n < 3; n++) await client.put("k").value("x");
+    await source.ask((it) => it.compact(4));
+    const shipper = backups.ship();
+    await until("it has met the gap", () => shipper.report().lostRevision);
+    expect(shipper.report(undefined, 3)).toMatchObject({
+      lostRevision: 4,
+      needsSnapshot: true,
+      window: { revision: 1 },
+    });
+    await backups.save();
+    await backups.caughtUp(shipper);
+    expect(shipper.report(undefined, 4)).toMatchObject({
+      lostRevision: undefined,
+      needsSnapshot: false,
+      window: { revision: 4 },
+    });
+  }),
+);

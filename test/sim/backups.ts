@@ -7,7 +7,13 @@ import type { BackupTask } from "../../src/backup/job.js";
 import { BackupLoop } from "../../src/backup/loop.js";
 import { isRunning, type BackupStep, type ObservedBackup, type ObservedBackups } from "../../src/backup/plan.js";
 import { isFinished, type Backup } from "../../src/backup/schedule.js";
-import { lastBackupOf, type ObservedShipper, type ShipperPod } from "../../src/backup/shipper/plan.js";
+import {
+  closedGapOf,
+  followsGap,
+  lastBackupOf,
+  type ObservedShipper,
+  type ShipperPod,
+} from "../../src/backup/shipper/plan.js";
 import type { Job } from "../../src/cluster/facts.js";
 import { KubeError } from "../../src/kube/errors.js";
 import { START, Violation } from "./world.js";
@@ -59,7 +65,7 @@ class Backups {
   readonly jobs = new Map<string, Job & { task: BackupTask }>();
   shippers: ShipperPod[] = [];
   /** The last gap, which a snapshot that begins afterwards closes. */
-  gap: { at: number; lostRevision?: number; isClosed: boolean } = { at: START, isClosed: false };
+  gap: { at: number; lostRevision?: number; isClosed: boolean; isForgotten?: boolean } = { at: START, isClosed: false };
   readonly faults = new Set<string>();
   readonly story: string[] = [];
   /** For each of the next steps: whether it commits before the operator dies. */
@@ -133,7 +139,9 @@ class Backups {
   }
 
   private observeShipper(): ObservedShipper {
-    const { lostRevision, isClosed } = this.gap;
+    this.gap.isForgotten ||= closedGapOf(this.backups) === this.gap.lostRevision;
+    const { isClosed, isForgotten } = this.gap;
+    const lostRevision = isForgotten ? undefined : this.gap.lostRevision;
     const report = { listedAfter: lastBackupOf(this.backups), needsSnapshot: !isClosed, lostRevision };
     return { pods: this.shippers, report: this.shippers.some(isSound) ? report : undefined };
   }
@@ -149,6 +157,7 @@ class Backups {
     if (step.kind === "CreateBackup") {
       if (this.backups.some(({ name }) => name === step.name)) throw new KubeError(409, "AlreadyExists", "");
       if (step.event?.reason === "HistoryGap") this.story.push(`told of ${step.madeFor}`);
+      this.require(!this.story.includes(`closed ${step.madeFor}`), "a gap that was closed was told of again");
       return this.add(step.name, "Retain", { slot: step.slot, madeFor: step.madeFor });
     }
     if (step.kind === "DeleteShipper")
@@ -191,6 +200,8 @@ class Backups {
           "a backup succeeded without a file",
         );
         this.set(name, { status: step.status });
+        if (step.status.phase === "Succeeded" && followsGap(step.backup))
+          this.story.push(`closed ${step.backup.madeFor}`);
         return this.require(this.backups.filter(isRunning).length <= 1, "two backups ran at once");
       case "StartJob": {
         if (this.faults.has("refuseJobs")) throw new KubeError(403, "Forbidden", "exceeded quota");

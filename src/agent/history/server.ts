@@ -5,8 +5,9 @@ import type { Shipper } from "./shipper.js";
 /** Tells the operator how the shipping stands. The report holds revisions and times, and no key. */
 export function serve(shipper: Shipper): void {
   const server = createServer(({ url = "" }, response) => {
-    const lastBackup = new URLSearchParams(url.split("?")[1]).get("lastBackup") ?? undefined;
-    response.setHeader("Content-Type", "application/json").end(JSON.stringify(shipper.report(lastBackup)));
+    const query = new URLSearchParams(url.split("?")[1]);
+    const report = shipper.report(query.get("lastBackup") ?? undefined, Number(query.get("closedGap")));
+    response.setHeader("Content-Type", "application/json").end(JSON.stringify(report));
   });
   server.listen(SHIPPER_PORT);
 }

@@ -73,14 +73,21 @@ export class Shipper {
     this.events.emit("room");
   }
 
-  /** `lastBackup` names the backup that has ended last. Each may have added a snapshot, or pruned some. */
-  report(lastBackup = this.lastBackup): Shipping {
+  /**
+   * `lastBackup` names the backup that has ended last. Each may have added a snapshot, or pruned some.
+   * `closedGap` is the lost revision of a gap that has been told of, and has its snapshot.
+   */
+  report(lastBackup = this.lastBackup, closedGap?: number): Shipping {
+    if (closedGap === this.lostRevision) this.lostRevision = undefined;
     if (lastBackup !== this.lastBackup) this.events.emit("due");
     this.lastBackup = lastBackup;
     const trouble = this.troubles.store ?? this.troubles.etcd;
     if (this.shipped === undefined || !this.listed || this.listed.after !== lastBackup)
       return { needsSnapshot: false, trouble };
-    const { from, until } = windowsOf(this.history).at(-1) ?? {};
+    // A snapshot that is ahead of the segments joins their window with the next one.
+    const windows = windowsOf(this.history);
+    const { from, until } =
+      windows.findLast((each) => each.from.revision < (this.held[0]?.revision ?? Infinity)) ?? windows.at(-1) ?? {};
     const iso = (time: number): string => new Date(time).toISOString();
     return {
       listedAfter: lastBackup,

@@ -12,7 +12,14 @@ import { messageOf } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Objects, Store } from "../../kube/store.js";
 import type { Backup } from "../schedule.js";
-import { isShipped, lastBackupOf, type ObservedShipper, type ShipperPod, type ShippingFacts } from "./plan.js";
+import {
+  closedGapOf,
+  isShipped,
+  lastBackupOf,
+  type ObservedShipper,
+  type ShipperPod,
+  type ShippingFacts,
+} from "./plan.js";
 import { shipperOrderOf } from "./pod.js";
 
 const REPORT_MS = 2000;
@@ -22,21 +29,21 @@ const REMAKE_AFTER_MS = 120_000;
 /** The loop of backups puts here what the clusters' own loops report, by the cluster's key. */
 export const shippingIn = oncePerObject<Store, Map<string, ShippingFacts>>(() => new Map());
 
-async function reportOf(ip: string, lastBackup: string): Promise<Shipping> {
-  const url = `http://${isIPv6(ip) ? `[${ip}]` : ip}:${SHIPPER_PORT}/?${String(new URLSearchParams({ lastBackup }))}`;
+async function reportOf(ip: string, backups: Backup[]): Promise<Shipping> {
+  const query = new URLSearchParams({
+    lastBackup: lastBackupOf(backups),
+    closedGap: String(closedGapOf(backups) ?? 0),
+  });
+  const url = `http://${isIPv6(ip) ? `[${ip}]` : ip}:${SHIPPER_PORT}/?${String(query)}`;
   const { body } = await fetch(url, { signal: AbortSignal.timeout(REPORT_MS), redirect: "error" });
   return Shipping.parse(JSON.parse(String(await readAtMost(body as AsyncIterable<Buffer>, REPORT_MIB, "the report"))));
 }
 
-async function ask(
-  api: KubeApi,
-  pod: KubeObject,
-  lastBackup: string,
-): Promise<{ report?: Shipping; trouble?: string }> {
+async function ask(api: KubeApi, pod: KubeObject, backups: Backup[]): Promise<{ report?: Shipping; trouble?: string }> {
   const { ip } = readPod(pod);
   const isRunning = PodContent.parse(pod).status.containerStatuses.every(({ state }) => state.running);
   if (!ip || !isRunning) return { trouble: (await standingOf(api, pod, Infinity)).message || "its Pod is starting" };
-  return reportOf(ip, lastBackup).then(
+  return reportOf(ip, backups).then(
     (report) => ({ report }),
     (error: unknown) => ({
       trouble: `its Pod ${pod.metadata.name} does not answer on port ${SHIPPER_PORT}: ${messageOf(error)}`,
@@ -72,7 +79,7 @@ export async function observeShipper(
       isCurrent,
       isLost: isLost(object),
     };
-    const { report, trouble } = isCurrent && !pod.isLost ? await ask(api, object, lastBackupOf(backups)) : {};
+    const { report, trouble } = isCurrent && !pod.isLost ? await ask(api, object, backups) : {};
     observed.pods.push({ ...pod, trouble });
     observed.report ??= report;
   }

@@ -39,7 +39,6 @@ interface Observed {
   shipper?: ObservedShipper;
 }
 
-/** How long after a failure another snapshot is taken. */
 const RETRY_MS = 60_000;
 
 export const isShipped = ({ spec, deleting, lastStatus }: Cluster): boolean =>
@@ -53,20 +52,33 @@ export const lastBackupOf = (backups: Backup[]): string =>
     .sort()
     .at(-1) ?? "";
 
-export const gapName = (revision: number): string => `gap/${revision}`;
+const GAP = "gap/";
+const gapName = (revision: number): string => `${GAP}${revision}`;
+export const followsGap = ({ madeFor = "" }: Backup): boolean => madeFor.startsWith(GAP);
+
+/** The lost revision of the last gap that has its snapshot. The shipper then forgets that gap, as the retention will. */
+export function closedGapOf(backups: Backup[]): number | undefined {
+  const backup = backups.filter(followsGap).findLast(({ status }) => status?.phase === "Succeeded");
+  return backup && Number(backup.madeFor?.slice(GAP.length));
+}
 
 /** Whether a gap still lacks the snapshot that is to follow it. */
 export const isOpenGap = ({ lostRevision }: Partial<Shipping>, backups: Backup[]): boolean =>
-  lostRevision !== undefined &&
-  !backups.some(({ madeFor, status }) => madeFor === gapName(lostRevision) && status?.phase === "Succeeded");
+  lostRevision !== undefined && lostRevision !== closedGapOf(backups);
 
-function snapshotSteps(cluster: Cluster, report: Shipping, { backups, now }: Observed): SnapshotStep[] {
+/** A snapshot that has failed, or has not helped, is not followed by another at once. */
+function isTooSoon({ cluster, backups, now }: Observed, isNewGap: boolean): boolean {
+  const { phase, key = "", completionTime = "" } = backups.findLast(({ madeFor }) => madeFor)?.status ?? {};
+  const wasInVain = phase === "Failed" || (!isNewGap && key.includes(`/${cluster?.lastStatus?.clusterID}/`));
+  return wasInVain && now < Date.parse(completionTime) + RETRY_MS;
+}
+
+function snapshotSteps(cluster: Cluster, report: Shipping, observed: Observed): SnapshotStep[] {
+  const { backups, now } = observed;
   const { lostRevision, needsSnapshot, listedAfter } = report;
   const isNewGap = lostRevision !== undefined && !backups.some(({ madeFor }) => madeFor === gapName(lostRevision));
-  const last = backups.findLast(({ madeFor }) => madeFor)?.status;
-  const mayTry = last?.phase !== "Failed" || now >= Date.parse(last.completionTime ?? "") + RETRY_MS;
-  if (!(needsSnapshot || isNewGap) || !mayTry || !backups.every(isFinished) || listedAfter !== lastBackupOf(backups))
-    return [];
+  const isSettled = backups.every(isFinished) && listedAfter === lastBackupOf(backups);
+  if (!(needsSnapshot || isNewGap) || !isSettled || isTooSoon(observed, isNewGap)) return [];
   const name = `${cluster.name}-${stampOf(now).slice(0, 15).replace("T", "-")}`;
   if (lostRevision === undefined || !isOpenGap(report, backups))
     return [{ kind: "CreateBackup", name, madeFor: "changes" }];
