@@ -28,7 +28,6 @@ export const QUICK_SCENARIOS = [
   "the example rollout: 3.5.6 to 3.5.15",
   "a canary whose image does not exist",
   // Backup and restore, authentication, and maintenance.
-  "a backup to S3 is verified",
   "an EtcdRestore puts a running cluster back",
   "a wrong delete is found",
   "Google and Azure keep backups",
