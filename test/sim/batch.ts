@@ -13,6 +13,8 @@ export interface Batch {
   shrinks: boolean;
   /** Only the schedules of this kind. */
   only?: Kind;
+  /** Only a failure that matches counts. A broken rule may break several invariants, in any order. */
+  seek?: string;
 }
 
 export interface Result {
@@ -21,8 +23,11 @@ export interface Result {
   missing: string[];
 }
 
-async function playBatch({ runs, seed, shrinks, only }: Batch): Promise<void> {
+async function playBatch({ runs, seed, shrinks, only, seek = "" }: Batch): Promise<void> {
   const coverage = new Coverage();
+  const throwIfSought = (error: unknown): void => {
+    if (new RegExp(seek).test(String(error))) throw error;
+  };
   const check = async <T>(
     kind: Kind,
     property: fc.IAsyncProperty<T>,
@@ -44,14 +49,17 @@ async function playBatch({ runs, seed, shrinks, only }: Batch): Promise<void> {
   const failure =
     (await check(
       "clusters",
-      fc.asyncProperty(Schedule, (schedule) => play(schedule, coverage)),
+      fc.asyncProperty(Schedule, (schedule) => play(schedule, coverage).catch(throwIfSought)),
       RARE.map((schedule): [Schedule] => [schedule]),
     )) ??
     (await check(
       "migrations",
-      fc.asyncProperty(Migration, (each) => playMigration(each, coverage)),
+      fc.asyncProperty(Migration, (each) => playMigration(each, coverage).catch(throwIfSought)),
     )) ??
-    (await check("backups", fc.asyncProperty(BackupSchedule, playBackups)));
+    (await check(
+      "backups",
+      fc.asyncProperty(BackupSchedule, (each) => playBackups(each).catch(throwIfSought)),
+    ));
   process.send?.({ failure, missing: coverage.missing } satisfies Result, () => process.disconnect());
 }
 

@@ -14,20 +14,23 @@ const Flags = z.object({
   runs: z.coerce.number().int().positive().default(100_000),
   seed: z.coerce.number().int().default(1),
   only: z.enum(Object.keys(SHARES) as Kind[]).optional(),
+  seek: z.string().optional(),
 });
 const { values } = parseArgs({
   options: {
     runs: { type: "string" },
     seed: { type: "string" },
     only: { type: "string" },
+    seek: { type: "string" },
     "no-shrink": { type: "boolean" },
   },
 });
-const { runs, seed, only } = Flags.parse(values);
+const { runs, seed, only, seek } = Flags.parse(values);
 const batches = Array.from({ length: Math.ceil(runs / BATCH_RUNS) }, (_, i): Batch => ({
   runs: Math.min(BATCH_RUNS, runs - i * BATCH_RUNS),
   seed: seed + i,
   only,
+  seek,
   shrinks: !values["no-shrink"],
 }));
 
@@ -52,7 +55,8 @@ async function work(): Promise<void> {
 
 await Promise.all(Array.from({ length: availableParallelism() }, work));
 if (hasFailed) process.exit(1);
-console.log(`${Math.ceil(runs * SHARES[only ?? "clusters"])} schedules from --seed ${seed} held every invariant.`);
+const verdict = seek ? `had no failure that matches ${seek}` : "held every invariant";
+console.log(`${Math.ceil(runs * SHARES[only ?? "clusters"])} schedules from --seed ${seed} ${verdict}.`);
 console.log(
   missing.length === 0
     ? `They reached all ${GOALS.length} states, transitions and kinds of step.`

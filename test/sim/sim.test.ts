@@ -150,9 +150,10 @@ test.each(SABOTAGE)("the simulator fails if we %s", async (...[, file, rule, bro
     const source = readFileSync(join(copy, "src", file), "utf8");
     expect(source).toContain(rule);
     writeFileSync(join(copy, "src", file), source.replace(rule, broken));
-    await expect(simulate(copy, "--runs=5000", "--seed=1", `--only=${kind}`, "--no-shrink")).rejects.toThrow(
-      new RegExp(`Invariant ${invariant}`),
-    );
+    // The pattern is among the flags, which the error repeats, so it must also begin a line of the story.
+    const sought = `Invariant ${invariant}`;
+    const flags = ["--runs=5000", "--seed=1", `--only=${kind}`, `--seek=${sought}`, "--no-shrink"];
+    await expect(simulate(copy, ...flags)).rejects.toThrow(new RegExp(`^${sought}`, "m"));
   } finally {
     rmSync(copy, { recursive: true });
   }
