@@ -112,6 +112,8 @@ export class OutsideOperator {
     const [reply] = (await once(onward.end(body), "response")) as [IncomingMessage];
     to.on("close", () => reply.complete || reply.destroy());
     if (isFatal && Number(reply.statusCode) < 300) return this.crash(`${method} ${what.split("/")[0]}`);
-    reply.on("error", () => to.destroy()).pipe(to.writeHead(Number(reply.statusCode), reply.headers));
+    // A watch counts as running from its headers on, and Node.js would hold them back until the first event.
+    to.writeHead(Number(reply.statusCode), reply.headers).flushHeaders();
+    reply.on("error", () => to.destroy()).pipe(to);
   }
 }
