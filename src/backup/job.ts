@@ -7,7 +7,7 @@ import { ANNOTATIONS, API_VERSION, BACKUP_KIND, clientName, memberSecretName } f
 import type { PodSpec, UserMetadata } from "../api/pod-template.js";
 import type { Template } from "../api/spec.js";
 import type { Cluster, Pod } from "../cluster/facts.js";
-import { copyFlags, copyOf, etcdutlOf, inWork } from "../cluster/objects/copy.js";
+import { copyFlags, copyOf, inWork, unpackOf } from "../cluster/objects/copy.js";
 import {
   agentOf,
   fromSecret,
@@ -70,7 +70,7 @@ function partsOf({ cluster, image, access, template }: BackupOrder, task: Backup
   return {
     initContainers: [
       agentOf(image, task, pod, { name: `${WORK}-save`, env: access, work }),
-      etcdutlOf(asAgent, RESTORING, ["restore", inWork("snapshot"), `--data-dir=${inWork("data")}`], [work]),
+      unpackOf(asAgent, RESTORING, work),
       copyOf(asAgent, copyFlags({ dataDir: inWork("data") }), [work]),
     ],
     containers: [agentOf(image, { ...task, kind: "Verify" }, pod, { work })],

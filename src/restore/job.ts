@@ -6,7 +6,7 @@ import { ANNOTATIONS, restoreJobName, VOLUMES } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import { hasTLS } from "../cluster/address.js";
 import type { Member } from "../cluster/member.js";
-import { copyFlags, copyOf, etcdutlOf, inWork } from "../cluster/objects/copy.js";
+import { copyFlags, copyOf, etcdutlOf, inWork, unpackOf } from "../cluster/objects/copy.js";
 import {
   agentOf,
   RESTORING,
@@ -87,7 +87,7 @@ function fromSnapshot(target: Target, { task, image }: Snapshot): Pick<JobOrder[
   const pod = { ...template.pod, env: observed.spec.backup?.podTemplate?.spec?.env };
   const agent = (name: string, each: AgentTask): V1Container => agentOf(image, each, pod, { name, work });
   const replay = (): V1Container[] => [
-    etcdutlOf(template, `${WORK}-unpack`, ["restore", inWork("snapshot"), `--data-dir=${inWork("data")}`], [work]),
+    unpackOf(template, `${WORK}-unpack`, work),
     { ...agent(`${WORK}-leases`, { kind: "KeepLeases" }), restartPolicy: "Always" },
     copyOf(template, copyFlags({ dataDir: inWork("data") }), [work]),
     agent(`${WORK}-replay`, { kind: "Replay", destination, key, identitySecretName }),

@@ -62,3 +62,7 @@ export function copyOf(template: Template, flags: Record<string, string>, mounts
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
   return { ...containerOf(template, COPY, mounts), restartPolicy: "Always", command: ["/usr/local/bin/etcd"], args };
 }
+
+/** Makes a data directory from the snapshot, both in the work directory. */
+export const unpackOf = (template: Template, name: string, work: V1VolumeMount): V1Container =>
+  etcdutlOf(template, name, ["restore", inWork("snapshot"), `--data-dir=${inWork("data")}`], [work]);
