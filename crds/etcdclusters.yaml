@@ -1705,6 +1705,19 @@ spec:
                     recoverableRevision:
                       type: number
                       description: The latest revision.
+                operator:
+                  description: The operator that acts on the cluster, if that runs with a Lease.
+                  type: object
+                  required:
+                    - lease
+                    - acquireTime
+                  properties:
+                    lease:
+                      type: string
+                      description: The name of its Lease.
+                    acquireTime:
+                      type: string
+                      description: When it acquired that Lease.
                 conditions:
                   type: array
                   x-kubernetes-list-type: map

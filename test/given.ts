@@ -14,6 +14,7 @@ export const SETTINGS = {
   clusterDomain: "cluster.local",
   monitorLabels: {},
   maxConcurrentRollouts: 0,
+  selector: () => true,
   ownNamespace: "own",
 };
 export const urlOf = (name: string) => `https://${name}.ns.svc:2380`;

@@ -4,6 +4,9 @@ image:
 imagePullSecrets: []
 # With two, one leads and the other takes over.
 replicas: 1
+# For a large fleet: one Deployment for each name here, which takes the clusters that match its label selector, such as
+# {a: "shard notin (b)", b: "shard=b"}. Empty: one Deployment takes all.
+shards: {}
 # Only these namespaces, with a Role in each. Empty: all, with a ClusterRole.
 namespaces: []
 # With a list of namespaces: also a ClusterRole to read nodes. Without it quorate knows no zones, and sees no cordon.

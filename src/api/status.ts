@@ -65,6 +65,11 @@ const Rollout = z.object({
   message: z.string().describe("What the rollout waits for, or why it failed."),
 });
 
+export const Term = z.object({
+  lease: z.string().describe("The name of its Lease."),
+  acquireTime: z.string().describe("When it acquired that Lease."),
+});
+
 export const Status = z.object({
   observedGeneration: z.number().describe("The generation of the spec that this status is about."),
   phase: z
@@ -85,6 +90,7 @@ export const Status = z.object({
   members: z.array(Member).describe("Every member that has a claim or that etcd lists."),
   rollout: Rollout.optional().describe("The latest rollout."),
   backup: RestoreWindow.optional().describe("The moments that a continuous backup can restore."),
+  operator: Term.optional().describe("The operator that acts on the cluster, if that runs with a Lease."),
   conditions: z
     .array(Condition)
     .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] })
@@ -92,6 +98,7 @@ export const Status = z.object({
 });
 
 export type Status = z.infer<typeof Status>;
+export type Term = z.infer<typeof Term>;
 export type MemberStatus = z.infer<typeof Member>;
 export type LastAction = z.infer<typeof LastAction>;
 export type Condition = z.infer<typeof Condition>;

@@ -84,7 +84,8 @@ export async function actOnBackup(context: BackupContext, step: BackupStep): Pro
     case "SetFinalizer":
       return setFinalizer(api, "EtcdBackup", object, { isPresent: step.isPresent });
     case "WriteStatus":
-      return api.setStatus(place, metadata.uid, step.status);
+      // Every operator of a fleet looks after the backups that have no cluster, and none may undo what another has written.
+      return api.setStatus(place, metadata.uid, step.status, objects ? undefined : metadata.resourceVersion);
     case "StartJob":
       return startJob(context, object, step);
     case "DeleteJob":

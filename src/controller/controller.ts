@@ -10,6 +10,7 @@ import { Details } from "../cluster/observe/details.js";
 import { Nodes } from "../cluster/observe/nodes.js";
 import { readPod, trimPod } from "../cluster/observe/pod.js";
 import type { KubeApi } from "../kube/api.js";
+import type { Election } from "../kube/election.js";
 import { messageOf } from "../kube/errors.js";
 import type { Kind } from "../kube/kinds.js";
 import { WorkQueue } from "../kube/queue.js";
@@ -21,6 +22,7 @@ import type { Options } from "./options.js";
 import { Reconciler, type Shared } from "./reconciler.js";
 import { Reporter } from "./reporter.js";
 import { RequeueDelays } from "./requeue-delays.js";
+import { Shard } from "./shard.js";
 
 /** Passes mostly wait for the network, so many can run at once. */
 const CONCURRENCY = 64;
@@ -36,12 +38,13 @@ export class Controller {
   private readonly queue: WorkQueue;
   private readonly backupQueue: WorkQueue;
   private readonly shared: Shared;
+  private readonly shard: Shard;
   private readonly nodes: Nodes;
 
   constructor(
     api: KubeApi,
     options: Options & { ownNamespace: string },
-    isLeading: () => boolean,
+    { election, isLeading }: { election?: Election; isLeading: () => boolean },
     private readonly log: Logger,
   ) {
     this.metrics = new Metrics({ queueDepth: () => this.queue.depth, isLeading });
@@ -52,7 +55,7 @@ export class Controller {
         onError: (key, error) => this.logOf(key).error({ err: error }, "The pass failed, and is tried again"),
       });
     this.queue = queueOf((key) => this.pass(key));
-    this.backupQueue = queueOf(async (key) => (isLeading() ? this.passOverBackups(key) : STANDBY_MS));
+    this.backupQueue = queueOf((key) => this.passOverBackups(key));
     const onChange = (key: string, kind: Kind): void => {
       this.queue.add(key, kind === "EtcdCluster");
       if (kind === "EtcdCluster" || kind === "EtcdBackup") this.backupQueue.add(key);
@@ -60,6 +63,12 @@ export class Controller {
     const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${messageOf(error)}`);
     const trims = { Pod: trimPod, Secret: trimSecret };
     const store = new Store(api, options.namespaces, { onChange, onError, trims });
+    this.shard = new Shard(api, {
+      selector: options.selector,
+      election,
+      clusterOf: (key) => store.cluster(key),
+      onError: (error) => log.warn(`Cannot read the Lease of the operator that had a cluster: ${messageOf(error)}`),
+    });
     this.nodes = new Nodes(api, { onCordon: (node) => this.wakeLeadersOn(node), onError });
     this.shared = {
       api,
@@ -70,6 +79,7 @@ export class Controller {
       delays: new RequeueDelays(options.idleChecksPerSecond),
       settings: options,
       isLeading,
+      wake: (key) => this.queue.add(key, true),
     };
   }
 
@@ -106,24 +116,38 @@ export class Controller {
   }
 
   private async pass(key: string): Promise<number | undefined> {
-    const objects = this.shared.store.cached(key);
-    const uid = objects?.cluster.metadata.uid;
+    const { api, store, metrics, isLeading } = this.shared;
+    const isSettled = await this.shard.settle(key);
+    const hold = this.shard.holdOn(key);
     const known = this.reconcilers.get(key);
     // Dropping a reconciler drops its clocks: time that this operator did not watch must not count against a member.
-    if (known && (known.uid !== uid || !this.shared.isLeading())) {
+    if (known && !isDeepStrictEqual(known.hold, hold)) {
       this.reconcilers.delete(key);
-      await known.close();
+      known.close();
     }
-    const restores = this.shared.store.restores(key) ?? [];
-    if (!objects && restores.length === 0) return undefined;
-    if (!this.shared.isLeading()) return STANDBY_MS;
-    if (!objects || !uid) return failWithoutCluster(this.shared.api, restores).then(() => undefined);
-    const reconciler = this.reconcilers.get(key) ?? new Reconciler(key, uid, this.shared, this.logOf(key));
-    this.reconcilers.set(key, reconciler);
-    return this.metrics.timed(() => reconciler.pass(objects.cluster));
+    const cluster = store.cluster(key);
+    if (cluster && hold) {
+      const reconciler = this.reconcilers.get(key) ?? new Reconciler(key, hold, this.shared, this.logOf(key));
+      this.reconcilers.set(key, reconciler);
+      return this.shard.during(key, () => metrics.timed(() => reconciler.pass(cluster)));
+    }
+    if (cluster) return isSettled && !this.shard.selects(cluster) ? undefined : STANDBY_MS;
+    const restores = store.restores(key) ?? [];
+    if (restores.length > 0 && !isLeading()) return STANDBY_MS;
+    await failWithoutCluster(api, restores);
+    return undefined;
   }
 
   private async passOverBackups(key: string): Promise<number | undefined> {
+    const { store, isLeading } = this.shared;
+    const cluster = store.cluster(key);
+    if (cluster ? this.shard.holdOn(key) : isLeading()) return this.shard.during(key, () => this.runBackupLoop(key));
+    this.backupLoops.delete(key);
+    shippingIn(store).delete(key);
+    return cluster && !this.shard.selects(cluster) ? undefined : STANDBY_MS;
+  }
+
+  private async runBackupLoop(key: string): Promise<number | undefined> {
     const { api, jobs, store } = this.shared;
     const context = { api, jobs, objects: store.cached(key), backups: store.backups(key) };
     const loop = this.backupLoops.get(key) ?? new BackupLoop();

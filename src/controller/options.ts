@@ -1,12 +1,16 @@
 import { parseArgs } from "node:util";
 import { z } from "zod";
+import { messageOf } from "../kube/errors.js";
+import { parseSelector, type Selector } from "../kube/selector.js";
 
 export const HELP = `quorate keeps the membership of etcd clusters right. It runs in a Pod, or from KUBECONFIG.
 
   --namespaces=A,B              Watch only these namespaces (default: all).
-  --leader-elect                Act only while holding the Lease "quorate" in the operator's namespace.
+  --selector=LABELS             Act only on the clusters whose labels match, as with kubectl -l (default: all).
+  --leader-elect                Act only while holding a Lease in the operator's namespace.
+  --lease-name=NAME             The name of that Lease, one for each selector. It implies --leader-elect (default: quorate).
   --max-concurrent-rollouts=N   Let at most N clusters roll out at once (default: 0, no limit).
-  --idle-checks-per-second=N    Ask etcd how it is for at most N idle clusters a second (default: 6).
+  --idle-checks-per-second=N    Look at all the members of at most N idle clusters a second (default: 6).
   --cluster-domain=DOMAIN       The DNS domain to put into certificates (default: cluster.local).
   --agent-image=IMAGE           quorate's image, for backups and restores (default: that of the operator's Pod).
   --http-port=PORT              Serve /metrics, /healthz and /readyz (default: nothing is served).
@@ -21,7 +25,23 @@ const Flags = z.object({
     .string()
     .regex(new RegExp(`^${LABEL}(, *${LABEL})*$`), "must be names of namespaces, with commas between")
     .optional(),
+  selector: z
+    .string()
+    .max(1000, "must have at most 1000 characters")
+    .default("")
+    .transform((text, context) => {
+      try {
+        return parseSelector(text);
+      } catch (error) {
+        context.addIssue(messageOf(error));
+        return z.NEVER;
+      }
+    }),
   "leader-elect": z.boolean().default(false),
+  "lease-name": z
+    .string()
+    .regex(new RegExp(`^${LABEL}$`), "must be at most 63 lowercase letters, digits and hyphens")
+    .optional(),
   "max-concurrent-rollouts": z
     .string()
     .regex(/^\d{1,6}$/, "must be a whole number, 0 or more")
@@ -51,7 +71,9 @@ const Flags = z.object({
 
 export interface Options {
   namespaces?: string[];
+  selector: Selector;
   leaderElect: boolean;
+  leaseName: string;
   maxConcurrentRollouts: number;
   idleChecksPerSecond: number;
   clusterDomain: string;
@@ -73,7 +95,9 @@ export function parseOptions(args: string[]): Options {
   const flags = parsed.data;
   return {
     namespaces: flags.namespaces ? [...new Set(flags.namespaces.split(/, */))] : undefined,
-    leaderElect: flags["leader-elect"],
+    selector: flags.selector,
+    leaderElect: flags["leader-elect"] || flags["lease-name"] !== undefined,
+    leaseName: flags["lease-name"] ?? "quorate",
     maxConcurrentRollouts: Number(flags["max-concurrent-rollouts"]),
     idleChecksPerSecond: Number(flags["idle-checks-per-second"]),
     clusterDomain: flags["cluster-domain"],

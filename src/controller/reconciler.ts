@@ -1,5 +1,6 @@
 /** Gives the loop of one EtcdCluster the real Kubernetes and the real etcd. */
 import type { Logger } from "pino";
+import type { Status } from "../api/status.js";
 import type { Clients, Context } from "../cluster/context.js";
 import { UnreadableSpec } from "../cluster/observe/cluster.js";
 import { observeCluster } from "../cluster/observe/observe.js";
@@ -7,6 +8,7 @@ import { Unlabelled } from "../cluster/observe/unlabelled.js";
 import type { Outcome } from "../cluster/outcome.js";
 import { keyOf, subjectOf, type Step, type StepOf } from "../cluster/step.js";
 import { EtcdError, type EtcdErrorKind } from "../etcd/errors.js";
+import { HEALTH_EVERY_MS, HealthWatch } from "../etcd/health-watch.js";
 import { Links } from "../etcd/links.js";
 import { hasCode, KubeError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
@@ -15,6 +17,7 @@ import { Loop, type LoopClients } from "./loop.js";
 import type { Metrics } from "./metrics.js";
 import { Reporter } from "./reporter.js";
 import type { PassResult, RequeueDelays } from "./requeue-delays.js";
+import type { Hold } from "./shard.js";
 import { unreadableStatus } from "./unreadable.js";
 
 /** What all clusters share. */
@@ -22,6 +25,8 @@ export interface Shared extends Omit<Clients, "links" | "unlabelled"> {
   metrics: Metrics;
   delays: RequeueDelays;
   isLeading: () => boolean;
+  /** Starts a pass over that cluster at once. */
+  wake: (key: string) => void;
 }
 
 /** These mean that the step was done before. The next pass will see that. */
@@ -50,15 +55,17 @@ export class Reconciler {
   private readonly clients: Clients;
   private readonly reporter: Reporter;
   private readonly loop: Loop;
+  private readonly health: HealthWatch;
 
   constructor(
     private readonly key: string,
-    readonly uid: string,
+    readonly hold: Hold,
     private readonly shared: Shared,
     private readonly log: Logger,
   ) {
     this.clients = { ...shared, links: new Links(), unlabelled: new Unlabelled(shared.api) };
     this.reporter = new Reporter(shared.api, log);
+    this.health = new HealthWatch(() => shared.wake(key));
     this.loop = new Loop({ look: this.look, now: Date.now, isLeading: shared.isLeading, stepped: this.stepped });
   }
 
@@ -66,24 +73,39 @@ export class Reconciler {
   async pass(cluster: KubeObject): Promise<number> {
     const result = await this.loop.pass().catch(async (error: unknown): Promise<PassResult> => {
       if (!(error instanceof UnreadableSpec)) throw error;
-      await this.reporter.status(cluster, unreadableStatus(cluster, error.message));
+      await this.report(cluster, unreadableStatus(cluster, error.message));
       return "AtRest";
     });
     const delay = this.shared.delays.delayOf(this.key, result === "Stepped" ? "Changing" : result);
-    this.clients.links.restFor(delay);
+    this.rest(result, delay);
     return result === "Stepped" ? 0 : delay;
   }
 
-  close(): Promise<void> {
+  close(): void {
     this.shared.metrics.forget(this.key);
     this.shared.delays.forget(this.key);
-    return this.clients.links.close();
+    this.health.stop();
+    this.clients.links.close();
+  }
+
+  /** In a large fleet the next pass is far off, and trouble must not wait for it. */
+  private rest(result: PassResult | "Stepped", ms: number): void {
+    const { links } = this.clients;
+    const endpoint = links.clientOf(links.names[0])?.endpoint;
+    links.restFor(ms);
+    if (result !== "AtRest" || !endpoint) this.health.reset();
+    else if (ms > 2 * HEALTH_EVERY_MS) this.health.start(endpoint);
+    else this.health.stop();
+  }
+
+  private report(cluster: KubeObject, status: Partial<Status>): Promise<void> {
+    return this.reporter.status(cluster, { ...status, operator: this.hold.recorded });
   }
 
   private readonly look: LoopClients["look"] = async (from, memory, knownMembers) => {
     const { store, unlabelled } = this.clients;
     const objects = from === "Live" ? await store.live(this.key) : store.cached(this.key);
-    if (objects?.cluster.metadata.uid !== this.uid) return undefined;
+    if (objects?.cluster.metadata.uid !== this.hold.uid) return undefined;
     if (from === "Live") unlabelled.forget();
     const context = await observeCluster(this.clients, objects, memory, knownMembers);
     for (const feature of FEATURES) Object.assign(context.observed, await feature.observe?.(context));
@@ -93,7 +115,7 @@ export class Reconciler {
       record: (events) => this.reporter.events(objects.cluster, events),
       report: (status) => {
         this.shared.metrics.looked(this.key, { ...context, status });
-        return this.reporter.status(objects.cluster, status);
+        return this.report(objects.cluster, status);
       },
     };
   };

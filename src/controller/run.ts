@@ -25,16 +25,17 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
   const election = options.leaderElect
     ? new Election(api, {
         namespace: ownNamespace,
+        name: options.leaseName,
         // A Pod has one operator at a time, so a restarted container may take its Lease back at once.
         identity: `${hostname()}_${process.env.POD_UID ?? randomUUID()}`,
         onError: (error) => log.warn(`Cannot get or renew the Lease: ${messageOf(error)}`),
       })
     : undefined;
-  const isLeading = (): boolean => !stop.aborted && (election?.isLeading ?? true);
+  const isLeading = (): boolean => !stop.aborted && (!election || election.term !== undefined);
 
   log.info({ server: login.server, namespaces: options.namespaces }, "Starting");
   api.mayWrite = isLeading;
-  const controller = new Controller(api, { ...options, ownNamespace }, isLeading, log);
+  const controller = new Controller(api, { ...options, ownNamespace }, { election, isLeading }, log);
   if (options.httpPort) {
     controller.metrics.watchProcess();
     await serve(options.httpPort, controller.metrics.registry, {

@@ -19,16 +19,18 @@ interface Request {
   credentials?: Credentials;
   body?: string;
   ms?: number;
+  agent?: http.Agent;
 }
 
 /** With an agent of its own, no proxy variable applies. */
-async function get(endpoint: Endpoint, { port, path, credentials, body = "", ms = READ_MS }: Request): Promise<string> {
+async function get(endpoint: Endpoint, request: Request): Promise<string> {
+  const { port, path, credentials, body = "", ms = READ_MS, agent = false } = request;
   const url = `${credentials ? "https" : "http"}://${authorityOf(endpoint, port)}${path}`;
   try {
     const tls = credentials && { secureContext: secureContextOf(credentials), servername: endpoint.name };
     const options = {
       ...tls,
-      agent: false,
+      agent,
       signal: AbortSignal.timeout(ms),
       headers: { "Content-Length": body.length },
     };
@@ -90,6 +92,17 @@ export async function readSigns(endpoint: Endpoint): Promise<Signs> {
     snapshot: isReceiving ? { receivedBytes: valueOf("process_network_receive_bytes_total") } : undefined,
     storedRevision: valueOf("etcd_debugging_mvcc_current_revision"),
   };
+}
+
+/** It keeps one connection to each member that is asked again soon. */
+const healthAgent = new http.Agent({ keepAlive: true, timeout: 10_000 });
+
+/** Why a member says that it is not healthy, or does not say. Undefined if it is healthy. */
+export function readAilment(endpoint: Endpoint): Promise<string | undefined> {
+  return get(endpoint, { port: endpoint.ports.metrics, path: "/health", agent: healthAgent }).then(
+    () => undefined,
+    (error: EtcdError) => error.message,
+  );
 }
 
 /** Whether the client port takes a connection and then says nothing. Any reply is a sign of life, and so is a refusal. */

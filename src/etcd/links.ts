@@ -66,11 +66,7 @@ export class Links {
 
   /** Probes these members, and hangs up on all others. */
   async probe(endpoints: Record<string, Endpoint>): Promise<Record<string, Probe>> {
-    for (const [name, link] of this.links) {
-      if (isDeepStrictEqual(link.endpoint, endpoints[name])) continue;
-      link.client.close();
-      this.links.delete(name);
-    }
+    this.close(endpoints);
     const results = Object.entries(endpoints).map(async ([name, endpoint]) => {
       const link = this.links.get(name) ?? new Link(endpoint);
       this.links.set(name, link);
@@ -93,7 +89,12 @@ export class Links {
     if (ms > IDLE_MS) for (const { client } of this.links.values()) client.release();
   }
 
-  async close(): Promise<void> {
-    await this.probe({});
+  /** Hangs up on all members but these. */
+  close(kept: Record<string, Endpoint> = {}): void {
+    for (const [name, link] of this.links) {
+      if (isDeepStrictEqual(link.endpoint, kept[name])) continue;
+      link.client.close();
+      this.links.delete(name);
+    }
   }
 }

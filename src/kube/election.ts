@@ -1,26 +1,44 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
+import type { Term } from "../api/status.js";
 import type { KubeApi } from "./api.js";
 import { hasCode } from "./errors.js";
-import type { Place } from "./kinds.js";
+import type { KubeObject, Place } from "./kinds.js";
 
-const Lease = z.object({ spec: z.object({ holderIdentity: z.string().default("") }).prefault({}) });
+const Lease = z.object({
+  spec: z.object({ holderIdentity: z.string().default(""), acquireTime: z.string().optional() }).prefault({}),
+});
 
 export interface ElectionOptions {
   namespace: string;
+  /** The name of the Lease. */
+  name: string;
   identity: string;
   onError: (error: unknown) => void;
   /** The Lease lasts this long. The holder acts for two thirds of it after each renewal. */
   leaseMs?: number;
 }
 
+interface Reading {
+  lease?: KubeObject;
+  holderIdentity: string;
+  acquireTime?: string;
+  isExpired: boolean;
+}
+
 const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
 
-/** Elects one active operator. Each candidate times a Lease by its own clock, from when it last saw it change. */
+/**
+ * Elects one active operator. Each candidate times a Lease by its own clock, from when it last saw it change.
+ * A term is one unbroken spell of leading. One that has ended never goes on, so others may rely on its end.
+ */
 export class Election {
-  private readonly place: Place;
+  /** No term begins while work of the last one runs, or that work would take the new term for its own. */
+  isBusy = (): boolean => false;
   private readonly leaseMs: number;
-  private seen = { version: "", at: 0 };
+  /** By the name of a Lease. */
+  private readonly seen = new Map<string, { version: string; at: number }>();
+  private lastTerm?: Term;
   private leadsUntil = 0;
   private heardAt = -Infinity;
 
@@ -28,13 +46,12 @@ export class Election {
     private readonly api: KubeApi,
     private readonly options: ElectionOptions,
   ) {
-    this.place = { kind: "Lease", namespace: options.namespace, name: "quorate" };
     this.leaseMs = options.leaseMs ?? 15_000;
   }
 
-  /** Asked before every write, since a process can be frozen for any time. */
-  get isLeading(): boolean {
-    return performance.now() < this.leadsUntil;
+  /** Undefined unless it leads. Asked before every write, since a process can be frozen for any time. */
+  get term(): Term | undefined {
+    return performance.now() < this.leadsUntil ? this.lastTerm : undefined;
   }
 
   /** Whether it has read the Lease lately, and so leads or could take over. */
@@ -42,40 +59,67 @@ export class Election {
     return performance.now() - this.heardAt < (this.leaseMs * 2) / 3;
   }
 
+  /** Whether that term, of this Lease or of another in its namespace, is known to be over. */
+  async hasEnded(term: Term): Promise<boolean> {
+    const { lease, holderIdentity, acquireTime, isExpired } = await this.read(term.lease);
+    // The holder of a Lease that somebody has deleted leads until it notices.
+    return isExpired || (lease !== undefined && (holderIdentity === "" || acquireTime !== term.acquireTime));
+  }
+
   /** Campaigns and renews until the signal, then hands the Lease back. */
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       await this.campaign().catch((error: unknown) => hasCode(error, 409) || this.options.onError(error));
-      await pause(this.leaseMs / (this.isLeading ? 5 : 15), undefined, { signal }).catch(() => undefined);
+      await pause(this.leaseMs / (this.term ? 5 : 15), undefined, { signal }).catch(() => undefined);
     }
-    if (!this.isLeading) return;
+    if (!this.term) return;
     this.leadsUntil = 0;
-    const release = { metadata: { resourceVersion: this.seen.version }, spec: { holderIdentity: "" } };
-    await this.api.merge(this.place, release).catch(this.options.onError);
+    const { name, onError } = this.options;
+    const release = { metadata: { resourceVersion: this.seen.get(name)?.version }, spec: { holderIdentity: "" } };
+    await this.api.merge(this.placeOf(name), release).catch(onError);
   }
 
-  private async campaign(): Promise<void> {
+  /** One try to get or renew the Lease. */
+  async campaign(): Promise<void> {
     const start = performance.now();
-    const lease = await this.api.get(this.place);
+    const { identity, namespace, name } = this.options;
+    const { lease, holderIdentity, isExpired } = await this.read(name);
     this.heardAt = start;
-    const resourceVersion = lease?.metadata.resourceVersion ?? "";
-    if (resourceVersion !== this.seen.version) this.seen = { version: resourceVersion, at: performance.now() };
-    const holder = Lease.parse(lease ?? {}).spec.holderIdentity;
-    const { identity, namespace } = this.options;
-    if (holder !== identity) this.leadsUntil = 0;
-    if (holder !== "" && holder !== identity && start - this.seen.at < this.leaseMs) return;
-    const acquireTime = holder === identity ? undefined : microTime();
+    if (holderIdentity !== identity) this.leadsUntil = 0;
+    if (holderIdentity !== "" && holderIdentity !== identity && !isExpired) return;
+    const renewed = this.term;
+    if (!renewed && this.isBusy()) return;
+    const term = renewed ?? { lease: name, acquireTime: microTime() };
     const spec = {
       holderIdentity: identity,
       leaseDurationSeconds: Math.ceil(this.leaseMs / 1000),
       renewTime: microTime(),
-      acquireTime,
+      acquireTime: term.acquireTime,
     };
-    const fresh = { metadata: { namespace, name: this.place.name }, spec };
+    const fresh = { metadata: { namespace, name }, spec };
     const held = await (lease
-      ? this.api.merge(this.place, { metadata: { resourceVersion }, spec })
+      ? this.api.merge(this.placeOf(name), { metadata: { resourceVersion: lease.metadata.resourceVersion }, spec })
       : this.api.create("Lease", fresh));
-    this.seen = { version: held.metadata.resourceVersion, at: performance.now() };
+    this.seen.set(name, { version: held.metadata.resourceVersion, at: performance.now() });
+    if (renewed !== this.term) return;
+    this.lastTerm = term;
     this.leadsUntil = start + (this.leaseMs * 2) / 3;
+  }
+
+  private placeOf(name: string): Place {
+    return { kind: "Lease", namespace: this.options.namespace, name };
+  }
+
+  private async read(name: string): Promise<Reading> {
+    const start = performance.now();
+    const lease = await this.api.get(this.placeOf(name));
+    const version = lease?.metadata.resourceVersion ?? "";
+    const last = this.seen.get(name);
+    if (version !== last?.version) this.seen.set(name, { version, at: performance.now() });
+    return {
+      lease,
+      ...Lease.parse(lease ?? {}).spec,
+      isExpired: version === last?.version && start - last.at >= this.leaseMs,
+    };
   }
 }

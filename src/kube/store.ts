@@ -31,7 +31,7 @@ const OPTIONAL_KINDS: Kind[] = ["EtcdBackup", "EtcdRestore", "PodMonitor", "Netw
 /** People make these, so they have none of our labels. */
 const RESOURCES: Kind[] = ["EtcdCluster", "EtcdBackup", "EtcdRestore"];
 
-const Reported = z.object({ phase: z.string() });
+const Reported = z.object({ phase: z.string(), operator: z.unknown().optional() });
 const OfCluster = z.object({ clusterName: z.string() });
 const OURS = `${LABELS.managedBy}=${MANAGER},${LABELS.cluster}`;
 
@@ -49,8 +49,10 @@ interface StoreOptions extends Pick<InformerOptions, "onError"> {
 
 function matters(kind: Kind, before?: KubeObject, after?: KubeObject): boolean {
   if (kind !== "EtcdCluster" || !before || !after || !Reported.safeParse(after.status).success) return true;
-  // Our own status writes need no further pass.
-  const [a, b] = [before, after].map(({ metadata }) => JSON.stringify({ ...metadata, resourceVersion: "" }));
+  // Our own status writes need no further pass, but a change of the operator does.
+  const [a, b] = [before, after].map(({ metadata, status }) =>
+    JSON.stringify([{ ...metadata, resourceVersion: "" }, Reported.safeParse(status).data?.operator]),
+  );
   return a !== b;
 }
 
@@ -107,9 +109,13 @@ export class Store implements WriteListener {
     return informer?.state === "Current" ? informer.group(key) : undefined;
   }
 
+  cluster(key: string): KubeObject | undefined {
+    return this.informerOf("EtcdCluster", key.split("/")[0])?.group(key)[0];
+  }
+
   cached(key: string): Objects | undefined {
     const read = (kind: Kind): KubeObject[] => this.informerOf(kind, key.split("/")[0])?.group(key) ?? [];
-    const [cluster] = read("EtcdCluster");
+    const cluster = this.cluster(key);
     return cluster && this.assemble(key, cluster, OWNED_KINDS.map(read));
   }
 

@@ -4,6 +4,7 @@ import type { Context } from "../cluster/context.js";
 import type { Observation } from "../cluster/observation.js";
 import { storedStateOf } from "../cluster/observe/cluster.js";
 import type { KubeObject } from "../kube/kinds.js";
+import type { Selector } from "../kube/selector.js";
 import { clusterKeyOf, type Store } from "../kube/store.js";
 import { isRolloutPending } from "./record.js";
 
@@ -38,9 +39,10 @@ export class RolloutTurns {
   }
 }
 
-function rollingIn(store: Store): Map<string, boolean> {
+function rollingIn(store: Store, selector: Selector): Map<string, boolean> {
   const isRolling = (map: KubeObject): boolean => storedStateOf(map).storedState?.rollout?.state === "Rolling";
-  const keys = store.all("EtcdCluster").map((cluster) => clusterKeyOf("EtcdCluster", cluster));
+  const ours = store.all("EtcdCluster").filter(({ metadata }) => selector(metadata.labels));
+  const keys = ours.map((cluster) => clusterKeyOf("EtcdCluster", cluster));
   const rolling = new Set(
     store
       .all("ConfigMap")
@@ -50,7 +52,9 @@ function rollingIn(store: Store): Map<string, boolean> {
   return new Map(keys.map((key) => [key, rolling.has(key)]));
 }
 
-const turnsOf = oncePerObject((store: Store) => new RolloutTurns(() => rollingIn(store)));
+const turnsOf = oncePerObject((store: Store) =>
+  oncePerObject((selector: Selector) => new RolloutTurns(() => rollingIn(store, selector))),
+);
 
 export function wishOf(observed: Observation): Wish {
   const { spec, replicas, conflict, cluster, storedState, isAccepted } = observed;
@@ -62,5 +66,5 @@ export function wishOf(observed: Observation): Wish {
 export function observeTurn({ store, objects, observed, settings }: Context): Partial<Observation> {
   const key = clusterKeyOf("EtcdCluster", objects.cluster);
   const limit = settings.maxConcurrentRollouts;
-  return limit > 0 ? { mayRollOut: turnsOf(store).take(key, wishOf(observed), limit) } : {};
+  return limit > 0 ? { mayRollOut: turnsOf(store)(settings.selector).take(key, wishOf(observed), limit) } : {};
 }

@@ -113,6 +113,8 @@ test("the operator's flags", () => {
   expect(() => parseOptions(["--max-concurrent-rollouts=many"])).toThrow(
     "--max-concurrent-rollouts must be a whole number",
   );
+  expect(parseOptions(["--lease-name=b"])).toMatchObject({ leaderElect: true, leaseName: "b" });
+  expect(() => parseOptions(["--selector=shard: a"])).toThrow('--selector cannot have "shard: a": write shard=a');
   expect(() => parseOptions(["--namespace=a"])).toThrow("Unknown option '--namespace'");
 });
 

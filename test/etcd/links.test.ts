@@ -17,5 +17,5 @@ test("no pass waits for a member that refused connections and now swallows them"
   // Had it waited, the message would be that of the deadline.
   const [later] = await Promise.all([links.probe(endpoints), once(server, "connection")]);
   expect(later).toEqual(refused);
-  await links.close();
+  links.close();
 });

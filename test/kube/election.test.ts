@@ -32,18 +32,18 @@ test("one operator leads, stops before its Lease ends when cut off, and hands ov
       merge: (_, { metadata, spec }) => write(metadata.resourceVersion, spec),
     };
     const [election, stop] = [
-      new Election(api, { namespace: "ns", identity, leaseMs: 600, onError: () => undefined }),
+      new Election(api, { namespace: "ns", name: "quorate", identity, leaseMs: 600, onError: () => undefined }),
       signal(),
     ];
     const ended = election.run(stop.signal);
     return { election, end: () => (stop.abort(), ended) };
   };
   const a = elect("a");
-  await soon("a leads", () => a.election.isLeading);
+  await soon("a leads", () => a.election.term);
   isCutOff = true;
   const b = elect("b");
-  await soon("b leads", () => b.election.isLeading);
-  expect(a.election.isLeading).toBe(false);
+  await soon("b leads", () => b.election.term);
+  expect(a.election.term).toBeUndefined();
   await b.end();
   expect(lease.spec.holderIdentity).toBe("");
 });

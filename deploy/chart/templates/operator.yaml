@@ -16,4 +16,19 @@
 {{- range $key, $value := pick .Values "imagePullSecrets" "nodeSelector" "priorityClassName" }}
   {{- if $value }}{{ $_ := set $pod $key $value }}{{ end }}
 {{- end }}
+
+{{- range $shard, $selector := .Values.shards }}
+  {{- $own := deepCopy $deployment }}
+  {{- $name := print "quorate-" $shard }}
+  {{- $_ := set $own.metadata "name" $name }}
+  {{- range list $own.metadata.labels $own.spec.selector.matchLabels $own.spec.template.metadata.labels }}
+    {{- $_ := set . "app.kubernetes.io/instance" $name }}
+  {{- end }}
+  {{- /* Kubernetes would expand $(NAME) in an argument, and no selector has a dollar sign that means anything. */}}
+  {{- $flags := list (print "--lease-name=" $name) (print "--selector=" ($selector | replace "$" "$$")) }}
+  {{- $_ := set (first $own.spec.template.spec.containers) "args" (concat $args $flags) }}
+---
+{{ toYaml $own }}
+{{- else }}
 {{ toYaml $deployment }}
+{{- end }}

@@ -1,4 +1,9 @@
 {{- range (include "quorate.read" (list . "operator/rbac.yaml") | fromJson).items }}
+  {{- range $rule := .rules }}
+    {{- range $shard, $_ := and $rule.resourceNames $.Values.shards }}
+      {{- $_ := set $rule "resourceNames" (append $rule.resourceNames (print "quorate-" $shard)) }}
+    {{- end }}
+  {{- end }}
 ---
 {{ toYaml . }}
 {{- end }}

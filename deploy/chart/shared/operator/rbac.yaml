@@ -10,13 +10,14 @@ metadata:
   name: quorate-election
   namespace: quorate-system
 rules:
+  # get is for the Lease of whichever operator had a cluster before.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [create]
+    verbs: [get, create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     resourceNames: [quorate]
-    verbs: [get, patch]
+    verbs: [patch]
   # Its own Pod, whose image the Jobs of backups run.
   - apiGroups: [""]
     resources: [pods]
