@@ -44,6 +44,9 @@ export const QUICK_SCENARIOS = [
   "a source of one is adopted",
   "an adoption is given up",
   "TLS is turned on under plaintext clients",
+  // A fleet.
+  "an alarm is seen in a cluster",
+  "two shards share a fleet",
   // What is shipped.
   "the operator runs as non-root",
   "the operator runs on the Node.js",

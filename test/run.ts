@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { printFigures } from "./figures.js";
 import { jest as runJest, summarise, type Wrap } from "./jest.js";
 import { kubernetesWithOperator, requireKubernetes } from "../tools/lab/choice.js";
+import { installPorcupine } from "../tools/lab/install/clients.js";
 import { installAzurite, installFakeGCS } from "../tools/lab/install/stores.js";
 import { startLab } from "../tools/lab/lab.js";
 import { applyManifests } from "../tools/lab/operator.js";
@@ -103,6 +104,7 @@ else if (options.soak) {
   await onLab((inside) => jest(["soak"], SIDE_BY_SIDE, inside));
 } else if (options.chaos) {
   Object.assign(process.env, { QUORATE_CHAOS_MINUTES: options.minutes, QUORATE_CHAOS_SEED: options.seed });
+  await installPorcupine();
   await onLab((inside) => jest(["chaos"], ONE_BY_ONE, inside));
 } else if (options.bench) await benchmarks();
 else await tier();

@@ -1,6 +1,6 @@
 /** The order in which the two tiers run their layers, and the labs that they start for them. */
 import { rm } from "node:fs/promises";
-import { installGoClient, installPatroni } from "../tools/lab/install/clients.js";
+import { installGoClient, installPatroni, installPorcupine } from "../tools/lab/install/clients.js";
 import { checkOutReleased } from "../tools/lab/install/released.js";
 import { installRuntime } from "../tools/lab/install/runtime.js";
 import { installAzurite, installFakeGCS } from "../tools/lab/install/stores.js";
@@ -35,6 +35,7 @@ const SECOND_LAB = ["first", "outside"];
 const INSTALLS: [RegExp, () => Promise<unknown>][] = [
   [/Patroni/, installPatroni],
   [/Go client|adopt/, installGoClient],
+  [/Porcupine/, installPorcupine],
   [/Google and Azure/, () => installFakeGCS().then(installAzurite)],
 ];
 

@@ -48,7 +48,7 @@ const Flags = z.object({
     .default("0"),
   "idle-checks-per-second": z
     .string()
-    .regex(/^[1-9]\d{0,5}$/, "must be a whole number, 1 or more")
+    .regex(/^(?=.*[1-9])\d{1,6}(\.\d{1,4})?$/, "must be a number above 0, such as 6 or 0.5")
     .default("6"),
   "cluster-domain": z
     .string()

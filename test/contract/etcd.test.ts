@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { minorOf, takesBothSchemes } from "../../src/api/version.js";
-import { readPeerHash, readQuota, readReport, readVersions } from "../../src/etcd/http.js";
+import { readAilment, readPeerHash, readQuota, readReport, readVersions } from "../../src/etcd/http.js";
 import { exitReasonIn, inboundPeersIn, NO_PEER_ANSWERED, TOO_OLD } from "../../src/etcd/log.js";
 import { probe } from "../../src/etcd/probe.js";
 import { probesOf } from "../../src/member/objects/pod.js";
@@ -175,10 +175,16 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       true,
       false,
     ]);
+    expect(await readAilment(second.endpoint)).toContain("HTTP 503");
   });
 
-  contract("a refusal is told from silence, and a full database fails no probe", async (processes) => {
+  contract("a refusal is told from silence, and a full database fails /health but no probe", async (processes) => {
     const [member] = await processes.found(version, 1, { "quota-backend-bytes": 2 ** 20 });
+    const { appliedIndex } = await member.probe();
+    expect([await readAilment(member.endpoint), (await member.probe()).appliedIndex]).toEqual([
+      undefined,
+      appliedIndex,
+    ]);
     const unknownMember = { ...member.peerCredentials, ca: member.endpoint.credentials.ca };
     expect((await member.ask(probe, { ...member.endpoint, name: "other.test" })).kind).toBe("Refusal");
     expect((await member.ask(probe, { ...member.endpoint, credentials: member.peerCredentials })).kind).toBe("Refusal");
@@ -187,6 +193,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
     await expect(put(member, 1000, 2 ** 18)).rejects.toThrow("database space exceeded");
     const full = await member.answer((it) => it.alarms.length > 0);
     expect(full).toMatchObject({ isLinearizable: true, alarms: [{ memberID: member.id, alarm: "NOSPACE" }] });
+    expect(await readAilment(member.endpoint)).toContain("NOSPACE");
     expect([await passes(member, version, "livenessProbe"), await passes(member, version, "readinessProbe")]).toEqual([
       true,
       true,

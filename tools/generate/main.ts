@@ -1,8 +1,8 @@
 /** Writes the files that are made from the source. With --check it only says whether they are stale. */
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dump } from "js-yaml";
-import { FIRST_STATES, MACHINE } from "../../src/member/machine.js";
 import { BACKUP_CRD, CLUSTER_CRD, RESTORE_CRD } from "./crd.js";
+import { withDiagram } from "./diagram.js";
 import { POLICIES } from "./policies.js";
 import { REFERENCE } from "./reference.js";
 
@@ -11,18 +11,6 @@ const read = (path: string): string => (existsSync(path) ? readFileSync(path, "u
 function manifest(...documents: object[]): string {
   const texts = documents.map((each) => dump(each, { noRefs: true, skipInvalid: true, lineWidth: 120 }));
   return `# Made from src/api by "npm run generate".\n${texts.join("---\n")}`;
-}
-
-function withDiagram(page: string): string {
-  const node = (state: string): string => (state === "Gone" ? "[*]" : state);
-  const rows = [
-    ["[*]", FIRST_STATES] as const,
-    ...Object.entries(MACHINE).map(([state, { next }]) => [state, next] as const),
-  ];
-  const arrows = rows.flatMap(([from, next]) =>
-    Object.entries(next).map(([to, when]) => `  ${from} --> ${node(to)}: ${when}\n`),
-  );
-  return page.replace(/(?<=stateDiagram-v2\n)[^`]*/, arrows.join(""));
 }
 
 const files = {

@@ -23,3 +23,4 @@ export const PATRONI = "4.1.5";
 export const POSTGRESQL = "17";
 export const FAKE_GCS = "1.56.1";
 export const AZURITE = "3.37.0";
+export const STRYKER = "9.6.1";

@@ -5,7 +5,8 @@ import { until } from "../../../tools/lab/until.js";
 import type { TestCluster } from "../support/cluster.js";
 import { BRISK } from "../support/rollouts.js";
 import { scenarioAlone } from "../support/scenario.js";
-import { DISASTERS, LOSSES, UPSETS, type Aim } from "./faults.js";
+import { adopted, plainSource, type Source } from "../support/sources.js";
+import { DISASTERS, inTurn, LOSSES, OUTAGES, UPSETS, type Aim } from "./faults.js";
 import { Register } from "./register.js";
 
 const [minutes, seed] = [Number(process.env.QUORATE_CHAOS_MINUTES ?? 1), Number(process.env.QUORATE_CHAOS_SEED ?? 1)];
@@ -13,7 +14,6 @@ const SPEC = {
   repair: { joinTimeoutSeconds: 20, unhealthyTimeoutSeconds: 15 },
   rollout: { ...BRISK, progressDeadlineSeconds: 30 },
 };
-const CLUSTERS = { a: SPEC, b: { ...SPEC, version: "3.7.5" }, c: SPEC };
 
 /** One stream of seeded choices. The seed fixes the choices; the moments at which they hit are the machine's. */
 function picker(stream: number): Aim["pick"] {
@@ -35,7 +35,9 @@ class Chaos {
       const aim = { cluster, member: pick(members), pick };
       const isLoss = isWhole && pick([true, false]);
       if (isLoss) lost = aim.member;
-      this.lasting.push(this.strike(isLoss ? LOSSES : UPSETS, aim, `${cluster.name}, aimed at ${aim.member}`));
+      // While a source has members, quorate leaves a slip in its membership to a person.
+      const upsets = members.some((name) => name.startsWith("old-")) ? OUTAGES : UPSETS;
+      this.lasting.push(this.strike(isLoss ? LOSSES : upsets, aim, `${cluster.name}, aimed at ${aim.member}`));
       await this.rest(pick([2, 5, 10, 20, 30, 45]));
     }
   }
@@ -80,8 +82,7 @@ async function expectSound(cluster: TestCluster, register: Register) {
   }
   await cluster.expectWhole(spec.replicas);
   await register.wrote(5);
-  await register.stop();
-  expect(register.history.violations(await register.stored())).toEqual([]);
+  expect(await register.violations()).toEqual([]);
   expect(new Set(cluster.history.flatMap(({ status }) => status?.clusterID ?? [])).size).toBe(1);
 
   const members = Object.keys(cluster.ids);
@@ -92,22 +93,41 @@ async function expectSound(cluster: TestCluster, register: Register) {
   expect(hashes).toEqual(members.map(() => hashes[0]));
 }
 
+/** Its clients keep the source's Service, without TLS, from start to end. */
+async function adoptAndTurnOnTLS(cluster: TestCluster, source: Source) {
+  await adopted(cluster, source);
+  await inTurn(cluster, () => cluster.patch({ tls: { mode: "Auto", plaintextClients: "Allowed" } }));
+}
+
 scenarioAlone(
-  `chaos for ${minutes} min with seed ${seed}`,
+  `chaos for ${minutes} min with seed ${seed}, judged by Porcupine`,
   async (s) => {
-    const clusters = await Promise.all(Object.entries(CLUSTERS).map(([name, spec]) => s.cluster(spec, name)));
-    const registers = await Promise.all(clusters.map(async (cluster) => new Register(await cluster.endpoint())));
+    const c = await s.handle("c");
+    const [a, b, source] = await Promise.all([
+      s.cluster(SPEC, "a"),
+      s.cluster({ ...SPEC, version: "3.7.5" }, "b"),
+      plainSource(c),
+    ]);
+    const clusters = [a, b, c];
+    const registers = [await a.endpoint(), await b.endpoint(), source.endpoint].map((each) => new Register(each));
     s.finally(() => Promise.all(registers.map((register) => register.stop())));
+    await source.adopt({ cutover: "Auto" }, SPEC);
+    await c.has("Adopted", "Joining");
     const chaos = new Chaos();
-    await Promise.all([chaos.haunt(picker(0)), ...clusters.map((cluster, i) => chaos.harass(cluster, picker(i + 1)))]);
+    await Promise.all([
+      adoptAndTurnOnTLS(c, source),
+      chaos.haunt(picker(0)),
+      ...clusters.map((cluster, i) => chaos.harass(cluster, picker(i + 1))),
+    ]);
     await chaos.ended();
     await Promise.all(clusters.map((cluster, i) => expectSound(cluster, registers[i]!)));
+    expect(c.status.endpoint).toMatch(/^https:/);
 
-    const sum = (count: (history) => number) => registers.reduce((total, { history }) => total + count(history), 0);
     expect(chaos.made.length).toBeGreaterThan(clusters.length);
+    const answered = registers.flatMap(({ history }) => history.operations.filter((each) => each.return));
+    const counts = ["read", "write", "swap"].map((of) => `${answered.filter(({ kind }) => kind === of).length} ${of}s`);
     process.stderr.write(
-      `  ${chaos.made.length} faults of ${new Set(chaos.made).size} kinds, ${sum(({ swaps }) => swaps.length)} ` +
-        `acknowledged swaps and ${sum(({ reads }) => reads)} reads: none lost, none stale.\n`,
+      `  ${chaos.made.length} faults of ${new Set(chaos.made).size} kinds; ${counts.join(", ")}: linearizable, none lost.\n`,
     );
   },
   minutes * 60_000 + 1_500_000,

@@ -31,16 +31,43 @@ async function misdirectedJoin({ cluster }: Aim) {
   return misdirect([`${cluster.name}-${next || 0}.${cluster.namespace}.svc`]);
 }
 
-/** A change of the spec that cannot work, and that a person takes back. */
+const edits = new WeakMap<TestCluster, Promise<unknown>>();
+
+/** One edit of a spec at a time. Else one could fall between reading a manifest and applying it again, and be undone. */
+export function inTurn(cluster: TestCluster, edit: () => Promise<unknown>) {
+  const result = (edits.get(cluster) ?? Promise.resolve()).then(edit, edit);
+  edits.set(cluster, result);
+  return result;
+}
+
+/** A change of the spec that a person takes back. */
 const mistake =
   (wrong: object, right: object): Fault =>
   async ({ cluster }) => {
-    await cluster.patch(wrong);
-    return () => cluster.patch(right);
+    await inTurn(cluster, () => cluster.patch(wrong));
+    return () => inTurn(cluster, () => cluster.patch(right));
   };
+
+const orphanAndApply: Fault = ({ cluster }) =>
+  inTurn(cluster, async () => {
+    const { spec } = await cluster.get("EtcdCluster", cluster.name);
+    await cluster.kubectl(["delete", "etcd", cluster.name, "--cascade=orphan"]);
+    await cluster.apply(spec);
+  });
+
+/** These change neither the spec nor the membership. */
+export const OUTAGES: Record<string, Fault> = {
+  "delete a Pod": ({ cluster, member }) => cluster.kubectl(["delete", "pod", member, "--wait=false"]),
+  "delete all Pods": ({ cluster }) => cluster.kubectl(["delete", "pods", "-l", cluster.selector, "--wait=false"]),
+  "kill a process": async ({ cluster, member }) => process.kill(await processOf(cluster.pod(member)), "SIGKILL"),
+  partition: blocking("tcp dport 2380", "tcp sport 2380"),
+  "hide a member": blocking("tcp dport 2379"),
+  "freeze the leader": async ({ cluster }) => freeze(await processOf(cluster.pod(cluster.status.leader))),
+};
 
 /** None of these destroys data, so they may come at any time, and overlap. */
 export const UPSETS: Record<string, Fault> = {
+  ...OUTAGES,
   scale: ({ cluster, pick }) => cluster.scale(pick([3, 3, 4, 5])),
   "new version": ({ cluster, pick }) => cluster.patch({ version: pick(["3.6.17", "3.7.5"]) }),
   "new option": ({ cluster, pick }) =>
@@ -65,12 +92,18 @@ export const UPSETS: Record<string, Fault> = {
       `--peer-urls=${cluster.peerURL(member)},https://old.invalid:2380`,
     ]),
   "wrong DNS": misdirectedJoin,
-  "delete a Pod": ({ cluster, member }) => cluster.kubectl(["delete", "pod", member, "--wait=false"]),
-  "delete all Pods": ({ cluster }) => cluster.kubectl(["delete", "pods", "-l", cluster.selector, "--wait=false"]),
-  "kill a process": async ({ cluster, member }) => process.kill(await processOf(cluster.pod(member)), "SIGKILL"),
-  partition: blocking("tcp dport 2380", "tcp sport 2380"),
-  "hide a member": blocking("tcp dport 2379"),
-  "freeze the leader": async ({ cluster }) => freeze(await processOf(cluster.pod(cluster.status.leader))),
+  pause: mistake({ paused: true }, { paused: false }),
+  "delete with --cascade=orphan, and apply": orphanAndApply,
+  relabel: ({ cluster, pick }) =>
+    cluster.kubectl([
+      "label",
+      pick(["pvc", "pods", "services", "secrets", "configmaps"]),
+      `--selector=${cluster.selector}`,
+      "--overwrite",
+      "app.kubernetes.io/managed-by=Helm",
+    ]),
+  "edit a claim's member ID": ({ cluster, member }) =>
+    cluster.kubectl(["annotate", "--overwrite", "pvc", member, "etcd.quorate.dev/member-id=abc"]),
   "delete an object": ({ cluster, member, pick }) =>
     cluster.kubectl([
       "delete",

@@ -1,30 +1,53 @@
-/** What the clients of one register were told, and whether that can all be true. */
+/** What the clients of one key were told, and whether that can all be true. */
+import { installPorcupine } from "../../../tools/lab/install/clients.js";
+import { run } from "../../../tools/lab/shell.js";
+
+/** No value is written twice. A key that is absent has the empty value. */
+export type Request = { kind: "read" } | { kind: "write" | "swap"; value: string; expected?: string };
+
+export interface Reply {
+  clusterID: string;
+  /** The key's own, after this operation. */
+  revision: number;
+  value?: string;
+  succeeded?: boolean;
+}
+
+const microseconds = () => Math.round(performance.now() * 1000);
+
 export class History {
-  readonly swaps: { value: number; by: string }[] = [];
-  reads = 0;
-  /** The highest value that any client has been told. No read that starts later may give less. */
-  highest = 0;
-  private readonly clusterIDs = new Set<string>();
-  private readonly staleReads: string[] = [];
+  readonly operations: (Request & Partial<Reply> & { call: number; return?: number })[] = [];
 
-  read(value: number, least: number, clusterID: string) {
-    this.reads++;
-    this.clusterIDs.add(clusterID);
-    if (value < least) this.staleReads.push(`a read gave ${value} after ${least} was known`);
-    this.highest = Math.max(this.highest, value);
+  async record(request: Request, send: () => Promise<Reply>) {
+    const operation = { ...request, call: microseconds() };
+    this.operations.push(operation);
+    return Object.assign(operation, await send(), { return: microseconds() });
   }
 
-  swapped(value: number, by: string) {
-    this.swaps.push({ value, by });
-    this.highest = Math.max(this.highest, value);
+  get acknowledged() {
+    return this.operations.filter(({ succeeded }) => succeeded);
   }
 
-  /** Of two clients that were both told they had set one value, one is not the stored writer, and shows as lost. */
-  violations(stored: Map<number, string>) {
-    const lost = this.swaps.filter(({ value, by }) => stored.get(value) !== by);
+  get clusterIDs() {
+    return new Set(this.operations.flatMap(({ clusterID }) => clusterID ?? []));
+  }
+
+  /**
+   * `stored` has the revision of each write that etcd holds in the end. It shows a lost write even if nobody read that.
+   * It also says which of the writes without a reply took effect, at any time after their call. Left to try both for each,
+   * Porcupine would not end.
+   */
+  async violations(stored: Map<string, number>) {
+    const settled = this.operations.flatMap((operation) => {
+      if (operation.return !== undefined) return [operation];
+      const revision = stored.get(operation.value ?? "");
+      return revision ? [{ ...operation, revision, succeeded: true, return: Number.MAX_SAFE_INTEGER }] : [];
+    });
+    const verdict = await run([await installPorcupine()], { input: JSON.stringify(settled) });
+    const lost = this.acknowledged.filter(({ value = "" }) => !stored.has(value));
     return [
-      ...lost.map(({ value, by }) => `the write of ${value} by ${by} is lost`),
-      ...this.staleReads,
+      ...(verdict === "Ok" ? [] : [`Porcupine says ${verdict}`]),
+      ...lost.map(({ value }) => `the write of ${value} is lost`),
       ...(this.clusterIDs.size > 1 ? [`${this.clusterIDs.size} cluster IDs answered`] : []),
     ];
   }

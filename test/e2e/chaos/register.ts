@@ -1,14 +1,32 @@
-/** Clients that count one register up by compare-and-swap, and what they saw. */
+/** Clients that read one key, and change it by plain writes and by compare-and-swap. */
 import { setTimeout as pause } from "node:timers/promises";
 import type { Endpoint } from "../../../src/etcd/endpoint.js";
 import { until } from "../../../tools/lab/until.js";
 import { connect } from "../../etcd-client.js";
 import { History } from "./history.js";
 
+type Client = ReturnType<typeof connect>;
+
 const CLIENTS = 3;
 const KEY = Buffer.from("register");
 const within = (ms: number) => ({ deadline: Date.now() + ms });
 const put = (key: Buffer, value: string) => ({ request_put: { key, value: Buffer.from(value) } });
+
+async function read(client: Client) {
+  const { kvs, header } = await client.kv.range({ key: KEY }, within(1500));
+  const [{ value = "", mod_revision = 0 } = {}] = kvs;
+  return { clusterID: header.cluster_id, value: String(value), revision: Number(mod_revision) };
+}
+
+/** Each write leaves a key of its own too, in the same transaction. */
+async function write(client: Client, value: string, expected?: string) {
+  const compare = expected
+    ? [{ key: KEY, target: "Value", result: "Equal", value: Buffer.from(expected) } as const]
+    : [];
+  const success = [put(KEY, value), put(Buffer.from(`written/${value}`), "")];
+  const { succeeded, header } = await client.kv.txn({ compare, success }, within(1500));
+  return { clusterID: header.cluster_id, succeeded, revision: Number(header.revision) };
+}
 
 export class Register {
   readonly history = new History();
@@ -16,12 +34,24 @@ export class Register {
   private readonly loops: Promise<void>[];
 
   constructor(private readonly endpoint: Endpoint) {
-    this.loops = Array.from({ length: CLIENTS }, (_, n) => this.count(`client-${n}`));
+    this.loops = Array.from({ length: CLIENTS }, (_, n) => this.work(`client-${n}`));
   }
 
   async wrote(count: number) {
-    const goal = this.history.swaps.length + count;
-    await until("swaps are acknowledged", () => this.history.swaps.length >= goal);
+    const goal = this.history.acknowledged.length + count;
+    await until("writes are acknowledged", () => this.history.acknowledged.length >= goal);
+  }
+
+  /** Stops the clients, and judges what they saw. */
+  async violations() {
+    await this.stop();
+    const range = { key: Buffer.from("written/"), range_end: Buffer.from("written0") };
+    const { kvs } = await until("the keys can be read", () => {
+      const client = connect(this.endpoint);
+      return client.kv.range(range, within(20_000)).finally(() => client.close());
+    });
+    const stored = kvs.map(({ key, mod_revision }) => [String(key.subarray(range.key.length)), +mod_revision] as const);
+    return this.history.violations(new Map(stored));
   }
 
   async stop() {
@@ -29,32 +59,18 @@ export class Register {
     await Promise.all(this.loops);
   }
 
-  /** Who set the register to each value, as etcd has it now. */
-  async stored() {
-    const range = { key: Buffer.from("by/"), range_end: Buffer.from("by0") };
-    const { kvs } = await until("the keys can be read", () => {
-      const client = connect(this.endpoint);
-      return client.kv.range(range, within(20_000)).finally(() => client.close());
-    });
-    return new Map(kvs.map(({ key, value }) => [Number(key.toString().slice(3)), value.toString()]));
+  private async readAndChange(client: Client, value: string, isSwap: boolean) {
+    const { value: seen } = await this.history.record({ kind: "read" }, () => read(client));
+    const expected = isSwap ? seen : undefined;
+    await this.history.record({ kind: expected ? "swap" : "write", value, expected }, () =>
+      write(client, value, expected),
+    );
   }
 
-  private async swap(client: ReturnType<typeof connect>, by: string) {
-    const least = this.history.highest;
-    const { kvs, header } = await client.kv.range({ key: KEY }, within(1500));
-    const value = Number(kvs[0]?.value.toString() ?? 0);
-    this.history.read(value, least, header.cluster_id);
-    const next = String(value + 1);
-    const compare = [{ key: KEY, target: "Mod", result: "Equal", mod_revision: kvs[0]?.mod_revision ?? 0 } as const];
-    const success = [put(KEY, next), put(Buffer.from(`by/${next}`), by)];
-    const { succeeded } = await client.kv.txn({ compare, success }, within(1500));
-    if (succeeded) this.history.swapped(value + 1, by);
-  }
-
-  private async count(name: string) {
+  private async work(name: string) {
     let client = connect(this.endpoint);
     for (let n = 1; !this.isStopped; n++) {
-      const hasFailed = await this.swap(client, `${name}/${n}`).then(
+      const hasFailed = await this.readAndChange(client, `${name}/${n}`, n % 3 > 0).then(
         () => false,
         () => true,
       );

@@ -1,7 +1,7 @@
-/** Real applications of etcd. */
+/** Real applications of etcd, and the judge of what they see. */
 import { createHash } from "node:crypto";
 import { cp, readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { ROOT } from "../root.js";
 import { run } from "../shell.js";
 import { PATRONI, POSTGRESQL } from "../versions.js";
@@ -18,21 +18,19 @@ export async function installPatroni(): Promise<string[]> {
   return [join(home, "bin"), base];
 }
 
-/** The path of a program that holds leases and a watch through etcd's own Go client. */
-export async function installGoClient(): Promise<string> {
-  const source = join(ROOT, "test/e2e/support/go-client");
-  const hash = createHash("sha256");
+/** Builds the Go program in that folder of the project, and gives its path. */
+async function buildGo(path: string): Promise<string> {
+  const [source, name, hash] = [join(ROOT, path), basename(path), createHash("sha256")];
   for (const file of ["go.mod", "main.go"]) hash.update(await readFile(join(source, file)));
-  const home = await cached(
-    `go-client-${hash.digest("hex").slice(0, 12)}`,
-    "Building the Go client",
-    async (folder) => {
-      await cp(source, folder, { recursive: true });
-      await run([await installGo(), "build", "-mod=mod", "-o", "client", "."], {
-        cwd: folder,
-        env: { CGO_ENABLED: "0" },
-      });
-    },
-  );
-  return join(home, "client");
+  const home = await cached(`${name}-${hash.digest("hex").slice(0, 12)}`, `Building ${path}`, async (folder) => {
+    await cp(source, folder, { recursive: true });
+    await run([await installGo(), "build", "-mod=mod", "-o", name, "."], { cwd: folder, env: { CGO_ENABLED: "0" } });
+  });
+  return join(home, name);
 }
+
+/** A program that holds leases and a watch through etcd's own Go client. */
+export const installGoClient = (): Promise<string> => buildGo("test/e2e/support/go-client");
+
+/** A program that checks a history for linearizability. */
+export const installPorcupine = (): Promise<string> => buildGo("test/e2e/chaos/porcupine");
