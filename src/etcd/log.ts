@@ -21,6 +21,8 @@ const PLAIN_END = /^(panic: |fatal error: |flag provided but not defined|invalid
 const DAMAGE =
   /(^|: )(invalid database|checksum error|(wal|walpb|snap|proto): |tocommit\(\d+\) is out of range|member \w+ has already been bootstrapped)/;
 const CRASH = /^(panic|fatal error): /m;
+/** A Pod's status has the last bytes of a log. They can begin within a JSON line, at a key that reads like a crash. */
+const REST_OF_A_LINE = /^[^{\n][^\n]*\}(\n|$)/;
 const STORAGE_FRAME = /go\.etcd\.io\/bbolt|\/wal\.|etcdserver\.(bootstrap\w*WAL|readWAL)|\(\*bootstrappedWAL\)/;
 /** Faults of the environment, which leave the data as it was. */
 const NOT_DAMAGE =
@@ -45,7 +47,8 @@ function endOf(texts: string[], lines: Line[]): string {
 export const hasEnded = (log: string): boolean => CRASH.test(log) || /"level":"(fatal|panic)"/.test(log);
 
 /** Why etcd ended, in its own words, and whether that proves its log or database damaged. */
-export function exitReasonIn(log: string): { message: string; isDamage: boolean } {
+export function exitReasonIn(tail: string): { message: string; isDamage: boolean } {
+  const log = tail.replace(REST_OF_A_LINE, "");
   const texts = log.split("\n").filter((text) => text.trim() !== "");
   const lines = logLinesOf(texts, Line);
   const message = endOf(texts, lines).slice(0, MAX_MESSAGE);

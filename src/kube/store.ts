@@ -5,7 +5,7 @@ import { hasCode } from "./errors.js";
 import { Informer, type InformerOptions } from "./informer.js";
 import type { Kind, KubeObject } from "./kinds.js";
 
-const OWNED_KINDS = [
+export const OWNED_KINDS = [
   "ConfigMap",
   "ControllerRevision",
   "PersistentVolumeClaim",

@@ -20,7 +20,7 @@ const adopting = g.seeing({ storedState: { clusterID: "c1", adoption: { clusterI
 type Row = [title: string, world: g.Change, step: string, risk?: string, more?: { step?: object; facts?: object }];
 
 const sources = (...names: string[]) => ({
-  facts: Object.fromEntries(names.map((name) => [name, { isSource: true, claim: undefined }])),
+  facts: Object.fromEntries(names.map((name) => [name, { isSource: true, ordinal: undefined }])),
 });
 const OUTAGE = { step: { acceptsOutage: true } };
 

@@ -14,7 +14,7 @@ export async function makeNamespace(name: string) {
   });
 }
 
-const placeOf = (n: number) => ({ namespace: `fleet-${Math.floor(n / PER_NAMESPACE)}`, name: `etcd-${n}` });
+export const placeOf = (n: number) => ({ namespace: `fleet-${Math.floor(n / PER_NAMESPACE)}`, name: `etcd-${n}` });
 
 /** Many clusters of three. */
 export class Fleet {
@@ -50,14 +50,16 @@ export class Fleet {
   async react(n: number) {
     const start = performance.now();
     const spec = { podTemplate: { metadata: { labels: { changed: String(Date.now()) } } } };
-    const { name, generation } = (await api.merge({ kind: "EtcdCluster", ...placeOf(n) }, { spec })).metadata;
-    await new Promise<void>((done) => {
-      this.onChange = () => {
-        const { observedGeneration, phase } = this.informer.group(name)[0]?.status as any;
-        if (observedGeneration === generation && phase === "Running") done();
-      };
+    const { generation } = (await api.merge({ kind: "EtcdCluster", ...placeOf(n) }, { spec })).metadata;
+    await this.reaches(n, ({ observedGeneration, phase }) => observedGeneration === generation && phase === "Running");
+    return performance.now() - start;
+  }
+
+  /** One caller at a time. */
+  reaches(n: number, test: (status) => boolean) {
+    return new Promise<void>((done) => {
+      this.onChange = () => void (test(this.informer.group(placeOf(n).name)[0]?.status) && done());
       this.onChange();
     });
-    return performance.now() - start;
   }
 }

@@ -7,6 +7,8 @@ import { PORTS } from "../../../src/api/names.js";
 import { ETCD_DEFAULT } from "../../lab/versions.js";
 import { answerCall } from "./grpc.js";
 
+export type Trouble = "alarm" | "quorum";
+
 interface Entry {
   ID: string;
   name: string;
@@ -19,6 +21,8 @@ interface Cluster {
   leader: string;
   term: number;
   isHung: boolean;
+  /** What only etcd knows. No Pod's status tells of it. */
+  trouble?: Trouble;
 }
 interface Process {
   cluster: Cluster;
@@ -67,7 +71,10 @@ export class Etcd {
     }).listen(PORTS.client, "0.0.0.0");
     createServer((request, response) => {
       const process = at(request.socket);
-      if (process) response.end(this.metricsOf(process));
+      if (!process) return;
+      const { trouble } = process.cluster;
+      if (request.url !== "/health") response.end(this.metricsOf(process));
+      else response.writeHead(trouble ? 503 : 200).end(JSON.stringify({ health: String(!trouble), reason: trouble }));
     }).listen(PORTS.metrics, "0.0.0.0");
   }
 
@@ -83,11 +90,15 @@ export class Etcd {
   private answer({ cluster, etcdMember }: Process, method: string, message): object {
     const header = { cluster_id: cluster.id, member_id: etcdMember.ID, revision: 1, raft_term: cluster.term };
     if (etcdMember.isLearner && method !== "Status") throw new Error("etcdserver: rpc not supported for learner");
+    const hasQuorum = cluster.trouble !== "quorum";
+    if (!hasQuorum && message.linearizable) throw new Error("etcdserver: no leader");
     if (method === "MemberList") return { header, members: cluster.etcdMembers };
     if (method === "HashKV") return { header, hash: 1, compact_revision: -1 };
     if (method === "Status") {
       const sizes = { dbSize: 20_480, dbSizeInUse: 20_480, raftAppliedIndex: 10 };
-      return { header, version: ETCD_DEFAULT, leader: cluster.leader, raftTerm: cluster.term, ...sizes };
+      const errors = cluster.trouble === "alarm" ? [`memberID:${cluster.leader} alarm:NOSPACE `] : [];
+      const leader = hasQuorum ? cluster.leader : "0";
+      return { header, version: ETCD_DEFAULT, leader, raftTerm: cluster.term, errors, ...sizes };
     }
     this.writes++;
     const subject = cluster.etcdMembers.find(({ ID }) => ID === message.ID);

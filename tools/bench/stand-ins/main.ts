@@ -1,6 +1,9 @@
-/** The stand-ins' own process. `/hang/N` hangs the N newest clusters and wakes all others; `/writes` counts etcd's. */
+/**
+ * The stand-ins' own process. `/hang/N` hangs the N newest clusters and wakes all others. `/alarm/KEY` and `/quorum/KEY`
+ * give a cluster that trouble, and `/heal/KEY` ends it. `/writes` counts etcd's.
+ */
 import { createServer } from "node:http";
-import { Etcd } from "./etcd.js";
+import { Etcd, type Trouble } from "./etcd.js";
 import { Kubelet } from "./kubelet.js";
 
 const etcd = new Etcd();
@@ -14,7 +17,9 @@ async function hang(count: number) {
 }
 
 createServer((request, response) => {
-  const [, verb, count] = request.url?.split("/") ?? [];
-  if (verb === "hang") void hang(Number(count)).then(() => response.end());
-  else response.end(String(etcd.writes));
+  const [, verb, ...rest] = request.url?.split("/") ?? [];
+  if (verb === "hang") return void hang(Number(rest[0])).then(() => response.end());
+  const cluster = etcd.clusters.get(rest.join("/"));
+  if (cluster) cluster.trouble = verb === "heal" ? undefined : (verb as Trouble);
+  response.end(String(etcd.writes));
 }).listen(Number(process.argv[2]), "127.0.0.1");
