@@ -25,6 +25,15 @@ class Chaos {
   readonly made: string[] = [];
   private readonly end = Date.now() + minutes * 60_000;
   private readonly lasting: Promise<unknown>[] = [];
+  private adopting?: TestCluster;
+
+  /** Its clients keep the source's Service, without TLS, from start to end. */
+  async adoptAndTurnOnTLS(cluster: TestCluster, source: Source) {
+    this.adopting = cluster;
+    await adopted(cluster, source);
+    this.adopting = undefined;
+    await inTurn(cluster, () => cluster.patch({ tls: { mode: "Auto", plaintextClients: "Allowed" } }));
+  }
 
   /** Upsets, and after each time that the cluster was seen whole and at rest, perhaps one loss. */
   async harass(cluster: TestCluster, pick: Aim["pick"]) {
@@ -36,7 +45,7 @@ class Chaos {
       const isLoss = isWhole && pick([true, false]);
       if (isLoss) lost = aim.member;
       // While a source has members, quorate leaves a slip in its membership to a person.
-      const upsets = members.some((name) => name.startsWith("old-")) ? OUTAGES : UPSETS;
+      const upsets = cluster === this.adopting ? OUTAGES : UPSETS;
       this.lasting.push(this.strike(isLoss ? LOSSES : upsets, aim, `${cluster.name}, aimed at ${aim.member}`));
       await this.rest(pick([2, 5, 10, 20, 30, 45]));
     }
@@ -93,12 +102,6 @@ async function expectSound(cluster: TestCluster, register: Register) {
   expect(hashes).toEqual(members.map(() => hashes[0]));
 }
 
-/** Its clients keep the source's Service, without TLS, from start to end. */
-async function adoptAndTurnOnTLS(cluster: TestCluster, source: Source) {
-  await adopted(cluster, source);
-  await inTurn(cluster, () => cluster.patch({ tls: { mode: "Auto", plaintextClients: "Allowed" } }));
-}
-
 scenarioAlone(
   `chaos for ${minutes} min with seed ${seed}, judged by Porcupine`,
   async (s) => {
@@ -115,7 +118,7 @@ scenarioAlone(
     await c.has("Adopted", "Joining");
     const chaos = new Chaos();
     await Promise.all([
-      adoptAndTurnOnTLS(c, source),
+      chaos.adoptAndTurnOnTLS(c, source),
       chaos.haunt(picker(0)),
       ...clusters.map((cluster, i) => chaos.harass(cluster, picker(i + 1))),
     ]);
