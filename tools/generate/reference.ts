@@ -19,12 +19,18 @@ function typeOf(schema: Schema): string {
   return schema.title ?? schema.type ?? "";
 }
 
+function limitOf({ maxItems, maxProperties, maxLength }: Schema): string {
+  const entries = maxItems ?? maxProperties;
+  if (typeof entries === "number") return `, at most ${entries}`;
+  return typeof maxLength === "number" ? `, at most ${maxLength} characters` : "";
+}
+
 function rowsOf(path: string, schema: Schema): string[] {
   return Object.entries((schema.items ?? schema).properties ?? {}).flatMap(([name, field]) => {
     const here = `${path}${name}`;
     if (!field.description) throw new Error(`${here} has no description`);
     const usual = JSON.stringify(field.default ?? {});
-    const row = `| \`${here}\` | ${typeOf(field)} | ${usual === "{}" ? "" : `\`${usual}\``} | ${field.description} |`;
+    const row = `| \`${here}\` | ${typeOf(field)}${limitOf(field)} | ${usual === "{}" ? "" : `\`${usual}\``} | ${field.description} |`;
     // These have the fields of one that is listed in full.
     if (
       /^(backup\.(podTemplate\.\w+|resources)|storage\.metadata|networkPolicy\.metrics|(spec|status)\.destination|spec\.source)$/.test(

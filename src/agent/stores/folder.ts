@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
-import { mkdir, open, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, open, opendir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { list, type Chunks, type Item, type Store } from "./store.js";
 
 /** The ending of a file that is being written. Two writers of one file each have their own. */
 const PARTIAL = /(\.[-0-9a-f]{36})?\.partial$/;
+/** As in S3, so that a folder past the limit is refused before it has all been read. */
+const PAGE_FILES = 1000;
 
 const codeOf = (error: unknown): unknown => (error as NodeJS.ErrnoException).code;
 
@@ -43,20 +45,20 @@ export class Folder implements Store {
   }
 
   async *pages(folder: string): AsyncGenerator<Item[]> {
-    yield await this.below(folder);
+    const page: Item[] = [];
+    for await (const item of this.below(folder)) if (page.push(item) === PAGE_FILES) yield page.splice(0);
+    yield page;
   }
 
-  private async below(folder: string): Promise<Item[]> {
-    const items: Item[] = [];
-    const isThere = (await statOf(join(this.root, folder)))?.isDirectory();
-    // Only root may look into lost+found.
-    for (const name of isThere ? await readdir(join(this.root, folder)) : []) {
+  private async *below(folder: string): AsyncGenerator<Item> {
+    if (!(await statOf(join(this.root, folder)))?.isDirectory()) return;
+    for await (const { name } of await opendir(join(this.root, folder))) {
       const key = join(folder, name);
+      // Only root may look into lost+found.
       const stats = name === "lost+found" ? undefined : await statOf(join(this.root, key));
-      if (stats?.isDirectory()) for (const item of await this.below(key)) items.push(item);
-      else if (stats) items.push({ key, size: stats.size, modified: stats.mtimeMs });
+      if (stats?.isDirectory()) yield* this.below(key);
+      else if (stats) yield { key, size: stats.size, modified: stats.mtimeMs };
     }
-    return items;
   }
 
   delete(key: string): Promise<void> {

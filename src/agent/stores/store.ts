@@ -26,6 +26,7 @@ export interface Store {
 const LIST_FILES = 300_000;
 const LIST_PAGES = 1000;
 
+/** In the order of their keys. */
 export async function list(store: Store, folder: string): Promise<Item[]> {
   const items: Item[] = [];
   let pages = 0;
@@ -36,7 +37,7 @@ export async function list(store: Store, folder: string): Promise<Item[]> {
       );
     for (const item of page) items.push(item);
   }
-  return items;
+  return items.sort((a, b) => (a.key < b.key ? -1 : 1));
 }
 
 export const prefixOf = (folder: string): string => (folder ? `${folder}/` : "");
