@@ -47,6 +47,8 @@ spec:
               value: old-0=http://old-0.old-peers:2380,old-1=http://old-1.old-peers:2380,old-2=http://old-2.old-peers:2380
             - { name: ETCD_INITIAL_CLUSTER_TOKEN, valueFrom: { fieldRef: { fieldPath: metadata.namespace } } }
           ports: [{ name: etcd-client, containerPort: 2379 }]
+          # On a busy node, a Pod without a request gets too little CPU for its heartbeats.
+          resources: { requests: { cpu: 100m } }
           readinessProbe: { tcpSocket: { port: etcd-client }, periodSeconds: 2 }
           securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
           volumeMounts: [{ name: data, mountPath: /data }]
