@@ -1,8 +1,11 @@
 /** The facts about etcd that the operator relies on, on the oldest supported version and on each minor. */
 import { randomBytes } from "node:crypto";
-import { cpSync, readdirSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
+import { Spec } from "../../src/api/spec.js";
+import { templateOf } from "../../src/api/template.js";
 import { minorOf, takesBothSchemes } from "../../src/api/version.js";
+import { copyOf } from "../../src/cluster/objects/copy.js";
 import { readAilment, readPeerHash, readQuota, readReport, readVersions } from "../../src/etcd/http.js";
 import { exitReasonIn, inboundPeersIn, NO_PEER_ANSWERED, TOO_OLD } from "../../src/etcd/log.js";
 import { probe } from "../../src/etcd/probe.js";
@@ -41,6 +44,23 @@ describe.each(ETCD_ALL.filter(takesBothSchemes))("the schemes of etcd %s", (vers
       expect(await member.ask(probe, endpoint)).toMatchObject({ isLinearizable: true });
       expect(await readQuota(endpoint)).toBe(2 ** 30);
     }
+  });
+});
+
+// 3.5 does not read its cluster version from the database, so it starts on this damage.
+describe.each(ETCD_MINORS.filter((version) => minorOf(version) >= 6))("etcd %s in a Job", (version) => {
+  contract("the cause of a panic is within the part of the log that a Pod's status holds", async (processes) => {
+    const [member] = await processes.found(version, 1);
+    await put(member, 1);
+    await member.ask((client) => client.defragment());
+    await member.kill();
+    const file = `${member.data}/member/snap/db`;
+    writeFileSync(file, readFileSync(file, "latin1").replaceAll(/(?<=clusterVersion3\.)\d/g, "x"), "latin1");
+    const { env = [] } = copyOf(templateOf(Spec.parse({ version })), {}, []);
+    member.env = Object.fromEntries(env.map(({ name, value }) => [name, value]));
+    await member.start(version, [member], "existing");
+    await member.exit();
+    expect(exitReasonIn(member.log.slice(-2048)).message).toMatch(/^panic: .*"x"/);
   });
 });
 

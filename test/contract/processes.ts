@@ -32,6 +32,7 @@ async function freePort(): Promise<number> {
 /** One real etcd on loopback, with the operator's own certificates and TLS flags. */
 export class Process {
   log = "";
+  env = {};
   template: any = {};
   private child?: ChildProcess;
 
@@ -81,6 +82,7 @@ export class Process {
     this.log = "";
     this.child = spawn(join(await installEtcd(version), "etcd"), flags(settings), {
       stdio: ["ignore", "ignore", "pipe"],
+      env: { ...process.env, ...this.env },
     });
     this.child.stderr?.on("data", (chunk) => (this.log += chunk));
   }

@@ -19,6 +19,8 @@ function containerOf(template: Template, name: string, volumeMounts: V1VolumeMou
     image: imageOf(template),
     volumeMounts,
     resources: template.resources,
+    // A Pod's status holds the last 2 KiB of the log, out of which Go's stack trace would push the cause of a panic.
+    env: [{ name: "GOTRACEBACK", value: "none" }],
     terminationMessagePolicy: "FallbackToLogsOnError",
     securityContext: containerConfinement(template.pod),
   };

@@ -99,7 +99,7 @@ export function lossOf(pod: KubeObject, hours = DEADLINE_HOURS): Standing | unde
   return end && { state: "Failed", message: end[1], endedAt: end[0], hasWorked: true };
 }
 
-/** A Pod's status holds only the last 2 KiB of the log, and a stack trace is longer than that. */
+/** A Pod's status holds only the last 2 KiB of the log, and one line of etcd's can be longer than that. */
 async function whyNoStart(
   api: KubeApi,
   { metadata }: KubeObject,
