@@ -24,7 +24,7 @@ const Event = z.object({
   type: z.enum(["Put", "Delete"]),
   kv: z.object({ key: bytes, value: bytes, lease: z.string(), mod_revision: count }),
 });
-const WatchReply = Reply.extend({
+const WatchReply = z.object({
   canceled: z.boolean(),
   cancel_reason: z.string(),
   compact_revision: count,
@@ -65,18 +65,23 @@ export class Keyspace {
     return Reply.parse(await this.channel.call("Maintenance/Status", {}, CHANGE_MS)).header;
   }
 
-  /** The revisions from that one on, as they come. etcd may split a large one over replies, and here each is whole. */
+  /**
+   * The revisions from that one on, as they come. etcd may split a large one over replies, and here each is whole.
+   * A watch stays with one member, so the header is that of the first reply.
+   */
   async *watch(from: number, signal?: AbortSignal): AsyncGenerator<{ header: Header; revisions: Revision[] }> {
     const request = { create_request: { ...EVERY_KEY, start_revision: from, fragment: true } };
+    let header: Header | undefined;
     let open: Revision[] = [];
     for await (const message of this.channel.stream("Watch/Watch", [request], signal)) {
+      header ??= Reply.parse(message).header;
       const reply = WatchReply.parse(message);
       if (reply.compact_revision > 0) throw new CompactedError(reply.compact_revision);
       if (reply.canceled) throw new EtcdError(`the watch was cancelled: ${reply.cancel_reason}`);
       const revisions = open;
       for (const event of reply.events) addTo(revisions, event);
       open = reply.fragment ? revisions.splice(-1) : [];
-      yield { header: reply.header, revisions };
+      yield { header, revisions };
     }
     throw new EtcdError("the member has ended the watch");
   }

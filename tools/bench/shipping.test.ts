@@ -7,7 +7,7 @@ import { segmentOf } from "../../src/agent/history/segment.js";
 import { Channel } from "../../src/etcd/channel.js";
 import { ageKey, bucketFor, shipped } from "../../test/e2e/support/backups.js";
 import type { TestCluster } from "../../test/e2e/support/cluster.js";
-import { scenarioAlone } from "../../test/e2e/support/scenario.js";
+import { scenarioAlone, type Scenario } from "../../test/e2e/support/scenario.js";
 import { labSettings } from "../lab/settings.js";
 import { daemon } from "../lab/shell.js";
 import { until } from "../lab/until.js";
@@ -15,6 +15,7 @@ import { costOf } from "./agent.js";
 import { LIMIT_MS, printTable, ratio, ROUNDS, say, spread } from "./table.js";
 
 const INTERVAL_SECONDS = 10;
+const CONTINUOUS = { enabled: true, intervalSeconds: INTERVAL_SECONDS };
 const HISTORY = 10_000;
 
 /** Puts values of 256 bytes under 1,000 keys, from that many writers, and notes when each revision was acknowledged. */
@@ -70,18 +71,71 @@ async function exposure(cluster: TestCluster, keys: () => Promise<string[]>) {
   return { seconds: most / 1000, rate: (await writing).rate };
 }
 
-scenarioAlone(
-  "what shipping every change costs, and how fast a replay is",
-  async (s) => {
-    const cluster = await s.handle();
-    const [bucket, { recipient, identity }] = [await bucketFor(cluster), await ageKey()];
-    const encryption = { recipients: [recipient], identitySecretName: "identity" };
-    await cluster.putSecret("identity", { identity });
-    const continuous = { enabled: true, intervalSeconds: INTERVAL_SECONDS };
-    await cluster.apply({ backup: { destination: { s3: bucket.s3 }, compression: "Gzip", encryption, continuous } });
-    await cluster.ready();
-    await shipped(cluster);
+async function shippingCluster(s: Scenario) {
+  const cluster = await s.handle();
+  const [bucket, { recipient, identity }] = [await bucketFor(cluster), await ageKey()];
+  const encryption = { recipients: [recipient], identitySecretName: "identity" };
+  await cluster.putSecret("identity", { identity });
+  await cluster.apply({
+    backup: { destination: { s3: bucket.s3 }, compression: "Gzip", encryption, continuous: CONTINUOUS },
+  });
+  await cluster.ready();
+  await shipped(cluster);
+  return { cluster, bucket };
+}
 
+scenarioAlone(
+  "shipping: the write rate beside the shipper, and beside a bare watcher",
+  async (s) => {
+    const { cluster } = await shippingCluster(s);
+    const rates = { starting: [] as number[], shipper: [] as number[], watcher: [] as number[] };
+    const neither: number[] = [];
+    const peaks: number[] = [];
+    const rate = async (intervals = 2) => (await write(cluster, { seconds: intervals * INTERVAL_SECONDS })).rate;
+    const besideWatcher = async () => {
+      const watcher = await bareWatcher(cluster);
+      return rate(1).finally(() => watcher.kill());
+    };
+    const stopShipper = async () => {
+      await cluster.patch({ backup: { continuous: { enabled: false } } });
+      await until("the shipper is gone", async () => !/shipper/.test(await cluster.kubectl(["get", "pods"])));
+    };
+    await stopShipper();
+    await rate(1);
+    // The machine's speed drifts, so each turn of the shipper lies between two of the watcher.
+    for (let round = 0; round < ROUNDS; round++) {
+      const before = await besideWatcher();
+      await cluster.patch({ backup: { continuous: CONTINUOUS } });
+      const cost = costOf(cluster, "demo-shipper");
+      await shipped(cluster);
+      rates.starting.push(await rate(1));
+      rates.shipper.push(await rate());
+      await stopShipper();
+      peaks.push((await cost).mebibytes);
+      rates.watcher.push((before + (await besideWatcher())) / 2);
+      neither.push(await rate(0.5));
+      say(
+        `${rates.shipper[round]?.toFixed(0)} beside the shipper, ${rates.watcher[round]?.toFixed(0)} beside the watcher`,
+      );
+    }
+    const toWatcher = (values: number[]) => values.map((value, round) => value / rates.watcher[round]!);
+    say(`the shipper's peak was ${spread(peaks, 0)} MiB`);
+    printTable([
+      ["beside", "writes a second", "to the bare watcher of that round"],
+      ...Object.entries({ ...rates, neither }).map(([kind, values]) => [
+        kind,
+        spread(values, 0),
+        spread(toWatcher(values), 2),
+      ]),
+    ]);
+  },
+  LIMIT_MS,
+);
+
+scenarioAlone(
+  "shipping: what would be lost, and how fast a replay is",
+  async (s) => {
+    const { cluster, bucket } = await shippingCluster(s);
     const oneClient = await write(cluster, { writers: 1, count: HISTORY });
     const lost = await exposure(cluster, bucket.keys);
     await write(cluster, { count: 10 * HISTORY + 1 - (await shipped(cluster)).recoverableRevision });
@@ -97,33 +151,10 @@ scenarioAlone(
       await copy.stop();
     }
 
-    const rates = { shipper: [] as number[], watcher: [] as number[], neither: [] as number[] };
-    const peaks: number[] = [];
-    const measure = async (kind: keyof typeof rates) =>
-      rates[kind].push((await write(cluster, { seconds: 2 * INTERVAL_SECONDS })).rate);
-    for (let round = 0; round < ROUNDS; round++) {
-      await measure("shipper");
-      const cost = costOf(cluster, "demo-shipper");
-      await shipped(cluster);
-      await cluster.patch({ backup: { continuous: { enabled: false } } });
-      peaks.push((await cost).mebibytes);
-      const watcher = await bareWatcher(cluster);
-      await measure("watcher").finally(() => watcher.kill());
-      await measure("neither");
-      await until("the shipper is gone", async () => !/shipper/.test(await cluster.kubectl(["get", "pods"])));
-      await cluster.patch({ backup: { continuous } });
-      await shipped(cluster);
-    }
-
     const [short, long] = replays as [any, any];
     say(
       `at ${lost.rate.toFixed(0)} writes a second, at most ${lost.seconds.toFixed(1)} s would be lost, for an interval of ${INTERVAL_SECONDS} s`,
     );
-    say(`the shipper's peak was ${spread(peaks, 0)} MiB`);
-    printTable([
-      ["beside", "writes a second", "to the bare watcher"],
-      ...Object.entries(rates).map(([kind, values]) => [kind, spread(values, 0), ratio(values, rates.watcher)]),
-    ]);
     printTable([
       ["work", "s", "peak, MiB", "ratio"],
       [`one client writes ${HISTORY}`, oneClient.seconds.toFixed(1), "", ratio([oneClient.seconds], [short.seconds])],

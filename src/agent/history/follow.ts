@@ -6,6 +6,8 @@ import type { Shipped } from "./segment.js";
 
 const CHECK_MS = 2000;
 
+const hasLease = ({ changes }: Revision): boolean => changes.some(({ lease }) => lease);
+
 export class Follower {
   /** A watch carries no TTL, so each lease's is asked for when it is first seen. */
   private readonly ttls = new LRUCache<string, number>({ max: 10_000 });
@@ -31,12 +33,12 @@ export class Follower {
       await this.currentRevision();
       for await (const { header, revisions } of keyspace.watch(revision + 1, end.signal)) {
         const time = Date.now();
-        Object.assign(seen, {
-          member: this.ours(header).member_id,
-          revision: revisions.at(-1)?.revision ?? seen.revision,
-          isReading: false,
-        });
-        yield await this.withLeases(revisions, time);
+        seen.member = this.ours(header).member_id;
+        seen.revision = revisions.at(-1)?.revision ?? seen.revision;
+        seen.isReading = false;
+        yield revisions.some(hasLease)
+          ? await this.withLeases(revisions, time)
+          : revisions.map(({ revision, changes }) => ({ revision, changes, time, leases: {} }));
         seen.isReading = true;
       }
     } finally {
