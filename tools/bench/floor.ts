@@ -6,13 +6,15 @@ import { ANNOTATIONS, LABELS, PORTS, serviceHost } from "../../src/api/names.js"
 import { templateOf } from "../../src/api/template.js";
 import { createAuthority, issueLeaf } from "../../src/certificates/issue.js";
 import { peerURL } from "../../src/cluster/address.js";
+import { assemble } from "../../src/cluster/assemble.js";
+import { NO_MEMORY } from "../../src/cluster/memory.js";
 import { keptMetadata } from "../../src/cluster/objects/metadata.js";
 import { KEYS, secretOrdersOf, type SecretOrder } from "../../src/cluster/objects/secret.js";
 import { clientServicesOf, memberServiceOf } from "../../src/cluster/objects/service.js";
 import { clusterOf } from "../../src/cluster/observe/cluster.js";
 import { quotaOf } from "../../src/cluster/quota.js";
 import { revisionOf } from "../../src/cluster/revision.js";
-import type { InitialCluster } from "../../src/cluster/step.js";
+import type { InitialCluster, PodOrder } from "../../src/cluster/step.js";
 import { MemberClient } from "../../src/etcd/client.js";
 import { placeOf } from "../../src/kube/api.js";
 import { KubeObject, type Kind } from "../../src/kube/kinds.js";
@@ -111,32 +113,40 @@ export class Floor implements Contender {
     return stringData;
   }
 
+  /** What the operator would see of a cluster that has nothing yet, from which it makes the same objects. */
+  private get observed() {
+    return assemble(
+      { now: Date.now(), cluster: this.cluster, revisions: {}, claims: [], pods: [], probes: {} },
+      NO_MEMORY,
+    );
+  }
+
   private secretOrders(members: string[]) {
-    const { cluster } = this;
-    return secretOrdersOf({ cluster, spec: cluster.spec, revisions: {} } as any, members, DOMAIN);
+    return secretOrdersOf(this.observed, members, DOMAIN);
   }
 
   private equip(member: string) {
-    const records: any = { cluster: this.cluster, quotaFollowsVolume: true };
     return Promise.all([
       make("Service", memberServiceOf(this.cluster, member)),
-      make("PersistentVolumeClaim", claimManifest(records, member, this.revision)),
+      make("PersistentVolumeClaim", claimManifest(this.observed, member, this.revision)),
       this.writeSecret(this.secretOrders([member])[1]),
     ]);
   }
 
   private startPod(member: string, initialCluster: InitialCluster) {
     const { template } = this.revision;
-    const order = {
+    const others = [...this.ids.keys()].filter((other) => other !== member);
+    const order: PodOrder = {
       template,
       initialCluster,
       schemes: { client: ["https"], peer: "https" },
       peerURL: peerURL(this.cluster, member),
-      quota: quotaOf({ quotaFollowsVolume: true }, template),
+      quota: quotaOf(this.observed, template),
       metadata: { labels: initialCluster.kind === "Locked" ? { [LABELS.serving]: "true" } : {}, annotations: {} },
-      neighbours: [...this.ids.keys()].filter((other) => other !== member),
+      neighbours: others,
+      others,
     };
-    return make("Pod", podManifest(this.cluster, member, order as any, {}));
+    return make("Pod", podManifest(this.cluster, member, order, {}));
   }
 
   private admit(member: string) {
