@@ -76,7 +76,8 @@ export function assemble(all: Facts, memory: Memory): Observation {
     const revision = isOurs(seen) ? revisionFor(seen, revisions, current) : undefined;
     const cause = diagnose(seen, { now, clusterID: view.clusterID });
     const state = stateOf(seen, storedState, view);
-    const own = { revision: revision?.name, isOnTrial: state === "Canary", cause, ...tick };
+    const isWaiting = state === "Canary" || (state === "Planned" && view.hasQuorum);
+    const own = { revision: revision?.name, isWaiting, cause, ...tick };
     const clocks = advanceClocks(seen, memory.clocks[seen.name], own);
     const foreignData = seen.answer ? undefined : (foreignDataIn(seen, view, now) ?? seen.claim?.foreignData);
     const loss = isOurs(seen) ? lossOf(seen, view.clusterID, foreignData) : undefined;

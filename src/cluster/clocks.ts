@@ -42,7 +42,7 @@ export interface Tick {
   leaderID?: string;
   leaderIndex?: number;
   revision?: string;
-  isOnTrial?: boolean;
+  isWaiting?: boolean;
   cause?: Cause;
   pullSecrets?: string;
 }
@@ -100,8 +100,8 @@ const judgedTime = (member: MemberFacts, tick: Tick): number =>
   member.isConnected === undefined ? 0 : tick.elapsedWithQuorum;
 
 function headway(member: MemberFacts, last: Clocks, tick: Tick): Pick<Clocks, "stage" | "leastLag" | "stalledFor"> {
-  // A canary on trial is not meant to get any further. Its gates watch it instead.
-  if (member.isHealthy || tick.isOnTrial) return { stage: 0, leastLag: Infinity, stalledFor: 0 };
+  // Neither a member that waits for its turn to join, nor a canary on trial, is meant to get any further.
+  if (member.isHealthy || tick.isWaiting) return { stage: 0, leastLag: Infinity, stalledFor: 0 };
   const lag = Math.max(0, (tick.leaderIndex ?? Infinity) - (member.answer?.appliedIndex ?? -Infinity));
   const isPulling = member.pod?.event?.reason === "Pulling" && !last.cause;
   const stage = stageOf(member);

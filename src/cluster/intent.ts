@@ -52,8 +52,10 @@ export interface Decision extends Priority {
 }
 
 export interface Plan {
-  /** The one step to take now. */
+  /** The step to take now. */
   step?: Step;
+  /** Writes that are made at the same time, since neither they nor that step depend on the other. */
+  beside: Step[];
   /** Whether that step only keeps objects in order, and changes nothing that status speaks of. */
   isHousekeeping: boolean;
   /** Every step that is due, in order. One that was just refused is passed over, so it holds up no other. */

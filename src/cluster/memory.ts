@@ -21,7 +21,8 @@ export interface Memory {
   clocks: Record<string, Clocks>;
   /** By the key of the step. */
   refusals: Record<string, Refusal>;
-  lastStep?: { key: string; repeats: number };
+  /** How often each step was taken since it became due, by its key. */
+  tries: Record<string, number>;
   /** The member that was last restarted on its own revision, until it is back. */
   refreshed?: { member: string; podUID?: string };
   wokenAt?: number;
@@ -30,4 +31,11 @@ export interface Memory {
   lastActions: Record<string, LastAction["name"]>;
 }
 
-export const NO_MEMORY: Memory = { etcdMembers: [], clocks: {}, refusals: {}, defragmentedAt: {}, lastActions: {} };
+export const NO_MEMORY: Memory = {
+  etcdMembers: [],
+  clocks: {},
+  refusals: {},
+  tries: {},
+  defragmentedAt: {},
+  lastActions: {},
+};

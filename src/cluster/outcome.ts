@@ -11,7 +11,7 @@ export type Outcome =
 const MAX_REPEATS = 10;
 
 /** Quick at first, as etcd refuses an add for about 5 s after each promotion, then slower. */
-const retryDelay = (refusedFor: number): number => Math.min(Math.max(refusedFor / 25, 200), 5000);
+const retryDelay = (refusedFor: number): number => Math.min(Math.max(refusedFor / 25, 100), 5000);
 
 function refusalIn(outcome: Outcome, repeats: number): Omit<Refusal, "since" | "retryAt"> | undefined {
   if (outcome.kind === "Refused")
@@ -31,30 +31,32 @@ function traceOf({ lastActions, defragmentedAt }: Memory, step: Step, now: numbe
 
 export function remember(memory: Memory, step: Step, outcome: Outcome, now: number): Memory {
   const key = keyOf(step);
-  const lastStep = { key, repeats: memory.lastStep?.key === key ? memory.lastStep.repeats + 1 : 0 };
+  const repeats = memory.tries[key] ?? 0;
+  const tries = { ...memory.tries, [key]: repeats + 1 };
   const { [key]: earlier, ...refusals } = memory.refusals;
-  const refusal = refusalIn(outcome, earlier && outcome.kind === "Done" ? 0 : lastStep.repeats);
+  const refusal = refusalIn(outcome, earlier && outcome.kind === "Done" ? 0 : repeats);
   if (refusal) {
     const since = earlier?.since ?? now;
     return {
       ...memory,
-      lastStep,
+      tries,
       refusals: { ...refusals, [key]: { ...refusal, since, retryAt: now + retryDelay(now - since) } },
     };
   }
-  if (outcome.kind !== "Done") return { ...memory, lastStep, refusals };
+  if (outcome.kind !== "Done") return { ...memory, tries, refusals };
   return {
     ...memory,
-    lastStep,
+    tries,
     refusals,
     ...traceOf(memory, step, now),
     ...outcome.memory,
   };
 }
 
-/** Forgets the refusals of steps that are not wanted any more. */
+/** Forgets the refusals and the tries of steps that are not wanted any more. */
 export function keepRefusalsOf(memory: Memory, wanted: Step[]): Memory {
   const keys = wanted.map(keyOf);
-  const refusals = Object.fromEntries(Object.entries(memory.refusals).filter(([key]) => keys.includes(key)));
-  return { ...memory, refusals, lastStep: keys.includes(memory.lastStep?.key ?? "") ? memory.lastStep : undefined };
+  const ofWanted = <T>(values: Record<string, T>): Record<string, T> =>
+    Object.fromEntries(Object.entries(values).filter(([key]) => keys.includes(key)));
+  return { ...memory, refusals: ofWanted(memory.refusals), tries: ofWanted(memory.tries) };
 }

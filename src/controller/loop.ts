@@ -1,4 +1,4 @@
-/** The loop of one EtcdCluster: observe, decide, take one step, report. The simulator runs this too. */
+/** The loop of one EtcdCluster: observe, decide, take a step, report. The simulator runs this too. */
 import type { Status } from "../api/status.js";
 import type { Plan } from "../cluster/intent.js";
 import { NO_MEMORY, type Memory } from "../cluster/memory.js";
@@ -45,14 +45,14 @@ export class Loop {
     const turn = await this.decideSafely();
     if (!turn) return "Changing";
     if (!this.clients.isLeading()) return "Waiting";
-    const { step, due, background, isHousekeeping } = turn.plan;
+    const { step, beside, due, background, isHousekeeping } = turn.plan;
     this.memory = keepRefusalsOf(turn.observed.memory, due);
     for (const each of background) await this.start(turn, each);
-    const outcome = step && (await this.take(turn, step));
+    const outcomes = await this.takeAll(turn, step ? [step, ...beside] : []);
     // Housekeeping comes in quick runs, and status speaks of where a run ends.
     const isMidRun = isHousekeeping && step && !this.memory.refusals[keyOf(step)];
     const isAtRest = !isMidRun && (await this.report(turn, turn.plan));
-    if (outcome) return outcome.kind === "Stale" ? "Changing" : "Stepped";
+    if (step) return outcomes.every(({ kind }) => kind === "Stale") ? "Changing" : "Stepped";
     if (isAtRest && due.length === 0) return "AtRest";
     return this.clients.now() - this.lastStepAt < QUICK_FOR_MS ? "Changing" : "Waiting";
   }
@@ -60,8 +60,9 @@ export class Loop {
   /** A step that a stale cache could make harmful is planned again from live reads. */
   private async decideSafely(): Promise<Turn | undefined> {
     const turn = await this.decide("Cache");
+    if (!turn?.plan.step) return turn;
     // An object that is taken back from a cache that does not show the deletion yet would be collected after all.
-    const isInDoubt = turn?.plan.step && (needsLiveRead(turn.plan.step) || turn.observed.isOrphaned);
+    const isInDoubt = [turn.plan.step, ...turn.plan.beside].some(needsLiveRead) || turn.observed.isOrphaned;
     return isInDoubt ? await this.decide("Live") : turn;
   }
 
@@ -78,6 +79,13 @@ export class Loop {
   private async start({ act }: Look, step: Step): Promise<void> {
     const outcome = await act(step);
     if (outcome.kind === "Done") this.memory = { ...this.memory, ...outcome.memory };
+  }
+
+  /** No write outlives its pass, even if another one fails. */
+  private async takeAll(look: Look, steps: Step[]): Promise<Outcome[]> {
+    const taken = steps.map((step) => this.take(look, step));
+    await Promise.allSettled(taken);
+    return Promise.all(taken);
   }
 
   private async take({ act, record }: Look, step: Step): Promise<Outcome> {

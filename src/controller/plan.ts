@@ -1,4 +1,5 @@
 /** Chooses the next step for a cluster. It is a pure function: the time is in the observation. */
+import { memberOfSecret, ordinalOf } from "../api/names.js";
 import type { Feature } from "../cluster/feature.js";
 import type { Decision, Intent, Plan, Progress, StateRule } from "../cluster/intent.js";
 import type { Observation } from "../cluster/observation.js";
@@ -134,10 +135,21 @@ function workOf(observed: Observation): Work {
   return stop ? heldBy(stop, first) : memberWorkOf(observed, intents, first, state.length === 0);
 }
 
+/** Whether a step only writes the Service or the Secret of a member that etcd does not list, which nothing uses. */
+function isIndependent({ cluster, members, hasQuorum }: Observation, step: Step): boolean {
+  const object = step.kind === "WriteSecret" ? { kind: "Secret", name: step.name } : "change" in step && step.change;
+  if (!hasQuorum || !object || !["Service", "Secret"].includes(object.kind)) return false;
+  const owner = memberOfSecret(object.name);
+  const isListed = members.some(({ name, etcdMember }) => name === owner && etcdMember);
+  return ordinalOf(cluster.name, owner) !== undefined && !isListed;
+}
+
 export function plan(observed: Observation): Plan {
   const { housekeeping, changes, underWay } = workOf(observed);
   const due = [...housekeeping, ...changes];
-  const step = due.find((each) => (refusalOf(observed, each)?.retryAt ?? 0) <= observed.now);
+  const open = due.filter((each) => (refusalOf(observed, each)?.retryAt ?? 0) <= observed.now);
+  const independent = open.filter((each) => housekeeping.includes(each) && isIndependent(observed, each));
+  const [step, ...beside] = [...open.filter((each) => !independent.includes(each)).slice(0, 1), ...independent];
   const background = FEATURES.flatMap((feature) => feature.background?.(observed) ?? []);
-  return { step, isHousekeeping: step !== undefined && housekeeping.includes(step), due, background, underWay };
+  return { step, beside, isHousekeeping: step !== undefined && housekeeping.includes(step), due, background, underWay };
 }

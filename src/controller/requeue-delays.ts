@@ -4,7 +4,7 @@
 export type PassResult = "Changing" | "Waiting" | "AtRest";
 
 const BUSY = {
-  Changing: { leastMs: 200, mostMs: 1000, perSecond: 50 },
+  Changing: { leastMs: 100, mostMs: 1000, perSecond: 25 },
   // The clocks count at most 10 s between two passes, and one over a hung member can take half of that.
   Waiting: { leastMs: 1000, mostMs: 5000, perSecond: 20 },
 };

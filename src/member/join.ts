@@ -8,7 +8,15 @@ import { hasNoRoom, isOurs, livePod } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Revision } from "../cluster/revision.js";
-import { hasStaleURL, isCanary, isFitToVote, isToBeRemoved, votersOf, whyToBeRemoved } from "../cluster/roster.js";
+import {
+  hasStaleURL,
+  isCanary,
+  isFitToVote,
+  isToBeRemoved,
+  joinerOf,
+  votersOf,
+  whyToBeRemoved,
+} from "../cluster/roster.js";
 import type { ClusterEvent } from "../cluster/step.js";
 import { describeUnknown } from "./health.js";
 import { retryTimeOf, standingFailure } from "./join-deadline.js";
@@ -35,17 +43,37 @@ export function waitForSlot(observed: Observation, name: string): Decision | und
   return message ? { progress: joining(name, "WaitingForQuorum", message) } : undefined;
 }
 
-export function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
-  const name = memberName(observed.cluster.name, observed.nextOrdinal);
+export function waitForRetry(observed: Observation, name: string): Decision | undefined {
   const failure = standingFailure(observed);
-  if (failure && isFailure(failure.reason) && observed.now < retryTimeOf(failure)) {
-    const next = `Attempt ${failure.attempts + 1} starts as ${name} at ${timeOf(retryTimeOf(failure))}.`;
-    return { progress: joining(name, failure.reason, `${failure.member} did not join: ${failure.words}. ${next}`) };
-  }
+  if (!failure || !isFailure(failure.reason) || observed.now >= retryTimeOf(failure)) return undefined;
+  const next = `Attempt ${failure.attempts + 1} starts as ${name} at ${timeOf(retryTimeOf(failure))}.`;
+  return { progress: joining(name, failure.reason, `${failure.member} did not join: ${failure.words}. ${next}`) };
+}
+
+const nextNameOf = ({ cluster, nextOrdinal }: Observation): string => memberName(cluster.name, nextOrdinal);
+
+export function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
+  const name = nextNameOf(observed);
+  const backOff = waitForRetry(observed, name);
+  if (backOff) return backOff;
   // A member beyond the wanted number can wait until the cluster is whole.
   if (shortfallOf(observed) === 0 && !votersOf(observed).every(({ isHealthy }) => isHealthy)) return undefined;
   const progress = joining(name, "Registering", `Making the volume claim of ${name}.`);
   return waitForSlot(observed, name) ?? { progress, step: { kind: "CreateClaim", name, revision } };
+}
+
+/** The member that is to join after the joiner. */
+export function nextJoinerOf(observed: Observation): Member | undefined {
+  const isWaiting = (member: Member): boolean => member.state === "Planned" && member !== joinerOf(observed);
+  return shortfallOf(observed) > 1 ? observed.members.find(isWaiting) : undefined;
+}
+
+/** While one learner syncs, the next gets its claim, and with that its Service and its certificates. */
+export function prepareNextJoin(observed: Observation, joiner: Member, revision: Revision): Decision | undefined {
+  const isSyncing = joiner.state === "Syncing" && !isFitToVote(joiner);
+  const isNextWanted = shortfallOf(observed) > 1 && observed.update?.name === observed.current?.name;
+  const isDue = isSyncing && isNextWanted && !nextJoinerOf(observed);
+  return isDue ? { step: { kind: "CreateClaim", name: nextNameOf(observed), revision } } : undefined;
 }
 
 /** Why a joiner must not go on. */

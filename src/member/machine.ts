@@ -9,11 +9,24 @@ import { isSplit } from "../cluster/hashes.js";
 import { URGENCIES, type Decision, type Intent } from "../cluster/intent.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
+import type { Revision } from "../cluster/revision.js";
 import { hasStaleURL, isCanary, joinerOf } from "../cluster/roster.js";
 import type { ClusterEvent } from "../cluster/step.js";
 import { bootstrap } from "./bootstrap.js";
 import { progressOf } from "./join-progress.js";
-import { asJoin, beginJoin, joinEvents, joining, objectionTo, promote, rollBack, waitForSlot } from "./join.js";
+import {
+  asJoin,
+  beginJoin,
+  joinEvents,
+  joining,
+  nextJoinerOf,
+  objectionTo,
+  prepareNextJoin,
+  promote,
+  rollBack,
+  waitForRetry,
+  waitForSlot,
+} from "./join.js";
 import { cleanUp, remove, takeOutFor } from "./leave.js";
 import { groundsToReplace, longDead, updatePeerURL } from "./repair.js";
 
@@ -82,6 +95,7 @@ export const FIRST_STATES: Row["next"] = {
 function whileWanted(advance: Handler): Handler {
   return (observed, member, intents) => {
     if (member.etcdMember && member.loss) return urgently(remove(observed, member, member.loss));
+    if (member === nextJoinerOf(observed)) return undefined;
     if (member !== joinerOf(observed)) return member.state === "Planned" ? cleanUp(observed, member) : undefined;
     const objection = objectionTo(observed, member, intents);
     if (objection) return rollBack(observed, member, "Registering", objection);
@@ -95,7 +109,8 @@ function addAsLearner(observed: Observation, member: Member): Decision {
   if ([...observed.outOfDate, ...observed.staleSecrets].some((each) => each.member === member.name))
     return { progress };
   const events = joinEvents(observed, "LearnerAdded", `Added ${member.name} as a learner.`);
-  return waitForSlot(observed, member.name) ?? guard(observed, { kind: "AddLearner", member, events }, progress);
+  const wait = waitForRetry(observed, member.name) ?? waitForSlot(observed, member.name);
+  return wait ?? guard(observed, { kind: "AddLearner", member, events }, progress);
 }
 
 /** Its Pod is started by the housekeeping, which keeps one on every member's volume. */
@@ -142,6 +157,11 @@ function stopOrRemove(observed: Observation, member: Member, [intent]: Intent[])
   return guard(observed, { kind, member, replicas, events }, progress);
 }
 
+function makeClaim(observed: Observation, revision: Revision): Decision | undefined {
+  const joiner = joinerOf(observed);
+  return joiner ? prepareNextJoin(observed, joiner, revision) : asJoin(observed, beginJoin(observed, revision));
+}
+
 function urgently(decision: Decision): Decision {
   return { ...decision, urgency: "Repair" };
 }
@@ -161,8 +181,7 @@ export function decide(observed: Observation, wanted: Intent[]): Decision[] {
   });
   for (const intent of intents) {
     if (intent.kind === "Wait") decided.push([intent, intent]);
-    if (intent.kind === "Add" && !joiner)
-      decided.push([asJoin(observed, beginJoin(observed, intent.revision)), intent]);
+    if (intent.kind === "Add") decided.push([makeClaim(observed, intent.revision), intent]);
   }
   return decided
     .flatMap(([decision, intent]) => (decision ? [{ decision, place: intent ? intents.indexOf(intent) : -1 }] : []))

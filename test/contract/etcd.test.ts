@@ -51,6 +51,8 @@ describe.each(ETCD_ALL.filter(takesBothSchemes))("the schemes of etcd %s", (vers
 describe.each(ETCD_MINORS.filter((version) => minorOf(version) >= 6))("etcd %s in a Job", (version) => {
   contract("the cause of a panic is within the part of the log that a Pod's status holds", async (processes) => {
     const [member] = await processes.found(version, 1);
+    const isDecided = async () => (await readVersions(member.endpoint, member.peerCredentials)).clusterMinor;
+    await until("the cluster has a version", isDecided);
     await put(member, 1);
     await member.ask((client) => client.defragment());
     await member.kill();

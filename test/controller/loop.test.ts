@@ -21,3 +21,18 @@ test("a destructive step is taken only if live reads lead to it too", async () =
   const lost = [g.voters(3), g.withoutPod("demo-1"), g.withoutClaim("demo-1")];
   expect([await stepsWith(lost, lost), await stepsWith(lost, [g.voters(3)])]).toEqual([["RemoveMember demo-1"], []]);
 });
+
+test("a pass whose one write fails ends only when its other writes have", async () => {
+  const outOfDate = ["demo-3", "demo-4"].map((name) => ({ action: "Delete", kind: "Service", name }));
+  const ended: string[] = [];
+  const act = async ({ change }: any) => {
+    if (change?.name === "demo-3") throw new Error("no route");
+    await new Promise(setImmediate);
+    if (change) ended.push(change.name);
+    return { kind: "Done" as const };
+  };
+  const observed = g.given(g.voters(3), g.seeing({ outOfDate }));
+  const look = async () => ({ observed, act, report: async () => {}, record: async () => {} });
+  await expect(new Loop({ look, now: () => g.NOW, isLeading: () => true }).pass()).rejects.toThrow("no route");
+  expect(ended).toEqual(["demo-4"]);
+});

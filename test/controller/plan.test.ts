@@ -97,6 +97,32 @@ describe("other waits", () => {
   ]);
 });
 
+describe("the writes of one pass", () => {
+  const service = (name: string) => ({ action: "Apply", kind: "Service", name, member: name });
+  const secret = (name: string) => ({ action: "Delete", kind: "Secret", name: `${name}-tls` });
+  function writes(outOfDate: object[], ...changes: g.Change[]) {
+    const { step, beside } = plan(g.given(g.voters(3), g.wants(4), g.seeing({ outOfDate }), ...changes));
+    return [step, ...beside].map((each: any) => each.change?.name ?? each.kind);
+  }
+  const joiner = g.planned("demo-4");
+
+  test("the objects of members that etcd does not list are written beside the first other step", () =>
+    expect(writes([service("demo-4"), secret("demo-3")], joiner, g.storedState({ next: 4 }))).toEqual([
+      "WriteStoredState",
+      "demo-4",
+      "demo-3-tls",
+    ]));
+  test("a learner is not added in the pass that makes its Service", () =>
+    expect(writes([service("demo-4")], joiner)).toEqual(["demo-4"]));
+  test.each<[string, string[], g.Change[]]>([
+    ["members in use", ["demo-1", "demo-2"], []],
+    ["the whole cluster", ["demo", "demo-read"], []],
+    ["a cluster without a quorum", ["demo-4", "demo-5"], [g.noQuorum]],
+  ])("those of %s are written one at a time", (_, names, changes) =>
+    expect(writes(names.map(service), ...changes)).toEqual([names[0]]),
+  );
+});
+
 describe("an only member that is replaced", () => {
   const replaced = g.all(g.voters(2), g.wants(1), g.storedState({ replacing: "demo-1" }));
   rows([

@@ -8,8 +8,8 @@ function crowd(size: number, result: PassResult) {
 }
 
 test.each([
-  [1, "Changing", 200],
-  [25, "Changing", 500],
+  [1, "Changing", 100],
+  [10, "Changing", 400],
   [1000, "Changing", 1000],
   [1, "Waiting", 1000],
   [1000, "Waiting", 5000],
@@ -35,7 +35,7 @@ test("a cluster that is woken again and again does not put the others off withou
 
 test("idle clusters do not slow a changing one down, and those that are gone count for nothing", () => {
   const { pace } = crowd(1000, "AtRest");
-  expect(pace.delayOf("c0", "Changing", 0)).toBe(200);
+  expect(pace.delayOf("c0", "Changing", 0)).toBe(100);
   for (let n = 101; n < 1000; n++) pace.forget(`c${n}`);
   expect(pace.delayOf("c1", "AtRest", 0)).toBe(13_000);
 });

@@ -86,10 +86,14 @@ async function probeAll(facts: KubeFacts, means: Means): Promise<Facts["probes"]
   });
   const open = running.filter((pod) => credentials ?? !runsWithTLS(cluster, pod));
   const refusal: Probe = { kind: "Refusal", message: `the Secret ${clientName(cluster.name)} holds no certificate` };
-  return {
-    ...Object.fromEntries(running.map(({ name }) => [name, refusal])),
-    ...(await probeWithSource(facts, Object.fromEntries(open.map((pod) => [pod.name, endpointOf(pod)])), means)),
-  };
+  const probes = await probeWithSource(
+    facts,
+    Object.fromEntries(open.map((pod) => [pod.name, endpointOf(pod)])),
+    means,
+  );
+  // An etcd that is stopping waits a second for each client that keeps its connection open.
+  for (const { name, deleteBy } of open) if (deleteBy) means.links.clientOf(name)?.release();
+  return { ...Object.fromEntries(running.map(({ name }) => [name, refusal])), ...probes };
 }
 
 async function versionsOf(
