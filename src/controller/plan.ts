@@ -149,7 +149,8 @@ export function plan(observed: Observation): Plan {
   const due = [...housekeeping, ...changes];
   const open = due.filter((each) => (refusalOf(observed, each)?.retryAt ?? 0) <= observed.now);
   const independent = open.filter((each) => housekeeping.includes(each) && isIndependent(observed, each));
-  const [step, ...beside] = [...open.filter((each) => !independent.includes(each)).slice(0, 1), ...independent];
+  const first = open.find((each) => !independent.includes(each));
+  const [step, ...beside] = first ? [first, ...independent] : independent;
   const background = FEATURES.flatMap((feature) => feature.background?.(observed) ?? []);
   return { step, beside, isHousekeeping: step !== undefined && housekeeping.includes(step), due, background, underWay };
 }
