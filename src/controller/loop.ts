@@ -49,12 +49,14 @@ export class Loop {
     this.memory = keepRefusalsOf(turn.observed.memory, due);
     for (const each of background) await this.start(turn, each);
     const outcomes = await this.takeAll(turn, step ? [step, ...beside] : []);
-    // Housekeeping comes in quick runs, and status speaks of where a run ends.
-    const isMidRun = isHousekeeping && step && !this.memory.refusals[keyOf(step)];
+    // Housekeeping comes in quick runs, as after an add, and status speaks of where a run ends.
+    const isMidRun = step && (isHousekeeping || step.kind === "AddLearner") && !this.memory.refusals[keyOf(step)];
     const isAtRest = !isMidRun && (await this.report(turn, turn.plan));
     if (step) return outcomes.every(({ kind }) => kind === "Stale") ? "Changing" : "Stepped";
     if (isAtRest && due.length === 0) return "AtRest";
-    return this.clients.now() - this.lastStepAt < QUICK_FOR_MS ? "Changing" : "Waiting";
+    // Until a Pod has an address, the next news comes from Kubernetes, whose watch starts a pass by itself.
+    const awaitsPod = turn.observed.members.some(({ pod }) => pod && !pod.ip);
+    return this.clients.now() - this.lastStepAt < QUICK_FOR_MS && !awaitsPod ? "Changing" : "Waiting";
   }
 
   /** A step that a stale cache could make harmful is planned again from live reads. */

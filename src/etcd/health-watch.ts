@@ -1,7 +1,7 @@
 import type { Endpoint } from "./endpoint.js";
 import { readAilment } from "./http.js";
 
-export const HEALTH_EVERY_MS = 3000;
+export const HEALTH_EVERY_MS = 5000;
 
 /**
  * Asks one member for its `/health` again and again. That fails on an alarm and without a quorum, and costs a small

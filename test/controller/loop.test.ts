@@ -36,3 +36,17 @@ test("a pass whose one write fails ends only when its other writes have", async 
   await expect(new Loop({ look, now: () => g.NOW, isLeading: () => true }).pass()).rejects.toThrow("no route");
   expect(ended).toEqual(["demo-4"]);
 });
+
+test("a joiner is asked again soon only once its Pod has an address", async () => {
+  const resultWith = async (joiner: g.Change) => {
+    let observed = g.given(g.voters(3), g.wants(4), g.planned("demo-3"));
+    const act = async () => ({ kind: "Done" as const });
+    const look = async () => ({ observed, act, report: async () => {}, record: async () => {} });
+    const loop = new Loop({ look, now: () => g.NOW, isLeading: () => true });
+    await loop.pass();
+    observed = g.given(g.voters(3), g.wants(4), g.starting("demo-3"), joiner);
+    return loop.pass();
+  };
+  const results = [undefined, "10.0.0.4"].map((ip) => resultWith(g.pod("demo-3", { ip })));
+  expect(await Promise.all(results)).toEqual(["Waiting", "Changing"]);
+});

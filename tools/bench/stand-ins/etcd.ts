@@ -69,7 +69,8 @@ export class Etcd {
       if (request.url === "/version") response.end(JSON.stringify({ etcdserver: ETCD_DEFAULT }));
       else answerCall(request, response, (method, message) => this.answer(process, method, message));
     }).listen(PORTS.client, "0.0.0.0");
-    createServer((request, response) => {
+    // etcd closes no idle connection.
+    createServer({ keepAliveTimeout: 0 }, (request, response) => {
       const process = at(request.socket);
       if (!process) return;
       const { trouble } = process.cluster;
