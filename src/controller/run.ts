@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { hostname } from "node:os";
 import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
-import { KubeApi } from "../kube/api.js";
+import { KubeApi, listMiBWithin } from "../kube/api.js";
 import { Election } from "../kube/election.js";
 import { messageOf } from "../kube/errors.js";
 import { findLogin } from "../kube/login.js";
@@ -19,7 +19,7 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
   setFlagsFromString("--heap-growing-percent=30");
   const log = pino({ level: options.logLevel, base: undefined, timestamp: pino.stdTimeFunctions.isoTime });
   const login = findLogin();
-  const api = new KubeApi(new Transport(login));
+  const api = new KubeApi(new Transport(login), listMiBWithin(process.constrainedMemory()));
   const ownNamespace = login.namespace;
 
   const election = options.leaderElect

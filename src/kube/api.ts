@@ -1,3 +1,4 @@
+import { totalmem } from "node:os";
 import {
   CoreV1Api,
   CustomObjectsApi,
@@ -40,6 +41,10 @@ const PAGE_OBJECTS = 500;
 const LIST_PAGES = 2000;
 const LIST_MIB = 256;
 
+/** A list takes about three times its size in memory. Without a limit, a process is told of more than the machine has. */
+export const listMiBWithin = (memoryLimit: number): number =>
+  Math.max(LIST_MIB, memoryLimit <= totalmem() ? Math.floor(memoryLimit / 4 / MIB) : 0);
+
 const patchAs = (strategy: PatchStrategy): ConfigurationOptions => setHeaderOptions("Content-Type", strategy);
 
 /**
@@ -53,7 +58,10 @@ export class KubeApi {
   private readonly objects: CustomObjectsApi;
   private readonly core: CoreV1Api;
 
-  constructor(readonly transport: Transport) {
+  constructor(
+    readonly transport: Transport,
+    private readonly listMiB = LIST_MIB,
+  ) {
     this.objects = new CustomObjectsApi(transport.configuration());
     this.core = new CoreV1Api(transport.configuration());
   }
@@ -86,7 +94,7 @@ export class KubeApi {
       });
       if (!reply) continue;
       size += Number(reply.headers["content-length"]);
-      if (size > LIST_MIB * MIB) throw tooLarge(what, LIST_MIB);
+      if (size > this.listMiB * MIB) throw tooLarge(what, this.listMiB);
       const page = KubeList.parse(reply.data);
       for (const item of page.items) items.push(item);
       if (!page.metadata.continue) return { items, version: page.metadata.resourceVersion };

@@ -38,13 +38,14 @@ test("a pass whose one write fails ends only when its other writes have", async 
 });
 
 test("a joiner is asked again soon only once its Pod has an address", async () => {
+  const addressed: g.Change = ({ pods }) => pods.forEach((pod, n) => (pod.ip = `10.0.0.${n + 1}`));
   const resultWith = async (joiner: g.Change) => {
     let observed = g.given(g.voters(3), g.wants(4), g.planned("demo-3"));
     const act = async () => ({ kind: "Done" as const });
     const look = async () => ({ observed, act, report: async () => {}, record: async () => {} });
     const loop = new Loop({ look, now: () => g.NOW, isLeading: () => true });
     await loop.pass();
-    observed = g.given(g.voters(3), g.wants(4), g.starting("demo-3"), joiner);
+    observed = g.given(g.voters(3), g.wants(4), g.starting("demo-3"), addressed, joiner);
     return loop.pass();
   };
   const results = [undefined, "10.0.0.4"].map((ip) => resultWith(g.pod("demo-3", { ip })));

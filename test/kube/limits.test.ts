@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import type { KubeApi } from "../../src/kube/api.js";
+import { KubeApi, listMiBWithin } from "../../src/kube/api.js";
 import { Informer } from "../../src/kube/informer.js";
 import { until } from "../../tools/lab/until.js";
 import { apiOf, endings, flood } from "../loopback.js";
@@ -45,6 +45,13 @@ test.each([
 ])("a list of too many %s pages is refused", async (_, items, pages, message) => {
   const api = await apiOf((_, response) => response.end(page(items, --pages > 0 ? String(pages) : "")));
   await expect(api.list({ kind: "Pod" }).then(() => "listed")).rejects.toThrow(message);
+});
+
+test("a list may take a quarter of a larger memory limit", async () => {
+  const noLimit = [0, 2 ** 64];
+  expect([...noLimit, 2 ** 29, 2 ** 30, 1.5 * 2 ** 30].map(listMiBWithin)).toEqual([256, 256, 256, 256, 384]);
+  const { transport } = await apiOf((_, response) => response.end(page([pod("a", { data: "x".repeat(2 ** 21) })])));
+  await expect(new KubeApi(transport, 1).list({ kind: "Pod" })).rejects.toThrow("larger than the limit of 1 MiB");
 });
 
 test("objects that are too large for one page are listed in smaller ones", async () => {
