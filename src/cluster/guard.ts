@@ -24,10 +24,10 @@ function riskToQuorum(observed: Observation, step: Disruption): string | undefin
   if (!observed.hasQuorum) return "there is no quorum";
   const { voters, healthy } = tallyAfter(observed, step);
   if (healthy >= quorumOf(voters)) return undefined;
-  // One or two voters cannot stop a member without an outage. A cluster that is to have more waits for them if it can.
+  // Only of one or two voters are all the others no quorum. A cluster that is to have more waits for them if it can.
   const isStop = step.kind === "Restart" || step.kind === "Defragment" || step.kind === "DeletePod";
   const isUnavoidable = observed.replicas <= 2 || ("acceptsOutage" in step && step.acceptsOutage === true);
-  if (isStop && voters <= 2 && healthy === voters - 1 && isUnavoidable) return undefined;
+  if (isStop && healthy === voters - 1 && isUnavoidable) return undefined;
   return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumOf(voters)}`;
 }
 
