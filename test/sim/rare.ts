@@ -39,7 +39,7 @@ export const RARE: Schedule[] = [
   // A stopped cluster starts with a bad option, which comes with a required spread.
   on("ready", 1, "3.6.17", [0, "stop", 0], [0, "spread", 1], [0, "options", 46], [1000, "cordon", 0]),
   // A learner is removed before its claim has recorded its ID.
-  on("ready", 5, "3.6.17", [0, "damage", 6], [1000, "mishaps", 0], [500, "scale", 7], [8000, "scale", 0]),
+  on("ready", 3, "3.6.17", [0, "scale", 4], [600, "mishaps", 0], [100, "remove", 3]),
   // The first member takes a write before the operator has reached it, and its claim is deleted.
   on("new", 1, "3.6.17", [2000, "blind", 0], [500, "bloat", 9], [0, "deleteClaims", 0], [500, "scale", 0]),
   // A Pod has crashed on damaged data, and its deleted claim has since got the last sound copy.
