@@ -96,10 +96,12 @@ export async function readSigns(endpoint: Endpoint): Promise<Signs> {
 
 /** It keeps one connection to each member that is asked again soon. */
 const healthAgent = new http.Agent({ keepAlive: true, timeout: 10_000 });
+/** An operator that is short of CPU reads replies late, and each that it gave up on would start one more pass. */
+const HEALTH_MS = 5000;
 
 /** Why a member says that it is not healthy, or does not say. Undefined if it is healthy. */
 export function readAilment(endpoint: Endpoint): Promise<string | undefined> {
-  return get(endpoint, { port: endpoint.ports.metrics, path: "/health", agent: healthAgent }).then(
+  return get(endpoint, { port: endpoint.ports.metrics, path: "/health", agent: healthAgent, ms: HEALTH_MS }).then(
     () => undefined,
     (error: EtcdError) => error.message,
   );

@@ -21,6 +21,7 @@ export class WorkQueue {
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private readonly failures = new Map<string, number>();
   private isOpen = false;
+  private turn?: NodeJS.Immediate;
 
   constructor(private readonly options: QueueOptions) {}
 
@@ -58,22 +59,25 @@ export class WorkQueue {
     this.dispatch();
   }
 
+  /**
+   * One pass starts in each turn of the event loop, so that replies are read in between. If many began at once on a busy
+   * CPU, their deadlines would pass while the replies wait, and each member that then seemed silent would cause more passes.
+   */
   private dispatch(): void {
-    this.start(this.urgent, this.options.concurrency * 1.5);
-    this.start(this.waiting, this.options.concurrency);
+    this.turn ??= setImmediate(() => {
+      this.turn = undefined;
+      const { concurrency } = this.options;
+      const key = this.firstOf(this.urgent, concurrency * 1.5) ?? this.firstOf(this.waiting, concurrency);
+      if (key === undefined) return;
+      void this.run(key);
+      this.dispatch();
+    });
   }
 
-  private start(keys: Set<string>, places: number): void {
-    for (const key of keys) {
-      if (!this.isOpen || this.running.size >= places) return;
-      if (this.running.has(key)) continue;
-      this.dequeue(key);
-      this.running.set(key, performance.now());
-      clearTimeout(this.timers.get(key));
-      this.timers.delete(key);
-      // Later, so that no pass starts in the middle of a cache's update.
-      setImmediate(() => void this.run(key));
-    }
+  private firstOf(keys: Set<string>, places: number): string | undefined {
+    if (!this.isOpen || this.running.size >= places) return undefined;
+    for (const key of keys) if (!this.running.has(key)) return key;
+    return undefined;
   }
 
   private dequeue(key: string): void {
@@ -82,6 +86,10 @@ export class WorkQueue {
   }
 
   private async run(key: string): Promise<void> {
+    this.dequeue(key);
+    this.running.set(key, performance.now());
+    clearTimeout(this.timers.get(key));
+    this.timers.delete(key);
     const failures = this.failures.get(key) ?? 0;
     this.failures.delete(key);
     const delay = await this.options.work(key).catch((error: unknown) => {
