@@ -54,9 +54,12 @@ export class Loop {
     const isAtRest = !isMidRun && (await this.report(turn, turn.plan));
     if (step) return outcomes.every(({ kind }) => kind === "Stale") ? "Changing" : "Stepped";
     if (isAtRest && due.length === 0) return "AtRest";
-    // Until a Pod has an address, the next news comes from Kubernetes, whose watch starts a pass by itself.
-    const awaitsPod = turn.observed.members.some(({ pod }) => pod && !pod.ip);
-    return this.clients.now() - this.lastStepAt < QUICK_FOR_MS && !awaitsPod ? "Changing" : "Waiting";
+    return this.expectsNews(turn.observed) ? "Changing" : "Waiting";
+  }
+
+  /** Until a Pod has an address, the next news comes from Kubernetes, whose watch starts a pass by itself. */
+  private expectsNews({ members }: Observation): boolean {
+    return this.clients.now() - this.lastStepAt < QUICK_FOR_MS && !members.some(({ pod }) => pod && !pod.ip);
   }
 
   /** A step that a stale cache could make harmful is planned again from live reads. */

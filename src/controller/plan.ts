@@ -135,9 +135,12 @@ function workOf(observed: Observation): Work {
   return stop ? heldBy(stop, first) : memberWorkOf(observed, intents, first, state.length === 0);
 }
 
-/** Whether a step only writes the Service or the Secret of a member that etcd does not list, which nothing uses. */
+/**
+ * Whether a step only changes the Service, or deletes the Secret, of a member that etcd does not list. A joiner's Secret is
+ * written after its Service, which gives DNS time to learn the name: etcd looks it up on the add, and DNS remembers a miss.
+ */
 function isIndependent({ cluster, members, hasQuorum }: Observation, step: Step): boolean {
-  const object = step.kind === "WriteSecret" ? { kind: "Secret", name: step.name } : "change" in step && step.change;
+  const object = "change" in step && step.change;
   if (!hasQuorum || !object || !["Service", "Secret"].includes(object.kind)) return false;
   const owner = memberOfSecret(object.name);
   const isListed = members.some(({ name, etcdMember }) => name === owner && etcdMember);

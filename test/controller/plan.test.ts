@@ -112,6 +112,14 @@ describe("the writes of one pass", () => {
       "demo-4",
       "demo-3-tls",
     ]));
+  test("a joiner's Secret comes a pass after its Service", () => {
+    const staleSecrets = [{ name: "demo-4-tls", member: "demo-4" }];
+    const spent = g.all(joiner, g.seeing({ staleSecrets }));
+    expect([writes([service("demo-4")], spent, g.storedState({ next: 4 })), writes([], spent)]).toEqual([
+      ["WriteStoredState", "demo-4"],
+      ["WriteSecret"],
+    ]);
+  });
   test("a learner is not added in the pass that makes its Service", () =>
     expect(writes([service("demo-4")], joiner)).toEqual(["demo-4"]));
   test.each<[string, string[], g.Change[]]>([
