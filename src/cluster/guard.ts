@@ -24,7 +24,8 @@ function riskToQuorum(observed: Observation, step: Disruption): string | undefin
   if (!observed.hasQuorum) return "there is no quorum";
   const { voters, healthy } = tallyAfter(observed, step);
   if (healthy >= quorumOf(voters)) return undefined;
-  // Only of one or two voters are all the others no quorum. A cluster that is to have more waits for them if it can.
+  // If all the others are healthy and still no quorum, there are one or two voters, and any stop is an outage.
+  // A cluster that is to have more waits for them if it can.
   const isStop = step.kind === "Restart" || step.kind === "Defragment" || step.kind === "DeletePod";
   const isUnavoidable = observed.replicas <= 2 || ("acceptsOutage" in step && step.acceptsOutage === true);
   if (isStop && healthy === voters - 1 && isUnavoidable) return undefined;

@@ -62,6 +62,7 @@ export class WorkQueue {
   /**
    * One pass starts in each turn of the event loop, so that replies are read in between. If many began at once on a busy
    * CPU, their deadlines would pass while the replies wait, and each member that then seemed silent would cause more passes.
+   * It also keeps a pass from starting in the middle of a cache's update.
    */
   private dispatch(): void {
     this.turn ??= setImmediate(() => {

@@ -1,5 +1,4 @@
 /** The first member of a new cluster, the only one that is never a learner. Its Pod is made by the housekeeping. */
-import { memberName } from "../api/names.js";
 import type { Finding } from "../cluster/conditions.js";
 import { guard } from "../cluster/guard.js";
 import type { Decision, Intent } from "../cluster/intent.js";
@@ -8,7 +7,7 @@ import type { Observation } from "../cluster/observation.js";
 import { restoreSourceOf } from "../cluster/restore-source.js";
 import { bootstrapMemberOf, hasWrongClaim } from "../cluster/roster.js";
 import { canSign } from "../cluster/security.js";
-import { joining } from "./join.js";
+import { joining, nextNameOf } from "./join.js";
 import { cleanUp } from "./leave.js";
 
 /** A first member whose claim was deleted. A Pod that has no node does not keep its claim, and has never run. */
@@ -30,7 +29,7 @@ function startFirstMember(observed: Observation, intents: Intent[]): Decision | 
   const { update: revision, members } = observed;
   const member = bootstrapMemberOf(observed);
   if (!revision || !canSign(observed.certificates)) return undefined;
-  const name = member?.name ?? memberName(observed.cluster.name, observed.nextOrdinal);
+  const name = member?.name ?? nextNameOf(observed);
   const progress = joining(name, "Registering", `Starting the first member, ${name}.`);
   const isRestored = restoreSourceOf(observed) !== undefined;
   // Even a Pod without a claim is a trace of a cluster that may have data.

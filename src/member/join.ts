@@ -50,7 +50,7 @@ export function waitForRetry(observed: Observation, name: string): Decision | un
   return { progress: joining(name, failure.reason, `${failure.member} did not join: ${failure.words}. ${next}`) };
 }
 
-const nextNameOf = ({ cluster, nextOrdinal }: Observation): string => memberName(cluster.name, nextOrdinal);
+export const nextNameOf = ({ cluster, nextOrdinal }: Observation): string => memberName(cluster.name, nextOrdinal);
 
 export function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
   const name = nextNameOf(observed);

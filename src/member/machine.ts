@@ -157,8 +157,7 @@ function stopOrRemove(observed: Observation, member: Member, [intent]: Intent[])
   return guard(observed, { kind, member, replicas, events }, progress);
 }
 
-function makeClaim(observed: Observation, revision: Revision): Decision | undefined {
-  const joiner = joinerOf(observed);
+function makeClaim(observed: Observation, revision: Revision, joiner?: Member): Decision | undefined {
   return joiner ? prepareNextJoin(observed, joiner, revision) : asJoin(observed, beginJoin(observed, revision));
 }
 
@@ -181,7 +180,7 @@ export function decide(observed: Observation, wanted: Intent[]): Decision[] {
   });
   for (const intent of intents) {
     if (intent.kind === "Wait") decided.push([intent, intent]);
-    if (intent.kind === "Add") decided.push([makeClaim(observed, intent.revision), intent]);
+    if (intent.kind === "Add") decided.push([makeClaim(observed, intent.revision, joiner), intent]);
   }
   return decided
     .flatMap(([decision, intent]) => (decision ? [{ decision, place: intent ? intents.indexOf(intent) : -1 }] : []))
