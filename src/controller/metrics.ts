@@ -19,9 +19,9 @@ const KIND_LABELS: Partial<Record<Step["kind"], string>> = {
   RefreshSecretVolume: "Mend",
 };
 
-function labelsOf(key: string): Record<string, string> {
+function labelsOf(key: string, others: Record<string, string> = {}): Record<string, string> {
   const [namespace = "", name = ""] = key.split("/");
-  return { namespace, etcd_cluster: name };
+  return { namespace, etcd_cluster: name, ...others };
 }
 
 /** Only the leader has a cluster's series, and only while that cluster exists. */
@@ -56,7 +56,7 @@ export class Metrics {
     for (const [index, [name, { help, labels }]] of Object.entries(READINGS).entries()) {
       this.gauge(this.options(name, help, [...CLUSTER, ...labels]), (gauge) => {
         for (const [key, samples] of process.isLeading() ? this.samples : [])
-          for (const [value, own] of samples[index] ?? []) gauge.set({ ...labelsOf(key), ...own }, value);
+          for (const [value, own] of samples[index] ?? []) gauge.set(labelsOf(key, own), value);
       });
     }
     for (const result of ["success", "error"]) this.passes.inc({ result }, 0);
@@ -73,7 +73,7 @@ export class Metrics {
   }
 
   stepped(key: string, step: Step, outcome: Outcome): void {
-    const labels = { ...labelsOf(key), kind: KIND_LABELS[step.kind] ?? step.kind, result: outcome.kind };
+    const labels = labelsOf(key, { kind: KIND_LABELS[step.kind] ?? step.kind, result: outcome.kind });
     this.steps.inc(labels);
     const known = this.counted.get(key) ?? new Map<string, Record<string, string>>();
     this.counted.set(key, known.set(`${labels.kind} ${labels.result}`, labels));
@@ -110,12 +110,14 @@ export class Metrics {
     return { name: PREFIX + name, help, labelNames, registers: [this.registry] };
   }
 
+  /** Its series exist only during a scrape, since a large fleet has tens of thousands. */
   private gauge(options: ConstructorParameters<typeof Gauge>[0], fill: (gauge: Gauge) => void): void {
     const gauge: Gauge = new Gauge({
       ...options,
       collect() {
         gauge.reset();
         fill(gauge);
+        setImmediate(() => gauge.reset());
       },
     });
   }
