@@ -56,8 +56,8 @@ export interface Plan {
   step?: Step;
   /** Writes that are made at the same time, since neither they nor that step depend on the other. */
   beside: Step[];
-  /** Whether that step only keeps objects in order, and changes nothing that status speaks of. */
-  isHousekeeping: boolean;
+  /** Whether more steps follow that one at once, as housekeeping does after an add. Status speaks of where such a run ends. */
+  isMidRun: boolean;
   /** Every step that is due, in order. One that was just refused is passed over, so it holds up no other. */
   due: Step[];
   /** Calls to etcd that change nothing. They are started beside the step, and no pass waits for them. */

@@ -54,7 +54,7 @@ export function remember(memory: Memory, step: Step, outcome: Outcome, now: numb
 }
 
 /** Forgets the refusals and the tries of steps that are not wanted any more. */
-export function keepRefusalsOf(memory: Memory, wanted: Step[]): Memory {
+export function forgetAllBut(memory: Memory, wanted: Step[]): Memory {
   const keys = wanted.map(keyOf);
   const ofWanted = <T>(values: Record<string, T>): Record<string, T> =>
     Object.fromEntries(Object.entries(values).filter(([key]) => keys.includes(key)));

@@ -1,5 +1,6 @@
 /** Who is who among the members. */
 import { isDeepStrictEqual } from "node:util";
+import { memberName } from "../api/names.js";
 import { parseQuantity } from "../api/quantity.js";
 import { minorOf } from "../api/version.js";
 import { isKeptByPod, isLocked, isOurs, livePod, podHashIn } from "./member-facts.js";
@@ -25,6 +26,8 @@ export function joinerOf(observed: Observation): Member | undefined {
   const joiners = observed.members.filter((m) => isOurs(m) && !m.isVoter && m.claim && !isOut(observed, m));
   return joiners.find(({ etcdMember }) => etcdMember) ?? joiners[0];
 }
+
+export const nextNameOf = ({ cluster, nextOrdinal }: Observation): string => memberName(cluster.name, nextOrdinal);
 
 /** The only claim of a cluster that has never run. */
 export function bootstrapMemberOf({ clusterID, members }: Observation): Member | undefined {

@@ -3,7 +3,7 @@ import type { Status } from "../api/status.js";
 import type { Plan } from "../cluster/intent.js";
 import { NO_MEMORY, type Memory } from "../cluster/memory.js";
 import type { Observation } from "../cluster/observation.js";
-import { keepRefusalsOf, remember, type Outcome } from "../cluster/outcome.js";
+import { forgetAllBut, remember, type Outcome } from "../cluster/outcome.js";
 import { keyOf, needsLiveRead, type ClusterEvent, type Step } from "../cluster/step.js";
 import { afterHandover, followIncidents, trailOf, type Trail } from "./incidents.js";
 import { plan } from "./plan.js";
@@ -45,13 +45,12 @@ export class Loop {
     const turn = await this.decideSafely();
     if (!turn) return "Changing";
     if (!this.clients.isLeading()) return "Waiting";
-    const { step, beside, due, background, isHousekeeping } = turn.plan;
-    this.memory = keepRefusalsOf(turn.observed.memory, due);
+    const { step, beside, due, background, isMidRun } = turn.plan;
+    this.memory = forgetAllBut(turn.observed.memory, due);
     for (const each of background) await this.start(turn, each);
     const outcomes = await this.takeAll(turn, step ? [step, ...beside] : []);
-    // Housekeeping comes in quick runs, as after an add, and status speaks of where a run ends.
-    const isMidRun = step && (isHousekeeping || step.kind === "AddLearner") && !this.memory.refusals[keyOf(step)];
-    const isAtRest = !isMidRun && (await this.report(turn, turn.plan));
+    const runsOn = step && isMidRun && !this.memory.refusals[keyOf(step)];
+    const isAtRest = !runsOn && (await this.report(turn, turn.plan));
     if (step) return outcomes.every(({ kind }) => kind === "Stale") ? "Changing" : "Stepped";
     if (isAtRest && due.length === 0) return "AtRest";
     return this.expectsNews(turn.observed) ? "Changing" : "Waiting";

@@ -155,5 +155,6 @@ export function plan(observed: Observation): Plan {
   const first = open.find((each) => !independent.includes(each));
   const [step, ...beside] = first ? [first, ...independent] : independent;
   const background = FEATURES.flatMap((feature) => feature.background?.(observed) ?? []);
-  return { step, beside, isHousekeeping: step !== undefined && housekeeping.includes(step), due, background, underWay };
+  const isMidRun = step !== undefined && (housekeeping.includes(step) || step.kind === "AddLearner");
+  return { step, beside, isMidRun, due, background, underWay };
 }

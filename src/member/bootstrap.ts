@@ -5,9 +5,9 @@ import type { Decision, Intent } from "../cluster/intent.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import { restoreSourceOf } from "../cluster/restore-source.js";
-import { bootstrapMemberOf, hasWrongClaim } from "../cluster/roster.js";
+import { bootstrapMemberOf, hasWrongClaim, nextNameOf } from "../cluster/roster.js";
 import { canSign } from "../cluster/security.js";
-import { joining, nextNameOf } from "./join.js";
+import { joining } from "./join.js";
 import { cleanUp } from "./leave.js";
 
 /** A first member whose claim was deleted. A Pod that has no node does not keep its claim, and has never run. */

@@ -1,5 +1,4 @@
 /** The parts of a join: its claim, etcd's one learner slot, the promotion and the rollback. */
-import { memberName } from "../api/names.js";
 import { isFailure, type EventReason, type Reason } from "../api/reasons.js";
 import { timeOf } from "../api/time.js";
 import { guard } from "../cluster/guard.js";
@@ -14,6 +13,7 @@ import {
   isFitToVote,
   isToBeRemoved,
   joinerOf,
+  nextNameOf,
   votersOf,
   whyToBeRemoved,
 } from "../cluster/roster.js";
@@ -49,8 +49,6 @@ export function waitForRetry(observed: Observation, name: string): Decision | un
   const next = `Attempt ${failure.attempts + 1} starts as ${name} at ${timeOf(retryTimeOf(failure))}.`;
   return { progress: joining(name, failure.reason, `${failure.member} did not join: ${failure.words}. ${next}`) };
 }
-
-export const nextNameOf = ({ cluster, nextOrdinal }: Observation): string => memberName(cluster.name, nextOrdinal);
 
 export function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
   const name = nextNameOf(observed);

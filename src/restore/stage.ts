@@ -1,7 +1,7 @@
 /** How each EtcdRestore stands. That is worked out anew in every pass, from the claim that it has made. */
 import { Checked } from "../api/agent-task.js";
 import { parseJSON } from "../api/json.js";
-import { ANNOTATIONS, LABELS, memberName } from "../api/names.js";
+import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { RestoreSpec, RestoreStatus } from "../api/restore.js";
 import type { Job } from "../cluster/facts.js";
 import { livePod } from "../cluster/member-facts.js";
@@ -10,6 +10,7 @@ import type { Observation } from "../cluster/observation.js";
 import { refusalOf } from "../cluster/refusals.js";
 import { stillServing } from "../cluster/retired.js";
 import type { Revision } from "../cluster/revision.js";
+import { nextNameOf } from "../cluster/roster.js";
 import { adoptionOf } from "../cluster/source.js";
 import { keyOf, type SafeStep } from "../cluster/step.js";
 import { deleteJob, describe } from "./plan.js";
@@ -79,7 +80,7 @@ function nextStepOf(
   const restoredBy = { name, uid, clusterID: spec.clusterID };
   return {
     kind: "CreateClaim",
-    name: memberName(observed.cluster.name, observed.nextOrdinal),
+    name: nextNameOf(observed),
     revision,
     isRestored: true,
     restoredBy,

@@ -1,19 +1,21 @@
 import { expect, test } from "@jest/globals";
+import type { Outcome } from "../../src/cluster/outcome.js";
 import { keyOf } from "../../src/cluster/step.js";
 import { Loop } from "../../src/controller/loop.js";
 import * as g from "../given.js";
 
+const done = async () => ({ kind: "Done" as const });
+
+function loopOn(observe, act: (step) => Promise<Outcome> = done) {
+  const look = async (from) => ({ observed: observe(from), act, report: async () => {}, record: async () => {} });
+  return new Loop({ look, now: () => g.NOW, isLeading: () => true });
+}
+
 /** The steps of one pass, with these objects in the cache and those in the API server. */
 async function stepsWith(cached: g.Change[], live: g.Change[]) {
   const steps: string[] = [];
-  const act = async (step) => (steps.push(keyOf(step)), { kind: "Done" as const });
-  const look = async (from) => ({
-    observed: g.given(...(from === "Live" ? live : cached)),
-    act,
-    report: async () => {},
-    record: async () => {},
-  });
-  await new Loop({ look, now: () => g.NOW, isLeading: () => true }).pass();
+  const act = (step) => (steps.push(keyOf(step)), done());
+  await loopOn((from) => g.given(...(from === "Live" ? live : cached)), act).pass();
   return steps.filter((key) => key !== "CheckHashes");
 }
 
@@ -31,9 +33,8 @@ test("a pass whose one write fails ends only when its other writes have", async 
     if (change) ended.push(change.name);
     return { kind: "Done" as const };
   };
-  const observed = g.given(g.voters(3), g.seeing({ outOfDate }));
-  const look = async () => ({ observed, act, report: async () => {}, record: async () => {} });
-  await expect(new Loop({ look, now: () => g.NOW, isLeading: () => true }).pass()).rejects.toThrow("no route");
+  const loop = loopOn(() => g.given(g.voters(3), g.seeing({ outOfDate })), act);
+  await expect(loop.pass()).rejects.toThrow("no route");
   expect(ended).toEqual(["demo-4"]);
 });
 
@@ -41,9 +42,7 @@ test("a joiner is asked again soon only once its Pod has an address", async () =
   const addressed: g.Change = ({ pods }) => pods.forEach((pod, n) => (pod.ip = `10.0.0.${n + 1}`));
   const resultWith = async (joiner: g.Change) => {
     let observed = g.given(g.voters(3), g.wants(4), g.planned("demo-3"));
-    const act = async () => ({ kind: "Done" as const });
-    const look = async () => ({ observed, act, report: async () => {}, record: async () => {} });
-    const loop = new Loop({ look, now: () => g.NOW, isLeading: () => true });
+    const loop = loopOn(() => observed);
     await loop.pass();
     observed = g.given(g.voters(3), g.wants(4), g.starting("demo-3"), addressed, joiner);
     return loop.pass();
