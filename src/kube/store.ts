@@ -124,10 +124,12 @@ export class Store implements WriteListener {
     // Kubernetes releases the objects of an orphaning deletion before it takes the finalizer off, so this comes first.
     const cluster = await this.api.get({ kind: "EtcdCluster", namespace, name });
     const lists = await Promise.all(
-      OWNED_KINDS.map((kind) => this.api.list({ kind, namespace }, { labelSelector: `${OURS}=${name}` })),
+      OWNED_KINDS.map(async (kind) => {
+        const { items } = await this.api.list({ kind, namespace }, { labelSelector: `${OURS}=${name}` });
+        return items.map((item) => this.reuse(key, kind, item));
+      }),
     );
-    const owned = lists.map(({ items }) => items);
-    const objects = cluster && this.assemble(key, cluster, owned);
+    const objects = cluster && this.assemble(key, this.reuse(key, "EtcdCluster", cluster), lists);
     if (!objects?.EtcdRestore?.length) return objects;
     const restores = await this.api.list({ kind: "EtcdRestore", namespace });
     return { ...objects, EtcdRestore: restores.items.filter((each) => clusterKeyOf("EtcdRestore", each) === key) };
@@ -145,6 +147,14 @@ export class Store implements WriteListener {
 
   removed(kind: Kind, object: KubeObject): void {
     this.informerOf(kind, object.metadata.namespace)?.forget(object);
+  }
+
+  /** The cached object, if the live one is that very version. What was parsed and verified of it then holds. */
+  private reuse(key: string, kind: Kind, live: KubeObject): KubeObject {
+    const { namespace, uid, resourceVersion } = live.metadata;
+    const isSame = ({ metadata }: KubeObject): boolean =>
+      metadata.uid === uid && metadata.resourceVersion === resourceVersion;
+    return this.informerOf(kind, namespace)?.group(key).find(isSame) ?? live;
   }
 
   private assemble(key: string, cluster: KubeObject, lists: KubeObject[][]): Objects {
