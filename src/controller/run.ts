@@ -16,7 +16,7 @@ import { serve } from "./server.js";
 export async function run(options: Options, stop: AbortSignal): Promise<void> {
   if (stop.aborted) return;
   // Left alone, V8 lets the heap grow to four times what is alive before it collects, and keeps pages that are half empty.
-  setFlagsFromString("--heap-growing-percent=30");
+  setFlagsFromString("--heap-growing-percent=70");
   setFlagsFromString("--optimize-for-size");
   const log = pino({ level: options.logLevel, base: undefined, timestamp: pino.stdTimeFunctions.isoTime });
   const login = findLogin();

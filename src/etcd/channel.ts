@@ -1,7 +1,7 @@
 /** gRPC to one member, through etcd3. */
+import * as grpc from "@grpc/grpc-js";
 import { noop } from "cockatiel";
 import { Etcd3, type ICallable, type Services } from "etcd3";
-import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { authorityOf, type Endpoint } from "./endpoint.js";
 import { EtcdError, isEtcdError } from "./errors.js";
@@ -30,12 +30,16 @@ class Connection extends Etcd3 {
   ) {
     const { credentials, ports } = endpoint;
     const name = endpoint.serverName ?? endpoint.name;
+    let shared: grpc.Channel | undefined;
     const grpcOptions = {
       "grpc.enable_http_proxy": 0,
       "grpc.enable_channelz": 0,
       "grpc.enable_retries": 0,
-      // gRPC shares connections between clients with equal options, and a new client must not inherit a dead one.
-      "quorate.client": randomUUID(),
+      // The global pool would hand a new client a dead connection. It also forgets no address, and walks all at each close.
+      "grpc.use_local_subchannel_pool": 1,
+      // etcd3 would make a channel for each of etcd's services, and each would dial.
+      channelFactoryOverride: (...args: ConstructorParameters<typeof grpc.Channel>) =>
+        (shared ??= new grpc.Channel(...args)),
       ...(endpoint.replyMiB && { "grpc.max_receive_message_length": endpoint.replyMiB * 2 ** 20 }),
       ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
     };

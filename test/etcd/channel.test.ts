@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { constants, createServer, type ServerHttp2Stream } from "node:http2";
 import type { AddressInfo } from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
+import { getSubchannelPool } from "@grpc/grpc-js/build/src/subchannel-pool.js";
 import { afterEach, expect, test } from "@jest/globals";
 import { Channel } from "../../src/etcd/channel.js";
 
@@ -71,4 +72,14 @@ test("a channel that is released lets its call finish, and dials again for the n
   // Timers fire in the order in which they are due, so the channel has hung up after this one.
   await pause(1);
   expect([await snapshotFrom(channel), sessions]).toEqual([["two"], 2]);
+});
+
+test("all of etcd's services share one connection, of which gRPC's global pool keeps no trace", async () => {
+  const methods = ["Maintenance/Status", "Cluster/MemberList", "KV/Range"] as const;
+  const { channel, server } = await channelTo(...methods.map(() => answer([Buffer.alloc(5)], GOOD)));
+  let sessions = 0;
+  server.on("session", () => sessions++);
+  await Promise.all(methods.map((method) => channel.call(method, {}, 60_000)));
+  channel.close();
+  expect([sessions, Object.keys((getSubchannelPool(true) as any).pool)]).toEqual([1, []]);
 });
