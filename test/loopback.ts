@@ -10,6 +10,13 @@ import { Transport } from "../src/kube/transport.js";
 export const endings: (() => unknown)[] = [];
 afterEach(() => endings.splice(0).forEach((end) => end()));
 
+/** It is aborted when the test ends. */
+export function signal() {
+  const stop = new AbortController();
+  endings.push(() => stop.abort());
+  return stop;
+}
+
 /** Gives the port. */
 export async function listen(server: Server, host = "127.0.0.1"): Promise<number> {
   server.on("connection", (socket: Socket) => endings.push(() => socket.destroy()));

@@ -3,11 +3,9 @@ import { constants, createServer, type ServerHttp2Stream } from "node:http2";
 import type { AddressInfo } from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
 import { getSubchannelPool } from "@grpc/grpc-js/build/src/subchannel-pool.js";
-import { afterEach, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { Channel } from "../../src/etcd/channel.js";
-
-const endings: (() => unknown)[] = [];
-afterEach(() => endings.splice(0).forEach((end) => end()));
+import { endings } from "../loopback.js";
 
 /** A SnapshotResponse, framed. Its third field holds the bytes. */
 const piece = (text: string) => Buffer.from([0, 0, 0, 0, text.length + 2, 0x1a, text.length, ...Buffer.from(text)]);

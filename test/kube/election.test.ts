@@ -1,18 +1,10 @@
-import { afterEach, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { Election } from "../../src/kube/election.js";
 import { KubeError } from "../../src/kube/errors.js";
 import { until } from "../../tools/lab/until.js";
+import { signal } from "../loopback.js";
 
 const soon = (what: string, look) => until(what, look, { everyMs: 5 });
-
-const endings: (() => unknown)[] = [];
-afterEach(() => endings.splice(0).forEach((end) => end()));
-
-function signal() {
-  const stop = new AbortController();
-  endings.push(() => stop.abort());
-  return stop;
-}
 
 test("one operator leads, stops before its Lease ends when cut off, and hands over when it ends", async () => {
   let lease: any;

@@ -1,23 +1,10 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { type AddressInfo } from "node:net";
-import { afterEach, expect, test } from "@jest/globals";
-import { KubeApi } from "../../src/kube/api.js";
+import { expect, test } from "@jest/globals";
 import { Informer } from "../../src/kube/informer.js";
 import { KubeObject } from "../../src/kube/kinds.js";
-import { Transport } from "../../src/kube/transport.js";
 import { until } from "../../tools/lab/until.js";
+import { apiOf, signal } from "../loopback.js";
 
 const soon = (what: string, look) => until(what, look, { everyMs: 5 });
-
-const endings: (() => unknown)[] = [];
-afterEach(() => endings.splice(0).forEach((end) => end()));
-
-function signal() {
-  const stop = new AbortController();
-  endings.push(() => stop.abort());
-  return stop;
-}
 
 test("an informer outlives errors and expired watches, and our own write never brings a deleted object back", async () => {
   const pod = (name: string, resourceVersion: string) => ({ metadata: { name, uid: name, resourceVersion } });
@@ -31,12 +18,9 @@ test("an informer outlives errors and expired watches, and our own write never b
     (response) =>
       response.end(JSON.stringify({ metadata: { resourceVersion: "20" }, items: [pod("b", "2"), pod("d", "12")] })),
   ];
-  const server = createServer((_, response) => replies.shift()?.(response)).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  endings.push(() => server.close().closeAllConnections());
-  const login = { server: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, namespace: "", sign() {} };
+  const api = await apiOf((_, response) => replies.shift()?.(response));
   const quiet = { onChange: () => undefined, onError: () => undefined };
-  const informer = new Informer(new KubeApi(new Transport(login)), {
+  const informer = new Informer(api, {
     place: { kind: "Pod" },
     labelSelector: "",
     groupOf: () => "all",

@@ -1,11 +1,9 @@
-import { afterEach, expect, test } from "@jest/globals";
+import { expect, test } from "@jest/globals";
 import { WorkQueue } from "../../src/kube/queue.js";
 import { until } from "../../tools/lab/until.js";
+import { endings } from "../loopback.js";
 
 const soon = (what: string, look) => until(what, look, { everyMs: 5 });
-
-const endings: (() => unknown)[] = [];
-afterEach(() => endings.splice(0).forEach((end) => end()));
 
 test("the queue merges duplicates, runs one pass per key, and lets no slow key hold up another", async () => {
   const [started, finishers]: [string[], (() => void)[]] = [[], []];
