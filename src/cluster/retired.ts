@@ -7,24 +7,27 @@ import type { Claim, Facts } from "./facts.js";
 import type { Member } from "./member.js";
 
 /** The claims are annotated from the highest down, so one annotation is enough to tell the whole recovery. */
-export function recoveryOf({ cluster, storedState, claims, probes }: Facts): StoredState["recovery"] {
+export function recoveryOf({ cluster, storedState, claims, pods, probes }: Facts): StoredState["recovery"] {
   const ordinal = ({ name }: Claim): number => ordinalOf(cluster.name, name) ?? 0;
   const isRestoredFor = (claim: Claim, old: Claim): boolean =>
     claim.restore !== undefined && (!claim.restoredBy || old.retired === claim.name);
-  const isSuccessor = (claim: Claim, old: Claim): boolean =>
-    ordinal(claim) > ordinal(old) &&
-    (isRestoredFor(claim, old) || ![undefined, old.clusterID ?? storedState?.clusterID].includes(claim.clusterID));
+  const isOfNewCluster = (claim: Claim, old: Claim): boolean =>
+    ![undefined, old.clusterID ?? storedState?.clusterID].includes(claim.clusterID);
   // Anybody can set an annotation, so alone it stops no cluster that has a stored state or a quorum, and no successor.
   const isTrue = (old: Claim): boolean => {
     const probe = probes[old.name];
-    const isAlive = storedState?.clusterID !== undefined || (probe?.kind === "Answer" && probe.isLinearizable);
+    const hasQuorum = probe?.kind === "Answer" && probe.isLinearizable;
+    // A recovery stops the old members long before a new one has a cluster ID.
+    const runsOn = hasQuorum && pods.some(({ name, deleteBy }) => name === old.name && !deleteBy);
+    const isSuccessor = (claim: Claim): boolean =>
+      ordinal(claim) > ordinal(old) && (isRestoredFor(claim, old) || (!runsOn && isOfNewCluster(claim, old)));
     const isPassedOver = (claim: Claim): boolean =>
       ordinal(claim) > ordinal(old) &&
       !claim.retired &&
       claim.clusterID !== undefined &&
       claim.clusterID === old.clusterID;
     if (claims.some(isPassedOver)) return false;
-    return !isAlive || claims.some((claim) => isSuccessor(claim, old));
+    return (!hasQuorum && !storedState?.clusterID) || claims.some(isSuccessor);
   };
   const annotated = claims.flatMap((claim) =>
     claim.retired && isTrue(claim) ? [{ from: claim.retired, below: ordinal(claim) + 1 }] : [],

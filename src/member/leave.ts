@@ -94,7 +94,7 @@ export function retirementSteps(observed: Observation): Step[] {
   const { retired } = observed;
   const { recovery } = observed.storedState;
   const lacksAnnotation = ({ claim }: Member, i: number): boolean =>
-    claim?.deleting === false && (i === 0 ? claim.retired !== recovery?.from : !claim.retired);
+    claim !== undefined && (i === 0 ? claim.retired !== recovery?.from : !claim.retired);
   const metadata = {
     annotations: { [ANNOTATIONS.retired]: recovery?.from ?? "" },
     labels: { [LABELS.retired]: "true" },

@@ -19,6 +19,11 @@ describe("a record alone", () => {
     ["of another namespace stops no Pod", [three, g.claim("demo-1", { namespace: "other" })], "RecordMember demo-1"],
     ["of a recovery stops no Pod", [three, g.claim("demo-2", { retired: "demo-0" })], "RecordMember demo-2"],
     [
+      "nor together with another cluster ID on a newer claim",
+      [three, g.claim("demo-1", { retired: "demo-0" }), g.claim("demo-2", { clusterID: "c9" })],
+      "RecordMember demo-1",
+    ],
+    [
       "of the scheme outlasts the stored state",
       [three, g.spec({ tls: { mode: "Disabled" } }), (world) => (world.storedState = undefined)],
       "wait: PreCheckFailed",

@@ -60,6 +60,7 @@ describe("a recovery", () => {
     ["is accepted otherwise", [lost, ask("demo-1/again")], /Accepted.*database of demo-1/],
     ["acts once", [lost, ask("demo-1"), g.storedState({ acted: { recover: "demo-1" } })], "wait: nothing"],
     ["first marks the old claims", [lost, begun], "RecordMember demo-2"],
+    ["even one that is being deleted", [lost, begun, g.claim("demo-2", { deleting: true })], "RecordMember demo-2"],
   ]);
   test("goes on from one mark when the stored state is lost", () => {
     const cluster = g.given(lost, g.claim("demo-2", { retired: "demo-1" }), (world) => (world.storedState = undefined));
