@@ -1,4 +1,5 @@
 /** The first member of a new cluster, the only one that is never a learner. Its Pod is made by the housekeeping. */
+import { ANNOTATIONS } from "../api/names.js";
 import type { Finding } from "../cluster/conditions.js";
 import { guard } from "../cluster/guard.js";
 import type { Decision, Intent } from "../cluster/intent.js";
@@ -25,6 +26,18 @@ function troubleOf({ name, clocks: { cause }, revision }: Member): Finding | und
   };
 }
 
+/** A claim with a member ID was a joiner's, of a cluster whose other records are lost. Or somebody has edited it. */
+function waitForRecords({ cluster, members }: Observation): Decision | undefined {
+  const claim = members.length === 1 ? members[0]?.claim : undefined;
+  if (!claim?.memberID || claim.deleting) return undefined;
+  const { name, memberID } = claim;
+  const command = `kubectl -n ${cluster.namespace} annotate pvc ${name} ${ANNOTATIONS.memberID}-`;
+  const message =
+    `The only claim, ${name}, is annotated as the member ${memberID} of an unknown cluster, so nothing is started. ` +
+    `Bring that cluster's other volumes back; or to make ${name} the first member of a new one, run: ${command}`;
+  return { progress: joining(name, "ClusterIDMismatch", message) };
+}
+
 function startFirstMember(observed: Observation, intents: Intent[]): Decision | undefined {
   const { update: revision, members } = observed;
   const member = bootstrapMemberOf(observed);
@@ -34,7 +47,7 @@ function startFirstMember(observed: Observation, intents: Intent[]): Decision | 
   const isRestored = restoreSourceOf(observed) !== undefined;
   // Even a Pod without a claim is a trace of a cluster that may have data.
   if (members.length === 0) return { progress, step: { kind: "CreateClaim", name, revision, isRestored } };
-  if (!member) return undefined;
+  if (!member) return waitForRecords(observed);
   if (hasWrongClaim(observed, member) && !member.claim?.deleting)
     return guard(observed, { kind: "DeleteClaim", member }, progress);
   const intent = intents.find((each) => each.kind === "Hold" || each.kind === "Discard");

@@ -63,6 +63,11 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
     ],
     ["its only claim may bootstrap", [notBootstrapped, g.planned("demo-0")], "StartPod demo-0 New"],
     [
+      "unless it has a member ID, and status says so",
+      [notBootstrapped, g.planned("demo-0"), g.claim("demo-0", { memberID: "a0" })],
+      "wait: ClusterIDMismatch",
+    ],
+    [
       "with a second claim, neither may",
       [notBootstrapped, g.planned("demo-0"), g.planned("demo-1"), g.claim("demo-0", { phase: "Bound" })],
       "StartPod demo-0 Locked",
