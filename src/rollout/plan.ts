@@ -147,7 +147,9 @@ export function planRollout(observed: Observation): Intent | undefined {
   const outdated = voters.filter((member) => isOutdated(observed, member));
   if (!update || (outdated.length === 0 && observed.storedState.rollout?.state !== "Rolling")) return undefined;
   const unsettled = voters.find((member) => !isSettled(member));
-  if (unsettled) return waitFor(observed, unsettled);
+  // The restart that would cure its Pod needs the downgrade first.
+  const isHeldUp = unsettled && voters.every(({ isHealthy }) => isHealthy) && isCurable(observed, unsettled);
+  if (unsettled) return (isHeldUp ? planDowngrade(observed, update) : undefined) ?? waitFor(observed, unsettled);
   if (awaitsTurn(observed))
     return { kind: "Wait", progress: { topic: "Rollout", reason: "RolloutPending", message: PENDING } };
   // A voter too many leaves first, so that no member is restarted only to be removed.

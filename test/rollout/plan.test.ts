@@ -148,6 +148,17 @@ describe("rollouts", () => {
       "EnableDowngrade",
     ],
     [
+      "even while a sidecar, which only the restart can cure, keeps a Pod from being ready",
+      [
+        three,
+        g.pod("demo-1", { ready: false, otherContainer: { name: "sidecar", restarts: 0 } }),
+        g.lasting(12),
+        g.rolling({ version: "3.5.37" }),
+        g.storedState({ downgrade: 5 }),
+      ],
+      "EnableDowngrade",
+    ],
+    [
       "and waits for the files",
       [three, g.rolling({ version: "3.5.37" }), g.storedState({ downgrade: 5 }), (w) => (w.clusterMinor = 5)],
       "wait: RollingOut",
