@@ -114,7 +114,10 @@ export function checkStep(world: World, step: Step): void {
     peerURLs.some((url) => isPeerURLOf(world.stored.cluster, name, url)),
   );
   const isRetired =
-    world.claim(name)?.retired && data && !data.isCopy && ![world.clusterID, OTHER_CLUSTER].includes(data.clusterID);
+    world.claim(name)?.retired &&
+    data?.madeFor === name &&
+    !data.isCopy &&
+    ![world.clusterID, OTHER_CLUSTER].includes(data.clusterID);
   if (step.kind === "DeleteClaim" || step.kind === "StartPod")
     world.require(!isRetired, "6: a retired claim was deleted, or got a Pod");
   if (step.kind === "RemoveMember" && step.events?.[0]?.message.includes("dead for")) {

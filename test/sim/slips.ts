@@ -107,9 +107,23 @@ export const SLIPS = {
   }),
 } satisfies Record<string, Event>;
 
+/** A cluster that was bootstrapped with a broken sidecar has no revision to go back to. A person takes it out. */
+function takeSidecarOut(world: World): void {
+  const good = world.stored.revisions[world.stored.storedState?.good ?? ""];
+  if (good?.pod.containers?.[0]?.name === "broken")
+    world.tell(`* ${respec(world, { version: good.version, options: {}, podTemplate: undefined })}`);
+}
+
 /** What status asks of a person, and a person who reads it does. */
 export function followAdvice(world: World): void {
-  const { storedState, claims } = world.stored;
+  const { storedState, claims, cluster } = world.stored;
+  const advice = cluster.lastStatus?.conditions.map(({ message }) => message).join(" ") ?? "";
+  const edited = /annotate pvc (\S+) \S+\/member-id-/.exec(advice)?.[1];
+  if (edited) {
+    world.setClaim(edited, { memberID: undefined });
+    return world.tell(`* the member ID is taken off ${edited}, as status advises`);
+  }
+  takeSidecarOut(world);
   const isUnusable =
     !storedState?.clusterID &&
     claims.some(
@@ -121,6 +135,10 @@ export function followAdvice(world: World): void {
     else world.store({ storedState: undefined });
     world.tell(`* ${bootstrapMember ? "the first claim" : "the stored state"} is deleted, as status advises`);
   }
+  if (world.stored.cluster.lastStatus?.reason === "QuotaExceeded")
+    world.tell(
+      `* ${respec(world, { storage: { ...world.stored.cluster.spec.storage, size: "9Gi" } })}, as status advises`,
+    );
   const altered = claims.find(({ name, retired }) => !retired && world.volumes.get(name)?.data?.isAltered)?.name;
   if (altered && world.stored.cluster.lastStatus?.dataDiffers) {
     world.setCluster({ requests: { ...world.stored.cluster.requests, replace: altered } });
