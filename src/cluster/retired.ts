@@ -21,9 +21,11 @@ export function recoveryOf({ cluster, storedState, claims, pods, probes }: Facts
     const runsOn = hasQuorum && pods.some(({ name, deleteBy }) => name === old.name && !deleteBy);
     const isSuccessor = (claim: Claim): boolean =>
       ordinal(claim) > ordinal(old) && (isRestoredFor(claim, old) || (!runsOn && isOfNewCluster(claim, old)));
+    // A recovery annotates every claim but those that are kept for their foreign data.
     const isPassedOver = (claim: Claim): boolean =>
       ordinal(claim) > ordinal(old) &&
       !claim.retired &&
+      !claim.isKept &&
       claim.clusterID !== undefined &&
       claim.clusterID === old.clusterID;
     if (claims.some(isPassedOver)) return false;

@@ -62,11 +62,17 @@ describe("a recovery", () => {
     ["first marks the old claims", [lost, begun], "RecordMember demo-2"],
     ["even one that is being deleted", [lost, begun, g.claim("demo-2", { deleting: true })], "RecordMember demo-2"],
   ]);
-  test("goes on from one mark when the stored state is lost", () => {
-    const cluster = g.given(lost, g.claim("demo-2", { retired: "demo-1" }), (world) => (world.storedState = undefined));
+  test("goes on from one mark when the stored state is lost, even past a claim that is kept for its foreign data", () => {
+    const kept = g.all(g.planned("demo-3"), g.claim("demo-3", { clusterID: "c1", isKept: true, foreignData: "c9" }));
+    const cluster = g.given(
+      lost,
+      kept,
+      g.claim("demo-2", { retired: "demo-1" }),
+      (world) => (world.storedState = undefined),
+    );
     expect([cluster.members, cluster.storedState]).toMatchObject([
       [],
-      { clusterID: undefined, next: 3, recovery: { from: "demo-1", below: 3 } },
+      { clusterID: undefined, next: 4, recovery: { from: "demo-1", below: 3 } },
     ]);
   });
   test("is offered from the survivor with the most data", () => {
