@@ -108,7 +108,8 @@ export function noteFailedJoin(observed: Observation): StateChange | undefined {
 
 export function forgetFailedJoin(observed: Observation): StateChange | undefined {
   const { failedJoin } = observed.storedState;
-  if (!failedJoin || !observed.hasQuorum) return undefined;
+  // A claim that has lost its records joins again, and then voters with a higher `n` say nothing of its rollback.
+  if (!failedJoin || !observed.hasQuorum || joinerOf(observed)?.state === "RollingBack") return undefined;
   const failed = ordinalOf(observed.cluster.name, failedJoin.member) ?? 0;
   const hasSucceeded = votersOf(observed).some(({ ordinal = 0 }) => ordinal >= failed);
   return hasSucceeded || (!joinerOf(observed) && !demandOf(observed))

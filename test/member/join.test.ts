@@ -136,6 +136,11 @@ describe("a failing join", () => {
     ],
     ["and rolled back", [stuck, failedJoin()], "RemoveMember demo-3"],
     [
+      "even if a voter has a higher number",
+      [g.voter("demo-4"), stuck, g.wants(5), failedJoin(), g.storedState({ next: 5 })],
+      "RemoveMember demo-3",
+    ],
+    [
       "its claim goes only after a quorum shows it gone",
       [stuck, failedJoin(), g.removed("demo-3")],
       "DeleteClaim demo-3",
