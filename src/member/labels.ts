@@ -92,7 +92,8 @@ export function labelSteps(observed: Observation, drains: string[]): Step[] {
   const members = observed.members.toSorted((a, b) => Number(a.isLeader) - Number(b.isLeader));
   return members.flatMap((member): Step[] => {
     const pod = livePod(member);
-    if (!pod || isOut(observed, member)) return [];
+    // A Service with no ready Pod sends its clients to those that are terminating.
+    if (!pod || isOut(observed, member)) return member.foreignData ? outOfServices(member) : [];
     const metadata = metadataPatch(observed, member, pod, drains);
     const isRight = pod.hasOwner && Object.keys({ ...metadata.labels, ...metadata.annotations }).length === 0;
     return isRight ? [] : [{ kind: "LabelPod", member, metadata }];

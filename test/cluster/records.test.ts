@@ -78,6 +78,16 @@ describe("foreign data", () => {
       ],
       /^wait/,
     ],
+    [
+      "leaves the Services even while its Pod terminates",
+      [
+        three,
+        g.silent("demo-1"),
+        g.pod("demo-1", { deleteBy: g.NOW + 1000 }),
+        g.claim("demo-1", { foreignData: "member f0" }),
+      ],
+      "LabelPod demo-1 {serving:null}",
+    ],
     ["gets no Pod, and its member leaves", [marked], "RemoveMember demo-1"],
     [
       "may have renamed the member that it is a copy of",
