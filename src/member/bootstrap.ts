@@ -14,7 +14,18 @@ import { cleanUp } from "./leave.js";
 /** A first member whose claim was deleted. A Pod that has no node does not keep its claim, and has never run. */
 const isAbandoned = ({ claim, pod }: Member): boolean => (claim ? claim.deleting : pod !== undefined && !pod.node);
 
-function troubleOf({ name, clocks: { cause }, revision }: Member): Finding | undefined {
+const commandToTakeOff = ({ cluster }: Observation, claim: string, annotation: string): string =>
+  `kubectl -n ${cluster.namespace} annotate pvc ${claim} ${annotation}-`;
+
+function troubleOf(observed: Observation, member: Member): Finding | undefined {
+  const { name, clocks, claim, revision } = member;
+  const { cause } = clocks;
+  if (claim?.foreignData) {
+    const message =
+      `The first member, ${name}, is not started, as its claim is annotated with the data of ${claim.foreignData}. ` +
+      `If that is wrong, run: ${commandToTakeOff(observed, name, ANNOTATIONS.foreignData)}`;
+    return { reason: "ForeignData", message };
+  }
   if (!cause) return undefined;
   const options = Object.keys(revision?.template.options ?? {});
   const suspects =
@@ -27,11 +38,12 @@ function troubleOf({ name, clocks: { cause }, revision }: Member): Finding | und
 }
 
 /** A claim with a member ID was a joiner's, of a cluster whose other records are lost. Or somebody has edited it. */
-function waitForRecords({ cluster, members }: Observation): Decision | undefined {
+function waitForRecords(observed: Observation): Decision | undefined {
+  const { members } = observed;
   const claim = members.length === 1 ? members[0]?.claim : undefined;
   if (!claim?.memberID || claim.deleting) return undefined;
   const { name, memberID } = claim;
-  const command = `kubectl -n ${cluster.namespace} annotate pvc ${name} ${ANNOTATIONS.memberID}-`;
+  const command = commandToTakeOff(observed, name, ANNOTATIONS.memberID);
   const message =
     `The only claim, ${name}, is annotated as the member ${memberID} of an unknown cluster, so nothing is started. ` +
     `Bring that cluster's other volumes back; or to make ${name} the first member of a new one, run: ${command}`;
@@ -52,7 +64,7 @@ function startFirstMember(observed: Observation, intents: Intent[]): Decision | 
     return guard(observed, { kind: "DeleteClaim", member }, progress);
   const intent = intents.find((each) => each.kind === "Hold" || each.kind === "Discard");
   if (intent?.kind === "Discard") return guard(observed, { kind: "DeleteClaim", member }, intent.progress);
-  return intent ?? { progress: { ...progress, ...troubleOf(member) } };
+  return intent ?? { progress: { ...progress, ...troubleOf(observed, member) } };
 }
 
 export function bootstrap(observed: Observation, intents: Intent[]): Decision[] {

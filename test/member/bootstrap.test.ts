@@ -68,6 +68,11 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
       "wait: ClusterIDMismatch",
     ],
     [
+      "or foreign data",
+      [notBootstrapped, g.planned("demo-0"), g.claim("demo-0", { foreignData: "cluster c9" })],
+      "wait: ForeignData",
+    ],
+    [
       "with a second claim, neither may",
       [notBootstrapped, g.planned("demo-0"), g.planned("demo-1"), g.claim("demo-0", { phase: "Bound" })],
       "StartPod demo-0 Locked",

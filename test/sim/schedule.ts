@@ -48,12 +48,12 @@ async function endFaults(run: Run): Promise<void> {
   const { placement, podTemplate } = cluster.spec;
   const templates = Object.values(revisions);
   const isTight = replicas > 3 && [cluster.spec, ...templates].some((each) => each.placement?.spread === "Required");
-  // A spec makes room only if it is accepted, and not rolled back.
+  // A spec makes room only if it is accepted.
   const isRefused = version === "3.6" || (isTight && pathProblem(good, String(version)) !== undefined);
   const accepted = { tls: { ...tls, mode }, ...(isRefused && { version: good }) };
-  const room = isTight ? { placement: { ...placement, spread: "Preferred" as const }, options: {} } : {};
+  const room = isTight ? { placement: { ...placement, spread: "Preferred" as const } } : {};
   const isGood = revisions[storedState?.good ?? ""]?.pod.containers?.[0]?.name !== "broken";
-  const sidecar = { podTemplate: isGood && !isTight && storedState?.clusterID ? podTemplate : undefined };
+  const sidecar = { podTemplate: isGood && storedState?.clusterID ? podTemplate : undefined };
   const change = { paused: false, replicas: replicas || 3, ...accepted, ...cure, ...room, ...sidecar };
   world.tell(`all faults end, and ${respec(world, change)}`);
 }

@@ -1,4 +1,5 @@
 /** What a hurried person or a GitOps tool does to a cluster's objects. */
+import { ANNOTATIONS } from "../../src/api/names.js";
 import type { Claim } from "../../src/cluster/facts.js";
 import { beginDeletion } from "./deletion.js";
 import { pick, respec, toMember, type Event } from "./events.js";
@@ -107,10 +108,12 @@ export const SLIPS = {
   }),
 } satisfies Record<string, Event>;
 
-/** A cluster that was bootstrapped with a broken sidecar has no revision to go back to. A person takes it out. */
-function takeSidecarOut(world: World): void {
-  const good = world.stored.revisions[world.stored.storedState?.good ?? ""];
-  if (good?.pod.containers?.[0]?.name === "broken")
+/** Where the current revision is itself the trouble, a person cures that with a spec that changes nothing else. */
+function cureAlone(world: World): void {
+  const { revisions, storedState, cluster } = world.stored;
+  const good = revisions[storedState?.good ?? ""];
+  const isTight = good?.placement?.spread === "Required" && cluster.lastStatus?.reason === "Unschedulable";
+  if (isTight || good?.pod.containers?.[0]?.name === "broken")
     world.tell(`* ${respec(world, { version: good.version, options: {}, podTemplate: undefined })}`);
 }
 
@@ -118,29 +121,27 @@ function takeSidecarOut(world: World): void {
 export function followAdvice(world: World): void {
   const { storedState, claims, cluster } = world.stored;
   const advice = cluster.lastStatus?.conditions.map(({ message }) => message).join(" ") ?? "";
-  const edited = /annotate pvc (\S+) \S+\/member-id-/.exec(advice)?.[1];
+  const [, edited, annotation] = /run: kubectl -n ns annotate pvc (\S+) (\S+)-/.exec(advice) ?? [];
   if (edited) {
-    world.setClaim(edited, { memberID: undefined });
-    return world.tell(`* the member ID is taken off ${edited}, as status advises`);
+    world.setClaim(edited, { [annotation === ANNOTATIONS.memberID ? "memberID" : "foreignData"]: undefined });
+    return world.tell(`* ${annotation} is taken off ${edited}, as status advises`);
   }
-  takeSidecarOut(world);
+  cureAlone(world);
   const isUnusable =
     !storedState?.clusterID &&
     claims.some(
       ({ name }) => world.volumes.get(name)?.data?.clusterID === OTHER_CLUSTER && !world.claim(name)?.retired,
     );
-  if (isUnusable || world.stored.cluster.lastStatus?.reason === "ClusterIDMismatch") {
+  if (isUnusable || cluster.lastStatus?.reason === "ClusterIDMismatch") {
     const bootstrapMember = storedState?.clusterID ? undefined : claims.findLast(({ retired }) => !retired);
     if (bootstrapMember) world.setClaim(bootstrapMember.name, { deleting: true });
     else world.store({ storedState: undefined });
     world.tell(`* ${bootstrapMember ? "the first claim" : "the stored state"} is deleted, as status advises`);
   }
-  if (world.stored.cluster.lastStatus?.reason === "QuotaExceeded")
-    world.tell(
-      `* ${respec(world, { storage: { ...world.stored.cluster.spec.storage, size: "9Gi" } })}, as status advises`,
-    );
+  if (cluster.lastStatus?.reason === "QuotaExceeded")
+    world.tell(`* ${respec(world, { storage: { ...cluster.spec.storage, size: "9Gi" } })}, as status advises`);
   const altered = claims.find(({ name, retired }) => !retired && world.volumes.get(name)?.data?.isAltered)?.name;
-  if (altered && world.stored.cluster.lastStatus?.dataDiffers) {
+  if (altered && cluster.lastStatus?.dataDiffers) {
     world.setCluster({ requests: { ...world.stored.cluster.requests, replace: altered } });
     world.tell(`* ${altered} is to be replaced, as status advises`);
   }
