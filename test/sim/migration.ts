@@ -6,8 +6,8 @@ import type { Coverage } from "./coverage.js";
 import { EVENTS as FAULTS, pick, respec, VERSIONS, type Event } from "./events.js";
 import { isRecoverable } from "./invariants.js";
 import { runRaft } from "./raft.js";
-import { CONVERGE_MS, Run } from "./run.js";
-import { isSourceAlone, namesIn, runSource, startSource } from "./source.js";
+import { CONVERGE_MS, PATIENCE_MS, Run } from "./run.js";
+import { isSourceAlone, isSourceName, namesIn, runSource, startSource } from "./source.js";
 import { World } from "./world.js";
 
 const ENDPOINTS = ["http://old:2379"];
@@ -105,6 +105,15 @@ async function begin(run: Run, { source }: Migration): Promise<void> {
   await run.proceed(300);
 }
 
+/** A member of the source that only crashed may add itself back after the cutover. Status names it, and a person removes it. */
+function removeReturned({ world, status }: Run): void {
+  for (const { id, name } of status?.reason === "UnknownMember" ? world.membership.etcdMembers : []) {
+    if (!isSourceName(name) || world.membership.remove(id)) continue;
+    world.source?.down.add(name);
+    world.tell(`* ${name} is removed as status advises, and stopped for good`);
+  }
+}
+
 /** An adoption that is still wanted ends in a cutover. One that is not ends with the source as it was. */
 async function end(run: Run): Promise<void> {
   const { world } = run;
@@ -121,6 +130,7 @@ async function end(run: Run): Promise<void> {
     world.stored.claims.length === 0;
   const hopelessAt = world.now + 25_000;
   const isOver = (): boolean => run.isAtRest() || isGivenUp() || (world.now > hopelessAt && !isRecoverable(world));
+  if (!(await run.proceed(PATIENCE_MS, isOver))) removeReturned(run);
   world.require(
     await run.proceed(CONVERGE_MS, isOver),
     "8: the cluster did not come to rest, whole, after the faults had ended",

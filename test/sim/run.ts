@@ -8,6 +8,8 @@ import { runRaft } from "./raft.js";
 import type { World } from "./world.js";
 
 export const CONVERGE_MS = 900_000;
+/** How long a person waits before doing what status advises. */
+export const PATIENCE_MS = 60_000;
 /** A refused or rolled-back spec leaves a cluster that is whole and at rest, but not Ready. */
 const AT_REST = ["ClusterReady", "RolloutRolledBack", "PreCheckFailed"];
 

@@ -5,7 +5,7 @@ import type { Memory } from "../../src/cluster/memory.js";
 import type { Coverage } from "./coverage.js";
 import { EVENTS as FAULTS, respec, VERSIONS } from "./events.js";
 import { isRecoverable } from "./invariants.js";
-import { CONVERGE_MS, Run } from "./run.js";
+import { CONVERGE_MS, PATIENCE_MS, Run } from "./run.js";
 import { followAdvice, SLIPS } from "./slips.js";
 import { World } from "./world.js";
 
@@ -29,8 +29,6 @@ export type Schedule = typeof Schedule extends fc.Arbitrary<infer T> ? T : never
 
 /** Like slips, these change records behind the back of the machine. */
 const TAMPERING = ["loseStoredState", "loseRecords", "request", "update"];
-
-const PATIENCE_MS = 60_000;
 
 async function endFaults(run: Run): Promise<void> {
   const { world } = run;
