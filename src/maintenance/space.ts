@@ -86,7 +86,8 @@ const alarmed = (message: string): Progress => ({
 
 function compact({ memory: { compacted }, now, current }: Observation, voters: Member[]): Intent | undefined {
   const revision = Math.min(...voters.map(({ answer }) => answer?.revision ?? Infinity));
-  const isDone = compacted && (revision <= compacted.revision || now - compacted.at < REST_MS);
+  // A restored cluster can be at a lower revision than the one that was compacted.
+  const isDone = compacted && (revision === compacted.revision || now - compacted.at < REST_MS);
   if (isDone || !current || keepsHistory(current.template) || revision === Infinity) return undefined;
   const message = `Compacted all history up to revision ${revision}, because the database had reached its quota.`;
   return {

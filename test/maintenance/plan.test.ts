@@ -49,6 +49,11 @@ describe("NOSPACE", () => {
     ["history goes first", [full], "Compact"],
     ["then each member is defragmented", [full, compacted, drained("demo-2")], "Defragment demo-2"],
     ["then the alarm is cleared", [three, alarm("NOSPACE")], "ClearAlarm"],
+    [
+      "a restored cluster is compacted, though at a lower revision",
+      [full, g.remembering({ compacted: { revision: 500, at: g.NOW - 60_000 } })],
+      "Compact",
+    ],
     ["nothing is tried twice", [full, compacted, tried], "wait: AlarmRaised"],
     [
       "history that a person keeps is kept",
