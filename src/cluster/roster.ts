@@ -164,6 +164,11 @@ export function isDependable({ now }: Observation, { isHealthy, pod }: Member): 
 
 export const isSettled = (member: Member): boolean => member.isHealthy && livePod(member)?.ready === true;
 
+const HELD_UP_MS = 10_000;
+
+/** Its etcd is well, but another container has kept its Pod from clients for so long that it is as good as down. */
+export const isHeldUp = ({ isHealthy, clocks }: Member): boolean => isHealthy && (clocks.heldUpFor ?? 0) > HELD_UP_MS;
+
 /** The item with the highest scores. An earlier score outweighs all later ones. */
 export function best<T>(items: T[], scoresOf: (item: T) => (number | boolean)[]): T | undefined {
   const scored = items.map((item) => ({ item, scores: scoresOf(item).map(Number) }));

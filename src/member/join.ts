@@ -88,8 +88,8 @@ export function objectionTo(observed: Observation, joiner: Member, intents: Inte
 export function promote(observed: Observation, member: Member): Decision {
   const isTooEarly = votersOf(observed).some((voter) => isJustBootstrapped(observed, voter));
   // A new revision may have brought a container that never gets ready. A repair does not wait for one.
-  const isHeldUp = member.revision !== observed.current && member.pod?.otherContainer !== undefined;
-  if (isTooEarly || isHeldUp || !livePod(member) || !isFitToVote(member))
+  const awaitsContainer = member.revision !== observed.current && member.pod?.otherContainer !== undefined;
+  if (isTooEarly || awaitsContainer || !livePod(member) || !isFitToVote(member))
     return { progress: progressOf(observed, member) };
   const events: ClusterEvent[] = [{ reason: "MemberPromoted", message: `Promoted ${member.name} to a voter.` }];
   if (isCanary(observed, member))

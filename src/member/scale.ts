@@ -12,6 +12,7 @@ import {
   crowdOf,
   isDependable,
   isDowngrade,
+  isHeldUp,
   isOutdated,
   isSettled,
   isToBeRemoved,
@@ -100,7 +101,9 @@ function makeRoom(observed: Observation): Intent | undefined {
   const due = outgoingOf(observed).filter((voter) => mayRollOut || isToBeRemoved(observed, voter));
   const member = leastMissed(observed, due);
   if (!member) return undefined;
-  const unsettled = votersOf(observed).find((voter) => voter !== member && !isSettled(voter));
+  // No wait helps one that only its own replacement can cure.
+  const isFit = (voter: Member): boolean => isSettled(voter) || (due.includes(voter) && isHeldUp(voter));
+  const unsettled = votersOf(observed).find((voter) => voter !== member && !isFit(voter));
   if (unsettled) return waitUntilSettled(unsettled, "RollingOut");
   const why = isToBeRemoved(observed, member) ? whyToBeRemoved(member) : "it is on an old revision";
   const when = isBeforeCutover(observed) ? "until the cutover" : "with surge: Never";

@@ -13,6 +13,7 @@ import {
   best,
   goesByReplacement,
   isDowngrade,
+  isHeldUp,
   isOutdated,
   isSettled,
   joinerOf,
@@ -35,8 +36,6 @@ declare module "../cluster/step.js" {
 
 export const PENDING = "The rollout waits for those of other clusters, as --max-concurrent-rollouts says.";
 const RAISE_MS = 15_000;
-/** A member whose Pod another container has kept from clients for this long is as good as down. */
-const HELD_UP_MS = 10_000;
 
 const rolling = (message: string, member?: string): Progress => ({
   topic: "Rollout",
@@ -67,9 +66,9 @@ function isReadyForOlder(observed: Observation, { answer, revision }: Member, up
 
 function isCurable(observed: Observation, member: Member): boolean {
   const { update, current } = observed;
-  const { cause, heldUpFor = 0 } = member.clocks;
+  const { cause } = member.clocks;
   if (member.foreignData || mustKeepPod(observed, member)) return false;
-  if (member.isHealthy) return heldUpFor > HELD_UP_MS;
+  if (member.isHealthy) return isHeldUp(member);
   if (podRefusalOf(observed, member)) return true;
   const isOnAbandoned = ![current, update].includes(member.revision) && !isLoading(member);
   const isFailing = cause !== undefined && cause.reason !== "PeerUnreachable";
@@ -147,9 +146,9 @@ export function planRollout(observed: Observation): Intent | undefined {
   const outdated = voters.filter((member) => isOutdated(observed, member));
   if (!update || (outdated.length === 0 && observed.storedState.rollout?.state !== "Rolling")) return undefined;
   const unsettled = voters.find((member) => !isSettled(member));
-  // The restart that would cure its Pod needs the downgrade first.
-  const isHeldUp = unsettled && voters.every(({ isHealthy }) => isHealthy) && isCurable(observed, unsettled);
-  if (unsettled) return (isHeldUp ? planDowngrade(observed, update) : undefined) ?? waitFor(observed, unsettled);
+  // The restart that would cure a Pod needs the downgrade first.
+  const needsCure = voters.every(({ isHealthy }) => isHealthy) && voters.some(isHeldUp);
+  if (unsettled) return (needsCure ? planDowngrade(observed, update) : undefined) ?? waitFor(observed, unsettled);
   if (awaitsTurn(observed))
     return { kind: "Wait", progress: { topic: "Rollout", reason: "RolloutPending", message: PENDING } };
   // A voter too many leaves first, so that no member is restarted only to be removed.

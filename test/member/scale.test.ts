@@ -17,6 +17,19 @@ describe("surge: Never", () => {
   rows([
     ["the member leaves first", [three, never, replacing("demo-1"), drained("demo-1")], "RemoveMember demo-1"],
     [
+      "past one that is to leave too, and whose sidecar fails",
+      [
+        three,
+        never,
+        g.rolling({ storage: { size: "1Gi" } }),
+        replacing("demo-1"),
+        drained("demo-1"),
+        g.pod("demo-2", { ready: false, otherContainer: { name: "sidecar", restarts: 0 } }),
+        g.lasting(12),
+      ],
+      "RemoveMember demo-1",
+    ],
+    [
       "only while the others are ready",
       [three, never, replacing("demo-1"), g.pod("demo-2", { ready: false })],
       "wait: RollingOut",
