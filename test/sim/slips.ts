@@ -108,12 +108,13 @@ export const SLIPS = {
   }),
 } satisfies Record<string, Event>;
 
-/** Where the current revision is itself the trouble, a person cures that with a spec that changes nothing else. */
+/** A cure does not work together with a change that is refused or rolled back, so a person applies it alone. */
 function cureAlone(world: World): void {
   const { revisions, storedState, cluster } = world.stored;
   const good = revisions[storedState?.good ?? ""];
-  const isTight = good?.placement?.spread === "Required" && cluster.lastStatus?.reason === "Unschedulable";
-  if (isTight || good?.pod.containers?.[0]?.name === "broken")
+  const isSpread = Object.values(revisions).some(({ placement }) => placement?.spread === "Required");
+  const isTight = isSpread && cluster.lastStatus?.reason === "Unschedulable";
+  if (good && (isTight || good.pod.containers?.[0]?.name === "broken"))
     world.tell(`* ${respec(world, { version: good.version, options: {}, podTemplate: undefined })}`);
 }
 
