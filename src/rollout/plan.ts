@@ -111,6 +111,13 @@ function planDowngrade(observed: Observation, update: Revision): Intent | undefi
   return { kind: "Wait", progress, step: isDue ? { kind: "EnableDowngrade", minor, needsLiveRead: true } : undefined };
 }
 
+/** The restart that would cure a Pod needs the downgrade first, so that does not wait for the Pod to be ready. */
+function planDowngradeForCure(observed: Observation, update: Revision): Intent | undefined {
+  const voters = votersOf(observed);
+  const needsCure = voters.every(({ isHealthy }) => isHealthy) && voters.some(isHeldUp);
+  return needsCure ? planDowngrade(observed, update) : undefined;
+}
+
 /** A downgrade that is no longer wanted would hold the cluster version down for ever, and none lets a member join. */
 export function planDowngradeCancel(observed: Observation): Intent | undefined {
   const { storedState, update } = observed;
@@ -146,9 +153,7 @@ export function planRollout(observed: Observation): Intent | undefined {
   const outdated = voters.filter((member) => isOutdated(observed, member));
   if (!update || (outdated.length === 0 && observed.storedState.rollout?.state !== "Rolling")) return undefined;
   const unsettled = voters.find((member) => !isSettled(member));
-  // The restart that would cure a Pod needs the downgrade first.
-  const needsCure = voters.every(({ isHealthy }) => isHealthy) && voters.some(isHeldUp);
-  if (unsettled) return (needsCure ? planDowngrade(observed, update) : undefined) ?? waitFor(observed, unsettled);
+  if (unsettled) return planDowngradeForCure(observed, update) ?? waitFor(observed, unsettled);
   if (awaitsTurn(observed))
     return { kind: "Wait", progress: { topic: "Rollout", reason: "RolloutPending", message: PENDING } };
   // A voter too many leaves first, so that no member is restarted only to be removed.
