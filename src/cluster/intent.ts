@@ -28,7 +28,7 @@ export type Intent = Priority &
   (
     | { kind: "Add"; revision: Revision }
     | { kind: "Remove"; member: Member; why: string; reason?: Reason }
-    /** `acceptsOutage` lets a cluster that is down to two voters stop one, in place of waiting for a third. */
+    /** `acceptsOutage` lets a cluster stop one of two voters, or the last one with clients, where no wait would help. */
     | { kind: "Restart"; member: Member; revision: Revision; progress: Progress; acceptsOutage?: boolean }
     | { kind: "Defragment"; member: Member; events: ClusterEvent[]; progress: Progress; acceptsOutage?: boolean }
     /** Delete its Pod at once, with or without a quorum. `stopsAll` is for when no member can come back alone. */

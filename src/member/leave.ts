@@ -9,7 +9,7 @@ import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import { refusalOf } from "../cluster/refusals.js";
 import { wasRestoredInPlace } from "../cluster/retired.js";
-import { isSettled, votersOf } from "../cluster/roster.js";
+import { isHeldUp, isSettled, votersOf } from "../cluster/roster.js";
 import type { ClusterEvent, DisruptionOf, Step } from "../cluster/step.js";
 import { outOfServices } from "./labels.js";
 import { handOver, successorOf } from "./leadership.js";
@@ -25,12 +25,17 @@ const isServing = (member: Member): boolean => isSettled(member) && member.pod?.
 /** Such a restart has taken the member's clients already, and giving them back would only begin it again. */
 const isCutOff = (step: Step): boolean => step.kind === "Restart" && !step.member.pod?.labels[LABELS.serving];
 
+type GentleDisruption = DisruptionOf<"RemoveMember" | "Restart" | "Defragment">;
+
+/** The last voter with clients waits for another. Under NOSPACE it cannot wait for one whose cure that alarm holds up. */
+function mustKeepClients(observed: Observation, wanted: GentleDisruption): boolean {
+  const others = votersOf(observed).filter((other) => other !== wanted.member);
+  const isUnavoidable = "acceptsOutage" in wanted && wanted.acceptsOutage === true && others.every(isHeldUp);
+  return isServing(wanted.member) && !others.some(isServing) && !isUnavoidable;
+}
+
 /** Stops a member gently: if quorum allows, first move the leadership, then the clients, then take the step. */
-function takeOut(
-  observed: Observation,
-  wanted: DisruptionOf<"RemoveMember" | "Restart" | "Defragment">,
-  progress: Progress,
-): Decision {
+function takeOut(observed: Observation, wanted: GentleDisruption, progress: Progress): Decision {
   const decision = guard(observed, wanted, progress);
   const { step } = decision;
   const { member } = wanted;
@@ -40,7 +45,7 @@ function takeOut(
   // It keeps its clients while Kubernetes would refuse its next Pod.
   if (refusalOf(observed, step)?.by === "Kubernetes") return decision;
   if (!to) return isCutOff(step) ? { ...decision, drains: member.name } : decision;
-  if (isServing(member) && !votersOf(observed).some((other) => other !== member && isServing(other)))
+  if (mustKeepClients(observed, wanted))
     return { progress: { ...progress, message: `${progress.message} This waits until another voter takes clients.` } };
   const isDrained = (member.clocks.drainedFor ?? 0) >= DRAIN_MS;
   return { progress, step: isDrained ? step : undefined, drains: member.name, holds: !isDrained };
