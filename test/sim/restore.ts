@@ -68,6 +68,7 @@ export function runRestoreJob(world: World): void {
     volume.data = {
       ...source.data,
       isAltered: false,
+      isAsleep: false,
       memberID: "",
       madeFor: job.member,
       index: source.data?.index ?? 0,

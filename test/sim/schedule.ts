@@ -105,7 +105,10 @@ export async function play({ replicas, version, isFormed, events }: Schedule, co
     const hopelessAt = world.now + 25_000;
     const isOver = (): boolean => run.isAtRest() || (world.now > hopelessAt && !isRecoverable(world));
     if (!(await run.proceed(PATIENCE_MS, isOver))) mendRecovery(run);
-    for (let n = 0; n < 3 && !(await run.proceed(n * PATIENCE_MS, isOver)); n++) followAdvice(world);
+    for (let n = 0; n < 3 && !(await run.proceed(n * PATIENCE_MS, isOver)); n++) {
+      followAdvice(world);
+      mendRecovery(run);
+    }
     const isSettled = await run.proceed(CONVERGE_MS, isOver);
     world.require(isSettled, "8: the cluster did not come to rest, whole, after the faults had ended");
   });
