@@ -56,18 +56,20 @@ const OUT = { state: "Leaving", isVoter: false, isLeader: false, isHealthy: fals
 /** The facts without the kept, the staged and the retired claims. The last two become members that are out. */
 export function setAside(all: Facts): { facts: Facts; retired: Member[]; staged: Member[]; kept: Claim[] } {
   const ordinal = (name: string): number => ordinalOf(all.cluster.name, name) ?? Infinity;
+  const claimOf = (name: string): Claim | undefined => all.claims.find((claim) => claim.name === name);
   const memberOf = (name: string, hasStarted: boolean): Member => ({
     name,
     ordinal: ordinal(name),
     peerURL: peerURL(all.cluster, name),
-    claim: all.claims.find((claim) => claim.name === name),
+    claim: claimOf(name),
+    foreignData: claimOf(name)?.foreignData,
     pod: all.pods.find((pod) => pod.name === name),
     probe: all.probes[name],
     hasStarted,
     ...OUT,
   });
   const kept = keptClaimsOf(all);
-  const stagedClaims = stagedClaimsOf(all);
+  const stagedClaims = stagedClaimsOf(all).filter((claim) => !kept.includes(claim));
   const staged = stagedClaims.map(({ name }) => memberOf(name, false));
   const apart = [...kept, ...stagedClaims];
   const facts = apart.length > 0 ? { ...all, claims: all.claims.filter((claim) => !apart.includes(claim)) } : all;

@@ -126,5 +126,5 @@ export function discardSteps(observed: Observation, intents: Intent[]): Step[] {
   const discards = intents
     .filter((intent) => intent.kind === "Discard")
     .filter(({ member }) => observed.staged.includes(member));
-  return discards.flatMap(({ member }) => guard(observed, { kind: "DeleteClaim", member }).step ?? []);
+  return discards.flatMap(({ member }) => releaseClaim(observed, member) ?? []);
 }

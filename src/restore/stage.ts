@@ -54,6 +54,7 @@ const revisionFor = (observed: Observation): Revision | undefined =>
 export const isUsable = (observed: Observation, { uid }: ObservedRestore, { claim, ordinal = 0 }: Member): boolean =>
   claim?.restoredBy?.uid === uid &&
   !claim.deleting &&
+  !claim.foreignData &&
   claim.revision === revisionFor(observed)?.name &&
   observed.members.every((member) => (member.ordinal ?? -1) < ordinal);
 

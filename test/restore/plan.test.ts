@@ -1,4 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
+import { LABELS } from "../../src/api/names.js";
 import { restoreInputsOf } from "../../src/cluster/restore-source.js";
 import { keyOf } from "../../src/cluster/step.js";
 import { plan } from "../../src/controller/plan.js";
@@ -119,6 +120,18 @@ describe("an EtcdRestore", () => {
     expect(due(staged("Pending"), asked())).toContain("StartRestoreJob demo-3");
     expect(due(staged("Done"), g.seeing({ restores: [] }))).toEqual(["DeleteClaim demo-3"]);
     expect(due(staged("Done"))).toEqual([]);
+  });
+
+  test("neither uses nor deletes a claim that is annotated with foreign data, and makes another", () => {
+    const foreignData = "a guess";
+    expect(due(staged("Done", { foreignData }), asked())).toEqual([expect.any(String), "RecordMember demo-3"]);
+    expect(due(staged("Done", { foreignData, isKept: true }), asked())).toContain("CreateClaim demo-4");
+  });
+
+  test("that has ended keeps a claim with a member's ID, as it may hold that member's data", () => {
+    const { memberID } = g.given(g.voters(3)).members[0].claim;
+    const { step } = plan(g.given(staged("Done", { memberID }), g.seeing({ restores: [] })));
+    expect(step).toMatchObject({ kind: "RecordMember", member: { name: "demo-3" }, labels: { [LABELS.kept]: "true" } });
   });
 
   test("does not wait for a claim that is stuck in its deletion", () =>
