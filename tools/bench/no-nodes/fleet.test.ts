@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, test } from "@jest/globals";
 import { LABELS } from "../../../src/api/names.js";
 import { OWNED_KINDS } from "../../../src/kube/store.js";
-import { api } from "../../../test/e2e/support/kube.js";
+import { api, kubectl } from "../../../test/e2e/support/kube.js";
 import { labSettings } from "../../lab/settings.js";
 import { daemon } from "../../lab/shell.js";
 import { until } from "../../lab/until.js";
@@ -132,7 +132,9 @@ test(
     say(`It then takes ${spread(memory, 0)} MiB and ${cores.toFixed(3)} cores.`);
     const rows = [["kind", "objects", "as JSON, MiB"]];
     for (const kind of ["EtcdCluster", ...OWNED_KINDS] as const) {
-      const { items } = await api.list({ kind }, { labelSelector: kind === "EtcdCluster" ? "" : LABELS.cluster });
+      const selector = `--selector=${kind === "EtcdCluster" ? "" : LABELS.cluster}`;
+      // The operator drops the managed fields, but only after it has received them.
+      const { items } = JSON.parse(await kubectl(["get", kind, "-A", selector, "-o=json", "--show-managed-fields"]));
       rows.push([kind, String(items.length), (JSON.stringify(items).length / 2 ** 20).toFixed(1)]);
     }
     printTable(rows);
