@@ -40,7 +40,7 @@ export function recoveryOf({ cluster, storedState, claims, pods, probes }: Facts
 const keptClaimsOf = ({ claims, pods }: Facts): Claim[] =>
   claims.filter(({ name, isKept, foreignData }) => isKept && foreignData && !pods.some((pod) => pod.name === name));
 
-/** An EtcdRestore's claim stands apart for as long as the cluster is still the one that it is to replace. */
+/** An EtcdRestore's claim stands apart while it is being filled, and while the cluster is still the one that it is to replace. */
 function stagedClaimsOf({ claims, storedState }: Facts): Claim[] {
   const isReplaced = (clusterID: string): boolean =>
     storedState
@@ -48,7 +48,9 @@ function stagedClaimsOf({ claims, storedState }: Facts): Claim[] {
       : claims.some((old) => old.clusterID === clusterID && !old.retired);
   const hasTakenOver = ({ name, clusterID }: Claim): boolean =>
     clusterID !== undefined || claims.some(({ retired }) => retired === name);
-  return claims.filter((claim) => claim.restoredBy && isReplaced(claim.restoredBy.clusterID) && !hasTakenOver(claim));
+  const isWaiting = ({ restore, restoredBy }: Claim): boolean =>
+    restoredBy !== undefined && (restore === "Pending" || isReplaced(restoredBy.clusterID));
+  return claims.filter((claim) => isWaiting(claim) && !hasTakenOver(claim));
 }
 
 const OUT = { state: "Leaving", isVoter: false, isLeader: false, isHealthy: false, clocks: NEW_CLOCKS } as const;

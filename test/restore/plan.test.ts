@@ -134,6 +134,11 @@ describe("an EtcdRestore", () => {
     expect(step).toMatchObject({ kind: "RecordMember", member: { name: "demo-3" }, labels: { [LABELS.kept]: "true" } });
   });
 
+  test("starts no member on a claim that is not done, whatever the stored state's cluster ID", () => {
+    const observed = g.given(staged("Pending"), asked(), g.storedState({ clusterID: "edited" }));
+    expect(observed.members.map(({ name }) => name)).toEqual(["demo-0", "demo-1", "demo-2"]);
+  });
+
   test("does not wait for a claim that is stuck in its deletion", () =>
     expect(due(staged("Pending", { deleting: true }), asked())).toContain("CreateClaim demo-4"));
 
