@@ -251,6 +251,9 @@ export const cutOff =
   (name: string): Change =>
   (world) =>
     world.cutOff.push(idOf(name));
+export const failingSidecar = (name: string) =>
+  pod(name, { ready: false, otherContainer: { name: "sidecar", restarts: 0 } });
+
 export const down = (name: string) => all(silent(name), cutOff(name), drained(name), pod(name, { ready: false }));
 
 export const exit = (message: string, more = {}) => ({

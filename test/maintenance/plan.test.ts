@@ -45,19 +45,17 @@ describe("NOSPACE", () => {
   const full = g.all(three, sized(2048, 2040), alarm("NOSPACE"));
   const compacted = g.remembering({ compacted: { revision: 9, at: g.NOW - 5000 } });
   const tried = g.remembering({ defragmentedAt: Object.fromEntries(NAMES.map((name) => [name, g.NOW - 1000])) });
-  const failingSidecar = (name: string) =>
-    g.pod(name, { ready: false, otherContainer: { name: "sidecar", restarts: 0 } });
   rows([
     ["history goes first", [full], "Compact"],
     ["then each member is defragmented", [full, compacted, drained("demo-2")], "Defragment demo-2"],
     [
       "even the only one with clients, if the others' sidecars fail",
-      [full, compacted, failingSidecar("demo-0"), failingSidecar("demo-1"), g.lasting(12)],
+      [full, compacted, g.failingSidecar("demo-0"), g.failingSidecar("demo-1"), g.lasting(12)],
       "LabelPod demo-2 {serving:null}",
     ],
     [
       "but not while those may still get ready",
-      [full, compacted, failingSidecar("demo-0"), failingSidecar("demo-1"), g.lasting(2)],
+      [full, compacted, g.failingSidecar("demo-0"), g.failingSidecar("demo-1"), g.lasting(2)],
       "wait: AlarmRaised",
     ],
     ["then the alarm is cleared", [three, alarm("NOSPACE")], "ClearAlarm"],

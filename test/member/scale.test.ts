@@ -24,7 +24,7 @@ describe("surge: Never", () => {
         g.rolling({ storage: { size: "1Gi" } }),
         replacing("demo-1"),
         drained("demo-1"),
-        g.pod("demo-2", { ready: false, otherContainer: { name: "sidecar", restarts: 0 } }),
+        g.failingSidecar("demo-2"),
         g.lasting(12),
       ],
       "RemoveMember demo-1",

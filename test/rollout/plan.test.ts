@@ -151,7 +151,7 @@ describe("rollouts", () => {
       "even while a sidecar, which only the restart can cure, keeps a Pod from being ready",
       [
         three,
-        g.pod("demo-1", { ready: false, otherContainer: { name: "sidecar", restarts: 0 } }),
+        g.failingSidecar("demo-1"),
         g.lasting(12),
         g.rolling({ version: "3.5.37" }),
         g.storedState({ downgrade: 5 }),
