@@ -7,7 +7,7 @@ import type { Observation } from "./observation.js";
 import { quorumOf } from "./quorum.js";
 import { isDependable, votersOf } from "./roster.js";
 import { isBeforeCutover, votesBeforeCutover } from "./source.js";
-import type { Disruption, DisruptionOf, Step } from "./step.js";
+import { acceptsOutage, type Disruption, type DisruptionOf, type Step } from "./step.js";
 
 const countOf = (members: Member[], test: (member: Member) => boolean): number => members.filter(test).length;
 
@@ -27,7 +27,7 @@ function riskToQuorum(observed: Observation, step: Disruption): string | undefin
   // If all the others are healthy and still no quorum, there are one or two voters, and any stop is an outage.
   // A cluster that is to have more waits for them if it can.
   const isStop = step.kind === "Restart" || step.kind === "Defragment" || step.kind === "DeletePod";
-  const isUnavoidable = observed.replicas <= 2 || ("acceptsOutage" in step && step.acceptsOutage === true);
+  const isUnavoidable = observed.replicas <= 2 || acceptsOutage(step);
   if (isStop && healthy === voters - 1 && isUnavoidable) return undefined;
   return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumOf(voters)}`;
 }

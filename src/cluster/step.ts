@@ -117,6 +117,8 @@ export type Step = SafeStep | (Disruption & Approval);
 export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
 export type DisruptionOf<Kind extends Disruption["kind"]> = Extract<Disruption, { kind: Kind }>;
 
+export const acceptsOutage = (step: Disruption): boolean => "acceptsOutage" in step && step.acceptsOutage === true;
+
 /** The name of the member that a step is about. */
 export function subjectOf(step: Step): string | undefined {
   if (step.kind === "CreateClaim") return step.name;

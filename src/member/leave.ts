@@ -10,7 +10,7 @@ import type { Observation } from "../cluster/observation.js";
 import { refusalOf } from "../cluster/refusals.js";
 import { wasRestoredInPlace } from "../cluster/retired.js";
 import { isHeldUp, isSettled, votersOf } from "../cluster/roster.js";
-import type { ClusterEvent, DisruptionOf, Step } from "../cluster/step.js";
+import { acceptsOutage, type ClusterEvent, type DisruptionOf, type Step } from "../cluster/step.js";
 import { outOfServices } from "./labels.js";
 import { handOver, successorOf } from "./leadership.js";
 
@@ -30,7 +30,7 @@ type GentleDisruption = DisruptionOf<"RemoveMember" | "Restart" | "Defragment">;
 /** The last voter with clients waits for another. Under NOSPACE it cannot wait for one whose cure that alarm holds up. */
 function mustKeepClients(observed: Observation, wanted: GentleDisruption): boolean {
   const others = votersOf(observed).filter((other) => other !== wanted.member);
-  const isUnavoidable = "acceptsOutage" in wanted && wanted.acceptsOutage === true && others.every(isHeldUp);
+  const isUnavoidable = acceptsOutage(wanted) && others.every(isHeldUp);
   return isServing(wanted.member) && !others.some(isServing) && !isUnavoidable;
 }
 
@@ -70,12 +70,12 @@ export function takeOutFor(observed: Observation, intent: Intent): Decision | un
   });
   if (intent.kind === "Remove") return asked(remove(observed, intent.member, intent.why, intent.reason));
   if (intent.kind !== "Restart" && intent.kind !== "Defragment") return undefined;
-  const { member, progress, acceptsOutage } = intent;
+  const { member, progress } = intent;
   const what =
     intent.kind === "Restart"
       ? { kind: intent.kind, revision: intent.revision }
       : { kind: intent.kind, events: intent.events };
-  return asked(takeOut(observed, { ...what, member, acceptsOutage }, progress));
+  return asked(takeOut(observed, { ...what, member, acceptsOutage: intent.acceptsOutage }, progress));
 }
 
 /** The claim of a member that is out is deleted, unless it holds somebody else's data. */
