@@ -16,24 +16,8 @@ const on = (
 });
 
 export const RARE: Schedule[] = [
-  // The cache still asks for a stop that the spec has taken back.
-  on(
-    "ready",
-    5,
-    "3.6.17",
-    [5000, "staleCache", 0],
-    [0, "scale", 29],
-    [3000, "staleCache", 0],
-    [0, "alter", 42],
-    [5000, "staleCache", 0],
-    [0, "scale", 19],
-    [0, "staleCache", 0],
-    [0, "node", 19],
-    [500, "staleCache", 0],
-    [0, "node", 30],
-    [5000, "staleCache", 0],
-    [0, "crash", 13],
-  ),
+  // A voter is due to restart, and the cache does not show yet that another's Pod was deleted.
+  on("ready", 3, "3.6.17", [0, "options", 0], [2000, "staleCache", 0], [0, "deletePod", 0], [3000, "staleCache", 0]),
   // The spread becomes required with too few nodes, and the next spec is refused.
   on("ready", 5, "3.7.5", [0, "spread", 22], [2000, "version", 16]),
   // A stopped cluster starts with a bad option, which comes with a required spread.
