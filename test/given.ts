@@ -331,3 +331,8 @@ export const remembering =
   (values: object): Change =>
   (world) =>
     (world.memory = { ...world.memory, ...values });
+
+export const refusing = (key: string) =>
+  remembering({
+    refusals: { [key]: { by: "Kubernetes", message: "exceeded quota", since: NOW - 60_000, retryAt: NOW + 1 } },
+  });

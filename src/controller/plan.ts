@@ -72,6 +72,14 @@ function turnsOf(observed: Observation, decisions: Decision[]): Decision[] {
   return decisions.filter((decision, i) => holder < 0 || i <= holder || isHarmless(decision));
 }
 
+/** A joiner's Pod takes seconds to start, so the steps that lead to it go before the deletions that clean up after a member. */
+function deferCleanUp(observed: Observation, steps: Step[], changes: Step[]): Step[] {
+  const beginsJoin = (step: Step): boolean =>
+    (step.kind === "CreateClaim" || step.kind === "AddLearner") && !refusalOf(observed, step);
+  const mayWait = observed.hasQuorum && changes.some(beginsJoin);
+  return mayWait ? steps.filter(({ kind }) => kind !== "DeleteClaim" && kind !== "DeletePod") : steps;
+}
+
 interface Work {
   housekeeping: Step[];
   changes: Step[];
@@ -95,16 +103,18 @@ function memberWorkOf(observed: Observation, intents: Intent[], first: Step[], m
   const busy = turns.map(({ progress }) => progress?.member);
   const draining = turns.flatMap(({ drains }) => drains ?? []);
   const isRestartDue = turns.some((decision) => isRestart(decision) && holdsOthers(observed, decision));
+  const changes = mayAct ? stepsOf(turns) : [];
+  const withoutProgress = mayAct ? stepsOf(all.filter(({ progress }) => !progress)) : [];
   const housekeeping = [
     ...first,
     ...leadershipSteps(observed, busy),
     ...claimSteps(observed),
     ...podSteps(observed, intents, isRestartDue),
     ...labelSteps(observed, draining),
-    ...(mayAct ? stepsOf(all.filter(({ progress }) => !progress)) : []),
+    ...deferCleanUp(observed, withoutProgress, changes),
   ];
   const underWay = [...decisions.map(({ progress }) => progress), lockout].filter((each) => each !== undefined);
-  return { housekeeping, changes: mayAct ? stepsOf(turns) : [], underWay };
+  return { housekeeping, changes, underWay };
 }
 
 function workOf(observed: Observation): Work {

@@ -52,13 +52,8 @@ describe("without quorum", () => {
   });
 });
 
-const refusing = (key: string) =>
-  g.remembering({
-    refusals: { [key]: { by: "Kubernetes", message: "exceeded quota", since: g.NOW - 60_000, retryAt: g.NOW + 1 } },
-  });
-
 describe("a Pod that Kubernetes refuses", () => {
-  const refused = g.all(three, g.withoutPod("demo-1"), refusing("StartPod demo-1"));
+  const refused = g.all(three, g.withoutPod("demo-1"), g.refusing("StartPod demo-1"));
   rows([
     ["does not cost its member's data", [refused, g.lasting(400)], "wait: nothing"],
     [
@@ -68,7 +63,7 @@ describe("a Pod that Kubernetes refuses", () => {
         g.rolling({ options: { a: 1 } }),
         g.updated("demo-1"),
         g.withoutPod("demo-1"),
-        refusing("StartPod demo-1"),
+        g.refusing("StartPod demo-1"),
       ],
       /Rolling back.*exceeded quota/,
     ],
