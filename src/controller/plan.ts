@@ -72,11 +72,17 @@ function turnsOf(observed: Observation, decisions: Decision[]): Decision[] {
   return decisions.filter((decision, i) => holder < 0 || i <= holder || isHarmless(decision));
 }
 
-/** A joiner's Pod takes seconds to start, so the steps that lead to it go before the deletions that clean up after a member. */
+/**
+ * A joiner's Pod takes seconds to start, so the steps that lead to it go before the deletions that clean up after a member.
+ * Where members must be apart, the Pod that leaves is deleted first, since the joiner may get its node.
+ */
 function deferCleanUp(observed: Observation, steps: Step[], changes: Step[]): Step[] {
   const beginsJoin = (step: Step): boolean =>
     (step.kind === "CreateClaim" || step.kind === "AddLearner") && !refusalOf(observed, step);
-  const mayWait = observed.hasQuorum && changes.some(beginsJoin);
+  const mustBeApart = Object.values(observed.revisions).some(
+    ({ template }) => template.placement?.spread === "Required",
+  );
+  const mayWait = observed.hasQuorum && !mustBeApart && changes.some(beginsJoin);
   return mayWait ? steps.filter(({ kind }) => kind !== "DeleteClaim" && kind !== "DeletePod") : steps;
 }
 

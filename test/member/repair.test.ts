@@ -62,6 +62,11 @@ describe("repair: only what is broken", () => {
       "DeleteClaim demo-1",
     ],
     [
+      "at once, where members must be apart",
+      [g.bootstrappedWith({ placement: { spread: "Required" } }), three, g.removed("demo-1")],
+      "DeleteClaim demo-1",
+    ],
+    [
       "at once, if the successor's claim is refused",
       [three, g.removed("demo-1"), g.refusing("CreateClaim demo-3")],
       "DeleteClaim demo-1",
