@@ -332,7 +332,5 @@ export const remembering =
   (world) =>
     (world.memory = { ...world.memory, ...values });
 
-export const refusing = (key: string) =>
-  remembering({
-    refusals: { [key]: { by: "Kubernetes", message: "exceeded quota", since: NOW - 60_000, retryAt: NOW + 1 } },
-  });
+export const refusing = (key: string, { by = "Kubernetes", message = "exceeded quota", forMs = 60_000 } = {}) =>
+  remembering({ refusals: { [key]: { by, message, since: NOW - forMs, retryAt: NOW + 1 } } });

@@ -123,6 +123,8 @@ export interface Pod {
   otherContainer?: OtherContainer;
   schemes?: Schemes;
   memoryLimit?: string;
+  /** How long the kubelet lets etcd run on once the Pod is deleted. */
+  preStopSeconds?: number;
   /** The kubelet's latest event, while the container has not been made. */
   event?: { reason: string; message: string };
 }

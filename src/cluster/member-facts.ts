@@ -38,6 +38,9 @@ export const isLocked = (pod: Pod | undefined): boolean => pod?.annotations[ANNO
 export const hasNoRoom = ({ pod }: MemberFacts): boolean => pod?.unschedulable !== undefined;
 export const podHashIn = (pod: Pod | undefined): string | undefined => pod?.annotations[ANNOTATIONS.podHash];
 
+/** How long after its deadline a Pod is taken to be on a node whose kubelet is dead. */
+export const OVERDUE_MS = 10_000;
+
 /** Its Pod, unless that is being deleted. */
 export const livePod = ({ pod }: { pod?: Pod }): Pod | undefined => (pod?.deleteBy === undefined ? pod : undefined);
 

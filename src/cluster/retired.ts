@@ -4,6 +4,7 @@ import type { StoredState } from "../api/stored-state.js";
 import { peerURL } from "./address.js";
 import { NEW_CLOCKS } from "./clocks.js";
 import type { Claim, Facts } from "./facts.js";
+import { OVERDUE_MS } from "./member-facts.js";
 import type { Member } from "./member.js";
 
 /** The claims are annotated from the highest down, so one annotation is enough to tell the whole recovery. */
@@ -93,9 +94,6 @@ export function setAside(all: Facts): { facts: Facts; retired: Member[]; staged:
 export const wasRestoredInPlace = ({ cluster, storedState }: Pick<Facts, "cluster" | "storedState">): boolean =>
   storedState?.recovery !== undefined &&
   (ordinalOf(cluster.name, storedState.recovery.from) ?? -1) >= storedState.recovery.below;
-
-/** How long after its deadline a Pod is taken to be on a node whose kubelet is dead. */
-export const OVERDUE_MS = 10_000;
 
 /** After a restore in place, the old members whose Pods have not ended, unless those are overdue and silent. */
 export function stillServing(

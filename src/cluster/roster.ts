@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { memberName } from "../api/names.js";
 import { parseQuantity } from "../api/quantity.js";
 import { minorOf } from "../api/version.js";
-import { isKeptByPod, isLocked, isOurs, livePod, podHashIn } from "./member-facts.js";
+import { isKeptByPod, isLocked, isOurs, livePod, OVERDUE_MS, podHashIn } from "./member-facts.js";
 import type { Member } from "./member.js";
 import type { Refusal } from "./memory.js";
 import type { Observation } from "./observation.js";
@@ -157,9 +157,9 @@ export function outgoingOf(observed: Observation): Member[] {
 export const keptByPodsIn = (members: Member[]): Member[] =>
   members.filter((member) => member.isVoter && isKeptByPod(member) && !member.loss);
 
-/** A Pod in its grace period is about to stop. One that outlives it has a dead kubelet, and serves on. */
+/** A Pod in its grace period is about to stop. One that is well past it has a dead kubelet, and serves on. */
 export function isDependable({ now }: Observation, { isHealthy, pod }: Member): boolean {
-  return isHealthy && (pod?.deleteBy ?? -Infinity) < now;
+  return isHealthy && (pod?.deleteBy ?? -Infinity) + OVERDUE_MS < now;
 }
 
 export const isSettled = (member: Member): boolean => member.isHealthy && livePod(member)?.ready === true;

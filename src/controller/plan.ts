@@ -5,6 +5,7 @@ import type { Decision, Intent, Plan, Progress, StateRule } from "../cluster/int
 import type { Observation } from "../cluster/observation.js";
 import { refusalOf } from "../cluster/refusals.js";
 import { answerRequest, forgetRequests } from "../cluster/requests.js";
+import type { Revision } from "../cluster/revision.js";
 import type { SafeStep, Step } from "../cluster/step.js";
 import { CLUSTER_RULES, FIRST_RULES } from "../cluster/stored-state.js";
 import { claimSteps } from "../member/claims.js";
@@ -79,10 +80,8 @@ function turnsOf(observed: Observation, decisions: Decision[]): Decision[] {
 function deferCleanUp(observed: Observation, steps: Step[], changes: Step[]): Step[] {
   const beginsJoin = (step: Step): boolean =>
     (step.kind === "CreateClaim" || step.kind === "AddLearner") && !refusalOf(observed, step);
-  const mustBeApart = Object.values(observed.revisions).some(
-    ({ template }) => template.placement?.spread === "Required",
-  );
-  const mayWait = observed.hasQuorum && !mustBeApart && changes.some(beginsJoin);
+  const keepsApart = ({ template }: Revision): boolean => template.placement?.spread === "Required";
+  const mayWait = observed.hasQuorum && changes.some(beginsJoin) && !Object.values(observed.revisions).some(keepsApart);
   return mayWait ? steps.filter(({ kind }) => kind !== "DeleteClaim" && kind !== "DeletePod") : steps;
 }
 

@@ -13,9 +13,7 @@ import { isHeldUp, isSettled, votersOf } from "../cluster/roster.js";
 import { acceptsOutage, type ClusterEvent, type DisruptionOf, type Step } from "../cluster/step.js";
 import { outOfServices } from "./labels.js";
 import { handOver, successorOf } from "./leadership.js";
-
-/** How long kube-proxy gets to stop sending new connections to a member. */
-const DRAIN_MS = 2000;
+import { DRAIN_SECONDS } from "./objects/pod.js";
 
 /** etcd would wait 14 s for its watchers to leave, and the restored member serves nobody until it has stopped. */
 const RETIRED_GRACE_SECONDS = 2;
@@ -34,6 +32,12 @@ function mustKeepClients(observed: Observation, wanted: GentleDisruption): boole
   return isServing(wanted.member) && !others.some(isServing) && !isUnavoidable;
 }
 
+/** A Pod that is deleted serves on for as long as its preStop hook sleeps. One from an earlier release has no hook. */
+function isDrainedInTime({ kind, member }: GentleDisruption): boolean {
+  const sleepSeconds = kind === "Restart" ? (member.pod?.preStopSeconds ?? 0) : 0;
+  return (member.clocks.drainedFor ?? 0) / 1000 + sleepSeconds >= DRAIN_SECONDS;
+}
+
 /** Stops a member gently: if quorum allows, first move the leadership, then the clients, then take the step. */
 function takeOut(observed: Observation, wanted: GentleDisruption, progress: Progress): Decision {
   const decision = guard(observed, wanted, progress);
@@ -47,8 +51,8 @@ function takeOut(observed: Observation, wanted: GentleDisruption, progress: Prog
   if (!to) return isCutOff(step) ? { ...decision, drains: member.name } : decision;
   if (mustKeepClients(observed, wanted))
     return { progress: { ...progress, message: `${progress.message} This waits until another voter takes clients.` } };
-  const isDrained = (member.clocks.drainedFor ?? 0) >= DRAIN_MS;
-  return { progress, step: isDrained ? step : undefined, drains: member.name, holds: !isDrained };
+  const mayGo = isDrainedInTime(wanted);
+  return { progress, step: mayGo ? step : undefined, drains: member.name, holds: !mayGo };
 }
 
 /** Removes a member from etcd. Its objects are cleaned up once a quorum shows it gone. */

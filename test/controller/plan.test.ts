@@ -76,19 +76,17 @@ describe("while a joiner tries the update revision", () => {
 });
 
 describe("other waits", () => {
-  const refused = (key: string, by: string, ms: number) =>
-    g.remembering({ refusals: { [key]: { by, message: "no", since: g.NOW - ms, retryAt: g.NOW + 1 } } });
   const growing = g.all(g.voters(3), g.wants(4), full());
   const adding = g.all(growing, g.planned("demo-3"));
   rows([
     ["a learner that gets on holds other work back", [growing, g.learner("demo-3"), g.lasting(1)], "wait: Syncing"],
-    ["a claim that is refused does not", [growing, refused("CreateClaim demo-3", "Kubernetes", 0)], "Compact"],
+    ["a claim that is refused does not", [growing, g.refusing("CreateClaim demo-3", { forMs: 0 })], "Compact"],
     [
       "an add that etcd has just refused does",
-      [adding, refused("AddLearner demo-3", "etcd", 5000)],
+      [adding, g.refusing("AddLearner demo-3", { by: "etcd", forMs: 5000 })],
       "wait: Registering",
     ],
-    ["but not for ever", [adding, refused("AddLearner demo-3", "etcd", 60_000)], "Compact"],
+    ["but not for ever", [adding, g.refusing("AddLearner demo-3", { by: "etcd" })], "Compact"],
     [
       "a rollout that waits for a member does not",
       [g.voters(3), full(), g.rolling({ options: { a: 1 } }), g.pod("demo-1", { ready: false })],

@@ -9,13 +9,6 @@ const after =
   (status): g.Change =>
   (world) =>
     (world.cluster.lastStatus = status);
-const refused =
-  (key: string, by: string, message: string): g.Change =>
-  (world) =>
-    (world.memory = {
-      ...world.memory,
-      refusals: { [key]: { by, message, isInvalid: false, since: g.NOW - 60_000, retryAt: g.NOW + 1 } } as any,
-    });
 const running = g.statusGiven(three);
 
 test.each<[string, string, string, g.Change[], string]>([
@@ -23,7 +16,7 @@ test.each<[string, string, string, g.Change[], string]>([
     "Ready",
     "False MemberUnhealthy",
     "Abnormal",
-    [three, g.withoutPod("demo-1"), refused("StartPod demo-1", "Kubernetes", "exceeded quota")],
+    [three, g.withoutPod("demo-1"), g.refusing("StartPod demo-1")],
     "exceeded quota",
   ],
   ["Ready", "True ClusterReady", "Running", [three], "Every wanted voter is healthy."],
@@ -102,14 +95,19 @@ test.each<[string, string, string, g.Change[], string]>([
     "ApplyResources",
     "False ApplyResourcesFailed",
     "Abnormal",
-    [three, g.wants(4), refused("CreateClaim demo-3", "Kubernetes", "exceeded quota")],
+    [three, g.wants(4), g.refusing("CreateClaim demo-3")],
     "exceeded quota",
   ],
   [
     "MemberJoin",
     "False WaitingForQuorum",
     "Updating",
-    [three, g.wants(4), g.planned("demo-3"), refused("AddLearner demo-3", "etcd", "unhealthy cluster")],
+    [
+      three,
+      g.wants(4),
+      g.planned("demo-3"),
+      g.refusing("AddLearner demo-3", { by: "etcd", message: "unhealthy cluster" }),
+    ],
     "unhealthy cluster",
   ],
   ["MemberJoin", "False Registering", "Updating", [joiner()], "rolled back and tried again at 2030-01-01T00:02:00Z"],

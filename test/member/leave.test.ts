@@ -24,6 +24,11 @@ describe("scale-in: quorum is never spent", () => {
   rows([
     ["clients leave a member first", [five], "LabelPod demo-4 {serving:null}"],
     ["and get a moment", [five, g.drained("demo-4"), g.lasting(1)], "wait: Leaving"],
+    [
+      "which no preStop hook gives them, since etcd exits when it is removed",
+      [five, g.pod("demo-4", { preStopSeconds: 2 }), g.drained("demo-4"), g.lasting(1)],
+      "wait: Leaving",
+    ],
     ["then it is removed", [five, g.drained("demo-4"), g.lasting(2)], "RemoveMember demo-4"],
     ["an unhealthy member goes first", [five, g.down("demo-2")], "RemoveMember demo-2"],
     [
@@ -39,6 +44,11 @@ describe("scale-in: quorum is never spent", () => {
     [
       "a removal that would lose quorum waits",
       [three, g.wants(2), g.down("demo-1"), g.pod("demo-2", { deleteBy: g.NOW + 9000 })],
+      "wait: QuorumAtRisk",
+    ],
+    [
+      "also for a Pod whose short grace period went on its preStop hook",
+      [three, g.wants(2), g.down("demo-1"), g.pod("demo-2", { deleteBy: g.NOW - 1000 })],
       "wait: QuorumAtRisk",
     ],
   ]);

@@ -95,6 +95,12 @@ describe("rollouts", () => {
       "RemoveMember demo-3",
     ],
     ["settings roll in place, a follower first", [three, options, g.drained("demo-2"), g.lasting(2)], "Restart demo-2"],
+    ["once its clients have had a moment", [three, options, g.drained("demo-2"), g.lasting(1)], "wait: RollingOut"],
+    [
+      "which a preStop hook gives them too",
+      [three, options, g.pod("demo-2", { preStopSeconds: 2 }), g.drained("demo-2")],
+      "Restart demo-2",
+    ],
     ["not while another is down", [three, options, g.down("demo-1")], "wait: RollingOut"],
     [
       "the leader last, moved first",

@@ -12,6 +12,7 @@ import { adoptionRecordOf } from "../../src/cluster/source.js";
 import type { MetadataPatch, ObjectChange, Step, StepOf } from "../../src/cluster/step.js";
 import type { Comparisons } from "../../src/maintenance/hash-checks.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
+import { DRAIN_SECONDS } from "../../src/member/objects/pod.js";
 import { reportRestore } from "./restore.js";
 import { isSourceAlone } from "./source.js";
 import { USERS, type Stored, type World } from "./world.js";
@@ -134,6 +135,7 @@ function startPod(world: World, { member: { name }, order }: StepOf<"StartPod">)
       labels: merged({}, order.metadata.labels),
       annotations,
       schemes: order.schemes,
+      preStopSeconds: DRAIN_SECONDS,
       ...state,
     };
     const avoids = order.template.placement?.spread === "Required" ? order.others : [];

@@ -146,7 +146,10 @@ export class Floor implements Contender {
       neighbours: others,
       others,
     };
-    return make("Pod", podManifest(this.cluster, member, order, {}));
+    const pod = podManifest(this.cluster, member, order, {});
+    // The sleep before etcd stops is one of the operator's waits, so the floor has none.
+    delete pod.spec?.containers[0]?.lifecycle;
+    return make("Pod", pod);
   }
 
   private admit(member: string) {

@@ -27,11 +27,18 @@ const ContainerStatus = z.object({
 });
 export type ContainerStatus = z.infer<typeof ContainerStatus>;
 const Resources = z.object({ limits: z.object({ memory: z.string().optional() }).default({}) }).prefault({});
+const PreStop = z.object({ sleep: z.object({ seconds: z.number() }).optional() });
+const ContainerSpec = z.object({
+  name: text,
+  args: z.array(z.string()).default([]),
+  resources: Resources,
+  lifecycle: z.object({ preStop: PreStop.optional() }).optional(),
+});
 
 export const PodContent = z.object({
   spec: z.object({
     nodeName: z.string().optional(),
-    containers: z.array(z.object({ name: text, args: z.array(z.string()).default([]), resources: Resources })),
+    containers: z.array(ContainerSpec),
   }),
   status: z
     .object({
@@ -106,6 +113,7 @@ function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodCont
     otherContainer: otherContainerOf([...status.initContainerStatuses, ...status.containerStatuses]),
     schemes: schemesIn(etcd?.args),
     memoryLimit: etcd?.resources.limits.memory,
+    preStopSeconds: etcd?.lifecycle?.preStop?.sleep?.seconds,
   };
 }
 

@@ -18,6 +18,9 @@ import { placementOf } from "./affinity.js";
 import { argumentsOf } from "./flags.js";
 import { INITIAL_CLUSTER_VARIABLES, initialClusterAnnotations } from "./initial-cluster.js";
 
+/** How long kube-proxy gets to stop sending new connections to a member. A client that is refused backs off for longer. */
+export const DRAIN_SECONDS = 2;
+
 /** What only the moment of making a Pod can tell. */
 export interface PodCircumstances {
   secretVersion?: string;
@@ -51,6 +54,8 @@ function containerOf(cluster: Cluster, member: string, order: PodOrder): V1Conta
       ...listOf<V1VolumeMount>(template.pod.volumeMounts),
     ],
     ...probesOf(template.version),
+    // An eviction gives no notice, and etcd refuses connections from the moment that it gets SIGTERM.
+    lifecycle: { preStop: { sleep: { seconds: DRAIN_SECONDS } } },
     terminationMessagePolicy: "FallbackToLogsOnError",
     securityContext: containerConfinement(template.pod),
   };

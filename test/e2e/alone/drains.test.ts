@@ -9,6 +9,16 @@ const nodeOf = (cluster, member: string) => cluster.pod(member).spec.nodeName;
 const drain = (node: string, seconds = 300) =>
   kubectl(["drain", node, "--pod-selector=etcd.quorate.dev/cluster=drained", `--timeout=${seconds}s`]);
 
+/** For how long etcd ran on in the Pod that was last deleted from a node. */
+function secondsAfterEviction(cluster, node: string) {
+  const { metadata, status } = cluster.podHistory.findLast(
+    (pod) =>
+      pod.spec.nodeName === node && pod.metadata.deletionGracePeriodSeconds > 0 && pod.status.phase !== "Running",
+  );
+  const evictedAt = Date.parse(metadata.deletionTimestamp) / 1000 - metadata.deletionGracePeriodSeconds;
+  return Date.parse(status.containerStatuses[0].state.terminated.finishedAt) / 1000 - evictedAt;
+}
+
 scenarioAlone("each node is drained in turn; with a member down, the drain waits", async (s) => {
   const { cluster, workload } = await s.busyCluster({}, "drained");
   const [{ ids }, since] = [cluster, cluster.history.length];
@@ -32,6 +42,7 @@ scenarioAlone("each node is drained in turn; with a member down, the drain waits
     for (let old = term; old < (await termNow()); old++) expect(log).toContain(`[term ${old}] received MsgTimeoutNow`);
     await kubectl(["uncordon", node]);
     await cluster.expectWhole(3);
+    expect(secondsAfterEviction(cluster, node)).toBeGreaterThanOrEqual(2);
   }
 
   const [down = "", next = ""] = cluster.followers;
