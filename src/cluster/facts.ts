@@ -123,8 +123,7 @@ export interface Pod {
   otherContainer?: OtherContainer;
   schemes?: Schemes;
   memoryLimit?: string;
-  /** How long the kubelet lets etcd run on once the Pod is deleted. */
-  preStopSeconds?: number;
+  hasPreStopSleep?: boolean;
   /** The kubelet's latest event, while the container has not been made. */
   event?: { reason: string; message: string };
 }

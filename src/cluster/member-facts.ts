@@ -44,6 +44,9 @@ export const OVERDUE_MS = 10_000;
 /** Its Pod, unless that is being deleted. */
 export const livePod = ({ pod }: { pod?: Pod }): Pod | undefined => (pod?.deleteBy === undefined ? pod : undefined);
 
+/** Whether deleting its Pod is enough to move its clients, as its preStop hook gives them time. An earlier release's Pod has none. */
+export const drainsItself = ({ isHealthy, pod }: MemberFacts): boolean => isHealthy && pod?.hasPreStopSleep === true;
+
 type Parts = Pick<MemberFacts, "name" | "ordinal" | "isSource" | "claim" | "pod" | "etcdMember">;
 
 /**

@@ -4,7 +4,7 @@ import type { Reason } from "../api/reasons.js";
 import { guard } from "../cluster/guard.js";
 import type { Decision, Intent, Progress } from "../cluster/intent.js";
 import { foreignRecordOf } from "../cluster/last-copy.js";
-import { livePod } from "../cluster/member-facts.js";
+import { drainsItself, livePod } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import { refusalOf } from "../cluster/refusals.js";
@@ -32,12 +32,6 @@ function mustKeepClients(observed: Observation, wanted: GentleDisruption): boole
   return isServing(wanted.member) && !others.some(isServing) && !isUnavoidable;
 }
 
-/** A Pod that is deleted serves on for as long as its preStop hook sleeps. One from an earlier release has no hook. */
-function isDrainedInTime({ kind, member }: GentleDisruption): boolean {
-  const sleepSeconds = kind === "Restart" ? (member.pod?.preStopSeconds ?? 0) : 0;
-  return (member.clocks.drainedFor ?? 0) / 1000 + sleepSeconds >= DRAIN_SECONDS;
-}
-
 /** Stops a member gently: if quorum allows, first move the leadership, then the clients, then take the step. */
 function takeOut(observed: Observation, wanted: GentleDisruption, progress: Progress): Decision {
   const decision = guard(observed, wanted, progress);
@@ -48,11 +42,12 @@ function takeOut(observed: Observation, wanted: GentleDisruption, progress: Prog
   if (to && member.isLeader) return { progress, step: handOver(member, to) };
   // It keeps its clients while Kubernetes would refuse its next Pod.
   if (refusalOf(observed, step)?.by === "Kubernetes") return decision;
-  if (!to) return isCutOff(step) ? { ...decision, drains: member.name } : decision;
-  if (mustKeepClients(observed, wanted))
+  if (to && mustKeepClients(observed, wanted))
     return { progress: { ...progress, message: `${progress.message} This waits until another voter takes clients.` } };
-  const mayGo = isDrainedInTime(wanted);
-  return { progress, step: mayGo ? step : undefined, drains: member.name, holds: !mayGo };
+  if (!to || (step.kind === "Restart" && drainsItself(member)))
+    return isCutOff(step) ? { ...decision, drains: member.name } : decision;
+  const isDrained = (member.clocks.drainedFor ?? 0) >= DRAIN_SECONDS * 1000;
+  return { progress, step: isDrained ? step : undefined, drains: member.name, holds: !isDrained };
 }
 
 /** Removes a member from etcd. Its objects are cleaned up once a quorum shows it gone. */

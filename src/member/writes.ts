@@ -2,6 +2,7 @@
 import { ANNOTATIONS, GROUP, LABELS, memberSecretName } from "../api/names.js";
 import { writeStoredState } from "../cluster/act.js";
 import { createOwn, NOT_OURS, ownLive, type Context } from "../cluster/context.js";
+import { drainsItself } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
 import { ownerOf } from "../cluster/objects/metadata.js";
 import type { DisruptionOf, MetadataPatch, StepOf } from "../cluster/step.js";
@@ -131,5 +132,7 @@ export async function restart(context: Context, { member, revision }: StepOf<"Re
   if (member.pod) await tryOutSuccessor(context, member, revision.template);
   if (member.claim?.revision !== revision.name)
     await recordMember(context, member, { annotations: { [ANNOTATIONS.revision]: revision.name } });
-  if (member.pod) await deletePod(context, { member });
+  // A label that changes just before the deletion would make the kubelet begin up to a second later.
+  if (drainsItself(member)) await context.api.delete("Pod", partOf(context, "Pod", member));
+  else if (member.pod) await deletePod(context, { member });
 }

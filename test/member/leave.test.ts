@@ -26,7 +26,7 @@ describe("scale-in: quorum is never spent", () => {
     ["and get a moment", [five, g.drained("demo-4"), g.lasting(1)], "wait: Leaving"],
     [
       "which no preStop hook gives them, since etcd exits when it is removed",
-      [five, g.pod("demo-4", { preStopSeconds: 2 }), g.drained("demo-4"), g.lasting(1)],
+      [five, g.pod("demo-4", { hasPreStopSleep: true }), g.drained("demo-4"), g.lasting(1)],
       "wait: Leaving",
     ],
     ["then it is removed", [five, g.drained("demo-4"), g.lasting(2)], "RemoveMember demo-4"],

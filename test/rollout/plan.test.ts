@@ -98,7 +98,7 @@ describe("rollouts", () => {
     ["once its clients have had a moment", [three, options, g.drained("demo-2"), g.lasting(1)], "wait: RollingOut"],
     [
       "which a preStop hook gives them too",
-      [three, options, g.pod("demo-2", { preStopSeconds: 2 }), g.drained("demo-2")],
+      [three, options, g.pod("demo-2", { hasPreStopSleep: true })],
       "Restart demo-2",
     ],
     ["not while another is down", [three, options, g.down("demo-1")], "wait: RollingOut"],

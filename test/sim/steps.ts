@@ -4,6 +4,7 @@ import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
 import { parseQuantity } from "../../src/api/quantity.js";
 import { RestoreRecord } from "../../src/api/restore.js";
 import type { Template } from "../../src/api/spec.js";
+import { drainsItself } from "../../src/cluster/member-facts.js";
 import type { Member } from "../../src/cluster/member.js";
 import { servingSelectorOf } from "../../src/cluster/objects/service.js";
 import type { Outcome } from "../../src/cluster/outcome.js";
@@ -12,7 +13,6 @@ import { adoptionRecordOf } from "../../src/cluster/source.js";
 import type { MetadataPatch, ObjectChange, Step, StepOf } from "../../src/cluster/step.js";
 import type { Comparisons } from "../../src/maintenance/hash-checks.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
-import { DRAIN_SECONDS } from "../../src/member/objects/pod.js";
 import { reportRestore } from "./restore.js";
 import { isSourceAlone } from "./source.js";
 import { USERS, type Stored, type World } from "./world.js";
@@ -135,7 +135,7 @@ function startPod(world: World, { member: { name }, order }: StepOf<"StartPod">)
       labels: merged({}, order.metadata.labels),
       annotations,
       schemes: order.schemes,
-      preStopSeconds: DRAIN_SECONDS,
+      hasPreStopSleep: true,
       ...state,
     };
     const avoids = order.template.placement?.spread === "Required" ? order.others : [];
@@ -144,8 +144,8 @@ function startPod(world: World, { member: { name }, order }: StepOf<"StartPod">)
   });
 }
 
-function deletePod(world: World, member: Member): Outcome {
-  const outcome = patchPod(world, member, { labels: { [LABELS.serving]: null } });
+function deletePod(world: World, member: Member, keepsLabel = false): Outcome {
+  const outcome = patchPod(world, member, { labels: keepsLabel ? {} : { [LABELS.serving]: null } });
   return when(outcome === DONE, () => world.deletePod(member.name));
 }
 
@@ -235,7 +235,8 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
     case "Restart": {
       if (step.member.pod && isOverQuota(world, step.revision.template)) return OVER_QUOTA;
       const first = onClaim(world, step.member, { revision: step.revision.name });
-      return isCutOff || first !== DONE || !step.member.pod ? first : deletePod(world, step.member);
+      if (isCutOff || first !== DONE || !step.member.pod) return first;
+      return deletePod(world, step.member, drainsItself(step.member));
     }
     case "AddLearner":
       return callEtcd(world, () => membership.add(step.member.peerURL, true));

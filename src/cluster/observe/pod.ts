@@ -27,7 +27,7 @@ const ContainerStatus = z.object({
 });
 export type ContainerStatus = z.infer<typeof ContainerStatus>;
 const Resources = z.object({ limits: z.object({ memory: z.string().optional() }).default({}) }).prefault({});
-const PreStop = z.object({ sleep: z.object({ seconds: z.number() }).optional() });
+const PreStop = z.object({ sleep: z.object({}).optional() });
 const ContainerSpec = z.object({
   name: text,
   args: z.array(z.string()).default([]),
@@ -113,7 +113,7 @@ function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodCont
     otherContainer: otherContainerOf([...status.initContainerStatuses, ...status.containerStatuses]),
     schemes: schemesIn(etcd?.args),
     memoryLimit: etcd?.resources.limits.memory,
-    preStopSeconds: etcd?.lifecycle?.preStop?.sleep?.seconds,
+    hasPreStopSleep: etcd?.lifecycle?.preStop?.sleep !== undefined,
   };
 }
 
