@@ -4,9 +4,14 @@ import { wipe } from "../../test/e2e/support/volumes.js";
 import { LIMIT_MS, printTable, ratio, ROUNDS, say, spread } from "./table.js";
 import { Track, type Side } from "./track.js";
 
-/** The order is reversed in every other round. */
+/**
+ * The order is reversed in every other round. A cluster settles when a kubelet looks at its containers, which it does once a
+ * second. So the rounds begin at offsets that cover that second, or each side would meet the kubelets at one moment of its own.
+ */
 const turnsOf = (sides: Side[]) =>
-  Array.from({ length: ROUNDS }, (_, round) => (round % 2 ? sides.toReversed() : sides)).flat();
+  Array.from({ length: ROUNDS }, (_, round) =>
+    (round % 2 ? sides.toReversed() : sides).map((side) => ({ side, offsetMs: (1000 * round) / ROUNDS })),
+  ).flat();
 
 class Times {
   private readonly works = new Map<string, Record<Side, number[]>>();
@@ -33,16 +38,16 @@ scenarioAlone(
   "speed: create, restart, replace and grow, against the floor",
   async (s) => {
     const times = new Times();
-    for (const side of turnsOf(["floor", "patient", "operator"])) {
+    for (const { side, offsetMs } of turnsOf(["floor", "patient", "operator"])) {
       const track = await Track.open(s, side);
       times.note("a new cluster of 3", side, await track.time(3, (contender) => contender.create({})));
-      await track.settle(3);
+      await track.settle(3, offsetMs);
       times.note("a restart of 3 in place", side, await track.time(3, (contender) => contender.restart()));
-      await track.settle(3);
+      await track.settle(3, offsetMs);
       const lost = await track.member("follower");
       await wipe(track.seen, lost);
       times.note("a member with an emptied volume", side, await track.time(1, (contender) => contender.replace(lost)));
-      await track.settle(3);
+      await track.settle(3, offsetMs);
       times.note("from 3 to 5", side, await track.time(2, (contender) => contender.grow(5)));
       await track.close();
     }
@@ -70,8 +75,9 @@ scenarioAlone(
       }, leader);
       await track.settle(3);
     }
-    for (const side of turnsOf(["floor", "operator"])) {
+    for (const { side, offsetMs } of turnsOf(["floor", "operator"])) {
       const track = tracks[side];
+      await track.settle(3, offsetMs);
       times.note("a join with 500 MiB", side, await track.time(1, (contender) => contender.grow(4)));
       await track.settle(4);
       await track.contender.shrink(3);

@@ -43,11 +43,11 @@ export class Track {
     return seconds;
   }
 
-  async settle(voters: number) {
+  async settle(voters: number, offsetMs = 0) {
     const isReady = ({ status }) => status.containerStatuses?.[0].ready;
     await until("all is ready", () => this.seen.pods.length === voters && this.seen.pods.every(isReady));
     if (this.side === "operator") await this.seen.ready();
-    await pause(SETTLE_MS);
+    await pause(SETTLE_MS + offsetMs);
   }
 
   async member(role: "leader" | "follower") {
