@@ -11,11 +11,10 @@ const drain = (node: string, seconds = 300) =>
 
 /** For how long etcd ran on in the Pod that was last deleted from a node. */
 function secondsAfterEviction(cluster, node: string) {
-  const { metadata, status } = cluster.podHistory.findLast(
-    (pod) =>
-      pod.spec.nodeName === node && pod.metadata.deletionGracePeriodSeconds > 0 && pod.status.phase !== "Running",
-  );
-  const evictedAt = Date.parse(metadata.deletionTimestamp) / 1000 - metadata.deletionGracePeriodSeconds;
+  const evicted = cluster.podHistory.filter((pod) => pod.spec.nodeName === node && pod.metadata.deletionTimestamp);
+  const { metadata, spec } = evicted.findLast((pod) => pod.status.phase === "Running");
+  const { status } = evicted.at(-1);
+  const evictedAt = Date.parse(metadata.deletionTimestamp) / 1000 - spec.terminationGracePeriodSeconds;
   return Date.parse(status.containerStatuses[0].state.terminated.finishedAt) / 1000 - evictedAt;
 }
 
