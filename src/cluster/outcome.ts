@@ -11,7 +11,7 @@ export type Outcome =
 const MAX_REPEATS = 10;
 
 /** Quick at first, as etcd refuses an add for about 5 s after each promotion, then slower. */
-const retryDelay = (refusedFor: number): number => Math.min(Math.max(refusedFor / 25, 100), 5000);
+const retryDelay = (refusedFor: number): number => Math.min(Math.max(refusedFor / 50, 100), 5000);
 
 function refusalIn(outcome: Outcome, repeats: number): Omit<Refusal, "since" | "retryAt"> | undefined {
   if (outcome.kind === "Refused")

@@ -1,5 +1,5 @@
 /** Chooses the next step for a cluster. It is a pure function: the time is in the observation. */
-import { memberOfSecret, ordinalOf } from "../api/names.js";
+import { LABELS, memberOfSecret, ordinalOf } from "../api/names.js";
 import type { Feature } from "../cluster/feature.js";
 import type { Decision, Intent, Plan, Progress, StateRule } from "../cluster/intent.js";
 import type { Observation } from "../cluster/observation.js";
@@ -85,6 +85,12 @@ function deferCleanUp(observed: Observation, steps: Step[], changes: Step[]): St
   return mayWait ? steps.filter(({ kind }) => kind !== "DeleteClaim" && kind !== "DeletePod") : steps;
 }
 
+/** The kubelet stops a Pod a second later if its labels have just changed, so only the serving label goes before a restart. */
+function deferLabels(observed: Observation, steps: Step[], changes: Step[]): Step[] {
+  const mayWait = changes.some((step) => step.kind === "Restart" && !refusalOf(observed, step));
+  return mayWait ? steps.filter((step) => step.kind !== "LabelPod" || LABELS.serving in step.metadata.labels) : steps;
+}
+
 interface Work {
   housekeeping: Step[];
   changes: Step[];
@@ -115,7 +121,7 @@ function memberWorkOf(observed: Observation, intents: Intent[], first: Step[], m
     ...leadershipSteps(observed, busy),
     ...claimSteps(observed),
     ...podSteps(observed, intents, isRestartDue),
-    ...labelSteps(observed, draining),
+    ...deferLabels(observed, labelSteps(observed, draining), changes),
     ...deferCleanUp(observed, withoutProgress, changes),
   ];
   const underWay = [...decisions.map(({ progress }) => progress), lockout].filter((each) => each !== undefined);

@@ -82,18 +82,31 @@ export function metadataPatch(
   };
 }
 
+const relabel = (member: Member, labels: Values): Step => ({
+  kind: "LabelPod",
+  member,
+  metadata: { labels, annotations: {} },
+});
+
 export const outOfServices = (member: Member): Step[] =>
-  member.pod?.labels[LABELS.serving]
-    ? [{ kind: "LabelPod", member, metadata: { labels: { [LABELS.serving]: null }, annotations: {} } }]
+  member.pod?.labels[LABELS.serving] ? [relabel(member, { [LABELS.serving]: null })] : [];
+
+/** A Pod that is ending keeps its labels, unless they would mislead. */
+function lastLabels(observed: Observation, member: Member): Step[] {
+  // A Service with no ready Pod sends its clients to those that are terminating.
+  if (member.foreignData) return outOfServices(member);
+  const isFollower = observed.leaderID !== undefined && roleOf(member) === "follower";
+  return isFollower && member.pod?.labels[LABELS.role] === "leader"
+    ? [relabel(member, { [LABELS.role]: "follower" })]
     : [];
+}
 
 /** The old leader loses its label before the new one gets it. A Pod left by `--cascade=orphan` is adopted. */
 export function labelSteps(observed: Observation, drains: string[]): Step[] {
   const members = observed.members.toSorted((a, b) => Number(a.isLeader) - Number(b.isLeader));
   return members.flatMap((member): Step[] => {
     const pod = livePod(member);
-    // A Service with no ready Pod sends its clients to those that are terminating.
-    if (!pod || isOut(observed, member)) return member.foreignData ? outOfServices(member) : [];
+    if (!pod || isOut(observed, member)) return lastLabels(observed, member);
     const metadata = metadataPatch(observed, member, pod, drains);
     const isRight = pod.hasOwner && Object.keys({ ...metadata.labels, ...metadata.annotations }).length === 0;
     return isRight ? [] : [{ kind: "LabelPod", member, metadata }];

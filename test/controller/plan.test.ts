@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { ANNOTATIONS } from "../../src/api/names.js";
+import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
 import { plan } from "../../src/controller/plan.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
@@ -127,6 +127,25 @@ describe("the writes of one pass", () => {
   ])("those of %s are written one at a time", (_, names, changes) =>
     expect(writes(names.map(service), ...changes)).toEqual([names[0]]),
   );
+});
+
+describe("after a leader has handed over for its restart", () => {
+  const handedOver = g.all(
+    g.voters(3),
+    g.rolling({ options: { a: 1 } }),
+    g.updated("demo-1"),
+    g.updated("demo-2"),
+    g.pod("demo-0", { hasPreStopSleep: true }),
+    (world) => (world.leader = "demo-1"),
+  );
+  const ending = g.pod("demo-0", { deleteBy: g.NOW + 30_000 });
+  const asFollower = g.pod("demo-0", { labels: { [LABELS.role]: "follower", [LABELS.serving]: "true" } });
+  rows([
+    ["its Pod is deleted before any role changes", [handedOver], "Restart demo-0"],
+    ["unless that is refused", [handedOver, g.refusing("Restart demo-0")], "LabelPod demo-0 {role:follower}"],
+    ["the Pod that ends loses the leader's label", [handedOver, ending], "LabelPod demo-0 {role:follower}"],
+    ["and then the new leader gets it", [handedOver, ending, asFollower], "LabelPod demo-1 {role:leader}"],
+  ]);
 });
 
 describe("an only member that is replaced", () => {
