@@ -23,6 +23,9 @@ const isServing = (member: Member): boolean => isSettled(member) && member.pod?.
 /** Such a restart has taken the member's clients already, and giving them back would only begin it again. */
 const isCutOff = (step: Step): boolean => step.kind === "Restart" && !step.member.pod?.labels[LABELS.serving];
 
+/** Only a deleted Pod runs its hook. A member that is removed exits at once. */
+const runsPreStop = (step: Step): boolean => step.kind === "Restart" && drainsItself(step.member);
+
 type GentleDisruption = DisruptionOf<"RemoveMember" | "Restart" | "Defragment">;
 
 /** The last voter with clients waits for another. Under NOSPACE it cannot wait for one whose cure that alarm holds up. */
@@ -44,8 +47,7 @@ function takeOut(observed: Observation, wanted: GentleDisruption, progress: Prog
   if (refusalOf(observed, step)?.by === "Kubernetes") return decision;
   if (to && mustKeepClients(observed, wanted))
     return { progress: { ...progress, message: `${progress.message} This waits until another voter takes clients.` } };
-  if (!to || (step.kind === "Restart" && drainsItself(member)))
-    return isCutOff(step) ? { ...decision, drains: member.name } : decision;
+  if (!to || runsPreStop(step)) return isCutOff(step) ? { ...decision, drains: member.name } : decision;
   const isDrained = (member.clocks.drainedFor ?? 0) >= DRAIN_SECONDS * 1000;
   return { progress, step: isDrained ? step : undefined, drains: member.name, holds: !isDrained };
 }
