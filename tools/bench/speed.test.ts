@@ -13,6 +13,9 @@ const turnsOf = (sides: Side[]) =>
     (round % 2 ? sides.toReversed() : sides).map((side) => ({ side, offsetMs: (1000 * round) / ROUNDS })),
   ).flat();
 
+/** A join takes a whole second more in some rounds than in others, so a median jumps where a total does not. */
+const total = (seconds: number[]) => [seconds.reduce((sum, each) => sum + each)];
+
 class Times {
   private readonly works = new Map<string, Record<Side, number[]>>();
 
@@ -27,7 +30,9 @@ class Times {
     const rows = [...this.works].map(([work, { floor, patient, operator }]) => [
       work,
       spread(operator),
-      ...[floor, patient].flatMap((base) => (base.length > 0 ? [spread(base), ratio(operator, base)] : [])),
+      ...[floor, patient].flatMap((base) =>
+        base.length > 0 ? [spread(base), ratio(total(operator), total(base))] : [],
+      ),
     ]);
     const head = ["work", "operator, s", "floor, s", "ratio", "patient floor, s", "ratio"];
     printTable([head.slice(0, rows[0]?.length), ...rows]);

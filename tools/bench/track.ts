@@ -59,10 +59,12 @@ export class Track {
     throw new Error(`There is no ${role}`);
   }
 
+  /** It leaves Kubernetes and the operator nothing to do while the next clock runs. */
   async close() {
     this.contender.close();
-    await kubectl(["delete", "namespace", this.seen.namespace, "--wait=false"]);
-    await until("its Pods are gone", () => this.seen.pods.length === 0);
+    const { namespace } = this.seen;
+    for (const kind of ["etcdclusters", "pods"]) await kubectl(["-n", namespace, "delete", kind, "--all"]);
+    await kubectl(["delete", "namespace", namespace]);
   }
 
   private async writes(count: number, old: string[]) {
