@@ -1127,6 +1127,13 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
+                    clusterID:
+                      description: Which history to restore, where a folder holds several that are unrelated.
+                      type: string
+                      maxLength: 16
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[0-9a-f]+$')
+                          message: must be the status.clusterID of the EtcdCluster, in quotes
                     skipHashCheck:
                       default: false
                       description: True for a copy of `member/snap/db`, which has no checksum.
@@ -1535,6 +1542,36 @@ spec:
                 clusterID:
                   description: etcd's cluster ID, in hexadecimal.
                   type: string
+                lineage:
+                  description: The clusters that its data descends from, through restores and recoveries.
+                  type: object
+                  required:
+                    - ancestors
+                  properties:
+                    restoredFrom:
+                      description: The cluster ID whose data this one began with, if that is known.
+                      type: string
+                    ancestors:
+                      type: array
+                      description: >-
+                        The clusters that this one replaced, and then those that it was restored from, each the latest
+                        first.
+                      items:
+                        type: object
+                        required:
+                          - clusterID
+                          - until
+                        properties:
+                          clusterID:
+                            type: string
+                            description: Its cluster ID.
+                          until:
+                            type: string
+                            format: date-time
+                            description: When this line of descent left it.
+                          replaced:
+                            description: True if its members were stopped for good then.
+                            type: boolean
                 alarms:
                   description: The alarms that etcd has raised.
                   type: array

@@ -247,6 +247,13 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
+                    clusterID:
+                      description: Which history to restore, where a folder holds several that are unrelated.
+                      type: string
+                      maxLength: 16
+                      x-kubernetes-validations:
+                        - rule: self.matches('^[0-9a-f]+$')
+                          message: must be the status.clusterID of the EtcdCluster, in quotes
                     skipHashCheck:
                       default: false
                       description: True for a copy of `member/snap/db`, which has no checksum.

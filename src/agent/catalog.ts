@@ -1,6 +1,6 @@
 /** The snapshots of one cluster's folder: `<time>.db`, perhaps with `.gz` and `.age`, and beside it `<time>.json`. */
 import { posix } from "node:path";
-import { Description } from "../api/agent-task.js";
+import { Description } from "../api/backup-task.js";
 import { parseJSON } from "../api/json.js";
 import { LimitError, readAtMost } from "../api/limit.js";
 import type { Item, Store } from "./stores/store.js";

@@ -4,11 +4,9 @@ import { urlOf } from "../api/destination.js";
 import { minorOf } from "../api/version.js";
 import { descriptionOf } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";
+import { chooseSnapshot } from "./choose.js";
 import { errorAt, LastingError } from "./errors.js";
-import { findSnapshot } from "./find.js";
 import { peek, steady } from "./flow.js";
-import { readHistories } from "./history/histories.js";
-import { planReplay } from "./history/windows.js";
 import { unpack, type Keys } from "./packing.js";
 import type { Chunks, Store } from "./stores/store.js";
 import type { Work } from "./work.js";
@@ -38,20 +36,14 @@ async function download(task: Task, store: Store, keys: Keys, path: string): Pro
   return description?.revision ?? 1;
 }
 
-/** For a moment, that is the snapshot before it. What must be replayed onto that is noted for a later container. */
-async function chooseSnapshot({ key, pointInTime }: Task, store: Store, work: Work): Promise<string> {
-  if (!pointInTime) return findSnapshot(store, key);
-  const replay = planReplay(await readHistories(store, key), pointInTime);
-  await work.note(replay);
-  return replay.snapshot.key;
-}
-
 /** Copies a snapshot into the work folder, and gives where it was. It throws unless the copy is whole. */
 export async function fetchSnapshot(task: Task, store: Store, work: Work, keys: Keys): Promise<string> {
   let { key } = task;
   try {
     await work.clear();
-    key = await chooseSnapshot(task, store, work);
+    const choice = await chooseSnapshot(store, task);
+    ({ key } = choice);
+    if (choice.replay) await work.note(choice.replay);
     const revision = await download({ ...task, key }, store, keys, work.snapshot);
     if (task.isChecked && !task.pointInTime) await work.note({ revision });
     if (task.isChecked) await work.makeTokenKey();

@@ -1,16 +1,8 @@
 /** The program of the Pods that back up and restore. It does one task, and leaves the result or the cause as its termination message. */
 import { writeFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
-import {
-  AgentTask,
-  FIRST_TASK_VARIABLE,
-  HistoryQuery,
-  LASTING_EXIT,
-  TASK_VARIABLE,
-  VARIABLES,
-  WORK_PATH,
-  type AgentTaskOf,
-} from "../api/agent-task.js";
+import { AgentTask, LASTING_EXIT, TASK_VARIABLE, VARIABLES, WORK_PATH, type AgentTaskOf } from "../api/agent-task.js";
+import { HistoryQuery } from "../api/history.js";
 import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
 import { discard } from "./catalog.js";
@@ -93,7 +85,7 @@ async function printHistory({ destination, key }: AgentTaskOf<"Ship">): Promise<
   }
 }
 
-const task = AgentTask.parse(JSON.parse(process.env[TASK_VARIABLE] ?? process.env[FIRST_TASK_VARIABLE] ?? "{}"));
+const task = AgentTask.parse(JSON.parse(process.env[TASK_VARIABLE] ?? "{}"));
 if (task.kind === "Ship" && process.argv.includes("history")) await printHistory(task);
 else {
   process.once("SIGTERM", () => finish(1, "its Pod was stopped"));

@@ -1,7 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { posix } from "node:path";
 import { z } from "zod";
-import { Description, type AgentTaskOf, type Saved } from "../api/agent-task.js";
+import type { AgentTaskOf } from "../api/agent-task.js";
+import { Description, type Saved } from "../api/backup-task.js";
 import type { Hash, MemberClient } from "../etcd/client.js";
 import { descriptionKey, discard, isOurName, unverifiedKey } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";

@@ -34,6 +34,7 @@ export const REASONS = [
     "BackupMissed",
     "NoBackupYet",
     "ScheduleInvalid",
+    "DestinationInvalid",
     "ShippingFailed",
     "HistoryGap",
   ],

@@ -15,12 +15,20 @@ export const PointInTime = z
   })
   .meta(exactlyOne("time", "revision", "latest"));
 
+const clusterID = z
+  .string()
+  .max(16)
+  .meta(rule("self.matches('^[0-9a-f]+$')", "must be the status.clusterID of the EtcdCluster, in quotes"));
+
 const SOURCES = ["backupName", ...Object.keys(Places.shape)];
 
 export const Restore = z
   .object({
     backupName: objectName.optional().describe("An EtcdBackup in this namespace."),
     ...Places.shape,
+    clusterID: clusterID
+      .optional()
+      .describe("Which history to restore, where a folder holds several that are unrelated."),
     skipHashCheck: z.boolean().default(false).describe("True for a copy of `member/snap/db`, which has no checksum."),
     identitySecretName: objectName
       .optional()
@@ -39,11 +47,7 @@ export const Restore = z
 export const RestoreSpec = z
   .object({
     clusterName: objectName.describe("The EtcdCluster to put back."),
-    clusterID: z
-      .string()
-      .max(16)
-      .meta(rule("self.matches('^[0-9a-f]+$')", "must be the status.clusterID of the EtcdCluster, in quotes"))
-      .describe("Its `status.clusterID`. A restore changes that, so this object can act only once."),
+    clusterID: clusterID.describe("Its `status.clusterID`. A restore changes that, so this object can act only once."),
     source: Restore.describe("What to restore, with the fields of an EtcdCluster's `spec.restore`."),
   })
   .meta(rule("self == oldSelf", "cannot change: delete this EtcdRestore, or make another"));

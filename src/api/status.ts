@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { RestoreWindow } from "./backup.js";
 import { dateTime as time } from "./fields.js";
+import { Lineage } from "./lineage.js";
 
 export const MEMBER_STATES = [
   "Planned",
@@ -83,6 +84,7 @@ export const Status = z.object({
   version: z.string().optional().describe("The lowest version that a voter runs."),
   leader: z.string().optional().describe("The member that the majority follows."),
   clusterID: z.string().optional().describe("etcd's cluster ID, in hexadecimal."),
+  lineage: Lineage.optional().describe("The clusters that its data descends from, through restores and recoveries."),
   alarms: z.array(z.string()).optional().describe("The alarms that etcd has raised."),
   dataDiffers: z.boolean().optional().describe("True while the voters' hashes differ. Backups wait meanwhile."),
   survivor: z.string().optional().describe("The member to recover from, while status offers a recovery."),

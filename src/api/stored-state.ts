@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Adoption } from "./adoption.js";
+import { Lineage } from "./lineage.js";
 
 export const STORED_STATE_KEY = "ledger.json";
 export const STORED_STATE_FORMAT = 1;
@@ -86,6 +87,8 @@ export const StoredState = z.object({
   adoption: Adoption.optional(),
   /** Whether the cluster was bootstrapped from a snapshot. */
   restored: z.boolean().optional(),
+  /** Absent if the cluster was never restored, or only by a release that recorded none. */
+  lineage: Lineage.optional(),
   /** The annotation values already acted on. */
   acted: z.record(z.string(), z.string()),
   /** Digests of the requests that came before those, the oldest first. */

@@ -1,6 +1,7 @@
 /** The life of a cluster's EtcdBackups. A backup's status is written before each act, and is all that it remembers. */
 import { posix } from "node:path";
-import { Saved, type AgentTaskOf } from "../api/agent-task.js";
+import type { AgentTaskOf } from "../api/agent-task.js";
+import { Saved } from "../api/backup-task.js";
 import { RETRY_SECONDS, type BackupSpec, type BackupStatus } from "../api/backup.js";
 import { urlOf } from "../api/destination.js";
 import { digest } from "../api/digest.js";

@@ -1,7 +1,8 @@
 /** Lists the shipped changes. They are read in the shipper's Pod, which has the way to the store. */
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
-import { AGENT_COMMAND, HistoryLine, type HistoryQuery } from "../api/agent-task.js";
+import { AGENT_COMMAND } from "../api/agent-task.js";
+import { HistoryLine, type HistoryQuery } from "../api/history.js";
 import { BackupPolicy } from "../api/backup.js";
 import { LABELS } from "../api/names.js";
 import { parseDuration } from "../api/quantity.js";

@@ -1,6 +1,6 @@
 /** Reads what continuous backups have put into a store. */
 import { posix } from "node:path";
-import type { HistoryLine, HistoryQuery } from "../../api/agent-task.js";
+import type { HistoryLine, HistoryQuery } from "../../api/history.js";
 import { describedAmong } from "../catalog.js";
 import { errorAt } from "../errors.js";
 import { list, type Store } from "../stores/store.js";

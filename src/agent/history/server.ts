@@ -1,5 +1,5 @@
 import { createServer } from "node:http";
-import { SHIPPER_PORT } from "../../api/agent-task.js";
+import { SHIPPER_PORT } from "../../api/shipping.js";
 import type { Shipper } from "./shipper.js";
 
 /** Tells the operator how the shipping stands. The report holds revisions and times, and no key. */

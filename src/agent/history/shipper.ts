@@ -1,7 +1,8 @@
 /** Writes a cluster's changes to the store. It keeps nothing that it cannot learn again from the store and from etcd. */
 import { EventEmitter, once } from "node:events";
 import { setTimeout as pause } from "node:timers/promises";
-import type { AgentTaskOf, Shipping } from "../../api/agent-task.js";
+import type { AgentTaskOf } from "../../api/agent-task.js";
+import type { Shipping } from "../../api/shipping.js";
 import type { MemberClient } from "../../etcd/client.js";
 import { CompactedError } from "../../etcd/keyspace.js";
 import { causeOf, errorAt, isLasting } from "../errors.js";

@@ -1,5 +1,5 @@
 import { isIPv6 } from "node:net";
-import { SHIPPER_PORT, Shipping } from "../../api/agent-task.js";
+import { SHIPPER_PORT, Shipping } from "../../api/shipping.js";
 import { readAtMost } from "../../api/limit.js";
 import { ANNOTATIONS, LABELS } from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";

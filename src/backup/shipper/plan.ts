@@ -1,5 +1,5 @@
 /** Keeps one Pod that ships a cluster's changes, and a snapshot that those can be replayed onto. */
-import type { Shipping } from "../../api/agent-task.js";
+import type { Shipping } from "../../api/shipping.js";
 import type { Cluster } from "../../cluster/facts.js";
 import type { ClusterEvent } from "../../cluster/step.js";
 import { stampOf } from "../choice.js";

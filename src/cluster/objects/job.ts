@@ -9,15 +9,7 @@ import type {
   V1Volume,
   V1VolumeMount,
 } from "@kubernetes/client-node";
-import {
-  AGENT_COMMAND,
-  FIRST_TASK_VARIABLE,
-  isOfFirstRelease,
-  STORE_PATH,
-  TASK_VARIABLE,
-  VARIABLES,
-  type AgentTask,
-} from "../../api/agent-task.js";
+import { AGENT_COMMAND, STORE_PATH, TASK_VARIABLE, VARIABLES, type AgentTask } from "../../api/agent-task.js";
 import type { Destination } from "../../api/destination.js";
 import { LABELS } from "../../api/names.js";
 import type { PodSpec, UserMetadata } from "../../api/pod-template.js";
@@ -77,7 +69,7 @@ export function agentOf(image: string, task: AgentTask, pod: PodSpec, extras: Ex
     command: AGENT_COMMAND,
     env: [
       ...env,
-      { name: isOfFirstRelease(task) ? FIRST_TASK_VARIABLE : TASK_VARIABLE, value: literal(JSON.stringify(task)) },
+      { name: TASK_VARIABLE, value: literal(JSON.stringify(task)) },
       ...("destination" in task ? storeVariables(task.destination) : []),
       ...identityVariables(task),
       ...listOf<V1EnvVar>(pod.env),

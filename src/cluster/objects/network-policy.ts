@@ -1,6 +1,6 @@
 /** All that a cluster needs in a namespace that denies by default. */
 import type { V1NetworkPolicy, V1NetworkPolicyPort } from "@kubernetes/client-node";
-import { SHIPPER_PORT } from "../../api/agent-task.js";
+import { SHIPPER_PORT } from "../../api/shipping.js";
 import { LABELS, MANAGER, PORTS } from "../../api/names.js";
 import type { Cluster } from "../facts.js";
 import { ownedMetadata, selectorOf } from "./metadata.js";
