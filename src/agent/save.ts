@@ -80,7 +80,7 @@ async function orDiscard<T>(store: Store, key: string, work: () => Promise<T>): 
 
 /** Streams a snapshot into the store, and reads it back. One that is to be restored first has no result yet. */
 export async function save(task: Task, member: MemberClient, store: Store, work: Work): Promise<Saved | undefined> {
-  const { key, clusterID, time, keep, recipients } = task;
+  const { key, clusterID, time, keep, recipients, lineage, spec, omittedFromSpec } = task;
   // Leftovers may be what fills the volume. A store that cannot list them can still take a backup.
   await store.sweep?.(posix.dirname(key), isOurName).catch(() => undefined);
   // A write can commit without its reply, and leave a file that nothing would prune.
@@ -92,7 +92,8 @@ export async function save(task: Task, member: MemberClient, store: Store, work:
     await unlessStalled(store.write(key, sent.of(content)), () => sent.size);
     const { size: sizeBytes, sha256 } = sent;
     const head = { writer: "quorate", format: 1, clusterID, time, scheduled: Boolean(keep) } as const;
-    const description: Description = { ...head, ...origin, sizeBytes, sha256, recipients, verified: "Checksum" };
+    const file = { sizeBytes, sha256, recipients, verified: "Checksum" } as const;
+    const description: Description = { ...head, ...origin, ...file, lineage, spec, omittedFromSpec };
     await readBack(store, key, { identity, sha256 }, hash && work.snapshot);
     if (!hash) return finish(store, task, description);
     await work.makeTokenKey();

@@ -14,10 +14,18 @@ export const Copying = InStore.extend({
   recipients: z.array(z.string()).optional(),
 });
 
+/** The cluster's spec without anything that can hold a secret. It is not parsed, so that any version's spec opens. */
+const RecordedSpec = z.object({
+  spec: z.record(z.string(), z.unknown()).optional(),
+  /** The paths of the fields that were omitted, such as `spec.podTemplate.spec.env[0]`. */
+  omittedFromSpec: z.array(z.string()).optional(),
+});
+
 const saving = {
   ...Copying.shape,
   time: z.string(),
   lineage: Lineage.optional(),
+  ...RecordedSpec.shape,
   /** Only a scheduled backup has it. It then prunes the others. */
   keep: z.object({ count: z.int(), maxAgeMs: z.number().optional() }).optional(),
   /** Whether changes are shipped, which can be replayed onto this snapshot. */
@@ -47,6 +55,7 @@ export const Description = z.object({
   verified: z.enum(["Checksum", "Restore"]).optional(),
   /** The snapshot holds nothing after this revision, nor after this time. Only then can changes be replayed onto it. */
   upTo: z.object({ revision: z.number(), time: z.string() }).optional(),
+  ...RecordedSpec.shape,
 });
 
 export const Saved = z.object({
@@ -58,4 +67,5 @@ export const Saved = z.object({
 });
 
 export type Description = z.infer<typeof Description>;
+export type RecordedSpec = z.infer<typeof RecordedSpec>;
 export type Saved = z.infer<typeof Saved>;

@@ -14,6 +14,7 @@ import type { Cluster, Job } from "../cluster/facts.js";
 import type { ClusterEvent } from "../cluster/step.js";
 import { choose, stampOf } from "./choice.js";
 import type { BackupTask } from "./job.js";
+import { recordedSpec } from "./recorded-spec.js";
 import { dueSlotOf, isFinished, isOurs, isPrunable, slotsOf, type Backup } from "./schedule.js";
 import { planShipper, type ObservedShipper, type ShipperStep } from "./shipper/plan.js";
 
@@ -179,6 +180,8 @@ function startSaving(observed: ObservedBackups, backup: ObservedBackup): BackupS
     time,
     keep,
     recipients,
+    lineage: cluster.lastStatus?.lineage,
+    ...recordedSpec(cluster.spec),
     ...optionsOf(cluster),
   } as const;
   return [{ kind: "StartJob", backup, task }];
