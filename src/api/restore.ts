@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { Places } from "./destination.js";
 import { countOf, dateTime, exactlyOne, objectName, rule, rules } from "./fields.js";
+import { Descent } from "./lineage.js";
 
 export const PointInTime = z
   .object({
@@ -69,8 +70,37 @@ export const RestoreRecord = z.object({
   clusterID: z.string(),
   /** Known once the data is on the volume. */
   revision: z.number().optional(),
+  /** The revision that the new cluster starts at. */
+  raisedTo: z.number().optional(),
 });
 
+/** What the agent has copied onto a new member's volume. Times are milliseconds since 1970. */
+export const Fetched = z.object({
+  url: z.string(),
+  /** The snapshot's history and time. Another tool's snapshot has neither. */
+  source: Descent.optional(),
+  time: z.number().optional(),
+  /** The etcd version that wrote the snapshot, if its description says. */
+  version: z.string().optional(),
+  /** Whether changes after the snapshot are replayed. */
+  hasChanges: z.boolean(),
+  /** The revision that etcdutl adds `--bump-revision` to. */
+  baseRevision: z.number(),
+  /** By how much the revisions of that line of descent can be ahead of the revision clock. */
+  revisionOffset: z.number(),
+});
+
+/** On a PVC whose fetch Job has succeeded. */
+export const FetchRecord = Fetched.extend({
+  /** That Job's UID, and when it ended. */
+  job: z.string(),
+  fetchedAt: z.number(),
+  /** A digest of what the Job was asked to fetch. */
+  request: z.string(),
+});
+
+export type Fetched = z.infer<typeof Fetched>;
+export type FetchRecord = z.infer<typeof FetchRecord>;
 export type PointInTime = z.infer<typeof PointInTime>;
 export type Restore = z.infer<typeof Restore>;
 export type RestoreSpec = z.infer<typeof RestoreSpec>;

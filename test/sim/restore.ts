@@ -1,4 +1,5 @@
 /** The Job that copies a survivor's database or restores a backup, and the cluster that starts from the copy. */
+import { ANNOTATIONS } from "../../src/api/names.js";
 import { minorOf } from "../../src/api/version.js";
 import { peerURL } from "../../src/cluster/address.js";
 import type { Job } from "../../src/cluster/facts.js";
@@ -31,6 +32,23 @@ export function deleteRestore(world: World, n: number): string | undefined {
   if (!restore) return undefined;
   world.store({ restores: n % 2 ? others : [...others, { ...restore, uid: world.uid(), status: undefined }] });
   return `${restore.name} is deleted${n % 2 ? "" : ", and applied again"}`;
+}
+
+/** Whether the step was taken. It is not if what it was planned on has changed. */
+export function takeRestoreStep(world: World, step, seen: Stored, inputs: string): boolean {
+  if (step.kind === "ReportRestore") return reportRestore(world, step, seen);
+  if (step.kind === "DeleteRestoreJob") return !(world.restoreJob = undefined);
+  if (world.restoreJob?.member === step.member.name) return false;
+  const from = step.source.kind === "Survivor" ? step.source.member : (step.source.restore.backupName ?? "");
+  const job = { uid: world.uid(), createdAt: world.now, inputs, message: "", hasWorked: false, hasRefused: false };
+  world.restoreJob = { ...job, state: "Waiting", member: step.member.name, from };
+  return true;
+}
+
+/** The records of restores among the annotations that are written to a PVC. */
+export function restoreRecordsIn(annotations: Record<string, string | null>) {
+  const keys = (["restoredBy", "fetched", "lineage"] as const).filter((key) => ANNOTATIONS[key] in annotations);
+  return Object.fromEntries(keys.map((key) => [key, JSON.parse(annotations[ANNOTATIONS[key]] ?? "null") ?? undefined]));
 }
 
 export function reportRestore(world: World, { name, status }: StepOf<"ReportRestore">, seen: Stored): boolean {
