@@ -99,7 +99,7 @@ export class Reconciler {
   }
 
   private report(cluster: KubeObject, status: Partial<Status>): Promise<void> {
-    return this.reporter.status(cluster, { ...status, operator: this.hold.recorded });
+    return this.reporter.status(cluster, { ...status, operator: this.hold.term });
   }
 
   private readonly look: LoopClients["look"] = async (from, memory, knownMembers) => {

@@ -18,8 +18,6 @@ import type { Selector } from "../kube/selector.js";
 export interface Hold {
   uid: string;
   term?: Term;
-  /** The term as the API server has stored it. The CRD of an older release drops it. */
-  recorded?: Term;
 }
 
 interface ShardOptions {
@@ -59,7 +57,7 @@ export class Shard {
     const hold = this.holds.get(key);
     const cluster = this.options.clusterOf(key);
     if (!hold || cluster?.metadata.uid !== hold.uid || !this.selects(cluster)) return undefined;
-    const isRecorded = isDeepStrictEqual(recordedIn(cluster), hold.recorded);
+    const isRecorded = isDeepStrictEqual(recordedIn(cluster), hold.term);
     return isRecorded && hold.term === this.options.election?.term ? hold : undefined;
   }
 
@@ -89,8 +87,8 @@ export class Shard {
     const { election } = this.options;
     const term = election?.term;
     if (election && !(term && (await this.isFree(cluster, election)))) return false;
-    const recorded = term && recordedIn(await this.record(cluster, term));
-    this.holds.set(key, { uid: cluster.metadata.uid, term, recorded });
+    if (term) await this.record(cluster, term);
+    this.holds.set(key, { uid: cluster.metadata.uid, term });
     return true;
   }
 
