@@ -33,6 +33,12 @@ const REMOVALS = [
   ["crds/etcdclusters.yaml", "default: 3\n", "default: 5\n", `${CLUSTER}.spec.replicas defaults to 3`],
   ["crds/etcdclusters.yaml", "- DoNotTerminate", "- Never", `${CLUSTER}.spec.terminationPolicy takes DoNotTerminate`],
   ["crds/etcdbackups.yaml", " sha256:", " sum:", "EtcdBackup/v1alpha1.status.sha256 is of type string"],
+  [
+    "crds/etcdrestores.yaml",
+    " revision:",
+    " at:",
+    "EtcdRestore/v1alpha1.spec.source.pointInTime.revision is of type integer",
+  ],
   ["src/api/reasons.ts", '"CatchUpStalled",', "", "name CatchUpStalled"],
   ["src/api/reasons.ts", 'RolloutRolledBack: "Warning",', "", "Warning event RolloutRolledBack"],
   ["src/api/names.ts", "/serving`", "/served`", "name etcd.quorate.dev/serving"],
@@ -64,7 +70,8 @@ function start(program: string, line: string) {
 
 const OPERATOR_FLAGS = [
   "--namespaces=a,b --leader-elect --max-concurrent-rollouts=2 --idle-checks-per-second=3 --cluster-domain=a.example",
-  "--agent-image=quorate:1 --http-port=8080 --pod-monitor-labels=a=b,c=d --log-level=debug --help",
+  "--agent-image=quorate:1 --http-port=8080 --pod-monitor-labels=a=b,c=d --log-level=debug",
+  "--selector=shard=a --lease-name=a --help",
 ].join(" ");
 
 const PLUGIN_LINES = [
@@ -75,10 +82,18 @@ const PLUGIN_LINES = [
   "promote demo",
   "retry demo",
   "replace demo demo-0 -y",
+  "replace demo --cancel",
   "restart demo --yes",
   "pause demo",
   "resume demo",
   "backup demo --wait",
+  "backups demo",
+  "history demo --prefix=/a --since=7d --identity=README.md",
+  "restore demo --backup=nightly --identity-secret=age",
+  "restore demo --time=2026-03-01T12:00:00Z",
+  "restore demo --revision=7",
+  "restore demo --latest",
+  "cutover demo",
   "recover demo demo-0",
   "report demo -n space --context=context --kubeconfig=file --as=person",
 ];
@@ -86,7 +101,8 @@ const PLUGIN_LINES = [
 test("the lines below hold every flag and command of the released help", () => {
   const help = /## The operator's flags(.*)## kubectl quorate(.*)## Metrics/s;
   const [, operator = "", plugin = ""] = help.exec(readFileSync(join(released, "docs/reference.md"), "utf8")) ?? [];
-  const wordsIn = (text: string) => text.match(/(?<=[ [])--?[a-zA-Z][a-z-]*|(?<=^ {2}|, )[a-z]+(?= \[?CLUSTER)/gm);
+  const wordsIn = (text: string) =>
+    text.match(/(?<=[ [(])(?<!kubectl )--?[a-zA-Z][a-z-]*|(?<=^ {2}|, )[a-z]+(?= \[?CLUSTER)/gm);
   expect(OPERATOR_FLAGS.split(/[ =]/)).toEqual(expect.arrayContaining(wordsIn(operator)!));
   expect(PLUGIN_LINES.join(" ").split(/[ =]/)).toEqual(expect.arrayContaining(wordsIn(plugin)!));
 });

@@ -20,7 +20,7 @@ function fieldsOf(path: string, schema): string[] {
 }
 
 export function crdsOf(tree: string): string[] {
-  return ["etcdclusters", "etcdbackups"].flatMap((plural) => {
+  return ["etcdclusters", "etcdbackups", "etcdrestores"].flatMap((plural) => {
     const { group, names, versions } = (load(read(tree, "crds", `${plural}.yaml`)) as any).spec;
     return versions
       .filter(({ served }) => served)
