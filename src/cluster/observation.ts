@@ -27,6 +27,8 @@ export interface Observation extends QuorumView {
   isAccepted: boolean;
   /** Whether Kubernetes has released the cluster's objects from their owner, or is about to. */
   isOrphaned: boolean;
+  /** Whether the EtcdCluster is being deleted because its CRD is. Read only while that would delete the data. */
+  isUninstalling?: boolean;
   storedState: StoredState;
   /** Whether the stored state was missing, and is rebuilt from the claims. */
   isRebuilt: boolean;

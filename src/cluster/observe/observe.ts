@@ -1,5 +1,6 @@
 import { storedStateName } from "../../api/names.js";
 import { named, type Objects } from "../../kube/store.js";
+import { isUninstalling } from "../../kube/uninstall.js";
 import { assemble } from "../assemble.js";
 import type { Clients, Context } from "../context.js";
 import type { Cluster, Facts } from "../facts.js";
@@ -50,6 +51,8 @@ export async function observeCluster(
   const pullSecrets = hasPullTrouble && (await details.pullSecretsOf(cluster));
   const etcd = await readEtcd(stored, memory, { secrets: objects.Secret, links, details });
   const observed = assemble({ ...stored, ...etcd, pullSecrets, now: Date.now() }, memory);
+  if (cluster.deleting && cluster.hasFinalizer)
+    observed.isUninstalling = await isUninstalling(clients.api, "EtcdCluster");
   const owned = ownedObjectsOf(observed, settings);
   observed.outOfDate = outOfDateOf(observed, owned, objects);
   return { ...clients, observed, objects, owned };
