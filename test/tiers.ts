@@ -35,6 +35,7 @@ const SECOND_LAB = ["first", "outside"];
 const INSTALLS: [RegExp, () => Promise<unknown>][] = [
   [/Patroni/, installPatroni],
   [/Go client|adopt/, installGoClient],
+  [/Helm/, installTools],
   [/Porcupine/, installPorcupine],
   [/Google and Azure/, () => installFakeGCS().then(installAzurite)],
 ];
