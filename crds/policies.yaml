@@ -26,7 +26,7 @@ spec:
       expression: dyn(object.spec)
     - name: owned
       expression: >-
-        ["advertise-client-urls","auto-tls","cert-file","client-cert-auth","client-cert-file","client-key-file","config-file","data-dir","discovery","discovery-endpoints","discovery-srv","discovery-token","experimental-peer-skip-client-san-verification","force-new-cluster","initial-advertise-peer-urls","initial-cluster","initial-cluster-state","initial-cluster-token","key-file","listen-client-urls","listen-metrics-urls","listen-peer-urls","name","peer-auto-tls","peer-cert-file","peer-client-cert-auth","peer-client-cert-file","peer-client-key-file","peer-key-file","peer-skip-client-san-verification","peer-trusted-ca-file","proxy","strict-reconfig-check","trusted-ca-file","wal-dir"]
+        ["advertise-client-urls","auto-tls","cert-file","client-cert-auth","client-cert-file","client-key-file","config-file","data-dir","discovery","discovery-endpoints","discovery-srv","discovery-token","experimental-peer-skip-client-san-verification","force-new-cluster","initial-advertise-peer-urls","initial-cluster","initial-cluster-state","initial-cluster-token","key-file","listen-client-urls","listen-metrics-urls","listen-peer-urls","name","peer-auto-tls","peer-cert-file","peer-client-cert-auth","peer-client-cert-file","peer-client-key-file","peer-key-file","peer-skip-client-san-verification","peer-trusted-ca-file","proxy","strict-reconfig-check","trusted-ca-file","unsafe-no-fsync","wal-dir"]
     - name: pod
       expression: variables.spec.?podTemplate.?spec.orValue({})
     - name: env
@@ -572,5 +572,71 @@ metadata:
     helm.sh/resource-policy: keep
 spec:
   policyName: termination.etcd.quorate.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: pods.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ''
+        apiVersions:
+          - v1
+        resources:
+          - pods
+        operations:
+          - CREATE
+        scope: '*'
+      - apiGroups:
+          - batch
+        apiVersions:
+          - v1
+        resources:
+          - jobs
+        operations:
+          - CREATE
+        scope: '*'
+  matchConditions:
+    - name: created-by-quorate
+      expression: >-
+        request.kind.kind == "Job" ? "etcd.quorate.dev/job-of" in
+        dyn(object.spec).template.?metadata.?labels.orValue({}) : "etcd.quorate.dev/member" in
+        dyn(object).?metadata.?labels.orValue({}) || "etcd.quorate.dev/shipper-of" in
+        dyn(object).?metadata.?labels.orValue({})
+  variables:
+    - name: pod
+      expression: 'request.kind.kind == "Job" ? dyn(object.spec).template.spec : dyn(object.spec)'
+  validations:
+    - expression: >-
+        !("etcd.quorate.dev/member" in dyn(object).?metadata.?labels.orValue({})) || variables.pod.containers.all(c,
+        c.?args.orValue([]).all(a, !a.startsWith("--advertise-client-urls=") || a.contains("." + request.namespace +
+        ".svc:")))
+      message: >-
+        this Pod is a copy of an etcd member in another namespace, and would connect to that member's cluster: quorate
+        creates the Pods of a copied EtcdCluster itself
+      reason: Forbidden
+    - expression: >-
+        request.userInfo.username != "system:serviceaccount:" + request.namespace + ":" +
+        variables.pod.?serviceAccountName.orValue("")
+      message: >-
+        serviceAccountName is the operator's own service account, which can read the Secrets of every cluster: name
+        another
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: pods.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  policyName: pods.etcd.quorate.dev
   validationActions:
     - Deny

@@ -12,6 +12,7 @@ export const BAD_SPECS: [yaml: string, message: string][] = [
   ["resources: {requests: {cpu: -1}}", "spec.resources.requests.cpu must be a quantity"],
   ["resources: {limits: {memory: 512m}}", "spec.resources.limits.memory must be at least 1Mi"],
   ["options: {data-dir: /tmp}", "spec.options.data-dir is set by quorate"],
+  ["options: {unsafe-no-fsync: true}", "spec.options.unsafe-no-fsync is set by quorate"],
   ["options: {force-new-cluster: true}", "spec.options.force-new-cluster is set by quorate"],
   ["options: {--snapshot-count: 5}", "spec.options.--snapshot-count must be a flag's name without the dashes"],
   ["options: {name=x: y}", "spec.options.name=x must be a flag's name"],

@@ -34,6 +34,7 @@ export const OWNED_FLAGS = [
   "proxy",
   "strict-reconfig-check",
   "trusted-ca-file",
+  "unsafe-no-fsync",
   "wal-dir",
 ];
 

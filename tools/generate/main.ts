@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dump } from "js-yaml";
 import { BACKUP_CRD, CLUSTER_CRD, RESTORE_CRD } from "./crd.js";
 import { withDiagram } from "./diagram.js";
+import { POD_POLICIES } from "./pod-policies.js";
 import { POLICIES } from "./policies.js";
 import { REFERENCE } from "./reference.js";
 
@@ -17,13 +18,13 @@ const files = {
   "crds/etcdclusters.yaml": manifest(CLUSTER_CRD),
   "crds/etcdbackups.yaml": manifest(BACKUP_CRD),
   "crds/etcdrestores.yaml": manifest(RESTORE_CRD),
-  "crds/policies.yaml": manifest(...POLICIES),
+  "crds/policies.yaml": manifest(...POLICIES, ...POD_POLICIES),
   // Under this name kustomize finds it, and `kubectl apply -f crds/` passes over it.
   "crds/Kustomization": manifest({
     resources: ["etcdclusters.yaml", "etcdbackups.yaml", "etcdrestores.yaml", "policies.yaml"],
   }),
   // A chart cannot read a file outside its folder.
-  "deploy/chart/generated/crds.yaml": manifest(CLUSTER_CRD, BACKUP_CRD, RESTORE_CRD, ...POLICIES),
+  "deploy/chart/generated/crds.yaml": manifest(CLUSTER_CRD, BACKUP_CRD, RESTORE_CRD, ...POLICIES, ...POD_POLICIES),
   "docs/reference.md": REFERENCE,
   "docs/architecture.md": withDiagram(read("docs/architecture.md")),
 };

@@ -1,0 +1,59 @@
+/** The admission policy for new member Pods, shipper Pods and Jobs of quorate's. */
+import { GROUP, LABELS } from "../../src/api/names.js";
+import { KEPT } from "./policies.js";
+
+const ADVERTISED = "--advertise-client-urls=";
+const IS_JOB = 'request.kind.kind == "Job"';
+const TEMPLATE = "dyn(object.spec).template";
+
+const hasLabel = (object: string, label: string): string => `"${label}" in ${object}.?metadata.?labels.orValue({})`;
+const isMember = hasLabel("dyn(object)", LABELS.member);
+const isOurs = `${IS_JOB} ? ${hasLabel(TEMPLATE, LABELS.jobOf)} : ${isMember} || ${hasLabel("dyn(object)", LABELS.shipperOf)}`;
+
+/** On a copied volume it would connect to the original's peers, under the member ID of one of them. */
+const copiedMember = {
+  expression: `!(${isMember}) || variables.pod.containers.all(c, c.?args.orValue([]).all(a, !a.startsWith("${ADVERTISED}") || a.contains("." + request.namespace + ".svc:")))`,
+  message:
+    "this Pod is a copy of an etcd member in another namespace, and would connect to that member's cluster: " +
+    "quorate creates the Pods of a copied EtcdCluster itself",
+};
+
+/** Only the operator creates these objects, so whoever sends the request is the operator, whatever its install calls it. */
+const operatorAccount = {
+  expression:
+    'request.userInfo.username != "system:serviceaccount:" + request.namespace + ":" + variables.pod.?serviceAccountName.orValue("")',
+  message:
+    "serviceAccountName is the operator's own service account, which can read the Secrets of every cluster: name another",
+};
+
+const apiVersion = "admissionregistration.k8s.io/v1";
+const metadata = { name: `pods.${GROUP}`, annotations: KEPT };
+const creating = (group: string, resource: string): object => ({
+  apiGroups: [group],
+  apiVersions: ["v1"],
+  resources: [resource],
+  operations: ["CREATE"],
+  scope: "*",
+});
+
+export const POD_POLICIES = [
+  {
+    apiVersion,
+    kind: "ValidatingAdmissionPolicy",
+    metadata,
+    spec: {
+      // The match condition is evaluated for everybody's Pods, and an error in it must not block them.
+      failurePolicy: "Ignore",
+      matchConstraints: { resourceRules: [creating("", "pods"), creating("batch", "jobs")] },
+      matchConditions: [{ name: "created-by-quorate", expression: isOurs }],
+      variables: [{ name: "pod", expression: `${IS_JOB} ? ${TEMPLATE}.spec : dyn(object.spec)` }],
+      validations: [copiedMember, operatorAccount].map((validation) => ({ ...validation, reason: "Forbidden" })),
+    },
+  },
+  {
+    apiVersion,
+    kind: "ValidatingAdmissionPolicyBinding",
+    metadata,
+    spec: { policyName: metadata.name, validationActions: ["Deny"] },
+  },
+];
