@@ -1,11 +1,13 @@
 /** The source of an adoption: a StatefulSet of members that quorate did not make, and their owner. */
 import type { SourceFacts } from "../../src/adoption/facts.js";
 import { minorOf } from "../../src/api/version.js";
+import { servingSelectorOf } from "../../src/cluster/objects/service.js";
 import type { Observation } from "../../src/cluster/observation.js";
+import type { Outcome } from "../../src/cluster/outcome.js";
 import { adoptionOf } from "../../src/cluster/source.js";
 import type { Step } from "../../src/cluster/step.js";
 import type { EtcdMember } from "../../src/etcd/answers.js";
-import type { World } from "./world.js";
+import type { Stored, World } from "./world.js";
 
 export interface Source {
   size: number;
@@ -86,6 +88,21 @@ export function sourceFactsOf(observed: Observation, source: Source): SourceFact
     service: { name: "old", resourceVersion: "", type: "ClusterIP", selector, ports: [{ port: 2379 }] },
     inspection: { quota: 2 ** 30, hasAuth: false, selectors: [] },
   };
+}
+
+/** The effect of a step that only an adoption takes. */
+export function takeSourceStep(world: World, step: Step, seen: Stored): Outcome | undefined {
+  const source = world.source ?? {};
+  switch (step.kind) {
+    case "TurnService":
+      Object.assign(source, { selector: servingSelectorOf(seen.cluster) });
+      return { kind: "Done", memory: { serviceTurnedAt: world.now } };
+    case "StopSourceMember":
+      Object.assign(source, { replicas: step.replicas });
+      return { kind: "Done" };
+    default:
+      return undefined;
+  }
 }
 
 export function checkSourceStep(world: World, step: Step): void {
