@@ -57,6 +57,12 @@ export const ANNOTATIONS = {
   restore: `${GROUP}/seed`,
   /** On a claim: the EtcdRestore that made it. */
   restoredBy: `${GROUP}/restored-by`,
+  /** On a PVC that gets its data from a store: what has been copied onto it. */
+  fetched: `${GROUP}/fetched`,
+  /** On a PVC: a copy of the cluster's lineage, for when the stored state is lost. */
+  lineage: `${GROUP}/lineage`,
+  /** On the Job of a restore: `Fetch` or `Restore`. */
+  stage: `${GROUP}/stage`,
   /** On a claim: a copy of the record of an adoption, for when the stored state is lost. */
   adoption: `${GROUP}/adoption`,
   /** On a claim from before a recovery: the member that was recovered from. After a restore, the one that was restored. */

@@ -1,6 +1,7 @@
 /** What one pass read from Kubernetes and etcd, as plain data. Times are milliseconds since 1970; IDs are hexadecimal. */
+import type { Lineage } from "../api/lineage.js";
 import type { Requests } from "../api/names.js";
-import type { RestoreRecord } from "../api/restore.js";
+import type { FetchRecord, RestoreRecord } from "../api/restore.js";
 import type { Spec, Template } from "../api/spec.js";
 import type { Status } from "../api/status.js";
 import type { StoredState } from "../api/stored-state.js";
@@ -47,6 +48,8 @@ export interface Claim {
   currentRevision?: string;
   restore?: "Pending" | "Done";
   restoredBy?: RestoreRecord;
+  fetched?: FetchRecord;
+  lineage?: Lineage;
   retired?: string;
   /** The record of an adoption, in JSON. */
   adoption?: string;
@@ -133,6 +136,8 @@ export interface Job {
   createdAt: number;
   /** A digest of what it was made from. */
   inputs: string;
+  /** Which of a restore's two Jobs it is. */
+  stage?: string;
   /** `Blocked`: it names something that does not exist. */
   state: "Waiting" | "Blocked" | "Running" | "Succeeded" | "Failed";
   /** Why it waits or has failed, or its result. */

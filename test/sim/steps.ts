@@ -1,8 +1,6 @@
 /** What each step does to the world, with the preconditions that the real clients send. */
-import { parseJSON } from "../../src/api/json.js";
 import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
 import { parseQuantity } from "../../src/api/quantity.js";
-import { RestoreRecord } from "../../src/api/restore.js";
 import type { Template } from "../../src/api/spec.js";
 import { drainsItself } from "../../src/cluster/member-facts.js";
 import type { Member } from "../../src/cluster/member.js";
@@ -13,7 +11,7 @@ import { adoptionRecordOf } from "../../src/cluster/source.js";
 import type { MetadataPatch, ObjectChange, Step, StepOf } from "../../src/cluster/step.js";
 import type { Comparisons } from "../../src/maintenance/hash-checks.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
-import { reportRestore } from "./restore.js";
+import { restoreRecordsIn, takeRestoreStep } from "./restore.js";
 import { isSourceAlone } from "./source.js";
 import { USERS, type Stored, type World } from "./world.js";
 
@@ -63,10 +61,9 @@ function record(world: World, { member, annotations = {}, labels = {} }: StepOf<
     "adoption",
   ] as const;
   const keys = names.filter((key) => ANNOTATIONS[key] in annotations);
-  const restoredBy = parseJSON(annotations[ANNOTATIONS.restoredBy] ?? undefined, RestoreRecord);
   const change = {
     ...Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]] ?? undefined])),
-    ...(restoredBy && { restoredBy }),
+    ...restoreRecordsIn(annotations),
   };
   return onClaim(world, member, LABELS.kept in labels ? { ...change, isKept: labels[LABELS.kept] !== null } : change);
 }
@@ -202,16 +199,11 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
       return when(true, () => applyChange(world, step.change));
     case "CreateClaim":
       return createClaim(world, step, seen);
-    case "StartRestoreJob": {
-      const from = step.source.kind === "Survivor" ? step.source.member : (step.source.restore.backupName ?? "");
-      const job = { uid: world.uid(), createdAt: world.now, inputs, message: "", hasWorked: false, hasRefused: false };
-      const isFree = world.restoreJob?.member !== step.member.name;
-      return when(isFree, () => (world.restoreJob = { ...job, state: "Waiting", member: step.member.name, from }));
-    }
+    case "StartRestoreJob":
     case "DeleteRestoreJob":
-      return when(true, () => (world.restoreJob = undefined));
     case "ReportRestore":
-      return reportRestore(world, step, seen) ? DONE : STALE;
+    case "SetVersion":
+      return takeRestoreStep(world, step, seen, inputs) ? DONE : STALE;
     case "CreateBackup":
       return when(true, () => world.store({ backups: [...stored.backups, { ...step, createdAt: world.now }] }));
     case "RecordMember":
