@@ -69,6 +69,8 @@ export const ANNOTATIONS = {
   retired: `${GROUP}/retired`,
   /** On a claim: whose data was found on it in place of its member's. It gets no Pod while it has this. */
   foreignData: `${GROUP}/foreign-data`,
+  /** On a PVC: `true` lifts the admission policy that refuses its deletion. quorate sets it just before it deletes one. */
+  allowDeletion: `${GROUP}/allow-deletion`,
   /** On a scheduled EtcdBackup: its time, the schedule that gave it, and a time that got none. */
   due: `${GROUP}/due`,
   schedule: `${GROUP}/schedule`,

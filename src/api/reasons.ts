@@ -88,6 +88,7 @@ export const EVENTS = {
   Defragmented: "Normal",
   AlarmCleared: "Normal",
   UsersApplied: "Normal",
+  CopiedSecretReplaced: "Warning",
   BackupSucceeded: "Normal",
   BackupFailed: "Warning",
   BackupMissed: "Warning",

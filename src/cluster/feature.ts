@@ -34,6 +34,8 @@ export interface Feature {
   requests?: Partial<Record<keyof Requests, (observed: Observation, value: string) => Reply | undefined>>;
   /** While this gives a decision, nothing else is made or changed for the cluster. */
   hold?: (observed: Observation) => Decision | undefined;
+  /** Keeps its finalizers up to date. These steps are taken even while the cluster is paused or blocked. */
+  finalizers?: (observed: Observation) => SafeStep[];
   /** What it wants of the members. */
   intents?: (observed: Observation) => (Intent | undefined)[];
   /** Its housekeeping, which comes before that of the members. */

@@ -4,6 +4,7 @@ import type { Answer, EtcdMember, Probe } from "../etcd/answers.js";
 import { isPeerURLOf, peerURL, peerURLAt } from "./address.js";
 import type { Claim, Facts, Pod } from "./facts.js";
 import type { QuorumView } from "./quorum.js";
+import { rivalMembers } from "./rivals.js";
 import { peerSchemeOf } from "./schemes.js";
 import { adoptionOf } from "./source.js";
 
@@ -142,11 +143,13 @@ function factsOfMember(facts: Facts, view: QuorumView, storedState: StoredState,
   };
 }
 
+const unknownMember = (etcdMember: EtcdMember): Parts => ({ name: `unknown-${etcdMember.id}`, etcdMember });
+
 /** During an adoption, it is the source's unless it could be a learner or a member that we have lost track of. */
 function otherMember({ cluster }: Facts, view: QuorumView, storedState: StoredState, etcdMember: EtcdMember): Parts {
   const { id, name, isLearner } = etcdMember;
   const mayBeOurs = name ? ordinalOf(cluster.name, name) !== undefined : isLearner;
-  if (mayBeOurs || !adoptionOf({ storedState })) return { name: `unknown-${id}`, etcdMember };
+  if (mayBeOurs || !adoptionOf({ storedState })) return unknownMember(etcdMember);
   const isUnique = name && view.etcdMembers.filter((other) => other.name === name).length === 1;
   return { name: isUnique ? name : `source-${id}`, isSource: true, etcdMember };
 }
@@ -172,10 +175,13 @@ export function memberFactsOf(facts: Facts, view: QuorumView, storedState: Store
     })
     .filter(({ ordinal }) => ordinal !== undefined)
     .sort((a, b) => (a.ordinal ?? 0) - (b.ordinal ?? 0));
-  matchEtcdMembers(facts, view, ours);
+  const rivals = rivalMembers({ cluster: facts.cluster, storedState }, view.etcdMembers);
+  matchEtcdMembers(facts, { ...view, etcdMembers: view.etcdMembers.filter((each) => !rivals.includes(each)) }, ours);
   const others = view.etcdMembers
     .filter((etcdMember) => !ours.some((parts) => parts.etcdMember === etcdMember))
-    .map((etcdMember) => otherMember(facts, view, storedState, etcdMember));
+    .map((etcdMember) =>
+      rivals.includes(etcdMember) ? unknownMember(etcdMember) : otherMember(facts, view, storedState, etcdMember),
+    );
   const isBystander = (parts: Parts): boolean =>
     view.hasQuorum && !parts.pod && isOfAnotherCluster(parts, view.clusterID);
   return [...ours.filter((parts) => !isBystander(parts)), ...others].map((parts) =>

@@ -4,7 +4,6 @@ import { parseQuantity } from "../../src/api/quantity.js";
 import type { Template } from "../../src/api/spec.js";
 import { drainsItself } from "../../src/cluster/member-facts.js";
 import type { Member } from "../../src/cluster/member.js";
-import { servingSelectorOf } from "../../src/cluster/objects/service.js";
 import type { Outcome } from "../../src/cluster/outcome.js";
 import { podHashOf } from "../../src/cluster/revision.js";
 import { adoptionRecordOf } from "../../src/cluster/source.js";
@@ -12,7 +11,7 @@ import type { MetadataPatch, ObjectChange, Step, StepOf } from "../../src/cluste
 import type { Comparisons } from "../../src/maintenance/hash-checks.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
 import { restoreRecordsIn, takeRestoreStep } from "./restore.js";
-import { isSourceAlone } from "./source.js";
+import { isSourceAlone, takeSourceStep } from "./source.js";
 import { USERS, type Stored, type World } from "./world.js";
 
 const [DONE, STALE] = [{ kind: "Done" }, { kind: "Stale" }] as const;
@@ -179,16 +178,13 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
   const writeStoredState = (storedState: Stored["storedState"]): Outcome =>
     when(stored.storedState === seen.storedState, () => world.store({ storedState }));
   const id = "member" in step ? (step.member?.etcdMember?.id ?? "") : "";
+  const ofSource = takeSourceStep(world, step, seen);
+  if (ofSource) return ofSource;
   switch (step.kind) {
     case "SetFinalizer":
       return when(seen.cluster.uid === stored.cluster.uid && seen.cluster.deleting === stored.cluster.deleting, () =>
         setFinalizer(world, step),
       );
-    case "TurnService":
-      Object.assign(world.source ?? {}, { selector: servingSelectorOf(stored.cluster) });
-      return { kind: "Done", memory: { serviceTurnedAt: world.now } };
-    case "StopSourceMember":
-      return when(true, () => Object.assign(world.source ?? {}, { replicas: step.replicas }));
     case "WriteStoredState":
       return writeStoredState(step.storedState);
     case "StoreRevision":
@@ -213,7 +209,7 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
     case "SetAttributesClass":
       return onClaim(world, step.member, { attributesClass: step.className });
     case "DeleteClaim":
-      return onClaim(world, step.member, { deleting: true });
+      return onClaim(world, step.member, isCutOff ? {} : { deleting: true });
     case "StartPod":
       return isOverQuota(world, step.order.template) ? OVER_QUOTA : startPod(world, step);
     case "SetInitialCluster":
