@@ -39,7 +39,11 @@ const OPTIONAL_KEYS = [
 function put(context: Context, secret: V1Secret, content: Record<string, string>): Promise<KubeObject> {
   const seen = named(context.objects.Secret, secret.metadata?.name ?? "");
   const data = encode(content);
-  if (!seen) return createOwn(context, "Secret", { apiVersion: "v1", kind: "Secret", ...secret, data } as V1Secret);
+  if (!seen) {
+    const origin = { [ANNOTATIONS.namespace]: context.observed.cluster.namespace };
+    const metadata = { ...secret.metadata, annotations: { ...secret.metadata?.annotations, ...origin } };
+    return createOwn(context, "Secret", { apiVersion: "v1", kind: "Secret", ...secret, metadata, data } as V1Secret);
+  }
   const annotations = { [ANNOTATIONS.source]: secret.metadata?.annotations?.[ANNOTATIONS.source] };
   return context.api.merge(placeOf("Secret", secret), {
     metadata: { ...secret.metadata, annotations, resourceVersion: seen.metadata.resourceVersion },

@@ -1,5 +1,6 @@
 import type { Feature } from "../cluster/feature.js";
 import { CERTIFICATE_ACTORS } from "./act.js";
+import { replaceCopiedSecrets } from "./copied.js";
 import { noteTLS, planSchemes } from "./enabling.js";
 import { observeCertificates } from "./observe.js";
 import { planTrust, secretSteps } from "./plan.js";
@@ -7,6 +8,7 @@ import { certificateStatus } from "./status.js";
 
 export const certificates = {
   observe: observeCertificates,
+  hold: replaceCopiedSecrets,
   steps: secretSteps,
   rules: [noteTLS],
   intents: (observed) => [...planTrust(observed), planSchemes(observed)],

@@ -10,6 +10,7 @@ import { shownBy } from "../etcd/shown.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { contentOf } from "../kube/secret.js";
 import { named } from "../kube/store.js";
+import { findCopiedSecrets } from "./copied.js";
 import { keyringOf, trustedCAsOf } from "./keyring.js";
 import type { CAFacts } from "./plan.js";
 import { certificatesIn, idOf, isSignedBy, readingOf } from "./reading.js";
@@ -115,6 +116,7 @@ async function observeCAs(context: Context): Promise<Partial<Observation>> {
 export async function observeCertificates(context: Context): Promise<Partial<Observation>> {
   const { observed } = context;
   return {
+    copiedSecrets: findCopiedSecrets(observed, context.objects.Secret),
     staleSecrets: await staleSecretsOf(context),
     outOfDate: [...observed.outOfDate, ...spareSecretsOf(context)],
     ...(hasKeys(observed) && (await observeCAs(context))),

@@ -14,6 +14,7 @@ import type { KeyPair } from "./issue.js";
 import { keyringOf, type StoredCAs } from "./keyring.js";
 import { readingOf } from "./reading.js";
 import type { CAKind } from "./rotation.js";
+import { sharedCAProblem } from "./shared-ca.js";
 
 export interface Source {
   name: string;
@@ -32,16 +33,18 @@ function sourceIn(name: string, secret: KubeObject, now: number): Source {
   return problem ? { name, problem: `The CA in the Secret ${name} cannot be used: ${problem}` } : { name, authority };
 }
 
-async function provided({ namespace, spec }: Cluster, details: Details, now: number): Promise<Source> {
+async function provided(context: Context, now: number): Promise<Source> {
+  const { namespace, spec } = context.observed.cluster;
   const name = spec.tls.caSecretName;
   if (!name) return { name: "", problem: "spec.tls.caSecretName names no CA" };
-  const { secret, problem } = await details.secret(namespace, name);
+  const { secret, problem } = await context.details.secret(namespace, name);
   const owner = secret?.metadata.labels[LABELS.cluster];
   if (owner && name === peerCAName(owner))
     return { name, problem: `The Secret ${name} is the peers' CA of the cluster ${owner}, and signs for no client` };
-  return secret
-    ? sourceIn(name, secret, now)
-    : { name, problem: `The Secret ${name} of spec.tls.caSecretName ${problem}` };
+  if (!secret) return { name, problem: `The Secret ${name} of spec.tls.caSecretName ${problem}` };
+  const source = sourceIn(name, secret, now);
+  const sharing = source.authority && sharedCAProblem(context, secret, source.authority);
+  return sharing ? { name, problem: sharing } : source;
 }
 
 /**
@@ -81,7 +84,7 @@ export async function sourceOf(context: Context, kind: CAKind): Promise<Source> 
   if (!hasTLS(cluster)) return { name: "" };
   if (ofSource) return adopted(cluster, ofSource, details, now);
   return kind === "client" && cluster.spec.tls.mode === "Provided"
-    ? provided(cluster, details, now)
+    ? provided(context, now)
     : generated(context, kind, now);
 }
 

@@ -34,9 +34,13 @@ function serverCertificateOf({ keyring, spec, cluster, now }: Observation): Verd
 
 function validityOf({ spec }: Observation): Verdict {
   const warning = spec.tls.plaintextClients === "Allowed" ? " Port 2379 also takes clients without TLS." : "";
+  const isOpen = spec.tls.clientAuth === "Disabled" && !spec.auth.enabled;
+  const access = isOpen
+    ? " Anybody who reaches the Service has full rights: set spec.auth.enabled to require a login."
+    : "";
   return holds(
     "CertificatesValid",
-    `Every certificate is valid, and quorate's own are renewed after two thirds of their life.${warning}`,
+    `Every certificate is valid, and quorate's own are renewed after two thirds of their life.${warning}${access}`,
   );
 }
 

@@ -1,4 +1,5 @@
-import { describe } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
+import { certificateStatus } from "../../src/certificates/status.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
 
@@ -21,3 +22,17 @@ describe("a new CA", () => {
     ],
   ]);
 });
+
+test.each([false, true])(
+  "without client certificates, status says if anybody has full rights (auth: %s)",
+  (enabled) => {
+    const trusted = ["client:a", "peer:a"];
+    const observed = g.given(
+      three,
+      g.spec({ tls: { clientAuth: "Disabled" }, auth: { enabled } }),
+      g.seeing({ certificates: { trusted, oldest: trusted, signers: trusted } }),
+    );
+    const message = certificateStatus(observed).conditions?.CertificatesReady?.message;
+    expect(message?.includes("Anybody who reaches the Service")).toBe(!enabled);
+  },
+);
