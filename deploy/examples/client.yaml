@@ -5,10 +5,12 @@ kind: Pod
 metadata:
   name: demo-etcdctl
 spec:
+  enableServiceLinks: false
   containers:
     - name: etcdctl
       image: gcr.io/etcd-development/etcd:v3.6.17
-      command: [etcdctl, watch, greeting]
+      # The image has no "sleep". An unused gateway on loopback idles whatever happens to the cluster.
+      command: [etcd, gateway, start]
       env:
         - { name: ETCDCTL_ENDPOINTS, valueFrom: { secretKeyRef: { name: demo-client, key: endpoint } } }
         - { name: ETCDCTL_CACERT, value: /etcd/ca.crt }

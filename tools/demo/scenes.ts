@@ -5,38 +5,53 @@ import type { Stage } from "./stage.js";
 
 const isReady = ({ reason }: Status): boolean => reason === "ClusterReady";
 const ETCDCTL = ["exec", "demo-etcdctl", "--", "etcdctl"];
+const AS_MEMBER = [
+  "--endpoints=https://localhost:2379",
+  "--cacert=/etc/etcd/tls/ca.crt",
+  "--cert=/etc/etcd/tls/tls.crt",
+  "--key=/etc/etcd/tls/tls.key",
+];
 
 async function create(stage: Stage): Promise<void> {
   stage.scene("A new cluster: every member but the first joins as a learner");
-  await stage.kubectl("apply", "-f", "deploy/examples/demo.yaml", "-f", "deploy/examples/client.yaml");
+  await stage.kubectl("apply", "-f", "deploy/examples/demo.yaml");
   await stage.follow("the cluster is ready", isReady);
   await stage.kubectl("get", "etcd");
-  await stage.quietly("wait", "--for=condition=Ready", "pod/demo-etcdctl", "--timeout=240s");
-  await stage.change(...ETCDCTL, "put", "greeting", "hello");
-  await stage.kubectl(...ETCDCTL, "get", "greeting");
+  // Only now, because the kubelet backs off for minutes from a Secret that does not exist yet.
+  await stage.kubectl("apply", "-f", "deploy/examples/client.yaml");
+  await stage.request(...ETCDCTL, "put", "greeting", "hello");
+  await stage.read([...ETCDCTL, "get", "greeting"], "hello");
 }
 
 async function wedge(stage: Stage): Promise<void> {
   stage.scene("A join gets stuck: somebody's dead learner holds etcd's one learner slot");
-  await stage.patch({ repair: { unhealthyTimeoutSeconds: 15 } });
   const add = ["member", "add", "forgotten", "--learner", "--peer-urls=https://forgotten.invalid:2380"];
-  // etcd refuses an add for some seconds after the last join.
-  await until("etcd takes the learner", () => stage.kubectl(...ETCDCTL, ...add).then(() => true), { everyMs: 3000 });
+  // etcd refuses an add for some seconds after the last join, and one that timed out may have committed.
+  const isAdded = async (): Promise<boolean> => {
+    if (!(await stage.quietly(...ETCDCTL, "member", "list")).includes("forgotten"))
+      await stage.kubectl(...ETCDCTL, ...add);
+    return true;
+  };
+  await until("etcd takes the learner", isAdded, { everyMs: 3000 });
   await stage.kubectl("scale", "etcd", "demo", "--replicas=5");
   stage.explain(await stage.follow("the cause shows", ({ reason }) => reason === "UnknownMember"));
+  // By default quorate would remove it after five minutes.
+  await stage.patch({ repair: { unhealthyTimeoutSeconds: 15 } });
+  await stage.follow("the learner is gone", ({ members }) => members.every(({ state }) => state !== "Unknown"));
+  await stage.patch({ repair: null });
   await stage.follow("the join has healed", isReady);
-  await stage.patch({ replicas: 3, repair: null });
+  await stage.kubectl("scale", "etcd", "demo", "--replicas=3");
   await stage.follow("the cluster has shrunk", isReady);
 }
 
 async function rollOut(stage: Stage): Promise<void> {
   stage.scene("A new version: a canary tries it on real data, without a vote");
-  await stage.change(...ETCDCTL, "put", "before-the-rollouts", "still here");
+  await stage.request(...ETCDCTL, "put", "before-the-rollouts", "still here");
   await stage.patch({
     version: "3.7.5",
     rollout: { canary: { promotion: { delaySeconds: 5, scaleDownDelaySeconds: 5 } } },
   });
-  await stage.follow("the rollout has ended", isReady);
+  await stage.follow("the rollout has ended", (status) => isReady(status) && status.version === "3.7.5");
   await stage.kubectl("get", "etcd", "demo", "-o=jsonpath={.status.version}");
 
   stage.scene("A version that does not exist: the canary fails, and no voter is touched");
@@ -50,22 +65,36 @@ async function rollOut(stage: Stage): Promise<void> {
   await stage.kubectl("get", "etcd", "demo", "-o=jsonpath={.status.members[*].version}");
   await stage.patch({ version: "3.7.5", rollout: null });
   await stage.follow("the cluster is ready", isReady);
-  await stage.kubectl(...ETCDCTL, "get", "before-the-rollouts");
+  await stage.read([...ETCDCTL, "get", "before-the-rollouts"], "still here");
+}
+
+/** quorate is paused meanwhile, or it might copy the data to new members before the Pods have ended. */
+async function loseVolumes(stage: Stage, members: string[]): Promise<void> {
+  await stage.patch({ paused: true });
+  await stage.waitUntil("the cluster is paused", ({ conditions }) =>
+    conditions.some(({ reason }) => reason === "Paused"),
+  );
+  await stage.change("annotate", "pvc", ...members, "etcd.quorate.dev/allow-deletion=true");
+  await stage.kubectl("delete", "pvc,pod", ...members);
+  await stage.patch({ paused: false });
 }
 
 async function recover(stage: Stage): Promise<void> {
   stage.scene("Two of three volumes are lost: status says what to type");
-  await stage.change(...ETCDCTL, "put", "before-the-loss", "recovered");
-  const [survivor = "", ...lost] = (await stage.follow("the cluster is ready", isReady)).members.map(
-    ({ name }) => name,
+  await stage.request(...ETCDCTL, "put", "before-the-loss", "recovered");
+  const { members } = await stage.follow(
+    "the cluster is ready",
+    (status) => isReady(status) && status.members.length === 3,
   );
-  await stage.kubectl("delete", "pvc,pod", ...lost);
-  stage.explain(
-    await stage.follow("the loss shows", ({ conditions }) => JSON.stringify(conditions).includes("Too few")),
-  );
+  const [survivor = "", ...lost] = members.map(({ name }) => name);
+  // A recovery keeps only what the survivor has applied, and a linearizable read there waits for that.
+  const readThere = ["exec", survivor, "--", "etcdctl", ...AS_MEMBER, "get", "before-the-loss"];
+  await until("the survivor has the write", () => stage.quietly(...readThere), { everyMs: 1000 });
+  await loseVolumes(stage, lost);
+  stage.explain(await stage.follow("the loss shows", (status) => status.survivor === survivor));
   await stage.kubectl("annotate", "etcd", "demo", `etcd.quorate.dev/recover=${survivor}`);
   await stage.follow("the cluster is back", isReady);
-  await stage.kubectl(...ETCDCTL, "get", "before-the-loss");
+  await stage.read([...ETCDCTL, "get", "before-the-loss"], "recovered");
 }
 
 async function undoDelete(stage: Stage): Promise<void> {
@@ -74,16 +103,16 @@ async function undoDelete(stage: Stage): Promise<void> {
   await stage.patch({
     backup: { destination: { volume: { claimName: "backups" } }, continuous: { enabled: true, intervalSeconds: 1 } },
   });
-  await stage.follow("changes are shipped", ({ backup }) => backup !== undefined);
-  for (const order of ["tea", "milk"]) await stage.change(...ETCDCTL, "put", `orders/${order}`, "paid");
-  await stage.kubectl(...ETCDCTL, "del", "--prefix", "orders/");
+  const { clusterID } = await stage.follow("changes are shipped", ({ backup }) => backup !== undefined);
+  for (const order of ["tea", "milk"]) await stage.request(...ETCDCTL, "put", `orders/${order}`, "paid");
   const Reply = z.object({ header: z.object({ revision: z.number() }) });
-  const { revision } = Reply.parse(JSON.parse(await stage.quietly(...ETCDCTL, "get", "none", "-w=json"))).header;
-  await stage.follow("the delete is shipped", ({ backup }) => backup?.recoverableRevision === revision);
+  const reply = await stage.request(...ETCDCTL, "del", "--prefix", "orders/", "-w=json");
+  const { revision } = Reply.parse(JSON.parse(reply)).header;
+  await stage.follow("the delete is shipped", ({ backup }) => (backup?.recoverableRevision ?? 0) >= revision);
   await stage.plugin("history", "demo", "--prefix=orders/");
   await stage.plugin("restore", "demo", `--revision=${revision - 1}`, "--yes");
-  await stage.follow("the cluster is whole again", isReady);
-  await stage.kubectl(...ETCDCTL, "get", "--prefix", "orders/");
+  await stage.follow("the cluster is whole again", (status) => isReady(status) && status.clusterID !== clusterID);
+  await stage.read([...ETCDCTL, "get", "--prefix", "orders/"], "orders/milk");
 }
 
 async function adopt(stage: Stage): Promise<void> {
@@ -91,16 +120,14 @@ async function adopt(stage: Stage): Promise<void> {
   await stage.quietly("create", "namespace", "migration");
   stage.namespace = "migration";
   await stage.kubectl("apply", "-f", "tools/demo/source.yaml");
-  await stage.quietly("rollout", "status", "statefulset/old", "--timeout=240s");
-  const put = ["exec", "old-0", "--", "etcdctl", "put", "before-quorate", "adopted"];
-  await until("the source takes a write", () => stage.change(...put), { everyMs: 1000 });
+  await stage.request("exec", "old-0", "--", "etcdctl", "put", "before-quorate", "adopted");
   await stage.kubectl("apply", "-f", "deploy/examples/adopt.yaml");
   stage.explain(await stage.follow("the source is checked", ({ reason }) => reason === "Checked"));
   await stage.patch({ adopt: { checkOnly: false } });
   const { clusterID } = await stage.follow("the members have joined", ({ reason }) => reason === "AwaitingCutover");
   await stage.kubectl("annotate", "etcd", "demo", `etcd.quorate.dev/cutover=${clusterID}`);
   const { leader = "" } = await stage.follow("the source's members have left", isReady);
-  await stage.kubectl("exec", leader, "--", "etcdctl", "--endpoints=old:2379", "get", "before-quorate");
+  await stage.read(["exec", leader, "--", "etcdctl", "--endpoints=old:2379", "get", "before-quorate"], "adopted");
 }
 
 export const SCENES = [create, wedge, rollOut, recover, undoDelete, adopt];

@@ -1,8 +1,13 @@
+import { z } from "zod";
 import { Status } from "../../src/api/status.js";
 import { run } from "../lab/shell.js";
 import { until } from "../lab/until.js";
 
 const quoted = (word: string): string => (/^[\w./=:,-]+$/.test(word) ? word : `'${word}'`);
+const readyMessage = ({ conditions }: Status): string =>
+  `Ready says: ${conditions.find(({ type }) => type === "Ready")?.message}`;
+
+const Resource = z.object({ metadata: z.object({ generation: z.number() }), status: z.unknown().optional() });
 
 /** Runs kubectl for an audience, on the cluster `demo`. */
 export class Stage {
@@ -21,7 +26,7 @@ export class Stage {
   }
 
   quietly(...args: string[]): Promise<string> {
-    return run(this.inside(["kubectl", "-n", this.namespace, ...args]));
+    return this.run(["kubectl"], "kubectl", args);
   }
 
   /** Shows a command whose output only confirms it. It is shown once it has worked, so a refused try leaves no line. */
@@ -36,12 +41,27 @@ export class Stage {
     console.log((await this.change(...args)).trimEnd());
   }
 
+  /**
+   * Shows a request to etcd that is safe to repeat, and gives its output. Like any client it tries again, since a
+   * Service follows its Pods with a delay, and a request that meets an election times out.
+   */
+  async request(...args: string[]): Promise<string> {
+    const attempt = async (): Promise<string[]> => [await this.change(...args)];
+    const [output = ""] = await until("etcd answers", attempt, { everyMs: 1000 });
+    return output;
+  }
+
+  /** Shows a read and its output, which must hold what the scene has promised. */
+  async read(args: string[], expected: string): Promise<void> {
+    const output = await this.request(...args);
+    console.log(output.trimEnd());
+    if (!output.includes(expected)) throw new Error(`etcd's answer lacks "${expected}".`);
+  }
+
   /** Shows a command of the plugin, and its output. */
   async plugin(...args: string[]): Promise<string> {
     console.log(`$ kubectl quorate ${args.map(quoted).join(" ")}`);
-    const output = await run(
-      this.inside([process.execPath, "--import=tsx", "src/cli/main.ts", "-n", this.namespace, ...args]),
-    );
+    const output = await this.run([process.execPath, "--import=tsx", "src/cli/main.ts"], "kubectl quorate", args);
     console.log(output.trimEnd());
     return output;
   }
@@ -50,22 +70,40 @@ export class Stage {
     return this.change("patch", "etcd", "demo", "--type=merge", "-p", JSON.stringify({ spec }));
   }
 
-  /** Prints each new state of the members, until the status of the present spec passes the test. */
-  async follow(what: string, isThere: (status: Status) => boolean): Promise<Status> {
+  /** Waits until the status of the present spec passes the test. If it never does, the error quotes that status. */
+  waitUntil(what: string, isThere: (status: Status) => boolean): Promise<Status> {
     return until(what, async () => {
-      const cluster = JSON.parse(await this.quietly("get", "etcd", "demo", "-o", "json")) as {
-        metadata: { generation: number };
-        status: unknown;
-      };
-      const status = Status.parse(cluster.status);
-      if (status.observedGeneration < cluster.metadata.generation) return undefined;
+      const { metadata, status } = Resource.parse(JSON.parse(await this.quietly("get", "etcd", "demo", "-o", "json")));
+      const reported = Status.safeParse(status).data;
+      if (!reported || reported.observedGeneration < metadata.generation)
+        throw new Error("The operator has not reported on the present spec.");
+      if (!isThere(reported)) throw new Error(`The reason is ${reported.reason}. ${readyMessage(reported)}`);
+      return reported;
+    });
+  }
+
+  /** Waits likewise, and prints each new state of the members. */
+  follow(what: string, isThere: (status: Status) => boolean): Promise<Status> {
+    return this.waitUntil(what, (status) => {
       const members = status.members.map(
         ({ name, state, role }) => `${name} ${state}${role === "learner" ? " (learner)" : ""}`,
       );
       const line = `${status.reason.padEnd(18)} ${members.join(", ")}`;
       // A scene may end in the state that it began in, and that end is news.
       if (line !== this.last && (!this.shown.has(line) || isThere(status))) this.show(line);
-      return isThere(status) && status;
+      return isThere(status);
+    });
+  }
+
+  explain(status: Status): void {
+    console.log(readyMessage(status));
+  }
+
+  /** A failure names the command as a person would type it, without the way into the lab. */
+  private async run(program: string[], name: string, args: string[]): Promise<string> {
+    const command = this.inside([...program, "-n", this.namespace, ...args]);
+    return run(command).catch((error: Error) => {
+      throw new Error(error.message.replace(command.join(" "), () => `${name} ${args.map(quoted).join(" ")}`));
     });
   }
 
@@ -73,9 +111,5 @@ export class Stage {
     console.log(`${String(Math.round((Date.now() - this.start) / 1000)).padStart(4)} s  ${line}`);
     this.shown.add(line);
     this.last = line;
-  }
-
-  explain({ conditions }: Status): void {
-    console.log(`Ready says: ${conditions.find(({ type }) => type === "Ready")?.message}`);
   }
 }

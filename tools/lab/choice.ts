@@ -28,6 +28,9 @@ export async function kubernetesWithOperator(): Promise<Kubernetes> {
   const inside = (command: string[]): string[] => lab?.inside(command) ?? command;
   await withProgress("Installing the operator: kubectl apply -k deploy", () =>
     installOperator(inside(["kubectl"]), lab && CPU_IN_LAB),
-  );
+  ).catch(async (error: unknown) => {
+    await lab?.stop();
+    throw error;
+  });
   return { lab, inside };
 }
