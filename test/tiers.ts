@@ -53,6 +53,8 @@ export class Tier {
     /** The projects that hold a chosen scenario. No lab is started for the others. */
     private readonly projects: Set<string>,
     private readonly tree: string,
+    /** The images that the chosen scenarios need on the first lab. */
+    private readonly builds: Build[],
   ) {}
 
   static async of(choice: Choice): Promise<Tier> {
@@ -70,7 +72,10 @@ export class Tier {
     await installRuntime();
     for (const [needers, install] of INSTALLS) if (chosen.some(({ title }) => needers.test(title))) await install();
     const released = await checkOutReleased();
-    return new Tier(choice, pattern, projects, choice.build === "released" ? released : ROOT);
+    const upgrades = projects.has("upgrade") ? chosen.filter(({ project }) => project === "upgrade") : [];
+    const releases = upgrades.map(({ title }): Build => (title.includes("first release") ? "first" : "released"));
+    const builds = [...new Set([choice.build, ...releases])];
+    return new Tier(choice, pattern, projects, choice.build === "released" ? released : ROOT, builds);
   }
 
   async run(): Promise<void> {
@@ -116,8 +121,7 @@ export class Tier {
       await jest(["unit", "sim", "contract"], slow);
     };
     if (!this.has(FIRST_LAB)) return early();
-    const builds: Build[] = this.has(["upgrade"]) ? ["today", "released"] : [this.choice.build];
-    const starting = startLab({ builds });
+    const starting = startLab({ builds: this.builds });
     try {
       const upgrade = starting.then((lab) => this.scenarios(["upgrade"], lab.inside));
       const [lab] = await Promise.all([starting, upgrade, early()]);

@@ -32,7 +32,7 @@ if (verb === "load") await load().then(() => process.exit(0));
 const on = { type: "boolean" } as const;
 const { values } = parseArgs({ args, options: { bare: on, ipv6: on, "no-nodes": on } });
 const platform = values["no-nodes"] ? "no-nodes" : values.ipv6 ? "other" : "usual";
-const lab = await startLab({ builds: values.bare ? [] : ["today", "released"], platform });
+const lab = await startLab({ builds: values.bare ? [] : ["today", "released", "first"], platform });
 console.log(
   `The lab is up until Ctrl-C. In another shell:\n  export KUBECONFIG=${lab.kubeconfig}\n  ${lab.kubectl} get nodes`,
 );

@@ -7,6 +7,7 @@ import { delimiter, join } from "node:path";
 import { installImages } from "./images/catalog.js";
 import { buildOperatorImage, buildReleasedImage } from "./images/operator.js";
 import { installEtcd } from "./install/etcd.js";
+import type { Release } from "./install/released.js";
 import { installRuntime } from "./install/runtime.js";
 import { installAge } from "./install/stores.js";
 import { installKubernetes, installSeaweedFS } from "./install/tools.js";
@@ -37,8 +38,10 @@ export function obstacle(platform: string = process.platform, uid = process.getu
 }
 
 /** The images of quorate that a lab's nodes can hold. */
-const BUILDS = { today: buildOperatorImage, released: buildReleasedImage };
-export type Build = keyof typeof BUILDS;
+export type Build = "today" | Release;
+
+const buildImage = (busybox: string, build: Build): Promise<string> =>
+  build === "today" ? buildOperatorImage(busybox) : buildReleasedImage(busybox, build);
 
 async function prepare(builds: Build[]): Promise<Omit<Settings, "state"> & { path: string[] }> {
   const runtime = await installRuntime();
@@ -50,7 +53,7 @@ async function prepare(builds: Build[]): Promise<Omit<Settings, "state"> & { pat
     ...runtime.path.slice(1),
   ];
   const images = await installImages(runtime.busybox);
-  const archives = [images.archive, ...(await Promise.all(builds.map((build) => BUILDS[build](runtime.busybox))))];
+  const archives = [images.archive, ...(await Promise.all(builds.map((build) => buildImage(runtime.busybox, build))))];
   return { path, cni: runtime.cni, archives, servedImages: images.served };
 }
 

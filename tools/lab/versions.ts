@@ -14,6 +14,8 @@ export const NODE_OLDEST = "20.20.2";
 
 /** The commit of quorate's last release. Today's build must take over from it, and keep all that it offered. */
 export const RELEASED = "772c1671ce965bf3ef1a89790904c2a22add3a9b";
+/** The commit of its first release. What that stored must still open. */
+export const FIRST_RELEASE = "1f8679ca4f43a2b846712f4afffdbe9fc9d1564d";
 
 export const MICROMAMBA = "2.9.0-0";
 export const GO = "1.26.3";

@@ -5,10 +5,10 @@ import { basename, dirname, join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { CACHE, cached } from "../install/cache.js";
 import { installNode } from "../install/conda.js";
-import { checkOutReleased, RELEASED_TAG } from "../install/released.js";
+import { checkOutReleased, RELEASES, type Release } from "../install/released.js";
 import { ROOT } from "../root.js";
 import { run } from "../shell.js";
-import { NODE_IN_IMAGE, RELEASED } from "../versions.js";
+import { NODE_IN_IMAGE } from "../versions.js";
 import { shellLayer } from "./catalog.js";
 import { writeLayout, type Layer } from "./layout.js";
 
@@ -89,6 +89,6 @@ export async function buildOperatorImage(busybox: string): Promise<string> {
   return build(busybox, name, ROOT, "dev");
 }
 
-export async function buildReleasedImage(busybox: string): Promise<string> {
-  return build(busybox, `released-image-${RELEASED}-${NODE_IN_IMAGE}`, await checkOutReleased(), RELEASED_TAG);
+export async function buildReleasedImage(busybox: string, tag: Release): Promise<string> {
+  return build(busybox, `${tag}-image-${RELEASES[tag]}-${NODE_IN_IMAGE}`, await checkOutReleased(tag), tag);
 }
