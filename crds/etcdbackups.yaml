@@ -312,6 +312,20 @@ spec:
                   description: When it began.
                   type: string
                   format: date-time
+                step:
+                  description: How far the latest attempt has got. It is removed once that attempt's Jobs have been deleted.
+                  type: string
+                  enum:
+                    - Saving
+                    - Saved
+                    - Verifying
+                stepTime:
+                  description: When that step began.
+                  type: string
+                  format: date-time
+                workPVC:
+                  description: 'With `verify: Restore`, the PVC that the attempt restores the snapshot on.'
+                  type: string
                 attempts:
                   description: How many attempts have failed.
                   type: integer

@@ -35,6 +35,9 @@ spec:
         - name: Reason
           type: string
           jsonPath: .status.reason
+        - name: Backup
+          type: string
+          jsonPath: .status.conditions[?(@.type=="BackupReady")].reason
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -549,24 +552,98 @@ spec:
                       message: beforeUpgrade needs a destination
                     - rule: '!self.continuous.enabled || has(self.destination)'
                       message: a continuous backup needs a destination
+                    - rule: >-
+                        !(has(self.encryption) && (!has(self.encryption.recipients) || size(self.encryption.recipients)
+                        == 0) && (has(self.schedule) || self.beforeUpgrade || self.continuous.enabled)) ||
+                        (oldSelf.hasValue() && (has(oldSelf.value().encryption) &&
+                        (!has(oldSelf.value().encryption.recipients) || size(oldSelf.value().encryption.recipients) ==
+                        0) && (has(oldSelf.value().schedule) || oldSelf.value().beforeUpgrade ||
+                        oldSelf.value().continuous.enabled)))
+                      message: 'encryption needs recipients: add the public key that age-keygen -y prints, or remove encryption'
+                      optionalOldSelf: true
                   properties:
                     schedule:
                       description: >-
-                        Cron's five fields, in UTC. Each cluster is up to 30 s late, always by the same. Left out: on
+                        Cron's five fields, in UTC. Each cluster starts with a fixed delay of up to 30 s. Left out: on
                         demand only.
                       type: string
                       maxLength: 200
                       x-kubernetes-validations:
-                        - rule: self.matches('^ *(@[a-z]+|([^ ]+ +){4}[^ ]+) *$')
-                          message: 'must have cron''s five fields: write it like 0 * * * *'
+                        - rule: '!self.matches(''(?i)TZ='') || (oldSelf.hasValue() && oldSelf.value() == self)'
+                          message: 'must have no time zone: a schedule is in UTC'
+                          optionalOldSelf: true
+                        - rule: >-
+                            self.matches('(?i)^[[:space:]]*(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|([^[:space:]]+[[:space:]]+){4}[^[:space:]]+)[[:space:]]*$')
+                            || (oldSelf.hasValue() && oldSelf.value() == self)
+                          message: >-
+                            must have cron's five fields: write it like 0 * * * *, or @hourly, @daily, @weekly, @monthly
+                            or @yearly
+                          optionalOldSelf: true
+                        - rule: >-
+                            !self.matches('(?i)^[[:space:]]*([^[:space:]]+[[:space:]]+){4}[^[:space:]]+[[:space:]]*$')
+                            ||
+                            self.matches('(?is)^[[:space:]]*([^[:space:]]+[[:space:]]+){0}([*?](/0*([1-9]|[1-5][0-9]|60))?|0*[0-5]?[0-9](-0*[0-5]?[0-9](/0*([1-9]|[1-5][0-9]|60))?)?)(,([*?](/0*([1-9]|[1-5][0-9]|60))?|0*[0-5]?[0-9](-0*[0-5]?[0-9](/0*([1-9]|[1-5][0-9]|60))?)?))*([[:space:]].*)?[[:space:]]*$')
+                            || (oldSelf.hasValue() && oldSelf.value() == self)
+                          message: >-
+                            the minute, the first field, must be from 0 to 59, alone or in a form like 1,3 or 1-5 or */2
+                            or 1-5/2
+                          optionalOldSelf: true
+                        - rule: >-
+                            !self.matches('(?i)^[[:space:]]*([^[:space:]]+[[:space:]]+){4}[^[:space:]]+[[:space:]]*$')
+                            ||
+                            self.matches('(?is)^[[:space:]]*([^[:space:]]+[[:space:]]+){1}([*?](/0*([1-9]|1[0-9]|2[0-4]))?|0*(1?[0-9]|2[0-3])(-0*(1?[0-9]|2[0-3])(/0*([1-9]|1[0-9]|2[0-4]))?)?)(,([*?](/0*([1-9]|1[0-9]|2[0-4]))?|0*(1?[0-9]|2[0-3])(-0*(1?[0-9]|2[0-3])(/0*([1-9]|1[0-9]|2[0-4]))?)?))*([[:space:]].*)?[[:space:]]*$')
+                            || (oldSelf.hasValue() && oldSelf.value() == self)
+                          message: >-
+                            the hour, the second field, must be from 0 to 23, alone or in a form like 1,3 or 1-5 or */2
+                            or 1-5/2
+                          optionalOldSelf: true
+                        - rule: >-
+                            !self.matches('(?i)^[[:space:]]*([^[:space:]]+[[:space:]]+){4}[^[:space:]]+[[:space:]]*$')
+                            ||
+                            self.matches('(?is)^[[:space:]]*([^[:space:]]+[[:space:]]+){2}(([*?](/0*([1-9]|[12][0-9]|3[01]))?|0*([1-9]|[12][0-9]|3[01])(-0*([1-9]|[12][0-9]|3[01])(/0*([1-9]|[12][0-9]|3[01]))?)?)|0*([1-9]|[12][0-9]|3[01])w|lw?)(,(([*?](/0*([1-9]|[12][0-9]|3[01]))?|0*([1-9]|[12][0-9]|3[01])(-0*([1-9]|[12][0-9]|3[01])(/0*([1-9]|[12][0-9]|3[01]))?)?)|0*([1-9]|[12][0-9]|3[01])w|lw?))*([[:space:]].*)?[[:space:]]*$')
+                            || (oldSelf.hasValue() && oldSelf.value() == self)
+                          message: >-
+                            the day, the third field, must be from 1 to 31, or L, alone or in a form like 1,3 or 1-5 or
+                            */2 or 1-5/2
+                          optionalOldSelf: true
+                        - rule: >-
+                            !self.matches('(?i)^[[:space:]]*([^[:space:]]+[[:space:]]+){4}[^[:space:]]+[[:space:]]*$')
+                            ||
+                            self.matches('(?is)^[[:space:]]*([^[:space:]]+[[:space:]]+){3}([*?](/0*([1-9]|1[0-2]))?|(0*([1-9]|1[0-2])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0*([1-9]|1[0-2])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(/0*([1-9]|1[0-2]))?)?)(,([*?](/0*([1-9]|1[0-2]))?|(0*([1-9]|1[0-2])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(-(0*([1-9]|1[0-2])|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(/0*([1-9]|1[0-2]))?)?))*([[:space:]].*)?[[:space:]]*$')
+                            || (oldSelf.hasValue() && oldSelf.value() == self)
+                          message: >-
+                            the month, the fourth field, must be from 1 to 12, or JAN to DEC, alone or in a form like
+                            1,3 or 1-5 or */2 or 1-5/2
+                          optionalOldSelf: true
+                        - rule: >-
+                            !self.matches('(?i)^[[:space:]]*([^[:space:]]+[[:space:]]+){4}[^[:space:]]+[[:space:]]*$')
+                            ||
+                            self.matches('(?is)^[[:space:]]*([^[:space:]]+[[:space:]]+){4}[+]?([*?](/0*[1-7])?|(0*[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0*[0-7]|sun|mon|tue|wed|thu|fri|sat)(/0*[1-7])?)?)(l|#l|#0*[1-5])?(,([*?](/0*[1-7])?|(0*[0-7]|sun|mon|tue|wed|thu|fri|sat)(-(0*[0-7]|sun|mon|tue|wed|thu|fri|sat)(/0*[1-7])?)?)(l|#l|#0*[1-5])?)*([[:space:]].*)?[[:space:]]*$')
+                            || (oldSelf.hasValue() && oldSelf.value() == self)
+                          message: >-
+                            the weekday, the fifth field, must be from 0 to 7, or SUN to SAT, alone or in a form like
+                            1,3 or 1-5 or */2 or 1-5/2
+                          optionalOldSelf: true
+                        - rule: >-
+                            !self.matches('(?i)(^|[^0-9])0*(1-0*[0-0]|2-0*[0-1]|3-0*[0-2]|4-0*[0-3]|5-0*[0-4]|6-0*[0-5]|7-0*[0-6]|8-0*[0-7]|9-0*[0-8]|1[0-9]-0*[0-0]?[0-9]|2[0-9]-0*[0-1]?[0-9]|3[0-9]-0*[0-2]?[0-9]|4[0-9]-0*[0-3]?[0-9]|5[0-9]-0*[0-4]?[0-9]|1(1-0*1[0-0]|2-0*1[0-1]|3-0*1[0-2]|4-0*1[0-3]|5-0*1[0-4]|6-0*1[0-5]|7-0*1[0-6]|8-0*1[0-7]|9-0*1[0-8])|2(1-0*2[0-0]|2-0*2[0-1]|3-0*2[0-2]|4-0*2[0-3]|5-0*2[0-4]|6-0*2[0-5]|7-0*2[0-6]|8-0*2[0-7]|9-0*2[0-8])|3(1-0*3[0-0]|2-0*3[0-1]|3-0*3[0-2]|4-0*3[0-3]|5-0*3[0-4]|6-0*3[0-5]|7-0*3[0-6]|8-0*3[0-7]|9-0*3[0-8])|4(1-0*4[0-0]|2-0*4[0-1]|3-0*4[0-2]|4-0*4[0-3]|5-0*4[0-4]|6-0*4[0-5]|7-0*4[0-6]|8-0*4[0-7]|9-0*4[0-8])|5(1-0*5[0-0]|2-0*5[0-1]|3-0*5[0-2]|4-0*5[0-3]|5-0*5[0-4]|6-0*5[0-5]|7-0*5[0-6]|8-0*5[0-7]|9-0*5[0-8])|feb-(jan)|mar-(jan|feb)|apr-(jan|feb|mar)|may-(jan|feb|mar|apr)|jun-(jan|feb|mar|apr|may)|jul-(jan|feb|mar|apr|may|jun)|aug-(jan|feb|mar|apr|may|jun|jul)|sep-(jan|feb|mar|apr|may|jun|jul|aug)|oct-(jan|feb|mar|apr|may|jun|jul|aug|sep)|nov-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct)|dec-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov)|tue-(mon)|wed-(mon|tue)|thu-(mon|tue|wed)|fri-(mon|tue|wed|thu)|sat-(mon|tue|wed|thu|fri))($|[^0-9])')
+                            || (oldSelf.hasValue() && oldSelf.value() == self)
+                          message: a range must go from the lower value to the higher
+                          optionalOldSelf: true
+                        - rule: >-
+                            !self.matches('(?i)^[[:space:]]*([^[:space:]]+[[:space:]]+){2}(3[01](,3[01])*[[:space:]]+(0*2|feb)|31[[:space:]]+(0*[2469]|11|feb|apr|jun|sep|nov)(,(0*[2469]|11|feb|apr|jun|sep|nov))*)[[:space:]]+[*?][[:space:]]*$')
+                            || (oldSelf.hasValue() && oldSelf.value() == self)
+                          message: that month never has that day
+                          optionalOldSelf: true
                     retention:
-                      description: Which scheduled backups to keep. Others are never pruned.
+                      description: Which backups to keep. Those made by hand are never pruned.
                       default: {}
                       type: object
                       properties:
                         count:
                           default: 24
-                          description: How many scheduled backups to keep.
+                          description: >-
+                            How many scheduled backups to keep. As many snapshots for a continuous backup are kept
+                            besides.
                           type: integer
                           minimum: 1
                           maximum: 1000
@@ -776,14 +853,14 @@ spec:
                       type: object
                       properties:
                         recipients:
-                          description: Public keys of age. The identity of any one opens a file.
+                          description: Public keys of age. The identity of any one opens a file. Without one, nothing is written.
                           maxItems: 8
                           type: array
                           items:
                             type: string
                             maxLength: 2100
                             x-kubernetes-validations:
-                              - rule: self.matches('^[[:space:]]*age1[a-z0-9]{58,}[[:space:]]*$')
+                              - rule: self.matches('^[[:space:]\uFEFF\u00A0]*age1[a-z0-9]{58,}[[:space:]\u00A0]*$')
                                 message: must be one public key of age, which starts with age1
                         identitySecretName:
                           description: >-
@@ -797,8 +874,8 @@ spec:
                     verify:
                       default: Checksum
                       description: >-
-                        `Restore`: each backup is also restored and started in its Job, and its hash is compared with
-                        the member's.
+                        `Restore`: each backup is also restored and started in a second Job, and its hash is compared
+                        with the member's.
                       type: string
                       enum:
                         - Checksum

@@ -15,7 +15,7 @@ const Refusal = z.union([
 export const statusCodeOf = (error: unknown): number | undefined => Refusal.safeParse(error).data;
 
 const Coded = z.object({ code: z.string() });
-const LASTING_CODES = /^(ENOSPC|EDQUOT|EACCES|EROFS|ENOTDIR)$|CERT|UNABLE_TO_VERIFY/;
+const LASTING_CODES = /^(ENOSPC|EDQUOT|EACCES|EPERM|EROFS|ENOTDIR)$|CERT|UNABLE_TO_VERIFY/;
 /** These are statuses from 400 that pass, as is S3's error for an upload that stood still. */
 const PASSING = { statuses: [408, 409, 429], name: "RequestTimeout" };
 

@@ -7,14 +7,11 @@ const COLLECT_EVERY_BYTES = 8 * 2 ** 20;
 setFlagsFromString("--expose-gc");
 const collect = runInNewContext("gc") as () => void;
 
-/**
- * Passes chunks on, and gives up on a source that falls silent. Spent chunks hardly count toward V8's heap, so it
- * would let them pile up; they are collected here instead.
- */
-export async function* steady(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
+/** Passes chunks on, and gives up on a source that falls silent. */
+export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
   const chunks = source[Symbol.asyncIterator]();
   try {
-    for (let spent = 0; ;) {
+    for (;;) {
       const next = await new Promise<IteratorResult<Buffer>>((resolve, reject) => {
         const timer = setTimeout(
           () => reject(new Error(`${from} sent nothing for ${SILENCE_MS / 1000} s`)),
@@ -27,14 +24,22 @@ export async function* steady(source: AsyncIterable<Buffer>, from: string): Asyn
       });
       if (next.done) return;
       yield next.value;
-      spent += next.value.length;
-      if (spent < COLLECT_EVERY_BYTES) continue;
-      spent = 0;
-      collect();
     }
   } finally {
     // A silent source would never answer this, so it is not waited for.
     chunks.return?.().catch(() => undefined);
+  }
+}
+
+/** For large files. Spent chunks hardly count toward V8's heap, so it would let them pile up; they are collected here. */
+export async function* steady(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
+  let spent = 0;
+  for await (const chunk of unlessSilent(source, from)) {
+    yield chunk;
+    spent += chunk.length;
+    if (spent < COLLECT_EVERY_BYTES) continue;
+    spent = 0;
+    collect();
   }
 }
 

@@ -1,54 +1,178 @@
-/** Deletes what the retention no longer keeps, after the task's own file was verified. */
+/**
+ * Deletes what the retention no longer keeps, after the task's own file was verified. Snapshots go before segments, and
+ * no segment goes that a kept snapshot needs, so stopping at any point leaves every kept window whole.
+ */
 import { posix } from "node:path";
 import type { AgentTaskOf } from "../api/agent-task.js";
-import { describedAmong, discard, snapshotsAmong, timeOf, unverifiedKey } from "./catalog.js";
-import { segmentsAmong } from "./history/segment.js";
-import { list, type Item, type Store } from "./stores/store.js";
+import { stampIn, type Description, type Saved } from "../api/backup-task.js";
+import {
+  describedAmong,
+  descriptionKey,
+  descriptionOf,
+  discard,
+  isOurName,
+  snapshotsAmong,
+  timeOf,
+} from "./catalog.js";
+import { causeOf, isLasting } from "./errors.js";
+import { segmentOf } from "./history/segment.js";
+import { applyRetention, isRetained, MAX_SEGMENTS, overflowRevision, type Candidate } from "./retention.js";
+import { pagesBelow, type Item, type Store } from "./stores/store.js";
 
 const AT_ONCE = 16;
+/** The Job's result must fit into a termination message. What is left is pruned by the next backup. */
+const MAX_RANGES = 12;
+const MAX_CAUSE_LENGTH = 300;
+/** The next backup waits for this one. */
+const PRUNING_MS = 20 * 60_000;
+/** More failures than this in a row, other than refusals, mean that the store is down. */
+const MAX_OUTAGES = 15;
 
 type Task = Omit<AgentTaskOf<"Save">, "kind">;
 
-const earlierAmong = (items: Item[], { key, time }: Task): Item[] =>
-  items.filter((item) => posix.dirname(item.key) === posix.dirname(key) && timeOf(item) < Date.parse(time));
+class Pruning {
+  /** The first cause for which something is left. */
+  cause?: unknown;
+  hasOverflowed = false;
+  readonly ranges: [string, string][] = [];
+  private outages = 0;
+  private readonly deadline = Date.now() + PRUNING_MS;
 
-/** Takes the mark off the task's own file, and deletes what earlier attempts have left. */
-export async function dropUnverified(store: Store, task: Task): Promise<void> {
-  await store.delete(unverifiedKey(task.key));
-  const earlier = earlierAmong(await list(store, posix.dirname(task.key)), task);
-  for (const { key } of snapshotsAmong(earlier).failed) await store.delete(key);
-  for (const { key } of earlier) if (key.endsWith(".unverified")) await store.delete(key);
-}
+  constructor(
+    private readonly store: Store,
+    private readonly task: Task,
+  ) {}
 
-/** The oldest go first, so that what is left has no hole. */
-async function dropChanges(store: Store, items: Item[], upTo: number): Promise<void> {
-  const keys = segmentsAmong(items).flatMap(({ key, last }) => (last <= upTo ? key : []));
-  for (let i = 0; i < keys.length; i += AT_ONCE)
-    await Promise.all(keys.slice(i, i + AT_ONCE).map((key) => store.delete(key)));
-}
-
-/**
- * It takes only this cluster's scheduled backups, the oldest first. Once one has gone, so do the changes that the
- * oldest of the others holds already.
- */
-export async function prune(
-  store: Store,
-  task: Task,
-  revision: number,
-  onDeleted: (key: string) => void,
-): Promise<void> {
-  const { key, keep, time } = task;
-  if (!keep) return;
-  const items = await list(store, posix.dirname(key));
-  const earlier = earlierAmong(items, task);
-  const scheduled = (await describedAmong(store, earlier)).filter(({ description }) => description.scheduled);
-  const kept = scheduled
-    .filter((item) => Date.parse(time) - timeOf(item) <= (keep.maxAgeMs ?? Infinity))
-    .slice(0, keep.count - 1);
-  const expired = scheduled.slice(kept.length).reverse();
-  for (const old of expired) {
-    await discard(store, old.key);
-    onDeleted(old.key);
+  async run(own: Description): Promise<void> {
+    const { key, keep } = this.task;
+    const { earlier, segmentEnds } = await this.scan();
+    await this.dropUnverified(earlier);
+    if (!keep) return;
+    const others = await this.describe(earlier);
+    const candidates = [{ key, description: own }, ...others.filter(({ description }) => isRetained(description))];
+    const { kept, expired } = applyRetention(candidates, { ...this.task, keep });
+    const manual = others.filter(({ description }) => !isRetained(description));
+    await this.dropSnapshots(earlier, expired, manual);
+    await this.dropDescriptions(earlier, kept.at(-1)?.key ?? key);
+    // Until the retention has expired a snapshot, older segments may lead on from a manual one.
+    const unneeded = expired.length > 0 ? Math.min(...kept.map(({ description }) => description.revision)) : 0;
+    const overflow = overflowRevision(segmentEnds, own);
+    this.hasOverflowed = overflow > unneeded;
+    const upTo = Math.max(unneeded, overflow);
+    if (segmentEnds.some((last) => last <= upTo)) await this.dropSegments(upTo);
   }
-  if (expired.length > 0) await dropChanges(store, items, kept.at(-1)?.description.revision ?? revision);
+
+  /** Keeps one number of each segment, so the folder may have any size. */
+  private async scan(): Promise<{ earlier: Item[]; segmentEnds: number[] }> {
+    const folder = posix.dirname(this.task.key);
+    const [earlier, segmentEnds]: [Item[], number[]] = [[], []];
+    const isEarlier = (item: Item): boolean =>
+      posix.dirname(item.key) === folder && isOurName(item.key) && timeOf(item) < Date.parse(this.task.time);
+    for await (const page of pagesBelow(this.store, folder)) {
+      earlier.push(...page.filter(isEarlier));
+      segmentEnds.push(...page.flatMap(({ key }) => this.segmentEnd(key) ?? []));
+    }
+    return { earlier, segmentEnds };
+  }
+
+  private segmentEnd(key: string): number | undefined {
+    return posix.dirname(key) === `${posix.dirname(this.task.key)}/changes` ? segmentOf(key)?.last : undefined;
+  }
+
+  /** Gives whether the call worked. It throws only when pruning must stop. */
+  private async attempt(call: () => Promise<unknown>): Promise<boolean> {
+    if (Date.now() > this.deadline) throw new Error(`pruning did not end within ${PRUNING_MS / 60_000} minutes`);
+    try {
+      await call();
+      this.outages = 0;
+      return true;
+    } catch (error) {
+      this.cause ??= error;
+      if (!isLasting(error) && ++this.outages > MAX_OUTAGES) throw error;
+      return false;
+    }
+  }
+
+  /** A failed snapshot keeps its mark for as long as it exists. */
+  private async dropUnverified(earlier: Item[]): Promise<void> {
+    const { failed } = snapshotsAmong(earlier);
+    for (const { key } of failed) await this.attempt(() => discard(this.store, key));
+    const handled = new Set(failed.map(({ key }) => stampIn(key)));
+    for (const { key } of earlier)
+      if (key.endsWith(".unverified") && !handled.has(stampIn(key))) await this.attempt(() => this.store.delete(key));
+  }
+
+  /** A snapshot whose description the store refuses is left alone. Any other error may hide one that is to be kept. */
+  private async describe(earlier: Item[]): Promise<Candidate[]> {
+    const described: Candidate[] = [];
+    for (const item of snapshotsAmong(earlier).good) {
+      try {
+        described.push(...(await describedAmong(this.store, [item])));
+      } catch (error) {
+        if (!isLasting(error)) throw error;
+        this.cause ??= error;
+      }
+    }
+    return described;
+  }
+
+  /** The oldest goes first. A range ends at each snapshot that stays and that an EtcdBackup may be pruned for. */
+  private async dropSnapshots(earlier: Item[], expired: Candidate[], manual: Candidate[]): Promise<void> {
+    const [toDrop, toSkip] = [expired, manual].map((candidates) => new Set(candidates.map(({ key }) => key)));
+    const snapshots = snapshotsAmong(earlier).good.filter(({ key }) => !toSkip?.has(key));
+    let range: [string, string] | undefined;
+    for (const [i, { key }] of snapshots.reverse().entries()) {
+      const mayDrop = toDrop?.has(key) && (range ?? this.ranges.length < MAX_RANGES);
+      if (!mayDrop || !(await this.attempt(() => this.store.delete(key)))) {
+        range = undefined;
+        continue;
+      }
+      // The first range also covers what an earlier Job has deleted and could not report.
+      if (!range) this.ranges.push((range = [i === 0 ? "" : stampIn(key), ""]));
+      range[1] = stampIn(key);
+      await this.attempt(() => this.store.delete(descriptionKey(key)));
+    }
+  }
+
+  /** Those whose snapshots an earlier pruning or a lifecycle rule has deleted. */
+  private async dropDescriptions(earlier: Item[], oldestKept: string): Promise<void> {
+    const { good, failed } = snapshotsAmong(earlier);
+    const present = new Set([...good, ...failed].map(({ key }) => stampIn(key)));
+    for (const { key } of earlier) {
+      if (!key.endsWith(".json") || present.has(stampIn(key)) || stampIn(key) >= stampIn(oldestKept)) continue;
+      await this.attempt(async () => {
+        const description = await descriptionOf(this.store, key);
+        if (description && isRetained(description)) await this.store.delete(key);
+      });
+    }
+  }
+
+  /** A lock can cover more files than there is time for, so after a page of refusals the next is only sampled. */
+  private async dropSegments(upTo: number): Promise<void> {
+    const drop = (key: string): Promise<boolean> => this.attempt(() => this.store.delete(key));
+    let isLocked = false;
+    for await (const page of pagesBelow(this.store, posix.dirname(this.task.key))) {
+      const keys = page.map(({ key }) => key).filter((key) => (this.segmentEnd(key) ?? Infinity) <= upTo);
+      const results: boolean[] = [];
+      while (keys.length > 0 && !(isLocked && results.length > 0 && !results.includes(true))) {
+        // The first batch has the page's oldest and newest segments.
+        const batch = [...keys.splice(0, AT_ONCE - 1), ...keys.splice(-1)];
+        results.push(...(await Promise.all(batch.map(drop))));
+      }
+      if (results.length > 0) isLocked = !results.includes(true);
+    }
+  }
+}
+
+/** It never throws: a backup is good whatever goes wrong in pruning. */
+export async function prune(store: Store, task: Task, own: Description): Promise<Pick<Saved, "pruned" | "warning">> {
+  const pruning = new Pruning(store, task);
+  await pruning.run(own).catch((error: unknown) => (pruning.cause = error));
+  const { ranges, cause, hasOverflowed } = pruning;
+  const warnings = [
+    cause && task.keep && `Older backups could not be pruned yet: ${causeOf(cause).slice(0, MAX_CAUSE_LENGTH)}.`,
+    hasOverflowed &&
+      `Only the newest ${MAX_SEGMENTS} segments are kept: for a longer window, raise spec.backup.continuous.intervalSeconds.`,
+  ];
+  return { pruned: ranges.length > 0 ? ranges : undefined, warning: warnings.filter(Boolean).join(" ") || undefined };
 }

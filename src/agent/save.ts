@@ -1,19 +1,22 @@
 import { writeFile } from "node:fs/promises";
 import { posix } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
 import type { AgentTaskOf } from "../api/agent-task.js";
 import { Description, type Saved } from "../api/backup-task.js";
 import type { Hash, MemberClient } from "../etcd/client.js";
 import { descriptionKey, discard, isOurName, unverifiedKey } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";
-import { causeOf, errorAt, LastingError } from "./errors.js";
-import { peek, steady, unlessStalled } from "./flow.js";
+import { errorAt, isLasting, LastingError } from "./errors.js";
+import { peek, steady } from "./flow.js";
 import { pack, unpack, type Keys } from "./packing.js";
-import { dropUnverified, prune } from "./prune.js";
+import { prune } from "./prune.js";
 import type { Chunks, Store } from "./stores/store.js";
 import type { Work } from "./work.js";
 
 const READ_MS = 15_000;
+/** In a mesh, the Pod has no network until the proxy beside this container is ready. */
+const CONNECT = { ms: 20_000, everyMs: 500 };
 
 type Task = Omit<AgentTaskOf<"Save">, "kind">;
 
@@ -22,19 +25,32 @@ const Notes = z.object({
   hash: z.object({ hash: z.number(), revision: z.number(), compactRevision: z.number() }),
 });
 
+/** After a read through the quorum, the member has every write that was acknowledged before it. */
+async function catchUp(member: MemberClient): Promise<void> {
+  for (const end = Date.now() + CONNECT.ms; ; await pause(CONNECT.everyMs)) {
+    try {
+      return void (await member.list(true, READ_MS));
+    } catch (error) {
+      if (isLasting(error) || Date.now() > end) throw error;
+      // gRPC would wait ever longer before it connects again.
+      member.close();
+    }
+  }
+}
+
 /** Opens the snapshot, and tells which revisions it holds. */
 async function begin(
   task: Task,
   member: MemberClient,
-): Promise<{ snapshot: Chunks; hash?: Hash } & Pick<Description, "revision" | "version" | "upTo">> {
-  // After a read through the quorum, the member has every write that was acknowledged before it.
-  await member.list(true, READ_MS);
+): Promise<{ snapshot: Chunks; hash?: Hash } & Pick<Description, "revision" | "version" | "hasAuth" | "upTo">> {
+  await catchUp(member);
   const hash = task.isRestored && (await member.hash(0));
   const { clusterID, revision, version } = await member.status(READ_MS);
   if (clusterID !== task.clusterID) throw new Error(`${task.host} answers for cluster ${clusterID}`);
+  const hasAuth = task.isContinuous && (await member.accounts.isEnabled());
   const [, snapshot] = await peek(steady(member.snapshot(), task.host));
   const upTo = { revision: (await member.status(READ_MS)).revision, time: new Date().toISOString() };
-  return { snapshot, hash, revision, version, upTo: task.isContinuous && upTo };
+  return { snapshot, hash, revision, version, hasAuth, upTo: task.isContinuous && upTo };
 }
 
 /** Reads the file as a restore would. The snapshot is kept only if it is given a path. */
@@ -59,14 +75,9 @@ async function readBack(
 async function finish(store: Store, task: Task, description: Description): Promise<Saved> {
   await store.write(descriptionKey(task.key), [Buffer.from(`${JSON.stringify(description, undefined, 2)}\n`)]);
   // Beside a description the mark means nothing, and a store may let its user delete nothing.
-  await dropUnverified(store, task).catch(() => undefined);
+  await store.delete(unverifiedKey(task.key)).catch(() => undefined);
   const { revision, version, sizeBytes, sha256, verified = "Checksum" } = description;
-  let pruned: Saved["pruned"];
-  const warning = await prune(store, task, revision, (key) => (pruned = [pruned?.[0] ?? key, key])).then(
-    () => undefined,
-    (error: unknown) => `Older backups could not be pruned yet: ${causeOf(error).slice(0, 500)}.`,
-  );
-  return { revision, version, sizeBytes, sha256, verified, pruned, warning };
+  return { revision, version, sizeBytes, sha256, verified, ...(await prune(store, task, description)) };
 }
 
 async function orDiscard<T>(store: Store, key: string, work: () => Promise<T>): Promise<T> {
@@ -80,7 +91,7 @@ async function orDiscard<T>(store: Store, key: string, work: () => Promise<T>): 
 
 /** Streams a snapshot into the store, and reads it back. One that is to be restored first has no result yet. */
 export async function save(task: Task, member: MemberClient, store: Store, work: Work): Promise<Saved | undefined> {
-  const { key, clusterID, time, keep, recipients, lineage, spec, omittedFromSpec } = task;
+  const { key, clusterID, time, keep, forShipper, recipients, lineage, spec, omittedFromSpec } = task;
   // Leftovers may be what fills the volume. A store that cannot list them can still take a backup.
   await store.sweep?.(posix.dirname(key), isOurName).catch(() => undefined);
   // A write can commit without its reply, and leave a file that nothing would prune.
@@ -89,9 +100,10 @@ export async function save(task: Task, member: MemberClient, store: Store, work:
     const { snapshot, hash, ...origin } = await begin(task, member);
     const sent = new Measure();
     const { content, identity } = await pack(wholeSnapshot(snapshot), key, recipients);
-    await unlessStalled(store.write(key, sent.of(content)), () => sent.size);
+    await store.write(key, sent.of(content));
     const { size: sizeBytes, sha256 } = sent;
-    const head = { writer: "quorate", format: 1, clusterID, time, scheduled: Boolean(keep) } as const;
+    const scheduled = Boolean(keep) && !forShipper;
+    const head = { writer: "quorate", format: 1, clusterID, time, scheduled, forShipper } as const;
     const file = { sizeBytes, sha256, recipients, verified: "Checksum" } as const;
     const description: Description = { ...head, ...origin, ...file, lineage, spec, omittedFromSpec };
     await readBack(store, key, { identity, sha256 }, hash && work.snapshot);

@@ -26,8 +26,11 @@ const saving = {
   time: z.string(),
   lineage: Lineage.optional(),
   ...RecordedSpec.shape,
-  /** Only a scheduled backup has it. It then prunes the others. */
+  /** Only a backup that is scheduled or made for the shipper has it. It then prunes the others. */
   keep: z.object({ count: z.int(), maxAgeMs: z.number().optional() }).optional(),
+  forShipper: z.literal(true).optional(),
+  /** The earlier snapshots that were made for the shipper. Descriptions without `forShipper` call them scheduled. */
+  shipperStamps: z.array(z.string()).optional(),
   /** Whether changes are shipped, which can be replayed onto this snapshot. */
   isContinuous: z.literal(true).optional(),
   /** Whether it is only good once `Verify` has found it so. */
@@ -49,20 +52,29 @@ export const Description = z.object({
   clusterID: z.string(),
   time: z.string(),
   scheduled: z.boolean(),
+  /** Whether it was made for the shipper of a continuous backup, as a base to replay changes onto. */
+  forShipper: z.boolean().optional(),
   ...measures,
   lineage: Lineage.optional(),
   recipients: z.array(z.string()).optional(),
   verified: z.enum(["Checksum", "Restore"]).optional(),
+  /** Whether authentication was on. Only the snapshots of a continuous backup say. */
+  hasAuth: z.boolean().optional(),
   /** The snapshot holds nothing after this revision, nor after this time. Only then can changes be replayed onto it. */
   upTo: z.object({ revision: z.number(), time: z.string() }).optional(),
   ...RecordedSpec.shape,
 });
 
+/** The time in the name of a snapshot or its description, such as `20260301T030000Z`. */
+export const stampIn = (key: string): string => key.slice(key.lastIndexOf("/") + 1).split(".")[0] ?? "";
+
+const StampRange = z.tuple([z.string().transform(stampIn), z.string().transform(stampIn)]);
+
 export const Saved = z.object({
   ...measures,
   verified: z.enum(["Checksum", "Restore"]).default("Checksum"),
-  /** The keys of the oldest and the newest file that were pruned. */
-  pruned: z.tuple([z.string(), z.string()]).optional(),
+  /** The ranges of stamps, ends included, whose snapshots were pruned. A Job from before an upgrade gives one. */
+  pruned: z.union([z.array(StampRange), StampRange.transform((range) => [range])]).optional(),
   warning: z.string().optional(),
 });
 

@@ -1,11 +1,17 @@
 /** The EtcdBackup, and what an EtcdCluster says of backups. */
 import { z } from "zod";
 import { Destination } from "./destination.js";
-import { dateTime, objectName, Resources, rule, rules, seconds } from "./fields.js";
+import { dateTime, newRules, objectName, Resources, rule, rules, seconds } from "./fields.js";
 import { Metadata, PodSpec } from "./pod-template.js";
+import { Schedule } from "./schedule.js";
 
 const Retention = z.object({
-  count: z.int().min(1).max(1000).default(24).describe("How many scheduled backups to keep."),
+  count: z
+    .int()
+    .min(1)
+    .max(1000)
+    .default(24)
+    .describe("How many scheduled backups to keep. As many snapshots for a continuous backup are kept besides."),
   maxAge: z
     .string()
     .max(16)
@@ -21,7 +27,7 @@ const recipients = z
       .max(2100)
       .meta(
         rule(
-          "self.matches('^[[:space:]]*age1[a-z0-9]{58,}[[:space:]]*$')",
+          "self.matches('^[[:space:]\\uFEFF\\u00A0]*age1[a-z0-9]{58,}[[:space:]\\u00A0]*$')",
           "must be one public key of age, which starts with age1",
         ),
       ),
@@ -29,7 +35,9 @@ const recipients = z
   .max(8);
 
 const Encryption = z.object({
-  recipients: recipients.optional().describe("Public keys of age. The identity of any one opens a file."),
+  recipients: recipients
+    .optional()
+    .describe("Public keys of age. The identity of any one opens a file. Without one, nothing is written."),
   identitySecretName: objectName
     .optional()
     .describe("A Secret whose key `identity` opens the files. Only a restore reads it, so it need not exist before."),
@@ -47,27 +55,34 @@ const Verification = z.enum(["Checksum", "Restore"]);
 
 export const RETRY_SECONDS = 300;
 
+/** A policy that only names the identity for a restore writes nothing by itself. */
+const lacksRecipients = (policy: string): string =>
+  `(has(${policy}.encryption) && (!has(${policy}.encryption.recipients) || size(${policy}.encryption.recipients) == 0)` +
+  ` && (has(${policy}.schedule) || ${policy}.beforeUpgrade || ${policy}.continuous.enabled))`;
+
+const POLICY_RULES = [
+  rules(
+    ["!has(self.schedule) || has(self.destination)", "a schedule needs a destination"],
+    ["!self.beforeUpgrade || has(self.destination)", "beforeUpgrade needs a destination"],
+    ["!self.continuous.enabled || has(self.destination)", "a continuous backup needs a destination"],
+  ),
+  newRules(lacksRecipients("oldSelf.value()"), [
+    `!${lacksRecipients("self")}`,
+    "encryption needs recipients: add the public key that age-keygen -y prints, or remove encryption",
+  ]),
+].flatMap((each) => each["x-kubernetes-validations"]);
+
 export const BackupPolicy = z
   .object({
-    schedule: z
-      .string()
-      .max(200)
-      .meta(
-        rule(
-          "self.matches('^ *(@[a-z]+|([^ ]+ +){4}[^ ]+) *$')",
-          "must have cron's five fields: write it like 0 * * * *",
-        ),
-      )
-      .nullish()
-      .describe(
-        "Cron's five fields, in UTC. Each cluster is up to 30 s late, always by the same. Left out: on demand only.",
-      ),
-    retention: Retention.prefault({}).describe("Which scheduled backups to keep. Others are never pruned."),
+    schedule: Schedule.nullish().describe(
+      "Cron's five fields, in UTC. Each cluster starts with a fixed delay of up to 30 s. Left out: on demand only.",
+    ),
+    retention: Retention.prefault({}).describe("Which backups to keep. Those made by hand are never pruned."),
     destination: Destination.optional().describe("Where backups go: exactly one of these."),
     compression: z.enum(["None", "Gzip"]).default("None").describe("How the files are compressed."),
     encryption: Encryption.optional().describe("How the files are encrypted, before they leave the Pod."),
     verify: Verification.default("Checksum").describe(
-      "`Restore`: each backup is also restored and started in its Job, and its hash is compared with the member's.",
+      "`Restore`: each backup is also restored and started in a second Job, and its hash is compared with the member's.",
     ),
     retrySeconds: seconds(0, RETRY_SECONDS).describe("How long a backup is tried again after an error that may pass."),
     beforeUpgrade: z
@@ -88,13 +103,7 @@ export const BackupPolicy = z
       .optional()
       .describe("What to add to the Pod that saves, fetches or deletes a snapshot."),
   })
-  .meta(
-    rules(
-      ["!has(self.schedule) || has(self.destination)", "a schedule needs a destination"],
-      ["!self.beforeUpgrade || has(self.destination)", "beforeUpgrade needs a destination"],
-      ["!self.continuous.enabled || has(self.destination)", "a continuous backup needs a destination"],
-    ),
-  );
+  .meta({ "x-kubernetes-validations": POLICY_RULES });
 
 export const BackupSpec = z.object({
   clusterName: objectName.meta(rule("self == oldSelf", "cannot change")).describe("The EtcdCluster to back up."),
@@ -119,6 +128,12 @@ export const BackupStatus = z.object({
   version: z.string().optional().describe("The etcd version that made it."),
   member: z.string().optional().describe("The member that it is taken from."),
   startTime: time.describe("When it began."),
+  step: z
+    .enum(["Saving", "Saved", "Verifying"])
+    .optional()
+    .describe("How far the latest attempt has got. It is removed once that attempt's Jobs have been deleted."),
+  stepTime: time.describe("When that step began."),
+  workPVC: z.string().optional().describe("With `verify: Restore`, the PVC that the attempt restores the snapshot on."),
   attempts: z.int().optional().describe("How many attempts have failed."),
   retryTime: time.describe("When the next attempt begins, after one has failed."),
   deadline: time.describe("When it is no longer tried again."),

@@ -9,6 +9,18 @@ export const rules = (...all: [expression: string, message: string][]): Rules =>
 });
 export const rule = (expression: string, message: string): Rules => rules([expression, message]);
 
+/**
+ * Rules that a stored object may break. Before Kubernetes 1.33, an ordinary rule would block that object's status.
+ * `isExempt` is a CEL expression on `oldSelf.value()`.
+ */
+export const newRules = (isExempt: string, ...all: (readonly [expression: string, message: string])[]): Rules => ({
+  "x-kubernetes-validations": all.map(([expression, message]) => ({
+    rule: `${expression} || (oldSelf.hasValue() && ${isExempt})`,
+    message,
+    optionalOldSelf: true,
+  })),
+});
+
 export const exactlyOne = (...fields: string[]): Rules =>
   rule(`${countOf(fields)} == 1`, `must have exactly one of ${fields.join(", ")}`);
 /** A CEL expression for how many of these fields are set. */

@@ -1,3 +1,4 @@
+import type { Destination } from "../api/destination.js";
 import { ANNOTATIONS, API_VERSION, BACKUP_KIND, LABELS } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import { timeOf } from "../api/time.js";
@@ -7,12 +8,14 @@ import { keptAnnotationsFor, keptMetadata } from "../cluster/objects/metadata.js
 import { readClaim } from "../cluster/observe/claim.js";
 import { readCluster, revisionsOf } from "../cluster/observe/cluster.js";
 import { readPod } from "../cluster/observe/pod.js";
-import { placeOf } from "../kube/api.js";
-import { KubeObject } from "../kube/kinds.js";
+import { placeOf, type KubeApi } from "../kube/api.js";
+import { KubeError } from "../kube/errors.js";
+import { KubeObject, type Kind } from "../kube/kinds.js";
 import { named, type Objects } from "../kube/store.js";
-import { accessOf, backupJobName, backupJobOf } from "./job.js";
+import { accessOf, backupJobName, backupJobOf, UNFIT_VOLUME, workPVCManifest } from "./job.js";
 import type { BackupContext } from "./observe.js";
 import type { BackupStep } from "./plan.js";
+import { whyNotForBackups } from "./prerequisites.js";
 import type { Backup } from "./schedule.js";
 import { shipperOrderOf } from "./shipper/pod.js";
 
@@ -21,16 +24,35 @@ function templateOf(objects: Objects, member: string): Template | undefined {
   return claim && revisionsOf(objects.ControllerRevision)[readClaim(claim).revision ?? ""];
 }
 
+async function refuseMemberVolume(api: KubeApi, namespace: string, destination?: Destination): Promise<void> {
+  const name = destination?.volume?.claimName;
+  const pvc = name && (await api.get({ kind: "PersistentVolumeClaim", namespace, name }));
+  const problem = pvc && whyNotForBackups(pvc);
+  if (problem) throw new KubeError(0, UNFIT_VOLUME, problem);
+}
+
+async function startShipper({ api, jobs }: BackupContext, objects: Objects): Promise<void> {
+  const { namespace, spec } = readCluster(objects.cluster);
+  await refuseMemberVolume(api, namespace, spec.backup?.destination);
+  await jobs.startPod(await shipperOrderOf(jobs, objects));
+}
+
+/** A status can be copied or edited, so a name in it is no proof that the object is this backup's. */
+async function deleteOwned(api: KubeApi, { metadata }: KubeObject, kind: Kind, name: string): Promise<void> {
+  const object = await api.get({ kind, namespace: metadata.namespace, name });
+  if (object?.metadata.ownerReferences.some(({ uid }) => uid === metadata.uid)) await api.delete(kind, object);
+}
+
 async function startJob(
   { api, jobs, objects }: BackupContext,
   object: KubeObject,
   { backup, task }: Extract<BackupStep, { kind: "StartJob" }>,
 ): Promise<void> {
   const cluster = objects && readCluster(objects.cluster);
-  const member = backup.status?.member ?? "";
+  const { member = "", workPVC } = backup.status ?? {};
   const isSaving = task.kind === "Save";
   // The cache may not show yet that this backup has ended, and that its Job was deleted for that.
-  const live = isSaving ? await api.get(placeOf("EtcdBackup", object)) : object;
+  const live = task.kind !== "Delete" ? await api.get(placeOf("EtcdBackup", object)) : object;
   if (live?.metadata.resourceVersion !== object.metadata.resourceVersion) return;
   const pod = named(objects?.Pod ?? [], member);
   const access = isSaving && cluster ? accessOf(cluster, member, pod && readPod(pod)) : [];
@@ -40,8 +62,16 @@ async function startJob(
     cluster,
     access,
     template: objects && templateOf(objects, member),
+    workPVC,
+    image: await jobs.agentImage(),
   };
-  await jobs.start(backupJobOf({ ...order, image: await jobs.agentImage() }, task));
+  if (isSaving) await refuseMemberVolume(api, object.metadata.namespace, task.destination);
+  if (isSaving && cluster && workPVC) {
+    const manifest = workPVCManifest(order, cluster, workPVC);
+    if (!(await api.get(placeOf("PersistentVolumeClaim", manifest))))
+      await api.create("PersistentVolumeClaim", manifest);
+  }
+  await jobs.start(backupJobOf(order, task));
 }
 
 /** With no owner, a backup outlives the cluster, as its file does. */
@@ -65,10 +95,10 @@ export function backupManifest(
 }
 
 export async function actOnBackup(context: BackupContext, step: BackupStep): Promise<unknown> {
-  const { api, jobs, objects, backups } = context;
+  const { api, objects, backups } = context;
   if (step.kind === "CreateBackup")
     return objects && api.create("EtcdBackup", backupManifest(readCluster(objects.cluster), step));
-  if (step.kind === "StartShipper") return objects && jobs.startPod(await shipperOrderOf(jobs, objects));
+  if (step.kind === "StartShipper") return objects && startShipper(context, objects);
   if (step.kind === "DeleteShipper") return api.delete("Pod", KubeObject.parse({ metadata: step.pod }));
   const object = named(backups, step.backup.name);
   if (!object) return undefined;
@@ -89,6 +119,8 @@ export async function actOnBackup(context: BackupContext, step: BackupStep): Pro
     case "StartJob":
       return startJob(context, object, step);
     case "DeleteJob":
-      return jobs.delete(metadata.namespace, backupJobName(metadata, step.task), step.backup.job?.uid ?? "");
+      return deleteOwned(api, object, "Job", backupJobName(metadata, step.task));
+    case "DeleteWorkPVC":
+      return deleteOwned(api, object, "PersistentVolumeClaim", step.name);
   }
 }

@@ -2,6 +2,7 @@ import type { Feature } from "../cluster/feature.js";
 import { clusterKeyOf } from "../kube/store.js";
 import { backupManifest } from "./act.js";
 import { oldestFirst, readBackup } from "./observe.js";
+import { destinationProblem } from "./prerequisites.js";
 import { shippingIn } from "./shipper/observe.js";
 import { windowOf } from "./shipper/status.js";
 import { backupVerdictOf } from "./status.js";
@@ -9,10 +10,15 @@ import { upgradeHoldOf, upgradeSteps } from "./upgrade.js";
 
 /** Backups have a loop of their own. The cluster's loop reports on them, and asks for one before an upgrade. */
 export const backups = {
-  observe({ store, objects, observed }) {
+  async observe({ api, store, objects, observed }) {
     const key = clusterKeyOf("EtcdCluster", objects.cluster);
     const backups = oldestFirst(store.backups(key)).map(readBackup);
-    return { backups, shipping: shippingIn(store).get(key), rolloutHold: upgradeHoldOf(observed, backups) };
+    return {
+      backups,
+      shipping: shippingIn(store).get(key),
+      rolloutHold: upgradeHoldOf(observed, backups),
+      destinationProblem: await destinationProblem(api, observed.cluster),
+    };
   },
   steps: upgradeSteps,
   act: {

@@ -1,6 +1,7 @@
-/** The Job that saves an EtcdBackup's file, or deletes it. */
-import type { V1EnvVar, V1Volume } from "@kubernetes/client-node";
+/** The Jobs that save an EtcdBackup's file, restore it as a test, and delete it. */
+import type { V1EnvVar, V1OwnerReference, V1PersistentVolumeClaim } from "@kubernetes/client-node";
 import { VARIABLES, WORK_PATH, type AgentTaskOf } from "../api/agent-task.js";
+import { stampIn } from "../api/backup-task.js";
 import { validMetadata } from "../api/checks.js";
 import { digest } from "../api/digest.js";
 import { ANNOTATIONS, API_VERSION, BACKUP_KIND, clientName, memberSecretName } from "../api/names.js";
@@ -15,14 +16,19 @@ import {
   sizesFor,
   storeVolumes,
   withPullSecrets,
-  WORK,
   type JobOrder,
 } from "../cluster/objects/job.js";
 import { userMetadataOf } from "../cluster/objects/metadata.js";
 import { KEYS, TOKEN_KEY } from "../cluster/objects/secret.js";
 import { runsWithTLS } from "../cluster/schemes.js";
+import type { Manifest } from "../kube/api.js";
+import { KubeError } from "../kube/errors.js";
 
-export type BackupTask = AgentTaskOf<"Save" | "Delete">;
+export type BackupTask = AgentTaskOf<"Save" | "Verify" | "Delete">;
+
+/** The reasons for which quorate itself refuses a Job. */
+export const MEMBER_GONE = "MemberGone";
+export const UNFIT_VOLUME = "UnfitVolume";
 
 export interface Owner {
   namespace: string;
@@ -31,8 +37,17 @@ export interface Owner {
 }
 
 /** A Job's name has at most 63 characters, and a backup's may have 253. */
+const shortName = (name: string): string => name.slice(0, 44).replaceAll(".", "-");
 export const backupJobName = ({ name, uid }: Owner, kind: BackupTask["kind"]): string =>
-  `${name.slice(0, 44).replaceAll(".", "-")}-${digest(uid)}-${kind.toLowerCase()}`;
+  `${shortName(name)}-${digest(uid)}-${kind.toLowerCase()}`;
+
+/** Each attempt has its own, since the last one's may be stuck on a dead node. */
+export const workPVCName = ({ name, uid }: Omit<Owner, "namespace">, startedAt: number): string =>
+  `${shortName(name)}-${digest([uid, startedAt])}-work`;
+
+const ownedBy = ({ name, uid }: Owner): V1OwnerReference[] => [
+  { apiVersion: API_VERSION, kind: BACKUP_KIND, name, uid },
+];
 
 export function accessOf(cluster: Cluster, member: string, pod: Pod | undefined): V1EnvVar[] {
   const takesTokens = pod?.annotations[ANNOTATIONS.login] !== undefined;
@@ -52,30 +67,45 @@ export interface BackupOrder {
   access?: V1EnvVar[];
   /** What the member runs that the snapshot is taken from. */
   template?: Template;
+  /** With `verify: Restore`, the PVC that passes the snapshot from the first Job to the second. */
+  workPVC?: string;
 }
 
-/** The plain snapshot rests on a volume like a member's, which goes with the Pod. */
-function workVolumeOf(cluster: Cluster, { storage: { size, storageClassName } }: Template): V1Volume {
-  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: size } }, storageClassName };
-  const metadata = userMetadataOf(cluster, cluster.spec.storage.metadata);
-  return { name: "work", ephemeral: { volumeClaimTemplate: { metadata, spec } } };
+function memberTemplate({ template }: BackupOrder): Template {
+  if (template) return template;
+  throw new KubeError(0, MEMBER_GONE, "the member's PVC or template revision no longer exists");
 }
 
-function partsOf({ cluster, image, access, template }: BackupOrder, task: BackupTask, pod: PodSpec): JobOrder["parts"] {
-  if (task.kind !== "Save" || !task.isRestored)
-    return { containers: [agentOf(image, task, pod, { env: access })], volumes: storeVolumes(task) };
-  if (!cluster || !template) throw new Error("the revision of the member is not known yet");
-  const work = { name: "work", mountPath: WORK_PATH };
-  const asAgent = { ...template, pod };
+/** The plaintext snapshot rests on a volume like a member's. */
+export function workPVCManifest(
+  order: BackupOrder,
+  cluster: Cluster,
+  name: string,
+): V1PersistentVolumeClaim & Manifest {
+  const { size, storageClassName } = memberTemplate(order).storage;
+  const own = { namespace: order.owner.namespace, name, ownerReferences: ownedBy(order.owner) };
   return {
-    initContainers: [
-      agentOf(image, task, pod, { name: `${WORK}-save`, env: access, work }),
-      unpackOf(asAgent, RESTORING, work),
-      copyOf(asAgent, copyFlags({ dataDir: inWork("data") }), [work]),
-    ],
-    containers: [agentOf(image, { ...task, kind: "Verify" }, pod, { work })],
-    volumes: [workVolumeOf(cluster, template), ...storeVolumes(task)],
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: { ...userMetadataOf(cluster, cluster.spec.storage.metadata), ...own },
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: size } }, storageClassName },
   };
+}
+
+/** The agent is never an init container, because under a mesh's classic sidecar those have no network. */
+function partsOf(order: BackupOrder, task: BackupTask, pod: PodSpec): JobOrder["parts"] {
+  const { image, access, workPVC } = order;
+  if (task.kind === "Delete" || !workPVC)
+    return { containers: [agentOf(image, task, pod, { env: access })], volumes: storeVolumes(task) };
+  const work = { name: "work", mountPath: WORK_PATH };
+  const parts = {
+    containers: [agentOf(image, task, pod, { env: access, work })],
+    volumes: [{ name: work.name, persistentVolumeClaim: { claimName: workPVC } }, ...storeVolumes(task)],
+  };
+  if (task.kind === "Save") return parts;
+  const asAgent = { ...memberTemplate(order), pod };
+  const copy = copyOf(asAgent, copyFlags({ dataDir: inWork("data") }), [work]);
+  return { ...parts, initContainers: [unpackOf(asAgent, RESTORING, work), copy] };
 }
 
 export function backupJobOf(order: BackupOrder, task: BackupTask): JobOrder {
@@ -83,14 +113,15 @@ export function backupJobOf(order: BackupOrder, task: BackupTask): JobOrder {
   const { metadata: podMetadata, spec: pod = {} } = cluster?.spec.backup?.podTemplate ?? {};
   // Without its cluster, the backup's own labels are those that the namespace's policies are known to take.
   const inherited = validMetadata(cluster ? cluster.spec.inheritedMetadata : { labels: owner.labels });
-  const forEtcd = task.kind === "Save" && task.isRestored ? template?.pod.imagePullSecrets : undefined;
+  const forEtcd = task.kind === "Verify" ? template?.pod.imagePullSecrets : undefined;
   return {
     cluster: clusterName,
     metadata: {
       ...inherited,
       namespace: owner.namespace,
       name: backupJobName(owner, task.kind),
-      ownerReferences: [{ apiVersion: API_VERSION, kind: BACKUP_KIND, name: owner.name, uid: owner.uid }],
+      annotations: { ...inherited.annotations, [ANNOTATIONS.source]: stampIn(task.key) },
+      ownerReferences: ownedBy(owner),
     },
     podMetadata: validMetadata(inherited, podMetadata),
     sizes: sizesFor(cluster),

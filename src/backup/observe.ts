@@ -6,8 +6,11 @@ import { changesOf, keptAnnotationsFor } from "../cluster/objects/metadata.js";
 import { readCluster } from "../cluster/observe/cluster.js";
 import { readJob } from "../cluster/observe/job.js";
 import type { KubeApi } from "../kube/api.js";
+import { messageOf } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
-import type { Objects } from "../kube/store.js";
+import type { Objects, Store } from "../kube/store.js";
+import { isUninstalling } from "../kube/uninstall.js";
+import { currentJobKind } from "./attempt.js";
 import { backupJobName } from "./job.js";
 import { isLeaving, isRunning, type ObservedBackup, type ObservedBackups } from "./plan.js";
 import type { Backup } from "./schedule.js";
@@ -16,6 +19,7 @@ import { observeShipper } from "./shipper/observe.js";
 export interface BackupContext {
   api: KubeApi;
   jobs: Jobs;
+  store: Store;
   /** Undefined if the cluster does not exist, or not any more. */
   objects?: Objects;
   backups: KubeObject[];
@@ -45,6 +49,7 @@ async function observeBackup(api: KubeApi, object: KubeObject): Promise<Observed
   const { metadata } = object;
   const backup = {
     ...readBackup(object),
+    namespace: metadata.namespace,
     uid: metadata.uid,
     spec: BackupSpec.parse(object.spec),
     isDeleting: metadata.deletionTimestamp !== undefined,
@@ -52,17 +57,29 @@ async function observeBackup(api: KubeApi, object: KubeObject): Promise<Observed
     hasFinalizer: metadata.finalizers.includes(FINALIZER),
     isKept: Object.keys(changesOf(keptAnnotationsFor(metadata.annotations), metadata.annotations)).length === 0,
   };
-  const task = isRunning(backup) ? "Save" : isLeaving(backup) && "Delete";
-  return task ? { ...backup, job: await readJob(api, metadata, backupJobName(metadata, task)) } : backup;
+  const task = isRunning(backup) ? currentJobKind(backup) : isLeaving(backup) && "Delete";
+  if (!task) return backup;
+  return readJob(api, metadata, backupJobName(metadata, task)).then(
+    (job) => ({ ...backup, job }),
+    (error: unknown) => ({ ...backup, jobError: messageOf(error) }),
+  );
 }
 
+/** A part that cannot be read is marked, and the others go on. */
 export async function observeBackups(context: BackupContext): Promise<ObservedBackups> {
   const { api, objects } = context;
   const backups = await Promise.all(oldestFirst(context.backups).map((object) => observeBackup(api, object)));
-  return {
-    cluster: objects && readCluster(objects.cluster),
-    backups,
-    shipper: objects && (await observeShipper({ ...context, objects }, backups)),
-    now: Date.now(),
-  };
+  const observed: ObservedBackups = { cluster: objects && readCluster(objects.cluster), backups, now: 0 };
+  try {
+    observed.shipper = objects && (await observeShipper({ ...context, objects }, backups));
+  } catch (error) {
+    observed.shipperError = messageOf(error);
+  }
+  const leaving = backups.filter(isLeaving);
+  try {
+    observed.isUninstalling = leaving.length > 0 && (await isUninstalling(api, "EtcdBackup"));
+  } catch (error) {
+    for (const backup of leaving) backup.jobError = messageOf(error);
+  }
+  return { ...observed, now: Date.now() };
 }

@@ -15,9 +15,13 @@ export interface Backup {
   madeFor?: string;
 }
 
+export const FOR_UPGRADE = "upgrade/";
+
+/** Whether it is a base for a continuous backup, which quorate took outside the schedule. */
+export const isForShipper = ({ slot, madeFor }: Backup): boolean =>
+  !slot && madeFor !== undefined && !madeFor.startsWith(FOR_UPGRADE);
 /** Whether the retention applies to it. One from before an upgrade stays until a person deletes it. */
-export const isPrunable = ({ slot, madeFor }: Backup): boolean =>
-  slot !== undefined || /^(changes|gap)/.test(madeFor ?? "");
+export const isPrunable = (backup: Backup): boolean => backup.slot !== undefined || isForShipper(backup);
 export const isOurs = ({ slot, madeFor }: Backup): boolean => (slot ?? madeFor) !== undefined;
 
 /** So that many clusters with one schedule do not all start at once. */

@@ -9,6 +9,7 @@ declare module "../cluster/observation.js" {
   interface Observation {
     /** The oldest comes first. */
     backups?: Backup[];
+    destinationProblem?: string;
   }
 }
 
@@ -17,10 +18,18 @@ const LATE_MS = 10_000;
 
 const describe = ({ name, status }: Backup): string => `${name}, of ${status?.startTime}`;
 
+/** These come first, since they are the cause of whatever else fails. */
+function settingsTrouble({ cluster, destinationProblem, now }: Observation): Verdict | undefined {
+  const slots = slotsOf(cluster, now);
+  if (slots && "problem" in slots) return fails("ScheduleInvalid", `${slots.problem}.`);
+  return destinationProblem
+    ? fails("DestinationInvalid", `No backup can be written: ${destinationProblem}.`)
+    : undefined;
+}
+
 function scheduleTrouble({ cluster, backups = [], now }: Observation): Verdict | undefined {
   const slots = slotsOf(cluster, now);
-  if (!slots) return undefined;
-  if ("problem" in slots) return fails("ScheduleInvalid", `${slots.problem}.`);
+  if (!slots || "problem" in slots) return undefined;
   const slot = dueSlotOf(cluster, slots, backups);
   const open = backups.find((backup) => !isFinished(backup));
   if (slot && open && now > slot.due + slots.offset + LATE_MS)
@@ -45,8 +54,8 @@ export function backupVerdictOf(observed: Observation): Verdict {
   const last = finished.at(-1);
   const good = finished.findLast(({ status }) => status?.phase === "Succeeded");
   const standing = good ? `The last good backup is ${describe(good)}.` : "There is no good backup yet.";
-  const shipping = shippingTroubleOf(observed);
-  if (shipping) return fails(shipping.reason, `${shipping.message} ${standing}`);
+  const urgent = settingsTrouble(observed) ?? shippingTroubleOf(observed);
+  if (urgent) return fails(urgent.reason, `${urgent.message} ${standing}`);
   if (last && last !== good)
     return fails("BackupFailed", `The backup ${last.name} failed. ${last.status?.message} ${standing}`);
   const trouble = scheduleTrouble(observed);

@@ -4,7 +4,7 @@ import { timeOf } from "../api/time.js";
 import type { Observation } from "../cluster/observation.js";
 import type { SafeStep } from "../cluster/step.js";
 import { stampOf } from "./choice.js";
-import { isFinished, type Backup } from "./schedule.js";
+import { FOR_UPGRADE, isFinished, type Backup } from "./schedule.js";
 
 declare module "../cluster/step.js" {
   interface SafeSteps {
@@ -16,7 +16,7 @@ declare module "../cluster/step.js" {
 const FRESH_MS = 3_600_000;
 const RETRY_MS = 300_000;
 
-const purposeOf = ({ cluster }: Observation): string => `upgrade/${cluster.generation}`;
+const purposeOf = ({ cluster }: Observation): string => `${FOR_UPGRADE}${cluster.generation}`;
 
 function isDue({ spec, desired, current, storedState, clusterID }: Observation): boolean {
   if (!spec.backup?.beforeUpgrade || !desired || !current || !clusterID) return false;

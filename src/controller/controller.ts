@@ -149,8 +149,9 @@ export class Controller {
 
   private async runBackupLoop(key: string): Promise<number | undefined> {
     const { api, jobs, store } = this.shared;
-    const context = { api, jobs, objects: store.cached(key), backups: store.backups(key) };
-    const loop = this.backupLoops.get(key) ?? new BackupLoop();
+    const context = { api, jobs, store, objects: store.cached(key), backups: store.backups(key) };
+    const onError = (err: unknown): void => this.logOf(key).error({ err }, "A backup step failed, and is tried again");
+    const loop = this.backupLoops.get(key) ?? new BackupLoop(onError);
     this.backupLoops.set(key, loop);
     const delay = await loop.pass(await observeBackups(context), async (step) => {
       await actOnBackup(context, step);

@@ -3,7 +3,6 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { expect, test } from "@jest/globals";
 import { descriptionOf } from "../../src/agent/catalog.js";
-import { findSnapshot } from "../../src/agent/find.js";
 import { S3Store } from "../../src/agent/stores/s3.js";
 import { list } from "../../src/agent/stores/store.js";
 import { endings, flood, listen } from "../loopback.js";
@@ -31,13 +30,16 @@ test.each([200, 403])("a store's huge reply with status %d is refused", async (c
   await expect(list(bucket, "folder")).rejects.toThrow(/^the store's reply is larger than the limit of 8 MiB/);
 });
 
-test("a restore from a folder whose listing does not end says so", async () => {
+test("a listing goes on past many empty pages, as a versioned bucket sends for its delete markers", async () => {
   let pages = 0;
   const bucket = await bucketOf((_, response) => {
-    const next = ++pages < 1100 ? `<NextContinuationToken>${pages}</NextContinuationToken>` : "";
-    response.end(`<ListBucketResult>${next}</ListBucketResult>`);
+    const content =
+      ++pages < 1100
+        ? `<NextContinuationToken>${pages}</NextContinuationToken>`
+        : "<Contents><Key>20300101T000000Z.db</Key></Contents>";
+    response.end(`<ListBucketResult>${content}</ListBucketResult>`);
   });
-  await expect(findSnapshot(bucket, "")).rejects.toThrow(/limit of 300000 files or 1000 pages/);
+  expect((await list(bucket, "")).map(({ key }) => key)).toEqual(["20300101T000000Z.db"]);
 });
 
 test("a file in a store is read whole, whatever its size", async () => {

@@ -1,9 +1,12 @@
 /** The real loop of backups on a model of the EtcdBackups, their Jobs and their files. */
 import fc from "fast-check";
+import { applyRetention, isRetained, type Candidate } from "../../src/agent/retention.js";
+import { stampIn, type Description } from "../../src/api/backup-task.js";
 import { BackupSpec } from "../../src/api/backup.js";
 import { Spec } from "../../src/api/spec.js";
 import type { Status } from "../../src/api/status.js";
-import type { BackupTask } from "../../src/backup/job.js";
+import { currentJobKind } from "../../src/backup/attempt.js";
+import { MEMBER_GONE, type BackupTask } from "../../src/backup/job.js";
 import { BackupLoop } from "../../src/backup/loop.js";
 import { isRunning, type BackupStep, type ObservedBackup, type ObservedBackups } from "../../src/backup/plan.js";
 import { isFinished, type Backup } from "../../src/backup/schedule.js";
@@ -32,6 +35,9 @@ const EVENTS = [
   "deleteCluster",
   "crash",
   "mishaps",
+  "verifyByRestore",
+  "loseMemberPVC",
+  "refuseAnnotations",
 ] as const;
 
 export const BackupSchedule = fc.array(
@@ -54,13 +60,17 @@ const SPEC = Spec.parse({
   },
 });
 
+const VERIFYING = Spec.parse({ backup: { ...SPEC.backup, verify: "Restore" } });
+
 const isSound = ({ isCurrent, isLost }: ShipperPod): boolean => isCurrent && !isLost;
 
 class Backups {
   now = START;
   backups: ObservedBackup[] = [];
-  /** By the key: whether a scheduled backup wrote it. */
-  readonly files = new Map<string, boolean>();
+  /** The verified files, the oldest first. */
+  readonly files = new Map<string, Description>();
+  /** The name of each work PVC, and its owner. */
+  readonly workPVCs = new Map<string, string>();
   /** By the backup's name and the kind of task. */
   readonly jobs = new Map<string, Job & { task: BackupTask }>();
   shippers: ShipperPod[] = [];
@@ -72,6 +82,7 @@ class Backups {
   deaths: (boolean | undefined)[] = [];
   loop = new BackupLoop();
   private made = 0;
+  private isDead = false;
 
   require(holds: unknown, invariant: string): void {
     if (!holds) throw new Violation(`${this.story.slice(-60).join("\n")}\nInvariant of backups: ${invariant}`);
@@ -80,44 +91,61 @@ class Backups {
   add(name: string, deletionPolicy: "Delete" | "Retain", origin: Pick<Backup, "slot" | "madeFor"> = {}): void {
     const spec = BackupSpec.parse({ clusterName: "demo", deletionPolicy });
     const marks = { isDeleting: false, isOrphaning: false, hasFinalizer: false, isKept: false };
-    this.backups.push({ name, uid: String(this.made++), createdAt: this.now, spec, ...origin, ...marks });
+    this.backups.push({
+      namespace: "ns",
+      name,
+      uid: String(this.made++),
+      createdAt: this.now,
+      spec,
+      ...origin,
+      ...marks,
+    });
   }
 
   /** Kubernetes collects a deleted backup, and its Jobs, once it has no finalizer. */
   set(name: string, change: Partial<ObservedBackup>): void {
     const changed = this.backups.map((each) => (each.name === name ? { ...each, ...change } : each));
     this.backups = changed.filter(({ isDeleting, hasFinalizer }) => !isDeleting || hasFinalizer);
-    if (this.backups.length < changed.length)
-      for (const kind of ["Save", "Delete"]) this.jobs.delete(`${name} ${kind}`);
+    if (this.backups.length === changed.length) return;
+    for (const kind of ["Save", "Verify", "Delete"]) this.jobs.delete(`${name} ${kind}`);
+    for (const [pvc, owner] of this.workPVCs) if (owner === name) this.workPVCs.delete(pvc);
   }
 
   async proceed(ms: number): Promise<void> {
     for (const end = this.now + ms; this.now < end; this.now += 1000) {
       for (const job of this.jobs.values())
         if (job.state === "Running" && this.now >= job.createdAt + JOB_MS) this.finish(job);
-      await this.loop
-        .pass(this.observe(), (step) => Promise.resolve(this.attempt(step)))
-        .catch((error: unknown) => {
-          if (error instanceof Violation) throw error;
-          this.loop = new BackupLoop();
-        });
+      let violation: Violation | undefined;
+      await this.loop.pass(this.observe(), (step) => {
+        try {
+          return Promise.resolve(this.attempt(step));
+        } catch (error) {
+          if (error instanceof Violation) violation ??= error;
+          throw error;
+        }
+      });
+      if (violation) throw violation;
+      if (this.isDead) this.loop = new BackupLoop();
+      this.isDead = false;
     }
   }
 
   private finish(job: Job & { task: BackupTask }): void {
     const { task } = job;
-    if (task.kind === "Save") this.files.set(task.key, task.keep !== undefined);
-    else this.files.delete(task.key);
-    this.gap.isClosed ||= task.kind === "Save" && job.createdAt >= this.gap.at;
-    const scheduled = [...this.files].filter(([, isScheduled]) => isScheduled).map(([key]) => key);
-    const old = task.kind === "Save" && task.keep ? scheduled.slice(0, -task.keep.count) : [];
-    for (const key of old) this.files.delete(key);
-    const saved = { revision: 1, sizeBytes: 1, sha256: "", version: "", pruned: old[0] && [old[0], old.at(-1)] };
-    Object.assign(job, {
-      state: "Succeeded",
-      endedAt: this.now,
-      message: task.kind === "Save" ? JSON.stringify(saved) : "",
-    });
+    Object.assign(job, { state: "Succeeded", endedAt: this.now, message: '"done"' });
+    if (task.kind === "Delete") return void this.files.delete(task.key);
+    if (task.kind === "Save" && task.isRestored) return;
+    const { key, keep, forShipper, time } = task;
+    const measures = { revision: 1, sizeBytes: 1, sha256: "", version: "" };
+    this.files.set(key, { ...measures, time, scheduled: Boolean(keep) && !forShipper, forShipper } as Description);
+    this.gap.isClosed ||= Date.parse(time) >= this.gap.at;
+    const all: Candidate[] = [...this.files].map(([each, description]) => ({ key: each, description })).reverse();
+    const retained = all.filter(({ description }) => isRetained(description));
+    const old = keep ? applyRetention(retained, { ...task, keep }).expired : [];
+    const scheduled = retained.filter(({ description }) => description.scheduled).slice(0, keep?.count);
+    this.require(!old.some((each) => scheduled.includes(each)), "a scheduled backup was displaced");
+    for (const each of old) this.files.delete(each.key);
+    job.message = JSON.stringify({ ...measures, pruned: old.map((each) => [stampIn(each.key), stampIn(each.key)]) });
   }
 
   private observe(): ObservedBackups {
@@ -125,10 +153,11 @@ class Backups {
     const conditions = [{ type: "ProvisioningStarted", status: "True" }];
     const lastStatus = { clusterID: "c1", observedGeneration: 1, members, conditions } as Status;
     const identity = { namespace: "ns", name: "demo", uid: "u", generation: 1, createdAt: START };
-    const cluster = { ...identity, deleting: false, hasFinalizer: false, requests: {}, spec: SPEC, lastStatus };
+    const spec = this.faults.has("verifyByRestore") ? VERIFYING : SPEC;
+    const cluster = { ...identity, deleting: false, hasFinalizer: false, requests: {}, spec, lastStatus };
     const backups = this.backups.map((each) => ({
       ...each,
-      job: this.jobs.get(`${each.name} ${isRunning(each) ? "Save" : "Delete"}`),
+      job: this.jobs.get(`${each.name} ${isRunning(each) ? currentJobKind(each) : "Delete"}`),
     }));
     return {
       now: this.now,
@@ -147,8 +176,10 @@ class Backups {
   }
 
   private attempt(step: BackupStep): void {
+    if (this.isDead) throw new Error("the operator is dead");
     const commits = this.deaths.shift();
     this.story.push(`${(this.now - START) / 1000} s  ${step.kind} ${"backup" in step ? step.backup.name : ""}`);
+    this.isDead = commits !== undefined;
     if (commits !== false) this.take(step);
     if (commits !== undefined) throw new Error("the operator dies");
   }
@@ -179,6 +210,7 @@ class Backups {
         this.require(!this.files.has(status?.key ?? ""), "the object of a file that exists was deleted");
         return this.set(name, { isDeleting: true });
       case "Annotate":
+        if (this.faults.has("refuseAnnotations")) throw new KubeError(500, "InternalError", "a webhook is down");
         return this.set(name, { isKept: true });
       case "SetFinalizer":
         this.require(
@@ -203,18 +235,27 @@ class Backups {
         if (step.status.phase === "Succeeded" && followsGap(step.backup))
           this.story.push(`closed ${step.backup.madeFor}`);
         return this.require(this.backups.filter(isRunning).length <= 1, "two backups ran at once");
-      case "StartJob": {
-        if (this.faults.has("refuseJobs")) throw new KubeError(403, "Forbidden", "exceeded quota");
-        this.require(
-          step.task.kind === "Save" || (isDeleting && !isOrphaning),
-          "a file was deleted that nobody asked to delete",
-        );
-        const job = { uid: "", createdAt: this.now, inputs: "", message: "", hasWorked: true, hasRefused: false };
-        return void this.jobs.set(`${name} ${step.task.kind}`, { ...job, state: "Running", task: step.task });
-      }
+      case "StartJob":
+        return this.startJob(step.backup, step.task);
       case "DeleteJob":
         return void this.jobs.delete(`${name} ${step.task}`);
+      case "DeleteWorkPVC":
+        return void this.workPVCs.delete(step.name);
     }
+  }
+
+  private startJob({ name, status, isDeleting, isOrphaning }: ObservedBackup, task: BackupTask): void {
+    if (this.faults.has("refuseJobs")) throw new KubeError(403, "Forbidden", "exceeded quota");
+    const workPVC = task.kind !== "Delete" && status?.workPVC;
+    if (workPVC && this.faults.has("loseMemberPVC")) throw new KubeError(0, MEMBER_GONE, "its PVC is gone");
+    if (workPVC && task.kind === "Save") this.workPVCs.set(workPVC, name);
+    this.require(!workPVC || this.workPVCs.has(workPVC), "a Job was started without its PVC");
+    this.require(
+      task.kind !== "Delete" || (isDeleting && !isOrphaning),
+      "a file was deleted that nobody asked to delete",
+    );
+    const job = { uid: "", createdAt: this.now, message: "", hasWorked: true, hasRefused: false };
+    this.jobs.set(`${name} ${task.kind}`, { ...job, inputs: stampIn(task.key), state: "Running", task });
   }
 }
 
@@ -256,6 +297,8 @@ export async function playBackups(events: BackupSchedule): Promise<void> {
     world.backups.some(({ createdAt, status }) => createdAt > healedAt && status?.phase === "Succeeded"),
     "the schedule did not go on",
   );
+  const leftovers = [...world.jobs.keys()].map((key) => key.split(" ")[0]).concat([...world.workPVCs.values()]);
+  world.require(!earlier.some(({ name }) => leftovers.includes(name)), "a backup that has ended kept a Job or a PVC");
   world.require(world.shippers.length === 1 && world.shippers.every(isSound), "there is not exactly one sound shipper");
   const isTold = world.gap.lostRevision === undefined || world.story.includes(`told of gap/${world.gap.lostRevision}`);
   world.require(world.gap.isClosed && isTold, "a gap stayed open, or was told to nobody");

@@ -119,9 +119,9 @@ const SABOTAGE = [
   ],
   [
     "let a backup go before its file",
-    "backup/plan.ts",
-    'job?.state === "Succeeded" || trouble',
-    "job || trouble",
+    "backup/deletion.ts",
+    'keepsFile || job?.state === "Succeeded"',
+    "keepsFile || job",
     "of backups: a backup went before its file",
     "backups",
   ],

@@ -78,7 +78,10 @@ const scale = {
 export const CLUSTER_CRD = definition(
   KIND,
   { shortNames: ["etcd"] },
-  Object.fromEntries(COLUMNS.map((name) => [name, `.status.${name.toLowerCase()}`])),
+  {
+    ...Object.fromEntries(COLUMNS.map((name) => [name, `.status.${name.toLowerCase()}`])),
+    Backup: '.status.conditions[?(@.type=="BackupReady")].reason',
+  },
   { subresources: { status: {}, scale }, schema: { openAPIV3Schema } },
 );
 

@@ -11,8 +11,8 @@ const OPTIONS = { retryOptions: { maxTries: 3, retryDelayInMs: 500, tryTimeoutIn
 function clientOf(settings: NonNullable<Destination["azure"]>, key?: string, token?: string): ContainerClient {
   const { account, container, endpoint, credentialsSecretName: secret } = settings;
   const url = `${endpoint?.replace(/\/+$/, "") ?? `https://${account}.blob.core.windows.net`}/${container}`;
-  if (key) return new ContainerClient(url, new StorageSharedKeyCredential(account, key.trim()), OPTIONS);
-  if (token) return new ContainerClient(`${url}?${token.trim().replace(/^\?/, "")}`, undefined, OPTIONS);
+  if (key) return new ContainerClient(url, new StorageSharedKeyCredential(account, key), OPTIONS);
+  if (token) return new ContainerClient(`${url}?${token.replace(/^.*\?/, "")}`, undefined, OPTIONS);
   if (!secret) return new ContainerClient(url, new DefaultAzureCredential(), OPTIONS);
   throw new LastingError(`there is no Secret ${secret} with ${VARIABLES.azureKey} or ${VARIABLES.azureToken}`);
 }

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
-import { mkdir, open, opendir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, open, opendir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { list, type Chunks, type Item, type Store } from "./store.js";
+import type { Chunks, Item, Store } from "./store.js";
 
 /** The ending of a file that is being written. Two writers of one file each have their own. */
 const PARTIAL = /(\.[-0-9a-f]{36})?\.partial$/;
-/** As in S3, so that a folder past the limit is refused before it has all been read. */
+/** As in S3, so that a large folder is never held whole. */
 const PAGE_FILES = 1000;
 
 const codeOf = (error: unknown): unknown => (error as NodeJS.ErrnoException).code;
@@ -66,7 +66,8 @@ export class Folder implements Store {
   }
 
   async sweep(folder: string, isOurs: (key: string) => boolean): Promise<void> {
-    for (const { key } of await list(this, folder)) {
+    if (!(await statOf(join(this.root, folder)))) return;
+    for (const key of (await readdir(join(this.root, folder))).map((name) => join(folder, name))) {
       if (PARTIAL.test(key) && isOurs(key.replace(PARTIAL, ""))) await this.delete(key);
     }
   }

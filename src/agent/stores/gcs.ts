@@ -13,7 +13,7 @@ export class GCSStore implements Store {
   private readonly bucket: Bucket;
 
   constructor({ bucket, endpoint, credentialsSecretName }: NonNullable<Destination["gcs"]>, key?: string) {
-    const credentials = parseJSON(key?.trim(), Key);
+    const credentials = parseJSON(key, Key);
     if (credentialsSecretName && !credentials)
       throw new LastingError(
         `credentials.json of the Secret ${credentialsSecretName} is no key of a service account, in JSON`,

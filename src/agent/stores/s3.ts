@@ -12,6 +12,7 @@ import { ProxyAgent } from "proxy-agent";
 import type { Destination } from "../../api/destination.js";
 import { readAtMost } from "../../api/limit.js";
 import { LastingError, statusCodeOf } from "../errors.js";
+import { certificatesIn } from "./credentials.js";
 import { PART_BYTES, partsOf, prefixOf, type Chunks, type Item, type Store } from "./store.js";
 
 /** This is for every reply but a file. A page of a listing has 1,000 keys of at most 1 KiB. */
@@ -36,9 +37,10 @@ export class S3Store implements Store {
     private readonly settings: Settings,
     ca?: string,
   ) {
-    const { bucket, region, endpoint, forcePathStyle } = settings;
+    const { bucket, region, endpoint, forcePathStyle, caSecretName } = settings;
+    const trusted = ca === undefined ? undefined : [...certificatesIn(ca, caSecretName ?? ""), ...rootCertificates];
     // The CA of caSecretName may be an intermediate, which OpenSSL by itself would not trust without its root.
-    const tls = { keepAlive: true, allowPartialTrustChain: true, ca: ca ? [ca, ...rootCertificates] : undefined };
+    const tls = { keepAlive: true, allowPartialTrustChain: true, ca: trusted };
     const agent = new ProxyAgent({ ...tls, httpsAgent: new Agent(tls) });
     this.Bucket = bucket;
     this.s3 = new S3({

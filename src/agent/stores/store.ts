@@ -1,4 +1,6 @@
+import { posix } from "node:path";
 import { LimitError } from "../../api/limit.js";
+import { segmentOf } from "../history/segment.js";
 
 export type Chunks = AsyncIterable<Buffer>;
 
@@ -22,22 +24,58 @@ export interface Store {
   sweep?(folder: string, isOurs: (key: string) => boolean): Promise<void>;
 }
 
-/** A continuous backup writes up to 8,640 files a day. */
+/** On a versioned bucket, many pages can be empty: they cover only delete markers. */
+const LIST_PAGES = 100_000;
+/** Segments are counted apart. */
 const LIST_FILES = 300_000;
-const LIST_PAGES = 1000;
+/** So many fit into the memory of a Job. Pruning keeps a history below this, unless the store refuses deletions. */
+const LIST_SEGMENTS = 500_000;
+/** More than the shipper writes between two snapshots. */
+const NEWEST_SEGMENTS = 10_000;
 
-/** In the order of their keys. */
-export async function list(store: Store, folder: string): Promise<Item[]> {
-  const items: Item[] = [];
+/** Every file below a folder, however many there are. It throws if the listing does not end. */
+export async function* pagesBelow(store: Store, folder: string): AsyncGenerator<Item[]> {
   let pages = 0;
   for await (const page of store.pages(folder)) {
-    if (++pages > LIST_PAGES || items.length + page.length > LIST_FILES)
-      throw new LimitError(
-        `the folder "${folder}" has more than the limit of ${LIST_FILES} files or ${LIST_PAGES} pages`,
-      );
-    for (const item of page) items.push(item);
+    if (++pages > LIST_PAGES)
+      throw new LimitError(`the listing of "${folder}" has more than the limit of ${LIST_PAGES} pages`);
+    yield page;
   }
-  return items.sort((a, b) => (a.key < b.key ? -1 : 1));
+}
+
+const byKey = (a: Item, b: Item): number => (a.key < b.key ? -1 : 1);
+
+/** Leaves out the oldest segments beyond the limit, but never a history's newest. Each history's names sort by age. */
+function dropOldest(histories: Map<string, Item[]>): void {
+  const timeIn = ({ key }: Item): number => segmentOf(key)?.time ?? 0;
+  const all = [...histories.values()];
+  const excess = all.reduce((sum, { length }) => sum + length, -LIST_SEGMENTS);
+  if (excess <= 0) return;
+  const times = all.map((segments) => segments.sort(byKey).slice(0, -NEWEST_SEGMENTS).slice(0, excess).map(timeIn));
+  const sorted = Float64Array.from(times.flat()).sort();
+  const last = sorted[Math.min(excess, sorted.length) - 1] ?? 0;
+  for (const [i, segments] of all.entries()) segments.splice(0, times[i]?.filter((time) => time <= last).length);
+}
+
+/** In the order of their keys. Too many segments only shorten the window: they stop neither shipping nor a restore. */
+export async function list(store: Store, folder: string): Promise<Item[]> {
+  const files: Item[] = [];
+  const histories = new Map<string, Item[]>();
+  let segments = 0;
+  for await (const page of pagesBelow(store, folder)) {
+    for (const item of page) {
+      const history = segmentOf(item.key) && posix.dirname(item.key);
+      // A parser's substring would keep the whole reply in memory.
+      const copy = { ...item, key: Buffer.from(item.key).toString() };
+      if (!history) files.push(copy);
+      else if (!histories.get(history)?.push(copy)) histories.set(history, [copy]);
+      if (history && ++segments % (LIST_SEGMENTS / 10) === 0) dropOldest(histories);
+    }
+    if (files.length > LIST_FILES)
+      throw new LimitError(`the folder "${folder}" has more than the limit of ${LIST_FILES} files, besides segments`);
+  }
+  dropOldest(histories);
+  return [files, ...histories.values()].flat().sort(byKey);
 }
 
 export const prefixOf = (folder: string): string => (folder ? `${folder}/` : "");
