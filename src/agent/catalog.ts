@@ -9,6 +9,7 @@ const SNAPSHOT = /\.db(\.gz|\.zip)?(\.age)?$/;
 const OURS = /(?:^|\/)(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.(db(\.gz)?(\.age)?|json|unverified)$/;
 /** A description has a few hundred bytes. A file above this limit is not one that quorate wrote. */
 const DESCRIPTION_MIB = 1;
+const READ_AT_ONCE = 16;
 
 export const isOurName = (key: string): boolean => OURS.test(key);
 export const descriptionKey = (key: string): string => key.replace(SNAPSHOT, ".json");
@@ -38,6 +39,18 @@ export async function descriptionOf(store: Store, key: string): Promise<Descript
       if (!(error instanceof LimitError)) throw error;
     }));
   return parseJSON(content ?? undefined, Description);
+}
+
+/** The descriptions among these files, by their keys. */
+export async function descriptionsAmong(store: Store, items: Item[]): Promise<Map<string, Description>> {
+  const keys = items.flatMap(({ key }) => (key.endsWith(".json") && isOurName(key) ? key : []));
+  const descriptions = new Map<string, Description>();
+  for (let i = 0; i < keys.length; i += READ_AT_ONCE) {
+    const some = keys.slice(i, i + READ_AT_ONCE);
+    const read = await Promise.all(some.map(async (key) => [key, await descriptionOf(store, key)] as const));
+    for (const [key, description] of read) if (description) descriptions.set(key, description);
+  }
+  return descriptions;
 }
 
 export interface Described extends Item {

@@ -1,12 +1,16 @@
-/** Decides which files of a store a restore reads. */
-import { posix } from "node:path";
+/** Decides which files of a store a restore reads. It never guesses between histories. */
 import type { AgentTaskOf } from "../api/agent-task.js";
 import type { Descent } from "../api/lineage.js";
-import { descriptionOf } from "./catalog.js";
-import { findSnapshot } from "./find.js";
-import { readHistories } from "./history/histories.js";
-import { planReplay, type Moment, type Replay } from "./history/windows.js";
-import type { Store } from "./stores/store.js";
+import type { PointInTime } from "../api/restore.js";
+import { descriptionOf, snapshotsAmong } from "./catalog.js";
+import { LastingError } from "./errors.js";
+import { findSnapshot, listIfFolder } from "./find.js";
+import { suiting, type Target } from "./history/bases.js";
+import { lineOf, listHistories, onlyTip, type Generation } from "./history/descent.js";
+import { clusterIDInPath, historiesAmong, spanOfFiles, type History, type Moment } from "./history/histories.js";
+import { planReplay, withoutSnapshot } from "./history/moments.js";
+import type { Replay } from "./history/windows.js";
+import { list, type Item, type Store } from "./stores/store.js";
 
 export interface Choice {
   /** The snapshot. For a moment, it is the last one before that. */
@@ -15,19 +19,69 @@ export interface Choice {
   replay?: Replay;
   /** Whose data it is. Another tool's snapshot does not say. */
   source?: Descent;
-  /** The highest revision that the searched folder shows for that line of descent. */
+  /** The highest revision that the searched folder shows. */
   highest?: Moment;
 }
 
-type Wish = Pick<AgentTaskOf<"Fetch">, "key" | "pointInTime" | "clusterID" | "own">;
+type Wish = Pick<AgentTaskOf<"Fetch">, "key" | "pointInTime" | "clusterID" | "own"> & Partial<Target>;
 
-export async function chooseSnapshot(store: Store, { key: folder, pointInTime }: Wish): Promise<Choice> {
-  const replay = pointInTime && planReplay(await readHistories(store, folder), pointInTime);
-  const key = replay?.snapshot.key ?? (await findSnapshot(store, folder));
+/** The histories that may be restored, the first choice first. It is empty if quorate has written none of the files. */
+function candidates(histories: History[], { clusterID, own }: Wish): Generation[] {
+  if (clusterID === undefined) {
+    const tip = own ?? onlyTip(histories);
+    return tip ? lineOf(histories, tip) : [];
+  }
+  const history = histories.find((each) => each.clusterID === clusterID);
+  if (history) return [{ history, until: Infinity }];
+  if (histories.length === 0) return [];
+  throw new LastingError(`it does not hold the history ${clusterID}, but: ${listHistories(histories)}`);
+}
+
+/** If only an unsuitable snapshot leads to the moment, that one is taken, so that its own check names the cause. */
+function replayFor(line: Generation[], point: PointInTime, { version, canLogIn }: Wish): Replay {
+  if (line.length === 0) throw new LastingError("it holds no continuous backup");
+  const replay = planReplay(line, point);
+  const history = line.find((each) => each.history.clusterID === replay.clusterID)?.history;
+  if (!history || !version) return replay;
+  try {
+    const better = planReplay([{ history: suiting(history, { version, canLogIn }), until: Infinity }], point);
+    return point.latest && better.limit.revision < replay.limit.revision ? replay : better;
+  } catch {
+    return replay;
+  }
+}
+
+/** Leaves out the snapshots of every history but the chosen one. Another tool's files stay, unless a history is named. */
+function filesOf(chosen: History, histories: History[], items: Item[], isNamed: boolean): Item[] {
+  const keysIn = (some: History[]): Set<string> =>
+    new Set(some.flatMap(({ snapshots, strays }) => [...snapshots, ...strays].map(({ key }) => key)));
+  const own = keysIn([chosen]);
+  const known = keysIn(histories);
+  const { good } = snapshotsAmong(items);
+  if (!good.some(({ key }) => own.has(key))) throw withoutSnapshot(chosen);
+  return good.filter(({ key }) => own.has(key) || (!isNamed && !known.has(key)));
+}
+
+async function sourceOfSnapshot(store: Store, key: string, { clusterID: named }: Wish): Promise<Descent | undefined> {
   const description = await descriptionOf(store, key);
-  return {
-    key,
-    replay,
-    source: description && { clusterID: posix.basename(posix.dirname(key)), lineage: description.lineage },
-  };
+  const clusterID = description?.clusterID ?? clusterIDInPath(key);
+  if (named !== undefined && named !== clusterID)
+    throw new LastingError(
+      `clusterID is ${named}, and ${key} ${clusterID ? `belongs to the history ${clusterID}` : "does not say whose data it is"}`,
+    );
+  return clusterID === undefined ? undefined : { clusterID, lineage: description?.lineage };
+}
+
+export async function chooseSnapshot(store: Store, wish: Wish): Promise<Choice> {
+  const { key: place, pointInTime, clusterID } = wish;
+  const items = await (pointInTime ? list(store, place) : listIfFolder(store, place));
+  const histories = await historiesAmong(store, items);
+  const line = candidates(histories, wish);
+  const [highest] = histories.map((each) => spanOfFiles(each).last).sort((a, b) => b.revision - a.revision);
+  const replay = pointInTime && replayFor(line, pointInTime, wish);
+  const chosen = line[0]?.history;
+  const key =
+    replay?.snapshot.key ??
+    (await findSnapshot(store, place, chosen ? filesOf(chosen, histories, items, clusterID !== undefined) : items));
+  return { key, replay, source: await sourceOfSnapshot(store, key, wish), highest };
 }

@@ -41,13 +41,17 @@ async function newestByContent(store: Store, items: Item[]): Promise<string> {
 }
 
 /** A store may let its user read a file and list nothing, so a key is tried as a file where it can be one. */
-export async function findSnapshot(store: Store, key: string): Promise<string> {
-  if (key.endsWith(".db")) return key;
-  const items = await list(store, key).catch((error: unknown) => {
+export async function listIfFolder(store: Store, key: string): Promise<Item[]> {
+  if (key.endsWith(".db")) return [];
+  return list(store, key).catch((error: unknown) => {
     if (error instanceof LimitError) throw error;
     if (!key) throw new Error(`it cannot be listed: ${causeOf(error)}`, { cause: error });
     return [];
   });
+}
+
+/** The newest snapshot among the files of a folder, or the key itself if that is no folder. */
+export async function findSnapshot(store: Store, key: string, items: Item[]): Promise<string> {
   const { good, failed } = snapshotsAmong(items);
   if (good[0]) return good[0].key;
   if (failed.length > 0)

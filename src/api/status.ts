@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { RestoreWindow } from "./backup.js";
 import { dateTime as time } from "./fields.js";
 import { Lineage } from "./lineage.js";
+import { Recoverable } from "./shipping.js";
 
 export const MEMBER_STATES = [
   "Planned",
@@ -91,7 +91,7 @@ export const Status = z.object({
   endpoint: z.string().describe("The URL for clients."),
   members: z.array(Member).describe("Every member that has a claim or that etcd lists."),
   rollout: Rollout.optional().describe("The latest rollout."),
-  backup: RestoreWindow.optional().describe("The moments that a continuous backup can restore."),
+  backup: Recoverable.optional().describe("The moments that a continuous backup can restore."),
   operator: Term.optional().describe("The operator that acts on the cluster, if that runs with a Lease."),
   conditions: z
     .array(Condition)

@@ -1,4 +1,5 @@
 /** gRPC to one member, through etcd3. */
+import { getDefaultHighWaterMark, setDefaultHighWaterMark } from "node:stream";
 import * as grpc from "@grpc/grpc-js";
 import { noop } from "cockatiel";
 import { Etcd3, type ICallable, type Services } from "etcd3";
@@ -19,7 +20,25 @@ const Login = z.object({ token: z.string() });
 
 type Reply = (error: Error | null, reply: unknown) => void;
 type Stream = AsyncIterable<unknown> & { cancel: () => void; write: (request: object) => void };
-type Method = (...args: unknown[]) => Stream;
+type Method = ((...args: unknown[]) => Stream) & grpc.MethodDefinition<object, unknown>;
+/** Makes one call of a method. */
+type Invoke = (client: grpc.Client, method: Method, metadata: grpc.Metadata) => Stream;
+
+function sendAll(stream: Stream, requests: object[]): Stream {
+  for (const each of requests) stream.write(each);
+  return stream;
+}
+
+/** gRPC's streams read 16 replies ahead, and have no setting for that but the default of the process. */
+function withoutReadAhead(open: () => Stream): Stream {
+  const usual = getDefaultHighWaterMark(true);
+  setDefaultHighWaterMark(true, 1);
+  try {
+    return open();
+  } finally {
+    setDefaultHighWaterMark(true, usual);
+  }
+}
 
 const bytesOf = (pem: string | undefined): Buffer | undefined => (pem ? Buffer.from(pem) : undefined);
 
@@ -57,21 +76,15 @@ class Connection extends Etcd3 {
   }
 
   /** etcd3's own methods cannot send a token, and repeat a call for ever while its token is refused. Its pool does neither. */
-  start(name: MethodName, request: object, ms?: number, done?: Reply): Promise<Stream> {
+  start(name: MethodName, invoke: Invoke): Promise<Stream> {
     const [service, method = ""] = name.split("/") as [keyof typeof Services, string];
     const token = name === LOG_IN ? undefined : this.token();
     return (this.pool as ICallable<unknown>).withConnection(service, ({ client, metadata }) => {
       if (token) metadata.set("token", token);
       else metadata.remove("token");
-      const options = { deadline: ms === undefined ? undefined : Date.now() + ms };
       const send = (client as unknown as Record<string, Method | undefined>)[method];
       if (!send) throw new Error(`etcd has no method ${name}`);
-      if (Array.isArray(request)) {
-        const stream = send.call(client, metadata, options);
-        for (const each of request as object[]) stream.write(each);
-        return stream;
-      }
-      return done ? send.call(client, request, metadata, options, done) : send.call(client, request, metadata, options);
+      return invoke(client, send, metadata);
     });
   }
 }
@@ -102,10 +115,28 @@ export class Channel {
   }
 
   /** The replies to one call, read no faster than they are taken. A method that takes a stream is given a list. */
-  async *stream(name: MethodName, request: object | object[], signal?: AbortSignal): AsyncGenerator {
+  stream(name: MethodName, request: object | object[], signal?: AbortSignal): AsyncGenerator {
+    const invoke: Invoke = (client, method, metadata) =>
+      Array.isArray(request)
+        ? sendAll(method.call(client, metadata), request as object[])
+        : method.call(client, request, metadata);
+    return this.replies(name, invoke, signal);
+  }
+
+  /** The same for a method with streams both ways, whose replies are too large to decode whole or to read ahead. */
+  encodedStream(name: MethodName, request: object, signal?: AbortSignal): AsyncGenerator<Buffer> {
+    const invoke: Invoke = (client, { path, requestSerialize }, metadata) =>
+      sendAll(
+        withoutReadAhead(() => client.makeBidiStreamRequest(path, requestSerialize, (reply) => reply, metadata)),
+        [request],
+      );
+    return this.replies(name, invoke, signal) as AsyncGenerator<Buffer>;
+  }
+
+  private async *replies(name: MethodName, invoke: Invoke, signal?: AbortSignal): AsyncGenerator {
     let stream: Stream | undefined;
     try {
-      stream = await this.begin().start(name, request);
+      stream = await this.begin().start(name, invoke);
       signal?.throwIfAborted();
       signal?.addEventListener("abort", () => stream?.cancel());
       yield* stream;
@@ -134,8 +165,10 @@ export class Channel {
   private async send(name: MethodName, request: object, ms: number): Promise<unknown> {
     try {
       return await new Promise((resolve, reject) => {
+        const done: Reply = (error, reply) => (error ? reject(error) : resolve(reply));
+        const options = { deadline: Date.now() + ms };
         this.begin()
-          .start(name, request, ms, (error, reply) => (error ? reject(error) : resolve(reply)))
+          .start(name, (client, method, metadata) => method.call(client, request, metadata, options, done))
           .catch(reject);
       });
     } catch (error) {

@@ -8,6 +8,8 @@ export type EtcdErrorKind =
   | "LeaderChanged"
   | "NoDowngrade"
   | "Compacted"
+  /** A reply is larger than this client takes. */
+  | "TooLarge"
   /** It is there, and will not talk to us. That is never taken for death. */
   | "Refused"
   | "Other";
@@ -20,6 +22,7 @@ const KINDS: [RegExp, EtcdErrorKind][] = [
   [/^etcdserver: leader changed$/, "LeaderChanged"],
   [/^etcdserver: no inflight downgrade job$/, "NoDowngrade"],
   [/mvcc: required revision has been compacted/, "Compacted"],
+  [/message larger than max/, "TooLarge"],
   [
     /^etcdserver: (permission denied|user name|invalid auth token|authentication failed|revision of auth store)/,
     "Refused",

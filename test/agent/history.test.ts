@@ -7,7 +7,8 @@ import {
   segmentKey,
   segmentOf,
 } from "../../src/agent/history/segment.js";
-import { planReplay, windowsOf } from "../../src/agent/history/windows.js";
+import { planReplay as planInLine } from "../../src/agent/history/moments.js";
+import { windowsOf } from "../../src/agent/history/windows.js";
 
 const SEEDED = { seed: 1, numRuns: 200 };
 const bytes = fc.uint8Array().map((array) => Buffer.from(array));
@@ -68,6 +69,7 @@ describe("a segment", () => {
 const moment = (revision: number) => ({ revision, time: revision * 1000 });
 const historyOf = (snapshots: number[][], segments: number[][], clusterID = "c1") => ({
   clusterID,
+  strays: [],
   snapshots: snapshots.map(([revision = 0, upTo = revision]) => ({
     key: `s${revision}`,
     ...moment(revision),
@@ -75,6 +77,11 @@ const historyOf = (snapshots: number[][], segments: number[][], clusterID = "c1"
   })),
   segments: segments.map(([first = 0, last = 0]) => ({ key: `${first}-${last}`, first, last, time: last * 1000 })),
 });
+const planReplay = (histories, point) =>
+  planInLine(
+    histories.map((history) => ({ history, until: Infinity })),
+    point,
+  );
 const planned = (histories, point) => {
   const { snapshot, segments } = planReplay(histories, point);
   return [snapshot.key, ...segments.map(({ key }) => key)].join(" ");

@@ -106,10 +106,10 @@ test.each(["3.5.6", ...ETCD_MINORS].map((version, seed) => [version, seed] as co
       expect(lostRevision).toBeUndefined();
 
       const revisions = [
-        ...fc.sample(fc.integer({ min: 1, max: window!.revision }), { seed, numRuns: 4 }),
+        ...fc.sample(fc.integer({ min: 1, max: window!.recoverableRevision }), { seed, numRuns: 4 }),
         bulk - 1,
         bulk,
-        window!.revision,
+        window!.recoverableRevision,
       ];
       for (const revision of revisions) {
         const copy = await backups.replayTo({ revision });
@@ -141,15 +141,15 @@ test(
     });
     const shipper = backups.ship(store);
     for (let n = 0; n < 60; n++) await client.put("k").value(Buffer.alloc(MIB, n));
-    await until("it says why", () => shipper.report().trouble?.message === "the store: no route");
-    await until("it is full", () => (shipper as any).heldBytes >= 16 * MIB);
-    expect((shipper as any).heldBytes).toBeLessThan(24 * MIB);
+    await until("it says why", () => backups.report(shipper).trouble?.message === "the store: no route");
+    await until("it is full", () => shipper.backlog.bytes >= 16 * MIB);
+    expect(shipper.backlog.bytes).toBeLessThan(24 * MIB);
     isAway = false;
     expect(await backups.caughtUp(shipper)).toMatchObject({
       trouble: undefined,
       lostRevision: undefined,
       needsSnapshot: false,
-      window: { revision: 61 },
+      window: { recoverableRevision: 61 },
     });
   }),
 );
@@ -165,11 +165,12 @@ test(
         .value("x")
         .then(() => backups.caughtUp(shipper));
     await backups.store.delete(segmentsAmong(await list(backups.store, ""))[1]!.key);
+    const again = { failedRestores: "one" };
     const report = await until(
       "it has listed the store",
-      () => shipper.report("another").listedAfter && shipper.report(),
+      () => backups.report(shipper, again).listedAfter && backups.report(shipper, again),
     );
-    expect(report).toMatchObject({ needsSnapshot: true, window: { revision: 2 } });
+    expect(report).toMatchObject({ needsSnapshot: true, window: { recoverableRevision: 2 } });
     await expect(backups.replayTo({ latest: true })).rejects.toThrow(/3 to 3 are missing.*is revision 2,/);
   }),
 );
@@ -206,18 +207,18 @@ test(
     for (let n = 0; n < 3; n++) await client.put("k").value("x");
     await source.ask((it) => it.compact(4));
     const shipper = backups.ship();
-    await until("it has met the gap", () => shipper.report().lostRevision);
-    expect(shipper.report(undefined, 3)).toMatchObject({
+    await until("it has met the gap", () => backups.report(shipper).lostRevision);
+    expect(backups.report(shipper, { closedGap: 3 })).toMatchObject({
       lostRevision: 4,
       needsSnapshot: true,
-      window: { revision: 1 },
+      window: { recoverableRevision: 1 },
     });
     await backups.save();
     await backups.caughtUp(shipper);
-    expect(shipper.report(undefined, 4)).toMatchObject({
+    expect(backups.report(shipper, { closedGap: 4 })).toMatchObject({
       lostRevision: undefined,
       needsSnapshot: false,
-      window: { revision: 4 },
+      window: { recoverableRevision: 4 },
     });
   }),
 );

@@ -45,15 +45,22 @@ export class Backups {
     for (const [shipper, run] of this.runs.splice(0)) await (shipper.stop(), run);
   }
 
+  report = (shipper: Shipper, query = {}) =>
+    shipper.report({
+      lastBackup: String(this.saved),
+      failedRestores: "",
+      closedGap: 0,
+      version: this.version,
+      ...query,
+    });
+
   /** Waits until that shipper's window has the source's revision. */
   async caughtUp(shipper: Shipper) {
     const { revision } = await this.source.answer();
-    await until(
-      `revision ${revision} is shipped`,
-      () => shipper.report(String(this.saved)).window!.revision >= revision,
-      { everyMs: 20 },
-    );
-    return shipper.report();
+    await until(`revision ${revision} is shipped`, () => this.report(shipper).window!.recoverableRevision >= revision, {
+      everyMs: 20,
+    });
+    return this.report(shipper);
   }
 
   /** A process that is not started yet, and its work folder. */

@@ -1816,9 +1816,94 @@ spec:
                       type: string
                       format: date-time
                       description: 'The latest time: that of the last change that was shipped, or of a later snapshot.'
+                    recoverableFromRevision:
+                      description: The earliest revision.
+                      type: number
                     recoverableRevision:
                       type: number
                       description: The latest revision.
+                    unobserved:
+                      description: >-
+                        Spans whose changes the shipper saw late. Their revisions can be restored, and their times
+                        cannot.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - from
+                          - until
+                          - fromRevision
+                          - untilRevision
+                        properties:
+                          from:
+                            type: string
+                            format: date-time
+                            description: The last time that can be restored before it.
+                          until:
+                            type: string
+                            format: date-time
+                            description: The first time that can be restored after it.
+                          fromRevision:
+                            type: number
+                            description: The revision before it.
+                          untilRevision:
+                            type: number
+                            description: The revision after it.
+                    earlier:
+                      description: The latest windows from before a gap, a change of the encryption key, a restore or a recovery.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - recoverableFrom
+                          - recoverableUntil
+                          - recoverableRevision
+                          - clusterID
+                        properties:
+                          recoverableFrom:
+                            type: string
+                            format: date-time
+                            description: The earliest time.
+                          recoverableUntil:
+                            type: string
+                            format: date-time
+                            description: 'The latest time: that of the last change that was shipped, or of a later snapshot.'
+                          recoverableFromRevision:
+                            description: The earliest revision.
+                            type: number
+                          recoverableRevision:
+                            type: number
+                            description: The latest revision.
+                          unobserved:
+                            description: >-
+                              Spans whose changes the shipper saw late. Their revisions can be restored, and their times
+                              cannot.
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - from
+                                - until
+                                - fromRevision
+                                - untilRevision
+                              properties:
+                                from:
+                                  type: string
+                                  format: date-time
+                                  description: The last time that can be restored before it.
+                                until:
+                                  type: string
+                                  format: date-time
+                                  description: The first time that can be restored after it.
+                                fromRevision:
+                                  type: number
+                                  description: The revision before it.
+                                untilRevision:
+                                  type: number
+                                  description: The revision after it.
+                          clusterID:
+                            type: string
+                            description: The history that it belongs to.
                 operator:
                   description: The operator that acts on the cluster, if that runs with a Lease.
                   type: object

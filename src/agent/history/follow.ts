@@ -1,51 +1,120 @@
-/** Watches every key of a cluster through its client Service. */
+/** Watches every key of a cluster through its client Service, and knows which changes it saw late. */
 import { LRUCache } from "lru-cache";
 import type { MemberClient } from "../../etcd/client.js";
-import type { Header, Keyspace, Revision } from "../../etcd/keyspace.js";
+import { isEtcdError } from "../../etcd/errors.js";
+import { LostError, type Header, type Revision } from "../../etcd/watch.js";
+import type { Moment } from "./histories.js";
 import type { Shipped } from "./segment.js";
 
-const CHECK_MS = 2000;
+const CHECK_MS = 1000;
+/** A change counts as seen in time if it is known not to have existed this long before. */
+const IN_TIME_MS = 5000;
+/** How long the member may send nothing while it has changes to send. After the last of these, they are given up. */
+const PATIENCE_MS = [10_000, 20_000, 40_000];
+/** A replay applies a revision as one transaction, and etcd gives up on a request after 7 s. */
+const MAX_CHANGES = 100_000;
 
-const hasLease = ({ changes }: Revision): boolean => changes.some(({ lease }) => lease);
+export interface Seen extends Shipped {
+  /** Set if it was seen late. It was made at some time after this one. */
+  since?: number;
+}
+
+interface Watch {
+  end: AbortController;
+  /** The cluster's revision when the watch began. Whatever comes up to that one comes late. */
+  backlogUntil: number;
+  member?: string;
+  /** Undefined while the changes that have come are being handled. */
+  waitingSince?: number;
+}
+
+const leasesIn = ({ changes }: Revision): string[] => changes.flatMap(({ lease }) => lease ?? []);
 
 export class Follower {
   /** A watch carries no TTL, so each lease's is asked for when it is first seen. */
   private readonly ttls = new LRUCache<string, number>({ max: 10_000 });
+  /** The last revision that was seen or lost, and a time at which the cluster had no later one. */
+  private position?: Moment;
+  /** A revision that has yet to be seen, and a time at which the cluster had no later one. */
+  private ahead?: Moment;
+  private needsFragments = false;
+  private stalls = 0;
 
   constructor(
     private readonly client: MemberClient,
     private readonly clusterID: string,
   ) {}
 
-  async currentRevision(): Promise<number> {
-    return this.ours(await this.client.keyspace.header()).revision;
+  /** Sets where to go on from. Without a moment that is the present. It gives the revision. */
+  async start(from?: Moment): Promise<number> {
+    this.position = from ? { ...from } : await this.present().finally(() => this.client.close());
+    return this.position.revision;
   }
 
-  /** The revisions after that one, until it is stopped or the member fails. The next call may reach another member. */
-  async *after(revision: number, stop: AbortSignal): AsyncGenerator<Shipped[]> {
-    const { keyspace } = this.client;
-    const end = new AbortController();
-    const abort = (): void => end.abort();
-    const seen = { member: "", revision, isReading: true };
+  /**
+   * The next revisions, until it is stopped or the member fails. It yields only on progress, or when nothing is left
+   * to catch up with. Each call connects anew, so it looks the Service up again and may reach another member.
+   */
+  async *revisions(stop: AbortSignal): AsyncGenerator<Seen[]> {
+    const position = (this.position ??= { revision: 0, time: 0 });
+    const watch: Watch = { end: new AbortController(), backlogUntil: 0 };
+    const abort = (): void => watch.end.abort();
+    let timer: NodeJS.Timeout | undefined;
     stop.addEventListener("abort", abort);
-    const timer = this.guard(keyspace, seen, end);
     try {
-      await this.currentRevision();
-      for await (const { header, revisions } of keyspace.watch(revision + 1, end.signal)) {
-        const time = Date.now();
-        seen.member = this.ours(header).member_id;
-        seen.revision = revisions.at(-1)?.revision ?? seen.revision;
-        seen.isReading = false;
-        yield revisions.some(hasLease)
-          ? await this.withLeases(revisions, time)
-          : revisions.map(({ revision, changes }) => ({ revision, changes, time, leases: {} }));
-        seen.isReading = true;
-      }
+      watch.backlogUntil = (await this.present()).revision;
+      timer = setInterval(() => void this.check(watch).catch((error: unknown) => watch.end.abort(error)), CHECK_MS);
+      if (!stop.aborted) yield* this.follow(watch, position);
+    } catch (error) {
+      const cause: unknown = watch.end.signal.reason instanceof LostError ? watch.end.signal.reason : error;
+      if (cause instanceof LostError) this.advance(cause.revision);
+      if (this.needsFragments || !isEtcdError(cause, "TooLarge")) throw cause;
+      this.needsFragments = true;
     } finally {
       clearInterval(timer);
       stop.removeEventListener("abort", abort);
       this.client.close();
     }
+  }
+
+  private async *follow(watch: Watch, position: Moment): AsyncGenerator<Seen[]> {
+    const options = { signal: watch.end.signal, inFragments: this.needsFragments, maxChanges: MAX_CHANGES };
+    watch.waitingSince = Date.now();
+    for await (const { header, revisions } of this.client.keyspace.watch(position.revision + 1, options)) {
+      watch.member = this.ours(header).member_id;
+      watch.waitingSince = undefined;
+      const seen = await this.withLeases(revisions.map((each) => this.stamp(each, watch, position)));
+      if (seen.length > 0) this.advance(seen.at(-1)?.revision ?? 0);
+      const hasCaughtUp = position.revision >= watch.backlogUntil;
+      if (seen.length > 0 || hasCaughtUp) yield seen;
+      watch.waitingSince = Date.now();
+      if (options.inFragments && hasCaughtUp) return void (this.needsFragments = false);
+    }
+  }
+
+  private stamp({ revision, changes }: Revision, { backlogUntil }: Watch, position: Moment): Seen {
+    const time = Date.now();
+    const isLate = revision <= backlogUntil || time - position.time > IN_TIME_MS;
+    return { revision, changes, time, leases: {}, since: isLate ? position.time : undefined };
+  }
+
+  private advance(revision: number): void {
+    const { position, ahead } = this;
+    if (!position) return;
+    if (revision > position.revision) this.stalls = 0;
+    position.revision = Math.max(position.revision, revision);
+    if (!ahead || ahead.revision > position.revision) return;
+    position.time = Math.max(position.time, ahead.time);
+    this.ahead = undefined;
+  }
+
+  /** The cluster's revision after a read through the quorum, with the time just before that read. */
+  private async present(): Promise<Moment & { member: string }> {
+    const time = Date.now();
+    const { revision, member_id: member } = this.ours(await this.client.keyspace.header());
+    this.ahead ??= { revision, time };
+    this.advance(0);
+    return { revision, time, member };
   }
 
   /** After a restore, the same Service leads to another history. */
@@ -58,34 +127,26 @@ export class Follower {
    * A member that is cut off keeps its watches open, and sends nothing. One that is stopping waits for them, while new
    * calls go to another member.
    */
-  private guard(
-    keyspace: Keyspace,
-    seen: { member: string; revision: number; isReading: boolean },
-    end: AbortController,
-  ): NodeJS.Timeout {
-    let last = { revision: -1, stillFor: 0 };
-    const check = ({ member_id, revision }: Header): void => {
-      const isBehind = seen.isReading && seen.revision === last.revision && seen.revision < revision;
-      last = { revision: seen.revision, stillFor: isBehind ? last.stillFor + 1 : 0 };
-      if (seen.member && member_id !== seen.member) end.abort("the member is stopping");
-      if (last.stillFor >= 5) end.abort("the member sends no more changes");
-    };
-    return setInterval(() => void keyspace.header().then(check, (error: unknown) => end.abort(error)), CHECK_MS);
+  private async check(watch: Watch): Promise<void> {
+    const { revision, member, time } = await this.present();
+    if (watch.member && member !== watch.member) throw new Error("the member is stopping");
+    if (watch.waitingSince === undefined || watch.end.signal.aborted) return;
+    const silentSince = Math.max(watch.waitingSince, this.position?.time ?? 0);
+    if (!this.ahead || time - silentSince < (PATIENCE_MS[this.stalls] ?? 0)) return;
+    if (++this.stalls < PATIENCE_MS.length) throw new Error("the member has changes to send, and sends none");
+    throw new LostError(revision, `etcd did not send the changes up to revision ${revision} in three tries`);
   }
 
-  private async withLeases(revisions: Revision[], time: number): Promise<Shipped[]> {
-    const leasesOf = ({ changes }: Revision): string[] => changes.flatMap(({ lease }) => lease ?? []);
+  private async withLeases(revisions: Seen[]): Promise<Seen[]> {
     const ttls = new Map<string, number | null>();
     const look = async (lease: string): Promise<void> => {
       const ttl = this.ttls.get(lease) ?? (await this.client.keyspace.timeToLive(lease));
       this.ttls.set(lease, ttl);
       ttls.set(lease, ttl ?? null);
     };
-    await Promise.all([...new Set(revisions.flatMap(leasesOf))].map(look));
-    return revisions.map((each) => ({
-      ...each,
-      time,
-      leases: Object.fromEntries(leasesOf(each).map((lease) => [lease, ttls.get(lease) ?? null])),
-    }));
+    await Promise.all([...new Set(revisions.flatMap(leasesIn))].map(look));
+    for (const each of ttls.size > 0 ? revisions : [])
+      for (const lease of leasesIn(each)) each.leases[lease] = ttls.get(lease) ?? null;
+    return revisions;
   }
 }

@@ -1,32 +1,96 @@
-/** Reads what continuous backups have put into a store. */
+/** Sorts the files of a folder by the cluster ID that they belong to. A restore makes a new ID, so no history spans one. */
 import { posix } from "node:path";
+import { z } from "zod";
+import type { Description } from "../../api/backup-task.js";
 import type { HistoryLine, HistoryQuery } from "../../api/history.js";
-import { describedAmong } from "../catalog.js";
+import type { Descent } from "../../api/lineage.js";
+import { descriptionKey, descriptionsAmong, isOurName, snapshotsAmong, timeOf } from "../catalog.js";
 import { errorAt } from "../errors.js";
-import { list, type Store } from "../stores/store.js";
-import { decodeSegment, readSegment, segmentsAmong, type Shipped } from "./segment.js";
-import type { History, Snapshot } from "./windows.js";
+import { list, type Item, type Store } from "../stores/store.js";
+import { decodeSegment, readSegment, segmentsAmong, type Segment, type Shipped } from "./segment.js";
 
-/** One for each cluster ID below a folder. */
-export async function readHistories(store: Store, folder: string): Promise<History[]> {
-  const items = await list(store, folder);
-  const histories = new Map<string, History>();
-  const historyIn = (own: string): History =>
-    histories.get(own) ?? histories.set(own, { clusterID: posix.basename(own), snapshots: [], segments: [] }).get(own)!;
-  for (const { key, description } of (await describedAmong(store, items)).reverse()) {
-    const { revision, time, upTo } = description;
-    const snapshot: Snapshot = {
-      key,
-      revision,
-      time: Date.parse(time),
-      upTo: upTo && { ...upTo, time: Date.parse(upTo.time) },
-    };
-    historyIn(posix.dirname(key)).snapshots.push(snapshot);
+export const Moment = z.object({ revision: z.number(), time: z.number() });
+export type Moment = z.infer<typeof Moment>;
+
+/** It holds every change up to `revision`, and none after `upTo`, if that is known. */
+export const Snapshot = Moment.extend({
+  key: z.string(),
+  size: z.number(),
+  upTo: Moment.optional(),
+  version: z.string(),
+  recipients: z.array(z.string()).optional(),
+  hasAuth: z.boolean().optional(),
+});
+export type Snapshot = z.infer<typeof Snapshot>;
+
+/** A snapshot without its description, or a description without its snapshot. */
+export interface Stray {
+  key: string;
+  time: number;
+  revision?: number;
+}
+
+/** The files of one cluster ID, each kind the oldest first. */
+export interface History extends Descent {
+  snapshots: Snapshot[];
+  segments: Segment[];
+  strays: Stray[];
+}
+
+export const emptyHistory = (clusterID: string): History => ({ clusterID, snapshots: [], segments: [], strays: [] });
+
+/** The earliest and the latest that the files of a history tell of. */
+export function spanOfFiles({ snapshots, segments, strays }: History): { first: Moment; last: Moment } {
+  const first = { revision: Infinity, time: Infinity };
+  const last = { revision: 0, time: 0 };
+  for (const file of [snapshots, segments, strays].flat()) {
+    const [lowest = Infinity, highest = 0] = "first" in file ? [file.first, file.last] : [file.revision, file.revision];
+    first.revision = Math.min(first.revision, lowest);
+    first.time = Math.min(first.time, file.time);
+    last.revision = Math.max(last.revision, highest);
+    last.time = Math.max(last.time, file.time);
   }
+  return { first: { ...first, revision: Math.min(first.revision, last.revision) }, last };
+}
+
+/** The cluster ID that the folder of a file is named for, if quorate has named both. */
+export function clusterIDInPath(key: string): string | undefined {
+  const folder = posix.basename(posix.dirname(key));
+  return isOurName(key) && /^[0-9a-f]{1,16}$/.test(folder) ? folder : undefined;
+}
+
+function describedSnapshot(
+  { key, size }: Item,
+  description: Description & { hasAuth?: boolean } /* PENDING */,
+): Snapshot {
+  const { revision, time, upTo, version, recipients, hasAuth } = description;
+  const times = { time: Date.parse(time), upTo: upTo && { ...upTo, time: Date.parse(upTo.time) } };
+  return { key, size, revision, ...times, version, recipients, hasAuth };
+}
+
+/** One for each cluster ID that these files belong to. */
+export async function historiesAmong(store: Store, items: Item[]): Promise<History[]> {
+  const histories = new Map<string, History>();
+  const historyOf = (id: string): History => histories.get(id) ?? histories.set(id, emptyHistory(id)).get(id)!;
+  const descriptions = await descriptionsAmong(store, items);
+  for (const { clusterID, lineage } of descriptions.values()) historyOf(clusterID).lineage ??= lineage;
+  for (const item of snapshotsAmong(items).good.reverse()) {
+    const description = descriptions.get(descriptionKey(item.key));
+    const clusterID = description?.clusterID ?? clusterIDInPath(item.key);
+    if (description?.sizeBytes === item.size) {
+      historyOf(description.clusterID).snapshots.push(describedSnapshot(item, description));
+      descriptions.delete(descriptionKey(item.key));
+    } else if (clusterID) historyOf(clusterID).strays.push({ key: item.key, time: timeOf(item) });
+  }
+  for (const [key, { clusterID, time, revision }] of descriptions)
+    historyOf(clusterID).strays.push({ key, time: Date.parse(time), revision });
   for (const segment of segmentsAmong(items))
-    historyIn(posix.dirname(posix.dirname(segment.key))).segments.push(segment);
+    historyOf(posix.basename(posix.dirname(posix.dirname(segment.key)))).segments.push(segment);
   return [...histories.values()];
 }
+
+export const readHistories = async (store: Store, folder: string): Promise<History[]> =>
+  historiesAmong(store, await list(store, folder));
 
 function linesOf({ revision, time, changes }: Shipped, prefix: Buffer): HistoryLine[] {
   return changes

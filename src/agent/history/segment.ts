@@ -13,8 +13,18 @@ const FORMAT = 1;
 /** A segment ends at a few mebibytes, but never within a revision. */
 export const SEGMENT_MIB = 128;
 
-/** What a segment's name says, so that no key is needed to know what the store holds. `time` is that of `last`. */
-export const Segment = z.object({ key: z.string(), first: z.number(), last: z.number(), time: z.number() });
+/** What a segment's name says, so that no identity is needed to know what the store holds. */
+export const Segment = z.object({
+  key: z.string(),
+  first: z.number(),
+  last: z.number(),
+  /** When the shipper saw `last`. */
+  time: z.number(),
+  /** Set if the shipper saw these changes late. Each was made at some time after this one. */
+  since: z.number().optional(),
+  /** A digest of the recipients that it is encrypted to. */
+  recipients: z.string().optional(),
+});
 export type Segment = z.infer<typeof Segment>;
 
 export interface Shipped extends Revision {
@@ -24,21 +34,44 @@ export interface Shipped extends Revision {
   leases: Record<string, number | null>;
 }
 
-const NAME = /\/changes\/(\d{16})-(\d{16})-(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d\.\d{3})Z\.jsonl(\.gz)?(\.age)?$/;
+const STAMP = "(\\d{8}T\\d{6}\\.\\d{3}Z)";
+const NAME = new RegExp(
+  `/changes/(\\d{16})-(\\d{16})-${STAMP}(?:-since-${STAMP})?(?:-to-([0-9a-f]{8}))?\\.jsonl(\\.gz)?(\\.age)?$`,
+);
+
+const formatStamp = (time: number): string => new Date(time).toISOString().replaceAll(/[-:]/g, "");
+const parseStamp = (stamp: string): number => Date.parse(stamp.replace(/^(....)(..)(.....)(..)/, "$1-$2-$3:$4:"));
+
+export const recipientsDigest = (recipients: string[] = []): string | undefined =>
+  recipients.length > 0 ? sha256Of([Buffer.from(recipients.toSorted().join("\n"))]).slice(0, 8) : undefined;
 
 export function segmentOf(key: string): Segment | undefined {
-  const [, first, last, ...parts] = NAME.exec(`/${key}`) ?? [];
-  const time = Date.parse(`${parts.slice(0, 3).join("-")}T${parts.slice(3, 6).join(":")}Z`);
-  return time ? { key, first: Number(first), last: Number(last), time } : undefined;
+  const [, first, last, stamp = "", since, recipients] = NAME.exec(`/${key}`) ?? [];
+  const time = parseStamp(stamp);
+  if (!time) return undefined;
+  return {
+    key,
+    first: Number(first),
+    last: Number(last),
+    time,
+    since: since ? parseStamp(since) : undefined,
+    recipients,
+  };
 }
 
 /** In the order of their first revisions. Those of two shippers can overlap. */
 export const segmentsAmong = (items: Item[]): Segment[] =>
   items.flatMap(({ key }) => segmentOf(key) ?? []).sort((a, b) => a.first - b.first);
 
-export function segmentKey(folder: string, { first, last, time }: Omit<Segment, "key">, ending: string): string {
-  const revisions = [first, last].map((revision) => String(revision).padStart(16, "0"));
-  return `${folder}/changes/${revisions.join("-")}-${new Date(time).toISOString().replaceAll(/[-:]/g, "")}.jsonl${ending}`;
+export function segmentKey(folder: string, segment: Omit<Segment, "key">, ending: string): string {
+  const { first, last, time, since, recipients } = segment;
+  const parts = [
+    ...[first, last].map((revision) => String(revision).padStart(16, "0")),
+    formatStamp(time),
+    ...(since === undefined ? [] : ["since", formatStamp(since)]),
+    ...(recipients ? ["to", recipients] : []),
+  ];
+  return `${folder}/changes/${parts.join("-")}.jsonl${ending}`;
 }
 
 const lineOf = (value: object): Buffer => Buffer.from(`${JSON.stringify(value)}\n`);

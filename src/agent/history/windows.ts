@@ -1,31 +1,7 @@
-/** Which moments the files of a continuous backup can restore, and how. */
+/** Which moments the files of a continuous backup can restore. */
 import { z } from "zod";
-import type { PointInTime } from "../../api/restore.js";
-import { LastingError } from "../errors.js";
+import { Snapshot, type History, type Moment } from "./histories.js";
 import { Segment } from "./segment.js";
-
-const Moment = z.object({ revision: z.number(), time: z.number() });
-export type Moment = z.infer<typeof Moment>;
-
-/** It holds every change up to `revision`, and none after `upTo`, if that is known. */
-const Snapshot = z.object({ key: z.string(), revision: z.number(), time: z.number(), upTo: Moment.optional() });
-export type Snapshot = z.infer<typeof Snapshot>;
-type Bounded = Snapshot & { upTo: Moment };
-
-/** The files of one cluster ID, each kind the oldest first. A restore makes a new ID, so no history spans one. */
-export interface History {
-  clusterID: string;
-  snapshots: Snapshot[];
-  segments: Segment[];
-}
-
-/** Every moment from `from` to `until` can be restored. */
-export interface Window {
-  history: History;
-  snapshots: Bounded[];
-  from: Moment;
-  until: Moment;
-}
 
 export const Replay = z.object({
   clusterID: z.string(),
@@ -36,9 +12,27 @@ export const Replay = z.object({
 });
 export type Replay = z.infer<typeof Replay>;
 
+export type { Moment };
+export type Base = Snapshot & { upTo: Moment };
+
+export interface Span {
+  from: Moment;
+  until: Moment;
+}
+
+/** Every revision from `from` to `until` can be restored, and every time that is not inside an unobserved span. */
+export interface Window extends Span {
+  history: History;
+  snapshots: Base[];
+  /** The revisions between the ends of such a span are all there, but nobody saw when each was made. */
+  unobserved: Span[];
+}
+
+type Run = Pick<Segment, "first" | "last" | "time">;
+
 /** The stretches of revisions that the segments hold without a hole. */
-export function runsOf(segments: Segment[]): Omit<Segment, "key">[] {
-  const runs: Omit<Segment, "key">[] = [];
+export function runsOf(segments: Segment[]): Run[] {
+  const runs: Run[] = [];
   for (const { first, last, time } of segments) {
     const run = runs.at(-1);
     if (!run || first > run.last + 1) runs.push({ first, last, time });
@@ -48,15 +42,31 @@ export function runsOf(segments: Segment[]): Omit<Segment, "key">[] {
 }
 
 /** How far the changes lead on from a snapshot. */
-function reachOf(runs: Omit<Segment, "key">[], { revision, time, upTo }: Snapshot): Moment {
+export function reachOf(runs: Run[], { revision, time, upTo }: Snapshot): Moment {
   const run = runs.find(({ first, last }) => first <= revision + 1 && revision < last);
   return { revision: run?.last ?? revision, time: Math.max(run?.time ?? 0, upTo?.time ?? time) };
+}
+
+/** The spans of the segments that were seen late, joined where they touch. */
+function unobservedIn(segments: Segment[], window: Span): Span[] {
+  const late = segments.flatMap(({ first, last, time, since }) =>
+    since !== undefined && last > window.from.revision && first <= window.until.revision && time > window.from.time
+      ? { from: { revision: first - 1, time: since }, until: { revision: last, time } }
+      : [],
+  );
+  const spans: Span[] = [];
+  for (const span of late.sort((a, b) => a.from.time - b.from.time)) {
+    const open = spans.at(-1);
+    if (!open || span.from.time > open.until.time) spans.push(span);
+    else if (span.until.time >= open.until.time) open.until = span.until;
+  }
+  return spans;
 }
 
 /** The oldest comes first. */
 export function windowsOf(history: History): Window[] {
   const runs = runsOf(history.segments);
-  const windows = new Map<number, Window>();
+  const windows = new Map<number, Omit<Window, "unobserved">>();
   for (const snapshot of history.snapshots) {
     const { upTo } = snapshot;
     const until = reachOf(runs, snapshot);
@@ -66,47 +76,8 @@ export function windowsOf(history: History): Window[] {
     window.until = { ...until, time: Math.max(until.time, window.until.time) };
     windows.set(until.revision, window);
   }
-  return [...windows.values()];
+  return [...windows.values()].map((window) => ({ ...window, unobserved: unobservedIn(history.segments, window) }));
 }
 
 export const describe = ({ revision, time }: Moment): string =>
   `revision ${revision}, of ${new Date(time).toISOString()}`;
-
-function replayOf({ clusterID, segments }: History, snapshot: Snapshot, limit: Replay["limit"]): Replay {
-  const needed: Segment[] = [];
-  for (const segment of segments) {
-    const last = needed.at(-1) ?? { last: snapshot.revision, time: 0 };
-    if (last.last >= limit.revision || last.time > (limit.time ?? Infinity)) break;
-    if (segment.last > last.last) needed.push(segment);
-  }
-  return { clusterID, snapshot, segments: needed, limit };
-}
-
-function replayAll(histories: History[]): Replay {
-  const newest = histories.flatMap((history) => history.snapshots.map((snapshot) => ({ history, snapshot })));
-  const { history, snapshot } = newest.sort((a, b) => b.snapshot.time - a.snapshot.time)[0] ?? {};
-  if (!history || !snapshot) throw new LastingError("it holds no snapshot that quorate has made");
-  const reach = reachOf(runsOf(history.segments), snapshot);
-  const beyond = history.segments.find(({ last }) => last > reach.revision);
-  if (!beyond) return replayOf(history, snapshot, { revision: reach.revision });
-  throw new LastingError(
-    `revisions ${reach.revision + 1} to ${beyond.first - 1} are missing, so the latest cannot be restored. The nearest moment that works is ${describe(reach)}`,
-  );
-}
-
-/** The snapshot to start from, and the segments to replay. It throws if they cannot lead to that moment. */
-export function planReplay(histories: History[], point: PointInTime): Replay {
-  if (point.latest) return replayAll(histories);
-  const by = point.time ? "time" : "revision";
-  const wanted = point.time ? Date.parse(point.time) : (point.revision ?? 0);
-  const windows = histories.flatMap(windowsOf).sort((a, b) => a.from.time - b.from.time);
-  const window = windows.findLast(({ from, until }) => from[by] <= wanted && wanted <= until[by]);
-  const snapshot = window?.snapshots.findLast(({ upTo }) => upTo[by] <= wanted);
-  if (window && snapshot) return replayOf(window.history, snapshot, { revision: window.until.revision, [by]: wanted });
-  const edges = windows.flatMap(({ from, until }) => [from, until]);
-  const [nearest] = edges.sort((a, b) => Math.abs(a[by] - wanted) - Math.abs(b[by] - wanted));
-  if (!nearest) throw new LastingError("it holds no continuous backup");
-  throw new LastingError(
-    `its snapshots and segments do not lead to ${point.time ?? `revision ${wanted}`}. The nearest moment that works is ${describe(nearest)}`,
-  );
-}

@@ -1,8 +1,9 @@
 /** Keeps one Pod that ships a cluster's changes, and a snapshot that those can be replayed onto. */
+import { digest } from "../../api/digest.js";
 import type { Shipping } from "../../api/shipping.js";
 import type { Cluster } from "../../cluster/facts.js";
 import type { ClusterEvent } from "../../cluster/step.js";
-import { stampOf } from "../choice.js";
+import { packingOf, stampOf } from "../choice.js";
 import { isFinished, type Backup } from "../schedule.js";
 
 export interface ShipperPod {
@@ -13,6 +14,8 @@ export interface ShipperPod {
   isCurrent: boolean;
   /** Whether it has ended, keeps failing, or is on a dead node. */
   isLost: boolean;
+  /** Whether it encrypts to other keys than the spec names, or not at all. */
+  hasOtherRecipients?: boolean;
   /** Why it does not report. */
   trouble?: string;
 }
@@ -26,6 +29,8 @@ export interface ObservedShipper {
 /** What the cluster's status is made from. */
 export interface ShippingFacts extends Partial<Shipping> {
   clusterID?: string;
+  /** A digest of the folder and the recipients that the report is about. */
+  settings?: string;
 }
 
 export type ShipperStep =
@@ -39,10 +44,21 @@ interface Observed {
   shipper?: ObservedShipper;
 }
 
+const whyNothingMayBeWritten = (policy: unknown): string | undefined => void policy; // PENDING
 const RETRY_MS = 60_000;
 
 export const isShipped = ({ spec, deleting, lastStatus }: Cluster): boolean =>
-  spec.backup?.continuous.enabled === true && spec.replicas > 0 && !deleting && lastStatus?.clusterID !== undefined;
+  spec.backup?.continuous.enabled === true &&
+  spec.replicas > 0 &&
+  !deleting &&
+  lastStatus?.clusterID !== undefined &&
+  whyNothingMayBeWritten(spec.backup) === undefined;
+
+/** During a rollout this is the lower of the two versions. A snapshot of that one suits both. */
+export const versionToRestore = ({ spec, lastStatus }: Cluster): string => lastStatus?.version ?? String(spec.version);
+
+export const settingsDigest = ({ spec: { backup } }: Cluster): string =>
+  digest([backup?.destination ?? "", packingOf(backup).recipients ?? ""]);
 
 /** The shipper lists the store again whenever this changes. */
 export const lastBackupOf = (backups: Backup[]): string =>
@@ -75,14 +91,14 @@ function isTooSoon({ cluster, backups, now }: Observed, isNewGap: boolean): bool
 
 function snapshotSteps(cluster: Cluster, report: Shipping, observed: Observed): SnapshotStep[] {
   const { backups, now } = observed;
-  const { lostRevision, needsSnapshot, listedAfter } = report;
+  const { lostRevision, lostBecause, needsSnapshot, listedAfter } = report;
   const isNewGap = lostRevision !== undefined && !backups.some(({ madeFor }) => madeFor === gapName(lostRevision));
   const isSettled = backups.every(isFinished) && listedAfter === lastBackupOf(backups);
   if (!(needsSnapshot || isNewGap) || !isSettled || isTooSoon(observed, isNewGap)) return [];
   const name = `${cluster.name}-${stampOf(now).slice(0, 15).replace("T", "-")}`;
   if (lostRevision === undefined || !isOpenGap(report, backups))
     return [{ kind: "CreateBackup", name, madeFor: "changes" }];
-  const message = `Changes up to revision ${lostRevision} were compacted before they were shipped. ${name} starts a new window.`;
+  const message = `The continuous backup has a gap, because ${lostBecause}. ${name} starts a new window.`;
   return [
     {
       kind: "CreateBackup",
@@ -96,11 +112,15 @@ function snapshotSteps(cluster: Cluster, report: Shipping, observed: Observed): 
 /** `maySnapshot` is false while a scheduled backup is about to be made, which serves as well. */
 export function planShipper(observed: Observed, maySnapshot: boolean): (ShipperStep | SnapshotStep)[] {
   const { cluster, shipper } = observed;
-  if (!cluster || !shipper || cluster.spec.paused) return [];
+  if (!cluster || !shipper) return [];
+  const remove = (pod: ShipperPod): ShipperStep => ({ kind: "DeleteShipper", pod });
+  // Even a pause lets nothing be written in the clear, or to a key that was given up.
+  const mayWrite = whyNothingMayBeWritten(cluster.spec.backup) === undefined;
+  if (cluster.spec.paused) return shipper.pods.filter((pod) => !mayWrite || pod.hasOtherRecipients).map(remove);
   const isWanted = isShipped(cluster);
   const kept = isWanted ? shipper.pods.find(({ isCurrent, isLost }) => isCurrent && !isLost) : undefined;
   return [
-    ...shipper.pods.filter((pod) => pod !== kept).map((pod): ShipperStep => ({ kind: "DeleteShipper", pod })),
+    ...shipper.pods.filter((pod) => pod !== kept).map(remove),
     ...(isWanted && !kept ? [{ kind: "StartShipper" } as const] : []),
     ...(kept && shipper.report && maySnapshot ? snapshotSteps(cluster, shipper.report, observed) : []),
   ];
@@ -113,15 +133,22 @@ export function shipperPollOf({ cluster, shipper }: Observed): number {
   return shipper?.report?.window ? Math.min(Math.max(intervalSeconds * 500, 1000), 10_000) : 2000;
 }
 
+/** A Pod that fails at each write starts afresh each time, so only progress ends a trouble. */
+function lasting(trouble: Shipping["trouble"], before: Shipping["trouble"], hasProgressed = false): Shipping["trouble"] {
+  return before && !hasProgressed ? { ...(trouble ?? before), since: before.since } : trouble;
+}
+
 /** `refusal` is why Kubernetes does not take the Pod. */
 export function shippingOf(
-  { cluster, shipper, now }: Observed,
+  { cluster, shipper = { pods: [] }, now }: Observed,
   refusal?: string,
-  last?: ShippingFacts,
+  last: ShippingFacts = {},
 ): ShippingFacts | undefined {
   if (!cluster || !isShipped(cluster)) return undefined;
   const clusterID = cluster.lastStatus?.clusterID;
-  if (shipper?.report) return { ...shipper.report, clusterID };
-  const message = refusal ? `Kubernetes refuses its Pod: ${refusal}` : (shipper?.pods[0]?.trouble ?? "it has no Pod");
-  return { clusterID, trouble: { message, since: last?.trouble?.since ?? now } };
+  const { report, pods } = shipper;
+  const message = refusal ? `Kubernetes refuses its Pod: ${refusal}` : (pods[0]?.trouble ?? "it has no Pod");
+  const before = last.clusterID === clusterID ? last.trouble : undefined;
+  const trouble = lasting(report ? report.trouble : { message, since: now }, before, report?.hasProgressed);
+  return { ...report, clusterID, settings: settingsDigest(cluster), trouble };
 }

@@ -1,0 +1,63 @@
+/** What status says can be restored. It is worked out from the files by the rules that a restore follows. */
+import type { Recoverable, RecoverableWindow } from "../../api/shipping.js";
+import { sinceKeyChange, suiting, type Target } from "./bases.js";
+import type { History } from "./histories.js";
+import { windowsOf, type Span, type Window } from "./windows.js";
+
+/** Status is small, so it lists only the latest of these. What it leaves out, it does not call recoverable. */
+const LISTED = { windows: 8, unobserved: 24 };
+
+const iso = (time: number): string => new Date(time).toISOString();
+
+function reported(window: Pick<Window, "from" | "until" | "unobserved">, listed: number): RecoverableWindow {
+  const { until } = window;
+  const spans = window.unobserved.filter((span) => span.from.time < until.time);
+  const from = spans.at(-listed - 1)?.until ?? window.from;
+  const unobserved = spans.slice(-listed).map((span) => ({
+    from: iso(span.from.time),
+    until: iso(span.until.time),
+    fromRevision: span.from.revision,
+    untilRevision: span.until.revision,
+  }));
+  return {
+    recoverableFrom: iso(from.time),
+    recoverableUntil: iso(until.time),
+    recoverableFromRevision: from.revision,
+    recoverableRevision: until.revision,
+    unobserved: unobserved.length > 0 ? unobserved : undefined,
+  };
+}
+
+/** The part of a window that lies before another one of the same history. */
+const before = (window: Window, { from }: Span): Window[] =>
+  window.from.time < from.time ? [window.until.revision < from.revision ? window : { ...window, until: from }] : [];
+
+export interface Standing {
+  own: History;
+  ancestors: History[];
+  target: Target;
+  recipients?: string[];
+  /** The first revision that has been seen and is not shipped yet. */
+  held?: number;
+}
+
+/** The current window needs only today's identity. An earlier one needs that of its own time. */
+export function recoverable({
+  own,
+  ancestors,
+  target,
+  recipients,
+  held = Infinity,
+}: Standing): Recoverable | undefined {
+  const windows = windowsOf(suiting(sinceKeyChange(own, recipients), target));
+  // A snapshot that is ahead of the segments joins their window with the next segment.
+  const current = windows.findLast(({ from }) => from.revision < held) ?? windows.at(-1);
+  if (!current) return undefined;
+  const earlier = [
+    ...ancestors.toReversed().flatMap((history) => windowsOf(suiting(history, target))),
+    ...windowsOf(suiting(own, target)).flatMap((window) => before(window, current)),
+  ]
+    .slice(-LISTED.windows)
+    .map((window) => ({ clusterID: window.history.clusterID, ...reported(window, LISTED.unobserved / 4) }));
+  return { ...reported(current, LISTED.unobserved), earlier: earlier.length > 0 ? earlier : undefined };
+}
