@@ -61,7 +61,7 @@ export function clusterIDInPath(key: string): string | undefined {
 
 function describedSnapshot(
   { key, size }: Item,
-  description: Description & { hasAuth?: boolean } /* PENDING */,
+  description: Description,
 ): Snapshot {
   const { revision, time, upTo, version, recipients, hasAuth } = description;
   const times = { time: Date.parse(time), upTo: upTo && { ...upTo, time: Date.parse(upTo.time) } };

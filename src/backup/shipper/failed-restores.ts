@@ -15,8 +15,8 @@ const Failed = z.union([
 const failure = oncePerObject(({ status }: KubeObject): string => Failed.safeParse(status).data ?? "");
 
 /** A digest of the failed restores whose message names that history, both those in place and those of new clusters. */
-export function failedRestores(store: Store | undefined, clusterID: string): string {
-  const objects = store ? [...store.all("EtcdRestore"), ...store.all("EtcdCluster")] : [];
+export function failedRestores(store: Store, clusterID: string): string {
+  const objects = [...store.all("EtcdRestore"), ...store.all("EtcdCluster")];
   const failed = objects.filter((object) => failure(object).includes(clusterID));
   return digest(failed.map((object) => `${object.metadata.uid} ${failure(object)}`).sort());
 }

@@ -62,7 +62,7 @@ function isLost(object: KubeObject): boolean {
   return ended || isBackingOff === true || lossOf(object, Infinity) !== undefined;
 }
 
-const queryFor = (cluster: Cluster, backups: Backup[], store?: Store): ShipperQuery => ({
+const queryFor = (cluster: Cluster, backups: Backup[], store: Store): ShipperQuery => ({
   lastBackup: lastBackupOf(backups),
   failedRestores: failedRestores(store, cluster.lastStatus?.clusterID ?? ""),
   closedGap: closedGapOf(backups) ?? 0,
@@ -71,7 +71,7 @@ const queryFor = (cluster: Cluster, backups: Backup[], store?: Store): ShipperQu
 
 /** Read live: the caches hold only the Pods of members. */
 export async function observeShipper(
-  { api, jobs, objects, store }: { api: KubeApi; jobs: Jobs; objects: Objects; store?: Store },
+  { api, jobs, objects, store }: { api: KubeApi; jobs: Jobs; objects: Objects; store: Store },
   backups: Backup[],
 ): Promise<ObservedShipper> {
   const cluster = readCluster(objects.cluster);

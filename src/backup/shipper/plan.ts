@@ -3,7 +3,7 @@ import { digest } from "../../api/digest.js";
 import type { Shipping } from "../../api/shipping.js";
 import type { Cluster } from "../../cluster/facts.js";
 import type { ClusterEvent } from "../../cluster/step.js";
-import { packingOf, stampOf } from "../choice.js";
+import { packingOf, stampOf, whyNothingMayBeWritten } from "../choice.js";
 import { isFinished, type Backup } from "../schedule.js";
 
 export interface ShipperPod {
@@ -44,7 +44,6 @@ interface Observed {
   shipper?: ObservedShipper;
 }
 
-const whyNothingMayBeWritten = (policy: unknown): string | undefined => void policy; // PENDING
 const RETRY_MS = 60_000;
 
 export const isShipped = ({ spec, deleting, lastStatus }: Cluster): boolean =>
