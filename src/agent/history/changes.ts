@@ -1,0 +1,159 @@
+/** Lists the shipped changes of a cluster and of its ancestors, and says for which spans that list is complete. */
+import type { HistoryLine, HistoryQuery } from "../../api/store-query.js";
+import { causeOf, errorAt, isLasting } from "../errors.js";
+import type { Store } from "../stores/store.js";
+import { lineOf } from "./descent.js";
+import { readHistories, type History, type Moment } from "./histories.js";
+import { decodeSegment, readSegment, type Segment, type Shipped } from "./segment.js";
+
+/** How the running cluster stood before the store was listed, or why that is not known. */
+export type Present = Moment | { cause: string };
+
+/** The store has every change after the revision of `from`, up to that of `until`. */
+interface Stretch {
+  from: Moment;
+  until: Moment;
+  segments: Segment[];
+}
+
+interface Search {
+  store: Store;
+  query: HistoryQuery;
+  clusterID: string;
+  /** The first and the last time that is asked for. */
+  since: number;
+  until: number;
+}
+
+const iso = (time: number): string => new Date(time).toISOString();
+const inWords = ({ revision, time }: Moment): { revision: number; time: string } => ({ revision, time: iso(time) });
+
+/** A snapshot and the present hold no change, but each tells that the revision was still the same at its time. */
+function joinStretches({ segments, snapshots }: History, present?: Moment): Stretch[] {
+  const moments = [...snapshots.flatMap(({ upTo }) => upTo ?? []), ...(present ? [present] : [])];
+  const parts = [
+    ...moments.map((moment): Stretch => ({ from: moment, until: moment, segments: [] })),
+    ...segments.map((segment): Stretch => {
+      const { first, last, time } = segment;
+      return { from: { revision: first - 1, time }, until: { revision: last, time }, segments: [segment] };
+    }),
+  ].sort((a, b) => a.from.revision - b.from.revision);
+  const stretches: Stretch[] = [];
+  for (const part of parts) {
+    const open = stretches.at(-1);
+    if (!open || part.from.revision > open.until.revision) {
+      stretches.push(part);
+      continue;
+    }
+    const revision = Math.max(open.until.revision, part.until.revision);
+    if (part.until.revision > open.until.revision) open.segments.push(...part.segments);
+    if (part.until.revision === revision) open.until = { revision, time: Math.max(open.until.time, part.until.time) };
+    open.from = { ...open.from, time: Math.min(open.from.time, part.from.time) };
+  }
+  return stretches;
+}
+
+function changesIn({ revision, time, changes }: Shipped, { query, clusterID, since, until }: Search): HistoryLine[] {
+  if (time < since || time > until) return [];
+  const prefix = Buffer.from(query.prefix);
+  return changes
+    .filter(({ key }) => key.subarray(0, prefix.length).equals(prefix))
+    .map(({ key, value }) => ({
+      kind: "Change",
+      clusterID,
+      ...inWords({ revision, time }),
+      type: value ? "PUT" : "DELETE",
+      keyBase64: key.toString("base64"),
+    }));
+}
+
+type Unreadable = Extract<HistoryLine, { kind: "Unreadable" }>;
+
+/** A damaged segment, or one for another identity, hides only its own revisions. */
+async function readChanges(segment: Segment, after: number, search: Search): Promise<HistoryLine[] | Unreadable> {
+  const { store, query, clusterID } = search;
+  try {
+    const content = await readSegment(store, segment, { identity: query.identity });
+    const lines: HistoryLine[][] = [];
+    for (const shipped of decodeSegment(content, segment, clusterID))
+      if (shipped.revision > after) lines.push(changesIn(shipped, search));
+    const changes = lines.flat();
+    const { first, last, since } = segment;
+    if (since === undefined || changes.length === 0) return changes;
+    return [{ kind: "Late", clusterID, first, last, since: iso(since) }, ...changes];
+  } catch (error) {
+    const located = errorAt(segment.key, error);
+    if (!isLasting(error)) throw located;
+    return { kind: "Unreadable", clusterID, first: after + 1, last: segment.last, cause: causeOf(located) };
+  }
+}
+
+async function* readStretch({ from, until, segments }: Stretch, search: Search): AsyncGenerator<HistoryLine> {
+  const { clusterID, since } = search;
+  if (until.time < since || (from.time === until.time && segments.length === 0)) return;
+  const start = iso(Math.min(Math.max(from.time, since), search.until));
+  const end = until.time > search.until ? { time: iso(search.until) } : inWords(until);
+  const hasEarlier = segments.some(({ time }) => time < since);
+  yield { kind: "Covered", clusterID, from: start, until: end, hasEarlier };
+  let unreadable: Unreadable | undefined;
+  for (const [i, segment] of segments.entries()) {
+    const before = segments[i - 1] ?? { last: from.revision, time: 0 };
+    if (segment.time < since || before.time > search.until) continue;
+    const found = await readChanges(segment, before.last, search);
+    if (Array.isArray(found)) {
+      yield* unreadable ? [unreadable, ...found] : found;
+      unreadable = undefined;
+    } else unreadable = { ...(unreadable ?? found), last: found.last };
+  }
+  if (unreadable) yield unreadable;
+}
+
+/** What is not known before a stretch begins. */
+function unknownBefore({ from }: Stretch, previous: Stretch | undefined, search: Search): HistoryLine[] {
+  const { clusterID, since } = search;
+  if (from.time < since) return [];
+  if (previous) return [{ kind: "Gap", clusterID, first: previous.until.revision + 1, last: from.revision }];
+  // Revision 1 is that of an empty cluster.
+  return from.revision > 1 ? [{ kind: "UnknownBefore", clusterID, time: iso(from.time) }] : [];
+}
+
+async function* searchHistory(history: History, present: Present, search: Search): AsyncGenerator<HistoryLine> {
+  const { clusterID } = search;
+  const stretches = joinStretches(history, "cause" in present ? undefined : present);
+  for (const [i, stretch] of stretches.entries()) {
+    const previous = stretches[i - 1];
+    if (previous && previous.until.time > search.until) return;
+    if (previous && stretch.from === present)
+      yield { kind: "NotShipped", clusterID, first: previous.until.revision + 1, last: stretch.from.revision };
+    else yield* unknownBefore(stretch, previous, search);
+    yield* readStretch(stretch, search);
+  }
+  const last = stretches.at(-1)?.until;
+  if (!last) yield { kind: "UnknownBefore", clusterID };
+  else if ("cause" in present && last.time <= search.until)
+    yield { kind: "UnknownAfter", clusterID, ...inWords(last), cause: present.cause };
+}
+
+/** The changes to the keys under a prefix, the oldest first, without their values. `folder` holds every history. */
+export async function* listChanges(
+  store: Store,
+  folder: string,
+  query: HistoryQuery,
+  present: Present,
+): AsyncGenerator<HistoryLine> {
+  const since = Date.now() - query.sinceMs;
+  const line = lineOf(await readHistories(store, folder), query.own);
+  const ancestors = query.own.lineage?.ancestors ?? [];
+  for (const { clusterID, until } of ancestors)
+    if (Date.parse(until) >= since && !line.some(({ history }) => history.clusterID === clusterID))
+      yield { kind: "UnknownBefore", clusterID };
+  const generations = line.filter(({ until }) => until >= since).reverse();
+  for (const { history, until } of generations.sort((a, b) => a.until - b.until)) {
+    const { clusterID } = history;
+    // The members that a restore replaces serve for some seconds more. A cluster that was only copied goes its own way.
+    const isReplaced = ancestors.some((ancestor) => ancestor.clusterID === clusterID && ancestor.replaced);
+    const end =
+      until === Infinity ? present : { cause: `It was left at ${iso(until)}, and no later change was shipped` };
+    yield* searchHistory(history, end, { store, query, clusterID, since, until: isReplaced ? Infinity : until });
+  }
+}

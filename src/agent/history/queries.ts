@@ -1,0 +1,89 @@
+/** Answers `kubectl quorate`, which runs this beside the shipper. The shipper's task says where the store is. */
+import { posix } from "node:path";
+import { json } from "node:stream/consumers";
+import type { AgentTaskOf } from "../../api/agent-task.js";
+import { urlOf } from "../../api/destination.js";
+import { StoreQuery, type Preview, type PreviewQuery } from "../../api/store-query.js";
+import type { MemberClient } from "../../etcd/client.js";
+import { chooseSnapshot } from "../choose.js";
+import { causeOf, LastingError } from "../errors.js";
+import { openStore } from "../stores/open.js";
+import type { Store } from "../stores/store.js";
+import { listChanges, type Present } from "./changes.js";
+import { readHistories } from "./histories.js";
+
+async function readPresent(client: MemberClient, clusterID: string): Promise<Present> {
+  const time = Date.now();
+  try {
+    const { cluster_id, revision } = await client.keyspace.header();
+    return cluster_id === clusterID ? { revision, time } : { cause: `Cluster ${cluster_id} serves in its place now` };
+  } catch (error) {
+    return { cause: `etcd does not say whether there are later changes: ${causeOf(error)}` };
+  } finally {
+    client.close();
+  }
+}
+
+/** Whether the moment lies among the changes that the running cluster has made, and the store does not have yet. */
+async function awaitsShipping(store: Store, folder: string, query: PreviewQuery, present: Present): Promise<boolean> {
+  const { own, clusterID = own.clusterID, pointInTime } = query;
+  if ("cause" in present || clusterID !== own.clusterID) return false;
+  const [history] = await readHistories(store, `${folder}/${clusterID}`);
+  const last = history?.segments.at(-1) ?? { last: history?.snapshots.at(-1)?.revision ?? 0, time: 0 };
+  const { revision = present.revision, time } = pointInTime;
+  const wanted = time ? Date.parse(time) : present.time;
+  return last.last < revision && revision <= present.revision && last.time < wanted && wanted <= present.time;
+}
+
+export async function previewRestore(
+  store: Store,
+  key: string,
+  query: PreviewQuery & { canLogIn?: boolean },
+  present: Present,
+): Promise<Preview> {
+  const { own, clusterID, pointInTime, version, canLogIn } = query;
+  // This is asked first, so that a segment which arrives in between cannot make a refusal look final.
+  const isEarly = await awaitsShipping(store, key, query, present);
+  try {
+    const { replay } = await chooseSnapshot(store, { key, pointInTime, clusterID, own, version, canLogIn });
+    if (!replay) throw new LastingError("it holds no continuous backup");
+    const { snapshot, segments, limit } = replay;
+    const last = segments.at(-1);
+    return {
+      kind: "Restorable",
+      clusterID: replay.clusterID,
+      snapshot: { ...snapshot, time: new Date(snapshot.time).toISOString() },
+      lastChange: last && { revision: limit.revision, time: new Date(last.time).toISOString() },
+    };
+  } catch (error) {
+    if (!(error instanceof LastingError)) throw error;
+    return { kind: "Refused", cause: causeOf(error), awaitsShipping: isEarly };
+  }
+}
+
+async function answer({ destination, key, canLogIn }: AgentTaskOf<"Ship">, client: MemberClient): Promise<void> {
+  const query = StoreQuery.safeParse(await json(process.stdin)).data;
+  if (!query) throw new Error("the question cannot be read: use the plugin of the operator's release");
+  const present = await readPresent(client, query.own.clusterID);
+  const store = await openStore(destination);
+  const folder = posix.dirname(key);
+  if (query.kind === "Preview") {
+    const preview = await previewRestore(store, folder, { ...query, canLogIn }, present);
+    if (preview.kind === "Refused") preview.cause = `${urlOf(destination, folder)} was searched, and ${preview.cause}`;
+    return console.log(JSON.stringify(preview));
+  }
+  let unreadable: string | undefined;
+  for await (const line of listChanges(store, folder, query, present)) {
+    console.log(JSON.stringify(line));
+    if (line.kind === "Unreadable") unreadable ??= line.cause;
+  }
+  if (unreadable) throw new Error(`the list is incomplete: ${unreadable}`);
+}
+
+/** The question is on standard input, since it may hold an identity. */
+export async function answerQuery(task: AgentTaskOf<"Ship">, client: MemberClient): Promise<void> {
+  await answer(task, client).catch((error: unknown) => {
+    console.error(causeOf(error));
+    process.exitCode = 1;
+  });
+}
