@@ -1,8 +1,10 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 
 export const HELP = `kubectl quorate looks after EtcdClusters. It needs only kubectl and the API server.
 
-  status [CLUSTER] [-A] [--watch]          Members, what is wrong, what happens next and what to type.
+  status [CLUSTER] [-A] [--watch]          Members, what is wrong, which requests wait, and what to type.
   etcdctl CLUSTER -- ARGUMENTS             Run etcdctl as root, in a Pod that lasts as long as the command.
   credentials CLUSTER [USER] [--dir=DIR]   Write the certificates to a folder, and print etcdctl's variables.
   promote CLUSTER                          End the canary's wait.
@@ -10,12 +12,13 @@ export const HELP = `kubectl quorate looks after EtcdClusters. It needs only kub
   replace CLUSTER MEMBER                   Replace a member, and delete its volume. It asks first.
   replace CLUSTER --cancel                 Keep that member after all, if it has not left yet.
   restart CLUSTER                          Restart the members one at a time. It asks first.
-  pause CLUSTER, resume CLUSTER            Make quorate change nothing, or go on.
+  pause CLUSTER                            Make quorate change nothing.
+  resume CLUSTER                           Go on. It lists the requests that wait, and asks if one loses data.
   backup CLUSTER [--wait]                  Make an EtcdBackup now.
   backups CLUSTER                          List what can be restored.
   history CLUSTER [--prefix=P] [--since=1d] [--identity=FILE]
-                                           List the changes that were shipped, without their values.
-  restore CLUSTER (--backup=NAME | --time=T | --revision=N | --latest) [--identity-secret=NAME]
+                                           List the shipped changes without their values, and the spans that this covers.
+  restore CLUSTER (--backup=NAME | --time=T | --revision=N | --latest) [--cluster-id=ID] [--identity-secret=NAME]
                                            Put the cluster back, in place. It says what is lost, and asks first.
   recover CLUSTER [MEMBER]                 After lost quorum, make a new cluster from one member. It asks first.
   cutover CLUSTER                          Let the members of an adopted etcd leave. It asks first.
@@ -36,7 +39,17 @@ const PASSED_ON = [
 ];
 const SHORT: Record<string, string> = { namespace: "n", server: "s", v: "v" };
 
-const VALUED = ["dir", "backup", "time", "revision", "identity-secret", "prefix", "since", "identity"] as const;
+const VALUED = [
+  "dir",
+  "backup",
+  "time",
+  "revision",
+  "cluster-id",
+  "identity-secret",
+  "prefix",
+  "since",
+  "identity",
+] as const;
 
 const OPTIONS = {
   ...Object.fromEntries(
@@ -54,6 +67,8 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const;
 
+const SWITCHES = Object.entries(OPTIONS).flatMap(([name, { type }]) => (type === "boolean" ? `--${name}` : []));
+
 export interface Arguments {
   words: string[];
   /** What follows `--`. */
@@ -68,14 +83,24 @@ export interface Arguments {
 function tokensOf(args: string[]): NonNullable<ReturnType<typeof parseArgs>["tokens"]> {
   try {
     // kubectl also takes -n=name and --insecure-skip-tls-verify=true.
-    const plain = args.map((arg) => arg.replace(/^(-[a-z])=/, "$1").replace(/^(--[a-z-]+)=true$/, "$1"));
+    const plain = args.map((arg) => SWITCHES.find((flag) => arg === `${flag}=true`) ?? arg.replace(/^(-[a-z])=/, "$1"));
     return parseArgs({ args: plain, options: OPTIONS, allowPositionals: true, tokens: true }).tokens;
   } catch (error) {
     throw new UsageError((error as Error).message.replace(/\. .*/s, ""));
   }
 }
 
+/** Node.js has replaced each byte that is not UTF-8. Only Linux tells that from a typed replacement character. */
+function wasChanged(args: string[]): boolean {
+  if (!args.some((arg) => arg.includes("\uFFFD"))) return false;
+  return process.platform !== "linux" || !isUtf8(readFileSync("/proc/self/cmdline"));
+}
+
 export function parseArguments(args: string[]): Arguments {
+  if (wasChanged(args))
+    throw new UsageError(
+      'An argument is not UTF-8, and would be changed on its way. Pipe such a value to "etcdctl put", and write such a key with \\x escapes in "etcdctl txn".',
+    );
   const end = args.includes("--") ? args.indexOf("--") : args.length;
   const tokens = tokensOf(args.slice(0, end));
   const options = tokens.filter((token) => token.kind === "option");

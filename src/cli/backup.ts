@@ -1,11 +1,12 @@
 import { BackupSpec, BackupStatus } from "../api/backup.js";
 import { API_VERSION, BACKUP_KIND, BACKUPS, CLUSTERS } from "../api/names.js";
-import { harmless, inheritedBy, print, statusOf, type Command, type Context } from "./context.js";
+import type { RecoverableWindow } from "../api/shipping.js";
+import { harmless, inheritedBy, print, scopeFlags, statusOf, type Command, type Context } from "./context.js";
 import { sizeOf } from "./screen.js";
 import { columnsOf } from "./table.js";
 
 export const backup: Command = async (context, cluster) => {
-  const { name: clusterName, namespace } = cluster.metadata;
+  const { name: clusterName } = cluster.metadata;
   const manifest = {
     apiVersion: API_VERSION,
     kind: BACKUP_KIND,
@@ -14,7 +15,9 @@ export const backup: Command = async (context, cluster) => {
   };
   const { name } = (await context.kubectl.create(manifest)).metadata;
   if (!context.flags.includes("wait")) {
-    print(context, `Made the EtcdBackup ${name}. See: kubectl get ${BACKUPS} ${name} -n ${namespace}`, { name });
+    print(context, `Made the EtcdBackup ${name}. See: kubectl get ${BACKUPS} ${name} ${scopeFlags(context, cluster)}`, {
+      name,
+    });
     return 0;
   }
   for await (const { object, isDeleted } of context.kubectl.watch(BACKUPS, name)) {
@@ -48,6 +51,19 @@ export async function backupsOf({ kubectl }: Context, cluster?: string): Promise
     .sort((a, b) => (b.startTime ?? "").localeCompare(a.startTime ?? ""));
 }
 
+function windowLines(window: RecoverableWindow & { clusterID?: string }): string[] {
+  const { recoverableFrom, recoverableUntil, recoverableRevision, unobserved = [], clusterID } = window;
+  const lead = clusterID ? `Earlier, in history ${clusterID}, any` : "Any";
+  const end = unobserved.length > 0 ? ", except:" : ".";
+  return [
+    `${lead} moment from ${recoverableFrom} until ${recoverableUntil} (revision ${recoverableRevision}) can be restored${end}`,
+    ...unobserved.map(
+      ({ from, until, fromRevision, untilRevision }) =>
+        `  the times between ${from} and ${until}, which the shipper did not observe. Use a revision from ${fromRevision} to ${untilRevision}.`,
+    ),
+  ];
+}
+
 /** Backups outlive their cluster, so this needs none. */
 export async function backups(context: Context, name?: string): Promise<number> {
   const [items, [cluster]] = await Promise.all([
@@ -71,11 +87,7 @@ export async function backups(context: Context, name?: string): Promise<number> 
     ...(rows.length > 0
       ? columnsOf([["NAME", "TIME", "REVISION", "SIZE", "VERIFIED", "ENCRYPTED", "VERSION"], ...rows])
       : [`${name} has no backup that has succeeded.`]),
-    ...(window
-      ? [
-          `\nAny moment from ${window.recoverableFrom} until ${window.recoverableUntil} (revision ${window.recoverableRevision}) can be restored.`,
-        ]
-      : []),
+    ...(window ? ["", ...windowLines(window), ...(window.earlier ?? []).flatMap(windowLines)] : []),
     ...(trouble ? [`\n${trouble.reason}: ${trouble.message}`] : []),
   ];
   print(context, lines.join("\n"), { items, ...window });

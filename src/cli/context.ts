@@ -1,14 +1,18 @@
-import { createInterface } from "node:readline";
 import { z } from "zod";
+import { BackupPolicy } from "../api/backup.js";
 import { validMetadata } from "../api/checks.js";
 import { Metadata, type UserMetadata } from "../api/pod-template.js";
-import { Status } from "../api/status.js";
+import { Status, type Condition } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
 import type { Arguments } from "./arguments.js";
 import type { Kubectl } from "./kubectl.js";
 
 export interface Context extends Arguments {
   kubectl: Kubectl;
+  /** The Kubernetes cluster in words, such as `context prod`. */
+  place: string;
+  /** The flags that chose it. A command to paste repeats them. */
+  placeFlags: string[];
 }
 
 /** It gives the exit code. */
@@ -17,7 +21,22 @@ export type Command = (context: Context, cluster: KubeObject) => Promise<number>
 /** Undefined before the operator has looked at it. */
 export const statusOf = ({ status }: KubeObject): Status | undefined => Status.safeParse(status).data;
 
+export const findCondition = (cluster: KubeObject, type: string): Condition | undefined =>
+  statusOf(cluster)?.conditions.find((condition) => condition.type === type);
+
 const Inheriting = z.object({ inheritedMetadata: Metadata.optional() });
+const Pausing = z.object({ paused: z.literal(true) });
+const BackingUp = z.object({ backup: BackupPolicy.optional() });
+
+export const isPaused = ({ spec }: KubeObject): boolean => Pausing.safeParse(spec).success;
+export const backupPolicy = ({ spec }: KubeObject): BackupPolicy | undefined => BackingUp.parse(spec).backup;
+
+export const shellQuoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+export const shellWord = (text: string): string => (/^[\w@:./-]+$/.test(text) ? text : shellQuoted(text));
+
+/** The flags with which a pasted command reaches that cluster. */
+export const scopeFlags = ({ placeFlags }: Pick<Context, "placeFlags">, { metadata }: KubeObject): string =>
+  ["-n", metadata.namespace, ...placeFlags].join(" ");
 
 /** The labels and annotations for every object that is made for that cluster. */
 export const inheritedBy = ({ spec }: KubeObject): Required<UserMetadata> =>
@@ -28,14 +47,4 @@ export const harmless = (text: string): string => text.replaceAll(/\p{Cc}/gu, " 
 
 export function print({ isJSON }: Context, text: string, value: object): void {
   console.log(isJSON ? JSON.stringify(value, undefined, 2) : text.split("\n").map(harmless).join("\n"));
-}
-
-/** Goes on only if the person types "yes". With no input there is no answer, and so nothing is done. */
-export async function confirm({ flags }: Context, consequence: string): Promise<void> {
-  if (flags.includes("yes")) return;
-  process.stderr.write(`${consequence}\nType yes to go on: `);
-  const lines = createInterface({ input: process.stdin });
-  const answer = await lines[Symbol.asyncIterator]().next();
-  lines.close();
-  if (!/^y(es)?$/i.test(String(answer.value).trim())) throw new Error("Nothing was done. In a script, add --yes.");
 }

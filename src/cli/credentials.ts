@@ -1,31 +1,25 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { clientName, LABELS, userSecretName } from "../api/names.js";
 import { contentOf } from "../kube/secret.js";
-import { print, type Command } from "./context.js";
+import { print, shellQuoted as quoted, type Command } from "./context.js";
+import { writeCredentials } from "./credentials-folder.js";
 
 /** etcdctl's variables, by the key of the Secret that each is a file of. */
 export const FILES = { "ca.crt": "ETCDCTL_CACERT", "tls.crt": "ETCDCTL_CERT", "tls.key": "ETCDCTL_KEY" };
 
-const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-
 /** Keys and passwords go into files that only their owner can read, and never onto the terminal. */
-export const credentials: Command = async (context, { metadata: { name } }) => {
+export const credentials: Command = async (context, { metadata: { name, namespace } }) => {
   const user = context.words[2];
   const secret = user ? userSecretName(name, user) : clientName(name);
   const object = await context.kubectl.get("secret", secret);
   if (object.metadata.labels[LABELS.cluster] !== name) throw new Error(`The Secret ${secret} is not ${name}'s.`);
   const content = contentOf(object);
   const folder = resolve(context.values.dir ?? secret);
-  const files: Record<string, string> = {};
-  for (const key of [...Object.keys(FILES), "password"]) {
-    const value = content[key];
-    if (value === undefined) continue;
-    files[key] = resolve(folder, key);
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-    await rm(files[key], { force: true });
-    await writeFile(files[key], value, { mode: 0o600, flag: "wx" });
-  }
+  const keys = [...Object.keys(FILES), "password"].filter((key) => content[key] !== undefined);
+  const files = Object.fromEntries(keys.map((key) => [key, resolve(folder, key)]));
+  const origin = `the Secret ${secret} in namespace ${namespace}, ${context.place}`;
+  if (keys.length > 0)
+    await writeCredentials(folder, origin, Object.fromEntries(keys.map((key) => [key, content[key] ?? ""])));
   const { endpoint = "", username } = content;
   const lines = [
     `ETCDCTL_ENDPOINTS=${quoted(endpoint)}`,

@@ -1,11 +1,13 @@
 /** A member's own certificate is not root's, and a password must not be in a command line. So etcdctl gets a Pod of its own. */
+import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { API_VERSION, clientName, CONTAINER, KIND, LABELS } from "../api/names.js";
-import { firstTaken } from "../kube/choices.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { UsageError } from "./arguments.js";
 import { inheritedBy, statusOf, type Command } from "./context.js";
 import { FILES } from "./credentials.js";
+import { readsInput } from "./etcdctl-input.js";
+import { UNTIL_DETACHED, withTemporaryPod } from "./temporary-pod.js";
 
 const copied = z.unknown().optional();
 const MemberPod = z.object({
@@ -62,14 +64,18 @@ function variablesOf(cluster: KubeObject, args: string[]): object[] {
   return variables.filter((variable) => !given.includes(variable.name));
 }
 
-function podFor(cluster: KubeObject, member: KubeObject, args: string[], size: object): object {
+function podFor(
+  cluster: KubeObject,
+  member: KubeObject,
+  args: string[],
+  { podName, size }: { podName: string; size: object },
+): object {
   const { labels, annotations } = inheritedBy(cluster);
   const { name, uid } = cluster.metadata;
   const { containers, ...placement } = MemberPod.parse(member).spec;
   const container = {
     ...containers.find((each) => each.name === CONTAINER),
-    // The image has nothing else that waits quietly.
-    command: ["/usr/local/bin/etcd", "gateway", "start", "--listen-addr=localhost:23790"],
+    ...UNTIL_DETACHED,
     env: variablesOf(cluster, args),
     volumeMounts: [{ name: "client", mountPath: "/etcd", readOnly: true }],
     ...size,
@@ -78,7 +84,7 @@ function podFor(cluster: KubeObject, member: KubeObject, args: string[], size: o
     apiVersion: "v1",
     kind: "Pod",
     metadata: {
-      generateName: `${name}-etcdctl-`,
+      name: podName,
       labels: { ...labels, [LABELS.jobOf]: name },
       annotations,
       ownerReferences: [{ apiVersion: API_VERSION, kind: KIND, name, uid }],
@@ -100,15 +106,11 @@ export const etcdctl: Command = async ({ kubectl, rest, isJSON }, cluster) => {
   if (rest.length === 0) throw new UsageError("etcdctl's own arguments go after --");
   const [member] = await kubectl.list("pods", `--selector=${LABELS.cluster}=${cluster.metadata.name}`);
   if (!member) throw new Error(`${cluster.metadata.name} has no Pod.`);
-  // Ctrl-C reaches kubectl too, and the Pod is then deleted as after any other end.
-  process.on("SIGINT", () => undefined);
-  const made = await firstTaken(SIZES, (size) => kubectl.create(podFor(cluster, member, rest, size)));
-  const pod = `pod/${made.metadata.name}`;
-  try {
-    await kubectl.run(["wait", "--for=condition=Ready", pod, "--timeout=120s"]);
-    const command = ["/usr/local/bin/etcdctl", ...(isJSON ? ["--write-out=json"] : []), ...rest];
-    return await kubectl.attach(["exec", "--stdin", pod, `--container=${CONTAINER}`, "--", ...command]);
-  } finally {
-    await kubectl.run(["delete", pod, "--wait=false", "--ignore-not-found"]);
-  }
+  const podName = `${cluster.metadata.name}-etcdctl-${randomBytes(5).toString("hex")}`;
+  const manifests = SIZES.map((size) => podFor(cluster, member, rest, { podName, size }));
+  const command = ["/usr/local/bin/etcdctl", ...(isJSON ? ["--write-out=json"] : []), ...rest];
+  const withInput = readsInput(rest);
+  return withTemporaryPod(kubectl, { name: podName, manifests }, (pod) =>
+    kubectl.attach(["exec", `--stdin=${withInput}`, pod, `--container=${CONTAINER}`, "--", ...command], { withInput }),
+  );
 };

@@ -1,6 +1,7 @@
-import { spawn, type ChildProcess, type StdioOptions } from "node:child_process";
+import { spawn, type ChildProcess, type SpawnOptions } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
+import type { Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
 import { KubeObject } from "../kube/kinds.js";
@@ -12,6 +13,13 @@ interface Change {
   object: KubeObject;
   isDeleted: boolean;
 }
+
+export interface StandBy {
+  input: Socket;
+  cancel: () => void;
+}
+
+const STOP_SIGNALS = ["SIGHUP", "SIGINT", "SIGTERM"] as const;
 
 async function exitOf(child: ChildProcess): Promise<number> {
   try {
@@ -26,8 +34,14 @@ async function exitOf(child: ChildProcess): Promise<number> {
 export class Kubectl {
   constructor(private readonly flags: string[]) {}
 
-  async run(args: string[], input?: object): Promise<string> {
-    const child = this.spawn(args, "pipe");
+  /** The same kubectl, for that namespace whatever the kubeconfig comes to say. */
+  in(namespace: string): Kubectl {
+    return new Kubectl([...this.flags, `--namespace=${namespace}`]);
+  }
+
+  /** kubectl keeps the pipe `shared` open for as long as it runs. */
+  async run(args: string[], input?: object, shared?: Socket): Promise<string> {
+    const child = this.spawn(args, { stdio: ["pipe", "pipe", "pipe", shared] });
     child.stdin?.on("error", () => undefined).end(input && JSON.stringify(input));
     const [code, out, err] = await Promise.all([
       exitOf(child),
@@ -46,13 +60,21 @@ export class Kubectl {
     return List.parse(JSON.parse(await this.run(["get", kind, ...args, "--output=json"]))).items;
   }
 
-  async create(manifest: object): Promise<KubeObject> {
-    return KubeObject.parse(JSON.parse(await this.run(["create", "--filename=-", "--output=json"], manifest)));
+  async create(manifest: object, shared?: Socket): Promise<KubeObject> {
+    return KubeObject.parse(JSON.parse(await this.run(["create", "--filename=-", "--output=json"], manifest, shared)));
   }
 
   /** On this terminal. It gives the exit code. */
-  attach(args: string[]): Promise<number> {
-    return exitOf(this.spawn(args, "inherit"));
+  attach(args: string[], { withInput }: { withInput: boolean }): Promise<number> {
+    return exitOf(this.spawn(args, { stdio: [withInput ? "inherit" : "ignore", "inherit", "inherit"] }));
+  }
+
+  /** Starts a command whose input ends when this process does. This process does not wait for it. */
+  standBy(args: string[], { detached = false } = {}): StandBy {
+    const child = this.spawn(args, { stdio: ["pipe", "ignore", "ignore"], detached, windowsHide: true });
+    const input = child.stdin as Socket;
+    for (const each of [child, input]) each.on("error", () => undefined).unref();
+    return { input, cancel: () => void child.kill() };
   }
 
   /** Every version of the objects from now on, until the loop is left. The API server ends a watch now and then. */
@@ -74,22 +96,25 @@ export class Kubectl {
 
   /** What a command prints, as it comes. */
   async *lines(args: string[], input?: object): AsyncGenerator<string> {
-    const child = this.spawn(args, "pipe");
+    const child = this.spawn(args, { stdio: "pipe" });
     child.stdin?.on("error", () => undefined).end(input && JSON.stringify(input));
     const ended = Promise.all([exitOf(child), child.stderr && text(child.stderr)]);
     const stop = (): unknown => child.kill();
+    const stopBoth = (signal: NodeJS.Signals): unknown => [stop(), process.kill(process.pid, signal)];
     process.once("exit", stop);
+    for (const signal of STOP_SIGNALS) process.once(signal, stopBoth);
     try {
       yield* child.stdout ? createInterface({ input: child.stdout }) : [];
       const [code, err] = await ended;
       if (code !== 0) throw new Error(err?.trim().replace(/\ncommand terminated .*/, ""));
     } finally {
       process.off("exit", stop);
+      for (const signal of STOP_SIGNALS) process.off(signal, stopBoth);
       stop();
     }
   }
 
-  private spawn(args: string[], stdio: StdioOptions): ChildProcess {
-    return spawn("kubectl", [...this.flags, ...args], { stdio });
+  private spawn(args: string[], options: SpawnOptions): ChildProcess {
+    return spawn("kubectl", [...this.flags, ...args], options);
   }
 }

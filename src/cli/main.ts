@@ -1,15 +1,16 @@
 #!/usr/bin/env node
 import { CLUSTERS } from "../api/names.js";
 import { messageOf } from "../kube/errors.js";
-import { HELP, parseArguments, UsageError } from "./arguments.js";
+import { HELP, parseArguments, UsageError, type Arguments } from "./arguments.js";
 import { backup, backups } from "./backup.js";
 import { harmless, type Command, type Context } from "./context.js";
 import { credentials } from "./credentials.js";
 import { etcdctl } from "./etcdctl.js";
 import { history } from "./history.js";
-import { Kubectl } from "./kubectl.js";
+import { pause, resume } from "./pause.js";
+import { connect } from "./place.js";
 import { report } from "./report.js";
-import { cutover, promote, recover, replace, restart, retry, setPaused } from "./requests.js";
+import { cutover, promote, recover, replace, restart, retry } from "./requests.js";
 import { restore } from "./restore.js";
 import { status } from "./status.js";
 
@@ -31,19 +32,23 @@ const FORMS = new Map<string, Form>(
     retry: { words: ["CLUSTER"], run: retry },
     replace: { words: ["CLUSTER", "[MEMBER]"], flags: ["cancel"], run: replace },
     restart: { words: ["CLUSTER"], run: restart },
-    pause: { words: ["CLUSTER"], run: setPaused(true) },
-    resume: { words: ["CLUSTER"], run: setPaused(false) },
+    pause: { words: ["CLUSTER"], run: pause },
+    resume: { words: ["CLUSTER"], run: resume },
     backup: { words: ["CLUSTER"], flags: ["wait"], run: backup },
     backups: { words: ["CLUSTER"], list: backups },
     history: { words: ["CLUSTER"], flags: ["prefix", "since", "identity"], run: history },
-    restore: { words: ["CLUSTER"], flags: ["backup", "time", "revision", "latest", "identity-secret"], run: restore },
+    restore: {
+      words: ["CLUSTER"],
+      flags: ["backup", "time", "revision", "latest", "cluster-id", "identity-secret"],
+      run: restore,
+    },
     recover: { words: ["CLUSTER", "[MEMBER]"], run: recover },
     cutover: { words: ["CLUSTER"], run: cutover },
     report: { words: ["CLUSTER"], run: report },
   }),
 );
 
-function formOf({ words: [command = "", ...given], flags, rest }: Context): Form {
+function formOf({ words: [command = "", ...given], flags, rest }: Arguments): Form {
   const form = FORMS.get(command);
   if (!form) throw new UsageError(`There is no command ${command}`);
   const needed = form.words.filter((word) => !word.startsWith("[")).length;
@@ -63,15 +68,16 @@ async function main(): Promise<number> {
     process.stdout.write(HELP);
     return 0;
   }
-  const context = { ...parsed, kubectl: new Kubectl(parsed.kubectlFlags) };
-  const { run, list = status } = formOf(context);
+  const { run, list = status } = formOf(parsed);
+  const context = await connect(parsed);
   const name = context.words[1];
-  return run ? run(context, await context.kubectl.get(CLUSTERS, name ?? "")) : list(context, name);
+  if (!run) return list(context, name);
+  const cluster = await context.kubectl.get(CLUSTERS, name ?? "");
+  return run({ ...context, kubectl: context.kubectl.in(cluster.metadata.namespace) }, cluster);
 }
 
 // Whoever reads our output, such as head, may stop at any time.
 process.stdout.on("error", () => process.exit(0));
-process.once("SIGTERM", () => process.exit(143));
 process.exitCode = await main().catch((error: unknown) => {
   const isUsage = error instanceof UsageError;
   console.error(`error: ${harmless(messageOf(error))}${isUsage ? "\nSee: kubectl quorate --help" : ""}`);

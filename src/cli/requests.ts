@@ -2,13 +2,14 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
 import { ANNOTATIONS, CLUSTERS, GROUP, type Requests } from "../api/names.js";
+import type { MemberState, MemberStatus } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { UsageError } from "./arguments.js";
-import { confirm, print, statusOf, type Command, type Context } from "./context.js";
+import { confirm } from "./confirm.js";
+import { findCondition, isPaused, print, statusOf, type Command, type Context } from "./context.js";
 
 const ANSWER_MS = 20_000;
 const Event = z.object({ reason: z.string().default(""), message: z.string().default("") });
-const Spec = z.object({ paused: z.boolean() });
 
 async function answerTo(
   { kubectl }: Context,
@@ -26,10 +27,15 @@ async function answerTo(
   return undefined;
 }
 
+function checkTakesRequests(cluster: KubeObject): void {
+  const { name, deletionTimestamp } = cluster.metadata;
+  if (deletionTimestamp) throw new Error(`${name} is being deleted, so nothing would happen.`);
+  if (isPaused(cluster)) throw new Error(`${name} is paused, so nothing would happen: resume it first.`);
+}
+
 async function request(context: Context, cluster: KubeObject, what: keyof Requests, value: string): Promise<number> {
   const { name } = cluster.metadata;
-  if (Spec.safeParse(cluster.spec).data?.paused)
-    throw new Error(`${name} is paused, so nothing would happen: resume it first.`);
+  checkTakesRequests(cluster);
   const asked = `${GROUP}/${what}=${value}`;
   await context.kubectl.run(["annotate", "--overwrite", CLUSTERS, name, asked]);
   const answer = await answerTo(context, cluster, asked);
@@ -50,9 +56,32 @@ export const promote: Command = (context, cluster) => {
 
 export const retry: Command = (context, cluster) => request(context, cluster, "retry", now());
 
+const Scaled = z.object({ replicas: z.number() });
+
+function checkIsRunning(cluster: KubeObject): void {
+  checkTakesRequests(cluster);
+  if (Scaled.safeParse(cluster.spec).data?.replicas === 0)
+    throw new Error(`${cluster.metadata.name} is stopped, because spec.replicas is 0. Scale it up first.`);
+}
+
+function findMember(cluster: KubeObject, name: string): MemberStatus {
+  const members = statusOf(cluster)?.members ?? [];
+  const member = members.find((each) => each.name === name);
+  if (member) return member;
+  const names = members.map((each) => each.name).join(", ") || "none";
+  throw new Error(`${cluster.metadata.name} has no member ${name}. It has: ${names}.`);
+}
+
+const hasQuorum = (cluster: KubeObject): boolean => findCondition(cluster, "Available")?.status === "True";
+
 export const restart: Command = async (context, cluster) => {
+  const { name } = cluster.metadata;
   const outage = (statusOf(cluster)?.replicas ?? 3) < 3 ? " With fewer than three voters, that is an outage." : "";
-  await confirm(context, `Every member of ${cluster.metadata.name} restarts, one at a time.${outage}`);
+  const delay = hasQuorum(cluster) ? "" : `\n${name} has no quorum now, so the members that still run wait for it.`;
+  await confirm(context, cluster, {
+    consequence: `Every member of ${name} restarts, one at a time.${outage}${delay}`,
+    check: checkIsRunning,
+  });
   return request(context, cluster, "restart", now());
 };
 
@@ -71,57 +100,70 @@ const cancelReplace: Command = async (context, cluster) => {
   return 0;
 };
 
+const NOT_REPLACEABLE: Partial<Record<MemberState, string>> = {
+  Source: "belongs to the etcd that is being adopted, and leaves at the cutover",
+  Unknown: "was added by somebody else, and quorate does not manage it",
+  Leaving: "is already leaving",
+  RollingBack: "is already being removed, because its join has failed",
+};
+
+function checkReplace(cluster: KubeObject, member: string): void {
+  checkIsRunning(cluster);
+  const obstacle = NOT_REPLACEABLE[findMember(cluster, member).state];
+  if (obstacle) throw new Error(`${member} cannot be replaced: it ${obstacle}.`);
+  const available = findCondition(cluster, "Available");
+  if (available?.status !== "True" || available.reason === "LockedOut")
+    throw new Error(
+      `${member} cannot be replaced: that needs a quorum, and quorate can reach none in ${cluster.metadata.name}. ${available?.message ?? ""} See: kubectl quorate status ${cluster.metadata.name}`,
+    );
+}
+
 export const replace: Command = async (context, cluster) => {
   if (context.flags.includes("cancel")) return cancelReplace(context, cluster);
   const member = context.words[2];
   if (!member) throw new UsageError("Write it like: kubectl quorate replace CLUSTER MEMBER");
-  const names = statusOf(cluster)?.members.map(({ name }) => name) ?? [];
-  if (!names.includes(member))
-    throw new Error(`${cluster.metadata.name} has no member ${member}. It has: ${names.join(", ") || "none"}.`);
-  await confirm(context, `${member} leaves the cluster and its volume is deleted. A new member takes its place.`);
+  await confirm(context, cluster, {
+    consequence: `${member} leaves the cluster and its volume is deleted. A new member takes its place.`,
+    check: (current) => checkReplace(current, member),
+  });
   return request(context, cluster, "replace", member);
 };
 
-export const recover: Command = async (context, cluster) => {
-  const status = statusOf(cluster);
+function checkRecover(cluster: KubeObject, member: string | undefined): void {
   const { name } = cluster.metadata;
-  if (status?.conditions.some(({ type, status }) => type === "Available" && status === "True") && !status.survivor)
-    throw new Error(`${name} has quorum, and a recovery could only lose writes.`);
-  const member = context.words[2] ?? status?.survivor;
+  const { survivor, clusterID } = statusOf(cluster) ?? {};
+  // Status offers a recovery also where the checks below do not apply, as for a copy of another cluster.
+  if (survivor) checkTakesRequests(cluster);
+  else checkIsRunning(cluster);
+  if (!survivor && hasQuorum(cluster)) throw new Error(`${name} has quorum, and a recovery could only lose writes.`);
   if (!member) throw new Error(`Status names no survivor. To choose one: kubectl quorate recover ${name} MEMBER`);
-  await confirm(
-    context,
-    `Every member of ${name} is stopped for good, and a new cluster is made from ${member}. Writes that had not reached its database are lost.`,
-  );
+  // After a recovery that has failed there is no cluster ID, and status does not list the old members.
+  if (!clusterID || member === survivor) return;
+  const { state, reason, message } = findMember(cluster, member);
+  if (["Planned", "Source", "Unknown"].includes(state) || ["MemberDataLost", "ForeignData"].includes(reason ?? ""))
+    throw new Error(`${member} has no volume with data of ${name} to recover from. ${message ?? ""}`);
+}
+
+export const recover: Command = async (context, cluster) => {
+  const member = context.words[2] ?? statusOf(cluster)?.survivor;
+  await confirm(context, cluster, {
+    consequence: `Every member of ${cluster.metadata.name} is stopped for good, and a new cluster is made from ${member}. Writes that had not reached its database are lost.`,
+    check: (current) => checkRecover(current, member),
+  });
   return request(context, cluster, "recover", `${member}/${now()}`);
 };
 
-export const cutover: Command = async (context, cluster) => {
-  const { name } = cluster.metadata;
-  const { clusterID, conditions = [] } = statusOf(cluster) ?? {};
-  const adoption = conditions.find(({ type }) => type === "Adopted");
-  if (!clusterID || !["Joining", "AwaitingCutover"].includes(adoption?.reason ?? ""))
-    throw new Error(`${name} waits for no cutover. ${adoption?.message ?? ""}`);
-  await confirm(
-    context,
-    `The source's members are stopped and removed, and ${name} takes over. This cannot be undone.`,
-  );
-  return request(context, cluster, "cutover", clusterID);
-};
+function checkCutover(cluster: KubeObject): void {
+  checkTakesRequests(cluster);
+  const adoption = findCondition(cluster, "Adopted");
+  if (!statusOf(cluster)?.clusterID || !["Joining", "AwaitingCutover"].includes(adoption?.reason ?? ""))
+    throw new Error(`${cluster.metadata.name} waits for no cutover. ${adoption?.message ?? ""}`);
+}
 
-export const setPaused =
-  (paused: boolean): Command =>
-  async (context, { metadata: { name } }) => {
-    await context.kubectl.run([
-      "patch",
-      CLUSTERS,
-      name,
-      "--type=merge",
-      `--patch=${JSON.stringify({ spec: { paused } })}`,
-    ]);
-    print(context, paused ? `${name} is paused: quorate changes nothing, and remakes no Pod.` : `${name} is resumed.`, {
-      cluster: name,
-      paused,
-    });
-    return 0;
-  };
+export const cutover: Command = async (context, cluster) => {
+  await confirm(context, cluster, {
+    consequence: `The source's members are stopped and removed, and ${cluster.metadata.name} takes over. This cannot be undone.`,
+    check: checkCutover,
+  });
+  return request(context, cluster, "cutover", statusOf(cluster)?.clusterID ?? "");
+};

@@ -1,58 +1,106 @@
 import { z } from "zod";
-import { BackupSpec, BackupStatus } from "../api/backup.js";
-import { API_VERSION, BACKUPS, RESTORE_KIND, RESTORES } from "../api/names.js";
+import { API_VERSION, RESTORE_KIND, RESTORES } from "../api/names.js";
 import { RestoreStatus, type PointInTime } from "../api/restore.js";
-import type { Status } from "../api/status.js";
+import { minorOf } from "../api/version.js";
+import { messageOf } from "../kube/errors.js";
+import type { KubeObject } from "../kube/kinds.js";
 import { UsageError } from "./arguments.js";
-import { confirm, harmless, inheritedBy, print, statusOf, type Command, type Context } from "./context.js";
+import { confirm } from "./confirm.js";
+import {
+  backupPolicy,
+  findCondition,
+  harmless,
+  inheritedBy,
+  isPaused,
+  print,
+  scopeFlags,
+  statusOf,
+  type Command,
+  type Context,
+} from "./context.js";
+import { readIdentity } from "./identity.js";
+import { previewBackup, previewMoment, refusal, type Outlook } from "./restore-preview.js";
+import { openRestores } from "./waiting.js";
 
 const USAGE = "kubectl quorate restore CLUSTER (--backup=NAME | --time=2026-03-01T12:00:00Z | --revision=N | --latest)";
 const Time = z.iso.datetime({ offset: true });
+const Versioned = z.object({ version: z.string() });
 
-/** What goes into the EtcdRestore, and how to say from when on writes are lost. */
-interface Choice {
-  source: { backupName: string } | { pointInTime: PointInTime };
-  what: string;
-  since: string;
-}
+/** The reasons of `Adopted` while the source's members serve. */
+const ADOPTING = ["Joining", "AwaitingCutover", "CuttingOver"];
 
-async function fromBackup({ kubectl }: Context, cluster: string, backupName: string): Promise<Choice> {
-  const backup = (await kubectl.list(BACKUPS)).find(({ metadata }) => metadata.name === backupName);
-  if (!backup) throw new Error(`There is no EtcdBackup ${backupName}. See: kubectl quorate backups ${cluster}`);
-  const { phase = "Pending", startTime, revision } = BackupStatus.safeParse(backup.status).data ?? {};
-  if (phase !== "Succeeded") throw new Error(`The EtcdBackup ${backupName} is ${phase}, not Succeeded.`);
-  const { clusterName } = BackupSpec.parse(backup.spec);
-  const what = `the backup ${backupName}`;
-  if (clusterName !== cluster)
-    return {
-      source: { backupName },
-      what: `${what} of another cluster, ${clusterName}`,
-      since: "it was made, and all that it had before,",
-    };
-  return { source: { backupName }, what, since: `${startTime} (revision ${revision})` };
-}
-
-function fromMoment({ values: { time, revision } }: Context, { backup: window }: Status): Choice {
+function parseSource({ flags, values }: Context): { backupName: string } | { pointInTime: PointInTime } {
+  const { backup, time, revision, "cluster-id": clusterID } = values;
+  if (flags.filter((flag) => ["backup", "time", "revision", "latest"].includes(flag)).length !== 1)
+    throw new UsageError(`Write it like: ${USAGE}`);
+  if (clusterID !== undefined && !/^[0-9a-f]{1,16}$/.test(clusterID))
+    throw new UsageError(
+      "--cluster-id needs a cluster ID in hexadecimal. Write it like: --cluster-id=5c3f0a9e1b7d2c44",
+    );
+  if (backup !== undefined) return { backupName: backup };
   if (time !== undefined) {
     const given = time.trim().replace(" ", "T");
     if (!Time.safeParse(given).success)
       throw new UsageError(`--time needs a date, a time with seconds, and a zone. Write it like: ${USAGE}`);
-    const utc = new Date(given).toISOString();
-    return { source: { pointInTime: { time: utc } }, what: utc, since: "then" };
+    return { pointInTime: { time: new Date(given).toISOString() } };
   }
-  if (revision === undefined)
-    return {
-      source: { pointInTime: { latest: true } },
-      what: "the last change that was shipped",
-      since: window ? `about ${window.recoverableUntil}` : "then",
-    };
+  if (revision === undefined) return { pointInTime: { latest: true } };
   if (!/^[1-9]\d{0,14}$/.test(revision))
     throw new UsageError(`--revision needs a whole number. Write it like: ${USAGE}`);
-  return {
-    source: { pointInTime: { revision: Number(revision) } },
-    what: `revision ${revision}`,
-    since: "that revision",
-  };
+  return { pointInTime: { revision: Number(revision) } };
+}
+
+async function checkCluster(context: Context, cluster: KubeObject): Promise<void> {
+  const { name, deletionTimestamp } = cluster.metadata;
+  const clusterID = statusOf(cluster)?.clusterID;
+  if (deletionTimestamp) throw refusal(`${name} is being deleted`);
+  const other = openRestores(cluster, await context.kubectl.list(RESTORES).catch(messageOf)).find(
+    ({ spec, status }) => spec.clusterID === clusterID || status?.revision !== undefined,
+  );
+  if (other)
+    throw refusal(
+      `the EtcdRestore ${other.name} of ${name} has not ended, and only one can run. See: kubectl quorate status ${name} ${scopeFlags(context, cluster)}`,
+    );
+  if (ADOPTING.includes(findCondition(cluster, "Adopted")?.reason ?? ""))
+    throw refusal("an adoption is under way, and the source's members would go on serving");
+  if (!clusterID)
+    throw refusal(
+      `${name} has no cluster ID yet. ${findCondition(cluster, "Ready")?.message ?? ""} A new cluster is restored by its spec.restore`,
+    );
+}
+
+async function checkSnapshot(context: Context, cluster: KubeObject, { snapshot = {} }: Outlook): Promise<void> {
+  const { key, version } = snapshot;
+  const versions = [statusOf(cluster)?.version, Versioned.safeParse(cluster.spec).data?.version].filter(
+    (each) => each !== undefined,
+  );
+  if (version && versions.length > 0 && versions.every((each) => minorOf(each) < minorOf(version)))
+    throw refusal(`the snapshot is from etcd ${version}, which ${versions[0]} cannot open. Raise spec.version first`);
+  if (!key?.endsWith(".age")) return;
+  const secret = context.values["identity-secret"] ?? backupPolicy(cluster)?.encryption?.identitySecretName;
+  if (!secret) throw refusal("the snapshot is encrypted. Name the Secret with its identity in --identity-secret");
+  // The restore's Job reads the Secret, so this user does not have to be able to.
+  if (!(await readIdentity(context, secret).then(Boolean, () => true)))
+    throw refusal(`the snapshot is encrypted, and there is no Secret ${secret} with the key "identity"`);
+}
+
+function describeOutlook(cluster: KubeObject, { what, since, history, caveat }: Outlook): string {
+  const { name } = cluster.metadata;
+  const { clusterID, lineage } = statusOf(cluster) ?? {};
+  const isAncestor = lineage?.ancestors.some((ancestor) => ancestor.clusterID === history);
+  const isForeign = history !== undefined && history !== clusterID && !isAncestor;
+  const relation = isForeign ? `${name} is not known to descend from` : `${name} had before a restore or recovery`;
+  const origin = history
+    ? `The data comes from history ${history}, which ${history === clusterID ? `${name} has now` : relation}.`
+    : `The data comes from history ${clusterID}, which ${name} has now, or from one that it was restored from.`;
+  const loss = isForeign ? "All of its present data is lost" : `Every write since ${since} is lost`;
+  return [
+    `${name} goes back to ${what}. ${loss} to its clients, which get no answer for some seconds.`,
+    origin,
+    ...(caveat ? [caveat] : []),
+    ...(isPaused(cluster) ? [`${name} is paused, so the restore starts only when it is resumed.`] : []),
+    "The members are stopped only once the restored data is checked, and their volumes are kept.",
+  ].join("\n");
 }
 
 async function follow(context: Context, name: string): Promise<number> {
@@ -71,27 +119,31 @@ async function follow(context: Context, name: string): Promise<number> {
 }
 
 export const restore: Command = async (context, cluster) => {
-  const { name: clusterName, namespace } = cluster.metadata;
-  const { backup, "identity-secret": identitySecretName } = context.values;
-  if (context.flags.filter((flag) => ["backup", "time", "revision", "latest"].includes(flag)).length !== 1)
-    throw new UsageError(`Write it like: ${USAGE}`);
-  const status = statusOf(cluster);
-  if (!status?.clusterID)
-    throw new Error(`${clusterName} has no cluster ID yet. A new cluster is restored by its spec.restore.`);
-  const { source, what, since } =
-    backup === undefined ? fromMoment(context, status) : await fromBackup(context, clusterName, backup);
-  await confirm(
-    context,
-    `${clusterName} goes back to ${what}. Every write since ${since} is lost to its clients, which get no answer for some seconds.\nThe members are stopped only once the restored data is checked, and their volumes are kept.`,
-  );
+  const { name: clusterName } = cluster.metadata;
+  const { "cluster-id": history, "identity-secret": identitySecretName } = context.values;
+  const source = parseSource(context);
+  await checkCluster(context, cluster);
+  const outlook =
+    "backupName" in source
+      ? await previewBackup(context, cluster, source.backupName)
+      : await previewMoment(context, cluster, source.pointInTime);
+  await checkSnapshot(context, cluster, outlook);
+  await confirm(context, cluster, {
+    consequence: describeOutlook(cluster, { history, ...outlook }),
+    check: (current) => checkCluster(context, current),
+  });
   const { metadata } = await context.kubectl.create({
     apiVersion: API_VERSION,
     kind: RESTORE_KIND,
     metadata: { generateName: `${clusterName}-`, ...inheritedBy(cluster) },
-    spec: { clusterName, clusterID: status.clusterID, source: { ...source, identitySecretName } },
+    spec: {
+      clusterName,
+      clusterID: statusOf(cluster)?.clusterID,
+      source: { ...source, clusterID: history, identitySecretName },
+    },
   });
   console.error(
-    `It goes on if you leave. Until the members stop, this calls it off: kubectl delete ${RESTORES} ${metadata.name} -n ${namespace}`,
+    `It goes on if you leave. Until the members stop, this calls it off: kubectl delete ${RESTORES} ${metadata.name} ${scopeFlags(context, cluster)}`,
   );
   return follow(context, metadata.name);
 };

@@ -2,8 +2,9 @@
 import { CLUSTERS } from "../api/names.js";
 import { Status, type Condition, type MemberStatus } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { harmless, statusOf } from "./context.js";
+import { harmless, scopeFlags, statusOf } from "./context.js";
 import { columnsOf } from "./table.js";
+import { waitingLines, type Waiting } from "./waiting.js";
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 type Colour = keyof typeof CODES;
@@ -43,14 +44,14 @@ function tableOf(members: MemberStatus[], paint: Paint): string[] {
   return lines.length > 0 ? [paint("dim", first), ...lines] : [];
 }
 
-function hintsOf({ metadata: { name, namespace } }: KubeObject, status: Status): string[] {
+function hintsOf(name: string, status: Status, scope: string, waiting: Waiting[]): string[] {
   const reasons = status.conditions.map(({ reason }) => reason);
   const plugin = (command: string, ...more: string[]): string =>
-    ["kubectl quorate", command, name, ...more, "-n", namespace].join(" ");
+    ["kubectl quorate", command, name, ...more, scope].join(" ");
   const look = ({ name: pod, podPhase, reason, memberJoined }: MemberStatus): string[] => {
-    if (podPhase !== "Running") return podPhase ? [`kubectl describe pod ${pod} -n ${namespace}`] : [];
+    if (podPhase !== "Running") return podPhase ? [`kubectl describe pod ${pod} ${scope}`] : [];
     const hasCrashed = memberJoined ? reason === "MemberCrashing" : reasons.includes("MemberCrashing");
-    return [`kubectl logs ${pod} -c etcd -n ${namespace}${hasCrashed ? " --previous" : ""}`];
+    return [`kubectl logs ${pod} -c etcd ${scope}${hasCrashed ? " --previous" : ""}`];
   };
   const ill = status.members.filter(({ state }) => state === "Unhealthy" && status.phase !== "Stopped");
   const joiner = status.members.find(
@@ -59,6 +60,7 @@ function hintsOf({ metadata: { name, namespace } }: KubeObject, status: Status):
   const { survivor } = status;
   const when = (reason: string, hint: string): string[] => (reasons.includes(reason) ? [hint] : []);
   const isIll = ["Failed", "Abnormal"].includes(status.phase);
+  const loss = waiting.some(({ losesData }) => losesData) ? "   # starts the requests above, which can lose data" : "";
   return [
     ...(isIll ? [...ill, ...(joiner ? [joiner] : [])] : []).flatMap(look),
     // A member whose Pod is refused has sound data, and its successor would be refused too.
@@ -71,11 +73,11 @@ function hintsOf({ metadata: { name, namespace } }: KubeObject, status: Status):
     ...when("AwaitingPromotion", plugin("promote")),
     ...when("AwaitingCutover", plugin("cutover")),
     ...when("RolloutRolledBack", plugin("retry")),
-    ...when("Paused", plugin("resume")),
-    ...when("Stopped", `kubectl scale ${CLUSTERS} ${name} --replicas=3 -n ${namespace}`),
+    ...when("Paused", `${plugin("resume")}${loss}`),
+    ...when("Stopped", `kubectl scale ${CLUSTERS} ${name} --replicas=3 ${scope}`),
     ...when("BackupFailed", `${plugin("backup")} --wait`),
     ...["PreCheckFailed", "AlarmRaised", "VolumeFull"].flatMap((reason) =>
-      when(reason, `kubectl edit ${CLUSTERS} ${name} -n ${namespace}`),
+      when(reason, `kubectl edit ${CLUSTERS} ${name} ${scope}`),
     ),
   ];
 }
@@ -118,7 +120,14 @@ function headOf(status: Status): string {
   return harmless(parts.filter(Boolean).join(", "));
 }
 
-export function screenOf(cluster: KubeObject, paint: Paint): string {
+export interface Surroundings {
+  waiting?: Waiting[];
+  placeFlags?: string[];
+}
+
+export function screenOf(cluster: KubeObject, paint: Paint, around: Surroundings = {}): string {
+  const { waiting = [], placeFlags = [] } = around;
+  const scope = scopeFlags({ placeFlags }, cluster);
   const { namespace, name, generation } = cluster.metadata;
   const status = statusOf(cluster);
   const title = paint("bold", `${namespace}/${name}`);
@@ -140,6 +149,7 @@ export function screenOf(cluster: KubeObject, paint: Paint): string {
     ...(ready ? ["", harmless(ready.message)] : []),
     ...section("What is wrong", [...stale, ...troubles], paint),
     ...section("What happens next", isTold ? [] : [harmless(progress.message)], paint),
-    ...section("What to type", hintsOf(cluster, status).map(harmless), paint),
+    ...section("Requests that wait", waitingLines(waiting, scope).map(harmless), paint),
+    ...section("What to type", hintsOf(name, status, scope, waiting).map(harmless), paint),
   ].join("\n");
 }

@@ -1,44 +1,71 @@
+import { setTimeout as pause } from "node:timers/promises";
 import { CLUSTERS } from "../api/names.js";
 import type { KubeObject } from "../kube/kinds.js";
 import type { Context } from "./context.js";
-import { painterFor, screenOf, type Paint } from "./screen.js";
+import { painterFor, screenOf } from "./screen.js";
+import { readRecords, waitingRequests, type Records } from "./waiting.js";
 
 const CLEAR = "\x1b[H\x1b[2J";
+/** A request can come and go without a change to its cluster. */
+const RECORDS_EVERY_MS = 3000;
 
-const summaryOf = ({ metadata: { namespace, name, generation }, status }: KubeObject): object => ({
-  namespace,
-  name,
-  generation,
-  status,
-});
+function summaryOf(cluster: KubeObject, records: Records): object {
+  const { namespace, name, generation } = cluster.metadata;
+  return { namespace, name, generation, status: cluster.status, waiting: waitingRequests(cluster, records) };
+}
+
+function draw({ placeFlags }: Context, cluster: KubeObject, records: Records): string {
+  const paint = painterFor(process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb");
+  return screenOf(cluster, paint, { placeFlags, waiting: waitingRequests(cluster, records) });
+}
+
 const keyOf = ({ metadata }: KubeObject): string => `${metadata.namespace}/${metadata.name}`;
 
 /** A terminal is drawn anew. Anything else gets each change once, as it comes. */
-async function follow({ kubectl, isJSON }: Context, scope: string[], paint: Paint): Promise<void> {
+async function follow(context: Context, [namespaces, selector]: [string, string], records: Records): Promise<void> {
+  const { kubectl, isJSON } = context;
+  const clusters = new Map<string, KubeObject>();
   const screens = new Map<string, string>();
-  for await (const { object, isDeleted } of kubectl.watch(CLUSTERS, ...scope)) {
-    const text = isDeleted ? `${keyOf(object)} is deleted.` : screenOf(object, paint);
-    const screen = isJSON ? JSON.stringify({ ...summaryOf(object), isDeleted }) : text;
-    if (screens.get(keyOf(object)) === screen) continue;
+  const show = (object: KubeObject, isDeleted = false): void => {
+    const text = isDeleted ? `${keyOf(object)} is deleted.` : draw(context, object, records);
+    const screen = isJSON ? JSON.stringify({ ...summaryOf(object, records), isDeleted }) : text;
+    if (screens.get(keyOf(object)) === screen) return;
     screens.set(keyOf(object), screen);
     if (isJSON) console.log(screen);
     else if (process.stdout.isTTY) console.log(CLEAR + [...screens.values()].join("\n\n"));
     else console.log(`--- ${new Date().toISOString()}\n${screen}`);
-  }
+  };
+  const followClusters = async (): Promise<void> => {
+    for await (const { object, isDeleted } of kubectl.watch(CLUSTERS, namespaces, selector)) {
+      if (isDeleted) clusters.delete(keyOf(object));
+      else clusters.set(keyOf(object), object);
+      show(object, isDeleted);
+    }
+  };
+  const followRecords = async (): Promise<void> => {
+    for (;;) {
+      await pause(RECORDS_EVERY_MS, undefined, { ref: false });
+      records = await readRecords(kubectl, [...clusters.values()], namespaces);
+      for (const cluster of clusters.values()) show(cluster);
+    }
+  };
+  await Promise.race([followClusters(), followRecords()]);
 }
 
 export async function status(context: Context, name?: string): Promise<number> {
   const isEverywhere = context.flags.includes("all-namespaces");
-  const paint = painterFor(process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb");
-  const scope = [`--all-namespaces=${isEverywhere}`, `--field-selector=${name ? `metadata.name=${name}` : ""}`];
-  const clusters = await context.kubectl.list(CLUSTERS, ...scope);
+  const namespaces = `--all-namespaces=${isEverywhere}`;
+  const selector = `--field-selector=${name ? `metadata.name=${name}` : ""}`;
+  const clusters = await context.kubectl.list(CLUSTERS, namespaces, selector);
   const where = isEverywhere ? "any namespace" : "this namespace";
   if (name && clusters.length === 0) throw new Error(`There is no EtcdCluster ${name} in ${where}.`);
-  if (context.flags.includes("watch")) await follow(context, scope, paint);
-  else if (context.isJSON) console.log(JSON.stringify({ items: clusters.map(summaryOf) }, undefined, 2));
+  const records = await readRecords(context.kubectl, clusters, namespaces);
+  if (context.flags.includes("watch")) await follow(context, [namespaces, selector], records);
+  else if (context.isJSON)
+    console.log(JSON.stringify({ items: clusters.map((cluster) => summaryOf(cluster, records)) }, undefined, 2));
   else
     console.log(
-      clusters.map((cluster) => screenOf(cluster, paint)).join("\n\n") || `There is no EtcdCluster in ${where}.`,
+      clusters.map((cluster) => draw(context, cluster, records)).join("\n\n") || `There is no EtcdCluster in ${where}.`,
     );
   return 0;
 }

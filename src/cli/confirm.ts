@@ -1,0 +1,47 @@
+/** Asks before a command does what cannot be undone. */
+import { readSync } from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
+import { CLUSTERS } from "../api/names.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { harmless, statusOf, type Context } from "./context.js";
+
+const NEWLINE = 10;
+const MAX_ANSWER = 1000;
+
+/** Byte by byte, so that what follows the line is left for the next command of a script. */
+async function readLine(): Promise<string> {
+  const line = Buffer.alloc(MAX_ANSWER);
+  let length = 0;
+  while (length < line.length && line[length - 1] !== NEWLINE) {
+    try {
+      if (readSync(0, line, length, 1, null) === 0) break;
+      length++;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EAGAIN") break;
+      await pause(50);
+    }
+  }
+  return line.toString("utf8", 0, length);
+}
+
+export interface Question {
+  consequence: string;
+  /** Throws if the command cannot work. A prompt can stay open for long, so it runs before it and after it. */
+  check: (cluster: KubeObject) => void | Promise<void>;
+}
+
+/** Goes on only if the person types "yes". With no input there is no answer, and so nothing is done. */
+export async function confirm(context: Context, cluster: KubeObject, { consequence, check }: Question): Promise<void> {
+  const { name, namespace, uid } = cluster.metadata;
+  await check(cluster);
+  if (context.flags.includes("yes")) return;
+  const lines = [`EtcdCluster ${name} in namespace ${namespace}, ${context.place}`, ...consequence.split("\n")];
+  process.stderr.write(`${lines.map(harmless).join("\n")}\nType yes to go on: `);
+  if (!/^y(es)?$/i.test((await readLine()).trim())) throw new Error("Nothing was done. In a script, add --yes.");
+  const current = await context.kubectl.get(CLUSTERS, name);
+  await check(current);
+  if (current.metadata.uid !== uid || statusOf(current)?.clusterID !== statusOf(cluster)?.clusterID)
+    throw new Error(
+      `Nothing was done, because ${name} became another cluster while the prompt was open. Check its status, and run the command again.`,
+    );
+}

@@ -1,0 +1,147 @@
+/** What people have asked of a cluster, and the operator has not finished. */
+import { z } from "zod";
+import { BackupSpec, BackupStatus } from "../api/backup.js";
+import { digest } from "../api/digest.js";
+import { parseJSON } from "../api/json.js";
+import { BACKUPS, CLUSTERS, GROUP, LABELS, REQUESTS, RESTORES, storedStateName } from "../api/names.js";
+import { RestoreSpec, RestoreStatus, type Restore } from "../api/restore.js";
+import { STORED_STATE_KEY, StoredState } from "../api/stored-state.js";
+import { messageOf } from "../kube/errors.js";
+import type { KubeObject } from "../kube/kinds.js";
+import { isPaused, statusOf } from "./context.js";
+import type { Kubectl } from "./kubectl.js";
+
+export interface Waiting {
+  /** The object, annotation or field that asks. */
+  request: string;
+  message: string;
+  /** True also where that cannot be ruled out. */
+  losesData: boolean;
+  /** The kubectl command that takes it back, without the namespace. */
+  cancel?: string;
+}
+
+/** A list that cannot be read is its error's message. */
+export type Records = Record<"restores" | "backups" | "states", KubeObject[] | string>;
+
+const EFFECTS: Record<(typeof REQUESTS)[number], string> = {
+  promote: "promotes the canary",
+  retry: "tries the rolled-back revision again",
+  replace: "replaces that member, and deletes its volume",
+  restart: "restarts every member",
+  recover: "makes a new cluster from that member if there is no quorum, which can lose the last writes",
+  cutover: "stops and removes the source's members",
+};
+
+const Wanted = z.object({ replicas: z.number(), version: z.string() });
+const ConfigMap = z.object({ data: z.record(z.string(), z.string()) });
+
+const hasRequest = ({ metadata }: KubeObject): boolean =>
+  REQUESTS.some((request) => `${GROUP}/${request}` in metadata.annotations);
+
+export async function readRecords(kubectl: Kubectl, clusters: KubeObject[], ...scope: string[]): Promise<Records> {
+  const list = (kind: string, ...args: string[]): Promise<KubeObject[] | string> =>
+    kubectl.list(kind, ...scope, ...args).catch(messageOf);
+  const [restores, backups, states] = await Promise.all([
+    list(RESTORES),
+    clusters.some(isPaused) ? list(BACKUPS) : [],
+    clusters.some(hasRequest) ? list("configmaps", `--selector=${LABELS.cluster}`) : [],
+  ]);
+  return { restores, backups, states };
+}
+
+const beside = (cluster: KubeObject, objects: KubeObject[] | string): KubeObject[] =>
+  typeof objects === "string" ? [] : objects.filter((each) => each.metadata.namespace === cluster.metadata.namespace);
+
+function describeSource({ backupName, pointInTime }: Restore): string {
+  if (pointInTime?.revision) return `revision ${pointInTime.revision}`;
+  if (pointInTime) return pointInTime.time ?? "the latest state in the backup store";
+  return backupName ? `the backup ${backupName}` : "a snapshot in a backup store";
+}
+
+export interface OpenRestore {
+  name: string;
+  spec: RestoreSpec;
+  status?: RestoreStatus;
+}
+
+/** The cluster's EtcdRestores that have not ended. */
+export function openRestores(cluster: KubeObject, restores: Records["restores"]): OpenRestore[] {
+  return beside(cluster, restores).flatMap((object) => {
+    const spec = RestoreSpec.safeParse(object.spec).data;
+    const status = RestoreStatus.safeParse(object.status).data;
+    const isOpen = spec?.clusterName === cluster.metadata.name && !status?.completionTime;
+    return isOpen ? { name: object.metadata.name, spec, status } : [];
+  });
+}
+
+function waitingRestores(cluster: KubeObject, { restores }: Records): Waiting[] {
+  if (typeof restores === "string") {
+    const message = `Whether a restore waits is not known: ${restores}`;
+    return isPaused(cluster) ? [{ request: RESTORES, message, losesData: true }] : [];
+  }
+  const clusterID = statusOf(cluster)?.clusterID;
+  return openRestores(cluster, restores).map(({ name, spec, status }) => {
+    const request = `${RESTORES}/${name}`;
+    const subject = `The EtcdRestore ${name}`;
+    const source = describeSource(spec.source);
+    if (status?.revision !== undefined)
+      return { request, message: `${subject} is starting the cluster on ${source}.`, losesData: false };
+    const cancel = `kubectl delete ${RESTORES} ${name}`;
+    if (clusterID && clusterID !== spec.clusterID)
+      return { request, message: `${subject} names another cluster ID, and will fail.`, losesData: false, cancel };
+    const message = `${subject} rolls the data back to ${source}. Every later write is lost.`;
+    return { request, message, losesData: true, cancel };
+  });
+}
+
+function waitingAnnotations(cluster: KubeObject, { states }: Records): Waiting[] {
+  const { name, annotations } = cluster.metadata;
+  const configMap = beside(cluster, states).find(({ metadata }) => metadata.name === storedStateName(name));
+  const state = parseJSON(ConfigMap.safeParse(configMap).data?.data[STORED_STATE_KEY], StoredState);
+  // An annotation stays after it was answered, and only the stored state tells whether it was.
+  if (!state && !isPaused(cluster)) return [];
+  return REQUESTS.flatMap((kind) => {
+    const annotation = `${GROUP}/${kind}`;
+    const value = annotations[annotation];
+    const isAnswered = value === state?.acted[kind] || state?.earlier?.includes(digest([kind, value]));
+    const isUnderWay = kind === "replace" && value === state?.replacing;
+    if (value === undefined || (isAnswered && !isUnderWay)) return [];
+    const request = `${annotation}=${value.slice(0, 100)}`;
+    const doubt = state ? "" : ` It may have been answered already: ${storedStateName(name)} cannot be read.`;
+    return {
+      request,
+      message: `The annotation ${request} ${EFFECTS[kind]}.${doubt}`,
+      losesData: kind === "recover",
+      cancel: `kubectl annotate ${CLUSTERS} ${name} ${annotation}-`,
+    };
+  });
+}
+
+/** The conditions tell of this work while it runs. During a pause they say only that the cluster is paused. */
+function pausedWork(cluster: KubeObject, records: Records): Waiting[] {
+  const status = statusOf(cluster);
+  const wanted = Wanted.safeParse(cluster.spec).data;
+  const work: [request: string, message: string][] = [];
+  if (status && wanted && wanted.replicas !== (status.phase === "Stopped" ? 0 : status.replicas))
+    work.push(["spec.replicas", `spec.replicas scales the cluster to ${wanted.replicas}.`]);
+  if (status?.version && wanted && wanted.version !== status.version)
+    work.push(["spec.version", `spec.version asks for etcd ${wanted.version}, and ${status.version} runs.`]);
+  for (const { metadata, spec, status } of beside(cluster, records.backups))
+    if (BackupSpec.safeParse(spec).data?.clusterName === cluster.metadata.name)
+      if (!BackupStatus.safeParse(status).data?.completionTime)
+        work.push([`${BACKUPS}/${metadata.name}`, `The EtcdBackup ${metadata.name} takes a snapshot.`]);
+  return work.map(([request, message]) => ({ request, message, losesData: false }));
+}
+
+export function waitingRequests(cluster: KubeObject, records: Records): Waiting[] {
+  return [
+    ...waitingRestores(cluster, records),
+    ...waitingAnnotations(cluster, records),
+    ...(isPaused(cluster) ? pausedWork(cluster, records) : []),
+  ];
+}
+
+/** `scope` is the flags that lead kubectl to the cluster. */
+export const waitingLines = (waiting: Waiting[], scope: string): string[] =>
+  waiting.flatMap(({ message, cancel }) => [message, ...(cancel ? [`  To cancel it: ${cancel} ${scope}`] : [])]);

@@ -1,0 +1,104 @@
+import { Readable } from "node:stream";
+import { expect, test } from "@jest/globals";
+import { listChanges } from "../../src/agent/history/changes.js";
+import { previewRestore } from "../../src/agent/history/queries.js";
+import { encodeRevision, encodeSegment, segmentKey } from "../../src/agent/history/segment.js";
+import { historyText } from "../../src/cli/history.js";
+import { at } from "./given.js";
+
+/** Revision n is made in second n, and changes the key `k<n>`. */
+const START = Date.now() - 3_600_000;
+const timeAt = (second: number) => START + second * 1000;
+const isoAt = (second: number) => new Date(timeAt(second)).toISOString();
+const now = (revision: number) => ({ revision, time: timeAt(900) });
+const write = (key: string, content: Buffer | string) => at.store.write(key, Readable.from([Buffer.from(content)]));
+
+async function ship(clusterID: string, first: number, last: number, content?: string) {
+  const revisions = Array.from({ length: last - first + 1 }, (_, i) => first + i).map((revision) =>
+    encodeRevision({ revision, time: timeAt(revision), leases: {}, changes: [{ key: Buffer.from(`k${revision}`) }] }),
+  );
+  const key = segmentKey(`f/${clusterID}`, { first, last, time: timeAt(last) }, "");
+  await write(key, content ?? encodeSegment({ clusterID, first, last }, revisions));
+}
+
+async function snapshot(clusterID: string, revision: number) {
+  const moment = { revision, time: isoAt(revision) };
+  const name = `f/${clusterID}/${moment.time.replaceAll(/[-:]|\.\d+/g, "")}`;
+  const measures = { sizeBytes: 1, sha256: "", version: "3.6.17", scheduled: true };
+  await write(`${name}.db`, "x");
+  await write(
+    `${name}.json`,
+    JSON.stringify({ writer: "quorate", format: 1, clusterID, ...moment, ...measures, upTo: moment }),
+  );
+}
+
+/** The text, with each time as its second, and each change as its key. */
+async function listed(present: any, { ancestors = [], sinceMs = 86_400_000, prefix = "" }: any = {}) {
+  const query = { kind: "History", own: { clusterID: "c1", lineage: { ancestors } }, prefix, sinceMs } as const;
+  const lines: string[] = [];
+  for await (const line of historyText(listChanges(at.store, "f", query, present), "c1")) lines.push(line);
+  return lines
+    .filter((line) => !line.startsWith("REVISION"))
+    .map((line) => line.replace(/^\d.* /, "").replaceAll(/\d{4}-\S+Z/g, (t) => `${(Date.parse(t) - START) / 1000}s`));
+}
+
+test("an idle cluster is covered until now, and changes that are not shipped are not known", async () => {
+  await snapshot("c1", 1);
+  await ship("c1", 2, 3);
+  await ship("c1", 3, 4);
+  expect(await listed(now(4))).toEqual(["Covered: history c1, from 1s until 900s (revision 4).", "k2", "k3", "k4"]);
+  expect(await listed(now(6), { prefix: "k6" })).toEqual([
+    "Covered: history c1, from 1s until 4s (revision 4).",
+    expect.stringMatching(/^Not known: history c1, revisions 5 to 6\. Not shipped yet/),
+    "What is covered has no change under that prefix.",
+  ]);
+  expect((await listed({ cause: "No quorum" })).at(-1)).toBe(
+    "Not known: history c1, after 4s (revision 4). No quorum.",
+  );
+});
+
+test("the time before shipping, a gap and a damaged segment are not known", async () => {
+  await snapshot("c1", 5);
+  await Promise.all([ship("c1", 6, 6), ship("c1", 9, 9), ship("c1", 10, 11, "damaged\n"), ship("c1", 12, 12)]);
+  expect(await listed(now(12))).toEqual([
+    expect.stringMatching(/^Not known: history c1, before 5s/),
+    "Covered: history c1, from 5s until 6s (revision 6).",
+    "k6",
+    expect.stringMatching(/^Not known: history c1, revisions 7 to 8/),
+    "Covered: history c1, from 9s until 900s (revision 12).",
+    "k9",
+    expect.stringMatching(/^Not known: history c1, revisions 10 to 11\. Cannot be read: .*damaged/),
+    "k12",
+  ]);
+});
+
+test("--since is advised only if the store has older changes", async () => {
+  await snapshot("c1", 1);
+  await ship("c1", 2, 3);
+  expect((await listed(now(3), { sinceMs: 3_000_000 }))[0]).toMatch(/--since looks further back/);
+  expect((await listed(now(3), { prefix: "none" })).join()).not.toContain("--since");
+});
+
+test("ancestors are listed until the line left them, and unrelated histories are not", async () => {
+  await Promise.all([ship("a1", 2, 4), ship("b1", 20, 21), ship("dd", 2, 9), ship("c1", 30, 30)]);
+  const ancestors = [
+    { clusterID: "b1", until: isoAt(20), replaced: true },
+    { clusterID: "a1", until: isoAt(3) },
+    { clusterID: "ee", until: isoAt(0) },
+  ];
+  const lines = await listed(now(30), { ancestors });
+  expect(lines.filter((line) => line.startsWith("k"))).toEqual(["k2", "k3", "k20", "k21", "k30"]);
+  expect(lines.join("\n")).toMatch(/^Not known: history ee .*\nNot known: history b1 .* after 21s/s);
+});
+
+test("a preview tells a revision that is about to be shipped from one that does not exist", async () => {
+  await snapshot("c1", 1);
+  await ship("c1", 2, 3);
+  const preview = (pointInTime: object) =>
+    previewRestore(at.store, "f", { kind: "Preview", own: { clusterID: "c1" }, pointInTime }, now(5));
+  expect(await preview({ latest: true })).toMatchObject({ clusterID: "c1", lastChange: { revision: 3 } });
+  for (const point of [{ revision: 5 }, { time: isoAt(800) }])
+    expect(await preview(point)).toMatchObject({ kind: "Refused", awaitsShipping: true });
+  for (const point of [{ revision: 6 }, { time: isoAt(901) }, { time: isoAt(0) }])
+    expect(await preview(point)).toMatchObject({ kind: "Refused", awaitsShipping: false });
+});
