@@ -309,6 +309,10 @@ spec:
                 revision:
                   description: The revision that was restored, before it was raised.
                   type: number
+                deadline:
+                  description: When it fails, if it is still where the message says.
+                  type: string
+                  format: date-time
                 completionTime:
                   description: When it succeeded or failed.
                   type: string

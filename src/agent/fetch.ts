@@ -1,18 +1,32 @@
-import { rm, writeFile } from "node:fs/promises";
+/** Copies all that a restore needs from the store onto the new member's volume. The rest of a restore needs no network. */
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { bulkhead, ExponentialBackoff, handleWhen, retry } from "cockatiel";
 import type { AgentTaskOf } from "../api/agent-task.js";
+import type { Description } from "../api/backup-task.js";
 import { urlOf } from "../api/destination.js";
-import { minorOf } from "../api/version.js";
+import { versionProblem, type Fetched } from "../api/restore.js";
+import { offsetCovering } from "../api/revision-clock.js";
+import { readDatabase } from "./bolt.js";
 import { descriptionOf } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";
-import { chooseSnapshot } from "./choose.js";
-import { errorAt, LastingError } from "./errors.js";
+import { chooseSnapshot, type Choice } from "./choose.js";
+import { errorAt, isLasting, LastingError } from "./errors.js";
 import { peek, steady } from "./flow.js";
 import { unpack, type Keys } from "./packing.js";
+import { explainFullVolume, requireRoom } from "./room.js";
 import type { Chunks, Store } from "./stores/store.js";
 import type { Work } from "./work.js";
 import { isZip, unzip } from "./zip.js";
 
 type Task = AgentTaskOf<"Fetch">;
+
+const PARALLEL_DOWNLOADS = 8;
+
+const patiently = retry(
+  handleWhen((error) => !isLasting(error)),
+  { maxAttempts: 5, backoff: new ExponentialBackoff({ initialDelay: 500 }) },
+);
 
 async function* snapshotIn(file: Chunks, keys: Keys, zipPath: string): AsyncGenerator<Buffer> {
   const [head, content] = await peek(await unpack(file, keys));
@@ -21,35 +35,89 @@ async function* snapshotIn(file: Chunks, keys: Keys, zipPath: string): AsyncGene
   await rm(zipPath, { force: true });
 }
 
-/** Gives the revision that the snapshot is known to have at least. */
-async function download(task: Task, store: Store, keys: Keys, path: string): Promise<number> {
+function requireVersion({ version }: Task, snapshotVersion: string | undefined): void {
+  const problem = version && versionProblem(snapshotVersion, version);
+  if (problem) throw new LastingError(problem);
+}
+
+async function download(task: Task, store: Store, keys: Keys, path: string): Promise<Description | undefined> {
   const description = await descriptionOf(store, task.key);
-  if (description && minorOf(description.version) > minorOf(task.version))
-    throw new LastingError(`it is from etcd ${description.version}, so spec.version cannot be ${task.version}`);
+  requireVersion(task, description?.version);
   const file = await store.read(task.key);
   if (!file) throw new LastingError("there is no such file, and no folder of that name with a snapshot in it");
   const stored = new Measure();
   const snapshot = snapshotIn(stored.of(steady(file, "the store")), keys, `${path}.zip`);
-  await writeFile(path, wholeSnapshot(snapshot, !task.skipHashCheck));
+  await writeFile(path, wholeSnapshot(snapshot, !task.skipHashCheck), { flush: true });
   if (stored.sha256 !== (task.sha256 ?? description?.sha256 ?? stored.sha256))
     throw new LastingError("it is not the file that the backup wrote: its SHA-256 differs");
-  return description?.revision ?? 1;
+  return description;
 }
 
-/** Copies a snapshot into the work folder, and gives where it was. It throws unless the copy is whole. */
-export async function fetchSnapshot(task: Task, store: Store, work: Work, keys: Keys): Promise<string> {
+/** They stay compressed and encrypted. The replay reports one that is gone, with the nearest moment that works. */
+async function copySegments(store: Store, work: Work, segments: { key: string }[]): Promise<void> {
+  async function copy(key: string): Promise<void> {
+    const file = await store.read(key);
+    const path = join(work.segments, key);
+    await mkdir(dirname(path), { recursive: true });
+    if (file) await writeFile(path, steady(file, "the store"));
+  }
+  const slots = bulkhead(PARALLEL_DOWNLOADS, Infinity);
+  const errors: Error[] = [];
+  const copyUnlessFailed = async (key: string): Promise<unknown> =>
+    errors.length > 0 ||
+    patiently.execute(() => copy(key)).catch((error: unknown) => errors.push(errorAt(key, explainFullVolume(error))));
+  await Promise.all(segments.map(({ key }) => slots.execute(() => copyUnlessFailed(key))));
+  if (errors[0]) throw errors[0];
+}
+
+function revisionOffset({ highest }: Choice, revision: number, description?: Description): number {
+  const now = Date.now();
+  // Earlier releases added the clock to a snapshot's revision. They may have restored any snapshot without a lineage.
+  const earlier = description?.lineage ? 0 : revision;
+  const own = { revision, time: description ? Date.parse(description.time) : now };
+  return [own, ...(highest ? [highest] : [])].reduce(
+    (known, moment) => offsetCovering({ ...moment, time: Math.min(moment.time, now) }, known),
+    earlier,
+  );
+}
+
+async function fetchChosen(task: Task, choice: Choice, { store, work, keys }: Access): Promise<Fetched> {
+  const { key, replay, source } = choice;
+  const description = await download({ ...task, key }, store, keys, work.snapshot);
+  const { lastKeyRevision, storageVersion } = await readDatabase(work.snapshot);
+  const version = description?.version ?? storageVersion;
+  requireVersion(task, version);
+  await requireRoom(work, replay && task.identitySecretName ? 2 : 1);
+  if (replay) await copySegments(store, work, replay.segments);
+  await work.note(replay ?? { revision: description?.revision ?? 1 });
+  await work.makeTokenKey();
+  return {
+    url: urlOf(task.destination, key),
+    source,
+    time: description && Date.parse(description.time),
+    version,
+    hasChanges: Boolean(replay?.segments.length),
+    baseRevision: lastKeyRevision,
+    revisionOffset: revisionOffset(choice, Math.max(lastKeyRevision, description?.revision ?? 0), description),
+  };
+}
+
+interface Access {
+  store: Store;
+  work: Work;
+  keys: Keys;
+}
+
+/** Copies a snapshot into the work folder, and for a moment its segments. It leaves nothing unless the copy is whole. */
+export async function fetchSnapshot(task: Task, store: Store, work: Work, keys: Keys): Promise<Fetched> {
   let { key } = task;
   try {
     await work.clear();
     const choice = await chooseSnapshot(store, task);
     ({ key } = choice);
-    if (choice.replay) await work.note(choice.replay);
-    const revision = await download({ ...task, key }, store, keys, work.snapshot);
-    if (task.isChecked && !task.pointInTime) await work.note({ revision });
-    if (task.isChecked) await work.makeTokenKey();
-    return urlOf(task.destination, key);
+    return await fetchChosen(task, choice, { store, work, keys });
   } catch (error) {
     await work.clear();
-    throw errorAt(urlOf(task.destination, key), error);
+    throw errorAt(urlOf(task.destination, key), explainFullVolume(error));
   }
 }

@@ -1,7 +1,15 @@
 /** The program of the Pods that back up and restore. It does one task, and leaves the result or the cause as its termination message. */
 import { writeFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
-import { AgentTask, LASTING_EXIT, TASK_VARIABLE, VARIABLES, WORK_PATH, type AgentTaskOf } from "../api/agent-task.js";
+import {
+  AgentTask,
+  LASTING_EXIT,
+  MAX_ERROR_LENGTH,
+  TASK_VARIABLE,
+  VARIABLES,
+  WORK_PATH,
+  type AgentTaskOf,
+} from "../api/agent-task.js";
 import { HistoryQuery } from "../api/history.js";
 import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
@@ -15,12 +23,12 @@ import { replay } from "./history/replay.js";
 import { serve } from "./history/server.js";
 import { Shipper } from "./history/shipper.js";
 import type { Keys } from "./packing.js";
+import { reachStore } from "./reach.js";
 import { save, verify } from "./save.js";
+import { Folder } from "./stores/folder.js";
 import { openStore } from "./stores/open.js";
 import { Work } from "./work.js";
 
-/** The kubelet keeps 4 KiB for each container, and 12 KiB for all. */
-const MAX_MESSAGE = 1400;
 const variable = (name: keyof typeof VARIABLES): string | undefined => process.env[VARIABLES[name]];
 
 function memberAt({ host, serverName = host }: AgentTaskOf<"Save" | "Ship">): MemberClient {
@@ -49,19 +57,21 @@ async function run(task: AgentTask): Promise<unknown> {
   const work = new Work(WORK_PATH);
   switch (task.kind) {
     case "Save":
-      return save(task, memberAt(task), await openStore(task.destination), work);
+      return save(task, memberAt(task), await reachStore(task), work);
     case "Verify":
-      return verify(task, await openStore(task.destination), work);
+      return verify(task, await reachStore(task), work);
     case "Delete":
-      return discard(await openStore(task.destination), task.key);
+      return discard(await reachStore(task), task.key);
     case "Ship":
       return ship(task);
     case "Fetch":
-      return fetchSnapshot(task, await openStore(task.destination), work, keysOf(task));
+      return fetchSnapshot(task, await reachStore(task), work, keysOf(task));
     case "KeepLeases":
       return keepLeases((await work.copy()).keyspace);
     case "Replay":
-      return replay(await openStore(task.destination), work, keysOf(task));
+      return replay(new Folder(work.segments), work, keysOf(task));
+    case "Clear":
+      return work.clear();
     case "Check":
       return check(task, work);
   }
@@ -70,7 +80,7 @@ async function run(task: AgentTask): Promise<unknown> {
 function finish(code: number, message: string): never {
   const peakMemoryBytes = process.resourceUsage().maxRSS * 1024;
   console.log(JSON.stringify({ msg: message, seconds: process.uptime(), peakMemoryBytes }));
-  writeFileSync("/dev/termination-log", message.slice(0, MAX_MESSAGE));
+  writeFileSync("/dev/termination-log", message);
   process.exit(code);
 }
 
@@ -91,6 +101,6 @@ else {
   process.once("SIGTERM", () => finish(1, "its Pod was stopped"));
   await run(task).then(
     (result) => finish(0, JSON.stringify(result ?? "done")),
-    (error: unknown) => finish(isLasting(error) ? LASTING_EXIT : 1, causeOf(error)),
+    (error: unknown) => finish(isLasting(error) ? LASTING_EXIT : 1, causeOf(error).slice(0, MAX_ERROR_LENGTH)),
   );
 }

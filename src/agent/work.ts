@@ -1,4 +1,4 @@
-/** The folder that the containers of one Job share, and the etcd that is started there on a copy of a snapshot. */
+/** The folder that the containers of a backup or a restore share, and the etcd that is started there on a copy of a snapshot. */
 import { generateKeyPairSync } from "node:crypto";
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -17,12 +17,15 @@ const NOTES = "notes.json";
 
 export class Work {
   readonly snapshot: string;
+  /** Copies of the segments to replay, each under its key in the store. */
+  readonly segments: string;
 
   constructor(
     readonly folder: string,
     private readonly ports: Endpoint["ports"] = PORTS,
   ) {
     this.snapshot = join(folder, WORK_FILES.snapshot);
+    this.segments = join(folder, "segments");
   }
 
   async clear(): Promise<void> {

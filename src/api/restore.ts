@@ -3,6 +3,7 @@ import { z } from "zod";
 import { Places } from "./destination.js";
 import { countOf, dateTime, exactlyOne, objectName, rule, rules } from "./fields.js";
 import { Descent } from "./lineage.js";
+import { minorOf } from "./version.js";
 
 export const PointInTime = z
   .object({
@@ -59,6 +60,7 @@ export const RestoreStatus = z.object({
     .describe("`Succeeded`: clients are served from the restored data. `Failed`: nothing has changed."),
   message: z.string().describe("What it does or waits for, or why it failed."),
   revision: z.number().optional().describe("The revision that was restored, before it was raised."),
+  deadline: dateTime.optional().describe("When it fails, if it is still where the message says."),
   completionTime: dateTime.optional().describe("When it succeeded or failed."),
 });
 
@@ -80,7 +82,7 @@ export const Fetched = z.object({
   /** The snapshot's history and time. Another tool's snapshot has neither. */
   source: Descent.optional(),
   time: z.number().optional(),
-  /** The etcd version that wrote the snapshot, if its description says. */
+  /** The etcd version that wrote the snapshot. For another tool's, it is at most the minor version. */
   version: z.string().optional(),
   /** Whether changes after the snapshot are replayed. */
   hasChanges: z.boolean(),
@@ -98,6 +100,13 @@ export const FetchRecord = Fetched.extend({
   /** A digest of what the Job was asked to fetch. */
   request: z.string(),
 });
+
+/** Why an etcd of that version cannot run on a snapshot of the other. */
+export function versionProblem(snapshot: string | undefined, version: string): string | undefined {
+  if (!snapshot || minorOf(snapshot) <= minorOf(version)) return undefined;
+  const wanted = snapshot.split(".").length > 2 ? snapshot : `a release of ${snapshot}`;
+  return `it is from etcd ${snapshot}, which etcd ${version} cannot open: set spec.version to ${wanted}`;
+}
 
 export type Fetched = z.infer<typeof Fetched>;
 export type FetchRecord = z.infer<typeof FetchRecord>;

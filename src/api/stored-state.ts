@@ -82,6 +82,8 @@ export const StoredState = z.object({
       atLeast: z.int().optional(),
       /** What the spec asked for at that time. */
       wanted: z.string().optional(),
+      /** The etcd revision that the survivor was last seen at. */
+      revision: z.number().optional(),
     })
     .optional(),
   adoption: Adoption.optional(),
@@ -89,6 +91,8 @@ export const StoredState = z.object({
   restored: z.boolean().optional(),
   /** Absent if the cluster was never restored, or only by a release that recorded none. */
   lineage: Lineage.optional(),
+  /** By how much the cluster's revision can be ahead of the clock that restores go by. */
+  revisionOffset: z.number().optional(),
   /** The annotation values already acted on. */
   acted: z.record(z.string(), z.string()),
   /** Digests of the requests that came before those, the oldest first. */

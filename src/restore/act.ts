@@ -8,32 +8,36 @@ import { placeOf, type KubeApi } from "../kube/api.js";
 import { KubeError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { named } from "../kube/store.js";
-import { restoreJobOf, type Origin } from "./job.js";
+import { restoreJobOf, type Assignment } from "./job.js";
 import { locate } from "./locate.js";
 import { openAmong } from "./observe.js";
 
-async function originOf(context: Context, { member, source, revision }: StepOf<"StartRestoreJob">): Promise<Origin> {
-  if (source.kind === "Survivor") return { survivor: source.member };
+async function nextAssignment(context: Context, step: StepOf<"StartRestoreJob">): Promise<Assignment> {
+  const { member, source, revision } = step;
+  if (source.kind === "Survivor") return { kind: "Survivor", survivor: source.member };
+  const { spec, isVersionUnset } = context.observed;
+  const { pointInTime, clusterID, identitySecretName = spec.backup?.encryption?.identitySecretName } = source.restore;
+  const fetched = member.claim?.fetched;
+  const skipHashCheck = source.restore.skipHashCheck && !pointInTime;
+  const reading = { skipHashCheck, identitySecretName, pointInTime };
+  if (fetched) return { kind: "Snapshot", reading, fetched, image: await context.jobs.agentImage() };
   const located = await locate(context, source.restore);
   if ("problem" in located) throw new KubeError(0, "NoBackup", located.problem);
-  const { pointInTime, identitySecretName = context.observed.spec.backup?.encryption?.identitySecretName } =
-    source.restore;
-  const isChecked = Boolean(member.claim?.restoredBy ?? identitySecretName ?? pointInTime) || undefined;
-  const reading = {
-    skipHashCheck: source.restore.skipHashCheck && !pointInTime,
-    identitySecretName,
-    pointInTime,
-    isChecked,
-  };
-  const task = { kind: "Fetch", ...located, ...reading, version: revision.template.version } as const;
-  return { task, image: await context.jobs.agentImage() };
+  const version = isVersionUnset ? undefined : revision.template.version;
+  const task = { kind: "Fetch", ...located, ...reading, clusterID, version } as const;
+  return { kind: "Fetch", task, image: await context.jobs.agentImage() };
 }
 
 async function startRestoreJob(context: Context, step: StepOf<"StartRestoreJob">): Promise<void> {
-  const origin = await originOf(context, step);
-  const order = restoreJobOf(context.observed, step.member, origin, step.revision.template);
+  const assignment = await nextAssignment(context, step);
+  const order = restoreJobOf(context.observed, step.member, assignment, step.revision.template);
   await ownLive(context, "Job", order);
   await context.jobs.start(order);
+}
+
+async function setVersion({ api, objects: { cluster } }: Context, { version }: StepOf<"SetVersion">): Promise<void> {
+  const { resourceVersion } = cluster.metadata;
+  await api.merge(placeOf("EtcdCluster", cluster), { metadata: { resourceVersion }, spec: { version } });
 }
 
 /** Only the version that was seen is written to, so no stale cache can undo an end. */
@@ -44,6 +48,7 @@ async function report(api: KubeApi, object: KubeObject | undefined, status: obje
 
 export const RESTORE_ACTORS = {
   StartRestoreJob: startRestoreJob,
+  SetVersion: setVersion,
   DeleteRestoreJob: ({ jobs, observed }, { member }) =>
     jobs.delete(observed.cluster.namespace, restoreJobName(member.name), observed.restoreJob?.uid ?? ""),
   ReportRestore: ({ api, objects }, { name, status }) => report(api, named(objects.EtcdRestore ?? [], name), status),

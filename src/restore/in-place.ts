@@ -1,5 +1,5 @@
 /**
- * An EtcdRestore. A Job fills a new claim while the members still serve. Then one write to the stored state retires
+ * An EtcdRestore. Two Jobs fill a new claim while the members still serve. Then one write to the stored state retires
  * them all, and that claim's member bootstraps the cluster as after a recovery.
  */
 import { digest } from "../api/digest.js";
@@ -10,8 +10,11 @@ import type { Intent, Progress, StateChange } from "../cluster/intent.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import type { ClusterEvent, SafeStep } from "../cluster/step.js";
-import { deleteJob, describe, restoredMemberOf } from "./plan.js";
+import { describe, describeFetched, sentences } from "./describe.js";
+import { lineageAfterRestore } from "./lineage.js";
+import { restoredMemberOf } from "./plan.js";
 import { retire } from "./recovery.js";
+import { deleteJob } from "./sequence.js";
 import { isUsable, stagesOf, type ObservedRestore, type Stage } from "./stage.js";
 
 declare module "../cluster/step.js" {
@@ -28,16 +31,17 @@ function preparing(observed: Observation): ObservedRestore | undefined {
 function reportOf(
   { now }: Observation,
   { name, status: last }: ObservedRestore,
-  { phase, message, revision }: Stage,
+  { phase, message, revision, deadline }: Stage,
 ): SafeStep[] {
   const isEnd = phase === "Succeeded" || phase === "Failed";
   const status = { phase, message: tidy(message.trim()), revision, completionTime: isEnd ? timeOf(now) : undefined };
   const events: ClusterEvent[] = isEnd
     ? [{ reason: `Restore${phase}`, message: `The EtcdRestore ${name} has ${phase.toLowerCase()}. ${message}` }]
     : [];
-  return digest(status) === digest(last ?? {})
+  // A deadline changes only with the message.
+  return digest(status) === digest({ ...last, deadline: undefined })
     ? []
-    : [{ kind: "ReportRestore", name, status, events, needsLiveRead: phase === "Failed" }];
+    : [{ kind: "ReportRestore", name, status: { ...status, deadline }, events, needsLiveRead: phase === "Failed" }];
 }
 
 /** The staged claims that no restore will use. An EtcdRestore that fails says so first, or it would begin again. */
@@ -95,6 +99,11 @@ export function switchOver(observed: Observation): StateChange | undefined {
   const [restore, stage] = stagesOf(observed).find(([, { ready }]) => ready) ?? [];
   const ready = stage?.ready;
   if (!restore || !ready) return undefined;
-  const message = `Restored ${describe({ kind: "Snapshot", restore: restore.spec.source })} onto the volume of ${ready.name}. The old members are stopped for good.`;
-  return { change: retire(observed, ready.name, ready.ordinal ?? 0), events: [{ reason: "Restored", message }] };
+  const message = sentences(
+    `Restored ${describe({ kind: "Snapshot", restore: restore.spec.source })} onto the volume of ${ready.name}.`,
+    describeFetched(ready.claim?.fetched),
+    "The old members are stopped for good.",
+  );
+  const change = retire(observed, ready, ready.ordinal ?? 0, lineageAfterRestore(observed, ready.claim));
+  return { change, events: [{ reason: "Restored", message }] };
 }

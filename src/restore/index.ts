@@ -2,19 +2,24 @@ import type { Feature } from "../cluster/feature.js";
 import { underWayOf } from "../cluster/refusals.js";
 import { RESTORE_ACTORS } from "./act.js";
 import { inPlaceIntents, inPlaceSteps, reportsWhileHeld, switchOver } from "./in-place.js";
+import { currentLineage, lineageSteps, noteLineage } from "./lineage.js";
 import { observeRestores } from "./observe.js";
 import { deleteJobFirst, planRestore } from "./plan.js";
 import { recover } from "./recovery.js";
+import { noteRevisionOffset } from "./revision.js";
 import { restoreOf } from "./status.js";
 
 export const restore = {
   observe: observeRestores,
-  rules: [switchOver],
+  rules: [noteRevisionOffset, noteLineage, switchOver],
   requests: { recover },
   intents: (observed) => [planRestore(observed), ...inPlaceIntents(observed)],
-  steps: inPlaceSteps,
+  steps: (observed) => [...inPlaceSteps(observed), ...lineageSteps(observed)],
   background: reportsWhileHeld,
   beforeDeletion: deleteJobFirst,
   act: RESTORE_ACTORS,
-  status: (observed, plan) => ({ conditions: { Restored: restoreOf(observed, underWayOf(observed, plan)) } }),
+  status: (observed, plan) => ({
+    conditions: { Restored: restoreOf(observed, underWayOf(observed, plan)) },
+    fields: { lineage: currentLineage(observed) },
+  }),
 } satisfies Feature;

@@ -3,10 +3,12 @@ import { RestoreSpec, RestoreStatus } from "../api/restore.js";
 import type { Context } from "../cluster/context.js";
 import type { Observation } from "../cluster/observation.js";
 import { readJob } from "../cluster/observe/job.js";
+import { restoreSourceOf } from "../cluster/restore-source.js";
 import type { KubeObject } from "../kube/kinds.js";
 import type { ObservedRestore } from "./stage.js";
 import { locate } from "./locate.js";
 import { restoredMemberOf } from "./plan.js";
+import { isVersionUnset } from "./version.js";
 
 const statusOf = ({ status }: KubeObject): RestoreStatus | undefined => RestoreStatus.safeParse(status).data;
 const ageOf = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp} ${metadata.name}`;
@@ -33,5 +35,9 @@ export async function observeRestores(context: Context): Promise<Partial<Observa
     (await Promise.all(openAmong(objects.EtcdRestore).map((each) => readRestore(context, each))));
   const claim = restoredMemberOf(observed)?.claim;
   const owner = claim && { namespace: observed.cluster.namespace, uid: claim.uid };
-  return { restores, restoreJob: owner && (await readJob(api, owner, restoreJobName(claim.name))) };
+  return {
+    restores,
+    restoreJob: owner && (await readJob(api, owner, restoreJobName(claim.name))),
+    isVersionUnset: restoreSourceOf(observed)?.kind === "Snapshot" && isVersionUnset(objects.cluster, observed.spec),
+  };
 }

@@ -1,35 +1,23 @@
 /** Puts a snapshot, or a survivor's database, onto the bootstrap member's volume before its Pod is made. */
-import { locationIn, urlOf } from "../api/destination.js";
 import { ANNOTATIONS } from "../api/names.js";
+import { parseQuantity } from "../api/quantity.js";
+import { versionProblem } from "../api/restore.js";
 import { timeOf } from "../api/time.js";
 import type { Job } from "../cluster/facts.js";
 import type { Intent, Progress } from "../cluster/intent.js";
 import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
+import { refusalOf } from "../cluster/refusals.js";
 import { restoreInputsOf, restoreSourceOf, type RestoreSource } from "../cluster/restore-source.js";
 import type { Revision } from "../cluster/revision.js";
 import { best, bootstrapMemberOf } from "../cluster/roster.js";
 import type { SafeStep } from "../cluster/step.js";
-
-declare module "../cluster/step.js" {
-  interface SafeSteps {
-    StartRestoreJob: { member: Member; source: RestoreSource; revision: Revision };
-    DeleteRestoreJob: { member: Member };
-  }
-}
+import { describe, describeFetched, sentences } from "./describe.js";
+import { afterFetch, currentJob, deleteJob, forgetFetched, hasStaleRecord, isFetching } from "./sequence.js";
+import { takeVersion } from "./version.js";
 
 /** Once etcdutl has refused, another try takes a new volume, and will hardly go better. */
 const RETRY_MS = { usual: 30_000, refused: 600_000 };
-
-export function describe(source: RestoreSource): string {
-  if (source.kind === "Survivor") return `the database of ${source.member}`;
-  const { backupName, pointInTime } = source.restore;
-  const location = locationIn(source.restore);
-  const place = backupName ? `the backup ${backupName}` : location && urlOf(location.destination, location.key);
-  if (!pointInTime) return place ?? "";
-  const moment = pointInTime.time ?? (pointInTime.latest ? "the latest revision" : `revision ${pointInTime.revision}`);
-  return place ? `${moment} from ${place}` : moment;
-}
 
 /** The one member that can have a Job: a staged one, or else that of a cluster which is being bootstrapped. */
 export const restoredMemberOf = ({ staged, members }: Observation): Member | undefined =>
@@ -42,11 +30,23 @@ const hold = (member: Member, progress: Progress, step?: SafeStep): Intent => ({
   progress,
   step,
 });
-export const deleteJob = (member: Member): SafeStep => ({ kind: "DeleteRestoreJob", member, needsLiveRead: true });
 
-/** etcdutl needs an empty folder, so a volume that it may have written to is given up. Nothing has ever run on it. */
-const abandon = (member: Member, { hasWorked }: Job, progress: Progress): Intent =>
-  hasWorked ? { kind: "Discard", member, progress } : hold(member, progress, deleteJob(member));
+/**
+ * etcdutl needs an empty folder, so a volume that it may have written to is given up, as is one that the spec has
+ * outgrown. Nothing has ever run on it. A replay uses up what was fetched, so the next attempt fetches again.
+ */
+function abandon({ update }: Observation, member: Member, job: Job, progress: Progress): Intent {
+  const { size = Infinity, fetched } = member.claim ?? {};
+  const isTooSmall = size < Math.floor(parseQuantity(update?.template.storage.size ?? "") ?? 0);
+  if (job.hasWorked || isTooSmall) return { kind: "Discard", member, progress };
+  return hold(member, progress, fetched && !isFetching(job) ? forgetFetched(member) : deleteJob(member));
+}
+
+const failure = (progress: Progress, cause: string, next: string): Progress => ({
+  ...progress,
+  reason: "RestoreFailed",
+  message: `${progress.message} That failed: ${cause}. No empty cluster is started. ${next}`,
+});
 
 /** A file that is being copied must not be written to. */
 function hindranceOf({ retired }: Observation, source: RestoreSource): string | undefined {
@@ -64,42 +64,65 @@ function isOutOfDate(observed: Observation, job: Job): boolean {
   return !isCopying && job.inputs !== restoreInputsOf(observed);
 }
 
-function follow(observed: Observation, member: Member, job: Job, progress: Progress): Intent {
-  if (isOutOfDate(observed, job)) return abandon(member, job, progress);
-  if (job.state === "Succeeded") {
-    const events = [{ reason: "Restored", message: progress.message.replace("Restoring", "Restored") } as const];
-    return hold(member, progress, {
-      kind: "RecordMember",
-      member,
-      annotations: { [ANNOTATIONS.restore]: "Done" },
-      events,
-    });
-  }
+/** One attempt to fill the bootstrap member's volume. */
+interface Attempt {
+  member: Member;
+  source: RestoreSource;
+  progress: Progress;
+}
+
+function finish({ member, progress }: Attempt): SafeStep {
+  const events = [{ reason: "Restored", message: progress.message.replace("Restoring", "Restored") } as const];
+  return { kind: "RecordMember", member, annotations: { [ANNOTATIONS.restore]: "Done" }, events };
+}
+
+function follow(observed: Observation, attempt: Attempt, job: Job): Intent {
+  const { member, source, progress } = attempt;
+  if (isOutOfDate(observed, job)) return abandon(observed, member, job, progress);
+  if (job.state === "Succeeded")
+    return hold(member, progress, isFetching(job) ? afterFetch(member, source, job) : finish(attempt));
   if (job.state === "Running" || job.state === "Waiting")
-    return hold(member, { ...progress, message: `${progress.message} ${job.message}`.trim() });
+    return hold(member, { ...progress, message: sentences(progress.message, job.message) });
   const due = job.state === "Failed" ? (job.endedAt ?? 0) + RETRY_MS[job.hasRefused ? "refused" : "usual"] : Infinity;
   const next = due < Infinity ? `It is tried again at ${timeOf(due)}, or when the spec changes.` : "It waits for that.";
-  const message = `${progress.message} That failed: ${job.message}. No empty cluster is started. ${next}`;
-  const failed: Progress = { ...progress, reason: "RestoreFailed", message };
-  return observed.now >= due ? abandon(member, job, failed) : hold(member, failed);
+  const failed = failure(progress, job.message, next);
+  return observed.now >= due ? abandon(observed, member, job, failed) : hold(member, failed);
+}
+
+function startJob(observed: Observation, { member, source, progress }: Attempt, revision: Revision): Intent {
+  const fetched = member.claim?.fetched;
+  const problem = fetched && versionProblem(fetched.version, revision.template.version);
+  if (problem) {
+    const step = takeVersion(observed, fetched);
+    const isFailed = step ? refusalOf(observed, step) : versionProblem(fetched.version, String(observed.spec.version));
+    return hold(member, isFailed ? failure(progress, problem, "It waits for that.") : progress, step);
+  }
+  const step = { kind: "StartRestoreJob", member, source, revision } as const;
+  return hold(member, progress, { ...step, needsLiveRead: true, refusedAs: "RestoreFailed" });
+}
+
+function describeAttempt({ storedState }: Observation, { name, claim }: Member, source?: RestoreSource): string {
+  const history = source?.kind === "Survivor" && storedState.lineage?.restoredFrom;
+  const what = source ? describe(source) + (history ? ` (history ${history})` : "") : "a snapshot";
+  return sentences(`Restoring ${what} onto the volume of ${name}.`, describeFetched(claim?.fetched));
 }
 
 /** Holds the bootstrap member back until its volume has the data. */
 export function planRestore(observed: Observation): Intent | undefined {
   const member = bootstrapMemberOf(observed);
-  const source = restoreSourceOf(observed);
-  const { restoreJob: job, update } = observed;
   if (!member) return undefined;
-  const message = `Restoring ${source ? describe(source) : "a snapshot"} onto the volume of ${member.name}.`;
+  const source = restoreSourceOf(observed);
+  const job = currentJob(observed);
+  const message = describeAttempt(observed, member, source);
   const progress: Progress = { topic: "Join", reason: "Restoring", member: member.name, message };
   // A Job's Pod holds on to the claims that it has used.
   if (!source || member.claim?.restore !== "Pending" || member.claim.deleting)
     return job && hold(member, progress, deleteJob(member));
-  if (job) return follow(observed, member, job, progress);
+  if (hasStaleRecord(member, source, job)) return hold(member, progress, forgetFetched(member));
+  if (job) return follow(observed, { member, source, progress }, job);
   const hindrance = hindranceOf(observed, source);
-  if (hindrance || !update) return hold(member, { ...progress, message: `${message} ${hindrance}` });
-  const step = { kind: "StartRestoreJob", member, source, revision: update } as const;
-  return hold(member, progress, { ...step, needsLiveRead: true, refusedAs: "RestoreFailed" });
+  if (hindrance || !observed.update) return hold(member, { ...progress, message: sentences(message, hindrance) });
+  return startJob(observed, { member, source, progress }, observed.update);
 }
 
 export function deleteJobFirst(observed: Observation): SafeStep | undefined {

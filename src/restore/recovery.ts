@@ -1,13 +1,16 @@
 /** A way back from lost quorum: a new cluster from one member's database. Only a person starts it. */
+import type { Lineage } from "../api/lineage.js";
 import type { StoredState } from "../api/stored-state.js";
 import { minorOf } from "../api/version.js";
 import type { Reply } from "../cluster/feature.js";
+import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Revision } from "../cluster/revision.js";
 import { hasRunData } from "../cluster/stored-state.js";
-import { firstOrdinalOf, isBlind, survivorsOf } from "../cluster/survivors.js";
+import { bestSurvivorOf, firstOrdinalOf, isBlind, survivorsOf } from "../cluster/survivors.js";
+import { lineageAfterRecovery } from "./lineage.js";
 
-function objectionTo(observed: Observation, name: string): string | undefined {
+function objectionTo(observed: Observation): string | undefined {
   if (observed.conflict?.kind !== "Copy") {
     if (observed.hasQuorum) return "the cluster has quorum, and a recovery could only lose writes";
     if (isBlind(observed)) return "a quorum of Pods is ready, so the operator may only be unable to see it";
@@ -15,8 +18,16 @@ function objectionTo(observed: Observation, name: string): string | undefined {
     if (observed.clusterID && !hasRunData(observed) && !observed.members.some(({ pod }) => pod))
       return "it came with this EtcdCluster, whose members have not been started yet";
   }
-  const names = survivorsOf(observed).map((member) => member.name);
-  return names.includes(name) ? undefined : `the members whose volumes hold data are: ${names.join(", ") || "none"}`;
+  return undefined;
+}
+
+/** Naming the wrong survivor would lose more writes than necessary, and nothing would say so. */
+function betterChoice(observed: Observation, { name, clocks }: Member): string | undefined {
+  const best = bestSurvivorOf(observed);
+  const has = clocks.storedRevision ?? Infinity;
+  const most = best?.answer?.revision ?? best?.probe?.storedRevision ?? 0;
+  if (!best || has >= most || best.name === name) return undefined;
+  return `${name} was at revision ${has} and ${best.name} is at ${most}: name ${best.name}, or ${name}/anyway to lose those writes too`;
 }
 
 /** The current revision, unless every member has a later minor: etcd may then have raised its files to that. */
@@ -28,26 +39,36 @@ export function revisionToRecoverOn({ current, storedState, members }: Observati
 }
 
 /** Gives the cluster up. Its members, whose `n` is below `below`, are retired. */
-export function retire(observed: Observation, from: string, below: number): Partial<StoredState> {
+export function retire(observed: Observation, from: Member, below: number, lineage: Lineage): Partial<StoredState> {
+  const { storedRevision: revision } = from.clocks;
   return {
     clusterID: undefined,
     rollout: undefined,
     downgrade: undefined,
     failedJoin: undefined,
     replacing: undefined,
-    recovery: { from, below, atLeast: firstOrdinalOf(observed), wanted: observed.desired?.name },
+    recovery: { from: from.name, below, atLeast: firstOrdinalOf(observed), wanted: observed.desired?.name, revision },
+    lineage,
     namespace: observed.cluster.namespace,
     good: revisionToRecoverOn(observed),
   };
 }
 
-/** The value is a member's name. Anything after a slash only makes it a new value. */
+/** The value is a member's name. Anything after a slash makes it a new value, and `anyway` allows one with less data. */
 export function recover(observed: Observation, value: string): Reply {
-  const [from = ""] = value.split("/");
-  const ignored = objectionTo(observed, from);
-  if (ignored) return { ignored };
+  const [from = "", ...suffixes] = value.split("/");
+  const objection = objectionTo(observed);
+  if (objection) return { ignored: objection };
+  const survivors = survivorsOf(observed);
+  const survivor = survivors.find(({ name }) => name === from);
+  if (!survivor)
+    return {
+      ignored: `the members whose volumes hold data are: ${survivors.map(({ name }) => name).join(", ") || "none"}`,
+    };
+  const better = suffixes.includes("anyway") ? undefined : betterChoice(observed, survivor);
+  if (better) return { ignored: better };
   return {
     effect: `a new cluster is made from the database of ${from}, and the old volumes are kept`,
-    change: retire(observed, from, observed.nextOrdinal),
+    change: retire(observed, survivor, observed.nextOrdinal, lineageAfterRecovery(observed, survivor.claim)),
   };
 }

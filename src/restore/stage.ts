@@ -3,6 +3,8 @@ import { Checked } from "../api/agent-task.js";
 import { parseJSON } from "../api/json.js";
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { RestoreSpec, RestoreStatus } from "../api/restore.js";
+import { timeOf } from "../api/time.js";
+import { tidy } from "../cluster/conditions.js";
 import type { Job } from "../cluster/facts.js";
 import { livePod } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
@@ -13,8 +15,10 @@ import type { Revision } from "../cluster/revision.js";
 import { nextNameOf } from "../cluster/roster.js";
 import { adoptionOf } from "../cluster/source.js";
 import { keyOf, type SafeStep } from "../cluster/step.js";
-import { deleteJob, describe } from "./plan.js";
+import { describe, describeFetched, sentences } from "./describe.js";
 import { revisionToRecoverOn } from "./recovery.js";
+import { isAboveMembers } from "./revision.js";
+import { afterFetch, currentJob, deleteJob, isFetching } from "./sequence.js";
 
 export interface ObservedRestore {
   name: string;
@@ -37,37 +41,51 @@ export interface Stage extends Omit<RestoreStatus, "completionTime"> {
   step?: SafeStep;
   /** The claim that is ready to take the cluster's place. */
   ready?: Member;
+  /** How long it may stand so. A Job has deadlines of its own, and a pause has none. */
+  limitMs?: number;
 }
 
-/** How long a Job's Pod may take to start, and how long Kubernetes may refuse an object. */
-const START_MS = 300_000;
+/** How long Kubernetes may refuse a new object, any other step may take, and an EtcdBackup may be waited for. */
 const REFUSED_MS = 10_000;
+const STEP_MS = 600_000;
+const BACKUP_MS = 6 * 3_600_000;
 
-const pending = (message: string): Stage => ({ phase: "Pending", message });
-const running = (message: string, step?: SafeStep): Stage => ({ phase: "Running", message, step });
-const failed = (cause: string): Stage => ({ phase: "Failed", message: `Nothing has changed, because ${cause}.` });
+const pending = (message: string, limitMs?: number): Stage => ({ phase: "Pending", message, limitMs });
+const running = (message: string): Stage => ({ phase: "Running", message });
+const stepping = (message: string, step?: SafeStep): Stage => ({ ...running(message), step, limitMs: STEP_MS });
+const failed = (cause: string, member?: Member): Stage => ({
+  phase: "Failed",
+  message: sentences(`Nothing has changed, because ${cause}.`, describeFetched(member?.claim?.fetched)),
+});
 
 const revisionFor = (observed: Observation): Revision | undefined =>
   observed.revisions[revisionToRecoverOn(observed) ?? ""];
 
-/** Only members below it can be retired, and it must run what the cluster runs. */
-export const isUsable = (observed: Observation, { uid }: ObservedRestore, { claim, ordinal = 0 }: Member): boolean =>
-  claim?.restoredBy?.uid === uid &&
-  !claim.deleting &&
-  !claim.foreignData &&
-  claim.revision === revisionFor(observed)?.name &&
-  observed.members.every((member) => (member.ordinal ?? -1) < ordinal);
+/** Only members below it can be retired, it must run what the cluster runs, and its revision must be above theirs. */
+export function isUsable(observed: Observation, { uid }: ObservedRestore, member: Member): boolean {
+  const { claim, ordinal = 0 } = member;
+  return (
+    claim?.restoredBy?.uid === uid &&
+    !claim.deleting &&
+    !claim.foreignData &&
+    claim.revision === revisionFor(observed)?.name &&
+    observed.members.every((each) => (each.ordinal ?? -1) < ordinal) &&
+    (claim.restore !== "Done" || isAboveMembers(observed, member))
+  );
+}
 
-function followJob({ now }: Observation, member: Member, job: Job, doing: string): Stage {
-  if (job.state === "Running" || (job.state === "Waiting" && now - job.createdAt <= START_MS))
-    return running(`${doing} ${job.message}`);
+function followJob({ spec }: ObservedRestore, member: Member, job: Job, doing: string): Stage {
+  if (job.state === "Running" || job.state === "Waiting")
+    return running(sentences(doing, `A Job is ${isFetching(job) ? "fetching" : "restoring"} it.`, job.message));
+  if (job.state === "Succeeded" && isFetching(job))
+    return stepping(doing, afterFetch(member, { kind: "Snapshot", restore: spec.source }, job));
   const checked = job.state === "Succeeded" && parseJSON(job.message, Checked);
-  if (!checked) return failed(`the restore onto ${member.name} failed: ${job.message || "its Pod did not start"}`);
+  if (!checked) return failed(`the restore onto ${member.name} failed: ${job.message}`, member);
   const annotations = {
     [ANNOTATIONS.restore]: "Done",
     [ANNOTATIONS.restoredBy]: JSON.stringify({ ...member.claim?.restoredBy, ...checked }),
   };
-  return running(doing, { kind: "RecordMember", member, annotations });
+  return stepping(doing, { kind: "RecordMember", member, annotations });
 }
 
 function nextStepOf(
@@ -89,40 +107,64 @@ function nextStepOf(
 }
 
 function prepare(observed: Observation, restore: ObservedRestore, revision: Revision): Stage {
-  const { restoreJob: job } = observed;
-  const { spec, lack } = restore;
+  const job = currentJob(observed);
+  const { spec } = restore;
   // A claim that is being deleted can last for as long as a dead node does.
   const member = observed.staged.find(({ claim }) => !claim?.deleting);
-  const doing = `Restoring ${describe({ kind: "Snapshot", restore: spec.source })} onto a new volume. The members are not touched until that is checked.`;
+  const doing = sentences(
+    `Restoring ${describe({ kind: "Snapshot", restore: spec.source })} onto a new volume.`,
+    describeFetched(member?.claim?.fetched),
+    "The members are not touched until that is checked.",
+  );
   if (member) {
-    if (!isUsable(observed, restore, member))
-      return running(`Deleting the claim ${member.name} of an earlier attempt.`);
+    if (!isUsable(observed, restore, member)) return stepping(`Deleting the PVC ${member.name} of an earlier attempt.`);
     if (member.claim?.restore === "Done")
-      return job ? running(doing, deleteJob(member)) : { ...running(doing), ready: member };
-    if (job) return followJob(observed, member, job, doing);
+      return job ? stepping(doing, deleteJob(member)) : { ...stepping(doing), ready: member };
+    if (job) return followJob(restore, member, job, doing);
   }
-  if (lack) return lack.isComing ? pending(`It waits, because ${lack.problem}.`) : failed(lack.problem);
+  return begin(observed, restore, { revision, member, doing });
+}
+
+/** Creates the PVC, or starts the next Job. */
+function begin(
+  observed: Observation,
+  restore: ObservedRestore,
+  state: { revision: Revision; member?: Member; doing: string },
+): Stage {
+  const { revision, member, doing } = state;
+  const { lack } = restore;
+  if (lack && !member?.claim?.fetched)
+    return lack.isComing ? pending(`It waits, because ${lack.problem}.`, BACKUP_MS) : failed(lack.problem);
   const step = nextStepOf(observed, restore, revision, member);
   const refusal = refusalOf(observed, step);
   return refusal && observed.now - refusal.since > REFUSED_MS
-    ? failed(`Kubernetes refused ${keyOf(step)}: ${refusal.message}`)
-    : running(doing, step);
+    ? failed(`Kubernetes refused ${keyOf(step)}: ${refusal.message}`, member)
+    : stepping(doing, step);
 }
 
 /** The cluster is given up, and there is no way but forward. */
-function afterSwitch(observed: Observation, member: Member): Stage {
+function afterSwitch(observed: Observation, { spec }: ObservedRestore, member: Member): Stage {
+  const data = describeFetched(member.claim?.fetched);
   const revision = member.claim?.restoredBy?.revision;
   const old = stillServing(observed).map(({ name, pod }) => `${name} on ${pod?.node?.name}`);
   const serves = (each: Member): boolean =>
     each.isHealthy && livePod(each)?.ready === true && LABELS.serving in (each.pod?.labels ?? {});
   if (observed.members.some(serves)) {
-    const message = `Cluster ${observed.clusterID} serves the data of revision ${revision}. The old claims are kept until you delete them.`;
+    const secret = spec.source.identitySecretName ?? observed.spec.backup?.encryption?.identitySecretName;
+    const message = sentences(
+      `Cluster ${observed.clusterID} serves the data of revision ${revision}.`,
+      data,
+      "The old PVCs are kept until you delete them.",
+      secret && `The Secret ${secret} is not needed until the next restore.`,
+    );
     return { phase: "Succeeded", message, revision };
   }
-  if (old.length > 0)
-    return { ...running(`No client is served until the old members have stopped: ${old.join(", ")}.`), revision };
   const obstacle = observed.replicas === 0 ? "This waits until replicas is above 0." : member.clocks.cause?.message;
-  return { ...running(`Starting ${member.name} on the restored data. ${obstacle ?? ""}`), revision };
+  const message =
+    old.length > 0
+      ? sentences(`No client is served until the old members have stopped: ${old.join(", ")}.`, data)
+      : sentences(`Starting ${member.name} on the restored data.`, data, obstacle);
+  return { ...running(message), revision };
 }
 
 function objectionTo(observed: Observation, { spec }: ObservedRestore): Stage | undefined {
@@ -143,7 +185,7 @@ function stageOf(observed: Observation, restore: ObservedRestore): Stage {
   const isOwn = ({ claim }: Member): boolean =>
     claim?.restoredBy?.name === restore.name && claim.restoredBy.clusterID === restore.spec.clusterID;
   const restored = observed.members.find(isOwn);
-  if (restored) return afterSwitch(observed, restored);
+  if (restored) return afterSwitch(observed, restore, restored);
   if (restore.status?.revision !== undefined)
     return {
       phase: "Failed",
@@ -156,8 +198,20 @@ function stageOf(observed: Observation, restore: ObservedRestore): Stage {
   const revision = revisionFor(observed);
   return revision
     ? prepare(observed, restore, revision)
-    : pending("It waits for the cluster's spec to pass its checks.");
+    : pending("It waits for the cluster's spec to pass its checks.", STEP_MS);
+}
+
+/** The deadline is kept in the EtcdRestore's status, and starts again whenever the message changes. */
+function withDeadline(observed: Observation, { status }: ObservedRestore, stage: Stage): Stage {
+  const { message, limitMs, step } = stage;
+  if (limitMs === undefined) return stage;
+  const kept = status?.message === tidy(message.trim()) ? status.deadline : undefined;
+  const deadline = kept ?? timeOf(observed.now + limitMs);
+  if (observed.now <= Date.parse(deadline)) return { ...stage, deadline };
+  const refusal = step && refusalOf(observed, step);
+  const cause = refusal ? ` Kubernetes refused ${keyOf(step)}: ${refusal.message}` : "";
+  return failed(`it made no progress for ${limitMs / 60_000} minutes. Its last message was: ${message}${cause}`);
 }
 
 export const stagesOf = (observed: Observation): [ObservedRestore, Stage][] =>
-  (observed.restores ?? []).map((restore) => [restore, stageOf(observed, restore)]);
+  (observed.restores ?? []).map((restore) => [restore, withDeadline(observed, restore, stageOf(observed, restore))]);

@@ -3,10 +3,20 @@ import type { Progress } from "../cluster/intent.js";
 import type { Observation } from "../cluster/observation.js";
 import { restoreSourceOf } from "../cluster/restore-source.js";
 import { wasRestoredInPlace } from "../cluster/retired.js";
+import { describeFetched, sentences } from "./describe.js";
 import { restoreUnderWay } from "./in-place.js";
+import { currentLineage, restoredClaim } from "./lineage.js";
+
+/** What has given the cluster its data, if a restore or a recovery has. */
+function outcome(observed: Observation): string | undefined {
+  const { recovery, restored } = observed.storedState;
+  const kept = "The old PVCs are kept until you delete them.";
+  if (wasRestoredInPlace(observed)) return `An EtcdRestore has put the cluster back. ${kept}`;
+  if (recovery) return `The cluster was recovered from ${recovery.from}. ${kept}`;
+  return restored ? "The cluster was bootstrapped from a snapshot, and is never restored again." : undefined;
+}
 
 export function restoreOf(observed: Observation, underWay: Progress[]): Verdict {
-  const { storedState } = observed;
   const inPlace = restoreUnderWay(observed);
   if (inPlace) return fails("Restoring", inPlace);
   if (restoreSourceOf(observed)) {
@@ -16,15 +26,13 @@ export function restoreOf(observed: Observation, underWay: Progress[]): Verdict 
       progress?.message ?? "Preparing to restore.",
     );
   }
-  if (wasRestoredInPlace(observed))
-    return holds("Restored", "An EtcdRestore has put the cluster back. The old claims are kept until you delete them.");
-  if (storedState.recovery)
-    return holds(
-      "Restored",
-      `The cluster was recovered from ${storedState.recovery.from}. The old claims are kept until you delete them.`,
-    );
-  if (storedState.restored)
-    return holds("Restored", "The cluster was bootstrapped from a snapshot, and is never restored again.");
+  const done = outcome(observed);
+  if (done) {
+    const history = currentLineage(observed)?.restoredFrom;
+    const data =
+      describeFetched(restoredClaim(observed)?.fetched) || (history && `The data is from history ${history}.`);
+    return holds("Restored", sentences(done, data));
+  }
   return observed.spec.restore
     ? fails(
         "RestoreIgnored",

@@ -72,9 +72,9 @@ describe("snapshots as other tools keep them", () => {
     ],
   ])("%s", async (_, files) => {
     await folderOf(files);
-    expect([(await fetched({ key: "etcd" })).equals(GOOD), readdirSync(at.work.folder)]).toEqual([
+    expect([(await fetched({ key: "etcd" })).equals(GOOD), readdirSync(at.work.folder).sort()]).toEqual([
       true,
-      ["snapshot.db"],
+      ["notes.json", "snapshot.db", "token.key"],
     ]);
   });
 

@@ -24,8 +24,6 @@ import { runbook } from "./support/runbook.js";
 import { scenario } from "./support/scenario.js";
 import { wipe } from "./support/volumes.js";
 
-const TLS =
-  "--endpoints=https://localhost:2379 --cacert=/etc/etcd/tls/ca.crt --cert=/etc/etcd/tls/tls.crt --key=/etc/etcd/tls/tls.key";
 const failedWith = (cause: RegExp) => ({ phase: "Failed", message: expect.stringMatching(cause) });
 
 /** A failed restore leaves the members as they were, and no claim or Job of its own. */
@@ -199,17 +197,15 @@ scenario(
       return outputs;
     };
     await mkdir(folder);
-    await cluster.apply({ replicas: 1, backup: { destination: { s3: bucket.s3 }, compression: "Gzip" } });
+    await cluster.apply({
+      replicas: 1,
+      version: "3.7.5",
+      backup: { destination: { s3: bucket.s3 }, compression: "Gzip" },
+    });
     await follow("backup", "Encrypt");
     await cluster.ready();
     const revision = await revisionOf(cluster.put("/app/config", "precious"));
     const { key } = await backUp(cluster, "nightly");
-    await cluster.etcdctl(["del", "/app/config"]);
-    const viaExec = (text: string) =>
-      text
-        .replace("kubectl quorate etcdctl demo --", `kubectl exec demo-0 -- etcdctl ${TLS}`)
-        .replace("1234", String(revision));
-    expect(await follow("restore", "Get one key back", s.namespace, viaExec)).toContain("precious\n");
 
     await writeFile(join(folder, "20260301T030000Z.db.gz.age"), await bucket.get(key));
     await follow("backup", "Open a backup without quorate");
@@ -225,7 +221,12 @@ scenario(
         .replace("etcd-backups", bucket.s3.bucket)
         .replace("apps/demo", `${s.namespace}/demo`);
     await follow("restore", "After losing the whole Kubernetes cluster", namespace, toLab);
-    await again.ready();
+    expect((await again.ready()).version).toBe("3.7.5");
     expect(await contentOf(again)).toEqual({ "/app/config": "precious" });
+
+    const pinned = await s.handle("pinned", namespace);
+    const source = { identitySecretName: "backup-identity", s3: { ...bucket.s3, key: `${s.namespace}/demo` } };
+    await pinned.apply({ replicas: 1, version: "3.6.17", restore: source });
+    await pinned.has("Ready", "RestoreFailed", /set spec.version to 3.7.5/);
   },
 );

@@ -1,18 +1,15 @@
 import { describe, expect, test } from "@jest/globals";
-import { LABELS } from "../../src/api/names.js";
+import { digest } from "../../src/api/digest.js";
+import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
+import { clockRevision } from "../../src/api/revision-clock.js";
+import { timeOf } from "../../src/api/time.js";
 import { restoreInputsOf } from "../../src/cluster/restore-source.js";
 import { keyOf } from "../../src/cluster/step.js";
 import { plan } from "../../src/controller/plan.js";
-import { bumpAt } from "../../src/restore/job.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
 
-const HOUR = 3_600_000;
-
-test("a later restore is raised further than an earlier one can have written, and stays exact in JavaScript", () => {
-  expect(bumpAt(g.NOW + HOUR) - bumpAt(g.NOW)).toBe(3600 * 10_000);
-  expect([bumpAt(0), Number.isSafeInteger(1000 * bumpAt(g.NOW))]).toEqual([1e9, true]);
-});
+const FETCHED = { url: "s3://b/k", source: { clusterID: "c0" }, hasChanges: false, baseRevision: 5, revisionOffset: 0 };
 
 describe("a restore", () => {
   const restoring = g.all(
@@ -26,7 +23,49 @@ describe("a restore", () => {
     g.seeing({
       restoreJob: { inputs: restoreInputsOf(g.given(restoring)), message: "it is damaged", endedAt: g.NOW, ...values },
     });
+  const request = digest({ kind: "Snapshot", restore: g.given(restoring).spec.restore });
+  const fetched = (more = {}) =>
+    g.all(
+      bootstrapMember("Pending"),
+      g.claim("demo-0", { fetched: { ...FETCHED, job: "j1", fetchedAt: g.NOW, request, ...more } }),
+    );
+  const fetchJob = (more = {}) =>
+    job({ stage: "Fetch", uid: "j1", state: "Succeeded", hasWorked: true, message: JSON.stringify(FETCHED), ...more });
+  const recordAfter = (...changes) => (plan(g.given(...changes)).step as any).annotations[ANNOTATIONS.fetched];
+
+  test("records what was fetched, and forgets that before the files can differ from it", () => {
+    expect(JSON.parse(recordAfter(bootstrapMember("Pending"), fetchJob()))).toMatchObject({ ...FETCHED, job: "j1" });
+    expect([
+      recordAfter(fetched({ request: "another source" })),
+      recordAfter(fetched(), fetchJob({ uid: "j2", state: "Running" })),
+      recordAfter(fetched(), job({ state: "Failed", endedAt: 0 })),
+    ]).toEqual([null, null, null]);
+  });
+
   rows([
+    ["deletes its first Job once the result is recorded", [fetched(), fetchJob()], "DeleteRestoreJob demo-0"],
+    ["and then starts the second", [fetched()], "StartRestoreJob demo-0"],
+    [
+      "fetches again onto the same volume",
+      [bootstrapMember("Pending"), fetchJob({ state: "Failed", endedAt: 0 })],
+      "DeleteRestoreJob demo-0",
+    ],
+    [
+      "unless the spec asks for a larger one",
+      [bootstrapMember("Pending"), g.claim("demo-0", { size: 1 }), fetchJob({ state: "Failed", inputs: "old" })],
+      "DeleteClaim demo-0",
+    ],
+    [
+      "gives up a Job whose Pod does not start",
+      [bootstrapMember("Pending"), job({ state: "Waiting", createdAt: 0 })],
+      "DeleteRestoreJob demo-0",
+    ],
+    ["keeps a version that a person has set", [fetched({ version: "3.7.5" })], "wait: RestoreFailed"],
+    [
+      "and otherwise takes the snapshot's",
+      [fetched({ version: "3.7.5" }), g.seeing({ isVersionUnset: true })],
+      /^SetVersion/,
+    ],
     ["runs a Job before any Pod", [bootstrapMember("Pending")], "StartRestoreJob demo-0"],
     ["that fails starts nothing", [bootstrapMember("Pending"), job({ state: "Failed" })], "wait: RestoreFailed"],
     [
@@ -59,6 +98,12 @@ describe("a recovery", () => {
     ["and while the operator may only be blind", [blind, ask("demo-1")], /Ignored.*quorum of Pods is ready/],
     ["and from a member without data", [lost, ask("demo-0")], /Ignored.*hold data are: demo-1, demo-2/],
     ["is accepted otherwise", [lost, ask("demo-1/again")], /Accepted.*database of demo-1/],
+    [
+      "is refused from a member with less data than another",
+      [lost, g.answers("demo-2", { revision: 5000 }), ask("demo-1")],
+      /Ignored.*demo-2 is at 5000: name demo-2, or demo-1\/anyway/,
+    ],
+    ["unless that is meant", [lost, g.answers("demo-2", { revision: 5000 }), ask("demo-1/anyway")], /Accepted/],
     ["acts once", [lost, ask("demo-1"), g.storedState({ acted: { recover: "demo-1" } })], "wait: nothing"],
     ["first marks the old claims", [lost, begun], "RecordMember demo-2"],
     ["even one that is being deleted", [lost, begun, g.claim("demo-2", { deleting: true })], "RecordMember demo-2"],
@@ -102,7 +147,7 @@ describe("a recovery whose spec changes", () => {
 
 describe("an EtcdRestore", () => {
   const spec = { clusterName: "demo", clusterID: g.given(g.voters(3)).clusterID, source: { backupName: "b" } };
-  const restoredBy = { name: "r", uid: "r1", clusterID: spec.clusterID };
+  const restoredBy = { name: "r", uid: "r1", clusterID: spec.clusterID, raisedTo: clockRevision(g.NOW) };
   const asked = (more = {}) => g.seeing({ restores: [{ name: "r", uid: "r1", spec, ...more }] });
   const staged = (restore: string, more = {}) =>
     g.all(g.voters(3), g.planned("demo-3"), g.claim("demo-3", { restore, restoredBy, phase: "Bound", ...more }));
@@ -120,6 +165,22 @@ describe("an EtcdRestore", () => {
     expect(due(staged("Pending"), asked())).toContain("StartRestoreJob demo-3");
     expect(due(staged("Done"), g.seeing({ restores: [] }))).toEqual(["DeleteClaim demo-3"]);
     expect(due(staged("Done"))).toEqual([]);
+  });
+
+  test("begins again if the members have come near the restored revision, or an earlier release filled the PVC", () => {
+    const near = g.answers("demo-1", { revision: restoredBy.raisedTo - 10 });
+    const earlier = { restoredBy: { ...restoredBy, raisedTo: undefined } };
+    for (const steps of [due(staged("Done"), near, asked()), due(staged("Done", earlier), asked())])
+      expect(steps).toEqual([expect.stringMatching(/earlier attempt/), "DeleteClaim demo-3"]);
+  });
+
+  test("fails when it has stood in one state until its deadline", () => {
+    const changes = [staged("Pending")];
+    const { status } = plan(g.given(...changes, asked())).step as any;
+    expect(due(...changes, asked({ status }))).toEqual(["StartRestoreJob demo-3"]);
+    expect(due(...changes, asked({ status: { ...status, deadline: timeOf(g.NOW - 2000) } }))).toEqual([
+      expect.stringMatching(/^Nothing has changed, because it made no progress for 10 minutes/),
+    ]);
   });
 
   test("neither uses nor deletes a claim that is annotated with foreign data, and makes another", () => {

@@ -1,4 +1,5 @@
 /** The real loop of the controller on simulated clients, with the faults that can befall it. */
+import { DEFAULT_VERSION } from "../../src/api/spec.js";
 import type { Status } from "../../src/api/status.js";
 import { upgradeHoldOf } from "../../src/backup/upgrade.js";
 import { assemble } from "../../src/cluster/assemble.js";
@@ -129,6 +130,7 @@ export class Operator {
     observed.outOfDate = outOfDateOf(observed, stored);
     observed.restoreJob = world.restoreJob?.member === restoredMemberOf(observed)?.name ? world.restoreJob : undefined;
     observed.restores = stored.restores.filter(({ status }) => !status?.completionTime);
+    observed.isVersionUnset = observed.spec.version === DEFAULT_VERSION;
     observed.backups = stored.backups;
     observed.rolloutHold = upgradeHoldOf(observed, stored.backups);
     observed.mayRollOut = !world.lacksTurn || wishOf(observed) === "Idle";

@@ -1,5 +1,9 @@
 /** The Job that copies a survivor's database or restores a backup, and the cluster that starts from the copy. */
+import { parseJSON } from "../../src/api/json.js";
+import { Lineage } from "../../src/api/lineage.js";
 import { ANNOTATIONS } from "../../src/api/names.js";
+import { FetchRecord, RestoreRecord } from "../../src/api/restore.js";
+import { clockRevision } from "../../src/api/revision-clock.js";
 import { minorOf } from "../../src/api/version.js";
 import { peerURL } from "../../src/cluster/address.js";
 import type { Job } from "../../src/cluster/facts.js";
@@ -14,10 +18,19 @@ export interface RestoreJob extends Job {
 
 const BACKUP = { node: "", data: { memberID: "", madeFor: "", index: 1 } };
 
+/** Only a cluster that has no volume yet. */
+function restoreAtBootstrap(world: World): string | undefined {
+  const { cluster, claims, storedState } = world.stored;
+  if (claims.length > 0 || storedState || world.clusterID || cluster.spec.adopt) return undefined;
+  const restore = { backupName: "newer", skipHashCheck: false };
+  world.setCluster({ spec: { ...cluster.spec, restore }, generation: cluster.generation + 1 });
+  return "the spec asks for a backup of a newer minor version";
+}
+
 export const requestRestore = (world: World, n: number): string | undefined => {
   const { cluster, restores } = world.stored;
   const { clusterID } = cluster.lastStatus ?? {};
-  if (!clusterID) return undefined;
+  if (!clusterID) return restoreAtBootstrap(world);
   const source = { backupName: n % 4 ? "good" : "damaged", skipHashCheck: false };
   const name = `restore-${world.uid()}`;
   world.store({
@@ -34,21 +47,42 @@ export function deleteRestore(world: World, n: number): string | undefined {
   return `${restore.name} is deleted${n % 2 ? "" : ", and applied again"}`;
 }
 
+type RestoreStep = StepOf<"StartRestoreJob" | "DeleteRestoreJob" | "ReportRestore" | "SetVersion">;
+
 /** Whether the step was taken. It is not if what it was planned on has changed. */
-export function takeRestoreStep(world: World, step, seen: Stored, inputs: string): boolean {
+export function takeRestoreStep(world: World, step: RestoreStep, seen: Stored, inputs: string): boolean {
   if (step.kind === "ReportRestore") return reportRestore(world, step, seen);
-  if (step.kind === "DeleteRestoreJob") return !(world.restoreJob = undefined);
-  if (world.restoreJob?.member === step.member.name) return false;
-  const from = step.source.kind === "Survivor" ? step.source.member : (step.source.restore.backupName ?? "");
+  if (step.kind === "DeleteRestoreJob") {
+    world.restoreJob = undefined;
+    return true;
+  }
+  if (step.kind === "SetVersion") return setVersion(world, step.version, seen);
+  const { member, source } = step;
+  if (world.restoreJob?.member === member.name) return false;
+  const from = source.kind === "Survivor" ? source.member : (source.restore.backupName ?? "");
   const job = { uid: world.uid(), createdAt: world.now, inputs, message: "", hasWorked: false, hasRefused: false };
-  world.restoreJob = { ...job, state: "Waiting", member: step.member.name, from };
+  const stage = source.kind === "Snapshot" && !member.claim?.fetched ? "Fetch" : "Restore";
+  world.restoreJob = { ...job, stage, state: "Waiting", member: member.name, from };
+  return true;
+}
+
+function setVersion(world: World, version: string, seen: Stored): boolean {
+  const { spec, generation } = world.stored.cluster;
+  if (seen.cluster.generation !== generation) return false;
+  world.require(!world.clusterID, "14: a restore changed the version of a cluster that has run");
+  world.setCluster({ spec: { ...spec, version }, generation: generation + 1 });
   return true;
 }
 
 /** The records of restores among the annotations that are written to a PVC. */
-export function restoreRecordsIn(annotations: Record<string, string | null>) {
-  const keys = (["restoredBy", "fetched", "lineage"] as const).filter((key) => ANNOTATIONS[key] in annotations);
-  return Object.fromEntries(keys.map((key) => [key, JSON.parse(annotations[ANNOTATIONS[key]] ?? "null") ?? undefined]));
+export function restoreRecordsIn(annotations: Record<string, string | null>): object {
+  const records = Object.entries({ restoredBy: RestoreRecord, fetched: FetchRecord, lineage: Lineage }).flatMap(
+    ([key, shape]) => {
+      const text = annotations[ANNOTATIONS[key as keyof typeof ANNOTATIONS]];
+      return text === undefined ? [] : [[key, parseJSON<object>(text ?? undefined, shape)] as const];
+    },
+  );
+  return Object.fromEntries(records);
 }
 
 export function reportRestore(world: World, { name, status }: StepOf<"ReportRestore">, seen: Stored): boolean {
@@ -64,23 +98,39 @@ export function reportRestore(world: World, { name, status }: StepOf<"ReportRest
 }
 
 const JOB_MS = 2000;
+const FETCHED = {
+  url: "s3://b/k",
+  source: { clusterID: "c-backup" },
+  hasChanges: false,
+  baseRevision: 1,
+  revisionOffset: 0,
+};
 
 export function runRestoreJob(world: World): void {
   const job = world.restoreJob;
   if (job && !world.claim(job.member)) world.restoreJob = undefined;
-  const source: Volume | undefined = job?.from === "good" ? BACKUP : world.volumes.get(job?.from ?? "");
+  const source: Volume | undefined = ["good", "newer"].includes(job?.from ?? "")
+    ? BACKUP
+    : world.volumes.get(job?.from ?? "");
   if (job?.state !== "Waiting" || world.now < job.createdAt + JOB_MS || world.deadNodes.has(source?.node ?? "")) return;
   if (world.claim(job.member)?.deleting !== false) return;
   world.require(!world.processes.has(job.from), "6: a database was copied while its member ran");
   const volume: Volume = world.volumes.get(job.member) ?? { node: source?.node || (NODES[0] ?? "") };
   world.volumes.set(job.member, volume);
   world.setClaim(job.member, { phase: "Bound" });
-  const isGood = source?.data !== undefined && !source.data.isDamaged && !volume.data;
   const end = { endedAt: world.now, hasWorked: true };
+  // A damaged backup is fetched like any other, and etcdutl refuses it.
+  if (job.stage === "Fetch") {
+    const message = JSON.stringify({ ...FETCHED, version: job.from === "newer" ? "3.7.5" : undefined });
+    world.restoreJob = { ...job, ...end, state: "Succeeded", message };
+    return;
+  }
+  const isGood = source?.data !== undefined && !source.data.isDamaged && !volume.data;
+  const checked = JSON.stringify({ revision: 1, raisedTo: clockRevision(job.createdAt) });
   world.restoreJob = {
     ...job,
     ...end,
-    ...(isGood ? { state: "Succeeded", message: '{"revision":1}' } : { state: "Failed", message: "etcdutl refused" }),
+    ...(isGood ? { state: "Succeeded", message: checked } : { state: "Failed", message: "etcdutl refused" }),
   };
   if (isGood)
     volume.data = {

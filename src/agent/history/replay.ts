@@ -1,6 +1,5 @@
 /** Applies shipped changes to an etcd that runs on a copy of a snapshot, one transaction for each revision. */
 import { rm, writeFile } from "node:fs/promises";
-import { ExponentialBackoff, handleWhen, retry } from "cockatiel";
 import type { MemberClient } from "../../etcd/client.js";
 import { CompactedError, type Change, type Keyspace } from "../../etcd/keyspace.js";
 import { wholeSnapshot } from "../checksum.js";
@@ -18,11 +17,6 @@ const READ_MS = 15_000;
 const COMPACT_AFTER = { revisions: 10_000, bytes: 32 * 2 ** 20 };
 const EXPIRED = "a lease ended in the copy, as happens on a node that is too busy";
 
-const patiently = retry(
-  handleWhen((error) => !isLasting(error)),
-  { maxAttempts: 5, backoff: new ExponentialBackoff({ initialDelay: 500 }) },
-);
-
 /** The next segment is read while this one is applied. */
 async function* shippedIn(
   store: Store,
@@ -30,7 +24,7 @@ async function* shippedIn(
   keys: Keys,
 ): AsyncGenerator<Shipped> {
   const read = (segment?: Segment): Promise<Buffer> | undefined => {
-    const content = segment && patiently.execute(() => readSegment(store, segment, keys));
+    const content = segment && readSegment(store, segment, keys);
     content?.catch(() => undefined);
     return content;
   };
@@ -120,6 +114,7 @@ export async function replay(store: Store, work: Work, keys: Keys): Promise<numb
   try {
     await rm(work.snapshot);
     const revision = await applyAll(copy, shippedIn(store, plan, keys), plan);
+    await rm(work.segments, { recursive: true, force: true });
     await writeFile(work.snapshot, wholeSnapshot(steady(copy.snapshot(), "the copy")));
     if ((await copy.status(READ_MS)).revision !== revision) throw new Error(EXPIRED);
     return revision;

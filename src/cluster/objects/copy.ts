@@ -12,6 +12,7 @@ import { COPY } from "./job.js";
 const TOOL_FOR_OLD_VERSIONS = "3.5.37";
 
 export const inWork = (file: keyof typeof WORK_FILES): string => `${WORK_PATH}/${WORK_FILES[file]}`;
+export const dataDirIn = ({ mountPath }: V1VolumeMount): string => `${mountPath}/${WORK_FILES.data}`;
 
 function containerOf(template: Template, name: string, volumeMounts: V1VolumeMount[]): V1Container {
   return {
@@ -65,6 +66,8 @@ export function copyOf(template: Template, flags: Record<string, string>, mounts
   return { ...containerOf(template, COPY, mounts), restartPolicy: "Always", command: ["/usr/local/bin/etcd"], args };
 }
 
-/** Makes a data directory from the snapshot, both in the work directory. */
-export const unpackOf = (template: Template, name: string, work: V1VolumeMount): V1Container =>
-  etcdutlOf(template, name, ["restore", inWork("snapshot"), `--data-dir=${inWork("data")}`], [work]);
+/** Makes a data directory from the snapshot in the work directory. It is there too, unless a volume is given for it. */
+export function unpackOf(template: Template, name: string, work: V1VolumeMount, scratch?: V1VolumeMount): V1Container {
+  const args = ["restore", inWork("snapshot"), `--data-dir=${dataDirIn(scratch ?? work)}`];
+  return etcdutlOf(template, name, args, scratch ? [work, scratch] : [work]);
+}

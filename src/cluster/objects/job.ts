@@ -101,7 +101,10 @@ export interface JobOrder {
   metadata: V1ObjectMeta;
   podMetadata: Required<UserMetadata>;
   pod: PodSpec;
-  parts: Pick<V1PodSpec, "initContainers" | "containers" | "volumes" | "restartPolicy">;
+  parts: Pick<
+    V1PodSpec,
+    "initContainers" | "containers" | "volumes" | "restartPolicy" | "terminationGracePeriodSeconds"
+  >;
   sizes: Size[];
 }
 
@@ -116,6 +119,7 @@ export function podOf(order: JobOrder, size: Size, assignsIDs: boolean): V1PodTe
       containers: parts.containers.map(sized),
       volumes: parts.volumes,
       restartPolicy: parts.restartPolicy ?? "Never",
+      terminationGracePeriodSeconds: parts.terminationGracePeriodSeconds,
       automountServiceAccountToken: false,
       enableServiceLinks: false,
       securityContext: podConfinement(pod, assignsIDs),

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { parseJSON } from "../../api/json.js";
+import { Lineage } from "../../api/lineage.js";
 import { ANNOTATIONS, LABELS } from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";
 import { parseQuantity } from "../../api/quantity.js";
-import { RestoreRecord } from "../../api/restore.js";
+import { FetchRecord, RestoreRecord } from "../../api/restore.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Claim } from "../facts.js";
 
@@ -43,6 +44,8 @@ export const readClaim = oncePerObject((object: KubeObject): Claim => {
     scheme: annotations[ANNOTATIONS.scheme],
     restore: Restore.parse(annotations[ANNOTATIONS.restore]),
     restoredBy: parseJSON(annotations[ANNOTATIONS.restoredBy], RestoreRecord),
+    fetched: parseJSON(annotations[ANNOTATIONS.fetched], FetchRecord),
+    lineage: parseJSON(annotations[ANNOTATIONS.lineage], Lineage),
     retired: annotations[ANNOTATIONS.retired],
     adoption: annotations[ANNOTATIONS.adoption],
     foreignData: annotations[ANNOTATIONS.foreignData],

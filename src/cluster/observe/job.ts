@@ -1,6 +1,6 @@
 /** How a Job stands, from its Pod. An injected sidecar can keep the Job itself from ever completing. */
 import { z } from "zod";
-import { LASTING_EXIT } from "../../api/agent-task.js";
+import { LASTING_EXIT, MAX_ERROR_LENGTH } from "../../api/agent-task.js";
 import { ANNOTATIONS } from "../../api/names.js";
 import { exitReasonIn, hasEnded } from "../../etcd/log.js";
 import type { KubeApi } from "../../kube/api.js";
@@ -49,7 +49,7 @@ function exitMessageOf(name: string, { exitCode, reason, message }: Exit): strin
   if (name === COPY) return NO_START + exitReasonIn(message).message;
   const lines = message.trim().split("\n");
   const line = lines.find((each) => /^(Error|panic): |\t(fatal|panic)\t/.test(each)) ?? lines.at(-1);
-  return line?.replace(/^Error: /, "").slice(0, 1000) || `it exited with code ${exitCode}`;
+  return line?.replace(/^Error: /, "").slice(0, MAX_ERROR_LENGTH) || `it exited with code ${exitCode}`;
 }
 
 /** The kubelet starts a sidecar again, but what it has lost by then is lost. */
@@ -168,6 +168,7 @@ export async function readJob(
     uid,
     createdAt,
     inputs: annotations[ANNOTATIONS.source] ?? "",
+    stage: annotations[ANNOTATIONS.stage],
     hasWorked: false,
     hasRefused: false,
     ...standing,
