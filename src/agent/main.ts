@@ -1,6 +1,5 @@
 /** The program of the Pods that back up and restore. It does one task, and leaves the result or the cause as its termination message. */
 import { writeFileSync } from "node:fs";
-import { json } from "node:stream/consumers";
 import {
   AgentTask,
   LASTING_EXIT,
@@ -10,15 +9,14 @@ import {
   WORK_PATH,
   type AgentTaskOf,
 } from "../api/agent-task.js";
-import { HistoryQuery } from "../api/history.js";
 import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
 import { discard } from "./catalog.js";
 import { check } from "./check.js";
 import { causeOf, isLasting } from "./errors.js";
 import { fetchSnapshot } from "./fetch.js";
-import { changesUnder } from "./history/histories.js";
 import { keepLeases } from "./history/leases.js";
+import { answerQuery } from "./history/queries.js";
 import { replay } from "./history/replay.js";
 import { serve } from "./history/server.js";
 import { Shipper } from "./history/shipper.js";
@@ -84,19 +82,8 @@ function finish(code: number, message: string): never {
   process.exit(code);
 }
 
-/** `kubectl quorate history` runs this beside the shipper, whose task says where the changes are. */
-async function printHistory({ destination, key }: AgentTaskOf<"Ship">): Promise<void> {
-  try {
-    const query = HistoryQuery.parse(await json(process.stdin));
-    for await (const line of changesUnder(await openStore(destination), key, query)) console.log(JSON.stringify(line));
-  } catch (error) {
-    console.error(causeOf(error));
-    process.exitCode = 1;
-  }
-}
-
 const task = AgentTask.parse(JSON.parse(process.env[TASK_VARIABLE] ?? "{}"));
-if (task.kind === "Ship" && process.argv.includes("history")) await printHistory(task);
+if (task.kind === "Ship" && process.argv.includes("history")) await answerQuery(task, memberAt(task));
 else {
   process.once("SIGTERM", () => finish(1, "its Pod was stopped"));
   await run(task).then(

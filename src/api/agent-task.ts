@@ -46,6 +46,8 @@ export const AgentTask = z.discriminatedUnion("kind", [
     skipHashCheck: z.boolean(),
     /** The etcd that is to run on it, unless the snapshot decides that. */
     version: z.string().optional(),
+    /** False if data with authentication on would lock quorate out. */
+    canLogIn: z.boolean().optional(),
     pointInTime: PointInTime.optional(),
     /** The history that a person has named. */
     clusterID: z.string().optional(),

@@ -8,7 +8,7 @@ import { placeOf, type KubeApi } from "../kube/api.js";
 import { KubeError } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { named } from "../kube/store.js";
-import { restoreJobOf, type Assignment } from "./job.js";
+import { canLogIn, restoreJobOf, type Assignment } from "./job.js";
 import { locate } from "./locate.js";
 import { openAmong } from "./observe.js";
 
@@ -23,8 +23,12 @@ async function nextAssignment(context: Context, step: StepOf<"StartRestoreJob">)
   if (fetched) return { kind: "Snapshot", reading, fetched, image: await context.jobs.agentImage() };
   const located = await locate(context, source.restore);
   if ("problem" in located) throw new KubeError(0, "NoBackup", located.problem);
-  const version = isVersionUnset ? undefined : revision.template.version;
-  const task = { kind: "Fetch", ...located, ...reading, clusterID, version } as const;
+  const { template } = revision;
+  const target = {
+    version: isVersionUnset ? undefined : template.version,
+    canLogIn: canLogIn(context.observed, template),
+  };
+  const task = { kind: "Fetch", ...located, ...reading, ...target, clusterID } as const;
   return { kind: "Fetch", task, image: await context.jobs.agentImage() };
 }
 

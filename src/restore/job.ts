@@ -83,11 +83,13 @@ function fromSurvivor(target: Target, claimName: string): Parts {
   };
 }
 
+export const canLogIn = ({ cluster }: Observation, { tokens }: Template): boolean =>
+  hasTLS(cluster) || tokens !== undefined;
+
 /** What the data must be like, before a running cluster is given up for it. */
 function needsOf({ observed, member, template }: Target): AgentTaskOf<"Check">["needs"] {
   const quota = quotaOf(observed, template);
-  const canLogIn = hasTLS(observed.cluster) || template.tokens !== undefined;
-  return member.claim?.restoredBy && { quota: quota < Infinity ? quota : null, canLogIn };
+  return member.claim?.restoredBy && { quota: quota < Infinity ? quota : null, canLogIn: canLogIn(observed, template) };
 }
 
 function agent({ observed, template }: Target, image: string, name: string, task: AgentTask): V1Container {

@@ -171,6 +171,8 @@ function objectionTo(observed: Observation, { spec }: ObservedRestore): Stage | 
   const { cluster, clusterID, conflict } = observed;
   if (cluster.deleting) return failed(`${cluster.name} is being deleted`);
   if (conflict) return pending(`It waits, because quorate changes nothing in ${cluster.name}: ${conflict.message}.`);
+  if (!clusterID && observed.storedState.recovery)
+    return failed(`another restore or a recovery has replaced cluster ${spec.clusterID}`);
   if (!clusterID) return failed(`${cluster.name} is being bootstrapped, and has no cluster ID`);
   if (spec.clusterID !== clusterID)
     return failed(

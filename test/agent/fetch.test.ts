@@ -6,12 +6,15 @@ import { describe, expect, test } from "@jest/globals";
 import { generateIdentity, identityToRecipient } from "age-encryption";
 import fc from "fast-check";
 import { isLasting } from "../../src/agent/errors.js";
+import { fetchSnapshot } from "../../src/agent/fetch.js";
+import { segmentKey } from "../../src/agent/history/segment.js";
+import { clockRevision } from "../../src/api/revision-clock.js";
 import { at, fetched, GOOD, keyOf, saveOn, snapshotOf, stored } from "./given.js";
 
 test("a restore takes a folder's newest, and refuses what does not fit", async () => {
   const newest = snapshotOf();
   await saveOn(9, { snapshot: () => Readable.from([newest]) });
-  await saveOn(1, { clusterID: "c2" });
+  await saveOn(1);
   expect((await fetched()).equals(newest)).toBe(true);
   await expect(fetched({ version: "3.5.37" })).rejects.toThrow(`volume://v/${keyOf(9)}: it is from etcd 3.6.17`);
   await at.store.write(keyOf(9), [GOOD]);
@@ -51,6 +54,18 @@ function zipOf(files: Record<string, Buffer>) {
     numbers(2, 0),
   ]);
 }
+
+test("a fetch reports the history, and how far it can be ahead of the revision clock", async () => {
+  const fetch = () => fetchSnapshot({ key: "", destination: {} } as any, at.store, at.work, {});
+  await saveOn(1);
+  expect(await fetch()).toMatchObject({ source: { clusterID: "c1" }, hasChanges: false, revisionOffset: 10 });
+  const lineage = { ancestors: [] };
+  await saveOn(2, { lineage });
+  expect(await fetch()).toMatchObject({ source: { lineage }, time: Date.parse("2030-01-02"), revisionOffset: 0 });
+  const revision = 2 * clockRevision(Date.now());
+  await at.store.write(segmentKey("c1", { first: revision, last: revision, time: Date.now() }, ""), []);
+  expect((await fetch()).revisionOffset + clockRevision(Date.now())).toBeGreaterThan(revision);
+});
 
 describe("snapshots as other tools keep them", () => {
   const [OLD, TEXT] = [snapshotOf(), Buffer.from("notes")];

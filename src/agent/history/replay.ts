@@ -1,16 +1,18 @@
 /** Applies shipped changes to an etcd that runs on a copy of a snapshot, one transaction for each revision. */
 import { rm, writeFile } from "node:fs/promises";
 import type { MemberClient } from "../../etcd/client.js";
-import { CompactedError, type Change, type Keyspace } from "../../etcd/keyspace.js";
+import type { Keyspace } from "../../etcd/keyspace.js";
+import { CompactedError, type Change } from "../../etcd/watch.js";
 import { wholeSnapshot } from "../checksum.js";
 import { causeOf, isLasting, LastingError } from "../errors.js";
 import { steady } from "../flow.js";
 import type { Keys } from "../packing.js";
 import type { Store } from "../stores/store.js";
 import type { Work } from "../work.js";
+import type { Moment } from "./histories.js";
 import { Leases } from "./leases.js";
 import { decodeSegment, readSegment, type Segment, type Shipped } from "./segment.js";
-import { describe, Replay, type Moment } from "./windows.js";
+import { describe, Replay } from "./windows.js";
 
 const READ_MS = 15_000;
 /** etcd keeps its history in memory and in its file, and a restore drops it anyway. */
@@ -51,7 +53,7 @@ async function requireSame(keyspace: Keyspace, { revision, changes }: Shipped): 
   try {
     for await (const {
       revisions: [own],
-    } of keyspace.watch(revision, AbortSignal.timeout(READ_MS))) {
+    } of keyspace.watch(revision, { signal: AbortSignal.timeout(READ_MS) })) {
       if (own && keysIn(own.changes) !== keysIn(changes)) throw new Error(EXPIRED);
       if (own) return;
     }
