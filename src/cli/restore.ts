@@ -26,9 +26,6 @@ const USAGE = "kubectl quorate restore CLUSTER (--backup=NAME | --time=2026-03-0
 const Time = z.iso.datetime({ offset: true });
 const Versioned = z.object({ version: z.string() });
 
-/** The reasons of `Adopted` while the source's members serve. */
-const ADOPTING = ["Joining", "AwaitingCutover", "CuttingOver"];
-
 function parseSource({ flags, values }: Context): { backupName: string } | { pointInTime: PointInTime } {
   const { backup, time, revision, "cluster-id": clusterID } = values;
   if (flags.filter((flag) => ["backup", "time", "revision", "latest"].includes(flag)).length !== 1)
@@ -61,7 +58,7 @@ async function checkCluster(context: Context, cluster: KubeObject): Promise<void
     throw refusal(
       `the EtcdRestore ${other.name} of ${name} has not ended, and only one can run. See: kubectl quorate status ${name} ${scopeFlags(context, cluster)}`,
     );
-  if (ADOPTING.includes(findCondition(cluster, "Adopted")?.reason ?? ""))
+  if (statusOf(cluster)?.members.some(({ state }) => state === "Source"))
     throw refusal("an adoption is under way, and the source's members would go on serving");
   if (!clusterID)
     throw refusal(
