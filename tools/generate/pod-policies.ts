@@ -1,6 +1,6 @@
 /** The admission policy for new member Pods, shipper Pods and Jobs of quorate's. */
-import { GROUP, LABELS } from "../../src/api/names.js";
-import { KEPT } from "./policies.js";
+import { LABELS } from "../../src/api/names.js";
+import { boundPolicy } from "./admission.js";
 
 const ADVERTISED = "--advertise-client-urls=";
 const IS_JOB = 'request.kind.kind == "Job"';
@@ -26,34 +26,14 @@ const operatorAccount = {
     "serviceAccountName is the operator's own service account, which can read the Secrets of every cluster: name another",
 };
 
-const apiVersion = "admissionregistration.k8s.io/v1";
-const metadata = { name: `pods.${GROUP}`, annotations: KEPT };
-const creating = (group: string, resource: string): object => ({
-  apiGroups: [group],
-  apiVersions: ["v1"],
-  resources: [resource],
-  operations: ["CREATE"],
-  scope: "*",
-});
-
-export const POD_POLICIES = [
+export const POD_POLICIES = boundPolicy(
+  "pods",
+  { apiGroups: ["", "batch"], resources: ["pods", "jobs"], operations: ["CREATE"] },
   {
-    apiVersion,
-    kind: "ValidatingAdmissionPolicy",
-    metadata,
-    spec: {
-      // The match condition is evaluated for everybody's Pods, and an error in it must not block them.
-      failurePolicy: "Ignore",
-      matchConstraints: { resourceRules: [creating("", "pods"), creating("batch", "jobs")] },
-      matchConditions: [{ name: "created-by-quorate", expression: isOurs }],
-      variables: [{ name: "pod", expression: `${IS_JOB} ? ${TEMPLATE}.spec : dyn(object.spec)` }],
-      validations: [copiedMember, operatorAccount].map((validation) => ({ ...validation, reason: "Forbidden" })),
-    },
+    // The match condition is evaluated for everybody's Pods, and an error in it must not block them.
+    failurePolicy: "Ignore",
+    matchConditions: [{ name: "created-by-quorate", expression: isOurs }],
+    variables: [{ name: "pod", expression: `${IS_JOB} ? ${TEMPLATE}.spec : dyn(object.spec)` }],
+    validations: [copiedMember, operatorAccount].map((validation) => ({ ...validation, reason: "Forbidden" })),
   },
-  {
-    apiVersion,
-    kind: "ValidatingAdmissionPolicyBinding",
-    metadata,
-    spec: { policyName: metadata.name, validationActions: ["Deny"] },
-  },
-];
+);

@@ -3392,27 +3392,20 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
 spec:
-  failurePolicy: Ignore
   matchConstraints:
     resourceRules:
       - apiGroups:
           - ''
-        apiVersions:
-          - v1
-        resources:
-          - pods
-        operations:
-          - CREATE
-        scope: '*'
-      - apiGroups:
           - batch
         apiVersions:
-          - v1
+          - '*'
         resources:
+          - pods
           - jobs
         operations:
           - CREATE
         scope: '*'
+  failurePolicy: Ignore
   matchConditions:
     - name: created-by-quorate
       expression: >-
