@@ -1,5 +1,5 @@
 # Backups that are compressed, encrypted and tried out, and every change between them.
-# Put the public key from "age-keygen" in place of the one below, whose identity nobody has.
+# The recipient is a placeholder: quorate writes no backup until it is a public key of yours, from "age-keygen".
 apiVersion: etcd.quorate.dev/v1alpha1
 kind: EtcdCluster
 metadata:

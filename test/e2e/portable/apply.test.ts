@@ -89,7 +89,7 @@ scenario("spec {}: three voters on three nodes, with TLS, and a status that says
   expect(new Set(times.filter(Boolean)).size).toBe(1);
 
   expect(await cluster.kubectl(["get", "etcd"])).toMatch(
-    /^NAME +READY +VERSION +LEADER +PHASE +REASON +AGE\ndemo +3\/3 +3.6.17 +demo-\d +Running +ClusterReady/,
+    /^NAME +READY +VERSION +LEADER +PHASE +REASON +BACKUP +AGE\ndemo +3\/3 +3.6.17 +demo-\d +Running +ClusterReady/,
   );
   expect((await cluster.events()).map(({ message }) => message)).toEqual([
     "Added demo-1 as a learner.",
