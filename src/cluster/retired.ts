@@ -13,8 +13,8 @@ export function recoveryOf({ cluster, storedState, claims, pods, probes }: Facts
   const isRestoredFor = (claim: Claim, old: Claim): boolean =>
     claim.restore !== undefined && (!claim.restoredBy || old.retired === claim.name);
   const isOfNewCluster = (claim: Claim, old: Claim): boolean =>
-    ![undefined, old.clusterID ?? storedState?.clusterID].includes(claim.clusterID);
-  // Anybody can set an annotation, so alone it stops no cluster that has a stored state or a quorum, and no successor.
+    !claim.foreignData && ![undefined, old.clusterID ?? storedState?.clusterID].includes(claim.clusterID);
+  // Anybody can set an annotation, so it counts only beside the PVC that a requested recovery or restore has created.
   const isTrue = (old: Claim): boolean => {
     const probe = probes[old.name];
     const hasQuorum = probe?.kind === "Answer" && probe.isLinearizable;
@@ -29,8 +29,7 @@ export function recoveryOf({ cluster, storedState, claims, pods, probes }: Facts
       !claim.isKept &&
       claim.clusterID !== undefined &&
       claim.clusterID === old.clusterID;
-    if (claims.some(isPassedOver)) return false;
-    return (!hasQuorum && !storedState?.clusterID) || claims.some(isSuccessor);
+    return !claims.some(isPassedOver) && claims.some(isSuccessor);
   };
   const annotated = claims.flatMap((claim) =>
     claim.retired && isTrue(claim) ? [{ from: claim.retired, below: ordinal(claim) + 1 }] : [],
