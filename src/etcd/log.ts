@@ -28,6 +28,15 @@ const STORAGE_FRAME = /go\.etcd\.io\/bbolt|\/wal\.|etcdserver\.(bootstrap\w*WAL|
 const NOT_DAMAGE =
   /no space left|permission denied|input\/output error|read-only file|cannot allocate|out of memory|too many open|downgrade|schema/i;
 
+/** etcd's first lines, and the errors and stack frames that only its start has. A log may be cut, or leave out `info`. */
+const STARTING =
+  /"msg":"(Running: |starting an etcd server|discovery failed|failed to open database)"|tocommit\(\d+\) is out of range|bbolt\.Open\(|\.freepages|etcdserver\.(openBackend|NewServer|bootstrap)|embed\.StartEtcd/;
+/** The lines and stack frames of an etcd that had loaded its data. */
+const PAST_START = /ready to serve client requests|serving client traffic|\.defrag\b|\.applySnapshot\b/;
+
+/** A crash at work, as in a defragmentation that fills the volume, can look like damage. Only a failed start proves it. */
+const hasFailedToStart = (log: string): boolean => STARTING.test(log) && !PAST_START.test(log);
+
 const messageOf = ({ msg, error }: Line): string => (error ? `${msg}: ${error}` : msg);
 
 const isFatal = ({ level }: Line): boolean => level === "fatal" || level === "panic";
@@ -56,7 +65,8 @@ export function exitReasonIn(tail: string): { message: string; isDamage: boolean
   if (!lines.some(isFatal) && !CRASH.test(log)) return { message, isDamage: false };
   const firstStack = /^goroutine \d+ .*\n((?:.+\n?)+)/m.exec(log)?.[1] ?? "";
   const isPanicInStorage = STORAGE_FRAME.test(firstStack) || (firstStack !== "" && log.includes(".wal.broken"));
-  return { message, isDamage: (DAMAGE.test(message) || isPanicInStorage) && !NOT_DAMAGE.test(message) };
+  const looksDamaged = (DAMAGE.test(message) || isPanicInStorage) && !NOT_DAMAGE.test(message);
+  return { message, isDamage: looksDamaged && hasFailedToStart(log) && !log.includes("no space left on device") };
 }
 
 const Local = z.object({ "local-member-id": z.string().regex(/^[1-9a-f][0-9a-f]*$/) });

@@ -17,6 +17,22 @@ test.each([
   [true, '{"level":"panic","msg":"failed to open database","error":"invalid database"}'],
 ])("damage is %s for the log %s", (isDamage, log) => expect(exitReasonIn(log).isDamage).toBe(isDamage));
 
+const START = '{"level":"info","msg":"starting an etcd server"}';
+const SERVED = '{"level":"info","msg":"ready to serve client requests"}';
+const FULL = '{"level":"warn","msg":"failed to defragment","error":"no space left on device"}';
+const panicIn = (frame: string) => `panic: invalid memory address\n\ngoroutine 9 [running]:\ngo.etcd.io/bbolt.${frame}`;
+
+test.each([
+  [true, "at its start", [START, panicIn("(*Tx).page()")]],
+  [true, "while it opens the database, in a log without info", [panicIn("Open()")]],
+  [false, "after it has served", [START, SERVED, panicIn("(*Tx).page()")]],
+  [false, "at an unknown moment", [panicIn("(*Tx).page()")]],
+  [false, "in a defragmentation", [panicIn("Open()\nbackend.(*backend).defrag()")]],
+  [false, "on a full volume", [START, FULL, panicIn("(*Tx).page()")]],
+])("damage is %s for a panic in bbolt %s", (isDamage, _, lines) =>
+  expect(exitReasonIn(lines.join("\n")).isDamage).toBe(isDamage),
+);
+
 const line = (verb: string, peer: string, side = "writer", stream = "stream Message") =>
   JSON.stringify({ msg: `${verb} TCP streaming connection`, [`stream-${side}-type`]: stream, "remote-peer-id": peer });
 
