@@ -31,7 +31,10 @@ function record(observed: Observation, member: Member): Step | undefined {
     [ANNOTATIONS.adoption, claim.adoption, adoption && JSON.stringify(adoption)],
   ] as const;
   const missing = rows.flatMap(([key, has, is]) => (is !== undefined && has !== is ? [[key, is] as const] : []));
-  return missing.length > 0 ? { kind: "RecordMember", member, annotations: Object.fromEntries(missing) } : undefined;
+  if (missing.length === 0) return undefined;
+  // A deletion that was cut off before the PVC had data must not leave the data unprotected.
+  const protection = !claim.clusterID && { [ANNOTATIONS.allowDeletion]: null };
+  return { kind: "RecordMember", member, annotations: { ...Object.fromEntries(missing), ...protection } };
 }
 
 /** Foreign data is recorded before its Pod stops. An annotation that the member's own answer disproves is taken off. */

@@ -3,6 +3,7 @@ import { expect } from "@jest/globals";
 import { until } from "../../tools/lab/until.js";
 import type { TestCluster } from "./support/cluster.js";
 import { scenario } from "./support/scenario.js";
+import { allowDeletion } from "./support/volumes.js";
 
 const claimsOf = async (cluster: TestCluster) =>
   (await cluster.list("PersistentVolumeClaim")).map(({ metadata }) => [metadata.uid, metadata.deletionTimestamp]);
@@ -26,6 +27,7 @@ for (const [what, change] of [
     const cluster = await clusterWithData(s);
     const { clusterID } = cluster.status;
     await cluster.pause();
+    await allowDeletion(cluster, "demo-0");
     await cluster.kubectl(["delete", "pvc", "--all", "--wait=false"]);
     await cluster.patch({ paused: false, ...change });
     await cluster.shows("Ready", "Registering", /claims of demo-0 are being deleted, and only their Pods keep/);

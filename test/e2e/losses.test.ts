@@ -9,7 +9,7 @@ import { CAUSE, HEALED, REPLACED } from "./support/figures.js";
 import { operatorPod } from "./support/kube.js";
 import { all } from "./support/obstacles.js";
 import { scenario } from "./support/scenario.js";
-import { tamper, wipe } from "./support/volumes.js";
+import { allowDeletion, tamper, wipe } from "./support/volumes.js";
 
 const IMPATIENT = { repair: { unhealthyTimeoutSeconds: 5 } };
 
@@ -38,7 +38,10 @@ const LOSSES: [string, RegExp, (cluster, member: string) => Promise<unknown>][] 
   [
     "a deleted claim",
     /its volume claim/,
-    (cluster, member) => cluster.kubectl(["delete", `pvc/${member}`, `pod/${member}`, "--wait=false"]),
+    async (cluster, member) => {
+      await allowDeletion(cluster, member);
+      await cluster.kubectl(["delete", `pvc/${member}`, `pod/${member}`, "--wait=false"]);
+    },
   ],
 ];
 
@@ -82,6 +85,7 @@ scenario("with its only volume emptied, a cluster says DataLost and bootstraps n
 
 scenario("a claim deleted under the only member is replaced before that member leaves", async (s) => {
   const { cluster, workload } = await s.busyCluster({ replicas: 1 });
+  await allowDeletion(cluster, "demo-0");
   await cluster.kubectl(["delete", "pvc", "demo-0", "--timeout=240s"]);
   await cluster.expectWhole(1);
   expect(Object.keys(cluster.ids)).toEqual(["demo-1"]);

@@ -1,11 +1,13 @@
-/** The admission policies: what `src/api/checks.ts` refuses, said at `kubectl apply`, and `DoNotTerminate`. */
+/** The admission policies: what `src/api/checks.ts` refuses, said at `kubectl apply`, and the deletions that are refused. */
 import { IDENTITY_LABELS, LEAST, MAX_OPTION_LENGTH, PATTERNS, MESSAGES } from "../../src/api/checks.js";
 import { CONTAINER, GROUP, PORTS, VOLUMES } from "../../src/api/names.js";
 import { OWNED_FLAGS } from "../../src/api/owned-flags.js";
 import { WARNINGS } from "../../src/api/version.js";
+import { boundPolicy } from "./admission.js";
+import { ADOPTION_POLICIES } from "./adoption-policies.js";
+import { PVC_POLICY } from "./pvc-policy.js";
 
-/** Clusters outlive the operator, and so does all that defines and guards them. */
-export const KEPT = { "helm.sh/resource-policy": "keep" };
+export { KEPT } from "./admission.js";
 
 const literal = JSON.stringify;
 const isScalar = (value: string): string =>
@@ -175,21 +177,10 @@ const warnings = [
   },
 ];
 
-function policy(name: string, operations: string[], spec: object, action = "Deny"): object[] {
-  const [apiVersion, metadata] = ["admissionregistration.k8s.io/v1", { name: `${name}.${GROUP}`, annotations: KEPT }];
-  const resourceRules = [
-    { apiGroups: [GROUP], apiVersions: ["*"], resources: ["etcdclusters"], operations, scope: "*" },
-  ];
-  return [
-    { apiVersion, kind: "ValidatingAdmissionPolicy", metadata, spec: { matchConstraints: { resourceRules }, ...spec } },
-    {
-      apiVersion,
-      kind: "ValidatingAdmissionPolicyBinding",
-      metadata,
-      spec: { policyName: metadata.name, validationActions: [action] },
-    },
-  ];
-}
+const policy = (name: string, operations: string[], spec: object, action = "Deny"): object[] =>
+  boundPolicy(name, { apiGroups: [GROUP], resources: ["etcdclusters"], operations }, spec, {
+    validationActions: [action],
+  });
 
 // A bad spec that is already stored must not block a finalizer or an annotation.
 const matchConditions = [{ name: "spec-changed", expression: "oldObject == null || object.spec != oldObject.spec" }];
@@ -212,4 +203,6 @@ export const POLICIES = [
       },
     ],
   }),
+  ...PVC_POLICY,
+  ...ADOPTION_POLICIES,
 ];

@@ -5,7 +5,7 @@ import type { TestCluster } from "../support/cluster.js";
 import { kubectl, operatorPod } from "../support/kube.js";
 import { all, refuseNewcomers } from "../support/obstacles.js";
 import { killOperator } from "../support/operator.js";
-import { tamper, wipe } from "../support/volumes.js";
+import { allowDeletion, tamper, wipe } from "../support/volumes.js";
 
 export interface Aim {
   cluster: TestCluster;
@@ -122,7 +122,10 @@ export const LOSSES: Record<string, Fault> = {
   "empty a volume": ({ cluster, member }) => wipe(cluster, member),
   "damage a database": ({ cluster, member }) =>
     tamper(cluster, member, (data) => writeFile(`${data}/member/snap/db`, Buffer.alloc(65_536, 7))),
-  "delete a claim": ({ cluster, member }) => cluster.kubectl(["delete", "pvc,pod", member, "--wait=false"]),
+  "delete a claim": async ({ cluster, member }) => {
+    await allowDeletion(cluster, member);
+    return cluster.kubectl(["delete", "pvc,pod", member, "--wait=false"]);
+  },
   "remove by hand": ({ cluster, member }) => cluster.etcdctl(["member", "remove", cluster.ids[member]]),
 };
 

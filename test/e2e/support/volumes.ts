@@ -39,3 +39,7 @@ export async function overwrite(cluster, member: string, text: string, letters: 
   await file.close();
   await thaw();
 }
+
+/** Lifts the admission policy that protects these members' PVCs. */
+export const allowDeletion = (cluster, ...members: string[]) =>
+  cluster.kubectl(["annotate", "--overwrite", "pvc", ...members, "etcd.quorate.dev/allow-deletion=true"]);
