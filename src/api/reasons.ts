@@ -27,7 +27,7 @@ export const REASONS = [
   ...["ServerCertificateInvalid", "ServerCertificatePending", "ServerCertificateExpiring", "HostNameMissing"],
   ...["VotersSpread", "TooFewVoters", "SharedNode", "SharedZone"],
   ...["UsersApplied", "UsersPending", "UserInvalid"],
-  ...["Defragmenting", "DataDiffers", "ForeignData", "QuotaExceeded"],
+  ...["Defragmenting", "MaintenanceFailed", "DataDiffers", "ForeignData", "QuotaExceeded"],
   ...[
     "BackupSucceeded",
     "BackupFailed",
@@ -86,6 +86,7 @@ export const EVENTS = {
   ForeignData: "Warning",
   Compacted: "Warning",
   Defragmented: "Normal",
+  MaintenanceFailed: "Warning",
   AlarmCleared: "Normal",
   UsersApplied: "Normal",
   CopiedSecretReplaced: "Warning",

@@ -56,6 +56,7 @@ function memoryAfter(memory: Memory, lastPass: Memory["lastPass"], view: QuorumV
     clocks: Object.fromEntries(members.map(({ name, clocks }) => [name, clocks])),
     lastActions: ofMembers(memory.lastActions),
     defragmentedAt: ofMembers(memory.defragmentedAt),
+    defragmentFailures: ofMembers(memory.defragmentFailures),
     refreshed: members.some(isComingBack) ? memory.refreshed : undefined,
   };
 }

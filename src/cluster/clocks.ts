@@ -28,6 +28,10 @@ export interface Clocks {
   deadFor: number;
   /** Outlives the Pod that showed it, so that status does not forget it between two tries. */
   cause?: Cause;
+  /** Its last OOM kill, while that is recent and its memory limit is the same. It outlives the Pod too. */
+  oomKill?: { at: number; limit?: string };
+  /** Time in which its cluster has had no quorum. */
+  withoutQuorumFor?: number;
   /** The pull Secrets as they were when this Pod's pull failed. */
   pullSecrets?: { podUID: string; digest: string };
 }
@@ -53,6 +57,8 @@ const CLOSE_LAG = 100;
 const FLEETING = ["ImagePullFailed", "MemberCrashing", "VolumeFull", "PeerUnreachable", "PeerTLSRejected"];
 /** A process that has loaded for this long is not about to crash as it did before. */
 const RUNS_ON_MS = 3000;
+/** How long an OOM kill may explain why a member is down. It is longer than the kubelet's longest back-off. */
+const OOM_KILL_MS = 600_000;
 export const NEW_CLOCKS: Clocks = {
   stage: 0,
   leastLag: Infinity,
@@ -128,6 +134,12 @@ function causeOf(member: MemberFacts, last: Clocks, tick: Tick): Cause | undefin
   return tick.cause ?? (!isPast && FLEETING.includes(last.cause?.reason ?? "") ? last.cause : undefined);
 }
 
+function recentOOMKill({ pod }: MemberFacts, previous: Clocks | undefined, { now }: Tick): Clocks["oomKill"] {
+  const at = pod?.container.oomKilledAt;
+  const kill = at === undefined ? previous?.oomKill : { at, limit: pod?.memoryLimit };
+  return kill && now - kill.at < OOM_KILL_MS && (!pod || pod.memoryLimit === kill.limit) ? kill : undefined;
+}
+
 function pullSecretsOf({ pod }: MemberFacts, last: Clocks, tick: Tick): Clocks["pullSecrets"] {
   if (pod && last.pullSecrets?.podUID === pod.uid) return last.pullSecrets;
   return pod && tick.pullSecrets && tick.cause ? { podUID: pod.uid, digest: tick.pullSecrets } : undefined;
@@ -170,6 +182,8 @@ export function advanceClocks(member: MemberFacts, previous: Clocks | undefined,
     ...connection(member, last, now),
     drainedFor: spell(isDrained, last.drainedFor, now.elapsed),
     heldUpFor: spell(livePod(member)?.otherContainer !== undefined, last.heldUpFor, now.elapsed),
+    withoutQuorumFor: spell(!tick.hasQuorum, last.withoutQuorumFor, now.elapsed),
+    oomKill: recentOOMKill(member, previous, tick),
     cause: causeOf(member, last, now),
     pullSecrets: pullSecretsOf(member, last, now),
   };

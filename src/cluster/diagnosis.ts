@@ -77,14 +77,11 @@ function wasStopped({ ended, disruption, container }: Pod, { code, reason }: Exi
   return ended || disruption !== undefined || isOrderly || NOT_A_CRASH.includes(reason);
 }
 
+export const outOfMemory = (limit: string | undefined): string =>
+  `it ran out of memory (OOMKilled) at ${limit ? `its limit of ${limit}` : "no limit of its own"}, so raise the memory in spec.resources`;
+
 function fromExit(member: MemberFacts, { code, reason, message }: Exit): Cause {
-  if (reason === "OOMKilled") {
-    const limit = member.pod?.memoryLimit;
-    return {
-      reason: "MemberCrashing",
-      message: `it ran out of memory (OOMKilled) at ${limit ? `its limit of ${limit}` : "no limit of its own"}`,
-    };
-  }
+  if (reason === "OOMKilled") return { reason: "MemberCrashing", message: outOfMemory(member.pod?.memoryLimit) };
   if (message.includes(NO_PEER_ANSWERED) && !member.hasStarted) {
     return {
       reason: /x509|tls: /.test(message) ? "PeerTLSRejected" : "PeerUnreachable",

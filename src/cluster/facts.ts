@@ -80,6 +80,8 @@ export interface Container {
   waiting?: { reason: string; message: string };
   /** How its last run ended, unless it runs again. */
   exit?: Exit;
+  /** When the kernel ended its last run for lack of memory, even if it runs again. */
+  oomKilledAt?: number;
 }
 
 /** A container besides etcd's that keeps its Pod from starting, or from being ready. */

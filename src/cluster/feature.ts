@@ -22,6 +22,8 @@ export interface FeatureStatus {
   fields?: Partial<Status>;
   /** Why the cluster is not ready. An urgent cause is named before those of the membership. */
   notReady?: Finding & { isUrgent?: boolean };
+  /** Work that has failed and waits for its next try, while the cluster stays ready. */
+  postponed?: Finding;
 }
 
 /** All that the controller knows of a feature. Only `observe` and `act` may do I/O. */

@@ -12,6 +12,15 @@ export interface Refusal {
   retryAt: number;
 }
 
+export interface DefragmentFailure {
+  /** How many tries in a row have failed. */
+  count: number;
+  at: number;
+  message: string;
+  /** The size that the member's volume had then. */
+  capacity: number;
+}
+
 /** What a pass hands to the next. All of it may be lost at any time. A feature adds its own by augmenting this. */
 export interface Memory {
   /** The last pass, unless the cluster was paused, stopped or held by a conflict. */
@@ -27,6 +36,8 @@ export interface Memory {
   refreshed?: { member: string; podUID?: string };
   wokenAt?: number;
   defragmentedAt: Record<string, number>;
+  /** By member, until a defragmentation of it succeeds. */
+  defragmentFailures: Record<string, DefragmentFailure | undefined>;
   /** The actions that leave no trace of who took them, by member. */
   lastActions: Record<string, LastAction["name"]>;
 }
@@ -37,5 +48,6 @@ export const NO_MEMORY: Memory = {
   refusals: {},
   tries: {},
   defragmentedAt: {},
+  defragmentFailures: {},
   lastActions: {},
 };

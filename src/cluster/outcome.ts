@@ -21,12 +21,33 @@ function refusalIn(outcome: Outcome, repeats: number): Omit<Refusal, "since" | "
 }
 
 /** What a step that was done leaves behind, where neither Kubernetes nor etcd shows it. */
-function traceOf({ lastActions, defragmentedAt }: Memory, step: Step, now: number): Partial<Memory> {
+function traceOf(
+  { lastActions, defragmentedAt, defragmentFailures }: Memory,
+  step: Step,
+  now: number,
+): Partial<Memory> {
   if (step.kind === "MoveLeader") return { lastActions: { ...lastActions, [step.member.name]: "switchover" } };
   if (step.kind === "UpdatePeerURL") return { lastActions: { ...lastActions, [step.member.name]: "updatePeerURL" } };
-  if (step.kind === "Defragment") return { defragmentedAt: { ...defragmentedAt, [step.member.name]: now } };
+  if (step.kind === "Defragment")
+    return {
+      defragmentedAt: { ...defragmentedAt, [step.member.name]: now },
+      defragmentFailures: { ...defragmentFailures, [step.member.name]: undefined },
+    };
   const isRefresh = step.kind === "Restart" && step.revision === step.member.revision;
   return isRefresh ? { refreshed: { member: step.member.name, podUID: step.member.pod?.uid } } : {};
+}
+
+/** A refusal is forgotten while its step is not due, as when the member has crashed. This record outlasts that. */
+function traceOfFailure({ defragmentFailures }: Memory, step: Step, message: string, now: number): Partial<Memory> {
+  if (step.kind !== "Defragment") return {};
+  const { name, claim } = step.member;
+  const failure = {
+    count: (defragmentFailures[name]?.count ?? 0) + 1,
+    at: now,
+    message,
+    capacity: claim?.capacity ?? 0,
+  };
+  return { defragmentFailures: { ...defragmentFailures, [name]: failure } };
 }
 
 export function remember(memory: Memory, step: Step, outcome: Outcome, now: number): Memory {
@@ -41,6 +62,7 @@ export function remember(memory: Memory, step: Step, outcome: Outcome, now: numb
       ...memory,
       tries,
       refusals: { ...refusals, [key]: { ...refusal, since, retryAt: now + retryDelay(now - since) } },
+      ...traceOfFailure(memory, step, refusal.message, now),
     };
   }
   if (outcome.kind !== "Done") return { ...memory, tries, refusals };

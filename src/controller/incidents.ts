@@ -54,6 +54,13 @@ function alarmIn({ alarms = [] }: Status, alarm: string): Standing {
     : { state: "none" };
 }
 
+function maintenanceStanding({ conditions }: Status): Standing {
+  const failure = conditions.find(({ reason }) => reason === "MaintenanceFailed");
+  return failure
+    ? { state: "failed", isFault: true, event: { reason: "MaintenanceFailed", message: failure.message } }
+    : { state: "none" };
+}
+
 /** Without a quorum every member is unhealthy and none leads, which the one event of that says. */
 function standingsOf(status: Status): Record<string, Standing | undefined> {
   const quorum = quorumIn(status);
@@ -62,6 +69,7 @@ function standingsOf(status: Status): Record<string, Standing | undefined> {
   const message = `${leader} is the leader now.`;
   return {
     quorum,
+    maintenance: maintenanceStanding(status),
     leader: leader ? { state: leader, event: { reason: "LeaderChanged", message } } : undefined,
     ...Object.fromEntries(["CORRUPT", "NOSPACE"].map((alarm) => [alarm, alarmIn(status, alarm)])),
     ...Object.fromEntries(members.map((member) => [`health/${member.name}`, healthOf(member)])),

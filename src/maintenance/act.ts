@@ -39,9 +39,14 @@ async function confirmedGroups(context: Context, step: StepOf<"CheckHashes">): P
 async function checkHashes(context: Context, step: StepOf<"CheckHashes">): Promise<void> {
   const comparisons = comparisonsOf(context.links);
   comparisons.isRunning = true;
-  const groups = await confirmedGroups(context, step).catch(() => undefined);
+  let message = "two comparisons in a row gave different results";
+  const groups = await confirmedGroups(context, step).catch((error: unknown) => {
+    message = error instanceof Error ? error.message : String(error);
+    return undefined;
+  });
+  const failures = groups ? undefined : { count: (comparisons.failures?.count ?? 0) + 1, message };
   const last = { subject: step.subject, revision: step.revision, groups, endedAt: Date.now() };
-  Object.assign(comparisons, { isRunning: false, last }, groups && { lastGood: last });
+  Object.assign(comparisons, { isRunning: false, last, failures }, groups && { lastGood: last });
 }
 
 export const MAINTENANCE_ACTORS = {

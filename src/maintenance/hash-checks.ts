@@ -18,6 +18,8 @@ export interface Comparisons {
   isRunning: boolean;
   last?: Comparison;
   lastGood?: Comparison;
+  /** The comparisons that have failed since, and the last error. */
+  failures?: { count: number; message: string };
 }
 
 declare module "../cluster/observation.js" {
@@ -35,6 +37,9 @@ declare module "../cluster/step.js" {
 /** A hash reads the whole database, so a larger one is compared less often. */
 const EVERY_MS = { least: 120_000, perMebibyte: 2000, inDoubt: 5000 };
 
+/** One comparison can fail on a compaction or a restart, so status names only this many in a row. */
+const FAILURES_TO_REPORT = 4;
+
 const healthyVotersOf = (observed: Observation): Member[] => votersOf(observed).filter(({ isHealthy }) => isHealthy);
 
 function subjectIn(observed: Observation): string {
@@ -50,14 +55,21 @@ export function withComparisons(observed: Observation, comparisons: Comparisons)
 export function hashCheckSteps(observed: Observation): SafeStep[] {
   const voters = healthyVotersOf(observed);
   const subject = subjectIn(observed);
-  const { isRunning, last } = observed.comparisons ?? {};
+  const { isRunning, last, failures } = observed.comparisons ?? {};
   const isInDoubt = hasAlarm(observed, "CORRUPT") || (observed.hashCheck?.groups.length ?? 0) > 1;
   const mebibytes = Math.max(...voters.map(({ answer }) => answer?.dbSize ?? 0)) / 2 ** 20;
-  const rest = (last?.groups && !isInDoubt ? EVERY_MS.least : EVERY_MS.inDoubt) + mebibytes * EVERY_MS.perMebibyte;
+  const usual = failures ? Math.min(EVERY_MS.inDoubt * 2 ** (failures.count - 1), EVERY_MS.least) : EVERY_MS.least;
+  const rest = (isInDoubt ? EVERY_MS.inDoubt : usual) + mebibytes * EVERY_MS.perMebibyte;
   if (isRunning || (last?.subject === subject && observed.now < last.endedAt + rest)) return [];
   if (isInDoubt ? voters.length === 0 : !areComparable(observed, voters)) return [];
   const revision = Math.min(...voters.map(({ answer }) => answer?.revision ?? 0));
   return [{ kind: "CheckHashes", voters: voters.map(({ name }) => name), revision, subject }];
+}
+
+export function hashCheckFailure(observed: Observation): string | undefined {
+  const { count = 0, message } = observed.comparisons?.failures ?? {};
+  if (count < FAILURES_TO_REPORT || healthyVotersOf(observed).length < 2) return undefined;
+  return `Comparing the members' hashes keeps failing, so data that differs would go unnoticed: ${message}. quorate keeps trying.`;
 }
 
 /** Two versions need not hash alike, and a rollout restarts each member anyway. */

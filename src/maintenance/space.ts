@@ -6,6 +6,7 @@ import type { Observation } from "../cluster/observation.js";
 import { hasAlarm, keepsHistory, mebibytes, runningQuotaOf } from "../cluster/quota.js";
 import { best, isSettled, votersOf } from "../cluster/roster.js";
 import type { ClusterEvent } from "../cluster/step.js";
+import { describeFailure, isBackingOff } from "./failures.js";
 
 declare module "../cluster/step.js" {
   interface SafeSteps {
@@ -62,7 +63,8 @@ const isWell = ({ etcdMember, isVoter, isHealthy, isConnected }: Member): boolea
 /** A member is blocked while it is defragmented, so all must be well, and the leader comes last. */
 function defragment(observed: Observation, candidates: Member[]): Extract<Intent, { kind: "Defragment" }> | undefined {
   if (!observed.members.every(isWell) || !observed.spec.maintenance.defragmentation.enabled) return undefined;
-  const member = best(candidates.filter(hasRoom), ({ isLeader, ordinal = 0 }) => [!isLeader, ordinal]);
+  const due = candidates.filter((each) => hasRoom(each) && !isBackingOff(observed, each));
+  const member = best(due, ({ isLeader, ordinal = 0 }) => [!isLeader, ordinal]);
   if (!member) return undefined;
   const what = `${member.name}, whose file of ${mebibytes(sizeOf(member))} held ${mebibytes(usedBy(member))}.`;
   return {
@@ -100,11 +102,20 @@ function compact({ memory: { compacted }, now, current }: Observation, voters: M
 export const describeSpace = (member: Member): string =>
   `The database of ${member.name} has ${mebibytes(sizeOf(member))}, and its quota is ${mebibytes(runningQuotaOf(member))}.`;
 
-function adviceOn({ cluster, current }: Observation, member: Member): string {
+/** The failed defragmentations of those members that still need one. */
+export function defragmentFailures(observed: Observation): string[] {
+  if (!observed.spec.maintenance.defragmentation.enabled) return [];
+  const needy = votersOf(observed).filter((voter) => hasAlarm(observed, "NOSPACE") || pays(observed, voter));
+  return needy.flatMap((voter) => describeFailure(observed, voter) ?? []);
+}
+
+function adviceOn(observed: Observation, member: Member): string {
+  const { cluster, current } = observed;
   const hindrances = [
     current && keepsHistory(current.template) ? "Compaction is off." : [],
     cluster.spec.maintenance.defragmentation.enabled ? [] : "Defragmentation is off.",
     hasRoom(member) ? [] : "Its volume has no room for the copy that defragmenting makes.",
+    defragmentFailures(observed),
   ].flat();
   const remedy = "Raise the quota (spec.maintenance.quota, or spec.storage.size if none is set), or delete keys";
   return [describeSpace(member), ...hindrances, `${remedy}; quorate then clears the alarm.`].join(" ");

@@ -6,7 +6,8 @@ import type { Observation } from "../cluster/observation.js";
 import { hasAlarm, runningQuotaOf } from "../cluster/quota.js";
 import { underWayOf } from "../cluster/refusals.js";
 import { votersOf } from "../cluster/roster.js";
-import { describeSpace } from "./space.js";
+import { hashCheckFailure } from "./hash-checks.js";
+import { defragmentFailures, describeSpace } from "./space.js";
 
 /** An operator that has just started has yet to compare, and until then the last status stands. */
 function doesDataDiffer(observed: Observation): boolean {
@@ -37,7 +38,9 @@ function excessOf(observed: Observation, { underWay }: Plan): Finding | undefine
 export function maintenanceStatus(observed: Observation, plan: Plan): FeatureStatus {
   const alarms = ["CORRUPT", "NOSPACE"].filter((alarm) => hasAlarm(observed, alarm));
   const trouble = troubleOf(alarms, underWayOf(observed, plan)) ?? excessOf(observed, plan);
+  const failures = [...defragmentFailures(observed), hashCheckFailure(observed) ?? []].flat();
   return {
+    postponed: failures.length > 0 ? { reason: "MaintenanceFailed", message: failures.join(" ") } : undefined,
     fields: { alarms: alarms.length > 0 ? alarms : undefined, dataDiffers: doesDataDiffer(observed) || undefined },
     notReady: trouble && { ...trouble, isUrgent: true },
   };

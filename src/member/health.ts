@@ -2,7 +2,7 @@
 import { timeOf } from "../api/time.js";
 import { isLoading, isReceivingSnapshot } from "../cluster/clocks.js";
 import type { Finding } from "../cluster/conditions.js";
-import { otherContainerFailureOf, type Cause } from "../cluster/diagnosis.js";
+import { otherContainerFailureOf, outOfMemory, type Cause } from "../cluster/diagnosis.js";
 import type { Pod } from "../cluster/facts.js";
 import { livePod } from "../cluster/member-facts.js";
 import type { Member } from "../cluster/member.js";
@@ -48,11 +48,18 @@ export function otherContainerFindingOf(member: Member): Cause | undefined {
 /** Why a voter is not healthy. */
 export function findingOf(member: Member): Finding {
   if (member.loss) return { reason: member.foreignData ? "ForeignData" : "MemberDataLost", message: member.loss };
-  const { cause } = member.clocks;
+  const { cause, oomKill } = member.clocks;
   // That the leader cannot reach a voter says more only if we can.
   if (cause && (cause.reason !== "PeerUnreachable" || member.answer)) return cause;
   const ailment = ailmentOf(member);
-  return ailment ? { reason: "MemberUnhealthy", message: ailment } : silenceOf(member);
+  const finding: Finding = ailment ? { reason: "MemberUnhealthy", message: ailment } : silenceOf(member);
+  // The kubelet restarts etcd at once, so the kill itself shows only for a moment.
+  return oomKill
+    ? {
+        reason: "MemberCrashing",
+        message: `${finding.message}; at ${timeOf(oomKill.at)} ${outOfMemory(oomKill.limit)}`,
+      }
+    : finding;
 }
 
 export function outlookOf(observed: Observation, member: Member): string {

@@ -2,15 +2,33 @@ import type { Feature, Reply } from "../cluster/feature.js";
 import type { StateChange } from "../cluster/intent.js";
 import { isOurs } from "../cluster/member-facts.js";
 import type { Observation } from "../cluster/observation.js";
-import { isOut } from "../cluster/roster.js";
+import { isOut, isStopped } from "../cluster/roster.js";
+import { isBlind, survivorsOf } from "../cluster/survivors.js";
 import { MEMBER_ACTORS } from "./act.js";
+import { lockoutOf } from "./holds.js";
 import { forgetFailedJoin, noteFailedJoin } from "./join-deadline.js";
 import { wakeUpSteps } from "./repair.js";
 import { scale } from "./scale.js";
 
+/** Why etcd can take no change of its membership. An accepted request would wait, and act at a moment that nobody chose. */
+function whyNotReplaceable(observed: Observation, name: string): string | undefined {
+  if (isStopped(observed)) return "replicas is 0, and a member can be replaced only while the cluster runs";
+  if (observed.hasQuorum) return lockoutOf(observed)?.message.replace(/\.$/, "");
+  if (!observed.clusterID) return "the cluster's first member has not started yet";
+  if (isBlind(observed)) return "the operator cannot reach the members, so it cannot change the membership";
+  const isLastCopy =
+    survivorsOf(observed)
+      .map((survivor) => survivor.name)
+      .join() === name;
+  const lastCopy = isLastCopy ? `, and ${name} has the only copy of the data` : "";
+  return `there is no quorum, which etcd needs to add or remove a member${lastCopy}. The Ready condition says what to do`;
+}
+
 function replace(observed: Observation, name: string): Reply | undefined {
   const member = observed.members.find((each) => each.name === name && isOurs(each) && !isOut(observed, each));
   if (!member) return { ignored: "the cluster has no member of that name" };
+  const ignored = whyNotReplaceable(observed, name);
+  if (ignored) return { ignored };
   // Members are replaced one at a time, so this request waits for the last.
   return observed.storedState.replacing
     ? undefined

@@ -138,13 +138,13 @@ function mayHaveHealed({ now }: Observation, { clocks, claim }: Member, pod: Pod
 }
 
 function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boolean {
-  const { cause, pullSecrets } = member.clocks;
+  const { cause, oomKill, pullSecrets } = member.clocks;
   const template = templateFor(observed, member);
   const isOnOldTemplate = !observed.hasQuorum && template !== undefined && podHashOf(template) !== podHashIn(pod);
   // A bootstrap member that runs may have written files already, which an older version could not read.
   if (
     isOnOldTemplate &&
-    (cause || pod.ready || (member === bootstrapMemberOf(observed) && !pod.container.runningSince))
+    (cause || oomKill || pod.ready || (member === bootstrapMemberOf(observed) && !pod.container.runningSince))
   )
     return true;
   if (pullSecrets && observed.pullSecrets && pullSecrets.digest !== observed.pullSecrets) return true;

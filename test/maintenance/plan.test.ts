@@ -41,6 +41,36 @@ describe("defragmenting", () => {
   test("leaves Ready alone", () => expect(ready(three, sized(400, 100), g.drained("demo-2"))?.status).toBe("True"));
 });
 
+describe("maintenance that fails", () => {
+  const bloated = g.all(
+    three,
+    sized(400, 100, ["demo-2"]),
+    drained("demo-2"),
+    g.claim("demo-2", { capacity: 8 * GIB }),
+  );
+  const failed = (count: number, secondsAgo: number, capacity = 8 * GIB) =>
+    g.remembering({
+      defragmentFailures: { "demo-2": { count, at: g.NOW - secondsAgo * 1000, message: "disk error", capacity } },
+    });
+  rows([
+    ["gives the member its clients back and waits", [bloated, failed(1, 59)], "LabelPod demo-2 {serving:true}"],
+    ["is tried again after a minute", [bloated, failed(1, 60)], "Defragment demo-2"],
+    ["waits longer after each failure", [bloated, failed(3, 239)], "LabelPod demo-2 {serving:true}"],
+    ["is tried at once on a larger volume", [bloated, failed(9, 1, GIB)], "Defragment demo-2"],
+  ]);
+  test("is named while it is still needed", () => {
+    expect(ready(bloated, failed(2, 0))?.message).toMatch(/demo-2 failed: disk error.*again at 2030-01-01T00:02:00Z/);
+    expect(ready(three, failed(2, 0))?.message).not.toContain("failed");
+  });
+  test.each([
+    [3, "Idle"],
+    [4, "MaintenanceFailed"],
+  ])("after %d failed comparisons of hashes, Progressing says %s", (count, reason) => {
+    const { conditions } = g.statusGiven(three, g.seeing({ comparisons: { failures: { count, message: "timeout" } } }));
+    expect(conditions.find(({ type }) => type === "Progressing")?.reason).toBe(reason);
+  });
+});
+
 describe("NOSPACE", () => {
   const full = g.all(three, sized(2048, 2040), alarm("NOSPACE"));
   const compacted = g.remembering({ compacted: { revision: 9, at: g.NOW - 5000 } });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { painterFor, screenOf } from "../../src/cli/screen.js";
 import * as g from "../given.js";
+import { rows } from "../rows.js";
 
 const three = g.voters(3);
 const deleting = (...names: string[]) => g.all(...names.map((name) => g.claim(name, { deleting: true })));
@@ -20,6 +21,22 @@ describe("status names the true cause", () => {
     expect(readyOf(g.voters(4), g.wants(3), deleting("demo-1"))?.message).toMatch(
       "Removing demo-1: its volume claim is being deleted",
     ));
+
+  test.each([
+    ["a recent OOM kill, though the Pods are ready again", 5, "Unavailable", /OOMKilled\) at its limit of 96Mi/],
+    ["no OOM kill of long ago", 3600, "CannotObserve", /^(?!.*OOM)/],
+  ])("for %s", (_, secondsAgo, reason, message) => {
+    const container = { started: true, restarts: 1, runningSince: g.NOW, oomKilledAt: g.NOW - secondsAgo * 1000 };
+    const killed = [0, 1, 2].map((n) =>
+      g.all(g.silent(`demo-${n}`), g.pod(`demo-${n}`, { container, memoryLimit: "96Mi" })),
+    );
+    expect(readyOf(three, g.noQuorum, ...killed)).toMatchObject({ reason, message: expect.stringMatching(message) });
+  });
+
+  test("for the only voter's volume, which went before its successor had a Pod", () => {
+    const gone = g.all(g.voters(1), g.noQuorum, g.withoutPod("demo-0"), g.withoutClaim("demo-0"));
+    expect(readyOf(gone, g.planned("demo-1"))?.reason).toBe("DataLost");
+  });
 
   test("for a restart in a rollout", () => {
     const { members } = g.statusGiven(
@@ -42,4 +59,25 @@ describe("status names the true cause", () => {
     const screen = screenOf({ metadata: { namespace: "ns", name: "demo" }, status } as any, painterFor(false));
     expect(screen).toMatch(/What to type\n {2}kubectl describe pod demo-1 -n ns$/);
   });
+});
+
+describe("a request to replace a member", () => {
+  const asked = g.asked({ replace: "demo-0" });
+  const silent = g.all(g.noQuorum, ...[0, 1, 2].map((n) => g.silent(`demo-${n}`)));
+  const lost = (name: string) => g.crashed(name, "invalid database", { isDamage: true });
+  rows([
+    ["is accepted with a quorum", [three, asked], /Accepted/],
+    [
+      "is refused without one",
+      [three, g.noQuorum, asked],
+      /Ignored.*no quorum, which etcd needs to add or remove a member\./,
+    ],
+    [
+      "names the last copy",
+      [three, g.noQuorum, lost("demo-1"), lost("demo-2"), asked],
+      /Ignored.*only copy of the data/,
+    ],
+    ["names members that are out of reach", [three, silent, asked], /Ignored.*cannot reach the members/],
+    ["names a stop", [three, g.wants(0), asked], /Ignored.*replicas is 0/],
+  ]);
 });

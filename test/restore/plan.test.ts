@@ -108,21 +108,40 @@ describe("a recovery", () => {
     ["first marks the old claims", [lost, begun], "RecordMember demo-2"],
     ["even one that is being deleted", [lost, begun, g.claim("demo-2", { deleting: true })], "RecordMember demo-2"],
   ]);
-  test("goes on from one mark when the stored state is lost, even past a claim that is kept for its foreign data", () => {
+  test("goes on from one mark and the new PVC when the stored state is lost, even past a claim that is kept for its foreign data", () => {
     const kept = g.all(g.planned("demo-3"), g.claim("demo-3", { clusterID: "c1", isKept: true, foreignData: "c9" }));
     const cluster = g.given(
       lost,
       kept,
+      g.planned("demo-4"),
+      g.claim("demo-4", { restore: "Pending" }),
       g.claim("demo-2", { retired: "demo-1" }),
       (world) => (world.storedState = undefined),
     );
     expect([cluster.members, cluster.storedState]).toMatchObject([
-      [],
-      { clusterID: undefined, next: 4, recovery: { from: "demo-1", below: 3 } },
+      [{ name: "demo-4" }],
+      { clusterID: undefined, next: 5, recovery: { from: "demo-1", below: 3 } },
     ]);
   });
+  test.each([
+    ["alone", g.all()],
+    [
+      "beside a PVC with foreign data",
+      g.all(g.planned("demo-3"), g.claim("demo-3", { clusterID: "c9", foreignData: "c9" })),
+    ],
+  ])("is not started by a stray mark %s", (_, other) => {
+    const stray = g.claim("demo-2", { retired: "demo-1" });
+    const { retired, storedState } = g.given(lost, other, stray, (world) => (world.storedState = undefined));
+    expect([retired, storedState.clusterID, storedState.recovery]).toEqual([[], "c1", undefined]);
+  });
+  test("is not offered while enough volumes are left and the timeout has not passed", () => {
+    const status = g.statusGiven(lost, g.lasting(299));
+    expect([status.survivor, JSON.stringify(status).includes("recover")]).toEqual([undefined, false]);
+  });
+  test("is offered at once when too few volumes are left", () =>
+    expect(g.statusGiven(lost, g.withoutPod("demo-1"), g.withoutClaim("demo-1")).survivor).toBe("demo-2"));
   test("is offered from the survivor with the most data", () => {
-    const { conditions } = g.statusGiven(lost, g.answers("demo-2", { revision: 50 }));
+    const { conditions } = g.statusGiven(lost, g.answers("demo-2", { revision: 50 }), g.lasting(300));
     expect(conditions.find(({ type }) => type === "Ready")?.message).toMatch(
       /demo-2 has the most data.*revision 50.*recover=demo-2$/,
     );

@@ -162,7 +162,8 @@ export const EVENTS = {
   },
   bloat: (world, n) => {
     if (!world.hasQuorum || world.stored.claims.some(({ size }) => size < 3 * BLOAT)) return undefined;
-    for (const { data } of world.volumes.values()) if (data) data.isBloated = true;
+    for (const { data } of world.volumes.values())
+      if (data) Object.assign(data, { isBloated: true, isCrowded: n % 3 === 0 });
     if (n % 2 === 0) return "most keys are deleted and compacted";
     world.history = BLOAT;
     world.index++;

@@ -10,6 +10,7 @@ import { adoptionRecordOf } from "../../src/cluster/source.js";
 import type { MetadataPatch, ObjectChange, Step, StepOf } from "../../src/cluster/step.js";
 import type { Comparisons } from "../../src/maintenance/hash-checks.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
+import { endProcess } from "./kubelet.js";
 import { restoreRecordsIn, takeRestoreStep } from "./restore.js";
 import { isSourceAlone, takeSourceStep } from "./source.js";
 import { USERS, type Stored, type World } from "./world.js";
@@ -150,6 +151,14 @@ function callEtcd(world: World, call: () => string | undefined | void): Outcome 
   return message ? { kind: "Refused", by: "etcd", message } : DONE;
 }
 
+function defragment(world: World, { name }: Member): string | undefined {
+  const data = world.volumes.get(name)?.data;
+  if (!data?.isCrowded) return void delete data?.isBloated;
+  data.isCrowded = false;
+  if (world.processes.has(name)) endProcess(world, name, "killed");
+  return "no space left on device";
+}
+
 function enableDowngrade(world: World, minor: number): string | undefined {
   if (world.clusterMinor !== minor + 1) return "etcdserver: invalid downgrade target version";
   world.downgrade = world.clusterMinor = minor;
@@ -275,7 +284,7 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
         : outcome;
     }
     case "Defragment":
-      return callEtcd(world, () => void delete world.volumes.get(step.member.name)?.data?.isBloated);
+      return callEtcd(world, () => defragment(world, step.member));
     case "ClearAlarm":
       return callEtcd(world, () => void world.alarms.delete(step.alarm));
     case "ApplyUsers": {

@@ -49,6 +49,8 @@ export interface Volume {
     isDamaged?: boolean;
     isAltered?: boolean;
     isBloated?: boolean;
+    /** Other files fill the volume until a defragmentation has failed on that, and crashed etcd. */
+    isCrowded?: boolean;
     isCopy?: boolean;
     /** It has caught up by a snapshot, and serves nobody until it is woken. */
     isAsleep?: boolean;

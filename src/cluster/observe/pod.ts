@@ -59,7 +59,9 @@ function containerOf(status: ContainerStatus | undefined): Container {
   if (!status) return { started: false, restarts: 0 };
   const { state, lastState, started, restartCount } = status;
   const end = state.running ? undefined : (state.terminated ?? lastState.terminated);
+  const lastEnd = state.terminated ?? lastState.terminated;
   return {
+    oomKilledAt: lastEnd?.reason === "OOMKilled" ? lastEnd.finishedAt : undefined,
     runningSince: state.running?.startedAt,
     started,
     restarts: restartCount,

@@ -9,6 +9,7 @@ import { isBeforeCutover } from "../../cluster/source.js";
 import { bestSurvivorOf, isBlind, recoveryOffer } from "../../cluster/survivors.js";
 import { describeUnknown, findingOf } from "../health.js";
 import { isRestarting } from "./restarts.js";
+import { vanishedVoters } from "./vanished.js";
 
 /** How long members that were woken together may take to elect a leader before that is a failure. */
 const WAKE_MS = 60_000;
@@ -20,13 +21,16 @@ const votersIn = ({ members }: Observation): Member[] => members.filter(({ isVot
 function describeAll(observed: Observation): string {
   const describe = (member: Member): string =>
     isOurs(member) ? `${member.name}: ${findingOf(member).message}.` : describeUnknown(observed, member);
-  return votersIn(observed).map(describe).join(" ");
+  const vanished = vanishedVoters(observed).map(({ name, message }) => `${name}: ${message}.`);
+  return [...votersIn(observed).map(describe), ...vanished].join(" ");
 }
 
-export function isWaking({ cluster, members, now, clusterID }: Observation): boolean {
+export function isWaking(observed: Observation): boolean {
+  const { cluster, members, now, clusterID } = observed;
+  if (vanishedVoters(observed).length > 0) return false;
   const wasAsleep = ["Stopping", "Stopped", "Starting", undefined].includes(cluster.lastStatus?.reason);
   const isJustStarting = ({ pod, clocks, loss }: Member): boolean =>
-    !clocks.cause && !loss && now - (pod?.createdAt ?? now) < WAKE_MS;
+    !clocks.cause && !clocks.oomKill && !loss && now - (pod?.createdAt ?? now) < WAKE_MS;
   return wasAsleep && clusterID !== undefined && members.length > 0 && members.every(isJustStarting);
 }
 
@@ -48,7 +52,7 @@ function withoutData(observed: Observation): Verdict {
   );
 }
 
-/** A recovery can lose writes, so it is not offered where only Pods are missing. */
+/** A recovery can lose writes, so it is offered only once volumes are known to be lost, or the members stay away. */
 function wayBackOf(observed: Observation, needed: number): Pick<Verdict, "message" | "survivor"> {
   const sound = votersIn(observed).filter(({ loss }) => !loss);
   const refused = sound.filter((each) => podRefusalOf(observed, each));
@@ -58,6 +62,12 @@ function wayBackOf(observed: Observation, needed: number): Pick<Verdict, "messag
   if (isSound && refused.length > 0)
     return { message: "The data is sound, and the cluster returns once Kubernetes takes its Pods." };
   if (isSound && restarting.length > 0) return { message: "The cluster returns once the restart has ended." };
+  const timeout = observed.spec.repair.unhealthyTimeoutSeconds;
+  const isOverdue = sound.some(({ clocks }) => (clocks.withoutQuorumFor ?? 0) >= timeout * 1000);
+  if (sound.length >= needed && !isOverdue)
+    return {
+      message: `Enough volumes are left, so the cluster returns by itself when enough members do: fix what keeps them down. If there is no quorum for ${timeout} s, status offers a last resort.`,
+    };
   const way =
     sound.length >= needed
       ? "The cluster returns by itself when enough members do. Only if they never will:"
@@ -68,13 +78,23 @@ function wayBackOf(observed: Observation, needed: number): Pick<Verdict, "messag
   };
 }
 
+/** A joiner that never had a Pod has a PVC, and nothing on it. */
+function mayHoldData({ claim, loss, hasStarted, isVoter, pod }: Member): boolean {
+  return (
+    claim !== undefined &&
+    !loss &&
+    (hasStarted || isVoter || (claim.phase === "Bound" && Boolean(pod ?? claim.memberID)))
+  );
+}
+
 function withoutQuorum(observed: Observation): Verdict {
-  if (observed.members.every(({ claim, loss }) => !claim || loss)) return withoutData(observed);
-  if (isBlind(observed)) {
+  if (!observed.members.some(mayHoldData)) return withoutData(observed);
+  // A Pod stays ready for some seconds after its etcd was killed, and while it is short of memory.
+  if (isBlind(observed) && !observed.members.some(({ clocks }) => clocks.oomKill)) {
     const message = `The Pods are ready, but the operator cannot see the members, so it changes nothing. ${describeAll(observed)}`;
     return { status: "Unknown", reason: "CannotObserve", message };
   }
-  const { length } = votersIn(observed);
+  const length = votersIn(observed).length + vanishedVoters(observed).length;
   const standing = `There is no quorum, which needs ${quorumOf(length)} of ${length} voters. ${describeAll(observed)}`;
   const { message, survivor } = wayBackOf(observed, quorumOf(length));
   return {

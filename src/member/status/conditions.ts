@@ -14,13 +14,15 @@ type Basic =
 
 const UNDER_WAY = ["Stopping", "Deleting"];
 
-function progressingOf({ underWay }: Evidence, ready: Verdict): Verdict {
+function progressingOf({ underWay, features }: Evidence, ready: Verdict): Verdict {
   const [progress] = underWay;
   if (progress?.topic === "Hold" && !UNDER_WAY.includes(progress.reason))
     return fails(progress.reason, progress.message);
   if (progress) return holds(progress.reason, progress.message);
   if (ready.reason === "Starting") return holds(ready.reason, ready.message);
-  return ready.reason === "RolloutRolledBack" ? ready : fails("Idle", "No change is under way.");
+  if (ready.reason === "RolloutRolledBack") return ready;
+  const postponed = features.find((feature) => feature.postponed)?.postponed;
+  return postponed ? fails(postponed.reason, postponed.message) : fails("Idle", "No change is under way.");
 }
 
 /** What keeps a join that is due from beginning. */

@@ -11,6 +11,7 @@ import { isOut, isStopped } from "../../cluster/roster.js";
 import { findingOf } from "../health.js";
 import { roleOf } from "../labels.js";
 import { isRestarting } from "./restarts.js";
+import { vanishedVoters } from "./vanished.js";
 
 /** etcd refuses a removal for some seconds after any member has connected, which is no failure. */
 const LEAVE_PATIENCE_MS = 15_000;
@@ -119,5 +120,6 @@ export function membersOf(observed: Observation, plan: Plan): MemberStatus[] {
   const underWay = underWayOf(observed, plan);
   const progressOf = ({ name }: Member): Progress | undefined => underWay.find(({ member }) => member === name);
   const shown = observed.members.filter((member) => !isGone(member));
-  return shown.map((member) => memberStatusOf(observed, plan, member, progressOf(member)));
+  const present = shown.map((member) => memberStatusOf(observed, plan, member, progressOf(member)));
+  return [...present, ...vanishedVoters(observed)];
 }

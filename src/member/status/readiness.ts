@@ -28,7 +28,9 @@ const unless = (verdict: Verdict): Verdict | undefined => (verdict.status === "T
 
 const unavailable: Objection = ({ observed, availability, underWay }) => {
   if (observed.hasQuorum || !observed.clusterID) return undefined;
-  return isWaking(observed) && underWay.length === 0 ? { reason: "Starting", message: WAKING } : availability;
+  return availability.reason === "Unavailable" && isWaking(observed) && underWay.length === 0
+    ? { reason: "Starting", message: WAKING }
+    : availability;
 };
 
 const illVoter: Objection = ({ observed, underWay }) => {
@@ -124,5 +126,9 @@ export function readinessOf(evidence: Evidence): Verdict {
     const parts = [...dangerOf(evidence.observed), found.message, ...(refusal ? [refusal.message] : [])];
     return fails(found.reason, parts.join(" "));
   }
-  return holds("ClusterReady", ["Every wanted voter is healthy.", ...warningsOf(evidence.observed)].join(" "));
+  const postponed = evidence.features.flatMap((feature) => feature.postponed?.message ?? []);
+  return holds(
+    "ClusterReady",
+    ["Every wanted voter is healthy.", ...postponed, ...warningsOf(evidence.observed)].join(" "),
+  );
 }
