@@ -578,6 +578,214 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: volumes.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ''
+        apiVersions:
+          - '*'
+        resources:
+          - persistentvolumeclaims
+        operations:
+          - DELETE
+        scope: '*'
+  paramKind:
+    apiVersion: etcd.quorate.dev/v1alpha1
+    kind: EtcdCluster
+  failurePolicy: Ignore
+  matchConditions:
+    - name: of-this-cluster
+      expression: oldObject.metadata.name.matches("^" + params.metadata.name + "-[0-9]+$")
+    - name: not-allowed
+      expression: oldObject.metadata.?annotations[?"etcd.quorate.dev/allow-deletion"].orValue("") != "true"
+    - name: not-deleted-yet
+      expression: '!has(oldObject.metadata.deletionTimestamp)'
+  variables:
+    - name: name
+      expression: oldObject.metadata.name
+    - name: status
+      expression: dyn(params).?status.orValue({})
+    - name: clusterID
+      expression: variables.status.?clusterID.orValue("")
+    - name: listed
+      expression: variables.status.?members.orValue([]).filter(m, m.name == variables.name)
+    - name: hasHealthyMajority
+      expression: variables.status.?readyReplicas.orValue(0) * 2 > variables.status.?replicas.orValue(0)
+    - name: isNeededByMember
+      expression: >-
+        variables.listed.exists(m, (m.memberJoined || m.name == variables.status.?survivor.orValue("")) &&
+        m.?reason.orValue("") != "MemberDataLost" && !(m.state == "Unhealthy" && variables.hasHealthyMajority))
+    - name: isNeededUnlisted
+      expression: >-
+        size(variables.listed) == 0 && oldObject.metadata.?annotations[?"etcd.quorate.dev/cluster-id"].orValue("") != ""
+        && oldObject.metadata.?annotations[?"etcd.quorate.dev/foreign-data"].orValue("") == "" && (variables.clusterID
+        == "" || variables.clusterID == oldObject.metadata.?annotations[?"etcd.quorate.dev/cluster-id"].orValue("") &&
+        oldObject.metadata.?annotations[?"etcd.quorate.dev/retired"].orValue("") == "")
+    - name: isDataToBeDeleted
+      expression: >-
+        namespaceObject.status.phase == "Terminating" || has(params.metadata.deletionTimestamp) &&
+        dyn(params).spec.terminationPolicy == "Delete"
+  validations:
+    - expression: variables.isDataToBeDeleted || !(variables.isNeededByMember || variables.isNeededUnlisted)
+      messageExpression: >-
+        "PVC " + oldObject.metadata.name + " holds data of the EtcdCluster " + params.metadata.name + ", which still
+        needs it. To move a member to a new volume, run: kubectl quorate replace " + params.metadata.name + " " +
+        oldObject.metadata.name + " -n " + request.namespace + ". To delete all the data, delete the EtcdCluster first.
+        To delete this PVC anyway, run: kubectl annotate pvc " + oldObject.metadata.name + " -n " + request.namespace +
+        " etcd.quorate.dev/allow-deletion=true"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: volumes.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  policyName: volumes.etcd.quorate.dev
+  validationActions:
+    - Deny
+  paramRef:
+    selector: {}
+    parameterNotFoundAction: Allow
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: cutover-namespace.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ''
+        apiVersions:
+          - '*'
+        resources:
+          - namespaces
+        operations:
+          - DELETE
+        scope: '*'
+  failurePolicy: Ignore
+  paramKind:
+    apiVersion: etcd.quorate.dev/v1alpha1
+    kind: EtcdCluster
+  validations:
+    - expression: '!params.metadata.?annotations[?"etcd.quorate.dev/adoption"].orValue("").contains(''"stage":"CuttingOver"'')'
+      messageExpression: >-
+        "the EtcdCluster " + params.metadata.name + " is in the cutover of an adoption, and the source needs its members
+        for a quorum: delete that EtcdCluster first, or wait for the cutover to end"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: cutover-namespace.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  policyName: cutover-namespace.etcd.quorate.dev
+  validationActions:
+    - Deny
+  paramRef:
+    selector: {}
+    parameterNotFoundAction: Allow
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: cutover-cascade.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - etcd.quorate.dev
+        apiVersions:
+          - '*'
+        resources:
+          - etcdclusters
+        operations:
+          - DELETE
+        scope: '*'
+  validations:
+    - expression: >-
+        !oldObject.metadata.?annotations[?"etcd.quorate.dev/adoption"].orValue("").contains('"stage":"CuttingOver"') ||
+        dyn(request.options).?propagationPolicy.orValue("") != "Foreground"
+      message: >-
+        the cutover of an adoption is under way, and a foreground deletion would stop members that the source needs for
+        a quorum: delete with --cascade=background
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: cutover-cascade.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  policyName: cutover-cascade.etcd.quorate.dev
+  validationActions:
+    - Deny
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: adopted-service.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups:
+          - ''
+        apiVersions:
+          - '*'
+        resources:
+          - services
+        operations:
+          - UPDATE
+          - DELETE
+        scope: '*'
+  matchConditions:
+    - name: adopted
+      expression: oldObject.metadata.?labels[?"etcd.quorate.dev/adopted-by"].hasValue()
+  validations:
+    - expression: >-
+        object == null ? namespaceObject.status.phase == "Terminating" :
+        !object.metadata.?labels[?"etcd.quorate.dev/adopted-by"].hasValue() || object.spec.?selector ==
+        oldObject.spec.?selector
+      messageExpression: >-
+        "the Service " + request.name + " leads clients to the EtcdCluster " +
+        oldObject.metadata.labels["etcd.quorate.dev/adopted-by"] + ". To delete it or change its selector, first run:
+        kubectl -n " + request.namespace + " label service " + request.name + " etcd.quorate.dev/adopted-by-"
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: adopted-service.etcd.quorate.dev
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  policyName: adopted-service.etcd.quorate.dev
+  validationActions:
+    - Deny
+  matchResources:
+    objectSelector:
+      matchExpressions:
+        - key: etcd.quorate.dev/adopted-by
+          operator: Exists
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: pods.etcd.quorate.dev
   annotations:
     helm.sh/resource-policy: keep
