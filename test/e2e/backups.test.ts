@@ -7,6 +7,7 @@ import { labSettings } from "../../tools/lab/settings.js";
 import { until } from "../../tools/lab/until.js";
 import {
   backUp,
+  backUpFor,
   bucketFor,
   claimFor,
   contentOf,
@@ -186,10 +187,10 @@ scenario("a schedule makes backups, prunes only its own, and tells of one that i
   const bucket = await bucketFor(cluster);
   await cluster.apply({
     replicas: 1,
-    backup: { schedule: "61 * * * *", destination: { s3: bucket.s3 }, retention: { count: 1 } },
+    backup: { schedule: "0 0 * * FRI-1", destination: { s3: bucket.s3 }, retention: { count: 1 } },
   });
   await cluster.ready();
-  await cluster.has("BackupReady", "ScheduleInvalid", /61/);
+  await cluster.has("BackupReady", "ScheduleInvalid", /5-1/);
   const manual = await backUp(cluster, "by-hand");
   const foreign = manual.key.replace(/[^/]*$/, "20200101T000000Z.db");
   await bucket.put(foreign, "somebody else's");
@@ -308,15 +309,7 @@ scenario("a backup that does not start when it is restored fails, and prunes not
     backup: { destination: { s3: bucket.s3 }, verify: "Restore", retention: { count: 1 } },
   });
   await cluster.ready();
-  const scheduled = (name: string) =>
-    cluster
-      .kubectl(["apply", "-f", "-"], {
-        apiVersion: "etcd.quorate.dev/v1alpha1",
-        kind: "EtcdBackup",
-        metadata: { name, annotations: { "etcd.quorate.dev/due": new Date().toISOString() } },
-        spec: { clusterName: "demo" },
-      })
-      .then(() => ended(cluster, name));
+  const scheduled = (name: string) => backUpFor(cluster, name, "schedule");
   const good = await scheduled("good");
   expect(good).toMatchObject({ phase: "Succeeded", verified: "Restore", message: "" });
   expect(await bucket.keys()).toEqual([good.key, good.key.replace(/db$/, "json")]);

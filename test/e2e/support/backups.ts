@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { createServer as createHTTPServer, type RequestListener } from "node:http";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { join } from "node:path";
 import { S3 } from "@aws-sdk/client-s3";
@@ -22,10 +23,12 @@ export async function bucketFor(cluster: TestCluster, Bucket = cluster.namespace
   });
   await cluster.putSecret("s3-ca", { "ca.crt": readFileSync(join(labSettings().state, "s3/ca.crt"), "utf8") });
   const s3 = { bucket: Bucket, endpoint: ENDPOINT, forcePathStyle: true, credentialsSecretName: "s3" };
+  const listing = async () => (await client.listObjectsV2({ Bucket })).Contents ?? [];
   return {
     s3,
     overTLS: { ...s3, endpoint: `https://${HUB}:${S3_PORTS.https}`, caSecretName: "s3-ca" },
-    keys: async () => ((await client.listObjectsV2({ Bucket })).Contents ?? []).map(({ Key = "" }) => Key).sort(),
+    listing,
+    keys: async () => (await listing()).map(({ Key = "" }) => Key).sort(),
     uploads: async () => (await client.listMultipartUploads({ Bucket })).Uploads ?? [],
     put: (Key: string, Body: Buffer | string) => client.putObject({ Bucket, Key, Body }),
     remove: (Key: string) => client.deleteObject({ Bucket, Key }),
@@ -131,3 +134,23 @@ export async function shipped(cluster: TestCluster) {
 
 export const revisionOf = async (write: Promise<{ header: { revision: string } }>) =>
   Number((await write).header.revision);
+
+/** A backup as the schedule or the shipper would ask for it, without the wait for its time. */
+export function backUpFor(cluster: TestCluster, name: string, purpose: "schedule" | "changes" | `gap/${number}`) {
+  const annotations =
+    purpose === "schedule"
+      ? { "etcd.quorate.dev/due": new Date().toISOString() }
+      : { "etcd.quorate.dev/made-for": purpose };
+  const head = { apiVersion: "etcd.quorate.dev/v1alpha1", kind: "EtcdBackup", metadata: { name, annotations } };
+  return cluster
+    .kubectl(["apply", "-f", "-"], { ...head, spec: { clusterName: cluster.name } })
+    .then(() => ended(cluster, name));
+}
+
+/** An HTTP server on the lab's hub, for as long as the scenario runs. It gives the URL. */
+export async function serveOnHub(s: Scenario, answer: RequestListener) {
+  const server = createHTTPServer(answer);
+  await new Promise<void>((resolve) => server.listen(0, HUB, resolve));
+  s.finally(() => server.close().closeAllConnections());
+  return `http://${HUB}:${(server.address() as AddressInfo).port}`;
+}
