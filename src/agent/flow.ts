@@ -65,21 +65,3 @@ export async function peek(source: AsyncIterable<Buffer>): Promise<[head: Buffer
   }
   return [head, whole()];
 }
-
-/** Longer than an SDK's own timeouts and retries, where it has any. */
-const STALL_MS = 120_000;
-
-/** Gives up on a call to the store during which a count, such as that of the bytes taken, stands still. */
-export function unlessStalled<T>(call: Promise<T>, count = (): number => 0): Promise<T> {
-  return new Promise((resolve, reject) => {
-    let last = count();
-    const timer = setInterval(() => {
-      if (last === count()) {
-        clearInterval(timer);
-        reject(new Error(`the store did nothing for ${STALL_MS / 1000} s`));
-      }
-      last = count();
-    }, STALL_MS).unref();
-    call.then(resolve, reject).finally(() => clearInterval(timer));
-  });
-}

@@ -72,7 +72,7 @@ const StampRange = z.tuple([z.string().transform(stampIn), z.string().transform(
 
 export const Saved = z.object({
   ...measures,
-  verified: z.enum(["Checksum", "Restore"]).default("Checksum"),
+  verified: z.enum(["Checksum", "Restore"]),
   /** The ranges of stamps, ends included, whose snapshots were pruned. A Job from before an upgrade gives one. */
   pruned: z.union([z.array(StampRange), StampRange.transform((range) => [range])]).optional(),
   warning: z.string().optional(),

@@ -142,15 +142,6 @@ export const BackupStatus = z.object({
   key: z.string().optional().describe("Its path in the bucket or on the volume."),
 });
 
-export const RestoreWindow = z.object({
-  recoverableFrom: dateTime.describe("The earliest time."),
-  recoverableUntil: dateTime.describe(
-    "The latest time: that of the last change that was shipped, or of a later snapshot.",
-  ),
-  recoverableRevision: z.number().describe("The latest revision."),
-});
-
 export type BackupPolicy = z.infer<typeof BackupPolicy>;
-export type RestoreWindow = z.infer<typeof RestoreWindow>;
 export type BackupSpec = z.infer<typeof BackupSpec>;
 export type BackupStatus = z.infer<typeof BackupStatus>;

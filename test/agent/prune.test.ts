@@ -105,10 +105,10 @@ test("a lock on many segments costs few requests", async () => {
 });
 
 test("a listing of too many segments leaves out the oldest, and keeps each history's newest", async () => {
-  pretend({ old: 11_000, new: 510_000 });
+  pretend({ old: 11_000, new: 330_000 });
   const keys = (await list(at.store, "")).map(({ key }) => key);
   const [first, last] = [keys.indexOf(segment(1001, "old")), keys.at(-1)];
-  expect([keys.length, keys[0], first, last]).toEqual([500_000, segment(20_001, "new"), 490_000, segment(11_000, "old")]);
+  expect([keys.length, keys[0], first, last]).toEqual([320_000, segment(20_001, "new"), 310_000, segment(11_000, "old")]);
 }, 300_000);
 
 test("a listing that never ends is refused", async () => {

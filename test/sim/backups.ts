@@ -136,7 +136,7 @@ class Backups {
     if (task.kind === "Delete") return void this.files.delete(task.key);
     if (task.kind === "Save" && task.isRestored) return;
     const { key, keep, forShipper, time } = task;
-    const measures = { revision: 1, sizeBytes: 1, sha256: "", version: "" };
+    const measures = { revision: 1, sizeBytes: 1, sha256: "", version: "", verified: "Checksum" };
     this.files.set(key, { ...measures, time, scheduled: Boolean(keep) && !forShipper, forShipper } as Description);
     this.gap.isClosed ||= Date.parse(time) >= this.gap.at;
     const all: Candidate[] = [...this.files].map(([each, description]) => ({ key: each, description })).reverse();

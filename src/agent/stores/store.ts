@@ -28,8 +28,8 @@ export interface Store {
 const LIST_PAGES = 100_000;
 /** Segments are counted apart. */
 const LIST_FILES = 300_000;
-/** So many fit into the memory of a Job. Pruning keeps a history below this, unless the store refuses deletions. */
-const LIST_SEGMENTS = 500_000;
+/** The shipper holds two such listings at once. Pruning keeps a history below this, unless the store refuses deletions. */
+const LIST_SEGMENTS = 320_000;
 /** More than the shipper writes between two snapshots. */
 const NEWEST_SEGMENTS = 10_000;
 
@@ -66,7 +66,7 @@ export async function list(store: Store, folder: string): Promise<Item[]> {
     for (const item of page) {
       const history = segmentOf(item.key) && posix.dirname(item.key);
       // A parser's substring would keep the whole reply in memory.
-      const copy = { ...item, key: Buffer.from(item.key).toString() };
+      const copy = { key: Buffer.from(item.key).toString(), size: item.size, modified: item.modified };
       if (!history) files.push(copy);
       else if (!histories.get(history)?.push(copy)) histories.set(history, [copy]);
       if (history && ++segments % (LIST_SEGMENTS / 10) === 0) dropOldest(histories);
