@@ -25,8 +25,8 @@ const MAX_RANGES = 12;
 const MAX_CAUSE_LENGTH = 300;
 /** The next backup waits for this one. */
 const PRUNING_MS = 20 * 60_000;
-/** More failures than this in a row, other than refusals, mean that the store is down. */
-const MAX_OUTAGES = 15;
+/** Stores refuse with all kinds of errors, but quickly. Several slow failures in a row mean that the store is down. */
+const OUTAGE = { slowMs: 10_000, calls: 3 };
 
 type Task = Omit<AgentTaskOf<"Save">, "kind">;
 
@@ -65,7 +65,8 @@ class Pruning {
   /** Keeps one number of each segment, so the folder may have any size. */
   private async scan(): Promise<{ earlier: Item[]; segmentEnds: number[] }> {
     const folder = posix.dirname(this.task.key);
-    const [earlier, segmentEnds]: [Item[], number[]] = [[], []];
+    const earlier: Item[] = [];
+    const segmentEnds: number[] = [];
     const isEarlier = (item: Item): boolean =>
       posix.dirname(item.key) === folder && isOurName(item.key) && timeOf(item) < Date.parse(this.task.time);
     for await (const page of pagesBelow(this.store, folder)) {
@@ -82,13 +83,15 @@ class Pruning {
   /** Gives whether the call worked. It throws only when pruning must stop. */
   private async attempt(call: () => Promise<unknown>): Promise<boolean> {
     if (Date.now() > this.deadline) throw new Error(`pruning did not end within ${PRUNING_MS / 60_000} minutes`);
+    const start = Date.now();
     try {
       await call();
       this.outages = 0;
       return true;
     } catch (error) {
       this.cause ??= error;
-      if (!isLasting(error) && ++this.outages > MAX_OUTAGES) throw error;
+      this.outages = Date.now() - start > OUTAGE.slowMs ? this.outages + 1 : 0;
+      if (this.outages >= OUTAGE.calls) throw error;
       return false;
     }
   }
@@ -118,11 +121,12 @@ class Pruning {
 
   /** The oldest goes first. A range ends at each snapshot that stays and that an EtcdBackup may be pruned for. */
   private async dropSnapshots(earlier: Item[], expired: Candidate[], manual: Candidate[]): Promise<void> {
-    const [toDrop, toSkip] = [expired, manual].map((candidates) => new Set(candidates.map(({ key }) => key)));
-    const snapshots = snapshotsAmong(earlier).good.filter(({ key }) => !toSkip?.has(key));
+    const toDrop = new Set(expired.map(({ key }) => key));
+    const toSkip = new Set(manual.map(({ key }) => key));
+    const snapshots = snapshotsAmong(earlier).good.filter(({ key }) => !toSkip.has(key));
     let range: [string, string] | undefined;
     for (const [i, { key }] of snapshots.reverse().entries()) {
-      const mayDrop = toDrop?.has(key) && (range ?? this.ranges.length < MAX_RANGES);
+      const mayDrop = toDrop.has(key) && (range ?? this.ranges.length < MAX_RANGES);
       if (!mayDrop || !(await this.attempt(() => this.store.delete(key)))) {
         range = undefined;
         continue;

@@ -1,3 +1,5 @@
+import type { V1EnvVar } from "@kubernetes/client-node";
+import type { BackupStatus } from "../api/backup.js";
 import type { Destination } from "../api/destination.js";
 import { ANNOTATIONS, API_VERSION, BACKUP_KIND, LABELS } from "../api/names.js";
 import type { Template } from "../api/spec.js";
@@ -12,7 +14,7 @@ import { placeOf, type KubeApi } from "../kube/api.js";
 import { KubeError } from "../kube/errors.js";
 import { KubeObject, type Kind } from "../kube/kinds.js";
 import { named, type Objects } from "../kube/store.js";
-import { accessOf, backupJobName, backupJobOf, UNFIT_VOLUME, workPVCManifest } from "./job.js";
+import { accessOf, backupJobName, backupJobOf, UNFIT_VOLUME, workPVCManifest, type BackupOrder } from "./job.js";
 import type { BackupContext } from "./observe.js";
 import type { BackupStep } from "./plan.js";
 import { whyNotForBackups } from "./prerequisites.js";
@@ -43,35 +45,44 @@ async function deleteOwned(api: KubeApi, { metadata }: KubeObject, kind: Kind, n
   if (object?.metadata.ownerReferences.some(({ uid }) => uid === metadata.uid)) await api.delete(kind, object);
 }
 
+/** Gives the variables with which the Job reaches the member, and creates the work PVC if there is to be one. */
+async function prepareSaving(
+  { api, objects }: BackupContext,
+  order: BackupOrder,
+  { member = "", destination }: Partial<BackupStatus>,
+): Promise<V1EnvVar[]> {
+  const { cluster, owner, workPVC } = order;
+  if (!cluster || !objects) return [];
+  await refuseMemberVolume(api, owner.namespace, destination);
+  if (workPVC) {
+    const manifest = workPVCManifest(order, cluster, workPVC);
+    const exists = await api.get(placeOf("PersistentVolumeClaim", manifest));
+    if (!exists) await api.create("PersistentVolumeClaim", manifest);
+  }
+  const pod = named(objects.Pod, member);
+  return accessOf(cluster, member, pod && readPod(pod));
+}
+
 async function startJob(
-  { api, jobs, objects }: BackupContext,
+  context: BackupContext,
   object: KubeObject,
   { backup, task }: Extract<BackupStep, { kind: "StartJob" }>,
 ): Promise<void> {
-  const cluster = objects && readCluster(objects.cluster);
-  const { member = "", workPVC } = backup.status ?? {};
-  const isSaving = task.kind === "Save";
+  const { api, jobs, objects } = context;
+  const status: Partial<BackupStatus> = backup.status ?? {};
   // The cache may not show yet that this backup has ended, and that its Job was deleted for that.
-  const live = task.kind !== "Delete" ? await api.get(placeOf("EtcdBackup", object)) : object;
+  const live = task.kind === "Delete" ? object : await api.get(placeOf("EtcdBackup", object));
   if (live?.metadata.resourceVersion !== object.metadata.resourceVersion) return;
-  const pod = named(objects?.Pod ?? [], member);
-  const access = isSaving && cluster ? accessOf(cluster, member, pod && readPod(pod)) : [];
   const order = {
     owner: object.metadata,
     clusterName: backup.spec.clusterName,
-    cluster,
-    access,
-    template: objects && templateOf(objects, member),
-    workPVC,
+    cluster: objects && readCluster(objects.cluster),
+    template: objects && templateOf(objects, status.member ?? ""),
+    workPVC: status.workPVC,
     image: await jobs.agentImage(),
   };
-  if (isSaving) await refuseMemberVolume(api, object.metadata.namespace, task.destination);
-  if (isSaving && cluster && workPVC) {
-    const manifest = workPVCManifest(order, cluster, workPVC);
-    if (!(await api.get(placeOf("PersistentVolumeClaim", manifest))))
-      await api.create("PersistentVolumeClaim", manifest);
-  }
-  await jobs.start(backupJobOf(order, task));
+  const access = task.kind === "Save" ? await prepareSaving(context, order, status) : [];
+  await jobs.start(backupJobOf({ ...order, access }, task));
 }
 
 /** With no owner, a backup outlives the cluster, as its file does. */

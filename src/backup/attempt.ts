@@ -89,6 +89,10 @@ function whyNoJob(backup: Backup, now: number, refusal?: Refusal): string | unde
   return waited > START_MS ? "its Job was deleted, or was not created in time" : undefined;
 }
 
+/** The cluster's status has the lineage, and says whether the newest spec has passed, which decides what is pruned. */
+const hasCurrentStatus = ({ lastStatus, generation }: Cluster): boolean =>
+  lastStatus?.clusterID !== undefined && lastStatus.observedGeneration >= generation;
+
 function startJob(observed: ObservedBackups, backup: ObservedBackup, refusal?: Refusal): BackupStep[] {
   const { cluster, now, backups } = observed;
   const { status } = backup;
@@ -99,8 +103,7 @@ function startJob(observed: ObservedBackups, backup: ObservedBackup, refusal?: R
     return fail(observed, backup, `${member} is no member of ${cluster.name}`);
   const cause = whyOutdated(cluster, status) ?? whyNoJob(backup, now, refusal);
   if (cause) return retry(observed, backup, cause);
-  // The status has the lineage, and says whether the newest spec has passed, which decides what is pruned.
-  if (!cluster.lastStatus?.clusterID || cluster.lastStatus.observedGeneration < cluster.generation) return [];
+  if (!hasCurrentStatus(cluster)) return [];
   const task = { ...savingTask(cluster, backup, { destination, key }, backups), kind: currentJobKind(backup) };
   // An injected sidecar keeps the first Pod running, and so its volumes attached.
   const first = task.kind === "Verify" ? [{ kind: "DeleteJob", backup, task: "Save" } as const] : [];

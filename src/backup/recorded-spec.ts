@@ -38,7 +38,11 @@ function mayHoldSecret(path: string, value: unknown): boolean {
 
 function withoutSecrets(value: unknown, path: string, omitted: string[]): unknown {
   if (value === undefined || value === null) return value;
-  if (mayHoldSecret(path, value)) return void omitted.push(path);
+  if (mayHoldSecret(path, value)) {
+    omitted.push(path);
+    // Without its endpoint, a destination would mean another store.
+    return path.endsWith(".endpoint") && typeof value === "string" ? value.replace(/[?#].*/s, "") : undefined;
+  }
   if (Array.isArray(value))
     return value.map((item, i) => withoutSecrets(item, `${path}[${i}]`, omitted)).filter((item) => item !== undefined);
   if (typeof value !== "object") return value;

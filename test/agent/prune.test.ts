@@ -9,7 +9,8 @@ const stamp = (day: number) => keyOf(day).slice(3, -3);
 const days = async () => (await names()).flatMap((key) => /(\d\d)T000000Z\.db$/.exec(key)?.[1] ?? []).map(Number);
 const segment = (last: number, folder = "c1") => segmentKey(folder, { first: last, last, time: 1e12 + last }, "");
 const segments = async () => (await names()).filter((key) => key.includes("/changes/"));
-const locked = () => Object.assign(new Error("it is locked"), { statusCode: 403 });
+/** Azure refuses with a status that elsewhere means "try again". */
+const locked = () => Object.assign(new Error("it is locked"), { statusCode: 409 });
 
 function refuse(isLocked: (key: string) => boolean) {
   const remove = at.store.delete.bind(at.store);
@@ -79,7 +80,11 @@ function pretend(counts: Record<string, number>) {
     yield* pages(below);
     for (const [folder, count] of Object.entries(counts))
       for (let done = 0; done < count; done += 1000)
-        yield Array.from({ length: 1000 }, (_, i): Item => ({ key: segment(done + i + 1, folder), size: 0, modified: 0 }));
+        yield Array.from({ length: 1000 }, (_, i): Item => ({
+          key: segment(done + i + 1, folder),
+          size: 0,
+          modified: 0,
+        }));
   };
 }
 
@@ -108,7 +113,12 @@ test("a listing of too many segments leaves out the oldest, and keeps each histo
   pretend({ old: 11_000, new: 330_000 });
   const keys = (await list(at.store, "")).map(({ key }) => key);
   const [first, last] = [keys.indexOf(segment(1001, "old")), keys.at(-1)];
-  expect([keys.length, keys[0], first, last]).toEqual([320_000, segment(20_001, "new"), 310_000, segment(11_000, "old")]);
+  expect([keys.length, keys[0], first, last]).toEqual([
+    320_000,
+    segment(20_001, "new"),
+    310_000,
+    segment(11_000, "old"),
+  ]);
 }, 300_000);
 
 test("a listing that never ends is refused", async () => {

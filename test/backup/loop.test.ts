@@ -15,10 +15,17 @@ const running = (ago = 0, more = {}) => ({
   ...{ phase: "Running", step: "Saving", member: "demo-0", destination, key: keyAt(9), message: "" },
   ...{ startTime: timeOf(g.NOW - ago), ...more },
 });
-const succeeded = (day: number, namespace?: string) => ({ phase: "Succeeded", destination, key: keyAt(day, namespace) });
+const succeeded = (day: number, namespace?: string) => ({
+  phase: "Succeeded",
+  destination,
+  key: keyAt(day, namespace),
+});
 
 /** The steps that the last of some passes has carried out. `refuse` gives the error for a step. */
-async function taken(backups: object[], { policy = {}, refuse = (_: any): any => undefined, passes = 1, more = {} } = {}) {
+async function taken(
+  backups: object[],
+  { policy = {}, refuse = (() => undefined) as (step: any) => any, passes = 1, more = {} } = {},
+) {
   const spec = g.spec({ backup: { destination, ...policy } });
   const cluster = { ...g.given(spec).cluster, lastStatus: g.statusGiven(g.voters(3), spec) };
   const loop = new BackupLoop();
@@ -42,7 +49,10 @@ test("a step that fails keeps no other backup from its steps", async () => {
 
 test.each([
   [1000, []],
-  [61_000, [{ status: { phase: "Pending", message: expect.stringContaining("cannot be created: a webhook is down") } }]],
+  [
+    61_000,
+    [{ status: { phase: "Pending", message: expect.stringContaining("cannot be created: a webhook is down") } }],
+  ],
 ])("a Job that could not be created for %d ms", async (ago, steps) => {
   const refuse = ({ kind }) => kind === "StartJob" && down;
   expect(await taken([backup("a", { status: running(ago) })], { refuse, passes: 2 })).toMatchObject(steps);
@@ -62,7 +72,14 @@ test.each([{ identitySecretName: "age" }, { recipients: [] }, {}])(
 );
 
 test("the result of a Job from before an upgrade deletes the objects of the files that it pruned", async () => {
-  const result = { revision: 1, sizeBytes: 1, sha256: "", version: "", verified: "Checksum", pruned: [keyAt(1), keyAt(2)] };
+  const result = {
+    revision: 1,
+    sizeBytes: 1,
+    sha256: "",
+    version: "",
+    verified: "Checksum",
+    pruned: [keyAt(1), keyAt(2)],
+  };
   const old = [1, 2, 3].map((day) => backup(`day-${day}`, { status: succeeded(day), madeFor: "changes" }));
   const job = { state: "Succeeded", inputs: "", message: JSON.stringify(result) };
   const steps = await taken([...old, backup("a", { status: running(0, { step: undefined }), job })]);

@@ -29,10 +29,14 @@ test("the recorded spec has no secret, names what it omits, and is a spec", () =
     options: { "snapshot-count": 5000, "log-level": "debug" },
     inheritedMetadata: { labels: { team: "a" } },
     podTemplate: { spec: { env: [fromSecret] } },
-    backup: { destination: { s3: { credentialsSecretName: "s3" } } },
+    backup: { destination: { s3: { endpoint: "https://s3/", credentialsSecretName: "s3" } } },
   });
   expect(omittedFromSpec).toEqual(
-    expect.arrayContaining(["spec.options.other", "spec.podTemplate.spec.env[0]", "spec.backup.destination.s3.endpoint"]),
+    expect.arrayContaining([
+      "spec.options.other",
+      "spec.podTemplate.spec.env[0]",
+      "spec.backup.destination.s3.endpoint",
+    ]),
   );
 });
 

@@ -18,7 +18,10 @@ scenario("the shipper's snapshots displace no scheduled backup, and do not pile 
   const first = await backUpFor(cluster, "gap-1", "gap/1");
   // This is how the last release described such a snapshot.
   const description = JSON.parse(String(await bucket.get(descriptionKey(first.key))));
-  await bucket.put(descriptionKey(first.key), JSON.stringify({ ...description, scheduled: true, forShipper: undefined }));
+  await bucket.put(
+    descriptionKey(first.key),
+    JSON.stringify({ ...description, scheduled: true, forShipper: undefined }),
+  );
   const later = [await backUpFor(cluster, "gap-2", "gap/2"), await backUpFor(cluster, "gap-3", "gap/3")];
   expect(await objectsIn(cluster)).toEqual(["daily", "gap-2", "gap-3"]);
   expect(await bucket.keys()).toEqual([daily, ...later].flatMap(({ key }) => [key, descriptionKey(key)]));
@@ -56,7 +59,7 @@ scenario("pruning goes on past a locked file, in a folder of more than 300,000 f
   await cluster.ready();
   const [locked] = [await backUpFor(cluster, "locked", "schedule"), await backUpFor(cluster, "free", "schedule")];
   const revision = "1".padStart(16, "0");
-  await bucket.put(`${posix.dirname(locked.key)}/changes/${revision}-${revision}-20260101T000000.000Z.jsonl`, "");
+  await bucket.put(`${posix.dirname(locked.key)}/changes/${revision}-${revision}-20260101T000000.000Z.jsonl`, "x");
   Object.assign(store, { locked: locked.key, extraPages: 301 });
   await cluster.patch({ backup: { retention: { count: 1 } } });
 
