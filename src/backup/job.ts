@@ -99,6 +99,8 @@ function partsOf(order: BackupOrder, task: BackupTask, pod: PodSpec): JobOrder["
     return { containers: [agentOf(image, task, pod, { env: access })], volumes: storeVolumes(task) };
   const work = { name: "work", mountPath: WORK_PATH };
   const parts = {
+    // An injected sidecar that ignores SIGTERM would keep the PVC attached.
+    terminationGracePeriodSeconds: 2,
     containers: [agentOf(image, task, pod, { env: access, work })],
     volumes: [{ name: work.name, persistentVolumeClaim: { claimName: workPVC } }, ...storeVolumes(task)],
   };
