@@ -8,8 +8,7 @@ import { list } from "../../src/agent/stores/store.js";
 import { until } from "../../tools/lab/until.js";
 import { ETCD_MINORS } from "../../tools/lab/versions.js";
 import { connect } from "../etcd-client.js";
-import { Backups } from "./history.js";
-import { withProcesses } from "./processes.js";
+import { withBackups } from "./history.js";
 
 const MIB = 2 ** 20;
 const sha256 = (content: Buffer) => createHash("sha256").update(content).digest();
@@ -75,13 +74,6 @@ async function deleteBulk(client) {
     });
   return Number((await client.delete().prefix("bulk/")).header.revision);
 }
-
-const withBackups = (version: string, body: (backups: Backups, client, source) => Promise<void>) =>
-  withProcesses(async (processes) => {
-    const [source] = await processes.found(version, 1);
-    const [backups, client] = [await Backups.of(processes, source, version), connect(source.endpoint)];
-    await body(backups, client, source).finally(() => backups.stopShipping().finally(() => client.close()));
-  });
 
 test.each(["3.5.6", ...ETCD_MINORS].map((version, seed) => [version, seed] as const))(
   "on %s, a replay to any revision equals the source at that revision",

@@ -8,24 +8,29 @@ import { Shipper } from "../../src/agent/history/shipper.js";
 import { save } from "../../src/agent/save.js";
 import { Folder } from "../../src/agent/stores/folder.js";
 import { Work } from "../../src/agent/work.js";
+import type { Lineage } from "../../src/api/lineage.js";
 import { stampOf } from "../../src/backup/choice.js";
 import { copyFlags } from "../../src/cluster/objects/copy.js";
 import { MemberClient } from "../../src/etcd/client.js";
 import { installEtcdutl } from "../../tools/lab/install/etcd.js";
 import { run } from "../../tools/lab/shell.js";
 import { until } from "../../tools/lab/until.js";
-import type { Process, Processes } from "./processes.js";
+import { connect } from "../etcd-client.js";
+import { withProcesses, type Process, type Processes } from "./processes.js";
 
 export class Backups {
-  readonly store: Folder;
+  store: Folder;
+  lineage: Lineage = { ancestors: [] };
+  /** The age keys that have been in use. Files are encrypted to the last. */
+  readonly keys: { identity: string; recipient: string }[] = [];
   private readonly runs: [Shipper, Promise<void>][] = [];
-  private saved = 0;
+  private savedAt = 0;
 
   constructor(
-    private readonly processes: Processes,
-    private readonly source: Process,
-    private readonly version: string,
-    readonly clusterID: string,
+    readonly processes: Processes,
+    public source: Process,
+    public version: string,
+    public clusterID: string,
   ) {
     this.store = new Folder(join(source.folder, "store"));
   }
@@ -34,9 +39,19 @@ export class Backups {
     return new Backups(processes, source, version, (await source.answer()).clusterID);
   }
 
-  ship(store = this.store, intervalMs = 50) {
-    const task = { key: this.clusterID, clusterID: this.clusterID, ending: ".gz", intervalMs };
-    const shipper = new Shipper(task, new MemberClient({ ...this.source.endpoint, replyMiB: 64 }), store);
+  get descent() {
+    return { clusterID: this.clusterID, lineage: this.lineage };
+  }
+
+  private get packing() {
+    const key = this.keys.at(-1);
+    return { ending: key ? ".age" : "", recipients: key && [key.recipient] };
+  }
+
+  ship(store = this.store, intervalMs = 50, endpoint = this.source.endpoint) {
+    const { ending, recipients } = this.packing;
+    const task = { key: this.clusterID, ...this.descent, ending: `.gz${ending}`, recipients, intervalMs };
+    const shipper = new Shipper(task, new MemberClient({ replyMiB: 64, ...endpoint }), store);
     this.runs.push([shipper, shipper.run()]);
     return shipper;
   }
@@ -47,7 +62,7 @@ export class Backups {
 
   report = (shipper: Shipper, query = {}) =>
     shipper.report({
-      lastBackup: String(this.saved),
+      lastBackup: String(this.savedAt),
       failedRestores: "",
       closedGap: 0,
       version: this.version,
@@ -71,17 +86,22 @@ export class Backups {
     return { process, work };
   }
 
-  async save(work?: Work) {
-    const time = 1e12 + 1000 * this.saved++;
-    const { clusterID } = this;
+  async save(work?: Work, more = {}) {
+    // Snapshots are named for their second.
+    const second = () => Math.floor(Date.now() / 1000) * 1000;
+    const time = await until("a second has begun", () => second() > this.savedAt && second(), { everyMs: 20 });
+    const { ending, recipients } = this.packing;
     const task: any = {
-      key: `${clusterID}/${stampOf(time)}.db`,
-      clusterID,
+      key: `${this.clusterID}/${stampOf(time)}.db${ending}`,
+      ...this.descent,
       time: new Date(time).toISOString(),
+      recipients,
       isContinuous: true,
       isRestored: work && true,
+      ...more,
     };
     await this.source.ask((client) => save(task, client, this.store, work as Work));
+    this.savedAt = time;
     return task;
   }
 
@@ -95,19 +115,33 @@ export class Backups {
     await process.startWith(this.version, { ...copyFlags({ dataDir, work: work.folder }), ...urls });
   }
 
+  /** The first step of a restore, which refuses a moment that the files do not lead to. */
+  fetch(work: Work, pointInTime: object, more = {}, identities = this.keys) {
+    const task: any = { destination: {}, key: "", version: this.version, pointInTime, own: this.descent, ...more };
+    return fetchSnapshot(task, this.store, work, { identity: identities.map(({ identity }) => identity).join("\n") });
+  }
+
   /** Gives the work folder, whose etcd has been brought to that moment, and a way to end that etcd. */
-  async replayTo(pointInTime: object) {
+  async replayTo(pointInTime: object, more = {}, identities = this.keys) {
     const scratch = await this.scratch();
     const { process, work } = scratch;
-    const task: any = { destination: {}, key: "", version: this.version, pointInTime, isChecked: true };
-    await fetchSnapshot(task, this.store, work, {});
+    await this.fetch(work, pointInTime, more, identities);
+    const keys = { identity: identities.map(({ identity }) => identity).join("\n") };
     const stop = new AbortController();
     const keeping = work
       .copy()
       .then((client) => keepLeases(client.keyspace, stop.signal).finally(() => client.close()));
     await this.startCopy(scratch);
     const end = () => (stop.abort(), keeping.then(() => process.kill()));
-    const revision = await replay(this.store, work, {}).catch((error) => end().then(() => Promise.reject(error)));
-    return { revision, end, endpoint: { ...process.endpoint, credentials: undefined } };
+    const revision = await replay(this.store, work, keys).catch((error) => end().then(() => Promise.reject(error)));
+    return { revision, end, work, endpoint: { ...process.endpoint, credentials: undefined } };
   }
 }
+
+export const withBackups = (version: string, body: (backups: Backups, client, source) => Promise<void>) =>
+  withProcesses(async (processes) => {
+    const [source] = await processes.found(version, 1);
+    const [backups, client] = [await Backups.of(processes, source, version), connect(source.endpoint)];
+    await body(backups, client, source).finally(() => backups.stopShipping().finally(() => client.close()));
+  });
+
