@@ -14,18 +14,11 @@ import {
   revisionOf,
   shipped,
 } from "./support/backups.js";
-import type { TestCluster } from "./support/cluster.js";
-import { api } from "./support/kube.js";
 import { enforceNetworkPolicies } from "./support/network-policies.js";
 import { pluginFromSource } from "./support/plugin.js";
 import { BRISK, rolledOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
-
-const EACH_SECOND = { enabled: true, intervalSeconds: 1 };
-
-async function shippersOf({ namespace, name }: TestCluster): Promise<any[]> {
-  return (await api.list({ kind: "Pod", namespace }, { labelSelector: `etcd.quorate.dev/shipper-of=${name}` })).items;
-}
+import { EACH_SECOND, shippersOf } from "./support/shipping.js";
 
 scenario("a wrong delete is found in the shipped changes, and undone", async (s) => {
   const cluster = await s.handle();
