@@ -117,7 +117,7 @@ export class Backups {
 
   /** The first step of a restore, which refuses a moment that the files do not lead to. */
   fetch(work: Work, pointInTime: object, more = {}, identities = this.keys) {
-    const task: any = { destination: {}, key: "", version: this.version, pointInTime, own: this.descent, ...more };
+    const task: any = { destination: {}, key: "", version: this.version, pointInTime, own: this.descent, isChecked: true, ...more };
     return fetchSnapshot(task, this.store, work, { identity: identities.map(({ identity }) => identity).join("\n") });
   }
 
