@@ -3,8 +3,6 @@ import { z } from "zod";
 import { CHANGE_MS, type Channel } from "./channel.js";
 import { Header, watchAll, type Batch, type Change, type WatchOptions } from "./watch.js";
 
-export { CompactedError, type Change, type Revision } from "./watch.js";
-
 const count = z.coerce.number();
 const bytes = z.instanceof(Buffer);
 const Reply = z.object({ header: Header });
@@ -24,8 +22,8 @@ export class Keyspace {
     return Reply.parse(await this.channel.call("Maintenance/Status", {}, CHANGE_MS)).header;
   }
 
-  watch(from: number, options: WatchOptions | AbortSignal = {}): AsyncGenerator<Batch> {
-    return watchAll(this.channel, from, options instanceof AbortSignal ? { signal: options } : options);
+  watch(from: number, options: WatchOptions = {}): AsyncGenerator<Batch> {
+    return watchAll(this.channel, from, options);
   }
 
   /** Makes the changes in one transaction, and gives the revision that the store is at then. */

@@ -117,7 +117,7 @@ export class Backups {
 
   /** The first step of a restore, which refuses a moment that the files do not lead to. */
   fetch(work: Work, pointInTime: object, more = {}, identities = this.keys) {
-    const task: any = { destination: {}, key: "", version: this.version, pointInTime, own: this.descent, isChecked: true, ...more };
+    const task: any = { destination: {}, key: "", version: this.version, pointInTime, own: this.descent, ...more };
     return fetchSnapshot(task, this.store, work, { identity: identities.map(({ identity }) => identity).join("\n") });
   }
 
@@ -133,7 +133,7 @@ export class Backups {
       .then((client) => keepLeases(client.keyspace, stop.signal).finally(() => client.close()));
     await this.startCopy(scratch);
     const end = () => (stop.abort(), keeping.then(() => process.kill()));
-    const revision = await replay(this.store, work, keys).catch((error) => end().then(() => Promise.reject(error)));
+    const revision = await replay(new Folder(work.segments), work, keys).catch((error) => end().then(() => Promise.reject(error)));
     return { revision, end, work, endpoint: { ...process.endpoint, credentials: undefined } };
   }
 }

@@ -1727,6 +1727,9 @@ spec:
                       lag:
                         description: About how many entries it is behind the leader, if it answers. 0 when caught up.
                         type: number
+                      revision:
+                        description: 'While there is no quorum: the last revision that its database was seen at.'
+                        type: number
                       lastAction:
                         description: The last thing that quorate did to it.
                         type: object

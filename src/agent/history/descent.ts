@@ -3,7 +3,7 @@ import type { Descent } from "../../api/lineage.js";
 import { LastingError } from "../errors.js";
 import { emptyHistory, spanOfFiles, type History } from "./histories.js";
 
-/** Every restore and every recovery raises the revision by at least this much. */
+/** Every restore and every recovery ends at this revision or above. */
 const RESTORED_REVISION = 1e9;
 /** More would not fit into a status message. */
 const LISTED = 7;

@@ -2,12 +2,10 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import type { Description } from "../../api/backup-task.js";
-import type { HistoryLine, HistoryQuery } from "../../api/history.js";
 import type { Descent } from "../../api/lineage.js";
 import { descriptionKey, descriptionsAmong, isOurName, snapshotsAmong, timeOf } from "../catalog.js";
-import { errorAt } from "../errors.js";
 import { list, type Item, type Store } from "../stores/store.js";
-import { decodeSegment, readSegment, segmentsAmong, type Segment, type Shipped } from "./segment.js";
+import { segmentsAmong, type Segment } from "./segment.js";
 
 export const Moment = z.object({ revision: z.number(), time: z.number() });
 export type Moment = z.infer<typeof Moment>;
@@ -91,32 +89,3 @@ export async function historiesAmong(store: Store, items: Item[]): Promise<Histo
 
 export const readHistories = async (store: Store, folder: string): Promise<History[]> =>
   historiesAmong(store, await list(store, folder));
-
-function linesOf({ revision, time, changes }: Shipped, prefix: Buffer): HistoryLine[] {
-  return changes
-    .filter(({ key }) => key.subarray(0, prefix.length).equals(prefix))
-    .map(({ key, value }) => ({
-      revision,
-      time: new Date(time).toISOString(),
-      type: value ? "PUT" : "DELETE",
-      key: String(key),
-    }));
-}
-
-/** The changes to the keys under a prefix, the oldest first, without their values. */
-export async function* changesUnder(store: Store, folder: string, query: HistoryQuery): AsyncGenerator<HistoryLine> {
-  const prefix = Buffer.from(query.prefix);
-  const since = Date.now() - query.sinceMs;
-  let seen = 0;
-  for (const segment of segmentsAmong(await list(store, folder))) {
-    if (segment.time < since || segment.last <= seen) continue;
-    try {
-      const content = await readSegment(store, segment, { identity: query.identity });
-      for (const shipped of decodeSegment(content, segment, posix.basename(folder)))
-        yield* shipped.revision > seen && shipped.time >= since ? linesOf(shipped, prefix) : [];
-    } catch (error) {
-      throw errorAt(segment.key, error);
-    }
-    seen = segment.last;
-  }
-}

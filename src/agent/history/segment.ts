@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import { parseJSON } from "../../api/json.js";
 import { readAtMost } from "../../api/limit.js";
-import type { Change, Revision } from "../../etcd/keyspace.js";
+import type { Change, Revision } from "../../etcd/watch.js";
 import { LastingError } from "../errors.js";
 import { steady } from "../flow.js";
 import { unpack, type Keys } from "../packing.js";

@@ -12,7 +12,6 @@ export const Replay = z.object({
 });
 export type Replay = z.infer<typeof Replay>;
 
-export type { Moment };
 export type Base = Snapshot & { upTo: Moment };
 
 export interface Span {
