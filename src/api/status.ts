@@ -45,7 +45,10 @@ const Member = z.object({
     .number()
     .optional()
     .describe("About how many entries it is behind the leader, if it answers. 0 when caught up."),
-  revision: z.number().optional().describe("While there is no quorum: the last revision that its database was seen at."),
+  revision: z
+    .number()
+    .optional()
+    .describe("While there is no quorum: the last revision that its database was seen at."),
   lastAction: LastAction.optional().describe("The last thing that quorate did to it."),
 });
 

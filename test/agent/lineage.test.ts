@@ -21,7 +21,10 @@ async function snapshot(clusterID: string, n: number, lineage?: object, { base =
 
 /** One revision for each day. */
 const changes = (clusterID: string, first: number, last: number, base = 0) =>
-  at.store.write(segmentKey(clusterID, { first: base + first, last: base + last, time: Date.parse(day(last)) }, ""), []);
+  at.store.write(
+    segmentKey(clusterID, { first: base + first, last: base + last, time: Date.parse(day(last)) }, ""),
+    [],
+  );
 
 const taken = async (wish = {}) => (await chooseSnapshot(at.store, { key: "", ...wish })).source?.clusterID;
 const LATEST = { pointInTime: { latest: true } };
@@ -49,8 +52,13 @@ describe("unrelated histories", () => {
   test("are not searched for a running cluster's own moment", async () => {
     await twoClusters();
     const own = { clusterID: "a1", lineage: NEW };
-    expect([await taken({ own, pointInTime: { time: day(5) } }), await taken({ own, ...LATEST })]).toEqual(["a1", "a1"]);
-    await expect(taken({ own, pointInTime: { revision: 11 } })).rejects.toThrow(/history a1 do not lead to revision 11/);
+    expect([await taken({ own, pointInTime: { time: day(5) } }), await taken({ own, ...LATEST })]).toEqual([
+      "a1",
+      "a1",
+    ]);
+    await expect(taken({ own, pointInTime: { revision: 11 } })).rejects.toThrow(
+      /history a1 do not lead to revision 11/,
+    );
   });
 
   test("do not stand in for a clusterID that is wrong", async () => {

@@ -133,7 +133,9 @@ export class Backups {
       .then((client) => keepLeases(client.keyspace, stop.signal).finally(() => client.close()));
     await this.startCopy(scratch);
     const end = () => (stop.abort(), keeping.then(() => process.kill()));
-    const revision = await replay(new Folder(work.segments), work, keys).catch((error) => end().then(() => Promise.reject(error)));
+    const revision = await replay(new Folder(work.segments), work, keys).catch((error) =>
+      end().then(() => Promise.reject(error)),
+    );
     return { revision, end, work, endpoint: { ...process.endpoint, credentials: undefined } };
   }
 }
@@ -144,4 +146,3 @@ export const withBackups = (version: string, body: (backups: Backups, client, so
     const [backups, client] = [await Backups.of(processes, source, version), connect(source.endpoint)];
     await body(backups, client, source).finally(() => backups.stopShipping().finally(() => client.close()));
   });
-

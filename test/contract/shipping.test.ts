@@ -19,7 +19,12 @@ async function fill(client, prefix: string, keys: number) {
 async function countAt(backups, revision: number) {
   const copy = await backups.replayTo({ revision });
   const restored = connect(copy.endpoint);
-  return Number(await restored.getAll().count().finally(() => (restored.close(), copy.end())));
+  return Number(
+    await restored
+      .getAll()
+      .count()
+      .finally(() => (restored.close(), copy.end())),
+  );
 }
 
 test(

@@ -125,7 +125,11 @@ class Run {
     await run([
       ...[await installEtcdutl(backups.version), "snapshot", "restore", copy.work.snapshot, `--data-dir=${next.data}`],
       ...[`--name=${next.name}`, `--initial-cluster=${next.name}=${next.peerURL}`],
-      ...[`--initial-advertise-peer-urls=${next.peerURL}`, `--bump-revision=${1e9 * 2 ** ++this.bumps}`, "--mark-compacted"],
+      ...[
+        `--initial-advertise-peer-urls=${next.peerURL}`,
+        `--bump-revision=${1e9 * 2 ** ++this.bumps}`,
+        "--mark-compacted",
+      ],
     ]);
     await next.start(backups.version, [next], "existing");
     backups.lineage = lineageAfter(new Date().toISOString(), { source: { clusterID }, replaced: backups.descent });

@@ -10,13 +10,21 @@ scenario("after a downgrade and a new key, the window starts anew and the latest
   const cluster = await s.handle();
   const [bucket, first, second] = [await bucketFor(cluster), await ageKey(), await ageKey()];
   const encryption = { recipients: [first.recipient], identitySecretName: "identity" };
-  await cluster.apply({ replicas: 1, version: "3.7.5", rollout: BRISK, backup: { ...shippingTo(bucket.s3), encryption } });
+  await cluster.apply({
+    replicas: 1,
+    version: "3.7.5",
+    rollout: BRISK,
+    backup: { ...shippingTo(bucket.s3), encryption },
+  });
   const { clusterID } = await cluster.ready();
   await cluster.put("first");
   const windows = [await shipped(cluster)];
   const startsAnew = async (key: string) => {
     await cluster.put(key);
-    await cluster.reaches("has a new window", ({ backup }) => backup?.recoverableFrom > windows.at(-1).recoverableUntil);
+    await cluster.reaches(
+      "has a new window",
+      ({ backup }) => backup?.recoverableFrom > windows.at(-1).recoverableUntil,
+    );
     windows.push(await shipped(cluster));
   };
   await cluster.patch({ version: "3.6.17" });
@@ -81,5 +89,7 @@ scenario("a revision that changes one key twice starts a new snapshot, and what 
   expect(await restore(cluster, "latest", { pointInTime: { latest: true } })).toMatchObject({ phase: "Succeeded" });
   await grown(cluster, 1, clusterID);
   expect(await contentOf(cluster)).toEqual({ "z/config": "new", later: "x" });
-  await until("the gap was told of", async () => /changes one key twice/.test(String(await cluster.said("HistoryGap"))));
+  await until("the gap was told of", async () =>
+    /changes one key twice/.test(String(await cluster.said("HistoryGap"))),
+  );
 });

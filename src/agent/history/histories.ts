@@ -57,10 +57,7 @@ export function clusterIDInPath(key: string): string | undefined {
   return isOurName(key) && /^[0-9a-f]{1,16}$/.test(folder) ? folder : undefined;
 }
 
-function describedSnapshot(
-  { key, size }: Item,
-  description: Description,
-): Snapshot {
+function describedSnapshot({ key, size }: Item, description: Description): Snapshot {
   const { revision, time, upTo, version, recipients, hasAuth } = description;
   const times = { time: Date.parse(time), upTo: upTo && { ...upTo, time: Date.parse(upTo.time) } };
   return { key, size, revision, ...times, version, recipients, hasAuth };
