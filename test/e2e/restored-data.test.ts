@@ -16,6 +16,7 @@ import {
 import { conditionIn, type TestCluster } from "./support/cluster.js";
 import { injectMesh } from "./support/mesh.js";
 import { scenario } from "./support/scenario.js";
+import { wipe } from "./support/volumes.js";
 
 async function putBack(cluster: TestCluster, name: string, source: object) {
   const { clusterID } = cluster.status;
@@ -105,4 +106,44 @@ scenario("a mesh that gives init containers no network stops no restore", async 
     { "in-the-snapshot": "x" },
   ]);
   expect(await readdir(join(await cluster.volume("demo-1"), "restore"))).toEqual([]);
+});
+
+scenario("a cluster that was raised twice and has lost its quorum is restored above its revision", async (s) => {
+  const first = await s.cluster({ replicas: 1 }, "first");
+  const bucket = await bucketFor(first);
+  const destination = { s3: bucket.s3 };
+  await backUp(first, "never-raised", { destination });
+  await putBack(first, "back", { backupName: "never-raised" });
+  const raisedOnce = await revisionOf(first.put("a"));
+  // A snapshot without a description is raised by the whole clock, as every one was by earlier releases.
+  await bucket.put("by-hand.db", await bucket.get((await backUp(first, "raised", { destination })).key));
+  const cluster = await s.cluster({ replicas: 1, restore: { s3: { ...bucket.s3, key: "by-hand.db" } } });
+  const raisedTwice = await revisionOf(cluster.put("b"));
+  expect(raisedTwice).toBeGreaterThan(2 * raisedOnce);
+
+  await wipe(cluster, "demo-0");
+  await cluster.reaches("has no quorum", ({ readyReplicas }) => readyReplicas === 0);
+  await putBack(cluster, "without-quorum", { backupName: "never-raised" });
+  const last = await revisionOf(cluster.put("c"));
+  expect([last > raisedTwice, last < 1.01 * raisedTwice]).toEqual([true, true]);
+});
+
+scenario("a restore that does not fit on the volume says so, and goes on when the size is raised", async (s) => {
+  const cluster = await s.cluster({ replicas: 1 });
+  const { s3 } = await bucketFor(cluster);
+  await cluster.use(async (client) => {
+    for (let n = 0; n < 40; n++)
+      await client
+        .put(`large/${n}`)
+        .value(Buffer.alloc(2 ** 20))
+        .exec();
+  });
+  await backUp(cluster, "large", { destination: { s3 } });
+  const copy = await s.handle("copy");
+  const storage = { size: "128Mi", storageClassName: "bounded" };
+  await copy.apply({ replicas: 1, storage, restore: { backupName: "large" } });
+  await copy.has("Ready", "RestoreFailed", /takes \d+ MiB on the new member's volume.*raise spec.storage.size/);
+  await copy.patch({ storage: { size: "384Mi" } });
+  await copy.ready();
+  expect(await copy.use((client) => client.getAll().count())).toBe(40);
 });

@@ -6,10 +6,12 @@ export const MIB = 2 ** 20;
 /** What the agent in that container logs as it ends. Its Pod goes with the Job, so the log is followed from the start. */
 export async function costOf(cluster: TestCluster, podPrefix: string, container = "quorate") {
   const patience = { everyMs: 200, seconds: 1800 };
+  const hasContainer = ({ containers, initContainers = [] }) =>
+    [...initContainers, ...containers].some(({ name }) => name === container);
   const find = async () =>
-    (await cluster.kubectl(["get", "pods", "-o", "name"]))
-      .split("\n")
-      .find((each) => each.startsWith(`pod/${podPrefix}`));
+    JSON.parse(await cluster.kubectl(["get", "pods", "-o", "json"])).items.find(
+      ({ metadata, spec }) => metadata.name.startsWith(podPrefix) && hasContainer(spec),
+    )?.metadata.name;
   const pod = await until("the agent has a Pod", find, patience);
   const log = await until(
     "the agent has ended",

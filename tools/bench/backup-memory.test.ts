@@ -38,7 +38,7 @@ scenarioAlone(
       }
       const copy = await s.handle(`copy${size}`);
       await copy.apply({ replicas: 1, storage: { size: "16Gi" }, backup, restore: { backupName: `s3-${size}` } });
-      (peaks["from s3"] ??= []).push((await costOf(copy, `${copy.name}-0-restore`, "quorate-fetch")).mebibytes);
+      (peaks["from s3"] ??= []).push((await costOf(copy, `${copy.name}-0-restore`)).mebibytes);
       await copy.ready();
       await copy.stop();
     }
