@@ -107,6 +107,7 @@ function memberStatusOf(observed: Observation, plan: Plan, member: Member, progr
     node: member.pod?.node?.name,
     ...readingsOf(observed, member),
     lag: lagOf(member),
+    revision: observed.hasQuorum ? undefined : member.clocks.storedRevision,
     lastAction: isOurs(member)
       ? lastActionOf(observed, member, progress && actionUnderWay(observed, plan, progress))
       : undefined,
