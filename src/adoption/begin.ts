@@ -1,21 +1,14 @@
 /** Before an adoption, and after a withdrawal, the cluster has no objects and only says how things stand. */
-import { Source } from "../api/adoption.js";
+import { Source, type Adoption } from "../api/adoption.js";
 import { type Finding } from "../cluster/conditions.js";
 import type { Decision } from "../cluster/intent.js";
 import type { Observation } from "../cluster/observation.js";
 import { mebibytes } from "../cluster/quota.js";
 import type { SafeStep } from "../cluster/step.js";
 import type { Answer } from "../etcd/answers.js";
-import {
-  adoptionProblemsOf,
-  hasClientTLS,
-  hasPeerTLS,
-  nameOf,
-  quotaNeededBy,
-  versionOf,
-  withoutAdvice,
-} from "./check.js";
-import { isEmpty, listedOf, quorumAnswerOf } from "./facts.js";
+import { adoptionProblemsOf, hasClientTLS, hasPeerTLS, quotaNeededBy, versionOf, withoutAdvice } from "./check.js";
+import { isEmpty, listedOf, memberClientURLs, nameOf, quorumAnswerOf } from "./facts.js";
+import { isWithdrawn, leaveDeletedNamespace } from "./withdraw.js";
 
 function reportOn(observed: Observation, { clusterID, dbSize, alarms }: Answer): string {
   const { quota, hasAuth } = observed.source?.inspection ?? {};
@@ -32,9 +25,12 @@ function silenceOf({ sourceProbes, source }: Observation): Finding {
     ([url, probe]) => `${url}: ${probe.kind === "Answer" ? "it has no quorum" : withoutAdvice(probe.message)}`,
   );
   const isRefused = sourceProbes.some(([, { kind }]) => kind === "Refusal");
-  const remedy = isRefused
+  const usual = isRefused
     ? "Check the scheme, and that the Secret of spec.adopt.secretName opens it as root"
     : "Check spec.adopt.endpoints, and the network from the operator";
+  const remedy = source?.autoTLS?.includes("client")
+    ? "It uses --auto-tls, so no CA can verify it: give it certificates from a CA, or migrate by a snapshot"
+    : usual;
   return {
     reason: "SourceUnreachable",
     message: `The source is not touched. ${[...causes, ...(source?.missing ?? []), remedy].join(". ")}.`,
@@ -50,14 +46,17 @@ function outlookOf(observed: Observation): string {
 
 function beginning(observed: Observation, { clusterID }: Answer, message: string): SafeStep {
   const { cluster, storedState } = observed;
-  const adoption = {
+  const adoption: Adoption = {
     stage: "Joining",
     owner: cluster.uid,
     clusterID,
     version: versionOf(observed),
     quota: quotaNeededBy(observed),
     source: Source.parse(cluster.spec.adopt),
-  } as const;
+    specVersion: observed.desired?.template.version,
+    clientURLs: memberClientURLs(observed),
+    isInNamespace: observed.source?.isInNamespace,
+  };
   return {
     kind: "WriteStoredState",
     storedState: {
@@ -75,19 +74,14 @@ function beginning(observed: Observation, { clusterID }: Answer, message: string
 
 function check(observed: Observation): Finding & { step?: SafeStep } {
   const answer = quorumAnswerOf(observed);
-  const { inspection, failure, isTaken } = observed.source ?? {};
+  const { inspection, failure, takenBy } = observed.source ?? {};
   if (!answer) return silenceOf(observed);
-  if (isTaken)
-    return {
-      reason: "SourceUnfit",
-      message: "The source is not touched, as another EtcdCluster runs it or is adopting it.",
-    };
-  if (!inspection)
+  if (!inspection && !takenBy)
     return {
       reason: "SourceUnreachable",
       message: `The source answers, but its check failed: ${failure}. It is tried again.`,
     };
-  const report = reportOn(observed, answer);
+  const report = inspection ? reportOn(observed, answer) : `The source is cluster ${answer.clusterID}.`;
   const problems = adoptionProblemsOf(observed).map((problem, i) => `(${i + 1}) ${problem}.`);
   if (problems.length > 0)
     return { reason: "SourceUnfit", message: `${report} It is not touched, because ${problems.join(" ")}` };
@@ -97,18 +91,24 @@ function check(observed: Observation): Finding & { step?: SafeStep } {
     : { reason: "Joining", message, step: beginning(observed, answer, message) };
 }
 
-/** Taking `adopt` out gives an adoption up. It does not ask for a new, empty cluster. */
-function afterWithdrawal({ storedState: { adoption }, cluster }: Observation): Finding | undefined {
-  const message =
-    "The adoption was given up, and the source has its own members alone. Delete this EtcdCluster, or set spec.adopt again.";
-  return adoption?.stage === "Withdrawn" && adoption.owner === cluster.uid
-    ? { reason: "Withdrawn", message }
-    : undefined;
+const WITHDRAWN: Finding = {
+  reason: "Withdrawn",
+  message:
+    "The adoption was given up, and the source has its own members alone. Delete this EtcdCluster, or set spec.adopt again.",
+};
+
+function findingBeforeStart(observed: Observation): (Finding & { step?: SafeStep }) | undefined {
+  if (observed.spec.adopt && !observed.cluster.awaitsWithdrawal) return check(observed);
+  return isWithdrawn(observed) ? WITHDRAWN : undefined;
 }
 
 export function holdForSource(observed: Observation): Decision | undefined {
-  if (!isEmpty(observed)) return undefined;
-  const found: ReturnType<typeof check> | undefined =
-    observed.spec.adopt && !observed.cluster.awaitsWithdrawal ? check(observed) : afterWithdrawal(observed);
-  return found && { progress: { topic: "Hold", reason: found.reason, message: found.message }, step: found.step };
+  if (observed.withdrawal?.isNamespaceDeleted) return leaveDeletedNamespace(observed);
+  const found = isEmpty(observed) ? findingBeforeStart(observed) : undefined;
+  if (!found) return undefined;
+  const [name] = observed.withdrawal?.leftovers ?? [];
+  return {
+    progress: { topic: "Hold", reason: found.reason, message: found.message },
+    step: name ? { kind: "ApplyChange", change: { action: "Delete", kind: "Secret", name } } : found.step,
+  };
 }

@@ -3,17 +3,17 @@ import { ordinalOf } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import { compareVersions, isAtLeast, minorOf, pathProblem, takesBothSchemes } from "../api/version.js";
 import type { Observation } from "../cluster/observation.js";
-import { mebibytes, quotaOf } from "../cluster/quota.js";
+import { isDowngraded } from "../cluster/observe/source.js";
+import { mebibytes, quotaOf, settingOf } from "../cluster/quota.js";
+import { apparentCluster } from "../cluster/rivals.js";
 import type { EtcdMember } from "../etcd/answers.js";
-import type { Service, StatefulSet } from "./facts.js";
-import { answersOf, clientPortsOf, listedOf, ordinalIn, quorumAnswerOf } from "./facts.js";
+import { cutoverProblemsOf, defaultVersionProblem } from "./check-cutover.js";
+import { answersOf, listedOf, listedRivals, nameOf, peerURLsOf, quorumAnswerOf } from "./facts.js";
 
 type Problems = Generator<string>;
 
 /** The advice that comes with etcd's refusals is meant for quorate's own members. */
 export const withoutAdvice = (message: string): string => message.replace(/^(etcdserver: [^;]*);.*/s, "$1");
-
-export const nameOf = ({ name, id }: EtcdMember): string => name || id;
 
 export const versionOf = (observed: Observation): string =>
   answersOf(observed)
@@ -24,19 +24,29 @@ export const versionOf = (observed: Observation): string =>
 export const quotaNeededBy = (observed: Observation): number =>
   Math.max(observed.source?.inspection?.quota ?? 0, ...answersOf(observed).map(([, { dbSize }]) => dbSize));
 
-const peerURLsOf = (observed: Observation): string[] => listedOf(observed).flatMap(({ peerURLs }) => peerURLs);
 export const hasPeerTLS = (observed: Observation): boolean =>
   peerURLsOf(observed).some((url) => url.startsWith("https:"));
+/** A member may advertise an http URL beside the https one that the spec names. */
 export const hasClientTLS = (observed: Observation): boolean =>
-  answersOf(observed).some(([url]) => url.startsWith("https:"));
+  [...answersOf(observed).map(([url]) => url), ...(observed.spec.adopt?.endpoints ?? [])].some((url) =>
+    url.startsWith("https:"),
+  );
+
+function silentMemberProblem({ spec: { adopt }, sourceProbes }: Observation, member: EtcdMember): string {
+  const { clientURLs = [] } = member;
+  const isSkipped = (url: string): boolean =>
+    adopt !== undefined && isDowngraded(adopt, url) && !sourceProbes.some(([probed]) => probed === url);
+  return clientURLs.length > 0 && clientURLs.every(isSkipped)
+    ? `${nameOf(member)} advertises only ${clientURLs.join(" and ")}, where quorate does not send root's password unencrypted: add its https URL to spec.adopt.endpoints`
+    : `${nameOf(member)} serves the operator no read at ${clientURLs.join(" or ") || "any URL"}: start it, remove it, or add its own URL to spec.adopt.endpoints`;
+}
 
 function* memberProblems(observed: Observation): Problems {
   for (const member of listedOf(observed)) {
     const name = nameOf(member);
     const answer = answersOf(observed).find(([, { memberID }]) => memberID === member.id)?.[1];
     if (member.isLearner) yield `${name} is a learner, and etcd takes one at a time: promote or remove it`;
-    else if (!answer?.isLinearizable)
-      yield `${name} serves the operator no read at ${member.clientURLs?.join(" or ") || "any URL"}: start it, remove it, or add its own URL to spec.adopt.endpoints`;
+    else if (!answer?.isLinearizable) yield silentMemberProblem(observed, member);
     if (ordinalOf(observed.cluster.name, member.name) !== undefined)
       yield `${name} has a name that quorate would give too: give the EtcdCluster another name`;
     if (member.peerURLs.every((url) => /\/\/(localhost|127\.|0\.0\.0\.0|\[::1?\])/.test(url)))
@@ -55,6 +65,7 @@ function* versionProblems(observed: Observation, template: Template): Problems {
   const isOtherImage = template.image.reference !== undefined && template.version !== version;
   if (isOtherImage || minorOf(template.version) < minorOf(version) || pathProblem(version, template.version))
     yield `it cannot go from ${version} straight to spec.version ${template.version}: set that to ${version}, and change it afterwards`;
+  else yield* defaultVersionProblem(observed, version);
 }
 
 function* spaceProblems(observed: Observation, template: Template): Problems {
@@ -69,6 +80,10 @@ function* spaceProblems(observed: Observation, template: Template): Problems {
 }
 
 function* peerProblems(observed: Observation): Problems {
+  if (observed.source?.autoTLS?.includes("peer")) {
+    yield "its peers use --peer-auto-tls, so there is no CA by which quorate's members could trust them: give them certificates from a CA and name it in spec.adopt.peerCASecretName, or migrate by a snapshot";
+    return;
+  }
   const name = observed.spec.adopt?.peerCASecretName;
   const problem = observed.source?.inspection?.peerCAProblem;
   if (problem) yield `the Secret ${name} of spec.adopt.peerCASecretName ${problem}`;
@@ -101,49 +116,42 @@ function* authProblems({ source, spec }: Observation): Problems {
     yield `${selector} would select quorate's Pods: give those another app.kubernetes.io/name in spec.podTemplate.metadata.labels`;
 }
 
-function* statefulSetProblems(observed: Observation, { name, deletesClaims }: StatefulSet): Problems {
-  const others = listedOf(observed).filter((member) => ordinalIn(name, member) === undefined);
-  if (deletesClaims)
-    yield `the StatefulSet ${name} would delete its claims: set its persistentVolumeClaimRetentionPolicy.whenScaled to Retain`;
-  if (others.length > 0)
-    yield `no Pod of the StatefulSet ${name} has the name of ${others.map(nameOf).join(" or ")}: correct spec.adopt.statefulSetName, or leave it out`;
+function* featureProblems({ source }: Observation, template: Template): Problems {
+  const { servesV2, higherLimits = [] } = source?.inspection ?? {};
+  if (servesV2 && !(minorOf(template.version) === 5 && settingOf(template, "enable-v2") === "true"))
+    yield "it serves the v2 API, and its v2 clients would get 404 from quorate's members: move them to the v3 API and restart the source without --enable-v2, or stay on etcd 3.5 with enable-v2: true in spec.options";
+  for (const flag of higherLimits)
+    yield `it accepts requests that quorate's members would refuse as too large: set spec.options.${flag} to the source's --${flag}`;
 }
 
-/** The Service that a URL's host is under, be it `service`, `pod.service`, or either with `.namespace.svc`. */
-const serviceIn = (url: string): string | undefined =>
-  /\/\/([^:]+)/
-    .exec(url)?.[1]
-    ?.replace(/\.[^.]+\.svc(\..*)?$/, "")
-    .split(".", 2)
-    .at(-1);
-
-function* serviceProblems(observed: Observation, service: Service): Problems {
-  const { name, type } = service;
-  if (peerURLsOf(observed).some((url) => serviceIn(url) === name))
-    yield `the source's members find each other by the Service ${name}: name one that only clients use in spec.adopt.serviceName`;
-  else if (type === "ExternalName" || clientPortsOf(observed, service).length === 0)
-    yield `the Service ${name} has no port that could lead to quorate's members: correct spec.adopt.serviceName`;
-}
-
-/** These are asked again before each step of the cutover. */
-export function cutoverProblemsOf(observed: Observation): string[] {
-  const { statefulSet, service, missing = [] } = observed.source ?? {};
-  return [
-    ...missing,
-    ...(statefulSet ? statefulSetProblems(observed, statefulSet) : []),
-    ...(service ? serviceProblems(observed, service) : []),
-  ];
+/** After any of these, advice on settings would only mislead. */
+function wrongSourceProblem(observed: Observation): string | undefined {
+  const { takenBy, inspection, isInNamespace, remoteEndpoint } = observed.source ?? {};
+  const rival = takenBy ?? listedRivals(observed).map(apparentCluster)[0];
+  if (rival) return `the EtcdCluster ${rival} runs it or is adopting it: delete one of the two EtcdClusters`;
+  if (inspection?.storesKubernetes)
+    return "it stores the Kubernetes cluster that quorate runs in, so neither could start without the other: adopt it from another Kubernetes cluster";
+  if (new Set(answersOf(observed).map(([, { clusterID }]) => clusterID)).size > 1)
+    return "its URLs lead to different clusters: correct spec.adopt.endpoints";
+  // Two clusters from one manifest can even have the same cluster ID.
+  return isInNamespace && remoteEndpoint
+    ? `${remoteEndpoint} is in another namespace, but its members' names lead to Pods in this one: correct spec.adopt.endpoints`
+    : undefined;
 }
 
 export function adoptionProblemsOf(observed: Observation): string[] {
   const { desired, problems, spec } = observed;
-  if (new Set(answersOf(observed).map(([, { clusterID }]) => clusterID)).size > 1)
-    return ["its URLs lead to different clusters: correct spec.adopt.endpoints"];
+  const wrongSource = wrongSourceProblem(observed);
+  if (wrongSource) return [wrongSource];
   return [
     ...(spec.restore ? ["spec.restore asks for other data: leave it out"] : []),
     ...memberProblems(observed),
     ...(desired
-      ? [...versionProblems(observed, desired.template), ...new Set(spaceProblems(observed, desired.template))]
+      ? [
+          ...versionProblems(observed, desired.template),
+          ...new Set(spaceProblems(observed, desired.template)),
+          ...featureProblems(observed, desired.template),
+        ]
       : problems),
     ...peerProblems(observed),
     ...clientProblems(observed),

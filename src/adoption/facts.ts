@@ -1,9 +1,19 @@
 /** What is known of the source besides its members' answers. */
 import { isDeepStrictEqual } from "node:util";
+import type { AdoptionMarker, OriginalRouting } from "../api/adoption.js";
 import { ordinalOf, PORTS } from "../api/names.js";
 import { servingSelectorOf } from "../cluster/objects/service.js";
 import type { Observation } from "../cluster/observation.js";
+import { rivalMembers } from "../cluster/rivals.js";
 import type { Answer, EtcdMember } from "../etcd/answers.js";
+
+/** A running Pod of the StatefulSet or the Service, or the address of a Service that has no selector. */
+export interface Backend {
+  name: string;
+  isReady: boolean;
+  /** Undefined if it does not answer. A member that wants a login tells only its member ID. */
+  identity?: { memberID: string; clusterID?: string };
+}
 
 export interface StatefulSet {
   name: string;
@@ -12,8 +22,9 @@ export interface StatefulSet {
   /** The ordinal of its first Pod. */
   start: number;
   deletesClaims: boolean;
-  /** The ordinals of the members' Pods that exist and are not being deleted. Read only during the cutover. */
+  /** The ordinals of the members' Pods that exist and are not being deleted. */
   running: number[];
+  backends: Backend[];
 }
 
 export interface Service {
@@ -22,6 +33,9 @@ export interface Service {
   type: string;
   selector: Record<string, string>;
   ports: { port: number; targetPort?: number | string }[];
+  /** Empty once the Service leads to quorate's members. */
+  backends: Backend[];
+  original?: OriginalRouting;
 }
 
 /** What only the check asks for. */
@@ -34,6 +48,11 @@ export interface Inspection {
   /** The objects whose selectors would match our Pods. */
   selectors: string[];
   peerCAProblem?: string;
+  servesV2?: boolean;
+  /** Whether it is the storage of the Kubernetes cluster that quorate runs in. */
+  storesKubernetes?: boolean;
+  /** The flags with which it accepts larger requests than quorate's members would. */
+  higherLimits?: string[];
 }
 
 export interface SourceFacts {
@@ -41,16 +60,33 @@ export interface SourceFacts {
   service?: Service;
   /** What the spec names and cannot be read. */
   missing: string[];
-  /** Whether another EtcdCluster has this cluster ID. */
-  isTaken?: boolean;
+  /** Another EtcdCluster of this operator that has the source's cluster ID. */
+  takenBy?: string;
+  /** Whether every member's client URL is a name in this namespace. Undefined unless etcd lists the members. */
+  isInNamespace?: boolean;
+  /** An endpoint that is a Service in another namespace. */
+  remoteEndpoint?: string;
+  /** The ports whose certificate etcd has generated for itself. Only the check asks. */
+  autoTLS?: ("client" | "peer")[];
   inspection?: Inspection;
   /** Why there is no inspection. */
   failure?: string;
 }
 
+/** What a withdrawal depends on, and what it must clean up. */
+export interface WithdrawalFacts {
+  /** The Secret that the marker names, if it exists. */
+  secret?: { hasFinalizer: boolean; isDeleting: boolean };
+  /** The Secrets that a withdrawn adoption has left. They may hold the source's keys and passwords. */
+  leftovers: string[];
+  /** Whether the namespace is being deleted, and the stored state is gone with it. */
+  isNamespaceDeleted: boolean;
+}
+
 declare module "../cluster/observation.js" {
   interface Observation {
     source?: SourceFacts;
+    withdrawal?: WithdrawalFacts;
   }
 }
 
@@ -63,6 +99,9 @@ declare module "../cluster/memory.js" {
 declare module "../cluster/step.js" {
   interface SafeSteps {
     TurnService: { service: Service };
+    RestoreService: { service: Service; original: OriginalRouting };
+    MarkAdoption: { marker?: AdoptionMarker; hasFinalizer: boolean };
+    SetSecretFinalizer: { name: string; isPresent: boolean };
   }
 }
 
@@ -77,11 +116,28 @@ export const answersOf = ({ sourceProbes }: Observation): [url: string, answer: 
 export const quorumAnswerOf = (observed: Observation): Answer | undefined =>
   answersOf(observed).find(([, { isLinearizable }]) => isLinearizable)?.[1];
 
+const allListed = (observed: Observation): EtcdMember[] =>
+  observed.clusterID ? observed.etcdMembers : (quorumAnswerOf(observed)?.etcdMembers ?? []);
+
+/** The members that another EtcdCluster has added to the source. */
+export const listedRivals = (observed: Observation): EtcdMember[] => rivalMembers(observed, allListed(observed));
+
 /** The source's members, as etcd lists them. */
-export const listedOf = (observed: Observation): EtcdMember[] =>
-  observed.clusterID
-    ? observed.members.flatMap(({ isSource, etcdMember }) => (isSource && etcdMember) || [])
-    : (quorumAnswerOf(observed)?.etcdMembers ?? []);
+export function listedOf(observed: Observation): EtcdMember[] {
+  if (observed.clusterID) return observed.members.flatMap(({ isSource, etcdMember }) => (isSource && etcdMember) || []);
+  const rivals = listedRivals(observed);
+  return allListed(observed).filter((member) => !rivals.includes(member));
+}
+
+export const nameOf = ({ name, id }: EtcdMember): string => name || id;
+
+export const peerURLsOf = (observed: Observation): string[] => listedOf(observed).flatMap(({ peerURLs }) => peerURLs);
+
+/** A URL that several members advertise is a Service's, and is left out. */
+export function memberClientURLs(observed: Observation): string[] {
+  const urls = listedOf(observed).flatMap(({ clientURLs = [] }) => clientURLs);
+  return urls.filter((url) => /^https?:/.test(url) && urls.indexOf(url) === urls.lastIndexOf(url));
+}
 
 /** The ordinal of the Pod that a member runs in, by its name or else by the host of its peer URL. */
 export function ordinalIn(statefulSet: string, { name, peerURLs }: EtcdMember): number | undefined {
@@ -90,7 +146,7 @@ export function ordinalIn(statefulSet: string, { name, peerURLs }: EtcdMember): 
 }
 
 /** The ports of the Service that lead to etcd's clients' port. */
-export function clientPortsOf(observed: Observation, { ports }: Service): Service["ports"] {
+export function clientPortsOf(observed: Observation, { ports }: Pick<Service, "ports">): Service["ports"] {
   const urls = [
     ...observed.sourceProbes.map(([url]) => url),
     ...listedOf(observed).flatMap(({ clientURLs = [] }) => clientURLs),
@@ -101,5 +157,5 @@ export function clientPortsOf(observed: Observation, { ports }: Service): Servic
   );
 }
 
-export const isTurned = ({ cluster }: Observation, { selector }: Service): boolean =>
+export const isTurned = ({ cluster }: Observation, { selector }: Pick<Service, "selector">): boolean =>
   isDeepStrictEqual(selector, servingSelectorOf(cluster));

@@ -1,15 +1,20 @@
 import type { Feature } from "../cluster/feature.js";
 import { ADOPTION_ACTORS } from "./act.js";
 import { holdForSource } from "./begin.js";
+import { markerSteps } from "./marker.js";
+import { observeWithdrawal } from "./observe-withdrawal.js";
 import { observeSource } from "./observe.js";
 import { handBackSteps, planAdoption } from "./plan.js";
-import { beginCutover, cutover, finishAdoption, finishWithdrawal, followSpec } from "./record.js";
+import { beginCutover, completeRecord, cutover, finishAdoption, finishWithdrawal, followSpec } from "./record.js";
 import { adoptionStatus } from "./status.js";
+import { abandonCutover } from "./undo-cutover.js";
+import { yieldToRival } from "./withdraw.js";
 
 export const adoption = {
-  observe: observeSource,
+  observe: async (context) => ({ source: await observeSource(context), withdrawal: await observeWithdrawal(context) }),
+  finalizers: markerSteps,
   hold: holdForSource,
-  rules: [finishAdoption, finishWithdrawal, followSpec, beginCutover],
+  rules: [finishAdoption, finishWithdrawal, followSpec, completeRecord, yieldToRival, abandonCutover, beginCutover],
   requests: { cutover },
   intents: (observed) => [planAdoption(observed)],
   steps: handBackSteps,

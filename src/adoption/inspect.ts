@@ -7,13 +7,16 @@ import { clientOf, type Context } from "../cluster/context.js";
 import { ownedMetadata, userMetadataOf, userPatch } from "../cluster/objects/metadata.js";
 import { Memo } from "../cluster/observe/memo.js";
 import { addressOf } from "../cluster/observe/source.js";
+import { settingOf } from "../cluster/quota.js";
 import type { MemberClient } from "../etcd/client.js";
 import { EtcdError } from "../etcd/errors.js";
-import { readQuota } from "../etcd/http.js";
+import { readQuota, servesV2 } from "../etcd/http.js";
+import { higherLimits } from "../etcd/limits.js";
 import { shownBy } from "../etcd/shown.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { contentOf } from "../kube/secret.js";
-import { answersOf, listedOf, type Inspection, type SourceFacts } from "./facts.js";
+import { answersOf, peerURLsOf, type Inspection, type SourceFacts } from "./facts.js";
+import { storesKubernetes } from "./kubernetes-storage.js";
 
 type Result = Pick<SourceFacts, "inspection" | "failure">;
 
@@ -49,15 +52,39 @@ function hasSigned(authority: string, certificate: string): boolean {
   }
 }
 
+async function certificateAt({ observed }: Context, url: string): Promise<string | undefined> {
+  const address = url.startsWith("https:") && URL.canParse(url) && (await addressOf(url, observed.cluster.namespace));
+  return address ? shownBy(address, address.port) : undefined;
+}
+
+const isGeneratedByEtcd = (certificate?: string): boolean =>
+  certificate !== undefined &&
+  new X509Certificate(certificate).subject === "O=etcd" &&
+  hasSigned(certificate, certificate);
+
+const autoTLSPorts = new Memo<boolean>(10_000);
+
+export async function findAutoTLS(context: Context, { endpoints }: Source): Promise<SourceFacts["autoTLS"]> {
+  const isAutoTLS = (url: string): Promise<boolean | undefined> =>
+    autoTLSPorts.get(`${context.observed.cluster.namespace} ${url}`, () =>
+      certificateAt(context, url).then(isGeneratedByEtcd),
+    );
+  const urls = { client: endpoints, peer: peerURLsOf(context.observed) };
+  const found = (["client", "peer"] as const).map(async (port) =>
+    (await Promise.all(urls[port].map(isAutoTLS))).includes(true) ? [port] : [],
+  );
+  return (await Promise.all(found)).flat();
+}
+
 /** If the operator cannot reach a peer port, only a join will tell whether the CA is the right one. */
-async function peerCAProblemOf({ observed, details }: Context, name: string): Promise<string | undefined> {
+async function peerCAProblemOf(context: Context, name: string): Promise<string | undefined> {
+  const { observed, details } = context;
   const { namespace } = observed.cluster;
   const { secret, problem } = await details.secret(namespace, name);
   const { "tls.crt": authority, "tls.key": key } = contentOf(secret);
   if (!authority || !key) return problem ?? "needs the keys tls.crt and tls.key";
-  const url = listedOf(observed)[0]?.peerURLs.find((each) => each.startsWith("https:") && URL.canParse(each));
-  const address = url && (await addressOf(url, namespace));
-  const shown = address && (await shownBy(address, address.port));
+  const url = peerURLsOf(observed).find((each) => each.startsWith("https:"));
+  const shown = url && (await certificateAt(context, url));
   return shown && !hasSigned(authority, shown) ? `holds no CA that has signed the certificate at ${url}` : undefined;
 }
 
@@ -74,9 +101,21 @@ async function inspectionOf(context: Context, urls: string[], { peerCASecretName
   const quotas = await Promise.all(
     urls.map((url) => readQuota(clientOf(context, url).endpoint).catch(() => undefined)),
   );
+  const client = clientOf(context, urls[0]);
+  const auth = await authOf(client);
+  const template = context.observed.desired?.template;
+  const v2 = await Promise.all(urls.map((url) => servesV2(clientOf(context, url).endpoint).catch(() => undefined)));
+  const quota = quotas.every((each) => each !== undefined) ? Math.max(...quotas) : undefined;
+  // A client port without HTTP has no metrics either, and the check names that.
+  if (quota !== undefined && v2.includes(undefined))
+    throw new Error("a member did not say whether it serves the v2 API");
   return {
-    quota: quotas.every((quota) => quota !== undefined) ? Math.max(...quotas) : undefined,
-    ...(await authOf(clientOf(context, urls[0]))),
+    servesV2: v2.includes(true),
+    storesKubernetes: !auth.refusal && (await storesKubernetes(context.api, context.observed.cluster, client)),
+    higherLimits:
+      template && !auth.refusal ? await higherLimits(client.endpoint, (flag) => settingOf(template, flag)) : [],
+    quota,
+    ...auth,
     selectors: await selectorsOf(context),
     peerCAProblem: peerCASecretName && (await peerCAProblemOf(context, peerCASecretName)),
   };

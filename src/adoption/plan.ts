@@ -1,33 +1,15 @@
-/** Our members join by the usual machine. This holds them back before the cutover, and takes the source's out in it. */
-import { LABELS, memberName, requestCommand } from "../api/names.js";
-import type { Reason } from "../api/reasons.js";
-import type { Intent, Progress } from "../cluster/intent.js";
-import type { Member } from "../cluster/member.js";
+/** Our members join by the usual machine. This holds them back until the cutover. */
+import type { Intent } from "../cluster/intent.js";
 import type { Observation } from "../cluster/observation.js";
-import { best, isSettled, joinerOf, votersOf } from "../cluster/roster.js";
+import { best, joinerOf, votersOf } from "../cluster/roster.js";
 import { canSign } from "../cluster/security.js";
 import { adoptionOf, isBeforeCutover, isWithdrawing, sourceVotersOf, votesBeforeCutover } from "../cluster/source.js";
 import type { SafeStep } from "../cluster/step.js";
-import { handOver, successorOf } from "../member/leadership.js";
-import { longDead } from "../member/repair.js";
+import { handOver } from "../member/leadership.js";
 import { shortfallOf } from "../member/scale.js";
-import { cutoverProblemsOf } from "./check.js";
-import type { StatefulSet } from "./facts.js";
-import { isTurned, ordinalIn } from "./facts.js";
+import { awaitingOf, planCutover, progressOf } from "./cutover.js";
 import { isReadyForCutover } from "./record.js";
-
-/** How long kube-proxy gets to send new connections to our members. */
-const TURN_MS = 2000;
-/** A member that a person was told to stop counts as stopped after this long. */
-const STOPPED_MS = 3000;
-
-const progressOf = (message: string, reason: Reason = "CuttingOver"): Progress => ({
-  topic: "Adoption",
-  reason,
-  message,
-});
-const wait = (message: string, step?: SafeStep): Intent => ({ kind: "Wait", progress: progressOf(message), step });
-const sourceMembersOf = ({ members }: Observation): Member[] => members.filter(({ isSource }) => isSource);
+import { isCutoverAbandoned, undoCutover } from "./undo-cutover.js";
 
 /** Until the cutover the source leads, so that losing our members does not even cost it an election. */
 export function handBackSteps(observed: Observation): SafeStep[] {
@@ -38,17 +20,6 @@ export function handBackSteps(observed: Observation): SafeStep[] {
     ({ answer }) => [answer?.appliedIndex ?? 0],
   );
   return leader && to ? [handOver(leader, to, ", as the cutover has not begun")] : [];
-}
-
-export function awaitingOf(observed: Observation): Progress {
-  const problems = cutoverProblemsOf(observed);
-  if (problems.length > 0)
-    return progressOf(`The cutover cannot go on, because ${problems.join("; ")}.`, "SourceUnfit");
-  const command = requestCommand(observed.cluster, "cutover", observed.clusterID);
-  return progressOf(
-    `quorate's members have the data, and the source's are still the majority. To let the source's leave, run: ${command}`,
-    "AwaitingCutover",
-  );
 }
 
 function planJoining(observed: Observation): Intent | undefined {
@@ -69,66 +40,8 @@ function planJoining(observed: Observation): Intent | undefined {
   return joiner && voters.length === 0 ? { kind: "Hold", member: joiner, progress } : { kind: "Wait", progress };
 }
 
-/** The last Pod is stopped, and its member is removed once that Pod has ended, unless its stop hook has done so. */
-function scaleDown(observed: Observation, { name, start, replicas, running }: StatefulSet): Intent | undefined {
-  const pods = sourceMembersOf(observed).map((member) => ({
-    member,
-    ordinal: (member.etcdMember && ordinalIn(name, member.etcdMember)) ?? 0,
-  }));
-  const last = best(pods, ({ ordinal }) => [ordinal]);
-  if (!last) return undefined;
-  const { member, ordinal } = last;
-  if (ordinal < start + replicas) {
-    const progress = progressOf(`Scaling the StatefulSet ${name} to ${ordinal - start}, which stops ${member.name}.`);
-    return { kind: "StopSourceMember", member, replicas: ordinal - start, progress };
-  }
-  return member.isHealthy || running.includes(ordinal)
-    ? wait(
-        `Waiting for the Pod ${memberName(name, ordinal)} to end. If its StatefulSet waits for another Pod, delete this one.`,
-      )
-    : { kind: "Remove", member, why: "its Pod has been stopped for good", reason: "CuttingOver" };
-}
-
-function leaveByHand(observed: Observation): Intent | undefined {
-  const members = sourceMembersOf(observed);
-  const down = members.find(({ isHealthy, isVoter, clocks }) => (isVoter ? !isHealthy : clocks.isDead));
-  if (down && down.clocks.deadFor >= STOPPED_MS)
-    return { kind: "Remove", member: down, why: "it has been stopped", reason: "CuttingOver" };
-  if (down) return wait(`${down.name} is down, and is about to be removed. Stop no other member yet.`);
-  const next = members.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })).at(-1);
-  return next && wait(`Stop ${next.name} now, for good, and no other member. Keep its data. quorate then removes it.`);
-}
-
-function takeClients(observed: Observation): Intent | undefined {
-  const { source, memory, now } = observed;
-  const leader = sourceVotersOf(observed).find(({ isLeader, answer }) => isLeader && answer);
-  const to = leader && successorOf(observed, leader);
-  if (to) return wait(`Moving the leadership from ${leader.name} to ${to.name}.`, handOver(leader, to));
-  if (!source?.service) return undefined;
-  const { service } = source;
-  const message = `Turning the Service ${service.name} to quorate's members.`;
-  if (!isTurned(observed, service))
-    return wait(message, { kind: "TurnService", service, events: [{ reason: "SourceChanged", message }] });
-  return now - (memory.serviceTurnedAt ?? 0) < TURN_MS ? wait(message) : undefined;
-}
-
-const isFitToTakeOver = (voter: Member): boolean =>
-  isSettled(voter) && voter.claim?.deleting === false && voter.pod?.labels[LABELS.serving] !== undefined;
-
-function planCutover(observed: Observation): Intent | undefined {
-  const [dead] = sourceMembersOf(observed).flatMap((member) => {
-    const why = longDead(observed, member);
-    return why ? [{ kind: "Remove", member, why, urgency: "Repair" } as const] : [];
-  });
-  if (dead) return dead;
-  if (shortfallOf(observed) > 0 || !votersOf(observed).every(isFitToTakeOver))
-    return wait("The source's members leave once all of quorate's have joined and take clients.");
-  if (cutoverProblemsOf(observed).length > 0) return { kind: "Wait", progress: awaitingOf(observed) };
-  const statefulSet = observed.source?.statefulSet;
-  return takeClients(observed) ?? (statefulSet ? scaleDown(observed, statefulSet) : leaveByHand(observed));
-}
-
 export function planAdoption(observed: Observation): Intent | undefined {
   if (!adoptionOf(observed)) return undefined;
-  return isBeforeCutover(observed) ? planJoining(observed) : planCutover(observed);
+  if (isBeforeCutover(observed)) return planJoining(observed);
+  return isCutoverAbandoned(observed) ? undoCutover(observed) : planCutover(observed);
 }

@@ -8,10 +8,10 @@ import type { Observation } from "../cluster/observation.js";
 import { isFitToVote, isSettled, joinerOf, votersOf } from "../cluster/roster.js";
 import { adoptionOf, isBeforeCutover, isWithdrawing, votesBeforeCutover } from "../cluster/source.js";
 import type { ClusterEvent } from "../cluster/step.js";
-import { cutoverProblemsOf } from "./check.js";
-import { isTurned } from "./facts.js";
+import { cutoverProblemsOf } from "./check-cutover.js";
+import { isTurned, memberClientURLs } from "./facts.js";
 
-function moveOn(observed: Observation, stage: Adoption["stage"], event: ClusterEvent): StateChange | undefined {
+export function moveOn(observed: Observation, stage: Adoption["stage"], event: ClusterEvent): StateChange | undefined {
   const adoption = adoptionOf(observed);
   return adoption && { change: { adoption: { ...adoption, stage, owner: observed.cluster.uid } }, events: [event] };
 }
@@ -35,13 +35,21 @@ export const followSpec: StateRule = (observed) => {
   return isAccepted && desired?.name !== storedState.good ? { change: { good: desired?.name } } : undefined;
 };
 
+/** A record from an earlier release lacks these fields. */
+export const completeRecord: StateRule = (observed) => {
+  const adoption = adoptionOf(observed);
+  const isInNamespace = observed.source?.isInNamespace;
+  if (!adoption || adoption.clientURLs || !observed.hasQuorum) return undefined;
+  return { change: { adoption: { ...adoption, clientURLs: memberClientURLs(observed), isInNamespace } } };
+};
+
 export const beginCutover: StateRule = (observed) => {
   const { spec, cluster, clusterID } = observed;
   const isAsked = spec.adopt?.cutover === "Auto" || cluster.requests.cutover === clusterID;
   if (!isAsked || !isReadyForCutover(observed) || cutoverProblemsOf(observed).length > 0) return undefined;
   const begun = moveOn(observed, "CuttingOver", {
     reason: "CutoverStarted",
-    message: "The cutover has begun, and cannot be given up.",
+    message: "The cutover has begun, and the source's members will be removed.",
   });
   return begun && { ...begun, needsLiveRead: true };
 };

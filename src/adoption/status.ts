@@ -1,4 +1,3 @@
-import { WITHDRAW_FINALIZER } from "../api/names.js";
 import { fails, holds, type Verdict } from "../cluster/conditions.js";
 import type { FeatureStatus } from "../cluster/feature.js";
 import type { Plan, Progress } from "../cluster/intent.js";
@@ -6,14 +5,22 @@ import type { Observation } from "../cluster/observation.js";
 import { underWayOf } from "../cluster/refusals.js";
 import { adoptionOf, isBeforeCutover, isWithdrawing } from "../cluster/source.js";
 import { holdForSource } from "./begin.js";
+import { isCutoverAbandoned, missingSourceQuorum } from "./undo-cutover.js";
+import { withoutQuorum } from "./withdraw.js";
 
 function underWayIn(observed: Observation, underWay: Progress[]): Verdict {
   const [first] = underWay;
   const doing = first ? ` ${first.message}` : "";
-  if (!observed.hasQuorum)
-    return fails("SourceUnreachable", `No quorum is in sight, so the adoption stands still.${escapeFrom(observed)}`);
-  if (isWithdrawing(observed))
-    return fails("Leaving", `The adoption is given up, and quorate's members leave the source.${doing}`);
+  const rival = adoptionOf(observed)?.yieldsTo;
+  if (!observed.hasQuorum) return fails("SourceUnreachable", withoutQuorum(observed));
+  if (rival)
+    return fails("SourceUnfit", `The EtcdCluster ${rival} is adopting the same source, so this one leaves it.${doing}`);
+  if (isWithdrawing(observed)) {
+    const next = missingSourceQuorum(observed) ?? first?.message ?? "";
+    return fails("Leaving", `The adoption is given up, and quorate's members leave the source. ${next}`.trim());
+  }
+  if (isCutoverAbandoned(observed))
+    return fails("Leaving", `The deletion waits until the source can serve without quorate's members.${doing}`);
   if (first?.topic === "Adoption") return fails(first.reason, first.message);
   return isBeforeCutover(observed)
     ? fails(
@@ -23,15 +30,15 @@ function underWayIn(observed: Observation, underWay: Progress[]): Verdict {
     : fails("CuttingOver", `The cutover is under way.${doing}`);
 }
 
-const escapeFrom = ({ cluster }: Observation): string =>
-  cluster.awaitsWithdrawal
-    ? ` The deletion waits until quorate's members have left. If the source is gone for good, take the finalizer ${WITHDRAW_FINALIZER} off.`
-    : "";
+function withSecretNote({ cluster, withdrawal }: Observation, verdict: Verdict): Verdict {
+  const note = `The deletion of the Secret ${cluster.adoptionMarker?.secretName} waits until the adoption ends, because quorate needs it to reach the source.`;
+  return withdrawal?.secret?.isDeleting ? { ...verdict, message: `${verdict.message} ${note}` } : verdict;
+}
 
 function adoptedOf(observed: Observation, plan: Plan): Verdict {
   const hold = holdForSource(observed)?.progress;
   if (hold) return fails(hold.reason, hold.message);
-  if (adoptionOf(observed)) return underWayIn(observed, underWayOf(observed, plan));
+  if (adoptionOf(observed)) return withSecretNote(observed, underWayIn(observed, underWayOf(observed, plan)));
   if (observed.storedState.adoption?.stage === "Adopted")
     return holds("Adopted", "The source's members have left. Their volumes are kept until you delete them.");
   return observed.spec.adopt

@@ -2,6 +2,7 @@ import { LABELS } from "../api/names.js";
 import type { Answer, EtcdMember } from "../etcd/answers.js";
 import { isPeerURLOf } from "./address.js";
 import type { Facts } from "./facts.js";
+import { storedOrMarkedAdoption } from "./source.js";
 
 /** What etcd says of itself, from the answers that carry our cluster ID. */
 export interface QuorumView {
@@ -67,7 +68,8 @@ export function identify(facts: ClusterFacts): string | undefined {
     const id = claims.find((claim) => claim.name === name)?.clusterID;
     return id ? [{ id, isLive: false }] : [];
   });
-  if (ids.length === 0 || ids.some(({ id }) => id === storedState?.clusterID)) return storedState?.clusterID;
+  if (ids.length === 0) return storedState?.clusterID ?? storedOrMarkedAdoption(facts)?.clusterID;
+  if (ids.some(({ id }) => id === storedState?.clusterID)) return storedState?.clusterID;
   const weightOf = (wanted: string): number =>
     ids.reduce((sum, { id, isLive }) => sum + (id === wanted ? 1 + Number(isLive) : 0), 0);
   return ids.map(({ id }) => id).sort((a, b) => weightOf(b) - weightOf(a))[0];

@@ -32,7 +32,7 @@ export function rebuildStoredState(facts: Facts, view: QuorumView): StoredState 
     survivor?.revision,
     ...pods.map((pod) => Object.entries(revisions).find(([, each]) => podHashOf(each) === podHashIn(pod))?.[0]),
   ];
-  const adoption = adoptionIn(claims);
+  const adoption = adoptionIn(claims, cluster.adoptionMarker);
   return {
     format: STORED_STATE_FORMAT,
     namespace: cluster.namespace,

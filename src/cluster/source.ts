@@ -1,10 +1,16 @@
 /** What the rest of quorate must know of an adoption. The source is the running etcd whose members quorate's join. */
-import { Adoption, STAGES } from "../api/adoption.js";
+import { Adoption, STAGES, type AdoptionMarker } from "../api/adoption.js";
 import { parseJSON } from "../api/json.js";
 import type { StoredState } from "../api/stored-state.js";
 import type { Claim, Cluster } from "./facts.js";
 import type { Member } from "./member.js";
 import type { Observation } from "./observation.js";
+
+declare module "./facts.js" {
+  interface Cluster {
+    adoptionMarker?: AdoptionMarker;
+  }
+}
 
 type Records = { storedState?: StoredState };
 
@@ -18,11 +24,19 @@ export function adoptionOf(records: Records): Adoption | undefined {
   return adoption?.stage === "Adopted" ? undefined : adoption;
 }
 
+/** The adoption that is under way, before a lost stored state has been rebuilt. */
+export const storedOrMarkedAdoption = ({
+  cluster,
+  storedState,
+}: Records & { cluster: Cluster }): Adoption | undefined =>
+  storedState ? adoptionOf({ storedState }) : cluster.adoptionMarker?.record;
+
 export const isBeforeCutover = (records: Records): boolean => adoptionOf(records)?.stage === "Joining";
 
 export function isWithdrawing(records: Records & { cluster: Cluster }): boolean {
   const { awaitsWithdrawal, spec } = records.cluster;
-  return isBeforeCutover(records) && (awaitsWithdrawal === true || spec.adopt?.checkOnly !== false);
+  const isWanted = !awaitsWithdrawal && spec.adopt?.checkOnly === false && !adoptionOf(records)?.yieldsTo;
+  return isBeforeCutover(records) && !isWanted;
 }
 
 export const sourceVotersOf = ({ members }: Pick<Observation, "members">): Member[] =>
@@ -42,10 +56,12 @@ export function replicasWhileAdopting(known: Pick<Observation, "cluster" | "stor
   return isWithdrawing(known) ? 0 : Math.max(1, Math.min(replicas, votesBeforeCutover(known)));
 }
 
-/** The latest of the claims' copies of the record. */
-export function adoptionIn(claims: Claim[]): Adoption | undefined {
-  const copies = claims.flatMap(({ adoption }) => parseJSON(adoption, Adoption) ?? []);
-  return copies.sort((a, b) => STAGES.indexOf(b.stage) - STAGES.indexOf(a.stage))[0];
+/** The latest copy of the record, among those on the PVCs and the one on the EtcdCluster. */
+export function adoptionIn(claims: Claim[], marker?: AdoptionMarker): Adoption | undefined {
+  const copies = [marker?.record, ...claims.map(({ adoption }) => parseJSON(adoption, Adoption))];
+  return copies
+    .filter((copy) => copy !== undefined)
+    .sort((a, b) => STAGES.indexOf(b.stage) - STAGES.indexOf(a.stage))[0];
 }
 
 export const isSourceProbe = (key: string): boolean => key.includes("://");

@@ -137,14 +137,17 @@ function workOf(observed: Observation): Work {
     planPause(observed) ??
     FEATURES.map((feature) => feature.hold?.(observed)).find(Boolean);
   const isLiveCopy = observed.conflict?.kind === "Copy" && !observed.cluster.deleting && !observed.spec.paused;
-  if (hold)
-    return heldBy(hold, [...finalizerSteps(observed), ...stateSteps(observed, isLiveCopy ? RULES_OF_A_COPY : [])]);
+  const finalizers = [
+    ...FEATURES.flatMap((feature) => feature.finalizers?.(observed) ?? []),
+    ...finalizerSteps(observed),
+  ];
+  if (hold) return heldBy(hold, [...finalizers, ...stateSteps(observed, isLiveCopy ? RULES_OF_A_COPY : [])]);
   const state = stateSteps(observed, RULES);
   const intents = FEATURES.flatMap((feature) => feature.intents?.(observed) ?? []).filter(
     (intent) => intent !== undefined,
   );
   const first = [
-    ...finalizerSteps(observed),
+    ...finalizers,
     ...state,
     ...retirementSteps(observed),
     ...ownedSteps(observed),

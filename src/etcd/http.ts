@@ -62,6 +62,17 @@ export async function readQuota(endpoint: Endpoint): Promise<number | undefined>
   return samplesOf(await metricsOf(endpoint, READ_MS), "etcd_server_quota_backend_bytes")[0]?.value;
 }
 
+/** Whether the client port serves the v2 API, as etcd 3.5 does with `--enable-v2`. */
+export async function servesV2(endpoint: Endpoint): Promise<boolean> {
+  try {
+    await get(endpoint, { port: endpoint.ports.client, path: "/v2/stats/self", credentials: endpoint.credentials });
+    return true;
+  } catch (error) {
+    if (error instanceof EtcdError && error.message.startsWith("HTTP ")) return false;
+    throw error;
+  }
+}
+
 /** Whom a member is connected to, and what it has had from each. */
 export async function readReport(endpoint: Endpoint): Promise<Pick<LeaderReport, "active" | "receivedBytes">> {
   const metrics = await metricsOf(endpoint, READ_MS);

@@ -1,16 +1,14 @@
 /** `terminationPolicy: Delete`. */
-import { WITHDRAW_FINALIZER } from "../api/names.js";
 import { guard } from "../cluster/guard.js";
 import type { Decision } from "../cluster/intent.js";
 import { foreignRecordOf } from "../cluster/last-copy.js";
 import type { Observation } from "../cluster/observation.js";
-import { isBeforeCutover } from "../cluster/source.js";
 import type { SafeStep, Step } from "../cluster/step.js";
 import { hasNoClaim, hasRunData } from "../cluster/stored-state.js";
 import { podDeletion } from "./holds.js";
 
 /** The finalizer is the record that the policy came with a spec that passed its checks. */
-function deletionFinalizerSteps(observed: Observation): Step[] {
+export function finalizerSteps(observed: Observation): Step[] {
   const { deleting, awaitsWithdrawal, hasFinalizer, spec } = observed.cluster;
   const isPresent = spec.terminationPolicy === "Delete";
   if (deleting || awaitsWithdrawal || hasFinalizer === isPresent) return [];
@@ -18,19 +16,6 @@ function deletionFinalizerSteps(observed: Observation): Step[] {
   const isAllowed = !isPresent || isNew || (observed.isAccepted && hasRunData(observed));
   return isAllowed ? [{ kind: "SetFinalizer", isPresent }] : [];
 }
-
-/** Members that vanished with their EtcdCluster would stay in the source's list, as dead voters. */
-function withdrawFinalizerSteps(observed: Observation): Step[] {
-  const { deleting, hasWithdrawFinalizer = false } = observed.cluster;
-  const isPresent = isBeforeCutover(observed) && !observed.conflict;
-  const isDue = !deleting && hasWithdrawFinalizer !== isPresent;
-  return isDue ? [{ kind: "SetFinalizer", name: WITHDRAW_FINALIZER, isPresent, needsLiveRead: true }] : [];
-}
-
-export const finalizerSteps = (observed: Observation): Step[] => [
-  ...withdrawFinalizerSteps(observed),
-  ...deletionFinalizerSteps(observed),
-];
 
 function whyKept(observed: Observation): string | undefined {
   const { hasFinalizer, spec } = observed.cluster;

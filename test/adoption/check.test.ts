@@ -17,6 +17,7 @@ const checking =
       hasQuorum: false,
       seen: { source: { missing: [], inspection, ...facts } },
     });
+    world.cluster.adoptionMarker = { owner: world.cluster.uid };
     const usual = { kind: "Answer", clusterID: "c2", memberID: "b0", version: "3.6.17", dbSize: 2 ** 20, alarms: [] };
     world.probes[URL] = { ...usual, isLinearizable: true, etcdMembers: [member], ...answer };
   };
@@ -57,7 +58,20 @@ test.each<[string, object, object, RegExp]>([
     { inspection: { ...inspection, refusal: "permission denied" } },
     /not take quorate for root/,
   ],
-  ["another EtcdCluster", {}, { isTaken: true }, /^The source is not touched, as another EtcdCluster/],
+  ["another EtcdCluster", {}, { takenBy: "ns/other" }, /the EtcdCluster ns\/other runs it/],
+  [
+    "a member of an EtcdCluster that another operator runs",
+    { etcdMembers: [member, { ...member, id: "b1", name: "new-0", clientURLs: ["http://new-0.far.svc:2379"] }] },
+    {},
+    /the EtcdCluster far\/new runs it/,
+  ],
+  [
+    "a namesake in this namespace",
+    {},
+    { isInNamespace: true, remoteEndpoint: "http://old.staging.svc:2379" },
+    /is in another namespace/,
+  ],
+  ["a minor version below the default", { version: "3.5.37" }, {}, /set spec\.version to 3\.5\.37/],
   ["a check that fails", {}, { inspection: undefined, failure: "timed out" }, /its check failed: timed out/],
 ])("a source with %s is not touched", (_, answer, facts, words) => {
   const { due, underWay } = plan(g.given(checking(answer, facts)));
@@ -72,6 +86,19 @@ test("a source that is too old to take both schemes is not touched", () => {
     underWay: [{ message: expect.stringContaining("from etcd 3.5.8") }],
   });
   expect(dueFor("3.5.8").due).toMatchObject([{ kind: "WriteStoredState" }]);
+});
+
+test("a source whose members have Services like quorate's is no other adopter", () => {
+  const etcdMembers = [{ ...member, clientURLs: ["http://old-0.apps.svc:2379"] }];
+  expect(plan(g.given(checking({ etcdMembers }))).due).toMatchObject([{ kind: "WriteStoredState" }]);
+});
+
+test("without adopt, a checked cluster stays empty by its marker or by its status alone", () => {
+  const lastStatus = g.statusGiven(checking({}, {}, { checkOnly: true }));
+  const reasonWith = (cluster: object) =>
+    plan(g.given(checking(), g.spec({ adopt: undefined }), (world) => Object.assign(world.cluster, cluster)))
+      .underWay[0]?.reason;
+  expect([reasonWith({}), reasonWith({ adoptionMarker: undefined, lastStatus })]).toEqual(["Withdrawn", "Withdrawn"]);
 });
 
 test("the plugin shows a check that passed as nothing wrong", () => {

@@ -3,11 +3,14 @@ import { Adopt } from "../../src/api/adoption.js";
 import { guard } from "../../src/cluster/guard.js";
 import { servingSelectorOf } from "../../src/cluster/objects/service.js";
 import { revisionOf } from "../../src/cluster/revision.js";
+import { plan } from "../../src/controller/plan.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
 
 const adopt = Adopt.parse({ endpoints: ["https://old:2379"], statefulSetName: "old", serviceName: "old" });
+const backends = [{ name: "its Pod old-0", isReady: true, identity: { clusterID: "c1", memberID: "a" } }];
 const statefulSet = {
+  backends,
   name: "old",
   resourceVersion: "1",
   replicas: 3,
@@ -15,7 +18,14 @@ const statefulSet = {
   deletesClaims: false,
   running: [0, 1, 2],
 };
-const service = { name: "old", resourceVersion: "1", type: "ClusterIP", selector: {}, ports: [{ port: 2379 }] };
+const service = {
+  name: "old",
+  resourceVersion: "1",
+  type: "ClusterIP",
+  selector: {},
+  ports: [{ port: 2379 }],
+  backends,
+};
 
 /** A source of three, whose first member leads. Their IDs are those that `old-10` to `old-12` would have. */
 const adopting =
@@ -27,8 +37,17 @@ const adopting =
     world.revision = revisionOf("demo", { ...world.revision.template, peerClientCertificate: "WithoutNames" });
     world.revisions[world.revision.name] = world.revision.template;
     world.storedState.good = world.revision.name;
-    world.storedState.adoption = { stage, owner: "u", clusterID: "c1", version: "3.6.17", quota: 2 ** 31, source };
-    world.cluster.hasWithdrawFinalizer = stage === "Joining";
+    world.storedState.adoption = {
+      stage,
+      owner: "u",
+      clusterID: "c1",
+      version: "3.6.17",
+      quota: 2 ** 31,
+      source,
+      clientURLs: [],
+    };
+    world.cluster.hasWithdrawFinalizer = true;
+    world.cluster.adoptionMarker = { owner: world.cluster.uid, record: world.storedState.adoption };
     world.leader = "old-10";
     world.seen = { source: { missing: [], statefulSet, service } };
     for (const n of [0, 1, 2]) {
@@ -86,6 +105,28 @@ describe("before the cutover", () => {
     ],
   ]);
 
+  const rival =
+    (isLearner: boolean, namespace = "zzz"): g.Change =>
+    ({ etcdMembers }) => {
+      const url = (port: number) => [`https://demo-0.${namespace}.svc:${port}`];
+      etcdMembers.push({ id: "f0", name: "demo-0", peerURLs: url(2380), clientURLs: url(2379), isLearner });
+    };
+  const yields = (...changes: g.Change[]) =>
+    (plan(g.given(joining, ...changes)).step as any)?.storedState?.adoption.yieldsTo;
+
+  test("of two adopters, the one that is behind leaves, and the name decides a tie", () => {
+    expect(yields(rival(true))).toBe("zzz/demo");
+    expect(yields(ours(1), rival(true, "aaa"))).toBeUndefined();
+    expect(yields(ours(1), rival(false))).toBeUndefined();
+    expect(yields(ours(1), rival(false, "aaa"))).toBe("aaa/demo");
+  });
+
+  test("another adopter's voter is not counted as the source's, and blocks the cutover", () => {
+    const changes = [joining, ours(2), rival(false), g.spec({ adopt: { ...adopt, cutover: "Auto" } })];
+    expect(g.given(...changes).members.filter(({ isSource }) => isSource)).toHaveLength(3);
+    expect(plan(g.given(...changes))).toMatchObject({ due: [], underWay: [{ reason: "SourceUnfit" }] });
+  });
+
   test("the guard lets no feature outvote the source, or remove its members", () => {
     const observed = g.given(joining, ours(2), g.learner("demo-2"));
     const member = (name: string) => observed.members.find((each) => each.name === name)!;
@@ -121,5 +162,30 @@ describe("the cutover", () => {
     ["removes no member whose Pod could start again", [turned, scaled([0, 1, 2]), gone(2)], "wait: CuttingOver"],
     ["removes it once its Pod is going", [turned, scaled([0, 1]), gone(2)], "RemoveMember old-2"],
     ["goes on if adopt is taken out", [turned, g.spec({ adopt: undefined })], "StopSourceMember old-2"],
+    [
+      "stops no Pod of a StatefulSet that answers for another cluster",
+      [
+        turned,
+        seen(() => ({ statefulSet: { ...statefulSet, backends: [{ name: "p", identity: { clusterID: "c9" } }] } })),
+      ],
+      "wait: SourceUnfit",
+    ],
   ]);
+
+  describe("when the EtcdCluster is deleted", () => {
+    const deleted: g.Change = ({ cluster }) => (cluster.awaitsWithdrawal = true);
+    const recordedRouting = (selector: object) =>
+      seen((world: any) => ({ service: { ...world.seen.source.service, original: { selector, ports: [] } } }));
+    rows([
+      ["removes a member that it has stopped", [turned, deleted, scaled([0, 1]), gone(2)], "RemoveMember old-2"],
+      ["switches the Service back", [turned, deleted, recordedRouting({ app: "old" })], "RestoreService"],
+      ["or asks a person to, if it had no selector", [turned, deleted, recordedRouting({})], "wait: CuttingOver"],
+      [
+        "waits for a source that has no quorum of its own",
+        [cutting, weLead, ours(3), deleted, gone(0), gone(1)],
+        "wait: CuttingOver",
+      ],
+      ["and then withdraws", [cutting, weLead, ours(3), deleted], /The cutover is given up.*old-0, old-1, old-2/],
+    ]);
+  });
 });

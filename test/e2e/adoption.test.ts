@@ -58,11 +58,9 @@ scenario("a plain StatefulSet is checked, adopted and then upgraded", async (s) 
     await goClient(s, source.access),
   ];
   await cluster.kubectl(["apply", "-f", "deploy/examples/adopt.yaml"]);
-  await cluster.has(
-    "Adopted",
-    "Checked",
-    /3\.5\.37, with the members old-.*of 2048 MiB.*TLS is off.*no alarm.*rolled out to 3\.6\.17/,
-  );
+  await cluster.has("Adopted", "SourceUnfit", /default 3\.6\.17.*set spec\.version to 3\.5\.37/);
+  await cluster.patch({ version: "3.5.37" });
+  await cluster.has("Adopted", "Checked", /3\.5\.37, with the members old-.*of 2048 MiB.*TLS is off.*no alarm/);
   expect(await source.members()).toEqual(members);
   expect(await cluster.kubectl(["get", "all,pvc,secrets,configmaps", "-l", cluster.selector])).toBe("");
 
@@ -79,7 +77,9 @@ scenario("a plain StatefulSet is checked, adopted and then upgraded", async (s) 
 
   expect(await pluginFromSource(s.namespace)(["cutover", "demo", "--yes"])).toContain("Accepted");
   await expectTakenOver(cluster, source, clusterID);
-  expect(cluster.status.version).toBe("3.6.17");
+  expect(cluster.status.version).toBe("3.5.37");
+  await cluster.patch({ version: "3.6.17" });
+  expect((await rolledOut(cluster)).version).toBe("3.6.17");
   await expectLikeAnyOther(cluster);
   await expectNothingLost();
 });

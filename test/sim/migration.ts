@@ -24,9 +24,8 @@ function askForCutover(world: World): string {
   return "the cutover is asked for";
 }
 
-const isBegun = (world: World): boolean =>
-  ["CuttingOver", "Adopted"].includes(adoptionIn(world.stored.claims)?.stage ?? "") ||
-  ["CuttingOver", "Adopted"].includes(world.stored.storedState?.adoption?.stage ?? "");
+const isAdopted = ({ stored }: World): boolean =>
+  [adoptionIn(stored.claims), stored.storedState?.adoption].some((record) => record?.stage === "Adopted");
 
 const { scale, options, storage, surge, pause, replace, newCA, room, crash, mishaps, staleCache, eraseStatus } = FAULTS;
 const { loseStoredState, partition, blind, node, deletePod, kill, deleteClaim, empty, cordon } = FAULTS;
@@ -34,8 +33,9 @@ const EVENTS = {
   ...{ scale, options, storage, surge, pause, replace, newCA, room, crash, mishaps, staleCache, eraseStatus },
   ...{ loseStoredState, partition, blind, node, deletePod, kill, deleteClaim, empty, cordon, turnTLSOn },
   cutover: (world) => world.source && askForCutover(world),
-  // Before an adoption has begun, a spec without it asks for a new, empty cluster.
-  withdraw: (world) => adoptionOf(world.stored) && respec(world, { adopt: undefined }),
+  // quorate cannot know of an adoption that it has never seen.
+  withdraw: (world) =>
+    (adoptionOf(world.stored) ?? world.stored.cluster.adoptionMarker) && respec(world, { adopt: undefined }),
   deleteResource: (world) => {
     const { spec, hasWithdrawFinalizer = false, awaitsWithdrawal, deleting } = world.stored.cluster;
     if (!world.source || deleting || awaitsWithdrawal) return undefined;
@@ -43,10 +43,24 @@ const EVENTS = {
     const unpaused = { ...spec, paused: false };
     world.setCluster(hasWithdrawFinalizer ? { awaitsWithdrawal: true, spec: unpaused } : { deleting: true });
     world.require(
-      hasWithdrawFinalizer || isBegun(world) || isSourceAlone(world) || world.isTamperedWith,
+      hasWithdrawFinalizer || isAdopted(world) || isSourceAlone(world) || world.isTamperedWith,
       "13: a deletion would leave members in the source",
     );
     return "the EtcdCluster is deleted";
+  },
+  deleteNamespace: (world) => {
+    const { source, stored } = world;
+    const { spec, adoptionMarker, deleting } = stored.cluster;
+    // An admission policy refuses it during the cutover, and a StatefulSet would be deleted with the namespace.
+    const isPossible = adoptionMarker?.record?.stage === "Joining" && spec.adopt && !spec.adopt.statefulSetName;
+    if (!source?.isSecretKept || !isPossible || deleting) return undefined;
+    source.isNamespaceDeleted = true;
+    world.nextSpec = spec;
+    for (const { name } of stored.pods) world.deletePod(name);
+    for (const { name } of stored.claims) world.setClaim(name, { deleting: true });
+    world.store({ storedState: undefined });
+    world.setCluster({ awaitsWithdrawal: true, spec: { ...spec, paused: false } });
+    return "the namespace is deleted";
   },
   sourceCrash: ({ source }, n) => {
     const name = source && pick(namesIn(source), n);
@@ -70,6 +84,8 @@ export const Migration = fc.record({
       isChartLike: fc.boolean(),
       mayStop: fc.boolean(),
       isAuto: fc.boolean(),
+      /** The EtcdCluster is deleted this long after the cutover has switched the Service. */
+      deletedAfterMs: fc.option(fc.nat(15_000), { freq: 2, nil: undefined }),
     }),
     { freq: 3, nil: undefined },
   ),
@@ -95,7 +111,7 @@ async function begin(run: Run, { source }: Migration): Promise<void> {
   runSource(world, world.source!);
   runRaft(world, 0);
   world.isCutoverAsked = source.isAuto;
-  const names = { serviceName: "old", statefulSetName: source.mayStop ? "old" : undefined };
+  const names = { secretName: "old-root", serviceName: "old", statefulSetName: source.mayStop ? "old" : undefined };
   const adopt = Adopt.parse({
     endpoints: ENDPOINTS,
     ...JSON.parse(JSON.stringify(names)),
@@ -112,6 +128,15 @@ function removeReturned({ world, status }: Run): void {
     world.source?.down.add(name);
     world.tell(`* ${name} is removed as status advises, and stopped for good`);
   }
+}
+
+async function deleteDuringCutover(run: Run, { source }: Migration): Promise<void> {
+  const { world } = run;
+  if (source?.deletedAfterMs === undefined || !world.stored.cluster.spec.adopt) return;
+  run.happen(askForCutover(world));
+  if (!(await run.proceed(PATIENCE_MS, () => world.source?.selector.app === undefined))) return;
+  await run.proceed(source.deletedAfterMs);
+  run.happen(EVENTS.deleteResource(world));
 }
 
 /** An adoption that is still wanted ends in a cutover. One that is not ends with the source as it was. */
@@ -148,8 +173,9 @@ export async function playMigration(migration: Migration, coverage: Coverage): P
       // Without any trace of the adoption, the same manifest would make a new, empty cluster.
       if (kind === "deleteResource" && !world.stored.cluster.spec.adopt) continue;
       run.happen(EVENTS[kind](world, n, run.operator));
-      world.isTamperedWith ||= kind === "loseStoredState";
+      world.isTamperedWith ||= kind === "loseStoredState" || kind === "deleteNamespace";
     }
+    await deleteDuringCutover(run, migration);
     await end(run);
   });
 }

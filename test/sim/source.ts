@@ -1,11 +1,11 @@
 /** The source of an adoption: a StatefulSet of members that quorate did not make, and their owner. */
-import type { SourceFacts } from "../../src/adoption/facts.js";
+import type { SourceFacts, WithdrawalFacts } from "../../src/adoption/facts.js";
 import { minorOf } from "../../src/api/version.js";
 import { servingSelectorOf } from "../../src/cluster/objects/service.js";
 import type { Observation } from "../../src/cluster/observation.js";
 import type { Outcome } from "../../src/cluster/outcome.js";
 import { adoptionOf } from "../../src/cluster/source.js";
-import type { Step } from "../../src/cluster/step.js";
+import type { Step, StepOf } from "../../src/cluster/step.js";
 import type { EtcdMember } from "../../src/etcd/answers.js";
 import type { Stored, World } from "./world.js";
 
@@ -23,6 +23,10 @@ export interface Source {
   stopped: Set<string>;
   /** When each Pod that is being deleted ends. */
   endsAt: Map<string, number>;
+  /** Whether the Secret that opens the source has quorate's finalizer. */
+  isSecretKept?: boolean;
+  /** Whether the EtcdCluster's namespace, which is not the source's, is being deleted. */
+  isNamespaceDeleted?: boolean;
 }
 
 const STOPPING_MS = 3000;
@@ -65,6 +69,8 @@ export function runSource(world: World, source: Source): void {
   const { conditions = [] } = world.stored.cluster.lastStatus ?? {};
   const told = /^Stop (\S+) now/.exec(conditions.find(({ type }) => type === "Adopted")?.message ?? "")?.[1];
   if (told) source.stopped.add(told);
+  const wanted = /Start (.+) again/.exec(conditions.find(({ type }) => type === "Adopted")?.message ?? "")?.[1];
+  for (const name of wanted?.split(", ") ?? []) source.stopped.delete(name);
   for (const name of namesIn(source)) {
     if (source.down.has(name)) world.processes.delete(name);
     else if (!isWanted(source, name)) stopPod(world, source, name);
@@ -80,22 +86,67 @@ export function sourceFactsOf(observed: Observation, source: Source): SourceFact
   const { statefulSetName } = adoptionOf(observed)?.source ?? observed.spec.adopt ?? {};
   const { replicas, selector } = source;
   const running = namesIn(source).flatMap((name, n) => (source.endsAt.has(name) ? [] : [n]));
+  const identity = { clusterID: "c-source", memberID: "" };
+  const backends = running.map((n) => ({ name: `old-${n}`, isReady: true, identity }));
+  const ports = [{ port: 2379 }];
+  const original = { selector: { app: "old" }, ports };
   return {
     missing: [],
     statefulSet: statefulSetName
-      ? { name: "old", resourceVersion: "", replicas, start: 0, deletesClaims: false, running }
+      ? { name: "old", resourceVersion: "", replicas, start: 0, deletesClaims: false, running, backends }
       : undefined,
-    service: { name: "old", resourceVersion: "", type: "ClusterIP", selector, ports: [{ port: 2379 }] },
+    service: { name: "old", resourceVersion: "", type: "ClusterIP", selector, ports, backends, original },
     inspection: { quota: 2 ** 30, hasAuth: false, selectors: [] },
   };
 }
 
+function markAdoption(world: World, { marker, hasFinalizer }: StepOf<"MarkAdoption">): void {
+  world.setCluster({ adoptionMarker: marker, hasWithdrawFinalizer: hasFinalizer });
+  if (hasFinalizer || !world.stored.cluster.awaitsWithdrawal) return;
+  const isSourceGone = world.isCutoverAsked && !sourceVotersIn(world).some(({ id }) => keptIDsOf(world).includes(id));
+  world.require(isSourceGone || isSourceAlone(world), "13: a deletion left members in the source");
+  world.require(isSourceGone || world.source?.selector.app === "old", "13: a deletion left the Service without Pods");
+  world.require(!world.source?.isSecretKept, "13: a deletion left its finalizer on the source's Secret");
+  world.setCluster({ awaitsWithdrawal: false, deleting: true });
+  delete world.source?.isNamespaceDeleted;
+}
+
+export function withdrawalFacts(observed: Observation, source: Source): WithdrawalFacts {
+  const { isSecretKept = false, isNamespaceDeleted = false } = source;
+  const exists = observed.cluster.adoptionMarker?.secretName !== undefined && (isSecretKept || !isNamespaceDeleted);
+  return {
+    secret: exists ? { hasFinalizer: isSecretKept, isDeleting: isNamespaceDeleted } : undefined,
+    leftovers: [],
+    isNamespaceDeleted: isNamespaceDeleted && observed.isRebuilt && adoptionOf(observed) !== undefined,
+  };
+}
+
+const CREATIONS: Step["kind"][] = ["WriteStoredState", "CreateClaim", "StartPod"];
+
 /** The effect of a step that only an adoption takes. */
 export function takeSourceStep(world: World, step: Step, seen: Stored): Outcome | undefined {
   const source = world.source ?? {};
+  const { cluster } = world.stored;
+  if (world.source?.isNamespaceDeleted && CREATIONS.includes(step.kind))
+    return { kind: "Refused", by: "Kubernetes", message: "the namespace is being terminated" };
   switch (step.kind) {
+    case "SetSecretFinalizer":
+      world.require(
+        step.isPresent || !world.source?.isNamespaceDeleted || isSourceAlone(world),
+        "13: the Secret went too early",
+      );
+      Object.assign(source, { isSecretKept: step.isPresent });
+      return { kind: "Done" };
+    case "MarkAdoption":
+      if (["uid", "deleting", "awaitsWithdrawal", "adoptionMarker"].some((key) => cluster[key] !== seen.cluster[key]))
+        return { kind: "Stale" };
+      markAdoption(world, step);
+      return { kind: "Done" };
     case "TurnService":
-      Object.assign(source, { selector: servingSelectorOf(seen.cluster) });
+    case "RestoreService":
+      Object.assign(source, {
+        selector: step.kind === "TurnService" ? servingSelectorOf(cluster) : step.original.selector,
+      });
       return { kind: "Done", memory: { serviceTurnedAt: world.now } };
     case "StopSourceMember":
       Object.assign(source, { replicas: step.replicas });

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { AdoptionMarker } from "../../api/adoption.js";
 import { parseJSON } from "../../api/json.js";
-import { FINALIZER, GROUP, REQUESTS, WITHDRAW_FINALIZER } from "../../api/names.js";
+import { ANNOTATIONS, FINALIZER, GROUP, REQUESTS, WITHDRAW_FINALIZER } from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";
 import { Spec, Template } from "../../api/spec.js";
 import { Status } from "../../api/status.js";
@@ -26,6 +27,7 @@ export function clusterOf({ metadata, spec, status }: KubeObject): Cluster {
   const isDeleted = metadata.deletionTimestamp !== undefined;
   const hasWithdrawFinalizer = metadata.finalizers.includes(WITHDRAW_FINALIZER);
   const awaitsWithdrawal = isDeleted && hasWithdrawFinalizer;
+  const marker = parseJSON(annotations[ANNOTATIONS.adoption], AdoptionMarker);
   return {
     namespace,
     name,
@@ -35,6 +37,7 @@ export function clusterOf({ metadata, spec, status }: KubeObject): Cluster {
     deleting: isDeleted && !awaitsWithdrawal,
     hasWithdrawFinalizer,
     awaitsWithdrawal,
+    adoptionMarker: marker?.owner === uid ? marker : undefined,
     hasFinalizer: metadata.finalizers.includes(FINALIZER),
     isOrphaning: metadata.finalizers.includes("orphan"),
     requests: Object.fromEntries(requests),

@@ -3,14 +3,17 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { rootCertificates } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
+import type { Source } from "../../api/adoption.js";
 import { ordinalOf, PORTS, serviceHost } from "../../api/names.js";
 import type { Answer, Probe } from "../../etcd/answers.js";
 import type { Endpoint } from "../../etcd/endpoint.js";
+import type { Links } from "../../etcd/links.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { contentOf } from "../../kube/secret.js";
 import type { Clients } from "../context.js";
 import type { Facts, KubeFacts } from "../facts.js";
-import { adoptionOf, isSourceProbe } from "../source.js";
+import { rivalMembers } from "../rivals.js";
+import { isSourceProbe, storedOrMarkedAdoption } from "../source.js";
 import { Memo } from "./memo.js";
 
 type Probes = Facts["probes"];
@@ -45,16 +48,19 @@ async function endpointAt(url: string, namespace: string, secret: KubeObject | u
 const answersIn = (probes: Probes): Answer[] => Object.values(probes).filter((probe) => probe.kind === "Answer");
 
 /** A URL that several members advertise is that of a Service, and tells of none of them. */
-function clientURLsIn({ cluster, storedState }: KubeFacts, probes: Probes): string[] | undefined {
+function clientURLsIn(facts: KubeFacts, probes: Probes): string[] | undefined {
+  const { cluster } = facts;
+  const adoption = storedOrMarkedAdoption(facts);
   // Until the adoption has begun, only the spec's endpoints say which cluster is meant.
   const isMeant = (key: string, { clusterID }: Answer): boolean =>
-    storedState?.clusterID ? clusterID === storedState.clusterID : cluster.spec.adopt?.endpoints.includes(key) === true;
+    adoption ? clusterID === adoption.clusterID : cluster.spec.adopt?.endpoints.includes(key) === true;
   const lists = Object.entries(probes).flatMap(([key, probe]) =>
     probe.kind === "Answer" && probe.etcdMembers && isMeant(key, probe) ? [probe] : [],
   );
   const listed = (lists.find(({ isLinearizable }) => isLinearizable) ?? lists[0])?.etcdMembers;
+  const rivals = rivalMembers(facts, listed ?? []);
   const urls = listed
-    ?.filter(({ name }) => !storedState?.clusterID || ordinalOf(cluster.name, name) === undefined)
+    ?.filter((member) => !rivals.includes(member) && (!adoption || ordinalOf(cluster.name, member.name) === undefined))
     .flatMap(({ clientURLs = [] }) => clientURLs)
     .slice(0, MAX_URLS);
   return urls?.filter((url) => /^https?:/.test(url) && urls.indexOf(url) === urls.lastIndexOf(url));
@@ -70,6 +76,19 @@ function withoutEchoes(probes: Probes): Probes {
   return Object.fromEntries(Object.entries(probes).filter(([key, probe]) => !isEcho(key, probe)));
 }
 
+/** Whether a login at this URL would send the password unencrypted, though the spec reaches the source over TLS. */
+export const isDowngraded = ({ endpoints }: Source, url: string): boolean =>
+  url.startsWith("http:") && !endpoints.includes(url) && endpoints.some((each) => each.startsWith("https:"));
+
+const lastEndpoints = new WeakMap<Links, string[]>();
+
+/** The URLs of the last reconcile. Other endpoints may mean another source, whose password the old one must not get. */
+function knownURLs(links: Links, { endpoints }: Source): string[] {
+  const isSame = isDeepStrictEqual(lastEndpoints.get(links), endpoints);
+  lastEndpoints.set(links, endpoints);
+  return isSame ? links.names.filter(isSourceProbe) : [];
+}
+
 /** Probes our own members, and with them the source if there is one. */
 export async function probeWithSource(
   facts: KubeFacts,
@@ -77,18 +96,22 @@ export async function probeWithSource(
   { links, details }: Pick<Clients, "links" | "details">,
 ): Promise<Probes> {
   const { namespace, spec } = facts.cluster;
-  const source = facts.storedState?.clusterID ? adoptionOf(facts)?.source : spec.adopt;
+  const adoption = storedOrMarkedAdoption(facts);
+  const source = adoption?.source ?? (facts.storedState?.clusterID ? undefined : spec.adopt);
   if (!source) return links.probe(own);
   const secret = source.secretName ? (await details.secret(namespace, source.secretName)).secret : undefined;
+  const isSafe = (url: string): boolean => !contentOf(secret).password || !isDowngraded(source, url);
   const withEndpoints = (urls: string[]): string[] =>
-    [...new Set([...urls, ...source.endpoints])].filter((url) => URL.canParse(url));
+    [...new Set([...urls, ...source.endpoints])].filter((url) => URL.canParse(url) && isSafe(url));
   const probeAt = async (urls: string[]): Promise<Probes> => {
     const endpoints = urls.map(async (url) => [url, await endpointAt(url, namespace, secret)] as const);
     return links.probe({ ...own, ...Object.fromEntries(await Promise.all(endpoints)) });
   };
-  const known = withEndpoints(links.names.filter(isSourceProbe));
+  const last = knownURLs(links, source);
+  // The endpoints may be a Service that was deleted, or that leads to quorate's members by now.
+  const known = withEndpoints(last.length > 0 ? last : (adoption?.clientURLs ?? []));
   const probes = await probeAt(known);
-  const wanted = withEndpoints(clientURLsIn(facts, probes) ?? (facts.storedState?.clusterID ? known : []));
+  const wanted = withEndpoints(clientURLsIn(facts, probes) ?? (adoption ? known : []));
   const latest = isDeepStrictEqual(known.toSorted(), wanted.toSorted()) ? probes : await probeAt(wanted);
   const inOrder = [...Object.keys(own), ...wanted].flatMap((key) => (latest[key] ? [[key, latest[key]] as const] : []));
   return withoutEchoes(Object.fromEntries(inOrder));

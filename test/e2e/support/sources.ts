@@ -19,7 +19,7 @@ import type { Scenario } from "./scenario.js";
 
 const STOPPABLE = { statefulSetName: "old", serviceName: "old" };
 
-/** A source whose clients use the Service `old`. */
+/** A source whose clients use a Service, by default `old`. */
 export class Source {
   /** What an EtcdCluster needs to adopt it. */
   spec: any;
@@ -30,14 +30,15 @@ export class Source {
   constructor(
     private readonly cluster: TestCluster,
     readonly access: Record<string, string | undefined> = {},
+    private readonly service = "old",
   ) {
-    access.endpoint = `${access["ca.crt"] ? "https" : "http"}://old.${cluster.namespace}.svc:2379`;
+    access.endpoint = `${access["ca.crt"] ? "https" : "http"}://${service}.${cluster.namespace}.svc:2379`;
     this.spec = { tls: { mode: "Disabled" }, adopt: { endpoints: [access.endpoint], ...STOPPABLE } };
   }
 
   get endpoint() {
     const { "ca.crt": ca, "tls.crt": certificate, "tls.key": key, password } = this.access;
-    const name = `old.${this.cluster.namespace}.svc`;
+    const name = `${this.service}.${this.cluster.namespace}.svc`;
     const ports = { client: 2379, peer: 2380, metrics: 2381 };
     return { ip: name, name, ports, password, credentials: ca ? { ca, certificate, key } : undefined };
   }
@@ -58,6 +59,19 @@ export class Source {
       "the source has started",
       async () => (await this.members()).filter(({ clientURLs }) => clientURLs?.length).length === size,
     );
+    return this;
+  }
+
+  /** The caller puts the password into the Secret `old-root`. */
+  async enableAuth(password: string) {
+    const client = connect(this.endpoint);
+    await client.auth.userAdd({ name: "root", password });
+    await client.auth.userGrantRole({ user: "root", role: "root" });
+    await client.auth.authEnable();
+    client.close();
+    Object.assign(this.access, { username: "root", password });
+    this.spec.adopt.secretName = "old-root";
+    this.spec.auth = { enabled: true, takeOver: true, rootPasswordSecretName: "old-root" };
     return this;
   }
 
@@ -89,12 +103,23 @@ function mountSecret(pod, name: string) {
   pod.containers[0].volumeMounts.push({ name, mountPath: `/${name}` });
 }
 
-export async function plainSource(cluster: TestCluster, { version = "3.6.17", size = 3, variables = {} } = {}) {
-  const peers = Array.from({ length: size }, (_, n) => `old-${n}=http://old-${n}.old-peers:2380`);
+/** With `isQualified`, its members have names that resolve in every namespace. */
+export async function plainSource(
+  cluster: TestCluster,
+  { version = "3.6.17", size = 3, variables = {}, isQualified = false, peerScheme = "http" } = {},
+) {
+  const domain = isQualified ? `old-peers.${cluster.namespace}.svc` : "old-peers";
+  const peers = Array.from({ length: size }, (_, n) => `old-${n}=${peerScheme}://old-${n}.${domain}:2380`);
   await applyStatefulSet(cluster, (set, _, container) => {
     set.spec.replicas = size;
     container.image = container.image.replace(/:v.*/, `:v${version}`);
-    setVariables(container, { ETCD_INITIAL_CLUSTER: peers.join(), ...variables });
+    setVariables(container, {
+      ETCD_INITIAL_CLUSTER: peers.join(),
+      ETCD_LISTEN_PEER_URLS: `${peerScheme}://0.0.0.0:2380`,
+      ETCD_INITIAL_ADVERTISE_PEER_URLS: `${peerScheme}://$(ETCD_NAME).${domain}:2380`,
+      ETCD_ADVERTISE_CLIENT_URLS: `http://$(ETCD_NAME).${domain}:2379`,
+      ...variables,
+    });
   });
   return new Source(cluster).started(size);
 }
@@ -130,15 +155,7 @@ export async function chartLikeSource(cluster: TestCluster) {
       ETCDCTL_USER: `root:${password}`,
     });
   });
-  const source = await new Source(cluster).started();
-  const { auth } = connect(source.endpoint);
-  await auth.userAdd({ name: "root", password });
-  await auth.userGrantRole({ user: "root", role: "root" });
-  await auth.authEnable();
-  Object.assign(source.access, { username: "root", password });
-  source.spec.adopt.secretName = "old-root";
-  source.spec.auth = { enabled: true, takeOver: true, rootPasswordSecretName: "old-root" };
-  return source;
+  return (await new Source(cluster).started()).enableAuth(password);
 }
 
 function leafOf(parent: Authority, name: string, hosts: string[] = []) {
@@ -168,7 +185,7 @@ async function sourceWithTLS(cluster: TestCluster, ca: Authority, peerCA: Author
 }
 
 /** Its peers compare a caller's address with the names in its certificate, as etcd does by default. */
-export async function mutualTLSSource(cluster: TestCluster) {
+export async function mutualTLSSource(cluster: TestCluster, { size = 3, variables = {} } = {}) {
   const [ca, peerCA] = [await opensslAuthority("clients"), await opensslAuthority("peers")];
   const domain = `old-peers.${cluster.namespace}.svc`;
   const own = [0, 1, 2].map((n) => `DNS:old-${n}.${domain}`);
@@ -176,13 +193,16 @@ export async function mutualTLSSource(cluster: TestCluster) {
   await cluster.putSecret("peer", await leafOf(peerCA, "old", own));
   await applyStatefulSet(
     cluster,
-    (_, pod, container) => {
+    (set, pod, container) => {
+      const peers = Array.from({ length: size }, (_, n) => `old-${n}=https://old-${n}.${domain}:2380`);
+      set.spec.replicas = size;
+      setVariables(container, { ETCD_INITIAL_CLUSTER: peers.join(), ...variables });
       for (const name of ["server", "peer"]) mountSecret(pod, name);
       container.args = flags(tlsSettings("/server", "/peer"));
     },
     (text) => text.replaceAll("http:", "https:").replaceAll(".old-peers:", `.${domain}:`),
   );
-  return (await sourceWithTLS(cluster, ca, peerCA)).started();
+  return (await sourceWithTLS(cluster, ca, peerCA)).started(size);
 }
 
 /** As kubeadm makes them: a process on each node, with one CA for all, that cannot resolve `.svc` names. It takes two ports. */
