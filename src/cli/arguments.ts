@@ -20,7 +20,8 @@ export const HELP = `kubectl quorate looks after EtcdClusters. It needs only kub
                                            List the shipped changes without their values, and the spans that this covers.
   restore CLUSTER (--backup=NAME | --time=T | --revision=N | --latest) [--cluster-id=ID] [--identity-secret=NAME]
                                            Put the cluster back, in place. It says what is lost, and asks first.
-  recover CLUSTER [MEMBER]                 After lost quorum, make a new cluster from one member. It asks first.
+  recover CLUSTER [MEMBER] [--anyway]      After lost quorum, make a new cluster from one member. It asks first.
+                                           --anyway allows a member with less data than another.
   cutover CLUSTER                          Let the members of an adopted etcd leave. It asks first.
   report CLUSTER                           Print what a bug report needs, without secrets.
 
@@ -59,6 +60,7 @@ const OPTIONS = {
   "all-namespaces": { type: "boolean", short: "A" },
   output: { type: "string", short: "o" },
   watch: { type: "boolean", short: "w" },
+  anyway: { type: "boolean" },
   cancel: { type: "boolean" },
   wait: { type: "boolean" },
   yes: { type: "boolean", short: "y" },

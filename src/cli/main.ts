@@ -9,8 +9,9 @@ import { etcdctl } from "./etcdctl.js";
 import { history } from "./history.js";
 import { pause, resume } from "./pause.js";
 import { connect } from "./place.js";
+import { recover } from "./recover.js";
 import { report } from "./report.js";
-import { cutover, promote, recover, replace, restart, retry } from "./requests.js";
+import { cutover, promote, replace, restart, retry } from "./requests.js";
 import { restore } from "./restore.js";
 import { status } from "./status.js";
 
@@ -42,7 +43,7 @@ const FORMS = new Map<string, Form>(
       flags: ["backup", "time", "revision", "latest", "cluster-id", "identity-secret"],
       run: restore,
     },
-    recover: { words: ["CLUSTER", "[MEMBER]"], run: recover },
+    recover: { words: ["CLUSTER", "[MEMBER]"], flags: ["anyway"], run: recover },
     cutover: { words: ["CLUSTER"], run: cutover },
     report: { words: ["CLUSTER"], run: report },
   }),

@@ -27,13 +27,18 @@ async function answerTo(
   return undefined;
 }
 
-function checkTakesRequests(cluster: KubeObject): void {
+export function checkTakesRequests(cluster: KubeObject): void {
   const { name, deletionTimestamp } = cluster.metadata;
   if (deletionTimestamp) throw new Error(`${name} is being deleted, so nothing would happen.`);
   if (isPaused(cluster)) throw new Error(`${name} is paused, so nothing would happen: resume it first.`);
 }
 
-async function request(context: Context, cluster: KubeObject, what: keyof Requests, value: string): Promise<number> {
+export async function request(
+  context: Context,
+  cluster: KubeObject,
+  what: keyof Requests,
+  value: string,
+): Promise<number> {
   const { name } = cluster.metadata;
   checkTakesRequests(cluster);
   const asked = `${GROUP}/${what}=${value}`;
@@ -46,7 +51,7 @@ async function request(context: Context, cluster: KubeObject, what: keyof Reques
 }
 
 /** Each value acts once, so each request has a new one. */
-const now = (): string => new Date().toISOString();
+export const now = (): string => new Date().toISOString();
 
 export const promote: Command = (context, cluster) => {
   const canary = statusOf(cluster)?.rollout?.canary;
@@ -58,13 +63,13 @@ export const retry: Command = (context, cluster) => request(context, cluster, "r
 
 const Scaled = z.object({ replicas: z.number() });
 
-function checkIsRunning(cluster: KubeObject): void {
+export function checkIsRunning(cluster: KubeObject): void {
   checkTakesRequests(cluster);
   if (Scaled.safeParse(cluster.spec).data?.replicas === 0)
     throw new Error(`${cluster.metadata.name} is stopped, because spec.replicas is 0. Scale it up first.`);
 }
 
-function findMember(cluster: KubeObject, name: string): MemberStatus {
+export function findMember(cluster: KubeObject, name: string): MemberStatus {
   const members = statusOf(cluster)?.members ?? [];
   const member = members.find((each) => each.name === name);
   if (member) return member;
@@ -72,7 +77,7 @@ function findMember(cluster: KubeObject, name: string): MemberStatus {
   throw new Error(`${cluster.metadata.name} has no member ${name}. It has: ${names}.`);
 }
 
-const hasQuorum = (cluster: KubeObject): boolean => findCondition(cluster, "Available")?.status === "True";
+export const hasQuorum = (cluster: KubeObject): boolean => findCondition(cluster, "Available")?.status === "True";
 
 export const restart: Command = async (context, cluster) => {
   const { name } = cluster.metadata;
@@ -127,30 +132,6 @@ export const replace: Command = async (context, cluster) => {
     check: (current) => checkReplace(current, member),
   });
   return request(context, cluster, "replace", member);
-};
-
-function checkRecover(cluster: KubeObject, member: string | undefined): void {
-  const { name } = cluster.metadata;
-  const { survivor, clusterID } = statusOf(cluster) ?? {};
-  // Status offers a recovery also where the checks below do not apply, as for a copy of another cluster.
-  if (survivor) checkTakesRequests(cluster);
-  else checkIsRunning(cluster);
-  if (!survivor && hasQuorum(cluster)) throw new Error(`${name} has quorum, and a recovery could only lose writes.`);
-  if (!member) throw new Error(`Status names no survivor. To choose one: kubectl quorate recover ${name} MEMBER`);
-  // After a recovery that has failed there is no cluster ID, and status does not list the old members.
-  if (!clusterID || member === survivor) return;
-  const { state, reason, message } = findMember(cluster, member);
-  if (["Planned", "Source", "Unknown"].includes(state) || ["MemberDataLost", "ForeignData"].includes(reason ?? ""))
-    throw new Error(`${member} has no volume with data of ${name} to recover from. ${message ?? ""}`);
-}
-
-export const recover: Command = async (context, cluster) => {
-  const member = context.words[2] ?? statusOf(cluster)?.survivor;
-  await confirm(context, cluster, {
-    consequence: `Every member of ${cluster.metadata.name} is stopped for good, and a new cluster is made from ${member}. Writes that had not reached its database are lost.`,
-    check: (current) => checkRecover(current, member),
-  });
-  return request(context, cluster, "recover", `${member}/${now()}`);
 };
 
 function checkCutover(cluster: KubeObject): void {

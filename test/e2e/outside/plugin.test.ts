@@ -65,6 +65,7 @@ scenario("kubectl quorate, with an operator that was installed from a git URL", 
   const { runs } = cluster;
   expect(JSON.parse(await plugin(["restart", "demo", "-o", "json"], "yes\n")).result).toBe("Accepted");
   await until("it has restarted", () => cluster.runs[0] && cluster.runs[0][1] !== runs[0]?.[1]);
+  await cluster.ready();
   await plugin(["replace", "demo", "demo-1", "-y"]);
   await cluster.reaches("has lost demo-1", () => !cluster.ids["demo-1"]);
   await cluster.scale(2);

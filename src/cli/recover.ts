@@ -1,0 +1,38 @@
+import type { KubeObject } from "../kube/kinds.js";
+import { confirm } from "./confirm.js";
+import { statusOf, type Command } from "./context.js";
+import { checkIsRunning, checkTakesRequests, findMember, hasQuorum, now, request } from "./requests.js";
+
+function checkData(cluster: KubeObject, member: string, mayHaveLess: boolean): void {
+  const { state, reason = "", message = "", revision = Infinity } = findMember(cluster, member);
+  if (["Planned", "Source", "Unknown"].includes(state) || ["MemberDataLost", "ForeignData"].includes(reason))
+    throw new Error(`${member} has no volume with data of ${cluster.metadata.name} to recover from. ${message}`);
+  const { members = [], survivor } = statusOf(cluster) ?? {};
+  const most = members.find(({ name }) => name === survivor)?.revision ?? 0;
+  if (revision < most && !mayHaveLess)
+    throw new Error(
+      `${member} was at revision ${revision}, and ${survivor} is at ${most}. Recover from ${survivor}, or add --anyway to lose those writes too.`,
+    );
+}
+
+export function checkRecover(cluster: KubeObject, member: string | undefined, mayHaveLess: boolean): void {
+  const { name } = cluster.metadata;
+  const { survivor, clusterID } = statusOf(cluster) ?? {};
+  // Status offers a recovery also where the checks below do not apply, as for a copy of another cluster.
+  if (survivor) checkTakesRequests(cluster);
+  else checkIsRunning(cluster);
+  if (!survivor && hasQuorum(cluster)) throw new Error(`${name} has quorum, and a recovery could only lose writes.`);
+  if (!member) throw new Error(`Status names no survivor. To choose one: kubectl quorate recover ${name} MEMBER`);
+  // After a recovery that has failed there is no cluster ID, and status does not list the old members.
+  if (clusterID && member !== survivor) checkData(cluster, member, mayHaveLess);
+}
+
+export const recover: Command = async (context, cluster) => {
+  const member = context.words[2] ?? statusOf(cluster)?.survivor;
+  const mayHaveLess = context.flags.includes("anyway");
+  await confirm(context, cluster, {
+    consequence: `Every member of ${cluster.metadata.name} is stopped for good, and a new cluster is made from ${member}. Writes that had not reached its database are lost.`,
+    check: (current) => checkRecover(current, member, mayHaveLess),
+  });
+  return request(context, cluster, "recover", `${member}${mayHaveLess ? "/anyway" : ""}/${now()}`);
+};
