@@ -21,6 +21,7 @@ function whyKept(observed: Observation): string | undefined {
   const { hasFinalizer, spec } = observed.cluster;
   if (!hasFinalizer || spec.terminationPolicy !== "Delete") return "";
   if (observed.isOrphaned) return ", as the deletion was asked to orphan them";
+  if (observed.isUninstalling) return ", as the CRD is being deleted";
   return hasRunData(observed) || (hasNoClaim(observed) && !observed.conflict)
     ? undefined
     : ", as this EtcdCluster has never run their data";
