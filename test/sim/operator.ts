@@ -18,7 +18,7 @@ import { observeCertificates } from "./certificates.js";
 import type { Coverage } from "./coverage.js";
 import { checkStatus, checkStep, truthOf } from "./invariants.js";
 import { factsOf } from "./raft.js";
-import { sourceFactsOf } from "./source.js";
+import { sourceFactsOf, withdrawalFacts } from "./source.js";
 import { take } from "./steps.js";
 import { USERS, type Stored, type World } from "./world.js";
 
@@ -136,6 +136,7 @@ export class Operator {
     observed.mayRollOut = !world.lacksTurn || wishOf(observed) === "Idle";
     observed.users = USERS;
     observed.source = world.source && sourceFactsOf(observed, world.source);
+    observed.withdrawal = world.source && withdrawalFacts(observed, world.source);
     Object.assign(observed, observeCertificates(observed, stored), withComparisons(observed, this.comparisons));
     this.last = { observed, seen };
     this.coverage.see(world, observed, seen === world.stored);
