@@ -12,7 +12,7 @@ import type { Comparisons } from "../../src/maintenance/hash-checks.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
 import { endProcess } from "./kubelet.js";
 import { restoreRecordsIn, takeRestoreStep } from "./restore.js";
-import { isSourceAlone, takeSourceStep } from "./source.js";
+import { takeSourceStep } from "./source.js";
 import { USERS, type Stored, type World } from "./world.js";
 
 const [DONE, STALE] = [{ kind: "Done" }, { kind: "Stale" }] as const;
@@ -165,15 +165,6 @@ function enableDowngrade(world: World, minor: number): string | undefined {
   return undefined;
 }
 
-function setFinalizer(world: World, { name, isPresent }: StepOf<"SetFinalizer">): void {
-  const { awaitsWithdrawal = false } = world.stored.cluster;
-  if (!name) return world.setCluster({ hasFinalizer: isPresent });
-  world.setCluster({ hasWithdrawFinalizer: isPresent });
-  if (isPresent || !awaitsWithdrawal) return;
-  world.require(world.isCutoverAsked || isSourceAlone(world), "13: a deletion left members in the source");
-  world.setCluster({ awaitsWithdrawal: false, deleting: true });
-}
-
 /** What a step was planned on. */
 interface Sight {
   seen: Stored;
@@ -192,7 +183,7 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
   switch (step.kind) {
     case "SetFinalizer":
       return when(seen.cluster.uid === stored.cluster.uid && seen.cluster.deleting === stored.cluster.deleting, () =>
-        setFinalizer(world, step),
+        world.setCluster({ hasFinalizer: step.isPresent }),
       );
     case "WriteStoredState":
       return writeStoredState(step.storedState);
