@@ -22,7 +22,8 @@ export async function startS3(state: string): Promise<void> {
     ip: "127.0.0.1",
     "master.telemetry": false,
     "master.volumeSizeLimitMB": 2000,
-    "volume.max": 200,
+    // Each bucket takes seven volumes, and each scenario with backups has a bucket.
+    "volume.max": 2000,
     "volume.minFreeSpace": 0,
     s3: true,
     "s3.ip.bind": HUB,
