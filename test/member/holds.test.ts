@@ -56,6 +56,7 @@ describe("deleting the data", () => {
       "SetFinalizer",
     ],
     ["nor when the deletion orphans", [deleted, cluster({ isOrphaning: true })], "SetFinalizer"],
+    ["nor when the CRD is being deleted", [deleted, g.seeing({ isUninstalling: true })], "SetFinalizer"],
     ["is not armed by a refused spec", [refused, g.spec({ terminationPolicy: "Delete" })], "wait: nothing"],
     ["and a refused spec stops no Pod", [refused, g.wants(0)], "wait: nothing"],
   ]);
