@@ -24,6 +24,7 @@ import { START, Violation } from "./world.js";
 const EVENTS = [
   "apply",
   "delete",
+  "deleteWithFile",
   "orphan",
   "failJob",
   "loseJob",
@@ -266,6 +267,8 @@ function befall(world: Backups, kind: (typeof EVENTS)[number], n: number): void 
   if (kind === "apply") world.add(`by-hand-${world.story.length}`, n % 2 ? "Delete" : "Retain");
   else if (kind === "delete" || kind === "orphan")
     world.set(name, { isDeleting: true, isOrphaning: kind === "orphan" });
+  else if (kind === "deleteWithFile")
+    world.set(name, { spec: { clusterName: "demo", deletionPolicy: "Delete" }, hasFinalizer: true, isDeleting: true });
   else if (kind === "failJob")
     Object.assign(job ?? {}, { state: "Failed", message: "it broke", isLasting: n % 2 === 0, endedAt: world.now });
   else if (kind === "loseJob") world.jobs.delete(key);
