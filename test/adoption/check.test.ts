@@ -110,3 +110,21 @@ test("the plugin shows a check that passed as nothing wrong", () => {
   expect(text).toMatch(/What happens next\n {2}The source is cluster c2 .*Nothing stops an adoption/);
   expect(text).not.toContain("wrong");
 });
+
+test("a withdrawn adoption deletes its Secrets before it lets the EtcdCluster go", () => {
+  const withdrawn =
+    (leftovers: string[]): g.Change =>
+    (world) => {
+      const storedState = {
+        format: 1,
+        next: 2,
+        acted: {},
+        adoption: { stage: "Withdrawn", clusterID: "c2", owner: world.cluster.uid },
+      };
+      Object.assign(world, { storedState, seen: { withdrawal: { leftovers, isNamespaceDeleted: false } } });
+      Object.assign(world.cluster, { awaitsWithdrawal: true, hasWithdrawFinalizer: true });
+    };
+  const dueWith = (...leftovers: string[]) => plan(g.given(checking(), withdrawn(leftovers))).due;
+  expect(dueWith("demo-keyring")).toMatchObject([{ change: { action: "Delete", name: "demo-keyring" } }]);
+  expect(dueWith()).toMatchObject([{ kind: "MarkAdoption", hasFinalizer: false }]);
+});
