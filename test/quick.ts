@@ -24,12 +24,14 @@ export const QUICK_SCENARIOS = [
   "--cascade=orphan keeps",
   "no second cluster is bootstrapped",
   "another cluster's data on the only volume",
+  "the only member's PVC cannot be deleted",
   // Canaries.
   "the example rollout: 3.5.6 to 3.5.15",
   "a canary whose image does not exist",
   // Backup and restore, authentication, and maintenance.
   "an EtcdRestore puts a running cluster back",
   "a wrong delete is found",
+  "a restore in place takes nothing from a drill",
   "Google and Azure keep backups",
   "a minor upgrade waits for a fresh backup",
   "authentication goes on and off again",
@@ -43,6 +45,7 @@ export const QUICK_SCENARIOS = [
   // Adoption, and TLS on a running cluster.
   "a source of one is adopted",
   "an adoption is given up",
+  "taking adopt out after the check",
   "TLS is turned on under plaintext clients",
   // A fleet.
   "an alarm is seen in a cluster",

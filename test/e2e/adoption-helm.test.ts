@@ -20,7 +20,7 @@ scenario("the guide for the Bitnami chart, run with Helm, adopts a release and k
   const expectNothingLost = await goClient(s, source.access);
 
   const environment = `export PATH="${await installTools()}:$PATH" HELM_NAMESPACE="$NAMESPACE"`;
-  const change = (text: string) => `${environment}\n${text.replace(/oci:\S+/, CHART)}`;
+  const change = (text: string) => `${environment}\n${text.replace("CHART", CHART)}`;
   const [keepService, copyPassword, uninstall, ...more] = runbook(
     "docs/migration.md",
     "From the Bitnami chart",

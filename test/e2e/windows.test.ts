@@ -55,10 +55,11 @@ scenario("a time that the shipper did not see is refused, and a backlog of small
   const time = new Date().toISOString();
   const last = await revisionOf(cluster.put("unseen-too"));
   await cluster.patch({ paused: false });
-  expect((await shipped(cluster)).unobserved.at(-1)).toMatchObject({ untilRevision: last });
+  const { unobserved } = await shipped(cluster);
   expect((await restore(cluster, "unseen", { pointInTime: { time } })).message).toMatch(
     new RegExp(`^Nothing has changed.*between revision (1|${before}), of 20.*, and revision ${last}, of 20`),
   );
+  expect(unobserved.at(-1)).toMatchObject({ untilRevision: last });
 
   await cluster.use(async (client) => {
     for (let n = 0; n < 300; n++)

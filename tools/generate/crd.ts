@@ -4,7 +4,7 @@ import { BACKUP_KIND, GROUP, KIND, MAX_CLUSTER_NAME, RESTORE_KIND } from "../../
 import { RestoreSpec, RestoreStatus } from "../../src/api/restore.js";
 import { Spec } from "../../src/api/spec.js";
 import { Status } from "../../src/api/status.js";
-import { KEPT } from "./policies.js";
+import { KEPT } from "./admission.js";
 import { schemaOf } from "./schema.js";
 
 const COLUMNS = ["Ready", "Version", "Leader", "Phase", "Reason"];

@@ -7,8 +7,6 @@ import { boundPolicy } from "./admission.js";
 import { ADOPTION_POLICIES } from "./adoption-policies.js";
 import { PVC_POLICY } from "./pvc-policy.js";
 
-export { KEPT } from "./admission.js";
-
 const literal = JSON.stringify;
 const isScalar = (value: string): string =>
   `(${["string", "int", "double", "bool"].map((type) => `type(${value}) == ${type}`).join(" || ")})`;
