@@ -59,7 +59,9 @@ describe("maintenance that fails", () => {
     ["is tried at once on a larger volume", [bloated, failed(9, 1, GIB)], "Defragment demo-2"],
   ]);
   test("is named while it is still needed", () => {
-    expect(ready(three, sized(400, 100), failed(2, 0))?.message).toMatch(/demo-2 failed: disk error.*again at 2030-01-01T00:02:00Z/);
+    expect(ready(three, sized(400, 100), failed(2, 0))?.message).toMatch(
+      /demo-2 failed: disk error.*again at 2030-01-01T00:02:00Z/,
+    );
     expect(ready(three, failed(2, 0))?.message).not.toContain("failed");
   });
   test.each([

@@ -133,7 +133,11 @@ export function shipperPollOf({ cluster, shipper }: Observed): number {
 }
 
 /** A Pod that fails at each write starts afresh each time, so only progress ends a trouble. */
-function lasting(trouble: Shipping["trouble"], before: Shipping["trouble"], hasProgressed = false): Shipping["trouble"] {
+function lasting(
+  trouble: Shipping["trouble"],
+  before: Shipping["trouble"],
+  hasProgressed = false,
+): Shipping["trouble"] {
   return before && !hasProgressed ? { ...(trouble ?? before), since: before.since } : trouble;
 }
 
