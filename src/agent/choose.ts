@@ -21,6 +21,10 @@ export interface Choice {
   source?: Descent;
   /** The highest revision that the searched folder shows. */
   highest?: Moment;
+  /** The last shipped revision, if a snapshot was asked for and its history has later changes. */
+  shippedUntil?: number;
+  /** A sentence on the histories in the folder that were not searched, if there are any. */
+  others?: string;
 }
 
 type Wish = Pick<AgentTaskOf<"Fetch">, "key" | "pointInTime" | "clusterID" | "own"> & Partial<Target>;
@@ -72,16 +76,41 @@ async function sourceOfSnapshot(store: Store, key: string, { clusterID: named }:
   return clusterID === undefined ? undefined : { clusterID, lineage: description?.lineage };
 }
 
+function shippedAfter(key: string, history: History | undefined): number | undefined {
+  const revision = history?.snapshots.find((snapshot) => snapshot.key === key)?.revision ?? Infinity;
+  const last = history?.segments.at(-1)?.last ?? 0;
+  return last > revision ? last : undefined;
+}
+
+function withHint<T>(hint: string | undefined, plan: () => T): T {
+  try {
+    return plan();
+  } catch (error) {
+    throw hint && error instanceof LastingError ? new LastingError(`${error.message}. ${hint}`) : error;
+  }
+}
+
+function describeOthers(histories: History[], line: Generation[], { clusterID }: Wish): string | undefined {
+  const others = histories.filter((history) => !line.some((each) => each.history === history));
+  if (clusterID !== undefined || others.length === 0) return undefined;
+  return `The folder also holds unrelated histories, which are used only if clusterID names one: ${listHistories(others)}`;
+}
+
 export async function chooseSnapshot(store: Store, wish: Wish): Promise<Choice> {
   const { key: place, pointInTime, clusterID } = wish;
   const items = await (pointInTime ? list(store, place) : listIfFolder(store, place));
+  if (pointInTime && items.length === 0) throw new LastingError("there is no file in that folder");
   const histories = await historiesAmong(store, items);
   const line = candidates(histories, wish);
+  const others = describeOthers(histories, line, wish);
   const [highest] = histories.map((each) => spanOfFiles(each).last).sort((a, b) => b.revision - a.revision);
-  const replay = pointInTime && replayFor(line, pointInTime, wish);
+  if (pointInTime) {
+    const replay = withHint(others, () => replayFor(line, pointInTime, wish));
+    const { key } = replay.snapshot;
+    return { key, replay, source: await sourceOfSnapshot(store, key, wish), highest, others };
+  }
   const chosen = line[0]?.history;
-  const key =
-    replay?.snapshot.key ??
-    (await findSnapshot(store, place, chosen ? filesOf(chosen, histories, items, clusterID !== undefined) : items));
-  return { key, replay, source: await sourceOfSnapshot(store, key, wish), highest };
+  const files = chosen ? filesOf(chosen, histories, items, clusterID !== undefined) : items;
+  const key = await findSnapshot(store, place, files);
+  return { key, source: await sourceOfSnapshot(store, key, wish), highest, shippedUntil: shippedAfter(key, chosen) };
 }

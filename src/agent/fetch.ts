@@ -97,6 +97,7 @@ async function fetchChosen(task: Task, choice: Choice, { store, work, keys }: Ac
     time: description && Date.parse(description.time),
     version,
     hasChanges: Boolean(replay?.segments.length),
+    shippedUntil: choice.shippedUntil,
     baseRevision: lastKeyRevision,
     revisionOffset: revisionOffset(choice, Math.max(lastKeyRevision, description?.revision ?? 0), description),
   };

@@ -3,6 +3,7 @@ import { pipeline, type Transform } from "node:stream";
 import { ReadableStream } from "node:stream/web";
 import { createGunzip, createGzip } from "node:zlib";
 import { Decrypter, Encrypter, type Identity } from "age-encryption";
+import { identitiesIn } from "../api/backup.js";
 import { causeOf, LastingError } from "./errors.js";
 import { peek, steady } from "./flow.js";
 import type { Chunks } from "./stores/store.js";
@@ -68,14 +69,14 @@ export async function pack(
   return { content: buffersOf(await encrypter.encrypt(toWeb(compressed))), identity: { unwrapFileKey: () => fileKey } };
 }
 
-/** As `age-keygen` writes it, an identity file has comments, and people join several. No error quotes it. */
+/** No error quotes the identity. */
 function decrypterFor({ identity, secretName }: Keys): Decrypter {
   const where = secretName ? `the key identity of the Secret ${secretName}` : "the identity that was given";
   if (!identity)
     throw new LastingError(
       `it is encrypted, and ${secretName ? `there is no Secret ${secretName} with the key identity` : "no identitySecretName is given"}`,
     );
-  const identities = typeof identity === "string" ? (identity.match(/AGE-SECRET-KEY-[-0-9A-Z]+/g) ?? []) : [identity];
+  const identities = typeof identity === "string" ? identitiesIn(identity) : [identity];
   if (identities.length === 0)
     throw new LastingError(`it is encrypted, and ${where} has no line that starts with AGE-SECRET-KEY-`);
   const decrypter = new Decrypter();

@@ -145,3 +145,6 @@ export const BackupStatus = z.object({
 export type BackupPolicy = z.infer<typeof BackupPolicy>;
 export type BackupSpec = z.infer<typeof BackupSpec>;
 export type BackupStatus = z.infer<typeof BackupStatus>;
+
+/** As `age-keygen` writes it, an identity file has comments, and people join several. */
+export const identitiesIn = (file: string): string[] => file.match(/AGE-SECRET-KEY-[-0-9A-Z]+/g) ?? [];

@@ -86,6 +86,8 @@ export const Fetched = z.object({
   version: z.string().optional(),
   /** Whether changes after the snapshot are replayed. */
   hasChanges: z.boolean(),
+  /** The last shipped revision, if the folder has later changes that were not asked for. */
+  shippedUntil: z.number().optional(),
   /** The revision that etcdutl adds `--bump-revision` to. */
   baseRevision: z.number(),
   /** By how much the revisions of that line of descent can be ahead of the revision clock. */

@@ -57,7 +57,14 @@ export const Preview = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("Restorable"),
     clusterID,
-    snapshot: z.object({ key: z.string(), version: z.string().optional(), ...Moment.shape }),
+    snapshot: z.object({
+      key: z.string(),
+      version: z.string().optional(),
+      recipients: z.array(z.string()).optional(),
+      ...Moment.shape,
+    }),
+    /** A sentence on the unrelated histories in the folder. */
+    others: z.string().optional(),
     /** The last change that would be replayed, at most. Absent if the snapshot is all. */
     lastChange: Moment.optional(),
   }),

@@ -3,7 +3,7 @@ import { fails, holds, type Verdict } from "../cluster/conditions.js";
 import type { Observation } from "../cluster/observation.js";
 import { dueSlotOf, isFinished, slotsOf, type Backup } from "./schedule.js";
 import { followsGap } from "./shipper/plan.js";
-import { shippingTroubleOf } from "./shipper/status.js";
+import { lacksBase, shippingTroubleOf } from "./shipper/status.js";
 
 declare module "../cluster/observation.js" {
   interface Observation {
@@ -49,8 +49,14 @@ function lapseBefore(backup: Backup): string {
   return slot?.missed ? ` None was made for ${timeOf(slot.missed)}.` : "";
 }
 
+/** EtcdBackups outlive their cluster, so those of an earlier cluster of the same name can still be there. */
+function isOfThisCluster({ cluster, clusterID }: Observation, { createdAt, status }: Backup): boolean {
+  const ancestors = cluster.lastStatus?.lineage?.ancestors.map((ancestor) => ancestor.clusterID) ?? [];
+  return createdAt >= cluster.createdAt || [clusterID, ...ancestors].some((id) => status?.key?.includes(`/${id}/`));
+}
+
 export function backupVerdictOf(observed: Observation): Verdict {
-  const finished = (observed.backups ?? []).filter(isFinished);
+  const finished = (observed.backups ?? []).filter((backup) => isFinished(backup) && isOfThisCluster(observed, backup));
   const last = finished.at(-1);
   const good = finished.findLast(({ status }) => status?.phase === "Succeeded");
   const standing = good ? `The last good backup is ${describe(good)}.` : "There is no good backup yet.";
@@ -60,6 +66,10 @@ export function backupVerdictOf(observed: Observation): Verdict {
     return fails("BackupFailed", `The backup ${last.name} failed. ${last.status?.message} ${standing}`);
   const trouble = scheduleTrouble(observed);
   if (trouble) return fails(trouble.reason, `${trouble.message} ${standing}`);
+  if (good && lacksBase(observed)) {
+    const message = `The continuous backup has no snapshot to replay its changes onto, and one is being taken. ${standing}`;
+    return { status: "Unknown", reason: "NoBackupYet", message };
+  }
   if (good) return holds("BackupSucceeded", standing + lapseBefore(good));
   return observed.spec.backup
     ? { status: "Unknown", reason: "NoBackupYet", message: standing }

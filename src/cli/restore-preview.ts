@@ -25,7 +25,7 @@ export interface Outlook {
   /** The cluster ID whose data it is, if that is known. */
   history?: string;
   /** The snapshot that it starts from, if that is known. */
-  snapshot?: { key?: string; version?: string };
+  snapshot?: { key?: string; version?: string; recipients?: string[] };
   caveat?: string;
 }
 
@@ -53,12 +53,12 @@ export function age(time: string | undefined, now = Date.now()): string {
 
 const historyIn = (key: string | undefined): string | undefined => key && posix.basename(posix.dirname(key));
 
-function backupOutlook(what: string, { startTime, revision, key, version }: BackupStatus): Outlook {
+function backupOutlook(what: string, { startTime, revision, key, version, recipients }: BackupStatus): Outlook {
   return {
     what: `${what}, ${age(startTime)}`,
     since: `${startTime} (revision ${revision})`,
     history: historyIn(key),
-    snapshot: { key, version },
+    snapshot: { key, version, recipients },
   };
 }
 
@@ -84,11 +84,14 @@ function momentOutlook({ time, revision }: PointInTime): Outlook {
 
 function storeVerdict(point: PointInTime, preview: Preview): Verdict {
   if (preview.kind === "Refused") return { ...preview, isCertain: true };
-  const { clusterID: history, snapshot, lastChange } = preview;
+  const { clusterID: history, snapshot, lastChange, others: caveat } = preview;
   const { revision, time } = lastChange ?? snapshot;
   const what = lastChange ? "the last change that was shipped" : `the snapshot ${posix.basename(snapshot.key)}`;
   const latest = { what: `${what}, ${age(time)}`, since: `${time} (revision ${revision})` };
-  return { kind: "Possible", outlook: { ...(point.latest ? latest : momentOutlook(point)), history, snapshot } };
+  return {
+    kind: "Possible",
+    outlook: { ...(point.latest ? latest : momentOutlook(point)), history, snapshot, caveat },
+  };
 }
 
 /** Without a continuous backup, the latest is a snapshot. */

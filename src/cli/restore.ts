@@ -18,7 +18,7 @@ import {
   type Command,
   type Context,
 } from "./context.js";
-import { readIdentity } from "./identity.js";
+import { identityProblem, readIdentity } from "./identity.js";
 import { previewBackup, previewMoment, refusal, type Outlook } from "./restore-preview.js";
 import { openRestores } from "./waiting.js";
 
@@ -67,7 +67,7 @@ async function checkCluster(context: Context, cluster: KubeObject): Promise<void
 }
 
 async function checkSnapshot(context: Context, cluster: KubeObject, { snapshot = {} }: Outlook): Promise<void> {
-  const { key, version } = snapshot;
+  const { key, version, recipients } = snapshot;
   const versions = [statusOf(cluster)?.version, Versioned.safeParse(cluster.spec).data?.version].filter(
     (each) => each !== undefined,
   );
@@ -77,8 +77,11 @@ async function checkSnapshot(context: Context, cluster: KubeObject, { snapshot =
   const secret = context.values["identity-secret"] ?? backupPolicy(cluster)?.encryption?.identitySecretName;
   if (!secret) throw refusal("the snapshot is encrypted. Name the Secret with its identity in --identity-secret");
   // The restore's Job reads the Secret, so this user does not have to be able to.
-  if (!(await readIdentity(context, secret).then(Boolean, () => true)))
-    throw refusal(`the snapshot is encrypted, and there is no Secret ${secret} with the key "identity"`);
+  const problem = await readIdentity(context, secret).then(
+    (identity) => identityProblem(identity, secret, recipients),
+    () => undefined,
+  );
+  if (problem) throw refusal(`the snapshot is encrypted, and ${problem}`);
 }
 
 function describeOutlook(cluster: KubeObject, { what, since, history, caveat }: Outlook): string {

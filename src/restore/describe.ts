@@ -26,11 +26,14 @@ function duration(ms: number): string {
 /** A sentence on what was found, or nothing before that is known. */
 export function describeFetched(fetched: FetchRecord | undefined): string {
   if (!fetched) return "";
-  const { url, source, time, hasChanges, fetchedAt } = fetched;
+  const { url, source, time, hasChanges, shippedUntil, fetchedAt } = fetched;
   const data = source ? `The data is from history ${source.clusterID}:` : "The data is from";
   if (hasChanges) return `${data} the snapshot ${url}, and changes shipped after it.`;
   const age = time ? `, which was taken at ${timeOf(time)} and was ${duration(fetchedAt - time)} old` : "";
-  return `${data} the snapshot ${url}${age}. It has no later changes.`;
+  const later = shippedUntil
+    ? `The folder has later changes up to revision ${shippedUntil}, which only a restore with pointInTime replays.`
+    : "Nothing that was written after it is restored.";
+  return `${data} the snapshot ${url}${age}. ${later}`;
 }
 
 export const sentences = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join(" ");

@@ -36,7 +36,7 @@ export function restoreOf(observed: Observation, underWay: Progress[]): Verdict 
   return observed.spec.restore
     ? fails(
         "RestoreIgnored",
-        "spec.restore is used only when a cluster is bootstrapped, and this one has data already.",
+        "spec.restore is used only when a cluster is bootstrapped, and this one was bootstrapped without it. To restore it in place, use an EtcdRestore.",
       )
     : holds("NotNeeded", "spec.restore asks for none.");
 }

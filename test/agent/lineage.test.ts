@@ -61,6 +61,14 @@ describe("unrelated histories", () => {
     );
   });
 
+  test("are named when a running cluster restores its own, or fails to", async () => {
+    await twoClusters();
+    const own = { clusterID: "b2", lineage: NEW };
+    const hint = /only if clusterID names one: a1 \(/;
+    expect((await chooseSnapshot(at.store, { key: "", own, ...LATEST })).others).toMatch(hint);
+    await expect(taken({ own, pointInTime: { revision: 2 } })).rejects.toThrow(hint);
+  });
+
   test("do not stand in for a clusterID that is wrong", async () => {
     await twoClusters();
     await expect(taken({ clusterID: "c3" })).rejects.toThrow(/does not hold the history c3, but: b2 .*; a1 /);
@@ -129,6 +137,15 @@ describe("backups without a lineage", () => {
     await snapshot("b2", n, undefined, { base });
     await expect(taken()).rejects.toThrow("2 histories");
   });
+});
+
+test("a folder's snapshot tells of the changes that were shipped after it", async () => {
+  const later = async () => (await chooseSnapshot(at.store, { key: "" })).shippedUntil;
+  await snapshot("a1", 5, NEW);
+  await changes("a1", 2, 5);
+  expect(await later()).toBeUndefined();
+  await changes("a1", 6, 8);
+  expect(await later()).toBe(8);
 });
 
 describe("the latest", () => {

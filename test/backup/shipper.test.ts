@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { planShipper, shippingOf } from "../../src/backup/shipper/plan.js";
 import { windowOf } from "../../src/backup/shipper/status.js";
+import { backupVerdictOf } from "../../src/backup/status.js";
 
 const destination = { volume: { claimName: "files" } };
 const backup = { destination, continuous: { enabled: true } };
@@ -32,7 +33,7 @@ test.each([
   const report = { needsSnapshot: false, version: "3.7.5", window };
   const shipping = shippingOf({ cluster: clusterWith(), backups: [], now: 0, shipper: { pods: [], report } });
   const times = { startTime: "2030-01-01T00:00:00Z", completionTime: "2030-01-01T00:00:05Z" };
-  const backups = [{ status: { phase: "Succeeded", destination, version: "3.7.5", ...times } }];
+  const backups = [{ status: { phase: "Succeeded", key: "demo/a1/x.db", destination, version: "3.7.5", ...times } }];
   const cluster = clusterWith(policy, status);
   for (const facts of [shipping, undefined])
     expect(windowOf({ cluster, spec: cluster.spec, clusterID: "a1", backups, shipping: facts } as any)).toEqual(wanted);
@@ -45,4 +46,14 @@ test("a pause keeps the shipper, unless it writes to other keys than the spec na
     return planShipper({ cluster, backups: [], now: 0, shipper: { pods } }, true).map(({ kind }) => kind);
   };
   expect([steps(false), steps(true)]).toEqual([[], ["DeleteShipper"]]);
+});
+
+test("BackupReady counts no backup of an unrelated cluster of the same name, and is not True without a base", () => {
+  const reasonWith = (history: string, shipping?: object) => {
+    const cluster = { ...clusterWith({}, { lineage: { ancestors: [{ clusterID: "b2" }] } }), createdAt: 2 };
+    const backups = [{ name: "old", createdAt: 1, status: { phase: "Succeeded", key: `demo/${history}/x.db` } }];
+    return backupVerdictOf({ cluster, spec: cluster.spec, clusterID: "a1", backups, shipping } as any).reason;
+  };
+  expect(["a1", "b2", "c3"].map((id) => reasonWith(id))).toEqual(["BackupSucceeded", "BackupSucceeded", "NoBackupYet"]);
+  expect(reasonWith("a1", { clusterID: "a1", needsSnapshot: true })).toBe("NoBackupYet");
 });

@@ -78,7 +78,7 @@ scenario("a restore of the latest without a continuous backup names its snapshot
   await cluster.put("too-late");
   const { message } = await putBack(cluster, "latest", { pointInTime: { latest: true } });
   expect(message).toContain(`history ${clusterID}: the snapshot ${url}, which was taken at ${startTime}`);
-  expect(message).toMatch(/was \d+ \w+ old\. It has no later changes/);
+  expect(message).toMatch(/was \d+ \w+ old\. Nothing that was written after it is restored/);
 });
 
 scenario("a mesh that gives init containers no network stops no restore", async (s) => {

@@ -45,7 +45,7 @@ export async function previewRestore(
   // This is asked first, so that a segment which arrives in between cannot make a refusal look final.
   const isEarly = await awaitsShipping(store, key, query, present);
   try {
-    const { replay } = await chooseSnapshot(store, { key, pointInTime, clusterID, own, version, canLogIn });
+    const { replay, others } = await chooseSnapshot(store, { key, pointInTime, clusterID, own, version, canLogIn });
     if (!replay) throw new LastingError("it holds no continuous backup");
     const { snapshot, segments, limit } = replay;
     const last = segments.at(-1);
@@ -53,6 +53,7 @@ export async function previewRestore(
       kind: "Restorable",
       clusterID: replay.clusterID,
       snapshot: { ...snapshot, time: new Date(snapshot.time).toISOString() },
+      others,
       lastChange: last && { revision: limit.revision, time: new Date(last.time).toISOString() },
     };
   } catch (error) {

@@ -1,6 +1,8 @@
 /** Keeps one Pod that ships a cluster's changes, and a snapshot that those can be replayed onto. */
+import { isDeepStrictEqual } from "node:util";
 import { digest } from "../../api/digest.js";
 import type { Shipping } from "../../api/shipping.js";
+import { minorOf } from "../../api/version.js";
 import type { Cluster } from "../../cluster/facts.js";
 import type { ClusterEvent } from "../../cluster/step.js";
 import { packingOf, stampOf, whyNothingMayBeWritten } from "../choice.js";
@@ -81,10 +83,23 @@ export function closedGapOf(backups: Backup[]): number | undefined {
 export const isOpenGap = ({ lostRevision }: Partial<Shipping>, backups: Backup[]): boolean =>
   lostRevision !== undefined && lostRevision !== closedGapOf(backups);
 
-/** A snapshot that has failed, or has not helped, is not followed by another at once. */
-function isTooSoon({ cluster, backups, now }: Observed, isNewGap: boolean): boolean {
-  const { phase, key = "", completionTime = "" } = backups.findLast(({ madeFor }) => madeFor)?.status ?? {};
-  const wasInVain = phase === "Failed" || (!isNewGap && key.includes(`/${cluster?.lastStatus?.clusterID}/`));
+/** Whether a backup is one that changes could be replayed onto, under today's spec. */
+export function isBase(cluster: Cluster, { status }: Backup): boolean {
+  const { spec, lastStatus } = cluster;
+  return (
+    status?.phase === "Succeeded" &&
+    status.key?.includes(`/${lastStatus?.clusterID}/`) === true &&
+    isDeepStrictEqual(status.destination, spec.backup?.destination) &&
+    String(status.recipients) === String(packingOf(spec.backup).recipients) &&
+    minorOf(status.version ?? "3.0") <= minorOf(versionToRestore(cluster))
+  );
+}
+
+/** A snapshot that has failed, or should have helped and has not, is not followed by another at once. */
+function isTooSoon(cluster: Cluster, { backups, now }: Observed, isNewGap: boolean): boolean {
+  const last = backups.findLast(({ madeFor }) => madeFor);
+  const { phase, completionTime = "" } = last?.status ?? {};
+  const wasInVain = phase === "Failed" || (!isNewGap && last !== undefined && isBase(cluster, last));
   return wasInVain && now < Date.parse(completionTime) + RETRY_MS;
 }
 
@@ -93,7 +108,7 @@ function snapshotSteps(cluster: Cluster, report: Shipping, observed: Observed): 
   const { lostRevision, lostBecause, needsSnapshot, listedAfter } = report;
   const isNewGap = lostRevision !== undefined && !backups.some(({ madeFor }) => madeFor === gapName(lostRevision));
   const isSettled = backups.every(isFinished) && listedAfter === lastBackupOf(backups);
-  if (!(needsSnapshot || isNewGap) || !isSettled || isTooSoon(observed, isNewGap)) return [];
+  if (!(needsSnapshot || isNewGap) || !isSettled || isTooSoon(cluster, observed, isNewGap)) return [];
   const name = `${cluster.name}-${stampOf(now).slice(0, 15).replace("T", "-")}`;
   if (lostRevision === undefined || !isOpenGap(report, backups))
     return [{ kind: "CreateBackup", name, madeFor: "changes" }];

@@ -1,11 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Recoverable } from "../../api/shipping.js";
 import { minorOf } from "../../api/version.js";
 import { fails, type Verdict } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
-import { packingOf } from "../choice.js";
 import type { Backup } from "../schedule.js";
-import { isOpenGap, settingsDigest, versionToRestore, type ShippingFacts } from "./plan.js";
+import { isBase, isOpenGap, settingsDigest, versionToRestore, type ShippingFacts } from "./plan.js";
 
 declare module "../../cluster/observation.js" {
   interface Observation {
@@ -31,14 +29,9 @@ export function shippingTroubleOf(observed: Observation): Verdict | undefined {
   return fails("HistoryGap", message);
 }
 
-/** Whether a backup is still there, and would be taken as a base under today's spec. */
-function isBase({ cluster, spec }: Observation, { status }: Backup): boolean {
-  return (
-    status?.phase === "Succeeded" &&
-    isDeepStrictEqual(status.destination, spec.backup?.destination) &&
-    String(status.recipients) === String(packingOf(spec.backup).recipients) &&
-    minorOf(status.version ?? "3.0") <= minorOf(versionToRestore(cluster))
-  );
+export function lacksBase(observed: Observation): boolean {
+  const { needsSnapshot = false, window } = factsOf(observed);
+  return needsSnapshot && !window;
 }
 
 /** While the shipper says nothing of today's spec, the last window stands if the backup that it begins with does. */
@@ -53,5 +46,5 @@ export function windowOf(observed: Observation): Recoverable | undefined {
   // A backup's start time is rounded up to the second.
   const isFirst = ({ status }: Backup): boolean =>
     Date.parse(status?.startTime ?? "") - 1000 <= from && from <= Date.parse(status?.completionTime ?? "");
-  return backups.some((backup) => isFirst(backup) && isBase(observed, backup)) ? last : undefined;
+  return backups.some((backup) => isFirst(backup) && isBase(cluster, backup)) ? last : undefined;
 }

@@ -48,7 +48,7 @@ function withoutData(observed: Observation): Verdict {
   const afresh = `delete the cluster's claims and the ConfigMap ${namespace}/${storedStateName(name)}`;
   return fails(
     "DataLost",
-    `No volume holds the data of cluster ${observed.clusterID} any more. Bring the volumes back; or to start from spec.restore, or else empty, ${afresh}.`,
+    `No volume holds the data of cluster ${observed.clusterID} any more. Bring the volumes back, or restore a backup in place: kubectl quorate restore ${name} -n ${namespace}, with --latest or --backup=NAME. To start anew from spec.restore, or else empty, ${afresh}.`,
   );
 }
 
