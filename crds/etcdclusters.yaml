@@ -1304,7 +1304,9 @@ spec:
                           message: must be the name of an object in this namespace
                     checkOnly:
                       default: false
-                      description: Report what would happen, and change nothing.
+                      description: >-
+                        Report what would happen, and add no member. Set again before the cutover, it withdraws those
+                        that have joined.
                       type: boolean
                     cutover:
                       default: Manual

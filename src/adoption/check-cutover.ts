@@ -95,6 +95,10 @@ export function cutoverProblemsOf(observed: Observation): string[] {
   const [rival] = listedRivals(observed).map(apparentCluster);
   return [
     ...missing,
+    ...observed.kept.map(
+      (pvc) =>
+        `the PVC ${pvc} holds data that the source does not have, so the source may have lost its volumes: restore from that PVC, or delete it to go on`,
+    ),
     ...(rival ? [`the EtcdCluster ${rival} has a member in the source too: wait until it has left`] : []),
     ...changedVersionProblem(observed),
     ...(statefulSet ? statefulSetProblems(observed, statefulSet) : []),

@@ -30,6 +30,14 @@ function underWayIn(observed: Observation, underWay: Progress[]): Verdict {
     : fails("CuttingOver", `The cutover is under way.${doing}`);
 }
 
+function withEditNote(observed: Observation, verdict: Verdict): Verdict {
+  const isIgnored =
+    !isBeforeCutover(observed) && !observed.cluster.deleting && observed.spec.adopt?.checkOnly !== false;
+  const note =
+    "A cutover that has begun goes on without spec.adopt, and with checkOnly. Only deleting the EtcdCluster gives it up.";
+  return isIgnored ? { ...verdict, message: `${verdict.message} ${note}` } : verdict;
+}
+
 function withSecretNote({ cluster, withdrawal }: Observation, verdict: Verdict): Verdict {
   const note = `The deletion of the Secret ${cluster.adoptionMarker?.secretName} waits until the adoption ends, because quorate needs it to reach the source.`;
   return withdrawal?.secret?.isDeleting ? { ...verdict, message: `${verdict.message} ${note}` } : verdict;
@@ -38,7 +46,8 @@ function withSecretNote({ cluster, withdrawal }: Observation, verdict: Verdict):
 function adoptedOf(observed: Observation, plan: Plan): Verdict {
   const hold = holdForSource(observed)?.progress;
   if (hold) return fails(hold.reason, hold.message);
-  if (adoptionOf(observed)) return withSecretNote(observed, underWayIn(observed, underWayOf(observed, plan)));
+  if (adoptionOf(observed))
+    return withSecretNote(observed, withEditNote(observed, underWayIn(observed, underWayOf(observed, plan))));
   if (observed.storedState.adoption?.stage === "Adopted")
     return holds("Adopted", "The source's members have left. Their volumes are kept until you delete them.");
   return observed.spec.adopt

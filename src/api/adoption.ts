@@ -30,7 +30,12 @@ export const Source = z.object({
 export type Source = z.infer<typeof Source>;
 
 export const Adopt = Source.extend({
-  checkOnly: z.boolean().default(false).describe("Report what would happen, and change nothing."),
+  checkOnly: z
+    .boolean()
+    .default(false)
+    .describe(
+      "Report what would happen, and add no member. Set again before the cutover, it withdraws those that have joined.",
+    ),
   cutover: z
     .enum(["Manual", "Auto"])
     .default("Manual")

@@ -6,6 +6,7 @@ import type { Member } from "./member.js";
 import type { Observation } from "./observation.js";
 import { quorumOf } from "./quorum.js";
 import { bootstrapMemberOf, isDependable, isOut } from "./roster.js";
+import { adoptionOf } from "./source.js";
 
 /** The healthy voters whose volumes would outlast their Pods. */
 export const durableVotersOf = (observed: Observation): Member[] =>
@@ -38,11 +39,25 @@ export function mustKeepPod(observed: Observation, member: Member): boolean {
   return durableVotersOf(observed).length < quorumOf(observed.members.filter(({ isVoter }) => isVoter).length);
 }
 
+/**
+ * A source that starts again on empty volumes gets its old cluster ID, and lists none of our members. Those then have
+ * later revisions than the quorum, which a member that was really removed cannot have.
+ */
+function lostBySource(observed: Observation, { clocks: { storedRevision = 0 } }: Member): string | undefined {
+  if (!adoptionOf(observed) || !observed.hasQuorum) return undefined;
+  const revision = Math.max(...observed.members.map(({ answer, isVoter }) => (isVoter && answer?.revision) || 0));
+  return storedRevision > revision
+    ? `the source up to revision ${storedRevision}, from before it went back to revision ${revision}`
+    : undefined;
+}
+
 /** Whose data a claim holds by its records or its answer, if that is not the data of a member that this cluster has removed. */
-export function foreignRecordOf({ clusterID, etcdMembers }: Observation, member: Member): string | undefined {
+export function foreignRecordOf(observed: Observation, member: Member): string | undefined {
+  const { clusterID, etcdMembers } = observed;
   const { claim, etcdMember, probe, foreignData } = member;
   if (!clusterID && probe?.kind === "Answer" && probe.etcdMembers) return `cluster ${probe.clusterID}`;
   if (foreignData ?? etcdMember) return foreignData;
   if (isOfAnotherCluster(member, clusterID)) return `cluster ${claim?.clusterID}`;
-  return etcdMembers.some(({ id }) => id === claim?.memberID) ? `member ${claim?.memberID} of this cluster` : undefined;
+  const isListed = etcdMembers.some(({ id }) => id === claim?.memberID);
+  return isListed ? `member ${claim?.memberID} of this cluster` : lostBySource(observed, member);
 }

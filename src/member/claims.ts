@@ -39,13 +39,13 @@ function record(observed: Observation, member: Member): Step | undefined {
 
 /** Foreign data is recorded before its Pod stops. An annotation that the member's own answer disproves is taken off. */
 function recordForeignData(member: Member): Step | undefined {
-  const { name, claim, answer, foreignData } = member;
+  const { name, claim, answer, etcdMember, foreignData } = member;
   if (foreignData && !claim?.foreignData) {
     const message = `The volume of ${name} holds the data of ${foreignData}. It gets no clients, and its claim is kept.`;
     const annotations = { [ANNOTATIONS.foreignData]: foreignData };
     return { kind: "RecordMember", member, annotations, events: [{ reason: "ForeignData", message }] };
   }
-  if (!answer || !(claim?.foreignData ?? claim?.retired)) return undefined;
+  if (!answer || (claim?.isKept && !etcdMember) || !(claim?.foreignData ?? claim?.retired)) return undefined;
   const annotations = { [ANNOTATIONS.foreignData]: null, [ANNOTATIONS.retired]: null };
   return { kind: "RecordMember", member, annotations, labels: { [LABELS.kept]: null, [LABELS.retired]: null } };
 }

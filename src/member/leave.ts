@@ -85,7 +85,7 @@ export function releaseClaim(observed: Observation, member: Member, events?: Clu
   if (!foreignData) return guard(observed, { kind: "DeleteClaim", member, events }).step;
   if (member.claim?.isKept && member.claim.foreignData) return undefined;
   const metadata = { annotations: { [ANNOTATIONS.foreignData]: foreignData }, labels: { [LABELS.kept]: "true" } };
-  return { kind: "RecordMember", member, ...metadata, events };
+  return { kind: "RecordMember", member, ...metadata, events, needsLiveRead: true };
 }
 
 /** The claim goes before the Pod: from then on, nothing can start that volume again. */

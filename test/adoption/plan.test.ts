@@ -4,6 +4,7 @@ import { guard } from "../../src/cluster/guard.js";
 import { servingSelectorOf } from "../../src/cluster/objects/service.js";
 import { revisionOf } from "../../src/cluster/revision.js";
 import { plan } from "../../src/controller/plan.js";
+import { releaseClaim } from "../../src/member/leave.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
 
@@ -104,6 +105,17 @@ describe("before the cutover", () => {
       "RemoveMember demo-0",
     ],
   ]);
+
+  test.each([
+    [9, "DeleteClaim"],
+    [1, "RecordMember"],
+  ])("an unlisted member at revision 9, beside a source at %d, gets the step %s", (revision, kind) => {
+    const sourceAt: g.Change = ({ probes }) =>
+      [0, 1, 2].forEach((n) => Object.assign(probes[`https://old-${n}:2379`]!, { revision }));
+    const observed = g.given(joining, ours(1), g.removed("demo-0"), sourceAt);
+    const member = observed.members.find(({ name }) => name === "demo-0")!;
+    expect(releaseClaim(observed, { ...member, clocks: { ...member.clocks, storedRevision: 9 } })?.kind).toBe(kind);
+  });
 
   const rival =
     (isLearner: boolean, namespace = "zzz"): g.Change =>

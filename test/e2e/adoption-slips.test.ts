@@ -123,6 +123,20 @@ scenario("taking adopt out after the check makes no cluster", async (s) => {
   expect(await madeFor(cluster)).toBe("");
 });
 
+scenario("an adoption keeps its copy of the data when the source starts again on an empty volume", async (s) => {
+  const cluster = await s.handle();
+  const source = await plainSource(cluster, { size: 1 });
+  for (const value of ["old", "precious"])
+    await source.ask((client) => client.keyspace.apply([{ key: Buffer.from("k"), value: Buffer.from(value) }]));
+  await source.adopt({}, { replicas: 1 });
+  await cluster.has("Adopted", "AwaitingCutover");
+  await cluster.has("MemberJoin", "AwaitingCutover");
+  await cluster.kubectl(["delete", "pvc/data-old-0", "pod/old-0"]);
+  await cluster.has("Adopted", "SourceUnfit", /the PVC demo-0 holds data that the source does not have/);
+  const restore = { volume: { claimName: "demo-0", key: "data/member/snap/db" }, skipHashCheck: true };
+  expect(await (await s.cluster({ replicas: 1, restore }, "copy")).read("k")).toBe("precious");
+});
+
 scenario("an adoption sends no password to an http URL that a source with TLS advertises", async (s) => {
   const cluster = await s.handle();
   const source = await mutualTLSSource(cluster, {

@@ -51,7 +51,7 @@ export const ADOPTION_POLICIES = [
       validations: [
         {
           expression: `object == null ? namespaceObject.status.phase == "Terminating" : !${isAdopted("object")} || object.spec.?selector == oldObject.spec.?selector`,
-          messageExpression: `"the Service " + request.name + " leads clients to the EtcdCluster " + oldObject.metadata.labels["${ADOPTED_BY_LABEL}"] + ". To delete it or change its selector, first run: kubectl -n " + request.namespace + " label service " + request.name + " ${ADOPTED_BY_LABEL}-"`,
+          messageExpression: `"the Service " + request.name + " leads clients to the EtcdCluster " + oldObject.metadata.labels["${ADOPTED_BY_LABEL}"] + ", and deleting it or changing its selector cuts them off. Take it out of the old manifests. Once no client uses it, release it with: kubectl -n " + request.namespace + " label service " + request.name + " ${ADOPTED_BY_LABEL}-"`,
           reason: "Forbidden",
         },
       ],

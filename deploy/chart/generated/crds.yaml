@@ -1304,7 +1304,9 @@ spec:
                           message: must be the name of an object in this namespace
                     checkOnly:
                       default: false
-                      description: Report what would happen, and change nothing.
+                      description: >-
+                        Report what would happen, and add no member. Set again before the cutover, it withdraws those
+                        that have joined.
                       type: boolean
                     cutover:
                       default: Manual
@@ -3576,8 +3578,9 @@ spec:
         oldObject.spec.?selector
       messageExpression: >-
         "the Service " + request.name + " leads clients to the EtcdCluster " +
-        oldObject.metadata.labels["etcd.quorate.dev/adopted-by"] + ". To delete it or change its selector, first run:
-        kubectl -n " + request.namespace + " label service " + request.name + " etcd.quorate.dev/adopted-by-"
+        oldObject.metadata.labels["etcd.quorate.dev/adopted-by"] + ", and deleting it or changing its selector cuts them
+        off. Take it out of the old manifests. Once no client uses it, release it with: kubectl -n " + request.namespace
+        + " label service " + request.name + " etcd.quorate.dev/adopted-by-"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -41,10 +41,9 @@ function joinOf(evidence: Evidence): Verdict {
   if (progress) return fails(progress.topic === "Join" ? progress.reason : "Syncing", progress.message);
   if (observed.replicas === 0 || (!joiner && shortfallOf(observed) <= 0))
     return holds("MemberJoinSucceed", "No join is pending.");
-  const { reason, message } = hindranceOf(evidence) ?? {
-    reason: "WaitingForQuorum",
-    message: "No member can join without a quorum.",
-  };
+  const waitsFor = observed.hasQuorum ? underWay[0] : undefined;
+  const { reason, message } = hindranceOf(evidence) ??
+    waitsFor ?? { reason: "WaitingForQuorum", message: "No member can join without a quorum." };
   return fails(reason, message);
 }
 
