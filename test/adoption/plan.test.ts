@@ -110,8 +110,8 @@ describe("before the cutover", () => {
     [9, "DeleteClaim"],
     [1, "RecordMember"],
   ])("an unlisted member at revision 9, beside a source at %d, gets the step %s", (revision, kind) => {
-    const sourceAt: g.Change = ({ probes }) =>
-      [0, 1, 2].forEach((n) => Object.assign(probes[`https://old-${n}:2379`]!, { revision }));
+    const sourceAt: g.Change = ({ probes, etcdMembers }) =>
+      [0, 1, 2].forEach((n) => Object.assign(probes[`https://old-${n}:2379`]!, { revision, etcdMembers }));
     const observed = g.given(joining, ours(1), g.removed("demo-0"), sourceAt);
     const member = observed.members.find(({ name }) => name === "demo-0")!;
     expect(releaseClaim(observed, { ...member, clocks: { ...member.clocks, storedRevision: 9 } })?.kind).toBe(kind);
