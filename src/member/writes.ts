@@ -37,8 +37,10 @@ export async function patchPart(
 
 /** The admission policy judges by status, which can be older than the guard's proof. The annotation overrides it. */
 export async function deleteClaim(context: Context, { member }: StepOf<"DeleteClaim">): Promise<void> {
-  await recordMember(context, member, { annotations: { [ANNOTATIONS.allowDeletion]: "true" } });
-  await context.api.delete("PersistentVolumeClaim", partOf(context, "PersistentVolumeClaim", member));
+  const claim = partOf(context, "PersistentVolumeClaim", member);
+  if (claim.metadata.annotations[ANNOTATIONS.allowDeletion] !== "true")
+    await recordMember(context, member, { annotations: { [ANNOTATIONS.allowDeletion]: "true" } });
+  await context.api.delete("PersistentVolumeClaim", claim);
 }
 
 /**
