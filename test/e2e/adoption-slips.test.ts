@@ -133,7 +133,7 @@ scenario("an adoption keeps its copy of the data when the source starts again on
   await cluster.has("MemberJoin", "AwaitingCutover");
   await cluster.kubectl(["delete", "pvc/data-old-0", "pod/old-0"]);
   await cluster.has("Adopted", "SourceUnfit", /the PVC demo-0 holds data that the source does not have/);
-  const restore = { volume: { claimName: "demo-0", key: "data/member/snap/db" }, skipHashCheck: true };
+  const restore = { volume: { claimName: "demo-0", path: "data/member/snap/db" }, skipHashCheck: true };
   expect(await (await s.cluster({ replicas: 1, restore }, "copy")).read("k")).toBe("precious");
 });
 
