@@ -4,14 +4,14 @@ import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { join } from "node:path";
 import { S3 } from "@aws-sdk/client-s3";
 import { volumeOf } from "../../../tools/lab/faults.js";
-import { HUB, S3_ADMIN, S3_LOGIN, S3_PORTS } from "../../../tools/lab/network.js";
+import { HUB, HUB_HOST, S3_ADMIN, S3_LOGIN, S3_PORTS } from "../../../tools/lab/network.js";
 import { labSettings } from "../../../tools/lab/settings.js";
 import { run } from "../../../tools/lab/shell.js";
 import { until } from "../../../tools/lab/until.js";
 import type { TestCluster } from "./cluster.js";
 import type { Scenario } from "./scenario.js";
 
-export const ENDPOINT = `http://${HUB}:${S3_PORTS.http}`;
+export const ENDPOINT = `http://${HUB_HOST}:${S3_PORTS.http}`;
 const client = new S3({ endpoint: ENDPOINT, region: "us-east-1", forcePathStyle: true, credentials: S3_ADMIN });
 
 /** A bucket on the lab's S3 server, and the Secrets `s3` and `s3-ca` for it. */
@@ -26,7 +26,7 @@ export async function bucketFor(cluster: TestCluster, Bucket = cluster.namespace
   const listing = async () => (await client.listObjectsV2({ Bucket })).Contents ?? [];
   return {
     s3,
-    overTLS: { ...s3, endpoint: `https://${HUB}:${S3_PORTS.https}`, caSecretName: "s3-ca" },
+    overTLS: { ...s3, endpoint: `https://${HUB_HOST}:${S3_PORTS.https}`, caSecretName: "s3-ca" },
     listing,
     keys: async () => (await listing()).map(({ Key = "" }) => Key).sort(),
     uploads: async () => (await client.listMultipartUploads({ Bucket })).Uploads ?? [],
@@ -121,7 +121,7 @@ export async function lineToS3(s: Scenario, cutsAfter?: number) {
   });
   await new Promise<void>((resolve) => server.listen(0, HUB, resolve));
   s.finally(() => server.close());
-  return Object.assign(line, { endpoint: `http://${HUB}:${(server.address() as AddressInfo).port}` });
+  return Object.assign(line, { endpoint: `http://${HUB_HOST}:${(server.address() as AddressInfo).port}` });
 }
 
 /** Waits until all that the cluster has written can be restored, and gives the window. */
@@ -152,5 +152,5 @@ export async function serveOnHub(s: Scenario, answer: RequestListener) {
   const server = createHTTPServer(answer);
   await new Promise<void>((resolve) => server.listen(0, HUB, resolve));
   s.finally(() => server.close().closeAllConnections());
-  return `http://${HUB}:${(server.address() as AddressInfo).port}`;
+  return `http://${HUB_HOST}:${(server.address() as AddressInfo).port}`;
 }
