@@ -14,6 +14,9 @@ export const pluginEnv = (from: "tarball" | "git" = "tarball") => ({
 export const pluginIn = (namespace: string) => (args: string[], input?: string) =>
   run(["kubectl", "quorate", "-n", namespace, ...args], { env: pluginEnv(), input });
 
+/** The arguments with which Node.js runs the plugin's source. */
+export const PLUGIN_SOURCE = ["--import=tsx", "src/cli/main.ts"];
+
 /** The same from the source, for a scenario that runs where no package is installed. */
-export const pluginFromSource = (namespace: string) => (args: string[]) =>
-  run([process.execPath, "--import=tsx", "src/cli/main.ts", "-n", namespace, ...args]);
+export const pluginFromSource = (namespace: string) => (args: string[], input?: string) =>
+  run([process.execPath, ...PLUGIN_SOURCE, "-n", namespace, ...args], { input });

@@ -1,21 +1,18 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect } from "@jest/globals";
-import { until } from "../../../tools/lab/until.js";
-import { backUp, bucketFor, contentOf, grown, requestRestore, revisionOf, shipped } from "../support/backups.js";
-import { OutsideOperator } from "../support/outside.js";
-import { pluginEnv, pluginIn } from "../support/plugin.js";
-import { scenario, type Scenario } from "../support/scenario.js";
-import { wipe } from "../support/volumes.js";
-
-const WITH_AGENT = { args: ["--agent-image=quorate:dev"] };
+import { until } from "../../tools/lab/until.js";
+import { backUp, bucketFor, contentOf, grown, requestRestore, revisionOf, shipped } from "./support/backups.js";
+import { PLUGIN_SOURCE, pluginFromSource } from "./support/plugin.js";
+import { scenario, type Scenario } from "./support/scenario.js";
+import { wipe } from "./support/volumes.js";
 
 async function backedUpCluster(s: Scenario, continuous?: object) {
   const cluster = await s.handle();
   const { s3 } = await bucketFor(cluster);
   await cluster.apply({ replicas: 1, backup: { destination: { s3 }, continuous } });
   const { clusterID } = await cluster.ready();
-  return { cluster, clusterID, plugin: pluginIn(s.namespace) };
+  return { cluster, clusterID, plugin: pluginFromSource(s.namespace) };
 }
 
 /** What a command says when nobody answers it. */
@@ -39,7 +36,7 @@ async function expectRefusal(command: Promise<string>, cause: RegExp) {
 
 /** A command that is left running, and all that it has said. */
 function start(s: Scenario, args: string[]) {
-  const child = spawn("kubectl", ["quorate", "-n", s.namespace, ...args], { env: { ...process.env, ...pluginEnv() } });
+  const child = spawn(process.execPath, [...PLUGIN_SOURCE, "-n", s.namespace, ...args]);
   s.finally(() => child.kill());
   let said = "";
   child.stderr.on("data", (chunk) => (said += chunk));
@@ -47,7 +44,6 @@ function start(s: Scenario, args: string[]) {
 }
 
 scenario("status and resume name the requests that wait, and resume asks before a restore", async (s) => {
-  await OutsideOperator.of(s, WITH_AGENT);
   const { cluster, plugin } = await backedUpCluster(s);
   await backUp(cluster, "nightly");
   await cluster.put("kept");
@@ -72,7 +68,6 @@ scenario("status and resume name the requests that wait, and resume asks before 
 });
 
 scenario("without a continuous backup, the prompt for the latest names the snapshot and its age", async (s) => {
-  await OutsideOperator.of(s, WITH_AGENT);
   const { cluster, clusterID, plugin } = await backedUpCluster(s);
   const restore = (...args: string[]) => plugin(["restore", "demo", ...args]);
   const { key } = await backUp(cluster, "nightly");
@@ -94,8 +89,7 @@ scenario("without a continuous backup, the prompt for the latest names the snaps
 });
 
 scenario("without quorum, the plugin refuses a replacement and a recovery from a lost volume", async (s) => {
-  await OutsideOperator.of(s, WITH_AGENT);
-  const [cluster, plugin] = [await s.cluster({ replicas: 2 }), pluginIn(s.namespace)];
+  const [cluster, plugin] = [await s.cluster({ replicas: 2 }), pluginFromSource(s.namespace)];
   await wipe(cluster, "demo-1");
   await cluster.reaches(
     "has lost a volume",
@@ -109,7 +103,6 @@ scenario("without quorum, the plugin refuses a replacement and a recovery from a
 });
 
 scenario("a moment that the store does not lead to is refused before the prompt", async (s) => {
-  await OutsideOperator.of(s, WITH_AGENT);
   const { cluster, clusterID, plugin } = await backedUpCluster(s, { enabled: true, intervalSeconds: 5 });
   const restore = (...args: string[]) => plugin(["restore", "demo", ...args]);
   await shipped(cluster);
@@ -133,7 +126,6 @@ scenario("a moment that the store does not lead to is refused before the prompt"
 });
 
 scenario("history says what it covers, tells keys apart, and reaches back past a restore", async (s) => {
-  await OutsideOperator.of(s, WITH_AGENT);
   const { cluster, clusterID, plugin } = await backedUpCluster(s, { enabled: true, intervalSeconds: 3600 });
   await shipped(cluster);
   for (const byte of [0xfe, 0xff]) await cluster.use((client) => client.put(Buffer.of(0x6b, byte)).value("v").exec());
