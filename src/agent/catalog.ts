@@ -53,19 +53,11 @@ export async function descriptionsAmong(store: Store, items: Item[]): Promise<Ma
   return descriptions;
 }
 
-export interface Described extends Item {
-  description: Description;
-}
-
-/** The snapshots that quorate wrote, and that still have the size that they had then. The newest comes first. */
-export async function describedAmong(store: Store, items: Item[]): Promise<Described[]> {
-  const described: Described[] = [];
-  for (const item of snapshotsAmong(items).good) {
-    const description = await descriptionOf(store, item.key);
-    if (description?.sizeBytes === item.size && description.clusterID === posix.basename(posix.dirname(item.key)))
-      described.push({ ...item, description });
-  }
-  return described;
+/** The description of a snapshot that quorate wrote into this folder, and that still has the size that it had then. */
+export async function matchingDescription(store: Store, { key, size }: Item): Promise<Description | undefined> {
+  const description = await descriptionOf(store, key);
+  const matches = description?.sizeBytes === size && description.clusterID === posix.basename(posix.dirname(key));
+  return matches ? description : undefined;
 }
 
 /** The snapshot goes first: cut off, it leaves no snapshot that nothing would prune. */

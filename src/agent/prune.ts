@@ -6,11 +6,11 @@ import { posix } from "node:path";
 import type { AgentTaskOf } from "../api/agent-task.js";
 import { stampIn, type Description, type Saved } from "../api/backup-task.js";
 import {
-  describedAmong,
   descriptionKey,
   descriptionOf,
   discard,
   isOurName,
+  matchingDescription,
   snapshotsAmong,
   timeOf,
 } from "./catalog.js";
@@ -110,7 +110,8 @@ class Pruning {
     const described: Candidate[] = [];
     for (const item of snapshotsAmong(earlier).good) {
       try {
-        described.push(...(await describedAmong(this.store, [item])));
+        const description = await matchingDescription(this.store, item);
+        if (description) described.push({ key: item.key, description });
       } catch (error) {
         if (!isLasting(error)) throw error;
         this.cause ??= error;
