@@ -5,45 +5,61 @@ import { importX } from "eslint-plugin-import-x";
 import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
-const FOLDERS = readdirSync(new URL("src", import.meta.url)).filter((name) => !name.includes("."));
+const foldersIn = (path) => readdirSync(new URL(path, import.meta.url)).filter((name) => !name.includes("."));
+const FEATURES = foldersIn("src/features");
+const FOLDERS = foldersIn("src");
 
-/** What each folder of src may import. Every other folder is a feature. */
+const ADAPTERS = ["api", "kube", "etcd"];
+const CORE = ["cluster", "plan", "revision", "jobs", "member"];
+
+/** What each folder of src may import. */
 const LAYERS = {
   api: [],
   kube: ["api"],
   etcd: ["api"],
-  cluster: ["api", "kube", "etcd"],
-  member: ["api", "kube", "etcd", "cluster"],
-  controller: FOLDERS.filter((folder) => folder !== "cli" && folder !== "agent"),
+  ...Object.fromEntries([...CORE, "features"].map((folder) => [folder, [...ADAPTERS, ...CORE]])),
+  controller: [...ADAPTERS, ...CORE, "features"],
   cli: ["api", "kube"],
   agent: ["api", "etcd"],
 };
-const FOR_A_FEATURE = [...LAYERS.member, "member"];
 
 const ONLY_THE_MACHINE = [
-  { regex: "cluster/guard\\.js$", message: "Give the member machine an intent." },
-  { regex: "member/writes\\.js$", allowImportNames: ["patchPart"], message: "Give the member machine an intent." },
+  { regex: "member/guard\\.js$", message: "Give the member machine an intent." },
+  { regex: "member/act/", allowImportNames: ["patchPart"], message: "Give the member machine an intent." },
 ];
+const ONLY_FACTS = { regex: "member/(?!facts/)", message: "The member machine depends on this folder." };
 const NO_IO = {
-  regex: "(^|/)(kube/|etcd/(?!answers|log)|observe/|(act|observe|writes|context)\\.js$)",
+  regex: "(^|/)(kube/|etcd/(?!answers|log)|observe/|act/|(act|observe|context)\\.js$)",
   message: "A decision is pure.",
 };
+const DECISIONS = "{plan,status,machine,guard,scheduler,proposal}.ts";
 
-const layers = FOLDERS.flatMap((folder) => {
-  const allowed = LAYERS[folder] ?? FOR_A_FEATURE;
-  const others = FOLDERS.filter((other) => other !== folder && !allowed.includes(other));
+function forbiddenIn(folder) {
+  const others = FOLDERS.filter((other) => other !== folder && !LAYERS[folder].includes(other));
+  // The types of an observation and of a step name what the features add to them.
+  const paths = others.map((other) => (other === "features" ? "features/(?![a-z]+/facts\\.js$)" : `${other}/`));
   const arrows = {
-    regex: `^(\\.\\./)+(${others.join("|")})/`,
-    message: `${folder} may import: ${allowed.join(", ")}.`,
+    regex: `^(\\.\\./)+(${paths.join("|")})`,
+    message: `${folder} may import: ${LAYERS[folder].join(", ")}.`,
   };
-  const patterns = folder === "member" ? [arrows] : [arrows, ...ONLY_THE_MACHINE];
-  const restrict = (files, more) => ({
-    files,
-    rules: { "no-restricted-imports": ["error", { patterns: [...patterns, ...more] }] },
-  });
-  const decisions = folder === "cli" ? [] : [restrict([`src/${folder}/{plan,status,machine,guard}.ts`], [NO_IO])];
-  return [restrict([`src/${folder}/**`], []), ...decisions];
-});
+  if (folder === "member") return [arrows];
+  return [arrows, ...(CORE.includes(folder) ? [ONLY_FACTS] : ONLY_THE_MACHINE)];
+}
+
+function restrict(path, patterns) {
+  const rules = (more) => ({ "no-restricted-imports": ["error", { patterns: [...patterns, ...more] }] });
+  const decisions = path === "cli" ? [] : [{ files: [`src/${path}/${DECISIONS}`], rules: rules([NO_IO]) }];
+  return [{ files: [`src/${path}/**`], rules: rules([]) }, ...decisions];
+}
+
+const layers = [
+  ...FOLDERS.flatMap((folder) => restrict(folder, forbiddenIn(folder))),
+  ...FEATURES.flatMap((feature) => {
+    const others = FEATURES.filter((other) => other !== feature).join("|");
+    const apart = { regex: `^(\\.\\./)+(${others})/`, message: "No feature imports another." };
+    return restrict(`features/${feature}`, [...forbiddenIn("features"), apart]);
+  }),
+];
 
 export default defineConfig(
   { ignores: ["dist"] },

@@ -17,7 +17,12 @@ export default {
   testTimeout: 1_500_000,
   projects: [
     // These folders mirror those of src.
-    project("unit", `test/{${readdirSync("src").filter((name) => !name.includes("."))}}/*`, "test/*"),
+    project(
+      "unit",
+      `test/{${readdirSync("src").filter((name) => !name.includes("."))}}/*`,
+      "test/features/*/*",
+      "test/*",
+    ),
     project("sim", "test/sim/*"),
     project("contract", "test/contract/*"),
     // These need nothing but kubectl, so they run on any cluster.

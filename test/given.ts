@@ -3,8 +3,8 @@ import { ANNOTATIONS, LABELS } from "../src/api/names.js";
 import { Spec } from "../src/api/spec.js";
 import { templateOf } from "../src/api/template.js";
 import { assemble } from "../src/cluster/assemble.js";
-import { NO_MEMORY } from "../src/cluster/memory.js";
-import { podHashOf, revisionOf } from "../src/cluster/revision.js";
+import { NO_MEMORY } from "../src/plan/memory.js";
+import { podHashOf, revisionOf } from "../src/revision/revision.js";
 import { plan } from "../src/controller/plan.js";
 import { statusOf } from "../src/controller/status.js";
 

@@ -2,7 +2,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { timeOf } from "../src/agent/catalog.js";
-import { segmentKey, segmentOf } from "../src/agent/history/segment.js";
+import { segmentKey, segmentOf } from "../src/agent/history/segment-name.js";
 import { parseDuration, parseQuantity } from "../src/api/quantity.js";
 import { compareVersions } from "../src/api/version.js";
 import { exitReasonIn, inboundPeersIn, memberIDIn } from "../src/etcd/log.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { keyOf } from "../src/cluster/step.js";
+import { keyOf } from "../src/plan/step.js";
 import { plan } from "../src/controller/plan.js";
 import * as g from "./given.js";
 

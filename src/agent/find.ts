@@ -5,7 +5,7 @@ import { newestFirst, snapshotsAmong } from "./catalog.js";
 import { isDatabase } from "./checksum.js";
 import { causeOf, LastingError } from "./errors.js";
 import { peek, steady } from "./flow.js";
-import { segmentOf } from "./history/segment.js";
+import { segmentOf } from "./history/segment-name.js";
 import { isCompressed, isEncrypted } from "./packing.js";
 import { list, type Item, type Store } from "./stores/store.js";
 import { isZip } from "./zip.js";

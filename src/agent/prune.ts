@@ -15,7 +15,7 @@ import {
   timeOf,
 } from "./catalog.js";
 import { causeOf, isLasting } from "./errors.js";
-import { segmentOf } from "./history/segment.js";
+import { segmentOf } from "./history/segment-name.js";
 import { applyRetention, isRetained, MAX_SEGMENTS, overflowRevision, type Candidate } from "./retention.js";
 import { pagesBelow, type Item, type Store } from "./stores/store.js";
 

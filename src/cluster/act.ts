@@ -5,11 +5,11 @@ import { placeOf, type KubeApi } from "../kube/api.js";
 import type { Kind, KubeObject } from "../kube/kinds.js";
 import { named } from "../kube/store.js";
 import { createOwn, ownLive, restoreMetadata, type Context } from "./context.js";
-import type { Actors } from "./feature.js";
+import type { Actors } from "../plan/feature.js";
 import type { OwnedObjects } from "./objects/owned.js";
 import { storedStateMapOf } from "./objects/records.js";
 import { clusterIPOf } from "./objects/service.js";
-import type { ObjectChange, SafeSteps } from "./step.js";
+import type { ObjectChange, SafeSteps } from "../plan/step.js";
 
 export async function setFinalizer(
   api: KubeApi,

@@ -1,19 +1,21 @@
-import { advanceClocks, type Tick } from "./clocks.js";
-import { desiredRevisionOf } from "./desired-revision.js";
-import { diagnose, lossOf } from "./diagnosis.js";
+import { advanceClocks, type Tick } from "../member/facts/clocks.js";
+import { diagnose, lossOf } from "../member/facts/diagnosis.js";
+import { isOurs, memberFactsOf, podHashIn, type MemberFacts } from "../member/facts/facts.js";
+import { foreignDataIn } from "../member/facts/foreign-data.js";
+import { stateOf, type Member } from "../member/facts/member.js";
+import { keptByPodsIn } from "../member/facts/replacement.js";
+import { replicasWhileAdopting } from "../member/facts/source-voters.js";
+import type { Memory } from "../plan/memory.js";
+import { desiredRevisionOf } from "../revision/desired.js";
+import { podHashOf, type Revision } from "../revision/revision.js";
 import type { Facts } from "./facts.js";
-import { foreignDataIn } from "./foreign-data.js";
-import { isOurs, memberFactsOf, podHashIn, type MemberFacts } from "./member-facts.js";
-import { stateOf, type Member } from "./member.js";
-import type { Memory } from "./memory.js";
+import { isStopped } from "./mode.js";
 import type { Observation } from "./observation.js";
 import { connectedIn, peerTrafficOf } from "./peer-traffic.js";
 import { quorumViewOf, type QuorumView } from "./quorum.js";
 import { conflictOf, nextOrdinalOf, rebuildStoredState } from "./records.js";
 import { setAside } from "./retired.js";
-import { podHashOf, type Revision } from "./revision.js";
-import { isStopped, keptByPodsIn } from "./roster.js";
-import { adoptionOf, isSourceProbe, replicasWhileAdopting } from "./source.js";
+import { adoptionOf, isSourceProbe } from "./source.js";
 
 /** The claim says which revision a member has. If that record is gone, its Pod shows what it runs. */
 function revisionFor(

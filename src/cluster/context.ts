@@ -5,7 +5,7 @@ import { placeOf, type KubeApi, type Manifest } from "../kube/api.js";
 import { hasCode, KubeError } from "../kube/errors.js";
 import type { Kind, KubeObject } from "../kube/kinds.js";
 import type { Objects, OwnedKind, Store } from "../kube/store.js";
-import type { Jobs } from "./jobs.js";
+import type { Jobs } from "../jobs/jobs.js";
 import type { OwnedObjects } from "./objects/owned.js";
 import { isOwn, missingMetadataOf } from "./objects/ownership.js";
 import type { Observation } from "./observation.js";

@@ -1,7 +1,8 @@
 /** What one pass read from Kubernetes and etcd, as plain data. Times are milliseconds since 1970; IDs are hexadecimal. */
+import { AdoptionMarker } from "../api/adoption.js";
 import type { Lineage } from "../api/lineage.js";
 import type { Requests } from "../api/names.js";
-import type { FetchRecord, RestoreRecord } from "../api/restore.js";
+import { Restore, type FetchRecord, type RestoreRecord } from "../api/restore.js";
 import type { Spec, Template } from "../api/spec.js";
 import type { Status } from "../api/status.js";
 import type { StoredState } from "../api/stored-state.js";
@@ -18,6 +19,7 @@ export interface Cluster {
   /** Whether it is being deleted with `--cascade=orphan`, and Kubernetes has yet to release its objects. */
   isOrphaning?: boolean;
   hasWithdrawFinalizer?: boolean;
+  adoptionMarker?: AdoptionMarker;
   /** Whether it was deleted, and that finalizer keeps it. `deleting` is false until its members have left. */
   awaitsWithdrawal?: boolean;
   requests: Requests;
@@ -175,3 +177,5 @@ export interface Facts {
 
 /** The facts before etcd is asked. */
 export type KubeFacts = Omit<Facts, "probes" | "leaderReport" | "now">;
+
+export type RestoreSource = { kind: "Survivor"; member: string } | { kind: "Snapshot"; restore: Restore };

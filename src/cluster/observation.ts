@@ -1,13 +1,18 @@
 import type { Spec } from "../api/spec.js";
 import type { StoredState } from "../api/stored-state.js";
 import type { Probe } from "../etcd/answers.js";
+import type { SourceFacts, WithdrawalFacts } from "../features/adoption/facts.js";
+import type { Backup, ShippingFacts } from "../features/backup/facts.js";
+import type { CopiedSecret, KeyringFacts } from "../features/certificates/facts.js";
+import type { Comparisons } from "../features/maintenance/facts.js";
+import type { ObservedRestore } from "../features/restore/facts.js";
+import type { Member } from "../member/facts/member.js";
+import type { Memory } from "../plan/memory.js";
+import type { ObjectChange } from "../plan/step.js";
+import type { Revision } from "../revision/revision.js";
 import type { Cluster, Job } from "./facts.js";
-import type { Member } from "./member.js";
-import type { Memory } from "./memory.js";
 import type { QuorumView } from "./quorum.js";
-import type { Revision } from "./revision.js";
 import type { Certificates, Users } from "./security.js";
-import type { ObjectChange } from "./step.js";
 
 /** Why nothing at all may be done. */
 export interface Conflict {
@@ -16,8 +21,8 @@ export interface Conflict {
   message: string;
 }
 
-/** All that `plan` and `status` may know. A feature adds what only it needs by augmenting this interface. */
-export interface Observation extends QuorumView {
+/** Everything that `plan` and `status` may know. */
+export interface Observation extends QuorumView, FeatureFacts {
   now: number;
   cluster: Cluster;
   spec: Spec;
@@ -43,8 +48,6 @@ export interface Observation extends QuorumView {
   kept: string[];
   /** What the source of an adoption has answered, by URL. */
   sourceProbes: [url: string, probe: Probe][];
-  /** The Job that puts a snapshot onto the bootstrap member's volume. */
-  restoreJob?: Job;
   /** etcd's cluster version, if the leader was asked. */
   clusterMinor?: number;
   revisions: Record<string, Revision>;
@@ -58,18 +61,55 @@ export interface Observation extends QuorumView {
   conflict?: Conflict;
   quotaFollowsVolume: boolean;
   outOfDate: ObjectChange[];
-  /** The Secrets that do not yet hold what they should. */
-  staleSecrets: { name: string; member?: string }[];
-  /** Undefined without TLS. */
-  certificates?: Certificates;
-  users?: Users;
-  hashCheck?: HashCheck;
-  /** False while other clusters take all the rollouts that may run at once. */
-  mayRollOut: boolean;
-  /** Why no rollout may begin yet, whoever's turn it is. */
-  rolloutHold?: string;
   pullSecrets?: string;
   memory: Memory;
+}
+
+/** What the features' `observe` functions add. */
+interface FeatureFacts {
+  // Adoption
+  source?: SourceFacts;
+  withdrawal?: WithdrawalFacts;
+
+  // Restores
+  /** The EtcdRestores that have not ended, the oldest first. Undefined while they cannot be watched. */
+  restores?: ObservedRestore[];
+  /** The Job that puts a snapshot onto the bootstrap member's volume. */
+  restoreJob?: Job;
+  /** Whether `spec.version` is known to be only the CRD's default. It is read only before the bootstrap. */
+  isVersionUnset?: boolean;
+
+  // Backups
+  /** The oldest comes first. */
+  backups?: Backup[];
+  shipping?: ShippingFacts;
+  destinationProblem?: string;
+  /** Why no rollout may begin yet, whichever cluster's turn it is. */
+  rolloutHold?: string;
+
+  // Rollouts
+  /** False while other clusters use up `--max-concurrent-rollouts`. */
+  mayRollOut: boolean;
+
+  // Authentication
+  users?: Users;
+
+  // Certificates
+  /** Undefined without TLS. */
+  certificates?: Certificates;
+  keyring?: KeyringFacts;
+  /** The Secrets whose content is out of date. */
+  staleSecrets: { name: string; member?: string; isMissing?: boolean }[];
+  /** In the order in which they are deleted. */
+  copiedSecrets?: CopiedSecret[];
+
+  // Maintenance
+  comparisons?: Comparisons;
+  hashCheck?: HashCheck;
+
+  // Placement
+  /** How many zones the nodes are in. Undefined if the operator may not read nodes. */
+  zoneCount?: number;
 }
 
 export interface HashCheck {

@@ -1,6 +1,6 @@
 import { LABELS } from "../api/names.js";
 import type { Answer, EtcdMember } from "../etcd/answers.js";
-import { isPeerURLOf } from "./address.js";
+import { isPeerURLOf } from "../member/facts/address.js";
 import type { Facts } from "./facts.js";
 import { storedOrMarkedAdoption } from "./source.js";
 

@@ -1,9 +1,7 @@
 /** Where a cluster that is being bootstrapped gets its data from. */
 import { digest } from "../api/digest.js";
-import type { Restore } from "../api/restore.js";
+import type { RestoreSource } from "./facts.js";
 import type { Observation } from "./observation.js";
-
-export type RestoreSource = { kind: "Survivor"; member: string } | { kind: "Snapshot"; restore: Restore };
 
 /** Undefined for an empty cluster, and once there is a cluster ID: that is why a restore happens only once. */
 export function restoreSourceOf({ clusterID, storedState, spec }: Observation): RestoreSource | undefined {

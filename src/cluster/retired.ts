@@ -1,11 +1,11 @@
 /** The claims from before a recovery, those with foreign data, and those that a restore fills. They get no Pod, and are no members. */
 import { ordinalOf } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
-import { peerURL } from "./address.js";
-import { NEW_CLOCKS } from "./clocks.js";
+import { peerURL } from "../member/facts/address.js";
+import { NEW_CLOCKS } from "../member/facts/clocks.js";
 import type { Claim, Facts } from "./facts.js";
-import { OVERDUE_MS } from "./member-facts.js";
-import type { Member } from "./member.js";
+import { OVERDUE_MS } from "../member/facts/facts.js";
+import type { Member } from "../member/facts/member.js";
 
 /** The claims are annotated from the highest down, so one annotation is enough to tell the whole recovery. */
 export function recoveryOf({ cluster, storedState, claims, pods, probes }: Facts): StoredState["recovery"] {

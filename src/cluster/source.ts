@@ -3,14 +3,6 @@ import { Adoption, STAGES, type AdoptionMarker } from "../api/adoption.js";
 import { parseJSON } from "../api/json.js";
 import type { StoredState } from "../api/stored-state.js";
 import type { Claim, Cluster } from "./facts.js";
-import type { Member } from "./member.js";
-import type { Observation } from "./observation.js";
-
-declare module "./facts.js" {
-  interface Cluster {
-    adoptionMarker?: AdoptionMarker;
-  }
-}
 
 type Records = { storedState?: StoredState };
 
@@ -37,23 +29,6 @@ export function isWithdrawing(records: Records & { cluster: Cluster }): boolean 
   const { awaitsWithdrawal, spec } = records.cluster;
   const isWanted = !awaitsWithdrawal && spec.adopt?.checkOnly === false && !adoptionOf(records)?.yieldsTo;
   return isBeforeCutover(records) && !isWanted;
-}
-
-export const sourceVotersOf = ({ members }: Pick<Observation, "members">): Member[] =>
-  members.filter(({ isSource, isVoter }) => isSource && isVoter);
-
-/** How many of our members may vote before the cutover, so that the source's are a majority. */
-export const votesBeforeCutover = (observed: Pick<Observation, "members">): number =>
-  Math.max(0, sourceVotersOf(observed).length - 1);
-
-/**
- * How many members to have during an adoption. Beside a source of one, that is a learner. The cutover takes two at
- * least, or the stop of the source's last member would be an outage.
- */
-export function replicasWhileAdopting(known: Pick<Observation, "cluster" | "storedState" | "members">): number {
-  const { replicas } = known.cluster.spec;
-  if (!isBeforeCutover(known)) return Math.max(replicas, 2);
-  return isWithdrawing(known) ? 0 : Math.max(1, Math.min(replicas, votesBeforeCutover(known)));
 }
 
 /** The latest copy of the record, among those on the PVCs and the one on the EtcdCluster. */

@@ -1,10 +1,10 @@
 /** Keeps the stored state ahead of the acts that depend on it. */
 import type { StoredState } from "../api/stored-state.js";
 import { minorOf } from "../api/version.js";
-import { hasTLS } from "./address.js";
-import type { StateChange, StateRule } from "./intent.js";
+import { hasTLS } from "../member/facts/address.js";
+import type { StateChange, StateRule } from "../plan/intent.js";
 import type { Observation } from "./observation.js";
-import type { Revision } from "./revision.js";
+import type { Revision } from "../revision/revision.js";
 
 const store: StateRule = ({ isRebuilt }) => (isRebuilt ? { change: {} } : undefined);
 

@@ -1,14 +1,14 @@
-import { adoption } from "../adoption/index.js";
-import { auth } from "../auth/index.js";
-import { backups } from "../backup/index.js";
-import { certificates } from "../certificates/index.js";
+import { adoption } from "../features/adoption/index.js";
+import { auth } from "../features/auth/index.js";
+import { backups } from "../features/backup/index.js";
+import { certificates } from "../features/certificates/index.js";
 import { CLUSTER_ACTORS } from "../cluster/act.js";
-import type { Actors, Feature } from "../cluster/feature.js";
-import { maintenance } from "../maintenance/index.js";
+import type { Actors, Feature } from "../plan/feature.js";
+import { maintenance } from "../features/maintenance/index.js";
 import { membership } from "../member/index.js";
-import { placement } from "../placement/index.js";
-import { restore } from "../restore/index.js";
-import { rollout } from "../rollout/index.js";
+import { placement } from "../features/placement/index.js";
+import { restore } from "../features/restore/index.js";
+import { rollout } from "../features/rollout/index.js";
 
 /** Every feature. Each sees what those before it have observed. Where two intents are equally urgent, that of the earlier feature goes first. */
 const LIST = [membership, adoption, restore, backups, rollout, auth, certificates, maintenance, placement] as const;

@@ -1,6 +1,6 @@
 /** The events that no step announces, because they tell of what befell the cluster. */
 import type { MemberStatus, Status } from "../api/status.js";
-import type { ClusterEvent } from "../cluster/step.js";
+import type { ClusterEvent } from "../plan/step.js";
 
 /** How one thing stands, such as the leadership, and what to say when it comes to that. */
 interface Standing {

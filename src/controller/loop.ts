@@ -1,10 +1,10 @@
 /** The loop of one EtcdCluster: observe, decide, take a step, report. The simulator runs this too. */
 import type { Status } from "../api/status.js";
-import type { Plan } from "../cluster/intent.js";
-import { NO_MEMORY, type Memory } from "../cluster/memory.js";
+import type { Plan } from "../plan/intent.js";
+import { NO_MEMORY, type Memory } from "../plan/memory.js";
 import type { Observation } from "../cluster/observation.js";
-import { forgetAllBut, remember, type Outcome } from "../cluster/outcome.js";
-import { keyOf, needsLiveRead, type ClusterEvent, type Step } from "../cluster/step.js";
+import { forgetAllBut, remember, type Outcome } from "../plan/outcome.js";
+import { keyOf, needsLiveRead, type ClusterEvent, type Step } from "../plan/step.js";
 import { afterHandover, followIncidents, trailOf, type Trail } from "./incidents.js";
 import { plan } from "./plan.js";
 import type { PassResult } from "./requeue-delays.js";

@@ -1,6 +1,6 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Outcome } from "../cluster/outcome.js";
-import type { Step } from "../cluster/step.js";
+import type { Outcome } from "../plan/outcome.js";
+import type { Step } from "../plan/step.js";
 import { READINGS, type Report, type Sample } from "./readings.js";
 
 const PREFIX = "quorate_";

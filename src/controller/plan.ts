@@ -1,14 +1,14 @@
 /** Chooses the next step for a cluster. It is a pure function: the time is in the observation. */
 import { LABELS, memberOfSecret, ordinalOf } from "../api/names.js";
-import type { Feature } from "../cluster/feature.js";
-import type { Decision, Intent, Plan, Progress, StateRule } from "../cluster/intent.js";
+import type { Feature } from "../plan/feature.js";
+import type { Decision, Intent, Plan, Progress, StateRule } from "../plan/intent.js";
 import type { Observation } from "../cluster/observation.js";
-import { refusalOf } from "../cluster/refusals.js";
+import { refusalOf } from "../plan/refusals.js";
 import { answerRequest, forgetRequests } from "../cluster/requests.js";
-import type { Revision } from "../cluster/revision.js";
-import type { SafeStep, Step } from "../cluster/step.js";
+import type { Revision } from "../revision/revision.js";
+import type { SafeStep, Step } from "../plan/step.js";
 import { CLUSTER_RULES, FIRST_RULES } from "../cluster/stored-state.js";
-import { claimSteps } from "../member/claims.js";
+import { claimSteps } from "../member/pvcs.js";
 import { finalizerSteps, planDeletion } from "../member/deletion.js";
 import { lockoutOf, planConflict, planPause, planStop } from "../member/holds.js";
 import { membership } from "../member/index.js";

@@ -1,12 +1,12 @@
 /** What the metrics say of one cluster. */
 import { caName } from "../api/names.js";
 import type { Status } from "../api/status.js";
-import { followsGap } from "../backup/shipper/plan.js";
-import { readingOf } from "../certificates/reading.js";
+import { followsGap } from "../features/backup/shipper/plan.js";
+import { readingOf } from "../features/certificates/reading.js";
 import type { Context } from "../cluster/context.js";
 import { KEYS } from "../cluster/objects/secret.js";
 import { quorumOf } from "../cluster/quorum.js";
-import { hasAlarm, runningQuotaOf } from "../cluster/quota.js";
+import { hasAlarm, runningQuotaOf } from "../revision/quota.js";
 import { contentOf } from "../kube/secret.js";
 
 export interface Report extends Pick<Context, "observed" | "objects"> {

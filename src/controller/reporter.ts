@@ -5,7 +5,7 @@ import { EVENTS } from "../api/reasons.js";
 import { tidy } from "../cluster/conditions.js";
 import { userMetadataOf } from "../cluster/objects/metadata.js";
 import { readCluster } from "../cluster/observe/cluster.js";
-import type { ClusterEvent } from "../cluster/step.js";
+import type { ClusterEvent } from "../plan/step.js";
 import { placeOf, type KubeApi } from "../kube/api.js";
 import { hasCode, messageOf } from "../kube/errors.js";
 import { recordEvent } from "../kube/events.js";

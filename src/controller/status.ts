@@ -3,13 +3,14 @@ import { isFailure, type Reason } from "../api/reasons.js";
 import type { Status } from "../api/status.js";
 import { compareVersions } from "../api/version.js";
 import { conditionsOf, type Verdict } from "../cluster/conditions.js";
-import type { Plan } from "../cluster/intent.js";
+import { isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
-import { isStopped, votersOf } from "../cluster/roster.js";
-import { endpointOf } from "../cluster/schemes.js";
-import { bestSurvivorOf } from "../cluster/survivors.js";
+import { votersOf } from "../member/facts/roles.js";
+import { endpointOf } from "../member/facts/schemes.js";
+import { bestSurvivorOf } from "../member/facts/survivors.js";
 import { verdictsOf } from "../member/status/conditions.js";
 import { membersOf } from "../member/status/members.js";
+import type { Plan } from "../plan/intent.js";
 import { FEATURES } from "./features.js";
 
 const PHASES: Partial<Record<Reason, Status["phase"]>> = {

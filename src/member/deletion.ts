@@ -1,9 +1,9 @@
 /** `terminationPolicy: Delete`. */
-import { guard } from "../cluster/guard.js";
-import type { Decision } from "../cluster/intent.js";
-import { foreignRecordOf } from "../cluster/last-copy.js";
+import { guard } from "./guard.js";
+import type { Decision } from "../plan/intent.js";
+import { foreignRecordOf } from "./facts/last-copy.js";
 import type { Observation } from "../cluster/observation.js";
-import type { SafeStep, Step } from "../cluster/step.js";
+import type { SafeStep, Step } from "../plan/step.js";
 import { hasNoClaim, hasRunData } from "../cluster/stored-state.js";
 import { podDeletion } from "./holds.js";
 

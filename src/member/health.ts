@@ -1,13 +1,13 @@
 /** Says what is wrong with a member, and what will be done about it and when. */
 import { timeOf } from "../api/time.js";
-import { isLoading, isReceivingSnapshot } from "../cluster/clocks.js";
 import type { Finding } from "../cluster/conditions.js";
-import { otherContainerFailureOf, outOfMemory, type Cause } from "../cluster/diagnosis.js";
 import type { Pod } from "../cluster/facts.js";
-import { livePod } from "../cluster/member-facts.js";
-import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
-import { podRefusalOf } from "../cluster/roster.js";
+import { podRefusalOf } from "../plan/refusals.js";
+import { isLoading, isReceivingSnapshot } from "./facts/clocks.js";
+import { otherContainerFailureOf, outOfMemory, type Cause } from "./facts/diagnosis.js";
+import { livePod } from "./facts/facts.js";
+import type { Member } from "./facts/member.js";
 
 export function timeLeftToLive({ cluster }: Observation, { clocks }: Member): number {
   return cluster.spec.repair.unhealthyTimeoutSeconds * 1000 - clocks.deadFor;

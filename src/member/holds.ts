@@ -1,11 +1,11 @@
 /** States in which the membership is left alone. */
-import { guard } from "../cluster/guard.js";
-import type { Decision, Progress } from "../cluster/intent.js";
-import { livePod } from "../cluster/member-facts.js";
+import { isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
-import { isStopped } from "../cluster/roster.js";
-import type { Step } from "../cluster/step.js";
-import { recoveryOffer } from "../cluster/survivors.js";
+import type { Decision, Progress } from "../plan/intent.js";
+import type { Step } from "../plan/step.js";
+import { livePod } from "./facts/facts.js";
+import { recoveryOffer } from "./facts/survivors.js";
+import { guard } from "./guard.js";
 
 /** The leader goes last, so that it does not hand over to a member that is about to stop. */
 export function podDeletion(observed: Observation): Step | undefined {

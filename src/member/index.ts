@@ -1,12 +1,13 @@
-import type { Feature, Reply } from "../cluster/feature.js";
-import type { StateChange } from "../cluster/intent.js";
-import { isOurs } from "../cluster/member-facts.js";
+import { isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
-import { isOut, isStopped } from "../cluster/roster.js";
-import { isBlind, survivorsOf } from "../cluster/survivors.js";
-import { MEMBER_ACTORS } from "./act.js";
+import type { Feature, Reply } from "../plan/feature.js";
+import type { StateChange } from "../plan/intent.js";
+import { MEMBER_ACTORS } from "./act/actors.js";
+import { isOurs } from "./facts/facts.js";
+import { isOut } from "./facts/roles.js";
+import { isBlind, survivorsOf } from "./facts/survivors.js";
 import { lockoutOf } from "./holds.js";
-import { forgetFailedJoin, noteFailedJoin } from "./join-deadline.js";
+import { forgetFailedJoin, noteFailedJoin } from "./join/deadline.js";
 import { wakeUpSteps } from "./repair.js";
 import { scale } from "./scale.js";
 

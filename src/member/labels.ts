@@ -1,14 +1,16 @@
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Pod } from "../cluster/facts.js";
-import { ownIDOf } from "../cluster/foreign-data.js";
-import { minorityOf } from "../cluster/hashes.js";
-import { isLocked, livePod } from "../cluster/member-facts.js";
-import type { Member } from "../cluster/member.js";
 import { changesOf, userMetadataOf, userPatch } from "../cluster/objects/metadata.js";
 import type { Observation } from "../cluster/observation.js";
 import { stillServing } from "../cluster/retired.js";
-import { isCanary, isOut, isToBeRemoved, votersOf } from "../cluster/roster.js";
-import type { MetadataPatch, Step } from "../cluster/step.js";
+import type { MetadataPatch, Step } from "../plan/step.js";
+import { isCanary } from "../revision/running.js";
+import { isLocked, livePod } from "./facts/facts.js";
+import { ownIDOf } from "./facts/foreign-data.js";
+import { minorityOf } from "./facts/hashes.js";
+import type { Member } from "./facts/member.js";
+import { isToBeRemoved } from "./facts/replacement.js";
+import { isOut, votersOf } from "./facts/roles.js";
 
 type Values = Record<string, string | null>;
 type Current = Partial<Pick<Pod, "labels" | "annotations">>;

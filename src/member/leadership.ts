@@ -1,10 +1,14 @@
 /** Moves the leadership off a member before that member stops. */
-import { minorityOf } from "../cluster/hashes.js";
-import { livePod } from "../cluster/member-facts.js";
-import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
-import { best, isDependable, isOutdated, isToBeRemoved, votersOf } from "../cluster/roster.js";
-import type { SafeStep, Step } from "../cluster/step.js";
+import type { SafeStep, Step } from "../plan/step.js";
+import { isOutdated } from "../revision/running.js";
+import { livePod } from "./facts/facts.js";
+import { isDependable } from "./facts/fitness.js";
+import { minorityOf } from "./facts/hashes.js";
+import type { Member } from "./facts/member.js";
+import { best } from "./facts/ranking.js";
+import { isToBeRemoved } from "./facts/replacement.js";
+import { votersOf } from "./facts/roles.js";
 
 /** Its node is being drained, or its Pod was evicted already. */
 const isThreatened = (member: Member): boolean => !livePod(member) || member.pod?.node?.isCordoned === true;

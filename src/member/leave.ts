@@ -1,16 +1,17 @@
 /** Takes a member out, for a moment or for good. */
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Reason } from "../api/reasons.js";
-import { guard } from "../cluster/guard.js";
-import type { Decision, Intent, Progress } from "../cluster/intent.js";
-import { foreignRecordOf } from "../cluster/last-copy.js";
-import { drainsItself, livePod } from "../cluster/member-facts.js";
-import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
-import { refusalOf } from "../cluster/refusals.js";
 import { wasRestoredInPlace } from "../cluster/retired.js";
-import { isHeldUp, isSettled, votersOf } from "../cluster/roster.js";
-import { acceptsOutage, type ClusterEvent, type DisruptionOf, type Step } from "../cluster/step.js";
+import type { Decision, Intent, Progress } from "../plan/intent.js";
+import { refusalOf } from "../plan/refusals.js";
+import { acceptsOutage, type ClusterEvent, type DisruptionOf, type Step } from "../plan/step.js";
+import { drainsItself, livePod } from "./facts/facts.js";
+import { isHeldUp, isSettled } from "./facts/fitness.js";
+import { foreignRecordOf } from "./facts/last-copy.js";
+import type { Member } from "./facts/member.js";
+import { votersOf } from "./facts/roles.js";
+import { guard } from "./guard.js";
 import { outOfServices } from "./labels.js";
 import { handOver, successorOf } from "./leadership.js";
 import { DRAIN_SECONDS } from "./objects/pod.js";

@@ -4,16 +4,17 @@
  */
 import { isFailure } from "../api/reasons.js";
 import type { MemberState } from "../api/status.js";
-import { guard } from "../cluster/guard.js";
-import { isSplit } from "../cluster/hashes.js";
-import { URGENCIES, type Decision, type Intent } from "../cluster/intent.js";
-import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
-import type { Revision } from "../cluster/revision.js";
-import { hasStaleURL, isCanary, joinerOf } from "../cluster/roster.js";
-import type { ClusterEvent } from "../cluster/step.js";
-import { bootstrap } from "./bootstrap.js";
-import { progressOf } from "./join-progress.js";
+import { URGENCIES, type Decision, type Intent } from "../plan/intent.js";
+import type { ClusterEvent } from "../plan/step.js";
+import type { Revision } from "../revision/revision.js";
+import { isCanary } from "../revision/running.js";
+import { hasStaleURL } from "./facts/fitness.js";
+import { isSplit } from "./facts/hashes.js";
+import type { Member } from "./facts/member.js";
+import { joinerOf } from "./facts/roles.js";
+import { guard } from "./guard.js";
+import { bootstrap } from "./join/bootstrap.js";
 import {
   asJoin,
   beginJoin,
@@ -26,7 +27,8 @@ import {
   rollBack,
   waitForRetry,
   waitForSlot,
-} from "./join.js";
+} from "./join/join.js";
+import { progressOf } from "./join/progress.js";
 import { cleanUp, remove, takeOutFor } from "./leave.js";
 import { groundsToReplace, longDead, updatePeerURL } from "./repair.js";
 

@@ -2,37 +2,23 @@
 import { ANNOTATIONS } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import type { Pod } from "../cluster/facts.js";
-import { otherIDIn } from "../cluster/foreign-data.js";
-import { guard } from "../cluster/guard.js";
-import type { Intent } from "../cluster/intent.js";
-import {
-  hasNoRoom,
-  isLocked,
-  isOfAnotherCluster,
-  isOurs,
-  livePod,
-  podHashIn,
-  refusesClients,
-} from "../cluster/member-facts.js";
-import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
-import { memberQuotaOf } from "../cluster/quota.js";
 import { restoreSourceOf } from "../cluster/restore-source.js";
-import { atPlaceOf, cureOf, isStricter, podHashOf, runSameProgram, type Revision } from "../cluster/revision.js";
-import {
-  bootstrapMemberOf,
-  hasStaleURL,
-  hasWrongClaim,
-  isDependable,
-  isOut,
-  outgoingOf,
-  runsAbandoned,
-  volumeFits,
-  votersOf,
-} from "../cluster/roster.js";
-import { schemesFor } from "../cluster/schemes.js";
-import type { InitialCluster, Step } from "../cluster/step.js";
+import type { Intent } from "../plan/intent.js";
+import type { InitialCluster, Step } from "../plan/step.js";
+import { memberQuotaOf } from "../revision/quota.js";
+import { atPlaceOf, cureOf, isStricter, podHashOf, runSameProgram, type Revision } from "../revision/revision.js";
+import { runsAbandoned, volumeFits } from "../revision/running.js";
+import { hasNoRoom, isLocked, isOfAnotherCluster, isOurs, livePod, podHashIn, refusesClients } from "./facts/facts.js";
+import { hasStaleURL, isDependable } from "./facts/fitness.js";
+import { otherIDIn } from "./facts/foreign-data.js";
+import type { Member } from "./facts/member.js";
+import { outgoingOf } from "./facts/replacement.js";
+import { bootstrapMemberOf, isOut, votersOf } from "./facts/roles.js";
+import { schemesFor } from "./facts/schemes.js";
+import { guard } from "./guard.js";
 import { metadataPatch } from "./labels.js";
+import { hasWrongClaim } from "./pvcs.js";
 
 /**
  * The kubelet's back-off grows to five minutes, and nothing tells us that a registry or a network is back.

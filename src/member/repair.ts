@@ -1,11 +1,12 @@
 /** What is done to a broken member without anybody asking. */
-import { guard } from "../cluster/guard.js";
-import type { Decision } from "../cluster/intent.js";
-import { livePod } from "../cluster/member-facts.js";
-import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
-import { isToBeRemoved, podRefusalOf, whyToBeRemoved } from "../cluster/roster.js";
-import type { SafeStep } from "../cluster/step.js";
+import type { Decision } from "../plan/intent.js";
+import { podRefusalOf } from "../plan/refusals.js";
+import type { SafeStep } from "../plan/step.js";
+import { livePod } from "./facts/facts.js";
+import type { Member } from "./facts/member.js";
+import { isToBeRemoved, whyToBeRemoved } from "./facts/replacement.js";
+import { guard } from "./guard.js";
 import { findingOf, timeLeftToLive } from "./health.js";
 
 export function updatePeerURL(observed: Observation, member: Member): Decision {

@@ -1,9 +1,11 @@
 /** Restarts members on their own revision, for what etcd reads only when it starts. */
 import type { Reason } from "../api/reasons.js";
-import type { Intent } from "../cluster/intent.js";
-import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
-import { best, isSettled, votersOf } from "../cluster/roster.js";
+import type { Intent } from "../plan/intent.js";
+import { isSettled } from "./facts/fitness.js";
+import type { Member } from "./facts/member.js";
+import { best } from "./facts/ranking.js";
+import { votersOf } from "./facts/roles.js";
 
 export interface Need {
   reason: Reason;

@@ -1,30 +1,17 @@
 /** Whether a member should be added, and on which revision, or one removed. */
 import { timeOf } from "../api/time.js";
-import type { Intent } from "../cluster/intent.js";
-import type { Member } from "../cluster/member.js";
 import type { Observation } from "../cluster/observation.js";
-import { zoneOf } from "../cluster/placement.js";
-import { hasAlarm, quotaOf } from "../cluster/quota.js";
-import type { Revision } from "../cluster/revision.js";
-import {
-  awaitsTurn,
-  best,
-  crowdOf,
-  isDependable,
-  isDowngrade,
-  isHeldUp,
-  isOutdated,
-  isSettled,
-  isToBeRemoved,
-  joinerOf,
-  keptByPodsIn,
-  leavesFirst,
-  needsCanary,
-  outgoingOf,
-  votersOf,
-  whyToBeRemoved,
-} from "../cluster/roster.js";
 import { isBeforeCutover, isWithdrawing } from "../cluster/source.js";
+import type { Intent } from "../plan/intent.js";
+import { hasAlarm, quotaOf } from "../revision/quota.js";
+import type { Revision } from "../revision/revision.js";
+import { awaitsTurn, isDowngrade, isOutdated, needsCanary } from "../revision/running.js";
+import { isDependable, isHeldUp, isSettled } from "./facts/fitness.js";
+import type { Member } from "./facts/member.js";
+import { zoneOf } from "./facts/placement.js";
+import { best } from "./facts/ranking.js";
+import { crowdOf, isToBeRemoved, keptByPodsIn, leavesFirst, outgoingOf, whyToBeRemoved } from "./facts/replacement.js";
+import { joinerOf, votersOf } from "./facts/roles.js";
 import { waitUntilSettled } from "./restarts.js";
 
 export const shortfallOf = (observed: Observation): number => observed.replicas - votersOf(observed).length;

@@ -2,7 +2,8 @@ import { Readable } from "node:stream";
 import { expect, test } from "@jest/globals";
 import { listChanges } from "../../src/agent/history/changes.js";
 import { previewRestore } from "../../src/agent/history/queries.js";
-import { encodeRevision, encodeSegment, segmentKey } from "../../src/agent/history/segment.js";
+import { encodeRevision, encodeSegment } from "../../src/agent/history/segment.js";
+import { segmentKey } from "../../src/agent/history/segment-name.js";
 import { historyText } from "../../src/cli/history.js";
 import { at } from "./given.js";
 

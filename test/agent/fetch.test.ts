@@ -7,7 +7,7 @@ import { generateIdentity, identityToRecipient } from "age-encryption";
 import fc from "fast-check";
 import { isLasting } from "../../src/agent/errors.js";
 import { fetchSnapshot } from "../../src/agent/fetch.js";
-import { segmentKey } from "../../src/agent/history/segment.js";
+import { segmentKey } from "../../src/agent/history/segment-name.js";
 import { clockRevision } from "../../src/api/revision-clock.js";
 import { at, fetched, GOOD, keyOf, saveOn, snapshotOf, stored } from "./given.js";
 

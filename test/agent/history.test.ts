@@ -1,13 +1,8 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
-import {
-  decodeSegment,
-  encodeRevision,
-  encodeSegment,
-  segmentKey,
-  segmentOf,
-} from "../../src/agent/history/segment.js";
 import { planReplay as planInLine } from "../../src/agent/history/moments.js";
+import { decodeSegment, encodeRevision, encodeSegment } from "../../src/agent/history/segment.js";
+import { segmentKey, segmentOf } from "../../src/agent/history/segment-name.js";
 import { windowsOf } from "../../src/agent/history/windows.js";
 
 const SEEDED = { seed: 1, numRuns: 200 };

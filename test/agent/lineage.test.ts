@@ -1,7 +1,7 @@
 /** Which history a restore takes from a folder that holds several. */
 import { describe, expect, test } from "@jest/globals";
 import { chooseSnapshot } from "../../src/agent/choose.js";
-import { segmentKey } from "../../src/agent/history/segment.js";
+import { segmentKey } from "../../src/agent/history/segment-name.js";
 import { lineageAfter, MAX_ANCESTORS } from "../../src/api/lineage.js";
 import { at, GOOD, keyOf } from "./given.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { segmentKey } from "../../src/agent/history/segment.js";
+import { segmentKey } from "../../src/agent/history/segment-name.js";
 import { prune } from "../../src/agent/prune.js";
 import { list, type Item } from "../../src/agent/stores/store.js";
 import { at, keyOf, names, saveOn } from "./given.js";

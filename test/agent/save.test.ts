@@ -4,7 +4,7 @@ import { expect, test } from "@jest/globals";
 import { generateIdentity, identityToRecipient } from "age-encryption";
 import fc from "fast-check";
 import { wholeSnapshot } from "../../src/agent/checksum.js";
-import { segmentKey } from "../../src/agent/history/segment.js";
+import { segmentKey } from "../../src/agent/history/segment-name.js";
 import { at, fetched, GOOD, keyOf, names, saveOn, snapshotOf } from "./given.js";
 
 const pair = (key: string) => [key, key.replace(/db$/, "json")];

@@ -1,6 +1,6 @@
 /** What the check of an adoption can learn from a real etcd. */
 import { expect, test } from "@jest/globals";
-import { storesKubernetes } from "../../src/adoption/kubernetes-storage.js";
+import { storesKubernetes } from "../../src/features/adoption/kubernetes-storage.js";
 import { servesV2 } from "../../src/etcd/http.js";
 import { higherLimits } from "../../src/etcd/limits.js";
 import { ETCD_MINORS } from "../../tools/lab/versions.js";

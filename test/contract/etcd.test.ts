@@ -5,7 +5,7 @@ import { describe, expect, test } from "@jest/globals";
 import { Spec } from "../../src/api/spec.js";
 import { templateOf } from "../../src/api/template.js";
 import { minorOf, takesBothSchemes } from "../../src/api/version.js";
-import { copyOf } from "../../src/cluster/objects/copy.js";
+import { copyOf } from "../../src/jobs/copy.js";
 import { readAilment, readPeerHash, readQuota, readReport, readVersions } from "../../src/etcd/http.js";
 import { exitReasonIn, inboundPeersIn, NO_PEER_ANSWERED, TOO_OLD } from "../../src/etcd/log.js";
 import { probe } from "../../src/etcd/probe.js";

@@ -2,7 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { createHash } from "node:crypto";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { segmentsAmong } from "../../src/agent/history/segment.js";
+import { segmentsAmong } from "../../src/agent/history/segment-name.js";
 import { verify } from "../../src/agent/save.js";
 import { list } from "../../src/agent/stores/store.js";
 import { until } from "../../tools/lab/until.js";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
-import { createKeys } from "../../src/certificates/keys.js";
+import { createKeys } from "../../src/features/certificates/keys.js";
 import { comparableHashes } from "../../src/etcd/hashes.js";
 import { readPeerHash } from "../../src/etcd/http.js";
 import { until } from "../../tools/lab/until.js";

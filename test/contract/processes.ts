@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createAuthority, issueLeaf } from "../../src/certificates/issue.js";
+import { createAuthority, issueLeaf } from "../../src/features/certificates/issue.js";
 import { MemberClient } from "../../src/etcd/client.js";
 import { probe } from "../../src/etcd/probe.js";
 import { tlsFlags } from "../../src/member/objects/flags.js";

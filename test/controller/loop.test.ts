@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
-import type { Outcome } from "../../src/cluster/outcome.js";
-import { keyOf } from "../../src/cluster/step.js";
+import type { Outcome } from "../../src/plan/outcome.js";
+import { keyOf } from "../../src/plan/step.js";
 import { Loop } from "../../src/controller/loop.js";
 import * as g from "../given.js";
 

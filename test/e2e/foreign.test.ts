@@ -1,7 +1,7 @@
 /** Data and objects that are somebody else's. */
 import { readdir, rm } from "node:fs/promises";
 import { expect } from "@jest/globals";
-import { isSignedBy } from "../../src/certificates/reading.js";
+import { isSignedBy } from "../../src/features/certificates/reading.js";
 import { freeze, processOf } from "../../tools/lab/faults.js";
 import { labSettings } from "../../tools/lab/settings.js";
 import { run } from "../../tools/lab/shell.js";

@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { expect } from "@jest/globals";
-import { issueLeaf } from "../../src/certificates/issue.js";
-import { certificatesIn, idOf } from "../../src/certificates/reading.js";
+import { issueLeaf } from "../../src/features/certificates/issue.js";
+import { certificatesIn, idOf } from "../../src/features/certificates/reading.js";
 import { until } from "../../tools/lab/until.js";
 import { opensslAuthority } from "../authorities.js";
 import { backUp, claimFor } from "./support/backups.js";

@@ -1,5 +1,5 @@
 import { expect } from "@jest/globals";
-import { createAuthority, issueLeaf } from "../../src/certificates/issue.js";
+import { createAuthority, issueLeaf } from "../../src/features/certificates/issue.js";
 import { until } from "../../tools/lab/until.js";
 import { opensslAuthority } from "../authorities.js";
 import { BRISK, rolledOut } from "./support/rollouts.js";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { keyOf } from "../../src/cluster/step.js";
+import { keyOf } from "../../src/plan/step.js";
 import { NO_PEER_ANSWERED } from "../../src/etcd/log.js";
 import { decide } from "../../src/member/machine.js";
 import { withDiagram } from "../../tools/generate/diagram.js";

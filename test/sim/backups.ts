@@ -1,23 +1,29 @@
 /** The real loop of backups on a model of the EtcdBackups, their Jobs and their files. */
 import fc from "fast-check";
 import { applyRetention, isRetained, type Candidate } from "../../src/agent/retention.js";
-import { stampIn, type Description } from "../../src/api/backup-task.js";
 import { BackupSpec } from "../../src/api/backup.js";
+import { stampIn, type Description } from "../../src/api/backup-task.js";
 import { Spec } from "../../src/api/spec.js";
 import type { Status } from "../../src/api/status.js";
-import { currentJobKind } from "../../src/backup/attempt.js";
-import { MEMBER_GONE, type BackupTask } from "../../src/backup/job.js";
-import { BackupLoop } from "../../src/backup/loop.js";
-import { isRunning, type BackupStep, type ObservedBackup, type ObservedBackups } from "../../src/backup/plan.js";
-import { isFinished, type Backup } from "../../src/backup/schedule.js";
+import type { Job } from "../../src/cluster/facts.js";
+import { currentJobKind } from "../../src/features/backup/attempt.js";
+import type { Backup } from "../../src/features/backup/facts.js";
+import { MEMBER_GONE, type BackupTask } from "../../src/features/backup/job.js";
+import { BackupLoop } from "../../src/features/backup/loop.js";
+import {
+  isRunning,
+  type BackupStep,
+  type ObservedBackup,
+  type ObservedBackups,
+} from "../../src/features/backup/model.js";
+import { isFinished } from "../../src/features/backup/schedule.js";
 import {
   closedGapOf,
   followsGap,
   lastBackupOf,
   type ObservedShipper,
   type ShipperPod,
-} from "../../src/backup/shipper/plan.js";
-import type { Job } from "../../src/cluster/facts.js";
+} from "../../src/features/backup/shipper/plan.js";
 import { KubeError } from "../../src/kube/errors.js";
 import { START, Violation } from "./world.js";
 

@@ -1,17 +1,23 @@
 /** The CAs, the keyring and the members' Secrets. The certificates are real, and each member shows one leaf per CA. */
 import { LABELS } from "../../src/api/names.js";
 import { oncePerObject } from "../../src/api/once.js";
-import { createAuthority, issueLeaf } from "../../src/certificates/issue.js";
-import type { CAFacts } from "../../src/certificates/plan.js";
-import { certificatesIn, idOf } from "../../src/certificates/reading.js";
-import { CA_KINDS, isAtRest, summaryOf, type CAKind, type TrustedCAs } from "../../src/certificates/rotation.js";
-import type { Serving, ServingFacts } from "../../src/certificates/serving.js";
-import { hasTLS } from "../../src/cluster/address.js";
 import type { Pod } from "../../src/cluster/facts.js";
 import { membersWithServices } from "../../src/cluster/objects/owned.js";
 import { isInUse } from "../../src/cluster/objects/secret.js";
 import type { Observation } from "../../src/cluster/observation.js";
 import { canSign } from "../../src/cluster/security.js";
+import {
+  CA_KINDS,
+  type CAFacts,
+  type CAKind,
+  type Serving,
+  type ServingFacts,
+  type TrustedCAs,
+} from "../../src/features/certificates/facts.js";
+import { createAuthority, issueLeaf } from "../../src/features/certificates/issue.js";
+import { certificatesIn, idOf } from "../../src/features/certificates/reading.js";
+import { isAtRest, summaryOf } from "../../src/features/certificates/rotation.js";
+import { hasTLS } from "../../src/member/facts/address.js";
 import type { Stored, World } from "./world.js";
 
 export interface MemberSecret {

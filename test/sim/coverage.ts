@@ -1,6 +1,6 @@
 import { MEMBER_STATES } from "../../src/api/status.js";
 import type { Observation } from "../../src/cluster/observation.js";
-import type { Step } from "../../src/cluster/step.js";
+import type { Step } from "../../src/plan/step.js";
 import { ACTORS } from "../../src/controller/features.js";
 import { FIRST_STATES, MACHINE } from "../../src/member/machine.js";
 import type { World } from "./world.js";

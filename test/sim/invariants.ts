@@ -2,9 +2,9 @@
 import { LABELS } from "../../src/api/names.js";
 import type { Status } from "../../src/api/status.js";
 import { minorOf } from "../../src/api/version.js";
-import { isPeerURLOf, peerURL } from "../../src/cluster/address.js";
+import { isPeerURLOf, peerURL } from "../../src/member/facts/address.js";
 import { quorumOf } from "../../src/cluster/quorum.js";
-import type { Step } from "../../src/cluster/step.js";
+import type { Step } from "../../src/plan/step.js";
 import { isTrustAtRest } from "./certificates.js";
 import { OTHER_CLUSTER } from "./kubelet.js";
 import { BLOAT } from "./raft.js";

@@ -1,19 +1,20 @@
 /** The real loop of the controller on simulated clients, with the faults that can befall it. */
 import { DEFAULT_VERSION } from "../../src/api/spec.js";
 import type { Status } from "../../src/api/status.js";
-import { upgradeHoldOf } from "../../src/backup/upgrade.js";
 import { assemble } from "../../src/cluster/assemble.js";
-import type { Memory } from "../../src/cluster/memory.js";
 import { membersWithServices } from "../../src/cluster/objects/owned.js";
 import type { Observation } from "../../src/cluster/observation.js";
 import { expectedMembersOf, needsEveryClaim } from "../../src/cluster/observe/expected.js";
-import type { Outcome } from "../../src/cluster/outcome.js";
 import { restoreInputsOf } from "../../src/cluster/restore-source.js";
-import { keyOf, type ObjectChange, type Step } from "../../src/cluster/step.js";
 import { Loop, type Look } from "../../src/controller/loop.js";
-import { withComparisons, type Comparisons } from "../../src/maintenance/hash-checks.js";
-import { restoredMemberOf } from "../../src/restore/plan.js";
-import { wishOf } from "../../src/rollout/observe.js";
+import { upgradeHoldOf } from "../../src/features/backup/upgrade.js";
+import type { Comparisons } from "../../src/features/maintenance/facts.js";
+import { withComparisons } from "../../src/features/maintenance/hash-checks.js";
+import { restoredMemberOf } from "../../src/features/restore/plan.js";
+import { wishOf } from "../../src/features/rollout/observe.js";
+import type { Memory } from "../../src/plan/memory.js";
+import type { Outcome } from "../../src/plan/outcome.js";
+import { keyOf, type ObjectChange, type Step } from "../../src/plan/step.js";
 import { observeCertificates } from "./certificates.js";
 import type { Coverage } from "./coverage.js";
 import { checkStatus, checkStep, truthOf } from "./invariants.js";

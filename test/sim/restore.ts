@@ -5,9 +5,9 @@ import { ANNOTATIONS } from "../../src/api/names.js";
 import { FetchRecord, RestoreRecord } from "../../src/api/restore.js";
 import { clockRevision } from "../../src/api/revision-clock.js";
 import { minorOf } from "../../src/api/version.js";
-import { peerURL } from "../../src/cluster/address.js";
+import { peerURL } from "../../src/member/facts/address.js";
 import type { Job } from "../../src/cluster/facts.js";
-import type { StepOf } from "../../src/cluster/step.js";
+import type { StepOf } from "../../src/plan/step.js";
 import { NODES, type Stored, type Volume, type World } from "./world.js";
 
 export interface RestoreJob extends Job {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import type { Spec } from "../../src/api/spec.js";
 import { minorOf, pathProblem } from "../../src/api/version.js";
-import type { Memory } from "../../src/cluster/memory.js";
+import type { Memory } from "../../src/plan/memory.js";
 import type { Coverage } from "./coverage.js";
 import { EVENTS as FAULTS, respec, VERSIONS } from "./events.js";
 import { isRecoverable } from "./invariants.js";

@@ -19,7 +19,7 @@ test("a fixed set of schedules holds every invariant, and reaches everything", a
 const SABOTAGE = [
   [
     "drop the quorum guard",
-    "cluster/guard.ts",
+    "member/guard.ts",
     "if (healthy >= quorumOf(voters)) return undefined;",
     "return undefined;",
     "3: a re",
@@ -33,14 +33,14 @@ const SABOTAGE = [
   ],
   [
     "promote without catching up",
-    "cluster/roster.ts",
+    "member/facts/fitness.ts",
     "return clocks.isCaughtUp && isReachable &&",
     "return",
     "3: a learner that is behind",
   ],
   [
     "trust status",
-    "cluster/member-facts.ts",
+    "member/facts/facts.ts",
     "for (const matches of MATCHES) {",
     "for (const matches of cluster.lastStatus ? MATCHES : []) {",
     "8: the cluster did not come to rest",
@@ -54,7 +54,7 @@ const SABOTAGE = [
   ],
   [
     "stop a Pod that alone keeps its volume",
-    "cluster/member-facts.ts",
+    "member/facts/facts.ts",
     "member.claim?.deleting === true && Boolean(livePod(member))",
     "false",
     "11: the last copy",
@@ -75,7 +75,7 @@ const SABOTAGE = [
   ],
   [
     "take any answer for the member's own",
-    "cluster/member-facts.ts",
+    "member/facts/facts.ts",
     'if (probe?.kind !== "Answer" || probe.clusterID !== view.clusterID) return undefined;',
     'if (probe?.kind !== "Answer") return undefined; if (view.hasQuorum) return probe;',
     "12: Ready is True for other data",
@@ -89,21 +89,21 @@ const SABOTAGE = [
   ],
   [
     "let the dead clock run without quorum",
-    "cluster/clocks.ts",
+    "member/facts/clocks.ts",
     "(dead && last.isDead ? tick.elapsedWithQuorum : 0)",
     "((dead && last.isDead) || !tick.hasQuorum ? tick.elapsed : 0)",
     "6: time without a quorum",
   ],
   [
     "sign with a new CA before all trust it",
-    "certificates/rotation.ts",
+    "features/certificates/rotation.ts",
     " && holders.every((ids) => ids.includes(id))",
     "",
     "3: a member shows a certificate",
   ],
   [
     "promote until the source is outvoted",
-    "cluster/source.ts",
+    "member/facts/source-voters.ts",
     "sourceVotersOf(observed).length - 1",
     "9",
     "13: the source lost its majority",
@@ -111,7 +111,7 @@ const SABOTAGE = [
   ],
   [
     "change peers over to https beside a source without TLS",
-    "certificates/enabling.ts",
+    "features/certificates/enabling.ts",
     " && !adoptionOf(observed)",
     "",
     "13: the source cannot dial",
@@ -119,7 +119,7 @@ const SABOTAGE = [
   ],
   [
     "let a backup go before its file",
-    "backup/deletion.ts",
+    "features/backup/deletion.ts",
     'keepsFile || job?.state === "Succeeded"',
     "keepsFile || job",
     "of backups: a backup went before its file",

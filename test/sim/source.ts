@@ -1,11 +1,11 @@
 /** The source of an adoption: a StatefulSet of members that quorate did not make, and their owner. */
-import type { SourceFacts, WithdrawalFacts } from "../../src/adoption/facts.js";
+import type { SourceFacts, WithdrawalFacts } from "../../src/features/adoption/facts.js";
 import { minorOf } from "../../src/api/version.js";
 import { servingSelectorOf } from "../../src/cluster/objects/service.js";
 import type { Observation } from "../../src/cluster/observation.js";
-import type { Outcome } from "../../src/cluster/outcome.js";
+import type { Outcome } from "../../src/plan/outcome.js";
 import { adoptionOf } from "../../src/cluster/source.js";
-import type { Step, StepOf } from "../../src/cluster/step.js";
+import type { Step, StepOf } from "../../src/plan/step.js";
 import type { EtcdMember } from "../../src/etcd/answers.js";
 import type { Stored, World } from "./world.js";
 

@@ -1,10 +1,10 @@
 import { Spec, type Template } from "../../src/api/spec.js";
 import type { StoredState } from "../../src/api/stored-state.js";
-import type { Backup } from "../../src/backup/schedule.js";
-import type { CAKind } from "../../src/certificates/rotation.js";
 import type { Claim, Cluster, Pod } from "../../src/cluster/facts.js";
 import { quorumOf } from "../../src/cluster/quorum.js";
-import type { ObservedRestore } from "../../src/restore/stage.js";
+import type { Backup } from "../../src/features/backup/facts.js";
+import type { CAKind } from "../../src/features/certificates/facts.js";
+import type { ObservedRestore } from "../../src/features/restore/facts.js";
 import type { MemberSecret } from "./certificates.js";
 import { Membership } from "./membership.js";
 import type { RestoreJob } from "./restore.js";

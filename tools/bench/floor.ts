@@ -4,21 +4,21 @@
  */
 import { ANNOTATIONS, LABELS, PORTS, serviceHost } from "../../src/api/names.js";
 import { templateOf } from "../../src/api/template.js";
-import { createAuthority, issueLeaf } from "../../src/certificates/issue.js";
-import { peerURL } from "../../src/cluster/address.js";
+import { createAuthority, issueLeaf } from "../../src/features/certificates/issue.js";
+import { peerURL } from "../../src/member/facts/address.js";
 import { assemble } from "../../src/cluster/assemble.js";
-import { NO_MEMORY } from "../../src/cluster/memory.js";
+import { NO_MEMORY } from "../../src/plan/memory.js";
 import { keptMetadata } from "../../src/cluster/objects/metadata.js";
 import { KEYS, secretOrdersOf, type SecretOrder } from "../../src/cluster/objects/secret.js";
 import { clientServicesOf, memberServiceOf } from "../../src/cluster/objects/service.js";
 import { clusterOf } from "../../src/cluster/observe/cluster.js";
-import { quotaOf } from "../../src/cluster/quota.js";
-import { revisionOf } from "../../src/cluster/revision.js";
-import type { InitialCluster, PodOrder } from "../../src/cluster/step.js";
+import { quotaOf } from "../../src/revision/quota.js";
+import { revisionOf } from "../../src/revision/revision.js";
+import type { InitialCluster, PodOrder } from "../../src/plan/step.js";
 import { MemberClient } from "../../src/etcd/client.js";
 import { placeOf } from "../../src/kube/api.js";
 import { KubeObject, type Kind } from "../../src/kube/kinds.js";
-import { claimManifest } from "../../src/member/objects/claim.js";
+import { claimManifest } from "../../src/member/objects/pvc.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
 import { podManifest } from "../../src/member/objects/pod.js";
 import type { TestCluster } from "../../test/e2e/support/cluster.js";

@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { expect } from "@jest/globals";
-import { segmentOf } from "../../src/agent/history/segment.js";
+import { segmentOf } from "../../src/agent/history/segment-name.js";
 import { Channel } from "../../src/etcd/channel.js";
 import { ageKey, bucketFor, shipped } from "../../test/e2e/support/backups.js";
 import type { TestCluster } from "../../test/e2e/support/cluster.js";

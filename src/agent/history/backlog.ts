@@ -1,7 +1,8 @@
 /** The revisions that the shipper has seen and not shipped yet. */
 import { LostError } from "../../etcd/watch.js";
 import type { Seen } from "./follow.js";
-import { encodeRevision, SEGMENT_MIB, type Segment } from "./segment.js";
+import { encodeRevision, SEGMENT_MIB } from "./segment.js";
+import type { Segment } from "./segment-name.js";
 
 /** A segment is written once it has this size, without waiting for the interval. */
 const SEGMENT_BYTES = 4 * 2 ** 20;

@@ -1,7 +1,7 @@
 /** Which snapshots a cluster, as it is now, can be restored from. */
 import { minorOf } from "../../api/version.js";
 import type { History, Snapshot } from "./histories.js";
-import { recipientsDigest } from "./segment.js";
+import { recipientsDigest } from "./segment-name.js";
 
 /** What the restored data must suit. */
 export interface Target {

@@ -4,7 +4,8 @@ import { causeOf, errorAt, isLasting } from "../errors.js";
 import type { Store } from "../stores/store.js";
 import { lineOf } from "./descent.js";
 import { readHistories, type History, type Moment } from "./histories.js";
-import { decodeSegment, readSegment, type Segment, type Shipped } from "./segment.js";
+import { decodeSegment, readSegment, type Shipped } from "./segment.js";
+import type { Segment } from "./segment-name.js";
 
 /** How the running cluster stood before the store was listed, or why that is not known. */
 export type Present = Moment | { cause: string };

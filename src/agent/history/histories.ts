@@ -5,7 +5,7 @@ import type { Description } from "../../api/backup-task.js";
 import type { Descent } from "../../api/lineage.js";
 import { descriptionKey, descriptionsAmong, isOurName, snapshotsAmong, timeOf } from "../catalog.js";
 import { list, type Item, type Store } from "../stores/store.js";
-import { segmentsAmong, type Segment } from "./segment.js";
+import { segmentsAmong, type Segment } from "./segment-name.js";
 
 export const Moment = z.object({ revision: z.number(), time: z.number() });
 export type Moment = z.infer<typeof Moment>;

@@ -4,7 +4,7 @@ import type { PointInTime } from "../../api/restore.js";
 import { LastingError } from "../errors.js";
 import type { Generation } from "./descent.js";
 import type { History, Snapshot } from "./histories.js";
-import type { Segment } from "./segment.js";
+import type { Segment } from "./segment-name.js";
 import { describe, reachOf, runsOf, windowsOf, type Replay, type Window } from "./windows.js";
 
 interface Wanted {

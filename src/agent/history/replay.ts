@@ -11,7 +11,8 @@ import type { Store } from "../stores/store.js";
 import type { Work } from "../work.js";
 import type { Moment } from "./histories.js";
 import { Leases } from "./leases.js";
-import { decodeSegment, readSegment, type Segment, type Shipped } from "./segment.js";
+import { decodeSegment, readSegment, type Shipped } from "./segment.js";
+import type { Segment } from "./segment-name.js";
 import { describe, Replay } from "./windows.js";
 
 const READ_MS = 15_000;

@@ -16,7 +16,8 @@ import { lineOf } from "./descent.js";
 import { Follower, type Seen } from "./follow.js";
 import { emptyHistory, readHistories, type History, type Moment } from "./histories.js";
 import { recoverable } from "./recoverable.js";
-import { encodeSegment, recipientsDigest, segmentKey } from "./segment.js";
+import { encodeSegment } from "./segment.js";
+import { recipientsDigest, segmentKey } from "./segment-name.js";
 import { runsOf } from "./windows.js";
 
 const RETRY_MS = { etcd: 250, store: 2000 };

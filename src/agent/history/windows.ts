@@ -1,7 +1,7 @@
 /** Which moments the files of a continuous backup can restore. */
 import { z } from "zod";
 import { Snapshot, type History, type Moment } from "./histories.js";
-import { Segment } from "./segment.js";
+import { Segment } from "./segment-name.js";
 
 export const Replay = z.object({
   clusterID: z.string(),

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { LimitError } from "../../api/limit.js";
-import { segmentOf } from "../history/segment.js";
+import { segmentOf } from "../history/segment-name.js";
 
 export type Chunks = AsyncIterable<Buffer>;
 

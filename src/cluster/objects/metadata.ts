@@ -4,7 +4,7 @@ import { validMetadata } from "../../api/checks.js";
 import { ANNOTATIONS, API_VERSION, KIND, LABELS, MANAGER } from "../../api/names.js";
 import type { UserMetadata } from "../../api/pod-template.js";
 import type { Cluster } from "../facts.js";
-import type { MetadataPatch } from "../step.js";
+import type { MetadataPatch } from "../../plan/step.js";
 
 type Values = MetadataPatch["labels"];
 

@@ -5,7 +5,7 @@ import type { Manifest } from "../../kube/api.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { named, type Objects } from "../../kube/store.js";
 import type { Observation } from "../observation.js";
-import type { ObjectChange, ObjectKind } from "../step.js";
+import type { ObjectChange, ObjectKind } from "../../plan/step.js";
 import type { OwnedObjects } from "./owned.js";
 import { missingMetadataOf } from "./ownership.js";
 

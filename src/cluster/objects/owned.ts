@@ -1,11 +1,12 @@
 import type { V1NetworkPolicy, V1PodDisruptionBudget, V1Service } from "@kubernetes/client-node";
 import { LABELS } from "../../api/names.js";
+import { isOurs, livePod } from "../../member/facts/facts.js";
+import { sourceVotersOf } from "../../member/facts/source-voters.js";
 import type { Cluster } from "../facts.js";
-import { isOurs, livePod } from "../member-facts.js";
 import type { Observation } from "../observation.js";
 import { quorumOf } from "../quorum.js";
 import type { Settings } from "../settings.js";
-import { adoptionOf, sourceVotersOf } from "../source.js";
+import { adoptionOf } from "../source.js";
 import { ownedMetadata, selectorOf } from "./metadata.js";
 import { monitorOf, type PodMonitor } from "./monitor.js";
 import { networkPoliciesOf } from "./network-policy.js";

@@ -15,7 +15,7 @@ import {
 import { STORED_STATE_KEY } from "../../api/stored-state.js";
 import type { Kind, KubeObject } from "../../kube/kinds.js";
 import type { Cluster } from "../facts.js";
-import type { MetadataPatch } from "../step.js";
+import type { MetadataPatch } from "../../plan/step.js";
 import { changesOf, EVICTABLE, keptAnnotationsFor, selectorOf, userMetadataOf, userPatch } from "./metadata.js";
 import { KEYRING_KEY } from "./secret.js";
 

@@ -2,7 +2,7 @@ import type { V1ConfigMap, V1ControllerRevision } from "@kubernetes/client-node"
 import { storedStateName } from "../../api/names.js";
 import { STORED_STATE_KEY, type StoredState } from "../../api/stored-state.js";
 import type { Cluster } from "../facts.js";
-import type { Revision } from "../revision.js";
+import type { Revision } from "../../revision/revision.js";
 import { keptMetadata } from "./metadata.js";
 
 export function storedStateMapOf(cluster: Cluster, storedState: StoredState): V1ConfigMap {

@@ -1,9 +1,9 @@
 import { clientName, memberSecretName, PORTS, serviceHost, userSecretName } from "../../api/names.js";
 import type { User } from "../../api/security.js";
 import type { Template } from "../../api/spec.js";
-import { hasTLS } from "../address.js";
+import { hasTLS } from "../../member/facts/address.js";
 import type { Observation } from "../observation.js";
-import { endpointOf } from "../schemes.js";
+import { endpointOf } from "../../member/facts/schemes.js";
 import { takenNamesOf } from "../security.js";
 import { clientServicesOf } from "./service.js";
 

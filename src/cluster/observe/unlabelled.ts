@@ -3,7 +3,7 @@ import { caName, clientName, keyringName, LABELS, MANAGER, peerCAName, storedSta
 import type { KubeApi } from "../../kube/api.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { named, type Objects, type OwnedKind } from "../../kube/store.js";
-import { hasTLS } from "../address.js";
+import { hasTLS } from "../../member/facts/address.js";
 import type { Cluster } from "../facts.js";
 import { hasOwnName, isOwn } from "../objects/ownership.js";
 import { storedStateOf } from "./cluster.js";

@@ -4,7 +4,7 @@ import { HOSTNAME_LABEL, LABELS, ZONE_LABEL } from "../../api/names.js";
 import type { Cluster } from "../../cluster/facts.js";
 import { listOf } from "../../cluster/objects/container.js";
 import { selectorOf } from "../../cluster/objects/metadata.js";
-import type { PodOrder } from "../../cluster/step.js";
+import type { PodOrder } from "../../plan/step.js";
 
 /** More than any cluster has members. */
 const ANY_SKEW = 100;

@@ -1,12 +1,12 @@
 import { PORTS, VOLUMES } from "../../api/names.js";
 import type { Template } from "../../api/spec.js";
 import { minorOf } from "../../api/version.js";
-import { clientURL } from "../../cluster/address.js";
+import { clientURL } from "../facts/address.js";
 import type { Cluster } from "../../cluster/facts.js";
 import { literal } from "../../cluster/objects/container.js";
 import { KEYS, TOKEN_KEY } from "../../cluster/objects/secret.js";
-import { settingOf, spaceFlags } from "../../cluster/quota.js";
-import type { PodOrder } from "../../cluster/step.js";
+import { settingOf, spaceFlags } from "../../revision/quota.js";
+import type { PodOrder } from "../../plan/step.js";
 
 /** etcd's default tokens live in the memory of the members that were there at the login. */
 function tokenFlags(template: Template, folder: string = VOLUMES.tls): Record<string, string> {

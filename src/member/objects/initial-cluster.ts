@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { V1EnvVar } from "@kubernetes/client-node";
 import { ANNOTATIONS } from "../../api/names.js";
-import { peerURL } from "../../cluster/address.js";
+import { peerURL } from "../facts/address.js";
 import type { Cluster } from "../../cluster/facts.js";
-import type { InitialCluster } from "../../cluster/step.js";
+import type { InitialCluster } from "../../plan/step.js";
 
 /** The kubelet reads annotations at each start of the container, so the initial cluster can be locked without a restart. */
 export const INITIAL_CLUSTER_VARIABLES: V1EnvVar[] = Object.entries({

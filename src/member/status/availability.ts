@@ -1,12 +1,12 @@
 import { ANNOTATIONS, storedStateName } from "../../api/names.js";
 import { fails, holds, type Verdict } from "../../cluster/conditions.js";
-import { isOurs } from "../../cluster/member-facts.js";
-import type { Member } from "../../cluster/member.js";
 import type { Observation } from "../../cluster/observation.js";
 import { quorumOf } from "../../cluster/quorum.js";
-import { podRefusalOf } from "../../cluster/roster.js";
 import { isBeforeCutover } from "../../cluster/source.js";
-import { bestSurvivorOf, isBlind, recoveryOffer } from "../../cluster/survivors.js";
+import { podRefusalOf } from "../../plan/refusals.js";
+import { isOurs } from "../facts/facts.js";
+import type { Member } from "../facts/member.js";
+import { bestSurvivorOf, isBlind, recoveryOffer } from "../facts/survivors.js";
 import { describeUnknown, findingOf } from "../health.js";
 import { isRestarting } from "./restarts.js";
 import { vanishedVoters } from "./vanished.js";

@@ -1,10 +1,11 @@
 import { fails, holds, type Finding, type Verdict } from "../../cluster/conditions.js";
-import type { FeatureStatus } from "../../cluster/feature.js";
-import type { Plan } from "../../cluster/intent.js";
+import { isStopped } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { applicationOf, preCheckOf, underWayOf } from "../../cluster/refusals.js";
-import { isStopped, joinerOf } from "../../cluster/roster.js";
 import { canSign } from "../../cluster/security.js";
+import type { FeatureStatus } from "../../plan/feature.js";
+import type { Plan } from "../../plan/intent.js";
+import { applicationOf, preCheckOf, underWayOf } from "../../plan/refusals.js";
+import { joinerOf } from "../facts/roles.js";
 import { shortfallOf } from "../scale.js";
 import { availabilityOf } from "./availability.js";
 import { readinessOf, type Evidence } from "./readiness.js";

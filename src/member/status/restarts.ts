@@ -1,8 +1,8 @@
-import type { Progress } from "../../cluster/intent.js";
-import { livePod } from "../../cluster/member-facts.js";
-import type { Member } from "../../cluster/member.js";
 import type { Observation } from "../../cluster/observation.js";
-import { podRefusalOf } from "../../cluster/roster.js";
+import type { Progress } from "../../plan/intent.js";
+import { podRefusalOf } from "../../plan/refusals.js";
+import { livePod } from "../facts/facts.js";
+import type { Member } from "../facts/member.js";
 
 /** How long a new Pod may be down before that is no longer taken for its restart. */
 const RESTART_MS = 60_000;

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
-import { createAuthority, issueLeaf } from "../../../src/certificates/issue.js";
-import { certificatesIn, idOf, isSignedBy } from "../../../src/certificates/reading.js";
+import { createAuthority, issueLeaf } from "../../../src/features/certificates/issue.js";
+import { certificatesIn, idOf, isSignedBy } from "../../../src/features/certificates/reading.js";
 import { processOf } from "../../../tools/lab/faults.js";
 import { DOMAIN } from "../../../tools/lab/network.js";
 import { until } from "../../../tools/lab/until.js";

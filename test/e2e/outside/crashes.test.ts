@@ -1,5 +1,5 @@
 import { expect } from "@jest/globals";
-import { idOf } from "../../../src/certificates/reading.js";
+import { idOf } from "../../../src/features/certificates/reading.js";
 import { until } from "../../../tools/lab/until.js";
 import { opensslAuthority } from "../../authorities.js";
 import { goClient } from "../support/go-client.js";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { createAuthority, issueLeaf } from "../../../src/certificates/issue.js";
+import { createAuthority, issueLeaf } from "../../../src/features/certificates/issue.js";
 import { HUB } from "../../../tools/lab/network.js";
 import { until } from "../../../tools/lab/until.js";
 import { kubectl } from "./kube.js";

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createAuthority, issueLeaf } from "../../../src/certificates/issue.js";
+import { createAuthority, issueLeaf } from "../../../src/features/certificates/issue.js";
 import { HUB, S3_ADMIN, S3_LOGIN, S3_PORTS } from "../network.js";
 import { daemon, flags } from "../shell.js";
 

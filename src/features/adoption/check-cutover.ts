@@ -1,0 +1,108 @@
+/** What would make a cutover harmful. It is asked before the adoption begins, and again before each step of the cutover. */
+import { DEFAULT_VERSION } from "../../api/spec.js";
+import { templateOf } from "../../api/template.js";
+import { minorOf } from "../../api/version.js";
+import type { Observation } from "../../cluster/observation.js";
+import { apparentCluster } from "../../cluster/rivals.js";
+import { adoptionOf } from "../../cluster/source.js";
+import { sourceVotersOf } from "../../member/facts/source-voters.js";
+import type { Backend, Service, StatefulSet } from "./facts.js";
+import {
+  clientPortsOf,
+  isTurned,
+  listedOf,
+  listedRivals,
+  nameOf,
+  ordinalIn,
+  peerURLsOf,
+  quorumAnswerOf,
+} from "./source-members.js";
+
+type Problems = Generator<string>;
+
+/** Why the Pods behind an object are not proven to be the source's. A name alone proves nothing. */
+function backendMismatch(observed: Observation, backends: Backend[], mustAnswer: boolean): string | undefined {
+  const clusterID = observed.clusterID ?? quorumAnswerOf(observed)?.clusterID;
+  const memberIDs = [...listedOf(observed), ...observed.etcdMembers].map(({ id }) => id);
+  const isMember = ({ identity }: Backend): boolean =>
+    identity?.clusterID ? identity.clusterID === clusterID : memberIDs.includes(identity?.memberID ?? "");
+  // Once the adoption has begun, a member of the source may be down, or just removed.
+  const isSuspect = ({ identity, isReady }: Backend): boolean =>
+    identity?.clusterID !== undefined || (!observed.clusterID && (isReady || identity !== undefined));
+  const stranger = backends.find((backend) => !isMember(backend) && isSuspect(backend));
+  if (stranger?.identity?.clusterID)
+    return `${stranger.name} answers for cluster ${stranger.identity.clusterID}, and the source is cluster ${clusterID}`;
+  if (stranger) return `${stranger.name} does not answer as a member of cluster ${clusterID}`;
+  return mustAnswer && !backends.some(isMember)
+    ? `none of its Pods answers as a member of cluster ${clusterID}`
+    : undefined;
+}
+
+/** The source's members that should answer behind its objects. Before the adoption begins, that is all of them. */
+const servingMembers = (observed: Observation): ReturnType<typeof listedOf> =>
+  observed.clusterID
+    ? sourceVotersOf(observed).flatMap(({ isHealthy, etcdMember }) => (isHealthy && etcdMember) || [])
+    : listedOf(observed);
+
+function* statefulSetProblems(observed: Observation, statefulSet: StatefulSet): Problems {
+  const { name, deletesClaims, backends, start, replicas } = statefulSet;
+  const others = listedOf(observed).filter((member) => ordinalIn(name, member) === undefined);
+  const isCuttingOver = adoptionOf(observed)?.stage === "CuttingOver";
+  const mustAnswer = servingMembers(observed).some(
+    (member) => !isCuttingOver || (ordinalIn(name, member) ?? 0) < start + replicas,
+  );
+  const mismatch = backendMismatch(observed, backends, mustAnswer);
+  if (deletesClaims)
+    yield `the StatefulSet ${name} would delete its PVCs: set its persistentVolumeClaimRetentionPolicy.whenScaled to Retain`;
+  if (others.length > 0)
+    yield `no Pod of the StatefulSet ${name} has the name of ${others.map(nameOf).join(" or ")}: correct spec.adopt.statefulSetName, or leave it out`;
+  else if (mismatch)
+    yield `the StatefulSet ${name} is not the source's (${mismatch}): correct spec.adopt.endpoints or spec.adopt.statefulSetName`;
+}
+
+/** The Service that a URL's host is under, be it `service`, `pod.service`, or either with `.namespace.svc`. */
+const serviceIn = (url: string): string | undefined =>
+  /\/\/([^:]+)/
+    .exec(url)?.[1]
+    ?.replace(/\.[^.]+\.svc(\..*)?$/, "")
+    .split(".", 2)
+    .at(-1);
+
+function* serviceProblems(observed: Observation, service: Service): Problems {
+  const { name, type, backends } = service;
+  const mismatch = backendMismatch(observed, backends, servingMembers(observed).length > 0);
+  if (peerURLsOf(observed).some((url) => serviceIn(url) === name))
+    yield `the source's members find each other by the Service ${name}: name one that only clients use in spec.adopt.serviceName`;
+  else if (type === "ExternalName" || clientPortsOf(observed, service).length === 0)
+    yield `the Service ${name} has no port that could lead to quorate's members: correct spec.adopt.serviceName`;
+  else if (mismatch && !isTurned(observed, service))
+    yield `the Service ${name} is not the source's (${mismatch}): correct spec.adopt.endpoints or spec.adopt.serviceName`;
+}
+
+/** The API server fills in the default version, so quorate cannot tell whether anybody asked for it. */
+export function* defaultVersionProblem({ desired, spec }: Observation, sourceVersion: string): Problems {
+  if (desired && templateOf(spec).version === DEFAULT_VERSION && minorOf(sourceVersion) !== minorOf(DEFAULT_VERSION))
+    yield `spec.version is the default ${DEFAULT_VERSION}, which would change the source's minor version after the cutover: set spec.version to ${sourceVersion}, and change it once the adoption has ended`;
+}
+
+/** A manifest without `version` may have been applied since the check passed. */
+function* changedVersionProblem(observed: Observation): Problems {
+  const { stage, specVersion, version = "" } = adoptionOf(observed) ?? {};
+  if (stage === "Joining" && specVersion) yield* defaultVersionProblem(observed, version);
+}
+
+export function cutoverProblemsOf(observed: Observation): string[] {
+  const { statefulSet, service, missing = [] } = observed.source ?? {};
+  const [rival] = listedRivals(observed).map(apparentCluster);
+  return [
+    ...missing,
+    ...observed.kept.map(
+      (pvc) =>
+        `the PVC ${pvc} holds data that the source does not have, so the source may have lost its volumes: restore from that PVC, or delete it to go on`,
+    ),
+    ...(rival ? [`the EtcdCluster ${rival} has a member in the source too: wait until it has left`] : []),
+    ...changedVersionProblem(observed),
+    ...(statefulSet ? statefulSetProblems(observed, statefulSet) : []),
+    ...(service ? serviceProblems(observed, service) : []),
+  ];
+}

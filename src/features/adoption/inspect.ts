@@ -1,0 +1,134 @@
+/** Asks the source what the check must know. Nothing here changes it. */
+import { X509Certificate } from "node:crypto";
+import { z } from "zod";
+import type { Source } from "../../api/adoption.js";
+import { LABELS } from "../../api/names.js";
+import { clientOf, type Context } from "../../cluster/context.js";
+import { ownedMetadata, userMetadataOf, userPatch } from "../../cluster/objects/metadata.js";
+import { Memo } from "../../cluster/observe/memo.js";
+import { addressOf } from "../../cluster/observe/source.js";
+import type { MemberClient } from "../../etcd/client.js";
+import { EtcdError } from "../../etcd/errors.js";
+import { readQuota, servesV2 } from "../../etcd/http.js";
+import { higherLimits } from "../../etcd/limits.js";
+import { shownBy } from "../../etcd/shown.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { contentOf } from "../../kube/secret.js";
+import { settingOf } from "../../revision/quota.js";
+import type { Inspection, SourceFacts } from "./facts.js";
+import { storesKubernetes } from "./kubernetes-storage.js";
+import { answersOf, peerURLsOf } from "./source-members.js";
+
+type Result = Pick<SourceFacts, "inspection" | "failure">;
+
+/** Whether authentication is on is asked through etcd's log, and so not on every pass. */
+const results = new Memo<Result>(10_000);
+
+const Labels = z.record(z.string(), z.string());
+const Selecting = z.object({
+  spec: z.object({
+    selector: z.union([z.object({ matchLabels: Labels }).transform(({ matchLabels }) => matchLabels), Labels]),
+  }),
+});
+
+async function selectorsOf({ api, observed: { cluster } }: Context): Promise<string[]> {
+  const user = userPatch(userMetadataOf(cluster, cluster.spec.podTemplate?.metadata));
+  const { labels } = ownedMetadata(cluster, cluster.name, { user });
+  const selectsOurs = (object: KubeObject): boolean => {
+    const selector = Object.entries(Selecting.safeParse(object).data?.spec.selector ?? {});
+    return selector.length > 0 && selector.every(([key, value]) => labels[key] === value);
+  };
+  const found = (["Service", "PodDisruptionBudget"] as const).map(async (kind) => {
+    const { items } = await api.list({ kind, namespace: cluster.namespace }, { labelSelector: `!${LABELS.cluster}` });
+    return items.filter(selectsOurs).map(({ metadata }) => `the ${kind} ${metadata.name}`);
+  });
+  return (await Promise.all(found)).flat();
+}
+
+function hasSigned(authority: string, certificate: string): boolean {
+  try {
+    return new X509Certificate(certificate).verify(new X509Certificate(authority).publicKey);
+  } catch {
+    return false;
+  }
+}
+
+async function certificateAt({ observed }: Context, url: string): Promise<string | undefined> {
+  const address = url.startsWith("https:") && URL.canParse(url) && (await addressOf(url, observed.cluster.namespace));
+  return address ? shownBy(address, address.port) : undefined;
+}
+
+const isGeneratedByEtcd = (certificate?: string): boolean =>
+  certificate !== undefined &&
+  new X509Certificate(certificate).subject === "O=etcd" &&
+  hasSigned(certificate, certificate);
+
+const autoTLSPorts = new Memo<boolean>(10_000);
+
+export async function findAutoTLS(context: Context, { endpoints }: Source): Promise<SourceFacts["autoTLS"]> {
+  const isAutoTLS = (url: string): Promise<boolean | undefined> =>
+    autoTLSPorts.get(`${context.observed.cluster.namespace} ${url}`, () =>
+      certificateAt(context, url).then(isGeneratedByEtcd),
+    );
+  const urls = { client: endpoints, peer: peerURLsOf(context.observed) };
+  const found = (["client", "peer"] as const).map(async (port) =>
+    (await Promise.all(urls[port].map(isAutoTLS))).includes(true) ? [port] : [],
+  );
+  return (await Promise.all(found)).flat();
+}
+
+/** If the operator cannot reach a peer port, only a join will tell whether the CA is the right one. */
+async function peerCAProblemOf(context: Context, name: string): Promise<string | undefined> {
+  const { observed, details } = context;
+  const { namespace } = observed.cluster;
+  const { secret, problem } = await details.secret(namespace, name);
+  const { "tls.crt": authority, "tls.key": key } = contentOf(secret);
+  if (!authority || !key) return problem ?? "needs the keys tls.crt and tls.key";
+  const url = peerURLsOf(observed).find((each) => each.startsWith("https:"));
+  const shown = url && (await certificateAt(context, url));
+  return shown && !hasSigned(authority, shown) ? `holds no CA that has signed the certificate at ${url}` : undefined;
+}
+
+async function authOf(client: MemberClient): Promise<Pick<Inspection, "hasAuth" | "refusal">> {
+  try {
+    return { hasAuth: await client.accounts.isEnabled() };
+  } catch (error) {
+    if (!(error instanceof EtcdError) || error.kind !== "Refused") throw error;
+    return { hasAuth: true, refusal: error.message };
+  }
+}
+
+async function inspectionOf(context: Context, urls: string[], { peerCASecretName }: Source): Promise<Inspection> {
+  const quotas = await Promise.all(
+    urls.map((url) => readQuota(clientOf(context, url).endpoint).catch(() => undefined)),
+  );
+  const client = clientOf(context, urls[0]);
+  const auth = await authOf(client);
+  const template = context.observed.desired?.template;
+  const v2 = await Promise.all(urls.map((url) => servesV2(clientOf(context, url).endpoint).catch(() => undefined)));
+  const quota = quotas.every((each) => each !== undefined) ? Math.max(...quotas) : undefined;
+  // A client port without HTTP has no metrics either, and the check names that.
+  if (quota !== undefined && v2.includes(undefined))
+    throw new Error("a member did not say whether it serves the v2 API");
+  return {
+    servesV2: v2.includes(true),
+    storesKubernetes: !auth.refusal && (await storesKubernetes(context.api, context.observed.cluster, client)),
+    higherLimits:
+      template && !auth.refusal ? await higherLimits(client.endpoint, (flag) => settingOf(template, flag)) : [],
+    quota,
+    ...auth,
+    selectors: await selectorsOf(context),
+    peerCAProblem: peerCASecretName && (await peerCAProblemOf(context, peerCASecretName)),
+  };
+}
+
+export function inspect(context: Context, source: Source): Promise<Result | undefined> {
+  const { cluster } = context.observed;
+  const urls = answersOf(context.observed).map(([url]) => url);
+  return results.get(JSON.stringify([cluster.uid, cluster.generation, urls]), () =>
+    inspectionOf(context, urls, source).then(
+      (inspection) => ({ inspection }),
+      (error: Error) => ({ failure: error.message }),
+    ),
+  );
+}

@@ -1,0 +1,43 @@
+import { secretFinalizer } from "../../api/adoption.js";
+import { caName, peerCAName } from "../../api/names.js";
+import type { Context } from "../../cluster/context.js";
+import { storedStateMapOf } from "../../cluster/objects/records.js";
+import { adoptionOf } from "../../cluster/source.js";
+import { KubeError } from "../../kube/errors.js";
+import type { WithdrawalFacts } from "./facts.js";
+import { isEmpty } from "./source-members.js";
+import { isWithdrawn } from "./withdraw.js";
+
+/** The operator may not read namespaces, but the API server says so when it refuses to create an object in one. */
+async function isNamespaceDeleted({ api, observed }: Context): Promise<boolean> {
+  if (!observed.isRebuilt || !adoptionOf(observed)) return false;
+  return api.tryOut("ConfigMap", storedStateMapOf(observed.cluster, observed.storedState)).then(
+    () => false,
+    (error: unknown) => error instanceof KubeError && error.message.includes("because it is being terminated"),
+  );
+}
+
+/** The cluster's own CAs hold nothing of the source's, and a person may have put them there. */
+function leftoverSecrets({ observed, objects }: Context): string[] {
+  const { cluster, storedState, spec } = observed;
+  const hasWithdrawn = storedState.adoption?.stage === "Withdrawn" && isEmpty(observed);
+  if (!hasWithdrawn || !(spec.adopt ?? isWithdrawn(observed))) return [];
+  const kept = [caName(cluster.name), peerCAName(cluster.name)];
+  return objects.Secret.flatMap(({ metadata: { name, deletionTimestamp } }) =>
+    deletionTimestamp || kept.includes(name) ? [] : name,
+  );
+}
+
+export async function observeWithdrawal(context: Context): Promise<WithdrawalFacts> {
+  const { cluster } = context.observed;
+  const name = cluster.adoptionMarker?.secretName;
+  const secret = name ? await context.api.get({ kind: "Secret", namespace: cluster.namespace, name }) : undefined;
+  return {
+    secret: secret && {
+      hasFinalizer: secret.metadata.finalizers.includes(secretFinalizer(cluster.name)),
+      isDeleting: secret.metadata.deletionTimestamp !== undefined,
+    },
+    leftovers: leftoverSecrets(context),
+    isNamespaceDeleted: await isNamespaceDeleted(context),
+  };
+}

@@ -1,0 +1,49 @@
+/** Our members join by the usual machine. This holds them back until the cutover. */
+import type { Observation } from "../../cluster/observation.js";
+import { canSign } from "../../cluster/security.js";
+import { adoptionOf, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
+import { best } from "../../member/facts/ranking.js";
+import { joinerOf, votersOf } from "../../member/facts/roles.js";
+import { sourceVotersOf, votesBeforeCutover } from "../../member/facts/source-voters.js";
+import { handOver } from "../../member/leadership.js";
+import { shortfallOf } from "../../member/scale.js";
+import type { Intent } from "../../plan/intent.js";
+import type { SafeStep } from "../../plan/step.js";
+import { awaitingOf, planCutover, progressOf } from "./cutover.js";
+import { isReadyForCutover } from "./record.js";
+import { isCutoverAbandoned, undoCutover } from "./undo-cutover.js";
+
+/** Until the cutover the source leads, so that losing our members does not even cost it an election. */
+export function handBackSteps(observed: Observation): SafeStep[] {
+  const leader =
+    isBeforeCutover(observed) && votersOf(observed).find(({ isLeader, isHealthy }) => isLeader && isHealthy);
+  const to = best(
+    sourceVotersOf(observed).filter(({ answer }) => answer?.isLinearizable),
+    ({ answer }) => [answer?.appliedIndex ?? 0],
+  );
+  return leader && to ? [handOver(leader, to, ", as the cutover has not begun")] : [];
+}
+
+function planJoining(observed: Observation): Intent | undefined {
+  const voters = votersOf(observed);
+  const joiner = joinerOf(observed);
+  const extra = voters.length > votesBeforeCutover(observed) && shortfallOf(observed) >= 0 && voters.at(-1);
+  if (extra)
+    return { kind: "Remove", member: extra, why: "the source's members must be the majority until the cutover" };
+  if (!canSign(observed.certificates) && !isWithdrawing(observed))
+    return {
+      kind: "Wait",
+      urgency: "Urgent",
+      holds: true,
+      progress: progressOf("No member joins until the CAs can sign.", "Joining"),
+    };
+  if (!isReadyForCutover(observed)) return undefined;
+  const progress = awaitingOf(observed);
+  return joiner && voters.length === 0 ? { kind: "Hold", member: joiner, progress } : { kind: "Wait", progress };
+}
+
+export function planAdoption(observed: Observation): Intent | undefined {
+  if (!adoptionOf(observed)) return undefined;
+  if (isBeforeCutover(observed)) return planJoining(observed);
+  return isCutoverAbandoned(observed) ? undoCutover(observed) : planCutover(observed);
+}

@@ -1,0 +1,88 @@
+/** The life of an adoption in the stored state: joining, then either cutting over and adopted, or withdrawn. */
+import { isDeepStrictEqual } from "node:util";
+import { Source, type Adoption } from "../../api/adoption.js";
+import type { Observation } from "../../cluster/observation.js";
+import { adoptionOf, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
+import { isOurs } from "../../member/facts/facts.js";
+import { isFitToVote, isSettled } from "../../member/facts/fitness.js";
+import { joinerOf, votersOf } from "../../member/facts/roles.js";
+import { votesBeforeCutover } from "../../member/facts/source-voters.js";
+import type { Reply } from "../../plan/feature.js";
+import type { StateChange, StateRule } from "../../plan/intent.js";
+import type { ClusterEvent } from "../../plan/step.js";
+import { cutoverProblemsOf } from "./check-cutover.js";
+import { isTurned, memberClientURLs } from "./source-members.js";
+
+export function moveOn(observed: Observation, stage: Adoption["stage"], event: ClusterEvent): StateChange | undefined {
+  const adoption = adoptionOf(observed);
+  return adoption && { change: { adoption: { ...adoption, stage, owner: observed.cluster.uid } }, events: [event] };
+}
+
+/** Whether all that can be done before the cutover is done. */
+export function isReadyForCutover(observed: Observation): boolean {
+  const voters = votersOf(observed);
+  const joiner = joinerOf(observed);
+  if (!observed.hasQuorum || !isBeforeCutover(observed) || isWithdrawing(observed)) return false;
+  if (votesBeforeCutover(observed) === 0) return voters.length === 0 && joiner !== undefined && isFitToVote(joiner);
+  return voters.length === observed.replicas && voters.every(isSettled);
+}
+
+/** The source has every copy of the data and a majority, so there is nothing to try out first, or to roll back to. */
+export const followSpec: StateRule = (observed) => {
+  const { desired, storedState, spec, isAccepted } = observed;
+  const adoption = adoptionOf(observed);
+  if (!adoption) return undefined;
+  const source = spec.adopt ? Source.parse(spec.adopt) : adoption.source;
+  if (!isDeepStrictEqual(source, adoption.source)) return { change: { adoption: { ...adoption, source } } };
+  return isAccepted && desired?.name !== storedState.good ? { change: { good: desired?.name } } : undefined;
+};
+
+/** A record from an earlier release lacks these fields. */
+export const completeRecord: StateRule = (observed) => {
+  const adoption = adoptionOf(observed);
+  const isInNamespace = observed.source?.isInNamespace;
+  if (!adoption || adoption.clientURLs || !observed.hasQuorum) return undefined;
+  return { change: { adoption: { ...adoption, clientURLs: memberClientURLs(observed), isInNamespace } } };
+};
+
+export const beginCutover: StateRule = (observed) => {
+  const { spec, cluster, clusterID } = observed;
+  const isAsked = spec.adopt?.cutover === "Auto" || cluster.requests.cutover === clusterID;
+  if (!isAsked || !isReadyForCutover(observed) || cutoverProblemsOf(observed).length > 0) return undefined;
+  const begun = moveOn(observed, "CuttingOver", {
+    reason: "CutoverStarted",
+    message: "The cutover has begun, and the source's members will be removed.",
+  });
+  return begun && { ...begun, needsLiveRead: true };
+};
+
+export const finishAdoption: StateRule = (observed) => {
+  const service = observed.source?.service;
+  const isServiceLeft = service && !isBeforeCutover(observed) && !isTurned(observed, service);
+  if (!observed.hasQuorum || isServiceLeft || observed.members.some(({ isSource }) => isSource)) return undefined;
+  return moveOn(observed, "Adopted", { reason: "Adopted", message: "The last of the source's members has left." });
+};
+
+/** A member's claim goes only after a quorum has shown that member gone, so this needs none. */
+export const finishWithdrawal: StateRule = (observed) => {
+  const isLeft = observed.members.some(isOurs) || observed.outOfDate.some(({ action }) => action === "Delete");
+  if (!isWithdrawing(observed) || isLeft) return undefined;
+  const ended = moveOn(observed, "Withdrawn", {
+    reason: "Withdrawn",
+    message: "quorate's members have left the source.",
+  });
+  return (
+    ended && {
+      ...ended,
+      change: { ...ended.change, clusterID: undefined, failedJoin: undefined, replacing: undefined },
+      needsLiveRead: true,
+    }
+  );
+};
+
+export function cutover(observed: Observation, value: string): Reply {
+  if (!adoptionOf(observed)) return { ignored: "no adoption is under way" };
+  return value === observed.clusterID
+    ? { effect: "the source's members leave, once quorate's have joined", change: {} }
+    : { ignored: `the source's cluster ID is ${observed.clusterID}` };
+}

@@ -1,0 +1,85 @@
+/** When an adoption is given up, and how quorate's members leave the source if their namespace is deleted. */
+import { secretFinalizer } from "../../api/adoption.js";
+import { ordinalOf, WITHDRAW_FINALIZER } from "../../api/names.js";
+import type { Observation } from "../../cluster/observation.js";
+import { apparentCluster, clusterKey } from "../../cluster/rivals.js";
+import { adoptionOf, isWithdrawing } from "../../cluster/source.js";
+import type { EtcdMember } from "../../etcd/answers.js";
+import { isOurs } from "../../member/facts/facts.js";
+import type { Member } from "../../member/facts/member.js";
+import { best } from "../../member/facts/ranking.js";
+import { remove } from "../../member/leave.js";
+import type { Decision, StateRule } from "../../plan/intent.js";
+import { isEmpty, listedRivals } from "./source-members.js";
+
+const BEFORE_START = ["Checked", "SourceUnfit", "SourceUnreachable", "Joining", "Withdrawn"];
+
+/**
+ * Whether a cluster without data has had `spec.adopt`. Taking that out gives the adoption up, and does not ask for a
+ * new, empty cluster. `kubectl replace` drops the marker and status can be erased, so either one is enough.
+ */
+export function isWithdrawn(observed: Observation): boolean {
+  const { cluster, storedState, spec } = observed;
+  const { adoption } = storedState;
+  if (!isEmpty(observed)) return false;
+  if (adoption?.stage === "Withdrawn" && adoption.owner === cluster.uid) return true;
+  const reason = cluster.lastStatus?.conditions.find(({ type }) => type === "Adopted")?.reason ?? "";
+  // `spec.restore` in place of `spec.adopt` is a migration by a snapshot.
+  return !spec.restore && (cluster.adoptionMarker !== undefined || BEFORE_START.includes(reason));
+}
+
+/** Whether etcd lists it for this EtcdCluster, even if its PVC and its Service are gone. */
+function isOwn(observed: Observation, member: Member): boolean {
+  const { cluster } = observed;
+  const { etcdMember, isSource } = member;
+  if (!etcdMember || isSource || listedRivals(observed).includes(etcdMember)) return false;
+  const isByAddress = adoptionOf(observed)?.source.peerAddress === "ClusterIP" && !etcdMember.name;
+  const hasOwnName = ordinalOf(cluster.name, etcdMember.name) !== undefined;
+  return isOurs(member) || hasOwnName || isByAddress || apparentCluster(etcdMember) === clusterKey(cluster);
+}
+
+/** Of two EtcdClusters that join one source, the one that is behind leaves. Both judge by the same member list. */
+export const yieldToRival: StateRule = (observed) => {
+  const adoption = adoptionOf(observed);
+  if (adoption?.stage !== "Joining" || !observed.hasQuorum || isWithdrawing(observed)) return undefined;
+  const own = observed.members.filter(isOurs).flatMap(({ etcdMember }) => etcdMember ?? []);
+  const progress = (members: EtcdMember[]): number =>
+    Math.max(0, ...members.map(({ isLearner }) => (isLearner ? 1 : 2)));
+  const isAhead = (rival: EtcdMember): boolean =>
+    progress([rival]) === progress(own)
+      ? (apparentCluster(rival) ?? "") < clusterKey(observed.cluster)
+      : progress([rival]) > progress(own);
+  const [yieldsTo] = listedRivals(observed).filter(isAhead).map(apparentCluster);
+  return yieldsTo ? { change: { adoption: { ...adoption, yieldsTo } }, needsLiveRead: true } : undefined;
+};
+
+export function withoutQuorum({ cluster }: Observation): string {
+  const message = "The source does not answer with a quorum, so the adoption cannot go on.";
+  const secret = cluster.adoptionMarker?.secretName;
+  const ofSecret = secret ? `, and ${secretFinalizer(cluster.name)} from the Secret ${secret}` : "";
+  return cluster.awaitsWithdrawal
+    ? `${message} The deletion waits until quorate's members have left the source. If the source is gone for good, remove the finalizer ${WITHDRAW_FINALIZER} from this EtcdCluster${ofSecret}.`
+    : message;
+}
+
+/** Whether the deletion of the namespace can do the source no more harm. */
+export function hasLeftDeletedNamespace(observed: Observation): boolean {
+  const { hasQuorum, members, withdrawal } = observed;
+  const adoption = adoptionOf(observed);
+  if (!withdrawal?.isNamespaceDeleted) return false;
+  if (adoption?.isInNamespace === true || adoption?.source.statefulSetName !== undefined) return true;
+  return hasQuorum && !(members.some((member) => isOwn(observed, member)) && members.some(({ isSource }) => isSource));
+}
+
+/** Nothing can be created in such a namespace, not even the stored state, so only etcd is changed. */
+export function leaveDeletedNamespace(observed: Observation): Decision {
+  const intro = "The namespace is being deleted.";
+  if (hasLeftDeletedNamespace(observed)) return { progress: { topic: "Hold", reason: "Deleting", message: intro } };
+  const own = observed.members.filter((member) => isOwn(observed, member));
+  const member = observed.hasQuorum && best(own, ({ isHealthy }) => [!isHealthy]);
+  if (!member)
+    return { progress: { topic: "Hold", reason: "SourceUnreachable", message: `${intro} ${withoutQuorum(observed)}` } };
+  const { progress, step } = remove(observed, member, "its namespace is being deleted");
+  const message = `${intro} That waits until quorate's members have left the source. ${progress?.message}`;
+  return { progress: { topic: "Hold", reason: "Leaving", message }, step };
+}

@@ -1,0 +1,38 @@
+import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import type { FeatureStatus } from "../../plan/feature.js";
+import type { Plan } from "../../plan/intent.js";
+import type { Observation } from "../../cluster/observation.js";
+import { refusedOf } from "../../plan/refusals.js";
+import { isChange } from "../../member/status/readiness.js";
+import { areUsersApplied } from "./plan.js";
+
+function usersOf(observed: Observation, plan: Plan): Verdict {
+  const { storedState, users } = observed;
+  const { enabled } = observed.spec.auth;
+  if (!enabled && !storedState.users) return holds("NotNeeded", "spec.auth.enabled is false.");
+  if (!storedState.users)
+    return fails("UsersPending", "Authentication goes on once every member runs with signed tokens.");
+  if (!enabled || !areUsersApplied(observed)) {
+    const refusal = refusedOf(observed, plan).find(({ step }) => step.kind === "ApplyUsers");
+    const obstacle = refusal
+      ? `${refusal.by} refused them: ${refusal.message}`
+      : "This needs their Secrets and a quorum";
+    return fails("UsersPending", `The users are being applied. ${obstacle}.`);
+  }
+  const taken = storedState.users.taken.map(
+    (name) =>
+      `etcd has a user ${name} that quorate did not make, and it is left as it is unless spec.auth.takeOver is true`,
+  );
+  const problems = [...(users?.problems ?? []), ...taken];
+  const warning = storedState.tls ? "" : " TLS is off, so passwords and tokens travel in the clear.";
+  return problems.length > 0
+    ? fails("UserInvalid", `Authentication is on, but ${problems.join("; ")}.${warning}`)
+    : holds("UsersApplied", `Authentication is on, with the users of the spec.${warning}`);
+}
+
+/** The rollout that prepares the members for authentication says more than that the users are pending. */
+export function authStatus(observed: Observation, plan: Plan): FeatureStatus {
+  const verdict = usersOf(observed, plan);
+  const isCause = verdict.reason === "UsersPending" && !plan.underWay.some(isChange);
+  return { conditions: { UsersReady: verdict }, notReady: isCause ? verdict : undefined };
+}

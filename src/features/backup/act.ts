@@ -1,0 +1,137 @@
+import type { V1EnvVar } from "@kubernetes/client-node";
+import type { BackupStatus } from "../../api/backup.js";
+import type { Destination } from "../../api/destination.js";
+import { ANNOTATIONS, API_VERSION, BACKUP_KIND, LABELS } from "../../api/names.js";
+import type { Template } from "../../api/spec.js";
+import { timeOf } from "../../api/time.js";
+import { setFinalizer } from "../../cluster/act.js";
+import type { Cluster } from "../../cluster/facts.js";
+import { keptAnnotationsFor, keptMetadata } from "../../cluster/objects/metadata.js";
+import { readCluster, revisionsOf } from "../../cluster/observe/cluster.js";
+import { readPod } from "../../cluster/observe/pod.js";
+import { readClaim } from "../../cluster/observe/pvc.js";
+import { placeOf, type KubeApi } from "../../kube/api.js";
+import { KubeError } from "../../kube/errors.js";
+import { KubeObject, type Kind } from "../../kube/kinds.js";
+import { named, type Objects } from "../../kube/store.js";
+import type { Backup } from "./facts.js";
+import { accessOf, backupJobName, backupJobOf, UNFIT_VOLUME, workPVCManifest, type BackupOrder } from "./job.js";
+import type { BackupStep } from "./model.js";
+import type { BackupContext } from "./observe.js";
+import { whyNotForBackups } from "./prerequisites.js";
+import { shipperOrderOf } from "./shipper/pod.js";
+
+function templateOf(objects: Objects, member: string): Template | undefined {
+  const claim = named(objects.PersistentVolumeClaim, member);
+  return claim && revisionsOf(objects.ControllerRevision)[readClaim(claim).revision ?? ""];
+}
+
+async function refuseMemberVolume(api: KubeApi, namespace: string, destination?: Destination): Promise<void> {
+  const name = destination?.volume?.claimName;
+  const pvc = name && (await api.get({ kind: "PersistentVolumeClaim", namespace, name }));
+  const problem = pvc && whyNotForBackups(pvc);
+  if (problem) throw new KubeError(0, UNFIT_VOLUME, problem);
+}
+
+async function startShipper({ api, jobs }: BackupContext, objects: Objects): Promise<void> {
+  const { namespace, spec } = readCluster(objects.cluster);
+  await refuseMemberVolume(api, namespace, spec.backup?.destination);
+  await jobs.startPod(await shipperOrderOf(jobs, objects));
+}
+
+/** A status can be copied or edited, so a name in it is no proof that the object is this backup's. */
+async function deleteOwned(api: KubeApi, { metadata }: KubeObject, kind: Kind, name: string): Promise<void> {
+  const object = await api.get({ kind, namespace: metadata.namespace, name });
+  if (object?.metadata.ownerReferences.some(({ uid }) => uid === metadata.uid)) await api.delete(kind, object);
+}
+
+/** Gives the variables with which the Job reaches the member, and creates the work PVC if there is to be one. */
+async function prepareSaving(
+  { api, objects }: BackupContext,
+  order: BackupOrder,
+  { member = "", destination }: Partial<BackupStatus>,
+): Promise<V1EnvVar[]> {
+  const { cluster, owner, workPVC } = order;
+  if (!cluster || !objects) return [];
+  await refuseMemberVolume(api, owner.namespace, destination);
+  if (workPVC) {
+    const manifest = workPVCManifest(order, cluster, workPVC);
+    const exists = await api.get(placeOf("PersistentVolumeClaim", manifest));
+    if (!exists) await api.create("PersistentVolumeClaim", manifest);
+  }
+  const pod = named(objects.Pod, member);
+  return accessOf(cluster, member, pod && readPod(pod));
+}
+
+async function startJob(
+  context: BackupContext,
+  object: KubeObject,
+  { backup, task }: Extract<BackupStep, { kind: "StartJob" }>,
+): Promise<void> {
+  const { api, jobs, objects } = context;
+  const status: Partial<BackupStatus> = backup.status ?? {};
+  // The cache may not show yet that this backup has ended, and that its Job was deleted for that.
+  const live = task.kind === "Delete" ? object : await api.get(placeOf("EtcdBackup", object));
+  if (live?.metadata.resourceVersion !== object.metadata.resourceVersion) return;
+  const order = {
+    owner: object.metadata,
+    clusterName: backup.spec.clusterName,
+    cluster: objects && readCluster(objects.cluster),
+    template: objects && templateOf(objects, status.member ?? ""),
+    workPVC: status.workPVC,
+    image: await jobs.agentImage(),
+  };
+  const access = task.kind === "Save" ? await prepareSaving(context, order, status) : [];
+  await jobs.start(backupJobOf({ ...order, access }, task));
+}
+
+/** With no owner, a backup outlives the cluster, as its file does. */
+export function backupManifest(
+  cluster: Cluster,
+  { name, slot, madeFor }: Pick<Backup, "name" | "slot" | "madeFor">,
+): object {
+  const metadata = keptMetadata(cluster, name);
+  const annotations = {
+    ...metadata.annotations,
+    ...(slot && { [ANNOTATIONS.due]: timeOf(slot.due), [ANNOTATIONS.schedule]: slot.schedule }),
+    ...(slot?.missed && { [ANNOTATIONS.missed]: timeOf(slot.missed) }),
+    ...(madeFor && { [ANNOTATIONS.madeFor]: madeFor }),
+  };
+  return {
+    apiVersion: API_VERSION,
+    kind: BACKUP_KIND,
+    metadata: { ...metadata, labels: { ...metadata.labels, ...(slot && { [LABELS.scheduled]: "true" }) }, annotations },
+    spec: { clusterName: cluster.name },
+  };
+}
+
+export async function actOnBackup(context: BackupContext, step: BackupStep): Promise<unknown> {
+  const { api, objects, backups } = context;
+  if (step.kind === "CreateBackup")
+    return objects && api.create("EtcdBackup", backupManifest(readCluster(objects.cluster), step));
+  if (step.kind === "StartShipper") return objects && startShipper(context, objects);
+  if (step.kind === "DeleteShipper") return api.delete("Pod", KubeObject.parse({ metadata: step.pod }));
+  const object = named(backups, step.backup.name);
+  if (!object) return undefined;
+  const { metadata } = object;
+  const place = placeOf("EtcdBackup", object);
+  switch (step.kind) {
+    case "DeleteBackup":
+      return api.delete("EtcdBackup", object);
+    case "Annotate":
+      return api.merge(place, {
+        metadata: { resourceVersion: metadata.resourceVersion, annotations: keptAnnotationsFor(metadata.annotations) },
+      });
+    case "SetFinalizer":
+      return setFinalizer(api, "EtcdBackup", object, { isPresent: step.isPresent });
+    case "WriteStatus":
+      // Every operator of a fleet looks after the backups that have no cluster, and none may undo what another has written.
+      return api.setStatus(place, metadata.uid, step.status, objects ? undefined : metadata.resourceVersion);
+    case "StartJob":
+      return startJob(context, object, step);
+    case "DeleteJob":
+      return deleteOwned(api, object, "Job", backupJobName(metadata, step.task));
+    case "DeleteWorkPVC":
+      return deleteOwned(api, object, "PersistentVolumeClaim", step.name);
+  }
+}

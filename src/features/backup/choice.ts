@@ -1,0 +1,84 @@
+/** Where a backup goes, and which member it is taken from. */
+import type { BackupPolicy, BackupSpec, BackupStatus } from "../../api/backup.js";
+import { folderOf } from "../../api/destination.js";
+import type { Status } from "../../api/status.js";
+import { timeOf } from "../../api/time.js";
+import { minorOf } from "../../api/version.js";
+import type { Cluster } from "../../cluster/facts.js";
+
+export type Choice =
+  | { kind: "Start"; status: BackupStatus }
+  /** `patienceMs` is how long that may last before the backup has failed. */
+  | { kind: "Wait"; message: string; patienceMs: number };
+
+/** A backup is often applied together with its cluster. One of a cluster that is down should fail while somebody is looking. */
+const PATIENCE_MS = { forCreation: 600_000, forHealth: 45_000, forAgreement: 6 * 3_600_000 };
+
+export const stampOf = (time: number): string => timeOf(time).replaceAll(/[-:]/g, "");
+
+/**
+ * A snapshot of the higher minor version is no use after a downgrade or a rollback, so the lower one is preferred. A
+ * snapshot holds a member's old pages for as long as it takes, so the leader is spared where there is a choice.
+ */
+function sourceIn({ members }: Status): string | undefined {
+  const healthy = members.filter(({ state, reason }) => state === "Voter" && !reason);
+  const lowest = Math.min(...healthy.flatMap(({ version }) => (version ? minorOf(version) : [])));
+  const fit = healthy.filter(({ version }) => lowest === Infinity || (version && minorOf(version) === lowest));
+  return (fit.find(({ role }) => role === "follower") ?? fit[0])?.name;
+}
+
+/** The ending of the files' names, which says how they are packed, and the keys that they are encrypted to. */
+export function packingOf(policy: BackupPolicy | undefined): { ending: string; recipients?: string[] } {
+  const recipients = policy?.encryption?.recipients?.map((each) => each.trim()) ?? [];
+  const compressed = policy?.compression === "Gzip" ? ".gz" : "";
+  return recipients.length > 0 ? { ending: `${compressed}.age`, recipients } : { ending: compressed };
+}
+
+/** The public key in the example manifest. */
+const EXAMPLE_RECIPIENT = "age1lfrpwj4sfc8zgwzsuvjfsp20v0c25wdwvmkuw3y4a2kasd3xwa5qgr03h5";
+
+/** Why neither a backup nor the shipper may write under this policy: the files would be plaintext, or unreadable. */
+export function whyNothingMayBeWritten(policy: BackupPolicy | undefined): string | undefined {
+  if (!policy?.encryption) return undefined;
+  const { recipients = [] } = packingOf(policy);
+  if (recipients.some((recipient) => recipient !== EXAMPLE_RECIPIENT)) return undefined;
+  return recipients.length === 0
+    ? "spec.backup.encryption has no recipients, and quorate will not write plaintext. Add the public key that age-keygen -y prints, or remove encryption"
+    : "the only recipient in spec.backup.encryption is the example's public key, whose identity nobody has. Run age-keygen, and use your own";
+}
+
+export function choose(
+  { clusterName, destination: own }: BackupSpec,
+  cluster: Cluster | undefined,
+  now: number,
+): Choice {
+  const wait = (detail: string, patienceMs: number): Choice => ({ kind: "Wait", message: detail, patienceMs });
+  if (!cluster) return wait(`There is no EtcdCluster ${clusterName} in this namespace`, PATIENCE_MS.forCreation);
+  const destination = own ?? cluster.spec.backup?.destination;
+  const status = cluster.lastStatus;
+  if (!destination) return wait("Neither it nor its cluster's spec.backup names a destination", 0);
+  const refusal = whyNothingMayBeWritten(cluster.spec.backup);
+  if (refusal) return wait(refusal, 0);
+  if (!status?.clusterID) return wait("The cluster has not started yet", PATIENCE_MS.forCreation);
+  // A member whose data is in doubt is as healthy as any other, and its backup would prune a good one.
+  if (status.dataDiffers ?? status.alarms?.includes("CORRUPT"))
+    return wait("The members' data differs, so no snapshot can be trusted", PATIENCE_MS.forAgreement);
+  const member = sourceIn(status);
+  if (!member) return wait(`The cluster has no member to take it from (${status.reason})`, PATIENCE_MS.forHealth);
+  const { ending, recipients } = packingOf(cluster.spec.backup);
+  const key = `${folderOf(destination, cluster)}/${status.clusterID}/${stampOf(now)}.db${ending}`;
+  const message = `Saving a snapshot of ${member}.`;
+  return {
+    kind: "Start",
+    status: {
+      phase: "Running",
+      message,
+      member,
+      startTime: timeOf(now),
+      destination,
+      key,
+      recipients,
+      retryTime: undefined,
+    },
+  };
+}

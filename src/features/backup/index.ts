@@ -1,0 +1,32 @@
+import type { Feature } from "../../plan/feature.js";
+import { clusterKeyOf } from "../../kube/store.js";
+import { backupManifest } from "./act.js";
+import { oldestFirst, readBackup } from "./observe.js";
+import { destinationProblem } from "./prerequisites.js";
+import { shippingIn } from "./shipper/observe.js";
+import { windowOf } from "./shipper/status.js";
+import { backupVerdictOf } from "./status.js";
+import { upgradeHoldOf, upgradeSteps } from "./upgrade.js";
+
+/** Backups have a loop of their own. The cluster's loop reports on them, and asks for one before an upgrade. */
+export const backups = {
+  async observe({ api, store, objects, observed }) {
+    const key = clusterKeyOf("EtcdCluster", objects.cluster);
+    const backups = oldestFirst(store.backups(key)).map(readBackup);
+    return {
+      backups,
+      shipping: shippingIn(store).get(key),
+      rolloutHold: upgradeHoldOf(observed, backups),
+      destinationProblem: await destinationProblem(api, observed.cluster),
+    };
+  },
+  steps: upgradeSteps,
+  act: {
+    CreateBackup: async ({ api, observed }, step) =>
+      void (await api.create("EtcdBackup", backupManifest(observed.cluster, step))),
+  },
+  status: (observed) => ({
+    conditions: { BackupReady: backupVerdictOf(observed) },
+    fields: { backup: windowOf(observed) },
+  }),
+} satisfies Feature;

@@ -1,0 +1,133 @@
+/** The Jobs that save an EtcdBackup's file, restore it as a test, and delete it. */
+import type { V1EnvVar, V1OwnerReference, V1PersistentVolumeClaim } from "@kubernetes/client-node";
+import { VARIABLES, WORK_PATH, type AgentTaskOf } from "../../api/agent-task.js";
+import { stampIn } from "../../api/backup-task.js";
+import { validMetadata } from "../../api/checks.js";
+import { digest } from "../../api/digest.js";
+import { ANNOTATIONS, API_VERSION, BACKUP_KIND, clientName, memberSecretName } from "../../api/names.js";
+import type { PodSpec, UserMetadata } from "../../api/pod-template.js";
+import type { Template } from "../../api/spec.js";
+import type { Cluster, Pod } from "../../cluster/facts.js";
+import { copyFlags, copyOf, inWork, unpackOf } from "../../jobs/copy.js";
+import {
+  agentOf,
+  fromSecret,
+  RESTORING,
+  sizesFor,
+  storeVolumes,
+  withPullSecrets,
+  type JobOrder,
+} from "../../jobs/manifest.js";
+import { userMetadataOf } from "../../cluster/objects/metadata.js";
+import { KEYS, TOKEN_KEY } from "../../cluster/objects/secret.js";
+import { runsWithTLS } from "../../member/facts/schemes.js";
+import type { Manifest } from "../../kube/api.js";
+import { KubeError } from "../../kube/errors.js";
+
+export type BackupTask = AgentTaskOf<"Save" | "Verify" | "Delete">;
+
+/** The reasons for which quorate itself refuses a Job. */
+export const MEMBER_GONE = "MemberGone";
+export const UNFIT_VOLUME = "UnfitVolume";
+
+export interface Owner {
+  namespace: string;
+  name: string;
+  uid: string;
+}
+
+/** A Job's name has at most 63 characters, and a backup's may have 253. */
+const shortName = (name: string): string => name.slice(0, 44).replaceAll(".", "-");
+export const backupJobName = ({ name, uid }: Owner, kind: BackupTask["kind"]): string =>
+  `${shortName(name)}-${digest(uid)}-${kind.toLowerCase()}`;
+
+/** Each attempt has its own, since the last one's may be stuck on a dead node. */
+export const workPVCName = ({ name, uid }: Omit<Owner, "namespace">, startedAt: number): string =>
+  `${shortName(name)}-${digest([uid, startedAt])}-work`;
+
+const ownedBy = ({ name, uid }: Owner): V1OwnerReference[] => [
+  { apiVersion: API_VERSION, kind: BACKUP_KIND, name, uid },
+];
+
+export function accessOf(cluster: Cluster, member: string, pod: Pod | undefined): V1EnvVar[] {
+  const takesTokens = pod?.annotations[ANNOTATIONS.login] !== undefined;
+  const parts = runsWithTLS(cluster, pod) ? (["ca", "certificate", "key"] as const) : [];
+  return [
+    ...parts.map((part) => fromSecret(VARIABLES[part], clientName(cluster.name), KEYS.client[part])),
+    ...(takesTokens ? [fromSecret(VARIABLES.tokenKey, memberSecretName(member), TOKEN_KEY)] : []),
+  ];
+}
+
+export interface BackupOrder {
+  owner: Owner & UserMetadata;
+  clusterName: string;
+  /** A backup may outlive its cluster. */
+  cluster?: Cluster;
+  image: string;
+  access?: V1EnvVar[];
+  /** What the member runs that the snapshot is taken from. */
+  template?: Template;
+  /** With `verify: Restore`, the PVC that passes the snapshot from the first Job to the second. */
+  workPVC?: string;
+}
+
+function memberTemplate({ template }: BackupOrder): Template {
+  if (template) return template;
+  throw new KubeError(0, MEMBER_GONE, "the member's PVC or template revision no longer exists");
+}
+
+/** The plaintext snapshot rests on a volume like a member's. */
+export function workPVCManifest(
+  order: BackupOrder,
+  cluster: Cluster,
+  name: string,
+): V1PersistentVolumeClaim & Manifest {
+  const { size, storageClassName } = memberTemplate(order).storage;
+  const own = { namespace: order.owner.namespace, name, ownerReferences: ownedBy(order.owner) };
+  return {
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: { ...userMetadataOf(cluster, cluster.spec.storage.metadata), ...own },
+    spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: size } }, storageClassName },
+  };
+}
+
+/** The agent is never an init container, because under a mesh's classic sidecar those have no network. */
+function partsOf(order: BackupOrder, task: BackupTask, pod: PodSpec): JobOrder["parts"] {
+  const { image, access, workPVC } = order;
+  if (task.kind === "Delete" || !workPVC)
+    return { containers: [agentOf(image, task, pod, { env: access })], volumes: storeVolumes(task) };
+  const work = { name: "work", mountPath: WORK_PATH };
+  const parts = {
+    // An injected sidecar that ignores SIGTERM would keep the PVC attached.
+    terminationGracePeriodSeconds: 2,
+    containers: [agentOf(image, task, pod, { env: access, work })],
+    volumes: [{ name: work.name, persistentVolumeClaim: { claimName: workPVC } }, ...storeVolumes(task)],
+  };
+  if (task.kind === "Save") return parts;
+  const asAgent = { ...memberTemplate(order), pod };
+  const copy = copyOf(asAgent, copyFlags({ dataDir: inWork("data") }), [work]);
+  return { ...parts, initContainers: [unpackOf(asAgent, RESTORING, work), copy] };
+}
+
+export function backupJobOf(order: BackupOrder, task: BackupTask): JobOrder {
+  const { owner, clusterName, cluster, template } = order;
+  const { metadata: podMetadata, spec: pod = {} } = cluster?.spec.backup?.podTemplate ?? {};
+  // Without its cluster, the backup's own labels are those that the namespace's policies are known to take.
+  const inherited = validMetadata(cluster ? cluster.spec.inheritedMetadata : { labels: owner.labels });
+  const forEtcd = task.kind === "Verify" ? template?.pod.imagePullSecrets : undefined;
+  return {
+    cluster: clusterName,
+    metadata: {
+      ...inherited,
+      namespace: owner.namespace,
+      name: backupJobName(owner, task.kind),
+      annotations: { ...inherited.annotations, [ANNOTATIONS.source]: stampIn(task.key) },
+      ownerReferences: ownedBy(owner),
+    },
+    podMetadata: validMetadata(inherited, podMetadata),
+    sizes: sizesFor(cluster),
+    pod: withPullSecrets(pod, forEtcd),
+    parts: partsOf(order, task, pod),
+  };
+}

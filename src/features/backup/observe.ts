@@ -1,0 +1,85 @@
+import { BackupSpec, BackupStatus } from "../../api/backup.js";
+import { ANNOTATIONS, FINALIZER } from "../../api/names.js";
+import { oncePerObject } from "../../api/once.js";
+import { changesOf, keptAnnotationsFor } from "../../cluster/objects/metadata.js";
+import { readCluster } from "../../cluster/observe/cluster.js";
+import type { Jobs } from "../../jobs/jobs.js";
+import { readJob } from "../../jobs/observe.js";
+import type { KubeApi } from "../../kube/api.js";
+import { messageOf } from "../../kube/errors.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import type { Objects, Store } from "../../kube/store.js";
+import { isUninstalling } from "../../kube/uninstall.js";
+import { currentJobKind } from "./attempt.js";
+import type { Backup } from "./facts.js";
+import { backupJobName } from "./job.js";
+import { isLeaving, isRunning, type ObservedBackup, type ObservedBackups } from "./model.js";
+import { observeShipper } from "./shipper/observe.js";
+
+export interface BackupContext {
+  api: KubeApi;
+  jobs: Jobs;
+  store: Store;
+  /** Undefined if the cluster does not exist, or not any more. */
+  objects?: Objects;
+  backups: KubeObject[];
+}
+
+export const readBackup = oncePerObject(
+  ({ metadata: { name, annotations, creationTimestamp }, status }: KubeObject): Backup => {
+    const [due, missed] = [ANNOTATIONS.due, ANNOTATIONS.missed].map(
+      (key) => Date.parse(annotations[key] ?? "") || undefined,
+    );
+    return {
+      name,
+      createdAt: Date.parse(creationTimestamp ?? ""),
+      status: BackupStatus.safeParse(status).data,
+      slot: due === undefined ? undefined : { due, schedule: annotations[ANNOTATIONS.schedule] ?? "", missed },
+      madeFor: annotations[ANNOTATIONS.madeFor],
+    };
+  },
+);
+
+export const oldestFirst = (objects: KubeObject[]): KubeObject[] =>
+  objects.toSorted(
+    (a, b) => readBackup(a).createdAt - readBackup(b).createdAt || a.metadata.name.localeCompare(b.metadata.name),
+  );
+
+async function observeBackup(api: KubeApi, object: KubeObject): Promise<ObservedBackup> {
+  const { metadata } = object;
+  const backup = {
+    ...readBackup(object),
+    namespace: metadata.namespace,
+    uid: metadata.uid,
+    spec: BackupSpec.parse(object.spec),
+    isDeleting: metadata.deletionTimestamp !== undefined,
+    isOrphaning: metadata.finalizers.includes("orphan"),
+    hasFinalizer: metadata.finalizers.includes(FINALIZER),
+    isKept: Object.keys(changesOf(keptAnnotationsFor(metadata.annotations), metadata.annotations)).length === 0,
+  };
+  const task = isRunning(backup) ? currentJobKind(backup) : isLeaving(backup) && "Delete";
+  if (!task) return backup;
+  return readJob(api, metadata, backupJobName(metadata, task)).then(
+    (job) => ({ ...backup, job }),
+    (error: unknown) => ({ ...backup, jobError: messageOf(error) }),
+  );
+}
+
+/** A part that cannot be read is marked, and the others go on. */
+export async function observeBackups(context: BackupContext): Promise<ObservedBackups> {
+  const { api, objects } = context;
+  const backups = await Promise.all(oldestFirst(context.backups).map((object) => observeBackup(api, object)));
+  const observed: ObservedBackups = { cluster: objects && readCluster(objects.cluster), backups, now: 0 };
+  try {
+    observed.shipper = objects && (await observeShipper({ ...context, objects }, backups));
+  } catch (error) {
+    observed.shipperError = messageOf(error);
+  }
+  const leaving = backups.filter(isLeaving);
+  try {
+    observed.isUninstalling = leaving.length > 0 && (await isUninstalling(api, "EtcdBackup"));
+  } catch (error) {
+    for (const backup of leaving) backup.jobError = messageOf(error);
+  }
+  return { ...observed, now: Date.now() };
+}

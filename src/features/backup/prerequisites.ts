@@ -1,0 +1,77 @@
+/** Looks for what would fail every backup, so that status names it before the first one is due. */
+import type { BackupPolicy } from "../../api/backup.js";
+import type { Destination } from "../../api/destination.js";
+import { LABELS } from "../../api/names.js";
+import { oncePerObject } from "../../api/once.js";
+import type { Cluster } from "../../cluster/facts.js";
+import { Memo } from "../../cluster/observe/memo.js";
+import type { KubeApi } from "../../kube/api.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { contentOf } from "../../kube/secret.js";
+import { packingOf, whyNothingMayBeWritten } from "./choice.js";
+
+/** These objects are the user's, and so in no cache. */
+const RECHECK_MS = 10_000;
+const checked = oncePerObject<KubeApi, Memo<string | undefined>>(() => new Memo(RECHECK_MS));
+
+/** Backups there would fill the member's volume, and be lost with it. */
+export const whyNotForBackups = ({ metadata }: KubeObject): string | undefined =>
+  metadata.labels[LABELS.member] &&
+  `the PVC ${metadata.name} is the volume of an etcd member, and its backups would be lost with it. Name a PVC of your own`;
+
+async function pvcProblem(api: KubeApi, namespace: string, name: string): Promise<string | undefined> {
+  const pvc = await api.get({ kind: "PersistentVolumeClaim", namespace, name });
+  const remedy = "Create it, or correct spec.backup.destination.volume.claimName";
+  if (!pvc) return `the PVC ${name} does not exist. ${remedy}`;
+  return pvc.metadata.deletionTimestamp ? `the PVC ${name} is being deleted. Name another` : whyNotForBackups(pvc);
+}
+
+/** The Secret must have one key of each list. */
+type Need = { name?: string | null; keys: string[][] };
+
+const neededSecrets = ({ s3, gcs, azure }: Destination): Need[] => [
+  { name: s3?.credentialsSecretName, keys: [["AWS_ACCESS_KEY_ID"], ["AWS_SECRET_ACCESS_KEY"]] },
+  { name: s3?.caSecretName, keys: [["ca.crt"]] },
+  { name: gcs?.credentialsSecretName, keys: [["credentials.json"]] },
+  { name: azure?.credentialsSecretName, keys: [["AZURE_STORAGE_KEY", "AZURE_STORAGE_SAS_TOKEN"]] },
+];
+
+async function secretProblem(api: KubeApi, namespace: string, { name, keys }: Need): Promise<string | undefined> {
+  if (!name) return undefined;
+  const secret = await api.get({ kind: "Secret", namespace, name });
+  if (!secret) return `the Secret ${name} does not exist. Create it, or correct its name in spec.backup.destination`;
+  const content = contentOf(secret);
+  const missing = keys.find((choices) => !choices.some((key) => content[key]?.trim()));
+  if (missing) return `the Secret ${name} has no value for ${missing.join(" or ")}. Add that key`;
+  const binary = keys.flat().find((key) => content[key]?.includes("\0"));
+  return binary && `${binary} of the Secret ${name} has NUL bytes, as UTF-16 has. Save it as UTF-8`;
+}
+
+async function recipientProblem(policy: BackupPolicy): Promise<string | undefined> {
+  for (const [i, recipient] of (packingOf(policy).recipients ?? []).entries()) {
+    const { Encrypter } = await import("age-encryption");
+    try {
+      new Encrypter().addRecipient(recipient);
+    } catch {
+      return `recipient ${i + 1} of spec.backup.encryption is no public key of age, or has a typing error. Copy it from age-keygen -y`;
+    }
+  }
+  return undefined;
+}
+
+/** Why no backup to the cluster's destination can work, and what to do. */
+export async function destinationProblem(api: KubeApi, cluster: Cluster): Promise<string | undefined> {
+  const { namespace, uid, generation, spec } = cluster;
+  const policy = spec.backup;
+  const destination = policy?.destination;
+  if (!policy || !destination) return undefined;
+  const check = async (): Promise<string | undefined> => {
+    const problems = await Promise.all([
+      recipientProblem(policy),
+      destination.volume && pvcProblem(api, namespace, destination.volume.claimName),
+      ...neededSecrets(destination).map((need) => secretProblem(api, namespace, need)),
+    ]);
+    return problems.find(Boolean);
+  };
+  return whyNothingMayBeWritten(policy) ?? checked(api).get(`${uid}/${generation}`, check);
+}

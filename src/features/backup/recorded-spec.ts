@@ -1,0 +1,75 @@
+/**
+ * The cluster's spec as a backup's description records it. A description is never encrypted, so every field that
+ * can hold a secret as free text is omitted. The names of Secrets stay.
+ */
+import type { RecordedSpec } from "../../api/backup-task.js";
+import type { Spec } from "../../api/spec.js";
+
+/** The spec reaches the Job in an environment variable, which Linux limits to 128 KiB. */
+const MAX_BYTES = 48 * 1024;
+const MAX_OMITTED = 50;
+const MAX_PATH_LENGTH = 200;
+
+/** These were requests to the original cluster, and would be wrong for one that is restored from it. */
+const REQUESTS = ["restore", "adopt", "paused"];
+
+const FREE_TEXT = [
+  /\.annotations$/,
+  /\.podTemplate\.spec\.(containers|initContainers|volumes|volumeMounts)$/,
+  /\.windowsOptions$/,
+  /^spec\.options\.(discovery.*|.*(password|secret|token|credential|key|header)s?)$/,
+];
+const URL_WITH_CREDENTIALS = /:\/\/.*[@?#]/s;
+/** Numbers, durations, sizes, TLS versions, cipher suites, feature gates, and the words that etcd's flags take. */
+const PLAIN_OPTION = [
+  /^-?[\d.]+([kmgt]i?b?|ns|us|ms|s|h([\d.]+m)?([\d.]+s)?|m[\d.]+s)?$/i,
+  /^(true|false|debug|info|warn|error|panic|fatal|json|console|basic|extensive|map|array)$/,
+  /^(TLS1\.\d|TLS_[A-Z\d_]+|[A-Za-z]+=(true|false))$/,
+];
+const isPlainOption = (item: string): boolean => PLAIN_OPTION.some((pattern) => pattern.test(item.trim()));
+
+function mayHoldSecret(path: string, value: unknown): boolean {
+  if (FREE_TEXT.some((pattern) => pattern.test(path))) return true;
+  if (/\.env\[\d+\]$/.test(path)) return Object.hasOwn(Object(value) as object, "value");
+  if (typeof value !== "string") return false;
+  if (path.startsWith("spec.options.")) return !value.split(",").every(isPlainOption);
+  return URL_WITH_CREDENTIALS.test(value);
+}
+
+function withoutSecrets(value: unknown, path: string, omitted: string[]): unknown {
+  if (value === undefined || value === null) return value;
+  if (mayHoldSecret(path, value)) {
+    omitted.push(path);
+    // Without its endpoint, a destination would mean another store.
+    return path.endsWith(".endpoint") && typeof value === "string" ? value.replace(/[?#].*/s, "") : undefined;
+  }
+  if (Array.isArray(value))
+    return value.map((item, i) => withoutSecrets(item, `${path}[${i}]`, omitted)).filter((item) => item !== undefined);
+  if (typeof value !== "object") return value;
+  const fields = Object.entries(value).map(([name, each]) => [name, withoutSecrets(each, `${path}.${name}`, omitted)]);
+  return Object.fromEntries(fields.filter(([, each]) => each !== undefined) as [string, unknown][]);
+}
+
+const jsonBytes = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? "");
+
+/** Omits the largest setting, such as `auth.users`, until the rest fits. */
+function shrink(spec: Record<string, unknown>, omitted: string[]): void {
+  const largest = (object: object): string =>
+    Object.entries(object).sort(([, a], [, b]) => jsonBytes(b) - jsonBytes(a))[0]?.[0] ?? "";
+  while (jsonBytes(spec) > MAX_BYTES) {
+    const name = largest(spec);
+    const section = spec[name];
+    const field = typeof section === "object" && section && !Array.isArray(section) ? largest(section) : "";
+    Reflect.deleteProperty(field ? (section as object) : spec, field || name);
+    omitted.unshift(field ? `spec.${name}.${field}` : `spec.${name}`);
+  }
+}
+
+export function recordedSpec(whole: Spec): RecordedSpec {
+  const omitted: string[] = [];
+  const settings = Object.fromEntries(Object.entries(whole).filter(([name]) => !REQUESTS.includes(name)));
+  const spec = withoutSecrets(settings, "spec", omitted) as Record<string, unknown>;
+  shrink(spec, omitted);
+  const listed = omitted.slice(0, MAX_OMITTED).map((path) => path.slice(0, MAX_PATH_LENGTH));
+  return { spec, omittedFromSpec: listed.length > 0 ? listed : undefined };
+}

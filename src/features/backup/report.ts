@@ -1,0 +1,55 @@
+/** The steps that write an EtcdBackup's status. */
+import { RETRY_SECONDS, type BackupStatus } from "../../api/backup.js";
+import { urlOf } from "../../api/destination.js";
+import { digest } from "../../api/digest.js";
+import { timeOf } from "../../api/time.js";
+import { tidy } from "../../cluster/conditions.js";
+import type { ClusterEvent } from "../../plan/step.js";
+import type { Backup } from "./facts.js";
+import type { BackupStep, ObservedBackup, ObservedBackups } from "./model.js";
+
+/** How long a Job may take to be created, and then its Pod to start. */
+export const START_MS = 300_000;
+const FIRST_RETRY_MS = 3000;
+/** The longest pause before a backup, or the deletion of its file, is tried again. */
+export const RETRY_MS = 60_000;
+
+export function report(backup: ObservedBackup, change: Partial<BackupStatus>, event?: ClusterEvent): BackupStep[] {
+  const merged = { phase: "Pending" as const, message: "", ...backup.status, ...change };
+  const status = { ...merged, message: tidy(merged.message) };
+  return digest(status) === digest(backup.status ?? {}) ? [] : [{ kind: "WriteStatus", backup, status, event }];
+}
+
+/** An attempt that has ended keeps a step until its Jobs have been deleted. One from before an upgrade has none yet. */
+export const attemptEnded = ({ status }: Backup): Pick<BackupStatus, "step"> => ({
+  step: status?.step ?? (status?.phase === "Running" ? "Saving" : undefined),
+});
+
+function describeFailure({ status }: Backup, cause: string): string {
+  return status?.destination ? `Saving ${status.member} to ${urlOf(status.destination, "")}: ${cause}.` : `${cause}.`;
+}
+
+export function fail({ now }: ObservedBackups, backup: ObservedBackup, cause: string): BackupStep[] {
+  const message = describeFailure(backup, cause);
+  const event = {
+    reason: "BackupFailed",
+    message: `The backup ${backup.name} failed. ${message}`,
+    series: "",
+  } as const;
+  const end = { key: undefined, retryTime: undefined, completionTime: timeOf(now), ...attemptEnded(backup) };
+  return report(backup, { phase: "Failed", message, ...end }, event);
+}
+
+/** Each attempt chooses its member anew. The deadline counts from the first failure, since one attempt can take long. */
+export function retry(observed: ObservedBackups, backup: ObservedBackup, cause: string): BackupStep[] {
+  const { now, cluster } = observed;
+  const limit = (cluster?.spec.backup?.retrySeconds ?? RETRY_SECONDS) * 1000;
+  const { attempts = 0, deadline = timeOf(now + limit) } = backup.status ?? {};
+  const due = now + Math.min(FIRST_RETRY_MS * 2 ** attempts, RETRY_MS);
+  if (due > Date.parse(deadline))
+    return fail(observed, backup, attempts > 0 ? `${cause} (attempt ${attempts + 1})` : cause);
+  const retryTime = timeOf(due);
+  const message = `${describeFailure(backup, cause)} It is tried again at ${retryTime}, and until ${deadline}.`;
+  const next = { key: undefined, attempts: attempts + 1, retryTime, deadline, ...attemptEnded(backup) };
+  return report(backup, { phase: "Pending", message, ...next });
+}

@@ -1,0 +1,74 @@
+/** When scheduled backups are due. */
+import { Cron } from "croner";
+import { LRUCache } from "lru-cache";
+import { digest } from "../../api/digest.js";
+import type { Cluster } from "../../cluster/facts.js";
+import type { Backup } from "./facts.js";
+
+export const FOR_UPGRADE = "upgrade/";
+
+/** Whether it is a base for a continuous backup, which quorate took outside the schedule. */
+export const isForShipper = ({ slot, madeFor }: Backup): boolean =>
+  !slot && madeFor !== undefined && !madeFor.startsWith(FOR_UPGRADE);
+/** Whether the retention applies to it. One from before an upgrade stays until a person deletes it. */
+export const isPrunable = (backup: Backup): boolean => backup.slot !== undefined || isForShipper(backup);
+export const isOurs = ({ slot, madeFor }: Backup): boolean => (slot ?? madeFor) !== undefined;
+
+/** So that many clusters with one schedule do not all start at once. */
+const SPREAD_MS = 30_000;
+
+/** The times around now. Those before the cluster was made are left out. */
+export interface Slots {
+  previous?: number;
+  last?: number;
+  next?: number;
+  /** Each backup starts this much after its time. */
+  offset: number;
+}
+
+const known = new LRUCache<string, number[]>({ max: 1000 });
+
+/** The two times up to `now`, and the one after. Cron counts in minutes, so they are worked out once a minute. */
+function timesAround(schedule: string, now: number): (number | undefined)[] {
+  const minute = Math.floor(now / 60_000) * 60_000;
+  const key = `${minute} ${schedule}`;
+  let times = known.get(key);
+  if (!times) {
+    const cron = new Cron(schedule.trim(), { mode: "5-part", utcOffset: 0 });
+    const at = new Date(minute + 30_000);
+    const next = cron.nextRun(at);
+    if (!next) throw new Error("that time never comes");
+    times = [next, ...cron.previousRuns(2, at)].map(Number);
+    known.set(key, times);
+  }
+  return times;
+}
+
+export function slotsOf(
+  { namespace, name, spec, createdAt }: Cluster,
+  now: number,
+): Slots | { problem: string } | undefined {
+  const schedule = spec.backup?.schedule;
+  if (!schedule) return undefined;
+  const offset = Number.parseInt(digest([namespace, name]), 16) % SPREAD_MS;
+  try {
+    const [next, last, previous] = timesAround(schedule, now - offset).map((time) =>
+      time && time >= createdAt ? time : undefined,
+    );
+    return { previous, last, next, offset };
+  } catch (error) {
+    const message = error instanceof Error ? error.message.replace(/^CronPattern: /, "") : "";
+    return { problem: `spec.backup.schedule cannot be used: ${message}` };
+  }
+}
+
+export const isFinished = ({ status }: Backup): boolean => status?.phase === "Succeeded" || status?.phase === "Failed";
+
+/** The scheduled backup that is due and does not exist. Of several times that have passed, only the last gets one. */
+export function dueSlotOf({ spec }: Cluster, { previous, last }: Slots, backups: Backup[]): Backup["slot"] {
+  const schedule = spec.backup?.schedule ?? "";
+  const latest = backups.findLast(({ slot }) => slot)?.slot;
+  if (!last || spec.paused || spec.replicas === 0 || (latest && latest.due >= last)) return undefined;
+  const isGap = latest?.schedule === schedule && previous !== undefined && previous > latest.due;
+  return { due: last, schedule, missed: isGap ? previous : undefined };
+}

@@ -1,0 +1,99 @@
+import { isIPv6 } from "node:net";
+import { readAtMost } from "../../../api/limit.js";
+import { ANNOTATIONS, LABELS } from "../../../api/names.js";
+import { oncePerObject } from "../../../api/once.js";
+import { SHIPPER_PORT, Shipping, type ShipperQuery } from "../../../api/shipping.js";
+import type { Cluster } from "../../../cluster/facts.js";
+import { readCluster } from "../../../cluster/observe/cluster.js";
+import { PodContent, readPod } from "../../../cluster/observe/pod.js";
+import type { Jobs } from "../../../jobs/jobs.js";
+import { lossOf, standingOf } from "../../../jobs/observe.js";
+import type { KubeApi } from "../../../kube/api.js";
+import { messageOf } from "../../../kube/errors.js";
+import type { KubeObject } from "../../../kube/kinds.js";
+import type { Objects, Store } from "../../../kube/store.js";
+import type { Backup, ShippingFacts } from "../facts.js";
+import { failedRestores } from "./failed-restores.js";
+import {
+  closedGapOf,
+  isShipped,
+  lastBackupOf,
+  versionToRestore,
+  type ObservedShipper,
+  type ShipperPod,
+} from "./plan.js";
+import { hasOtherRecipients, shipperOrderOf } from "./pod.js";
+
+const REPORT_MS = 2000;
+const REPORT_MIB = 1;
+const REMAKE_AFTER_MS = 120_000;
+
+/** The loop of backups puts here what the clusters' own loops report, by the cluster's key. */
+export const shippingIn = oncePerObject<Store, Map<string, ShippingFacts>>(() => new Map());
+
+async function reportOf(ip: string, { closedGap, ...rest }: ShipperQuery): Promise<Shipping> {
+  const query = new URLSearchParams({ ...rest, closedGap: String(closedGap) });
+  const url = `http://${isIPv6(ip) ? `[${ip}]` : ip}:${SHIPPER_PORT}/?${String(query)}`;
+  const { body } = await fetch(url, { signal: AbortSignal.timeout(REPORT_MS), redirect: "error" });
+  return Shipping.parse(JSON.parse(String(await readAtMost(body as AsyncIterable<Buffer>, REPORT_MIB, "the report"))));
+}
+
+async function ask(
+  api: KubeApi,
+  pod: KubeObject,
+  query: ShipperQuery,
+): Promise<{ report?: Shipping; trouble?: string }> {
+  const { ip } = readPod(pod);
+  const isRunning = PodContent.parse(pod).status.containerStatuses.every(({ state }) => state.running);
+  if (!ip || !isRunning) return { trouble: (await standingOf(api, pod, Infinity)).message || "its Pod is starting" };
+  return reportOf(ip, query).then(
+    (report) => ({ report }),
+    (error: unknown) => ({
+      trouble: `its Pod ${pod.metadata.name} does not answer on port ${SHIPPER_PORT}: ${messageOf(error)}`,
+    }),
+  );
+}
+
+/** The kubelet's back-off grows to five minutes, and nothing tells it that a Secret has been corrected. */
+function isLost(object: KubeObject): boolean {
+  const { ended, otherContainer, createdAt } = readPod(object);
+  const isBackingOff = otherContainer?.waiting?.reason.endsWith("BackOff") && Date.now() > createdAt + REMAKE_AFTER_MS;
+  return ended || isBackingOff === true || lossOf(object, Infinity) !== undefined;
+}
+
+const queryFor = (cluster: Cluster, backups: Backup[], store: Store): ShipperQuery => ({
+  lastBackup: lastBackupOf(backups),
+  failedRestores: failedRestores(store, cluster.lastStatus?.clusterID ?? ""),
+  closedGap: closedGapOf(backups) ?? 0,
+  version: versionToRestore(cluster),
+});
+
+/** Read live: the caches hold only the Pods of members. */
+export async function observeShipper(
+  { api, jobs, objects, store }: { api: KubeApi; jobs: Jobs; objects: Objects; store: Store },
+  backups: Backup[],
+): Promise<ObservedShipper> {
+  const cluster = readCluster(objects.cluster);
+  const { namespace, name } = cluster;
+  const { items } = await api.list({ kind: "Pod", namespace }, { labelSelector: `${LABELS.shipperOf}=${name}` });
+  const present = items.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const order = isShipped(cluster) && present.length > 0 ? await shipperOrderOf(jobs, objects) : undefined;
+  const observed: ObservedShipper = { pods: [] };
+  for (const object of present) {
+    const { uid, annotations } = object.metadata;
+    const isCurrent = annotations[ANNOTATIONS.source] === order?.podMetadata.annotations[ANNOTATIONS.source];
+    const pod: ShipperPod = {
+      namespace,
+      name: object.metadata.name,
+      uid,
+      isCurrent,
+      isLost: isLost(object),
+      hasOtherRecipients: hasOtherRecipients(object, cluster),
+    };
+    const { report, trouble } =
+      isCurrent && !pod.isLost ? await ask(api, object, queryFor(cluster, backups, store)) : {};
+    observed.pods.push({ ...pod, trouble });
+    observed.report ??= report;
+  }
+  return observed;
+}

@@ -1,0 +1,166 @@
+/** Keeps one Pod that ships a cluster's changes, and a snapshot that those can be replayed onto. */
+import { isDeepStrictEqual } from "node:util";
+import { digest } from "../../../api/digest.js";
+import type { Shipping } from "../../../api/shipping.js";
+import { minorOf } from "../../../api/version.js";
+import type { Cluster } from "../../../cluster/facts.js";
+import type { ClusterEvent } from "../../../plan/step.js";
+import { packingOf, stampOf, whyNothingMayBeWritten } from "../choice.js";
+import type { Backup, ShippingFacts } from "../facts.js";
+import { isFinished } from "../schedule.js";
+
+export interface ShipperPod {
+  namespace: string;
+  name: string;
+  uid: string;
+  /** Whether it was made from what is wanted now. */
+  isCurrent: boolean;
+  /** Whether it has ended, keeps failing, or is on a dead node. */
+  isLost: boolean;
+  /** Whether it encrypts to other keys than the spec names, or not at all. */
+  hasOtherRecipients?: boolean;
+  /** Why it does not report. */
+  trouble?: string;
+}
+
+export interface ObservedShipper {
+  /** Those that are being deleted are left out. */
+  pods: ShipperPod[];
+  report?: Shipping;
+}
+
+export type ShipperStep =
+  { kind: "StartShipper" } | { kind: "DeleteShipper"; pod: Pick<ShipperPod, "namespace" | "name" | "uid"> };
+type SnapshotStep = { kind: "CreateBackup"; name: string; madeFor: string; event?: ClusterEvent };
+
+interface Observed {
+  now: number;
+  cluster?: Cluster;
+  backups: Backup[];
+  shipper?: ObservedShipper;
+}
+
+const RETRY_MS = 60_000;
+
+export const isShipped = ({ spec, deleting, lastStatus }: Cluster): boolean =>
+  spec.backup?.continuous.enabled === true &&
+  spec.replicas > 0 &&
+  !deleting &&
+  lastStatus?.clusterID !== undefined &&
+  whyNothingMayBeWritten(spec.backup) === undefined;
+
+/** During a rollout this is the lower of the two versions. A snapshot of that one suits both. */
+export const versionToRestore = ({ spec, lastStatus }: Cluster): string => lastStatus?.version ?? String(spec.version);
+
+export const settingsDigest = ({ spec: { backup } }: Cluster): string =>
+  digest([backup?.destination ?? "", packingOf(backup).recipients ?? ""]);
+
+/** The shipper lists the store again whenever this changes. */
+export const lastBackupOf = (backups: Backup[]): string =>
+  backups
+    .filter(isFinished)
+    .map(({ name, status }) => `${status?.completionTime}/${name}`)
+    .sort()
+    .at(-1) ?? "";
+
+const GAP = "gap/";
+const gapName = (revision: number): string => `${GAP}${revision}`;
+export const followsGap = ({ madeFor = "" }: Backup): boolean => madeFor.startsWith(GAP);
+
+/** The lost revision of the last gap that has its snapshot. The shipper then forgets that gap, as the retention will. */
+export function closedGapOf(backups: Backup[]): number | undefined {
+  const backup = backups.filter(followsGap).findLast(({ status }) => status?.phase === "Succeeded");
+  return backup && Number(backup.madeFor?.slice(GAP.length));
+}
+
+/** Whether a gap still lacks the snapshot that is to follow it. */
+export const isOpenGap = ({ lostRevision }: Partial<Shipping>, backups: Backup[]): boolean =>
+  lostRevision !== undefined && lostRevision !== closedGapOf(backups);
+
+/** Whether a backup is one that changes could be replayed onto, under today's spec. */
+export function isBase(cluster: Cluster, { status }: Backup): boolean {
+  const { spec, lastStatus } = cluster;
+  return (
+    status?.phase === "Succeeded" &&
+    status.key?.includes(`/${lastStatus?.clusterID}/`) === true &&
+    isDeepStrictEqual(status.destination, spec.backup?.destination) &&
+    String(status.recipients) === String(packingOf(spec.backup).recipients) &&
+    minorOf(status.version ?? "3.0") <= minorOf(versionToRestore(cluster))
+  );
+}
+
+/** A snapshot that has failed, or should have helped and has not, is not followed by another at once. */
+function isTooSoon(cluster: Cluster, { backups, now }: Observed, isNewGap: boolean): boolean {
+  const last = backups.findLast(({ madeFor }) => madeFor);
+  const { phase, completionTime = "" } = last?.status ?? {};
+  const wasInVain = phase === "Failed" || (!isNewGap && last !== undefined && isBase(cluster, last));
+  return wasInVain && now < Date.parse(completionTime) + RETRY_MS;
+}
+
+function snapshotSteps(cluster: Cluster, report: Shipping, observed: Observed): SnapshotStep[] {
+  const { backups, now } = observed;
+  const { lostRevision, lostBecause, needsSnapshot, listedAfter } = report;
+  const isNewGap = lostRevision !== undefined && !backups.some(({ madeFor }) => madeFor === gapName(lostRevision));
+  const isSettled = backups.every(isFinished) && listedAfter === lastBackupOf(backups);
+  if (!(needsSnapshot || isNewGap) || !isSettled || isTooSoon(cluster, observed, isNewGap)) return [];
+  const name = `${cluster.name}-${stampOf(now).slice(0, 15).replace("T", "-")}`;
+  if (lostRevision === undefined || !isOpenGap(report, backups))
+    return [{ kind: "CreateBackup", name, madeFor: "changes" }];
+  const message = `The continuous backup has a gap, because ${lostBecause}. ${name} starts a new window.`;
+  return [
+    {
+      kind: "CreateBackup",
+      name,
+      madeFor: gapName(lostRevision),
+      event: { reason: "HistoryGap", message, series: "" },
+    },
+  ];
+}
+
+/** `maySnapshot` is false while a scheduled backup is about to be made, which serves as well. */
+export function planShipper(observed: Observed, maySnapshot: boolean): (ShipperStep | SnapshotStep)[] {
+  const { cluster, shipper } = observed;
+  if (!cluster || !shipper) return [];
+  const remove = (pod: ShipperPod): ShipperStep => ({ kind: "DeleteShipper", pod });
+  // Even a pause lets nothing be written in the clear, or to a key that was given up.
+  const mayWrite = whyNothingMayBeWritten(cluster.spec.backup) === undefined;
+  if (cluster.spec.paused) return shipper.pods.filter((pod) => !mayWrite || pod.hasOtherRecipients).map(remove);
+  const isWanted = isShipped(cluster);
+  const kept = isWanted ? shipper.pods.find(({ isCurrent, isLost }) => isCurrent && !isLost) : undefined;
+  return [
+    ...shipper.pods.filter((pod) => pod !== kept).map(remove),
+    ...(isWanted && !kept ? [{ kind: "StartShipper" } as const] : []),
+    ...(kept && shipper.report && maySnapshot ? snapshotSteps(cluster, shipper.report, observed) : []),
+  ];
+}
+
+/** The milliseconds until the shipper is asked again. */
+export function shipperPollOf({ cluster, shipper }: Observed): number {
+  const { enabled, intervalSeconds = 0 } = cluster?.spec.backup?.continuous ?? {};
+  if (!enabled) return Infinity;
+  return shipper?.report?.window ? Math.min(Math.max(intervalSeconds * 500, 1000), 10_000) : 2000;
+}
+
+/** A Pod that fails at each write starts afresh each time, so only progress ends a trouble. */
+function lasting(
+  trouble: Shipping["trouble"],
+  before: Shipping["trouble"],
+  hasProgressed = false,
+): Shipping["trouble"] {
+  return before && !hasProgressed ? { ...(trouble ?? before), since: before.since } : trouble;
+}
+
+/** `refusal` is why Kubernetes does not take the Pod. */
+export function shippingOf(
+  { cluster, shipper = { pods: [] }, now }: Observed,
+  refusal?: string,
+  last: ShippingFacts = {},
+): ShippingFacts | undefined {
+  if (!cluster || !isShipped(cluster)) return undefined;
+  const clusterID = cluster.lastStatus?.clusterID;
+  const { report, pods } = shipper;
+  const message = refusal ? `Kubernetes refuses its Pod: ${refusal}` : (pods[0]?.trouble ?? "it has no Pod");
+  const before = last.clusterID === clusterID ? last.trouble : undefined;
+  const trouble = lasting(report ? report.trouble : { message, since: now }, before, report?.hasProgressed);
+  return { ...report, clusterID, settings: settingsDigest(cluster), trouble };
+}

@@ -1,0 +1,74 @@
+import type { V1EnvVar } from "@kubernetes/client-node";
+import { z } from "zod";
+import { TASK_VARIABLE, type AgentTaskOf } from "../../../api/agent-task.js";
+import { folderOf } from "../../../api/destination.js";
+import { digest } from "../../../api/digest.js";
+import { parseJSON } from "../../../api/json.js";
+import { ANNOTATIONS, clientName, LABELS, ordinalOf, serviceHost } from "../../../api/names.js";
+import { ShipTask } from "../../../api/shipping.js";
+import type { MemberStatus } from "../../../api/status.js";
+import type { Cluster } from "../../../cluster/facts.js";
+import type { Jobs } from "../../../jobs/jobs.js";
+import { agentOf, sizesFor, storeVolumes, type JobOrder } from "../../../jobs/manifest.js";
+import { EVICTABLE, ownerOf, userMetadataOf } from "../../../cluster/objects/metadata.js";
+import { readCluster } from "../../../cluster/observe/cluster.js";
+import { readPod } from "../../../cluster/observe/pod.js";
+import type { KubeObject } from "../../../kube/kinds.js";
+import { contentOf } from "../../../kube/secret.js";
+import { named, type Objects } from "../../../kube/store.js";
+import { packingOf } from "../choice.js";
+import { accessOf } from "../job.js";
+
+function taskOf(cluster: Cluster, canLogIn: boolean): AgentTaskOf<"Ship"> {
+  const { name, namespace, spec, lastStatus } = cluster;
+  const { destination = {}, continuous } = spec.backup ?? {};
+  const clusterID = lastStatus?.clusterID ?? "";
+  const host = serviceHost(clientName(name), namespace);
+  const key = `${folderOf(destination, cluster)}/${clusterID}`;
+  const intervalMs = (continuous?.intervalSeconds ?? 0) * 1000;
+  const { lineage } = lastStatus ?? {};
+  return { kind: "Ship", destination, key, host, clusterID, lineage, canLogIn, intervalMs, ...packingOf(spec.backup) };
+}
+
+const Variables = z.object({ env: z.array(z.object({ name: z.string(), value: z.string().optional() })).default([]) });
+const Containers = z.object({ containers: z.array(Variables) });
+
+/** Whether a Pod encrypts to other keys than the spec names now, or not at all. */
+export function hasOtherRecipients({ spec }: KubeObject, cluster: Cluster): boolean {
+  const variables = Containers.safeParse(spec).data?.containers.flatMap(({ env }) => env) ?? [];
+  const task = parseJSON(variables.find(({ name }) => name === TASK_VARIABLE)?.value, ShipTask);
+  return String(task?.recipients) !== String(packingOf(cluster.spec.backup).recipients);
+}
+
+/** Any member shows how to log in, and the oldest voter changes least often. */
+function loginOf(cluster: Cluster, objects: Objects): V1EnvVar[] {
+  const isOurs = ({ name }: MemberStatus): boolean => ordinalOf(cluster.name, name) !== undefined;
+  const voters = cluster.lastStatus?.members.filter((member) => member.memberJoined && isOurs(member)) ?? [];
+  const pod = voters.map(({ name }) => named(objects.Pod, name)).find(Boolean);
+  return accessOf(cluster, voters[0]?.name ?? "", pod && readPod(pod));
+}
+
+/** The Pod that ships the changes. Its annotation changes with all that it reads at its start. */
+export async function shipperOrderOf(jobs: Jobs, objects: Objects): Promise<JobOrder> {
+  const cluster = readCluster(objects.cluster);
+  const { name, namespace } = cluster;
+  const { metadata, spec: own = {} } = cluster.spec.backup?.podTemplate ?? {};
+  const env = loginOf(cluster, objects);
+  const task = taskOf(cluster, env.length > 0);
+  const agent = agentOf(await jobs.agentImage(), task, own, { env });
+  const { labels, annotations } = userMetadataOf(cluster, metadata);
+  const order = {
+    cluster: name,
+    metadata: { namespace, generateName: `${name}-shipper-`, ownerReferences: [ownerOf(cluster)] },
+    sizes: sizesFor(cluster),
+    pod: own,
+    parts: { containers: [agent], volumes: storeVolumes(task), restartPolicy: "Always" },
+  };
+  const { "ca.crt": ca, "tls.crt": certificate } = contentOf(named(objects.Secret, clientName(name)));
+  const source = digest([order, labels, annotations, ca ?? "", certificate ?? ""]);
+  const podMetadata = {
+    labels: { ...labels, [LABELS.shipperOf]: name },
+    annotations: { ...EVICTABLE, ...annotations, [ANNOTATIONS.source]: source },
+  };
+  return { ...order, podMetadata };
+}

@@ -1,0 +1,139 @@
+import { randomBytes } from "node:crypto";
+import type { V1Secret } from "@kubernetes/client-node";
+import { ANNOTATIONS, keyringName, LABELS } from "../../api/names.js";
+import { createOwn, type Context } from "../../cluster/context.js";
+import { keptMetadata } from "../../cluster/objects/metadata.js";
+import { KEYRING_KEY, KEYS, TOKEN_KEY, type LeafOrder, type SecretOrder } from "../../cluster/objects/secret.js";
+import { placeOf } from "../../kube/api.js";
+import { KubeError } from "../../kube/errors.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { contentOf, encode } from "../../kube/secret.js";
+import { named } from "../../kube/store.js";
+import { patchPart } from "../../member/act/writes.js";
+import type { Actors } from "../../plan/feature.js";
+import type { StepOf } from "../../plan/step.js";
+import type { CAKind, Serving, TrustedCAs } from "./facts.js";
+import { keyringOf, memberContentsOf, type Keyring, type StoredCAs } from "./keyring.js";
+import { createKeys } from "./keys.js";
+import {
+  confidentialOf,
+  digestOf,
+  intermediatesOf,
+  isAsOrdered,
+  isLeafGood,
+  serverFilesOf,
+  textsOf,
+} from "./secrets.js";
+import { serverSecretOf } from "./server-secret.js";
+import { sourceOf } from "./sources.js";
+
+/** The keys that a Secret has only under some specs. */
+const OPTIONAL_KEYS = [
+  "password",
+  "username",
+  ...[KEYS.gateway, KEYS.server, KEYS.peerClient].flatMap(({ certificate, key }) => [certificate, key]),
+];
+
+/** Only the very Secret that was observed is overwritten, so no stale cache can undo a key or a password. */
+function put(context: Context, secret: V1Secret, content: Record<string, string>): Promise<KubeObject> {
+  const seen = named(context.objects.Secret, secret.metadata?.name ?? "");
+  const data = encode(content);
+  if (!seen) {
+    const origin = { [ANNOTATIONS.namespace]: context.observed.cluster.namespace };
+    const metadata = { ...secret.metadata, annotations: { ...secret.metadata?.annotations, ...origin } };
+    return createOwn(context, "Secret", { apiVersion: "v1", kind: "Secret", ...secret, metadata, data } as V1Secret);
+  }
+  const annotations = { [ANNOTATIONS.source]: secret.metadata?.annotations?.[ANNOTATIONS.source] };
+  return context.api.merge(placeOf("Secret", secret), {
+    metadata: { ...secret.metadata, annotations, resourceVersion: seen.metadata.resourceVersion },
+    // What others have added stays.
+    data: { ...Object.fromEntries(OPTIONAL_KEYS.map((key) => [key, null])), ...data },
+  });
+}
+
+async function leafFor(
+  context: Context,
+  order: SecretOrder,
+  leaf: LeafOrder,
+  keyring?: Keyring,
+): Promise<Record<string, string>> {
+  const secret = named(context.objects.Secret, order.name);
+  const keys = KEYS[leaf.keys ?? leaf.ca];
+  const signer = keyring?.[leaf.ca].signer;
+  if (keyring && isLeafGood(secret, leaf, keyring, context.observed.now) && (!signer || isAsOrdered(secret, order))) {
+    const { [keys.certificate]: certificate = "", [keys.key]: key = "" } = contentOf(secret);
+    return { [keys.certificate]: certificate, [keys.key]: key };
+  }
+  if (!signer) throw new KubeError(0, "NoAuthority", "no CA that the members trust can sign it; see CertificatesReady");
+  const { issueLeaf } = await import("./issue.js");
+  const { certificate, key } = await issueLeaf(signer, leaf.commonName, leaf.hosts, { algorithm: leaf.algorithm });
+  return { [keys.certificate]: certificate + intermediatesOf(signer), [keys.key]: key };
+}
+
+async function writeSecret(context: Context, { name }: StepOf<"WriteSecret">): Promise<void> {
+  const { observed, objects, owned } = context;
+  const { keyring, passwords } = await confidentialOf(context);
+  const order = owned.secrets.find((each) => each.name === name);
+  if (!order) return;
+  const password = contentOf(named(objects.Secret, name)).password || randomBytes(24).toString("base64url");
+  const content = { ...(order.password && { password }), ...textsOf(order, keyring, passwords) };
+  for (const leaf of order.leaves) Object.assign(content, await leafFor(context, order, leaf, keyring));
+  Object.assign(content, serverFilesOf(order, keyring, content, observed.now));
+  const metadata = keptMetadata(observed.cluster, name, { member: order.member });
+  const labels = { ...metadata.labels, ...(order.user && { [LABELS.user]: order.user }) };
+  const isIssued = order.leaves.every(({ ca }) => keyring?.[ca].signer);
+  const annotations = { ...metadata.annotations, ...(isIssued && { [ANNOTATIONS.source]: digestOf(order) }) };
+  await put(context, { metadata: { ...metadata, labels, annotations } }, content);
+}
+
+async function createCA(context: Context, { name }: StepOf<"CreateCA">): Promise<void> {
+  const { createAuthority } = await import("./issue.js");
+  const { certificate, key } = await createAuthority(name, { algorithm: context.observed.spec.tls.keyAlgorithm });
+  const secret = { metadata: keptMetadata(context.observed.cluster, name), type: "kubernetes.io/tls" };
+  await put(context, secret, { [KEYS.client.certificate]: certificate, [KEYS.client.key]: key });
+}
+
+/** The plan names the CA that is to sign. Its key is in the keyring already, or else in the CA's own Secret. */
+async function withKey(context: Context, kind: CAKind, cas: TrustedCAs, stored?: Keyring): Promise<StoredCAs> {
+  const pairs = [stored?.[kind].signer, (await sourceOf(context, kind)).authority];
+  const signer = pairs.find((pair) => pair && pair.certificate === cas.signer);
+  if (cas.signer && !signer) throw new KubeError(409, "Conflict", "the CA has changed");
+  return { ...cas, signer };
+}
+
+async function withServerKey(context: Context, serving: Serving, stored?: Keyring): Promise<Keyring["server"]> {
+  const pairs = [stored?.server, (await serverSecretOf(context)).pair];
+  const key = pairs.find((pair) => pair?.certificate === serving.certificate)?.key;
+  if (serving.certificate && !key) throw new KubeError(409, "Conflict", "the server's certificate has changed");
+  return { ...serving, key };
+}
+
+async function writeKeyring(context: Context, step: StepOf<"WriteKeyring">): Promise<void> {
+  const { cluster } = context.observed;
+  const secrets = context.objects.Secret;
+  const stored = keyringOf(cluster.name, secrets);
+  const keyring: Keyring = {
+    client: await withKey(context, "client", step.client, stored),
+    peer: await withKey(context, "peer", step.peer, stored),
+    server: step.server && (await withServerKey(context, step.server, stored)),
+    tokenKey:
+      stored?.tokenKey ??
+      memberContentsOf(secrets)
+        .map((content) => content[TOKEN_KEY])
+        .find(Boolean) ??
+      (await createKeys()).privateKey,
+  };
+  await put(
+    context,
+    { metadata: keptMetadata(cluster, keyringName(cluster.name)) },
+    { [KEYRING_KEY]: JSON.stringify(keyring) },
+  );
+}
+
+export const CERTIFICATE_ACTORS = {
+  CreateCA: createCA,
+  WriteKeyring: writeKeyring,
+  WriteSecret: writeSecret,
+  RefreshSecretVolume: (context, { member, version }) =>
+    patchPart(context, "Pod", member, { metadata: { annotations: { [ANNOTATIONS.source]: version } } }),
+} satisfies Partial<Actors>;

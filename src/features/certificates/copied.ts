@@ -1,0 +1,36 @@
+/** Secrets that were copied from another namespace. With them, two clusters would accept each other's clients and peers. */
+import { ANNOTATIONS, clientName } from "../../api/names.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { contentOf } from "../../kube/secret.js";
+import { named } from "../../kube/store.js";
+import type { Decision } from "../../plan/intent.js";
+import type { CopiedSecret } from "./facts.js";
+
+/**
+ * A Secret records its namespace. For one that was stored without that record, the host in the client Secret tells, so
+ * the client Secret is deleted last. That host says nothing about the other Secrets of a cluster that has run here.
+ */
+export function findCopiedSecrets({ cluster, clusterID }: Observation, secrets: KubeObject[]): CopiedSecret[] {
+  const client = named(secrets, clientName(cluster.name));
+  const presumed = clusterID ? undefined : contentOf(client).host?.split(".")[1];
+  return secrets
+    .toSorted((a, b) => Number(a === client) - Number(b === client))
+    .flatMap(({ metadata: { name, annotations, deletionTimestamp } }) => {
+      const origin = annotations[ANNOTATIONS.namespace] ?? presumed ?? cluster.namespace;
+      const isWanted = origin === cluster.namespace || name === cluster.spec.tls.caSecretName;
+      return isWanted ? [] : [{ name, origin, isDeleting: deletionTimestamp !== undefined }];
+    });
+}
+
+/** No member starts, and no certificate is issued, until the last copy is gone. */
+export function replaceCopiedSecrets({ copiedSecrets = [], clusterID }: Observation): Decision | undefined {
+  const [next] = copiedSecrets;
+  if (!next) return undefined;
+  const { name, origin, isDeleting } = next;
+  const message = `The Secret ${name} was copied from the namespace ${origin}, and is replaced by one of this cluster's own.`;
+  const progress = { topic: "Hold", reason: clusterID ? "RotatingCA" : "Creating", message } as const;
+  if (isDeleting) return { progress: { ...progress, message: `${message} A finalizer keeps it: remove that.` } };
+  const change = { action: "Delete", kind: "Secret", name } as const;
+  return { progress, step: { kind: "ApplyChange", change, events: [{ reason: "CopiedSecretReplaced", message }] } };
+}

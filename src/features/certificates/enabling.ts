@@ -1,0 +1,74 @@
+/**
+ * Turns TLS on in a running cluster. First every member restarts with certificates, so that it can dial a peer by either
+ * scheme. A peer port takes only one, so each member then restarts again, and the machine corrects its peer URL.
+ */
+import { isDeepStrictEqual } from "node:util";
+import { ANNOTATIONS } from "../../api/names.js";
+import { fails, type Verdict } from "../../cluster/conditions.js";
+import type { Observation } from "../../cluster/observation.js";
+import { adoptionOf } from "../../cluster/source.js";
+import { isEnablingTLS } from "../../member/facts/address.js";
+import { livePod } from "../../member/facts/facts.js";
+import { hasStaleURL, isSettled } from "../../member/facts/fitness.js";
+import type { Member } from "../../member/facts/member.js";
+import { best } from "../../member/facts/ranking.js";
+import { votersOf } from "../../member/facts/roles.js";
+import { runsWithTLS, schemesFor } from "../../member/facts/schemes.js";
+import { restartOneByOne, waitUntilSettled, type Need } from "../../member/restarts.js";
+import type { Intent, StateChange } from "../../plan/intent.js";
+
+function needOf(observed: Observation, member: Member): Need | undefined {
+  const has = livePod(member)?.schemes;
+  const wants = member.revision && schemesFor(observed, member, member.revision.template.version);
+  if (!has || !wants || isDeepStrictEqual(has, wants)) return undefined;
+  return {
+    reason: isEnablingTLS(observed) ? "EnablingTLS" : "RollingOut",
+    what: `take ${wants.client.join(" and ")} from clients, and ${wants.peer} from peers`,
+  };
+}
+
+const hasChangedOver = ({ claim, etcdMember }: Member): boolean =>
+  claim?.scheme === "https" && etcdMember?.peerURLs.every((url) => url.startsWith("https:")) === true;
+
+/** Two members that are not listed with the scheme that they take cannot reach each other, so they change one by one. */
+function changeNextPeer(observed: Observation): Intent | undefined {
+  const voters = votersOf(observed);
+  const member = best(
+    voters.filter((voter) => !hasChangedOver(voter)),
+    ({ isLeader, ordinal = 0 }) => [!isLeader, ordinal],
+  );
+  if (!member || observed.members.some(({ pod }) => !runsWithTLS(observed.cluster, pod))) return undefined;
+  const unsettled = voters.find((voter) => !isSettled(voter) || hasStaleURL(voter));
+  if (unsettled) return waitUntilSettled(unsettled, "EnablingTLS");
+  const message = `Changing the peer URL of ${member.name} to https.`;
+  return {
+    kind: "Wait",
+    progress: { topic: "Rollout", reason: "EnablingTLS", member: member.name, message },
+    step: { kind: "RecordMember", member, annotations: { [ANNOTATIONS.scheme]: "https" }, needsLiveRead: true },
+  };
+}
+
+/** A change of `tls.plaintextClients` takes the same restarts. */
+export function planSchemes(observed: Observation): Intent | undefined {
+  if (!observed.certificates || !observed.isAccepted) return undefined;
+  const restart = restartOneByOne(observed, (member) => needOf(observed, member));
+  // The members of a source could not dial a peer that has changed.
+  return restart ?? (isEnablingTLS(observed) && !adoptionOf(observed) ? changeNextPeer(observed) : undefined);
+}
+
+export function noteTLS(observed: Observation): StateChange | undefined {
+  const voters = votersOf(observed);
+  if (!isEnablingTLS(observed) || !observed.hasQuorum || voters.length === 0) return undefined;
+  return voters.every((voter) => hasChangedOver(voter) && isSettled(voter)) ? { change: { tls: true } } : undefined;
+}
+
+export function enablingOf(observed: Observation): Verdict | undefined {
+  if (!isEnablingTLS(observed) || !observed.clusterID) return undefined;
+  const plain = observed.members.filter(({ pod }) => !runsWithTLS(observed.cluster, pod));
+  const [left, what] =
+    plain.length > 0
+      ? [plain, "restart with certificates"]
+      : [votersOf(observed).filter((voter) => !hasChangedOver(voter)), "change their peer URLs to https"];
+  const rest = left.length > 0 ? ` These members have yet to ${what}: ${left.map(({ name }) => name).join(", ")}.` : "";
+  return fails("EnablingTLS", `TLS is being turned on, one member at a time.${rest}`);
+}

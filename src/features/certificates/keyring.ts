@@ -1,0 +1,48 @@
+/** The Secret that holds the stage of a rotation, and the keys that sign. */
+import { z } from "zod";
+import { parseJSON } from "../../api/json.js";
+import { keyringName, LABELS } from "../../api/names.js";
+import { oncePerObject } from "../../api/once.js";
+import type { Context } from "../../cluster/context.js";
+import { KEYRING_KEY, KEYS } from "../../cluster/objects/secret.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { contentOf } from "../../kube/secret.js";
+import { named } from "../../kube/store.js";
+import type { CAKind, TrustedCAs } from "./facts.js";
+import { certificatesIn } from "./reading.js";
+
+const StoredCAs = z.object({
+  /** A copy, so that members can still join while the CA's own Secret is gone or bad. */
+  signer: z.object({ certificate: z.string(), key: z.string() }).optional(),
+  trusted: z.array(z.string()),
+  since: z.number(),
+});
+/** A copy of the last good content of `tls.serverSecretName`. */
+const Server = z.object({
+  certificate: z.string().optional(),
+  key: z.string().optional(),
+  roots: z.array(z.string()),
+  since: z.number(),
+});
+const Keyring = z.object({ client: StoredCAs, peer: StoredCAs, server: Server.optional(), tokenKey: z.string() });
+
+export type StoredCAs = z.infer<typeof StoredCAs>;
+export type Keyring = z.infer<typeof Keyring>;
+
+const keyringIn = oncePerObject((secret: KubeObject) => parseJSON(contentOf(secret)[KEYRING_KEY], Keyring));
+
+export function keyringOf(cluster: string, secrets: KubeObject[]): Keyring | undefined {
+  const secret = named(secrets, keyringName(cluster));
+  return secret && keyringIn(secret);
+}
+
+export const memberContentsOf = (secrets: KubeObject[]): Record<string, string | undefined>[] =>
+  secrets.filter(({ metadata }) => LABELS.member in metadata.labels).map(contentOf);
+
+/** Without a keyring, the members' Secrets tell what is trusted. The keys of those CAs are not there. */
+export function trustedCAsOf({ observed, objects }: Context, kind: CAKind): TrustedCAs {
+  const stored = keyringOf(observed.cluster.name, objects.Secret)?.[kind];
+  if (stored) return { ...stored, signer: stored.signer?.certificate };
+  const trusted = memberContentsOf(objects.Secret).flatMap((content) => certificatesIn(content[KEYS[kind].ca]));
+  return { trusted: [...new Set(trusted)], since: observed.now };
+}

@@ -1,0 +1,94 @@
+import { ANNOTATIONS } from "../../api/names.js";
+import type { Observation } from "../../cluster/observation.js";
+import { canSign, trustedBy, trustsOthers, type Certificates } from "../../cluster/security.js";
+import { livePod } from "../../member/facts/facts.js";
+import type { Member } from "../../member/facts/member.js";
+import { isOut } from "../../member/facts/roles.js";
+import { isSecretWritten, restartOneByOne, type Need } from "../../member/restarts.js";
+import type { Intent } from "../../plan/intent.js";
+import type { SafeStep } from "../../plan/step.js";
+import type { CAFacts, CAKind, KeyringFacts, TrustedCAs } from "./facts.js";
+import { advanceRotation, isAtRest, tagged } from "./rotation.js";
+import { advanceServing } from "./serving.js";
+
+/** A cluster that has never run has no clients to wait for. */
+const overlapOf = ({ clusterID, spec }: Observation): number => (clusterID ? spec.tls.caOverlapSeconds * 1000 : 0);
+
+function advanced(observed: Observation, kind: CAKind, { cas, wanted, bundles, leaves }: CAFacts): TrustedCAs {
+  if (isAtRest(cas, wanted)) return cas;
+  const oldest = tagged(kind, cas.trusted.slice(0, 1));
+  const pods = observed.members.filter((member) => !isOut(observed, member)).flatMap((member) => livePod(member) ?? []);
+  const running = pods.map((pod) => trustedBy(pod, { oldest }).map((id) => id.replace(`${kind}:`, "")));
+  const overlapMs = overlapOf(observed);
+  return advanceRotation(cas, { now: observed.now, overlapMs, wanted, holders: [...running, ...bundles], leaves });
+}
+
+function keyringSteps(observed: Observation, keyring: KeyringFacts): SafeStep[] {
+  const client = advanced(observed, "client", keyring.client);
+  const peer = advanced(observed, "peer", keyring.peer);
+  const server = keyring.server && advanceServing(keyring.server, observed.now, overlapOf(observed));
+  const isSame =
+    keyring.isStored &&
+    client === keyring.client.cas &&
+    peer === keyring.peer.cas &&
+    server === keyring.server?.serving;
+  const authorities = keyring.dueCAs.map((name): SafeStep => ({ kind: "CreateCA", name }));
+  return isSame ? authorities : [...authorities, { kind: "WriteKeyring", client, peer, server }];
+}
+
+/** Each Secret comes after those that sign it. */
+export function secretSteps(observed: Observation): SafeStep[] {
+  const { keyring, members, staleSecrets } = observed;
+  return [
+    ...(keyring ? keyringSteps(observed, keyring) : []),
+    ...staleSecrets.map(({ name, member }): SafeStep => ({
+      kind: "WriteSecret",
+      name,
+      member: members.find((each) => each.name === member),
+    })),
+    // Any change to a Pod makes the kubelet refresh its Secret volume now, and not in a minute.
+    ...members.flatMap((member): SafeStep[] => {
+      const pod = livePod(member);
+      const version = keyring?.secretVersions[member.name];
+      return pod && version && pod.annotations[ANNOTATIONS.source] !== version
+        ? [{ kind: "RefreshSecretVolume", member, version }]
+        : [];
+    }),
+  ];
+}
+
+/** While no CA that the members trust can sign, nobody can join, so the rotation goes first. */
+function restartForCA(observed: Observation, certificates: Certificates): Intent | undefined {
+  const need = { reason: "RotatingCA", what: certificates.stage ? "trust the new CA" : "drop the old CA" } as const;
+  const needOf = (member: Member): Need | undefined => {
+    const pod = livePod(member);
+    return pod && trustsOthers(pod, certificates) ? need : undefined;
+  };
+  const isUrgent = !canSign(certificates);
+  const intent = restartOneByOne(observed, needOf, isUrgent);
+  return intent && isUrgent ? { ...intent, urgency: "Urgent" } : intent;
+}
+
+/** A learner can wait for a node or a promotion for longer than the old CA lasts, so its Pod is made anew. */
+function isWaitingLearner(member: Member, certificates: Certificates): boolean {
+  const pod = !member.isVoter && member.etcdMember && livePod(member);
+  return Boolean(pod && (member.state === "Canary" || !pod.node) && trustsOthers(pod, certificates));
+}
+
+/**
+ * After a CA has expired, or was lost together with its copy, members take no new connection until they restart.
+ * Where that is so between peers, a member that restarted alone could not rejoin the others, so all go at once.
+ */
+function stopUntrusted(observed: Observation, certificates: Certificates): Intent[] {
+  return observed.members.flatMap((member): Intent[] => {
+    const pod = member.claim && member.hasStarted && livePod(member);
+    const lacking = pod ? certificates.signers.filter((id) => !trustedBy(pod, certificates).includes(id)) : [];
+    const isDue = (lacking.length > 0 || isWaitingLearner(member, certificates)) && isSecretWritten(observed, member);
+    return isDue ? [{ kind: "Stop", member, stopsAll: lacking.some((id) => id.startsWith("peer")) }] : [];
+  });
+}
+
+export function planTrust(observed: Observation): (Intent | undefined)[] {
+  const { certificates } = observed;
+  return certificates ? [...stopUntrusted(observed, certificates), restartForCA(observed, certificates)] : [];
+}

@@ -1,0 +1,57 @@
+/**
+ * Which CAs are trusted, and which one signs. etcd reads its CAs only when it starts, so a new CA comes in stages:
+ * trust both, sign with the new, drop the old. The stage is stored, so each can be resumed. No key is needed here.
+ */
+import type { Certificates } from "../../cluster/security.js";
+import { CA_KINDS, type CAKind, type Situation, type TrustedCAs } from "./facts.js";
+import { idOf, isSignedBy, readingOf } from "./reading.js";
+
+export const isAtRest = ({ trusted, signer }: TrustedCAs, wanted?: string): boolean =>
+  trusted.length === 1 && signer === wanted;
+
+export function stageOf({ signer, trusted }: TrustedCAs): "TrustBoth" | "Reissue" | undefined {
+  if (trusted.length < 2) return undefined;
+  return idOf(signer) === idOf(trusted.at(-1)) ? "Reissue" : "TrustBoth";
+}
+
+/** Whether the old CA cannot keep the cluster going until every member trusts the new one. */
+function isSpent({ signer, trusted }: TrustedCAs, { now, leaves }: Situation): boolean {
+  return (signer ? [signer] : [trusted[0], ...leaves]).some((pem) => readingOf(pem).to <= now);
+}
+
+function nextStage(cas: TrustedCAs, situation: Situation): TrustedCAs {
+  const { now, overlapMs, wanted, holders, leaves } = situation;
+  if (!wanted) return cas;
+  const id = idOf(wanted);
+  if (cas.trusted.at(-1) !== wanted)
+    return { ...cas, trusted: [...cas.trusted.filter((pem) => idOf(pem) !== id), wanted], since: now };
+  const isAlone = cas.trusted.length === 1;
+  const isTrustedByAll = now - cas.since >= overlapMs && holders.every((ids) => ids.includes(id));
+  if (cas.signer !== wanted)
+    return isAlone || isSpent(cas, situation) || isTrustedByAll ? { ...cas, signer: wanted, since: now } : cas;
+  const isDone = !isAlone && isTrustedByAll && leaves.every((pem) => isSignedBy(pem, wanted));
+  return isDone ? { ...cas, trusted: [wanted], since: now } : cas;
+}
+
+/** The CAs as they should be now. It gives the same object if nothing is due. */
+export function advanceRotation(cas: TrustedCAs, situation: Situation): TrustedCAs {
+  const next = nextStage(cas, situation);
+  return next === cas ? cas : advanceRotation(next, situation);
+}
+
+export const tagged = (kind: CAKind, pems: (string | undefined)[]): string[] =>
+  pems.flatMap((pem) => (pem ? [`${kind}:${idOf(pem)}`] : []));
+
+/** What the rest of quorate may know of the stored CAs. */
+export function summaryOf(stored: Record<CAKind, TrustedCAs> | undefined, overlapMs: number): Certificates {
+  const each = (pick: (cas: TrustedCAs) => (string | undefined)[]): string[] =>
+    stored ? CA_KINDS.flatMap((kind) => tagged(kind, pick(stored[kind]))) : [];
+  const rotating = stored && CA_KINDS.map((kind) => stored[kind]).find(stageOf);
+  return {
+    trusted: each(({ trusted }) => trusted),
+    oldest: each(({ trusted }) => trusted.slice(0, 1)),
+    signers: each(({ signer }) => [signer]),
+    stage: rotating && stageOf(rotating),
+    stageEndsAt: rotating && rotating.since + overlapMs,
+  };
+}

@@ -1,0 +1,154 @@
+/** Compares the Secrets with what they should hold. */
+import { digest } from "../../api/digest.js";
+import { ANNOTATIONS, LABELS } from "../../api/names.js";
+import { oncePerObject } from "../../api/once.js";
+import type { Context } from "../../cluster/context.js";
+import { mayDelete } from "../../cluster/objects/out-of-date.js";
+import { KEYS, TOKEN_KEY, type LeafOrder, type SecretOrder } from "../../cluster/objects/secret.js";
+import type { Observation } from "../../cluster/observation.js";
+import { passwordsOf, type Passwords } from "../../cluster/observe/passwords.js";
+import { takenNamesOf } from "../../cluster/security.js";
+import type { ObjectChange } from "../../plan/step.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { contentOf } from "../../kube/secret.js";
+import { named } from "../../kube/store.js";
+import type { KeyPair } from "./issue.js";
+import { keyringOf, type Keyring, type StoredCAs } from "./keyring.js";
+import { certificatesIn, isSignedBy, readingOf, withoutRoot } from "./reading.js";
+import { isValid } from "./serving.js";
+
+/** What goes into Secrets and never into the observation. */
+export interface Confidential {
+  keyring?: Keyring;
+  passwords: Passwords;
+}
+
+export async function confidentialOf({ observed, owned, objects, details }: Context): Promise<Confidential> {
+  const { cluster } = observed;
+  return {
+    keyring: keyringOf(cluster.name, objects.Secret),
+    passwords: await passwordsOf(cluster.namespace, owned.secrets, details),
+  };
+}
+
+/** Members trust the CAs alone, and not what else their roots have signed. Many clients need the way to the root. */
+const bundlesOf = oncePerObject(({ trusted }: StoredCAs) => ({
+  member: trusted.map((chain) => certificatesIn(chain)[0]).join(""),
+  client: [...new Set(trusted.flatMap((chain) => certificatesIn(chain)))].join(""),
+}));
+
+/** All of a Secret's content that is not made at random. */
+export function textsOf(
+  order: SecretOrder,
+  keyring: Keyring | undefined,
+  passwords: Passwords,
+): Record<string, string> {
+  const password = passwords[order.name]?.password;
+  const texts = { ...order.texts, ...(password && { password }) };
+  if (!keyring) return texts;
+  const holder = order.member ? "member" : "client";
+  // Members never trust the issuer of `tls.serverSecretName`, or all that it has signed would be clients.
+  const roots = order.member ? [] : (keyring.server?.roots ?? []);
+  const withRoots = (bundle: string): string => [bundle, ...roots.filter((root) => !bundle.includes(root))].join("");
+  const bundles = order.leaves.map(({ ca }) => [KEYS[ca].ca, withRoots(bundlesOf(keyring[ca])[holder])] as const);
+  return { ...texts, ...Object.fromEntries(bundles), ...(order.member && { [TOKEN_KEY]: keyring.tokenKey }) };
+}
+
+/** What a member shows to clients under `tls.serverSecretName`. While that has nothing valid, it is the member's own. */
+export function serverFilesOf(
+  order: SecretOrder,
+  keyring: Keyring | undefined,
+  content: Record<string, string | undefined>,
+  now: number,
+): Record<string, string> {
+  if (!order.hasServerCertificate) return {};
+  const { certificate = "", key = "" } = keyring?.server ?? {};
+  const { [KEYS.client.certificate]: own = "", [KEYS.client.key]: ownKey = "" } = content;
+  return key && isValid(certificate, now)
+    ? { [KEYS.server.certificate]: withoutRoot(certificate) || certificate, [KEYS.server.key]: key }
+    : { [KEYS.server.certificate]: own, [KEYS.server.key]: ownKey };
+}
+
+/** Stored Secrets hold this digest, in which the kind of a leaf's CA has the key `realm`. */
+export const digestOf = (order: SecretOrder): string =>
+  digest({ ...order, leaves: order.leaves.map(({ ca, ...leaf }) => ({ ...leaf, realm: ca })) });
+
+export const isAsOrdered = (secret: KubeObject | undefined, order: SecretOrder): boolean =>
+  secret?.metadata.annotations[ANNOTATIONS.source] === digestOf(order);
+
+/** A certificate comes with these, for clients that trust only the root. */
+export const intermediatesOf = oncePerObject(({ certificate }: KeyPair) => withoutRoot(certificate));
+
+/** While no CA can sign, a certificate that is there has to do. */
+export function isLeafGood(secret: KubeObject | undefined, leaf: LeafOrder, keyring: Keyring, now: number): boolean {
+  const keys = KEYS[leaf.keys ?? leaf.ca];
+  const { [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
+  const { signer } = keyring[leaf.ca];
+  if (!certificate || !key) return false;
+  if (!signer) return true;
+  const isWhole = certificate.endsWith(intermediatesOf(signer));
+  return isWhole && now < readingOf(certificate).renewAt && isSignedBy(certificate, signer.certificate);
+}
+
+function isCurrent(
+  secret: KubeObject | undefined,
+  order: SecretOrder,
+  confidential: Confidential,
+  now: number,
+): boolean {
+  const content = contentOf(secret);
+  const keyring = confidential.keyring;
+  const texts = Object.entries({
+    ...textsOf(order, keyring, confidential.passwords),
+    ...serverFilesOf(order, keyring, content, now),
+  });
+  const canIssue = order.leaves.every(({ ca }) => keyring?.[ca].signer);
+  return (
+    secret !== undefined &&
+    texts.every(([key, text]) => content[key] === text) &&
+    Boolean(order.password) === Boolean(content.password) &&
+    order.leaves.every((leaf) => keyring && isLeafGood(secret, leaf, keyring, now)) &&
+    (isAsOrdered(secret, order) || !canIssue)
+  );
+}
+
+function lacksKeys({ clusterID }: Observation, { member, leaves }: SecretOrder, keyring?: Keyring): boolean {
+  if (!keyring) return member !== undefined || leaves.length > 0;
+  return leaves.length > 0 && !clusterID && !keyring.client.signer;
+}
+
+/** Until authentication is on, a user's certificate would open everything. */
+function isWritable(observed: Observation, order: SecretOrder, confidential: Confidential, exists: boolean): boolean {
+  const { storedState, users } = observed;
+  if (lacksKeys(observed, order, confidential.keyring)) return false;
+  if (exists || !order.user) return true;
+  if (!storedState.users || takenNamesOf(observed).includes(order.user)) return false;
+  // A certificate is issued only once its name is known to be ours. A password must be stored before etcd gets it.
+  return order.password
+    ? !confidential.passwords[order.name]?.problem
+    : storedState.users.applied !== undefined && storedState.users.applied === users?.digest;
+}
+
+export async function staleSecretsOf(context: Context): Promise<Observation["staleSecrets"]> {
+  const { observed, owned, objects } = context;
+  const confidential = await confidentialOf(context);
+  const stale = owned.secrets.filter((order) => {
+    const secret = named(objects.Secret, order.name);
+    return (
+      isWritable(observed, order, confidential, secret !== undefined) &&
+      !isCurrent(secret, order, confidential, observed.now)
+    );
+  });
+  return stale.map(({ name, member }) => ({ name, member }));
+}
+
+/** Those of members and users that are gone, and of a user whose name turned out to be somebody else's. */
+export function spareSecretsOf({ observed, owned, objects }: Context): ObjectChange[] {
+  const spare = objects.Secret.filter(({ metadata: { name, labels, deletionTimestamp } }) => {
+    const isSomebodys = LABELS.member in labels || LABELS.user in labels;
+    const isTaken = takenNamesOf(observed).includes(labels[LABELS.user] ?? "");
+    return isSomebodys && !deletionTimestamp && (isTaken || !owned.secrets.some((order) => order.name === name));
+  });
+  const changes = spare.map(({ metadata: { name } }): ObjectChange => ({ action: "Delete", kind: "Secret", name }));
+  return changes.filter((change) => mayDelete(observed, change));
+}

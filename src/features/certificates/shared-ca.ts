@@ -1,0 +1,49 @@
+/** Members accept whatever their CA has signed. So with one CA, each client of one cluster is a client of the other. */
+import { z } from "zod";
+import { GROUP } from "../../api/names.js";
+import type { Context } from "../../cluster/context.js";
+import type { Cluster } from "../../cluster/facts.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { clusterKeyOf } from "../../kube/store.js";
+import type { KeyPair } from "./issue.js";
+import { keyringOf, trustedCAsOf } from "./keyring.js";
+import { idOf } from "./reading.js";
+
+/** On the Secret of a provided CA: its owner wants several clusters to share their clients. */
+const SHARED = `${GROUP}/shared-ca`;
+
+const NamesCA = z.object({ tls: z.object({ caSecretName: z.string() }) });
+
+/** Of two clusters that are applied together, neither has a keyring yet. The older one gets the CA. */
+function askedFirst({ metadata, spec }: KubeObject, cluster: Cluster): boolean {
+  const lead = cluster.createdAt - Date.parse(metadata.creationTimestamp ?? "");
+  const isOlder = lead > 0 || (lead === 0 && metadata.name < cluster.name);
+  return isOlder && NamesCA.safeParse(spec).data?.tls.caSecretName === cluster.spec.tls.caSecretName;
+}
+
+/** Why the cluster must not begin to trust this CA. A CA that it trusts already is never taken away. */
+export function sharedCAProblem(context: Context, secret: KubeObject, authority: KeyPair): string | undefined {
+  const { store, observed } = context;
+  const { cluster } = observed;
+  const id = idOf(authority.certificate);
+  const trusted = trustedCAsOf(context, "client").trusted.map(idOf);
+  if (trusted.includes(id) || secret.metadata.annotations[SHARED] === "true") return undefined;
+  const isNeighbour = ({ metadata }: KubeObject): boolean => metadata.namespace === cluster.namespace;
+  const usesCA = (other: KubeObject): boolean => {
+    const secrets = store.cached(clusterKeyOf("EtcdCluster", other))?.Secret ?? [];
+    const theirs = keyringOf(other.metadata.name, secrets)?.client;
+    const ids = theirs?.trusted.map(idOf) ?? [];
+    // They share their present CA, and this is its renewal.
+    if (ids.some((each) => trusted.includes(each))) return false;
+    // Anybody can have the certificate, so from another namespace only the key counts.
+    if (theirs?.signer?.key.trim() === authority.key.trim()) return true;
+    return isNeighbour(other) && (ids.includes(id) || askedFirst(other, cluster));
+  };
+  const other = store.all("EtcdCluster").find((each) => each.metadata.uid !== cluster.uid && usesCA(each));
+  if (!other) return undefined;
+  const who = isNeighbour(other) ? `The cluster ${other.metadata.name}` : "A cluster in another namespace";
+  return (
+    `${who} uses the CA in the Secret ${secret.metadata.name}, so its clients, root included, could log in here. ` +
+    `Give this cluster a CA of its own, or annotate that Secret with ${SHARED}=true`
+  );
+}

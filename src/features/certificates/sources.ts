@@ -1,0 +1,114 @@
+/** Finds the CA that should sign for clients, and for peers. */
+import { caName, keyringName, LABELS, peerCAName } from "../../api/names.js";
+import { oncePerObject } from "../../api/once.js";
+import type { Context } from "../../cluster/context.js";
+import type { Cluster } from "../../cluster/facts.js";
+import type { Details } from "../../cluster/observe/details.js";
+import { adoptionOf } from "../../cluster/source.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { contentOf } from "../../kube/secret.js";
+import { named } from "../../kube/store.js";
+import { hasTLS } from "../../member/facts/address.js";
+import { checkAuthority, timeProblem } from "./authority.js";
+import type { CAKind } from "./facts.js";
+import type { KeyPair } from "./issue.js";
+import { keyringOf, type StoredCAs } from "./keyring.js";
+import { readingOf } from "./reading.js";
+import { sharedCAProblem } from "./shared-ca.js";
+
+export interface Source {
+  name: string;
+  authority?: KeyPair;
+  problem?: string;
+  /** Whether quorate should make a new CA in that Secret. */
+  isDue?: boolean;
+}
+
+const check = oncePerObject((secret: KubeObject) => checkAuthority(contentOf(secret)));
+
+function sourceIn(name: string, secret: KubeObject, now: number): Source {
+  const checked = check(secret);
+  const { pair: authority } = checked;
+  const problem = authority ? timeProblem(authority, now) : checked.problem;
+  return problem ? { name, problem: `The CA in the Secret ${name} cannot be used: ${problem}` } : { name, authority };
+}
+
+async function provided(context: Context, now: number): Promise<Source> {
+  const { namespace, spec } = context.observed.cluster;
+  const name = spec.tls.caSecretName;
+  if (!name) return { name: "", problem: "spec.tls.caSecretName names no CA" };
+  const { secret, problem } = await context.details.secret(namespace, name);
+  const owner = secret?.metadata.labels[LABELS.cluster];
+  if (owner && name === peerCAName(owner))
+    return { name, problem: `The Secret ${name} is the peers' CA of the cluster ${owner}, and signs for no client` };
+  if (!secret) return { name, problem: `The Secret ${name} of spec.tls.caSecretName ${problem}` };
+  const source = sourceIn(name, secret, now);
+  const sharing = source.authority && sharedCAProblem(context, secret, source.authority);
+  return sharing ? { name, problem: sharing } : source;
+}
+
+/**
+ * A person who swaps a cluster's CA rarely copies our labels. Such a Secret is read, and never written. But the peers'
+ * CA of `demo` and the clients' CA of `demo-peer` have one name, so it must not be a neighbour's.
+ */
+async function whoseIs(
+  secret: KubeObject,
+  cluster: Cluster,
+  cas: StoredCAs | undefined,
+  details: Details,
+): Promise<string | undefined> {
+  const { name, labels } = secret.metadata;
+  const owner = labels[LABELS.cluster];
+  if (owner) return `the cluster ${owner}'s`;
+  if (!cas?.trusted.length) return "somebody else's";
+  if (cas.trusted.includes(check(secret).pair?.certificate ?? "")) return undefined;
+  const neighbour = name === peerCAName(cluster.name) ? `${cluster.name}-peer` : cluster.name.replace(/-peer$/, "");
+  const isShared =
+    neighbour !== cluster.name && (await details.secret(cluster.namespace, keyringName(neighbour))).secret;
+  return isShared ? `without the label ${LABELS.cluster}, and may be the cluster ${neighbour}'s` : undefined;
+}
+
+/** During an adoption the peers have the source's CA. Afterwards an ordinary rotation brings quorate's own. */
+async function adopted({ namespace }: Cluster, name: string, details: Details, now: number): Promise<Source> {
+  const { secret, problem } = await details.secret(namespace, name);
+  return secret
+    ? sourceIn(name, secret, now)
+    : { name, problem: `The Secret ${name} of spec.adopt.peerCASecretName ${problem}` };
+}
+
+export async function sourceOf(context: Context, kind: CAKind): Promise<Source> {
+  const { observed, details } = context;
+  const { cluster } = observed;
+  const now = Date.now();
+  const ofSource = kind === "peer" && adoptionOf(observed)?.source.peerCASecretName;
+  if (!hasTLS(cluster)) return { name: "" };
+  if (ofSource) return adopted(cluster, ofSource, details, now);
+  return kind === "client" && cluster.spec.tls.mode === "Provided"
+    ? provided(context, now)
+    : generated(context, kind, now);
+}
+
+async function generated(
+  { observed: { cluster }, objects: { Secret: secrets }, details }: Context,
+  kind: CAKind,
+  now: number,
+): Promise<Source> {
+  const name = (kind === "client" ? caName : peerCAName)(cluster.name);
+  const own = named(secrets, name);
+  if (own) {
+    const { pair: authority } = check(own);
+    return authority && now >= readingOf(authority.certificate).renewAt
+      ? { name, isDue: true }
+      : sourceIn(name, own, now);
+  }
+  const { secret } = await details.secret(cluster.namespace, name);
+  // One of our own is only an echo: the look-up by name has just found it gone.
+  if (!secret || secret.metadata.labels[LABELS.cluster] === cluster.name) return { name, isDue: true };
+  const whose = await whoseIs(secret, cluster, keyringOf(cluster.name, secrets)?.[kind], details);
+  if (!whose) return sourceIn(name, secret, now);
+  const remedy =
+    kind === "client"
+      ? "Give this cluster another name, or a CA in spec.tls.caSecretName"
+      : "Give one of the two another name";
+  return { name, problem: `The name of this cluster's CA is taken: the Secret ${name} is ${whose}. ${remedy}` };
+}

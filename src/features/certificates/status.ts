@@ -1,0 +1,76 @@
+import { timeOf } from "../../api/time.js";
+import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import type { FeatureStatus } from "../../plan/feature.js";
+import type { Observation } from "../../cluster/observation.js";
+import { isOut } from "../../member/facts/roles.js";
+import { canSign, trustsOthers } from "../../cluster/security.js";
+import { enablingOf } from "./enabling.js";
+import { readingOf } from "./reading.js";
+import { isValid } from "./serving.js";
+
+const STAGES = {
+  TrustBoth: "Members and clients are given both CAs. The new one signs once every member has restarted",
+  Reissue: "Certificates are issued by the new CA. The old one is dropped once all are",
+};
+
+function serverCertificateOf({ keyring, spec, cluster, now }: Observation): Verdict | undefined {
+  if (!keyring?.server || !spec.tls.serverSecretName) return undefined;
+  const { serving, wanted, problem, missingHosts } = keyring.server;
+  const shown = `Members show ${isValid(serving?.certificate, now) ? "the last good one" : "certificates of quorate's own CA"}`;
+  const subject = `The certificate in the Secret ${spec.tls.serverSecretName}`;
+  const wildcard = `The name *.${cluster.namespace}.svc covers every Service and member.`;
+  if (problem)
+    return fails(problem.reason, `${problem.message}. ${shown}.${missingHosts.length > 0 ? ` ${wildcard}` : ""}`);
+  if (serving?.certificate !== wanted) {
+    const time = timeOf((serving?.since ?? now) + spec.tls.caOverlapSeconds * 1000);
+    return fails("ServerCertificatePending", `${subject} has a root that is new to clients. ${shown} until ${time}.`);
+  }
+  const { from, to } = readingOf(wanted);
+  if (now > to - (to - from) / 6) return fails("ServerCertificateExpiring", `${subject} ends at ${timeOf(to)}.`);
+  return missingHosts.length > 0
+    ? fails("HostNameMissing", `${subject} is in use, and lacks ${missingHosts.join(", ")}. ${wildcard}`)
+    : undefined;
+}
+
+function validityOf({ spec }: Observation): Verdict {
+  const warning = spec.tls.plaintextClients === "Allowed" ? " Port 2379 also takes clients without TLS." : "";
+  const isOpen = spec.tls.clientAuth === "Disabled" && !spec.auth.enabled;
+  const access = isOpen
+    ? " Anybody who reaches the Service has full rights: set spec.auth.enabled to require a login."
+    : "";
+  return holds(
+    "CertificatesValid",
+    `Every certificate is valid, and quorate's own are renewed after two thirds of their life.${warning}${access}`,
+  );
+}
+
+function certificatesOf(observed: Observation): Verdict {
+  const { certificates, clusterID, members } = observed;
+  if (!certificates) return holds("NotNeeded", "TLS is off.");
+  const { problem, stage, stageEndsAt = 0, endsAt } = certificates;
+  if (problem) {
+    const outlook = clusterID && canSign(certificates) ? "The members keep the CA that they have" : "Nothing is signed";
+    return fails("CAInvalid", `${problem}. ${outlook} until it is right.`);
+  }
+  if (stage) return fails("RotatingCA", `${STAGES[stage]}, and not before ${timeOf(stageEndsAt)}.`);
+  if (!canSign(certificates)) return fails("Creating", "The CAs are being made.");
+  const behind = members.filter(
+    (member) => member.pod && !isOut(observed, member) && trustsOthers(member.pod, certificates),
+  );
+  if (behind.length > 0)
+    return fails(
+      "RotatingCA",
+      `These members trust the old CA until they restart: ${behind.map(({ name }) => name).join(", ")}.`,
+    );
+  if (endsAt) return fails("CAExpiring", `The provided CA ends at ${timeOf(endsAt)}. Put a new one into its Secret.`);
+  return enablingOf(observed) ?? serverCertificateOf(observed) ?? validityOf(observed);
+}
+
+export function certificateStatus(observed: Observation): FeatureStatus {
+  const verdict = certificatesOf(observed);
+  // Clients that trust only the user's issuer cannot connect until its certificate is shown.
+  const isShown = isValid(observed.keyring?.server?.serving?.certificate, observed.now);
+  const unshown = isShown ? undefined : serverCertificateOf(observed);
+  const notReady = canSign(observed.certificates) ? (enablingOf(observed) ?? unshown) : { ...verdict, isUrgent: true };
+  return { conditions: { CertificatesReady: verdict }, notReady };
+}

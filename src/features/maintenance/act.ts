@@ -1,0 +1,56 @@
+/** Calls to etcd that leave the membership alone. Each may be sent again. */
+import { isDeepStrictEqual } from "node:util";
+import { clientOf, leaderClient, type Context } from "../../cluster/context.js";
+import type { Actors } from "../../plan/feature.js";
+import type { Memory } from "../../plan/memory.js";
+import type { StepOf } from "../../plan/step.js";
+import { isEtcdError } from "../../etcd/errors.js";
+import { comparableHashes } from "../../etcd/hashes.js";
+import { comparisonsOf } from "./observe.js";
+
+async function compact(context: Context, { revision }: StepOf<"Compact">): Promise<Partial<Memory>> {
+  try {
+    await leaderClient(context).compact(revision);
+  } catch (error) {
+    if (!isEtcdError(error, "Compacted")) throw error;
+  }
+  return { compacted: { revision, at: Date.now() } };
+}
+
+/** Each member that raised the alarm has its own, which may have outlived it. */
+async function clearAlarm(context: Context, { alarm }: StepOf<"ClearAlarm">): Promise<void> {
+  const raised = context.observed.members.flatMap(({ answer }) => answer?.alarms ?? []);
+  const raisers = new Set(raised.filter((each) => each.alarm === alarm).map(({ memberID }) => memberID));
+  for (const id of raisers) await leaderClient(context).clearAlarm(id, alarm);
+}
+
+async function groupByHash(context: Context, { voters, revision }: StepOf<"CheckHashes">): Promise<string[][]> {
+  const askers = voters.map((name) => (at: number) => clientOf(context, name).hash(at));
+  const hashes = (await comparableHashes(revision, askers)).map(({ hash }) => hash);
+  return [...new Set(hashes)].map((hash) => voters.filter((_, i) => hashes[i] === hash));
+}
+
+/** A member loses its data for a difference, so one counts only if it shows twice. */
+async function confirmedGroups(context: Context, step: StepOf<"CheckHashes">): Promise<string[][] | undefined> {
+  const groups = await groupByHash(context, step);
+  return groups.length === 1 || isDeepStrictEqual(await groupByHash(context, step), groups) ? groups : undefined;
+}
+
+async function checkHashes(context: Context, step: StepOf<"CheckHashes">): Promise<void> {
+  const comparisons = comparisonsOf(context.links);
+  comparisons.isRunning = true;
+  let message = "two comparisons in a row gave different results";
+  const groups = await confirmedGroups(context, step).catch((error: unknown) => {
+    message = error instanceof Error ? error.message : String(error);
+    return undefined;
+  });
+  const failures = groups ? undefined : { count: (comparisons.failures?.count ?? 0) + 1, message };
+  const last = { subject: step.subject, revision: step.revision, groups, endedAt: Date.now() };
+  Object.assign(comparisons, { isRunning: false, last, failures }, groups && { lastGood: last });
+}
+
+export const MAINTENANCE_ACTORS = {
+  Compact: compact,
+  ClearAlarm: clearAlarm,
+  CheckHashes: (context, step) => Promise.resolve(void checkHashes(context, step)),
+} satisfies Partial<Actors>;

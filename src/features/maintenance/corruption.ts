@@ -1,0 +1,57 @@
+/**
+ * Members whose data differs. etcd's alarm may name the wrong one, so only a majority of equal hashes is believed.
+ * A joiner would copy the leader's data, right or wrong, so these intents hold all that is less urgent.
+ */
+import { requestCommand } from "../../api/names.js";
+import type { Reason } from "../../api/reasons.js";
+import { groupsOf, isSplit, minorityOf } from "../../member/facts/hashes.js";
+import type { Intent } from "../../plan/intent.js";
+import type { Observation } from "../../cluster/observation.js";
+import { hasAlarm } from "../../revision/quota.js";
+import { votersOf } from "../../member/facts/roles.js";
+import type { ClusterEvent, SafeStep } from "../../plan/step.js";
+
+const report = (reason: Reason, message: string, step?: SafeStep): Intent => ({
+  kind: "Wait",
+  progress: { topic: "Maintenance", reason, message },
+  step,
+});
+
+/** A member that is down may hold the deciding copy, so none is removed until it is back, or a person has chosen. */
+function planSplit(observed: Observation): Intent {
+  const member = votersOf(observed).find(({ name }) => name === observed.storedState.replacing);
+  const groups = groupsOf(observed).map((names) => names.join(" and "));
+  const message =
+    `The members' data differs (${groups.join(" / ")}), and no majority agrees, so quorate changes nothing. ` +
+    `To drop a member whose data is wrong: ${requestCommand(observed.cluster, "replace", "MEMBER")}`;
+  return member ? { kind: "Remove", member, why: "a person asked to replace it" } : report("DataDiffers", message);
+}
+
+function planAlarm(observed: Observation): Intent | undefined {
+  // etcd's checks include learners. A canary fails on the alarm, and any other joiner is compared once it votes.
+  if (!hasAlarm(observed, "CORRUPT") || observed.members.some(({ etcdMember }) => etcdMember?.isLearner))
+    return undefined;
+  const isAgreed = observed.hashCheck?.isCurrent && groupsOf(observed)[0]?.length === votersOf(observed).length;
+  const outlook = isAgreed ? "All hashes agree now" : "quorate clears it once the hashes of all voters agree";
+  const events: ClusterEvent[] = [
+    { reason: "AlarmCleared", message: "Cleared CORRUPT: the hashes of all voters agree." },
+  ];
+  const step = isAgreed ? ({ kind: "ClearAlarm", alarm: "CORRUPT", events } as const) : undefined;
+  return report("AlarmRaised", `etcd has raised CORRUPT, and refuses requests. ${outlook}.`, step);
+}
+
+function planMinority(observed: Observation): Intent | undefined {
+  const minority = minorityOf(observed);
+  const member = votersOf(observed).find(({ name }) => minority.includes(name));
+  if (!member) return planAlarm(observed);
+  const why = `its data differs from that of ${groupsOf(observed)[0]?.join(" and ")}`;
+  return observed.hashCheck?.isCurrent
+    ? { kind: "Remove", member, why, reason: "DataDiffers" }
+    : report("DataDiffers", `${member.name} gets no clients, as ${why}. Comparing again.`);
+}
+
+export function planCorruption(observed: Observation): Intent | undefined {
+  if (isSplit(observed)) return { ...planSplit(observed), urgency: "Integrity", holds: true };
+  const intent = planMinority(observed);
+  return intent && { ...intent, urgency: "Urgent", holds: true };
+}

@@ -1,0 +1,35 @@
+/** When a defragmentation that failed is tried again. Each try blocks the member, and can crash etcd 3.5. */
+import { timeOf } from "../../api/time.js";
+import type { Member } from "../../member/facts/member.js";
+import type { DefragmentFailure } from "../../plan/memory.js";
+import type { Observation } from "../../cluster/observation.js";
+import { hasAlarm } from "../../revision/quota.js";
+
+/** The delay doubles with each failure. It stays shorter under NOSPACE, since etcd refuses writes meanwhile. */
+const DELAY_MS = { first: 60_000, longest: 6 * 3_600_000, longestUnderAlarm: 480_000 };
+
+function retryTime(observed: Observation, { at, count }: DefragmentFailure): number {
+  const longest = hasAlarm(observed, "NOSPACE") ? DELAY_MS.longestUnderAlarm : DELAY_MS.longest;
+  return at + Math.min(DELAY_MS.first * 2 ** (count - 1), longest);
+}
+
+/** A volume that has grown since may have room now, so it ends the wait. */
+function currentFailure({ memory }: Observation, { name, claim }: Member): DefragmentFailure | undefined {
+  const failure = memory.defragmentFailures[name];
+  return failure && (claim?.capacity ?? 0) <= failure.capacity ? failure : undefined;
+}
+
+export function isBackingOff(observed: Observation, member: Member): boolean {
+  const failure = currentFailure(observed, member);
+  return failure !== undefined && observed.now < retryTime(observed, failure);
+}
+
+export function describeFailure(observed: Observation, member: Member): string | undefined {
+  const failure = currentFailure(observed, member);
+  if (!failure) return undefined;
+  const remedy = failure.message.includes("no space left")
+    ? " Its volume lacks free space for the copy that defragmenting makes: remove other files, or raise spec.storage.size."
+    : "";
+  const next = timeOf(retryTime(observed, failure));
+  return `Defragmenting ${member.name} failed: ${failure.message}.${remedy} quorate tries again at ${next}.`;
+}

@@ -1,0 +1,12 @@
+import { oncePerObject } from "../../api/once.js";
+import type { Context } from "../../cluster/context.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { Links } from "../../etcd/links.js";
+import type { Comparisons } from "./facts.js";
+import { withComparisons } from "./hash-checks.js";
+
+/** A comparison runs beside the passes of its cluster, and leaves its result here. */
+export const comparisonsOf = oncePerObject<Links, Comparisons>(() => ({ isRunning: false }));
+
+export const observeHashes = ({ observed, links }: Context): Partial<Observation> =>
+  withComparisons(observed, { ...comparisonsOf(links) });

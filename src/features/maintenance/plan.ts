@@ -1,0 +1,57 @@
+import { ANNOTATIONS } from "../../api/names.js";
+import { parseQuantity } from "../../api/quantity.js";
+import type { Template } from "../../api/spec.js";
+import type { Observation } from "../../cluster/observation.js";
+import { adoptionOf } from "../../cluster/source.js";
+import { livePod } from "../../member/facts/facts.js";
+import { isSettled } from "../../member/facts/fitness.js";
+import type { Member } from "../../member/facts/member.js";
+import { votersOf } from "../../member/facts/roles.js";
+import { restartOneByOne, waitUntilSettled, type Need } from "../../member/restarts.js";
+import type { Intent } from "../../plan/intent.js";
+import { hasAlarm, mebibytes, memberQuotaOf, quotaOf, runningQuotaOf } from "../../revision/quota.js";
+import { runs } from "../../revision/running.js";
+import { planCorruption } from "./corruption.js";
+import { planSpace } from "./space.js";
+
+/** A process that ran on a copy of its data has announced another name and client URL under its ID. */
+const isMisnamed = ({ name, answer, etcdMember }: Member): boolean =>
+  Boolean(answer && etcdMember?.name) && etcdMember?.name !== name;
+
+/** Providers round sizes up, which is not worth a restart. */
+const TOLERANCE = 1.25;
+
+function isWorthARestart(observed: Observation, member: Member, template: Template, quota: number): boolean {
+  const { annotations = {} } = member.pod ?? {};
+  const running = runningQuotaOf(member);
+  if (hasAlarm(observed, "NOSPACE")) return quota > running;
+  if (ANNOTATIONS.quotaFrom in annotations && Math.max(quota / running, running / quota) > TOLERANCE) return true;
+  // Any other Pod restarts only for a larger size in the spec, and one without a record of its quota not even for that.
+  const asked = Math.min(member.claim?.size ?? Infinity, parseQuantity(template.storage.size) ?? 0);
+  return ANNOTATIONS.quota in annotations && Math.min(quota, quotaOf(observed, template, asked)) > running;
+}
+
+function needOf(observed: Observation, member: Member): Need | undefined {
+  const { revision } = member;
+  if (!livePod(member) || !revision) return undefined;
+  if (isMisnamed(member)) return { reason: "RollingOut", what: "announce its own name and client URL again" };
+  const quota = memberQuotaOf(observed, member, revision.template);
+  // A Pod on other settings than its revision's is the rollout's matter. A restart without quorum would keep them.
+  const isDue = runs(member, revision) && isWorthARestart(observed, member, revision.template, quota);
+  return isDue ? { reason: "RollingOut", what: `get a quota of ${mebibytes(quota)}` } : undefined;
+}
+
+/** Status goes on telling of the last restart until its member is back. */
+function planRestarts(observed: Observation): Intent | undefined {
+  const last = votersOf(observed).find(
+    (voter) => voter.name === observed.memory.refreshed?.member && !isSettled(voter),
+  );
+  const next = restartOneByOne(observed, (member) => needOf(observed, member), hasAlarm(observed, "NOSPACE"));
+  return next ?? (last && waitUntilSettled(last, "RollingOut"));
+}
+
+/** The history and the alarms of a cluster that is being adopted are still its owner's matter. */
+export const planMaintenance = (observed: Observation): (Intent | undefined)[] =>
+  adoptionOf(observed)
+    ? [planRestarts(observed)]
+    : [planCorruption(observed), planRestarts(observed), planSpace(observed)];

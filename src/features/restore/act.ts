@@ -1,0 +1,69 @@
+import { restoreJobName } from "../../api/names.js";
+import { RestoreSpec } from "../../api/restore.js";
+import { timeOf } from "../../api/time.js";
+import { ownLive, type Context } from "../../cluster/context.js";
+import type { Actors } from "../../plan/feature.js";
+import type { StepOf } from "../../plan/step.js";
+import { placeOf, type KubeApi } from "../../kube/api.js";
+import { KubeError } from "../../kube/errors.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { named } from "../../kube/store.js";
+import { canLogIn, restoreJobOf, type Assignment } from "./job.js";
+import { locate } from "./locate.js";
+import { openAmong } from "./observe.js";
+
+async function nextAssignment(context: Context, step: StepOf<"StartRestoreJob">): Promise<Assignment> {
+  const { member, source, revision } = step;
+  if (source.kind === "Survivor") return { kind: "Survivor", survivor: source.member };
+  const { spec, isVersionUnset } = context.observed;
+  const { pointInTime, clusterID, identitySecretName = spec.backup?.encryption?.identitySecretName } = source.restore;
+  const fetched = member.claim?.fetched;
+  const skipHashCheck = source.restore.skipHashCheck && !pointInTime;
+  const reading = { skipHashCheck, identitySecretName, pointInTime };
+  if (fetched) return { kind: "Snapshot", reading, fetched, image: await context.jobs.agentImage() };
+  const located = await locate(context, source.restore);
+  if ("problem" in located) throw new KubeError(0, "NoBackup", located.problem);
+  const { template } = revision;
+  const target = {
+    version: isVersionUnset ? undefined : template.version,
+    canLogIn: canLogIn(context.observed, template),
+  };
+  const task = { kind: "Fetch", ...located, ...reading, ...target, clusterID } as const;
+  return { kind: "Fetch", task, image: await context.jobs.agentImage() };
+}
+
+async function startRestoreJob(context: Context, step: StepOf<"StartRestoreJob">): Promise<void> {
+  const assignment = await nextAssignment(context, step);
+  const order = restoreJobOf(context.observed, step.member, assignment, step.revision.template);
+  await ownLive(context, "Job", order);
+  await context.jobs.start(order);
+}
+
+async function setVersion({ api, objects: { cluster } }: Context, { version }: StepOf<"SetVersion">): Promise<void> {
+  const { resourceVersion } = cluster.metadata;
+  await api.merge(placeOf("EtcdCluster", cluster), { metadata: { resourceVersion }, spec: { version } });
+}
+
+/** Only the version that was seen is written to, so no stale cache can undo an end. */
+async function report(api: KubeApi, object: KubeObject | undefined, status: object): Promise<void> {
+  if (object)
+    await api.setStatus(placeOf("EtcdRestore", object), object.metadata.uid, status, object.metadata.resourceVersion);
+}
+
+export const RESTORE_ACTORS = {
+  StartRestoreJob: startRestoreJob,
+  SetVersion: setVersion,
+  DeleteRestoreJob: ({ jobs, observed }, { member }) =>
+    jobs.delete(observed.cluster.namespace, restoreJobName(member.name), observed.restoreJob?.uid ?? ""),
+  ReportRestore: ({ api, objects }, { name, status }) => report(api, named(objects.EtcdRestore ?? [], name), status),
+} satisfies Partial<Actors>;
+
+/** A restore that waited for its cluster could act at a time when nobody expects it any more. */
+export async function failWithoutCluster(api: KubeApi, restores: KubeObject[]): Promise<void> {
+  for (const object of openAmong(restores)) {
+    const { clusterName: name } = RestoreSpec.parse(object.spec);
+    if (await api.get({ kind: "EtcdCluster", namespace: object.metadata.namespace, name })) return;
+    const message = `There is no EtcdCluster ${name} in this namespace. To make a new cluster from a backup, use its spec.restore.`;
+    await report(api, object, { phase: "Failed", message, completionTime: timeOf(Date.now()) });
+  }
+}

@@ -1,0 +1,11 @@
+/** What the observation of a cluster knows about its restores. */
+import { RestoreSpec, RestoreStatus } from "../../api/restore.js";
+
+export interface ObservedRestore {
+  name: string;
+  uid: string;
+  spec: RestoreSpec;
+  status?: RestoreStatus;
+  /** Why its snapshot cannot be found. */
+  lack?: { problem: string; isComing?: boolean };
+}

@@ -1,0 +1,192 @@
+/** The Jobs that put a snapshot, a moment of a continuous backup, or a survivor's database onto a new member's volume. */
+import type { V1Container, V1VolumeMount } from "@kubernetes/client-node";
+import { randomUUID } from "node:crypto";
+import { WORK_PATH, type AgentTask, type AgentTaskOf } from "../../api/agent-task.js";
+import { ANNOTATIONS, restoreJobName, VOLUMES } from "../../api/names.js";
+import type { Fetched } from "../../api/restore.js";
+import type { Template } from "../../api/spec.js";
+import { hasTLS } from "../../member/facts/address.js";
+import type { Member } from "../../member/facts/member.js";
+import { copyFlags, copyOf, dataDirIn, etcdutlOf, inWork, unpackOf } from "../../jobs/copy.js";
+import {
+  agentOf,
+  RESTORING,
+  sizesFor,
+  storeVolumes,
+  withPullSecrets,
+  WORK,
+  type JobOrder,
+} from "../../jobs/manifest.js";
+import { keptMetadata, userMetadataOf } from "../../cluster/objects/metadata.js";
+import type { Observation } from "../../cluster/observation.js";
+import { quotaOf } from "../../revision/quota.js";
+import { restoreInputsOf } from "../../cluster/restore-source.js";
+import { bumpForSnapshot, bumpForSurvivor } from "./revision.js";
+
+/** How a snapshot is read, in both Jobs. */
+export type Reading = Pick<AgentTaskOf<"Fetch">, "skipHashCheck" | "identitySecretName" | "pointInTime">;
+
+/** What a Job does. `image` is the agent's. */
+export type Assignment =
+  | { kind: "Survivor"; survivor: string }
+  | { kind: "Fetch"; task: AgentTaskOf<"Fetch">; image: string }
+  | { kind: "Snapshot"; reading: Reading; fetched: Fetched; image: string };
+
+type AssignmentOf<Kind> = Extract<Assignment, { kind: Kind }>;
+type Parts = Pick<JobOrder["parts"], "containers" | "volumes">;
+
+/** The member that is restored, and what it will run. */
+interface Target {
+  observed: Observation;
+  member: Member;
+  template: Template;
+}
+
+const SURVIVOR_PATH = "/survivor";
+const DATA = { name: "data", mountPath: VOLUMES.data };
+const DATA_DIR = dataDirIn(DATA);
+const WORK_MOUNT = { name: DATA.name, subPath: "restore", mountPath: WORK_PATH };
+const SCRATCH = { name: "scratch", mountPath: "/scratch" };
+/** Nothing here needs time to stop. An injected sidecar that ignores SIGTERM would keep the volume from the next Pod. */
+const GRACE_SECONDS = 2;
+
+/** A file without a checksum has its pages checked instead. */
+function restoring(
+  { member, template }: Target,
+  from: { file: string; mount: V1VolumeMount; hasChecksum: boolean; bump: number },
+  name: string,
+): V1Container[] {
+  const { file, mount, hasChecksum, bump } = from;
+  const flags = [
+    `--data-dir=${DATA_DIR}`,
+    `--name=${member.name}`,
+    `--initial-cluster=${member.name}=${member.peerURL}`,
+    `--initial-advertise-peer-urls=${member.peerURL}`,
+    `--initial-cluster-token=${randomUUID()}`,
+    // Watchers are then told to start again, and do not keep what the snapshot no longer has.
+    `--bump-revision=${bump}`,
+    "--mark-compacted",
+    `--skip-hash-check=${!hasChecksum}`,
+  ];
+  return [
+    ...(hasChecksum ? [] : [etcdutlOf(template, `${WORK}-check`, ["status", file], [mount])]),
+    etcdutlOf(template, name, ["restore", file, ...flags], [mount, DATA]),
+  ];
+}
+
+function fromSurvivor(target: Target, claimName: string): Parts {
+  const mount = { name: "survivor", mountPath: SURVIVOR_PATH, readOnly: true };
+  const file = `${dataDirIn(mount)}/member/snap/db`;
+  return {
+    containers: restoring(target, { file, mount, hasChecksum: false, bump: bumpForSurvivor(target.observed) }, WORK),
+    volumes: [{ name: "survivor", persistentVolumeClaim: { claimName, readOnly: true } }],
+  };
+}
+
+export const canLogIn = ({ cluster }: Observation, { tokens }: Template): boolean =>
+  hasTLS(cluster) || tokens !== undefined;
+
+/** What the data must be like, before a running cluster is given up for it. */
+function needsOf({ observed, member, template }: Target): AgentTaskOf<"Check">["needs"] {
+  const quota = quotaOf(observed, template);
+  return member.claim?.restoredBy && { quota: quota < Infinity ? quota : null, canLogIn: canLogIn(observed, template) };
+}
+
+function agent({ observed, template }: Target, image: string, name: string, task: AgentTask): V1Container {
+  const pod = { ...template.pod, env: observed.spec.backup?.podTemplate?.spec?.env };
+  return agentOf(image, task, pod, { name, work: WORK_MOUNT });
+}
+
+/** Decrypted data rests only on the member's volume. Any other is replayed on the node's disk, which saves room there. */
+function replaying(target: Target, { reading, fetched, image }: AssignmentOf<"Snapshot">): Parts {
+  const { identitySecretName } = reading;
+  const { template } = target;
+  const scratch = identitySecretName || fetched.url.endsWith(".age") ? undefined : SCRATCH;
+  const flags = copyFlags({ dataDir: dataDirIn(scratch ?? WORK_MOUNT) });
+  return {
+    containers: [
+      unpackOf(template, `${WORK}-unpack`, WORK_MOUNT, scratch),
+      { ...agent(target, image, `${WORK}-leases`, { kind: "KeepLeases" }), restartPolicy: "Always" },
+      copyOf(template, flags, scratch ? [WORK_MOUNT, scratch] : [WORK_MOUNT]),
+      agent(target, image, `${WORK}-replay`, { kind: "Replay", identitySecretName }),
+    ],
+    volumes: scratch && [{ name: scratch.name, emptyDir: {} }],
+  };
+}
+
+/** Its last container empties the work folder. */
+function fromSnapshot(target: Target, assignment: AssignmentOf<"Snapshot">): Parts {
+  const { reading, fetched, image } = assignment;
+  const bump = bumpForSnapshot(target.observed, fetched);
+  const replay = reading.pointInTime && replaying(target, assignment);
+  const from = { file: inWork("snapshot"), mount: WORK_MOUNT, hasChecksum: !reading.skipHashCheck, bump };
+  const isChecked = Boolean(target.member.claim?.restoredBy ?? reading.identitySecretName ?? replay);
+  // After a replay, etcd has run on that very data already.
+  const copy = copyOf(target.template, copyFlags({ dataDir: DATA_DIR, isKept: true }), [WORK_MOUNT, DATA]);
+  const check = { kind: "Check", bump, isReplayed: Boolean(replay), needs: needsOf(target) } as const;
+  return {
+    containers: [
+      ...(replay?.containers ?? []),
+      ...restoring(target, from, RESTORING),
+      ...(isChecked && !replay ? [copy] : []),
+      agent(target, image, WORK, isChecked ? check : { kind: "Clear" }),
+    ],
+    volumes: replay?.volumes,
+  };
+}
+
+function partsFor(target: Target, assignment: Assignment): Parts {
+  switch (assignment.kind) {
+    case "Survivor":
+      return fromSurvivor(target, assignment.survivor);
+    case "Fetch":
+      return {
+        containers: [agent(target, assignment.image, WORK, assignment.task)],
+        volumes: storeVolumes(assignment.task),
+      };
+    case "Snapshot":
+      return fromSnapshot(target, assignment);
+  }
+}
+
+/** It is placed as the member will be, since the volume is made where the Job runs. */
+function podOf({ spec }: Observation, { kind }: Assignment, { pod }: Template): Template["pod"] {
+  const own = kind === "Survivor" ? undefined : spec.backup?.podTemplate?.spec;
+  return withPullSecrets(
+    { ...pod, serviceAccountName: own?.serviceAccountName ?? pod.serviceAccountName },
+    own?.imagePullSecrets,
+  );
+}
+
+export function restoreJobOf(
+  observed: Observation,
+  member: Member,
+  assignment: Assignment,
+  template: Template,
+): JobOrder {
+  const { cluster } = observed;
+  const { name, claim } = member;
+  const { containers, volumes = [] } = partsFor({ observed, member, template }, assignment);
+  const metadata = keptMetadata(cluster, restoreJobName(name));
+  return {
+    cluster: cluster.name,
+    metadata: {
+      ...metadata,
+      annotations: {
+        ...metadata.annotations,
+        [ANNOTATIONS.source]: restoreInputsOf(observed),
+        [ANNOTATIONS.stage]: assignment.kind === "Fetch" ? "Fetch" : "Restore",
+      },
+      ownerReferences: [{ apiVersion: "v1", kind: "PersistentVolumeClaim", name, uid: claim?.uid ?? "" }],
+    },
+    podMetadata: userMetadataOf(cluster, cluster.spec.backup?.podTemplate?.metadata),
+    sizes: sizesFor(cluster),
+    pod: podOf(observed, assignment, template),
+    parts: {
+      initContainers: containers.slice(0, -1),
+      containers: containers.slice(-1),
+      volumes: [{ name: DATA.name, persistentVolumeClaim: { claimName: name } }, ...volumes],
+      terminationGracePeriodSeconds: GRACE_SECONDS,
+    },
+  };
+}

@@ -1,0 +1,30 @@
+/** Where the snapshot is that a restore names. */
+import { posix } from "node:path";
+import { BackupStatus } from "../../api/backup.js";
+import { folderOf, locationIn, type Location } from "../../api/destination.js";
+import type { Descent } from "../../api/lineage.js";
+import type { Restore } from "../../api/restore.js";
+import type { Context } from "../../cluster/context.js";
+import type { Observation } from "../../cluster/observation.js";
+import { currentDescent } from "./lineage.js";
+
+/** `isComing` is for a backup that has not ended yet. */
+export type Located = (Location & { sha256?: string; own?: Descent }) | { problem: string; isComing?: boolean };
+
+/** Other clusters can write into the same folder, so the agent is told whose line of descent to search. */
+function ownFolder(observed: Observation): Located {
+  const destination = observed.spec.backup?.destination;
+  if (!destination) return { problem: "pointInTime stands alone, and the cluster has no spec.backup.destination" };
+  return { destination, key: folderOf(destination, observed.cluster), own: currentDescent(observed) };
+}
+
+export async function locate({ api, observed }: Context, restore: Restore): Promise<Located> {
+  const { backupName: name, pointInTime } = restore;
+  if (!name) return locationIn(restore) ?? ownFolder(observed);
+  const backup = await api.get({ kind: "EtcdBackup", namespace: observed.cluster.namespace, name });
+  if (!backup) return { problem: `there is no EtcdBackup ${name} in this namespace` };
+  const { phase = "Pending", destination, key, sha256 } = BackupStatus.safeParse(backup.status).data ?? {};
+  if (phase !== "Succeeded" || !destination || !key)
+    return { problem: `the EtcdBackup ${name} is ${phase}, not Succeeded`, isComing: phase !== "Failed" };
+  return pointInTime ? { destination, key: posix.dirname(key) } : { destination, key, sha256 };
+}

@@ -1,0 +1,43 @@
+import { restoreJobName } from "../../api/names.js";
+import { RestoreSpec, RestoreStatus } from "../../api/restore.js";
+import type { Context } from "../../cluster/context.js";
+import type { Observation } from "../../cluster/observation.js";
+import { restoreSourceOf } from "../../cluster/restore-source.js";
+import { readJob } from "../../jobs/observe.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import type { ObservedRestore } from "./facts.js";
+import { locate } from "./locate.js";
+import { restoredMemberOf } from "./plan.js";
+import { isVersionUnset } from "./version.js";
+
+const statusOf = ({ status }: KubeObject): RestoreStatus | undefined => RestoreStatus.safeParse(status).data;
+const ageOf = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp} ${metadata.name}`;
+
+/** The EtcdRestores that have not ended, the oldest first. */
+export const openAmong = (objects: KubeObject[]): KubeObject[] =>
+  objects
+    .filter((object) => !object.metadata.deletionTimestamp && !statusOf(object)?.completionTime)
+    // Only another release's CRD lets such a one in, and it must not stop the cluster's passes.
+    .filter(({ spec }) => RestoreSpec.safeParse(spec).success)
+    .sort((a, b) => ageOf(a).localeCompare(ageOf(b)));
+
+async function readRestore(context: Context, object: KubeObject): Promise<ObservedRestore> {
+  const { name, uid } = object.metadata;
+  const spec = RestoreSpec.parse(object.spec);
+  const located = spec.clusterID === context.observed.clusterID ? await locate(context, spec.source) : undefined;
+  return { name, uid, spec, status: statusOf(object), lack: located && "problem" in located ? located : undefined };
+}
+
+export async function observeRestores(context: Context): Promise<Partial<Observation>> {
+  const { api, observed, objects } = context;
+  const restores =
+    objects.EtcdRestore &&
+    (await Promise.all(openAmong(objects.EtcdRestore).map((each) => readRestore(context, each))));
+  const claim = restoredMemberOf(observed)?.claim;
+  const owner = claim && { namespace: observed.cluster.namespace, uid: claim.uid };
+  return {
+    restores,
+    restoreJob: owner && (await readJob(api, owner, restoreJobName(claim.name))),
+    isVersionUnset: restoreSourceOf(observed)?.kind === "Snapshot" && isVersionUnset(objects.cluster, observed.spec),
+  };
+}

@@ -1,0 +1,132 @@
+/** Puts a snapshot, or a survivor's database, onto the bootstrap member's volume before its Pod is made. */
+import { ANNOTATIONS } from "../../api/names.js";
+import { parseQuantity } from "../../api/quantity.js";
+import { versionProblem } from "../../api/restore.js";
+import { timeOf } from "../../api/time.js";
+import type { Job, RestoreSource } from "../../cluster/facts.js";
+import type { Observation } from "../../cluster/observation.js";
+import { restoreInputsOf, restoreSourceOf } from "../../cluster/restore-source.js";
+import type { Member } from "../../member/facts/member.js";
+import { best } from "../../member/facts/ranking.js";
+import { bootstrapMemberOf } from "../../member/facts/roles.js";
+import type { Intent, Progress } from "../../plan/intent.js";
+import { refusalOf } from "../../plan/refusals.js";
+import type { SafeStep } from "../../plan/step.js";
+import type { Revision } from "../../revision/revision.js";
+import { describe, describeFetched, sentences } from "./describe.js";
+import { afterFetch, currentJob, deleteJob, forgetFetched, hasStaleRecord, isFetching } from "./sequence.js";
+import { takeVersion } from "./version.js";
+
+/** Once etcdutl has refused, another try takes a new volume, and will hardly go better. */
+const RETRY_MS = { usual: 30_000, refused: 600_000 };
+
+/** The one member that can have a Job: a staged one, or else that of a cluster which is being bootstrapped. */
+export const restoredMemberOf = ({ staged, members }: Observation): Member | undefined =>
+  best(staged, ({ claim, ordinal = 0 }) => [!claim?.deleting, ordinal]) ??
+  members.find(({ claim }) => claim?.restore && !claim.clusterID && !claim.retired);
+
+const hold = (member: Member, progress: Progress, step?: SafeStep): Intent => ({
+  kind: "Hold",
+  member,
+  progress,
+  step,
+});
+
+/**
+ * etcdutl needs an empty folder, so a volume that it may have written to is given up, as is one that the spec has
+ * outgrown. Nothing has ever run on it. A replay uses up what was fetched, so the next attempt fetches again.
+ */
+function abandon({ update }: Observation, member: Member, job: Job, progress: Progress): Intent {
+  const { size = Infinity, fetched } = member.claim ?? {};
+  const isTooSmall = size < Math.floor(parseQuantity(update?.template.storage.size ?? "") ?? 0);
+  if (job.hasWorked || isTooSmall) return { kind: "Discard", member, progress };
+  return hold(member, progress, fetched && !isFetching(job) ? forgetFetched(member) : deleteJob(member));
+}
+
+const failure = (progress: Progress, cause: string, next: string): Progress => ({
+  ...progress,
+  reason: "RestoreFailed",
+  message: `${progress.message} That failed: ${cause}. No empty cluster is started. ${next}`,
+});
+
+/** A file that is being copied must not be written to. */
+function hindranceOf({ retired }: Observation, source: RestoreSource): string | undefined {
+  if (source.kind !== "Survivor") return undefined;
+  const { claim, pod } = retired.find(({ name }) => name === source.member) ?? {};
+  if (!claim || claim.deleting)
+    return `The claim ${source.member} is gone: name another member in the recover annotation.`;
+  return pod && `Waiting for the Pod ${source.member} to end on ${pod.node?.name ?? "its node"}.`;
+}
+
+/** A survivor's copy does not depend on the spec, and may soon be the only one. */
+function isOutOfDate(observed: Observation, job: Job): boolean {
+  const isCopying =
+    restoreSourceOf(observed)?.kind === "Survivor" && (job.state === "Running" || job.state === "Succeeded");
+  return !isCopying && job.inputs !== restoreInputsOf(observed);
+}
+
+/** One attempt to fill the bootstrap member's volume. */
+interface Attempt {
+  member: Member;
+  source: RestoreSource;
+  progress: Progress;
+}
+
+function finish({ member, progress }: Attempt): SafeStep {
+  const events = [{ reason: "Restored", message: progress.message.replace("Restoring", "Restored") } as const];
+  return { kind: "RecordMember", member, annotations: { [ANNOTATIONS.restore]: "Done" }, events };
+}
+
+function follow(observed: Observation, attempt: Attempt, job: Job): Intent {
+  const { member, source, progress } = attempt;
+  if (isOutOfDate(observed, job)) return abandon(observed, member, job, progress);
+  if (job.state === "Succeeded")
+    return hold(member, progress, isFetching(job) ? afterFetch(member, source, job) : finish(attempt));
+  if (job.state === "Running" || job.state === "Waiting")
+    return hold(member, { ...progress, message: sentences(progress.message, job.message) });
+  const due = job.state === "Failed" ? (job.endedAt ?? 0) + RETRY_MS[job.hasRefused ? "refused" : "usual"] : Infinity;
+  const next = due < Infinity ? `It is tried again at ${timeOf(due)}, or when the spec changes.` : "It waits for that.";
+  const failed = failure(progress, job.message, next);
+  return observed.now >= due ? abandon(observed, member, job, failed) : hold(member, failed);
+}
+
+function startJob(observed: Observation, { member, source, progress }: Attempt, revision: Revision): Intent {
+  const fetched = member.claim?.fetched;
+  const problem = fetched && versionProblem(fetched.version, revision.template.version);
+  if (problem) {
+    const step = takeVersion(observed, fetched);
+    const isFailed = step ? refusalOf(observed, step) : versionProblem(fetched.version, String(observed.spec.version));
+    return hold(member, isFailed ? failure(progress, problem, "It waits for that.") : progress, step);
+  }
+  const step = { kind: "StartRestoreJob", member, source, revision } as const;
+  return hold(member, progress, { ...step, needsLiveRead: true, refusedAs: "RestoreFailed" });
+}
+
+function describeAttempt({ storedState }: Observation, { name, claim }: Member, source?: RestoreSource): string {
+  const history = source?.kind === "Survivor" && storedState.lineage?.restoredFrom;
+  const what = source ? describe(source) + (history ? ` (history ${history})` : "") : "a snapshot";
+  return sentences(`Restoring ${what} onto the volume of ${name}.`, describeFetched(claim?.fetched));
+}
+
+/** Holds the bootstrap member back until its volume has the data. */
+export function planRestore(observed: Observation): Intent | undefined {
+  const member = bootstrapMemberOf(observed);
+  if (!member) return undefined;
+  const source = restoreSourceOf(observed);
+  const job = currentJob(observed);
+  const message = describeAttempt(observed, member, source);
+  const progress: Progress = { topic: "Join", reason: "Restoring", member: member.name, message };
+  // A Job's Pod holds on to the claims that it has used.
+  if (!source || member.claim?.restore !== "Pending" || member.claim.deleting)
+    return job && hold(member, progress, deleteJob(member));
+  if (hasStaleRecord(member, source, job)) return hold(member, progress, forgetFetched(member));
+  if (job) return follow(observed, { member, source, progress }, job);
+  const hindrance = hindranceOf(observed, source);
+  if (hindrance || !observed.update) return hold(member, { ...progress, message: sentences(message, hindrance) });
+  return startJob(observed, { member, source, progress }, observed.update);
+}
+
+export function deleteJobFirst(observed: Observation): SafeStep | undefined {
+  const member = observed.restoreJob && restoredMemberOf(observed);
+  return member && deleteJob(member);
+}

@@ -1,0 +1,74 @@
+/** A way back from lost quorum: a new cluster from one member's database. Only a person starts it. */
+import type { Lineage } from "../../api/lineage.js";
+import type { StoredState } from "../../api/stored-state.js";
+import { minorOf } from "../../api/version.js";
+import type { Reply } from "../../plan/feature.js";
+import type { Member } from "../../member/facts/member.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { Revision } from "../../revision/revision.js";
+import { hasRunData } from "../../cluster/stored-state.js";
+import { bestSurvivorOf, firstOrdinalOf, isBlind, survivorsOf } from "../../member/facts/survivors.js";
+import { lineageAfterRecovery } from "./lineage.js";
+
+function objectionTo(observed: Observation): string | undefined {
+  if (observed.conflict?.kind !== "Copy") {
+    if (observed.hasQuorum) return "the cluster has quorum, and a recovery could only lose writes";
+    if (isBlind(observed)) return "a quorum of Pods is ready, so the operator may only be unable to see it";
+    if (observed.replicas === 0) return "replicas is 0, and the members may well have a quorum when they run";
+    if (observed.clusterID && !hasRunData(observed) && !observed.members.some(({ pod }) => pod))
+      return "it came with this EtcdCluster, whose members have not been started yet";
+  }
+  return undefined;
+}
+
+/** Naming the wrong survivor would lose more writes than necessary, and nothing would say so. */
+function betterChoice(observed: Observation, { name, clocks }: Member): string | undefined {
+  const best = bestSurvivorOf(observed);
+  const has = clocks.storedRevision ?? Infinity;
+  const most = best?.answer?.revision ?? best?.probe?.storedRevision ?? 0;
+  if (!best || has >= most || best.name === name) return undefined;
+  return `${name} was at revision ${has} and ${best.name} is at ${most}: name ${best.name}, or ${name}/anyway to lose those writes too`;
+}
+
+/** The current revision, unless every member has a later minor: etcd may then have raised its files to that. */
+export function revisionToRecoverOn({ current, storedState, members }: Observation): string | undefined {
+  const revisions = members.flatMap(({ revision, hasStarted }) => (hasStarted && revision) || []);
+  const isAhead = ({ template }: Revision): boolean =>
+    minorOf(template.version) > minorOf(current?.template.version ?? "3.0");
+  return (revisions.every(isAhead) ? revisions[0]?.name : undefined) ?? storedState.good;
+}
+
+/** Gives the cluster up. Its members, whose `n` is below `below`, are retired. */
+export function retire(observed: Observation, from: Member, below: number, lineage: Lineage): Partial<StoredState> {
+  const { storedRevision: revision } = from.clocks;
+  return {
+    clusterID: undefined,
+    rollout: undefined,
+    downgrade: undefined,
+    failedJoin: undefined,
+    replacing: undefined,
+    recovery: { from: from.name, below, atLeast: firstOrdinalOf(observed), wanted: observed.desired?.name, revision },
+    lineage,
+    namespace: observed.cluster.namespace,
+    good: revisionToRecoverOn(observed),
+  };
+}
+
+/** The value is a member's name. Anything after a slash makes it a new value, and `anyway` allows one with less data. */
+export function recover(observed: Observation, value: string): Reply {
+  const [from = "", ...suffixes] = value.split("/");
+  const objection = objectionTo(observed);
+  if (objection) return { ignored: objection };
+  const survivors = survivorsOf(observed);
+  const survivor = survivors.find(({ name }) => name === from);
+  if (!survivor)
+    return {
+      ignored: `the members whose volumes hold data are: ${survivors.map(({ name }) => name).join(", ") || "none"}`,
+    };
+  const better = suffixes.includes("anyway") ? undefined : betterChoice(observed, survivor);
+  if (better) return { ignored: better };
+  return {
+    effect: `a new cluster is made from the database of ${from}, and the old volumes are kept`,
+    change: retire(observed, survivor, observed.nextOrdinal, lineageAfterRecovery(observed, survivor.claim)),
+  };
+}

@@ -1,0 +1,57 @@
+/**
+ * A restore from a store takes two Jobs in a row, under one name. The first fetches, in an ordinary container, because
+ * a mesh can leave init containers without a network. Its result is recorded on the PVC. The second needs no network.
+ */
+import { digest } from "../../api/digest.js";
+import { parseJSON } from "../../api/json.js";
+import { ANNOTATIONS } from "../../api/names.js";
+import { Fetched, type FetchRecord } from "../../api/restore.js";
+import type { Job, RestoreSource } from "../../cluster/facts.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { Member } from "../../member/facts/member.js";
+import type { SafeStep } from "../../plan/step.js";
+
+/** How long a Job's Pod may take to start. */
+const START_MS = 300_000;
+const UNREADABLE = "its result cannot be read, so check that --agent-image is of the operator's release";
+
+export const deleteJob = (member: Member): SafeStep => ({ kind: "DeleteRestoreJob", member, needsLiveRead: true });
+
+export const isFetching = (job: Job): boolean => job.stage === "Fetch";
+
+/** The Job, as failed if it is past its deadline. A fetch leaves nothing that stands in the way of another attempt. */
+export function currentJob({ restoreJob, now }: Observation): Job | undefined {
+  if (!restoreJob) return undefined;
+  const job = isFetching(restoreJob) ? { ...restoreJob, hasWorked: false, hasRefused: false } : restoreJob;
+  const deadline = job.createdAt + START_MS;
+  if (job.state === "Waiting" && now > deadline)
+    return { ...job, state: "Failed", endedAt: deadline, message: job.message || "its Pod did not start" };
+  const isUnreadable = isFetching(job) && job.state === "Succeeded" && !parseJSON(job.message, Fetched);
+  return isUnreadable ? { ...job, state: "Failed", message: UNREADABLE } : job;
+}
+
+function recordFetched(member: Member, record: FetchRecord | undefined): SafeStep {
+  const annotations = { [ANNOTATIONS.fetched]: record ? JSON.stringify(record) : null };
+  return { kind: "RecordMember", member, annotations, needsLiveRead: true };
+}
+
+/** The next Job then fetches again. */
+export const forgetFetched = (member: Member): SafeStep => recordFetched(member, undefined);
+
+/** Whether the PVC's record is of another source, or of files that a later fetch is overwriting. */
+export function hasStaleRecord({ claim }: Member, source: RestoreSource, job: Job | undefined): boolean {
+  const { request, job: uid } = claim?.fetched ?? {};
+  return request !== undefined && (request !== digest(source) || (!!job && isFetching(job) && job.uid !== uid));
+}
+
+/** What follows a fetch that has succeeded. A sidecar that never exits would keep the volume, so the Job is deleted. */
+export function afterFetch(member: Member, source: RestoreSource, job: Job): SafeStep {
+  if (member.claim?.fetched?.job === job.uid) return deleteJob(member);
+  const fetched = Fetched.parse(JSON.parse(job.message));
+  return recordFetched(member, {
+    ...fetched,
+    job: job.uid,
+    fetchedAt: job.endedAt ?? job.createdAt,
+    request: digest(source),
+  });
+}

@@ -1,0 +1,204 @@
+/** How each EtcdRestore stands. That is worked out anew in every pass, from the claim that it has made. */
+import { Checked } from "../../api/agent-task.js";
+import { parseJSON } from "../../api/json.js";
+import { ANNOTATIONS, LABELS } from "../../api/names.js";
+import type { RestoreStatus } from "../../api/restore.js";
+import { timeOf } from "../../api/time.js";
+import { tidy } from "../../cluster/conditions.js";
+import type { Job } from "../../cluster/facts.js";
+import type { Observation } from "../../cluster/observation.js";
+import { stillServing } from "../../cluster/retired.js";
+import { adoptionOf } from "../../cluster/source.js";
+import { livePod } from "../../member/facts/facts.js";
+import type { Member } from "../../member/facts/member.js";
+import { nextNameOf } from "../../member/facts/roles.js";
+import { refusalOf } from "../../plan/refusals.js";
+import { keyOf, type SafeStep } from "../../plan/step.js";
+import type { Revision } from "../../revision/revision.js";
+import { describe, describeFetched, sentences } from "./describe.js";
+import type { ObservedRestore } from "./facts.js";
+import { revisionToRecoverOn } from "./recovery.js";
+import { isAboveMembers } from "./revision.js";
+import { afterFetch, currentJob, deleteJob, isFetching } from "./sequence.js";
+
+/** How a restore stands, and what is to be done for it. */
+export interface Stage extends Omit<RestoreStatus, "completionTime"> {
+  step?: SafeStep;
+  /** The claim that is ready to take the cluster's place. */
+  ready?: Member;
+  /** How long it may stand so. A Job has deadlines of its own, and a pause has none. */
+  limitMs?: number;
+}
+
+/** How long Kubernetes may refuse a new object, any other step may take, and an EtcdBackup may be waited for. */
+const REFUSED_MS = 10_000;
+const STEP_MS = 600_000;
+const BACKUP_MS = 6 * 3_600_000;
+
+const pending = (message: string, limitMs?: number): Stage => ({ phase: "Pending", message, limitMs });
+const running = (message: string): Stage => ({ phase: "Running", message });
+const stepping = (message: string, step?: SafeStep): Stage => ({ ...running(message), step, limitMs: STEP_MS });
+const failed = (cause: string, member?: Member): Stage => ({
+  phase: "Failed",
+  message: sentences(`Nothing has changed, because ${cause}.`, describeFetched(member?.claim?.fetched)),
+});
+
+const revisionFor = (observed: Observation): Revision | undefined =>
+  observed.revisions[revisionToRecoverOn(observed) ?? ""];
+
+/** Only members below it can be retired, it must run what the cluster runs, and its revision must be above theirs. */
+export function isUsable(observed: Observation, { uid }: ObservedRestore, member: Member): boolean {
+  const { claim, ordinal = 0 } = member;
+  return (
+    claim?.restoredBy?.uid === uid &&
+    !claim.deleting &&
+    !claim.foreignData &&
+    claim.revision === revisionFor(observed)?.name &&
+    observed.members.every((each) => (each.ordinal ?? -1) < ordinal) &&
+    (claim.restore !== "Done" || isAboveMembers(observed, member))
+  );
+}
+
+function followJob({ spec }: ObservedRestore, member: Member, job: Job, doing: string): Stage {
+  if (job.state === "Running" || job.state === "Waiting")
+    return running(sentences(doing, `A Job is ${isFetching(job) ? "fetching" : "restoring"} it.`, job.message));
+  if (job.state === "Succeeded" && isFetching(job))
+    return stepping(doing, afterFetch(member, { kind: "Snapshot", restore: spec.source }, job));
+  const checked = job.state === "Succeeded" && parseJSON(job.message, Checked);
+  if (!checked) return failed(`the restore onto ${member.name} failed: ${job.message}`, member);
+  const annotations = {
+    [ANNOTATIONS.restore]: "Done",
+    [ANNOTATIONS.restoredBy]: JSON.stringify({ ...member.claim?.restoredBy, ...checked }),
+  };
+  return stepping(doing, { kind: "RecordMember", member, annotations });
+}
+
+function nextStepOf(
+  observed: Observation,
+  { name, uid, spec }: ObservedRestore,
+  revision: Revision,
+  member?: Member,
+): SafeStep {
+  const source = { kind: "Snapshot", restore: spec.source } as const;
+  if (member) return { kind: "StartRestoreJob", member, source, revision, needsLiveRead: true };
+  const restoredBy = { name, uid, clusterID: spec.clusterID };
+  return {
+    kind: "CreateClaim",
+    name: nextNameOf(observed),
+    revision,
+    isRestored: true,
+    restoredBy,
+  };
+}
+
+function prepare(observed: Observation, restore: ObservedRestore, revision: Revision): Stage {
+  const job = currentJob(observed);
+  const { spec } = restore;
+  // A claim that is being deleted can last for as long as a dead node does.
+  const member = observed.staged.find(({ claim }) => !claim?.deleting);
+  const doing = sentences(
+    `Restoring ${describe({ kind: "Snapshot", restore: spec.source })} onto a new volume.`,
+    describeFetched(member?.claim?.fetched),
+    "The members are not touched until that is checked.",
+  );
+  if (member) {
+    if (!isUsable(observed, restore, member)) return stepping(`Deleting the PVC ${member.name} of an earlier attempt.`);
+    if (member.claim?.restore === "Done")
+      return job ? stepping(doing, deleteJob(member)) : { ...stepping(doing), ready: member };
+    if (job) return followJob(restore, member, job, doing);
+  }
+  return begin(observed, restore, { revision, member, doing });
+}
+
+/** Creates the PVC, or starts the next Job. */
+function begin(
+  observed: Observation,
+  restore: ObservedRestore,
+  state: { revision: Revision; member?: Member; doing: string },
+): Stage {
+  const { revision, member, doing } = state;
+  const { lack } = restore;
+  if (lack && !member?.claim?.fetched)
+    return lack.isComing ? pending(`It waits, because ${lack.problem}.`, BACKUP_MS) : failed(lack.problem);
+  const step = nextStepOf(observed, restore, revision, member);
+  const refusal = refusalOf(observed, step);
+  return refusal && observed.now - refusal.since > REFUSED_MS
+    ? failed(`Kubernetes refused ${keyOf(step)}: ${refusal.message}`, member)
+    : stepping(doing, step);
+}
+
+/** The cluster is given up, and there is no way but forward. */
+function afterSwitch(observed: Observation, { spec }: ObservedRestore, member: Member): Stage {
+  const data = describeFetched(member.claim?.fetched);
+  const revision = member.claim?.restoredBy?.revision;
+  const old = stillServing(observed).map(({ name, pod }) => `${name} on ${pod?.node?.name}`);
+  const serves = (each: Member): boolean =>
+    each.isHealthy && livePod(each)?.ready === true && LABELS.serving in (each.pod?.labels ?? {});
+  if (observed.members.some(serves)) {
+    const secret = spec.source.identitySecretName ?? observed.spec.backup?.encryption?.identitySecretName;
+    const message = sentences(
+      `Cluster ${observed.clusterID} serves the data of revision ${revision}.`,
+      data,
+      "The old PVCs are kept until you delete them.",
+      secret && `The Secret ${secret} is not needed until the next restore.`,
+    );
+    return { phase: "Succeeded", message, revision };
+  }
+  const obstacle = observed.replicas === 0 ? "This waits until replicas is above 0." : member.clocks.cause?.message;
+  const message =
+    old.length > 0
+      ? sentences(`No client is served until the old members have stopped: ${old.join(", ")}.`, data)
+      : sentences(`Starting ${member.name} on the restored data.`, data, obstacle);
+  return { ...running(message), revision };
+}
+
+function objectionTo(observed: Observation, { spec }: ObservedRestore): Stage | undefined {
+  const { cluster, clusterID, conflict } = observed;
+  if (cluster.deleting) return failed(`${cluster.name} is being deleted`);
+  if (conflict) return pending(`It waits, because quorate changes nothing in ${cluster.name}: ${conflict.message}.`);
+  if (!clusterID && observed.storedState.recovery)
+    return failed(`another restore or a recovery has replaced cluster ${spec.clusterID}`);
+  if (!clusterID) return failed(`${cluster.name} is being bootstrapped, and has no cluster ID`);
+  if (spec.clusterID !== clusterID)
+    return failed(
+      `spec.clusterID is ${spec.clusterID}, and ${cluster.name} is cluster ${clusterID}. Each restore and recovery changes that ID`,
+    );
+  if (adoptionOf(observed)) return failed("an adoption is under way, and the source's members would go on serving");
+  return observed.spec.paused ? pending(`It waits, because ${cluster.name} is paused.`) : undefined;
+}
+
+function stageOf(observed: Observation, restore: ObservedRestore): Stage {
+  // By its name and not its UID, so that a copy which Git applies again is known to be done.
+  const isOwn = ({ claim }: Member): boolean =>
+    claim?.restoredBy?.name === restore.name && claim.restoredBy.clusterID === restore.spec.clusterID;
+  const restored = observed.members.find(isOwn);
+  if (restored) return afterSwitch(observed, restore, restored);
+  if (restore.status?.revision !== undefined)
+    return {
+      phase: "Failed",
+      message: "The restored volume is gone, and the old members are stopped. See the cluster's status.",
+    };
+  const objection = objectionTo(observed, restore);
+  if (objection) return objection;
+  const first = observed.restores?.find(({ spec }) => spec.clusterID === observed.clusterID);
+  if (first !== restore) return pending(`It waits for ${first?.name}, and fails if that one succeeds.`);
+  const revision = revisionFor(observed);
+  return revision
+    ? prepare(observed, restore, revision)
+    : pending("It waits for the cluster's spec to pass its checks.", STEP_MS);
+}
+
+/** The deadline is kept in the EtcdRestore's status, and starts again whenever the message changes. */
+function withDeadline(observed: Observation, { status }: ObservedRestore, stage: Stage): Stage {
+  const { message, limitMs, step } = stage;
+  if (limitMs === undefined) return stage;
+  const kept = status?.message === tidy(message.trim()) ? status.deadline : undefined;
+  const deadline = kept ?? timeOf(observed.now + limitMs);
+  if (observed.now <= Date.parse(deadline)) return { ...stage, deadline };
+  const refusal = step && refusalOf(observed, step);
+  const cause = refusal ? ` Kubernetes refused ${keyOf(step)}: ${refusal.message}` : "";
+  return failed(`it made no progress for ${limitMs / 60_000} minutes. Its last message was: ${message}${cause}`);
+}
+
+export const stagesOf = (observed: Observation): [ObservedRestore, Stage][] =>
+  (observed.restores ?? []).map((restore) => [restore, withDeadline(observed, restore, stageOf(observed, restore))]);

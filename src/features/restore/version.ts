@@ -1,0 +1,26 @@
+/** A new cluster whose manifest has no `version` takes that of its snapshot, if the default version is too old for it. */
+import { z } from "zod";
+import { parseJSON } from "../../api/json.js";
+import { versionProblem, type Fetched } from "../../api/restore.js";
+import { DEFAULT_VERSION, type Spec } from "../../api/spec.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { SafeStep } from "../../plan/step.js";
+import type { KubeObject } from "../../kube/kinds.js";
+
+const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+const Manifest = z.object({ spec: z.record(z.string(), z.unknown()) });
+
+/** The API server fills in the default, so only the manifest that `kubectl apply` records can tell. */
+export function isVersionUnset({ metadata }: KubeObject, { version, image }: Spec): boolean {
+  if (version !== DEFAULT_VERSION || image.reference) return false;
+  const manifest = parseJSON(metadata.annotations[LAST_APPLIED], Manifest);
+  return manifest !== undefined && !manifest.spec.version;
+}
+
+/** Another tool's snapshot tells only its minor version, which names no image. */
+export function takeVersion({ isVersionUnset: isUnset }: Observation, { version }: Fetched): SafeStep | undefined {
+  const isWhole = version?.split(".").length === 3;
+  if (!isUnset || !isWhole || !versionProblem(version, DEFAULT_VERSION)) return undefined;
+  const message = `Set spec.version to ${version}, the version of the snapshot, since the manifest has none.`;
+  return { kind: "SetVersion", version, needsLiveRead: true, events: [{ reason: "Restored", message }] };
+}

@@ -1,0 +1,139 @@
+/** Holds a canary as a learner until it has passed its gates and its time has come. */
+import { requestCommand } from "../../api/names.js";
+import type { Reason } from "../../api/reasons.js";
+import type { CanaryRecord } from "../../api/stored-state.js";
+import { timeOf } from "../../api/time.js";
+import { minorOf } from "../../api/version.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { Cause } from "../../member/facts/diagnosis.js";
+import { livePod } from "../../member/facts/facts.js";
+import type { Member } from "../../member/facts/member.js";
+import { zoneOf } from "../../member/facts/placement.js";
+import { joinerOf, votersOf } from "../../member/facts/roles.js";
+import { scaleDownTimeOf } from "../../member/scale.js";
+import type { Intent } from "../../plan/intent.js";
+import { keyOf, type SafeStep } from "../../plan/step.js";
+import { isCanary } from "../../revision/running.js";
+import type { CanaryHash } from "./facts.js";
+
+/** How long a canary may be behind or cut off. */
+const MAX_LAG_MS = 10_000;
+/** A hash reads the whole database, so a waiting canary is compared only this often, and again when it is due. */
+const HASH_EVERY_MS = 60_000;
+
+function canaryHashOf({ memory }: Observation, canary: Member): CanaryHash | undefined {
+  return memory.canaryHash?.member === canary.name ? memory.canaryHash : undefined;
+}
+
+function restartGate({ storedState }: Observation, { clocks, pod, name }: Member): Cause | undefined {
+  const record = storedState.rollout?.canary;
+  // A change of membership under a joiner is no fault of the new version.
+  const hasCrashed = pod?.container.exit?.message.includes("member count is unequal") === false;
+  if (hasCrashed && clocks.cause?.reason === "MemberCrashing") return clocks.cause;
+  const hasRestarted =
+    record?.member === name && record.podUID === pod?.uid && pod.container.restarts > record.restarts;
+  return hasRestarted ? { reason: "MemberCrashing", message: "its container restarted" } : undefined;
+}
+
+function lagGate({ spec }: Observation, canary: Member): Cause | undefined {
+  // A Pod that is being made anew is no fault of the version.
+  const limit = livePod(canary) ? MAX_LAG_MS : spec.rollout.progressDeadlineSeconds * 1000;
+  if (canary.state !== "Canary" || canary.clocks.laggingFor < limit) return undefined;
+  return (
+    canary.clocks.cause ?? { reason: "CatchUpStalled", message: `it has been behind the leader for ${limit / 1000} s` }
+  );
+}
+
+const stalled = (message: string | undefined): Cause | undefined =>
+  message ? { reason: "CatchUpStalled", message } : undefined;
+
+function alarmGate(_: Observation, { answer }: Member): Cause | undefined {
+  const raised = answer?.alarms.find(({ memberID, alarm }) => memberID === answer.memberID || alarm === "CORRUPT");
+  return stalled(raised && `etcd raised the alarm ${raised.alarm}`);
+}
+
+function versionGate(_: Observation, { answer, revision }: Member): Cause | undefined {
+  const version = revision?.template.version;
+  const isOther = answer && version && minorOf(answer.version) !== minorOf(version);
+  return stalled(isOther ? `its image holds etcd ${answer.version}, not ${version}` : undefined);
+}
+
+function dataGate(observed: Observation, canary: Member): Cause | undefined {
+  const refusal = observed.memory.refusals[keyOf({ kind: "CompareHashes", member: canary })];
+  const isOverdue = refusal && observed.now - refusal.since > observed.spec.rollout.progressDeadlineSeconds * 1000;
+  return stalled(
+    isOverdue ? `its data cannot be compared: ${refusal.message}` : canaryHashOf(observed, canary)?.difference,
+  );
+}
+
+const GATES: Record<string, (observed: Observation, canary: Member) => Cause | undefined> = {
+  NoRestart: restartGate,
+  SameVersion: versionGate,
+  NoAlarm: alarmGate,
+  KeepsUp: lagGate,
+  SameData: dataGate,
+};
+
+export function failedGate(observed: Observation, canary: Member): { gate: string; cause: Cause } | undefined {
+  for (const [gate, check] of Object.entries(GATES)) {
+    const cause = check(observed, canary);
+    if (cause) return { gate, cause };
+  }
+  return undefined;
+}
+
+/** When its baking ends. A person's request ends it at once. */
+function dueTimeOf({ cluster, storedState }: Observation, record: CanaryRecord): number {
+  const { auto, delaySeconds } = cluster.spec.rollout.canary.promotion;
+  const approved = storedState.rollout?.approved;
+  const byHand = approved?.member === record.member ? Math.max(approved.at, record.since) : Infinity;
+  return Math.min(byHand, auto ? record.since + delaySeconds * 1000 : Infinity);
+}
+
+export function hasPassed(observed: Observation, canary: Member, record: CanaryRecord): boolean {
+  const check = canaryHashOf(observed, canary);
+  const isVerified = check !== undefined && !check.difference && check.at >= dueTimeOf(observed, record);
+  return isVerified && canary.clocks.laggingFor === 0;
+}
+
+/** Whether its vote would let one failure take the quorum. */
+function wouldWeaken(observed: Observation, canary: Member): boolean {
+  const voters = votersOf(observed);
+  return voters.length === 1 || voters.some(({ pod }) => zoneOf(pod?.node) === zoneOf(canary.pod?.node));
+}
+
+function hold(member: Member, reason: Reason, outlook: string, step?: SafeStep): Intent {
+  const message = `The canary ${member.name} runs ${member.revision?.template.version} as a learner. ${outlook}`;
+  return { kind: "Hold", member, progress: { topic: "Rollout", reason, member: member.name, message }, step };
+}
+
+function bake(observed: Observation, canary: Member, record: CanaryRecord): Intent {
+  const due = dueTimeOf(observed, record);
+  const last = canaryHashOf(observed, canary)?.at ?? -Infinity;
+  const isHashDue =
+    observed.now >= Math.min(last + HASH_EVERY_MS, last < due ? due : Infinity) && canary.clocks.laggingFor === 0;
+  const step = isHashDue ? ({ kind: "CompareHashes", member: canary } as const) : undefined;
+  const command = requestCommand(observed.cluster, "promote", canary.name);
+  return due === Infinity
+    ? hold(canary, "AwaitingPromotion", `It waits for as long as it takes for: ${command}`, step)
+    : hold(canary, "CanaryBaking", `It passes at ${timeOf(due)} if its gates hold.`, step);
+}
+
+/** What the canary still waits for. Without this intent it is promoted. */
+export function holdCanary(observed: Observation): Intent | undefined {
+  const canary = joinerOf(observed);
+  const record = observed.storedState.rollout?.canary;
+  if (canary?.state !== "Canary" || !isCanary(observed, canary)) return undefined;
+  if (record && record.passedAt === undefined) return bake(observed, canary, record);
+  const ill = votersOf(observed).find(({ isHealthy }) => !isHealthy);
+  if (ill)
+    return hold(canary, "CanaryBaking", `It has passed, and is promoted once ${ill.name} is healthy or replaced.`);
+  const time = scaleDownTimeOf(observed);
+  if (observed.now >= time || !wouldWeaken(observed, canary)) return undefined;
+  const why = "its vote would let one failure take the quorum";
+  return hold(
+    canary,
+    "CanaryBaking",
+    `It has passed. As ${why}, it is promoted at ${timeOf(time)}, when an old member leaves.`,
+  );
+}

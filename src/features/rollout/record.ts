@@ -1,0 +1,214 @@
+/** The life of a rollout in the stored state: begun, canary held and passed, then succeeded or rolled back. */
+import type { RolloutRecord } from "../../api/stored-state.js";
+import { minorOf } from "../../api/version.js";
+import type { Observation } from "../../cluster/observation.js";
+import { TOO_OLD } from "../../etcd/log.js";
+import type { Cause } from "../../member/facts/diagnosis.js";
+import { livePod, refusesClients } from "../../member/facts/facts.js";
+import { isFitToVote, isSettled } from "../../member/facts/fitness.js";
+import type { Member } from "../../member/facts/member.js";
+import { leavesFirst } from "../../member/facts/replacement.js";
+import { joinerOf, votersOf } from "../../member/facts/roles.js";
+import { findingOf, otherContainerFindingOf } from "../../member/health.js";
+import { failJoin, openJoinOf, overdueCauseOf } from "../../member/join/deadline.js";
+import { demandOf, shortfallOf } from "../../member/scale.js";
+import type { StateChange } from "../../plan/intent.js";
+import { podRefusalOf } from "../../plan/refusals.js";
+import { cureOf, type Revision } from "../../revision/revision.js";
+import { isCanary, isDowngrade, isOutdated, runs } from "../../revision/running.js";
+import { failedGate, hasPassed } from "./canary.js";
+import { timeLeftToReturn } from "./plan.js";
+
+/** How long a member may be down because Kubernetes refuses its Pod, which a passing error also looks like. */
+const REFUSED_MS = 10_000;
+
+function rollingOf({ storedState }: Observation): RolloutRecord | undefined {
+  return storedState.rollout?.state === "Rolling" ? storedState.rollout : undefined;
+}
+
+/** Whether the spec asks for a revision that no rollout has taken up. */
+export function isRolloutPending({ desired, current, storedState }: Observation): boolean {
+  if (!desired || !current || desired.name === current.name) return false;
+  return storedState.rollout?.revision !== desired.name || storedState.rollout.state === "Succeed";
+}
+
+/** The newest spec wins: members go straight to it from wherever they are. */
+export function beginRollout(observed: Observation): StateChange | undefined {
+  const { desired, current, storedState } = observed;
+  if (!desired || !current || !storedState.clusterID || !(desired.name in observed.revisions)) return undefined;
+  const isReverted =
+    desired.name === current.name && storedState.rollout !== undefined && storedState.rollout.revision !== current.name;
+  if (isReverted) return { change: { rollout: undefined } };
+  const hasSlot = observed.mayRollOut || rollingOf(observed) !== undefined || !observed.hasQuorum;
+  if (!isRolloutPending(observed) || !hasSlot || observed.rolloutHold) return undefined;
+  const from = current.template.version;
+  const to = desired.template.version;
+  return { change: { rollout: { state: "Rolling", revision: desired.name, from, to } } };
+}
+
+/** Without a leader to ask, a member that cannot open its files on the current version shows that they have moved on. */
+function provenMinorOf({ clusterMinor, hasQuorum, members }: Observation, current: Revision): number {
+  const isTooOld = (member: Member): boolean =>
+    !member.foreignData && runs(member, current) && TOO_OLD.test(member.pod?.container.exit?.message ?? "");
+  return clusterMinor ?? (!hasQuorum && members.some(isTooOld) ? minorOf(current.template.version) + 1 : 0);
+}
+
+/** Once etcd's cluster version has risen, no older minor can come back, so there is nothing to roll back to. */
+export function passPointOfNoReturn(observed: Observation): StateChange | undefined {
+  const { storedState, current, revisions, members } = observed;
+  const clusterMinor = current ? provenMinorOf(observed, current) : 0;
+  if (!current || clusterMinor <= minorOf(current.template.version)) return undefined;
+  const { rollout } = storedState;
+  // The spec may have changed again in the meantime, so a revision that some member runs well comes first.
+  const proven = members.flatMap((m) => (m.isHealthy && m.revision && runs(m, m.revision) ? m.revision : []));
+  const rolling = revisions[rollout?.revision ?? ""];
+  const candidates = [
+    proven.find((each) => each === rolling),
+    ...proven,
+    rolling,
+    ...members.map(({ revision }) => revision),
+  ];
+  const risen = candidates.find((revision) => revision && minorOf(revision.template.version) === clusterMinor);
+  if (!risen) return undefined;
+  const resumed =
+    rollout?.revision === risen.name ? { ...rollout, state: "Rolling" as const, failure: undefined } : rollout;
+  return { change: { good: risen.name, rollout: resumed } };
+}
+
+export function noteDowngrade(observed: Observation): StateChange | undefined {
+  const { update, storedState } = observed;
+  if (!update || storedState.downgrade !== undefined || !isDowngrade(observed) || demandOf(observed)) return undefined;
+  return { change: { downgrade: minorOf(update.template.version) } };
+}
+
+/** etcd rarely names the option that keeps it from serving. */
+function suspectsOf({ current, update }: Observation): string {
+  const before = current?.template.options ?? {};
+  const after = update?.template.options ?? {};
+  const changed = Object.keys({ ...before, ...after }).filter((flag) => before[flag] !== after[flag]);
+  return changed.length > 0 ? `; this revision changes spec.options ${changed.join(", ")}` : "";
+}
+
+function failRollout(observed: Observation, cause: string): StateChange | undefined {
+  const rollout = rollingOf(observed);
+  if (!rollout || observed.current?.name === rollout.revision) return undefined;
+  const failure = cause + suspectsOf(observed);
+  return {
+    change: { rollout: { ...rollout, state: "Error", failure, canary: undefined } },
+    events: [
+      {
+        reason: "RolloutRolledBack",
+        message: `Rolling back from revision ${rollout.revision} (etcd ${rollout.to}): ${failure}.`,
+      },
+    ],
+  };
+}
+
+/** Whether its Pod has the update revision's settings. Without quorum it can get them at its own version. */
+function isOnTrial({ update, current }: Observation, member: Member): boolean {
+  if (!update || !current || !member.revision || runs(member, current)) return false;
+  return runs(member, { ...update, template: cureOf(member.revision.template, update.template) });
+}
+
+function isRefusedOnTarget(observed: Observation, member: Member): boolean {
+  const since = podRefusalOf(observed, member)?.since ?? Infinity;
+  return member.revision === observed.update && observed.now - since >= REFUSED_MS;
+}
+
+function hasFailedOnTarget(observed: Observation, member: Member): boolean {
+  const pod = livePod(member);
+  if (member.isHealthy || !pod || !isOnTrial(observed, member)) return false;
+  // A ready Pod that the operator cannot reach at all says nothing against the revision.
+  if (pod.ready) return (observed.hasQuorum || refusesClients(member)) && timeLeftToReturn(observed, member) <= 0;
+  const { exit, restarts } = pod.container;
+  // A lost volume is no fault of the revision, but damaged data may be.
+  if (member.loss) return exit?.isDamage === true;
+  return (
+    (exit !== undefined && restarts > 0 && member.clocks.cause !== undefined) || timeLeftToReturn(observed, member) <= 0
+  );
+}
+
+/** A container of the update revision that fails keeps its Pod from clients, however well etcd does beside it. */
+function otherContainerFailure(observed: Observation, member: Member): Cause | undefined {
+  const { restarts = 0, exit } = livePod(member)?.otherContainer ?? {};
+  const isOverdue = (member.clocks.heldUpFor ?? 0) >= observed.spec.rollout.progressDeadlineSeconds * 1000;
+  const hasFailed = (isOverdue || (exit !== undefined && restarts > 1)) && isOnTrial(observed, member);
+  return hasFailed ? otherContainerFindingOf(member) : undefined;
+}
+
+export function noteFailedMember(observed: Observation): StateChange | undefined {
+  const hasFailed = (voter: Member): unknown =>
+    isRefusedOnTarget(observed, voter) || hasFailedOnTarget(observed, voter) || otherContainerFailure(observed, voter);
+  const member = rollingOf(observed) && votersOf(observed).find(hasFailed);
+  if (!member) return undefined;
+  const { reason, message } = otherContainerFailure(observed, member) ?? findingOf(member);
+  const refusal = podRefusalOf(observed, member);
+  const cause = refusal
+    ? `(ApplyResourcesFailed): Kubernetes refused its Pod: ${refusal.message}`
+    : `(${reason}): ${message}`;
+  return failRollout(observed, `${member.name} did not come back ${cause}`);
+}
+
+/** A canary fails at a gate, and any other joiner on the update revision when its time runs out. */
+export function noteFailedJoiner(observed: Observation): StateChange | undefined {
+  const joiner = openJoinOf(observed);
+  if (!joiner || joiner.revision !== observed.update) return undefined;
+  const isOnTrial = isCanary(observed, joiner);
+  const overdue = otherContainerFailure(observed, joiner) ?? overdueCauseOf(observed, joiner);
+  const failed =
+    (isOnTrial ? failedGate(observed, joiner) : undefined) ??
+    (overdue && { gate: `Joins (${overdue.reason})`, cause: overdue });
+  if (!failed) return undefined;
+  const { gate, cause } = failed;
+  const summary = isOnTrial
+    ? `the canary ${joiner.name} failed the gate ${gate}`
+    : `${joiner.name} did not join (${cause.reason})`;
+  const join = failJoin(observed, joiner, cause);
+  const rollout = failRollout(observed, `${summary}: ${cause.message}`);
+  return { change: { ...join.change, ...rollout?.change }, events: [...join.events, ...(rollout?.events ?? [])] };
+}
+
+/** Baking starts when the canary has caught up, and again on a new Pod. */
+export function noteCanary(observed: Observation): StateChange | undefined {
+  const rollout = rollingOf(observed);
+  const canary = joinerOf(observed);
+  if (!rollout || !canary?.pod || !isCanary(observed, canary)) return undefined;
+  const { name, pod } = canary;
+  const record = rollout.canary;
+  const update = (next: RolloutRecord["canary"]): StateChange => ({
+    change: { rollout: { ...rollout, canary: next } },
+  });
+  if (record?.podUID === pod.uid) {
+    return record.passedAt === undefined && hasPassed(observed, canary, record)
+      ? update({ ...record, passedAt: observed.now })
+      : undefined;
+  }
+  if (record) return update(undefined);
+  if (!isFitToVote(canary)) return undefined;
+  return {
+    ...update({ member: name, podUID: pod.uid, restarts: pod.container.restarts, since: observed.now }),
+    events: [
+      { reason: "CanaryStarted", message: `The canary ${name} has all the data on etcd ${rollout.to}, and no vote.` },
+    ],
+  };
+}
+
+export function finishRollout(observed: Observation): StateChange | undefined {
+  const rollout = rollingOf(observed);
+  const voters = votersOf(observed);
+  if (!rollout || !observed.hasQuorum || shortfallOf(observed) < 0) return undefined;
+  if (leavesFirst(observed) && shortfallOf(observed) > 0) return undefined;
+  if (!voters.every((voter) => isSettled(voter) && !isOutdated(observed, voter))) return undefined;
+  // The next minor may start only after etcd has raised its cluster version to this one.
+  if (!voters.some(({ answer }) => answer && minorOf(answer.version) === observed.clusterMinor)) return undefined;
+  return {
+    change: {
+      good: rollout.revision,
+      downgrade: undefined,
+      rollout: { ...rollout, state: "Succeed", canary: undefined },
+    },
+    events: [
+      { reason: "RolloutSucceeded", message: `Every member runs revision ${rollout.revision} (etcd ${rollout.to}).` },
+    ],
+  };
+}

@@ -1,0 +1,61 @@
+import type { RolloutStatus } from "../../api/status.js";
+import { tidy } from "../../cluster/conditions.js";
+import type { Observation } from "../../cluster/observation.js";
+import { joinerOf, votersOf } from "../../member/facts/roles.js";
+import type { FeatureStatus } from "../../plan/feature.js";
+import type { Plan, Progress } from "../../plan/intent.js";
+import { underWayOf } from "../../plan/refusals.js";
+import { isCanary } from "../../revision/running.js";
+import { PENDING } from "./plan.js";
+import { isRolloutPending } from "./record.js";
+
+function rolloutFailureOf({ storedState: { rollout }, desired }: Observation): string | undefined {
+  if (rollout?.state !== "Error" || (desired && desired.name !== rollout.revision)) return undefined;
+  const next = "It is not tried again until the spec changes or the retry annotation gets a new value.";
+  return `The rollout to revision ${rollout.revision} (etcd ${rollout.to}) is rolled back: ${rollout.failure}. ${next}`;
+}
+
+function rolloutOf(observed: Observation, [progress]: Progress[]): RolloutStatus | undefined {
+  const { desired, current, storedState } = observed;
+  if (desired && current && desired.name in observed.revisions && isRolloutPending(observed)) {
+    return {
+      state: "Pending",
+      from: current.template.version,
+      to: desired.template.version,
+      canary: "",
+      rolledOut: 0,
+      message: tidy(observed.rolloutHold ?? PENDING),
+    };
+  }
+  if (!storedState.rollout) return undefined;
+  const { state, from, to, revision } = storedState.rollout;
+  const joiner = joinerOf(observed);
+  const messages = {
+    Rolling: progress?.message ?? "No change is under way.",
+    Succeed: "",
+    Error: rolloutFailureOf(observed) ?? "",
+  };
+  return {
+    state,
+    from,
+    to,
+    canary: joiner && isCanary(observed, joiner) ? joiner.name : "",
+    rolledOut: votersOf(observed).filter((voter) => voter.revision?.name === revision).length,
+    message: tidy(messages[state]),
+  };
+}
+
+function notReadyOf(observed: Observation): FeatureStatus["notReady"] {
+  const failure = rolloutFailureOf(observed);
+  if (failure) return { reason: "RolloutRolledBack", message: failure };
+  if (!isRolloutPending(observed)) return undefined;
+  return {
+    reason: "RolloutPending",
+    message: observed.rolloutHold ?? (observed.mayRollOut ? "A rollout is about to start." : PENDING),
+  };
+}
+
+export const rolloutStatus = (observed: Observation, plan: Plan): FeatureStatus => ({
+  fields: { rollout: rolloutOf(observed, underWayOf(observed, plan)) },
+  notReady: notReadyOf(observed),
+});

@@ -1,0 +1,50 @@
+/** No call to etcd is sent twice: the next pass reads the member list, and goes on from what it shows. */
+import { clientOf, leaderClient } from "../../cluster/context.js";
+import type { Actors } from "../../plan/feature.js";
+import type { Member } from "../facts/member.js";
+import { storeRevision } from "./dry-run.js";
+import {
+  createClaim,
+  deleteClaim,
+  deletePod,
+  growClaim,
+  labelPod,
+  patchPart,
+  recordMember,
+  restart,
+  setInitialCluster,
+  startPod,
+} from "./writes.js";
+
+function idOf({ name, etcdMember }: Member): string {
+  if (!etcdMember) throw new Error(`etcd does not list ${name}`);
+  return etcdMember.id;
+}
+
+export const MEMBER_ACTORS = {
+  StoreRevision: (context, { revision }) => storeRevision(context, revision),
+  CreateClaim: createClaim,
+  RecordMember: (context, step) => recordMember(context, step.member, step),
+  GrowClaim: growClaim,
+  SetAttributesClass: (context, { member, className }) =>
+    patchPart(context, "PersistentVolumeClaim", member, { spec: { volumeAttributesClassName: className } }),
+  DeleteClaim: deleteClaim,
+  StartPod: startPod,
+  SetInitialCluster: setInitialCluster,
+  LabelPod: labelPod,
+  DeletePod: deletePod,
+  Restart: restart,
+  AddLearner: (context, { member }) => leaderClient(context).addLearner(member.peerURL),
+  Promote: (context, { member }) => leaderClient(context).promote(idOf(member)),
+  UpdatePeerURL: (context, { member }) => leaderClient(context).updatePeerURL(idOf(member), member.peerURL),
+  RemoveMember: (context, { member }) => leaderClient(context).remove(idOf(member)),
+  MoveLeader: (context, { to }) => leaderClient(context).moveLeader(idOf(to)),
+  Defragment: (context, { member }) => clientOf(context, member.name).defragment(),
+  WakeUp(context, { through }) {
+    // A call that fails is made up for by the next.
+    clientOf(context, through.name)
+      .wakeUp()
+      .catch(() => undefined);
+    return Promise.resolve({ wokenAt: context.observed.now });
+  },
+} satisfies Partial<Actors>;

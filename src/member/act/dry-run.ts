@@ -1,0 +1,84 @@
+/** Asks the API server whether it would take a Pod, before anything depends on that. */
+import { z } from "zod";
+import { textOf } from "../../api/checks.js";
+import { Resources } from "../../api/fields.js";
+import { parseQuantity } from "../../api/quantity.js";
+import type { Template } from "../../api/spec.js";
+import { peerURL, schemeOf } from "../facts/address.js";
+import { createOwn, type Context } from "../../cluster/context.js";
+import type { Member } from "../facts/member.js";
+import { userMetadataOf } from "../../cluster/objects/metadata.js";
+import { controllerRevisionOf } from "../../cluster/objects/records.js";
+import { quotaOf } from "../../revision/quota.js";
+import type { Revision } from "../../revision/revision.js";
+import { hasCode } from "../../kube/errors.js";
+import { fitsInPlace, isOverQuota } from "../../kube/quota.js";
+import { withUserIDs } from "../../kube/user-ids.js";
+import { claimManifest } from "../objects/pvc.js";
+import { podManifest } from "../objects/pod.js";
+
+async function tryOutPod(context: Context, name: string, template: Template, needsAnnotations: boolean): Promise<void> {
+  const { cluster } = context.observed;
+  const user = userMetadataOf(cluster, cluster.spec.podTemplate?.metadata);
+  const order = {
+    template,
+    initialCluster: { kind: "Locked" } as const,
+    schemes: { client: [schemeOf(cluster)], peer: schemeOf(cluster) },
+    peerURL: peerURL(cluster, name),
+    quota: quotaOf(context.observed, template),
+    neighbours: [],
+    others: context.observed.members.map((member) => member.name),
+  };
+  const tryWith = (metadata: typeof user): Promise<void> =>
+    withUserIDs((assignsIDs) =>
+      context.api.tryOut("Pod", podManifest(cluster, name, { ...order, metadata }, { assignsIDs })),
+    );
+  try {
+    await tryWith(user);
+  } catch (error) {
+    const hasPassed = hasCode(error, 409) || isOverQuota(error);
+    if (needsAnnotations || hasPassed || Object.keys(user.annotations).length === 0) throw error;
+    await tryWith({ ...user, annotations: {} });
+  }
+}
+
+const Sized = z.object({ resources: Resources.optional() });
+
+/** What the containers that run side by side ask of a resource. One without a request has its limit for one. */
+function amountOf({ resources, pod }: Template, resource: string): number {
+  const name = resource.replace(/^(requests|limits)\./, "");
+  const sidecars = (pod.initContainers ?? []).filter(({ restartPolicy }) => restartPolicy === "Always");
+  const others = [...(pod.containers ?? []), ...sidecars].map((each) => Sized.safeParse(each).data?.resources ?? {});
+  return [resources, ...others]
+    .map(({ requests, limits }) => (resource.startsWith("limits.") ? undefined : requests?.[name]) ?? limits?.[name])
+    .reduce((sum: number, amount) => sum + (parseQuantity(textOf(amount) ?? "") ?? 0), 0);
+}
+
+/** Throws the refusal that the member's next Pod would meet once its present one is gone. */
+export async function tryOutSuccessor(context: Context, member: Member, next: Template): Promise<void> {
+  const present = member.revision?.template ?? next;
+  try {
+    // One that is down anyway is made without annotations that are refused.
+    await tryOutPod(context, member.name, next, member.isHealthy);
+  } catch (error) {
+    const fits = isOverQuota(error) && fitsInPlace(error, (name) => amountOf(next, name) - amountOf(present, name));
+    // Admission comes before storage, so a Pod that is refused for its name alone has passed.
+    if (!fits && !hasCode(error, 409)) throw error;
+  }
+}
+
+/** A revision is stored only after a dry run of its Pod and claim, so no member stops for one that cannot be made. */
+export async function storeRevision(context: Context, revision: Revision): Promise<void> {
+  const { api, observed } = context;
+  const { cluster } = observed;
+  const name = `${cluster.name}-dry-run`;
+  const trials = [
+    tryOutPod(context, name, revision.template, false),
+    api.tryOut("PersistentVolumeClaim", claimManifest(observed, name, revision)),
+  ];
+  for (const trial of await Promise.allSettled(trials)) {
+    // A quota that the running members fill says nothing against the revision.
+    if (trial.status === "rejected" && !isOverQuota(trial.reason)) throw trial.reason;
+  }
+  await createOwn(context, "ControllerRevision", controllerRevisionOf(cluster, revision));
+}

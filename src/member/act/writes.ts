@@ -1,0 +1,142 @@
+/** Writes to a member's claim and Pod. Each is bound to the very object that was observed. */
+import { ANNOTATIONS, GROUP, LABELS, memberSecretName } from "../../api/names.js";
+import { writeStoredState } from "../../cluster/act.js";
+import { createOwn, NOT_OURS, ownLive, type Context } from "../../cluster/context.js";
+import { drainsItself } from "../facts/facts.js";
+import type { Member } from "../facts/member.js";
+import { ownerOf } from "../../cluster/objects/metadata.js";
+import type { DisruptionOf, MetadataPatch, StepOf } from "../../plan/step.js";
+import { placeOf } from "../../kube/api.js";
+import { hasCode, KubeError } from "../../kube/errors.js";
+import type { KubeObject } from "../../kube/kinds.js";
+import { isOverQuota } from "../../kube/quota.js";
+import { named } from "../../kube/store.js";
+import { withUserIDs } from "../../kube/user-ids.js";
+import { claimManifest } from "../objects/pvc.js";
+import { initialClusterAnnotations } from "../objects/initial-cluster.js";
+import { hasSecret, podManifest } from "../objects/pod.js";
+import { tryOutSuccessor } from "./dry-run.js";
+
+type Part = "Pod" | "PersistentVolumeClaim";
+
+function partOf({ objects }: Context, kind: Part, { name }: Member): KubeObject {
+  const object = named(objects[kind], name);
+  if (!object) throw new KubeError(404, "NotFound", `${kind} ${name} is gone`);
+  return object;
+}
+
+export async function patchPart(
+  context: Context,
+  kind: Part,
+  member: Member,
+  body: { metadata?: object; spec?: object },
+): Promise<void> {
+  const object = partOf(context, kind, member);
+  await context.api.merge(placeOf(kind, object), { ...body, metadata: { ...body.metadata, uid: object.metadata.uid } });
+}
+
+/** The admission policy judges by status, which can be older than the guard's proof. The annotation overrides it. */
+export async function deleteClaim(context: Context, { member }: StepOf<"DeleteClaim">): Promise<void> {
+  const claim = partOf(context, "PersistentVolumeClaim", member);
+  if (claim.metadata.annotations[ANNOTATIONS.allowDeletion] !== "true")
+    await recordMember(context, member, { annotations: { [ANNOTATIONS.allowDeletion]: "true" } });
+  await context.api.delete("PersistentVolumeClaim", claim);
+}
+
+/**
+ * While a Service has no ready Pod, kube-proxy sends its clients to those that are terminating. Under a dead kubelet
+ * such a one runs on, perhaps as a member of the cluster from before a recovery. So it leaves the Services first.
+ */
+export async function deletePod(
+  context: Context,
+  { member, next, graceSeconds }: Omit<DisruptionOf<"DeletePod">, "kind">,
+): Promise<void> {
+  if (next) await tryOutSuccessor(context, member, next);
+  if (member.pod?.labels[LABELS.serving])
+    await patchPart(context, "Pod", member, { metadata: { labels: { [LABELS.serving]: null } } });
+  await context.api.delete("Pod", partOf(context, "Pod", member), graceSeconds);
+}
+
+export async function createClaim(context: Context, step: StepOf<"CreateClaim">): Promise<void> {
+  const { storedState, nextOrdinal } = context.observed;
+  try {
+    await createOwn(context, "PersistentVolumeClaim", claimManifest(context.observed, step.name, step.revision, step));
+  } catch (error) {
+    if (!(error instanceof KubeError && error.reason === NOT_OURS)) throw error;
+    // Any name will do, so somebody else's is passed over.
+    await writeStoredState(context, { ...storedState, next: nextOrdinal + 1 });
+  }
+}
+
+export function recordMember(
+  context: Context,
+  member: Member,
+  { annotations, labels }: Partial<MetadataPatch>,
+): Promise<void> {
+  return patchPart(context, "PersistentVolumeClaim", member, { metadata: { annotations, labels } });
+}
+
+export function growClaim(context: Context, { member, size }: StepOf<"GrowClaim">): Promise<void> {
+  return patchPart(context, "PersistentVolumeClaim", member, { spec: { resources: { requests: { storage: size } } } });
+}
+
+const isRefused = (error: unknown): boolean => hasCode(error, 400, 403, 422) && !isOverQuota(error);
+
+export async function startPod(context: Context, { member, order }: StepOf<"StartPod">): Promise<void> {
+  const { cluster } = context.observed;
+  const secret = named(context.objects.Secret, memberSecretName(member.name));
+  // The Pod would mount whichever Secret has that name.
+  const metadata = { namespace: cluster.namespace, name: memberSecretName(member.name) };
+  if (hasSecret(order) && !secret) await ownLive(context, "Secret", { metadata });
+  const known = {
+    secretVersion: secret?.metadata.resourceVersion,
+    capacity: member.claim?.capacity,
+  };
+  const create = (metadata: MetadataPatch): Promise<unknown> =>
+    withUserIDs((assignsIDs) =>
+      createOwn(context, "Pod", podManifest(cluster, member.name, { ...order, metadata }, { ...known, assignsIDs })),
+    );
+  const { labels, annotations } = order.metadata;
+  // No revision holds the spec's labels and annotations, so none can be rolled back. The Pod is made without those
+  // that Kubernetes refuses, and status tells of the refusal when they are added to it afterwards.
+  const lesser = [
+    { labels, annotations: {} },
+    { labels: {}, annotations: {} },
+  ];
+  await create(order.metadata).catch(async (error: unknown) => {
+    const isWorthIt = isRefused(error) && member.hasStarted && ANNOTATIONS.userKeys in annotations;
+    for (const each of isWorthIt ? lesser : []) if (await create(each).catch(() => undefined)) return;
+    throw error;
+  });
+}
+
+export function setInitialCluster(
+  context: Context,
+  { member, initialCluster }: StepOf<"SetInitialCluster">,
+): Promise<void> {
+  const annotations = initialClusterAnnotations(context.observed.cluster, member.name, initialCluster, Date.now());
+  return patchPart(context, "Pod", member, { metadata: { annotations } });
+}
+
+/** A label or annotation of the spec that is refused must not keep the member's role from its Pod. */
+export async function labelPod(context: Context, { member, metadata }: StepOf<"LabelPod">): Promise<void> {
+  const ownerReferences = member.pod?.hasOwner ? undefined : [ownerOf(context.observed.cluster)];
+  try {
+    await patchPart(context, "Pod", member, { metadata: { ...metadata, ownerReferences } });
+  } catch (error) {
+    const own = Object.entries(metadata.labels).filter(([key]) => key.startsWith(`${GROUP}/`));
+    if (isRefused(error) && own.length > 0)
+      await patchPart(context, "Pod", member, { metadata: { labels: Object.fromEntries(own) } });
+    throw error;
+  }
+}
+
+/** Cut off between its writes, it leaves a Pod that is still outdated, and is planned again. */
+export async function restart(context: Context, { member, revision }: StepOf<"Restart">): Promise<void> {
+  if (member.pod) await tryOutSuccessor(context, member, revision.template);
+  if (member.claim?.revision !== revision.name)
+    await recordMember(context, member, { annotations: { [ANNOTATIONS.revision]: revision.name } });
+  // A label that changes just before the deletion would make the kubelet begin up to a second later.
+  if (drainsItself(member)) await context.api.delete("Pod", partOf(context, "Pod", member));
+  else if (member.pod) await deletePod(context, { member });
+}

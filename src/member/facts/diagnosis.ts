@@ -1,0 +1,168 @@
+import { ANNOTATIONS } from "../../api/names.js";
+import type { Failure } from "../../api/reasons.js";
+import { NO_PEER_ANSWERED } from "../../etcd/log.js";
+import type { Exit, Pod } from "../../cluster/facts.js";
+import { isOfAnotherCluster, livePod, type MemberFacts } from "./facts.js";
+
+export interface Cause {
+  reason: Failure;
+  /** In the words of whoever refused. */
+  message: string;
+}
+
+/** How long a running member may be without a connection to the leader before that is a finding. */
+const CONNECT_GRACE_MS = 7000;
+const PULL_FAILURES = [
+  "ErrImagePull",
+  "ImagePullBackOff",
+  "InvalidImageName",
+  "ErrImageNeverPull",
+  "ImageInspectError",
+];
+const START_FAILURES = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
+/** Events for what a Pod's status does not show. Others come ahead of that status, and would be misread. */
+const HINDRANCES: Partial<Record<string, Failure>> = {
+  FailedMount: "VolumeUnbound",
+  FailedAttachVolume: "VolumeUnbound",
+  FailedCreatePodSandBox: "MemberCrashing",
+};
+/** The container ended with its node, not by its own fault. */
+const NOT_A_CRASH = ["Unknown", "ContainerStatusUnknown"];
+
+/** How etcd ends after SIGTERM. */
+const ORDERLY_CODES = [0, 143];
+/** How long a first member may take to load, if it has no snapshot to load. */
+const FIRST_START_MS = 60_000;
+
+export interface Circumstances {
+  now: number;
+  clusterID?: string;
+}
+
+function beforeStart({ claim }: MemberFacts, pod: Pod): Cause | undefined {
+  const { waiting } = pod.container;
+  const isUnbound = claim?.phase === "Pending";
+  if (isUnbound && claim.warning) return { reason: "VolumeUnbound", message: `Kubernetes says: ${claim.warning}` };
+  if (pod.unschedulable) {
+    const reason = /unbound immediate|persistent volumes? to bind|storageclass|binding volumes/i.test(pod.unschedulable)
+      ? "VolumeUnbound"
+      : "Unschedulable";
+    return { reason, message: `the scheduler says: ${pod.unschedulable}` };
+  }
+  return waiting && (fromKubelet(pod, waiting) ?? otherContainerFailureOf(pod));
+}
+
+/** Why a container besides etcd's does not run. Its log is not quoted, since it may hold anything. */
+export function otherContainerFailureOf(pod: Pod | undefined): Cause | undefined {
+  if (!pod?.otherContainer || pod.disruption !== undefined || pod.ended) return undefined;
+  const { name, waiting, exit } = pod.otherContainer;
+  const refusal = waiting && fromKubelet({ ...pod, event: undefined }, waiting);
+  if (refusal) return { ...refusal, message: `its container ${name} cannot start; ${refusal.message}` };
+  if (!exit || NOT_A_CRASH.includes(exit.reason)) return undefined;
+  return { reason: "MemberCrashing", message: `its container ${name} exited with code ${exit.code} (${exit.reason})` };
+}
+
+function fromKubelet({ event }: Pod, { reason, message }: { reason: string; message: string }): Cause | undefined {
+  // The kubelet alternates between the error and a back-off that quotes it.
+  const detail = `the kubelet says: ${message.replace(/^Back-off pulling image "[^"]*": \w+: /, "")}`;
+  if (PULL_FAILURES.includes(reason)) return { reason: "ImagePullFailed", message: detail };
+  if (START_FAILURES.includes(reason)) return { reason: "MemberCrashing", message: detail };
+  const hindrance = HINDRANCES[event?.reason ?? ""];
+  return hindrance && { reason: hindrance, message: `the kubelet says: ${event?.message}` };
+}
+
+/** The kubelet reports a container that it has stopped before it reports that the Pod has ended. */
+function wasStopped({ ended, disruption, container }: Pod, { code, reason }: Exit): boolean {
+  const isOrderly = ORDERLY_CODES.includes(code) && container.restarts === 0;
+  return ended || disruption !== undefined || isOrderly || NOT_A_CRASH.includes(reason);
+}
+
+export const outOfMemory = (limit: string | undefined): string =>
+  `it ran out of memory (OOMKilled) at ${limit ? `its limit of ${limit}` : "no limit of its own"}, so raise the memory in spec.resources`;
+
+function fromExit(member: MemberFacts, { code, reason, message }: Exit): Cause {
+  if (reason === "OOMKilled") return { reason: "MemberCrashing", message: outOfMemory(member.pod?.memoryLimit) };
+  if (message.includes(NO_PEER_ANSWERED) && !member.hasStarted) {
+    return {
+      reason: /x509|tls: /.test(message) ? "PeerTLSRejected" : "PeerUnreachable",
+      message: `etcd says: ${message}`,
+    };
+  }
+  if (message.includes("no space left on device")) {
+    return { reason: "VolumeFull", message: `its volume is full, so raise spec.storage.size; etcd says: ${message}` };
+  }
+  const isMismatch = /cluster ID mismatch/i.test(message);
+  // A killed process gives no reason, only whatever it logged last.
+  const said = code === 137 || message === "" ? "" : `: ${message}`;
+  return {
+    reason: isMismatch ? "ClusterIDMismatch" : "MemberCrashing",
+    message: `etcd exited with code ${code}${said}`,
+  };
+}
+
+/** The first member has no leader and no peer that could speak for it. */
+function ofFirstMember({ probe, claim }: MemberFacts, { container }: Pod, now: number): Cause | undefined {
+  if (probe?.kind === "Answer" && probe.etcdMembers) {
+    const message =
+      `its volume already holds the data of cluster ${probe.clusterID}, which gets no clients. If that is this ` +
+      `cluster's, annotate the claim with ${ANNOTATIONS.clusterID}=${probe.clusterID}; else give it an empty volume`;
+    return { reason: "ClusterIDMismatch", message };
+  }
+  const toLoad = claim?.restore ? Infinity : FIRST_START_MS;
+  const hadTime = now - (container.runningSince ?? now) > (container.started ? CONNECT_GRACE_MS : toLoad);
+  if (!hadTime || !probe || probe.kind === "Answer") return undefined;
+  return { reason: "NotServing", message: `it runs, and does not serve the operator (${probe.message})` };
+}
+
+function whileRunning(member: MemberFacts, pod: Pod, { now, clusterID }: Circumstances): Cause | undefined {
+  if (!clusterID) return ofFirstMember(member, pod, now);
+  const { probe } = member;
+  const { container } = pod;
+  if (probe?.kind === "Answer" && probe.clusterID !== clusterID) {
+    return {
+      reason: "ClusterIDMismatch",
+      message: `it answers for cluster ${probe.clusterID}, and ours is ${clusterID}`,
+    };
+  }
+  const isLoading = member.hasStarted && !container.started;
+  const hadTime = now - (container.runningSince ?? now) > CONNECT_GRACE_MS;
+  if (member.isConnected !== false || isLoading || !hadTime) return undefined;
+  return { reason: "PeerUnreachable", message: `the leader has no connection to ${member.peerURL}` };
+}
+
+/** Why a member is not up, if the scheduler, the kubelet or etcd has said so. */
+export function diagnose(member: MemberFacts, circumstances: Circumstances): Cause | undefined {
+  const pod = livePod(member);
+  if (!pod || member.isHealthy) return undefined;
+  // The kubelet reports late: a member that answers is past whatever its Pod still shows.
+  if (member.probe?.kind === "Answer" || pod.container.runningSince) return whileRunning(member, pod, circumstances);
+  const { exit } = pod.container;
+  return beforeStart(member, pod) ?? (exit && !wasStopped(pod, exit) ? fromExit(member, exit) : undefined);
+}
+
+function lossOnVolume(pod: Pod | undefined): string | undefined {
+  const exit = pod?.container.exit;
+  if (!exit) return undefined;
+  if (exit.isDamage) return `its data is damaged; etcd says: ${exit.message}`;
+  // A joiner behind a firewall gives the same error, so it is proof only from a run that began under the lock.
+  const lockedAt = Date.parse(pod.annotations[ANNOTATIONS.lockedAt] ?? "");
+  return exit.message.includes(NO_PEER_ANSWERED) && exit.at >= lockedAt ? "its volume is empty" : undefined;
+}
+
+function lossOfClaim(member: MemberFacts): string | undefined {
+  const { claim, pod } = member;
+  if (!claim) return livePod(member)?.node ? undefined : "its volume claim is gone";
+  // A Pod that is on its node keeps the volume, and its container can start again.
+  if (claim.deleting && !pod?.container.runningSince && !livePod(member)?.node) return "its volume claim was deleted";
+  if (claim.phase === "Lost") return "its volume was deleted";
+  return member.hasStarted ? lossOnVolume(pod) : undefined;
+}
+
+/** Proof that the data of one of our members is gone. */
+export function lossOf(member: MemberFacts, clusterID?: string, foreignData?: string): string | undefined {
+  if (foreignData) return `its volume holds the data of ${foreignData}, not its own`;
+  if (member.answer || member.isConnected) return undefined;
+  return isOfAnotherCluster(member, clusterID)
+    ? `its claim's annotations say that it is of cluster ${member.claim?.clusterID}`
+    : lossOfClaim(member);
+}

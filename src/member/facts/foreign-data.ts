@@ -1,0 +1,37 @@
+/** Which cluster, and which member, the data on a volume belongs to. */
+import type { MemberFacts } from "./facts.js";
+import type { QuorumView } from "../../cluster/quorum.js";
+
+/** A Pod's status has whole seconds, and so has the time at which its node booted. */
+const CLOCK_SLACK_MS = 2000;
+/** Without a quorum the claim's record is all there is to compare with. Members that start together soon have one. */
+const ELECTION_MS = 15_000;
+
+/** The ID that a member should have, by etcd's list or else by its claim. */
+export const ownIDOf = ({ etcdMember, claim }: MemberFacts): string | undefined => etcdMember?.id ?? claim?.memberID;
+
+function processIDOf({ pod, probe }: MemberFacts): string | undefined {
+  const since = pod?.container.runningSince;
+  const process = probe?.process;
+  if (since === undefined) return pod?.container.exit?.memberID;
+  // After a node's restart, a Pod's status can still show an address that a newer Pod has by now.
+  return process && process.startedAt <= since + CLOCK_SLACK_MS ? process.memberID : undefined;
+}
+
+/** The member ID that its Pod's own process has or had, if that is not the member's. */
+export function otherIDIn(member: MemberFacts): string | undefined {
+  const id = processIDOf(member);
+  return id === ownIDOf(member) ? undefined : id;
+}
+
+/** Whose data a member's process has loaded, if that is not the member's own. */
+export function foreignDataIn(member: MemberFacts, view: QuorumView, now: number): string | undefined {
+  const { claim, pod, probe } = member;
+  const memberID = otherIDIn(member);
+  if (!claim || !memberID || !view.clusterID) return undefined;
+  if (probe?.kind === "Answer" && probe.clusterID !== view.clusterID)
+    return `member ${memberID} of cluster ${probe.clusterID}`;
+  const isTooEarly = !view.hasQuorum && now - (pod?.container.runningSince ?? now) < ELECTION_MS;
+  if (!ownIDOf(member) || isTooEarly) return undefined;
+  return `member ${memberID}${view.etcdMembers.some(({ id }) => id === memberID) ? " of this cluster" : ""}`;
+}

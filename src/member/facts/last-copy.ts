@@ -1,0 +1,64 @@
+/** Which volumes hold data that is still needed. */
+import { LABELS } from "../../api/names.js";
+import type { Observation } from "../../cluster/observation.js";
+import { quorumOf } from "../../cluster/quorum.js";
+import { adoptionOf } from "../../cluster/source.js";
+import { isKeptByPod, isOfAnotherCluster, refusesClients } from "./facts.js";
+import { isDependable } from "./fitness.js";
+import { otherIDIn, ownIDOf } from "./foreign-data.js";
+import type { Member } from "./member.js";
+import { bootstrapMemberOf, isOut } from "./roles.js";
+
+/** The healthy voters whose volumes would outlast their Pods. */
+export const durableVotersOf = (observed: Observation): Member[] =>
+  observed.members.filter(
+    (member) => isDependable(observed, member) && (member.isSource === true || member.claim?.deleting === false),
+  );
+
+/** A first member takes writes from the moment that it runs, whether or not the operator can reach it. */
+function mayServeUnseen(observed: Observation, member: Member): boolean {
+  const isUnseen = member.probe?.kind !== "Answer" && !refusesClients(member);
+  return isUnseen && member === bootstrapMemberOf(observed) && member.pod?.container.runningSince !== undefined;
+}
+
+function hasData(observed: Observation, member: Member): boolean {
+  const { storedState, retired } = observed;
+  const { hasStarted, pod, claim, loss, foreignData } = member;
+  // Another member's data is a loss to this member, and may still be the cluster's last copy.
+  if (foreignData ?? (ownIDOf(member) && otherIDIn(member))) return true;
+  const survivor = retired.find(({ name }) => name === storedState.recovery?.from);
+  const isOnlyCopy =
+    claim?.restore === "Done" && storedState.recovery !== undefined && survivor?.claim?.deleting !== false;
+  if (loss) return false;
+  // A member that has lost its records, and cannot be asked, may still have the role that a quorum gave it.
+  return hasStarted || isOnlyCopy || mayServeUnseen(observed, member) || pod?.labels[LABELS.role] !== undefined;
+}
+
+/** Whether its volume would go with its Pod, while the other volumes do not make a quorum. */
+export function mustKeepPod(observed: Observation, member: Member): boolean {
+  if (!isKeptByPod(member) || !hasData(observed, member) || isOut(observed, member)) return false;
+  return durableVotersOf(observed).length < quorumOf(observed.members.filter(({ isVoter }) => isVoter).length);
+}
+
+/**
+ * A source that starts again on empty volumes gets its old cluster ID, and lists none of our members. Those then have
+ * later revisions than the quorum, which a member that was really removed cannot have.
+ */
+function lostBySource(observed: Observation, { clocks: { storedRevision = 0 } }: Member): string | undefined {
+  if (!adoptionOf(observed) || !observed.hasQuorum) return undefined;
+  const revision = Math.max(...observed.members.map(({ answer, isVoter }) => (isVoter && answer?.revision) || 0));
+  return storedRevision > revision
+    ? `the source up to revision ${storedRevision}, from before it went back to revision ${revision}`
+    : undefined;
+}
+
+/** Whose data a claim holds by its records or its answer, if that is not the data of a member that this cluster has removed. */
+export function foreignRecordOf(observed: Observation, member: Member): string | undefined {
+  const { clusterID, etcdMembers } = observed;
+  const { claim, etcdMember, probe, foreignData } = member;
+  if (!clusterID && probe?.kind === "Answer" && probe.etcdMembers) return `cluster ${probe.clusterID}`;
+  if (foreignData ?? etcdMember) return foreignData;
+  if (isOfAnotherCluster(member, clusterID)) return `cluster ${claim?.clusterID}`;
+  const isListed = etcdMembers.some(({ id }) => id === claim?.memberID);
+  return isListed ? `member ${claim?.memberID} of this cluster` : lostBySource(observed, member);
+}

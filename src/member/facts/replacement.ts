@@ -1,0 +1,53 @@
+/** Which voters are replaced by new members, and in which order. */
+import type { Observation } from "../../cluster/observation.js";
+import { isBeforeCutover } from "../../cluster/source.js";
+import type { Revision } from "../../revision/revision.js";
+import { isDowngrade, isOutdated, runs, volumeFits } from "../../revision/running.js";
+import { isKeptByPod } from "./facts.js";
+import type { Member } from "./member.js";
+import { allowsNode, domainOf } from "./placement.js";
+import { votersOf } from "./roles.js";
+
+/** How many voters run under the same value of that topology key as this one, itself included. */
+export function crowdOf(observed: Observation, member: Member, key: string): number {
+  const domain = domainOf(member.pod?.node, key);
+  return domain ? votersOf(observed).filter(({ pod }) => domainOf(pod?.node, key) === domain).length : 0;
+}
+
+/** Whether that revision forbids its Pod where it is now. Its volume may be unable to follow the Pod. */
+function isMisplaced(observed: Observation, member: Member, { template }: Revision): boolean {
+  const node = member.pod?.node;
+  const { placement } = template;
+  if (node && !allowsNode(template, node)) return true;
+  return placement?.spread === "Required" && crowdOf(observed, member, placement.topologyKey) > 1;
+}
+
+/** Whether it gets to the update revision by leaving, and a new member takes its place. */
+export function goesByReplacement(observed: Observation, member: Member): boolean {
+  const { update } = observed;
+  if (!update || !isOutdated(observed, member)) return false;
+  if (isDowngrade(observed) && member.revision?.template.version !== update.template.version) return false;
+  if (!volumeFits(member, update) || isMisplaced(observed, member, update)) return true;
+  return observed.spec.rollout.method === "Replace" && !runs(member, update);
+}
+
+/** A person asked for it to be replaced, by the annotation or by deleting its claim. */
+export function isToBeRemoved({ storedState }: Observation, member: Member): boolean {
+  return storedState.replacing === member.name || member.claim?.deleting === true;
+}
+
+export const whyToBeRemoved = ({ claim }: Member): string =>
+  claim?.deleting ? "its volume claim is being deleted" : "a person asked to replace it";
+
+/** Whether a member is replaced by leaving first. The only one cannot be, since it has the only copy of the data. */
+export const leavesFirst = (observed: Observation): boolean =>
+  (observed.spec.rollout.surge === "Never" && observed.replicas > 1) || isBeforeCutover(observed);
+
+/** The voters that others are to take the place of. */
+export function outgoingOf(observed: Observation): Member[] {
+  return votersOf(observed).filter((member) => isToBeRemoved(observed, member) || goesByReplacement(observed, member));
+}
+
+/** The voters whose data is still there, and goes with their Pods. */
+export const keptByPodsIn = (members: Member[]): Member[] =>
+  members.filter((member) => member.isVoter && isKeptByPod(member) && !member.loss);

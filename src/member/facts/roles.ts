@@ -1,0 +1,28 @@
+/** Who is who among the members. */
+import { memberName } from "../../api/names.js";
+import type { Observation } from "../../cluster/observation.js";
+import { isOurs } from "./facts.js";
+import type { Member } from "./member.js";
+
+/** Our own voters. Quorum counts unknown members too. */
+export const votersOf = ({ members }: Observation): Member[] => members.filter((m) => m.isVoter && isOurs(m));
+
+/** Whether a quorum has confirmed that the member is not in the cluster, and it is not about to be added. */
+export function isOut({ hasQuorum }: Observation, { etcdMember, state }: Member): boolean {
+  return hasQuorum && !etcdMember && (state === "Leaving" || state === "RollingBack");
+}
+
+/** The member on its way in. etcd allows one learner, and one that it lists comes before one that is only planned. */
+export function joinerOf(observed: Observation): Member | undefined {
+  const joiners = observed.members.filter((m) => isOurs(m) && !m.isVoter && m.claim && !isOut(observed, m));
+  return joiners.find(({ etcdMember }) => etcdMember) ?? joiners[0];
+}
+
+export const nextNameOf = ({ cluster, nextOrdinal }: Observation): string => memberName(cluster.name, nextOrdinal);
+
+/** The only claim of a cluster that has never run. */
+export function bootstrapMemberOf({ clusterID, members }: Observation): Member | undefined {
+  const claimed = members.filter(({ claim }) => claim);
+  const { memberID, adoption } = claimed[0]?.claim ?? {};
+  return !clusterID && claimed.length === 1 && !memberID && !adoption ? claimed[0] : undefined;
+}

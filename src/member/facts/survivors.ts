@@ -1,0 +1,61 @@
+import { requestCommand } from "../../api/names.js";
+import type { Observation } from "../../cluster/observation.js";
+import { quorumOf } from "../../cluster/quorum.js";
+import { isEarlier } from "../../cluster/requests.js";
+import { livePod } from "./facts.js";
+import type { Member } from "./member.js";
+import { best } from "./ranking.js";
+
+/** The kubelets find a quorum of members ready, so the fault may lie between them and us. */
+export function isBlind({ members }: Observation): boolean {
+  const voters = members.filter(({ isVoter }) => isVoter);
+  const isReadyButUnheard = (member: Member): boolean =>
+    livePod(member)?.ready === true && member.probe?.kind !== "Answer";
+  return !voters.some(({ answer }) => answer) && voters.filter(isReadyButUnheard).length >= quorumOf(voters.length);
+}
+
+/** The lowest `n` among the members of the cluster that lost its quorum. Those below are from an earlier incident. */
+export function firstOrdinalOf({ clusterID, storedState: { recovery }, retired }: Observation): number {
+  if (clusterID) return recovery?.below ?? 0;
+  const survivor = retired.find(({ claim }) => claim)?.claim?.retired;
+  const earlier = retired.find(
+    ({ claim }) => survivor === recovery?.from && claim?.retired && claim.retired !== survivor,
+  );
+  return recovery?.atLeast ?? (earlier?.ordinal ?? -1) + 1;
+}
+
+/** While a recovery has not got as far as a new cluster, another of the old members may be tried. */
+export function survivorsOf(observed: Observation): Member[] {
+  const first = firstOrdinalOf(observed);
+  return (observed.clusterID ? observed.members : observed.retired).filter(
+    ({ ordinal = -1, hasStarted, claim, loss }) =>
+      ordinal >= first && hasStarted && claim?.phase === "Bound" && !claim.deleting && !claim.foreignData && !loss,
+  );
+}
+
+/** The survivor that has the most data. */
+export const bestSurvivorOf = (observed: Observation): Member | undefined =>
+  best(survivorsOf(observed), ({ clocks, probe, isVoter }) => [
+    probe?.kind === "Answer" || probe?.storedRevision !== undefined,
+    clocks.storedRevision ?? 0,
+    isVoter,
+  ]);
+
+/** Names that survivor, and says what to type. */
+export function recoveryOffer(observed: Observation): string | undefined {
+  const chosen = bestSurvivorOf(observed);
+  if (!chosen) return undefined;
+  const { requests } = observed.cluster;
+  const { storedRevision } = chosen.clocks;
+  const standing =
+    storedRevision === undefined
+      ? "has a volume with data"
+      : `has the most data of those that run (revision ${storedRevision})`;
+  const { storedState } = observed;
+  const isSpent = (value: string): boolean =>
+    [requests.recover, storedState.acted.recover].includes(value) || isEarlier(storedState, "recover", value);
+  let value = chosen.name;
+  for (let n = 1; isSpent(value); n++) value = `${chosen.name}/again${n > 1 ? `-${n}` : ""}`;
+  const command = requestCommand(observed.cluster, "recover", value);
+  return `${chosen.name} ${standing}. To make a new cluster from it, which can lose the last writes, run: ${command}`;
+}

@@ -1,0 +1,79 @@
+/** The one place that asks whether a step is safe. No disruption can be taken unless it was returned from here. */
+import type { Observation } from "../cluster/observation.js";
+import { quorumOf } from "../cluster/quorum.js";
+import { isBeforeCutover } from "../cluster/source.js";
+import type { Decision, Progress } from "../plan/intent.js";
+import { acceptsOutage, type Disruption, type DisruptionOf, type Step } from "../plan/step.js";
+import { livePod } from "./facts/facts.js";
+import { isDependable } from "./facts/fitness.js";
+import { durableVotersOf, foreignRecordOf, mustKeepPod } from "./facts/last-copy.js";
+import type { Member } from "./facts/member.js";
+import { votersOf } from "./facts/roles.js";
+import { votesBeforeCutover } from "./facts/source-voters.js";
+
+const countOf = (members: Member[], test: (member: Member) => boolean): number => members.filter(test).length;
+
+/** The voters, and the healthy ones among them, once the step is done or while the member is stopped. */
+function tallyAfter(observed: Observation, { kind, member }: Disruption): { voters: number; healthy: number } {
+  const others = observed.members.filter((other) => other.isVoter && other !== member);
+  const healthy = countOf(others, (other) => isDependable(observed, other));
+  if (kind === "AddLearner" || kind === "RemoveMember") return { voters: others.length, healthy };
+  const isUp = kind === "Promote" || (kind === "UpdatePeerURL" && member.isHealthy);
+  return { voters: others.length + 1, healthy: healthy + Number(isUp) };
+}
+
+function riskToQuorum(observed: Observation, step: Disruption): string | undefined {
+  if (!observed.hasQuorum) return "there is no quorum";
+  const { voters, healthy } = tallyAfter(observed, step);
+  if (healthy >= quorumOf(voters)) return undefined;
+  // If all the others are healthy and still no quorum, there are one or two voters, and any stop is an outage.
+  // A cluster that is to have more waits for them if it can.
+  const isStop = step.kind === "Restart" || step.kind === "Defragment" || step.kind === "DeletePod";
+  const isUnavoidable = observed.replicas <= 2 || acceptsOutage(step);
+  if (isStop && healthy === voters - 1 && isUnavoidable) return undefined;
+  return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumOf(voters)}`;
+}
+
+function riskOfDeletingPod(observed: Observation, step: DisruptionOf<"DeletePod">): string | undefined {
+  const { member } = step;
+  const { pod } = member;
+  if (step.stopsAll || !member.isVoter || pod?.ended || !pod?.container.runningSince) return undefined;
+  if (observed.hasQuorum) return riskToQuorum(observed, step);
+  // The operator may only be unable to see the quorum, so the kubelets are believed.
+  const isSpare = !pod.ready || votersOf(observed).every((other) => livePod(other)?.ready);
+  return isSpare || member.foreignData ? undefined : "another voter's Pod is not ready";
+}
+
+function riskOfDeletingClaim(observed: Observation, member: Member): string | undefined {
+  const foreign = foreignRecordOf(observed, member);
+  if (foreign) return `its volume holds the data of ${foreign}`;
+  if (observed.hasQuorum && member.etcdMember) return "etcd still lists it";
+  return member.hasStarted && durableVotersOf(observed).length === 0 ? "its volume may hold the last copy" : undefined;
+}
+
+/** Until the cutover, the source keeps its members, and they are a majority of the voters. */
+function riskToSource(observed: Observation, { kind, member }: Disruption): string | undefined {
+  if (!isBeforeCutover(observed)) return undefined;
+  const isOutvoted = kind === "Promote" && votersOf(observed).length >= votesBeforeCutover(observed);
+  return member.isSource || isOutvoted ? "the cutover has not begun" : undefined;
+}
+
+function riskOf(observed: Observation, step: Disruption): string | undefined {
+  // A deletion of the cluster that may go ahead is the one thing that is meant to lose the data.
+  if (observed.cluster.deleting && (step.kind === "DeleteClaim" || step.kind === "DeletePod")) return undefined;
+  if (step.kind === "DeleteClaim") return riskOfDeletingClaim(observed, step.member);
+  if ((step.kind === "DeletePod" || step.kind === "Restart") && mustKeepPod(observed, step.member))
+    return "its claim is being deleted, and only its Pod keeps the volume";
+  return step.kind === "DeletePod"
+    ? riskOfDeletingPod(observed, step)
+    : (riskToSource(observed, step) ?? riskToQuorum(observed, step));
+}
+
+/** The step if it is safe, and else a wait that says why it is not. */
+export function guard(observed: Observation, step: Disruption, progress?: Progress): Decision {
+  const risk = riskOf(observed, step);
+  if (!risk) return { progress, step: step as Step };
+  if (!progress) return {};
+  const reason = progress.topic === "Join" ? "WaitingForQuorum" : "QuorumAtRisk";
+  return { progress: { ...progress, reason, message: `${progress.message} This waits, because ${risk}.` } };
+}

@@ -1,0 +1,119 @@
+/** The parts of a join: its claim, etcd's one learner slot, the promotion and the rollback. */
+import { isFailure, type EventReason, type Reason } from "../../api/reasons.js";
+import { timeOf } from "../../api/time.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { Decision, Intent, Progress } from "../../plan/intent.js";
+import type { ClusterEvent } from "../../plan/step.js";
+import type { Revision } from "../../revision/revision.js";
+import { isCanary } from "../../revision/running.js";
+import { hasNoRoom, isOurs, livePod } from "../facts/facts.js";
+import { hasStaleURL, isFitToVote } from "../facts/fitness.js";
+import type { Member } from "../facts/member.js";
+import { isToBeRemoved, whyToBeRemoved } from "../facts/replacement.js";
+import { joinerOf, nextNameOf, votersOf } from "../facts/roles.js";
+import { guard } from "../guard.js";
+import { describeUnknown } from "../health.js";
+import { isJustBootstrapped } from "../labels.js";
+import { releaseClaim } from "../leave.js";
+import { shortfallOf } from "../scale.js";
+import { retryTimeOf, standingFailure } from "./deadline.js";
+import { progressOf, STALL_MS } from "./progress.js";
+
+export const joining = (member: string, reason: Reason, message: string): Progress => ({
+  topic: "Join",
+  reason,
+  member,
+  message,
+});
+
+/** The attempts of one troubled join share their events, so that a fault without end leaves only a few. */
+export function joinEvents({ storedState }: Observation, reason: EventReason, message: string): ClusterEvent[] {
+  return [{ reason, message, series: storedState.failedJoin && "retries" }];
+}
+
+export function waitForSlot(observed: Observation, name: string): Decision | undefined {
+  const holder = observed.members.find((member) => !isOurs(member) && !member.isVoter);
+  const message = holder && `${name} waits for etcd's one learner slot. ${describeUnknown(observed, holder)}`;
+  return message ? { progress: joining(name, "WaitingForQuorum", message) } : undefined;
+}
+
+export function waitForRetry(observed: Observation, name: string): Decision | undefined {
+  const failure = standingFailure(observed);
+  if (!failure || !isFailure(failure.reason) || observed.now >= retryTimeOf(failure)) return undefined;
+  const next = `Attempt ${failure.attempts + 1} starts as ${name} at ${timeOf(retryTimeOf(failure))}.`;
+  return { progress: joining(name, failure.reason, `${failure.member} did not join: ${failure.words}. ${next}`) };
+}
+
+export function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
+  const name = nextNameOf(observed);
+  const backOff = waitForRetry(observed, name);
+  if (backOff) return backOff;
+  // A member beyond the wanted number can wait until the cluster is whole.
+  if (shortfallOf(observed) === 0 && !votersOf(observed).every(({ isHealthy }) => isHealthy)) return undefined;
+  const progress = joining(name, "Registering", `Making the volume claim of ${name}.`);
+  return waitForSlot(observed, name) ?? { progress, step: { kind: "CreateClaim", name, revision } };
+}
+
+/** The member that is to join after the joiner. */
+export function nextJoinerOf(observed: Observation): Member | undefined {
+  const isWaiting = (member: Member): boolean => member.state === "Planned" && member !== joinerOf(observed);
+  return shortfallOf(observed) > 1 ? observed.members.find(isWaiting) : undefined;
+}
+
+/** While one learner syncs, the next gets its claim, and with that its Service and its certificates. */
+export function prepareNextJoin(observed: Observation, joiner: Member, revision: Revision): Decision | undefined {
+  const isSyncing = joiner.state === "Syncing" && !isFitToVote(joiner);
+  const isNextWanted = shortfallOf(observed) > 1 && observed.update?.name === observed.current?.name;
+  const isDue = isSyncing && isNextWanted && !nextJoinerOf(observed);
+  return isDue ? { step: { kind: "CreateClaim", name: nextNameOf(observed), revision } } : undefined;
+}
+
+/** Why a joiner must not go on. */
+export function objectionTo(observed: Observation, joiner: Member, intents: Intent[]): string | undefined {
+  const wanted = intents.find((intent) => intent.kind === "Add")?.revision;
+  if (!wanted) return "it is no longer wanted";
+  if (joiner.revision?.name !== wanted.name) return "a member on another revision is wanted";
+  if (isToBeRemoved(observed, joiner)) return whyToBeRemoved(joiner);
+  // Some versions of etcd make a voter of a learner whose peer URL is updated.
+  return hasStaleURL(joiner) ? `its peer URL is stale (${joiner.etcdMember?.peerURLs.join(" ")})` : undefined;
+}
+
+/** Promotes a learner once it is fit to vote. */
+export function promote(observed: Observation, member: Member): Decision {
+  const isTooEarly = votersOf(observed).some((voter) => isJustBootstrapped(observed, voter));
+  // A new revision may have brought a container that never gets ready. A repair does not wait for one.
+  const awaitsContainer = member.revision !== observed.current && member.pod?.otherContainer !== undefined;
+  if (isTooEarly || awaitsContainer || !livePod(member) || !isFitToVote(member))
+    return { progress: progressOf(observed, member) };
+  const events: ClusterEvent[] = [{ reason: "MemberPromoted", message: `Promoted ${member.name} to a voter.` }];
+  if (isCanary(observed, member))
+    events.push({ reason: "CanaryPromoted", message: `The canary ${member.name} passed every gate.` });
+  const progress = joining(member.name, "Syncing", `Promoting ${member.name}.`);
+  return guard(observed, { kind: "Promote", member, events }, progress);
+}
+
+export function rollBack(observed: Observation, member: Member, reason: Reason, why: string): Decision {
+  const progress = joining(member.name, reason, `Rolling back the join of ${member.name}: ${why}.`);
+  const events = joinEvents(observed, "JoinRolledBack", `Rolled back the join of ${member.name}: ${why}.`);
+  const decision = member.etcdMember
+    ? guard(observed, { kind: "RemoveMember", member, events }, progress)
+    : { progress, step: releaseClaim(observed, member, events) };
+  return { ...decision, urgency: "Join" };
+}
+
+/**
+ * A join holds less urgent work back only while its learner gets on. The cause of the last failure stays in sight until
+ * the new attempt gets further, or shows its own.
+ */
+export function asJoin(observed: Observation, decision: Decision | undefined, joiner?: Member): Decision | undefined {
+  if (!decision?.progress) return decision;
+  const { progress, step } = decision;
+  const failure = standingFailure(observed);
+  const isMoving = joiner?.etcdMember !== undefined && joiner.clocks.stalledFor < STALL_MS;
+  // A Pod without room gives way to other work. If it did so at once, the join would get on again by making the next.
+  const holds = isMoving && (["Registering", "Syncing"].includes(progress.reason) || hasNoRoom(joiner));
+  if (progress.reason !== "Registering" || !failure || !isFailure(failure.reason))
+    return { progress, step, urgency: "Join", holds };
+  const message = `${failure.member} did not join: ${failure.words}. Attempt ${failure.attempts + 1}: ${progress.message}`;
+  return { progress: { ...progress, reason: failure.reason, message }, step, urgency: "Join", holds };
+}

@@ -1,0 +1,78 @@
+import { requestCommand } from "../../api/names.js";
+import type { Reason } from "../../api/reasons.js";
+import { timeOf } from "../../api/time.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { Progress } from "../../plan/intent.js";
+import { mebibytes } from "../../revision/quota.js";
+import { isCanary } from "../../revision/running.js";
+import { otherContainerFailureOf } from "../facts/diagnosis.js";
+import type { Member } from "../facts/member.js";
+import { votersOf } from "../facts/roles.js";
+import { stallOf, timeLeftToJoin } from "./deadline.js";
+
+/** How long a learner that answers may come no closer before status calls it stalled. */
+export const STALL_MS = 8000;
+
+function standing({ members }: Observation, { answer, probe, pod, clocks }: Member): [Reason, string] {
+  if (answer)
+    return [
+      "Syncing",
+      clocks.isCaughtUp ? "has caught up" : `has applied ${answer.appliedIndex} of ${clocks.leaderIndex} entries`,
+    ];
+  if (!probe?.snapshot) {
+    return [
+      "Registering",
+      `is a learner, and its Pod is ${pod?.event?.reason === "Pulling" ? "pulling the image" : "starting"}`,
+    ];
+  }
+  const size = mebibytes(Math.max(...members.map((member) => member.answer?.dbSize ?? 0)));
+  const { receivedBytes } = probe.snapshot;
+  return [
+    "Syncing",
+    `is receiving a snapshot of ${size}${receivedBytes === undefined ? "" : `, ${mebibytes(receivedBytes)} so far`}`,
+  ];
+}
+
+/** What a person can do about a joiner that finds no room. */
+function remedyOf(observed: Observation, isTrial: boolean): string {
+  const { cluster, replicas, storedState } = observed;
+  const isExtra = votersOf(observed).length >= replicas;
+  if (!isExtra) return " Add a node, or lower spec.replicas.";
+  const surge =
+    replicas > 1 ? ", or set spec.rollout.surge to Never, so that a member leaves before its successor joins" : "";
+  const canary = isTrial ? " To do without the canary alone, set spec.rollout.canary.enabled to false." : "";
+  const cancel = storedState.replacing
+    ? ` To keep ${storedState.replacing} instead, run: ${requestCommand(cluster, "replace")}`
+    : "";
+  return ` Add a node${surge}.${canary}${cancel}`;
+}
+
+function outlook(observed: Observation, joiner: Member): string {
+  const left = timeLeftToJoin(observed, joiner);
+  const isTrial = isCanary(observed, joiner);
+  if (left < Infinity) {
+    return `Without progress, ${isTrial ? "the rollout is rolled back" : "it is rolled back and tried again"} at ${timeOf(observed.now + left)}.`;
+  }
+  const remedy = joiner.clocks.cause?.reason === "Unschedulable" ? remedyOf(observed, isTrial) : "";
+  return `It waits for a node and a volume for as long as it takes.${remedy}`;
+}
+
+/** How a join stands: the member, the cause if it is held up, the next step and its time. */
+export function progressOf(observed: Observation, joiner: Member): Progress {
+  const { clocks, name } = joiner;
+  if (clocks.leaderIndex === undefined && !clocks.cause) {
+    return {
+      topic: "Join",
+      reason: "CannotObserve",
+      member: name,
+      message: `${name} waits until the operator can reach the leader.`,
+    };
+  }
+  const isStalled = joiner.answer && !clocks.isCaughtUp && clocks.stalledFor > STALL_MS;
+  const other = joiner.answer && otherContainerFailureOf(joiner.pod);
+  const cause = clocks.cause ?? other ?? (isStalled ? stallOf(joiner) : undefined);
+  const [reason, message] = cause
+    ? [cause.reason, `cannot join: ${cause.message.replace(/\.$/, "")}`]
+    : standing(observed, joiner);
+  return { topic: "Join", reason, member: name, message: `${name} ${message}. ${outlook(observed, joiner)}` };
+}

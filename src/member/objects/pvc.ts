@@ -1,0 +1,42 @@
+import type { V1PersistentVolumeClaim } from "@kubernetes/client-node";
+import { ANNOTATIONS, LABELS } from "../../api/names.js";
+import { keptMetadata, userMetadataOf, userPatch } from "../../cluster/objects/metadata.js";
+import type { Observation } from "../../cluster/observation.js";
+import type { Revision } from "../../revision/revision.js";
+import { adoptionRecordOf } from "../../cluster/source.js";
+import type { SafeSteps } from "../../plan/step.js";
+
+export function claimManifest(
+  observed: Observation,
+  member: string,
+  { name, template }: Revision,
+  { isRestored, restoredBy }: Pick<SafeSteps["CreateClaim"], "isRestored" | "restoredBy"> = {},
+): V1PersistentVolumeClaim {
+  const { cluster, quotaFollowsVolume } = observed;
+  const adoption = adoptionRecordOf(observed);
+  const { size, storageClassName } = template.storage;
+  const { metadata: own, volumeAttributesClassName } = cluster.spec.storage;
+  const metadata = keptMetadata(cluster, member, { member, user: userPatch(userMetadataOf(cluster, own)) });
+  return {
+    apiVersion: "v1",
+    kind: "PersistentVolumeClaim",
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, ...(quotaFollowsVolume && { [LABELS.quota]: "follows-volume" }) },
+      annotations: {
+        ...metadata.annotations,
+        [ANNOTATIONS.revision]: name,
+        [ANNOTATIONS.namespace]: cluster.namespace,
+        ...(adoption && { [ANNOTATIONS.adoption]: JSON.stringify(adoption) }),
+        ...(isRestored && { [ANNOTATIONS.restore]: "Pending" }),
+        ...(restoredBy && { [ANNOTATIONS.restoredBy]: JSON.stringify(restoredBy) }),
+      },
+    },
+    spec: {
+      accessModes: ["ReadWriteOnce"],
+      resources: { requests: { storage: size } },
+      storageClassName,
+      volumeAttributesClassName,
+    },
+  };
+}

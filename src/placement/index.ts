@@ -1,8 +1,0 @@
-import type { Feature } from "../cluster/feature.js";
-import { faultToleranceOf } from "./status.js";
-
-/** The scheduler places the members, by their Pods' affinity. This says what has come of it. */
-export const placement = {
-  observe: ({ details }) => ({ zoneCount: details.nodes.zoneCount }),
-  status: (observed) => ({ conditions: { FaultTolerant: faultToleranceOf(observed) } }),
-} satisfies Feature;

@@ -1,0 +1,51 @@
+import type { Requests } from "../api/names.js";
+import type { ConditionType } from "../api/reasons.js";
+import type { Status } from "../api/status.js";
+import type { StoredState } from "../api/stored-state.js";
+import type { Finding, Verdict } from "../cluster/conditions.js";
+import type { Context } from "../cluster/context.js";
+import type { Decision, Intent, Plan, StateRule } from "./intent.js";
+import type { Memory } from "./memory.js";
+import type { Observation } from "../cluster/observation.js";
+import type { SafeStep, Step, StepOf } from "./step.js";
+
+/** Carries out the steps of one kind. What it returns is remembered for the passes to come. */
+export type Actors = {
+  [Kind in Step["kind"]]: (context: Context, step: StepOf<Kind>) => Promise<Partial<Memory> | void>;
+};
+
+/** The answer to an annotation through which a person asks for something. */
+export type Reply = { effect: string; change: Partial<StoredState> } | { ignored: string };
+
+export interface FeatureStatus {
+  conditions?: Partial<Record<ConditionType, Verdict>>;
+  fields?: Partial<Status>;
+  /** Why the cluster is not ready. An urgent cause is named before those of the membership. */
+  notReady?: Finding & { isUrgent?: boolean };
+  /** Work that has failed and waits for its next try, while the cluster stays ready. */
+  postponed?: Finding;
+}
+
+/** All that the controller knows of a feature. Only `observe` and `act` may do I/O. */
+export interface Feature {
+  /** Adds to the observation. */
+  observe?: (context: Context) => Promise<Partial<Observation>> | Partial<Observation>;
+  /** The first rule that has a change gets it written, before any member is disturbed. */
+  rules?: StateRule[];
+  /** A request for which this gives nothing waits. */
+  requests?: Partial<Record<keyof Requests, (observed: Observation, value: string) => Reply | undefined>>;
+  /** While this gives a decision, nothing else is made or changed for the cluster. */
+  hold?: (observed: Observation) => Decision | undefined;
+  /** Keeps its finalizers up to date. These steps are taken even while the cluster is paused or blocked. */
+  finalizers?: (observed: Observation) => SafeStep[];
+  /** What it wants of the members. */
+  intents?: (observed: Observation) => (Intent | undefined)[];
+  /** Its housekeeping, which comes before that of the members. */
+  steps?: (observed: Observation) => SafeStep[];
+  /** Calls that change nothing. They are made even while the cluster is paused. */
+  background?: (observed: Observation) => SafeStep[];
+  /** What must go before the volumes can, when the cluster is deleted with its data. */
+  beforeDeletion?: (observed: Observation) => SafeStep | undefined;
+  act?: Partial<Actors>;
+  status?: (observed: Observation, plan: Plan) => FeatureStatus;
+}

@@ -1,0 +1,192 @@
+import type { Service } from "../features/adoption/facts.js";
+import { AdoptionMarker, OriginalRouting } from "../api/adoption.js";
+import { ANNOTATIONS } from "../api/names.js";
+import type { EventReason, Reason } from "../api/reasons.js";
+import { RestoreStatus, type RestoreRecord } from "../api/restore.js";
+import type { Template } from "../api/spec.js";
+import type { StoredState } from "../api/stored-state.js";
+import type { RestoreSource, Schemes } from "../cluster/facts.js";
+import type { CAKind, Serving, TrustedCAs } from "../features/certificates/facts.js";
+import type { Member } from "../member/facts/member.js";
+import type { Revision } from "../revision/revision.js";
+
+/** An event for the cluster. Those with the same reason and `series` are counted as one. */
+export interface ClusterEvent {
+  reason: EventReason;
+  message: string;
+  series?: string;
+  /** The request that it answers, as `<annotation>=<value>`. */
+  request?: string;
+}
+
+export type ObjectKind =
+  | "Service"
+  | "Secret"
+  | "PodDisruptionBudget"
+  | "ControllerRevision"
+  | "ConfigMap"
+  | "Pod"
+  | "PodMonitor"
+  | "NetworkPolicy"
+  | "PersistentVolumeClaim";
+
+/** An owned object that is not as it should be. */
+export interface ObjectChange {
+  /** `Label` puts back quorate's labels and annotations, and changes nothing else. */
+  action: "Apply" | "Label" | "Delete";
+  kind: ObjectKind;
+  name: string;
+  member?: string;
+}
+
+/** What etcd is told when it starts on an empty volume. Once locked, it can neither bootstrap nor join a cluster. */
+export type InitialCluster = { kind: "New" } | { kind: "Join"; peers: string } | { kind: "Locked" };
+
+/** Null takes a key off. */
+export interface MetadataPatch {
+  labels: Record<string, string | null>;
+  annotations: Record<string, string | null>;
+}
+
+export interface PodOrder {
+  template: Template;
+  initialCluster: InitialCluster;
+  schemes: Schemes;
+  peerURL: string;
+  /** In bytes. */
+  quota: number;
+  metadata: MetadataPatch;
+  /** The voters that will still be there afterwards, whose nodes and zones it should avoid most. */
+  neighbours: string[];
+  /** Every other member that the cluster still has, joiners too. */
+  others: string[];
+  /** The CAs that its Secret holds. */
+  trusts?: string[];
+}
+
+/** The steps that disturb no member, by their kind. */
+export interface SafeSteps {
+  /** Without a name, it is the finalizer that deletes the data. */
+  SetFinalizer: { isPresent: boolean; name?: string };
+  WriteStoredState: { storedState: StoredState };
+  StoreRevision: { revision: Revision };
+  ApplyChange: { change: ObjectChange };
+  CreateClaim: { name: string; revision: Revision; isRestored?: boolean; restoredBy?: RestoreRecord };
+  RecordMember: { member: Member } & Partial<MetadataPatch>;
+  GrowClaim: { member: Member; size: string };
+  SetAttributesClass: { member: Member; className: string };
+  StartPod: { member: Member; order: PodOrder };
+  SetInitialCluster: { member: Member; initialCluster: InitialCluster };
+  LabelPod: { member: Member; metadata: MetadataPatch };
+  MoveLeader: { member: Member; to: Member };
+  WakeUp: { through: Member };
+
+  // Adoption
+  TurnService: { service: Service };
+  RestoreService: { service: Service; original: OriginalRouting };
+  MarkAdoption: { marker?: AdoptionMarker; hasFinalizer: boolean };
+  SetSecretFinalizer: { name: string; isPresent: boolean };
+
+  // Restores and backups
+  StartRestoreJob: { member: Member; source: RestoreSource; revision: Revision };
+  DeleteRestoreJob: { member: Member };
+  ReportRestore: { name: string; status: RestoreStatus };
+  SetVersion: { version: string };
+  CreateBackup: { name: string; madeFor: string };
+
+  // Rollouts
+  CompareHashes: { member: Member };
+  EnableDowngrade: { minor: number };
+  CancelDowngrade: object;
+
+  // Authentication and certificates
+  ApplyUsers: object;
+  CreateCA: { name: string };
+  WriteKeyring: Record<CAKind, TrustedCAs> & { server?: Serving };
+  WriteSecret: { name: string; member?: Member };
+  RefreshSecretVolume: { member: Member; version: string };
+
+  // Maintenance
+  CheckHashes: { voters: string[]; revision: number; subject: string };
+  Compact: { revision: number };
+  ClearAlarm: { alarm: "NOSPACE" | "CORRUPT" };
+}
+
+/** The steps that change the membership, stop a member or delete a volume. */
+interface Disruptions {
+  AddLearner: { member: Member };
+  Promote: { member: Member };
+  UpdatePeerURL: { member: Member };
+  RemoveMember: { member: Member };
+  Restart: { member: Member; revision: Revision; acceptsOutage?: boolean };
+  Defragment: { member: Member; acceptsOutage?: boolean };
+  /** With `next`, the Pod is deleted only if Kubernetes would take one of that template in its place. */
+  DeletePod: { member: Member; next?: Template; stopsAll?: boolean; graceSeconds?: number };
+  DeleteClaim: { member: Member };
+  /** Scales the source's StatefulSet down to that many Pods. */
+  StopSourceMember: { member: Member; replicas: number };
+}
+
+interface Common {
+  /** They are recorded once the step is done. */
+  events?: ClusterEvent[];
+  /** Set where a stale cache could make a safe step do harm. It is then planned again from live reads. */
+  needsLiveRead?: boolean;
+  /** The reason that status gives while it is refused, in place of that of its progress. */
+  refusedAs?: Reason;
+}
+
+type OneOf<Kinds> = { [Kind in keyof Kinds]: { kind: Kind } & Kinds[Kind] & Common }[keyof Kinds];
+
+/** No literal has a private field, and a spread drops it. So only the guard's cast can make a value of this type. */
+declare class Approval {
+  private readonly isApproved: true;
+}
+
+export type SafeStep = OneOf<SafeSteps>;
+export type Disruption = OneOf<Disruptions>;
+/** One write to Kubernetes or one call to etcd. Any may be cut off, or time out and still commit. */
+export type Step = SafeStep | (Disruption & Approval);
+export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
+export type DisruptionOf<Kind extends Disruption["kind"]> = Extract<Disruption, { kind: Kind }>;
+
+export const acceptsOutage = (step: Disruption): boolean => "acceptsOutage" in step && step.acceptsOutage === true;
+
+/** The name of the member that a step is about. */
+export function subjectOf(step: Step): string | undefined {
+  if (step.kind === "CreateClaim") return step.name;
+  if (step.kind === "ApplyChange") return step.change.member;
+  return "member" in step ? step.member?.name : undefined;
+}
+
+export const keyFor = (kind: Step["kind"], name: string): string => `${kind} ${name}`;
+
+/** Names a step in logs and messages. It is the same each time that the step is tried. */
+export function keyOf(step: SafeStep | Disruption): string {
+  if (step.kind === "ApplyChange") return `${step.change.action} ${step.change.kind} ${step.change.name}`;
+  if (step.kind === "StoreRevision") return keyFor(step.kind, step.revision.name);
+  if ("name" in step && step.name) return keyFor(step.kind, step.name);
+  return "member" in step && step.member ? keyFor(step.kind, step.member.name) : step.kind;
+}
+
+const IRREVERSIBLE: Step["kind"][] = [
+  "CreateClaim",
+  "DeleteClaim",
+  "DeletePod",
+  "Restart",
+  "Promote",
+  "RemoveMember",
+  "Defragment",
+  "StopSourceMember",
+];
+
+export function needsLiveRead(step: Step): boolean {
+  if (step.needsLiveRead) return true;
+  if (step.kind === "StartPod") return step.order.initialCluster.kind === "New";
+  if (step.kind === "RecordMember")
+    return [ANNOTATIONS.restore, ANNOTATIONS.foreignData].some((key) => key in (step.annotations ?? {}));
+  // A recovery gives up the cluster.
+  if (step.kind === "WriteStoredState")
+    return step.storedState.clusterID === undefined && step.storedState.recovery !== undefined;
+  return step.kind === "ApplyChange" ? step.change.action === "Delete" : IRREVERSIBLE.includes(step.kind);
+}

@@ -1,0 +1,85 @@
+/** The revision that the spec asks for, or why the cluster cannot have it. */
+import { problemsOf } from "../api/checks.js";
+import { digest } from "../api/digest.js";
+import type { Spec } from "../api/spec.js";
+import { templateOf } from "../api/template.js";
+import { minorOf, pathProblem } from "../api/version.js";
+import type { Cluster } from "../cluster/facts.js";
+import type { Observation } from "../cluster/observation.js";
+import { mebibytes, quotaOf } from "./quota.js";
+import { restartOf } from "../cluster/requests.js";
+import { revisionOf, type Revision } from "./revision.js";
+import { adoptionOf } from "../cluster/source.js";
+
+const lastProblems = new WeakMap<Spec, string[]>();
+const lastRevisions = new WeakMap<Spec, Revision>();
+
+function revisionOfSpec({ name, spec }: Cluster, restart: string | undefined): Revision {
+  const last = lastRevisions.get(spec);
+  const revision = last && last.template.restart === restart ? last : revisionOf(name, templateOf(spec, restart));
+  lastRevisions.set(spec, revision);
+  return revision;
+}
+
+/** A downgrade happens in place, and new storage takes new members. */
+function downgradeProblem({ template }: Revision, current?: Revision): string | undefined {
+  if (!current || minorOf(template.version) >= minorOf(current.template.version)) return undefined;
+  const isSame = digest(template.storage) === digest(current.template.storage);
+  return isSame
+    ? undefined
+    : "spec.storage cannot change while spec.version goes back a minor; change one after the other";
+}
+
+type Known = Pick<Observation, "cluster" | "storedState" | "members" | "current" | "quotaFollowsVolume">;
+
+/** One member with too small a quota stops the writes of all, so a smaller one is taken only if the data is known to fit. */
+function quotaProblem(observed: Known, { name, template }: Revision): string | undefined {
+  const quota = quotaOf(observed, template);
+  const leaves = `spec.maintenance.quota or spec.storage.size leaves a quota of ${mebibytes(quota)}`;
+  if (quota < (adoptionOf(observed)?.quota ?? 0)) return `${leaves}, which is less than the source's`;
+  const { current, members, storedState } = observed;
+  if (!current || quota >= quotaOf(observed, current.template)) return undefined;
+  const sizes = members.flatMap(({ clocks }) => clocks.dbSize ?? []);
+  if (sizes.length === 0 && storedState.rollout?.revision !== name)
+    return `${leaves}, which is taken only once a member has told the size of its database`;
+  return sizes.some((size) => quota < size) ? `${leaves}, and the database's file is larger` : undefined;
+}
+
+/** Without TLS only its tokens make the operator root, so the members keep them until authentication is off. */
+function withTokensKept({ cluster, storedState }: Known, revision: Revision): Revision {
+  const isNeeded = !storedState.tls && storedState.users !== undefined && !revision.template.tokens;
+  return isNeeded ? revisionOf(cluster.name, { ...revision.template, tokens: "JWT" }) : revision;
+}
+
+/** Until the source's members are gone, ours run its version, and in a way that its peers accept. */
+function forSource({ cluster, storedState }: Known, revision: Revision): Revision {
+  const adoption = adoptionOf({ storedState });
+  if (!adoption) return revision;
+  const peerClientCertificate = storedState.tls ? "WithoutNames" : undefined;
+  return revisionOf(cluster.name, { ...revision.template, version: adoption.version, peerClientCertificate });
+}
+
+export function desiredRevisionOf(known: Known): Pick<Observation, "desired" | "problems"> {
+  const { cluster, storedState, members, current } = known;
+  const problems = lastProblems.get(cluster.spec) ?? problemsOf(cluster.spec, cluster.name);
+  lastProblems.set(cluster.spec, problems);
+  if (problems.length > 0) return { problems };
+  const restart = restartOf(cluster.requests, storedState) ?? current?.template.restart;
+  const desired = forSource(known, withTokensKept(known, revisionOfSpec(cluster, restart)));
+  if (!storedState.clusterID) return { desired, problems };
+  const to = desired.template.version;
+  const running = members
+    .filter(({ isVoter }) => isVoter)
+    .flatMap((m) => m.answer?.version ?? m.revision?.template.version ?? []);
+  const origins = [
+    ...(current ? [current.template.version] : []),
+    ...running.filter((from) => minorOf(from) < minorOf(to)),
+  ];
+  const problem =
+    desired.name === current?.name
+      ? undefined
+      : (origins.map((from) => pathProblem(from, to)).find(Boolean) ??
+        downgradeProblem(desired, current) ??
+        quotaProblem(known, desired));
+  return problem ? { problems: [problem] } : { desired, problems };
+}

@@ -1,0 +1,80 @@
+/** The quota and the compaction that a member runs with. What a person has set in `options` or `env` wins. */
+import { DEFAULT_COMPACTION } from "../api/maintenance.js";
+import { ANNOTATIONS } from "../api/names.js";
+import { variableOf } from "../api/owned-flags.js";
+import { parseQuantity } from "../api/quantity.js";
+import type { Template } from "../api/spec.js";
+import type { Member } from "../member/facts/member.js";
+import type { Observation } from "../cluster/observation.js";
+
+const GIB = 2 ** 30;
+/** What etcd takes when it is given none. */
+const ETCD_QUOTA = 2 * GIB;
+const QUOTA_FLAG = "quota-backend-bytes";
+
+export const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`;
+
+/** What a person has set a flag to. It is "" if that comes from a reference. */
+export function settingOf({ options, pod }: Template, flag: string): string | undefined {
+  const variable = pod.env?.find(({ name }) => name === variableOf(flag));
+  return options[flag] ?? (variable && (typeof variable.value === "string" ? variable.value : ""));
+}
+
+/**
+ * A quarter of the volume leaves room for the log and for the copy that defragmenting makes. A cluster that has ever
+ * run on etcd's own quota may hold more than that, so it never gets less.
+ */
+export function quotaOf(
+  { quotaFollowsVolume }: Pick<Observation, "quotaFollowsVolume">,
+  template: Template,
+  volume = parseQuantity(template.storage.size) ?? 0,
+): number {
+  const own = settingOf(template, QUOTA_FLAG);
+  if (own !== undefined) return Number(own) < 0 ? Infinity : Number(own) || ETCD_QUOTA;
+  if (template.quota) return Math.floor(parseQuantity(template.quota) ?? ETCD_QUOTA);
+  return Math.floor(Math.max(Math.min(volume / 4, 8 * GIB), quotaFollowsVolume ? 0 : ETCD_QUOTA));
+}
+
+/** The quota that its process has now. */
+export function runningQuotaOf({ pod, revision }: Member): number {
+  const recorded = pod?.annotations[ANNOTATIONS.quota];
+  if (recorded) return Number(recorded);
+  return revision ? quotaOf({ quotaFollowsVolume: false }, revision.template, 0) : ETCD_QUOTA;
+}
+
+/** A volume is often made only once its Pod is. Until then, it is taken to turn out as those of the same request did. */
+function capacityOf({ members }: Observation, { claim }: Member): number | undefined {
+  const alike = members.flatMap(({ claim: other }) =>
+    other?.size === claim?.size && other?.storageClassName === claim?.storageClassName ? (other?.capacity ?? []) : [],
+  );
+  return claim?.capacity ?? (alike.length > 0 ? Math.min(...alike) : claim?.size);
+}
+
+/** The quota that fits a member's volume. One member with less than the data needs would stop the writes of all. */
+export function memberQuotaOf(observed: Observation, member: Member, template: Template): number {
+  const quota = quotaOf(observed, template, capacityOf(observed, member));
+  const isSet = template.quota !== undefined || settingOf(template, QUOTA_FLAG) !== undefined;
+  if (isSet || observed.members.every(({ clocks }) => (clocks.dbSize ?? 0) <= quota)) return quota;
+  const running = observed.members.filter(({ pod }) => pod).map(runningQuotaOf);
+  return running.length > 0 ? Math.max(quota, Math.min(...running)) : quota;
+}
+
+function compactionFlags(template: Template): Record<string, string> {
+  const { mode, retention } = template.compaction ?? DEFAULT_COMPACTION;
+  const flags = { "auto-compaction-mode": mode.toLowerCase(), "auto-compaction-retention": retention };
+  return mode === "Disabled" || Object.keys(flags).some((flag) => settingOf(template, flag) !== undefined) ? {} : flags;
+}
+
+export function spaceFlags(template: Template, quota: number): Record<string, string> {
+  const isOwn = settingOf(template, QUOTA_FLAG) !== undefined;
+  return { ...compactionFlags(template), ...(isOwn ? {} : { [QUOTA_FLAG]: String(quota) }) };
+}
+
+/** Whether a person has asked to keep all history. */
+export function keepsHistory(template: Template): boolean {
+  const own = settingOf(template, "auto-compaction-retention");
+  return own === undefined ? Object.keys(compactionFlags(template)).length === 0 : own === "0";
+}
+
+export const hasAlarm = ({ members }: Observation, name: string): boolean =>
+  members.some(({ answer }) => answer?.alarms.some(({ alarm }) => alarm === name));
