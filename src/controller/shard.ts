@@ -7,7 +7,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { oncePerObject } from "../api/once.js";
 import { Term } from "../api/status.js";
-import { Memo } from "../cluster/observe/memo.js";
+import { cachedLookup } from "../cluster/observe/lookups.js";
 import { placeOf, type KubeApi } from "../kube/api.js";
 import type { Election } from "../kube/election.js";
 import { hasCode } from "../kube/errors.js";
@@ -39,7 +39,7 @@ export class Shard {
   private readonly holds = new Map<string, Hold>();
   /** The work that is under way, each with its cluster. */
   private readonly running = new Set<{ key: string }>();
-  private readonly ended = new Memo<boolean | void>(LEASE_READ_MS);
+  private readonly ended = cachedLookup<boolean | void>({ ttl: LEASE_READ_MS });
 
   constructor(
     private readonly api: KubeApi,
@@ -96,7 +96,7 @@ export class Shard {
     const last = recordedIn(cluster);
     if (!last || last.lease === election.term?.lease) return true;
     const look = (): Promise<boolean | void> => election.hasEnded(last).catch(this.options.onError);
-    return (await this.ended.get(`${last.lease} ${last.acquireTime}`, look)) === true;
+    return (await this.ended(`${last.lease} ${last.acquireTime}`, look)) === true;
   }
 
   /** The record of an earlier term holds nobody up, so it may stay. */

@@ -6,7 +6,7 @@ import type { KubeApi } from "../../kube/api.js";
 import { eventsAbout, type Event } from "../../kube/events.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Claim, Cluster, Exit, Pod } from "../facts.js";
-import { Memo } from "./memo.js";
+import { cachedLookup } from "./lookups.js";
 import type { Nodes } from "./nodes.js";
 
 /** A Pod this young is not asked why it has not started. */
@@ -18,10 +18,10 @@ const LOG_MS = 2000;
 const LEARNER_LOG_MS = 1000;
 
 export class Details {
-  private readonly events = new Memo<Event[]>(1000);
-  private readonly logs = new Memo<string>(60_000);
-  private readonly inboundPeers = new Memo<string[]>(0, 10_000);
-  private readonly secrets = new Memo<{ secret?: KubeObject; problem?: string }>(2000);
+  private readonly events = cachedLookup<Event[]>({ ttl: 1000 });
+  private readonly logs = cachedLookup<string>({ ttl: 60_000 });
+  private readonly inboundPeers = cachedLookup<string[]>({ ttl: 1, failureTTL: 10_000 });
+  private readonly secrets = cachedLookup<{ secret?: KubeObject; problem?: string }>({ ttl: 2000 });
 
   constructor(
     private readonly api: KubeApi,
@@ -57,7 +57,7 @@ export class Details {
   /** Who has dialled the member in that Pod. */
   inboundPeersOf(namespace: string, { name, uid }: Pod): Promise<string[] | undefined> {
     const query = { container: CONTAINER, tailLines: 200, limitBytes: 200_000 };
-    return this.inboundPeers.get(uid, async () =>
+    return this.inboundPeers(uid, async () =>
       inboundPeersIn(await this.api.log(namespace, name, query, LEARNER_LOG_MS)),
     );
   }
@@ -71,7 +71,7 @@ export class Details {
 
   /** A Secret that is not ours, and so in no cache. */
   async secret(namespace: string, name: string): Promise<{ secret?: KubeObject; problem?: string }> {
-    const found = await this.secrets.get(`${namespace}/${name}`, async () => {
+    const found = await this.secrets(`${namespace}/${name}`, async () => {
       const secret = await this.api.get({ kind: "Secret", namespace, name });
       return secret ? { secret } : { problem: "does not exist" };
     });
@@ -79,7 +79,7 @@ export class Details {
   }
 
   private async eventsAbout(namespace: string, uid: string): Promise<Event[]> {
-    return (await this.events.get(uid, () => eventsAbout(this.api, namespace, uid))) ?? [];
+    return (await this.events(uid, () => eventsAbout(this.api, namespace, uid))) ?? [];
   }
 
   private async eventOf(namespace: string, { uid, container, createdAt, deleteBy }: Pod): Promise<Pod["event"]> {
@@ -98,7 +98,7 @@ export class Details {
       limitBytes: 2_000_000,
       previous: container.waiting !== undefined,
     };
-    const log = await this.logs.get(`${uid}/${exit.at}`, () => this.api.log(namespace, name, query, LOG_MS));
+    const log = await this.logs(`${uid}/${exit.at}`, () => this.api.log(namespace, name, query, LOG_MS));
     if (!log) return exit;
     // The kubelet may have started the next run already, whose log has no end yet.
     return { ...exit, ...(hasEnded(log) && exitReasonIn(log)), memberID: memberIDIn(log) };

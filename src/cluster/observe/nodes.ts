@@ -4,7 +4,7 @@ import type { KubeApi } from "../../kube/api.js";
 import { Informer, type InformerOptions } from "../../kube/informer.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Node } from "../facts.js";
-import { Memo } from "./memo.js";
+import { cachedLookup } from "./lookups.js";
 
 const Taints = z.array(z.object({ key: z.string() })).default([]);
 const Content = z.object({
@@ -24,7 +24,7 @@ type Listeners = Pick<InformerOptions, "onError"> & { onCordon: (node: string) =
 /** The nodes' labels, and whether they are cordoned. An operator that may not read nodes does without both. */
 export class Nodes {
   private readonly informer: Informer;
-  private readonly lookedUp = new Memo<KubeObject | undefined>(60_000, 60_000);
+  private readonly lookedUp = cachedLookup<KubeObject | undefined>({ ttl: 60_000, failureTTL: 60_000 });
   private zones?: number;
 
   constructor(
@@ -59,7 +59,7 @@ export class Nodes {
 
   async get(name: string): Promise<Node | undefined> {
     const node =
-      this.informer.group(name)[0] ?? (await this.lookedUp.get(name, () => this.api.get({ kind: "Node", name })));
+      this.informer.group(name)[0] ?? (await this.lookedUp(name, () => this.api.get({ kind: "Node", name })));
     return node && { name, labels: node.metadata.labels, isCordoned: isCordoned(node) };
   }
 }

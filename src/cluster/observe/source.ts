@@ -14,14 +14,14 @@ import type { Clients } from "../context.js";
 import type { Facts, KubeFacts } from "../facts.js";
 import { rivalMembers } from "../rivals.js";
 import { isSourceProbe, storedOrMarkedAdoption } from "../source.js";
-import { Memo } from "./memo.js";
+import { cachedLookup } from "./lookups.js";
 
 type Probes = Facts["probes"];
 
 /** More than the members of any real cluster advertise. Those beyond it are not asked, and the check says so. */
 const MAX_URLS = 64;
 
-const shortNames = new Memo<string>(30_000, 30_000);
+const shortNames = cachedLookup<string>({ ttl: 30_000, failureTTL: 30_000 });
 
 /** A short name means what it would to a Pod in the cluster's namespace, and not in the operator's. */
 export async function addressOf(url: string, namespace: string): Promise<{ ip: string; name: string; port: number }> {
@@ -29,7 +29,7 @@ export async function addressOf(url: string, namespace: string): Promise<{ ip: s
   const port = Number(/:(\d+)\/?$/.exec(url)?.[1] ?? PORTS.client);
   const isShort = !isIP(name) && name.split(".").length < 3;
   const whole = serviceHost(name, namespace);
-  const found = isShort ? await shortNames.get(whole, () => lookup(whole).then(() => whole)) : undefined;
+  const found = isShort ? await shortNames(whole, () => lookup(whole).then(() => whole)) : undefined;
   return { ip: found ?? name, name, port };
 }
 

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { PORTS } from "../../api/names.js";
 import type { Context } from "../../cluster/context.js";
-import { Memo } from "../../cluster/observe/memo.js";
+import { cachedLookup } from "../../cluster/observe/lookups.js";
 import { isSourceProbe } from "../../cluster/source.js";
 import { MemberClient } from "../../etcd/client.js";
 import type { Endpoint } from "../../etcd/endpoint.js";
@@ -15,7 +15,7 @@ type Identity = NonNullable<Backend["identity"]>;
 
 const STATUS_MS = 1500;
 
-const identities = new Memo<Identity>(30_000, 5000);
+const identities = cachedLookup<Identity>({ ttl: 30_000, failureTTL: 5000 });
 
 /** With authentication on, recent versions refuse Status without a login. Their metrics still give the member ID. */
 async function identityAt(endpoint: Endpoint): Promise<Identity> {
@@ -41,7 +41,7 @@ export function identify({ links }: Context, key: string, ip: string, more: numb
       { ip, name, credentials, ports: { client: port, peer: port, metrics: port } },
     ]),
   );
-  return identities.get(`${key} ${ip}`, () => Promise.any([...new Map(candidates).values()].map(identityAt)));
+  return identities(`${key} ${ip}`, () => Promise.any([...new Map(candidates).values()].map(identityAt)));
 }
 
 const RunningPod = z.object({

@@ -5,7 +5,7 @@ import type { Source } from "../../api/adoption.js";
 import { LABELS } from "../../api/names.js";
 import { clientOf, type Context } from "../../cluster/context.js";
 import { ownedMetadata, userMetadataOf, userPatch } from "../../cluster/objects/metadata.js";
-import { Memo } from "../../cluster/observe/memo.js";
+import { cachedLookup } from "../../cluster/observe/lookups.js";
 import { addressOf } from "../../cluster/observe/source.js";
 import type { MemberClient } from "../../etcd/client.js";
 import { EtcdError } from "../../etcd/errors.js";
@@ -22,7 +22,7 @@ import { answersOf, peerURLsOf } from "./source-members.js";
 type Result = Pick<SourceFacts, "inspection" | "failure">;
 
 /** Whether authentication is on is asked through etcd's log, and so not on every pass. */
-const results = new Memo<Result>(10_000);
+const results = cachedLookup<Result>({ ttl: 10_000 });
 
 const Labels = z.record(z.string(), z.string());
 const Selecting = z.object({
@@ -63,11 +63,11 @@ const isGeneratedByEtcd = (certificate?: string): boolean =>
   new X509Certificate(certificate).subject === "O=etcd" &&
   hasSigned(certificate, certificate);
 
-const autoTLSPorts = new Memo<boolean>(10_000);
+const autoTLSPorts = cachedLookup<boolean>({ ttl: 10_000 });
 
 export async function findAutoTLS(context: Context, { endpoints }: Source): Promise<SourceFacts["autoTLS"]> {
   const isAutoTLS = (url: string): Promise<boolean | undefined> =>
-    autoTLSPorts.get(`${context.observed.cluster.namespace} ${url}`, () =>
+    autoTLSPorts(`${context.observed.cluster.namespace} ${url}`, () =>
       certificateAt(context, url).then(isGeneratedByEtcd),
     );
   const urls = { client: endpoints, peer: peerURLsOf(context.observed) };
@@ -125,7 +125,7 @@ async function inspectionOf(context: Context, urls: string[], { peerCASecretName
 export function inspect(context: Context, source: Source): Promise<Result | undefined> {
   const { cluster } = context.observed;
   const urls = answersOf(context.observed).map(([url]) => url);
-  return results.get(JSON.stringify([cluster.uid, cluster.generation, urls]), () =>
+  return results(JSON.stringify([cluster.uid, cluster.generation, urls]), () =>
     inspectionOf(context, urls, source).then(
       (inspection) => ({ inspection }),
       (error: Error) => ({ failure: error.message }),

@@ -4,7 +4,7 @@ import type { Destination } from "../../api/destination.js";
 import { LABELS } from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";
 import type { Cluster } from "../../cluster/facts.js";
-import { Memo } from "../../cluster/observe/memo.js";
+import { cachedLookup, type CachedLookup } from "../../cluster/observe/lookups.js";
 import type { KubeApi } from "../../kube/api.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { contentOf } from "../../kube/secret.js";
@@ -12,7 +12,7 @@ import { packingOf, whyNothingMayBeWritten } from "./choice.js";
 
 /** These objects are the user's, and so in no cache. */
 const RECHECK_MS = 10_000;
-const checked = oncePerObject<KubeApi, Memo<string | undefined>>(() => new Memo(RECHECK_MS));
+const checked = oncePerObject<KubeApi, CachedLookup<string | undefined>>(() => cachedLookup({ ttl: RECHECK_MS }));
 
 /** Backups there would fill the member's volume, and be lost with it. */
 export const whyNotForBackups = ({ metadata }: KubeObject): string | undefined =>
@@ -73,5 +73,5 @@ export async function destinationProblem(api: KubeApi, cluster: Cluster): Promis
     ]);
     return problems.find(Boolean);
   };
-  return whyNothingMayBeWritten(policy) ?? checked(api).get(`${uid}/${generation}`, check);
+  return whyNothingMayBeWritten(policy) ?? checked(api)(`${uid}/${generation}`, check);
 }
