@@ -8,9 +8,7 @@ import { rootToken } from "../src/etcd/token.js";
 
 const asRoot = (tokenKey: string) =>
   grpc.createFromMetadataGenerator((_, done) => {
-    const metadata = new Metadata();
-    metadata.set("token", rootToken(tokenKey));
-    done(null, metadata);
+    rootToken(tokenKey).then((token) => done(null, Metadata.fromHttp2Headers({ token })), done);
   });
 
 export function connect(endpoint: Endpoint): Etcd3 {

@@ -22,18 +22,18 @@ export interface Answer {
   /** Whether the member list came from a linearizable read, which proves a quorum. */
   isLinearizable: boolean;
   etcdMembers?: EtcdMember[];
-  /** The minor version of its files; asked for only in a downgrade. */
+  /** The minor version of the member's data files. It is read only during a downgrade. */
   storageMinor?: number;
-  /** The peers that have a connection of their own to it; asked for only while it is a new learner. */
+  /** The peers that have opened a connection to this member. They are read only for a new learner. */
   inboundPeers?: string[];
-  /** Its refusal, if it tells its status to anybody and refuses the operator all else. */
+  /** etcd's error, if the member gives its status to anyone but refuses all other calls of the operator. */
   lockout?: string;
 }
 
-/** What the metrics of a member that is not well show. */
+/** What the metrics of an unhealthy member show. */
 export interface Signs {
   storedRevision?: number;
-  /** The member that the process is by its data, and when it started. */
+  /** The member ID that the process found in its data directory, and the start time of the process. */
   process?: { memberID: string; startedAt: number };
   /** Set while a snapshot arrives or is applied. Only etcd 3.6 and later count the bytes. */
   snapshot?: { receivedBytes?: number };
@@ -41,12 +41,12 @@ export interface Signs {
 
 export type Probe = (Answer | { kind: "Refusal" | "Silence"; message: string }) & Signs;
 
-/** What the leader knows. It is asked only when something is not at rest. */
+/** The leader's view of its peers. It is read only while the cluster is degraded or changing. */
 export interface LeaderReport {
   memberID: string;
-  /** False if a follower speaks, because the leader is not ours. */
+  /** False if the report comes from a follower, because quorate does not manage the leader. */
   isLeader: boolean;
-  /** The peers that it has a connection to, and what it has had from each. */
+  /** The peers that the leader is connected to, and the bytes that it has received from each. */
   active: string[];
   receivedBytes: Record<string, number>;
   clusterMinor?: number;

@@ -1,35 +1,33 @@
-/** gRPC to one member, through etcd3. */
+/** gRPC calls to one member: deadlines, logins, and when to connect and disconnect. */
 import { getDefaultHighWaterMark, setDefaultHighWaterMark } from "node:stream";
-import * as grpc from "@grpc/grpc-js";
-import { noop } from "cockatiel";
-import { Etcd3, type ICallable, type Services } from "etcd3";
 import { z } from "zod";
-import { authorityOf, type Endpoint } from "./endpoint.js";
+import { Connection, type Invoke, type MethodName, type Stream } from "./connection.js";
+import type { Endpoint } from "./endpoint.js";
 import { EtcdError, isEtcdError } from "./errors.js";
 import { rootToken } from "./token.js";
 
-export type MethodName = `${keyof typeof Services}/${string}`;
-
-/** Longer than etcd's own timeout for a write, so that its own error reaches us. */
+/** Longer than etcd's own timeout for a write, so that the caller gets etcd's error. */
 export const CHANGE_MS = 8000;
-/** Longer than the pause between two passes, but for an idle cluster in a large fleet. */
+/** Longer than the interval between two reconciles, except for an idle cluster in a large fleet. */
 export const IDLE_MS = 6000;
 
 const LOG_IN = "Auth/Authenticate";
 const Login = z.object({ token: z.string() });
 
 type Reply = (error: Error | null, reply: unknown) => void;
-type Stream = AsyncIterable<unknown> & { cancel: () => void; write: (request: object) => void };
-type Method = ((...args: unknown[]) => Stream) & grpc.MethodDefinition<object, unknown>;
-/** Makes one call of a method. */
-type Invoke = (client: grpc.Client, method: Method, metadata: grpc.Metadata) => Stream;
+
+/** A connection, and the number of calls that are in flight on it. */
+interface Session {
+  connection: Connection;
+  calls: number;
+}
 
 function sendAll(stream: Stream, requests: object[]): Stream {
   for (const each of requests) stream.write(each);
   return stream;
 }
 
-/** gRPC's streams read 16 replies ahead, and have no setting for that but the default of the process. */
+/** A gRPC stream reads 16 replies ahead. The only setting for that is the default of the whole process. */
 function withoutReadAhead(open: () => Stream): Stream {
   const usual = getDefaultHighWaterMark(true);
   setDefaultHighWaterMark(true, 1);
@@ -40,81 +38,34 @@ function withoutReadAhead(open: () => Stream): Stream {
   }
 }
 
-const bytesOf = (pem: string | undefined): Buffer | undefined => (pem ? Buffer.from(pem) : undefined);
-
-class Connection extends Etcd3 {
-  constructor(
-    endpoint: Endpoint,
-    private readonly token: () => string | undefined,
-  ) {
-    const { credentials, ports } = endpoint;
-    const name = endpoint.serverName ?? endpoint.name;
-    let shared: grpc.Channel | undefined;
-    const grpcOptions = {
-      "grpc.enable_http_proxy": 0,
-      "grpc.enable_channelz": 0,
-      "grpc.enable_retries": 0,
-      // The global pool would hand a new client a dead connection. It also forgets no address, and walks all at each close.
-      "grpc.use_local_subchannel_pool": 1,
-      // etcd3 would make a channel for each of etcd's services, and each would dial.
-      channelFactoryOverride: (...args: ConstructorParameters<typeof grpc.Channel>) =>
-        (shared ??= new grpc.Channel(...args)),
-      ...(endpoint.replyMiB && { "grpc.max_receive_message_length": endpoint.replyMiB * 2 ** 20 }),
-      ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
-    };
-    super({
-      hosts: authorityOf(endpoint, ports.client),
-      credentials: credentials && {
-        rootCertificate: Buffer.from(credentials.ca),
-        certChain: bytesOf(credentials.certificate),
-        privateKey: bytesOf(credentials.key),
-      },
-      // By default etcd3 sends a call again, and no change of the membership may be sent blindly.
-      faultHandling: { global: noop, host: () => noop },
-      grpcOptions,
-    });
-  }
-
-  /** etcd3's own methods cannot send a token, and repeat a call for ever while its token is refused. Its pool does neither. */
-  start(name: MethodName, invoke: Invoke): Promise<Stream> {
-    const [service, method = ""] = name.split("/") as [keyof typeof Services, string];
-    const token = name === LOG_IN ? undefined : this.token();
-    return (this.pool as ICallable<unknown>).withConnection(service, ({ client, metadata }) => {
-      if (token) metadata.set("token", token);
-      else metadata.remove("token");
-      const send = (client as unknown as Record<string, Method | undefined>)[method];
-      if (!send) throw new Error(`etcd has no method ${name}`);
-      return invoke(client, send, metadata);
-    });
-  }
-}
-
-/** It dials when it is needed, and hangs up when it is not, since a connection costs about a mebibyte. Whatever goes wrong is an EtcdError. */
+/**
+ * Connects on demand and disconnects when idle, since a connection costs about 1 MiB. A connection is never closed
+ * while a call is in flight on it, because probes and slow steps share a channel. Every failure is an `EtcdError`.
+ */
 export class Channel {
-  private connection?: Connection;
+  private session?: Session;
   private idle?: NodeJS.Timeout;
-  private calls = 0;
   private isReleased = false;
   private login?: Promise<void>;
   private loginToken?: string;
 
   constructor(private readonly endpoint: Endpoint) {}
 
-  /** A call that was refused has had no effect, so it may be sent again after a login. */
+  /** A call that was refused has had no effect, so it is safe to send it again after a login. */
   async call(name: MethodName, request: object, ms: number): Promise<unknown> {
     try {
       return await this.send(name, request, ms);
     } catch (refusal) {
       if (!this.endpoint.password || !isEtcdError(refusal, "Refused")) throw refusal;
       await (this.login ??= this.logIn(ms)).catch((error: unknown) => {
-        // A login needs a quorum, and a member that refuses is still alive.
+        // A login also fails without a quorum. Report the first refusal then, since it shows that the member is alive.
         throw isEtcdError(error, "Refused") ? error : refusal;
       });
       return this.send(name, request, ms);
     }
   }
 
-  /** The replies to one call, read no faster than they are taken. A method that takes a stream is given a list. */
+  /** Yields the replies to one call, with backpressure. For a method that takes a stream of requests, pass a list. */
   stream(name: MethodName, request: object | object[], signal?: AbortSignal): AsyncGenerator {
     const invoke: Invoke = (client, method, metadata) =>
       Array.isArray(request)
@@ -123,7 +74,10 @@ export class Channel {
     return this.replies(name, invoke, signal);
   }
 
-  /** The same for a method with streams both ways, whose replies are too large to decode whole or to read ahead. */
+  /**
+   * Like `stream`, for a bidirectional method whose replies are too large to decode whole or to read ahead. The public
+   * watch of etcd3 does both, so this calls gRPC directly and yields the encoded replies.
+   */
   encodedStream(name: MethodName, request: object, signal?: AbortSignal): AsyncGenerator<Buffer> {
     const invoke: Invoke = (client, { path, requestSerialize }, metadata) =>
       sendAll(
@@ -133,10 +87,26 @@ export class Channel {
     return this.replies(name, invoke, signal) as AsyncGenerator<Buffer>;
   }
 
+  /** Disconnects as soon as no call is in flight. Until then, new calls still use the open connection. */
+  release(): void {
+    if (this.session?.calls) this.isReleased = true;
+    else this.close();
+  }
+
+  /** Gives up the connection, so that the next call opens a new one. Calls in flight finish on the old one. */
+  close(): void {
+    clearTimeout(this.idle);
+    if (this.session?.calls === 0) this.session.connection.close();
+    this.session = undefined;
+    this.isReleased = false;
+  }
+
   private async *replies(name: MethodName, invoke: Invoke, signal?: AbortSignal): AsyncGenerator {
+    let session: Session | undefined;
     let stream: Stream | undefined;
     try {
-      stream = await this.begin().start(name, invoke);
+      session = this.beginCall();
+      stream = await this.start(session, name, invoke);
       signal?.throwIfAborted();
       signal?.addEventListener("abort", () => stream?.cancel());
       yield* stream;
@@ -144,38 +114,31 @@ export class Channel {
       throw new EtcdError(signal?.reason ?? error);
     } finally {
       stream?.cancel();
-      this.end();
+      if (session) this.endCall(session);
     }
   }
 
-  /** Hangs up as soon as no call is under way. */
-  release(): void {
-    this.isReleased = true;
-    if (this.calls === 0) this.close();
-  }
-
-  /** A later call dials again. */
-  close(): void {
-    clearTimeout(this.idle);
-    this.connection?.close();
-    this.connection = undefined;
-    this.isReleased = false;
-  }
-
   private async send(name: MethodName, request: object, ms: number): Promise<unknown> {
+    let session: Session | undefined;
     try {
       return await new Promise((resolve, reject) => {
         const done: Reply = (error, reply) => (error ? reject(error) : resolve(reply));
         const options = { deadline: Date.now() + ms };
-        this.begin()
-          .start(name, (client, method, metadata) => method.call(client, request, metadata, options, done))
-          .catch(reject);
+        const invoke: Invoke = (client, method, metadata) => method.call(client, request, metadata, options, done);
+        session = this.beginCall();
+        this.start(session, name, invoke).catch(reject);
       });
     } catch (error) {
       throw new EtcdError(error);
     } finally {
-      this.end();
+      if (session) this.endCall(session);
     }
+  }
+
+  private async start({ connection }: Session, name: MethodName, invoke: Invoke): Promise<Stream> {
+    const { tokenKey } = this.endpoint;
+    const token = name === LOG_IN ? undefined : (this.loginToken ?? (tokenKey && (await rootToken(tokenKey))));
+    return connection.start(name, token, invoke);
   }
 
   private async logIn(ms: number): Promise<void> {
@@ -185,18 +148,16 @@ export class Channel {
     this.loginToken = Login.parse(await reply.finally(() => (this.login = undefined))).token;
   }
 
-  private begin(): Connection {
-    const { tokenKey } = this.endpoint;
+  private beginCall(): Session {
     clearTimeout(this.idle);
-    this.calls++;
-    return (this.connection ??= new Connection(
-      this.endpoint,
-      () => this.loginToken ?? (tokenKey && rootToken(tokenKey)),
-    ));
+    this.session ??= { connection: new Connection(this.endpoint), calls: 0 };
+    this.session.calls++;
+    return this.session;
   }
 
-  private end(): void {
-    if (--this.calls === 0 && this.connection)
-      this.idle = setTimeout(() => this.close(), this.isReleased ? 0 : IDLE_MS).unref();
+  private endCall(session: Session): void {
+    if (--session.calls > 0) return;
+    if (session !== this.session) session.connection.close();
+    else this.idle = setTimeout(() => this.close(), this.isReleased ? 0 : IDLE_MS).unref();
   }
 }

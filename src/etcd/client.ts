@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { Accounts } from "./accounts.js";
 import type { Answer, EtcdMember } from "./answers.js";
-import { CHANGE_MS, Channel } from "./channel.js";
+import { Channel } from "./channel.js";
 import type { Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
 import { id, toDecimal, toHex } from "./ids.js";
 import { Keyspace } from "./keyspace.js";
+import { etcdServices, type EtcdServices } from "./services.js";
 
 const urls = z.array(z.string());
 const count = z.coerce.number();
@@ -32,20 +33,20 @@ export interface Hash {
   compactRevision: number;
 }
 
-/** etcd finishes these even after the call has given up, and no pass should stand still for longer. */
+/** The deadline of a compaction or defragmentation. etcd finishes the work even after the call has timed out. */
 const SLOW_MS = 30_000;
 const ALARMS = { NOSPACE: "Nospace", CORRUPT: "Corrupt" } as const;
-/** A hash reads the whole database. */
+/** Computing a hash reads the whole database. */
 export const HASH_MS = 60_000;
 
-function alarmsIn(errors: string[]): Answer["alarms"] {
+function parseAlarms(errors: string[]): Answer["alarms"] {
   return errors.flatMap((text) => {
     const alarm = /alarm:\s*(\w+)/.exec(text)?.[1];
     return alarm ? [{ memberID: toHex(/memberID:\s*(\d+)/.exec(text)?.[1] ?? "0"), alarm }] : [];
   });
 }
 
-/** Talks to exactly one member. Every call has a deadline, and none is retried. */
+/** A client for exactly one member. Every call has a deadline, and none is retried. */
 export class MemberClient {
   private readonly channel: Channel;
 
@@ -54,7 +55,7 @@ export class MemberClient {
   }
 
   async status(ms: number): Promise<EtcdStatus> {
-    const reply = StatusReply.parse(await this.channel.call("Maintenance/Status", {}, ms));
+    const reply = StatusReply.parse(await this.services(ms).maintenance.status());
     return {
       kind: "Answer",
       clusterID: reply.header.cluster_id,
@@ -66,65 +67,65 @@ export class MemberClient {
       version: reply.version,
       dbSize: reply.dbSize,
       dbSizeInUse: reply.dbSizeInUse,
-      alarms: alarmsIn(reply.errors),
+      alarms: parseAlarms(reply.errors),
     };
   }
 
   async list(linearizable: boolean, ms: number): Promise<EtcdMember[]> {
-    const reply = ListReply.parse(await this.channel.call("Cluster/MemberList", { linearizable }, ms));
+    const reply = ListReply.parse(await this.services(ms).cluster.memberList({ linearizable }));
     return reply.members.map(({ ID, ...rest }) => ({ id: ID, ...rest }));
   }
 
-  /** The least that takes a user's rights. Unlike asking whether authentication is on, it writes nothing to the log. */
+  /** The cheapest call that needs a user's permissions. Unlike AuthStatus, it writes nothing to the Raft log. */
   async countKey(ms: number): Promise<void> {
-    await this.channel.call("KV/Range", { key: Buffer.of(0), serializable: true, count_only: true }, ms);
+    await this.services(ms).kv.range({ key: Buffer.of(0), serializable: true, count_only: true });
   }
 
   async addLearner(peerURL: string): Promise<void> {
-    await this.channel.call("Cluster/MemberAdd", { peerURLs: [peerURL], isLearner: true }, CHANGE_MS);
+    await this.services().cluster.memberAdd({ peerURLs: [peerURL], isLearner: true });
   }
 
   async promote(member: string): Promise<void> {
-    await this.channel.call("Cluster/MemberPromote", { ID: toDecimal(member) }, CHANGE_MS);
+    await this.services().cluster.memberPromote({ ID: toDecimal(member) });
   }
 
   async updatePeerURL(member: string, peerURL: string): Promise<void> {
-    await this.channel.call("Cluster/MemberUpdate", { ID: toDecimal(member), peerURLs: [peerURL] }, CHANGE_MS);
+    await this.services().cluster.memberUpdate({ ID: toDecimal(member), peerURLs: [peerURL] });
   }
 
   async remove(member: string): Promise<void> {
-    await this.channel.call("Cluster/MemberRemove", { ID: toDecimal(member) }, CHANGE_MS);
+    await this.services().cluster.memberRemove({ ID: toDecimal(member) });
   }
 
   async moveLeader(to: string): Promise<void> {
-    await this.channel.call("Maintenance/MoveLeader", { targetID: toDecimal(to) }, CHANGE_MS);
+    await this.services().maintenance.moveLeader({ targetID: toDecimal(to) });
   }
 
-  /** Revision 0 is whichever the member is at. */
+  /** Revision 0 means the member's current revision. */
   async hash(revision: number): Promise<Hash> {
-    const reply = HashReply.parse(await this.channel.call("Maintenance/HashKV", { revision }, HASH_MS));
+    const reply = HashReply.parse(await this.services(HASH_MS).maintenance.hashKV({ revision }));
     return { hash: reply.hash, revision: revision || reply.header.revision, compactRevision: reply.compact_revision };
   }
 
   async compact(revision: number): Promise<void> {
-    await this.channel.call("KV/Compact", { revision, physical: true }, SLOW_MS);
+    await this.services(SLOW_MS).kv.compact({ revision, physical: true });
   }
 
   async defragment(): Promise<void> {
-    await this.channel.call("Maintenance/Defragment", {}, SLOW_MS);
+    await this.services(SLOW_MS).maintenance.defragment();
   }
 
   async clearAlarm(member: string, alarm: "NOSPACE" | "CORRUPT"): Promise<void> {
     const request = { action: "Deactivate", memberID: toDecimal(member), alarm: ALARMS[alarm] } as const;
-    await this.channel.call("Maintenance/Alarm", request, CHANGE_MS);
+    await this.services().maintenance.alarm(request);
   }
 
-  /** Puts an entry that changes nothing into the log: listing the alarms goes through Raft. */
+  /** Appends an entry that changes nothing to the Raft log: listing the alarms goes through Raft. */
   async wakeUp(): Promise<void> {
-    await this.channel.call("Maintenance/Alarm", { action: "Get" }, CHANGE_MS);
+    await this.services().maintenance.alarm({ action: "Get" });
   }
 
-  /** The whole database and its checksum. It is read no faster than it is taken. */
+  /** Streams the whole database, followed by its checksum, with backpressure. */
   async *snapshot(): AsyncGenerator<Buffer> {
     try {
       for await (const message of this.channel.stream("Maintenance/Snapshot", {}))
@@ -135,27 +136,31 @@ export class MemberClient {
   }
 
   get accounts(): Accounts {
-    return new Accounts(this.channel);
+    return new Accounts(this.services().auth);
   }
 
   get keyspace(): Keyspace {
     return new Keyspace(this.channel);
   }
 
-  /** Enables a downgrade to that minor, or with none cancels it. */
+  /** Enables a downgrade to the given minor version. Without a version, it cancels the downgrade. */
   async downgrade(minor?: number): Promise<void> {
     const request =
       minor === undefined ? ({ action: "Cancel" } as const) : ({ action: "Enable", version: `3.${minor}.0` } as const);
-    await this.channel.call("Maintenance/Downgrade", request, CHANGE_MS);
+    await this.services().maintenance.downgrade(request);
   }
 
-  /** Hangs up as soon as no call is under way. */
+  /** Disconnects as soon as no call is in flight. */
   release(): void {
     this.channel.release();
   }
 
-  /** A later call dials again. */
+  /** Makes the next call open a new connection. Calls in flight finish on the old one. */
   close(): void {
     this.channel.close();
+  }
+
+  private services(ms?: number): EtcdServices {
+    return etcdServices(this.channel, ms);
   }
 }

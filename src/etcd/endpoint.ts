@@ -8,29 +8,29 @@ export interface Credentials {
   key?: string;
 }
 
-/** A member is dialled by its address, and must show a certificate for its name. */
+/** How to reach a member. The client connects to `ip`, and verifies the certificate against `name`. */
 export interface Endpoint {
   ip: string;
   name: string;
   ports: { client: number; peer: number; metrics: number };
   credentials?: Credentials;
-  /** The name to verify on the client port, where that may have a certificate of the user's own. */
+  /** The name to verify on the client port, if that port may serve a certificate that the user provided. */
   serverName?: string;
-  /** For a member that takes no client certificates: the key with which it signs tokens. */
+  /** The key that signs the member's tokens, for a member that accepts no client certificates. */
   tokenKey?: string;
-  /** For when the member refuses a call without a login. The user is root unless another is named. */
+  /** Used if the member refuses a call without a login. The default user is root. */
   username?: string;
   password?: string;
-  /** For a client that reads values, which can be larger than the 4 MiB that gRPC allows a reply. */
+  /** The largest reply to accept. Values can exceed gRPC's default of 4 MiB. */
   replyMiB?: number;
 }
 
 export const authorityOf = ({ ip }: Endpoint, port: number): string => `${isIPv6(ip) ? `[${ip}]` : ip}:${port}`;
 
-/** Go's classical curves. With OpenSSL's default list, a handshake takes twice the CPU. */
+/** Go's curves, without the post-quantum ones. With OpenSSL's default list, a handshake takes twice the CPU. */
 const CURVES = "X25519:P-256:P-384:P-521";
 
-/** Parsing the keys costs more than a handshake. */
+/** Cached, because parsing the keys costs more than a handshake. */
 export const secureContextOf = oncePerObject(({ ca, certificate, key }: Credentials) =>
   createSecureContext({ ca, cert: certificate, key, ecdhCurve: CURVES }),
 );

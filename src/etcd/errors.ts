@@ -8,13 +8,13 @@ export type EtcdErrorKind =
   | "LeaderChanged"
   | "NoDowngrade"
   | "Compacted"
-  /** A reply is larger than this client takes. */
+  /** A reply is larger than this client accepts. */
   | "TooLarge"
-  /** It is there, and will not talk to us. That is never taken for death. */
+  /** The member is running but rejects the operator's credentials. This never counts as a dead member. */
   | "Refused"
   | "Other";
 
-/** gRPC codes are shared between causes, so only the messages tell them apart. */
+/** Different causes share a gRPC code, so only the messages tell them apart. */
 const KINDS: [RegExp, EtcdErrorKind][] = [
   [/^etcdserver: Peer URLs already exists$/, "PeerURLExists"],
   [/^etcdserver: member not found$/, "MemberNotFound"],
@@ -39,8 +39,11 @@ const ADVICE: Partial<Record<string, string>> = {
 
 const GRPCError = z.object({ details: z.string() });
 
-/** gRPC and OpenSSL add times and addresses in memory, which would change status on every pass. */
-function plainMessageOf(cause: unknown): string {
+/**
+ * Removes the timestamps and memory addresses that gRPC and OpenSSL add. They would change the status at every
+ * reconcile.
+ */
+function stableMessage(cause: unknown): string {
   const whole = cause instanceof Error || types.isNativeError(cause) ? cause.message : String(cause);
   return (GRPCError.safeParse(cause).data?.details ?? whole)
     .replace(/^((TimeoutError: )?The operation was aborted|Deadline exceeded).*/s, NO_ANSWER)
@@ -56,7 +59,7 @@ export class EtcdError extends Error {
   readonly kind: EtcdErrorKind;
 
   constructor(cause: unknown) {
-    const message = plainMessageOf(cause);
+    const message = stableMessage(cause);
     super(ADVICE[message] ? `${message}; ${ADVICE[message]}` : message, { cause });
     this.kind = KINDS.find(([pattern]) => pattern.test(message))?.[1] ?? "Other";
   }

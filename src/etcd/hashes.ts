@@ -5,16 +5,16 @@ const areComparable = (hashes: Hash[]): boolean =>
   new Set(hashes.map(({ revision, compactRevision }) => `${revision} ${compactRevision}`)).size === 1;
 
 /**
- * The hashes of several members, fit to be compared. An idle cluster stands at the very revision that was compacted
- * last. For that one, a member may refuse, or give a hash that it kept from before the compaction. So each is then
- * asked for whichever revision it is at.
+ * Reads hashes from several members at the same revision and compact revision. An idle cluster is at the very revision
+ * that was compacted last. A member may refuse to hash that revision, or return a hash from before the compaction. In
+ * that case each member is asked for the hash of its current revision instead.
  */
 export async function comparableHashes(
   revision: number,
-  askers: ((revision: number) => Promise<Hash>)[],
+  readers: ((revision: number) => Promise<Hash>)[],
 ): Promise<Hash[]> {
   for (const wanted of [revision, 0]) {
-    const hashes = await Promise.all(askers.map((ask) => ask(wanted))).catch((error: unknown) => {
+    const hashes = await Promise.all(readers.map((ask) => ask(wanted))).catch((error: unknown) => {
       if (!isEtcdError(error, "Compacted")) throw error;
       return [];
     });

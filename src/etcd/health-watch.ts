@@ -4,11 +4,11 @@ import { readAilment } from "./http.js";
 export const HEALTH_EVERY_MS = 5000;
 
 /**
- * Asks one member for its `/health` again and again. That fails on an alarm and without a quorum, and costs a small
- * part of a pass. The same failure is told only once, so a port that the operator cannot reach starts no flood of passes.
+ * Polls the `/health` of one member. That check fails on an alarm or without a quorum, and is much cheaper than a
+ * reconcile. A repeated failure is reported only once, so an unreachable port does not cause a flood of reconciles.
  */
 export class HealthWatch {
-  private ailment?: string;
+  private failure?: string;
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -18,13 +18,13 @@ export class HealthWatch {
 
   start(endpoint: Endpoint): void {
     this.stop();
-    const timer = setTimeout(() => void look(), this.everyMs).unref();
-    const look = async (): Promise<void> => {
-      const ailment = await readAilment(endpoint);
+    const timer = setTimeout(() => void poll(), this.everyMs).unref();
+    const poll = async (): Promise<void> => {
+      const failure = await readAilment(endpoint);
       if (this.timer !== timer) return;
       timer.refresh();
-      const isNew = ailment !== undefined && ailment !== this.ailment;
-      this.ailment = ailment;
+      const isNew = failure !== undefined && failure !== this.failure;
+      this.failure = failure;
       if (isNew) this.onTrouble();
     };
     this.timer = timer;
@@ -35,9 +35,9 @@ export class HealthWatch {
     this.timer = undefined;
   }
 
-  /** After this, the last failure is told again if it comes back. */
+  /** Stops polling and forgets the last failure, so that it is reported again if it recurs. */
   reset(): void {
     this.stop();
-    this.ailment = undefined;
+    this.failure = undefined;
   }
 }

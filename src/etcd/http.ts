@@ -1,4 +1,4 @@
-/** What etcd tells only over HTTP. */
+/** Reads what etcd exposes only over HTTP. */
 import http from "node:http";
 import https from "node:https";
 import { z } from "zod";
@@ -22,7 +22,7 @@ interface Request {
   agent?: http.Agent;
 }
 
-/** With an agent of its own, no proxy variable applies. */
+/** Never uses the global agent, so proxy variables do not apply. */
 async function get(endpoint: Endpoint, request: Request): Promise<string> {
   const { port, path, credentials, body = "", ms = READ_MS, agent = false } = request;
   const url = `${credentials ? "https" : "http"}://${authorityOf(endpoint, port)}${path}`;
@@ -45,21 +45,21 @@ async function get(endpoint: Endpoint, request: Request): Promise<string> {
   }
 }
 
-function samplesOf(metrics: string, name: string): { labels: string; value: number }[] {
+function metricSamples(metrics: string, name: string): { labels: string; value: number }[] {
   const rows = metrics.matchAll(new RegExp(`^${name}(\\{.*\\})? (\\S+)$`, "gm"));
   return [...rows].map(([, labels = "", value]) => ({ labels, value: Number(value) }));
 }
 
-/** Somebody else's member may have no port for its metrics, and then has them on its client port. */
-function metricsOf(endpoint: Endpoint, ms: number): Promise<string> {
+/** A member that quorate does not manage may have no metrics port. It then serves metrics on its client port. */
+function readMetrics(endpoint: Endpoint, ms: number): Promise<string> {
   const { ports, credentials } = endpoint;
   const tls = ports.metrics === ports.client && { credentials };
   return get(endpoint, { port: ports.metrics, path: "/metrics", ms, ...tls });
 }
 
-/** In bytes. */
+/** Returns the member's database quota, in bytes. */
 export async function readQuota(endpoint: Endpoint): Promise<number | undefined> {
-  return samplesOf(await metricsOf(endpoint, READ_MS), "etcd_server_quota_backend_bytes")[0]?.value;
+  return metricSamples(await readMetrics(endpoint, READ_MS), "etcd_server_quota_backend_bytes")[0]?.value;
 }
 
 /** Whether the client port serves the v2 API, as etcd 3.5 does with `--enable-v2`. */
@@ -73,11 +73,11 @@ export async function servesV2(endpoint: Endpoint): Promise<boolean> {
   }
 }
 
-/** Whom a member is connected to, and what it has had from each. */
+/** Returns the peers that a member is connected to, and the bytes that it has received from each. */
 export async function readReport(endpoint: Endpoint): Promise<Pick<LeaderReport, "active" | "receivedBytes">> {
-  const metrics = await metricsOf(endpoint, READ_MS);
+  const metrics = await readMetrics(endpoint, READ_MS);
   const by = (label: string, name: string): Record<string, number> => {
-    const samples = samplesOf(metrics, name).filter(({ value }) => value > 0);
+    const samples = metricSamples(metrics, name).filter(({ value }) => value > 0);
     return Object.fromEntries(
       samples.map(({ labels, value }) => [new RegExp(`${label}="([^"]*)"`).exec(labels)?.[1] ?? "", value]),
     );
@@ -89,28 +89,32 @@ export async function readReport(endpoint: Endpoint): Promise<Pick<LeaderReport,
   };
 }
 
-/** The client port is silent while a snapshot arrives, and after a start without quorum. The metrics port is not. */
+/**
+ * The client port does not respond while a snapshot arrives, or after a start without quorum. The metrics port does.
+ */
 export async function readSigns(endpoint: Endpoint): Promise<Signs> {
-  const metrics = await metricsOf(endpoint, READ_MS / 2);
+  const metrics = await readMetrics(endpoint, READ_MS / 2);
   const gauges = ["etcd_network_snapshot_receive_inflights_total", "etcd_server_snapshot_apply_in_progress_total"];
-  const isReceiving = gauges.some((name) => samplesOf(metrics, name).some(({ value }) => value > 0));
-  const valueOf = (name: string): number | undefined => samplesOf(metrics, name)[0]?.value;
+  const isReceiving = gauges.some((name) => metricSamples(metrics, name).some(({ value }) => value > 0));
+  const firstValue = (name: string): number | undefined => metricSamples(metrics, name)[0]?.value;
   const memberID = /^etcd_server_id\{server_id="([0-9a-f]+)"\}/m.exec(metrics)?.[1];
-  const started = valueOf("process_start_time_seconds");
+  const started = firstValue("process_start_time_seconds");
   return {
     process: memberID && started ? { memberID, startedAt: started * 1000 } : undefined,
-    // etcd's own byte counters stand still meanwhile.
-    snapshot: isReceiving ? { receivedBytes: valueOf("process_network_receive_bytes_total") } : undefined,
-    storedRevision: valueOf("etcd_debugging_mvcc_current_revision"),
+    // etcd's own byte counters do not advance while a snapshot arrives.
+    snapshot: isReceiving ? { receivedBytes: firstValue("process_network_receive_bytes_total") } : undefined,
+    storedRevision: firstValue("etcd_debugging_mvcc_current_revision"),
   };
 }
 
-/** It keeps one connection to each member that is asked again soon. */
+/** Keeps a connection open to each member that is polled. */
 const healthAgent = new http.Agent({ keepAlive: true, timeout: 10_000 });
-/** An operator that is short of CPU reads replies late, and each that it gave up on would start one more pass. */
+/**
+ * Generous, because an operator that is short of CPU reads replies late, and each timeout would trigger a reconcile.
+ */
 const HEALTH_MS = 5000;
 
-/** Why a member says that it is not healthy, or does not say. Undefined if it is healthy. */
+/** Returns why a member is unhealthy or did not respond, or undefined if it is healthy. */
 export function readAilment(endpoint: Endpoint): Promise<string | undefined> {
   return get(endpoint, { port: endpoint.ports.metrics, path: "/health", agent: healthAgent, ms: HEALTH_MS }).then(
     () => undefined,
@@ -118,7 +122,7 @@ export function readAilment(endpoint: Endpoint): Promise<string | undefined> {
   );
 }
 
-/** Whether the client port takes a connection and then says nothing. Any reply is a sign of life, and so is a refusal. */
+/** Whether the client port accepts a connection and then never responds. A refused connection is not a hang. */
 export function hangs(endpoint: Endpoint): Promise<boolean> {
   return get(endpoint, { port: endpoint.ports.client, path: "/version", credentials: endpoint.credentials }).then(
     () => false,
@@ -133,9 +137,9 @@ const minor = z
 const Versions = z.object({ etcdserver: minor, etcdcluster: minor, storage: minor });
 
 /**
- * The minor versions of the cluster and of a member's files; before 3.6, the files have the member's own.
- * The metrics page will not do: a member that got the cluster version in a snapshot leaves it out there. Nor will the
- * client port, from which an option can take HTTP away. So this needs a peer's credentials.
+ * Returns the minor versions of the cluster and of the member's data files. Before 3.6, the files have the member's
+ * version. This reads the peer port, so it needs a peer's credentials. The metrics page omits a cluster version that
+ * came in a snapshot, and a flag can disable HTTP on the client port.
  */
 export async function readVersions(
   endpoint: Endpoint,
@@ -149,7 +153,7 @@ export async function readVersions(
 const count = z.coerce.number().default(0);
 const PeerHash = z.object({ header: z.object({ revision: count }), hash: count, compact_revision: count });
 
-/** A learner refuses HashKV, but answers the same question on its peer port. */
+/** A learner refuses HashKV, but serves the same hash on its peer port. */
 export async function readPeerHash(endpoint: Endpoint, revision: number, credentials?: Credentials): Promise<Hash> {
   const request = {
     port: endpoint.ports.peer,

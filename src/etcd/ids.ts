@@ -1,4 +1,4 @@
-/** IDs have 64 bits, so they are never numbers. They arrive in decimal, and people read hexadecimal. */
+/** IDs have 64 bits, so they are never JavaScript numbers. etcd3 uses decimal strings, and people read hexadecimal. */
 import { z } from "zod";
 
 export const toHex = (decimal: string): string => BigInt(decimal).toString(16);

@@ -1,6 +1,7 @@
-/** The keys and their leases, as a continuous backup reads them and a restore writes them again. */
+/** Keys and leases: a continuous backup reads them, and a restore writes them back. */
 import { z } from "zod";
-import { CHANGE_MS, type Channel } from "./channel.js";
+import type { Channel } from "./channel.js";
+import { etcdServices } from "./services.js";
 import { Header, watchAll, type Batch, type Change, type WatchOptions } from "./watch.js";
 
 const count = z.coerce.number();
@@ -16,46 +17,49 @@ const APPLY_MS = 300_000;
 export class Keyspace {
   constructor(private readonly channel: Channel) {}
 
-  /** How the member stands after a read through the quorum. It reads no key, which a token of our own making cannot. */
+  /**
+   * Returns the member's response header after a linearizable read. It reads no key, because a token that quorate
+   * signed cannot read keys.
+   */
   async header(): Promise<Header> {
-    await this.channel.call("Cluster/MemberList", { linearizable: true }, CHANGE_MS);
-    return Reply.parse(await this.channel.call("Maintenance/Status", {}, CHANGE_MS)).header;
+    await etcdServices(this.channel).cluster.memberList({ linearizable: true });
+    return Reply.parse(await etcdServices(this.channel).maintenance.status()).header;
   }
 
   watch(from: number, options: WatchOptions = {}): AsyncGenerator<Batch> {
     return watchAll(this.channel, from, options);
   }
 
-  /** Makes the changes in one transaction, and gives the revision that the store is at then. */
+  /** Applies the changes in one transaction, and returns the resulting revision. */
   async apply(changes: Change[]): Promise<number> {
     const success = changes.map((change) =>
       change.value ? { request_put: change } : { request_delete_range: { key: change.key } },
     );
-    return Reply.parse(await this.channel.call("KV/Txn", { success }, APPLY_MS)).header.revision;
+    return Reply.parse(await etcdServices(this.channel, APPLY_MS).kv.txn({ success })).header.revision;
   }
 
   async leases(): Promise<string[]> {
-    return Leases.parse(await this.channel.call("Lease/LeaseLeases", {}, CHANGE_MS)).leases.map(({ ID }) => ID);
+    return Leases.parse(await etcdServices(this.channel).lease.leaseLeases()).leases.map(({ ID }) => ID);
   }
 
-  /** The seconds that a lease was granted for. Undefined if it is gone. */
+  /** Returns the TTL that a lease was granted with, in seconds, or undefined if the lease no longer exists. */
   async timeToLive(ID: string): Promise<number | undefined> {
-    return Lease.parse(await this.channel.call("Lease/LeaseTimeToLive", { ID }, CHANGE_MS)).grantedTTL || undefined;
+    return Lease.parse(await etcdServices(this.channel).lease.leaseTimeToLive({ ID })).grantedTTL || undefined;
   }
 
   async hasKeys(ID: string): Promise<boolean> {
-    return Lease.parse(await this.channel.call("Lease/LeaseTimeToLive", { ID, keys: true }, CHANGE_MS)).keys.length > 0;
+    return Lease.parse(await etcdServices(this.channel).lease.leaseTimeToLive({ ID, keys: true })).keys.length > 0;
   }
 
   async grant(ID: string, TTL: number): Promise<void> {
-    await this.channel.call("Lease/LeaseGrant", { ID, TTL }, CHANGE_MS);
+    await etcdServices(this.channel).lease.leaseGrant({ ID, TTL });
   }
 
   async revoke(ID: string): Promise<void> {
-    await this.channel.call("Lease/LeaseRevoke", { ID }, CHANGE_MS);
+    await etcdServices(this.channel).lease.leaseRevoke({ ID });
   }
 
-  /** Gives the seconds that each lease has from now on. */
+  /** Renews the leases, and returns the new TTL of each in seconds. */
   async renew(leases: string[]): Promise<Map<string, number>> {
     const renewed = new Map<string, number>();
     const requests = leases.map((ID) => ({ ID }));

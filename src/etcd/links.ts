@@ -8,37 +8,40 @@ import { NO_ANSWER } from "./errors.js";
 import { hangs, readSigns } from "./http.js";
 import { probe } from "./probe.js";
 
-/** How long a pass waits for a member whose last probe hung or met silence. */
+/** How long a reconcile waits for a member whose last probe was slow or got no response. */
 const GRACE_MS = 250;
-const LOOK_EVERY_MS = 1000;
+const SLOW_PROBE_MS = 1000;
+const METRICS_EVERY_MS = 1000;
 
-/** The connection to one member. A member that hangs slows one pass down, and not each one after it. */
+/** The connection to one member. A member that hangs slows down one reconcile, but not the following ones. */
 class Link {
   readonly client: MemberClient;
   private lastFailure?: Probe;
   private isProbing = false;
-  private lastLook: { at: number; signs?: Signs } = { at: 0 };
+  private lastSample: { at: number; signs?: Signs } = { at: 0 };
 
   constructor(readonly endpoint: Endpoint) {
     this.client = new MemberClient(endpoint);
   }
 
-  /** Only a failure is ever given twice, so proof of a quorum is always from this pass. */
+  /** Only a failure is ever reused, so the proof of a quorum always comes from the current reconcile. */
   async probe(): Promise<Probe> {
     const { lastFailure } = this;
     if (!lastFailure) return this.run();
     return this.isProbing ? lastFailure : Promise.race([this.run(), pause(GRACE_MS, lastFailure)]);
   }
 
-  /** The metrics page is long, so it is not read on every pass. */
+  /** The metrics page is long, so it is not read at every reconcile. */
   private async signs(): Promise<Signs | undefined> {
-    if (Date.now() - this.lastLook.at > LOOK_EVERY_MS) {
-      this.lastLook = { at: Date.now(), signs: await readSigns(this.endpoint).catch(() => undefined) };
+    if (Date.now() - this.lastSample.at > METRICS_EVERY_MS) {
+      this.lastSample = { at: Date.now(), signs: await readSigns(this.endpoint).catch(() => undefined) };
     }
-    return this.lastLook.signs;
+    return this.lastSample.signs;
   }
 
-  /** gRPC never drops a connection that a frozen member has accepted, so such a member is first asked over plain HTTP. */
+  /**
+   * gRPC never drops a connection that a frozen member has accepted, so a member that hung is first checked over HTTP.
+   */
   private async stillHangs(): Promise<Probe | undefined> {
     if (this.lastFailure?.kind !== "Silence" || this.lastFailure.message !== NO_ANSWER) return undefined;
     return (await hangs(this.endpoint)) ? { kind: "Silence", message: NO_ANSWER } : undefined;
@@ -48,13 +51,13 @@ class Link {
     this.isProbing = true;
     const start = Date.now();
     const reply = (await this.stillHangs()) ?? (await probe(this.client));
-    const isWell = reply.kind === "Answer" && reply.isLinearizable;
-    const result = isWell ? reply : { ...reply, ...(await this.signs()) };
-    // A Pod that ends refuses connections first, and then its address swallows them.
-    const mayHang = reply.kind === "Silence" || Date.now() - start > 4 * GRACE_MS;
-    this.lastFailure = !isWell && mayHang ? result : undefined;
+    const isHealthy = reply.kind === "Answer" && reply.isLinearizable;
+    const result = isHealthy ? reply : { ...reply, ...(await this.signs()) };
+    // A terminating Pod first refuses connections. After that, connections to its address hang.
+    const mayHang = reply.kind === "Silence" || Date.now() - start > SLOW_PROBE_MS;
+    this.lastFailure = !isHealthy && mayHang ? result : undefined;
     this.isProbing = false;
-    // The connection may be dead without anybody having said so.
+    // The connection may be dead without any error. A step's call that is still in flight on it is not interrupted.
     if (reply.kind !== "Answer") this.client.close();
     return result;
   }
@@ -64,7 +67,7 @@ class Link {
 export class Links {
   private readonly links = new Map<string, Link>();
 
-  /** Probes these members, and hangs up on all others. */
+  /** Probes these members, and disconnects from all others. */
   async probe(endpoints: Record<string, Endpoint>): Promise<Record<string, Probe>> {
     this.close(endpoints);
     const results = Object.entries(endpoints).map(async ([name, endpoint]) => {
@@ -75,7 +78,7 @@ export class Links {
     return Object.fromEntries(await Promise.all(results));
   }
 
-  /** Those that were probed last. */
+  /** The members that were probed last. */
   get names(): string[] {
     return [...this.links.keys()];
   }
@@ -84,12 +87,15 @@ export class Links {
     return this.links.get(name ?? "")?.client;
   }
 
-  /** Connections that would time out before the next pass are closed now, or a start in a large fleet piles them up. */
+  /**
+   * Releases connections that would idle out before the next reconcile. Otherwise they pile up when a large fleet
+   * starts.
+   */
   restFor(ms: number): void {
     if (ms > IDLE_MS) for (const { client } of this.links.values()) client.release();
   }
 
-  /** Hangs up on all members but these. */
+  /** Disconnects from all members except `kept`. Calls in flight finish first. */
   close(kept: Record<string, Endpoint> = {}): void {
     for (const [name, link] of this.links) {
       if (isDeepStrictEqual(link.endpoint, kept[name])) continue;

@@ -2,7 +2,7 @@ import type { Answer, EtcdMember, Probe } from "./answers.js";
 import type { MemberClient } from "./client.js";
 import { EtcdError, isEtcdError } from "./errors.js";
 
-/** Longer than an election takes, so that one is not mistaken for a lost quorum. */
+/** Longer than an election takes, so that an election is not mistaken for a lost quorum. */
 const READ_MS = 3500;
 const LOCAL_READ_MS = 1000;
 
@@ -12,14 +12,17 @@ async function listThroughQuorum(client: MemberClient): Promise<EtcdMember[] | u
     try {
       return await client.list(true, end - Date.now());
     } catch (error) {
-      // A new leader drops the reads that were waiting. Reading again is harmless.
+      // A change of leader fails the reads that were waiting. Reading again is harmless.
       if (!isEtcdError(error, "LeaderChanged") || Date.now() >= end) return undefined;
     }
   }
 }
 
-/** Older versions tell their status and members to anybody. With TLS the operator is root, and need not ask. */
-async function lockoutOf(client: MemberClient): Promise<string | undefined> {
+/**
+ * Detects that authentication locks the operator out: older versions give their status and member list to anyone. With
+ * TLS the operator is root, so the check is skipped.
+ */
+async function detectLockout(client: MemberClient): Promise<string | undefined> {
   if (client.endpoint.credentials) return undefined;
   return client.countKey(READ_MS).then(
     () => undefined,
@@ -27,12 +30,12 @@ async function lockoutOf(client: MemberClient): Promise<string | undefined> {
   );
 }
 
-async function ask(client: MemberClient): Promise<Answer> {
+async function readAnswer(client: MemberClient): Promise<Answer> {
   const start = Date.now();
   const [status, etcdMembers, lockout] = await Promise.all([
     client.status(READ_MS),
     listThroughQuorum(client),
-    lockoutOf(client),
+    detectLockout(client),
   ]);
   if (!etcdMembers)
     return {
@@ -40,14 +43,14 @@ async function ask(client: MemberClient): Promise<Answer> {
       isLinearizable: false,
       etcdMembers: await client.list(false, LOCAL_READ_MS).catch(() => undefined),
     };
-  // If the read had to wait for an election, the status is from before it.
-  const isDated = !status.leaderID || Date.now() - start > LOCAL_READ_MS / 2;
-  return { ...(isDated ? await client.status(READ_MS) : status), isLinearizable: true, etcdMembers, lockout };
+  // If the read had to wait for an election, the status is from before that election.
+  const isStale = !status.leaderID || Date.now() - start > LOCAL_READ_MS / 2;
+  return { ...(isStale ? await client.status(READ_MS) : status), isLinearizable: true, etcdMembers, lockout };
 }
 
-/** Asks a member how it is. Whatever happens is a result. */
+/** Reads a member's status and member list. It never throws: a failure is a result too. */
 export function probe(client: MemberClient): Promise<Probe> {
-  return ask(client).catch((error: unknown): Probe => {
+  return readAnswer(client).catch((error: unknown): Probe => {
     const { kind, message } = error instanceof EtcdError ? error : new EtcdError(error);
     return { kind: kind === "Refused" ? "Refusal" : "Silence", message };
   });

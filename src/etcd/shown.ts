@@ -3,7 +3,10 @@ import type { Endpoint } from "./endpoint.js";
 
 const HANDSHAKE_MS = 2000;
 
-/** The certificate that a member shows on a port now, if it answers. Nothing is sent, so nothing is verified. */
+/**
+ * Returns the certificate that a member serves on a port, if it responds. No data is sent, so the certificate is not
+ * verified.
+ */
 export function shownBy({ ip, name }: Pick<Endpoint, "ip" | "name">, port: number): Promise<string | undefined> {
   return new Promise((resolve) => {
     const socket = connect({ host: ip, port, servername: name, rejectUnauthorized: false, timeout: HANDSHAKE_MS });

@@ -1,21 +1,25 @@
-import { sign } from "node:crypto";
+import { createPrivateKey } from "node:crypto";
+import { SignJWT } from "jose/jwt/sign";
 import { LRUCache } from "lru-cache";
 
-const LIFE_SECONDS = 3600;
-const encode = (value: object): string => Buffer.from(JSON.stringify(value)).toString("base64url");
+/**
+ * etcd refuses a token whose revision is older than the last change to any user, and reading the current revision
+ * takes a write to the Raft log. The highest possible revision is always accepted.
+ */
+const ROOT_CLAIMS = { username: "root", revision: Number.MAX_SAFE_INTEGER };
+
+async function signRootToken(pem: string): Promise<string> {
+  return new SignJWT(ROOT_CLAIMS)
+    .setProtectedHeader({ alg: "ES256", typ: "JWT" })
+    .setExpirationTime("1h")
+    .sign(createPrivateKey(pem));
+}
+
+/** Parsing the key and signing take longer than a call to etcd, so tokens are reused. */
+const tokens = new LRUCache<string, Promise<string>>({ max: 1000, ttl: 60_000, memoMethod: signRootToken });
 
 /**
- * Makes a call root's. A login with a password would need a quorum, and write to etcd's log each time.
- * etcd refuses a token from before the last change to any user, and only a write to its log tells when that was.
+ * Returns a token for root, signed with the members' own key. A password login would need a quorum, and would write
+ * to the Raft log each time.
  */
-export const rootToken = (key: string): string => tokens.memo(key);
-
-/** Reading the key and signing take longer than a call does. */
-const tokens = new LRUCache<string, string>({ max: 1000, ttl: 60_000, memoMethod: signRoot });
-
-function signRoot(key: string): string {
-  const exp = Math.floor(Date.now() / 1000) + LIFE_SECONDS;
-  const claims = { username: "root", revision: Number.MAX_SAFE_INTEGER, exp };
-  const body = `${encode({ alg: "ES256", typ: "JWT" })}.${encode(claims)}`;
-  return `${body}.${sign("sha256", Buffer.from(body), { key, dsaEncoding: "ieee-p1363" }).toString("base64url")}`;
-}
+export const rootToken = (pem: string): Promise<string> => tokens.memo(pem);

@@ -1,11 +1,11 @@
-/** A watch of every key. One reply can hold millions of events, so they are decoded only as they are needed. */
+/** A watch on all keys. One reply can contain millions of events, so they are decoded lazily. */
 import protobuf from "protobufjs/light.js";
 import { z } from "zod";
 import type { Channel } from "./channel.js";
 import { EtcdError } from "./errors.js";
 import { id } from "./ids.js";
 
-/** Without a value it is a deletion. A lease goes by its ID, in decimal. */
+/** A change without a value is a deletion. `lease` is the lease's ID, in decimal. */
 export interface Change {
   key: Buffer;
   value?: Buffer;
@@ -23,13 +23,13 @@ export type Header = z.infer<typeof Header>;
 
 export interface WatchOptions {
   signal?: AbortSignal;
-  /** Lets etcd split a large reply. The time that takes grows with the square of the events in one part. */
+  /** Lets etcd split a large reply. etcd's time for that grows with the square of the events in one fragment. */
   inFragments?: boolean;
   /** A revision with more changes than this ends the watch with a `LostError`. */
   maxChanges?: number;
 }
 
-/** A watch cannot give the changes up to that revision. */
+/** The watch cannot deliver the changes up to `revision`. */
 export class LostError extends Error {
   constructor(
     readonly revision: number,
@@ -49,7 +49,9 @@ const message = (fields: Record<string, [number, string]>): protobuf.IType => ({
   fields: Object.fromEntries(Object.entries(fields).map(([name, [id, type]]) => [name, { id, type }])),
 });
 
-/** The fields of etcd's WatchResponse that are read here. Its events are left out, so that decoding skips them. */
+/**
+ * The fields of etcd's WatchResponse that are read here. The events are omitted, so that decoding a reply skips them.
+ */
 const TYPES = protobuf.Root.fromJSON({
   nested: {
     Header: message({ cluster_id: [1, "uint64"], member_id: [2, "uint64"], revision: [3, "int64"] }),
@@ -83,10 +85,10 @@ const Event = z.object({
 });
 
 const EVERY_KEY = { key: Buffer.of(0), range_end: Buffer.of(0) };
-/** Revisions are handed on once they have this many changes together. */
+/** A batch of revisions is yielded once it has this many changes. */
 const BATCH_CHANGES = 5000;
 
-function* eventsIn(reply: Buffer): Generator<{ revision: number; change: Change }> {
+function* decodeEvents(reply: Buffer): Generator<{ revision: number; change: Change }> {
   for (const reader = protobuf.Reader.create(reply); reader.pos < reader.len;) {
     const tag = reader.uint32();
     if (tag >>> 3 !== EVENTS_FIELD) {
@@ -99,11 +101,16 @@ function* eventsIn(reply: Buffer): Generator<{ revision: number; change: Change 
   }
 }
 
-/** Groups a reply's events into revisions. `open` is a revision that the last fragment began, and gets the next such. */
-function* batchesIn(reply: Buffer, isFragment: boolean, open: Revision[], maxChanges: number): Generator<Revision[]> {
+/** Groups a reply's events into revisions. `open` carries an unfinished revision from one fragment to the next. */
+function* decodeBatches(
+  reply: Buffer,
+  isFragment: boolean,
+  open: Revision[],
+  maxChanges: number,
+): Generator<Revision[]> {
   let batch = open.splice(0);
   let size = 0;
-  for (const { revision, change } of eventsIn(reply)) {
+  for (const { revision, change } of decodeEvents(reply)) {
     const last = batch.at(-1);
     if (last?.revision !== revision) {
       if (size >= BATCH_CHANGES) {
@@ -125,11 +132,11 @@ function* batchesIn(reply: Buffer, isFragment: boolean, open: Revision[], maxCha
 export interface Batch {
   /** A watch stays with one member, so this is the header of its first reply. */
   header: Header;
-  /** Each is whole, even if etcd has split it over replies. */
+  /** Each revision is complete, even if etcd split it over several replies. */
   revisions: Revision[];
 }
 
-/** The revisions from that one on, as they come. */
+/** Yields the revisions from `from` on, as they arrive. */
 export async function* watchAll(channel: Channel, from: number, options: WatchOptions): AsyncGenerator<Batch> {
   const { signal, inFragments = false, maxChanges = Infinity } = options;
   const request = { create_request: { ...EVERY_KEY, start_revision: from, fragment: inFragments } };
@@ -140,7 +147,7 @@ export async function* watchAll(channel: Channel, from: number, options: WatchOp
     if (reply.compact_revision > 0) throw new CompactedError(reply.compact_revision);
     header ??= reply.header ?? undefined;
     if (reply.canceled || !header) throw new EtcdError(`the watch was cancelled: ${reply.cancel_reason}`);
-    for (const revisions of batchesIn(encoded, reply.fragment, open, maxChanges)) yield { header, revisions };
+    for (const revisions of decodeBatches(encoded, reply.fragment, open, maxChanges)) yield { header, revisions };
   }
   throw new EtcdError("the member has ended the watch");
 }
