@@ -110,6 +110,9 @@ export function given(...changes: Change[]) {
   return { ...assemble(world.factsAt(NOW), memory), ...world.seen };
 }
 
+/** The most urgent of the steps that start. */
+export const firstStep = (observed): any => plan(observed).start[0]?.step;
+
 export const statusGiven = (...changes: Change[]) => {
   const cluster = given(...changes);
   return statusOf(cluster, plan(cluster));
@@ -334,3 +337,7 @@ export const remembering =
 
 export const refusing = (key: string, { by = "Kubernetes", message = "exceeded quota", forMs = 60_000 } = {}) =>
   remembering({ refusals: { [key]: { by, message, since: NOW - forMs, retryAt: NOW + 1 } } });
+
+/** These steps have been in flight for some seconds. */
+export const running = (...steps: object[]) =>
+  remembering({ inFlight: steps.map((step) => ({ step, startedAt: NOW - 5000 })) });

@@ -3,10 +3,7 @@ import { keyOf } from "../src/plan/step.js";
 import { plan } from "../src/controller/plan.js";
 import * as g from "./given.js";
 
-/** The step as a line of text, or the reason for the wait. */
-function next(...changes: g.Change[]) {
-  const { step, underWay } = plan(g.given(...changes));
-  if (!step) return `wait: ${underWay[0]?.reason ?? "nothing"}`;
+function describe(step) {
   if (step.kind === "StartPod") return `${keyOf(step)} ${step.order.initialCluster.kind}`;
   if (step.kind === "SetInitialCluster") return `${keyOf(step)} ${step.initialCluster.kind}`;
   if (step.kind === "LabelPod")
@@ -16,9 +13,17 @@ function next(...changes: g.Change[]) {
   return step.kind === "MoveLeader" ? `${keyOf(step)} to ${step.to.name}` : keyOf(step);
 }
 
-type Row = [title: string, changes: g.Change[], expected: string | RegExp];
+/** The steps that start, the most urgent first, or else the reason for the wait. */
+function next(...changes: g.Change[]) {
+  const { start, underWay } = plan(g.given(...changes));
+  return start.length > 0 ? start.map(({ step }) => describe(step)) : [`wait: ${underWay[0]?.reason ?? "nothing"}`];
+}
+
+/** A list is compared with all the steps, and anything else with the most urgent one. */
+type Row = [title: string, changes: g.Change[], expected: string | string[] | RegExp];
 export const rows = (table: Row[]) =>
   test.each(table)("%s", (_, changes, expected) => {
-    if (typeof expected === "string") expect(next(...changes)).toBe(expected);
-    else expect(next(...changes)).toMatch(expected);
+    const steps = next(...changes);
+    if (expected instanceof RegExp) expect(steps[0]).toMatch(expected);
+    else expect(Array.isArray(expected) ? steps : steps[0]).toEqual(expected);
   });

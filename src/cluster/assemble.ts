@@ -6,6 +6,7 @@ import { stateOf, type Member } from "../member/facts/member.js";
 import { keptByPodsIn } from "../member/facts/replacement.js";
 import { replicasWhileAdopting } from "../member/facts/source-voters.js";
 import type { Memory } from "../plan/memory.js";
+import { keyFor, keyOf } from "../plan/step.js";
 import { desiredRevisionOf } from "../revision/desired.js";
 import { podHashOf, type Revision } from "../revision/revision.js";
 import type { Facts } from "./facts.js";
@@ -80,11 +81,12 @@ export function assemble(all: Facts, memory: Memory): Observation {
     const cause = diagnose(seen, { now, clusterID: view.clusterID });
     const state = stateOf(seen, storedState, view);
     const isWaiting = state === "Canary" || (state === "Planned" && view.hasQuorum);
-    const own = { revision: revision?.name, isWaiting, cause, ...tick };
+    const isDefragmenting = memory.inFlight.some(({ step }) => keyOf(step) === keyFor("Defragment", seen.name));
+    const own = { revision: revision?.name, isWaiting, isDefragmenting, cause, ...tick };
     const clocks = advanceClocks(seen, memory.clocks[seen.name], own);
     const foreignData = seen.answer ? undefined : (foreignDataIn(seen, view, now) ?? seen.claim?.foreignData);
     const loss = isOurs(seen) ? lossOf(seen, view.clusterID, foreignData) : undefined;
-    return Object.assign(seen, { state, revision, loss, foreignData, clocks });
+    return Object.assign(seen, { state, revision, loss, foreignData, isDefragmenting, clocks });
   });
   const quotaFollowsVolume = all.claims.length === 0 || all.claims.some((claim) => claim.quotaFollowsVolume);
   const { desired, problems } = desiredRevisionOf({ cluster, storedState, members, current, quotaFollowsVolume });
@@ -121,6 +123,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
     quotaFollowsVolume,
     outOfDate: [],
     staleSecrets: [],
+    failures: {},
     mayRollOut: true,
     pullSecrets: facts.pullSecrets,
     memory: Object.assign(memoryAfter(memory, lastPass, view, members), { peerTraffic }),

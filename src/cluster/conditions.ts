@@ -27,12 +27,13 @@ export const tidy = (message: string): string => message.replaceAll(/\.\.(?= |$)
 export function conditionsOf(
   { cluster, now }: Observation,
   verdicts: Partial<Record<ConditionType, Verdict>>,
+  observedGeneration: number,
 ): Condition[] {
   return CONDITIONS.flatMap((type) => {
     if (!verdicts[type]) return [];
     const { status, reason, message } = verdicts[type];
     const last = cluster.lastStatus?.conditions.find((condition) => condition.type === type);
     const lastTransitionTime = last?.status === status ? last.lastTransitionTime : timeOf(now - 999);
-    return { type, status, reason, message: tidy(message), observedGeneration: cluster.generation, lastTransitionTime };
+    return { type, status, reason, message: tidy(message), observedGeneration, lastTransitionTime };
   });
 }

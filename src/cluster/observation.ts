@@ -8,6 +8,7 @@ import type { Comparisons } from "../features/maintenance/facts.js";
 import type { ObservedRestore } from "../features/restore/facts.js";
 import type { Member } from "../member/facts/member.js";
 import type { Memory } from "../plan/memory.js";
+import type { FeatureFailures } from "../plan/proposal.js";
 import type { ObjectChange } from "../plan/step.js";
 import type { Revision } from "../revision/revision.js";
 import type { Cluster, Job } from "./facts.js";
@@ -62,6 +63,8 @@ export interface Observation extends QuorumView, FeatureFacts {
   quotaFollowsVolume: boolean;
   outOfDate: ObjectChange[];
   pullSecrets?: string;
+  /** The features that could not be observed. */
+  failures: FeatureFailures;
   memory: Memory;
 }
 

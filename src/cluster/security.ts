@@ -43,3 +43,7 @@ export const trustsOthers = (pod: Pod, certificates: Certificates): boolean =>
 export function trustedBy({ annotations }: Pod, { oldest }: Pick<Certificates, "oldest">): string[] {
   return annotations[ANNOTATIONS.trusts]?.split(",") ?? oldest;
 }
+
+/** The CAs that sign, and that the process in this Pod does not trust. */
+export const missingSigners = (pod: Pod | undefined, certificates: Certificates | undefined): string[] =>
+  pod && certificates ? certificates.signers.filter((id) => !trustedBy(pod, certificates).includes(id)) : [];

@@ -80,6 +80,7 @@ export class Controller {
       settings: options,
       isLeading,
       wake: (key) => this.queue.add(key, true),
+      during: (key, write) => this.shard.during(key, write),
     };
   }
 
@@ -129,7 +130,7 @@ export class Controller {
     if (cluster && hold) {
       const reconciler = this.reconcilers.get(key) ?? new Reconciler(key, hold, this.shared, this.logOf(key));
       this.reconcilers.set(key, reconciler);
-      return this.shard.during(key, () => metrics.timed(() => reconciler.pass(cluster)));
+      return this.shard.during(key, () => metrics.timed(() => reconciler.reconcile(cluster)));
     }
     if (cluster) return isSettled && !this.shard.selects(cluster) ? undefined : STANDBY_MS;
     const restores = store.restores(key) ?? [];

@@ -1,14 +1,16 @@
+import { CLUSTER_ACTORS } from "../cluster/act.js";
+import type { Context } from "../cluster/context.js";
 import { adoption } from "../features/adoption/index.js";
 import { auth } from "../features/auth/index.js";
 import { backups } from "../features/backup/index.js";
 import { certificates } from "../features/certificates/index.js";
-import { CLUSTER_ACTORS } from "../cluster/act.js";
-import type { Actors, Feature } from "../plan/feature.js";
 import { maintenance } from "../features/maintenance/index.js";
-import { membership } from "../member/index.js";
 import { placement } from "../features/placement/index.js";
 import { restore } from "../features/restore/index.js";
 import { rollout } from "../features/rollout/index.js";
+import { messageOf } from "../kube/errors.js";
+import { membership } from "../member/index.js";
+import type { Actors, Feature } from "../plan/feature.js";
 
 /** Every feature. Each sees what those before it have observed. Where two intents are equally urgent, that of the earlier feature goes first. */
 const LIST = [membership, adoption, restore, backups, rollout, auth, certificates, maintenance, placement] as const;
@@ -23,3 +25,19 @@ export const ACTORS: Actors = Object.assign({}, CLUSTER_ACTORS, ...FEATURES.map(
   Actors,
   ActedKind
 >;
+
+/** Adds what each feature observes to the observation. It gives the errors of those that fail. */
+export async function observeFeatures(context: Context): Promise<unknown[]> {
+  const { observed } = context;
+  const errors: unknown[] = [];
+  for (const { name, observe, whenUnobserved } of FEATURES) {
+    try {
+      Object.assign(observed, await observe?.(context));
+    } catch (error) {
+      errors.push(error);
+      observed.failures[name] = messageOf(error);
+      Object.assign(observed, whenUnobserved?.(observed, messageOf(error)));
+    }
+  }
+  return errors;
+}

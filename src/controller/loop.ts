@@ -1,16 +1,18 @@
-/** The loop of one EtcdCluster: observe, decide, take a step, report. The simulator runs this too. */
-import type { Status } from "../api/status.js";
-import type { Plan } from "../plan/intent.js";
-import { NO_MEMORY, type Memory } from "../plan/memory.js";
+/** The loop of one EtcdCluster: observe, plan, start steps, report. A step can outlive the reconcile that starts it. */
+import { Status } from "../api/status.js";
 import type { Observation } from "../cluster/observation.js";
-import { forgetAllBut, remember, type Outcome } from "../plan/outcome.js";
-import { keyOf, needsLiveRead, type ClusterEvent, type Step } from "../plan/step.js";
+import { fingerprint, forgetAllBut, refusalOf } from "../plan/back-off.js";
+import { NO_MEMORY, type Memory } from "../plan/memory.js";
+import { remember, type Ended, type Outcome } from "../plan/outcome.js";
+import type { Plan, Started } from "../plan/proposal.js";
+import { SLOW_MS } from "../plan/scheduler.js";
+import { needsLiveRead, type ClusterEvent, type Step } from "../plan/step.js";
 import { afterHandover, followIncidents, trailOf, type Trail } from "./incidents.js";
 import { plan } from "./plan.js";
 import type { PassResult } from "./requeue-delays.js";
 import { statusOf } from "./status.js";
 
-/** One look at a cluster, and the means to act on what it showed. */
+/** One observation of a cluster, and the means to act on it. None of these functions rejects. */
 export interface Look {
   observed: Observation;
   act: (step: Step) => Promise<Outcome>;
@@ -19,58 +21,84 @@ export interface Look {
 }
 
 export interface LoopClients {
-  /** It gives nothing if the EtcdCluster is gone, or is another one by now. */
+  /** It gives nothing if the EtcdCluster is gone, or has been replaced by another of the same name. */
   look: (from: "Cache" | "Live", memory: Memory, knownMembers: string[]) => Promise<Look | undefined>;
   now: () => number;
   isLeading: () => boolean;
+  /** Asks for a reconcile, because a step has ended after the one that started it. */
+  wake: () => void;
   stepped?: (step: Step, outcome: Outcome, wasRefused: boolean) => void;
 }
 
-type Turn = Look & { plan: Plan };
+type Planned = Look & { plan: Plan };
 
+/** How long a reconcile waits for its writes. Waiting at all limits the load that a large fleet puts on the API server. */
+const WAIT_MS = 250;
+/** After a step, the cluster is polled quickly for this long. */
 const QUICK_FOR_MS = 10_000;
-/** A cache can be behind a live read, so a member that one look lacks is still looked up by name for this long. */
+/** While steps follow each other, status is written only this often. */
+const REPORT_EVERY_MS = 3000;
+/** A cache can be behind a live read, so a member that one observation lacks is still looked up by name for this long. */
 const KNOWN_FOR_MS = 10_000;
+
+async function waitBriefly(work: Promise<unknown>[]): Promise<void> {
+  if (work.length === 0) return;
+  let timer: NodeJS.Timeout | undefined;
+  await Promise.race([Promise.all(work), new Promise((resolve) => (timer = setTimeout(resolve, WAIT_MS)))]);
+  clearTimeout(timer);
+}
 
 export class Loop {
   memory: Memory = NO_MEMORY;
   /** When each member was last seen. */
   private readonly seenAt = new Map<string, number>();
+  /** Steps that have ended. They keep their locks until an observation can show what they did. */
+  private readonly ended: Ended[] = [];
   private incidents?: Trail;
   private lastStepAt = 0;
+  /** Since when status has not been written, because steps have followed each other. */
+  private silentSince?: number;
+  private reporting?: Promise<void>;
 
   constructor(private readonly clients: LoopClients) {}
 
-  async pass(): Promise<PassResult | "Stepped"> {
-    const turn = await this.decideSafely();
-    if (!turn) return "Changing";
+  async reconcile(): Promise<PassResult | "Stepped"> {
+    this.takeOutcomes();
+    const planned = await this.planSafely();
+    if (!planned) return "Changing";
     if (!this.clients.isLeading()) return "Waiting";
-    const { step, beside, due, background, isMidRun } = turn.plan;
-    this.memory = forgetAllBut(turn.observed.memory, due);
-    for (const each of background) await this.start(turn, each);
-    const outcomes = await this.takeAll(turn, step ? [step, ...beside] : []);
-    const runsOn = step && isMidRun && !this.memory.refusals[keyOf(step)];
-    const isAtRest = !runsOn && (await this.report(turn, turn.plan));
-    if (step) return outcomes.every(({ kind }) => kind === "Stale") ? "Changing" : "Stepped";
-    if (isAtRest && due.length === 0) return "AtRest";
-    return this.expectsNews(turn.observed) ? "Changing" : "Waiting";
+    const { observed, plan } = planned;
+    this.memory = forgetAllBut(observed, plan.due);
+    for (const step of plan.background) await this.startInBackground(planned, step);
+    await waitBriefly(plan.start.map((started) => this.start(planned, started)));
+
+    const ended = this.takeOutcomes();
+    const isAtRest = await this.reportUnlessOutdated(planned, ended);
+    if (ended.some(({ outcome }) => outcome.kind !== "Stale")) return "Stepped";
+    if (plan.start.length > 0 || this.hasQuickStepInFlight() || this.reporting) return "Changing";
+    if (isAtRest && plan.due.length === 0) return "AtRest";
+    return this.expectsNews(observed) ? "Changing" : "Waiting";
   }
 
-  /** Until a Pod has an address, the next news comes from Kubernetes, whose watch starts a pass by itself. */
+  /** Until a Pod has an address, the next news comes from Kubernetes, whose watch starts a reconcile by itself. */
   private expectsNews({ members }: Observation): boolean {
     return this.clients.now() - this.lastStepAt < QUICK_FOR_MS && !members.some(({ pod }) => pod && !pod.ip);
   }
 
-  /** A step that a stale cache could make harmful is planned again from live reads. */
-  private async decideSafely(): Promise<Turn | undefined> {
-    const turn = await this.decide("Cache");
-    if (!turn?.plan.step) return turn;
-    // An object that is taken back from a cache that does not show the deletion yet would be collected after all.
-    const isInDoubt = [turn.plan.step, ...turn.plan.beside].some(needsLiveRead) || turn.observed.isOrphaned;
-    return isInDoubt ? await this.decide("Live") : turn;
+  private hasQuickStepInFlight(): boolean {
+    return this.memory.inFlight.some(({ startedAt }) => this.clients.now() - startedAt <= SLOW_MS);
   }
 
-  private async decide(from: "Cache" | "Live"): Promise<Turn | undefined> {
+  /** If a stale cache could make a step harmful, the plan is made again from live reads. */
+  private async planSafely(): Promise<Planned | undefined> {
+    const planned = await this.planFrom("Cache");
+    if (!planned?.plan.start.length) return planned;
+    // An object that is adopted from a cache that does not show the deletion yet would be garbage-collected after all.
+    const isInDoubt = planned.plan.start.some(({ step }) => needsLiveRead(step)) || planned.observed.isOrphaned;
+    return isInDoubt ? await this.planFrom("Live") : planned;
+  }
+
+  private async planFrom(from: "Cache" | "Live"): Promise<Planned | undefined> {
     const look = await this.clients.look(from, this.memory, [...this.seenAt.keys()]);
     if (!look) return undefined;
     const { members, staged, now } = look.observed;
@@ -80,38 +108,57 @@ export class Loop {
     return Object.assign(look, { plan: plan(look.observed) });
   }
 
-  private async start({ act }: Look, step: Step): Promise<void> {
+  private async startInBackground({ act }: Look, step: Step): Promise<void> {
     const outcome = await act(step);
     if (outcome.kind === "Done") this.memory = { ...this.memory, ...outcome.memory };
   }
 
-  /** No write outlives its pass, even if another one fails. */
-  private async takeAll(look: Look, steps: Step[]): Promise<Outcome[]> {
-    const taken = steps.map((step) => this.take(look, step));
-    await Promise.allSettled(taken);
-    return Promise.all(taken);
-  }
-
-  private async take({ act, record }: Look, step: Step): Promise<Outcome> {
+  private async start({ observed, act, record }: Look, started: Started): Promise<void> {
+    const { step } = started;
+    const { now, wake, stepped } = this.clients;
+    const flight = { ...started, fingerprint: fingerprint(observed, step), startedAt: now() };
+    this.memory = { ...this.memory, inFlight: [...this.memory.inFlight, flight] };
     const outcome = await act(step);
-    this.clients.stepped?.(step, outcome, keyOf(step) in this.memory.refusals);
-    this.memory = remember(this.memory, step, outcome, this.clients.now());
-    if (outcome.kind !== "Done") return outcome;
-    this.lastStepAt = this.clients.now();
+    this.ended.push({ flight, outcome, endedAt: now() });
+    stepped?.(step, outcome, refusalOf(observed, step) !== undefined);
+    if (now() - flight.startedAt >= WAIT_MS) wake();
+    if (outcome.kind !== "Done") return;
+    this.lastStepAt = now();
     if (step.kind === "MoveLeader") this.incidents = afterHandover(this.incidents ?? {}, step.to.name);
     await record(step.events ?? []);
-    return outcome;
   }
 
-  /** Says whether the cluster is at rest. */
-  private async report({ observed, report, record }: Look, decided: Plan): Promise<boolean> {
-    const status = statusOf({ ...observed, memory: this.memory }, decided);
-    if (this.clients.isLeading()) {
-      await report(status);
-      const { trail, events } = followIncidents(this.incidents ?? {}, status, observed.now);
-      this.incidents = trail;
-      await record(events);
-    }
+  /** It is never called during an observation, which may or may not show a step that ends meanwhile. */
+  private takeOutcomes(): Ended[] {
+    const ended = this.ended.splice(0);
+    this.memory = ended.reduce(remember, this.memory);
+    return ended;
+  }
+
+  /**
+   * A step that succeeds makes the observation out of date, and the next reconcile follows at once. So status waits
+   * for that one. It says whether the cluster is at rest.
+   */
+  private async reportUnlessOutdated(planned: Planned, ended: Ended[]): Promise<boolean> {
+    const now = this.clients.now();
+    const observed = { ...planned.observed, memory: this.memory };
+    const isFresh = ({ step }: Started): boolean => !refusalOf(observed, step);
+    const quick = this.memory.inFlight.filter(({ startedAt }) => now - startedAt <= SLOW_MS);
+    const isOutdated = [...ended.map(({ flight }) => flight), ...quick].some(isFresh);
+    if (isOutdated && now - (this.silentSince ??= now) < REPORT_EVERY_MS) return false;
+    this.silentSince = undefined;
+    if (this.reporting || !this.clients.isLeading()) return false;
+
+    const status = statusOf(observed, planned.plan);
+    this.reporting = this.report(planned, status).finally(() => (this.reporting = undefined));
+    await waitBriefly([this.reporting]);
     return status.phase === "Running" || status.phase === "Stopped";
+  }
+
+  private async report({ observed, report, record }: Look, status: Status): Promise<void> {
+    const { trail, events } = followIncidents(this.incidents ?? {}, status, observed.now);
+    this.incidents = trail;
+    await report(status);
+    await record(events);
   }
 }

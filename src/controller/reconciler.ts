@@ -5,14 +5,15 @@ import type { Clients, Context } from "../cluster/context.js";
 import { UnreadableSpec } from "../cluster/observe/cluster.js";
 import { observeCluster } from "../cluster/observe/observe.js";
 import { Unlabelled } from "../cluster/observe/unlabelled.js";
-import type { Outcome } from "../plan/outcome.js";
-import { keyOf, subjectOf, type Step, type StepOf } from "../plan/step.js";
 import { EtcdError, type EtcdErrorKind } from "../etcd/errors.js";
 import { HEALTH_EVERY_MS, HealthWatch } from "../etcd/health-watch.js";
 import { Links } from "../etcd/links.js";
-import { hasCode, KubeError } from "../kube/errors.js";
+import { hasCode, KubeError, messageOf } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { ACTORS, FEATURES } from "./features.js";
+import type { Outcome } from "../plan/outcome.js";
+import type { FeatureFailures } from "../plan/proposal.js";
+import { keyOf, subjectOf, type Step, type StepOf } from "../plan/step.js";
+import { ACTORS, observeFeatures } from "./features.js";
 import { Loop, type LoopClients } from "./loop.js";
 import type { Metrics } from "./metrics.js";
 import { Reporter } from "./reporter.js";
@@ -25,8 +26,10 @@ export interface Shared extends Omit<Clients, "links" | "unlabelled"> {
   metrics: Metrics;
   delays: RequeueDelays;
   isLeading: () => boolean;
-  /** Starts a pass over that cluster at once. */
+  /** Starts a reconcile of that cluster at once. */
   wake: (key: string) => void;
+  /** Keeps the cluster from being handed to another operator until that write has ended. */
+  during: <T>(key: string, write: () => Promise<T>) => Promise<T>;
 }
 
 /** These mean that the step was done before. The next pass will see that. */
@@ -37,7 +40,7 @@ function outcomeOf(error: unknown): Outcome {
     return ALREADY_DONE.includes(error.kind)
       ? { kind: "Stale" }
       : { kind: "Refused", by: "etcd", message: error.message };
-  if (!(error instanceof KubeError)) throw error;
+  if (!(error instanceof KubeError)) return { kind: "Refused", by: "quorate", message: messageOf(error) };
   if (hasCode(error, 404, 409) || error.message.includes("metadata.uid: Invalid value")) return { kind: "Stale" };
   return { kind: "Refused", by: "Kubernetes", message: error.message, isInvalid: hasCode(error, 400, 422) };
 }
@@ -56,6 +59,8 @@ export class Reconciler {
   private readonly reporter: Reporter;
   private readonly loop: Loop;
   private readonly health: HealthWatch;
+  private failedFeatures = "";
+  private isClosed = false;
 
   constructor(
     private readonly key: string,
@@ -65,13 +70,15 @@ export class Reconciler {
   ) {
     this.clients = { ...shared, links: new Links(), unlabelled: new Unlabelled(shared.api) };
     this.reporter = new Reporter(shared.api, log);
-    this.health = new HealthWatch(() => shared.wake(key));
-    this.loop = new Loop({ look: this.look, now: Date.now, isLeading: shared.isLeading, stepped: this.stepped });
+    const wake = (): void => shared.wake(key);
+    this.health = new HealthWatch(wake);
+    const { look, stepped } = this;
+    this.loop = new Loop({ look, stepped, wake, now: () => Date.now(), isLeading: shared.isLeading });
   }
 
-  /** One pass. It gives the milliseconds until the next. */
-  async pass(cluster: KubeObject): Promise<number> {
-    const result = await this.loop.pass().catch(async (error: unknown): Promise<PassResult> => {
+  /** It gives the milliseconds until the next reconcile. */
+  async reconcile(cluster: KubeObject): Promise<number> {
+    const result = await this.loop.reconcile().catch(async (error: unknown): Promise<PassResult> => {
       if (!(error instanceof UnreadableSpec)) throw error;
       await this.report(cluster, unreadableStatus(cluster, error.message));
       return "AtRest";
@@ -82,6 +89,7 @@ export class Reconciler {
   }
 
   close(): void {
+    this.isClosed = true;
     this.shared.metrics.forget(this.key);
     this.shared.delays.forget(this.key);
     this.health.stop();
@@ -108,20 +116,30 @@ export class Reconciler {
     if (objects?.cluster.metadata.uid !== this.hold.uid) return undefined;
     if (from === "Live") unlabelled.forget();
     const context = await observeCluster(this.clients, objects, memory, knownMembers);
-    for (const feature of FEATURES) Object.assign(context.observed, await feature.observe?.(context));
+    this.logFailures(context.observed.failures, await observeFeatures(context));
+    const { during, metrics } = this.shared;
     return {
       observed: context.observed,
-      act: (step) => act(context, step),
+      act: (step) => during(this.key, () => act(context, step)),
       record: (events) => this.reporter.events(objects.cluster, events),
-      report: (status) => {
-        this.shared.metrics.looked(this.key, { ...context, status });
-        return this.report(objects.cluster, status);
-      },
+      report: (status) =>
+        during(this.key, async () => {
+          metrics.looked(this.key, { ...context, status });
+          await this.report(objects.cluster, status);
+        }).catch((error: unknown) => this.log.warn(`Cannot write the status: ${messageOf(error)}`)),
     };
   };
 
+  /** A feature that keeps failing is logged once. */
+  private logFailures(failures: FeatureFailures, errors: unknown[]): void {
+    const names = Object.keys(failures).join(", ");
+    if (names !== this.failedFeatures) for (const err of errors) this.log.error({ err }, `Cannot observe ${names}`);
+    this.failedFeatures = names;
+  }
+
   private readonly stepped: LoopClients["stepped"] = (step, outcome, wasRefused) => {
-    this.shared.metrics.stepped(this.key, step, outcome);
+    // A step can end after its cluster is gone, whose metrics must not come back.
+    if (!this.isClosed) this.shared.metrics.stepped(this.key, step, outcome);
     const log = this.log.child({ member: subjectOf(step), step: step.kind });
     if (outcome.kind === "Done") log.info(keyOf(step));
     if (outcome.kind === "Refused")

@@ -10,8 +10,9 @@ import { endpointOf } from "../member/facts/schemes.js";
 import { bestSurvivorOf } from "../member/facts/survivors.js";
 import { verdictsOf } from "../member/status/conditions.js";
 import { membersOf } from "../member/status/members.js";
-import type { Plan } from "../plan/intent.js";
-import { FEATURES } from "./features.js";
+import { refusalOf } from "../plan/back-off.js";
+import type { Plan } from "../plan/proposal.js";
+import { FeatureCalls } from "./feature-calls.js";
 
 const PHASES: Partial<Record<Reason, Status["phase"]>> = {
   ClusterReady: "Running",
@@ -50,10 +51,20 @@ function phaseOf(
   return reason === "PodNotReady" && last !== "Updating" ? "Abnormal" : "Updating";
 }
 
+/** People wait for the generation in status. So it is not shown while a write is under way that no condition mentions. */
+function appliedGeneration(observed: Observation, { start }: Plan): number {
+  const { cluster, memory } = observed;
+  const isWriting = [...start, ...memory.inFlight].some(
+    ({ step, progress }) => !progress && !refusalOf(observed, step),
+  );
+  return (isWriting ? cluster.lastStatus?.observedGeneration : undefined) ?? cluster.generation;
+}
+
 /** The whole status. A pure function: the last status lends only its times and what a silent member said last. */
 export function statusOf(observed: Observation, plan: Plan): Status {
-  const { name, generation, spec } = observed.cluster;
-  const features = FEATURES.flatMap((feature) => feature.status?.(observed, plan) ?? []);
+  const { name, spec } = observed.cluster;
+  const generation = appliedGeneration(observed, plan);
+  const features = new FeatureCalls(observed, plan.failures).statuses(plan);
   const verdicts = verdictsOf(observed, plan, features);
   for (const { conditions } of features) Object.assign(verdicts, conditions);
   const members = membersOf(observed, plan);
@@ -74,7 +85,7 @@ export function statusOf(observed: Observation, plan: Plan): Status {
     survivor: observed.conflict?.kind === "Copy" ? bestSurvivorOf(observed)?.name : verdicts.Available.survivor,
     endpoint: endpointOf(observed),
     members,
-    conditions: conditionsOf(observed, verdicts),
+    conditions: conditionsOf(observed, verdicts, generation),
   };
   return features.reduce((all, { fields }) => Object.assign(all, fields), status);
 }

@@ -1,10 +1,10 @@
 /** `terminationPolicy: Delete`. */
-import { guard } from "./guard.js";
-import type { Decision } from "../plan/intent.js";
-import { foreignRecordOf } from "./facts/last-copy.js";
 import type { Observation } from "../cluster/observation.js";
-import type { SafeStep, Step } from "../plan/step.js";
 import { hasNoClaim, hasRunData } from "../cluster/stored-state.js";
+import type { Decision } from "../plan/proposal.js";
+import { keyOf, type SafeStep, type Step } from "../plan/step.js";
+import { foreignRecordOf } from "./facts/last-copy.js";
+import { guard } from "./guard.js";
 import { podDeletion } from "./holds.js";
 
 /** The finalizer is the record that the policy came with a spec that passed its checks. */
@@ -17,14 +17,13 @@ export function finalizerSteps(observed: Observation): Step[] {
   return isAllowed ? [{ kind: "SetFinalizer", isPresent }] : [];
 }
 
-function whyKept(observed: Observation): string | undefined {
+function volumeFate(observed: Observation): { keep: true; reason?: string } | { keep: false } {
   const { hasFinalizer, spec } = observed.cluster;
-  if (!hasFinalizer || spec.terminationPolicy !== "Delete") return "";
-  if (observed.isOrphaned) return ", as the deletion was asked to orphan them";
-  if (observed.isUninstalling) return ", as the CRD is being deleted";
-  return hasRunData(observed) || (hasNoClaim(observed) && !observed.conflict)
-    ? undefined
-    : ", as this EtcdCluster has never run their data";
+  if (!hasFinalizer || spec.terminationPolicy !== "Delete") return { keep: true };
+  if (observed.isOrphaned) return { keep: true, reason: "the deletion was asked to orphan them" };
+  if (observed.isUninstalling) return { keep: true, reason: "the CRD is being deleted" };
+  const isOwner = hasRunData(observed) || (hasNoClaim(observed) && !observed.conflict);
+  return isOwner ? { keep: false } : { keep: true, reason: "this EtcdCluster has never run their data" };
 }
 
 /** `first` gives what must go before the volumes. */
@@ -34,10 +33,15 @@ export function planDeletion(observed: Observation, first: () => SafeStep | unde
   const deletion = (message: string, step?: Step): Decision => ({
     progress: { topic: "Hold", reason: "Deleting", message },
     step,
+    // A write that ends after the finalizer has gone could leave an object behind.
+    requires: observed.memory.inFlight.map((flight) => keyOf(flight.step)),
   });
-  const why = whyKept(observed);
+  const fate = volumeFate(observed);
   const release = { kind: "SetFinalizer", isPresent: false } as const;
-  if (why !== undefined) return deletion(`Volumes and Secrets are kept${why}.`, hasFinalizer ? release : undefined);
+  if (fate.keep) {
+    const because = fate.reason ? `, as ${fate.reason}` : "";
+    return deletion(`Volumes and Secrets are kept${because}.`, hasFinalizer ? release : undefined);
+  }
 
   const own = observed.members.filter((member) => !foreignRecordOf(observed, member));
   const claimed = [...own, ...observed.retired, ...observed.staged].filter(({ claim }) => claim && !claim.foreignData);

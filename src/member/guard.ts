@@ -1,8 +1,10 @@
 /** The one place that asks whether a step is safe. No disruption can be taken unless it was returned from here. */
+import { isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
 import { quorumOf } from "../cluster/quorum.js";
+import { missingSigners } from "../cluster/security.js";
 import { isBeforeCutover } from "../cluster/source.js";
-import type { Decision, Progress } from "../plan/intent.js";
+import type { Decision, Progress } from "../plan/proposal.js";
 import { acceptsOutage, type Disruption, type DisruptionOf, type Step } from "../plan/step.js";
 import { livePod } from "./facts/facts.js";
 import { isDependable } from "./facts/fitness.js";
@@ -34,10 +36,18 @@ function riskToQuorum(observed: Observation, step: Disruption): string | undefin
   return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumOf(voters)}`;
 }
 
+/** Whether the member is meant to stop even if that ends the quorum. No caller can decide that. */
+function mustStop(observed: Observation, member: Member): boolean {
+  const { conflict, retired, certificates } = observed;
+  // Without the peers' CA a member that restarted alone could not rejoin the others.
+  const distrustsPeers = missingSigners(member.pod, certificates).some((id) => id.startsWith("peer"));
+  return isStopped(observed) || conflict?.kind === "Copy" || retired.includes(member) || distrustsPeers;
+}
+
 function riskOfDeletingPod(observed: Observation, step: DisruptionOf<"DeletePod">): string | undefined {
   const { member } = step;
   const { pod } = member;
-  if (step.stopsAll || !member.isVoter || pod?.ended || !pod?.container.runningSince) return undefined;
+  if (!member.isVoter || pod?.ended || !pod?.container.runningSince || mustStop(observed, member)) return undefined;
   if (observed.hasQuorum) return riskToQuorum(observed, step);
   // The operator may only be unable to see the quorum, so the kubelets are believed.
   const isSpare = !pod.ready || votersOf(observed).every((other) => livePod(other)?.ready);

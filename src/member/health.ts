@@ -3,7 +3,7 @@ import { timeOf } from "../api/time.js";
 import type { Finding } from "../cluster/conditions.js";
 import type { Pod } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
-import { podRefusalOf } from "../plan/refusals.js";
+import { podRefusalOf } from "../plan/back-off.js";
 import { isLoading, isReceivingSnapshot } from "./facts/clocks.js";
 import { otherContainerFailureOf, outOfMemory, type Cause } from "./facts/diagnosis.js";
 import { livePod } from "./facts/facts.js";

@@ -1,7 +1,7 @@
 /** States in which the membership is left alone. */
 import { isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
-import type { Decision, Progress } from "../plan/intent.js";
+import type { Decision, Progress } from "../plan/proposal.js";
 import type { Step } from "../plan/step.js";
 import { livePod } from "./facts/facts.js";
 import { recoveryOffer } from "./facts/survivors.js";
@@ -12,7 +12,7 @@ export function podDeletion(observed: Observation): Step | undefined {
   const running = [...observed.retired, ...observed.members].filter(livePod);
   return running
     .sort((a, b) => Number(a.isLeader) - Number(b.isLeader))
-    .map((member) => guard(observed, { kind: "DeletePod", member, stopsAll: true }).step)
+    .map((member) => guard(observed, { kind: "DeletePod", member }).step)
     .find(Boolean);
 }
 

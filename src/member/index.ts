@@ -52,6 +52,7 @@ function cancelReplace({ storedState: { replacing, acted }, cluster, members }: 
 
 /** Scaling and replacing on request ask the machine as any feature does. */
 export const membership = {
+  name: "the membership",
   rules: [forgetReplaced, cancelReplace, noteFailedJoin, forgetFailedJoin],
   requests: { replace },
   intents: (observed) => [scale(observed)],

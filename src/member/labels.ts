@@ -3,7 +3,9 @@ import type { Pod } from "../cluster/facts.js";
 import { changesOf, userMetadataOf, userPatch } from "../cluster/objects/metadata.js";
 import type { Observation } from "../cluster/observation.js";
 import { stillServing } from "../cluster/retired.js";
-import type { MetadataPatch, Step } from "../plan/step.js";
+import { memberLock } from "../plan/locks.js";
+import type { Proposal } from "../plan/proposal.js";
+import { keyFor, type MetadataPatch, type StepOf } from "../plan/step.js";
 import { isCanary } from "../revision/running.js";
 import { isLocked, livePod } from "./facts/facts.js";
 import { ownIDOf } from "./facts/foreign-data.js";
@@ -12,6 +14,7 @@ import type { Member } from "./facts/member.js";
 import { isToBeRemoved } from "./facts/replacement.js";
 import { isOut, votersOf } from "./facts/roles.js";
 
+type LabelPod = StepOf<"LabelPod">;
 type Values = Record<string, string | null>;
 type Current = Partial<Pick<Pod, "labels" | "annotations">>;
 
@@ -53,7 +56,7 @@ function isReadyUnseen({ pod, answer }: Member): boolean {
 }
 
 /** Only a quorum can say who is what. Until a member's initial cluster is locked, it gets no role, and so no clients. */
-function roleLabels(observed: Observation, member: Member, drains: string[]): Values {
+function roleLabels(observed: Observation, member: Member): Values {
   if (!isLocked(livePod(member))) return {};
   const mustNotServe =
     isUnverified(observed, member) ||
@@ -64,37 +67,32 @@ function roleLabels(observed: Observation, member: Member, drains: string[]): Va
     if (mustNotServe) return { [LABELS.serving]: null };
     return isReadyUnseen(member) && !isToBeRemoved(observed, member) ? { [LABELS.serving]: "true" } : {};
   }
-  const serves = !mustNotServe && member.isVoter && !member.clocks.isDead && !drains.includes(member.name);
+  const serves = !mustNotServe && member.isVoter && !member.clocks.isDead;
   return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
 }
 
 /** What must change for a Pod to have the member's labels and annotations. */
-export function metadataPatch(
-  observed: Observation,
-  member: Member,
-  current: Current,
-  drains: string[] = [],
-): MetadataPatch {
+export function metadataPatch(observed: Observation, member: Member, current: Current): MetadataPatch {
   const { podTemplate, rollout } = observed.spec;
   const canary = rollout.canary.metadata && isCanary(observed, member) ? rollout.canary.metadata : undefined;
   const user = userPatch(userMetadataOf(observed.cluster, podTemplate?.metadata, canary), current.annotations);
   return {
-    labels: changesOf({ ...user.labels, ...roleLabels(observed, member, drains) }, current.labels),
+    labels: changesOf({ ...user.labels, ...roleLabels(observed, member) }, current.labels),
     annotations: changesOf(user.annotations, current.annotations),
   };
 }
 
-const relabel = (member: Member, labels: Values): Step => ({
+const relabel = (member: Member, labels: Values): LabelPod => ({
   kind: "LabelPod",
   member,
   metadata: { labels, annotations: {} },
 });
 
-export const outOfServices = (member: Member): Step[] =>
+export const outOfServices = (member: Member): LabelPod[] =>
   member.pod?.labels[LABELS.serving] ? [relabel(member, { [LABELS.serving]: null })] : [];
 
 /** A Pod that is ending keeps its labels, unless they would mislead. */
-function lastLabels(observed: Observation, member: Member): Step[] {
+function lastLabels(observed: Observation, member: Member): LabelPod[] {
   // A Service with no ready Pod sends its clients to those that are terminating.
   if (member.foreignData) return outOfServices(member);
   const isFollower = observed.leaderID !== undefined && roleOf(member) === "follower";
@@ -103,14 +101,44 @@ function lastLabels(observed: Observation, member: Member): Step[] {
     : [];
 }
 
-/** The old leader loses its label before the new one gets it. A Pod left by `--cascade=orphan` is adopted. */
-export function labelSteps(observed: Observation, drains: string[]): Step[] {
-  const members = observed.members.toSorted((a, b) => Number(a.isLeader) - Number(b.isLeader));
-  return members.flatMap((member): Step[] => {
-    const pod = livePod(member);
-    if (!pod || isOut(observed, member)) return lastLabels(observed, member);
-    const metadata = metadataPatch(observed, member, pod, drains);
-    const isRight = pod.hasOwner && Object.keys({ ...metadata.labels, ...metadata.annotations }).length === 0;
-    return isRight ? [] : [{ kind: "LabelPod", member, metadata }];
-  });
+/** Takes a member out of the client Services, because it is about to stop. */
+export function drain(observed: Observation, member: Member): LabelPod {
+  const role = changesOf(roleLabels(observed, member), member.pod?.labels);
+  return relabel(member, { ...role, [LABELS.serving]: null });
+}
+
+/** A Pod that `--cascade=orphan` has left is adopted by the same patch. */
+function patchIfDue(member: Member, metadata: MetadataPatch): LabelPod[] {
+  const isEmpty = Object.keys({ ...metadata.labels, ...metadata.annotations }).length === 0;
+  return isEmpty && member.pod?.hasOwner ? [] : [{ kind: "LabelPod", member, metadata }];
+}
+
+/** A member that must not serve loses its clients before anything else is done to it. */
+const proposeLabels = (step: LabelPod): Proposal => ({
+  priority: step.metadata.labels[LABELS.serving] === null ? "Pod" : "Upkeep",
+  step,
+});
+
+/** Giving a member clients takes its lock, which whoever has drained it keeps. Its other labels do not wait for that. */
+function labelMember(observed: Observation, member: Member): Proposal[] {
+  const pod = livePod(member);
+  if (!pod || isOut(observed, member)) return lastLabels(observed, member).map(proposeLabels);
+  const metadata = metadataPatch(observed, member, pod);
+  const { [LABELS.serving]: serving, ...labels } = metadata.labels;
+  const patch = patchIfDue(member, metadata).map(proposeLabels);
+  if (!serving) return patch;
+  return [
+    ...patch.map((proposal) => ({ ...proposal, locks: [memberLock(member)] })),
+    ...patchIfDue(member, { ...metadata, labels }).map(proposeLabels),
+  ];
+}
+
+/** The old leader loses its label before the new one gets it. */
+export function labelProposals(observed: Observation): Proposal[] {
+  const after = observed.members
+    .filter(({ isLeader, pod }) => !isLeader && pod?.labels[LABELS.role] === "leader")
+    .map(({ name }) => keyFor("LabelPod", name));
+  return observed.members.flatMap((member) =>
+    labelMember(observed, member).map((proposal) => (member.isLeader ? { ...proposal, after } : proposal)),
+  );
 }

@@ -32,11 +32,11 @@ export function handOver(member: Member, to: Member, why = ""): SafeStep {
   return { kind: "MoveLeader", member, to, events: [{ reason: "LeaderMoved", message }] };
 }
 
-/** `busy` names the members that are about to stop. Such a one would only have to hand the leadership back. */
-export function leadershipSteps(observed: Observation, busy: (string | undefined)[]): Step[] {
+/** Moves the leadership off a member whose node is being drained, or whose Pod is ending. */
+export function evacuateLeader(observed: Observation): Step[] {
   const leader = votersOf(observed).find(({ isLeader, isHealthy }) => isLeader && isHealthy);
   const to = leader && isThreatened(leader) && successorOf(observed, leader);
-  if (!to || isThreatened(to) || busy.includes(to.name)) return [];
+  if (!to || isThreatened(to)) return [];
   return [
     handOver(
       leader,

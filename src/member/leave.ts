@@ -3,8 +3,11 @@ import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Reason } from "../api/reasons.js";
 import type { Observation } from "../cluster/observation.js";
 import { wasRestoredInPlace } from "../cluster/retired.js";
-import type { Decision, Intent, Progress } from "../plan/intent.js";
-import { refusalOf } from "../plan/refusals.js";
+import { refusalOf } from "../plan/back-off.js";
+import type { Intent } from "../plan/intent.js";
+import { memberLock, type Lock } from "../plan/locks.js";
+import { propose, proposeInOrder, type Decision, type Progress, type Proposal } from "../plan/proposal.js";
+import { isLastingRefusal } from "../plan/scheduler.js";
 import { acceptsOutage, type ClusterEvent, type DisruptionOf, type Step } from "../plan/step.js";
 import { drainsItself, livePod } from "./facts/facts.js";
 import { isHeldUp, isSettled } from "./facts/fitness.js";
@@ -12,7 +15,8 @@ import { foreignRecordOf } from "./facts/last-copy.js";
 import type { Member } from "./facts/member.js";
 import { votersOf } from "./facts/roles.js";
 import { guard } from "./guard.js";
-import { outOfServices } from "./labels.js";
+import { reserveRoom } from "./join/room.js";
+import { drain, outOfServices } from "./labels.js";
 import { handOver, successorOf } from "./leadership.js";
 import { DRAIN_SECONDS } from "./objects/pod.js";
 
@@ -20,9 +24,6 @@ import { DRAIN_SECONDS } from "./objects/pod.js";
 const RETIRED_GRACE_SECONDS = 2;
 
 const isServing = (member: Member): boolean => isSettled(member) && member.pod?.labels[LABELS.serving] !== undefined;
-
-/** Such a restart has taken the member's clients already, and giving them back would only begin it again. */
-const isCutOff = (step: Step): boolean => step.kind === "Restart" && !step.member.pod?.labels[LABELS.serving];
 
 /** Only a deleted Pod runs its hook. A member that is removed exits at once. */
 const runsPreStop = (step: Step): boolean => step.kind === "Restart" && drainsItself(step.member);
@@ -36,21 +37,33 @@ function mustKeepClients(observed: Observation, wanted: GentleDisruption): boole
   return isServing(wanted.member) && !others.some(isServing) && !isUnavoidable;
 }
 
-/** Stops a member gently: if quorum allows, first move the leadership, then the clients, then take the step. */
+/** The restart of a member that is down disturbs nobody, so it does not wait for its turn. */
+function locksUntilStopped({ kind, member }: GentleDisruption): Lock[] {
+  if (kind !== "Restart") return [memberLock(member), "disruption"];
+  return member.isHealthy ? [memberLock(member), "room", "disruption"] : [memberLock(member), "room"];
+}
+
+/** Stops a member gently. If the quorum allows it, the leadership moves first, then the clients, and then it stops. */
 function takeOut(observed: Observation, wanted: GentleDisruption, progress: Progress): Decision {
   const decision = guard(observed, wanted, progress);
   const { step } = decision;
   const { member } = wanted;
   if (!step) return decision;
+  const next = (nextStep?: Step): Decision => ({ progress, step: nextStep, locks: locksUntilStopped(wanted) });
   const to = member.isHealthy && successorOf(observed, member);
-  if (to && member.isLeader) return { progress, step: handOver(member, to) };
-  // It keeps its clients while Kubernetes would refuse its next Pod.
-  if (refusalOf(observed, step)?.by === "Kubernetes") return decision;
+  if (to && member.isLeader) return next(handOver(member, to));
+  // While the step keeps being refused, the member keeps its clients, and a joiner its Pod.
+  if (isLastingRefusal(refusalOf(observed, step), observed.now)) return next(step);
   if (to && mustKeepClients(observed, wanted))
     return { progress: { ...progress, message: `${progress.message} This waits until another voter takes clients.` } };
-  if (!to || runsPreStop(step)) return isCutOff(step) ? { ...decision, drains: member.name } : decision;
-  const isDrained = (member.clocks.drainedFor ?? 0) >= DRAIN_SECONDS * 1000;
-  return { progress, step: isDrained ? step : undefined, drains: member.name, holds: !isDrained };
+  const room = step.kind === "Restart" && reserveRoom(observed);
+  if (room) return next(room);
+  return next(to && !runsPreStop(step) ? afterDraining(observed, member, step) : step);
+}
+
+function afterDraining(observed: Observation, member: Member, step: Step): Step | undefined {
+  if (member.pod?.labels[LABELS.serving]) return drain(observed, member);
+  return (member.clocks.drainedFor ?? 0) >= DRAIN_SECONDS * 1000 ? step : undefined;
 }
 
 /** Removes a member from etcd. Its objects are cleaned up once a quorum shows it gone. */
@@ -63,21 +76,16 @@ export function remove(observed: Observation, member: Member, why: string, reaso
   );
 }
 
-/** Does to a voter what an intent asks, at that intent's urgency. */
+/** Does to a voter what an intent asks. */
 export function takeOutFor(observed: Observation, intent: Intent): Decision | undefined {
-  const asked = (decision: Decision): Decision => ({
-    ...decision,
-    urgency: intent.urgency,
-    holds: intent.holds ?? decision.holds,
-  });
-  if (intent.kind === "Remove") return asked(remove(observed, intent.member, intent.why, intent.reason));
+  if (intent.kind === "Remove") return remove(observed, intent.member, intent.why, intent.reason);
   if (intent.kind !== "Restart" && intent.kind !== "Defragment") return undefined;
   const { member, progress } = intent;
   const what =
     intent.kind === "Restart"
       ? { kind: intent.kind, revision: intent.revision }
       : { kind: intent.kind, events: intent.events };
-  return asked(takeOut(observed, { ...what, member, acceptsOutage: intent.acceptsOutage }, progress));
+  return takeOut(observed, { ...what, member, acceptsOutage: intent.acceptsOutage }, progress);
 }
 
 /** The claim of a member that is out is deleted, unless it holds somebody else's data. */
@@ -89,15 +97,17 @@ export function releaseClaim(observed: Observation, member: Member, events?: Clu
   return { kind: "RecordMember", member, ...metadata, events, needsLiveRead: true };
 }
 
-/** The claim goes before the Pod: from then on, nothing can start that volume again. */
-export function cleanUp(observed: Observation, member: Member): Decision | undefined {
+/** The PVC is deleted before the Pod, so that nothing can start on that volume again. Its name is spent before either. */
+export function cleanUp(observed: Observation, member: Member): Decision {
   const isReleased = member.claim?.deleting !== false || (member.claim.isKept && member.claim.foreignData);
-  if (!isReleased) return { step: releaseClaim(observed, member) };
-  return livePod(member) && guard(observed, { kind: "DeletePod", member });
+  const step = isReleased
+    ? livePod(member) && guard(observed, { kind: "DeletePod", member }).step
+    : releaseClaim(observed, member);
+  return { step, priority: "Pod", locks: [], requires: ["WriteStoredState"] };
 }
 
-/** The newest claim from before a recovery is annotated first, and the survivor stops last. */
-export function retirementSteps(observed: Observation): Step[] {
+/** The newest PVC from before a recovery is annotated first, and the survivor stops last. */
+function retirementSteps(observed: Observation): Step[] {
   const { retired } = observed;
   const { recovery } = observed.storedState;
   const lacksAnnotation = ({ claim }: Member, i: number): boolean =>
@@ -117,16 +127,21 @@ export function retirementSteps(observed: Observation): Step[] {
       ...metadata,
     })),
     ...running.flatMap(
-      (member) =>
-        guard(observed, { kind: "DeletePod", member, stopsAll: true, graceSeconds }).step ?? outOfServices(member),
+      (member) => guard(observed, { kind: "DeletePod", member, graceSeconds }).step ?? outOfServices(member),
     ),
   ];
 }
 
 /** A staged claim is no member's, so it is given up with or without a quorum. */
-export function discardSteps(observed: Observation, intents: Intent[]): Step[] {
+function discardSteps(observed: Observation, intents: Intent[]): Step[] {
   const discards = intents
     .filter((intent) => intent.kind === "Discard")
     .filter(({ member }) => observed.staged.includes(member));
   return discards.flatMap(({ member }) => releaseClaim(observed, member) ?? []);
 }
+
+/** The work on PVCs and Pods that belong to no member: those from before a recovery, and those of a restore that was given up. */
+export const releaseFormerMembers = (observed: Observation, intents: Intent[]): Proposal[] => [
+  ...proposeInOrder("Pod", retirementSteps(observed)),
+  ...propose("Upkeep", discardSteps(observed, intents)),
+];

@@ -1,42 +1,55 @@
 /**
- * The state machine of a member. Features give it intents, and nothing outside this folder changes the membership,
- * stops a Pod or deletes a volume. A member's state is computed on every pass, and never stored.
+ * The state machine of a member: its Pod, its PVC and its place in etcd. Features give it intents, and nothing outside
+ * this folder changes the membership, stops a Pod or deletes a volume. A member's state is computed in every
+ * reconcile, and never stored.
  */
 import { isFailure } from "../api/reasons.js";
 import type { MemberState } from "../api/status.js";
 import type { Observation } from "../cluster/observation.js";
-import { URGENCIES, type Decision, type Intent } from "../plan/intent.js";
+import type { Intent } from "../plan/intent.js";
+import type { Lock } from "../plan/locks.js";
+import { propose, type Decision, type Proposal } from "../plan/proposal.js";
 import type { ClusterEvent } from "../plan/step.js";
-import type { Revision } from "../revision/revision.js";
 import { isCanary } from "../revision/running.js";
+import { livePod } from "./facts/facts.js";
 import { hasStaleURL } from "./facts/fitness.js";
 import { isSplit } from "./facts/hashes.js";
 import type { Member } from "./facts/member.js";
-import { joinerOf } from "./facts/roles.js";
+import { isOut, joinerOf } from "./facts/roles.js";
 import { guard } from "./guard.js";
+import { lockoutOf } from "./holds.js";
 import { bootstrap } from "./join/bootstrap.js";
 import {
   asJoin,
-  beginJoin,
+  awaitLearner,
+  createJoinerPVC,
   joinEvents,
   joining,
   nextJoinerOf,
   objectionTo,
-  prepareNextJoin,
+  prerequisites,
   promote,
   rollBack,
   waitForRetry,
   waitForSlot,
 } from "./join/join.js";
-import { progressOf } from "./join/progress.js";
+import { isVoterReturning, needsRoom } from "./join/room.js";
+import { labelProposals } from "./labels.js";
+import { evacuateLeader } from "./leadership.js";
 import { cleanUp, remove, takeOutFor } from "./leave.js";
+import { correctInitialCluster, createPod, recreatePod, stopForeignData } from "./pods.js";
+import { pvcProposals } from "./pvcs.js";
 import { groundsToReplace, longDead, updatePeerURL } from "./repair.js";
 
-/** `intents` are those about that member, the most urgent first. */
 type Handler = (observed: Observation, member: Member, intents: Intent[]) => Decision | undefined;
 
 interface Row {
-  handle: Handler;
+  /** Creates, recreates or deletes its Pod. That changes no membership, so it needs no quorum. */
+  pod: Handler;
+  /** Its next step in etcd. It is taken only with a quorum, and one at a time. */
+  membership?: Handler;
+  /** Carries out an intent that names the member. */
+  obey?: (observed: Observation, intent: Intent) => Decision | undefined;
   /** The states that can follow, and when they do. */
   next: Partial<Record<MemberState | "Gone", string>>;
 }
@@ -44,30 +57,34 @@ interface Row {
 /** The diagram in docs/architecture.md is drawn from this, and the simulator fails on a transition that it lacks. */
 export const MACHINE: Record<MemberState, Row> = {
   Planned: {
-    handle: whileWanted(addAsLearner),
+    pod: keepPodRunning,
+    membership: whileWanted(addAsLearner),
     next: { Registered: "added as a learner", Leaving: "no longer wanted" },
   },
   Registered: {
-    handle: whileWanted(awaitAnswer),
+    pod: startBehindVoters,
+    membership: whileWanted(awaitLearner),
     next: {
-      Syncing: "its Pod answers",
+      Syncing: "its Pod responds",
       Planned: "removed before its ID is recorded",
       RollingBack: "no progress",
       Leaving: "no longer wanted",
     },
   },
   Syncing: {
-    handle: whileWanted(promoteWhenCaughtUp),
+    pod: keepPodRunning,
+    membership: whileWanted(promoteWhenCaughtUp),
     next: {
       Voter: "caught up, promoted",
       Canary: "caught up, on a new version",
-      Registered: "falls silent",
+      Registered: "stops responding",
       RollingBack: "no progress",
       Leaving: "no longer wanted",
     },
   },
   Canary: {
-    handle: whileWanted(promoteWhenReleased),
+    pod: keepPodRunning,
+    membership: whileWanted(promoteWhenReleased),
     next: {
       Voter: "gates passed, promoted",
       Syncing: "it gets a new Pod",
@@ -75,117 +92,161 @@ export const MACHINE: Record<MemberState, Row> = {
       Leaving: "no longer wanted",
     },
   },
-  Voter: { handle: followIntent, next: { Unhealthy: "serves no read", Leaving: "removed" } },
-  Unhealthy: { handle: cureOrReplace, next: { Voter: "came back", Leaving: "dead or without data, removed" } },
+  Voter: {
+    pod: keepPodRunning,
+    membership: correctPeerURL,
+    obey: takeOutFor,
+    next: { Unhealthy: "serves no read", Leaving: "removed" },
+  },
+  Unhealthy: {
+    pod: keepPodRunning,
+    membership: correctOrReplace,
+    obey: takeOutFor,
+    next: { Voter: "came back", Leaving: "dead or without data, removed" },
+  },
   RollingBack: {
-    handle: rollBackAndCleanUp,
+    pod: cleanUpOnceOut,
+    membership: removeFailedJoiner,
     next: { Gone: "removed, cleaned up", Leaving: "its failure no longer matters" },
   },
-  Leaving: { handle: cleanUp, next: { Gone: "cleaned up" } },
-  Unknown: { handle: removeIfDead, next: { Gone: "dead, removed" } },
-  Source: { handle: stopOrRemove, next: { Gone: "stopped and removed in the cutover" } },
+  Leaving: { pod: cleanUpOnceOut, next: { Gone: "cleaned up" } },
+  Unknown: { pod: notOurs, membership: removeIfDead, next: { Gone: "dead, removed" } },
+  Source: { pod: notOurs, obey: stopOrRemove, next: { Gone: "stopped and removed in the cutover" } },
 };
 
 /** The states in which a member can appear. */
 export const FIRST_STATES: Row["next"] = {
-  Planned: "claim made",
+  Planned: "PVC created",
   Unknown: "added by somebody else",
   Source: "an adoption begins",
 };
 
+function keepPodRunning(observed: Observation, member: Member): Decision | undefined {
+  if (!member.claim) return undefined;
+  if (member.foreignData) return stopForeignData(observed, member);
+  if (!member.pod) return createPod(observed, member);
+  const pod = livePod(member);
+  return pod && (recreatePod(observed, member, pod) ?? correctInitialCluster(observed, member, pod));
+}
+
+/** A joiner that waits for room would take the room of a voter that restarts, so it has no Pod meanwhile. */
+function startBehindVoters(observed: Observation, member: Member): Decision | undefined {
+  if (!needsRoom(observed, member)) return keepPodRunning(observed, member);
+  if (isVoterReturning(observed)) return livePod(member) && guard(observed, { kind: "DeletePod", member });
+  const decision = keepPodRunning(observed, member);
+  return decision && { ...decision, priority: "Upkeep", locks: ["room"] };
+}
+
+function cleanUpOnceOut(observed: Observation, member: Member): Decision | undefined {
+  return isOut(observed, member) ? cleanUp(observed, member) : undefined;
+}
+
+function notOurs(): undefined {
+  return undefined;
+}
+
 /** A join goes on only while its member is wanted as it is. */
 function whileWanted(advance: Handler): Handler {
   return (observed, member, intents) => {
-    if (member.etcdMember && member.loss) return urgently(remove(observed, member, member.loss));
+    if (member.etcdMember && member.loss) return asRepair(remove(observed, member, member.loss));
     if (member === nextJoinerOf(observed)) return undefined;
     if (member !== joinerOf(observed)) return member.state === "Planned" ? cleanUp(observed, member) : undefined;
     const objection = objectionTo(observed, member, intents);
     if (objection) return rollBack(observed, member, "Registering", objection);
-    return asJoin(observed, advance(observed, member, intents), member);
+    return asJoin(observed, advance(observed, member, intents));
   };
 }
 
 function addAsLearner(observed: Observation, member: Member): Decision {
   const progress = joining(member.name, "Registering", `Adding ${member.name} as a learner.`);
-  // DNS remembers a miss, so the member's Service must be there before anybody looks its name up.
-  if ([...observed.outOfDate, ...observed.staleSecrets].some((each) => each.member === member.name))
-    return { progress };
   const events = joinEvents(observed, "LearnerAdded", `Added ${member.name} as a learner.`);
   const wait = waitForRetry(observed, member.name) ?? waitForSlot(observed, member.name);
-  return wait ?? guard(observed, { kind: "AddLearner", member, events }, progress);
-}
-
-/** Its Pod is started by the housekeeping, which keeps one on every member's volume. */
-function awaitAnswer(observed: Observation, member: Member): Decision {
-  return { progress: progressOf(observed, member) };
+  // etcd looks the member's name up, and DNS remembers a miss. So the Service must exist first.
+  return (
+    wait ?? { ...guard(observed, { kind: "AddLearner", member, events }, progress), ...prerequisites(observed, member) }
+  );
 }
 
 function promoteWhenCaughtUp(observed: Observation, member: Member, intents: Intent[]): Decision {
-  return isCanary(observed, member) ? awaitAnswer(observed, member) : promoteWhenReleased(observed, member, intents);
+  return isCanary(observed, member) ? awaitLearner(observed, member) : promoteWhenReleased(observed, member, intents);
 }
 
 function promoteWhenReleased(observed: Observation, member: Member, intents: Intent[]): Decision {
-  return intents.find((intent) => intent.kind === "Hold") ?? promote(observed, member);
+  return intents.find((intent) => intent.kind === "Hold" && intent.member === member) ?? promote(observed, member);
 }
 
-function followIntent(observed: Observation, member: Member, [intent]: Intent[]): Decision | undefined {
-  if (hasStaleURL(member) && !isSplit(observed)) return urgently(updatePeerURL(observed, member));
-  return intent && takeOutFor(observed, intent);
+function correctPeerURL(observed: Observation, member: Member): Decision | undefined {
+  return hasStaleURL(member) && !isSplit(observed) ? asRepair(updatePeerURL(observed, member)) : undefined;
 }
 
-/** A dead voter is removed first and replaced by an ordinary join, since etcd refuses an add while a voter is down. */
-function cureOrReplace(observed: Observation, member: Member, intents: Intent[]): Decision | undefined {
+/** A dead voter is removed first and replaced by an ordinary join, because etcd refuses an add while a voter is down. */
+function correctOrReplace(observed: Observation, member: Member): Decision | undefined {
   const grounds = !isSplit(observed) && !hasStaleURL(member) && groundsToReplace(observed, member);
-  return grounds ? urgently(remove(observed, member, grounds)) : followIntent(observed, member, intents);
+  return grounds ? asRepair(remove(observed, member, grounds)) : correctPeerURL(observed, member);
 }
 
-/** A failure is stored before the rollback starts, so that a restart of the operator does not forget it. */
-function rollBackAndCleanUp(observed: Observation, member: Member): Decision | undefined {
+/** The failure is stored before the rollback starts, so that a restart of the operator does not forget it. */
+function removeFailedJoiner(observed: Observation, member: Member): Decision | undefined {
   const { reason = "", words = "" } = observed.storedState.failedJoin ?? {};
-  if (!member.etcdMember) return cleanUp(observed, member);
-  return rollBack(observed, member, isFailure(reason) ? reason : "CatchUpStalled", words);
+  return member.etcdMember && rollBack(observed, member, isFailure(reason) ? reason : "CatchUpStalled", words);
 }
 
 function removeIfDead(observed: Observation, member: Member): Decision | undefined {
   const grounds = observed.spec.repair.unknownMembers === "RemoveIfDead" && longDead(observed, member);
-  return grounds ? urgently(remove(observed, member, grounds)) : undefined;
+  return grounds ? asRepair(remove(observed, member, grounds)) : undefined;
 }
 
 /** A member of the source is stopped for good before it is removed, or it might add itself back. */
-function stopOrRemove(observed: Observation, member: Member, [intent]: Intent[]): Decision | undefined {
-  if (intent?.kind !== "StopSourceMember") return intent && takeOutFor(observed, intent);
-  const { kind, replicas, progress } = intent;
+function stopOrRemove(observed: Observation, intent: Intent): Decision | undefined {
+  if (intent.kind !== "StopSourceMember") return takeOutFor(observed, intent);
+  const { kind, member, replicas, progress } = intent;
   const events: ClusterEvent[] = [{ reason: "SourceChanged", message: progress.message }];
   return guard(observed, { kind, member, replicas, events }, progress);
 }
 
-function makeClaim(observed: Observation, revision: Revision, joiner?: Member): Decision | undefined {
-  return joiner ? prepareNextJoin(observed, joiner, revision) : asJoin(observed, beginJoin(observed, revision));
+function asRepair(decision: Decision): Decision {
+  return { ...decision, priority: "Repair" };
 }
 
-function urgently(decision: Decision): Decision {
-  return { ...decision, urgency: "Repair" };
+/** Every intent gets a decision of its own, so one that is blocked hides no other. */
+function followIntent(observed: Observation, intent: Intent): Decision | undefined {
+  if (intent.kind === "Wait") return intent;
+  if (intent.kind === "Add") return createJoinerPVC(observed, intent.revision);
+  const decision = MACHINE[intent.member.state].obey?.(observed, intent);
+  const locks = intent.locks && { locks: [...intent.locks, ...(decision?.locks ?? [])] };
+  return decision && { ...decision, priority: intent.priority, ...locks };
 }
 
-/** What is due for the membership and for each member, the most urgent first. Without a quorum, nothing is. */
-export function decide(observed: Observation, wanted: Intent[]): Decision[] {
-  if (!observed.hasQuorum) return observed.clusterID ? [] : bootstrap(observed, wanted);
-  const rankOf = ({ urgency = "Routine" }: Intent | Decision): number => URGENCIES.indexOf(urgency);
-  const intents = wanted.filter(({ kind }) => kind !== "Stop").sort((a, b) => rankOf(a) - rankOf(b));
-  const joiner = joinerOf(observed);
-  const memberOf = (intent: Intent): Member | undefined =>
-    intent.kind === "Add" ? joiner : intent.kind === "Wait" ? undefined : intent.member;
+function decideMembership(observed: Observation, intents: Intent[]): (Decision | undefined)[] {
+  if (!observed.hasQuorum) return observed.clusterID ? [] : bootstrap(observed, intents);
+  const lockout = lockoutOf(observed);
+  // Restarting a Pod takes no rights in etcd.
+  const possible = lockout ? intents.filter(({ kind }) => kind === "Restart" || kind === "Wait") : intents;
+  const members = lockout ? [] : observed.members;
+  return [
+    ...members.map((member) => MACHINE[member.state].membership?.(observed, member, intents)),
+    ...possible.map((intent) => followIntent(observed, intent)),
+    { progress: lockout, priority: "Upkeep" },
+  ];
+}
 
-  const decided: [Decision | undefined, Intent | undefined][] = observed.members.map((member) => {
-    const own = intents.filter((intent) => memberOf(intent) === member);
-    return [MACHINE[member.state].handle(observed, member, own), own[0]];
-  });
-  for (const intent of intents) {
-    if (intent.kind === "Wait") decided.push([intent, intent]);
-    if (intent.kind === "Add") decided.push([makeClaim(observed, intent.revision, joiner), intent]);
-  }
-  return decided
-    .flatMap(([decision, intent]) => (decision ? [{ decision, place: intent ? intents.indexOf(intent) : -1 }] : []))
-    .sort((a, b) => rankOf(a.decision) - rankOf(b.decision) || a.place - b.place)
-    .map(({ decision }) => decision);
+/** Unless it names its own locks, a step of the membership takes its turn, and none comes before the stored state. */
+function inTurn({ step, priority = "Routine", locks, requires = [], after, progress }: Decision): Proposal {
+  const turn: Lock[] = step ? ["disruption"] : [];
+  return { step, priority, locks: locks ?? turn, requires: [...requires, "WriteStoredState"], after, progress };
+}
+
+/** Everything that is due for the members. Of two proposals with the same priority, the earlier goes first. */
+export function runMachine(observed: Observation, intents: Intent[]): Proposal[] {
+  const stops = intents.map((intent) =>
+    intent.kind === "Stop" ? guard(observed, { kind: "DeletePod", member: intent.member }) : undefined,
+  );
+  const pods = observed.members.map((member) => MACHINE[member.state].pod(observed, member, intents));
+  return [
+    ...pvcProposals(observed),
+    ...[...stops, ...pods].flatMap((decision): Proposal[] => (decision ? [{ priority: "Pod", ...decision }] : [])),
+    ...decideMembership(observed, intents).flatMap((decision) => (decision ? [inTurn(decision)] : [])),
+    ...propose("Upkeep", evacuateLeader(observed)),
+    ...labelProposals(observed),
+  ];
 }

@@ -1,16 +1,16 @@
-/** Keeps one Pod on each member's volume. None of this changes the membership, so it needs no quorum. */
-import { ANNOTATIONS } from "../api/names.js";
+/** The member machine's handlers for a Pod: what a new one runs, and when one is recreated. */
+import { ANNOTATIONS, memberSecretName } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import type { Pod } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
 import { restoreSourceOf } from "../cluster/restore-source.js";
-import type { Intent } from "../plan/intent.js";
-import type { InitialCluster, Step } from "../plan/step.js";
+import type { Decision } from "../plan/proposal.js";
+import { keyFor, type InitialCluster, type Step } from "../plan/step.js";
 import { memberQuotaOf } from "../revision/quota.js";
 import { atPlaceOf, cureOf, isStricter, podHashOf, runSameProgram, type Revision } from "../revision/revision.js";
 import { runsAbandoned, volumeFits } from "../revision/running.js";
-import { hasNoRoom, isLocked, isOfAnotherCluster, isOurs, livePod, podHashIn, refusesClients } from "./facts/facts.js";
-import { hasStaleURL, isDependable } from "./facts/fitness.js";
+import { isLocked, isOfAnotherCluster, isOurs, livePod, podHashIn, refusesClients } from "./facts/facts.js";
+import { hasStaleURL } from "./facts/fitness.js";
 import { otherIDIn } from "./facts/foreign-data.js";
 import type { Member } from "./facts/member.js";
 import { outgoingOf } from "./facts/replacement.js";
@@ -107,8 +107,14 @@ function start(observed: Observation, member: Member): Step | undefined {
   };
 }
 
-const deletePod = (observed: Observation, member: Member, next?: Template): Step | undefined =>
-  guard(observed, { kind: "DeletePod", member, next }).step;
+/** The Pod mounts the member's Secret, and records what that holds. */
+export function createPod(observed: Observation, member: Member): Decision | undefined {
+  if (member.claim?.deleting || hasWrongClaim(observed, member)) return undefined;
+  return { step: start(observed, member), after: [keyFor("WriteSecret", memberSecretName(member.name))] };
+}
+
+const deletePod = (observed: Observation, member: Member, next?: Template): Decision =>
+  guard(observed, { kind: "DeletePod", member, next });
 
 function isBackingOff({ container }: Pod): boolean {
   return (
@@ -137,18 +143,14 @@ function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boo
   return !member.loss && isBackingOff(pod) && mayHaveHealed(observed, member, pod);
 }
 
-function correctInitialCluster(observed: Observation, member: Member, pod: Pod): Step | undefined {
+export function correctInitialCluster(observed: Observation, member: Member, pod: Pod): Decision | undefined {
   const initialCluster = initialClusterFor(observed, member);
-  // The lock waits for the claim's record, which is what keeps the next Pod locked too.
-  if (initialCluster?.kind === "Locked")
-    return member.claim?.clusterID && !isLocked(pod)
-      ? { kind: "SetInitialCluster", member, initialCluster }
-      : undefined;
+  const correction = initialCluster && ({ step: { kind: "SetInitialCluster", member, initialCluster } } as const);
+  // The lock waits for the PVC's record, which is what keeps the next Pod locked too.
+  if (initialCluster?.kind === "Locked") return member.claim?.clusterID && !isLocked(pod) ? correction : undefined;
   if (initialCluster?.kind !== "Join" || pod.annotations[ANNOTATIONS.initialCluster] === initialCluster.peers)
     return undefined;
-  return pod.container.exit || isLocked(pod)
-    ? deletePod(observed, member)
-    : { kind: "SetInitialCluster", member, initialCluster };
+  return pod.container.exit || isLocked(pod) ? deletePod(observed, member) : correction;
 }
 
 /** A Pod that is ready is remade without a quorum only if it serves nobody on settings that were given up. */
@@ -165,46 +167,13 @@ function isToBeRemade(observed: Observation, member: Member, pod: Pod): boolean 
 }
 
 /** On another member's data it votes as that member, so it is stopped as soon as the quorum can spare it. */
-function stopForeign(observed: Observation, member: Member): Step | undefined {
+export function stopForeignData(observed: Observation, member: Member): Decision | undefined {
   const pod = livePod(member);
   const isDue = pod && member.claim?.foreignData && (!pod.container.runningSince || otherIDIn(member));
   return isDue ? deletePod(observed, member) : undefined;
 }
 
-function podStep(observed: Observation, member: Member): Step | undefined {
-  if (member.foreignData) return stopForeign(observed, member);
-  const pod = livePod(member);
-  if (!member.pod)
-    return member.claim?.deleting || hasWrongClaim(observed, member) ? undefined : start(observed, member);
-  if (!pod) return undefined;
+export function recreatePod(observed: Observation, member: Member, pod: Pod): Decision | undefined {
   if (pod.ended) return deletePod(observed, member);
-  return isToBeRemade(observed, member, pod)
-    ? deletePod(observed, member, templateFor(observed, member))
-    : correctInitialCluster(observed, member, pod);
-}
-
-/** How long a voter's place on its node is kept for it. */
-const RETURN_MS = 60_000;
-
-const isReturning = (observed: Observation, voter: Member): boolean =>
-  !livePod(voter)?.node && !voter.loss && !isDependable(observed, voter) && voter.clocks.stalledFor < RETURN_MS;
-
-/** Pods that a feature wants stopped come first. `isRestartDue` says that a voter is about to restart. */
-export function podSteps(observed: Observation, intents: Intent[], isRestartDue: boolean): Step[] {
-  const stops = intents.filter((intent) => intent.kind === "Stop");
-  const members = observed.members.filter(
-    (m) => isOurs(m) && m.claim && m.state !== "RollingBack" && !isOut(observed, m),
-  );
-  // A joiner that waits for room would get the room of a voter that restarts, so it has no Pod meanwhile.
-  const mustGiveWay = (member: Member): boolean =>
-    member.state === "Registered" &&
-    observed.hasQuorum &&
-    (!member.pod || hasNoRoom(member)) &&
-    (isRestartDue || votersOf(observed).some((voter) => isReturning(observed, voter)));
-  const stepOf = (member: Member): Step | undefined =>
-    mustGiveWay(member) ? livePod(member) && deletePod(observed, member) : podStep(observed, member);
-  return [
-    ...stops.flatMap(({ member, stopsAll }) => guard(observed, { kind: "DeletePod", member, stopsAll }).step ?? []),
-    ...members.flatMap((member) => stepOf(member) ?? []),
-  ];
+  return isToBeRemade(observed, member, pod) ? deletePod(observed, member, templateFor(observed, member)) : undefined;
 }

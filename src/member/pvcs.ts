@@ -5,6 +5,7 @@ import { parseQuantity } from "../api/quantity.js";
 import type { Observation } from "../cluster/observation.js";
 import { restoreSourceOf } from "../cluster/restore-source.js";
 import { adoptionRecordOf } from "../cluster/source.js";
+import { propose, type Proposal } from "../plan/proposal.js";
 import type { Step } from "../plan/step.js";
 import { runs, volumeFits } from "../revision/running.js";
 import { peerSchemeOf } from "./facts/address.js";
@@ -75,16 +76,13 @@ function setAttributesClass({ spec, isAccepted }: Observation, member: Member): 
 }
 
 /** A claim that is being deleted gets its records too while its Pod runs, since the lock waits for them. */
-export function claimSteps(observed: Observation): Step[] {
+export function pvcProposals(observed: Observation): Proposal[] {
   const members = observed.members.filter((member) => member.claim?.deleting === false || isKeptByPod(member));
-  return members.flatMap(
-    (member) =>
-      recordForeignData(member) ??
-      record(observed, member) ??
-      grow(observed, member) ??
-      setAttributesClass(observed, member) ??
-      [],
-  );
+  const due = (...steps: (Step | undefined)[]): Step[] => steps.filter((step) => step !== undefined);
+  return members.flatMap((member) => [
+    ...propose("Record", due(recordForeignData(member) ?? record(observed, member))),
+    ...propose("Upkeep", due(grow(observed, member), setAttributesClass(observed, member))),
+  ]);
 }
 
 /** A bootstrap member's claim that was never bound, or never got its snapshot, holds nothing, so it gives way to one that the newer spec asks for. */

@@ -1,7 +1,7 @@
 /** What is done to a broken member without anybody asking. */
 import type { Observation } from "../cluster/observation.js";
-import type { Decision } from "../plan/intent.js";
-import { podRefusalOf } from "../plan/refusals.js";
+import { podRefusalOf } from "../plan/back-off.js";
+import type { Decision } from "../plan/proposal.js";
 import type { SafeStep } from "../plan/step.js";
 import { livePod } from "./facts/facts.js";
 import type { Member } from "./facts/member.js";

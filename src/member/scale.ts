@@ -100,7 +100,7 @@ function makeRoom(observed: Observation): Intent | undefined {
 export function scale(observed: Observation): Intent | undefined {
   if (leavesFirst(observed) && shortfallOf(observed) === 0) return makeRoom(observed);
   const revision = demandOf(observed);
-  return revision ? { kind: "Add", revision, urgency: "Join" } : scaleIn(observed);
+  return revision ? { kind: "Add", revision, priority: "Join" } : scaleIn(observed);
 }
 
 /** When the first old member may leave. */

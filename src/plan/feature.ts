@@ -4,9 +4,10 @@ import type { Status } from "../api/status.js";
 import type { StoredState } from "../api/stored-state.js";
 import type { Finding, Verdict } from "../cluster/conditions.js";
 import type { Context } from "../cluster/context.js";
-import type { Decision, Intent, Plan, StateRule } from "./intent.js";
-import type { Memory } from "./memory.js";
 import type { Observation } from "../cluster/observation.js";
+import type { Intent, StateRule } from "./intent.js";
+import type { Memory } from "./memory.js";
+import type { Decision, Plan, Proposal } from "./proposal.js";
 import type { SafeStep, Step, StepOf } from "./step.js";
 
 /** Carries out the steps of one kind. What it returns is remembered for the passes to come. */
@@ -28,20 +29,26 @@ export interface FeatureStatus {
 
 /** All that the controller knows of a feature. Only `observe` and `act` may do I/O. */
 export interface Feature {
-  /** Adds to the observation. */
+  /** It completes "quorate cannot manage". */
+  name: string;
+  /** The condition that reports an error of this feature. */
+  condition?: ConditionType;
+  /** Adds to the observation. If it throws, the feature takes no step, and all other work goes on. */
   observe?: (context: Context) => Promise<Partial<Observation>> | Partial<Observation>;
+  /** What the other features must assume then, where the lack of a fact would let them do harm. */
+  whenUnobserved?: (observed: Observation, error: string) => Partial<Observation>;
   /** The first rule that has a change gets it written, before any member is disturbed. */
   rules?: StateRule[];
   /** A request for which this gives nothing waits. */
   requests?: Partial<Record<keyof Requests, (observed: Observation, value: string) => Reply | undefined>>;
-  /** While this gives a decision, nothing else is made or changed for the cluster. */
-  hold?: (observed: Observation) => Decision | undefined;
-  /** Keeps its finalizers up to date. These steps are taken even while the cluster is paused or blocked. */
-  finalizers?: (observed: Observation) => SafeStep[];
+  /** While this gives a decision, nothing else is created or changed for the cluster. */
+  block?: (observed: Observation) => Decision | undefined;
+  /** Keeps its finalizers and reports up to date. These steps go first, even while the cluster is paused or blocked. */
+  records?: (observed: Observation) => SafeStep[];
   /** What it wants of the members. */
   intents?: (observed: Observation) => (Intent | undefined)[];
-  /** Its housekeeping, which comes before that of the members. */
-  steps?: (observed: Observation) => SafeStep[];
+  /** Its own work, which disturbs no member. */
+  proposals?: (observed: Observation) => Proposal[];
   /** Calls that change nothing. They are made even while the cluster is paused. */
   background?: (observed: Observation) => SafeStep[];
   /** What must go before the volumes can, when the cluster is deleted with its data. */

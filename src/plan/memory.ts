@@ -3,14 +3,34 @@ import type { PeerTraffic } from "../cluster/peer-traffic.js";
 import type { EtcdMember } from "../etcd/answers.js";
 import type { CanaryHash } from "../features/rollout/facts.js";
 import type { Clocks } from "../member/facts/clocks.js";
+import type { Progress } from "./proposal.js";
+import type { Step, StepKey } from "./step.js";
 
 export interface Refusal {
-  by: "Kubernetes" | "etcd";
+  /** `quorate` is for an unexpected error in the step itself. */
+  by: "Kubernetes" | "etcd" | "quorate";
   message: string;
   /** The API server found the object itself invalid, so only another spec can help. */
   isInvalid: boolean;
+  /** Kubernetes accepts the write, and something changes the object back. */
+  isUndone?: boolean;
   since: number;
   retryAt: number;
+}
+
+export interface InFlight {
+  step: Step;
+  progress?: Progress;
+  fingerprint: string;
+  startedAt: number;
+}
+
+/** How often the very same write has been made. */
+export interface Repeats {
+  key: StepKey;
+  count: number;
+  since: number;
+  lastAt: number;
 }
 
 export interface DefragmentFailure {
@@ -22,7 +42,7 @@ export interface DefragmentFailure {
   capacity: number;
 }
 
-/** What a pass hands to the next. All of it may be lost at any time. */
+/** What a reconcile hands to the next. All of it may be lost at any time. */
 export interface Memory {
   /** The last pass, unless the cluster was paused, stopped or held by a conflict. */
   lastPass?: { at: number; hadQuorum: boolean };
@@ -31,8 +51,10 @@ export interface Memory {
   clocks: Record<string, Clocks>;
   /** By the key of the step. */
   refusals: Record<string, Refusal>;
-  /** How often each step was taken since it became due, by its key. */
-  tries: Record<string, number>;
+  /** By the fingerprint of the write. */
+  repeats: Record<string, Repeats>;
+  /** The steps that had not ended when the observation began. */
+  inFlight: InFlight[];
   /** The member that was last restarted on its own revision, until it is back. */
   refreshed?: { member: string; podUID?: string };
   wokenAt?: number;
@@ -52,7 +74,8 @@ export const NO_MEMORY: Memory = {
   etcdMembers: [],
   clocks: {},
   refusals: {},
-  tries: {},
+  repeats: {},
+  inFlight: [],
   defragmentedAt: {},
   defragmentFailures: {},
   lastActions: {},

@@ -1,4 +1,5 @@
-import type { Memory, Refusal } from "./memory.js";
+import { retryDelay } from "./back-off.js";
+import type { InFlight, Memory, Refusal } from "./memory.js";
 import { keyOf, type Step } from "./step.js";
 
 export type Outcome =
@@ -7,17 +8,10 @@ export type Outcome =
   | { kind: "Stale" }
   | { kind: "Refused"; by: Refusal["by"]; message: string; isInvalid?: boolean };
 
-/** A step that changes nothing this many times in a row is being undone by somebody, such as a webhook. */
-const MAX_REPEATS = 10;
-
-/** Quick at first, as etcd refuses an add for about 5 s after each promotion, then slower. */
-const retryDelay = (refusedFor: number): number => Math.min(Math.max(refusedFor / 50, 100), 5000);
-
-function refusalIn(outcome: Outcome, repeats: number): Omit<Refusal, "since" | "retryAt"> | undefined {
-  if (outcome.kind === "Refused")
-    return { by: outcome.by, message: outcome.message, isInvalid: outcome.isInvalid ?? false };
-  const message = "it was sent again and again without effect; something else may be undoing it";
-  return repeats < MAX_REPEATS ? undefined : { by: "Kubernetes", message, isInvalid: false };
+export interface Ended {
+  flight: InFlight;
+  outcome: Outcome;
+  endedAt: number;
 }
 
 /** What a step that was done leaves behind, where neither Kubernetes nor etcd shows it. */
@@ -50,35 +44,19 @@ function traceOfFailure({ defragmentFailures }: Memory, step: Step, message: str
   return { defragmentFailures: { ...defragmentFailures, [name]: failure } };
 }
 
-export function remember(memory: Memory, step: Step, outcome: Outcome, now: number): Memory {
+export function remember(memory: Memory, { flight, outcome, endedAt }: Ended): Memory {
+  const { step, fingerprint, startedAt } = flight;
   const key = keyOf(step);
-  const repeats = memory.tries[key] ?? 0;
-  const tries = { ...memory.tries, [key]: repeats + 1 };
   const { [key]: earlier, ...refusals } = memory.refusals;
-  const refusal = refusalIn(outcome, earlier && outcome.kind === "Done" ? 0 : repeats);
-  if (refusal) {
-    const since = earlier?.since ?? now;
-    return {
-      ...memory,
-      tries,
-      refusals: { ...refusals, [key]: { ...refusal, since, retryAt: now + retryDelay(now - since) } },
-      ...traceOfFailure(memory, step, refusal.message, now),
-    };
+  const after = { ...memory, refusals, inFlight: memory.inFlight.filter((other) => other !== flight) };
+  if (outcome.kind === "Refused") {
+    const { by, message, isInvalid = false } = outcome;
+    const since = earlier?.since ?? endedAt;
+    const retryAt = endedAt + retryDelay(endedAt - since, endedAt - startedAt);
+    refusals[key] = { by, message, isInvalid, since, retryAt };
+    return { ...after, ...traceOfFailure(memory, step, message, endedAt) };
   }
-  if (outcome.kind !== "Done") return { ...memory, tries, refusals };
-  return {
-    ...memory,
-    tries,
-    refusals,
-    ...traceOf(memory, step, now),
-    ...outcome.memory,
-  };
-}
-
-/** Forgets the refusals and the tries of steps that are not wanted any more. */
-export function forgetAllBut(memory: Memory, wanted: Step[]): Memory {
-  const keys = wanted.map(keyOf);
-  const ofWanted = <T>(values: Record<string, T>): Record<string, T> =>
-    Object.fromEntries(Object.entries(values).filter(([key]) => keys.includes(key)));
-  return { ...memory, refusals: ofWanted(memory.refusals), tries: ofWanted(memory.tries) };
+  const { count = 0, since = endedAt } = memory.repeats[fingerprint] ?? {};
+  after.repeats = { ...memory.repeats, [fingerprint]: { key, count: count + 1, since, lastAt: endedAt } };
+  return outcome.kind === "Done" ? { ...after, ...traceOf(memory, step, endedAt), ...outcome.memory } : after;
 }

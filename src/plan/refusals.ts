@@ -3,26 +3,29 @@ import type { Reason } from "../api/reasons.js";
 import { versionWarnings } from "../api/version.js";
 import { fails, holds, type Verdict } from "../cluster/conditions.js";
 import type { Observation } from "../cluster/observation.js";
-import type { Member } from "../member/facts/member.js";
-import type { Plan, Progress } from "./intent.js";
+import { refusalOf } from "./back-off.js";
 import type { Refusal } from "./memory.js";
-import { keyFor, keyOf, subjectOf, type Step } from "./step.js";
+import type { Plan, Progress } from "./proposal.js";
+import { keyOf, subjectOf, type Step } from "./step.js";
 
 interface Refused extends Refusal {
   step: Step;
 }
 
-export const refusalOf = ({ memory }: Observation, step: Step): Refusal | undefined => memory.refusals[keyOf(step)];
-
 export function refusedOf(observed: Observation, { due }: Plan): Refused[] {
-  return due.flatMap((step) => {
+  const refused = due.flatMap((step) => {
     const refusal = refusalOf(observed, step);
     return refusal ? [{ ...refusal, step }] : [];
   });
+  return [...new Map(refused.map((each) => [keyOf(each.step), each])).values()];
 }
 
 const isBadSpec = ({ step, isInvalid }: Refused): boolean => step.kind === "StoreRevision" && isInvalid;
-const quote = ({ by, step, message }: Refused): string => `${by} refused "${keyOf(step)}": ${message}.`;
+function quote({ by, step, message, isUndone }: Refused): string {
+  if (isUndone)
+    return `"${keyOf(step)}" keeps being undone: ${message}. Look for a mutating webhook or another controller that changes this object.`;
+  return by === "quorate" ? `"${keyOf(step)}" failed: ${message}.` : `${by} refused "${keyOf(step)}": ${message}.`;
+}
 
 export function versionWarningsOf({ current, desired }: Observation): string[] {
   const to = (desired ?? current)?.template.version;
@@ -42,12 +45,18 @@ export function preCheckOf(observed: Observation, plan: Plan): Verdict {
   return fails("PreCheckFailed", `${problems.slice(0, 5).join("; ")}.${outlook}`);
 }
 
+/** How many refusals a condition quotes in full. */
+const QUOTED = 3;
+
 export function applicationOf(observed: Observation, plan: Plan): Verdict {
-  const refused = refusedOf(observed, plan).filter((each) => each.by === "Kubernetes" && !isBadSpec(each));
+  const refused = refusedOf(observed, plan).filter((each) => each.by !== "etcd" && !isBadSpec(each));
   if (refused.length === 0) return holds("ApplyResourcesSucceed", "Kubernetes took every object.");
+  const others = refused.slice(QUOTED).map(({ step }) => `"${keyOf(step)}"`);
+  const more = others.length > 0 ? ` These fail too: ${others.join(", ")}.` : "";
+  const pace = refused.some(({ isUndone }) => isUndone) ? "at least once a minute" : "every few seconds";
   return fails(
     "ApplyResourcesFailed",
-    `${refused.slice(0, 3).map(quote).join(" ")} It is tried again every few seconds.`,
+    `${refused.slice(0, QUOTED).map(quote).join(" ")} It is tried again ${pace}.${more}`,
   );
 }
 
@@ -67,10 +76,4 @@ export function underWayOf(observed: Observation, plan: Plan): Progress[] {
     const reason = ofJoin ?? obstacle.step.refusedAs ?? progress.reason;
     return { ...progress, reason, message: `${progress.message} ${quote(obstacle)} It is tried again until it works.` };
   });
-}
-
-/** What Kubernetes says, while it refuses to make the member's Pod. */
-export function podRefusalOf({ memory }: Observation, member: Member): Refusal | undefined {
-  const refusal = member.pod ? undefined : memory.refusals[keyFor("StartPod", member.name)];
-  return refusal?.by === "Kubernetes" ? refusal : undefined;
 }

@@ -37,6 +37,10 @@ export interface ObjectChange {
   kind: ObjectKind;
   name: string;
   member?: string;
+  /** Whether the object does not exist at all. */
+  isMissing?: boolean;
+  /** A digest of what is to be applied. */
+  digest?: string;
 }
 
 /** What etcd is told when it starts on an empty volume. Once locked, it can neither bootstrap nor join a cluster. */
@@ -121,7 +125,7 @@ interface Disruptions {
   Restart: { member: Member; revision: Revision; acceptsOutage?: boolean };
   Defragment: { member: Member; acceptsOutage?: boolean };
   /** With `next`, the Pod is deleted only if Kubernetes would take one of that template in its place. */
-  DeletePod: { member: Member; next?: Template; stopsAll?: boolean; graceSeconds?: number };
+  DeletePod: { member: Member; next?: Template; graceSeconds?: number };
   DeleteClaim: { member: Member };
   /** Scales the source's StatefulSet down to that many Pods. */
   StopSourceMember: { member: Member; replicas: number };
@@ -159,10 +163,12 @@ export function subjectOf(step: Step): string | undefined {
   return "member" in step ? step.member?.name : undefined;
 }
 
-export const keyFor = (kind: Step["kind"], name: string): string => `${kind} ${name}`;
-
 /** Names a step in logs and messages. It is the same each time that the step is tried. */
-export function keyOf(step: SafeStep | Disruption): string {
+export type StepKey = string;
+
+export const keyFor = (kind: Step["kind"], name: string): StepKey => `${kind} ${name}`;
+
+export function keyOf(step: SafeStep | Disruption): StepKey {
   if (step.kind === "ApplyChange") return `${step.change.action} ${step.change.kind} ${step.change.name}`;
   if (step.kind === "StoreRevision") return keyFor(step.kind, step.revision.name);
   if ("name" in step && step.name) return keyFor(step.kind, step.name);

@@ -8,14 +8,14 @@ const done = async () => ({ kind: "Done" as const });
 
 function loopOn(observe, act: (step) => Promise<Outcome> = done) {
   const look = async (from) => ({ observed: observe(from), act, report: async () => {}, record: async () => {} });
-  return new Loop({ look, now: () => g.NOW, isLeading: () => true });
+  return new Loop({ look, now: () => g.NOW, isLeading: () => true, wake: () => {} });
 }
 
 /** The steps of one pass, with these objects in the cache and those in the API server. */
 async function stepsWith(cached: g.Change[], live: g.Change[]) {
   const steps: string[] = [];
   const act = (step) => (steps.push(keyOf(step)), done());
-  await loopOn((from) => g.given(...(from === "Live" ? live : cached)), act).pass();
+  await loopOn((from) => g.given(...(from === "Live" ? live : cached)), act).reconcile();
   return steps.filter((key) => key !== "CheckHashes");
 }
 
@@ -24,28 +24,14 @@ test("a destructive step is taken only if live reads lead to it too", async () =
   expect([await stepsWith(lost, lost), await stepsWith(lost, [g.voters(3)])]).toEqual([["RemoveMember demo-1"], []]);
 });
 
-test("a pass whose one write fails ends only when its other writes have", async () => {
-  const outOfDate = ["demo-3", "demo-4"].map((name) => ({ action: "Delete", kind: "Service", name }));
-  const ended: string[] = [];
-  const act = async ({ change }: any) => {
-    if (change?.name === "demo-3") throw new Error("no route");
-    await new Promise(setImmediate);
-    if (change) ended.push(change.name);
-    return { kind: "Done" as const };
-  };
-  const loop = loopOn(() => g.given(g.voters(3), g.seeing({ outOfDate })), act);
-  await expect(loop.pass()).rejects.toThrow("no route");
-  expect(ended).toEqual(["demo-4"]);
-});
-
 test("a joiner is asked again soon only once its Pod has an address", async () => {
   const addressed: g.Change = ({ pods }) => pods.forEach((pod, n) => (pod.ip = `10.0.0.${n + 1}`));
   const resultWith = async (joiner: g.Change) => {
     let observed = g.given(g.voters(3), g.wants(4), g.planned("demo-3"));
     const loop = loopOn(() => observed);
-    await loop.pass();
+    await loop.reconcile();
     observed = g.given(g.voters(3), g.wants(4), g.starting("demo-3"), addressed, joiner);
-    return loop.pass();
+    return loop.reconcile();
   };
   const results = [undefined, "10.0.0.4"].map((ip) => resultWith(g.pod("demo-3", { ip })));
   expect(await Promise.all(results)).toEqual(["Waiting", "Changing"]);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
+import { keyOf } from "../../src/plan/step.js";
 import { plan } from "../../src/controller/plan.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
@@ -64,7 +65,8 @@ describe("while a joiner tries the update revision", () => {
   const options = g.rolling({ options: { a: 1 } });
   const crashing = (name: string) => g.all(g.starting(name, g.exit("flag provided but not defined")), g.lasting(20));
   const four = g.all(g.voters(3), g.wants(4), drained("demo-2"));
-  const isRestarted = (...changes: g.Change[]) => plan(g.given(...changes)).due.some(({ kind }) => kind === "Restart");
+  const isRestarted = (...changes: g.Change[]) =>
+    plan(g.given(...changes)).underWay.some(({ message }) => message.startsWith("Restarting"));
   const betweenPods: g.Change = (world) => (world.last = () => g.withoutPod("demo-3")(world));
   test.each<[string, g.Change[], boolean]>([
     ["an only voter waits while it crashes", [g.voters(1), g.wants(2), options, crashing("demo-1")], false],
@@ -76,17 +78,24 @@ describe("while a joiner tries the update revision", () => {
 });
 
 describe("other waits", () => {
-  const growing = g.all(g.voters(3), g.wants(4), full());
+  const growing = g.all(g.voters(3), g.wants(4), newCA);
   const adding = g.all(growing, g.planned("demo-3"));
+  const syncing = g.all(growing, g.learner("demo-3"), trustsBoth("demo-3"), g.lasting(1));
+  const restartBegins = "LabelPod demo-2 {serving:null}";
   rows([
-    ["a learner that gets on holds other work back", [growing, g.learner("demo-3"), g.lasting(1)], "wait: Syncing"],
-    ["a claim that is refused does not", [growing, g.refusing("CreateClaim demo-3", { forMs: 0 })], "Compact"],
+    ["a learner that advances keeps a restart waiting", [syncing], "wait: Syncing"],
+    ["but not the relief of a full database", [syncing, full()], "Compact"],
+    [
+      "a PVC that is refused keeps nothing waiting",
+      [growing, g.refusing("CreateClaim demo-3", { forMs: 0 })],
+      restartBegins,
+    ],
     [
       "an add that etcd has just refused does",
       [adding, g.refusing("AddLearner demo-3", { by: "etcd", forMs: 5000 })],
       "wait: Registering",
     ],
-    ["but not for ever", [adding, g.refusing("AddLearner demo-3", { by: "etcd" })], "Compact"],
+    ["but not for ever", [adding, g.refusing("AddLearner demo-3", { by: "etcd" })], restartBegins],
     [
       "a rollout that waits for a member does not",
       [g.voters(3), full(), g.rolling({ options: { a: 1 } }), g.pod("demo-1", { ready: false })],
@@ -95,38 +104,88 @@ describe("other waits", () => {
   ]);
 });
 
-describe("the writes of one pass", () => {
-  const service = (name: string) => ({ action: "Apply", kind: "Service", name, member: name });
-  const secret = (name: string) => ({ action: "Delete", kind: "Secret", name: `${name}-tls` });
-  function writes(outOfDate: object[], ...changes: g.Change[]) {
-    const { step, beside } = plan(g.given(g.voters(3), g.wants(4), g.seeing({ outOfDate }), ...changes));
-    return [step, ...beside].map((each: any) => each.change?.name ?? each.kind);
-  }
-  const joiner = g.planned("demo-4");
-
-  test("the objects of members that etcd does not list are written beside the first other step", () =>
-    expect(writes([service("demo-4"), secret("demo-3")], joiner, g.storedState({ next: 4 }))).toEqual([
-      "WriteStoredState",
-      "demo-4",
-      "demo-3-tls",
-    ]));
-  test("a joiner's Secret comes a pass after its Service", () => {
-    const staleSecrets = [{ name: "demo-4-tls", member: "demo-4" }];
-    const spent = g.all(joiner, g.seeing({ staleSecrets }));
-    expect([writes([service("demo-4")], spent, g.storedState({ next: 4 })), writes([], spent)]).toEqual([
-      ["WriteStoredState", "demo-4"],
-      ["WriteSecret"],
-    ]);
-  });
-  test("a learner is not added in the pass that makes its Service", () =>
-    expect(writes([service("demo-4")], joiner)).toEqual(["demo-4"]));
-  test.each<[string, string[], g.Change[]]>([
-    ["members in use", ["demo-1", "demo-2"], []],
-    ["the whole cluster", ["demo", "demo-read"], []],
-    ["a cluster without a quorum", ["demo-4", "demo-5"], [g.noQuorum]],
-  ])("those of %s are written one at a time", (_, names, changes) =>
-    expect(writes(names.map(service), ...changes)).toEqual([names[0]]),
+describe("the steps of one reconcile", () => {
+  const service = (name: string, more = {}) => ({ action: "Apply", kind: "Service", name, member: name, ...more });
+  const services = NAMES.map((name) => service(name));
+  const started = (...changes: g.Change[]) =>
+    plan(g.given(g.voters(3), ...changes)).start.map(({ step }) => keyOf(step));
+  const hanging = g.all(
+    g.seeing({ outOfDate: services }),
+    g.running(...services.map((change) => ({ kind: "ApplyChange", change }))),
   );
+
+  test("writes to different objects start together", () =>
+    expect(started(g.seeing({ outOfDate: services }))).toEqual(NAMES.map((name) => `Apply Service ${name}`)));
+  test("a voter's Pod is recreated while every write to a Service hangs", () =>
+    expect(started(hanging, g.withoutPod("demo-1"))).toEqual(["StartPod demo-1"]));
+  test("and while a write to its last Pod hangs", () => {
+    const patch = { kind: "LabelPod", member: { name: "demo-1" } };
+    expect(started(g.running(patch), g.withoutPod("demo-1"))).toEqual(["StartPod demo-1"]);
+  });
+  test("a member without data is removed meanwhile too", () =>
+    expect(started(hanging, g.withoutPod("demo-1"), g.withoutClaim("demo-1"))).toEqual(["RemoveMember demo-1"]));
+
+  const unspent = g.storedState({ next: 2 });
+  test("the stored state is written first", () =>
+    expect(started(unspent, g.withoutPod("demo-1"))).toEqual(["WriteStoredState"]));
+  test("if that is refused, a Pod is still recreated, and no member is removed", () => {
+    const refused = g.all(unspent, g.refusing("WriteStoredState"), g.withoutPod("demo-1"));
+    expect([started(refused), started(refused, g.withoutClaim("demo-1"))]).toEqual([["StartPod demo-1"], []]);
+  });
+
+  const joining = (change: object) => g.all(g.wants(4), g.planned("demo-3"), g.seeing({ outOfDate: [change] }));
+  const failing = g.refusing("Apply Service demo-3");
+  test("a learner is added only after its Service has been created", () => {
+    const missing = joining(service("demo-3", { isMissing: true }));
+    expect([started(missing), started(missing, failing)]).toEqual([["Apply Service demo-3"], []]);
+  });
+  test("but does not wait for an update of it that fails", () =>
+    expect(started(joining(service("demo-3")), failing)).toEqual(["AddLearner demo-3"]));
+});
+
+describe("while etcd is out of space and a rollout cannot restart a member", () => {
+  const blocked = g.all(g.voters(3), full(), g.rolling({ options: { a: 1 } }));
+  const quota = g.all(
+    g.refusing("Restart demo-2"),
+    (world) => (world.memory.compacted = { revision: 9, at: g.NOW - 5000 }),
+  );
+  rows([
+    ["that very member is drained", [blocked, quota], "LabelPod demo-2 {serving:null}"],
+    ["and defragmented", [blocked, quota, drained("demo-2")], "Defragment demo-2"],
+    [
+      "also where the guard refuses the restart",
+      [
+        g.voters(2),
+        g.wants(3),
+        g.rolling({ options: { a: 1 } }),
+        withoutRoom("demo-2"),
+        full(NAMES.slice(0, 2)),
+        compacted,
+        drained("demo-1"),
+      ],
+      "Defragment demo-1",
+    ],
+  ]);
+});
+
+describe("while a long defragmentation blocks a member", () => {
+  const progress = {
+    topic: "Maintenance",
+    reason: "Defragmenting",
+    member: "demo-2",
+    message: "Defragmenting demo-2.",
+  };
+  const flight = { step: { kind: "Defragment", member: { name: "demo-2" } }, progress, startedAt: g.NOW - 900_000 };
+  const blocked = g.all(g.voters(3), g.down("demo-2"), g.remembering({ inFlight: [flight] }), g.lasting(900));
+  rows([
+    ["it is not taken for dead", [blocked], "wait: Defragmenting"],
+    [
+      "another member's Pod is still recreated",
+      [blocked, g.withoutPod("demo-1"), g.noQuorum],
+      "StartPod demo-1 Locked",
+    ],
+  ]);
+  test("the cluster stays ready", () => expect(g.statusGiven(blocked).reason).toBe("ClusterReady"));
 });
 
 describe("after a leader has handed over for its restart", () => {

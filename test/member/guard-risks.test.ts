@@ -8,6 +8,7 @@ const leaves = (healthy: number, voters: number, needs: number) =>
   `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${needs}`;
 
 const [one, two, three] = [g.voters(1), g.voters(2), g.voters(3)];
+const lacking = (kind: string) => g.seeing({ certificates: { signers: [`${kind}:new`], oldest: [`${kind}:old`] } });
 const oneDown = g.all(three, g.down("demo-2"));
 const shortOfOne = g.all(two, g.wants(3));
 const blind = g.all(three, g.noQuorum);
@@ -63,7 +64,10 @@ const ROWS: Row[] = [
   ["the same, if the outage is accepted", shortOfOne, "Restart demo-1", SAFE, OUTAGE],
 
   ["a Pod beside a voter that is down", oneDown, "DeletePod demo-1", leaves(1, 3, 2)],
-  ["the same, if all are to stop", oneDown, "DeletePod demo-1", SAFE, { step: { stopsAll: true } }],
+  ["the same, if all are to stop", g.all(oneDown, g.wants(0)), "DeletePod demo-1", SAFE],
+  ["the same, if it lacks the peers' CA", g.all(oneDown, lacking("peer")), "DeletePod demo-1", SAFE],
+  ["but not if it only lacks the clients'", g.all(oneDown, lacking("client")), "DeletePod demo-1", leaves(1, 3, 2)],
+  ["nor because a caller says so", oneDown, "DeletePod demo-1", leaves(1, 3, 2), { step: { stopsAll: true } }],
   ["the same, if it has ended", g.all(oneDown, g.pod("demo-1", { ended: true })), "DeletePod demo-1", SAFE],
   ["the same, if it does not run", g.all(oneDown, g.crashed("demo-1", "")), "DeletePod demo-1", SAFE],
   ["the same, if it is gone", g.all(oneDown, g.withoutPod("demo-1")), "DeletePod demo-1", SAFE],

@@ -30,7 +30,12 @@ describe("a Pod that alone keeps its volume", () => {
     ],
     [
       "is copied while the database is full",
-      [one, deleting("demo-0"), g.answers("demo-0", { alarms: [{ alarm: "NOSPACE" }] })],
+      [
+        one,
+        deleting("demo-0"),
+        g.answers("demo-0", { alarms: [{ alarm: "NOSPACE" }], dbSize: 2 ** 31, dbSizeInUse: 2 ** 31 }),
+        g.remembering({ compacted: { revision: 9, at: g.NOW - 5000 }, defragmentedAt: { "demo-0": g.NOW } }),
+      ],
       "CreateClaim demo-1",
     ],
   ]);

@@ -1,6 +1,5 @@
 import { describe } from "@jest/globals";
 import { ANNOTATIONS } from "../../src/api/names.js";
-import { plan } from "../../src/controller/plan.js";
 import { NO_PEER_ANSWERED } from "../../src/etcd/log.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
@@ -27,7 +26,7 @@ const failedJoin =
       words: "no route",
       at: g.NOW,
     };
-    const { storedState } = plan(g.given(growing, g.starting("demo-3"), timeout, g.lasting(11))).step as any;
+    const { storedState } = g.firstStep(g.given(growing, g.starting("demo-3"), timeout, g.lasting(11)));
     Object.assign(world.storedState, {
       next: 4,
       failedJoin: { ...failure, inputs: storedState.failedJoin.inputs, ...values },

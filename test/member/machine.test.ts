@@ -2,21 +2,26 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { keyOf } from "../../src/plan/step.js";
 import { NO_PEER_ANSWERED } from "../../src/etcd/log.js";
-import { decide } from "../../src/member/machine.js";
+import { byPriority } from "../../src/plan/proposal.js";
+import { runMachine } from "../../src/member/machine.js";
 import { withDiagram } from "../../tools/generate/diagram.js";
 import * as g from "../given.js";
 
 const three = g.voters(3);
-const wait = (message: string, urgency?: string): any => ({ kind: "Wait", progress: { message }, urgency });
-const add = (observed): any => ({ kind: "Add", revision: observed.current, urgency: "Join" });
-const restart = (observed, n: number, message: string, urgency?: string): any => ({
-  ...wait(message, urgency),
+const wait = (message: string, priority?: string): any => ({ kind: "Wait", progress: { message }, priority });
+const add = (observed): any => ({ kind: "Add", revision: observed.current, priority: "Join" });
+const restart = (observed, n: number, message: string, priority?: string): any => ({
+  ...wait(message, priority),
   kind: "Restart",
   member: observed.members[n],
   revision: observed.current,
 });
 
-const messagesOf = (decisions) => decisions.map(({ progress }) => progress?.message);
+const decide = (observed, intents) =>
+  runMachine(observed, intents)
+    .filter(({ step, progress }) => progress ?? (step && step.kind !== "LabelPod"))
+    .sort(byPriority);
+const messagesOf = (decisions) => decisions.flatMap(({ progress }) => progress?.message ?? []);
 const stepsOf = (decisions) => decisions.flatMap(({ step }) => (step ? keyOf(step) : []));
 
 test("the states and transitions are those that the architecture shows", () => {
@@ -24,14 +29,15 @@ test("the states and transitions are those that the architecture shows", () => {
   expect(withDiagram(page)).toBe(page);
 });
 
-test("a member follows its most urgent intent, and a stop is left to the housekeeping", () => {
+test("every intent about a member becomes a proposal, and a stop comes first", () => {
   const observed = g.given(three);
-  const stop: any = { kind: "Stop", member: observed.members[1], urgency: "Integrity" };
+  const stop: any = { kind: "Stop", member: observed.members[1] };
   const intents = [restart(observed, 1, "routine"), stop, restart(observed, 1, "urgent", "Urgent")];
-  expect(messagesOf(decide(observed, intents))).toEqual(["urgent"]);
+  const proposals = decide(observed, intents);
+  expect([stepsOf(proposals)[0], messagesOf(proposals)]).toEqual(["DeletePod demo-1", ["urgent", "routine"]]);
 });
 
-test("decisions come by urgency, and then in the order of their intents", () => {
+test("decisions come by priority, and then in the order of their intents", () => {
   const observed = g.given(three);
   const intents = [wait("b"), restart(observed, 2, "c"), restart(observed, 1, "d"), wait("a", "Urgent")];
   expect(messagesOf(decide(observed, intents))).toEqual(["a", "b", "c", "d"]);
@@ -56,13 +62,21 @@ test("a voter without data is not removed while no majority of hashes agrees", (
 });
 
 test.each([
-  ["demo-3", undefined],
-  ["demo-1", [{ reason: "LearnerAdded", message: "Added demo-3 as a learner." }]],
-])("only its own Service holds up the add of demo-3, while that of %s is missing", (member, events) => {
-  const outOfDate = [{ action: "Apply", kind: "Service", name: member, member }];
+  ["its own Service is missing", { member: "demo-3", isMissing: true }, ["Apply Service demo-3"]],
+  ["its own Service only has a wrong label", { member: "demo-3" }, []],
+  ["another member's Service is missing", { member: "demo-1", isMissing: true }, []],
+])("what the add of demo-3 requires while %s", (_, change, required) => {
+  const outOfDate = [{ action: "Apply", kind: "Service", name: change.member, ...change }];
   const observed = g.given(three, g.wants(4), g.planned("demo-3"), g.seeing({ outOfDate }));
-  const decisions = decide(observed, [add(observed)]);
-  expect([messagesOf(decisions), decisions[0]?.step?.events]).toEqual([["Adding demo-3 as a learner."], events]);
+  expect(decide(observed, [add(observed)])).toMatchObject([
+    {
+      priority: "Join",
+      locks: ["disruption"],
+      requires: [...required, "WriteStoredState"],
+      progress: { message: "Adding demo-3 as a learner." },
+      step: { events: [{ reason: "LearnerAdded", message: "Added demo-3 as a learner." }] },
+    },
+  ]);
 });
 
 test("a failed join is rolled back under its own cause, and cleaned up without a word once etcd has let go", () => {
@@ -74,6 +88,9 @@ test("a failed join is rolled back under its own cause, and cleaned up without a
   });
   expect(decisionOf(g.starting("demo-3"), failedJoin("OfALaterRelease"))?.progress?.reason).toBe("CatchUpStalled");
   expect(decisionOf(g.starting("demo-3"), g.removed("demo-3"), failedJoin("PeerUnreachable"))).toEqual({
+    priority: "Pod",
+    locks: [],
+    requires: ["WriteStoredState"],
     step: expect.objectContaining({ kind: "DeleteClaim" }),
   });
 });

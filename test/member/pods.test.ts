@@ -1,5 +1,4 @@
 import { expect, test, describe } from "@jest/globals";
-import { plan } from "../../src/controller/plan.js";
 import { NO_PEER_ANSWERED } from "../../src/etcd/log.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
@@ -7,7 +6,7 @@ import { rows } from "../rows.js";
 test("without quorum, a member whose volume fits no other revision gets the current program, and never an unproven one", () => {
   const versionGiven = (...changes: g.Change[]) => {
     const onFast = g.all(g.rolling({ version: "3.6.99", storage: { storageClassName: "fast" } }), g.updated("demo-0"));
-    const { step } = plan(g.given(g.voters(1), onFast, g.withoutPod("demo-0"), g.noQuorum, ...changes));
+    const step = g.firstStep(g.given(g.voters(1), onFast, g.withoutPod("demo-0"), g.noQuorum, ...changes));
     return (step as any).order.template.version;
   };
   const rolledBack = (world) => (world.storedState.rollout.state = "Error");
@@ -43,7 +42,7 @@ describe("without quorum", () => {
   ]);
 
   test("but keeps its recorded version", () => {
-    const { step } = plan(
+    const step = g.firstStep(
       g.given(lost, g.withoutPod("demo-1"), g.rolling({ version: "3.7.5", resources: { limits: { memory: "2Gi" } } })),
     );
     expect(step).toMatchObject({

@@ -53,17 +53,20 @@ describe("repair: only what is broken", () => {
       [three, g.etcdMember("demo-1", { peerURLs: ["https://old:2380"] }), g.claim("demo-1", { memberID: undefined })],
       "RecordMember demo-1",
     ],
-    ["a removed member's successor gets its claim first", [three, g.removed("demo-1")], "CreateClaim demo-3"],
-    ["and is added", [three, g.removed("demo-1"), g.planned("demo-3")], "AddLearner demo-3"],
-    ["and gets its Pod", [three, g.removed("demo-1"), g.registered("demo-3")], "StartPod demo-3 Join"],
+    [
+      "a removed member is cleaned up while its successor gets its PVC",
+      [three, g.removed("demo-1")],
+      ["DeleteClaim demo-1", "CreateClaim demo-3"],
+    ],
+    ["and is added", [three, g.removed("demo-1"), g.planned("demo-3")], ["DeleteClaim demo-1", "AddLearner demo-3"]],
+    [
+      "and gets its Pod",
+      [three, g.removed("demo-1"), g.registered("demo-3")],
+      ["DeleteClaim demo-1", "StartPod demo-3 Join"],
+    ],
     [
       "then the removed member's claim goes, before its Pod",
       [three, g.removed("demo-1"), g.starting("demo-3")],
-      "DeleteClaim demo-1",
-    ],
-    [
-      "at once, where members must be apart",
-      [g.bootstrappedWith({ placement: { spread: "Required" } }), three, g.removed("demo-1")],
       "DeleteClaim demo-1",
     ],
     [

@@ -48,7 +48,7 @@ function outOfDateOf(
       .map((each): ObjectChange => ({ action: "Label", ...each })),
     ...wanted
       .filter((name, i) => !services.includes(name) || (hasOrphans && i === 0))
-      .map((name): ObjectChange => ({ action: "Apply", kind: "Service", name, member: name })),
+      .map((name): ObjectChange => ({ action: "Apply", kind: "Service", name, member: name, isMissing: true })),
     ...unwanted.map((name): ObjectChange => ({ action: "Delete", kind: "Service", name })),
   ];
 }
@@ -102,7 +102,7 @@ export class Operator {
       this.cache = { at: world.now, stored: world.stored };
     this.last = {};
     try {
-      await this.loop.pass();
+      await this.loop.reconcile();
     } catch (error) {
       if (!(error instanceof Crash)) throw error;
       this.crash();
@@ -120,6 +120,7 @@ export class Operator {
       look: (from, memory, knownMembers) => Promise.resolve(this.look(from, memory, knownMembers)),
       now: () => this.world.now,
       isLeading: () => true,
+      wake: () => undefined,
     });
   }
 

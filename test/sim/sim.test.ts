@@ -27,8 +27,8 @@ const SABOTAGE = [
   [
     "delete before the removal is confirmed",
     "member/leave.ts",
-    "step: isDrained ? step : undefined",
-    'step: { ...step, kind: "DeleteClaim" }',
+    "DRAIN_SECONDS * 1000 ? step : undefined",
+    '0 ? { ...step, kind: "DeleteClaim" } : undefined',
     "6: the data of a listed member",
   ],
   [
@@ -83,8 +83,8 @@ const SABOTAGE = [
   [
     "take a destructive step without reading live",
     "controller/loop.ts",
-    'await this.decide("Live")',
-    "turn",
+    'await this.planFrom("Live")',
+    "planned",
     "3: a restart",
   ],
   [

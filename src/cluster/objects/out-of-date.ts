@@ -41,7 +41,8 @@ function manifestChanges(
     const { name = "", labels } = manifest.metadata ?? {};
     const actual = named(objects, name);
     const isDue = !actual || (!actual.metadata.deletionTimestamp && !isCurrent(actual, manifest));
-    return isDue ? [{ action: "Apply", kind, name, member: labels?.[LABELS.member] }] : [];
+    const member = labels?.[LABELS.member];
+    return isDue ? [{ action: "Apply", kind, name, member, isMissing: !actual, digest: digest(manifest) }] : [];
   });
   const names = wanted.map(({ metadata }) => metadata?.name);
   return [...stale, ...deletions(kind, objects, names)];

@@ -3,7 +3,7 @@ import { Source, type Adoption } from "../../api/adoption.js";
 import type { Finding } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Answer } from "../../etcd/answers.js";
-import type { Decision } from "../../plan/intent.js";
+import type { Decision } from "../../plan/proposal.js";
 import type { SafeStep } from "../../plan/step.js";
 import { mebibytes } from "../../revision/quota.js";
 import { adoptionProblemsOf, hasClientTLS, hasPeerTLS, quotaNeededBy, versionOf, withoutAdvice } from "./check.js";

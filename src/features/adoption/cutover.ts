@@ -10,7 +10,8 @@ import { sourceVotersOf } from "../../member/facts/source-voters.js";
 import { handOver, successorOf } from "../../member/leadership.js";
 import { longDead } from "../../member/repair.js";
 import { shortfallOf } from "../../member/scale.js";
-import type { Intent, Progress } from "../../plan/intent.js";
+import type { Intent } from "../../plan/intent.js";
+import type { Progress } from "../../plan/proposal.js";
 import type { SafeStep } from "../../plan/step.js";
 import { cutoverProblemsOf } from "./check-cutover.js";
 import type { StatefulSet } from "./facts.js";
@@ -100,7 +101,7 @@ const isFitToTakeOver = (voter: Member): boolean =>
 export function planCutover(observed: Observation): Intent | undefined {
   const [dead] = sourceMembersOf(observed).flatMap((member) => {
     const why = longDead(observed, member);
-    return why ? [{ kind: "Remove", member, why, urgency: "Repair" } as const] : [];
+    return why ? [{ kind: "Remove", member, why, priority: "Repair" } as const] : [];
   });
   if (dead) return dead;
   if (shortfallOf(observed) > 0 || !votersOf(observed).every(isFitToTakeOver))

@@ -1,9 +1,10 @@
 import type { Feature } from "../../plan/feature.js";
+import { propose } from "../../plan/proposal.js";
 import { ADOPTION_ACTORS } from "./act.js";
 import { holdForSource } from "./begin.js";
 import { markerSteps } from "./marker.js";
-import { observeWithdrawal } from "./observe-withdrawal.js";
 import { observeSource } from "./observe.js";
+import { observeWithdrawal } from "./observe-withdrawal.js";
 import { handBackSteps, planAdoption } from "./plan.js";
 import { beginCutover, completeRecord, cutover, finishAdoption, finishWithdrawal, followSpec } from "./record.js";
 import { adoptionStatus } from "./status.js";
@@ -11,13 +12,16 @@ import { abandonCutover } from "./undo-cutover.js";
 import { yieldToRival } from "./withdraw.js";
 
 export const adoption = {
+  name: "the adoption",
+  condition: "Adopted",
   observe: async (context) => ({ source: await observeSource(context), withdrawal: await observeWithdrawal(context) }),
-  finalizers: markerSteps,
-  hold: holdForSource,
+  whenUnobserved: (_, failure) => ({ source: { missing: [], failure } }),
+  records: markerSteps,
+  block: holdForSource,
   rules: [finishAdoption, finishWithdrawal, followSpec, completeRecord, yieldToRival, abandonCutover, beginCutover],
   requests: { cutover },
   intents: (observed) => [planAdoption(observed)],
-  steps: handBackSteps,
+  proposals: (observed) => propose("Urgent", handBackSteps(observed)),
   act: ADOPTION_ACTORS,
   status: adoptionStatus,
 } satisfies Feature;

@@ -33,8 +33,8 @@ function planJoining(observed: Observation): Intent | undefined {
   if (!canSign(observed.certificates) && !isWithdrawing(observed))
     return {
       kind: "Wait",
-      urgency: "Urgent",
-      holds: true,
+      priority: "Urgent",
+      locks: ["disruption"],
       progress: progressOf("No member joins until the CAs can sign.", "Joining"),
     };
   if (!isReadyForCutover(observed)) return undefined;

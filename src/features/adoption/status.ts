@@ -1,9 +1,9 @@
 import { fails, holds, type Verdict } from "../../cluster/conditions.js";
-import type { FeatureStatus } from "../../plan/feature.js";
-import type { Plan, Progress } from "../../plan/intent.js";
 import type { Observation } from "../../cluster/observation.js";
-import { underWayOf } from "../../plan/refusals.js";
 import { adoptionOf, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
+import type { FeatureStatus } from "../../plan/feature.js";
+import type { Plan, Progress } from "../../plan/proposal.js";
+import { underWayOf } from "../../plan/refusals.js";
 import { holdForSource } from "./begin.js";
 import { isCutoverAbandoned, missingSourceQuorum } from "./undo-cutover.js";
 import { withoutQuorum } from "./withdraw.js";

@@ -9,7 +9,8 @@ import { isOurs } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
 import { best } from "../../member/facts/ranking.js";
 import { remove } from "../../member/leave.js";
-import type { Decision, StateRule } from "../../plan/intent.js";
+import type { StateRule } from "../../plan/intent.js";
+import type { Decision } from "../../plan/proposal.js";
 import { isEmpty, listedRivals } from "./source-members.js";
 
 const BEFORE_START = ["Checked", "SourceUnfit", "SourceUnreachable", "Joining", "Withdrawn"];

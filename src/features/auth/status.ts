@@ -1,9 +1,9 @@
 import { fails, holds, type Verdict } from "../../cluster/conditions.js";
-import type { FeatureStatus } from "../../plan/feature.js";
-import type { Plan } from "../../plan/intent.js";
 import type { Observation } from "../../cluster/observation.js";
-import { refusedOf } from "../../plan/refusals.js";
 import { isChange } from "../../member/status/readiness.js";
+import type { FeatureStatus } from "../../plan/feature.js";
+import type { Plan } from "../../plan/proposal.js";
+import { refusedOf } from "../../plan/refusals.js";
 import { areUsersApplied } from "./plan.js";
 
 function usersOf(observed: Observation, plan: Plan): Verdict {

@@ -1,5 +1,6 @@
-import type { Feature } from "../../plan/feature.js";
 import { clusterKeyOf } from "../../kube/store.js";
+import type { Feature } from "../../plan/feature.js";
+import { propose } from "../../plan/proposal.js";
 import { backupManifest } from "./act.js";
 import { oldestFirst, readBackup } from "./observe.js";
 import { destinationProblem } from "./prerequisites.js";
@@ -10,6 +11,8 @@ import { upgradeHoldOf, upgradeSteps } from "./upgrade.js";
 
 /** Backups have a loop of their own. The cluster's loop reports on them, and asks for one before an upgrade. */
 export const backups = {
+  name: "the backups",
+  condition: "BackupReady",
   async observe({ api, store, objects, observed }) {
     const key = clusterKeyOf("EtcdCluster", objects.cluster);
     const backups = oldestFirst(store.backups(key)).map(readBackup);
@@ -20,7 +23,8 @@ export const backups = {
       destinationProblem: await destinationProblem(api, observed.cluster),
     };
   },
-  steps: upgradeSteps,
+  whenUnobserved: (observed) => ({ rolloutHold: upgradeHoldOf(observed, []) }),
+  proposals: (observed) => propose("Upkeep", upgradeSteps(observed)),
   act: {
     CreateBackup: async ({ api, observed }, step) =>
       void (await api.create("EtcdBackup", backupManifest(observed.cluster, step))),

@@ -4,7 +4,7 @@ import type { Observation } from "../../cluster/observation.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { contentOf } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
-import type { Decision } from "../../plan/intent.js";
+import type { Decision } from "../../plan/proposal.js";
 import type { CopiedSecret } from "./facts.js";
 
 /**

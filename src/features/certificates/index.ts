@@ -3,13 +3,15 @@ import { CERTIFICATE_ACTORS } from "./act.js";
 import { replaceCopiedSecrets } from "./copied.js";
 import { noteTLS, planSchemes } from "./enabling.js";
 import { observeCertificates } from "./observe.js";
-import { planTrust, secretSteps } from "./plan.js";
+import { planTrust, secretProposals } from "./plan.js";
 import { certificateStatus } from "./status.js";
 
 export const certificates = {
+  name: "the certificates",
+  condition: "CertificatesReady",
   observe: observeCertificates,
-  hold: replaceCopiedSecrets,
-  steps: secretSteps,
+  block: replaceCopiedSecrets,
+  proposals: secretProposals,
   rules: [noteTLS],
   intents: (observed) => [...planTrust(observed), planSchemes(observed)],
   act: CERTIFICATE_ACTORS,

@@ -1,12 +1,13 @@
 import { ANNOTATIONS } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
-import { canSign, trustedBy, trustsOthers, type Certificates } from "../../cluster/security.js";
+import { canSign, missingSigners, trustedBy, trustsOthers, type Certificates } from "../../cluster/security.js";
 import { livePod } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
 import { isOut } from "../../member/facts/roles.js";
 import { isSecretWritten, restartOneByOne, type Need } from "../../member/restarts.js";
 import type { Intent } from "../../plan/intent.js";
-import type { SafeStep } from "../../plan/step.js";
+import { propose, proposeInOrder, type Proposal } from "../../plan/proposal.js";
+import { keyOf, type SafeStep } from "../../plan/step.js";
 import type { CAFacts, CAKind, KeyringFacts, TrustedCAs } from "./facts.js";
 import { advanceRotation, isAtRest, tagged } from "./rotation.js";
 import { advanceServing } from "./serving.js";
@@ -36,25 +37,26 @@ function keyringSteps(observed: Observation, keyring: KeyringFacts): SafeStep[] 
   return isSame ? authorities : [...authorities, { kind: "WriteKeyring", client, peer, server }];
 }
 
-/** Each Secret comes after those that sign it. */
-export function secretSteps(observed: Observation): SafeStep[] {
+/** Any change to a Pod makes the kubelet refresh its Secret volume now, and not in a minute. */
+function refreshSteps({ keyring, members }: Observation): SafeStep[] {
+  return members.flatMap((member): SafeStep[] => {
+    const pod = livePod(member);
+    const version = keyring?.secretVersions[member.name];
+    return pod && version && pod.annotations[ANNOTATIONS.source] !== version
+      ? [{ kind: "RefreshSecretVolume", member, version }]
+      : [];
+  });
+}
+
+/** Each Secret comes after the CAs and the keyring that it is made from. The members' Secrets come before the users'. */
+export function secretProposals(observed: Observation): Proposal[] {
   const { keyring, members, staleSecrets } = observed;
-  return [
-    ...(keyring ? keyringSteps(observed, keyring) : []),
-    ...staleSecrets.map(({ name, member }): SafeStep => ({
-      kind: "WriteSecret",
-      name,
-      member: members.find((each) => each.name === member),
-    })),
-    // Any change to a Pod makes the kubelet refresh its Secret volume now, and not in a minute.
-    ...members.flatMap((member): SafeStep[] => {
-      const pod = livePod(member);
-      const version = keyring?.secretVersions[member.name];
-      return pod && version && pod.annotations[ANNOTATIONS.source] !== version
-        ? [{ kind: "RefreshSecretVolume", member, version }]
-        : [];
-    }),
-  ];
+  const signers = keyring ? keyringSteps(observed, keyring) : [];
+  const secrets = staleSecrets.map(({ name, member }): Proposal => {
+    const step = { kind: "WriteSecret", name, member: members.find((each) => each.name === member) } as const;
+    return { priority: member ? "Pod" : "Upkeep", step, after: signers.map(keyOf) };
+  });
+  return [...proposeInOrder("Record", signers), ...secrets, ...propose("Upkeep", refreshSteps(observed))];
 }
 
 /** While no CA that the members trust can sign, nobody can join, so the rotation goes first. */
@@ -66,7 +68,7 @@ function restartForCA(observed: Observation, certificates: Certificates): Intent
   };
   const isUrgent = !canSign(certificates);
   const intent = restartOneByOne(observed, needOf, isUrgent);
-  return intent && isUrgent ? { ...intent, urgency: "Urgent" } : intent;
+  return intent && isUrgent ? { ...intent, priority: "Urgent" } : intent;
 }
 
 /** A learner can wait for a node or a promotion for longer than the old CA lasts, so its Pod is made anew. */
@@ -77,14 +79,13 @@ function isWaitingLearner(member: Member, certificates: Certificates): boolean {
 
 /**
  * After a CA has expired, or was lost together with its copy, members take no new connection until they restart.
- * Where that is so between peers, a member that restarted alone could not rejoin the others, so all go at once.
+ * If it is the peers' CA, the guard lets all of them stop.
  */
 function stopUntrusted(observed: Observation, certificates: Certificates): Intent[] {
   return observed.members.flatMap((member): Intent[] => {
-    const pod = member.claim && member.hasStarted && livePod(member);
-    const lacking = pod ? certificates.signers.filter((id) => !trustedBy(pod, certificates).includes(id)) : [];
-    const isDue = (lacking.length > 0 || isWaitingLearner(member, certificates)) && isSecretWritten(observed, member);
-    return isDue ? [{ kind: "Stop", member, stopsAll: lacking.some((id) => id.startsWith("peer")) }] : [];
+    const isDistrustful = member.claim && member.hasStarted && missingSigners(livePod(member), certificates).length > 0;
+    const isDue = (isDistrustful || isWaitingLearner(member, certificates)) && isSecretWritten(observed, member);
+    return isDue ? [{ kind: "Stop", member }] : [];
   });
 }
 

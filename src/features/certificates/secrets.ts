@@ -139,7 +139,7 @@ export async function staleSecretsOf(context: Context): Promise<Observation["sta
       !isCurrent(secret, order, confidential, observed.now)
     );
   });
-  return stale.map(({ name, member }) => ({ name, member }));
+  return stale.map(({ name, member }) => ({ name, member, isMissing: !named(objects.Secret, name) }));
 }
 
 /** Those of members and users that are gone, and of a user whose name turned out to be somebody else's. */

@@ -51,7 +51,7 @@ function planMinority(observed: Observation): Intent | undefined {
 }
 
 export function planCorruption(observed: Observation): Intent | undefined {
-  if (isSplit(observed)) return { ...planSplit(observed), urgency: "Integrity", holds: true };
+  if (isSplit(observed)) return { ...planSplit(observed), priority: "Integrity", locks: ["disruption"] };
   const intent = planMinority(observed);
-  return intent && { ...intent, urgency: "Urgent", holds: true };
+  return intent && { ...intent, priority: "Urgent", locks: ["disruption"] };
 }

@@ -7,6 +7,7 @@ import { planMaintenance } from "./plan.js";
 import { maintenanceStatus } from "./status.js";
 
 export const maintenance = {
+  name: "the maintenance",
   observe: observeHashes,
   intents: planMaintenance,
   // A source's members are not compared, so no majority could be found.

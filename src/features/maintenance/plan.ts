@@ -46,7 +46,9 @@ function planRestarts(observed: Observation): Intent | undefined {
   const last = votersOf(observed).find(
     (voter) => voter.name === observed.memory.refreshed?.member && !isSettled(voter),
   );
-  const next = restartOneByOne(observed, (member) => needOf(observed, member), hasAlarm(observed, "NOSPACE"));
+  const isFull = hasAlarm(observed, "NOSPACE");
+  const next = restartOneByOne(observed, (member) => needOf(observed, member), isFull);
+  if (next && isFull) return { ...next, priority: "Urgent" };
   return next ?? (last && waitUntilSettled(last, "RollingOut"));
 }
 

@@ -5,7 +5,8 @@ import { isSettled } from "../../member/facts/fitness.js";
 import type { Member } from "../../member/facts/member.js";
 import { best } from "../../member/facts/ranking.js";
 import { votersOf } from "../../member/facts/roles.js";
-import type { Intent, Progress } from "../../plan/intent.js";
+import type { Intent } from "../../plan/intent.js";
+import type { Progress } from "../../plan/proposal.js";
 import type { ClusterEvent } from "../../plan/step.js";
 import { hasAlarm, keepsHistory, mebibytes, runningQuotaOf } from "../../revision/quota.js";
 import { describeFailure, isBackingOff } from "./failures.js";
@@ -83,6 +84,7 @@ function compact({ memory: { compacted }, now, current }: Observation, voters: M
   const message = `Compacted all history up to revision ${revision}, because the database had reached its quota.`;
   return {
     kind: "Wait",
+    priority: "Urgent",
     progress: alarmed("Compacting its history."),
     step: { kind: "Compact", revision, events: [{ reason: "Compacted", message, series: "" }] },
   };
@@ -120,6 +122,7 @@ function planRelief(observed: Observation): Intent {
     ];
     return {
       kind: "Wait",
+      priority: "Urgent",
       progress: alarmed("Clearing the alarm."),
       step: { kind: "ClearAlarm", alarm: "NOSPACE", events },
     };
@@ -131,7 +134,8 @@ function planRelief(observed: Observation): Intent {
   if (compaction) return compaction;
   const intent = defragment(observed, hopeful);
   if (!intent) return { kind: "Wait", progress: alarmed(adviceOn(observed, first)) };
-  return { ...intent, acceptsOutage: true, progress: { ...intent.progress, ...alarmed(intent.progress.message) } };
+  const progress = { ...intent.progress, ...alarmed(intent.progress.message) };
+  return { ...intent, priority: "Urgent", acceptsOutage: true, progress };
 }
 
 export function planSpace(observed: Observation): Intent | undefined {

@@ -1,11 +1,11 @@
 import type { Finding } from "../../cluster/conditions.js";
-import type { FeatureStatus } from "../../plan/feature.js";
-import { groupsOf } from "../../member/facts/hashes.js";
-import type { Plan, Progress } from "../../plan/intent.js";
 import type { Observation } from "../../cluster/observation.js";
-import { hasAlarm, runningQuotaOf } from "../../revision/quota.js";
-import { underWayOf } from "../../plan/refusals.js";
+import { groupsOf } from "../../member/facts/hashes.js";
 import { votersOf } from "../../member/facts/roles.js";
+import type { FeatureStatus } from "../../plan/feature.js";
+import type { Plan, Progress } from "../../plan/proposal.js";
+import { underWayOf } from "../../plan/refusals.js";
+import { hasAlarm, runningQuotaOf } from "../../revision/quota.js";
 import { hashCheckFailure } from "./hash-checks.js";
 import { defragmentFailures, describeSpace } from "./space.js";
 

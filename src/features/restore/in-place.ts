@@ -7,7 +7,8 @@ import { timeOf } from "../../api/time.js";
 import { tidy } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Member } from "../../member/facts/member.js";
-import type { Intent, Progress, StateChange } from "../../plan/intent.js";
+import type { Intent, StateChange } from "../../plan/intent.js";
+import type { Progress } from "../../plan/proposal.js";
 import type { ClusterEvent, SafeStep } from "../../plan/step.js";
 import { describe, describeFetched, sentences } from "./describe.js";
 import type { ObservedRestore } from "./facts.js";
@@ -78,7 +79,10 @@ export function inPlaceIntents(observed: Observation): Intent[] {
       progress: progress("Deleting a claim that no restore uses."),
     }));
   return restore
-    ? [...discards, { kind: "Wait", urgency: "Urgent", holds: true, progress: progress(describeRestore(restore)) }]
+    ? [
+        ...discards,
+        { kind: "Wait", priority: "Urgent", locks: ["disruption"], progress: progress(describeRestore(restore)) },
+      ]
     : discards;
 }
 

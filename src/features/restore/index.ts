@@ -1,4 +1,5 @@
 import type { Feature } from "../../plan/feature.js";
+import { propose, proposeInOrder } from "../../plan/proposal.js";
 import { underWayOf } from "../../plan/refusals.js";
 import { RESTORE_ACTORS } from "./act.js";
 import { inPlaceIntents, inPlaceSteps, reportsWhileHeld, switchOver } from "./in-place.js";
@@ -10,12 +11,17 @@ import { noteRevisionOffset } from "./revision.js";
 import { restoreOf } from "./status.js";
 
 export const restore = {
+  name: "restores",
+  condition: "Restored",
   observe: observeRestores,
   rules: [noteRevisionOffset, noteLineage, switchOver],
   requests: { recover },
   intents: (observed) => [planRestore(observed), ...inPlaceIntents(observed)],
-  steps: (observed) => [...inPlaceSteps(observed), ...lineageSteps(observed)],
-  background: reportsWhileHeld,
+  proposals: (observed) => [
+    ...proposeInOrder("Urgent", inPlaceSteps(observed)),
+    ...propose("Upkeep", lineageSteps(observed)),
+  ],
+  records: reportsWhileHeld,
   beforeDeletion: deleteJobFirst,
   act: RESTORE_ACTORS,
   status: (observed, plan) => ({

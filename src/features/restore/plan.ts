@@ -9,8 +9,9 @@ import { restoreInputsOf, restoreSourceOf } from "../../cluster/restore-source.j
 import type { Member } from "../../member/facts/member.js";
 import { best } from "../../member/facts/ranking.js";
 import { bootstrapMemberOf } from "../../member/facts/roles.js";
-import type { Intent, Progress } from "../../plan/intent.js";
-import { refusalOf } from "../../plan/refusals.js";
+import { refusalOf } from "../../plan/back-off.js";
+import type { Intent } from "../../plan/intent.js";
+import type { Progress } from "../../plan/proposal.js";
 import type { SafeStep } from "../../plan/step.js";
 import type { Revision } from "../../revision/revision.js";
 import { describe, describeFetched, sentences } from "./describe.js";

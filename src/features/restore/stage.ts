@@ -12,7 +12,7 @@ import { adoptionOf } from "../../cluster/source.js";
 import { livePod } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
 import { nextNameOf } from "../../member/facts/roles.js";
-import { refusalOf } from "../../plan/refusals.js";
+import { refusalOf } from "../../plan/back-off.js";
 import { keyOf, type SafeStep } from "../../plan/step.js";
 import type { Revision } from "../../revision/revision.js";
 import { describe, describeFetched, sentences } from "./describe.js";

@@ -1,8 +1,8 @@
 import { fails, holds, type Verdict } from "../../cluster/conditions.js";
-import type { Progress } from "../../plan/intent.js";
 import type { Observation } from "../../cluster/observation.js";
 import { restoreSourceOf } from "../../cluster/restore-source.js";
 import { wasRestoredInPlace } from "../../cluster/retired.js";
+import type { Progress } from "../../plan/proposal.js";
 import { describeFetched, sentences } from "./describe.js";
 import { restoreUnderWay } from "./in-place.js";
 import { currentLineage, restoredClaim } from "./lineage.js";

@@ -32,7 +32,9 @@ function retry({ storedState }: Observation): Reply {
 }
 
 export const rollout = {
+  name: "rollouts",
   observe: observeTurn,
+  whenUnobserved: () => ({ mayRollOut: false }),
   rules: [
     passPointOfNoReturn,
     beginRollout,

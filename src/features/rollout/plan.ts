@@ -14,8 +14,9 @@ import { otherContainerFindingOf } from "../../member/health.js";
 import { timeLeftToJoin } from "../../member/join/deadline.js";
 import { outageOf } from "../../member/restarts.js";
 import { demandOf, shortfallOf } from "../../member/scale.js";
-import type { Intent, Progress } from "../../plan/intent.js";
-import { podRefusalOf } from "../../plan/refusals.js";
+import { podRefusalOf } from "../../plan/back-off.js";
+import type { Intent } from "../../plan/intent.js";
+import type { Progress } from "../../plan/proposal.js";
 import type { Revision } from "../../revision/revision.js";
 import { awaitsTurn, isDowngrade, isOutdated, needsCanary, volumeFits } from "../../revision/running.js";
 
@@ -70,7 +71,7 @@ export function planCure(observed: Observation): Intent | undefined {
       (voter) => isOutdated(observed, voter) && volumeFits(voter, update) && isReadyForOlder(observed, voter, update),
     )
     .find((voter) => isCurable(observed, voter));
-  return member && { ...restart(observed, member, update), urgency: "Urgent" };
+  return member && { ...restart(observed, member, update), priority: "Urgent" };
 }
 
 function waitFor(observed: Observation, member: Member): Intent {
@@ -110,7 +111,7 @@ export function planDowngradeCancel(observed: Observation): Intent | undefined {
   if (minorOf(update.template.version) <= storedState.downgrade && !demandOf(observed)) return undefined;
   return {
     kind: "Wait",
-    urgency: "Urgent",
+    priority: "Urgent",
     progress: rolling(`Cancelling the downgrade to 3.${storedState.downgrade}.`),
     step: { kind: "CancelDowngrade" },
   };

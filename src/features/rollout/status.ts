@@ -3,7 +3,7 @@ import { tidy } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import { joinerOf, votersOf } from "../../member/facts/roles.js";
 import type { FeatureStatus } from "../../plan/feature.js";
-import type { Plan, Progress } from "../../plan/intent.js";
+import type { Plan, Progress } from "../../plan/proposal.js";
 import { underWayOf } from "../../plan/refusals.js";
 import { isCanary } from "../../revision/running.js";
 import { PENDING } from "./plan.js";

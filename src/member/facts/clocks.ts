@@ -47,6 +47,7 @@ export interface Tick {
   leaderIndex?: number;
   revision?: string;
   isWaiting?: boolean;
+  isDefragmenting?: boolean;
   cause?: Cause;
   pullSecrets?: string;
 }
@@ -95,7 +96,7 @@ function isDead(member: MemberFacts, last: Clocks): boolean {
 }
 
 function death(member: MemberFacts, last: Clocks, tick: Tick): Pick<Clocks, "isDead" | "deadFor"> {
-  const dead = tick.hasQuorum && isDead(member, last);
+  const dead = tick.hasQuorum && !tick.isDefragmenting && isDead(member, last);
   const isCatchingUp = (member.answer?.appliedIndex ?? 0) > (last.appliedIndex ?? Infinity);
   const isWell = member.isHealthy || isCatchingUp || (!isOurs(member) && member.isConnected === true);
   // A crash loop looks like loading now and then, so doubt stops the clock and only recovery resets it.

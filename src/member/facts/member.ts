@@ -12,6 +12,8 @@ export interface Member extends MemberFacts {
   loss?: string;
   /** Whose data its volume holds in place of its own: as its process shows now, or else as its claim records. */
   foreignData?: string;
+  /** A defragmentation is in flight, which blocks its reads. */
+  isDefragmenting?: boolean;
   clocks: Clocks;
 }
 

@@ -1,10 +1,11 @@
-/** The first member of a new cluster, the only one that is never a learner. Its Pod is made by the housekeeping. */
+/** The first member of a new cluster, the only one that is never a learner. */
 import { ANNOTATIONS } from "../../api/names.js";
 import type { Finding } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import { restoreSourceOf } from "../../cluster/restore-source.js";
 import { canSign } from "../../cluster/security.js";
-import type { Decision, Intent } from "../../plan/intent.js";
+import type { Intent } from "../../plan/intent.js";
+import type { Decision } from "../../plan/proposal.js";
 import type { Member } from "../facts/member.js";
 import { bootstrapMemberOf, nextNameOf } from "../facts/roles.js";
 import { guard } from "../guard.js";
@@ -68,7 +69,7 @@ function startFirstMember(observed: Observation, intents: Intent[]): Decision | 
   return intent ?? { progress: { ...progress, ...troubleOf(observed, member) } };
 }
 
-export function bootstrap(observed: Observation, intents: Intent[]): Decision[] {
+export function bootstrap(observed: Observation, intents: Intent[]): (Decision | undefined)[] {
   const cleaning = observed.members.filter(isAbandoned).map((member) => cleanUp(observed, member));
-  return [...cleaning, startFirstMember(observed, intents)].filter((decision) => decision !== undefined);
+  return [...cleaning, startFirstMember(observed, intents)];
 }

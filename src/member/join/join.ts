@@ -2,10 +2,12 @@
 import { isFailure, type EventReason, type Reason } from "../../api/reasons.js";
 import { timeOf } from "../../api/time.js";
 import type { Observation } from "../../cluster/observation.js";
-import type { Decision, Intent, Progress } from "../../plan/intent.js";
-import type { ClusterEvent } from "../../plan/step.js";
+import type { Intent } from "../../plan/intent.js";
+import type { Decision, Progress, Proposal } from "../../plan/proposal.js";
+import { keyFor, keyOf, type ClusterEvent } from "../../plan/step.js";
 import type { Revision } from "../../revision/revision.js";
 import { isCanary } from "../../revision/running.js";
+import { otherContainerFailureOf } from "../facts/diagnosis.js";
 import { hasNoRoom, isOurs, livePod } from "../facts/facts.js";
 import { hasStaleURL, isFitToVote } from "../facts/fitness.js";
 import type { Member } from "../facts/member.js";
@@ -44,7 +46,7 @@ export function waitForRetry(observed: Observation, name: string): Decision | un
   return { progress: joining(name, failure.reason, `${failure.member} did not join: ${failure.words}. ${next}`) };
 }
 
-export function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
+function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
   const name = nextNameOf(observed);
   const backOff = waitForRetry(observed, name);
   if (backOff) return backOff;
@@ -61,11 +63,28 @@ export function nextJoinerOf(observed: Observation): Member | undefined {
 }
 
 /** While one learner syncs, the next gets its claim, and with that its Service and its certificates. */
-export function prepareNextJoin(observed: Observation, joiner: Member, revision: Revision): Decision | undefined {
+function prepareNextJoin(observed: Observation, joiner: Member, revision: Revision): Decision | undefined {
   const isSyncing = joiner.state === "Syncing" && !isFitToVote(joiner);
   const isNextWanted = shortfallOf(observed) > 1 && observed.update?.name === observed.current?.name;
   const isDue = isSyncing && isNextWanted && !nextJoinerOf(observed);
-  return isDue ? { step: { kind: "CreateClaim", name: nextNameOf(observed), revision } } : undefined;
+  return isDue ? { step: { kind: "CreateClaim", name: nextNameOf(observed), revision }, locks: [] } : undefined;
+}
+
+export function createJoinerPVC(observed: Observation, revision: Revision): Decision | undefined {
+  const joiner = joinerOf(observed);
+  return joiner ? prepareNextJoin(observed, joiner, revision) : asJoin(observed, beginJoin(observed, revision));
+}
+
+/** A joiner's Service and Secret must exist before it is added. One that is only out of date does not stop the join. */
+export function prerequisites(observed: Observation, { name }: Member): Pick<Proposal, "requires" | "after"> {
+  const writes = [
+    ...observed.outOfDate.map((change) => ({ ...change, key: keyOf({ kind: "ApplyChange", change }) })),
+    ...observed.staleSecrets.map((secret) => ({ ...secret, key: keyFor("WriteSecret", secret.name) })),
+  ].filter(({ member }) => member === name);
+  return {
+    requires: writes.filter(({ isMissing }) => isMissing).map(({ key }) => key),
+    after: writes.map(({ key }) => key),
+  };
 }
 
 /** Why a joiner must not go on. */
@@ -78,13 +97,18 @@ export function objectionTo(observed: Observation, joiner: Member, intents: Inte
   return hasStaleURL(joiner) ? `its peer URL is stale (${joiner.etcdMember?.peerURLs.join(" ")})` : undefined;
 }
 
+/** Less urgent work waits for a learner only while it advances. */
+export const awaitLearner = (observed: Observation, member: Member): Decision => ({
+  progress: progressOf(observed, member),
+  locks: isAdvancing(member) ? ["disruption"] : [],
+});
+
 /** Promotes a learner once it is fit to vote. */
 export function promote(observed: Observation, member: Member): Decision {
   const isTooEarly = votersOf(observed).some((voter) => isJustBootstrapped(observed, voter));
   // A new revision may have brought a container that never gets ready. A repair does not wait for one.
   const awaitsContainer = member.revision !== observed.current && member.pod?.otherContainer !== undefined;
-  if (isTooEarly || awaitsContainer || !livePod(member) || !isFitToVote(member))
-    return { progress: progressOf(observed, member) };
+  if (isTooEarly || awaitsContainer || !livePod(member) || !isFitToVote(member)) return awaitLearner(observed, member);
   const events: ClusterEvent[] = [{ reason: "MemberPromoted", message: `Promoted ${member.name} to a voter.` }];
   if (isCanary(observed, member))
     events.push({ reason: "CanaryPromoted", message: `The canary ${member.name} passed every gate.` });
@@ -98,22 +122,28 @@ export function rollBack(observed: Observation, member: Member, reason: Reason, 
   const decision = member.etcdMember
     ? guard(observed, { kind: "RemoveMember", member, events }, progress)
     : { progress, step: releaseClaim(observed, member, events) };
-  return { ...decision, urgency: "Join" };
+  return { ...decision, priority: "Join" };
+}
+
+/** The cause of the last failure stays in status until the new attempt gets further, or shows a cause of its own. */
+function withLastFailure(observed: Observation, progress: Progress | undefined): Progress | undefined {
+  const failure = standingFailure(observed);
+  if (progress?.reason !== "Registering" || !failure || !isFailure(failure.reason)) return progress;
+  const message = `${failure.member} did not join: ${failure.words}. Attempt ${failure.attempts + 1}: ${progress.message}`;
+  return { ...progress, reason: failure.reason, message };
 }
 
 /**
- * A join holds less urgent work back only while its learner gets on. The cause of the last failure stays in sight until
- * the new attempt gets further, or shows its own.
+ * Whether a learner is on its way to a vote. One whose Pod finds no room counts for a few seconds too. Yielding deletes
+ * that Pod, and if it happened at once, the replacement would count as progress and block other work again.
  */
-export function asJoin(observed: Observation, decision: Decision | undefined, joiner?: Member): Decision | undefined {
-  if (!decision?.progress) return decision;
-  const { progress, step } = decision;
-  const failure = standingFailure(observed);
-  const isMoving = joiner?.etcdMember !== undefined && joiner.clocks.stalledFor < STALL_MS;
-  // A Pod without room gives way to other work. If it did so at once, the join would get on again by making the next.
-  const holds = isMoving && (["Registering", "Syncing"].includes(progress.reason) || hasNoRoom(joiner));
-  if (progress.reason !== "Registering" || !failure || !isFailure(failure.reason))
-    return { progress, step, urgency: "Join", holds };
-  const message = `${failure.member} did not join: ${failure.words}. Attempt ${failure.attempts + 1}: ${progress.message}`;
-  return { progress: { ...progress, reason: failure.reason, message }, step, urgency: "Join", holds };
+function isAdvancing(joiner: Member): boolean {
+  const { etcdMember, clocks, pod, answer } = joiner;
+  if (!etcdMember || clocks.stalledFor >= STALL_MS) return false;
+  const isInTrouble = clocks.cause ?? (answer && otherContainerFailureOf(pod));
+  return hasNoRoom(joiner) || (!isInTrouble && clocks.leaderIndex !== undefined);
+}
+
+export function asJoin(observed: Observation, decision: Decision | undefined): Decision | undefined {
+  return decision && { ...decision, priority: "Join", progress: withLastFailure(observed, decision.progress) };
 }

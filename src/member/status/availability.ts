@@ -3,7 +3,7 @@ import { fails, holds, type Verdict } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import { quorumOf } from "../../cluster/quorum.js";
 import { isBeforeCutover } from "../../cluster/source.js";
-import { podRefusalOf } from "../../plan/refusals.js";
+import { podRefusalOf } from "../../plan/back-off.js";
 import { isOurs } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
 import { bestSurvivorOf, isBlind, recoveryOffer } from "../facts/survivors.js";
@@ -55,6 +55,8 @@ function withoutData(observed: Observation): Verdict {
 /** A recovery can lose writes, so it is offered only once volumes are known to be lost, or the members stay away. */
 function wayBackOf(observed: Observation, needed: number): Pick<Verdict, "message" | "survivor"> {
   const sound = votersIn(observed).filter(({ loss }) => !loss);
+  const blocked = sound.find(({ isDefragmenting }) => isDefragmenting);
+  if (blocked) return { message: `The cluster returns once the defragmentation of ${blocked.name} has ended.` };
   const refused = sound.filter((each) => podRefusalOf(observed, each));
   const restarting = sound.filter((each) => isRestarting(observed, [], each));
   const running = sound.filter(({ pod }) => pod?.container.runningSince);

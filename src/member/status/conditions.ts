@@ -3,7 +3,7 @@ import { isStopped } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import { canSign } from "../../cluster/security.js";
 import type { FeatureStatus } from "../../plan/feature.js";
-import type { Plan } from "../../plan/intent.js";
+import type { Plan } from "../../plan/proposal.js";
 import { applicationOf, preCheckOf, underWayOf } from "../../plan/refusals.js";
 import { joinerOf } from "../facts/roles.js";
 import { shortfallOf } from "../scale.js";

@@ -4,7 +4,7 @@ import { tidy } from "../../cluster/conditions.js";
 import type { Pod } from "../../cluster/facts.js";
 import { isStopped } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import type { Plan, Progress } from "../../plan/intent.js";
+import type { Plan, Progress } from "../../plan/proposal.js";
 import { refusedOf, underWayOf } from "../../plan/refusals.js";
 import { isOurs, livePod } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
@@ -90,6 +90,7 @@ function stateOf(
 ): Pick<MemberStatus, "state" | "reason" | "message"> {
   if (progress?.topic === "Leave" && isOurs(member)) return { state: "Leaving" };
   if (member.state !== "Unhealthy") return { state: member.state };
+  if (member.isDefragmenting) return { state: "Voter" };
   if (isStopped(observed) && !member.loss) return { state: "Voter", reason: "Stopped" };
   if (isRestarting(observed, plan.underWay, member)) return { state: "Voter", reason: "Restarting" };
   const { reason, message } = findingOf(member);

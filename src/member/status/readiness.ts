@@ -3,7 +3,7 @@ import { isFailure } from "../../api/reasons.js";
 import { fails, holds, type Finding, type Verdict } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { FeatureStatus } from "../../plan/feature.js";
-import type { Progress } from "../../plan/intent.js";
+import type { Progress } from "../../plan/proposal.js";
 import { versionWarningsOf } from "../../plan/refusals.js";
 import { isOutdated } from "../../revision/running.js";
 import { livePod } from "../facts/facts.js";
@@ -36,7 +36,9 @@ const unavailable: Objection = ({ observed, availability, underWay }) => {
 };
 
 const illVoter: Objection = ({ observed, underWay }) => {
-  const ill = votersOf(observed).filter((voter) => !voter.isHealthy && !isRestarting(observed, underWay, voter));
+  const isExcused = (voter: Member): boolean =>
+    voter.isDefragmenting === true || isRestarting(observed, underWay, voter);
+  const ill = votersOf(observed).filter((voter) => !voter.isHealthy && !isExcused(voter));
   const message = ill.map(
     (voter) => `${voter.name} is not healthy: ${findingOf(voter).message}. ${outlookOf(observed, voter)}`,
   );

@@ -1,6 +1,6 @@
 import type { Observation } from "../../cluster/observation.js";
-import type { Progress } from "../../plan/intent.js";
-import { podRefusalOf } from "../../plan/refusals.js";
+import { podRefusalOf } from "../../plan/back-off.js";
+import type { Progress } from "../../plan/proposal.js";
 import { livePod } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
 

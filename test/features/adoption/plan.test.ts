@@ -123,8 +123,7 @@ describe("before the cutover", () => {
       const url = (port: number) => [`https://demo-0.${namespace}.svc:${port}`];
       etcdMembers.push({ id: "f0", name: "demo-0", peerURLs: url(2380), clientURLs: url(2379), isLearner });
     };
-  const yields = (...changes: g.Change[]) =>
-    (plan(g.given(joining, ...changes)).step as any)?.storedState?.adoption.yieldsTo;
+  const yields = (...changes: g.Change[]) => g.firstStep(g.given(joining, ...changes))?.storedState?.adoption.yieldsTo;
 
   test("of two adopters, the one that is behind leaves, and the name decides a tie", () => {
     expect(yields(rival(true))).toBe("zzz/demo");

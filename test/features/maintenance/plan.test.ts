@@ -102,7 +102,11 @@ describe("NOSPACE", () => {
       [g.bootstrappedWith({ maintenance: { compaction: { mode: "Disabled" } } }), full, tried],
       "wait: AlarmRaised",
     ],
-    ["a canary gives way", [full, g.rolling({ version: "3.7.5" }), g.learner("demo-3")], "RemoveMember demo-3"],
+    [
+      "a canary gives way",
+      [full, compacted, g.rolling({ version: "3.7.5" }), g.learner("demo-3")],
+      "RemoveMember demo-3",
+    ],
   ]);
   test("status says what to raise", () =>
     expect(ready(full, compacted, tried)?.message).toMatch(/2048 MiB.*Raise the quota \(spec.maintenance.quota/));
@@ -117,7 +121,7 @@ describe("the quota", () => {
       (world) => (world.claim("demo-0").size = parseQuantity(world.cluster.spec.storage.size)),
       ...changes,
     );
-    const { order } = plan(cluster).step as any;
+    const { order } = g.firstStep(cluster);
     return argumentsOf(cluster.cluster, "demo-0", order)
       .filter((flag) => /quota|compaction/.test(flag))
       .join(" ");
@@ -149,7 +153,7 @@ describe("the quota", () => {
       each((name) => g.claim(name, { capacity: 16 * GIB })),
     );
     const joining = g.all(roomy, annotated(ANNOTATIONS.quota, `${4 * GIB}`), g.wants(4), g.registered("demo-3"));
-    const quotaGiven = (...changes: g.Change[]) => (plan(g.given(joining, ...changes)).step as any).order.quota / GIB;
+    const quotaGiven = (...changes: g.Change[]) => g.firstStep(g.given(joining, ...changes)).order.quota / GIB;
     const small = g.claim("demo-3", { capacity: 8 * GIB });
     expect([quotaGiven(), quotaGiven(small), quotaGiven(small, sized(3000, 3000))]).toEqual([4, 2, 4]);
   });
@@ -202,7 +206,7 @@ describe("the quota", () => {
 
   test("of a Pod that starts without quorum follows its own volume, and not the rollout's", () => {
     const shrinking = g.rolling({ storage: { size: "1Gi" } });
-    const { step } = plan(g.given(alone, shrinking, g.withoutPod("demo-0"), g.noQuorum));
+    const step = g.firstStep(g.given(alone, shrinking, g.withoutPod("demo-0"), g.noQuorum));
     expect(step).toMatchObject({ kind: "StartPod", order: { quota: 2 * GIB } });
   });
 
@@ -215,7 +219,7 @@ describe("the quota", () => {
       };
       Object.assign(world.pod("demo-0").annotations, recorded);
     };
-    expect(plan(g.given(alone, shrinking, onItsSettings, alarm("NOSPACE"))).step?.kind).toBe("ClearAlarm");
+    expect(g.firstStep(g.given(alone, shrinking, onItsSettings, alarm("NOSPACE")))?.kind).toBe("ClearAlarm");
   });
 });
 

@@ -7,11 +7,11 @@ const ELDER = { clusterID: "e0", until: "2026-01-01T00:00:00Z" };
 const EARLIER = { restoredFrom: "e0", ancestors: [ELDER] };
 const stateLost = (world) => (world.storedState = undefined);
 const lost = g.all(g.voters(3), g.noQuorum, g.crashed("demo-0", "invalid database", { isDamage: true }));
-const written = (...changes) => (plan(g.given(...changes)).step as any).storedState.lineage;
+const written = (...changes) => g.firstStep(g.given(...changes)).storedState.lineage;
 const published = (...changes) => g.statusGiven(g.voters(3), ...changes).lineage;
 
 test("a cluster that was never restored has no ancestors, and stores nothing", () =>
-  expect([published(), plan(g.given(g.voters(3))).step]).toEqual([{ ancestors: [] }, undefined]));
+  expect([published(), g.firstStep(g.given(g.voters(3)))]).toEqual([{ ancestors: [] }, undefined]));
 
 test("the lineage is unknown if an earlier release restored the cluster", () =>
   expect(published(g.storedState({ restored: true }))).toBeUndefined());

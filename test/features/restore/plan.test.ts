@@ -31,7 +31,7 @@ describe("a restore", () => {
     );
   const fetchJob = (more = {}) =>
     job({ stage: "Fetch", uid: "j1", state: "Succeeded", hasWorked: true, message: JSON.stringify(FETCHED), ...more });
-  const recordAfter = (...changes) => (plan(g.given(...changes)).step as any).annotations[ANNOTATIONS.fetched];
+  const recordAfter = (...changes) => g.firstStep(g.given(...changes)).annotations[ANNOTATIONS.fetched];
 
   test("records what was fetched, and forgets that before the files can differ from it", () => {
     expect(JSON.parse(recordAfter(bootstrapMember("Pending"), fetchJob()))).toMatchObject({ ...FETCHED, job: "j1" });
@@ -173,12 +173,16 @@ describe("an EtcdRestore", () => {
   const due = (...changes) => plan(g.given(...changes)).due.map((step: any) => step.status?.message ?? keyOf(step));
 
   test("makes a claim, and holds joins back meanwhile", () => {
-    const steps = due(g.voters(3), g.spec({ replicas: 5 }), g.storedState({ replicas: 5 }), asked());
-    expect(steps).toEqual([expect.stringMatching(/^Restoring the backup b onto a new volume/), "CreateClaim demo-3"]);
+    const growing = [g.voters(3), g.spec({ replicas: 5 }), g.storedState({ replicas: 5 })];
+    const started = (...changes) => plan(g.given(...growing, ...changes)).start.map(({ step }) => step);
+    const [report]: any = started(asked());
+    expect(report.status.message).toMatch(/^Restoring the backup b onto a new volume/);
+    const reported = (world) => (world.seen.restores[0].status = report.status);
+    expect(started(asked(), reported)).toMatchObject([{ kind: "CreateClaim", name: "demo-3", isRestored: true }]);
   });
 
   test("gives the cluster up only for a claim that is done, and while it still exists", () => {
-    expect(plan(g.given(staged("Done"), asked())).step).toMatchObject({
+    expect(g.firstStep(g.given(staged("Done"), asked()))).toMatchObject({
       storedState: { clusterID: undefined, recovery: { from: "demo-3", below: 3 } },
     });
     expect(due(staged("Pending"), asked())).toContain("StartRestoreJob demo-3");
@@ -195,7 +199,7 @@ describe("an EtcdRestore", () => {
 
   test("fails when it has stood in one state until its deadline", () => {
     const changes = [staged("Pending")];
-    const { status } = plan(g.given(...changes, asked())).step as any;
+    const { status } = g.firstStep(g.given(...changes, asked()));
     expect(due(...changes, asked({ status }))).toEqual(["StartRestoreJob demo-3"]);
     expect(due(...changes, asked({ status: { ...status, deadline: timeOf(g.NOW - 2000) } }))).toEqual([
       expect.stringMatching(/^Nothing has changed, because it made no progress for 10 minutes/),
@@ -210,7 +214,7 @@ describe("an EtcdRestore", () => {
 
   test("that has ended keeps a claim with a member's ID, as it may hold that member's data", () => {
     const { memberID } = g.given(g.voters(3)).members[0].claim;
-    const { step } = plan(g.given(staged("Done", { memberID }), g.seeing({ restores: [] })));
+    const step = g.firstStep(g.given(staged("Done", { memberID }), g.seeing({ restores: [] })));
     expect(step).toMatchObject({ kind: "RecordMember", member: { name: "demo-3" }, labels: { [LABELS.kept]: "true" } });
   });
 

@@ -1,6 +1,5 @@
 import { expect, test } from "@jest/globals";
 import { clockRevision } from "../../../src/api/revision-clock.js";
-import { plan } from "../../../src/controller/plan.js";
 import { bumpForSnapshot, bumpForSurvivor } from "../../../src/features/restore/revision.js";
 import * as g from "../../given.js";
 
@@ -20,9 +19,9 @@ test("a restore ends at the clock, whether or not its snapshot was raised before
 
 test("a cluster that is ahead of the clock is passed, also when no member responds any more", () => {
   const ahead = g.answers("demo-1", { revision: TWICE_RAISED });
-  const { revisionOffset } = (plan(g.given(g.voters(3), ahead)).step as any).storedState;
+  const { revisionOffset } = g.firstStep(g.given(g.voters(3), ahead)).storedState;
   const recorded = g.storedState({ revisionOffset });
-  expect(plan(g.given(g.voters(3), ahead, recorded)).step).toBeUndefined();
+  expect(g.firstStep(g.given(g.voters(3), ahead, recorded))).toBeUndefined();
   const inPlaceByEarlierRelease = g.claim("demo-0", { clusterID: "c1", restoredBy: { revision: CLOCK + 1 } });
   for (const knowledge of [ahead, recorded, inPlaceByEarlierRelease]) {
     expect(restoredRevision(2, knowledge)).toBeGreaterThan(TWICE_RAISED);

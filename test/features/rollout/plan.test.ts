@@ -1,5 +1,4 @@
 import { describe, expect, test } from "@jest/globals";
-import { plan } from "../../../src/controller/plan.js";
 import * as g from "../../given.js";
 import { rows } from "../../rows.js";
 
@@ -178,14 +177,14 @@ describe("rollouts", () => {
   ]);
 
   test("an evicted Pod keeps its revision, and so never skips the canary", () => {
-    expect(plan(g.given(three, version, g.withoutPod("demo-1"))).step).toMatchObject({
+    expect(g.firstStep(g.given(three, version, g.withoutPod("demo-1")))).toMatchObject({
       order: { template: { version: "3.6.17" } },
     });
   });
 
   test("once the cluster version has risen, there is no rolling back", () => {
     const all = ["demo-0", "demo-1", "demo-2"].map(g.updated);
-    const { step } = plan(
+    const step = g.firstStep(
       g.given(three, g.rolling({ version: "3.7.5" }, { state: "Error" }), ...all, (w) => (w.clusterMinor = 7)),
     ) as any;
     expect([step.storedState.good, step.storedState.rollout.state]).toEqual([

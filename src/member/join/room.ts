@@ -1,0 +1,27 @@
+/** Keeps a joiner that waits for room on a node from taking the room of a voter that restarts. */
+import type { Observation } from "../../cluster/observation.js";
+import type { Step } from "../../plan/step.js";
+import { hasNoRoom, livePod } from "../facts/facts.js";
+import { isDependable } from "../facts/fitness.js";
+import type { Member } from "../facts/member.js";
+import { votersOf } from "../facts/roles.js";
+import { guard } from "../guard.js";
+
+/** How long a voter's place on its node is kept for it. */
+const RETURN_MS = 60_000;
+
+export const needsRoom = ({ hasQuorum }: Observation, member: Member): boolean =>
+  hasQuorum && member.state === "Registered" && (!member.pod || hasNoRoom(member));
+
+/** Whether a voter's Pod has been deleted, and the next one has no node yet. */
+export const isVoterReturning = (observed: Observation): boolean =>
+  votersOf(observed).some(
+    (voter) =>
+      !livePod(voter)?.node && !voter.loss && !isDependable(observed, voter) && voter.clocks.stalledFor < RETURN_MS,
+  );
+
+/** Deletes the Pod of a joiner that the scheduler would place as soon as a voter's Pod is gone. */
+export function reserveRoom(observed: Observation): Step | undefined {
+  const member = observed.members.find((each) => needsRoom(observed, each) && livePod(each));
+  return member && guard(observed, { kind: "DeletePod", member }).step;
+}
