@@ -71,7 +71,7 @@ spec:
                       message: cannot change
                   description: The EtcdCluster to back up.
                 destination:
-                  description: 'Where it goes. Left out: the cluster''s `spec.backup.destination`.'
+                  description: 'Where the backup is stored. If omitted: the cluster''s `spec.backup.destination`.'
                   type: object
                   x-kubernetes-validations:
                     - rule: '[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x, x).size() == 1'
@@ -97,7 +97,7 @@ spec:
                           description: The bucket, which must exist.
                         region:
                           default: us-east-1
-                          description: Its region.
+                          description: The bucket's region.
                           type: string
                           minLength: 1
                           maxLength: 64
@@ -110,7 +110,7 @@ spec:
                               message: must be a URL like https://s3.example.com, with no password
                         forcePathStyle:
                           default: false
-                          description: Put the bucket into the path. Most other stores need it.
+                          description: Put the bucket's name in the URL's path. Most stores other than AWS need this.
                           type: boolean
                         caSecretName:
                           description: A Secret whose `ca.crt` has signed the endpoint's certificate.
@@ -121,8 +121,8 @@ spec:
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
                           description: >-
-                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
-                            identity.
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. If omitted: the Pod's
+                            workload identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -130,25 +130,25 @@ spec:
                               message: must be the name of an object in this namespace
                         prefix:
                           default: ''
-                          description: What every key starts with.
+                          description: The prefix of every key.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                         serverSideEncryption:
-                          description: 'How the store encrypts each file. Left out: as the bucket says.'
+                          description: 'How the store encrypts each file. If omitted: the bucket''s default.'
                           type: string
                           enum:
                             - AES256
                             - aws:kms
                             - aws:kms:dsse
                         kmsKeyID:
-                          description: The KMS key for that. Alone, it means `aws:kms`.
+                          description: The KMS key for server-side encryption. On its own, it implies `aws:kms`.
                           type: string
                           maxLength: 2048
                         storageClass:
-                          description: The class of the snapshots, such as `STANDARD_IA`.
+                          description: The storage class of the snapshots, such as `STANDARD_IA`.
                           type: string
                           maxLength: 64
                           x-kubernetes-validations:
@@ -168,7 +168,7 @@ spec:
                               message: must be the bucket's name alone, without gs:// or a path
                           description: The bucket, which must exist.
                         endpoint:
-                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          description: A URL to use instead of Google's. No credentials are sent to an `http` URL.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
@@ -176,7 +176,7 @@ spec:
                               message: must be a URL like https://storage.example.com, with no password or query
                         credentialsSecretName:
                           description: >-
-                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            A Secret with a service account's key in `credentials.json`. If omitted: the Pod's workload
                             identity.
                           type: string
                           maxLength: 253
@@ -185,7 +185,7 @@ spec:
                               message: must be the name of an object in this namespace
                         prefix:
                           default: ''
-                          description: What every key starts with.
+                          description: The prefix of every key.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
@@ -221,8 +221,8 @@ spec:
                               message: must be a URL like https://account.blob.example.com, with no password or query
                         credentialsSecretName:
                           description: >-
-                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
-                            identity.
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. If omitted: the Pod's
+                            workload identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -230,7 +230,7 @@ spec:
                               message: must be the name of an object in this namespace
                         prefix:
                           default: ''
-                          description: What every key starts with.
+                          description: The prefix of every key.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
@@ -248,10 +248,10 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
-                          description: A claim of your own.
+                          description: The name of a PVC that you created.
                         path:
                           default: ''
-                          description: A path on it.
+                          description: A path on that volume.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
@@ -275,15 +275,15 @@ spec:
                     - Running
                     - Succeeded
                     - Failed
-                  description: '`Succeeded`: it was read back and verified.'
+                  description: '`Succeeded`: the file was read back and verified.'
                 message:
                   type: string
-                  description: What it waits for, or why it failed.
+                  description: What the backup waits for, or why it failed.
                 url:
-                  description: The file, once it has succeeded.
+                  description: The file's URL, once the backup has succeeded.
                   type: string
                 revision:
-                  description: It holds every write up to this revision, and maybe a few more.
+                  description: The backup contains every write up to this revision, and possibly a few more.
                   type: number
                 sizeBytes:
                   description: The size of the file.
@@ -292,28 +292,28 @@ spec:
                   description: The SHA-256 of the file.
                   type: string
                 verified:
-                  description: How it was verified, once it has succeeded.
+                  description: How the backup was verified, once it has succeeded.
                   type: string
                   enum:
                     - Checksum
                     - Restore
                 recipients:
-                  description: The public keys that it is encrypted to.
+                  description: The public keys that the file is encrypted to.
                   type: array
                   items:
                     type: string
                 version:
-                  description: The etcd version that made it.
+                  description: The etcd version that wrote the snapshot.
                   type: string
                 member:
-                  description: The member that it is taken from.
+                  description: The member that the snapshot is taken from.
                   type: string
                 startTime:
-                  description: When it began.
+                  description: When the backup began.
                   type: string
                   format: date-time
                 step:
-                  description: How far the latest attempt has got. It is removed once that attempt's Jobs have been deleted.
+                  description: The current step of the latest attempt. It is removed once that attempt's Jobs have been deleted.
                   type: string
                   enum:
                     - Saving
@@ -334,15 +334,15 @@ spec:
                   type: string
                   format: date-time
                 deadline:
-                  description: When it is no longer tried again.
+                  description: When retries end.
                   type: string
                   format: date-time
                 completionTime:
-                  description: When it succeeded or failed.
+                  description: When the backup succeeded or failed.
                   type: string
                   format: date-time
                 destination:
-                  description: Where it goes.
+                  description: Where the backup is stored.
                   type: object
                   x-kubernetes-validations:
                     - rule: '[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x, x).size() == 1'
@@ -368,7 +368,7 @@ spec:
                           description: The bucket, which must exist.
                         region:
                           default: us-east-1
-                          description: Its region.
+                          description: The bucket's region.
                           type: string
                           minLength: 1
                           maxLength: 64
@@ -381,7 +381,7 @@ spec:
                               message: must be a URL like https://s3.example.com, with no password
                         forcePathStyle:
                           default: false
-                          description: Put the bucket into the path. Most other stores need it.
+                          description: Put the bucket's name in the URL's path. Most stores other than AWS need this.
                           type: boolean
                         caSecretName:
                           description: A Secret whose `ca.crt` has signed the endpoint's certificate.
@@ -392,8 +392,8 @@ spec:
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
                           description: >-
-                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
-                            identity.
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. If omitted: the Pod's
+                            workload identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -401,25 +401,25 @@ spec:
                               message: must be the name of an object in this namespace
                         prefix:
                           default: ''
-                          description: What every key starts with.
+                          description: The prefix of every key.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                         serverSideEncryption:
-                          description: 'How the store encrypts each file. Left out: as the bucket says.'
+                          description: 'How the store encrypts each file. If omitted: the bucket''s default.'
                           type: string
                           enum:
                             - AES256
                             - aws:kms
                             - aws:kms:dsse
                         kmsKeyID:
-                          description: The KMS key for that. Alone, it means `aws:kms`.
+                          description: The KMS key for server-side encryption. On its own, it implies `aws:kms`.
                           type: string
                           maxLength: 2048
                         storageClass:
-                          description: The class of the snapshots, such as `STANDARD_IA`.
+                          description: The storage class of the snapshots, such as `STANDARD_IA`.
                           type: string
                           maxLength: 64
                           x-kubernetes-validations:
@@ -439,7 +439,7 @@ spec:
                               message: must be the bucket's name alone, without gs:// or a path
                           description: The bucket, which must exist.
                         endpoint:
-                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          description: A URL to use instead of Google's. No credentials are sent to an `http` URL.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
@@ -447,7 +447,7 @@ spec:
                               message: must be a URL like https://storage.example.com, with no password or query
                         credentialsSecretName:
                           description: >-
-                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            A Secret with a service account's key in `credentials.json`. If omitted: the Pod's workload
                             identity.
                           type: string
                           maxLength: 253
@@ -456,7 +456,7 @@ spec:
                               message: must be the name of an object in this namespace
                         prefix:
                           default: ''
-                          description: What every key starts with.
+                          description: The prefix of every key.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
@@ -492,8 +492,8 @@ spec:
                               message: must be a URL like https://account.blob.example.com, with no password or query
                         credentialsSecretName:
                           description: >-
-                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
-                            identity.
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. If omitted: the Pod's
+                            workload identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -501,7 +501,7 @@ spec:
                               message: must be the name of an object in this namespace
                         prefix:
                           default: ''
-                          description: What every key starts with.
+                          description: The prefix of every key.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
@@ -519,15 +519,15 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
-                          description: A claim of your own.
+                          description: The name of a PVC that you created.
                         path:
                           default: ''
-                          description: A path on it.
+                          description: A path on that volume.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                 key:
-                  description: Its path in the bucket or on the volume.
+                  description: The file's path in the bucket or on the volume.
                   type: string

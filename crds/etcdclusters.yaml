@@ -101,16 +101,18 @@ spec:
                       x-kubernetes-validations:
                         - rule: '!self.matches(''[:@][^/]*$'')'
                           message: 'must have no tag or digest: set spec.version, or use image.reference'
-                      description: Where the etcd image is. The tag is `v<version>`.
+                      description: The repository of the etcd image. The tag is `v<version>`.
                       type: string
                       minLength: 1
                       maxLength: 255
                     reference:
-                      description: A whole image name, with tag or digest, used instead. It must hold the etcd of `spec.version`.
+                      description: >-
+                        A full image name, with tag or digest, to use instead. It must contain the etcd version of
+                        `spec.version`.
                       type: string
                       maxLength: 512
                 inheritedMetadata:
-                  description: For every object that quorate makes. A change restarts nothing.
+                  description: For every object that quorate creates. A change restarts nothing.
                   type: object
                   properties:
                     labels:
@@ -131,25 +133,23 @@ spec:
                     size:
                       default: 8Gi
                       description: >-
-                        The size of each volume, at least 128Mi. A larger one grows the claims and the quota; a smaller
-                        one replaces them.
+                        The size of each volume, at least 128Mi. An increase expands the PVCs and the quota; a decrease
+                        replaces the members.
                       title: quantity
                       x-kubernetes-preserve-unknown-fields: true
                     storageClassName:
-                      description: >-
-                        Null or left out: the default class. `""`: no class, as in a claim. A change replaces the
-                        members.
+                      description: 'Null or omitted: the default class. `""`: no class, as in a PVC. A change replaces the members.'
                       nullable: true
                       type: string
                     volumeAttributesClassName:
-                      description: As in a claim. A change is made to the claims in place.
+                      description: As in a PVC. A change updates the PVCs in place.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
                         - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: must be the name of an object in this namespace
                     metadata:
-                      description: For every member's claim.
+                      description: For every member's PVC.
                       type: object
                       properties:
                         labels:
@@ -244,7 +244,7 @@ spec:
                                 description: The Secret's name.
                         securityContext:
                           description: >-
-                            Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp
+                            Merged over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp
                             profile.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -277,7 +277,7 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         env:
-                          description: Variables for the container, as in a container.
+                          description: Environment variables for the container, as in a Pod.
                           maxItems: 64
                           type: array
                           items:
@@ -285,7 +285,7 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                         containerSecurityContext:
                           description: >-
-                            Laid over the defaults: no capabilities, no privilege escalation, a read-only root file
+                            Merged over the defaults: no capabilities, no privilege escalation, a read-only root file
                             system.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
@@ -304,7 +304,7 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                         volumes:
-                          description: Volumes beside `data` and `tls`, which are quorate's.
+                          description: Volumes in addition to quorate's own `data` and `tls`.
                           maxItems: 64
                           type: array
                           items:
@@ -324,19 +324,19 @@ spec:
                   properties:
                     topologyKey:
                       default: kubernetes.io/hostname
-                      description: The label of nodes whose values the members are kept apart by.
+                      description: The node label that members are spread over.
                       type: string
                       minLength: 1
                       maxLength: 317
                     spread:
                       default: Preferred
-                      description: '`Required`: no two members ever run under one value of that label.'
+                      description: '`Required`: two members never run on nodes with the same value of that label.'
                       type: string
                       enum:
                         - Preferred
                         - Required
                 options:
-                  description: etcd's flags, without the dashes in front. Those that quorate sets itself are refused.
+                  description: etcd's flags, without the leading dashes. Flags that quorate sets itself are rejected.
                   type: object
                   maxProperties: 100
                   additionalProperties:
@@ -350,8 +350,8 @@ spec:
                     mode:
                       default: Auto
                       description: >-
-                        `Auto`: quorate makes the CA. `Provided`: it signs with yours. TLS can be turned on later, but
-                        not off.
+                        `Auto`: quorate creates the CA. `Provided`: quorate signs with your CA. TLS can be turned on
+                        later, but not off.
                       type: string
                       enum:
                         - Auto
@@ -359,8 +359,8 @@ spec:
                         - Disabled
                     plaintextClients:
                       description: >-
-                        `Allowed`: port 2379 takes `http` too. Left out: `Refused`. It must be stated when TLS is turned
-                        on.
+                        `Allowed`: port 2379 accepts `http` too. If omitted: `Refused`. It must be set explicitly when
+                        TLS is turned on.
                       type: string
                       enum:
                         - Refused
@@ -375,9 +375,7 @@ spec:
                         - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: must be the name of an object in this namespace
                     serverSecretName:
-                      description: >-
-                        A Secret with the `tls.crt`, `tls.key` and `ca.crt` that clients are shown, from an issuer of
-                        your own.
+                      description: A Secret with the `tls.crt`, `tls.key` and `ca.crt` to serve to clients, from your own issuer.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
@@ -385,7 +383,9 @@ spec:
                           message: must be the name of an object in this namespace
                     keyAlgorithm:
                       default: ECDSA
-                      description: For the keys that quorate makes. A change issues the certificates again; a CA keeps its key.
+                      description: >-
+                        The algorithm of the keys that quorate generates. A change reissues the certificates; a CA keeps
+                        its key.
                       type: string
                       enum:
                         - ECDSA
@@ -393,7 +393,7 @@ spec:
                     extraSANs:
                       description: >-
                         More names and addresses for the members' certificates. The Services and localhost are always
-                        in.
+                        included.
                       maxItems: 64
                       type: array
                       items:
@@ -405,7 +405,7 @@ spec:
                             message: must be a host name or an IP address, with no scheme and no port
                     clientAuth:
                       default: Required
-                      description: '`Disabled`: clients show no certificate. A change restarts one member at a time.'
+                      description: '`Disabled`: clients present no certificate. A change restarts one member at a time.'
                       type: string
                       enum:
                         - Required
@@ -413,8 +413,8 @@ spec:
                     caOverlapSeconds:
                       default: 90
                       description: >-
-                        How long clients get to take up a new CA before it signs, and a new certificate before the old
-                        CA is dropped.
+                        How long clients get to load a new CA before it signs, and to load a new certificate before the
+                        old CA is dropped.
                       type: integer
                       minimum: 0
                       maximum: 2592000
@@ -425,10 +425,10 @@ spec:
                   properties:
                     enabled:
                       default: false
-                      description: A change restarts one member at a time.
+                      description: Enable authentication. A change restarts one member at a time.
                       type: boolean
                     rootPasswordSecretName:
-                      description: 'A Secret whose key `password` holds root''s password. Left out: one is generated.'
+                      description: 'A Secret whose key `password` has root''s password. If omitted: one is generated.'
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
@@ -436,10 +436,10 @@ spec:
                           message: must be the name of an object in this namespace
                     takeOver:
                       default: false
-                      description: Make root and the listed users quorate's, if etcd has them already.
+                      description: Take over root and the listed users if they already exist in etcd.
                       type: boolean
                     users:
-                      description: The users that quorate keeps while `enabled` is true. Other users and roles are left alone.
+                      description: The users that quorate manages while `enabled` is true. Other users and roles are left alone.
                       maxItems: 64
                       type: array
                       x-kubernetes-list-type: map
@@ -459,20 +459,22 @@ spec:
                             description: The name in etcd. Its Secret is `<cluster>-user-<name>`.
                           method:
                             default: Certificate
-                            description: How it logs in.
+                            description: How the user logs in.
                             type: string
                             enum:
                               - Certificate
                               - Password
                           passwordSecretName:
-                            description: 'For `Password`: a Secret whose key `password` holds it. Left out: one is generated.'
+                            description: >-
+                              For `Password`: a Secret whose key `password` has the password. If omitted: one is
+                              generated.
                             type: string
                             maxLength: 253
                             x-kubernetes-validations:
                               - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                                 message: must be the name of an object in this namespace
                           permissions:
-                            description: All that it may do.
+                            description: All of the user's permissions.
                             maxItems: 64
                             type: array
                             x-kubernetes-list-type: map
@@ -501,7 +503,7 @@ spec:
                   type: object
                   properties:
                     quota:
-                      description: 'The most that the database may hold. Left out: a quarter of `storage.size`, at most 8Gi.'
+                      description: 'The maximum size of the database. If omitted: a quarter of `storage.size`, at most 8Gi.'
                       title: quantity
                       x-kubernetes-preserve-unknown-fields: true
                     compaction:
@@ -523,27 +525,27 @@ spec:
                           title: duration or number
                           x-kubernetes-preserve-unknown-fields: true
                     defragmentation:
-                      description: When a member's file is rewritten to its real size.
+                      description: When a member's database file is rewritten to release free space.
                       default: {}
                       type: object
                       properties:
                         enabled:
                           default: true
-                          description: Give free space back, one member at a time.
+                          description: Reclaim free space, one member at a time.
                           type: boolean
                         minFreePercent:
                           default: 50
-                          description: Only when this much of the file is free.
+                          description: Defragment only when this percentage of the file is free.
                           type: integer
                           minimum: 0
                           maximum: 100
                         minFreeSize:
                           default: 100Mi
-                          description: And only when at least this much is.
+                          description: Defragment only when at least this much of the file is free.
                           title: quantity
                           x-kubernetes-preserve-unknown-fields: true
                 backup:
-                  description: 'Where backups go, and when. Left out: none.'
+                  description: 'Where backups are stored, and when they are taken. If omitted: no backups.'
                   type: object
                   x-kubernetes-validations:
                     - rule: '!has(self.schedule) || has(self.destination)'
@@ -564,7 +566,7 @@ spec:
                   properties:
                     schedule:
                       description: >-
-                        Cron's five fields, in UTC. Each cluster starts with a fixed delay of up to 30 s. Left out: on
+                        Cron's five fields, in UTC. Each cluster starts with a fixed delay of up to 30 s. If omitted: on
                         demand only.
                       type: string
                       maxLength: 200
@@ -635,27 +637,27 @@ spec:
                           message: that month never has that day
                           optionalOldSelf: true
                     retention:
-                      description: Which backups to keep. Those made by hand are never pruned.
+                      description: Which backups to keep. Manual backups are never pruned.
                       default: {}
                       type: object
                       properties:
                         count:
                           default: 24
                           description: >-
-                            How many scheduled backups to keep. As many snapshots for a continuous backup are kept
-                            besides.
+                            How many scheduled backups to keep. The same number of snapshots for a continuous backup is
+                            kept as well.
                           type: integer
                           minimum: 1
                           maximum: 1000
                         maxAge:
-                          description: Also delete those older than this, such as `30d`. The newest always stays.
+                          description: Also delete backups that are older than this, such as `30d`. The newest is always kept.
                           type: string
                           maxLength: 16
                           x-kubernetes-validations:
                             - rule: self.matches('^([0-9]{1,5}[dhms])+$')
                               message: 'must be a duration in d, h, m and s: write it like 30d'
                     destination:
-                      description: 'Where backups go: exactly one of these.'
+                      description: 'Where backups are stored: exactly one of these.'
                       type: object
                       x-kubernetes-validations:
                         - rule: '[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].filter(x, x).size() == 1'
@@ -681,7 +683,7 @@ spec:
                               description: The bucket, which must exist.
                             region:
                               default: us-east-1
-                              description: Its region.
+                              description: The bucket's region.
                               type: string
                               minLength: 1
                               maxLength: 64
@@ -694,7 +696,7 @@ spec:
                                   message: must be a URL like https://s3.example.com, with no password
                             forcePathStyle:
                               default: false
-                              description: Put the bucket into the path. Most other stores need it.
+                              description: Put the bucket's name in the URL's path. Most stores other than AWS need this.
                               type: boolean
                             caSecretName:
                               description: A Secret whose `ca.crt` has signed the endpoint's certificate.
@@ -705,7 +707,7 @@ spec:
                                   message: must be the name of an object in this namespace
                             credentialsSecretName:
                               description: >-
-                                A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's
+                                A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. If omitted: the Pod's
                                 workload identity.
                               type: string
                               maxLength: 253
@@ -714,25 +716,25 @@ spec:
                                   message: must be the name of an object in this namespace
                             prefix:
                               default: ''
-                              description: What every key starts with.
+                              description: The prefix of every key.
                               type: string
                               maxLength: 512
                               x-kubernetes-validations:
                                 - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                                   message: must be a plain path, without .. and without a scheme
                             serverSideEncryption:
-                              description: 'How the store encrypts each file. Left out: as the bucket says.'
+                              description: 'How the store encrypts each file. If omitted: the bucket''s default.'
                               type: string
                               enum:
                                 - AES256
                                 - aws:kms
                                 - aws:kms:dsse
                             kmsKeyID:
-                              description: The KMS key for that. Alone, it means `aws:kms`.
+                              description: The KMS key for server-side encryption. On its own, it implies `aws:kms`.
                               type: string
                               maxLength: 2048
                             storageClass:
-                              description: The class of the snapshots, such as `STANDARD_IA`.
+                              description: The storage class of the snapshots, such as `STANDARD_IA`.
                               type: string
                               maxLength: 64
                               x-kubernetes-validations:
@@ -752,7 +754,7 @@ spec:
                                   message: must be the bucket's name alone, without gs:// or a path
                               description: The bucket, which must exist.
                             endpoint:
-                              description: Another URL than Google's. One with `http` is sent no credentials.
+                              description: A URL to use instead of Google's. No credentials are sent to an `http` URL.
                               type: string
                               maxLength: 512
                               x-kubernetes-validations:
@@ -760,7 +762,7 @@ spec:
                                   message: must be a URL like https://storage.example.com, with no password or query
                             credentialsSecretName:
                               description: >-
-                                A Secret with a service account's key in `credentials.json`. Left out: the Pod's
+                                A Secret with a service account's key in `credentials.json`. If omitted: the Pod's
                                 workload identity.
                               type: string
                               maxLength: 253
@@ -769,7 +771,7 @@ spec:
                                   message: must be the name of an object in this namespace
                             prefix:
                               default: ''
-                              description: What every key starts with.
+                              description: The prefix of every key.
                               type: string
                               maxLength: 512
                               x-kubernetes-validations:
@@ -805,7 +807,7 @@ spec:
                                   message: must be a URL like https://account.blob.example.com, with no password or query
                             credentialsSecretName:
                               description: >-
-                                A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's
+                                A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. If omitted: the Pod's
                                 workload identity.
                               type: string
                               maxLength: 253
@@ -814,7 +816,7 @@ spec:
                                   message: must be the name of an object in this namespace
                             prefix:
                               default: ''
-                              description: What every key starts with.
+                              description: The prefix of every key.
                               type: string
                               maxLength: 512
                               x-kubernetes-validations:
@@ -832,10 +834,10 @@ spec:
                               x-kubernetes-validations:
                                 - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                                   message: must be the name of an object in this namespace
-                              description: A claim of your own.
+                              description: The name of a PVC that you created.
                             path:
                               default: ''
-                              description: A path on it.
+                              description: A path on that volume.
                               type: string
                               maxLength: 512
                               x-kubernetes-validations:
@@ -853,7 +855,9 @@ spec:
                       type: object
                       properties:
                         recipients:
-                          description: Public keys of age. The identity of any one opens a file. Without one, nothing is written.
+                          description: >-
+                            age public keys. The identity of any one of them decrypts a file. With no key, nothing is
+                            written.
                           maxItems: 8
                           type: array
                           items:
@@ -864,8 +868,8 @@ spec:
                                 message: must be one public key of age, which starts with age1
                         identitySecretName:
                           description: >-
-                            A Secret whose key `identity` opens the files. Only a restore reads it, so it need not exist
-                            before.
+                            A Secret whose key `identity` decrypts the files. Only a restore reads it, so it need not
+                            exist until then.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -882,7 +886,7 @@ spec:
                         - Restore
                     retrySeconds:
                       default: 300
-                      description: How long a backup is tried again after an error that may pass.
+                      description: How long a backup is retried after a transient error.
                       type: integer
                       minimum: 0
                       maximum: 2592000
@@ -891,7 +895,7 @@ spec:
                       description: 'True: a rollout to another minor version waits for a fresh backup.'
                       type: boolean
                     continuous:
-                      description: Shipping every change, so that any moment can be restored.
+                      description: Ship every change, so that any point in time can be restored.
                       default: {}
                       type: object
                       properties:
@@ -901,12 +905,12 @@ spec:
                           type: boolean
                         intervalSeconds:
                           default: 10
-                          description: How often it writes what has changed.
+                          description: How often that Pod writes the changes.
                           type: integer
                           minimum: 1
                           maximum: 3600
                     resources:
-                      description: 'For every Pod that saves, fetches, restores or deletes. Left out: what the namespace allows.'
+                      description: 'For every Pod that saves, fetches, restores or deletes. If omitted: what the namespace allows.'
                       type: object
                       properties:
                         requests:
@@ -926,7 +930,7 @@ spec:
                       type: object
                       properties:
                         metadata:
-                          description: Its labels and annotations.
+                          description: The Pod's labels and annotations.
                           type: object
                           properties:
                             labels:
@@ -940,7 +944,9 @@ spec:
                               additionalProperties:
                                 type: string
                         spec:
-                          description: Its settings. A restore takes only the account, variables and pull Secrets.
+                          description: >-
+                            The Pod's settings. A restore uses only the service account, environment variables and pull
+                            Secrets.
                           type: object
                           properties:
                             nodeSelector:
@@ -985,8 +991,8 @@ spec:
                                     description: The Secret's name.
                             securityContext:
                               description: >-
-                                Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp
-                                profile.
+                                Merged over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's
+                                seccomp profile.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                             serviceAccountName:
@@ -1018,7 +1024,7 @@ spec:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                             env:
-                              description: Variables for the container, as in a container.
+                              description: Environment variables for the container, as in a Pod.
                               maxItems: 64
                               type: array
                               items:
@@ -1026,8 +1032,8 @@ spec:
                                 x-kubernetes-preserve-unknown-fields: true
                             containerSecurityContext:
                               description: >-
-                                Laid over the defaults: no capabilities, no privilege escalation, a read-only root file
-                                system.
+                                Merged over the defaults: no capabilities, no privilege escalation, a read-only root
+                                file system.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                 restore:
@@ -1063,7 +1069,7 @@ spec:
                           description: The bucket, which must exist.
                         region:
                           default: us-east-1
-                          description: Its region.
+                          description: The bucket's region.
                           type: string
                           minLength: 1
                           maxLength: 64
@@ -1076,7 +1082,7 @@ spec:
                               message: must be a URL like https://s3.example.com, with no password
                         forcePathStyle:
                           default: false
-                          description: Put the bucket into the path. Most other stores need it.
+                          description: Put the bucket's name in the URL's path. Most stores other than AWS need this.
                           type: boolean
                         caSecretName:
                           description: A Secret whose `ca.crt` has signed the endpoint's certificate.
@@ -1087,8 +1093,8 @@ spec:
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
                           description: >-
-                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
-                            identity.
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. If omitted: the Pod's
+                            workload identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -1100,7 +1106,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
-                          description: A file, or a folder whose newest snapshot is taken.
+                          description: A file, or a folder whose newest snapshot is used.
                     gcs:
                       description: A snapshot in Google Cloud Storage.
                       type: object
@@ -1116,7 +1122,7 @@ spec:
                               message: must be the bucket's name alone, without gs:// or a path
                           description: The bucket, which must exist.
                         endpoint:
-                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          description: A URL to use instead of Google's. No credentials are sent to an `http` URL.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
@@ -1124,7 +1130,7 @@ spec:
                               message: must be a URL like https://storage.example.com, with no password or query
                         credentialsSecretName:
                           description: >-
-                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            A Secret with a service account's key in `credentials.json`. If omitted: the Pod's workload
                             identity.
                           type: string
                           maxLength: 253
@@ -1137,7 +1143,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
-                          description: A file, or a folder whose newest snapshot is taken.
+                          description: A file, or a folder whose newest snapshot is used.
                     azure:
                       description: A snapshot in Azure Blob Storage.
                       type: object
@@ -1169,8 +1175,8 @@ spec:
                               message: must be a URL like https://account.blob.example.com, with no password or query
                         credentialsSecretName:
                           description: >-
-                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
-                            identity.
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. If omitted: the Pod's
+                            workload identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -1182,9 +1188,9 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
-                          description: A file, or a folder whose newest snapshot is taken.
+                          description: A file, or a folder whose newest snapshot is used.
                     volume:
-                      description: 'A snapshot on a volume: a file, or a folder whose newest snapshot is taken.'
+                      description: 'A snapshot on a volume: a file, or a folder whose newest snapshot is used.'
                       type: object
                       required:
                         - claimName
@@ -1195,17 +1201,17 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
-                          description: A claim of your own.
+                          description: The name of a PVC that you created.
                         path:
                           default: ''
-                          description: A path on it.
+                          description: A path on that volume.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                     clusterID:
-                      description: Which history to restore, where a folder holds several that are unrelated.
+                      description: Which history to restore, if the folder contains several unrelated ones.
                       type: string
                       maxLength: 16
                       x-kubernetes-validations:
@@ -1217,7 +1223,7 @@ spec:
                       type: boolean
                     identitySecretName:
                       description: >-
-                        A Secret whose key `identity` opens the files. Left out: that of the cluster's
+                        A Secret whose key `identity` decrypts the files. If omitted: the one in the cluster's
                         `backup.encryption`.
                       type: string
                       maxLength: 253
@@ -1226,8 +1232,8 @@ spec:
                           message: must be the name of an object in this namespace
                     pointInTime:
                       description: >-
-                        A moment of a continuous backup. Alone, it is looked for in the cluster's own
-                        `backup.destination`.
+                        A point in time of a continuous backup. With no other source, it is looked up in the cluster's
+                        own `backup.destination`.
                       type: object
                       x-kubernetes-validations:
                         - rule: '[has(self.time), has(self.revision), has(self.latest)].filter(x, x).size() == 1'
@@ -1258,7 +1264,7 @@ spec:
                       minItems: 1
                       maxItems: 16
                       type: array
-                      description: Client URLs of the source. One that answers is enough.
+                      description: Client URLs of the source. One that responds is enough.
                       items:
                         type: string
                         maxLength: 300
@@ -1267,8 +1273,8 @@ spec:
                             message: must be one URL such as http://old.apps.svc:2379
                     secretName:
                       description: >-
-                        A Secret that opens the source as root, with any of `ca.crt`, `tls.crt`, `tls.key`, `username`,
-                        `password`.
+                        A Secret with root's credentials for the source, in any of `ca.crt`, `tls.crt`, `tls.key`,
+                        `username`, `password`.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
@@ -1296,7 +1302,7 @@ spec:
                         - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                           message: must be the name of an object in this namespace
                     serviceName:
-                      description: The Service of the source's clients, which the cutover turns to quorate's members.
+                      description: The Service of the source's clients, which the cutover points at quorate's members.
                       type: string
                       maxLength: 253
                       x-kubernetes-validations:
@@ -1305,7 +1311,7 @@ spec:
                     checkOnly:
                       default: false
                       description: >-
-                        Report what would happen, and add no member. Set again before the cutover, it withdraws those
+                        Report what would happen, and add no member. Setting it before the cutover withdraws the members
                         that have joined.
                       type: boolean
                     cutover:
@@ -1346,7 +1352,7 @@ spec:
                             message: '''client'' and numbers name quorate''s own Services'
                         description: The Service is named `<cluster>-<name>`.
                       fullName:
-                        description: The Service's whole name, used instead.
+                        description: The Service's full name, to use instead of `<cluster>-<name>`.
                         type: string
                         maxLength: 63
                         x-kubernetes-validations:
@@ -1366,7 +1372,7 @@ spec:
                         maxLength: 45
                       port:
                         default: 2379
-                        description: The port that clients dial.
+                        description: The port that clients connect to.
                         type: integer
                         minimum: 1
                         maximum: 65535
@@ -1397,7 +1403,7 @@ spec:
                         type: string
                         maxLength: 64
                       roleSelector:
-                        description: 'Send traffic only to members in this role. Left out: to every voter.'
+                        description: 'Send traffic only to members in this role. If omitted: to every voter.'
                         type: string
                         enum:
                           - leader
@@ -1419,10 +1425,10 @@ spec:
                   properties:
                     enabled:
                       default: false
-                      description: Allow what the members and Jobs need, and nothing else to members.
+                      description: Allow the traffic that members and Jobs need, and block all other traffic to members.
                       type: boolean
                     clients:
-                      description: 'Who may reach the client port. Left out: every Pod in the namespace.'
+                      description: 'Who may reach the client port. If omitted: every Pod in the namespace.'
                       maxItems: 64
                       type: array
                       items:
@@ -1444,7 +1450,7 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                     metrics:
-                      description: 'Who may reach the metrics port. Left out: only the operator.'
+                      description: 'Who may reach the metrics port. If omitted: only the operator.'
                       maxItems: 64
                       type: array
                       items:
@@ -1480,8 +1486,8 @@ spec:
                     surge:
                       default: Always
                       description: >-
-                        `Never`: with no room for one more, a member leaves before its successor joins, and no canary
-                        runs.
+                        `Never`: for clusters with no room for an extra member. A member leaves before its replacement
+                        joins, and no canary runs.
                       type: string
                       enum:
                         - Always
@@ -1489,8 +1495,8 @@ spec:
                     progressDeadlineSeconds:
                       default: 600
                       description: >-
-                        How long a member on the new revision may make no progress before all is rolled back. A shorter
-                        timeout under `repair` counts instead.
+                        How long a member on the new template revision may make no progress before the rollout is rolled
+                        back. A shorter timeout under `repair` takes precedence.
                       type: integer
                       minimum: 5
                       maximum: 2592000
@@ -1504,7 +1510,7 @@ spec:
                           description: Try a new version or image on a learner first.
                           type: boolean
                         metadata:
-                          description: For the canary's Pod, while it is one.
+                          description: For a member's Pod while that member is the canary.
                           type: object
                           properties:
                             labels:
@@ -1518,7 +1524,7 @@ spec:
                               additionalProperties:
                                 type: string
                         promotion:
-                          description: When the canary gets a vote.
+                          description: When the canary becomes a voter.
                           default: {}
                           type: object
                           properties:
@@ -1528,13 +1534,13 @@ spec:
                               type: boolean
                             delaySeconds:
                               default: 30
-                              description: How long the canary must pass its gates before it is promoted by itself.
+                              description: How long the canary must pass its gates before it is promoted automatically.
                               type: integer
                               minimum: 0
                               maximum: 2592000
                             scaleDownDelaySeconds:
                               default: 30
-                              description: How long after the canary passed the first old member leaves.
+                              description: The delay between the canary passing its gates and the first old member leaving.
                               type: integer
                               minimum: 0
                               maximum: 2592000
@@ -1545,26 +1551,28 @@ spec:
                   properties:
                     joinTimeoutSeconds:
                       default: 120
-                      description: How long a join may make no progress before it is tried afresh.
+                      description: How long a join may make no progress before it is rolled back and retried.
                       type: integer
                       minimum: 5
                       maximum: 2592000
                     unhealthyTimeoutSeconds:
                       default: 300
-                      description: How long a member may be dead before it is replaced, or removed if it is not ours.
+                      description: How long a member may be dead before it is replaced, or removed if quorate did not create it.
                       type: integer
                       minimum: 5
                       maximum: 2592000
                     unknownMembers:
                       default: RemoveIfDead
-                      description: What to do about a member that etcd lists and quorate did not make. A live one is never removed.
+                      description: >-
+                        What to do about a member that etcd lists and quorate did not create. A live one is never
+                        removed.
                       type: string
                       enum:
                         - RemoveIfDead
                         - Report
                 paused:
                   default: false
-                  description: Observe and report, but change nothing, and remake no Pod.
+                  description: Observe and report, but change nothing, and recreate no Pod.
                   type: boolean
                 terminationPolicy:
                   default: Retain
@@ -1584,7 +1592,7 @@ spec:
               properties:
                 observedGeneration:
                   type: number
-                  description: The generation of the spec that this status is about.
+                  description: The generation of the spec that this status describes.
                 phase:
                   type: string
                   enum:
@@ -1608,7 +1616,7 @@ spec:
                   description: The number of healthy voters.
                 ready:
                   type: string
-                  description: Healthy and wanted voters, such as `2/3`.
+                  description: Healthy and desired voters, such as `2/3`.
                 selector:
                   type: string
                   description: The label selector of the members' Pods.
@@ -1628,12 +1636,12 @@ spec:
                     - ancestors
                   properties:
                     restoredFrom:
-                      description: The cluster ID whose data this one began with, if that is known.
+                      description: The ID of the cluster whose data this cluster started with, if known.
                       type: string
                     ancestors:
                       type: array
                       description: >-
-                        The clusters that this one replaced, and then those that it was restored from, each the latest
+                        The clusters that this one replaced, then those that it was restored from. Each group is newest
                         first.
                       items:
                         type: object
@@ -1643,13 +1651,13 @@ spec:
                         properties:
                           clusterID:
                             type: string
-                            description: Its cluster ID.
+                            description: The ancestor's cluster ID.
                           until:
                             type: string
                             format: date-time
-                            description: When this line of descent left it.
+                            description: When this cluster's lineage branched off from the ancestor.
                           replaced:
-                            description: True if its members were stopped for good then.
+                            description: True if the ancestor's members were stopped permanently at that time.
                             type: boolean
                 alarms:
                   description: The alarms that etcd has raised.
@@ -1667,7 +1675,7 @@ spec:
                   description: The URL for clients.
                 members:
                   type: array
-                  description: Every member that has a claim or that etcd lists.
+                  description: Every member that has a PVC or that etcd lists.
                   items:
                     type: object
                     required:
@@ -1677,7 +1685,7 @@ spec:
                     properties:
                       name:
                         type: string
-                        description: The name of the member, and of its Pod, claim and Service.
+                        description: The name of the member, and of its Pod, PVC and Service.
                       id:
                         description: etcd's member ID, in hexadecimal.
                         type: string
@@ -1694,12 +1702,14 @@ spec:
                           - RollingBack
                           - Unknown
                           - Source
-                        description: Where the member is in its life.
+                        description: The member's lifecycle state.
                       reason:
-                        description: 'Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault.'
+                        description: >-
+                          Why a voter does not serve clients: `Restarting` or `Stopped` if that is planned, else the
+                          fault.
                         type: string
                       message:
-                        description: That fault in words.
+                        description: A readable explanation of that fault.
                         type: string
                       podPhase:
                         description: '`Pending` until its container has run, and has a log.'
@@ -1724,13 +1734,13 @@ spec:
                         description: The node of its Pod.
                         type: string
                       dbSizeBytes:
-                        description: The size of its database, rounded up by at most an eighth.
+                        description: The size of its database, rounded up by at most one eighth.
                         type: number
                       lag:
-                        description: About how many entries it is behind the leader, if it answers. 0 when caught up.
+                        description: About how many entries it is behind the leader, if it responds. 0 when caught up.
                         type: number
                       revision:
-                        description: 'While there is no quorum: the last revision that its database was seen at.'
+                        description: 'While there is no quorum: the last observed revision of its database.'
                         type: number
                       lastAction:
                         description: The last thing that quorate did to it.
@@ -1760,10 +1770,10 @@ spec:
                             description: How it went.
                           reason:
                             type: string
-                            description: The cause, while it runs or after it failed.
+                            description: The reason, while the action runs or after it failed.
                           message:
                             type: string
-                            description: The cause in words.
+                            description: A readable explanation of the reason.
                           attempts:
                             type: integer
                             description: Which attempt this is, from 1.
@@ -1789,24 +1799,24 @@ spec:
                         - Rolling
                         - Succeed
                         - Error
-                      description: '`Error`: it failed, and is rolled back.'
+                      description: '`Error`: the rollout failed, and is rolled back.'
                     from:
                       type: string
-                      description: The version before.
+                      description: The etcd version before the rollout.
                     to:
                       type: string
-                      description: The version after.
+                      description: The etcd version after the rollout.
                     canary:
                       type: string
                       description: The canary's name, while there is one.
                     rolledOut:
                       type: integer
-                      description: How many voters run the new revision.
+                      description: How many voters run the new template revision.
                     message:
                       type: string
                       description: What the rollout waits for, or why it failed.
                 backup:
-                  description: The moments that a continuous backup can restore.
+                  description: The points in time that a continuous backup can restore.
                   type: object
                   required:
                     - recoverableFrom
@@ -1828,9 +1838,7 @@ spec:
                       type: number
                       description: The latest revision.
                     unobserved:
-                      description: >-
-                        Spans whose changes the shipper saw late. Their revisions can be restored, and their times
-                        cannot.
+                      description: Spans whose changes the shipper saw late. They can be restored by revision, but not by time.
                       type: array
                       items:
                         type: object
@@ -1843,17 +1851,17 @@ spec:
                           from:
                             type: string
                             format: date-time
-                            description: The last time that can be restored before it.
+                            description: The last time that can be restored before the span.
                           until:
                             type: string
                             format: date-time
-                            description: The first time that can be restored after it.
+                            description: The first time that can be restored after the span.
                           fromRevision:
                             type: number
-                            description: The revision before it.
+                            description: The revision before the span.
                           untilRevision:
                             type: number
-                            description: The revision after it.
+                            description: The revision after the span.
                     earlier:
                       description: The latest windows from before a gap, a change of the encryption key, a restore or a recovery.
                       type: array
@@ -1881,8 +1889,8 @@ spec:
                             description: The latest revision.
                           unobserved:
                             description: >-
-                              Spans whose changes the shipper saw late. Their revisions can be restored, and their times
-                              cannot.
+                              Spans whose changes the shipper saw late. They can be restored by revision, but not by
+                              time.
                             type: array
                             items:
                               type: object
@@ -1895,20 +1903,20 @@ spec:
                                 from:
                                   type: string
                                   format: date-time
-                                  description: The last time that can be restored before it.
+                                  description: The last time that can be restored before the span.
                                 until:
                                   type: string
                                   format: date-time
-                                  description: The first time that can be restored after it.
+                                  description: The first time that can be restored after the span.
                                 fromRevision:
                                   type: number
-                                  description: The revision before it.
+                                  description: The revision before the span.
                                 untilRevision:
                                   type: number
-                                  description: The revision after it.
+                                  description: The revision after the span.
                           clusterID:
                             type: string
-                            description: The history that it belongs to.
+                            description: The cluster ID that the window belongs to.
                 operator:
                   description: The operator that acts on the cluster, if that runs with a Lease.
                   type: object
@@ -1918,16 +1926,16 @@ spec:
                   properties:
                     lease:
                       type: string
-                      description: The name of its Lease.
+                      description: The name of the operator's Lease.
                     acquireTime:
                       type: string
-                      description: When it acquired that Lease.
+                      description: When the operator acquired that Lease.
                 conditions:
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
-                  description: What happens, and why.
+                  description: The cluster's conditions, each with its reason.
                   items:
                     type: object
                     required:
@@ -1947,7 +1955,7 @@ spec:
                           - 'True'
                           - 'False'
                           - Unknown
-                        description: Whether it holds.
+                        description: Whether the condition is true.
                       reason:
                         type: string
                         description: The cause, in one word.
@@ -1956,7 +1964,7 @@ spec:
                         description: The member, the cause, and what happens next and when.
                       observedGeneration:
                         type: number
-                        description: The generation of the spec that it is about.
+                        description: The generation of the spec that the condition describes.
                       lastTransitionTime:
                         type: string
                         format: date-time

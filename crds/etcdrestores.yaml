@@ -56,7 +56,7 @@ spec:
                 - source
               x-kubernetes-validations:
                 - rule: self == oldSelf
-                  message: 'cannot change: delete this EtcdRestore, or make another'
+                  message: 'cannot change: delete this EtcdRestore, or create another'
               description: Which cluster, and what to restore.
               properties:
                 clusterName:
@@ -65,14 +65,14 @@ spec:
                   x-kubernetes-validations:
                     - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                       message: must be the name of an object in this namespace
-                  description: The EtcdCluster to put back.
+                  description: The EtcdCluster to restore.
                 clusterID:
                   type: string
                   maxLength: 16
                   x-kubernetes-validations:
                     - rule: self.matches('^[0-9a-f]+$')
                       message: must be the status.clusterID of the EtcdCluster, in quotes
-                  description: Its `status.clusterID`. A restore changes that, so this object can act only once.
+                  description: That cluster's `status.clusterID`. A restore changes that, so this object can act only once.
                 source:
                   type: object
                   x-kubernetes-validations:
@@ -106,7 +106,7 @@ spec:
                           description: The bucket, which must exist.
                         region:
                           default: us-east-1
-                          description: Its region.
+                          description: The bucket's region.
                           type: string
                           minLength: 1
                           maxLength: 64
@@ -119,7 +119,7 @@ spec:
                               message: must be a URL like https://s3.example.com, with no password
                         forcePathStyle:
                           default: false
-                          description: Put the bucket into the path. Most other stores need it.
+                          description: Put the bucket's name in the URL's path. Most stores other than AWS need this.
                           type: boolean
                         caSecretName:
                           description: A Secret whose `ca.crt` has signed the endpoint's certificate.
@@ -130,8 +130,8 @@ spec:
                               message: must be the name of an object in this namespace
                         credentialsSecretName:
                           description: >-
-                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. Left out: the Pod's workload
-                            identity.
+                            A Secret with `AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`. If omitted: the Pod's
+                            workload identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -143,7 +143,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
-                          description: A file, or a folder whose newest snapshot is taken.
+                          description: A file, or a folder whose newest snapshot is used.
                     gcs:
                       description: A snapshot in Google Cloud Storage.
                       type: object
@@ -159,7 +159,7 @@ spec:
                               message: must be the bucket's name alone, without gs:// or a path
                           description: The bucket, which must exist.
                         endpoint:
-                          description: Another URL than Google's. One with `http` is sent no credentials.
+                          description: A URL to use instead of Google's. No credentials are sent to an `http` URL.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
@@ -167,7 +167,7 @@ spec:
                               message: must be a URL like https://storage.example.com, with no password or query
                         credentialsSecretName:
                           description: >-
-                            A Secret with a service account's key in `credentials.json`. Left out: the Pod's workload
+                            A Secret with a service account's key in `credentials.json`. If omitted: the Pod's workload
                             identity.
                           type: string
                           maxLength: 253
@@ -180,7 +180,7 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
-                          description: A file, or a folder whose newest snapshot is taken.
+                          description: A file, or a folder whose newest snapshot is used.
                     azure:
                       description: A snapshot in Azure Blob Storage.
                       type: object
@@ -212,8 +212,8 @@ spec:
                               message: must be a URL like https://account.blob.example.com, with no password or query
                         credentialsSecretName:
                           description: >-
-                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. Left out: the Pod's workload
-                            identity.
+                            A Secret with `AZURE_STORAGE_KEY` or `AZURE_STORAGE_SAS_TOKEN`. If omitted: the Pod's
+                            workload identity.
                           type: string
                           maxLength: 253
                           x-kubernetes-validations:
@@ -225,9 +225,9 @@ spec:
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
-                          description: A file, or a folder whose newest snapshot is taken.
+                          description: A file, or a folder whose newest snapshot is used.
                     volume:
-                      description: 'A snapshot on a volume: a file, or a folder whose newest snapshot is taken.'
+                      description: 'A snapshot on a volume: a file, or a folder whose newest snapshot is used.'
                       type: object
                       required:
                         - claimName
@@ -238,17 +238,17 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches('^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
                               message: must be the name of an object in this namespace
-                          description: A claim of your own.
+                          description: The name of a PVC that you created.
                         path:
                           default: ''
-                          description: A path on it.
+                          description: A path on that volume.
                           type: string
                           maxLength: 512
                           x-kubernetes-validations:
                             - rule: '!self.matches(''(^|/)[.][.](/|$)|://'')'
                               message: must be a plain path, without .. and without a scheme
                     clusterID:
-                      description: Which history to restore, where a folder holds several that are unrelated.
+                      description: Which history to restore, if the folder contains several unrelated ones.
                       type: string
                       maxLength: 16
                       x-kubernetes-validations:
@@ -260,7 +260,7 @@ spec:
                       type: boolean
                     identitySecretName:
                       description: >-
-                        A Secret whose key `identity` opens the files. Left out: that of the cluster's
+                        A Secret whose key `identity` decrypts the files. If omitted: the one in the cluster's
                         `backup.encryption`.
                       type: string
                       maxLength: 253
@@ -269,8 +269,8 @@ spec:
                           message: must be the name of an object in this namespace
                     pointInTime:
                       description: >-
-                        A moment of a continuous backup. Alone, it is looked for in the cluster's own
-                        `backup.destination`.
+                        A point in time of a continuous backup. With no other source, it is looked up in the cluster's
+                        own `backup.destination`.
                       type: object
                       x-kubernetes-validations:
                         - rule: '[has(self.time), has(self.revision), has(self.latest)].filter(x, x).size() == 1'
@@ -305,15 +305,15 @@ spec:
                   description: '`Succeeded`: clients are served from the restored data. `Failed`: nothing has changed.'
                 message:
                   type: string
-                  description: What it does or waits for, or why it failed.
+                  description: What the restore is doing or waiting for, or why it failed.
                 revision:
-                  description: The revision that was restored, before it was raised.
+                  description: The revision that was restored, before it was bumped.
                   type: number
                 deadline:
-                  description: When it fails, if it is still where the message says.
+                  description: When the restore fails, unless it gets past the step in `message`.
                   type: string
                   format: date-time
                 completionTime:
-                  description: When it succeeded or failed.
+                  description: When the restore succeeded or failed.
                   type: string
                   format: date-time

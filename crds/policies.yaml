@@ -239,8 +239,8 @@ spec:
         string(i.?name.orValue(""))).all(k, false)
       messageExpression: >-
         "spec.podTemplate.spec.volumes." + variables.pod.?volumes.orValue([]).filter(i, i.?name.orValue("") in
-        ["data","tls"]).map(i, string(i.?name.orValue(""))).filter(k, !(false))[0] + " is the name of a volume of
-        quorate's"
+        ["data","tls"]).map(i, string(i.?name.orValue(""))).filter(k, !(false))[0] + " is the name of a volume that
+        quorate defines"
     - expression: >-
         variables.pod.?volumeMounts.orValue([]).filter(i,
         string(i.?mountPath.orValue("")).matches("^([/.]*var[/.]*lib[/.]*etcd(/.*)?|[/.]*etc[/.]*etcd[/.]*tls(/.*)?|([/.]*usr([/.]*local([/.]*bin([/.]*etcd)?)?)?)?[/.]*|(.*/)?[.][.](/.*)?)$")).map(i,
@@ -305,14 +305,14 @@ spec:
       messageExpression: >-
         "spec.options." + variables.spec.?options.orValue({}).filter(k, !(k != "auth-token" ||
         variables.spec.tls.clientAuth != "Disabled" && !(variables.spec.tls.mode == "Disabled" &&
-        variables.spec.auth.enabled)))[0] + " cannot be set while clients show no certificate, because quorate then logs
-        in with a token of its own"
+        variables.spec.auth.enabled)))[0] + " cannot be set while clients present no certificate, because quorate then
+        logs in with a token of its own"
     - expression: >-
         variables.env.all(k, k != "ETCD_AUTH_TOKEN" || !(variables.spec.tls.mode == "Disabled" &&
         variables.spec.auth.enabled))
       messageExpression: >-
         "spec.podTemplate.spec.env." + variables.env.filter(k, !(k != "ETCD_AUTH_TOKEN" || !(variables.spec.tls.mode ==
-        "Disabled" && variables.spec.auth.enabled)))[0] + " cannot be set while clients show no certificate, because
+        "Disabled" && variables.spec.auth.enabled)))[0] + " cannot be set while clients present no certificate, because
         quorate then logs in with a token of its own"
     - expression: >-
         variables.spec.auth.?users.orValue([]).filter(u, u.method != "Password" && variables.spec.tls.clientAuth ==

@@ -7,13 +7,13 @@ const Endpoint = z
   .max(300)
   .meta(rule("self.matches('^https?://[^/@?#, ]+/?$')", "must be one URL such as http://old.apps.svc:2379"));
 
-/** How the source is reached, and what of it quorate may change. */
+/** How to reach the source, and which of its objects quorate may change. */
 export const Source = z.object({
-  endpoints: z.array(Endpoint).min(1).max(16).describe("Client URLs of the source. One that answers is enough."),
+  endpoints: z.array(Endpoint).min(1).max(16).describe("Client URLs of the source. One that responds is enough."),
   secretName: objectName
     .optional()
     .describe(
-      "A Secret that opens the source as root, with any of `ca.crt`, `tls.crt`, `tls.key`, `username`, `password`.",
+      "A Secret with root's credentials for the source, in any of `ca.crt`, `tls.crt`, `tls.key`, `username`, `password`.",
     ),
   peerCASecretName: objectName
     .optional()
@@ -25,7 +25,7 @@ export const Source = z.object({
   statefulSetName: objectName.optional().describe("The source's StatefulSet, which the cutover scales down."),
   serviceName: objectName
     .optional()
-    .describe("The Service of the source's clients, which the cutover turns to quorate's members."),
+    .describe("The Service of the source's clients, which the cutover points at quorate's members."),
 });
 export type Source = z.infer<typeof Source>;
 
@@ -34,7 +34,7 @@ export const Adopt = Source.extend({
     .boolean()
     .default(false)
     .describe(
-      "Report what would happen, and add no member. Set again before the cutover, it withdraws those that have joined.",
+      "Report what would happen, and add no member. Setting it before the cutover withdraws the members that have joined.",
     ),
   cutover: z
     .enum(["Manual", "Auto"])
@@ -42,19 +42,19 @@ export const Adopt = Source.extend({
     .describe("`Manual`: the source's members leave only after the `cutover` annotation."),
 });
 
-/** The latest comes last. */
+/** In chronological order. */
 export const STAGES = ["Withdrawn", "Joining", "CuttingOver", "Adopted"] as const;
 
-/** The record of an adoption. The stored state has it, and every claim has a copy. */
+/** The record of an adoption. It is in the stored state, with a copy on every PVC. */
 export const Adoption = z.object({
   stage: z.enum(STAGES),
-  /** The UID of the EtcdCluster that brought it to this stage. */
+  /** The UID of the EtcdCluster that brought the adoption to this stage. */
   owner: z.string(),
   clusterID: z.string(),
   version: z.string(),
   /** In bytes. */
   quota: z.number(),
-  /** As the spec last had it, since a withdrawal begins when the spec has it no more. */
+  /** The source as the spec last described it. A withdrawal needs it after `spec.adopt` has been removed. */
   source: Source,
   /** `spec.version` when the check passed. */
   specVersion: z.string().optional(),
@@ -62,12 +62,12 @@ export const Adoption = z.object({
   clientURLs: z.array(z.string()).optional(),
   /** Whether the source runs in the EtcdCluster's namespace, and so is deleted with that namespace. */
   isInNamespace: z.boolean().optional(),
-  /** The EtcdCluster, as `namespace/name`, that joined the source first. This one withdraws. */
+  /** Another EtcdCluster, as `namespace/name`, that joined the source first. This cluster then withdraws. */
   yieldsTo: z.string().optional(),
 });
 export type Adoption = z.infer<typeof Adoption>;
 
-/** An annotation on the EtcdCluster, which is the only object that outlasts the deletion of its namespace. */
+/** An annotation on the EtcdCluster, which is the last object to remain while its namespace is being deleted. */
 export const AdoptionMarker = z.object({
   /** The UID of the EtcdCluster, so that a copied manifest's marker is ignored. */
   owner: z.string(),
@@ -78,7 +78,7 @@ export const AdoptionMarker = z.object({
 });
 export type AdoptionMarker = z.infer<typeof AdoptionMarker>;
 
-/** What the cutover replaced in the source's Service. An annotation on that Service holds it. */
+/** The routing of the source's Service before the cutover. It is stored in an annotation on that Service. */
 export const OriginalRouting = z.object({
   selector: z.record(z.string(), z.string()),
   ports: z.array(z.object({ port: z.int(), targetPort: z.union([z.int(), z.string()]).optional() })),

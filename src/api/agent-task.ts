@@ -1,4 +1,4 @@
-/** What the operator tells the agent in a Pod, and what the agent answers. */
+/** The tasks that the operator gives to the agent in a Pod, and the agent's results. */
 import { z } from "zod";
 import { BACKUP_TASKS, InStore } from "./backup-task.js";
 import { Descent } from "./lineage.js";
@@ -6,7 +6,7 @@ import { PointInTime } from "./restore.js";
 import { ShipTask } from "./shipping.js";
 
 export const TASK_VARIABLE = "QUORATE_TASK";
-/** The variables that hold the content of Secrets. */
+/** The environment variables that carry the content of Secrets. */
 export const VARIABLES = {
   ca: "QUORATE_ETCD_CA",
   certificate: "QUORATE_ETCD_CERTIFICATE",
@@ -19,20 +19,22 @@ export const VARIABLES = {
   identity: "QUORATE_IDENTITY",
 } as const;
 export const AGENT_COMMAND = ["node", "/app/dist/agent/main.js"];
-/** The agent's exit code for an error that another attempt would meet again. */
+/** The agent's exit code for a permanent error, which a retry would not fix. */
 export const LASTING_EXIT = 3;
 
-/** How much of an error reaches status. The kubelet keeps 4 KiB for each container, and 12 KiB for all of a Pod. */
+/**
+ * The longest error that reaches the status. The kubelet keeps 4 KiB for each container, and 12 KiB for a whole Pod.
+ */
 export const MAX_ERROR_LENGTH = 2400;
 
 export const STORE_PATH = "/backups";
 /** The folder that the containers of one Pod share, and the files in it that etcd and etcdutl read. */
 export const WORK_PATH = "/work";
 export const WORK_FILES = { snapshot: "snapshot.db", tokenKey: "token.key", data: "data" } as const;
-/** Where the etcd that a Job starts on its copy listens. Only that Pod can reach it. */
+/** The address of the temporary etcd that a Job starts on restored data. Only that Pod can reach it. */
 export const COPY_HOST = "127.0.0.1";
 
-/** Named in the message for a file that cannot be opened. */
+/** Used in the error message for a file that cannot be decrypted. */
 const identitySecretName = z.string().optional();
 
 export const AgentTask = z.discriminatedUnion("kind", [
@@ -44,14 +46,16 @@ export const AgentTask = z.discriminatedUnion("kind", [
     identitySecretName,
     sha256: z.string().optional(),
     skipHashCheck: z.boolean(),
-    /** The etcd that is to run on it, unless the snapshot decides that. */
+    /** The etcd version that will run on the data, unless the snapshot determines the version. */
     version: z.string().optional(),
-    /** False if data with authentication on would lock quorate out. */
+    /** False if quorate could not log in to restored data that has authentication enabled. */
     canLogIn: z.boolean().optional(),
     pointInTime: PointInTime.optional(),
-    /** The history that a person has named. */
+    /** The cluster ID that the user named. */
     clusterID: z.string().optional(),
-    /** The running cluster, if the folder is its own by default. Only its line of descent is then searched. */
+    /**
+     * The running cluster, if the folder defaults to that cluster's own. Only it and its ancestors are then searched.
+     */
     own: Descent.optional(),
   }),
   z.object({ kind: z.literal("KeepLeases") }),
@@ -59,11 +63,11 @@ export const AgentTask = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("Clear") }),
   z.object({
     kind: z.literal("Check"),
-    /** By how much the revision has been raised. */
+    /** The amount by which the revision was bumped. */
     bump: z.number(),
-    /** Whether the copy is the one that changes were replayed onto, whose revision is not raised. */
+    /** Whether this is the copy that changes were replayed onto. Its revision is not bumped. */
     isReplayed: z.boolean().optional(),
-    /** Set if a running cluster is given up for the copy, which must then be fit to serve. */
+    /** Set if the copy replaces a running cluster. The copy must then be able to serve clients. */
     needs: z.object({ quota: z.number().nullable(), canLogIn: z.boolean() }).optional(),
   }),
 ]);

@@ -1,20 +1,23 @@
-/** What the agent is told to do with a backup's file, what it writes beside that file, and what it answers. */
+/** The agent's backup tasks and their results, and the description that it writes beside a backup's file. */
 import { z } from "zod";
 import { Destination } from "./destination.js";
 import { Lineage } from "./lineage.js";
 
 export const InStore = z.object({ destination: Destination, key: z.string() });
 
-/** From a cluster into a store. The ending of a file's name says whether it is compressed. */
+/** A task that copies from a cluster to a store. The file's extension says whether it is compressed. */
 export const Copying = InStore.extend({
   host: z.string(),
-  /** The name to verify its certificate for, if that is not `host`. */
+  /** The name to verify the member's certificate against, if it differs from `host`. */
   serverName: z.string().optional(),
   clusterID: z.string(),
   recipients: z.array(z.string()).optional(),
 });
 
-/** The cluster's spec without anything that can hold a secret. It is not parsed, so that any version's spec opens. */
+/**
+ * The cluster's spec, without fields that can contain a secret. It is not validated, so the spec of any version can be
+ * read.
+ */
 const RecordedSpec = z.object({
   spec: z.record(z.string(), z.unknown()).optional(),
   /** The paths of the fields that were omitted, such as `spec.podTemplate.spec.env[0]`. */
@@ -26,14 +29,17 @@ const saving = {
   time: z.string(),
   lineage: Lineage.optional(),
   ...RecordedSpec.shape,
-  /** Only a backup that is scheduled or made for the shipper has it. It then prunes the others. */
+  /** Set only for a backup that is scheduled or taken for the shipper. Such a backup prunes older ones. */
   keep: z.object({ count: z.int(), maxAgeMs: z.number().optional() }).optional(),
   forShipper: z.literal(true).optional(),
-  /** The earlier snapshots that were made for the shipper. Descriptions without `forShipper` call them scheduled. */
+  /**
+   * The earlier snapshots that were taken for the shipper. An older description has no `forShipper`, and marks them as
+   * scheduled.
+   */
   shipperStamps: z.array(z.string()).optional(),
-  /** Whether changes are shipped, which can be replayed onto this snapshot. */
+  /** Whether changes are shipped that can be replayed onto this snapshot. */
   isContinuous: z.literal(true).optional(),
-  /** Whether it is only good once `Verify` has found it so. */
+  /** Whether the backup counts as good only after a `Verify` task has restored it. */
   isRestored: z.literal(true).optional(),
 };
 
@@ -45,22 +51,25 @@ export const BACKUP_TASKS = [
 
 const measures = { revision: z.number(), sizeBytes: z.number(), sha256: z.string(), version: z.string() };
 
-/** The JSON file beside each snapshot. Only a file that has one is ever pruned. */
+/** The JSON file beside each snapshot. A snapshot without one is never pruned. */
 export const Description = z.object({
   writer: z.literal("quorate"),
   format: z.literal(1),
   clusterID: z.string(),
   time: z.string(),
   scheduled: z.boolean(),
-  /** Whether it was made for the shipper of a continuous backup, as a base to replay changes onto. */
+  /** Whether the snapshot was taken for a continuous backup, as a base to replay changes onto. */
   forShipper: z.boolean().optional(),
   ...measures,
   lineage: Lineage.optional(),
   recipients: z.array(z.string()).optional(),
   verified: z.enum(["Checksum", "Restore"]).optional(),
-  /** Whether authentication was on. Only the snapshots of a continuous backup say. */
+  /** Whether authentication was enabled. It is recorded only for the snapshots of a continuous backup. */
   hasAuth: z.boolean().optional(),
-  /** The snapshot holds nothing after this revision, nor after this time. Only then can changes be replayed onto it. */
+  /**
+   * The snapshot contains nothing after this revision and this time. Changes can be replayed onto it only if this is
+   * set.
+   */
   upTo: z.object({ revision: z.number(), time: z.string() }).optional(),
   ...RecordedSpec.shape,
 });
@@ -73,7 +82,9 @@ const StampRange = z.tuple([z.string().transform(stampIn), z.string().transform(
 export const Saved = z.object({
   ...measures,
   verified: z.enum(["Checksum", "Restore"]),
-  /** The ranges of stamps, ends included, whose snapshots were pruned. A Job from before an upgrade gives one. */
+  /**
+   * The inclusive ranges of timestamps whose snapshots were pruned. A Job of an older release returns a single range.
+   */
   pruned: z.union([z.array(StampRange), StampRange.transform((range) => [range])]).optional(),
   warning: z.string().optional(),
 });

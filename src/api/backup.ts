@@ -1,4 +1,4 @@
-/** The EtcdBackup, and what an EtcdCluster says of backups. */
+/** The schemas of EtcdBackup and of an EtcdCluster's `spec.backup`. */
 import { z } from "zod";
 import { Destination } from "./destination.js";
 import { dateTime, newRules, objectName, Resources, rule, rules, seconds } from "./fields.js";
@@ -11,13 +11,15 @@ const Retention = z.object({
     .min(1)
     .max(1000)
     .default(24)
-    .describe("How many scheduled backups to keep. As many snapshots for a continuous backup are kept besides."),
+    .describe(
+      "How many scheduled backups to keep. The same number of snapshots for a continuous backup is kept as well.",
+    ),
   maxAge: z
     .string()
     .max(16)
     .meta(rule("self.matches('^([0-9]{1,5}[dhms])+$')", "must be a duration in d, h, m and s: write it like 30d"))
     .nullish()
-    .describe("Also delete those older than this, such as `30d`. The newest always stays."),
+    .describe("Also delete backups that are older than this, such as `30d`. The newest is always kept."),
 });
 
 const recipients = z
@@ -37,10 +39,12 @@ const recipients = z
 const Encryption = z.object({
   recipients: recipients
     .optional()
-    .describe("Public keys of age. The identity of any one opens a file. Without one, nothing is written."),
+    .describe("age public keys. The identity of any one of them decrypts a file. With no key, nothing is written."),
   identitySecretName: objectName
     .optional()
-    .describe("A Secret whose key `identity` opens the files. Only a restore reads it, so it need not exist before."),
+    .describe(
+      "A Secret whose key `identity` decrypts the files. Only a restore reads it, so it need not exist until then.",
+    ),
 });
 
 const Continuous = z.object({
@@ -48,14 +52,14 @@ const Continuous = z.object({
     .boolean()
     .default(false)
     .describe("Run a Pod that watches every key, and writes the changes to the destination."),
-  intervalSeconds: z.int().min(1).max(3600).default(10).describe("How often it writes what has changed."),
+  intervalSeconds: z.int().min(1).max(3600).default(10).describe("How often that Pod writes the changes."),
 });
 
 const Verification = z.enum(["Checksum", "Restore"]);
 
 export const RETRY_SECONDS = 300;
 
-/** A policy that only names the identity for a restore writes nothing by itself. */
+/** A policy that only names the identity for restores needs no recipients, because it writes nothing. */
 const lacksRecipients = (policy: string): string =>
   `(has(${policy}.encryption) && (!has(${policy}.encryption.recipients) || size(${policy}.encryption.recipients) == 0)` +
   ` && (has(${policy}.schedule) || ${policy}.beforeUpgrade || ${policy}.continuous.enabled))`;
@@ -75,29 +79,29 @@ const POLICY_RULES = [
 export const BackupPolicy = z
   .object({
     schedule: Schedule.nullish().describe(
-      "Cron's five fields, in UTC. Each cluster starts with a fixed delay of up to 30 s. Left out: on demand only.",
+      "Cron's five fields, in UTC. Each cluster starts with a fixed delay of up to 30 s. If omitted: on demand only.",
     ),
-    retention: Retention.prefault({}).describe("Which backups to keep. Those made by hand are never pruned."),
-    destination: Destination.optional().describe("Where backups go: exactly one of these."),
+    retention: Retention.prefault({}).describe("Which backups to keep. Manual backups are never pruned."),
+    destination: Destination.optional().describe("Where backups are stored: exactly one of these."),
     compression: z.enum(["None", "Gzip"]).default("None").describe("How the files are compressed."),
     encryption: Encryption.optional().describe("How the files are encrypted, before they leave the Pod."),
     verify: Verification.default("Checksum").describe(
       "`Restore`: each backup is also restored and started in a second Job, and its hash is compared with the member's.",
     ),
-    retrySeconds: seconds(0, RETRY_SECONDS).describe("How long a backup is tried again after an error that may pass."),
+    retrySeconds: seconds(0, RETRY_SECONDS).describe("How long a backup is retried after a transient error."),
     beforeUpgrade: z
       .boolean()
       .default(false)
       .describe("True: a rollout to another minor version waits for a fresh backup."),
-    continuous: Continuous.prefault({}).describe("Shipping every change, so that any moment can be restored."),
+    continuous: Continuous.prefault({}).describe("Ship every change, so that any point in time can be restored."),
     resources: Resources.optional().describe(
-      "For every Pod that saves, fetches, restores or deletes. Left out: what the namespace allows.",
+      "For every Pod that saves, fetches, restores or deletes. If omitted: what the namespace allows.",
     ),
     podTemplate: z
       .object({
-        metadata: Metadata.optional().describe("Its labels and annotations."),
+        metadata: Metadata.optional().describe("The Pod's labels and annotations."),
         spec: PodSpec.optional().describe(
-          "Its settings. A restore takes only the account, variables and pull Secrets.",
+          "The Pod's settings. A restore uses only the service account, environment variables and pull Secrets.",
         ),
       })
       .optional()
@@ -107,7 +111,9 @@ export const BackupPolicy = z
 
 export const BackupSpec = z.object({
   clusterName: objectName.meta(rule("self == oldSelf", "cannot change")).describe("The EtcdCluster to back up."),
-  destination: Destination.nullish().describe("Where it goes. Left out: the cluster's `spec.backup.destination`."),
+  destination: Destination.nullish().describe(
+    "Where the backup is stored. If omitted: the cluster's `spec.backup.destination`.",
+  ),
   deletionPolicy: z
     .enum(["Retain", "Delete"])
     .default("Retain")
@@ -117,34 +123,41 @@ export const BackupSpec = z.object({
 const time = dateTime.optional();
 
 export const BackupStatus = z.object({
-  phase: z.enum(["Pending", "Running", "Succeeded", "Failed"]).describe("`Succeeded`: it was read back and verified."),
-  message: z.string().describe("What it waits for, or why it failed."),
-  url: z.string().optional().describe("The file, once it has succeeded."),
-  revision: z.number().optional().describe("It holds every write up to this revision, and maybe a few more."),
+  phase: z
+    .enum(["Pending", "Running", "Succeeded", "Failed"])
+    .describe("`Succeeded`: the file was read back and verified."),
+  message: z.string().describe("What the backup waits for, or why it failed."),
+  url: z.string().optional().describe("The file's URL, once the backup has succeeded."),
+  revision: z
+    .number()
+    .optional()
+    .describe("The backup contains every write up to this revision, and possibly a few more."),
   sizeBytes: z.number().optional().describe("The size of the file."),
   sha256: z.string().optional().describe("The SHA-256 of the file."),
-  verified: Verification.optional().describe("How it was verified, once it has succeeded."),
-  recipients: z.array(z.string()).optional().describe("The public keys that it is encrypted to."),
-  version: z.string().optional().describe("The etcd version that made it."),
-  member: z.string().optional().describe("The member that it is taken from."),
-  startTime: time.describe("When it began."),
+  verified: Verification.optional().describe("How the backup was verified, once it has succeeded."),
+  recipients: z.array(z.string()).optional().describe("The public keys that the file is encrypted to."),
+  version: z.string().optional().describe("The etcd version that wrote the snapshot."),
+  member: z.string().optional().describe("The member that the snapshot is taken from."),
+  startTime: time.describe("When the backup began."),
   step: z
     .enum(["Saving", "Saved", "Verifying"])
     .optional()
-    .describe("How far the latest attempt has got. It is removed once that attempt's Jobs have been deleted."),
+    .describe("The current step of the latest attempt. It is removed once that attempt's Jobs have been deleted."),
   stepTime: time.describe("When that step began."),
   workPVC: z.string().optional().describe("With `verify: Restore`, the PVC that the attempt restores the snapshot on."),
   attempts: z.int().optional().describe("How many attempts have failed."),
   retryTime: time.describe("When the next attempt begins, after one has failed."),
-  deadline: time.describe("When it is no longer tried again."),
-  completionTime: time.describe("When it succeeded or failed."),
-  destination: Destination.optional().describe("Where it goes."),
-  key: z.string().optional().describe("Its path in the bucket or on the volume."),
+  deadline: time.describe("When retries end."),
+  completionTime: time.describe("When the backup succeeded or failed."),
+  destination: Destination.optional().describe("Where the backup is stored."),
+  key: z.string().optional().describe("The file's path in the bucket or on the volume."),
 });
 
 export type BackupPolicy = z.infer<typeof BackupPolicy>;
 export type BackupSpec = z.infer<typeof BackupSpec>;
 export type BackupStatus = z.infer<typeof BackupStatus>;
 
-/** As `age-keygen` writes it, an identity file has comments, and people join several. */
+/**
+ * Extracts the keys from an identity file. `age-keygen` writes comments into it, and users concatenate several files.
+ */
 export const identitiesIn = (file: string): string[] => file.match(/AGE-SECRET-KEY-[-0-9A-Z]+/g) ?? [];

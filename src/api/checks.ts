@@ -1,6 +1,7 @@
 /**
- * What a CRD's schema cannot check. The admission policy refuses the same at `kubectl apply`, from these patterns
- * and messages; the operator checks again, because a spec can be stored while the policy is absent.
+ * The checks that a CRD's schema cannot express. The admission policy is generated from these patterns and messages,
+ * and rejects the same specs at `kubectl apply`. The operator checks again, because a spec can be stored while the
+ * policy is absent.
  */
 import { CONTAINER, GROUP, LABELS, PORTS, VOLUMES } from "./names.js";
 import type { ServiceSpec } from "./network.js";
@@ -11,7 +12,7 @@ import { DEFAULT_VERSION, type Spec } from "./spec.js";
 
 const NAME = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 const DNS_LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
-/** A path as people may write it, with doubled slashes and single dots. */
+/** A pattern for a path that also matches doubled slashes and single dots. */
 const loosely = (path: string): string => path.replaceAll("/", "[/.]*");
 const GUARDED_PATHS = [
   ...Object.values(VOLUMES).map((path) => `${loosely(path)}(/.*)?`),
@@ -20,11 +21,11 @@ const GUARDED_PATHS = [
 ];
 
 export const PATTERNS = {
-  /** The data, the certificates, and the program itself. */
+  /** The paths of the data, the certificates and the etcd binary. */
   guardedPath: `^(${GUARDED_PATHS.join("|")})$`,
   version: "^v?(0|[1-9][0-9]{0,2})([.](0|[1-9][0-9]{0,2})){2}$",
   supported: "^v?3[.](5[.]([6-9]|[0-9]{2,})|([6-9]|[0-9]{2,})[.][0-9]+)$",
-  /** The supported versions whose client port cannot take both schemes. */
+  /** The supported versions whose client port cannot serve both `http` and `https`. */
   oneScheme: "^v?3[.]5[.][67]$",
   flag: "^[a-z][a-z0-9-]{0,99}$",
   key: `^(${DNS_LABEL}([.]${DNS_LABEL})*/)?${NAME}$`,
@@ -34,7 +35,7 @@ export const PATTERNS = {
 };
 export const LEAST = { storage: "128Mi", memory: "1Mi", quota: "1Mi" };
 export const MAX_OPTION_LENGTH = 4096;
-/** The labels by which quorate and its Services find a cluster's objects, besides those under its own group. */
+/** The labels that quorate and its Services select a cluster's objects by, apart from those in quorate's API group. */
 export const IDENTITY_LABELS: string[] = [LABELS.managedBy, LABELS.instance];
 
 export const MESSAGES = {
@@ -57,10 +58,10 @@ export const MESSAGES = {
   method: "must have method Password, because spec.tls.clientAuth is Disabled",
   methodWithoutTLS: "must have method Password, because spec.tls.mode is Disabled",
   passwordSecret: "has a passwordSecretName, so it must have method Password",
-  tokens: "cannot be set while clients show no certificate, because quorate then logs in with a token of its own",
+  tokens: "cannot be set while clients present no certificate, because quorate then logs in with a token of its own",
   container: "is the name of etcd's own container",
   port: `listens on a port from ${PORTS.client} to ${PORTS.metrics}, which are etcd's`,
-  volume: "is the name of a volume of quorate's",
+  volume: "is the name of a volume that quorate defines",
   mount: `must have a mountPath without .., outside ${VOLUMES.data} and ${VOLUMES.tls}, and not over etcd's program`,
   dns: "needs dnsConfig.searches with the cluster's domain, because the members' names end in .svc",
   fullName: "has a fullName that the client Service, a member or another of these Services has",
@@ -70,7 +71,7 @@ export const MESSAGES = {
 };
 
 const matches = (pattern: keyof typeof PATTERNS, text: string): boolean => new RegExp(PATTERNS[pattern]).test(text);
-const isOurs = (key: string): boolean => key.startsWith(`${GROUP}/`);
+const isInOwnGroup = (key: string): boolean => key.startsWith(`${GROUP}/`);
 
 export function textOf(value: unknown): string | undefined {
   return typeof value === "string" || typeof value === "number" || typeof value === "boolean"
@@ -152,7 +153,7 @@ const hasEtcdPort = ({ ports }: Item): boolean =>
   Array.isArray(ports) &&
   (ports as (Item | null)[]).some((port) => Object.values<unknown>(PORTS).includes(port?.containerPort));
 
-/** What would take the place of a part that a member needs. */
+/** Finds settings that would override something that a member needs. */
 function podProblems(pod: MemberPodSpec = {}): string[] {
   const refuse = (
     list: "containers" | "initContainers" | "volumes" | "volumeMounts",
@@ -178,7 +179,7 @@ function variableProblems({ options = {}, podTemplate }: Spec): string[] {
 }
 
 function entryProblem(kind: keyof UserMetadata, key: string, value: string): string | undefined {
-  if (!matches("key", key) || isOurs(key)) return MESSAGES.key;
+  if (!matches("key", key) || isInOwnGroup(key)) return MESSAGES.key;
   return kind === "labels" && !matches("labelValue", value) ? MESSAGES.labelValue : undefined;
 }
 
@@ -191,23 +192,23 @@ function metadataProblems(path: string, metadata: UserMetadata = {}): string[] {
   );
 }
 
-/** On a member's Pod such a label gives way. Anywhere else it is refused. */
+/** An identity label is ignored on a member's Pod, and rejected on any other object. */
 function objectMetadataProblems(path: string, metadata: UserMetadata = {}): string[] {
   const taken = IDENTITY_LABELS.filter((key) => key in (metadata.labels ?? {}));
   return [...metadataProblems(path, metadata), ...taken.map((key) => `${path}.labels.${key} ${MESSAGES.identity}`)];
 }
 
-const serviceNameOf = (cluster: string, { name, fullName }: ServiceSpec): string => fullName ?? `${cluster}-${name}`;
+const serviceName = (cluster: string, { name, fullName }: ServiceSpec): string => fullName ?? `${cluster}-${name}`;
 
-/** The Services of the spec that cannot be made, since their names are taken. */
+/** Returns the Services of the spec that cannot be created, because their names are taken. */
 export function clashingServicesOf(cluster: string, { services = [] }: Spec): ServiceSpec[] {
   const isTaken = (name: string): boolean =>
     new RegExp(`^${cluster}-(client|[0-9]+)$`).test(name) ||
-    services.filter((service) => serviceNameOf(cluster, service) === name).length > 1;
+    services.filter((service) => serviceName(cluster, service) === name).length > 1;
   return services.filter(({ fullName }) => fullName && isTaken(fullName));
 }
 
-/** What is wrong with a spec, each as the field and the cause. */
+/** Returns the problems of a spec. Each names the field and the cause. */
 export function problemsOf(spec: Spec, cluster: string): string[] {
   return [
     ...clashingServicesOf(cluster, spec).map(({ name }) => `spec.services.${name} ${MESSAGES.fullName}`),
@@ -229,8 +230,8 @@ export function problemsOf(spec: Spec, cluster: string): string[] {
 }
 
 /**
- * These laid over each other, the last on top. Only entries that Kubernetes will take and quorate does not need for
- * itself are kept, so that one bad label cannot keep an object from being made.
+ * Merges the layers, with later ones taking precedence. It drops entries that Kubernetes would reject or that quorate
+ * reserves, so that one bad label cannot prevent an object from being created.
  */
 export function validMetadata(...layers: (UserMetadata | undefined)[]): Required<UserMetadata> {
   const valid = (kind: keyof UserMetadata): Record<string, string> =>

@@ -1,4 +1,4 @@
-/** The stores that keep backups. */
+/** The schemas of the stores that keep backups. */
 import { z } from "zod";
 import { exactlyOne, objectName, rule } from "./fields.js";
 
@@ -31,12 +31,12 @@ const endpoint = (example: string): OptionalText =>
     .nullish();
 
 const credentials = (keys: string): OptionalText =>
-  objectName.nullish().describe(`A Secret with ${keys}. Left out: the Pod's workload identity.`);
+  objectName.nullish().describe(`A Secret with ${keys}. If omitted: the Pod's workload identity.`);
 
 const S3 = z.object({
   bucket: bucketName("s3"),
-  region: z.string().min(1).max(64).default("us-east-1").describe("Its region."),
-  // Released specs may have a query here.
+  region: z.string().min(1).max(64).default("us-east-1").describe("The bucket's region."),
+  // Specs that earlier releases accepted may have a query here.
   endpoint: z
     .string()
     .max(512)
@@ -48,7 +48,10 @@ const S3 = z.object({
     )
     .nullish()
     .describe("The URL of a store other than AWS."),
-  forcePathStyle: z.boolean().default(false).describe("Put the bucket into the path. Most other stores need it."),
+  forcePathStyle: z
+    .boolean()
+    .default(false)
+    .describe("Put the bucket's name in the URL's path. Most stores other than AWS need this."),
   caSecretName: objectName.nullish().describe("A Secret whose `ca.crt` has signed the endpoint's certificate."),
   credentialsSecretName: credentials("`AWS_ACCESS_KEY_ID` and `AWS_SECRET_ACCESS_KEY`"),
 });
@@ -56,7 +59,7 @@ const S3 = z.object({
 const GCS = z.object({
   bucket: bucketName("gs"),
   endpoint: endpoint("https://storage.example.com").describe(
-    "Another URL than Google's. One with `http` is sent no credentials.",
+    "A URL to use instead of Google's. No credentials are sent to an `http` URL.",
   ),
   credentialsSecretName: credentials("a service account's key in `credentials.json`"),
 });
@@ -79,11 +82,11 @@ const Azure = z.object({
 });
 
 const Volume = z.object({
-  claimName: objectName.describe("A claim of your own."),
-  path: path.default("").describe("A path on it."),
+  claimName: objectName.describe("The name of a PVC that you created."),
+  path: path.default("").describe("A path on that volume."),
 });
 
-const prefix = path.default("").describe("What every key starts with.");
+const prefix = path.default("").describe("The prefix of every key.");
 
 export const Destination = z
   .object({
@@ -92,8 +95,12 @@ export const Destination = z
       serverSideEncryption: z
         .enum(["AES256", "aws:kms", "aws:kms:dsse"])
         .optional()
-        .describe("How the store encrypts each file. Left out: as the bucket says."),
-      kmsKeyID: z.string().max(2048).optional().describe("The KMS key for that. Alone, it means `aws:kms`."),
+        .describe("How the store encrypts each file. If omitted: the bucket's default."),
+      kmsKeyID: z
+        .string()
+        .max(2048)
+        .optional()
+        .describe("The KMS key for server-side encryption. On its own, it implies `aws:kms`."),
       storageClass: z
         .string()
         .max(64)
@@ -104,7 +111,7 @@ export const Destination = z
           ),
         )
         .optional()
-        .describe("The class of the snapshots, such as `STANDARD_IA`."),
+        .describe("The storage class of the snapshots, such as `STANDARD_IA`."),
     })
       .meta(
         rule(
@@ -121,14 +128,14 @@ export const Destination = z
   .meta(exactlyOne("s3", "gcs", "azure", "volume"));
 export type Destination = z.infer<typeof Destination>;
 
-const key = path.describe("A file, or a folder whose newest snapshot is taken.");
+const key = path.describe("A file, or a folder whose newest snapshot is used.");
 
 /** The ways to name a file or a folder in a store. */
 export const Places = z.object({
   s3: S3.extend({ key }).optional().describe("A snapshot in an S3 bucket."),
   gcs: GCS.extend({ key }).optional().describe("A snapshot in Google Cloud Storage."),
   azure: Azure.extend({ key }).optional().describe("A snapshot in Azure Blob Storage."),
-  volume: Volume.optional().describe("A snapshot on a volume: a file, or a folder whose newest snapshot is taken."),
+  volume: Volume.optional().describe("A snapshot on a volume: a file, or a folder whose newest snapshot is used."),
 });
 
 /** A file or a folder. The key includes the destination's prefix. */
@@ -137,14 +144,14 @@ export interface Location {
   key: string;
 }
 
-/** People write paths with slashes at either end, or without. */
+/** Joins paths, with or without slashes at either end, into a key. */
 export const joinKey = (...parts: string[]): string =>
   parts
     .flatMap((part) => part.split("/"))
     .filter((part) => part !== "" && part !== ".")
     .join("/");
 
-/** Where a cluster's backups go. Each cluster ID has a folder of its own in it. */
+/** The folder of a cluster's backups. It has a subfolder for each cluster ID. */
 export const folderOf = (
   { s3, gcs, azure, volume }: Destination,
   cluster: { namespace: string; name: string },

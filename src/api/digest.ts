@@ -7,7 +7,10 @@ function sorted(value: unknown): unknown {
   return Object.fromEntries(entries.map(([key, inner]) => [key, sorted(inner)]));
 }
 
-/** A short hash of JSON data, whatever the order of its keys. Stored names depend on it, so it never changes. */
+/**
+ * A short hash of JSON data that ignores the order of keys. Stored names depend on it, so the algorithm must not
+ * change.
+ */
 export function digest(value: unknown): string {
   return createHash("sha256")
     .update(JSON.stringify(sorted(value)))

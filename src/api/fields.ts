@@ -3,15 +3,15 @@ import { z } from "zod";
 
 type Rules = { "x-kubernetes-validations": object[] };
 
-/** Each is a CEL expression that must hold, and what a person is told if it does not. */
+/** Each rule is a CEL expression that must be true, and the message that the user gets otherwise. */
 export const rules = (...all: [expression: string, message: string][]): Rules => ({
   "x-kubernetes-validations": all.map(([expression, message]) => ({ rule: expression, message })),
 });
 export const rule = (expression: string, message: string): Rules => rules([expression, message]);
 
 /**
- * Rules that a stored object may break. Before Kubernetes 1.33, an ordinary rule would block that object's status.
- * `isExempt` is a CEL expression on `oldSelf.value()`.
+ * Rules that a stored object may violate. Before Kubernetes 1.33, an ordinary rule would block status updates of such
+ * an object. `isExempt` is a CEL expression on `oldSelf.value()`.
  */
 export const newRules = (isExempt: string, ...all: (readonly [expression: string, message: string])[]): Rules => ({
   "x-kubernetes-validations": all.map(([expression, message]) => ({
@@ -30,8 +30,8 @@ export const countOf = (fields: string[]): string =>
 export const dateTime = z.string().meta({ format: "date-time" });
 
 /**
- * YAML makes numbers of `0.5` and `3.6`, and a CRD has no type for "number or string". So such a field takes
- * anything, and `checks.ts` and the admission policy say what is wrong with it.
+ * YAML parses `0.5` and `3.6` as numbers, and a CRD has no type for "number or string". So such a field accepts any
+ * value, and `checks.ts` and the admission policy validate it.
  */
 export const scalar = (title: string): z.ZodUnknown => z.unknown().meta({ title });
 export const passedOn = z.looseObject({}).meta({ "x-kubernetes-preserve-unknown-fields": true });
@@ -44,7 +44,7 @@ export const Resources = z.object({
 export const seconds = (least: number, usual: number): z.ZodDefault<z.ZodNumber> =>
   z.int().min(least).max(2_592_000).default(usual);
 
-/** No two items of such a list have the same value in that field. */
+/** Marks a list whose items must have distinct values in `field`. */
 export const keyedBy = (field: string): Record<string, unknown> => ({
   "x-kubernetes-list-type": "map",
   "x-kubernetes-list-map-keys": [field],

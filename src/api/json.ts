@@ -1,6 +1,6 @@
 import type { z } from "zod";
 
-/** Undefined for a text that is not JSON of that shape. */
+/** Returns undefined if the text is not JSON that matches `shape`. */
 export function parseJSON<T>(text: string | undefined, shape: z.ZodType<T>): T | undefined {
   try {
     return shape.parse(JSON.parse(text ?? ""));

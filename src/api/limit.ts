@@ -1,10 +1,10 @@
-/** A reply has passed one of the limits that docs/install.md states. */
+/** A reply exceeded one of the limits in docs/install.md. */
 export class LimitError extends Error {}
 
 export const overLimit = (what: string, mebibytes: number): string =>
   `${what} is larger than the limit of ${mebibytes} MiB`;
 
-/** All that a source sends. Past the limit it hangs up on the source, so the rest is never read. */
+/** Reads a whole stream. Once the limit is exceeded, it closes the stream without reading the rest, and throws. */
 export async function readAtMost(source: AsyncIterable<Buffer>, mebibytes: number, what: string): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;

@@ -1,31 +1,33 @@
-/** Where a cluster's data came from. Each restore and each recovery gives it a new cluster ID, and so a new history. */
+/**
+ * Where a cluster's data came from. Each restore or recovery gives the cluster a new cluster ID, and so a new history.
+ */
 import { z } from "zod";
 import { dateTime } from "./fields.js";
 
-/** Older ancestors are found through the descriptions of the newer ones' backups. */
+/** Older ancestors are found through the backup descriptions of the newer ones. */
 export const MAX_ANCESTORS = 10;
 
 const Ancestor = z.object({
-  clusterID: z.string().describe("Its cluster ID."),
-  until: dateTime.describe("When this line of descent left it."),
-  replaced: z.boolean().optional().describe("True if its members were stopped for good then."),
+  clusterID: z.string().describe("The ancestor's cluster ID."),
+  until: dateTime.describe("When this cluster's lineage branched off from the ancestor."),
+  replaced: z.boolean().optional().describe("True if the ancestor's members were stopped permanently at that time."),
 });
 
 export const Lineage = z.object({
-  restoredFrom: z.string().optional().describe("The cluster ID whose data this one began with, if that is known."),
+  restoredFrom: z.string().optional().describe("The ID of the cluster whose data this cluster started with, if known."),
   ancestors: z
     .array(Ancestor)
-    .describe("The clusters that this one replaced, and then those that it was restored from, each the latest first."),
+    .describe("The clusters that this one replaced, then those that it was restored from. Each group is newest first."),
 });
 
-/** A history, and its lineage. That is unknown for one that was restored before lineages were recorded. */
+/** A cluster ID and its lineage. The lineage is unknown if the restore happened before quorate recorded lineages. */
 export const Descent = z.object({ clusterID: z.string(), lineage: Lineage.optional() });
 
 export type Ancestor = z.infer<typeof Ancestor>;
 export type Lineage = z.infer<typeof Lineage>;
 export type Descent = z.infer<typeof Descent>;
 
-/** The lineage of a cluster that begins at that time with the data of `source`, in the place of `replaced`. */
+/** Returns the lineage of a cluster that starts at `until` with the data of `source`, and replaces `replaced`. */
 export function lineageAfter(until: string, { source, replaced }: { source?: Descent; replaced?: Descent }): Lineage {
   const line = (from: Descent | undefined, isReplaced?: true): Ancestor[] =>
     from ? [{ clusterID: from.clusterID, until, replaced: isReplaced }, ...(from.lineage?.ancestors ?? [])] : [];

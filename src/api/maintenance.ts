@@ -14,15 +14,24 @@ const Compaction = z.object({
 });
 
 const Defragmentation = z.object({
-  enabled: z.boolean().default(true).describe("Give free space back, one member at a time."),
-  minFreePercent: z.int().min(0).max(100).default(50).describe("Only when this much of the file is free."),
-  minFreeSize: scalar("quantity").default("100Mi").describe("And only when at least this much is."),
+  enabled: z.boolean().default(true).describe("Reclaim free space, one member at a time."),
+  minFreePercent: z
+    .int()
+    .min(0)
+    .max(100)
+    .default(50)
+    .describe("Defragment only when this percentage of the file is free."),
+  minFreeSize: scalar("quantity")
+    .default("100Mi")
+    .describe("Defragment only when at least this much of the file is free."),
 });
 
 export const Maintenance = z.object({
   quota: scalar("quantity")
     .optional()
-    .describe("The most that the database may hold. Left out: a quarter of `storage.size`, at most 8Gi."),
+    .describe("The maximum size of the database. If omitted: a quarter of `storage.size`, at most 8Gi."),
   compaction: Compaction.prefault({}).describe("How much history etcd keeps. A change restarts one member at a time."),
-  defragmentation: Defragmentation.prefault({}).describe("When a member's file is rewritten to its real size."),
+  defragmentation: Defragmentation.prefault({}).describe(
+    "When a member's database file is rewritten to release free space.",
+  ),
 });

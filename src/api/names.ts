@@ -1,10 +1,10 @@
-/** Every name that quorate gives to something in Kubernetes. People script against these, so they never change. */
+/** Every name that quorate gives to something in Kubernetes. Users' scripts depend on these, so they never change. */
 export const GROUP = "etcd.quorate.dev";
 export const API_VERSION = `${GROUP}/v1alpha1`;
 export const KIND = "EtcdCluster";
 export const BACKUP_KIND = "EtcdBackup";
 export const RESTORE_KIND = "EtcdRestore";
-/** The full names of the resources. A short one can mean another API group's, so commands to paste use these. */
+/** The full resource names. A short name can match another API group, so suggested commands use these. */
 export const CLUSTERS = `etcdclusters.${GROUP}`;
 export const BACKUPS = `etcdbackups.${GROUP}`;
 export const RESTORES = `etcdrestores.${GROUP}`;
@@ -19,7 +19,7 @@ export const MAX_SERVICE_NAME = 22;
 
 export const PORTS = { client: 2379, peer: 2380, metrics: 2381 } as const;
 export const CONTAINER = "etcd";
-/** The volumes of a member's Pod, with the paths at which etcd has them. */
+/** The volumes of a member's Pod, with their mount paths. */
 export const VOLUMES = { data: "/var/lib/etcd", tls: "/etc/etcd/tls" } as const;
 export const HOSTNAME_LABEL = "kubernetes.io/hostname";
 export const ZONE_LABEL = "topology.kubernetes.io/zone";
@@ -30,13 +30,13 @@ export const LABELS = {
   role: `${GROUP}/role`,
   /** On the voters that should get client traffic. */
   serving: `${GROUP}/serving`,
-  /** On the claims of a cluster whose quota has followed its volumes from the start. */
+  /** On the PVCs of a cluster whose quota has been derived from its volume size since the cluster's creation. */
   quota: `${GROUP}/quota`,
   user: `${GROUP}/user`,
   scheduled: `${GROUP}/scheduled`,
-  /** Beside the annotation, so that a person can select such claims. */
+  /** Set together with the annotation of the same name, so that users can select retired PVCs. */
   retired: `${GROUP}/retired`,
-  /** On a claim that holds data which is not its member's, once that member has left. quorate never deletes it. */
+  /** On a PVC that contains another member's data, after its own member has left. quorate never deletes such a PVC. */
   kept: `${GROUP}/kept`,
   /** On the Pods of Jobs, in place of `cluster`, which selects members. */
   jobOf: `${GROUP}/job-of`,
@@ -51,41 +51,45 @@ export const ANNOTATIONS = {
   memberID: `${GROUP}/member-id`,
   clusterID: `${GROUP}/cluster-id`,
   revision: `${GROUP}/revision`,
-  /** On a claim: a copy of the current revision, for when the stored state is lost in mid-rollout. */
+  /** On a PVC: a copy of the current template revision, in case the stored state is lost during a rollout. */
   currentRevision: `${GROUP}/good-revision`,
-  /** On a bootstrap member's claim that gets its data from a snapshot: `Pending`, then `Done`. */
+  /** On the PVC of a bootstrap member that gets its data from a snapshot: `Pending`, then `Done`. */
   restore: `${GROUP}/seed`,
-  /** On a claim: the EtcdRestore that made it. */
+  /** On a PVC: the EtcdRestore that created it. */
   restoredBy: `${GROUP}/restored-by`,
   /** On a PVC that gets its data from a store: what has been copied onto it. */
   fetched: `${GROUP}/fetched`,
-  /** On a PVC: a copy of the cluster's lineage, for when the stored state is lost. */
+  /** On a PVC: a copy of the cluster's lineage, in case the stored state is lost. */
   lineage: `${GROUP}/lineage`,
   /** On the Job of a restore: `Fetch` or `Restore`. */
   stage: `${GROUP}/stage`,
-  /** On a claim: a copy of the record of an adoption, for when the stored state is lost. */
+  /** On a PVC: a copy of the adoption record, in case the stored state is lost. */
   adoption: `${GROUP}/adoption`,
-  /** On a claim from before a recovery: the member that was recovered from. After a restore, the one that was restored. */
+  /**
+   * On a PVC from before a recovery or restore: the member that the cluster was recovered from, or that was restored.
+   */
   retired: `${GROUP}/retired`,
-  /** On a claim: whose data was found on it in place of its member's. It gets no Pod while it has this. */
+  /** On a PVC: whose data was found on it instead of its member's. The member gets no Pod while this is set. */
   foreignData: `${GROUP}/foreign-data`,
   /** On a PVC: `true` lifts the admission policy that refuses its deletion. quorate sets it just before it deletes one. */
   allowDeletion: `${GROUP}/allow-deletion`,
-  /** On a scheduled EtcdBackup: its time, the schedule that gave it, and a time that got none. */
+  /** On a scheduled EtcdBackup: its scheduled time, its schedule, and an earlier time that got no backup. */
   due: `${GROUP}/due`,
   schedule: `${GROUP}/schedule`,
   missed: `${GROUP}/missed`,
-  /** On an EtcdBackup that quorate made outside the schedule: `upgrade/<generation>`, `changes` or `gap/<revision>`. */
+  /**
+   * On an EtcdBackup that quorate created outside the schedule: `upgrade/<generation>`, `changes` or `gap/<revision>`.
+   */
   madeFor: `${GROUP}/made-for`,
-  /** On a claim: the namespace that its member's address is in. */
+  /** On a PVC: the namespace in its member's address. */
   namespace: `${GROUP}/namespace`,
-  /** On a claim: whether that address is `http` or `https`. While TLS is being turned on, the members differ in this. */
+  /** On a PVC: whether that address is `http` or `https`. The members differ in this while TLS is being enabled. */
   scheme: `${GROUP}/scheme`,
-  /** On a Pod: what its process was started with, beyond its revision. */
+  /** On a Pod: the settings that its process started with, apart from its template revision. */
   trusts: `${GROUP}/trusts`,
   quota: `${GROUP}/quota-bytes`,
   capacity: `${GROUP}/volume-bytes`,
-  /** On a Pod that restarts when its quota does not fit the size that its volume really has. */
+  /** On a Pod that must restart if its quota does not match the actual size of its volume. */
   quotaFrom: `${GROUP}/quota-from`,
   login: `${GROUP}/login`,
   podHash: `${GROUP}/pod-hash`,
@@ -93,19 +97,19 @@ export const ANNOTATIONS = {
   initialClusterState: `${GROUP}/initial-cluster-state`,
   initialClusterToken: `${GROUP}/initial-cluster-token`,
   lockedAt: `${GROUP}/sealed-at`,
-  /** Which of an object's labels and annotations came from the spec, so that they can be taken off again. */
+  /** The labels and annotations of an object that came from the spec, so that they can be removed again. */
   userKeys: `${GROUP}/user-keys`,
   /** On an Event: the request that it answers, as `<annotation>=<value>`. */
   request: `${GROUP}/request`,
-  /** A digest of what an owned object was made from. On a Pod, the version of its Secret. */
+  /** A digest of the inputs that an owned object was built from. On a Pod, the version of its Secret. */
   source: `${GROUP}/source`,
 } as const;
 
-/** The annotations through which a person asks for something, once for each value. */
+/** The annotations with which a user makes a request. Each value is acted on once. */
 export const REQUESTS = ["promote", "retry", "replace", "restart", "recover", "cutover"] as const;
 export type Requests = Partial<Record<(typeof REQUESTS)[number], string>>;
 
-/** The command with which a person makes a request. Without a value it takes the request back. */
+/** Returns the command that makes a request or, without a value, cancels it. */
 export function requestCommand(
   { namespace, name }: { namespace: string; name: string },
   request: keyof Requests,

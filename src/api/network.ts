@@ -26,10 +26,10 @@ export const Service = z
       .max(63)
       .meta(rule("self.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')", "must be a letter, then letters, digits and -"))
       .optional()
-      .describe("The Service's whole name, used instead."),
+      .describe("The Service's full name, to use instead of `<cluster>-<name>`."),
     type: z.enum(["ClusterIP", "NodePort", "LoadBalancer"]).default("ClusterIP").describe("As in a Service."),
     clusterIP: z.string().max(45).optional().describe("A fixed address, or `None` for a headless Service."),
-    port: port.default(PORTS.client).describe("The port that clients dial."),
+    port: port.default(PORTS.client).describe("The port that clients connect to."),
     nodePort: port.optional().describe("As in a Service's port."),
     loadBalancerClass: z.string().max(317).optional().describe("As in a Service."),
     loadBalancerSourceRanges: z.array(z.string().max(64)).max(256).optional().describe("As in a Service."),
@@ -38,7 +38,7 @@ export const Service = z
     roleSelector: z
       .enum(["leader", "follower"])
       .optional()
-      .describe("Send traffic only to members in this role. Left out: to every voter."),
+      .describe("Send traffic only to members in this role. If omitted: to every voter."),
     labels: strings.optional().describe("Labels for the Service."),
     annotations: strings.optional().describe("Annotations for the Service."),
   })
@@ -73,9 +73,12 @@ const peers = z
   .optional();
 
 export const NetworkPolicy = z.object({
-  enabled: z.boolean().default(false).describe("Allow what the members and Jobs need, and nothing else to members."),
-  clients: peers.describe("Who may reach the client port. Left out: every Pod in the namespace."),
-  metrics: peers.describe("Who may reach the metrics port. Left out: only the operator."),
+  enabled: z
+    .boolean()
+    .default(false)
+    .describe("Allow the traffic that members and Jobs need, and block all other traffic to members."),
+  clients: peers.describe("Who may reach the client port. If omitted: every Pod in the namespace."),
+  metrics: peers.describe("Who may reach the metrics port. If omitted: only the operator."),
 });
 
 export type ServiceSpec = z.infer<typeof Service>;

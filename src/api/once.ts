@@ -1,4 +1,7 @@
-/** Cached objects and what is parsed from them never change, so what is read from one is worked out once, and goes when it does. */
+/**
+ * Memoizes `read` for each object, until that object is garbage-collected. It is meant for cached objects, which never
+ * change.
+ */
 export function oncePerObject<In extends object, Out>(read: (object: In) => Out): (object: In) => Out {
   const known = new WeakMap<In, Out>();
   return (object) => {

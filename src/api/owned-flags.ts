@@ -1,4 +1,4 @@
-/** Flags that quorate sets, or that would break its hold on membership, data or health. */
+/** Flags that quorate sets itself, or that would break its control of membership, data or health checks. */
 export const OWNED_FLAGS = [
   "advertise-client-urls",
   "auto-tls",
@@ -38,5 +38,5 @@ export const OWNED_FLAGS = [
   "wal-dir",
 ];
 
-/** The environment variable that etcd reads in place of a flag. */
+/** The environment variable that etcd accepts in place of a flag. */
 export const variableOf = (flag: string): string => `ETCD_${flag.toUpperCase().replaceAll("-", "_")}`;

@@ -21,7 +21,7 @@ export const PodSpec = z.object({
     .describe("As in a Pod."),
   securityContext: passedOn
     .optional()
-    .describe("Laid over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."),
+    .describe("Merged over the defaults: user, group and `fsGroup` 65532, non-root, the runtime's seccomp profile."),
   serviceAccountName: z.string().optional().describe("As in a Pod. Its token is not mounted."),
   schedulerName: z.string().optional().describe("As in a Pod."),
   runtimeClassName: z.string().optional().describe("As in a Pod."),
@@ -31,16 +31,16 @@ export const PodSpec = z.object({
     .describe("As in a Pod. With `Default` or `None`, `dnsConfig` must search the cluster's domain."),
   dnsConfig: passedOn.optional().describe("As in a Pod."),
   hostAliases: z.array(passedOn).max(64).optional().describe("As in a Pod."),
-  env: z.array(passedOn).max(64).optional().describe("Variables for the container, as in a container."),
+  env: z.array(passedOn).max(64).optional().describe("Environment variables for the container, as in a Pod."),
   containerSecurityContext: passedOn
     .optional()
-    .describe("Laid over the defaults: no capabilities, no privilege escalation, a read-only root file system."),
+    .describe("Merged over the defaults: no capabilities, no privilege escalation, a read-only root file system."),
 });
 
 export const MemberPodSpec = PodSpec.extend({
   containers: z.array(passedOn).max(16).optional().describe("Containers that run beside etcd."),
   initContainers: z.array(passedOn).max(16).optional().describe("As in a Pod."),
-  volumes: z.array(passedOn).max(64).optional().describe("Volumes beside `data` and `tls`, which are quorate's."),
+  volumes: z.array(passedOn).max(64).optional().describe("Volumes in addition to quorate's own `data` and `tls`."),
   volumeMounts: z.array(passedOn).max(64).optional().describe("Mounts for the etcd container."),
 });
 

@@ -3,11 +3,11 @@ const POWERS_OF_1000 = "num kMGTPE";
 
 const UNITS_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 
-/** The milliseconds of a duration such as `1d12h`. */
+/** Converts a duration such as `1d12h` to milliseconds. */
 export const parseDuration = (text: string): number =>
   [...text.matchAll(/(\d+)([dhms])/g)].reduce((sum, [, n, unit = ""]) => sum + Number(n) * (UNITS_MS[unit] ?? 0), 0);
 
-/** The value of a Kubernetes quantity such as `0.5Gi`, or undefined if it is none or is negative. */
+/** Returns the value of a Kubernetes quantity such as `0.5Gi`, or undefined if the text is invalid or negative. */
 export function parseQuantity(text: string): number | undefined {
   const [, digits, exponent = "0", binary, decimal = " "] = FORM.exec(text) ?? [];
   if (digits === undefined) return undefined;

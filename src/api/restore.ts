@@ -1,4 +1,4 @@
-/** The EtcdRestore, and what it and an EtcdCluster say of the snapshot to restore. */
+/** The schemas of EtcdRestore and of an EtcdCluster's `spec.restore`. */
 import { z } from "zod";
 import { Places } from "./destination.js";
 import { countOf, dateTime, exactlyOne, objectName, rule, rules } from "./fields.js";
@@ -30,13 +30,15 @@ export const Restore = z
     ...Places.shape,
     clusterID: clusterID
       .optional()
-      .describe("Which history to restore, where a folder holds several that are unrelated."),
+      .describe("Which history to restore, if the folder contains several unrelated ones."),
     skipHashCheck: z.boolean().default(false).describe("True for a copy of `member/snap/db`, which has no checksum."),
     identitySecretName: objectName
       .optional()
-      .describe("A Secret whose key `identity` opens the files. Left out: that of the cluster's `backup.encryption`."),
+      .describe(
+        "A Secret whose key `identity` decrypts the files. If omitted: the one in the cluster's `backup.encryption`.",
+      ),
     pointInTime: PointInTime.optional().describe(
-      "A moment of a continuous backup. Alone, it is looked for in the cluster's own `backup.destination`.",
+      "A point in time of a continuous backup. With no other source, it is looked up in the cluster's own `backup.destination`.",
     ),
   })
   .meta(
@@ -48,27 +50,29 @@ export const Restore = z
 
 export const RestoreSpec = z
   .object({
-    clusterName: objectName.describe("The EtcdCluster to put back."),
-    clusterID: clusterID.describe("Its `status.clusterID`. A restore changes that, so this object can act only once."),
+    clusterName: objectName.describe("The EtcdCluster to restore."),
+    clusterID: clusterID.describe(
+      "That cluster's `status.clusterID`. A restore changes that, so this object can act only once.",
+    ),
     source: Restore.describe("What to restore, with the fields of an EtcdCluster's `spec.restore`."),
   })
-  .meta(rule("self == oldSelf", "cannot change: delete this EtcdRestore, or make another"));
+  .meta(rule("self == oldSelf", "cannot change: delete this EtcdRestore, or create another"));
 
 export const RestoreStatus = z.object({
   phase: z
     .enum(["Pending", "Running", "Succeeded", "Failed"])
     .describe("`Succeeded`: clients are served from the restored data. `Failed`: nothing has changed."),
-  message: z.string().describe("What it does or waits for, or why it failed."),
-  revision: z.number().optional().describe("The revision that was restored, before it was raised."),
-  deadline: dateTime.optional().describe("When it fails, if it is still where the message says."),
-  completionTime: dateTime.optional().describe("When it succeeded or failed."),
+  message: z.string().describe("What the restore is doing or waiting for, or why it failed."),
+  revision: z.number().optional().describe("The revision that was restored, before it was bumped."),
+  deadline: dateTime.optional().describe("When the restore fails, unless it gets past the step in `message`."),
+  completionTime: dateTime.optional().describe("When the restore succeeded or failed."),
 });
 
-/** On the claim that an EtcdRestore has made. */
+/** An annotation on the PVC that an EtcdRestore created. */
 export const RestoreRecord = z.object({
   name: z.string(),
   uid: z.string(),
-  /** The cluster that it takes the place of. */
+  /** The ID of the cluster that the restore replaces. */
   clusterID: z.string(),
   /** Known once the data is on the volume. */
   revision: z.number().optional(),
@@ -79,18 +83,18 @@ export const RestoreRecord = z.object({
 /** What the agent has copied onto a new member's volume. Times are milliseconds since 1970. */
 export const Fetched = z.object({
   url: z.string(),
-  /** The snapshot's history and time. Another tool's snapshot has neither. */
+  /** The snapshot's cluster ID, lineage and time. A snapshot from another tool has none of them. */
   source: Descent.optional(),
   time: z.number().optional(),
-  /** The etcd version that wrote the snapshot. For another tool's, it is at most the minor version. */
+  /** The etcd version that wrote the snapshot. For a snapshot from another tool, at most the minor version is known. */
   version: z.string().optional(),
   /** Whether changes after the snapshot are replayed. */
   hasChanges: z.boolean(),
-  /** The last shipped revision, if the folder has later changes that were not asked for. */
+  /** The last shipped revision, if the folder has later changes that the restore did not request. */
   shippedUntil: z.number().optional(),
   /** The revision that etcdutl adds `--bump-revision` to. */
   baseRevision: z.number(),
-  /** By how much the revisions of that line of descent can be ahead of the revision clock. */
+  /** How far the revisions of that cluster and its ancestors can be ahead of the revision clock. */
   revisionOffset: z.number(),
 });
 
@@ -103,7 +107,7 @@ export const FetchRecord = Fetched.extend({
   request: z.string(),
 });
 
-/** Why an etcd of that version cannot run on a snapshot of the other. */
+/** Returns why etcd `version` cannot run on a snapshot that the version `snapshot` wrote. */
 export function versionProblem(snapshot: string | undefined, version: string): string | undefined {
   if (!snapshot || minorOf(snapshot) <= minorOf(version)) return undefined;
   const wanted = snapshot.split(".").length > 2 ? snapshot : `a release of ${snapshot}`;

@@ -1,6 +1,6 @@
 /**
- * What the API server checks of a cron schedule. The patterns never refuse a schedule that croner takes. The operator
- * reports the few bad ones that pass them, such as a range from a name down to a number.
+ * The checks that the API server applies to a cron schedule. The patterns never reject a schedule that croner accepts.
+ * The operator reports the few invalid schedules that pass them, such as a range from a name down to a number.
  */
 import { z } from "zod";
 import { newRules } from "./fields.js";
@@ -11,7 +11,7 @@ const SPACE = "[[:space:]]";
 const FIELD = "[^[:space:]]+";
 
 const either = (...patterns: string[]): string => `(${patterns.join("|")})`;
-const listOf = (item: string): string => `${item}(,${item})*`;
+const commaSeparated = (item: string): string => `${item}(,${item})*`;
 const upTo = (last: number): number[] => Array.from({ length: last }, (_, i) => i + 1);
 /** `*`, a value or a range. `*` and a range may have a step. */
 const item = (value: string, step: string): string => either(`[*?](/0*${step})?`, `${value}(-${value}(/0*${step})?)?`);
@@ -19,15 +19,21 @@ const item = (value: string, step: string): string => either(`[*?](/0*${step})?`
 const DAY = either("[1-9]", "[12][0-9]", "3[01]");
 const MONTH = either("[1-9]", "1[0-2]");
 const FIELDS: [pattern: string, message: string][] = [
-  [listOf(item("0*[0-5]?[0-9]", "([1-9]|[1-5][0-9]|60)")), "the minute, the first field, must be from 0 to 59"],
-  [listOf(item("0*(1?[0-9]|2[0-3])", "([1-9]|1[0-9]|2[0-4])")), "the hour, the second field, must be from 0 to 23"],
-  [listOf(either(item(`0*${DAY}`, DAY), `0*${DAY}w`, "lw?")), "the day, the third field, must be from 1 to 31, or L"],
+  [commaSeparated(item("0*[0-5]?[0-9]", "([1-9]|[1-5][0-9]|60)")), "the minute, the first field, must be from 0 to 59"],
   [
-    listOf(item(either(`0*${MONTH}`, ...MONTHS), MONTH)),
+    commaSeparated(item("0*(1?[0-9]|2[0-3])", "([1-9]|1[0-9]|2[0-4])")),
+    "the hour, the second field, must be from 0 to 23",
+  ],
+  [
+    commaSeparated(either(item(`0*${DAY}`, DAY), `0*${DAY}w`, "lw?")),
+    "the day, the third field, must be from 1 to 31, or L",
+  ],
+  [
+    commaSeparated(item(either(`0*${MONTH}`, ...MONTHS), MONTH)),
     "the month, the fourth field, must be from 1 to 12, or JAN to DEC",
   ],
   [
-    `[+]?${listOf(`${item(either("0*[0-7]", ...WEEKDAYS), "[1-7]")}(l|#l|#0*[1-5])?`)}`,
+    `[+]?${commaSeparated(`${item(either("0*[0-7]", ...WEEKDAYS), "[1-7]")}(l|#l|#0*[1-5])?`)}`,
     "the weekday, the fifth field, must be from 0 to 7, or SUN to SAT",
   ],
 ];
@@ -43,8 +49,8 @@ const BACKWARDS = either(
   ...namesBackwards(WEEKDAYS.slice(1)),
 );
 const NO_SUCH_DAY = either(
-  `${listOf("3[01]")}${SPACE}+${either("0*2", "feb")}`,
-  `31${SPACE}+${listOf(either("0*[2469]", "11", "feb", "apr", "jun", "sep", "nov"))}`,
+  `${commaSeparated("3[01]")}${SPACE}+${either("0*2", "feb")}`,
+  `31${SPACE}+${commaSeparated(either("0*[2469]", "11", "feb", "apr", "jun", "sep", "nov"))}`,
 );
 
 const whole = (pattern: string): string => `(?i)^${SPACE}*${pattern}${SPACE}*$`;

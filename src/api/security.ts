@@ -8,24 +8,26 @@ export const TLS = z.object({
     .enum(["Auto", "Provided", "Disabled"])
     .default("Auto")
     .describe(
-      "`Auto`: quorate makes the CA. `Provided`: it signs with yours. TLS can be turned on later, but not off.",
+      "`Auto`: quorate creates the CA. `Provided`: quorate signs with your CA. TLS can be turned on later, but not off.",
     ),
   plaintextClients: z
     .enum(["Refused", "Allowed"])
     .optional()
-    .describe("`Allowed`: port 2379 takes `http` too. Left out: `Refused`. It must be stated when TLS is turned on."),
+    .describe(
+      "`Allowed`: port 2379 accepts `http` too. If omitted: `Refused`. It must be set explicitly when TLS is turned on.",
+    ),
   caSecretName: objectName
     .nullish()
     .describe("For `Provided`: a Secret with a CA's `tls.crt` and `tls.key`, and `ca.crt` if it is an intermediate."),
   serverSecretName: objectName
     .optional()
-    .describe(
-      "A Secret with the `tls.crt`, `tls.key` and `ca.crt` that clients are shown, from an issuer of your own.",
-    ),
+    .describe("A Secret with the `tls.crt`, `tls.key` and `ca.crt` to serve to clients, from your own issuer."),
   keyAlgorithm: z
     .enum(["ECDSA", "RSA"])
     .default("ECDSA")
-    .describe("For the keys that quorate makes. A change issues the certificates again; a CA keeps its key."),
+    .describe(
+      "The algorithm of the keys that quorate generates. A change reissues the certificates; a CA keeps its key.",
+    ),
   extraSANs: z
     .array(
       z
@@ -35,13 +37,15 @@ export const TLS = z.object({
     )
     .max(64)
     .optional()
-    .describe("More names and addresses for the members' certificates. The Services and localhost are always in."),
+    .describe(
+      "More names and addresses for the members' certificates. The Services and localhost are always included.",
+    ),
   clientAuth: z
     .enum(["Required", "Disabled"])
     .default("Required")
-    .describe("`Disabled`: clients show no certificate. A change restarts one member at a time."),
+    .describe("`Disabled`: clients present no certificate. A change restarts one member at a time."),
   caOverlapSeconds: seconds(0, 90).describe(
-    "How long clients get to take up a new CA before it signs, and a new certificate before the old CA is dropped.",
+    "How long clients get to load a new CA before it signs, and to load a new certificate before the old CA is dropped.",
   ),
 });
 
@@ -61,25 +65,30 @@ const User = z.object({
       ),
     )
     .describe("The name in etcd. Its Secret is `<cluster>-user-<name>`."),
-  method: z.enum(["Certificate", "Password"]).default("Certificate").describe("How it logs in."),
+  method: z.enum(["Certificate", "Password"]).default("Certificate").describe("How the user logs in."),
   passwordSecretName: objectName
     .nullish()
-    .describe("For `Password`: a Secret whose key `password` holds it. Left out: one is generated."),
-  permissions: z.array(Permission).max(64).meta(keyedBy("prefix")).optional().describe("All that it may do."),
+    .describe("For `Password`: a Secret whose key `password` has the password. If omitted: one is generated."),
+  permissions: z
+    .array(Permission)
+    .max(64)
+    .meta(keyedBy("prefix"))
+    .optional()
+    .describe("All of the user's permissions."),
 });
 
 export const Auth = z.object({
-  enabled: z.boolean().default(false).describe("A change restarts one member at a time."),
+  enabled: z.boolean().default(false).describe("Enable authentication. A change restarts one member at a time."),
   rootPasswordSecretName: objectName
     .optional()
-    .describe("A Secret whose key `password` holds root's password. Left out: one is generated."),
-  takeOver: z.boolean().default(false).describe("Make root and the listed users quorate's, if etcd has them already."),
+    .describe("A Secret whose key `password` has root's password. If omitted: one is generated."),
+  takeOver: z.boolean().default(false).describe("Take over root and the listed users if they already exist in etcd."),
   users: z
     .array(User)
     .max(64)
     .meta(keyedBy("name"))
     .optional()
-    .describe("The users that quorate keeps while `enabled` is true. Other users and roles are left alone."),
+    .describe("The users that quorate manages while `enabled` is true. Other users and roles are left alone."),
 });
 
 export type User = z.infer<typeof User>;

@@ -1,13 +1,13 @@
-/** What the shipper of a continuous backup is told, and what it answers. */
+/** The task, queries and reports of the shipper of a continuous backup. */
 import { z } from "zod";
 import { Copying } from "./backup-task.js";
 import { dateTime } from "./fields.js";
 import { Lineage } from "./lineage.js";
 
-/** Where the shipper reports. */
+/** The port on which the shipper serves its report. */
 export const SHIPPER_PORT = 8080;
 
-/** `key` is the folder of this cluster ID, and those of its ancestors are beside that. */
+/** `key` is the folder of this cluster ID. The folders of its ancestors are siblings of it. */
 export const ShipTask = Copying.extend({
   kind: z.literal("Ship"),
   ending: z.string(),
@@ -17,23 +17,23 @@ export const ShipTask = Copying.extend({
   canLogIn: z.boolean().optional(),
 });
 
-/** What the operator tells the shipper each time that it asks. None of it is worth a restart. */
+/** Sent to the shipper with each poll, so that a change of these values needs no restart. */
 export const ShipperQuery = z.object({
-  /** The backup that has ended last. Each may have added a snapshot, or pruned some. */
+  /** The backup that finished last. Any backup may have added a snapshot, or pruned some. */
   lastBackup: z.string().default(""),
-  /** It changes whenever a restore of this history fails, since that may have missed a file. */
+  /** Changes whenever a restore of this history fails, because the cause may be a missing file. */
   failedRestores: z.string().default(""),
-  /** The lost revision of a gap that has been told of, and has its snapshot. */
+  /** The lost revision of a gap that has been reported, and that a snapshot follows. */
   closedGap: z.coerce.number().default(0),
   /** The etcd version that a restore would run. */
   version: z.string(),
 });
 
 const Unobserved = z.object({
-  from: dateTime.describe("The last time that can be restored before it."),
-  until: dateTime.describe("The first time that can be restored after it."),
-  fromRevision: z.number().describe("The revision before it."),
-  untilRevision: z.number().describe("The revision after it."),
+  from: dateTime.describe("The last time that can be restored before the span."),
+  until: dateTime.describe("The first time that can be restored after the span."),
+  fromRevision: z.number().describe("The revision before the span."),
+  untilRevision: z.number().describe("The revision after the span."),
 });
 
 const RecoverableWindow = z.object({
@@ -46,24 +46,24 @@ const RecoverableWindow = z.object({
   unobserved: z
     .array(Unobserved)
     .optional()
-    .describe("Spans whose changes the shipper saw late. Their revisions can be restored, and their times cannot."),
+    .describe("Spans whose changes the shipper saw late. They can be restored by revision, but not by time."),
 });
 
 export const Recoverable = RecoverableWindow.extend({
   earlier: z
-    .array(RecoverableWindow.extend({ clusterID: z.string().describe("The history that it belongs to.") }))
+    .array(RecoverableWindow.extend({ clusterID: z.string().describe("The cluster ID that the window belongs to.") }))
     .optional()
     .describe("The latest windows from before a gap, a change of the encryption key, a restore or a recovery."),
 });
 
-/** What the shipper of a continuous backup says of itself. */
+/** The shipper's report. */
 export const Shipping = z.object({
-  /** The backup that it was last told of before it listed the store. */
+  /** The `lastBackup` that the shipper had received when it last listed the store. */
   listedAfter: z.string().optional(),
-  /** The version that `window` was worked out for. */
+  /** The etcd version that `window` was computed for. */
   version: z.string().optional(),
   window: Recoverable.optional(),
-  /** Whether the changes that it ships have no good snapshot to be replayed onto, or only a distant one. */
+  /** Whether the shipped changes have no usable snapshot to be replayed onto, or only one that is far behind. */
   needsSnapshot: z.boolean(),
   /** The last revision that could not be shipped, and why. */
   lostRevision: z.number().optional(),

@@ -18,27 +18,29 @@ const Image = z.object({
     .max(255)
     .default("gcr.io/etcd-development/etcd")
     .meta(rule("!self.matches('[:@][^/]*$')", "must have no tag or digest: set spec.version, or use image.reference"))
-    .describe("Where the etcd image is. The tag is `v<version>`."),
+    .describe("The repository of the etcd image. The tag is `v<version>`."),
   reference: z
     .string()
     .max(512)
     .optional()
-    .describe("A whole image name, with tag or digest, used instead. It must hold the etcd of `spec.version`."),
+    .describe(
+      "A full image name, with tag or digest, to use instead. It must contain the etcd version of `spec.version`.",
+    ),
 });
 
 const Storage = z.object({
   size: scalar("quantity")
     .default("8Gi")
     .describe(
-      "The size of each volume, at least 128Mi. A larger one grows the claims and the quota; a smaller one replaces them.",
+      "The size of each volume, at least 128Mi. An increase expands the PVCs and the quota; a decrease replaces the members.",
     ),
   storageClassName: z
     .string()
     .nullable()
     .optional()
-    .describe('Null or left out: the default class. `""`: no class, as in a claim. A change replaces the members.'),
-  volumeAttributesClassName: objectName.optional().describe("As in a claim. A change is made to the claims in place."),
-  metadata: Metadata.optional().describe("For every member's claim."),
+    .describe('Null or omitted: the default class. `""`: no class, as in a PVC. A change replaces the members.'),
+  volumeAttributesClassName: objectName.optional().describe("As in a PVC. A change updates the PVCs in place."),
+  metadata: Metadata.optional().describe("For every member's PVC."),
 });
 
 const Placement = z.object({
@@ -47,23 +49,25 @@ const Placement = z.object({
     .min(1)
     .max(317)
     .default(HOSTNAME_LABEL)
-    .describe("The label of nodes whose values the members are kept apart by."),
+    .describe("The node label that members are spread over."),
   spread: z
     .enum(["Preferred", "Required"])
     .default("Preferred")
-    .describe("`Required`: no two members ever run under one value of that label."),
+    .describe("`Required`: two members never run on nodes with the same value of that label."),
 });
 
 const Promotion = z.object({
   auto: z.boolean().default(true).describe("False: wait for the `promote` annotation, for as long as it takes."),
-  delaySeconds: seconds(0, 30).describe("How long the canary must pass its gates before it is promoted by itself."),
-  scaleDownDelaySeconds: seconds(0, 30).describe("How long after the canary passed the first old member leaves."),
+  delaySeconds: seconds(0, 30).describe("How long the canary must pass its gates before it is promoted automatically."),
+  scaleDownDelaySeconds: seconds(0, 30).describe(
+    "The delay between the canary passing its gates and the first old member leaving.",
+  ),
 });
 
 const Canary = z.object({
   enabled: z.boolean().default(true).describe("Try a new version or image on a learner first."),
-  metadata: Metadata.optional().describe("For the canary's Pod, while it is one."),
-  promotion: Promotion.prefault({}).describe("When the canary gets a vote."),
+  metadata: Metadata.optional().describe("For a member's Pod while that member is the canary."),
+  promotion: Promotion.prefault({}).describe("When the canary becomes a voter."),
 });
 
 const Rollout = z.object({
@@ -74,30 +78,34 @@ const Rollout = z.object({
   surge: z
     .enum(["Always", "Never"])
     .default("Always")
-    .describe("`Never`: with no room for one more, a member leaves before its successor joins, and no canary runs."),
+    .describe(
+      "`Never`: for clusters with no room for an extra member. A member leaves before its replacement joins, and no canary runs.",
+    ),
   progressDeadlineSeconds: seconds(5, 600).describe(
-    "How long a member on the new revision may make no progress before all is rolled back. " +
-      "A shorter timeout under `repair` counts instead.",
+    "How long a member on the new template revision may make no progress before the rollout is rolled back. " +
+      "A shorter timeout under `repair` takes precedence.",
   ),
   canary: Canary.prefault({}).describe("The first member on a new version."),
 });
 
 const Repair = z.object({
-  joinTimeoutSeconds: seconds(5, 120).describe("How long a join may make no progress before it is tried afresh."),
+  joinTimeoutSeconds: seconds(5, 120).describe(
+    "How long a join may make no progress before it is rolled back and retried.",
+  ),
   unhealthyTimeoutSeconds: seconds(5, 300).describe(
-    "How long a member may be dead before it is replaced, or removed if it is not ours.",
+    "How long a member may be dead before it is replaced, or removed if quorate did not create it.",
   ),
   unknownMembers: z
     .enum(["RemoveIfDead", "Report"])
     .default("RemoveIfDead")
-    .describe("What to do about a member that etcd lists and quorate did not make. A live one is never removed."),
+    .describe("What to do about a member that etcd lists and quorate did not create. A live one is never removed."),
 });
 
 export const Spec = z.object({
   replicas: z.int().min(0).max(9).default(3).describe("The number of voters. 0 stops the cluster and keeps its data."),
   version: scalar("string").default(DEFAULT_VERSION).describe("The etcd version, 3.5.6 or later, with or without `v`."),
   image: Image.prefault({}).describe("The etcd image."),
-  inheritedMetadata: Metadata.optional().describe("For every object that quorate makes. A change restarts nothing."),
+  inheritedMetadata: Metadata.optional().describe("For every object that quorate creates. A change restarts nothing."),
   storage: Storage.prefault({}).describe("Each member's volume."),
   resources: Resources.default({ requests: { cpu: "100m", memory: "256Mi" } }).describe("For the etcd container."),
   podTemplate: z
@@ -114,11 +122,13 @@ export const Spec = z.object({
     .record(z.string(), scalar("string, number or boolean"))
     .meta({ maxProperties: 100 })
     .optional()
-    .describe("etcd's flags, without the dashes in front. Those that quorate sets itself are refused."),
+    .describe("etcd's flags, without the leading dashes. Flags that quorate sets itself are rejected."),
   tls: TLS.prefault({}).describe("Encryption between clients, peers and the operator."),
   auth: Auth.prefault({}).describe("etcd's own users and roles."),
   maintenance: Maintenance.prefault({}).describe("How the database is kept small."),
-  backup: BackupPolicy.optional().describe("Where backups go, and when. Left out: none."),
+  backup: BackupPolicy.optional().describe(
+    "Where backups are stored, and when they are taken. If omitted: no backups.",
+  ),
   restore: Restore.optional().describe("A snapshot to start from. It is used only when the cluster is bootstrapped."),
   adopt: Adopt.optional().describe("A running etcd to take over. It is used only by a cluster that has no data yet."),
   services: z
@@ -130,7 +140,7 @@ export const Spec = z.object({
   networkPolicy: NetworkPolicy.prefault({}).describe("Who may reach the members."),
   rollout: Rollout.prefault({}).describe("How a new version or Pod template reaches the members."),
   repair: Repair.prefault({}).describe("When quorate gives up on a join or a member."),
-  paused: z.boolean().default(false).describe("Observe and report, but change nothing, and remake no Pod."),
+  paused: z.boolean().default(false).describe("Observe and report, but change nothing, and recreate no Pod."),
   terminationPolicy: z
     .enum(["DoNotTerminate", "Retain", "Delete"])
     .default("Retain")
@@ -143,8 +153,8 @@ export const Spec = z.object({
 export type Spec = z.infer<typeof Spec>;
 
 /**
- * The part of the spec that a member runs with, in a normal form. ControllerRevisions store it, and its hash names
- * them: a field added later must be left out while it has its default, or every member would restart.
+ * The part of the spec that a member runs with, normalized. ControllerRevisions store it and are named by its hash. So
+ * a new field must be omitted while it has its default, or every member would restart.
  */
 export const Template = z.object({
   version: z.string(),
@@ -156,9 +166,12 @@ export const Template = z.object({
   placement: Placement.optional(),
   restart: z.string().optional(),
   clientAuth: z.literal("Disabled").optional(),
-  /** Clients are shown the certificate of `tls.serverSecretName`. */
+  /** Clients are served the certificate of `tls.serverSecretName`. */
   serverCertificate: z.literal("Provided").optional(),
-  /** Peers are dialled with a certificate that has no names, so a source cannot compare them with the caller's address. */
+  /**
+   * Members connect to peers with a certificate that has no names, so a source cannot check names against the caller's
+   * address.
+   */
   peerClientCertificate: z.literal("WithoutNames").optional(),
   /** Signed tokens, which every member accepts, in place of etcd's default ones. */
   tokens: z.literal("JWT").optional(),

@@ -20,70 +20,69 @@ export type MemberState = (typeof MEMBER_STATES)[number];
 const LastAction = z.object({
   name: z.enum(["memberJoin", "memberLeave", "switchover", "updatePeerURL"]).describe("What was done."),
   result: z.enum(["Running", "Succeeded", "Failed"]).describe("How it went."),
-  reason: z.string().describe("The cause, while it runs or after it failed."),
-  message: z.string().describe("The cause in words."),
+  reason: z.string().describe("The reason, while the action runs or after it failed."),
+  message: z.string().describe("A readable explanation of the reason."),
   attempts: z.int().describe("Which attempt this is, from 1."),
   time: time.describe("When the result last changed."),
 });
 
 const Member = z.object({
-  name: z.string().describe("The name of the member, and of its Pod, claim and Service."),
+  name: z.string().describe("The name of the member, and of its Pod, PVC and Service."),
   id: z.string().optional().describe("etcd's member ID, in hexadecimal."),
-  state: z.enum(MEMBER_STATES).describe("Where the member is in its life."),
+  state: z.enum(MEMBER_STATES).describe("The member's lifecycle state."),
   reason: z
     .string()
     .optional()
-    .describe("Why a voter does not serve: `Restarting` or `Stopped` if that is planned, else the fault."),
-  message: z.string().optional().describe("That fault in words."),
+    .describe("Why a voter does not serve clients: `Restarting` or `Stopped` if that is planned, else the fault."),
+  message: z.string().optional().describe("A readable explanation of that fault."),
   podPhase: z.enum(["Pending", "Running"]).optional().describe("`Pending` until its container has run, and has a log."),
   role: z.enum(["leader", "follower", "learner"]).optional().describe("Its role in etcd."),
   memberJoined: z.boolean().describe("Whether etcd lists it as a voter."),
   version: z.string().optional().describe("The etcd version that it reports."),
   node: z.string().optional().describe("The node of its Pod."),
-  dbSizeBytes: z.number().optional().describe("The size of its database, rounded up by at most an eighth."),
+  dbSizeBytes: z.number().optional().describe("The size of its database, rounded up by at most one eighth."),
   lag: z
     .number()
     .optional()
-    .describe("About how many entries it is behind the leader, if it answers. 0 when caught up."),
-  revision: z
-    .number()
-    .optional()
-    .describe("While there is no quorum: the last revision that its database was seen at."),
+    .describe("About how many entries it is behind the leader, if it responds. 0 when caught up."),
+  revision: z.number().optional().describe("While there is no quorum: the last observed revision of its database."),
   lastAction: LastAction.optional().describe("The last thing that quorate did to it."),
 });
 
 const Condition = z.object({
   type: z.string().describe("What the condition is about."),
-  status: z.enum(["True", "False", "Unknown"]).describe("Whether it holds."),
+  status: z.enum(["True", "False", "Unknown"]).describe("Whether the condition is true."),
   reason: z.string().describe("The cause, in one word."),
   message: z.string().describe("The member, the cause, and what happens next and when."),
-  observedGeneration: z.number().describe("The generation of the spec that it is about."),
+  observedGeneration: z.number().describe("The generation of the spec that the condition describes."),
   lastTransitionTime: time.describe("When `status` last changed."),
 });
 
 const Rollout = z.object({
-  state: z.enum(["Pending", "Rolling", "Succeed", "Error"]).describe("`Error`: it failed, and is rolled back."),
-  from: z.string().describe("The version before."),
-  to: z.string().describe("The version after."),
+  state: z
+    .enum(["Pending", "Rolling", "Succeed", "Error"])
+    .describe("`Error`: the rollout failed, and is rolled back."),
+  from: z.string().describe("The etcd version before the rollout."),
+  to: z.string().describe("The etcd version after the rollout."),
   canary: z.string().describe("The canary's name, while there is one."),
-  rolledOut: z.int().describe("How many voters run the new revision."),
+  rolledOut: z.int().describe("How many voters run the new template revision."),
   message: z.string().describe("What the rollout waits for, or why it failed."),
 });
 
 export const Term = z.object({
-  lease: z.string().describe("The name of its Lease."),
-  acquireTime: z.string().describe("When it acquired that Lease."),
+  lease: z.string().describe("The name of the operator's Lease."),
+  acquireTime: z.string().describe("When the operator acquired that Lease."),
 });
 
 export const Status = z.object({
-  observedGeneration: z.number().describe("The generation of the spec that this status is about."),
+  observedGeneration: z.number().describe("The generation of the spec that this status describes."),
   phase: z
     .enum(["Creating", "Running", "Updating", "Stopping", "Stopped", "Deleting", "Abnormal", "Failed"])
     .describe("`Abnormal`: there is quorum, but something is wrong. `Failed`: there is no quorum."),
   reason: z.string().describe("The reason that matters most: that of the `Ready` condition."),
   replicas: z.int().describe("The number of voters."),
   readyReplicas: z.int().describe("The number of healthy voters."),
-  ready: z.string().describe("Healthy and wanted voters, such as `2/3`."),
+  ready: z.string().describe("Healthy and desired voters, such as `2/3`."),
   selector: z.string().describe("The label selector of the members' Pods."),
   version: z.string().optional().describe("The lowest version that a voter runs."),
   leader: z.string().optional().describe("The member that the majority follows."),
@@ -93,14 +92,14 @@ export const Status = z.object({
   dataDiffers: z.boolean().optional().describe("True while the voters' hashes differ. Backups wait meanwhile."),
   survivor: z.string().optional().describe("The member to recover from, while status offers a recovery."),
   endpoint: z.string().describe("The URL for clients."),
-  members: z.array(Member).describe("Every member that has a claim or that etcd lists."),
+  members: z.array(Member).describe("Every member that has a PVC or that etcd lists."),
   rollout: Rollout.optional().describe("The latest rollout."),
-  backup: Recoverable.optional().describe("The moments that a continuous backup can restore."),
+  backup: Recoverable.optional().describe("The points in time that a continuous backup can restore."),
   operator: Term.optional().describe("The operator that acts on the cluster, if that runs with a Lease."),
   conditions: z
     .array(Condition)
     .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] })
-    .describe("What happens, and why."),
+    .describe("The cluster's conditions, each with its reason."),
 });
 
 export type Status = z.infer<typeof Status>;

@@ -1,4 +1,4 @@
-/** What the plugin asks about the backup store in the shipper's Pod, and the lines of each answer. */
+/** The queries about the backup store that the plugin runs in the shipper's Pod, and the lines of their results. */
 import { z } from "zod";
 import { Descent } from "./lineage.js";
 import { PointInTime } from "./restore.js";
@@ -17,7 +17,7 @@ const PreviewQuery = z.object({
   own: Descent,
   pointInTime: PointInTime,
   clusterID: z.string().optional(),
-  /** The etcd version that is to run on it. */
+  /** The etcd version that will run on the restored data. */
   version: z.string().optional(),
 });
 
@@ -26,7 +26,7 @@ export const StoreQuery = z.discriminatedUnion("kind", [HistoryQuery, PreviewQue
 const Moment = z.object({ revision: z.number(), time: z.string() });
 const clusterID = z.string();
 
-/** The lines come in the order of time. */
+/** The lines are in chronological order. */
 export const HistoryLine = z.discriminatedUnion("kind", [
   z.object({
     kind: z.literal("Change"),
@@ -35,7 +35,7 @@ export const HistoryLine = z.discriminatedUnion("kind", [
     type: z.enum(["PUT", "DELETE"]),
     keyBase64: z.string(),
   }),
-  /** Every change of this span follows. `hasEarlier`: the store has older changes than were asked for. */
+  /** Every change in this span follows. `hasEarlier` is true if the store has changes older than those requested. */
   z.object({
     kind: z.literal("Covered"),
     clusterID,
@@ -43,12 +43,12 @@ export const HistoryLine = z.discriminatedUnion("kind", [
     until: Moment.partial({ revision: true }),
     hasEarlier: z.boolean(),
   }),
-  /** The store has no changes from before this time, or without a time none at all. */
+  /** The store has no changes from before `time`. Without a time, it has no changes at all. */
   z.object({ kind: z.literal("UnknownBefore"), clusterID, time: z.string().optional() }),
-  /** Nothing tells whether there were later changes. */
+  /** It is unknown whether there were later changes. */
   z.object({ kind: z.literal("UnknownAfter"), clusterID, ...Moment.shape, cause: z.string() }),
   z.object({ kind: z.enum(["Gap", "NotShipped"]), clusterID, first: z.number(), last: z.number() }),
-  /** These changes were made at some time after `since`, and before the time that each has. */
+  /** These changes happened between `since` and the time that is recorded for each. */
   z.object({ kind: z.literal("Late"), clusterID, first: z.number(), last: z.number(), since: z.string() }),
   z.object({ kind: z.literal("Unreadable"), clusterID, first: z.number(), last: z.number(), cause: z.string() }),
 ]);
@@ -63,12 +63,12 @@ export const Preview = z.discriminatedUnion("kind", [
       recipients: z.array(z.string()).optional(),
       ...Moment.shape,
     }),
-    /** A sentence on the unrelated histories in the folder. */
+    /** A sentence that describes the unrelated histories in the folder. */
     others: z.string().optional(),
-    /** The last change that would be replayed, at most. Absent if the snapshot is all. */
+    /** The latest change that could be replayed. Absent if only the snapshot would be restored. */
     lastChange: Moment.optional(),
   }),
-  /** `awaitsShipping`: the cluster has changes that are not in the store yet, and that may make it work. */
+  /** `awaitsShipping` is true if the cluster has unshipped changes that may make the restore possible. */
   z.object({ kind: z.literal("Refused"), cause: z.string(), awaitsShipping: z.boolean() }),
 ]);
 

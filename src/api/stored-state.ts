@@ -5,7 +5,7 @@ import { Lineage } from "./lineage.js";
 export const STORED_STATE_KEY = "ledger.json";
 export const STORED_STATE_FORMAT = 1;
 
-/** The last join that was rolled back. It is forgotten when a join succeeds, or none is wanted any more. */
+/** The last join that was rolled back. It is cleared when a join succeeds, or when no join is needed any more. */
 const FailedJoin = z.object({
   member: z.string(),
   revision: z.string(),
@@ -32,47 +32,49 @@ const RolloutRecord = z.object({
   to: z.string(),
   failure: z.string().optional(),
   canary: CanaryRecord.optional(),
-  /** The canary that a person promoted, and when. */
+  /** The canary that a user promoted, and when. */
   approved: z.object({ member: z.string(), at: z.number() }).optional(),
 });
 
 /**
- * What neither Kubernetes nor etcd can tell again. It is written before the act, and never decides membership.
- * Times are milliseconds since 1970.
+ * The state that cannot be read back from Kubernetes or etcd. It is written before the action that it describes, and
+ * never decides membership. Times are milliseconds since 1970.
  */
 export const StoredState = z.object({
   format: z.literal(STORED_STATE_FORMAT),
-  /** The members' addresses hold it, so the data is of no use in another. */
+  /** The members' addresses contain the namespace, so the data cannot be used in another one. */
   namespace: z.string(),
   /** Whether every member has TLS. It stays false while TLS is being turned on. */
   tls: z.boolean(),
   clusterID: z.string().optional(),
-  /** The UID of the EtcdCluster that last ran this data. No other may delete it. */
+  /** The UID of the EtcdCluster that last ran this data. No other EtcdCluster may delete the data. */
   owner: z.string().optional(),
   /** `replicas` of the last spec that passed its checks. */
   replicas: z.int().optional(),
   /** The `n` of the next member's name. */
   next: z.int(),
-  /** The last revision that every member ran well. */
+  /** The last template revision that every member ran successfully. */
   good: z.string().optional(),
   rollout: RolloutRecord.optional(),
-  /** The minor version that etcd was told to go back to, until it is there or was told otherwise. */
+  /** The target minor version of an etcd downgrade, until the downgrade has finished or is cancelled. */
   downgrade: z.int().optional(),
   failedJoin: FailedJoin.optional(),
-  /** The member that a person asked to replace. */
+  /** The member that a user asked to replace. */
   replacing: z.string().optional(),
-  /** Present from just before quorate turns etcd's authentication on, until it has turned it off again. */
+  /** Present from just before quorate enables etcd's authentication until it has disabled it again. */
   users: z
     .object({
       /** A keyed digest of the users that were last applied. */
       applied: z.string().optional(),
-      /** Wanted names that somebody else's users have. */
+      /** Names in the spec that belong to etcd users that quorate does not manage. */
       taken: z.array(z.string()),
+      /** A keyed digest of each user as it was last applied, so that an event can name the users that changed. */
+      digests: z.array(z.object({ name: z.string(), digest: z.string() })).optional(),
     })
     .optional(),
   /**
-   * The last recovery: the member that it took the data of. Members whose `n` is below `below` are retired.
-   * An EtcdRestore is a recovery from the very member that it has restored, which is the first that is not retired.
+   * The last recovery. `from` is the member whose data it used, and members whose `n` is less than `below` are retired.
+   * An EtcdRestore counts as a recovery from the member that it restored, which is the first one that is not retired.
    */
   recovery: z
     .object({
@@ -82,22 +84,22 @@ export const StoredState = z.object({
       atLeast: z.int().optional(),
       /** What the spec asked for at that time. */
       wanted: z.string().optional(),
-      /** The etcd revision that the survivor was last seen at. */
+      /** The last observed etcd revision of the survivor. */
       revision: z.number().optional(),
     })
     .optional(),
   adoption: Adoption.optional(),
   /** Whether the cluster was bootstrapped from a snapshot. */
   restored: z.boolean().optional(),
-  /** Absent if the cluster was never restored, or only by a release that recorded none. */
+  /** Absent if the cluster was never restored, or was restored only by a release that recorded no lineage. */
   lineage: Lineage.optional(),
-  /** By how much the cluster's revision can be ahead of the clock that restores go by. */
+  /** How far the cluster's revision can be ahead of the revision clock that restores use. */
   revisionOffset: z.number().optional(),
   /** The annotation values already acted on. */
   acted: z.record(z.string(), z.string()),
-  /** Digests of the requests that came before those, the oldest first. */
+  /** Digests of the requests that preceded those in `acted`, oldest first. */
   earlier: z.array(z.string()).optional(),
-  /** The last `restart` that was accepted, while `acted` holds an earlier one that came again. */
+  /** The last accepted `restart` value, while `acted` contains an earlier value that was applied again. */
   restart: z.string().optional(),
 });
 

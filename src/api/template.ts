@@ -12,16 +12,16 @@ export function resourcesOf({ requests, limits }: Spec["resources"]): Template["
   return { requests: asTexts(requests), limits: asTexts(limits) };
 }
 
-/** To write out one of these as an empty list changes nothing. Stored revisions count the other empty lists. */
+/** For these fields, an empty list is the same as no list. Other empty lists are part of stored template revisions. */
 const LISTS = ["containers", "initContainers", "volumes", "volumeMounts", "hostAliases"];
 
-function podOf(pod: MemberPodSpec = {}): MemberPodSpec {
+function normalizePod(pod: MemberPodSpec = {}): MemberPodSpec {
   const isEmpty = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
   return Object.fromEntries(Object.entries(pod).filter(([field, value]) => !LISTS.includes(field) || !isEmpty(value)));
 }
 
-/** Each of these is left out while it has its default. */
-function departuresOf({ tls, auth, maintenance, placement }: Spec): Partial<Template> {
+/** The fields that are omitted while they have their default. */
+function nonDefaultFields({ tls, auth, maintenance, placement }: Spec): Partial<Template> {
   const { mode } = maintenance.compaction;
   const retention = mode === "Disabled" ? "0" : String(maintenance.compaction.retention);
   const isUsual = mode === DEFAULT_COMPACTION.mode && retention === DEFAULT_COMPACTION.retention;
@@ -36,7 +36,7 @@ function departuresOf({ tls, auth, maintenance, placement }: Spec): Partial<Temp
   };
 }
 
-/** The template of a spec that has no problems. */
+/** Returns the template of a valid spec. */
 export function templateOf(spec: Spec, restart?: string): Template {
   const { repository, reference } = spec.image;
   return {
@@ -45,8 +45,8 @@ export function templateOf(spec: Spec, restart?: string): Template {
     storage: { size: String(spec.storage.size), storageClassName: spec.storage.storageClassName ?? undefined },
     resources: resourcesOf(spec.resources),
     options: asTexts(spec.options),
-    pod: podOf(spec.podTemplate?.spec),
+    pod: normalizePod(spec.podTemplate?.spec),
     restart,
-    ...departuresOf(spec),
+    ...nonDefaultFields(spec),
   };
 }

@@ -1,1 +1,2 @@
+/** Formats a time as RFC 3339, rounded up to the second. */
 export const timeOf = (ms: number): string => new Date(Math.ceil(ms / 1000) * 1000).toISOString().replace(".000", "");

@@ -1,19 +1,20 @@
-/** etcd's versions, all of major 3. */
+/** Compares etcd versions, whose major version is always 3. */
 export const minorOf = (version: string): number => Number.parseInt(version.slice(version.indexOf(".") + 1));
-const patchOf = (version: string): number => Number.parseInt(version.split(".")[2] ?? "0");
+const patchVersion = (version: string): number => Number.parseInt(version.split(".")[2] ?? "0");
 
-export const compareVersions = (a: string, b: string): number => minorOf(a) - minorOf(b) || patchOf(a) - patchOf(b);
+export const compareVersions = (a: string, b: string): number =>
+  minorOf(a) - minorOf(b) || patchVersion(a) - patchVersion(b);
 export const isAtLeast = (version: string, least: string): boolean => compareVersions(version, least) >= 0;
 
-/** In older versions, a race at the start can give the connections without TLS to the gRPC server that wants TLS. */
+/** In older versions, a race at startup can hand plaintext connections to the gRPC server that expects TLS. */
 export const takesBothSchemes = (version: string): boolean => isAtLeast(version, "3.5.8");
 
 /**
- * The oldest patch of a minor that is safe next to the following minor. Before 3.5.26, removed members can come
- * back from the old store.
+ * For each minor version, the oldest patch that can safely run beside the next minor version. Before 3.5.26, removed
+ * members can reappear from the v2 store.
  */
 const BRIDGES: Record<number, string> = { 5: "3.5.26", 6: "3.6.11" };
-const bridgeOf = (minor: number): string => BRIDGES[minor] ?? `3.${minor}.0`;
+const bridgeVersion = (minor: number): string => BRIDGES[minor] ?? `3.${minor}.0`;
 
 /** etcd's upgrade guide asks for a later patch than is needed to keep the membership safe. */
 const ADVISED_BEFORE_3_6 = "3.5.32";
@@ -23,7 +24,7 @@ export const WARNINGS = {
   bridge: `etcd's upgrade guide asks for ${ADVISED_BEFORE_3_6} or a later 3.5 on every member before 3.6`,
 };
 
-/** What is allowed, and yet unwise, about going from one version to another or staying on it. */
+/** Returns warnings about a change of version, or an unchanged version, that is allowed but not advisable. */
 export function versionWarnings(from: string, to: string): string[] {
   if (minorOf(to) !== 6) return [];
   return [
@@ -32,20 +33,20 @@ export function versionWarnings(from: string, to: string): string[] {
   ];
 }
 
-function stopsOnTheWay(from: string, to: string): string[] {
+function intermediateVersions(from: string, to: string): string[] {
   const start = minorOf(from);
   const end = minorOf(to);
   const between = Array.from({ length: Math.abs(end - start) - 1 }, (_, i) => start + (i + 1) * Math.sign(end - start));
-  const first = end > start && !isAtLeast(from, bridgeOf(start)) ? [start] : [];
-  const last = end < start && !isAtLeast(to, bridgeOf(end)) ? [end] : [];
+  const first = end > start && !isAtLeast(from, bridgeVersion(start)) ? [start] : [];
+  const last = end < start && !isAtLeast(to, bridgeVersion(end)) ? [end] : [];
   return [...first, ...between, ...last].map(
-    (minor) => `${minor === 5 && end > start ? ADVISED_BEFORE_3_6 : bridgeOf(minor)} or a later 3.${minor}`,
+    (minor) => `${minor === 5 && end > start ? ADVISED_BEFORE_3_6 : bridgeVersion(minor)} or a later 3.${minor}`,
   );
 }
 
-/** Why etcd cannot go from one version straight to another, with the way to go instead. */
+/** Returns why etcd cannot go directly from one version to another, with the versions to go through instead. */
 export function pathProblem(from: string, to: string): string | undefined {
-  const stops = stopsOnTheWay(from, to);
+  const stops = intermediateVersions(from, to);
   if (stops.length === 0) return undefined;
   const way = stops.length > 4 ? "every minor version between them" : stops.join(", then ");
   return `spec.version: etcd cannot go from ${from} straight to ${to}; go through ${way}, one rollout each`;

@@ -1,7 +1,7 @@
 /**
- * Which clusters this operator may act on. A label alone cannot tell, since each operator learns of a change at another
- * moment. So an operator first writes its term into `status.operator`, on the very version of the cluster that its
- * selector matched. It may do that only if the field is empty, or names a term that has ended.
+ * Decides which clusters this operator may act on. A label is not enough, because each operator sees a label change at
+ * a different time. So an operator first writes its Lease term to `status.operator`, on the same resource version that
+ * its selector matched. It may do so only if the field is empty, or names a term that has ended.
  */
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
@@ -14,7 +14,7 @@ import { hasCode } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import type { Selector } from "../kube/selector.js";
 
-/** The right to act on one cluster, for one term. */
+/** The right to act on one cluster during one Lease term. */
 export interface Hold {
   uid: string;
   term?: Term;
@@ -22,22 +22,22 @@ export interface Hold {
 
 interface ShardOptions {
   selector: Selector;
-  /** Without one, the selector alone decides. */
+  /** Without an election, the selector alone decides. */
   election?: Election;
-  /** From the cache. */
+  /** Reads a cluster from the cache. */
   clusterOf: (key: string) => KubeObject | undefined;
   onError: (error: unknown) => void;
 }
 
 const Recorded = z.object({ operator: Term });
-const recordedIn = oncePerObject(({ status }: KubeObject) => Recorded.safeParse(status).data?.operator);
+const recordedTerm = oncePerObject(({ status }: KubeObject) => Recorded.safeParse(status).data?.operator);
 
-/** All the clusters that wait for one term share one read of its Lease for this long. */
+/** All clusters that wait for the same term to end share one read of its Lease for this long. */
 const LEASE_READ_MS = 1000;
 
 export class Shard {
-  private readonly holds = new Map<string, Hold>();
-  /** The work that is under way, each with its cluster. */
+  private readonly assignments = new Map<string, Hold>();
+  /** The work in progress, with the key of its cluster. */
   private readonly running = new Set<{ key: string }>();
   private readonly ended = cachedLookup<boolean | void>({ ttl: LEASE_READ_MS });
 
@@ -52,57 +52,60 @@ export class Shard {
     return this.options.selector(cluster.metadata.labels);
   }
 
-  /** Undefined unless work on that cluster may begin now. */
+  /** Returns undefined unless work on the cluster may begin now. */
   holdOn(key: string): Hold | undefined {
-    const hold = this.holds.get(key);
+    const assignment = this.assignments.get(key);
     const cluster = this.options.clusterOf(key);
-    if (!hold || cluster?.metadata.uid !== hold.uid || !this.selects(cluster)) return undefined;
-    const isRecorded = isDeepStrictEqual(recordedIn(cluster), hold.term);
-    return isRecorded && hold.term === this.options.election?.term ? hold : undefined;
+    if (!assignment || cluster?.metadata.uid !== assignment.uid || !this.selects(cluster)) return undefined;
+    const isRecorded = isDeepStrictEqual(recordedTerm(cluster), assignment.term);
+    return isRecorded && assignment.term === this.options.election?.term ? assignment : undefined;
   }
 
-  /** The cluster is not given up before that work has ended. Call it without a pause after `holdOn`. */
+  /**
+   * Runs `work`, and does not release the cluster until it has finished. Call it right after `holdOn`, with no `await`
+   * between.
+   */
   async during<T>(key: string, work: () => Promise<T>): Promise<T> {
     const entry = { key };
     this.running.add(entry);
     return work().finally(() => this.running.delete(entry));
   }
 
-  /** Takes the cluster or gives it up, as its labels ask. It says whether it is done, or must be called again. */
+  /** Acquires or releases the cluster, according to its labels. Returns false if it must be called again. */
   async settle(key: string): Promise<boolean> {
     if (this.holdOn(key)) return true;
-    this.holds.delete(key);
+    this.assignments.delete(key);
     const cluster = this.options.clusterOf(key);
     if (!cluster) return true;
     try {
-      return await (this.selects(cluster) ? this.take(key, cluster) : this.giveUp(key, cluster));
+      return await (this.selects(cluster) ? this.acquire(key, cluster) : this.release(key, cluster));
     } catch (error) {
-      // The cache was behind.
+      // The cache was stale.
       if (hasCode(error, 404, 409)) return false;
       throw error;
     }
   }
 
-  private async take(key: string, cluster: KubeObject): Promise<boolean> {
+  private async acquire(key: string, cluster: KubeObject): Promise<boolean> {
     const { election } = this.options;
     const term = election?.term;
     if (election && !(term && (await this.isFree(cluster, election)))) return false;
     if (term) await this.record(cluster, term);
-    this.holds.set(key, { uid: cluster.metadata.uid, term });
+    this.assignments.set(key, { uid: cluster.metadata.uid, term });
     return true;
   }
 
   private async isFree(cluster: KubeObject, election: Election): Promise<boolean> {
-    const last = recordedIn(cluster);
+    const last = recordedTerm(cluster);
     if (!last || last.lease === election.term?.lease) return true;
-    const look = (): Promise<boolean | void> => election.hasEnded(last).catch(this.options.onError);
-    return (await this.ended(`${last.lease} ${last.acquireTime}`, look)) === true;
+    const checkLease = (): Promise<boolean | void> => election.hasEnded(last).catch(this.options.onError);
+    return (await this.ended(`${last.lease} ${last.acquireTime}`, checkLease)) === true;
   }
 
-  /** The record of an earlier term holds nobody up, so it may stay. */
-  private async giveUp(key: string, cluster: KubeObject): Promise<boolean> {
+  /** A record of an earlier term blocks no other operator, so it may stay. */
+  private async release(key: string, cluster: KubeObject): Promise<boolean> {
     const term = this.options.election?.term;
-    if (!term || !isDeepStrictEqual(recordedIn(cluster), term)) return true;
+    if (!term || !isDeepStrictEqual(recordedTerm(cluster), term)) return true;
     if ([...this.running].some((entry) => entry.key === key)) return false;
     await this.record(cluster, undefined);
     return true;

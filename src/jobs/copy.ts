@@ -1,4 +1,7 @@
-/** The containers of a Job that restore a snapshot, and start an etcd on it that only their Pod can reach. */
+/**
+ * The Job containers that restore a snapshot and start a temporary etcd on it (the copy), which only their Pod can
+ * reach.
+ */
 import type { V1Container, V1VolumeMount } from "@kubernetes/client-node";
 import { COPY_HOST, WORK_FILES, WORK_PATH } from "../api/agent-task.js";
 import { PORTS } from "../api/names.js";
@@ -8,19 +11,19 @@ import { imageOf } from "../revision/revision.js";
 import { containerConfinement } from "../cluster/objects/container.js";
 import { COPY } from "./manifest.js";
 
-/** Before 3.5.10, etcdutl cannot raise the revision. A later patch writes the same files. */
+/** Before 3.5.10, etcdutl cannot bump the revision. A later patch release writes the same files. */
 const TOOL_FOR_OLD_VERSIONS = "3.5.37";
 
 export const inWork = (file: keyof typeof WORK_FILES): string => `${WORK_PATH}/${WORK_FILES[file]}`;
 export const dataDirIn = ({ mountPath }: V1VolumeMount): string => `${mountPath}/${WORK_FILES.data}`;
 
-function containerOf(template: Template, name: string, volumeMounts: V1VolumeMount[]): V1Container {
+function etcdImageContainer(template: Template, name: string, volumeMounts: V1VolumeMount[]): V1Container {
   return {
     name,
     image: imageOf(template),
     volumeMounts,
     resources: template.resources,
-    // A Pod's status holds the last 2 KiB of the log, out of which Go's stack trace would push the cause of a panic.
+    // A Pod's status has only the last 2 KiB of the log. Go's stack trace would push the cause of a panic out of that.
     env: [{ name: "GOTRACEBACK", value: "none" }],
     terminationMessagePolicy: "FallbackToLogsOnError",
     securityContext: containerConfinement(template.pod),
@@ -31,10 +34,15 @@ export function etcdutlOf(template: Template, name: string, args: string[], moun
   const tool = isAtLeast(template.version, "3.5.10")
     ? {}
     : { image: `${template.image.repository}:v${TOOL_FOR_OLD_VERSIONS}` };
-  return { ...containerOf(template, name, mounts), ...tool, command: ["/usr/local/bin/etcdutl", "snapshot"], args };
+  return {
+    ...etcdImageContainer(template, name, mounts),
+    ...tool,
+    command: ["/usr/local/bin/etcdutl", "snapshot"],
+    args,
+  };
 }
 
-/** `isKept` is for data that a member will run on. Other data is thrown away, and so need not outlast a crash. */
+/** Set `isKept` for data that a member will run on. Other data is discarded, so it need not survive a crash. */
 export function copyFlags({
   dataDir,
   work = WORK_PATH,
@@ -53,20 +61,28 @@ export function copyFlags({
     "auth-token": `jwt,priv-key=${work}/${WORK_FILES.tokenKey},sign-method=ES256`,
     "log-level": "warn",
     "quota-backend-bytes": "-1",
-    // One revision is one transaction, however large the prefix that it deletes.
+    // One revision is replayed as one transaction, however many keys it deletes.
     "max-txn-ops": String(2 ** 30),
     "max-request-bytes": String(2 ** 28),
     ...(!isKept && { "unsafe-no-fsync": "true", "snapshot-count": "1000" }),
   };
 }
 
-/** It is a sidecar, so it runs beside the containers that follow it, and ends with them. */
+/** The copy is a sidecar, so it runs beside the containers that follow it, and exits with them. */
 export function copyOf(template: Template, flags: Record<string, string>, mounts: V1VolumeMount[]): V1Container {
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
-  return { ...containerOf(template, COPY, mounts), restartPolicy: "Always", command: ["/usr/local/bin/etcd"], args };
+  return {
+    ...etcdImageContainer(template, COPY, mounts),
+    restartPolicy: "Always",
+    command: ["/usr/local/bin/etcd"],
+    args,
+  };
 }
 
-/** Makes a data directory from the snapshot in the work directory. It is there too, unless a volume is given for it. */
+/**
+ * Restores the snapshot in the work volume to a data directory, which is in `scratch` if given and otherwise in the
+ * work volume.
+ */
 export function unpackOf(template: Template, name: string, work: V1VolumeMount, scratch?: V1VolumeMount): V1Container {
   const args = ["restore", inWork("snapshot"), `--data-dir=${dataDirIn(scratch ?? work)}`];
   return etcdutlOf(template, name, args, scratch ? [work, scratch] : [work]);

@@ -10,16 +10,16 @@ import { jobOf, podOf, type JobOrder, type Size } from "./manifest.js";
 
 const OwnPod = z.object({ spec: z.object({ containers: z.array(z.object({ name: z.string(), image: z.string() })) }) });
 
-/** Makes and deletes the Jobs of backups and restores. */
+/** Creates and deletes the Jobs of backups and restores. */
 export class Jobs {
-  /** `namespace` is the operator's own. */
+  /** `namespace` is the operator's own namespace. */
   constructor(
     private readonly api: KubeApi,
     private readonly namespace: string,
     private image?: string,
   ) {}
 
-  /** The image that holds the agent: the operator's own, unless a flag names one. */
+  /** Returns the image that contains the agent: the operator's own image, unless a flag names another. */
   async agentImage(): Promise<string> {
     if (!this.image && process.env.KUBERNETES_SERVICE_HOST) {
       const pod = await this.api.get({ kind: "Pod", namespace: this.namespace, name: hostname() });
@@ -30,11 +30,11 @@ export class Jobs {
     throw new KubeError(
       0,
       "NoImage",
-      "the operator cannot tell its own image, which the Job needs: give it --agent-image",
+      "the operator cannot determine its own image, which the Job needs: start it with --agent-image",
     );
   }
 
-  /** A Job would only hide that its Pod is refused, so the Pod is tried out first. */
+  /** Dry-runs the Pod first, because a Job would hide that its Pod is rejected. */
   async start(order: JobOrder): Promise<void> {
     const job = await firstTaken(order.sizes, (size) =>
       withUserIDs((assignsIDs) => this.tryOut(jobOf(order, size, assignsIDs))),
@@ -42,7 +42,7 @@ export class Jobs {
     await this.api.create("Job", job);
   }
 
-  /** A Pod of that order, with no Job around it. */
+  /** Creates the order's Pod directly, without a Job. */
   async startPod(order: JobOrder): Promise<void> {
     const create = (size: Size, assignsIDs: boolean): Promise<unknown> => {
       const { metadata, spec } = podOf(order, size, assignsIDs);

@@ -1,4 +1,4 @@
-/** What the Jobs for backups and restores share. */
+/** The manifest parts that backup Jobs and restore Jobs share. */
 import type {
   V1Container,
   V1EnvVar,
@@ -18,9 +18,11 @@ import { resourcesOf } from "../api/template.js";
 import type { Cluster } from "../cluster/facts.js";
 import { containerConfinement, listOf, literal, passedOn, podConfinement } from "../cluster/objects/container.js";
 
-/** The last container of a Job. Those before it have names that start the same, which tells them from sidecars. */
+/**
+ * The name of a Job's last container. The others have it as a prefix, which distinguishes them from injected sidecars.
+ */
 export const WORK = "quorate";
-/** The containers that run etcdutl onto a volume, and etcd on what that has written. */
+/** The containers that restore a snapshot with etcdutl, and that run etcd on the restored data. */
 export const RESTORING = `${WORK}-restore`;
 export const COPY = `${WORK}-etcd`;
 
@@ -29,7 +31,9 @@ export const fromSecret = (name: string, secret: string, key: string, optional =
   valueFrom: { secretKeyRef: { name: secret, key, optional } },
 });
 
-/** As variables and not as volumes, since the kubelet then says at once that a Secret is missing. */
+/**
+ * Credentials are passed as variables and not as volumes, because the kubelet then reports a missing Secret at once.
+ */
 function storeVariables({ s3, gcs, azure }: Destination): V1EnvVar[] {
   const secret = (s3 ?? gcs ?? azure)?.credentialsSecretName;
   const ca = s3?.caSecretName ? [fromSecret(VARIABLES.storeCA, s3.caSecretName, "ca.crt")] : [];
@@ -40,7 +44,9 @@ function storeVariables({ s3, gcs, azure }: Destination): V1EnvVar[] {
   return [...keys.map((key) => fromSecret(key, secret, key, key === "AWS_SESSION_TOKEN")), ...ca];
 }
 
-/** A backup that is not encrypted is restored without that Secret, which is often kept elsewhere until it is needed. */
+/**
+ * The Secret is optional: an unencrypted backup does not need it, and users often keep it elsewhere until it is needed.
+ */
 function identityVariables(task: AgentTask): V1EnvVar[] {
   const secret = "identitySecretName" in task && task.identitySecretName;
   return secret ? [fromSecret(VARIABLES.identity, secret, "identity", true)] : [];
@@ -53,7 +59,7 @@ export function storeVolumes(task: AgentTask): V1Volume[] {
     : [];
 }
 
-/** What a container of the agent gets besides what its task names. */
+/** Settings for an agent container, in addition to those that follow from its task. */
 export interface Extras {
   name?: string;
   env?: V1EnvVar[];
@@ -87,10 +93,13 @@ export function withPullSecrets(pod: PodSpec, more: PodSpec["imagePullSecrets"] 
   return { ...pod, imagePullSecrets: [...names].map((name) => ({ name })) };
 }
 
-/** The resources for every container of a Job. With none, each has its own. */
+/** The resources for every container of a Job. If undefined, each container keeps its default. */
 export type Size = Template["resources"] | undefined;
 
-/** The sizes to try. A LimitRange or a quota that refuses the usual one is known to take that of the members. */
+/**
+ * Returns the sizes to try, in order. If a LimitRange or quota rejects the default, it is known to accept the members'
+ * size.
+ */
 export function sizesFor(cluster: Cluster | undefined): Size[] {
   const own = cluster?.spec.backup?.resources;
   return own ? [resourcesOf(own)] : [undefined, resourcesOf(cluster?.spec.resources ?? {})];
@@ -127,7 +136,7 @@ export function podOf(order: JobOrder, size: Size, assignsIDs: boolean): V1PodTe
   };
 }
 
-/** One try, with one Pod. Whoever made the Job reads that Pod, and decides about another. */
+/** The Job runs one Pod and never retries. Its creator reads that Pod, and decides whether to try again. */
 export function jobOf(order: JobOrder, size: Size, assignsIDs: boolean): V1Job {
   const spec = { backoffLimit: 0, template: podOf(order, size, assignsIDs) };
   return { apiVersion: "batch/v1", kind: "Job", metadata: order.metadata, spec };

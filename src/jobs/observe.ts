@@ -1,4 +1,4 @@
-/** How a Job stands, from its Pod. An injected sidecar can keep the Job itself from ever completing. */
+/** Reads the state of a Job from its Pod, because an injected sidecar can keep the Job itself from ever completing. */
 import { z } from "zod";
 import { LASTING_EXIT, MAX_ERROR_LENGTH } from "../api/agent-task.js";
 import { ANNOTATIONS } from "../api/names.js";
@@ -10,7 +10,7 @@ import type { Job } from "../cluster/facts.js";
 import { COPY, RESTORING, WORK } from "./manifest.js";
 import { PodContent, readPod, type ContainerStatus } from "../cluster/observe/pod.js";
 
-type Standing = Pick<Job, "state" | "message" | "endedAt"> &
+type JobState = Pick<Job, "state" | "message" | "endedAt"> &
   Partial<Pick<Job, "hasWorked" | "hasRefused" | "isLasting">>;
 
 type Exit = NonNullable<ContainerStatus["state"]["terminated"]>;
@@ -25,26 +25,31 @@ const Content = z.object({
     .prefault({}),
 });
 
-/** A Pod this young is not asked why it has not started. */
+/** The events of a Pod that is younger than this are not read. */
 const STARTING_MS = 5000;
-/** How long a Job outlasts its node's silence. */
+/** A Job fails once its node has not reported for this long. */
 const LOST_MS = 30_000;
 const DEADLINE_HOURS = 6;
 const NO_START = "etcd does not run on it: ";
 const LOG_MS = 2000;
+/** A process that a signal killed exits with this plus the signal's number. */
+const SIGNAL_EXIT_BASE = 128;
 
-async function warningOn(
+async function lastWarning(
   api: KubeApi,
   { metadata: { namespace, uid, creationTimestamp } }: KubeObject,
 ): Promise<string> {
   if (Date.now() - Date.parse(creationTimestamp ?? "") < STARTING_MS) return "";
   const warning = (await eventsAbout(api, namespace, uid)).findLast(({ type }) => type === "Warning");
-  // Each of a Job's tries at a Pod has another name.
+  // The Job controller uses a new Pod name at each attempt, which would change the message every time.
   return warning ? `Kubernetes says: ${warning.message.replace(/pods "[^"]*"/, "its Pod")}` : "";
 }
 
-/** The agent leaves one sentence. etcdutl leaves its log, with the error after "Error:" or in a panic. */
-function exitMessageOf(name: string, { exitCode, reason, message }: Exit): string {
+/**
+ * The agent's termination message is one sentence. That of etcdutl is its log, with the error after "Error:" or in a
+ * panic.
+ */
+function exitMessage(name: string, { exitCode, reason, message }: Exit): string {
   if (reason === "OOMKilled") return "it ran out of memory, so raise the limit in spec.backup.resources";
   if (name === COPY) return NO_START + exitReasonIn(message).message;
   const lines = message.trim().split("\n");
@@ -52,24 +57,25 @@ function exitMessageOf(name: string, { exitCode, reason, message }: Exit): strin
   return line?.replace(/^Error: /, "").slice(0, MAX_ERROR_LENGTH) || `it exited with code ${exitCode}`;
 }
 
-/** The kubelet starts a sidecar again, but what it has lost by then is lost. */
-const exitOf = ({ state, lastState }: ContainerStatus): Exit | undefined => lastState.terminated ?? state.terminated;
+/** The first exit counts: the kubelet restarts a sidecar, but data that it lost in the crash stays lost. */
+const containerExit = ({ state, lastState }: ContainerStatus): Exit | undefined =>
+  lastState.terminated ?? state.terminated;
 const isWorking = ({ name }: ContainerStatus): boolean => name === WORK || name === RESTORING;
 const haveWorked = (containers: ContainerStatus[]): boolean =>
   containers.some((each) => isWorking(each) && (each.state.running ?? each.state.terminated));
 
-function endOf(containers: ContainerStatus[]): Standing | undefined {
+function stateAfterExit(containers: ContainerStatus[]): JobState | undefined {
   const last = containers.find(({ name }) => name === WORK)?.state.terminated;
   if (last?.exitCode === 0)
     return { state: "Succeeded", message: last.message, endedAt: last.finishedAt, hasWorked: true };
-  // Sidecars are stopped once another container has failed, and come before it.
-  const failed = containers.findLast((each) => exitOf(each)?.exitCode);
-  const exit = failed && exitOf(failed);
+  // Sidecars are listed first and are stopped once another container has failed, so the last failure is the cause.
+  const failed = containers.findLast((each) => containerExit(each)?.exitCode);
+  const exit = failed && containerExit(failed);
   if (!failed || !exit) return undefined;
-  const isOwnError = exit.exitCode <= 128;
+  const isOwnError = exit.exitCode <= SIGNAL_EXIT_BASE;
   return {
     state: "Failed",
-    message: exitMessageOf(failed.name, exit),
+    message: exitMessage(failed.name, exit),
     endedAt: exit.finishedAt,
     hasWorked: haveWorked(containers),
     hasRefused: isOwnError && (isWorking(failed) || failed.name === COPY),
@@ -80,8 +86,11 @@ function endOf(containers: ContainerStatus[]): Standing | undefined {
   };
 }
 
-/** A Pod on a node that has died stays `Running` for ever. Only the node controller makes it unready without its containers. */
-export function lossOf(pod: KubeObject, hours = DEADLINE_HOURS): Standing | undefined {
+/**
+ * Detects a Pod that will never finish. A Pod on a dead node stays `Running`, but the node controller marks it unready
+ * while its containers are still marked ready.
+ */
+export function lossOf(pod: KubeObject, hours = DEADLINE_HOURS): JobState | undefined {
   const { spec, status } = PodContent.parse(pod);
   const now = Date.now();
   const { createdAt, deleteBy = Infinity } = readPod(pod);
@@ -92,14 +101,14 @@ export function lossOf(pod: KubeObject, hours = DEADLINE_HOURS): Standing | unde
   const ends = [
     [status.phase === "Failed" ? createdAt : Infinity, `its Pod ended: ${status.message}`],
     [lostAt + LOST_MS, `its node ${spec.nodeName} has stopped reporting`],
-    [deleteBy, `its Pod was deleted, and does not end on ${spec.nodeName}`],
-    [spec.nodeName ? createdAt + hours * 3_600_000 : Infinity, `it did not end within ${hours} hours`],
+    [deleteBy, `its Pod was deleted, and does not terminate on ${spec.nodeName}`],
+    [spec.nodeName ? createdAt + hours * 3_600_000 : Infinity, `it did not finish within ${hours} hours`],
   ] as const;
   const end = ends.find(([at]) => at < now);
   return end && { state: "Failed", message: end[1], endedAt: end[0], hasWorked: true };
 }
 
-/** A Pod's status holds only the last 2 KiB of the log, and one line of etcd's can be longer than that. */
+/** Reads the cause from the log: a Pod's status has only the last 2 KiB of it, and one etcd log line can be longer. */
 async function whyNoStart(
   api: KubeApi,
   { metadata }: KubeObject,
@@ -111,44 +120,47 @@ async function whyNoStart(
   return hasEnded(log) ? NO_START + exitReasonIn(log).message : undefined;
 }
 
-export async function standingOf(api: KubeApi, pod: KubeObject, hours?: number): Promise<Standing> {
+export async function standingOf(api: KubeApi, pod: KubeObject, hours?: number): Promise<JobState> {
   const { status } = PodContent.parse(pod);
   const containers = [...status.initContainerStatuses, ...status.containerStatuses].filter(({ name }) =>
     name.startsWith(WORK),
   );
-  const end = endOf(containers) ?? lossOf(pod, hours);
-  if (!end) return standingBeforeEnd(api, pod, containers);
+  const end = stateAfterExit(containers) ?? lossOf(pod, hours);
+  if (!end) return stateBeforeExit(api, pod, containers);
   const cause = end.message.startsWith(NO_START) ? await whyNoStart(api, pod, containers) : undefined;
   return { ...end, message: cause ?? end.message };
 }
 
-async function standingBeforeEnd(api: KubeApi, pod: KubeObject, containers: ContainerStatus[]): Promise<Standing> {
+async function stateBeforeExit(api: KubeApi, pod: KubeObject, containers: ContainerStatus[]): Promise<JobState> {
   const { unschedulable } = readPod(pod);
   const hasWorked = haveWorked(containers);
   const waiting = containers.find(({ state }) => state.waiting?.message)?.state.waiting;
   if (!waiting && containers.some(({ state }) => state.running ?? state.terminated))
     return { state: "Running", message: "", hasWorked };
-  const said =
+  const obstacle =
     (unschedulable && `the scheduler says: ${unschedulable}`) ?? (waiting && `the kubelet says: ${waiting.message}`);
-  const isBlocked = waiting?.reason === "CreateContainerConfigError" || /claim "[^"]*" not found/.test(said ?? "");
-  if (said && isBlocked) return { state: "Blocked", message: said, hasWorked };
+  const isBlocked = waiting?.reason === "CreateContainerConfigError" || /claim "[^"]*" not found/.test(obstacle ?? "");
+  if (obstacle && isBlocked) return { state: "Blocked", message: obstacle, hasWorked };
   return {
     state: "Waiting",
-    message: said ? `Its Pod has not started; ${said}` : await warningOn(api, pod),
+    message: obstacle ? `Its Pod has not started; ${obstacle}` : await lastWarning(api, pod),
     hasWorked,
   };
 }
 
-async function standingWithoutPod(api: KubeApi, job: KubeObject): Promise<Standing> {
+async function stateWithoutPod(api: KubeApi, job: KubeObject): Promise<JobState> {
   const end = Content.parse(job).status.conditions.find(
     ({ status, type }) => status === "True" && type !== "Suspended",
   );
   return end
     ? { state: "Failed", message: "its Pod was deleted", endedAt: Date.parse(end.lastTransitionTime), hasWorked: true }
-    : { state: "Waiting", message: await warningOn(api, job) };
+    : { state: "Waiting", message: await lastWarning(api, job) };
 }
 
-/** The Job of that name that this object owns. Read live: Jobs are few and short, and none is cached. */
+/**
+ * Reads the named Job if `owner` owns it. Jobs are few and short-lived, so they are read from the API server and not
+ * cached.
+ */
 export async function readJob(
   api: KubeApi,
   owner: { namespace: string; uid: string },
@@ -162,7 +174,7 @@ export async function readJob(
     { kind: "Pod", namespace },
     { labelSelector: `batch.kubernetes.io/controller-uid=${uid}` },
   );
-  const standing = await (pods.items[0] ? standingOf(api, pods.items[0]) : standingWithoutPod(api, job));
+  const standing = await (pods.items[0] ? standingOf(api, pods.items[0]) : stateWithoutPod(api, job));
   const createdAt = Date.parse(creationTimestamp ?? "");
   return {
     uid,

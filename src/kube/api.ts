@@ -20,7 +20,7 @@ export interface Manifest {
   metadata?: { namespace?: string; name?: string };
 }
 
-/** Told of every object that a write returned, and of every one that a deletion removed. */
+/** Notified of every object that a write returned or a deletion removed. */
 export interface WriteListener {
   written(kind: Kind, object: KubeObject): void;
   removed(kind: Kind, object: KubeObject): void;
@@ -41,19 +41,22 @@ const PAGE_OBJECTS = 500;
 const LIST_PAGES = 2000;
 const LIST_MIB = 256;
 
-/** A list takes about three times its size in memory. Without a limit, a process is told of more than the machine has. */
+/**
+ * The largest list to accept. A list takes about three times its size in memory. Without a memory limit, Node.js
+ * reports a limit above the machine's total.
+ */
 export const listMiBWithin = (memoryLimit: number): number =>
   Math.max(LIST_MIB, memoryLimit <= totalmem() ? Math.floor(memoryLimit / 4 / MIB) : 0);
 
 const patchAs = (strategy: PatchStrategy): ConfigurationOptions => setHeaderOptions("Content-Type", strategy);
 
 /**
- * Every kind goes through the client for custom objects. The typed clients would drop the fields of a user's Pod
- * template that they do not know, before the API server could refuse them.
+ * Every kind goes through the client for custom objects. The typed clients would drop unknown fields from a user's Pod
+ * template before the API server could reject them.
  */
 export class KubeApi {
   listener?: WriteListener;
-  /** Asked right before each write but to the Lease, since a process can be frozen in the middle of a step. */
+  /** Checked right before every write except to the Lease, because a process can be frozen in the middle of a step. */
   mayWrite = (): boolean => true;
   private readonly objects: CustomObjectsApi;
   private readonly core: CoreV1Api;
@@ -87,7 +90,8 @@ export class KubeApi {
     let limit = PAGE_OBJECTS;
     let size = 0;
     for (let pages = 0; pages < LIST_PAGES; pages++) {
-      // A few large objects in one namespace must not keep the operator from listing all the others.
+      // Shrink the page, so that a few large objects in one namespace cannot keep the operator from listing all the
+      // others.
       const reply = await this.collection(place, { ...selectors, limit, _continue: next }).catch((error: unknown) => {
         if (!isTooLarge(error) || limit === 1) throw error;
         limit = Math.ceil(limit / 8);
@@ -103,7 +107,7 @@ export class KubeApi {
     throw new KubeError(0, "EndlessList", `${what} has more than the limit of ${LIST_PAGES} pages`);
   }
 
-  /** It ends when the reader has read the stream of events. */
+  /** Resolves when the reader has consumed the stream of events. */
   async watch(
     place: Place,
     query: Partial<CustomObjectsApiListClusterCustomObjectRequest>,
@@ -132,7 +136,7 @@ export class KubeApi {
     );
   }
 
-  /** Has the API server check an object, unknown fields included, and store nothing. */
+  /** A server-side dry run of a create, which also rejects unknown fields. */
   async tryOut(kind: Kind, body: Manifest): Promise<void> {
     const trial = { body, dryRun: "All", fieldValidation: "Strict" };
     await this.objects.createNamespacedCustomObject({ ...resourceOf(placeOf(kind, body)), ...trial });
@@ -155,7 +159,7 @@ export class KubeApi {
     );
   }
 
-  /** Sets the replicas of that very version of the object. */
+  /** Sets the replicas, provided that the object still has this resource version. */
   async scale(place: Place, resourceVersion: string, replicas: number): Promise<void> {
     this.checkLease(place.kind);
     const body = { metadata: { resourceVersion }, spec: { replicas } };
@@ -165,7 +169,7 @@ export class KubeApi {
     );
   }
 
-  /** Replaces the whole status of that very object, and with `resourceVersion` only of that version. */
+  /** Replaces the whole status, provided that the object has this UID and, if one is given, this resource version. */
   setStatus(place: Place, uid: string, value: object, resourceVersion?: string): Promise<KubeObject> {
     const body = [
       { op: "test", path: "/metadata/uid", value: uid },
@@ -175,7 +179,7 @@ export class KubeApi {
     return this.write(place.kind, () => this.objects.patchNamespacedCustomObjectStatus({ ...resourceOf(place), body }));
   }
 
-  /** Deletes that very object, and never a newer one of its name. */
+  /** Deletes the object by UID, so a newer object with the same name is never deleted. */
   async delete(kind: Kind, object: KubeObject, gracePeriodSeconds?: number): Promise<void> {
     this.checkLease(kind);
     const body = { preconditions: { uid: object.metadata.uid }, propagationPolicy: "Background", gracePeriodSeconds };

@@ -1,4 +1,4 @@
-/** Reads what the API server sends, and hangs up on a reply that passes its limit. */
+/** Reads the API server's replies, and aborts a reply that exceeds its size limit. */
 import { LimitError, overLimit, readAtMost } from "../api/limit.js";
 import { KubeError } from "./errors.js";
 
@@ -16,7 +16,7 @@ export const bodyOf = (body: AsyncIterable<Buffer>, mebibytes: number, what: str
     throw error instanceof LimitError ? tooLarge(what, mebibytes) : error;
   });
 
-/** The limit is for each line. Node's readline has none, and would keep a line that never ends. */
+/** The limit applies to each line. Node's readline has no limit, and would buffer a line that never ends. */
 export async function* linesOf(body: AsyncIterable<Buffer>, mebibytes: number, what: string): AsyncGenerator<string> {
   let parts: Buffer[] = [];
   let size = 0;

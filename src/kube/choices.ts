@@ -1,12 +1,12 @@
-/** Makes an object in the first of these ways that Kubernetes takes. If it takes none, the first refusal counts. */
-export async function firstTaken<Choice, Made>(
+/** Tries the choices in order until Kubernetes accepts one. If it accepts none, the first error is thrown. */
+export async function firstTaken<Choice, Created>(
   choices: Choice[],
-  make: (choice: Choice) => Promise<Made>,
-): Promise<Made> {
+  create: (choice: Choice) => Promise<Created>,
+): Promise<Created> {
   const refusals: unknown[] = [];
   for (const choice of choices) {
     try {
-      return await make(choice);
+      return await create(choice);
     } catch (error) {
       refusals.push(error);
     }

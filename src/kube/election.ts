@@ -15,7 +15,7 @@ export interface ElectionOptions {
   name: string;
   identity: string;
   onError: (error: unknown) => void;
-  /** The Lease lasts this long. The holder acts for two thirds of it after each renewal. */
+  /** The Lease's duration. The holder acts for two thirds of it after each renewal. */
   leaseMs?: number;
 }
 
@@ -29,18 +29,22 @@ interface Reading {
 const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
 
 /**
- * Elects one active operator. Each candidate times a Lease by its own clock, from when it last saw it change.
- * A term is one unbroken spell of leading. One that has ended never goes on, so others may rely on its end.
+ * Elects one active operator. Each candidate measures a Lease's expiry with its own clock, from when it last saw the
+ * Lease change. A term is one uninterrupted period of leadership. An ended term never resumes, so other operators can
+ * rely on its end.
  */
 export class Election {
-  /** No term begins while work of the last one runs, or that work would take the new term for its own. */
+  /**
+   * No term begins while work from the previous term is running, because that work would mistake the new term for its
+   * own.
+   */
   isBusy = (): boolean => false;
   private readonly leaseMs: number;
-  /** By the name of a Lease. */
+  /** Keyed by the name of the Lease. */
   private readonly seen = new Map<string, { version: string; at: number }>();
   private lastTerm?: Term;
   private leadsUntil = 0;
-  private heardAt = -Infinity;
+  private lastReadAt = -Infinity;
 
   constructor(
     private readonly api: KubeApi,
@@ -49,24 +53,27 @@ export class Election {
     this.leaseMs = options.leaseMs ?? 15_000;
   }
 
-  /** Undefined unless it leads. Asked before every write, since a process can be frozen for any time. */
+  /**
+   * Undefined unless this operator leads. It is checked before every write, because a process can be frozen for any
+   * length of time.
+   */
   get term(): Term | undefined {
     return performance.now() < this.leadsUntil ? this.lastTerm : undefined;
   }
 
-  /** Whether it has read the Lease lately, and so leads or could take over. */
+  /** Whether this operator has read the Lease recently, and so leads or could take over. */
   get isInTouch(): boolean {
-    return performance.now() - this.heardAt < (this.leaseMs * 2) / 3;
+    return performance.now() - this.lastReadAt < (this.leaseMs * 2) / 3;
   }
 
-  /** Whether that term, of this Lease or of another in its namespace, is known to be over. */
+  /** Whether a term, of this Lease or of another one in the same namespace, is known to be over. */
   async hasEnded(term: Term): Promise<boolean> {
     const { lease, holderIdentity, acquireTime, isExpired } = await this.read(term.lease);
-    // The holder of a Lease that somebody has deleted leads until it notices.
+    // The holder of a deleted Lease keeps leading until it notices the deletion.
     return isExpired || (lease !== undefined && (holderIdentity === "" || acquireTime !== term.acquireTime));
   }
 
-  /** Campaigns and renews until the signal, then hands the Lease back. */
+  /** Acquires and renews the Lease until the signal aborts, and then releases it. */
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       await this.campaign().catch((error: unknown) => hasCode(error, 409) || this.options.onError(error));
@@ -76,15 +83,15 @@ export class Election {
     this.leadsUntil = 0;
     const { name, onError } = this.options;
     const release = { metadata: { resourceVersion: this.seen.get(name)?.version }, spec: { holderIdentity: "" } };
-    await this.api.merge(this.placeOf(name), release).catch(onError);
+    await this.api.merge(this.leaseRef(name), release).catch(onError);
   }
 
-  /** One try to get or renew the Lease. */
+  /** One attempt to acquire or renew the Lease. */
   async campaign(): Promise<void> {
     const start = performance.now();
     const { identity, namespace, name } = this.options;
     const { lease, holderIdentity, isExpired } = await this.read(name);
-    this.heardAt = start;
+    this.lastReadAt = start;
     if (holderIdentity !== identity) this.leadsUntil = 0;
     if (holderIdentity !== "" && holderIdentity !== identity && !isExpired) return;
     const renewed = this.term;
@@ -98,7 +105,7 @@ export class Election {
     };
     const fresh = { metadata: { namespace, name }, spec };
     const held = await (lease
-      ? this.api.merge(this.placeOf(name), { metadata: { resourceVersion: lease.metadata.resourceVersion }, spec })
+      ? this.api.merge(this.leaseRef(name), { metadata: { resourceVersion: lease.metadata.resourceVersion }, spec })
       : this.api.create("Lease", fresh));
     this.seen.set(name, { version: held.metadata.resourceVersion, at: performance.now() });
     if (renewed !== this.term) return;
@@ -106,13 +113,13 @@ export class Election {
     this.leadsUntil = start + (this.leaseMs * 2) / 3;
   }
 
-  private placeOf(name: string): Place {
+  private leaseRef(name: string): Place {
     return { kind: "Lease", namespace: this.options.namespace, name };
   }
 
   private async read(name: string): Promise<Reading> {
     const start = performance.now();
-    const lease = await this.api.get(this.placeOf(name));
+    const lease = await this.api.get(this.leaseRef(name));
     const version = lease?.metadata.resourceVersion ?? "";
     const last = this.seen.get(name);
     if (version !== last?.version) this.seen.set(name, { version, at: performance.now() });

@@ -3,9 +3,9 @@ import { parseJSON } from "../api/json.js";
 
 const Failure = z.object({ reason: z.string().default(""), message: z.string() });
 
-/** The API server said no, or (with code 0) could not be reached. */
+/** The API server rejected a call or, with code 0, could not be reached. */
 export class KubeError extends Error {
-  /** How long the API server has asked to be left alone with this call. */
+  /** How long the API server has asked the client to wait before it repeats the call. */
   retryAfterMs = 0;
 
   constructor(

@@ -3,7 +3,7 @@ import type { KubeApi } from "./api.js";
 import { hasCode } from "./errors.js";
 
 export interface EventRecord {
-  /** Events with one name are counted as one. */
+  /** Events with the same name are merged into one, with a count. */
   name: string;
   type: "Normal" | "Warning";
   reason: string;
@@ -46,7 +46,10 @@ export async function recordEvent(api: KubeApi, record: EventRecord): Promise<vo
   }
 }
 
-/** What was said about an object, the latest last. Timestamps have only seconds, so versions give the order. */
+/**
+ * Returns an object's events, oldest first. They are sorted by resource version, because timestamps have only whole
+ * seconds.
+ */
 export async function eventsAbout(api: KubeApi, namespace: string, uid: string): Promise<Event[]> {
   const { items } = await api.list({ kind: "Event", namespace }, { fieldSelector: `involvedObject.uid=${uid}` });
   return items

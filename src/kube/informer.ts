@@ -11,22 +11,22 @@ const WatchEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ERROR"), object: z.object({ code: z.number(), message: z.string() }) }),
 ]);
 
-/** The server ends a watch after this long. One that outlives it by much has a dead connection. */
+/** The server ends a watch after this long. A watch that lasts much longer has a dead connection. */
 const WATCH_SECONDS = 120;
-/** A watch that ends sooner has failed, however cleanly it ended and whatever it brought. */
-const SOUND_WATCH_MS = 2000;
-/** etcd stores no object of more than 1.5 MiB, but JSON can take six bytes for one. */
+/** A watch that ends sooner than this counts as failed, even if it ended cleanly or delivered events. */
+const MIN_WATCH_MS = 2000;
+/** etcd stores no object above 1.5 MiB, but JSON escaping can turn one byte into six. */
 const EVENT_MIB = 16;
 const MAX_RETRY_MS = 5000;
-/** A missing right or CRD waits for a person. */
+/** A missing permission or CRD needs a user to act, so it is retried less often. */
 const MAX_DENIED_MS = 30_000;
 
 export interface InformerOptions {
   place: Place;
   labelSelector: string;
-  /** Objects are kept and announced in groups, one for each cluster. */
+  /** Objects are cached and reported in groups, one for each cluster. */
   groupOf: (object: KubeObject) => string;
-  /** What to keep of an object. */
+  /** Reduces an object to the parts that are cached. */
   trim?: (object: KubeObject) => KubeObject;
   onChange: (group: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
   onError: (error: unknown) => void;
@@ -34,13 +34,16 @@ export interface InformerOptions {
 
 const isNewer = (a: string, b: string): boolean => a.length > b.length || (a.length === b.length && a > b);
 
-/** A cache of one collection. The client library's own stops for good after an error, and knows no bookmarks. */
+/**
+ * A cache of one collection. The client library's informer stops permanently after an error, and does not support
+ * bookmarks.
+ */
 export class Informer {
   private readonly groups = new Map<string, Map<string, KubeObject>>();
   private readonly groupByUID = new Map<string, string>();
   private version?: string;
   private failures = 0;
-  /** `Denied`: the kind does not exist, or may not be read. */
+  /** `Denied`: the kind does not exist, or the operator may not read it. */
   state: "Starting" | "Current" | "Behind" | "Denied" = "Starting";
 
   constructor(
@@ -48,7 +51,7 @@ export class Informer {
     private readonly options: InformerOptions,
   ) {}
 
-  /** Resolves after the first list, and keeps watching until the signal. */
+  /** Resolves after the first list, and keeps watching until the signal aborts. */
   start(signal: AbortSignal): Promise<void> {
     return new Promise((synced) => void this.run(signal, synced));
   }
@@ -61,7 +64,10 @@ export class Informer {
     return [...this.groups.keys()].flatMap((key) => this.group(key));
   }
 
-  /** Takes in our own write, so that the next pass sees it, unless the watch has already gone past it. */
+  /**
+   * Caches the result of the operator's own write, so that the next reconcile sees it, unless the watch is already past
+   * it.
+   */
   offer(object: KubeObject): void {
     if (isNewer(object.metadata.resourceVersion, this.version ?? "")) this.put(object);
   }
@@ -105,10 +111,10 @@ export class Informer {
     }
   }
 
-  /** A denial is told once, since it lasts. */
+  /** A denial is reported only once, because it persists. */
   private fail(error: unknown): void {
     const isDenied = hasCode(error, 403, 404);
-    // A watch from the same version would bring the same event again, so only a list gets past one that is too large.
+    // A watch from the same version would deliver an oversized event again, so only a new list gets past it.
     if (hasCode(error, 410, 504, 404) || isTooLarge(error)) this.version = undefined;
     if (!hasCode(error, 410, 504) && !(isDenied && this.state === "Denied")) this.options.onError(error);
     this.state = isDenied ? "Denied" : "Behind";
@@ -118,7 +124,7 @@ export class Informer {
     const known = this.all();
     const { items, version } = await this.api.list(this.options.place, { labelSelector: this.options.labelSelector });
     const versions = new Map(items.map(({ metadata }) => [metadata.uid, metadata.resourceVersion]));
-    // Versions go back when the API server is restored from a backup, so the list outranks all that came before it.
+    // Resource versions go backwards when the API server is restored from a backup, so the list overrides the cache.
     for (const old of known) if (versions.get(old.metadata.uid) !== old.metadata.resourceVersion) this.forget(old);
     for (const item of items) this.put(item);
     this.version = version;
@@ -131,25 +137,26 @@ export class Informer {
     const abort = (): void => end.abort();
     const timer = setTimeout(abort, (WATCH_SECONDS + 15) * 1000);
     stop.addEventListener("abort", abort);
-    let soundAt = Infinity;
+    let healthyAt = Infinity;
     const read = async (body: AsyncIterable<Buffer>, path: string): Promise<void> => {
       this.state = "Current";
-      soundAt = performance.now() + SOUND_WATCH_MS;
+      healthyAt = performance.now() + MIN_WATCH_MS;
       for await (const line of linesOf(body, EVENT_MIB, `an event in the watch of ${path}`))
-        this.take(WatchEvent.parse(JSON.parse(line)));
-      if (performance.now() < soundAt) throw new KubeError(0, "", `the API server closed the watch of ${path} at once`);
+        this.handle(WatchEvent.parse(JSON.parse(line)));
+      if (performance.now() < healthyAt)
+        throw new KubeError(0, "", `the API server closed the watch of ${path} at once`);
     };
     try {
       await this.api.watch(place, query, { signal: end.signal, read });
     } finally {
-      if (performance.now() >= soundAt) this.failures = 0;
+      if (performance.now() >= healthyAt) this.failures = 0;
       clearTimeout(timer);
       stop.removeEventListener("abort", abort);
       abort();
     }
   }
 
-  private take(event: z.infer<typeof WatchEvent>): void {
+  private handle(event: z.infer<typeof WatchEvent>): void {
     if (event.type === "ERROR") throw new KubeError(event.object.code, "", event.object.message);
     this.version = event.object.metadata.resourceVersion;
     if (event.type === "DELETED") this.forget(event.object);

@@ -24,7 +24,7 @@ const RESOURCES = {
 } as const;
 export type Kind = keyof typeof RESOURCES;
 
-/** A collection, or with a name one object. */
+/** Identifies a collection or, with a name, one object. */
 export interface Place {
   kind: Kind;
   namespace?: string;
@@ -32,12 +32,15 @@ export interface Place {
 }
 
 /**
- * Kubernetes allows no object a name that fails this. Escaping is not enough: a URL drops `.` and climbs at `..`,
- * an empty name is the whole collection, and the API server splits a path only after it has unescaped it.
+ * No Kubernetes object can have a name that fails this check. Escaping is not enough: a URL drops `.` and resolves
+ * `..`, an empty name means the whole collection, and the API server splits a path only after unescaping it.
  */
 const isPathSegment = (name: string): boolean => !/^\.{0,2}$|[/%]/.test(name);
 
-/** A name that would lead anywhere else is not found, as the API server would say of any name that no object has. */
+/**
+ * Returns the parts of the request path. A name that would change the path fails with 404, like any name that no object
+ * has.
+ */
 export function resourceOf({
   kind,
   namespace,
@@ -52,7 +55,7 @@ export function resourceOf({
 
 const strings = z.record(z.string(), z.string()).default({});
 
-/** The metadata is parsed here, and loses `managedFields`. The rest is parsed by whoever reads it. */
+/** Parses only the metadata, and drops `managedFields`. Each reader parses the other fields that it needs. */
 export const KubeObject = z.looseObject({
   metadata: z.object({
     name: z.string(),

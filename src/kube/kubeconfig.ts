@@ -1,6 +1,6 @@
 /**
- * Merges kubeconfig files by kubectl's rules. The client library has others: it takes the last current context,
- * and refuses a file that is missing or a name that two files have.
+ * Merges kubeconfig files by kubectl's rules. The client library's rules differ: it uses the last current context, and
+ * rejects a missing file or a name that occurs in two files.
  */
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
@@ -10,7 +10,7 @@ import { messageOf } from "./errors.js";
 
 type Fields = Record<string, unknown>;
 
-/** What the current context stands for. Its paths are absolute. */
+/** The resolved current context. Its paths are absolute. */
 export interface Current {
   cluster: Fields & { server: string };
   user: Fields;
@@ -31,7 +31,7 @@ function withAbsolutePaths(entry: z.infer<typeof Entry>, folder: string): Fields
     const path = fields[name];
     if (path && typeof path === "string") fields[name] = resolve(folder, path);
   }
-  // A command without a separator is looked for in PATH.
+  // A command without a path separator is looked up in PATH.
   if (entry?.exec?.command.includes(sep)) fields.exec = { ...entry.exec, command: resolve(folder, entry.exec.command) };
   return fields;
 }
@@ -40,13 +40,13 @@ function read(file: string): { folder: string; config: z.infer<typeof Config> } 
   try {
     return { folder: dirname(file), config: Config.parse(load(readFileSync(file, "utf8"), { json: true })) };
   } catch (cause) {
-    // The parser's own message quotes the lines around the fault, which may hold a token.
+    // The parser's full message quotes the lines around the error, which may contain a token.
     const message = cause instanceof YAMLException ? cause.toString(true) : messageOf(cause);
     throw new Error(`The kubeconfig ${file} cannot be read: ${message}`, { cause });
   }
 }
 
-/** Missing files are skipped, and the first file that has a name gives its whole entry. */
+/** Missing files are skipped. The first file that defines a name provides the whole entry. */
 export function currentIn(paths: string[]): Current | undefined {
   const files = paths.filter((path) => existsSync(path)).map(read);
   const find = (kind: "context" | "cluster" | "user", name?: string | null): Fields | undefined => {

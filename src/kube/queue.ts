@@ -1,6 +1,6 @@
 export interface QueueOptions {
   concurrency: number;
-  /** Does one pass, and gives the milliseconds until the next; undefined if none is needed. */
+  /** Reconciles one key. Returns the milliseconds until the next reconcile, or undefined if none is needed. */
   work: (key: string) => Promise<number | undefined>;
   onError: (key: string, error: unknown) => void;
 }
@@ -8,15 +8,15 @@ export interface QueueOptions {
 const MAX_BACK_OFF_MS = 10_000;
 
 /**
- * Merges duplicates, runs one pass per key at a time, bounds the passes in all, and backs off per key.
- * An urgent key, and one whose pass asks for the next at once, goes first and has half as many places again to
- * itself, so that keys whose passes hang do not hold it up.
+ * Merges duplicate keys, runs one reconcile per key at a time, limits the total concurrency, and backs off per key.
+ * Urgent keys, and keys that ask to run again at once, go first and have 50% extra slots, so that hanging reconciles
+ * cannot delay them.
  */
 export class WorkQueue {
-  /** Each of these is waiting too. */
+  /** A subset of `waiting`. */
   private readonly urgent = new Set<string>();
   private readonly waiting = new Set<string>();
-  /** Since when. */
+  /** The start time of each running reconcile. */
   private readonly running = new Map<string, number>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private readonly failures = new Map<string, number>();
@@ -29,13 +29,13 @@ export class WorkQueue {
     return this.waiting.size;
   }
 
-  /** How long the oldest pass has been running. */
+  /** How long the oldest reconcile has been running. */
   get longestMs(): number {
     const now = performance.now();
     return now - Math.min(now, ...this.running.values());
   }
 
-  /** Keys are collected from the beginning, and worked on from here. */
+  /** Starts processing. Keys that were added earlier have been waiting. */
   open(): void {
     this.isOpen = true;
     this.dispatch();
@@ -47,36 +47,36 @@ export class WorkQueue {
   }
 
   add(key: string, isUrgent = false): void {
-    // A key that is backing off has its timer already, and changes that its own failing passes cause must not cut that short.
+    // A key in back-off already has a timer. Changes that its own failed reconciles cause must not shorten the delay.
     if (this.failures.has(key)) return;
     this.enqueue(key, isUrgent);
   }
 
   private enqueue(key: string, isUrgent = false): void {
     this.waiting.add(key);
-    // Before the queue opens, every key is new.
+    // Before the queue opens, every key is new, so none is more urgent than another.
     if (isUrgent && this.isOpen) this.urgent.add(key);
     this.dispatch();
   }
 
   /**
-   * One pass starts in each turn of the event loop, so that replies are read in between. If many began at once on a busy
-   * CPU, their deadlines would pass while the replies wait, and each member that then seemed silent would cause more passes.
-   * It also keeps a pass from starting in the middle of a cache's update.
+   * Starts one reconcile per turn of the event loop, so that replies are read in between. If many started at once on a
+   * busy CPU, their calls would time out with the replies unread, and each member that seemed unresponsive would cause
+   * more reconciles. This also keeps a reconcile from starting in the middle of a cache update.
    */
   private dispatch(): void {
     this.turn ??= setImmediate(() => {
       this.turn = undefined;
       const { concurrency } = this.options;
-      const key = this.firstOf(this.urgent, concurrency * 1.5) ?? this.firstOf(this.waiting, concurrency);
+      const key = this.nextRunnable(this.urgent, concurrency * 1.5) ?? this.nextRunnable(this.waiting, concurrency);
       if (key === undefined) return;
       void this.run(key);
       this.dispatch();
     });
   }
 
-  private firstOf(keys: Set<string>, places: number): string | undefined {
-    if (!this.isOpen || this.running.size >= places) return undefined;
+  private nextRunnable(keys: Set<string>, slots: number): string | undefined {
+    if (!this.isOpen || this.running.size >= slots) return undefined;
     for (const key of keys) if (!this.running.has(key)) return key;
     return undefined;
   }

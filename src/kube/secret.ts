@@ -11,13 +11,13 @@ const decode = oncePerObject((secret: KubeObject) => {
   return stringData ?? Object.fromEntries(texts);
 });
 
-/** A cached Secret keeps its values once, as text. */
+/** A cached Secret keeps only its decoded values. */
 export const trimSecret = (secret: KubeObject): KubeObject => ({
   metadata: secret.metadata,
   stringData: decode(secret),
 });
 
-/** A Secret's values as text; none if there is no Secret. */
+/** Returns a Secret's values as text, or no values if the Secret is undefined. */
 export function contentOf(secret: KubeObject | undefined): Record<string, string | undefined> {
   return secret ? decode(secret) : {};
 }

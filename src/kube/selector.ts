@@ -1,4 +1,4 @@
-/** Label selectors, as kubectl takes them. The client library has no parser for them. */
+/** Parses label selectors in kubectl's syntax. The client library has no parser for them. */
 import { PATTERNS } from "../api/checks.js";
 
 export type Selector = (labels: Record<string, string>) => boolean;
@@ -11,7 +11,7 @@ const EXISTENCE = /^(?<operator>!?)\s*(?<key>[^\s=!]+)$/;
 const EQUALITY = /^(?<key>[^\s=!]+)\s*(?<operator>==?|!=)(?<values>[^,]*)$/;
 const SET = /^(?<key>\S+)\s+(?<operator>in|notin)\s*\((?<values>.*)\)$/;
 
-function requirementOf(text: string): Selector {
+function parseRequirement(text: string): Selector {
   const {
     key = "",
     operator = "",
@@ -28,6 +28,6 @@ function requirementOf(text: string): Selector {
 
 /** An empty selector matches everything. */
 export function parseSelector(text: string): Selector {
-  const requirements = text.trim() ? text.split(BETWEEN_REQUIREMENTS).map((each) => requirementOf(each.trim())) : [];
+  const requirements = text.trim() ? text.split(BETWEEN_REQUIREMENTS).map((each) => parseRequirement(each.trim())) : [];
   return (labels) => requirements.every((matches) => matches(labels));
 }

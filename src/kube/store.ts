@@ -16,26 +16,26 @@ export const OWNED_KINDS = [
 ] as const;
 export type OwnedKind = (typeof OWNED_KINDS)[number];
 
-/** An EtcdCluster and all that bears its labels. */
+/** An EtcdCluster and all objects that have its labels. */
 export type Objects = Record<OwnedKind, KubeObject[]> & {
   cluster: KubeObject;
-  /** Undefined where Prometheus' operator is not installed. */
+  /** Undefined if the Prometheus operator is not installed. */
   PodMonitor?: KubeObject[];
   NetworkPolicy?: KubeObject[];
-  /** Undefined while they cannot be watched. */
+  /** Undefined while EtcdRestores cannot be watched. */
   EtcdRestore?: KubeObject[];
 };
 
-/** Clusters are looked after even while these CRDs, or the rights to read them, are missing. */
+/** Clusters are reconciled even while these kinds, or the permissions to read them, are missing. */
 const OPTIONAL_KINDS: Kind[] = ["EtcdBackup", "EtcdRestore", "PodMonitor", "NetworkPolicy"];
-/** People make these, so they have none of our labels. */
-const RESOURCES: Kind[] = ["EtcdCluster", "EtcdBackup", "EtcdRestore"];
+/** Users create these kinds, so they do not have quorate's labels. */
+const USER_KINDS: Kind[] = ["EtcdCluster", "EtcdBackup", "EtcdRestore"];
 
 const Reported = z.object({ phase: z.string(), operator: z.unknown().optional() });
 const OfCluster = z.object({ clusterName: z.string() });
-const OURS = `${LABELS.managedBy}=${MANAGER},${LABELS.cluster}`;
+const OWNED_SELECTOR = `${LABELS.managedBy}=${MANAGER},${LABELS.cluster}`;
 
-/** `<namespace>/<name>` of the cluster that an object is, or belongs to. */
+/** Returns `<namespace>/<name>` of the cluster that the object is, or belongs to. */
 export function clusterKeyOf(kind: Kind, { metadata, spec }: KubeObject): string {
   if (kind === "EtcdBackup" || kind === "EtcdRestore")
     return `${metadata.namespace}/${OfCluster.safeParse(spec).data?.clusterName}`;
@@ -47,16 +47,19 @@ interface StoreOptions extends Pick<InformerOptions, "onError"> {
   trims?: Partial<Record<Kind, InformerOptions["trim"]>>;
 }
 
-function matters(kind: Kind, before?: KubeObject, after?: KubeObject): boolean {
+function needsReconcile(kind: Kind, before?: KubeObject, after?: KubeObject): boolean {
   if (kind !== "EtcdCluster" || !before || !after || !Reported.safeParse(after.status).success) return true;
-  // Our own status writes need no further pass, but a change of the operator does.
+  // The operator's own status writes need no further reconcile, but a change of `status.operator` does.
   const [a, b] = [before, after].map(({ metadata, status }) =>
     JSON.stringify([{ ...metadata, resourceVersion: "" }, Reported.safeParse(status).data?.operator]),
   );
   return a !== b;
 }
 
-/** Reads a cluster's objects, from the caches or live. Only objects with our labels are ever cached. */
+/**
+ * Reads a cluster's objects, from the caches or from the API server. Of the owned kinds, only objects with quorate's
+ * labels are cached.
+ */
 export class Store implements WriteListener {
   private readonly informers: { kind: Kind; namespace?: string; informer: Informer }[];
 
@@ -69,10 +72,10 @@ export class Store implements WriteListener {
       ["EtcdCluster" as const, ...OPTIONAL_KINDS, ...OWNED_KINDS].map((kind) => {
         const informer = new Informer(api, {
           place: { kind, namespace },
-          labelSelector: RESOURCES.includes(kind) ? "" : OURS,
+          labelSelector: USER_KINDS.includes(kind) ? "" : OWNED_SELECTOR,
           groupOf: (object) => clusterKeyOf(kind, object),
           trim: trims?.[kind],
-          onChange: (key, before, after) => matters(kind, before, after) && onChange(key, kind),
+          onChange: (key, before, after) => needsReconcile(kind, before, after) && onChange(key, kind),
           onError: (error) => (kind === "PodMonitor" && hasCode(error, 404) ? undefined : onError(error)),
         });
         return { kind, namespace, informer };
@@ -81,7 +84,7 @@ export class Store implements WriteListener {
     api.listener = this;
   }
 
-  /** Each promise is kept when all that such a pass reads has been listed. */
+  /** Each promise resolves once all kinds that the respective loop reads have been listed. */
   start(signal: AbortSignal): { clusters: Promise<unknown>; backups: Promise<unknown> } {
     const started = this.informers.map(({ kind, informer }) => ({ kind, synced: informer.start(signal) }));
     const allBut = (kinds: Kind[]): Promise<unknown> =>
@@ -92,7 +95,7 @@ export class Store implements WriteListener {
     };
   }
 
-  /** The kinds that clusters need, and whose watch is not running. */
+  /** The required kinds whose watch is not running. */
   get behind(): Kind[] {
     const stopped = this.informers.filter(
       ({ kind, informer }) => informer.state !== "Current" && !OPTIONAL_KINDS.includes(kind),
@@ -101,20 +104,20 @@ export class Store implements WriteListener {
   }
 
   backups(key: string): KubeObject[] {
-    return this.informerOf("EtcdBackup", key.split("/")[0])?.group(key) ?? [];
+    return this.findInformer("EtcdBackup", key.split("/")[0])?.group(key) ?? [];
   }
 
   restores(key: string): KubeObject[] | undefined {
-    const informer = this.informerOf("EtcdRestore", key.split("/")[0]);
+    const informer = this.findInformer("EtcdRestore", key.split("/")[0]);
     return informer?.state === "Current" ? informer.group(key) : undefined;
   }
 
   cluster(key: string): KubeObject | undefined {
-    return this.informerOf("EtcdCluster", key.split("/")[0])?.group(key)[0];
+    return this.findInformer("EtcdCluster", key.split("/")[0])?.group(key)[0];
   }
 
   cached(key: string): Objects | undefined {
-    const read = (kind: Kind): KubeObject[] => this.informerOf(kind, key.split("/")[0])?.group(key) ?? [];
+    const read = (kind: Kind): KubeObject[] => this.findInformer(kind, key.split("/")[0])?.group(key) ?? [];
     const cluster = this.cluster(key);
     return cluster && this.assemble(key, cluster, OWNED_KINDS.map(read));
   }
@@ -125,7 +128,7 @@ export class Store implements WriteListener {
     const cluster = await this.api.get({ kind: "EtcdCluster", namespace, name });
     const lists = await Promise.all(
       OWNED_KINDS.map(async (kind) => {
-        const { items } = await this.api.list({ kind, namespace }, { labelSelector: `${OURS}=${name}` });
+        const { items } = await this.api.list({ kind, namespace }, { labelSelector: `${OWNED_SELECTOR}=${name}` });
         return items.map((item) => this.reuse(key, kind, item));
       }),
     );
@@ -140,32 +143,34 @@ export class Store implements WriteListener {
   }
 
   written(kind: Kind, object: KubeObject): void {
-    // No watch would ever tell of its deletion.
+    // A Job's Pod is not cached, because no watch would report its deletion.
     if (kind === "Pod" && LABELS.jobOf in object.metadata.labels) return;
-    this.informerOf(kind, object.metadata.namespace)?.offer(object);
+    this.findInformer(kind, object.metadata.namespace)?.offer(object);
   }
 
   removed(kind: Kind, object: KubeObject): void {
-    this.informerOf(kind, object.metadata.namespace)?.forget(object);
+    this.findInformer(kind, object.metadata.namespace)?.forget(object);
   }
 
-  /** The cached object, if the live one is that very version. What was parsed and verified of it then holds. */
+  /**
+   * Returns the cached object if it has the same version as the live one, so that results memoized for it stay valid.
+   */
   private reuse(key: string, kind: Kind, live: KubeObject): KubeObject {
     const { namespace, uid, resourceVersion } = live.metadata;
     const isSame = ({ metadata }: KubeObject): boolean =>
       metadata.uid === uid && metadata.resourceVersion === resourceVersion;
-    return this.informerOf(kind, namespace)?.group(key).find(isSame) ?? live;
+    return this.findInformer(kind, namespace)?.group(key).find(isSame) ?? live;
   }
 
   private assemble(key: string, cluster: KubeObject, lists: KubeObject[][]): Objects {
-    const monitors = this.informerOf("PodMonitor", cluster.metadata.namespace);
+    const monitors = this.findInformer("PodMonitor", cluster.metadata.namespace);
     const PodMonitor = monitors?.state === "Current" ? monitors.group(key) : undefined;
-    const NetworkPolicy = this.informerOf("NetworkPolicy", cluster.metadata.namespace)?.group(key);
+    const NetworkPolicy = this.findInformer("NetworkPolicy", cluster.metadata.namespace)?.group(key);
     const owned = Object.fromEntries(OWNED_KINDS.map((kind, i) => [kind, lists[i]]));
     return { cluster, PodMonitor, NetworkPolicy, EtcdRestore: this.restores(key), ...owned } as Objects;
   }
 
-  private informerOf(kind: Kind, namespace?: string): Informer | undefined {
+  private findInformer(kind: Kind, namespace?: string): Informer | undefined {
     return this.informers.find((each) => each.kind === kind && (each.namespace ?? namespace) === namespace)?.informer;
   }
 }

@@ -17,14 +17,14 @@ import { TRUST } from "./trust.js";
 
 interface Call {
   method: string;
-  /** With its query. */
+  /** Includes the query string. */
   path: string;
   body?: unknown;
   contentType?: string;
   signal?: AbortSignal;
 }
 
-/** For a reply that is not read whole within the usual deadline. */
+/** For a reply that is streamed, or that has its own deadline. */
 export interface Reader {
   signal: AbortSignal;
   read?: (body: AsyncIterable<Buffer>, path: string) => Promise<void>;
@@ -33,18 +33,21 @@ export interface Reader {
 const DEADLINE_MS = 15_000;
 const REPLY_MIB = 32;
 const ERROR_MIB = 1;
-/** A read waits this long for a Retry-After, and is sent this often. A longer wait would hold up a whole pass. */
-const PATIENCE_MS = 5000;
+/**
+ * A read waits at most this long for a Retry-After, and is sent at most `TRIES` times. A longer wait would stall the
+ * reconcile.
+ */
+const MAX_WAIT_MS = 5000;
 const TRIES = 3;
 
-const resourceIn = ({ path }: Call): string => path.replace(/\?.*/s, "");
+const pathWithoutQuery = ({ path }: Call): string => path.replace(/\?.*/s, "");
 
 /**
- * Sends the client library's requests. Its own sender opens a connection for each, has no deadline, reads a reply of any
- * size and ignores Retry-After, and its watches end after 30 s.
+ * Sends the client library's requests. The library's own sender opens a connection for each request, has no deadline,
+ * reads replies of any size, ignores Retry-After, and ends watches after 30 s.
  */
 export class Transport {
-  /** A live read takes eight connections at once, and a handshake costs more than many calls, so up to 256 are kept. */
+  /** A live read uses eight connections at once, and a handshake costs more than many calls, so up to 256 stay open. */
   private readonly agent = new https.Agent({ ...TRUST, keepAlive: true, maxFreeSockets: 256, timeout: 30_000 });
   private readonly retryAfter = new RetryAfter();
 
@@ -62,8 +65,10 @@ export class Transport {
         contentType: request.getHeaders()["Content-Type"],
         signal,
       };
-      const text = read ? await read(await this.open(call), resourceIn(call)).then(() => "{}") : await this.read(call);
-      const type = /\/pods\/[^/]+\/log$/.test(resourceIn(call)) ? "text/plain" : "application/json";
+      const text = read
+        ? await read(await this.open(call), pathWithoutQuery(call)).then(() => "{}")
+        : await this.read(call);
+      const type = /\/pods\/[^/]+\/log$/.test(pathWithoutQuery(call)) ? "text/plain" : "application/json";
       const headers = { "content-type": type, "content-length": String(Buffer.byteLength(text)) };
       return new ResponseContext(200, headers, {
         text: () => Promise.resolve(text),
@@ -77,15 +82,15 @@ export class Transport {
   }
 
   /**
-   * The response, once its status says that it is good. No call is sent before its Retry-After has passed. A write
-   * fails instead of waiting, because the facts that it was decided on, and the Lease, may not last that long.
+   * Returns a successful response. No call is sent before its Retry-After has passed. A write fails instead of waiting,
+   * because the facts that it was based on, and the Lease, may not last that long.
    */
   private async open(call: Call): Promise<IncomingMessage> {
-    const key = `${call.method} ${resourceIn(call)}`;
-    const patienceMs = call.method === "GET" ? PATIENCE_MS : 0;
+    const key = `${call.method} ${pathWithoutQuery(call)}`;
+    const maxWaitMs = call.method === "GET" ? MAX_WAIT_MS : 0;
     for (let tries = 1; ; tries++) {
       const standing = this.retryAfter.standing(key);
-      if (standing && standing.retryAfterMs > patienceMs) throw standing;
+      if (standing && standing.retryAfterMs > maxWaitMs) throw standing;
       if (standing) await pause(standing.retryAfterMs, undefined, { signal: call.signal });
       const response = await this.send(call).catch((error: unknown) => {
         throw new KubeError(0, "Unreachable", `the API server cannot be reached: ${messageOf(error)}`);
@@ -94,12 +99,12 @@ export class Transport {
       if (code < 300) return response;
       const error = KubeError.fromResponse(code, await bodyOf(response, ERROR_MIB, "its body").catch(messageOf));
       this.retryAfter.note(key, error, response.headers["retry-after"]);
-      if (error.retryAfterMs === 0 || error.retryAfterMs > patienceMs || tries === TRIES) throw error;
+      if (error.retryAfterMs === 0 || error.retryAfterMs > maxWaitMs || tries === TRIES) throw error;
     }
   }
 
   async read(call: Call): Promise<string> {
-    return bodyOf(await this.open(call), REPLY_MIB, `the API server's reply for ${resourceIn(call)}`);
+    return bodyOf(await this.open(call), REPLY_MIB, `the API server's reply for ${pathWithoutQuery(call)}`);
   }
 
   private async send({ method, path, body, contentType = "application/json", signal }: Call): Promise<IncomingMessage> {

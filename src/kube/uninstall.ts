@@ -1,4 +1,7 @@
-/** Deleting a CRD deletes all its objects, past every admission policy. That is no request to delete their data. */
+/**
+ * Deleting a CRD deletes all its objects and bypasses admission policies. It must not be taken as a request to delete
+ * their data.
+ */
 import { CustomObjectsApi } from "@kubernetes/client-node";
 import { z } from "zod";
 import type { KubeApi } from "./api.js";
@@ -7,8 +10,8 @@ import { resourceOf, type Kind } from "./kinds.js";
 const Discovery = z.object({ resources: z.array(z.object({ name: z.string(), verbs: z.array(z.string()) })) });
 
 /**
- * Whether the CRD of that kind is being deleted. The API server's discovery then lists no `create` for it, and reading
- * that needs no right, so this works in an install with Roles only.
+ * Whether the CRD of this kind is being deleted. Discovery then lists no `create` verb for it. Reading discovery needs
+ * no permission, so this also works in an installation that has only Roles.
  */
 export async function isUninstalling({ transport }: KubeApi, kind: Kind): Promise<boolean> {
   const { group, version, plural } = resourceOf({ kind });

@@ -1,11 +1,13 @@
 import { hasCode, messageOf } from "./errors.js";
 
-/** OpenShift and its kin refuse a Pod that names its own user or group, and give one to a Pod that does not. */
-export async function withUserIDs<T>(make: (assignsIDs: boolean) => Promise<T>): Promise<T> {
+/**
+ * OpenShift and similar platforms reject a Pod that sets its own user or group, and assign them to a Pod that does not.
+ */
+export async function withUserIDs<T>(create: (assignsIDs: boolean) => Promise<T>): Promise<T> {
   try {
-    return await make(false);
+    return await create(false);
   } catch (error) {
     if (!hasCode(error, 400, 403) || !/runAsUser|runAsGroup|fsGroup/.test(messageOf(error))) throw error;
-    return make(true);
+    return create(true);
   }
 }

@@ -17,7 +17,7 @@ scenario("a shipper whose GCS or Azure listing gets no response says so, and tri
     Object.entries(stores).map(async ([name, store]) => {
       const backup = { destination: { [name]: store }, continuous: { enabled: true }, podTemplate: NO_METADATA_SERVER };
       const cluster = await s.cluster({ replicas: 1, backup }, name);
-      await cluster.has("BackupReady", "ShippingFailed", /did not respond to a listing.*tried again/);
+      await cluster.has("BackupReady", "ShippingFailed", /did not respond to a listing.*retries until/);
     }),
   );
 });

@@ -105,7 +105,7 @@ scenario("a backup that fails says why, and leaves nothing behind", async (s) =>
     [{ s3: { ...bucket.s3, endpoint: (await lineToS3(s, MIB)).endpoint } }, /ECONNRESET|EPIPE|socket hang up/],
     [{ volume: { claimName: "small" } }, /no space left on device/],
     [{ volume: { claimName: "absent" } }, /persistentvolumeclaim "absent" not found/],
-    [undefined, /names a destination/],
+    [undefined, /has no destination/],
   ] as const;
   for (const [n, [destination, cause]] of failures.entries()) {
     const failed = { phase: "Failed", message: expect.stringMatching(cause) };
@@ -214,7 +214,7 @@ scenario("a schedule makes backups, prunes only its own, and tells of one that i
     () => Date.now() > Date.parse(first.metadata.annotations["etcd.quorate.dev/due"]) + 150_000,
   );
   await cluster.patch({ paused: false });
-  await cluster.shows("BackupReady", "BackupMissed", /No backup was made for/);
+  await cluster.shows("BackupReady", "BackupMissed", /No backup was taken for/);
   const second = await succeeded(first.metadata.name);
   await cluster.patch({ backup: { schedule: null } });
   expect(await cluster.says("BackupMissed")).toHaveLength(1);
@@ -234,7 +234,7 @@ scenario("a backup is tried again after an error that passes, at the store and a
       return status.attempts >= attempts && status;
     });
   const first = await failure(1);
-  expect(first.message).toMatch(/^Saving (a snapshot|.*It is tried again at)/);
+  expect(first.message).toMatch(/^Saving (a snapshot|.*The backup is tried again at)/);
   // The member that it was taken from is gone for good.
   await cluster.request("replace", first.member);
   await cluster.reaches("has another member", ({ reason }) => reason === "ClusterReady" && !cluster.ids[first.member]);

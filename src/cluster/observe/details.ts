@@ -1,4 +1,4 @@
-/** What the caches do not hold: why a Pod or claim is in trouble, and the Secrets that a spec names. */
+/** Reads what the caches lack: why a Pod or PVC is failing, and the Secrets that a spec names. */
 import { digest } from "../../api/digest.js";
 import { CONTAINER } from "../../api/names.js";
 import { exitReasonIn, hasEnded, inboundPeersIn, memberIDIn } from "../../etcd/log.js";
@@ -9,12 +9,13 @@ import type { Claim, Cluster, Exit, Pod } from "../facts.js";
 import { cachedLookup } from "./lookups.js";
 import type { Nodes } from "./nodes.js";
 
-/** A Pod this young is not asked why it has not started. */
+/** The events of a Pod that is younger than this are not read. */
 const STARTING_MS = 5000;
-/** A provisioner that has said nothing for this long may not exist. */
+/** If a PVC is still pending after this long without a warning, its provisioner may not exist. */
 const PROVISIONING_MS = 8000;
 const LOG_MS = 2000;
-/** To wait longer for a learner's log would gain nothing over doing without it. */
+const SIGKILL_EXIT_CODE = 137;
+/** Waiting longer for a learner's log would be no faster than promoting without it. */
 const LEARNER_LOG_MS = 1000;
 
 export class Details {
@@ -32,8 +33,8 @@ export class Details {
     const { node, container } = pod;
     const [known, event, exit] = await Promise.all([
       node && this.nodes.get(node.name),
-      this.eventOf(namespace, pod),
-      container.exit && this.exitOf(namespace, pod, container.exit),
+      this.startupEvent(namespace, pod),
+      container.exit && this.withExitCause(namespace, pod, container.exit),
     ]);
     return {
       ...pod,
@@ -47,14 +48,14 @@ export class Details {
     const age = Date.now() - (pod?.createdAt ?? Infinity);
     if (claim.phase !== "Pending" || age < STARTING_MS / 2) return claim;
     const events = await this.eventsAbout(namespace, claim.uid);
-    const isTelling = ({ reason }: Event): boolean => age > PROVISIONING_MS && !reason.startsWith("WaitFor");
+    const isInformative = ({ reason }: Event): boolean => age > PROVISIONING_MS && !reason.startsWith("WaitFor");
     return {
       ...claim,
-      warning: (events.findLast(({ type }) => type === "Warning") ?? events.findLast(isTelling))?.message,
+      warning: (events.findLast(({ type }) => type === "Warning") ?? events.findLast(isInformative))?.message,
     };
   }
 
-  /** Who has dialled the member in that Pod. */
+  /** Returns the IDs of the peers that have connected to the member in this Pod. */
   inboundPeersOf(namespace: string, { name, uid }: Pod): Promise<string[] | undefined> {
     const query = { container: CONTAINER, tailLines: 200, limitBytes: 200_000 };
     return this.inboundPeers(uid, async () =>
@@ -62,14 +63,14 @@ export class Details {
     );
   }
 
-  /** Changes when any pull Secret of the spec does. */
+  /** A digest that changes whenever one of the spec's pull Secrets changes. */
   async pullSecretsOf({ namespace, spec }: Cluster): Promise<string> {
     const names = spec.podTemplate?.spec?.imagePullSecrets ?? [];
     const secrets = await Promise.all(names.map(({ name }) => this.secret(namespace, name)));
     return secrets.length > 0 ? digest(secrets.map(({ secret }) => secret?.metadata.resourceVersion ?? "")) : "";
   }
 
-  /** A Secret that is not ours, and so in no cache. */
+  /** Reads a Secret that quorate does not own, and that no informer caches. */
   async secret(namespace: string, name: string): Promise<{ secret?: KubeObject; problem?: string }> {
     const found = await this.secrets(`${namespace}/${name}`, async () => {
       const secret = await this.api.get({ kind: "Secret", namespace, name });
@@ -82,16 +83,18 @@ export class Details {
     return (await this.events(uid, () => eventsAbout(this.api, namespace, uid))) ?? [];
   }
 
-  private async eventOf(namespace: string, { uid, container, createdAt, deleteBy }: Pod): Promise<Pod["event"]> {
-    const isBeingMade = ["ContainerCreating", "PodInitializing"].includes(container.waiting?.reason ?? "");
-    if (!isBeingMade || deleteBy || Date.now() - createdAt < STARTING_MS) return undefined;
+  private async startupEvent(namespace: string, { uid, container, createdAt, deleteBy }: Pod): Promise<Pod["event"]> {
+    const isBeingCreated = ["ContainerCreating", "PodInitializing"].includes(container.waiting?.reason ?? "");
+    if (!isBeingCreated || deleteBy || Date.now() - createdAt < STARTING_MS) return undefined;
     const last = (await this.eventsAbout(namespace, uid)).findLast(({ reason }) => !reason.includes("Schedul"));
     return last && { reason: last.reason, message: last.message };
   }
 
-  /** A Pod's status holds only the last 2 KiB of the log, and a stack trace is longer than that. */
-  private async exitOf(namespace: string, { name, uid, container, deleteBy }: Pod, exit: Exit): Promise<Exit> {
-    if (exit.code === 137 || deleteBy) return exit;
+  /**
+   * Reads the cause from the log: a Pod's status has only the last 2 KiB of it, and a stack trace is longer than that.
+   */
+  private async withExitCause(namespace: string, { name, uid, container, deleteBy }: Pod, exit: Exit): Promise<Exit> {
+    if (exit.code === SIGKILL_EXIT_CODE || deleteBy) return exit;
     const query = {
       container: CONTAINER,
       tailLines: 2000,
@@ -100,7 +103,7 @@ export class Details {
     };
     const log = await this.logs(`${uid}/${exit.at}`, () => this.api.log(namespace, name, query, LOG_MS));
     if (!log) return exit;
-    // The kubelet may have started the next run already, whose log has no end yet.
+    // The kubelet may have restarted the container already. The log is then that of the new process, and has no exit.
     return { ...exit, ...(hasEnded(log) && exitReasonIn(log)), memberID: memberIDIn(log) };
   }
 }

@@ -11,7 +11,7 @@ const Content = z.object({
   spec: z.object({ unschedulable: z.boolean().default(false), taints: Taints }).prefault({}),
 });
 
-/** With these, the cluster autoscaler and Karpenter announce a drain, in place of a cordon. */
+/** The cluster autoscaler and Karpenter announce a drain with these taints instead of a cordon. */
 const DRAIN_TAINTS = ["ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"];
 
 function isCordoned(node: KubeObject | undefined): boolean {
@@ -21,7 +21,9 @@ function isCordoned(node: KubeObject | undefined): boolean {
 
 type Listeners = Pick<InformerOptions, "onError"> & { onCordon: (node: string) => void };
 
-/** The nodes' labels, and whether they are cordoned. An operator that may not read nodes does without both. */
+/**
+ * The nodes' labels, and whether they are cordoned. An operator without permission to read nodes works without both.
+ */
 export class Nodes {
   private readonly informer: Informer;
   private readonly lookedUp = cachedLookup<KubeObject | undefined>({ ttl: 60_000, failureTTL: 60_000 });
@@ -35,7 +37,7 @@ export class Nodes {
       place: { kind: "Node" },
       labelSelector: "",
       groupOf: ({ metadata }) => metadata.name,
-      // A node's status lists every image that it has.
+      // Drop the node's status, which lists every image on the node.
       trim: (node) => ({ metadata: { ...node.metadata, annotations: {} }, ...Content.parse(node) }),
       onChange: (name, before, after) => {
         this.zones = undefined;
@@ -49,7 +51,7 @@ export class Nodes {
     void this.informer.start(signal);
   }
 
-  /** How many zones the nodes are in. Undefined if nodes cannot be read. */
+  /** The number of zones that have nodes. Undefined if nodes cannot be read. */
   get zoneCount(): number | undefined {
     if (this.informer.state === "Denied") return undefined;
     return (this.zones ??= new Set(

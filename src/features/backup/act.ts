@@ -21,7 +21,7 @@ import type { BackupContext } from "./observe.js";
 import { whyNotForBackups } from "./prerequisites.js";
 import { shipperOrderOf } from "./shipper/pod.js";
 
-function templateOf(objects: Objects, member: string): Template | undefined {
+function memberTemplate(objects: Objects, member: string): Template | undefined {
   const claim = named(objects.PersistentVolumeClaim, member);
   return claim && revisionsOf(objects.ControllerRevision)[readClaim(claim).revision ?? ""];
 }
@@ -39,13 +39,13 @@ async function startShipper({ api, jobs }: BackupContext, objects: Objects): Pro
   await jobs.startPod(await shipperOrderOf(jobs, objects));
 }
 
-/** A status can be copied or edited, so a name in it is no proof that the object is this backup's. */
+/** Checks the owner reference first: a status can be copied or edited, so a name in it does not prove ownership. */
 async function deleteOwned(api: KubeApi, { metadata }: KubeObject, kind: Kind, name: string): Promise<void> {
   const object = await api.get({ kind, namespace: metadata.namespace, name });
   if (object?.metadata.ownerReferences.some(({ uid }) => uid === metadata.uid)) await api.delete(kind, object);
 }
 
-/** Gives the variables with which the Job reaches the member, and creates the work PVC if there is to be one. */
+/** Creates the work PVC if the backup needs one, and returns the variables that the Job needs to reach the member. */
 async function prepareSaving(
   { api, objects }: BackupContext,
   order: BackupOrder,
@@ -70,14 +70,14 @@ async function startJob(
 ): Promise<void> {
   const { api, jobs, objects } = context;
   const status: Partial<BackupStatus> = backup.status ?? {};
-  // The cache may not show yet that this backup has ended, and that its Job was deleted for that.
+  // The cache may be stale: the backup may have finished already, which would explain why its Job is gone.
   const live = task.kind === "Delete" ? object : await api.get(placeOf("EtcdBackup", object));
   if (live?.metadata.resourceVersion !== object.metadata.resourceVersion) return;
   const order = {
     owner: object.metadata,
     clusterName: backup.spec.clusterName,
     cluster: objects && readCluster(objects.cluster),
-    template: objects && templateOf(objects, status.member ?? ""),
+    template: objects && memberTemplate(objects, status.member ?? ""),
     workPVC: status.workPVC,
     image: await jobs.agentImage(),
   };
@@ -85,7 +85,7 @@ async function startJob(
   await jobs.start(backupJobOf({ ...order, access }, task));
 }
 
-/** With no owner, a backup outlives the cluster, as its file does. */
+/** The EtcdBackup has no owner, so that it outlives the cluster, as its file does. */
 export function backupManifest(
   cluster: Cluster,
   { name, slot, madeFor }: Pick<Backup, "name" | "slot" | "madeFor">,
@@ -125,7 +125,8 @@ export async function actOnBackup(context: BackupContext, step: BackupStep): Pro
     case "SetFinalizer":
       return setFinalizer(api, "EtcdBackup", object, { isPresent: step.isPresent });
     case "WriteStatus":
-      // Every operator of a fleet looks after the backups that have no cluster, and none may undo what another has written.
+      // All operators of a fleet handle the backups that have no cluster. The precondition keeps one from overwriting
+      // another's status.
       return api.setStatus(place, metadata.uid, step.status, objects ? undefined : metadata.resourceVersion);
     case "StartJob":
       return startJob(context, object, step);

@@ -1,6 +1,6 @@
 /**
- * One attempt at a backup: a Job that saves the file, and with `verify: Restore` a second that restores it. The status
- * is written before each act, and every step has a deadline.
+ * One attempt at a backup: a Job that saves the file and, with `verify: Restore`, a second Job that restores it. The
+ * status is written before each action, and every step has a deadline.
  */
 import { posix } from "node:path";
 import type { BackupStatus } from "../../api/backup.js";
@@ -19,7 +19,7 @@ import { attemptEnded, fail, report, retry, RETRY_MS, START_MS } from "./report.
 import { isPrunable } from "./schedule.js";
 import { clusterIDIn, savingTask } from "./task.js";
 
-/** A Pod has six hours. This is for one that cannot be read. */
+/** The deadline of a step whose Job cannot be read. A Pod that can be read has its own deadline of six hours. */
 const STEP_MS = 6 * 3_600_000 + 2 * START_MS;
 
 export const currentJobKind = ({ status }: Backup): "Save" | "Verify" =>
@@ -27,7 +27,7 @@ export const currentJobKind = ({ status }: Backup): "Save" | "Verify" =>
 
 const timeInStep = ({ status }: Backup, now: number): number =>
   now - Date.parse(status?.stepTime ?? status?.startTime ?? "");
-const enter = (step: BackupStatus["step"], now: number): Partial<BackupStatus> => ({ step, stepTime: timeOf(now) });
+const enterStep = (step: BackupStatus["step"], now: number): Partial<BackupStatus> => ({ step, stepTime: timeOf(now) });
 
 export function begin(observed: ObservedBackups, backup: ObservedBackup, since: number): BackupStep[] {
   const { now, cluster } = observed;
@@ -38,14 +38,14 @@ export function begin(observed: ObservedBackups, backup: ObservedBackup, since: 
   const choice = choose(backup.spec, cluster, now);
   if (choice.kind === "Start") {
     const workPVC = cluster?.spec.backup?.verify === "Restore" ? workPVCName(backup, now) : undefined;
-    return report(backup, { ...choice.status, ...enter("Saving", now), workPVC });
+    return report(backup, { ...choice.status, ...enterStep("Saving", now), workPVC });
   }
   const end = Math.max(since + choice.patienceMs, Date.parse(deadline) || 0);
   if (now >= end) return fail(observed, backup, choice.message);
-  return report(backup, { message: `${choice.message}. It fails at ${timeOf(end)}.` });
+  return report(backup, { message: `${choice.message}. The backup fails at ${timeOf(end)}.` });
 }
 
-/** The objects of pruned files go first, so that none is left that claims a file which is gone. */
+/** Deletes the EtcdBackups of pruned files before it reports success, so that none refers to a missing file. */
 function succeed(
   { now, backups }: ObservedBackups,
   backup: ObservedBackup,
@@ -72,7 +72,7 @@ function succeed(
   ];
 }
 
-/** Why the choices in the status no longer fit the cluster. */
+/** Returns why the choices recorded in the status no longer match the cluster. */
 function whyOutdated({ spec, lastStatus }: Cluster, status: BackupStatus): string | undefined {
   if (lastStatus?.clusterID && lastStatus.clusterID !== clusterIDIn(status.key ?? ""))
     return "the cluster ID has changed";
@@ -82,7 +82,7 @@ function whyOutdated({ spec, lastStatus }: Cluster, status: BackupStatus): strin
   return whyNothingMayBeWritten(spec.backup);
 }
 
-/** Why this attempt gives up on a Job that does not exist. */
+/** Returns why this attempt stops waiting for its missing Job. */
 function whyNoJob(backup: Backup, now: number, refusal?: Refusal): string | undefined {
   const waited = timeInStep(backup, now);
   if (backup.status?.step === "Verifying") return "its Job was deleted";
@@ -91,7 +91,10 @@ function whyNoJob(backup: Backup, now: number, refusal?: Refusal): string | unde
   return waited > START_MS ? "its Job was deleted, or was not created in time" : undefined;
 }
 
-/** The cluster's status has the lineage, and says whether the newest spec has passed, which decides what is pruned. */
+/**
+ * The task needs the cluster's status: it has the lineage, and says whether the latest spec is valid, which pruning
+ * depends on.
+ */
 const hasCurrentStatus = ({ lastStatus, generation }: Cluster): boolean =>
   lastStatus?.clusterID !== undefined && lastStatus.observedGeneration >= generation;
 
@@ -102,12 +105,12 @@ function startJob(observed: ObservedBackups, backup: ObservedBackup, refusal?: R
   if (refusal?.kind === "Final") return fail(observed, backup, refusal.message);
   if (!cluster || !status || !destination || !key) return fail(observed, backup, "its cluster was deleted");
   if (ordinalOf(cluster.name, member) === undefined)
-    return fail(observed, backup, `${member} is no member of ${cluster.name}`);
+    return fail(observed, backup, `${member} is not a member of ${cluster.name}`);
   const cause = whyOutdated(cluster, status) ?? whyNoJob(backup, now, refusal);
   if (cause) return retry(observed, backup, cause);
   if (!hasCurrentStatus(cluster)) return [];
   const task = { ...savingTask(cluster, backup, { destination, key }, backups), kind: currentJobKind(backup) };
-  // An injected sidecar keeps the first Pod running, and so its volumes attached.
+  // An injected sidecar would keep the first Job's Pod running, and its volumes attached.
   const first = task.kind === "Verify" ? [{ kind: "DeleteJob", backup, task: "Save" } as const] : [];
   return [...first, { kind: "StartJob", backup, task }];
 }
@@ -115,7 +118,8 @@ function startJob(observed: ObservedBackups, backup: ObservedBackup, refusal?: R
 function afterSuccess(observed: ObservedBackups, backup: ObservedBackup, job: Job): BackupStep[] {
   const saved = parseJSON(job.message, Saved);
   if (saved) return succeed(observed, backup, saved);
-  if (backup.status?.workPVC && currentJobKind(backup) === "Save") return report(backup, enter("Saved", observed.now));
+  if (backup.status?.workPVC && currentJobKind(backup) === "Save")
+    return report(backup, enterStep("Saved", observed.now));
   return fail(observed, backup, "its Job's result cannot be read");
 }
 
@@ -127,7 +131,7 @@ function followJob(observed: ObservedBackups, backup: ObservedBackup, job: Job):
   if (job.state === "Running" || (isWaiting && observed.now - job.createdAt <= START_MS)) {
     const doing = currentJobKind(backup) === "Save" ? "Saving a" : "Restoring and starting the";
     const message = `${doing} snapshot of ${member}. ${job.message}`.trim();
-    return report(backup, { message, ...(step === "Saved" && enter("Verifying", observed.now)) });
+    return report(backup, { message, ...(step === "Saved" && enterStep("Verifying", observed.now)) });
   }
   const end = job.state === "Failed" && !job.isLasting ? retry : fail;
   return end(observed, backup, job.message || "its Pod did not start");
@@ -140,7 +144,7 @@ export function follow(observed: ObservedBackups, backup: ObservedBackup, refusa
     return timeInStep(backup, observed.now) > STEP_MS ? fail(observed, backup, cause) : [];
   }
   if (!job) return startJob(observed, backup, refusal);
-  // A request of an earlier attempt can commit late.
+  // The request that created the Job of an earlier attempt can commit late.
   if (job.inputs && job.inputs !== stampIn(status?.key ?? ""))
     return timeInStep(backup, observed.now) > START_MS
       ? retry(observed, backup, "the Job of an earlier attempt cannot be deleted")
@@ -148,7 +152,10 @@ export function follow(observed: ObservedBackups, backup: ObservedBackup, refusa
   return followJob(observed, backup, job);
 }
 
-/** After an attempt has ended. The PVC holds the snapshot as plaintext, so the status tracks it until it is deleted. */
+/**
+ * Deletes an ended attempt's Jobs and work PVC. The PVC contains the unencrypted snapshot, so the status tracks it
+ * until it is deleted.
+ */
 export function cleanUp(backup: ObservedBackup): BackupStep[] {
   const { phase, step, workPVC } = backup.status ?? {};
   if (phase === "Running" || !step) return [];

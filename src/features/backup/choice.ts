@@ -1,4 +1,4 @@
-/** Where a backup goes, and which member it is taken from. */
+/** Chooses a backup's destination, and the member that it is taken from. */
 import type { BackupPolicy, BackupSpec, BackupStatus } from "../../api/backup.js";
 import { folderOf } from "../../api/destination.js";
 import type { Status } from "../../api/status.js";
@@ -8,26 +8,29 @@ import type { Cluster } from "../../cluster/facts.js";
 
 export type Choice =
   | { kind: "Start"; status: BackupStatus }
-  /** `patienceMs` is how long that may last before the backup has failed. */
+  /** The backup fails if it has waited for `patienceMs`. */
   | { kind: "Wait"; message: string; patienceMs: number };
 
-/** A backup is often applied together with its cluster. One of a cluster that is down should fail while somebody is looking. */
+/**
+ * A backup is often applied together with its cluster, so it waits long for the cluster's creation. A backup of a
+ * cluster that is down should fail soon, while the user is still watching.
+ */
 const PATIENCE_MS = { forCreation: 600_000, forHealth: 45_000, forAgreement: 6 * 3_600_000 };
 
 export const stampOf = (time: number): string => timeOf(time).replaceAll(/[-:]/g, "");
 
 /**
- * A snapshot of the higher minor version is no use after a downgrade or a rollback, so the lower one is preferred. A
- * snapshot holds a member's old pages for as long as it takes, so the leader is spared where there is a choice.
+ * Prefers the lowest minor version, because a snapshot of a higher one is useless after a downgrade or a rollback.
+ * Prefers a follower, because a member cannot reuse its old database pages while it sends a snapshot.
  */
-function sourceIn({ members }: Status): string | undefined {
+function chooseMember({ members }: Status): string | undefined {
   const healthy = members.filter(({ state, reason }) => state === "Voter" && !reason);
   const lowest = Math.min(...healthy.flatMap(({ version }) => (version ? minorOf(version) : [])));
   const fit = healthy.filter(({ version }) => lowest === Infinity || (version && minorOf(version) === lowest));
   return (fit.find(({ role }) => role === "follower") ?? fit[0])?.name;
 }
 
-/** The ending of the files' names, which says how they are packed, and the keys that they are encrypted to. */
+/** Returns the file extension, which says how files are compressed and encrypted, and the keys to encrypt them to. */
 export function packingOf(policy: BackupPolicy | undefined): { ending: string; recipients?: string[] } {
   const recipients = policy?.encryption?.recipients?.map((each) => each.trim()) ?? [];
   const compressed = policy?.compression === "Gzip" ? ".gz" : "";
@@ -37,14 +40,17 @@ export function packingOf(policy: BackupPolicy | undefined): { ending: string; r
 /** The public key in the example manifest. */
 const EXAMPLE_RECIPIENT = "age1lfrpwj4sfc8zgwzsuvjfsp20v0c25wdwvmkuw3y4a2kasd3xwa5qgr03h5";
 
-/** Why neither a backup nor the shipper may write under this policy: the files would be plaintext, or unreadable. */
+/**
+ * Returns why neither a backup nor the shipper may write under this policy: files would be unencrypted, or impossible
+ * to decrypt.
+ */
 export function whyNothingMayBeWritten(policy: BackupPolicy | undefined): string | undefined {
   if (!policy?.encryption) return undefined;
   const { recipients = [] } = packingOf(policy);
   if (recipients.some((recipient) => recipient !== EXAMPLE_RECIPIENT)) return undefined;
   return recipients.length === 0
     ? "spec.backup.encryption has no recipients, and quorate will not write plaintext. Add the public key that age-keygen -y prints, or remove encryption"
-    : "the only recipient in spec.backup.encryption is the example's public key, whose identity nobody has. Run age-keygen, and use your own";
+    : "the only recipient in spec.backup.encryption is the example's public key, whose private key nobody has. Run age-keygen, and use your own public key";
 }
 
 export function choose(
@@ -56,15 +62,20 @@ export function choose(
   if (!cluster) return wait(`There is no EtcdCluster ${clusterName} in this namespace`, PATIENCE_MS.forCreation);
   const destination = own ?? cluster.spec.backup?.destination;
   const status = cluster.lastStatus;
-  if (!destination) return wait("Neither it nor its cluster's spec.backup names a destination", 0);
+  if (!destination)
+    return wait(
+      "The backup has no destination. Set spec.destination, or spec.backup.destination in its EtcdCluster",
+      0,
+    );
   const refusal = whyNothingMayBeWritten(cluster.spec.backup);
   if (refusal) return wait(refusal, 0);
   if (!status?.clusterID) return wait("The cluster has not started yet", PATIENCE_MS.forCreation);
-  // A member whose data is in doubt is as healthy as any other, and its backup would prune a good one.
+  // A member with suspect data looks as healthy as any other, and its backup could cause a good backup to be pruned.
   if (status.dataDiffers ?? status.alarms?.includes("CORRUPT"))
     return wait("The members' data differs, so no snapshot can be trusted", PATIENCE_MS.forAgreement);
-  const member = sourceIn(status);
-  if (!member) return wait(`The cluster has no member to take it from (${status.reason})`, PATIENCE_MS.forHealth);
+  const member = chooseMember(status);
+  if (!member)
+    return wait(`The cluster has no healthy voter to take a snapshot from (${status.reason})`, PATIENCE_MS.forHealth);
   const { ending, recipients } = packingOf(cluster.spec.backup);
   const key = `${folderOf(destination, cluster)}/${status.clusterID}/${stampOf(now)}.db${ending}`;
   const message = `Saving a snapshot of ${member}.`;

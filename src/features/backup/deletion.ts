@@ -1,4 +1,4 @@
-/** `deletionPolicy: Delete`: a Job deletes the file, and then the EtcdBackup may go. */
+/** `deletionPolicy: Delete`: a Job deletes the backup's file, and then the finalizer is removed. */
 import type { Location } from "../../api/destination.js";
 import type { Refusal } from "./model.js";
 import type { BackupStep, ObservedBackup, ObservedBackups } from "./model.js";
@@ -28,6 +28,6 @@ export function finalize(observed: ObservedBackups, backup: ObservedBackup, refu
   const keepsFile = backup.isOrphaning || observed.isUninstalling === true || trouble?.includes("is being terminated");
   const file = keepsFile || job?.state === "Succeeded" ? undefined : ownFile(backup);
   if (!file) return [{ kind: "SetFinalizer", backup, isPresent: false }];
-  const message = `Its file cannot be deleted: ${trouble}. Set deletionPolicy to Retain to give up.`;
+  const message = `The backup's file cannot be deleted: ${trouble}. Set deletionPolicy to Retain to give up and keep the file.`;
   return [...(trouble ? report(backup, { message }) : []), ...jobSteps(backup, file, observed.now)];
 }

@@ -1,4 +1,4 @@
-/** What the observation of a cluster knows about its backups. */
+/** The facts about backups in a cluster's observation. */
 import { BackupStatus } from "../../api/backup.js";
 import { Shipping } from "../../api/shipping.js";
 
@@ -6,15 +6,15 @@ export interface Backup {
   name: string;
   createdAt: number;
   status?: BackupStatus;
-  /** For a scheduled one. `missed` is an earlier time that got no backup. */
+  /** Set for a scheduled backup. `missed` is an earlier scheduled time that got no backup. */
   slot?: { due: number; schedule: string; missed?: number };
-  /** For one that quorate made outside the schedule. */
+  /** Why quorate created the backup, if it did so outside the schedule. */
   madeFor?: string;
 }
 
-/** What the cluster's status is made from. */
+/** The state of the continuous backup, from which the cluster's status is computed. */
 export interface ShippingFacts extends Partial<Shipping> {
   clusterID?: string;
-  /** A digest of the folder and the recipients that the report is about. */
+  /** A digest of the destination and the recipients that the shipper's report refers to. */
   settings?: string;
 }

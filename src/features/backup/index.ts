@@ -9,7 +9,7 @@ import { windowOf } from "./shipper/status.js";
 import { backupVerdictOf } from "./status.js";
 import { upgradeHoldOf, upgradeSteps } from "./upgrade.js";
 
-/** Backups have a loop of their own. The cluster's loop reports on them, and asks for one before an upgrade. */
+/** Backups have their own loop. The cluster's loop reports on them, and requests one before an upgrade. */
 export const backups = {
   name: "the backups",
   condition: "BackupReady",

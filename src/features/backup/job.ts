@@ -26,7 +26,7 @@ import { KubeError } from "../../kube/errors.js";
 
 export type BackupTask = AgentTaskOf<"Save" | "Verify" | "Delete">;
 
-/** The reasons for which quorate itself refuses a Job. */
+/** The reasons with which quorate itself refuses to create a Job. */
 export const MEMBER_GONE = "MemberGone";
 export const UNFIT_VOLUME = "UnfitVolume";
 
@@ -41,7 +41,7 @@ const shortName = (name: string): string => name.slice(0, 44).replaceAll(".", "-
 export const backupJobName = ({ name, uid }: Owner, kind: BackupTask["kind"]): string =>
   `${shortName(name)}-${digest(uid)}-${kind.toLowerCase()}`;
 
-/** Each attempt has its own, since the last one's may be stuck on a dead node. */
+/** Each attempt has its own PVC, because that of the previous attempt may be stuck on a dead node. */
 export const workPVCName = ({ name, uid }: Omit<Owner, "namespace">, startedAt: number): string =>
   `${shortName(name)}-${digest([uid, startedAt])}-work`;
 
@@ -65,7 +65,7 @@ export interface BackupOrder {
   cluster?: Cluster;
   image: string;
   access?: V1EnvVar[];
-  /** What the member runs that the snapshot is taken from. */
+  /** The template of the member that the snapshot is taken from. */
   template?: Template;
   /** With `verify: Restore`, the PVC that passes the snapshot from the first Job to the second. */
   workPVC?: string;
@@ -76,7 +76,7 @@ function memberTemplate({ template }: BackupOrder): Template {
   throw new KubeError(0, MEMBER_GONE, "the member's PVC or template revision no longer exists");
 }
 
-/** The plaintext snapshot rests on a volume like a member's. */
+/** The unencrypted snapshot is stored on a volume of the same class and size as a member's. */
 export function workPVCManifest(
   order: BackupOrder,
   cluster: Cluster,
@@ -92,8 +92,8 @@ export function workPVCManifest(
   };
 }
 
-/** The agent is never an init container, because under a mesh's classic sidecar those have no network. */
-function partsOf(order: BackupOrder, task: BackupTask, pod: PodSpec): JobOrder["parts"] {
+/** The agent is never an init container, because a service mesh with a classic sidecar gives those no network. */
+function podParts(order: BackupOrder, task: BackupTask, pod: PodSpec): JobOrder["parts"] {
   const { image, access, workPVC } = order;
   if (task.kind === "Delete" || !workPVC)
     return { containers: [agentOf(image, task, pod, { env: access })], volumes: storeVolumes(task) };
@@ -113,7 +113,7 @@ function partsOf(order: BackupOrder, task: BackupTask, pod: PodSpec): JobOrder["
 export function backupJobOf(order: BackupOrder, task: BackupTask): JobOrder {
   const { owner, clusterName, cluster, template } = order;
   const { metadata: podMetadata, spec: pod = {} } = cluster?.spec.backup?.podTemplate ?? {};
-  // Without its cluster, the backup's own labels are those that the namespace's policies are known to take.
+  // Without the cluster, use the backup's own labels: the namespace's admission policies are known to accept them.
   const inherited = validMetadata(cluster ? cluster.spec.inheritedMetadata : { labels: owner.labels });
   const forEtcd = task.kind === "Verify" ? template?.pod.imagePullSecrets : undefined;
   return {
@@ -128,6 +128,6 @@ export function backupJobOf(order: BackupOrder, task: BackupTask): JobOrder {
     podMetadata: validMetadata(inherited, podMetadata),
     sizes: sizesFor(cluster),
     pod: withPullSecrets(pod, forEtcd),
-    parts: partsOf(order, task, pod),
+    parts: podParts(order, task, pod),
   };
 }

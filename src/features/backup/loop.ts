@@ -1,4 +1,7 @@
-/** The loop of a cluster's backups. It is apart from the cluster's own, because a backup outlives its cluster. */
+/**
+ * The reconcile loop of a cluster's backups. It is separate from the cluster's loop, because a backup outlives its
+ * cluster.
+ */
 import { hasCode, KubeError, messageOf } from "../../kube/errors.js";
 import type { Refusal } from "./model.js";
 import type { ShippingFacts } from "./facts.js";
@@ -8,7 +11,9 @@ import { planBackups } from "./plan.js";
 import { slotsOf } from "./schedule.js";
 import { shipperPollOf, shippingOf } from "./shipper/plan.js";
 
-/** Jobs are not watched, so one that runs is polled. No timer runs for long, since a machine can sleep. */
+/**
+ * Jobs are not watched, so a running Job is polled. Every delay is capped, because timers stop while a machine sleeps.
+ */
 const POLL_MS = { busy: 1000, failing: 10_000, longest: 60_000 };
 
 function refusalKind(error: unknown): Refusal["kind"] {
@@ -17,38 +22,38 @@ function refusalKind(error: unknown): Refusal["kind"] {
   return reason === MEMBER_GONE ? "Outdated" : "Passing";
 }
 
-function nextTimeOf({ cluster, now }: ObservedBackups): number | undefined {
+function nextScheduledTime({ cluster, now }: ObservedBackups): number | undefined {
   const slots = cluster && slotsOf(cluster, now);
   return slots && !("problem" in slots) && slots.next ? slots.next + slots.offset : undefined;
 }
 
 export class BackupLoop {
-  /** How the continuous backup stood in the last pass. */
+  /** The state of the continuous backup at the last reconcile. */
   shipping?: ShippingFacts;
   private memory: BackupMemory = { refusals: {} };
-  private failedPasses = 0;
+  private failedReconciles = 0;
 
-  /** `onError` is told of each failure that no status will show. */
+  /** `onError` receives each failure that no status shows. */
   constructor(private readonly onError: (error: unknown) => void = () => undefined) {}
 
-  /** Takes the steps that are due, and gives the milliseconds until the next pass, if one is needed. */
+  /** Runs the steps that are due. Returns the milliseconds until the next reconcile, if one is needed. */
   async pass(observed: ObservedBackups, act: (step: BackupStep) => Promise<void>): Promise<number | undefined> {
     const { steps, turn } = planBackups(observed, this.memory);
     this.memory = { turn, refusals: {} };
-    const errors = await this.take(steps, act);
+    const errors = await this.runSteps(steps, act);
     for (const error of errors) this.onError(error);
-    this.failedPasses = errors.length > 0 ? this.failedPasses + 1 : 0;
+    this.failedReconciles = errors.length > 0 ? this.failedReconciles + 1 : 0;
     const shipperTrouble = this.memory.refusals.shipper?.message ?? observed.shipperError;
     this.shipping = shippingOf(observed, shipperTrouble, this.shipping);
     const isBusy = observed.backups.some((backup) => isOpen(backup) || isLeaving(backup));
     if (steps.length > 0 || isBusy || observed.shipperError !== undefined)
-      return Math.min(POLL_MS.busy * Math.max(this.failedPasses, 1), POLL_MS.failing);
-    const next = Math.min(nextTimeOf(observed) ?? Infinity, observed.now + shipperPollOf(observed));
+      return Math.min(POLL_MS.busy * Math.max(this.failedReconciles, 1), POLL_MS.failing);
+    const next = Math.min(nextScheduledTime(observed) ?? Infinity, observed.now + shipperPollOf(observed));
     return next === Infinity ? undefined : Math.min(Math.max(next - observed.now, 0), POLL_MS.longest);
   }
 
-  /** A step that fails skips only the later steps of the same backup. */
-  private async take(steps: BackupStep[], act: (step: BackupStep) => Promise<void>): Promise<unknown[]> {
+  /** A failed step skips only the later steps of the same backup. */
+  private async runSteps(steps: BackupStep[], act: (step: BackupStep) => Promise<void>): Promise<unknown[]> {
     const errors: unknown[] = [];
     const failed = new Set<string>();
     for (const step of steps) {
@@ -57,9 +62,9 @@ export class BackupLoop {
       try {
         await act(step);
       } catch (error) {
-        // A backup goes on without its metadata.
+        // A backup can continue even if its metadata cannot be written.
         if (uid !== undefined && step.kind !== "Annotate" && step.kind !== "SetFinalizer") failed.add(uid);
-        // The cache was behind.
+        // The cache was stale.
         if (hasCode(error, 404, 409)) continue;
         if (step.kind === "StartJob" || step.kind === "StartShipper")
           this.memory.refusals[uid ?? "shipper"] = { message: messageOf(error), kind: refusalKind(error) };

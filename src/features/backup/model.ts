@@ -1,4 +1,4 @@
-/** What the loop of a cluster's backups observes and remembers, and the steps that it can take. */
+/** The observations, memory and steps of the backup loop. */
 import { BackupSpec, BackupStatus } from "../../api/backup.js";
 import type { Cluster, Job } from "../../cluster/facts.js";
 import type { ClusterEvent } from "../../plan/step.js";
@@ -14,33 +14,36 @@ export interface ObservedBackup extends Backup {
   isDeleting: boolean;
   isOrphaning: boolean;
   hasFinalizer: boolean;
-  /** Whether it has the annotations that keep a GitOps tool from pruning it. */
+  /** Whether the backup has the annotations that keep a GitOps tool from pruning it. */
   isKept: boolean;
-  /** The Job of its current step while it runs, and afterwards the one that deletes its file. */
+  /** The Job of the backup's current step or, once the backup is being deleted, the Job that deletes its file. */
   job?: Job;
-  /** Why it is not known whether that Job exists. */
+  /** The error, if that Job could not be read. */
   jobError?: string;
 }
 
-/** Why a Job was not created. `Final`: only another backup can do better. `Outdated`: another attempt can. */
+/**
+ * Why a Job was not created. `Final` fails the backup, `Outdated` starts a new attempt, and `Passing` is retried within
+ * the attempt.
+ */
 export interface Refusal {
   kind: "Final" | "Outdated" | "Passing";
   message: string;
 }
 
-/** A restart only makes a backup wait longer, or try once more. */
+/** Losing this in a restart only makes a backup wait longer, or try once more. */
 export interface BackupMemory {
-  /** Since when it has been that backup's turn. */
+  /** The backup that is first in the queue, and since when. */
   turn?: { uid: string; since: number };
-  /** Why the Job of a backup was not made, by that backup's UID. The shipper's Pod goes by `shipper`. */
+  /** Why a backup's Job was not created, by the backup's UID. The key for the shipper's Pod is `shipper`. */
   refusals: Record<string, Refusal>;
 }
 
 export interface ObservedBackups {
   now: number;
-  /** Undefined if it does not exist, or not any more. */
+  /** Undefined if the cluster does not exist. */
   cluster?: Cluster;
-  /** The oldest comes first. */
+  /** Oldest first. */
   backups: ObservedBackup[];
   shipper?: ObservedShipper;
   /** Why the shipper could not be observed. */

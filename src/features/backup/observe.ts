@@ -20,7 +20,7 @@ export interface BackupContext {
   api: KubeApi;
   jobs: Jobs;
   store: Store;
-  /** Undefined if the cluster does not exist, or not any more. */
+  /** Undefined if the cluster does not exist. */
   objects?: Objects;
   backups: KubeObject[];
 }
@@ -65,7 +65,7 @@ async function observeBackup(api: KubeApi, object: KubeObject): Promise<Observed
   );
 }
 
-/** A part that cannot be read is marked, and the others go on. */
+/** A part that cannot be read gets an error field, and the other parts are still observed. */
 export async function observeBackups(context: BackupContext): Promise<ObservedBackups> {
   const { api, objects } = context;
   const backups = await Promise.all(oldestFirst(context.backups).map((object) => observeBackup(api, object)));

@@ -1,4 +1,4 @@
-/** The steps that a cluster's EtcdBackups need. A backup's status is all that it remembers. */
+/** Plans the steps that a cluster's EtcdBackups need. All lasting state of a backup is in its status. */
 import { timeOf } from "../../api/time.js";
 import { begin, cleanUp, follow } from "./attempt.js";
 import { stampOf } from "./choice.js";
@@ -24,12 +24,12 @@ function metadataSteps(backup: ObservedBackup): BackupStep[] {
   return isOurs(backup) && !backup.isKept ? [{ kind: "Annotate", backup }] : [];
 }
 
-/** Enough to see a pattern, and few enough that a fault without end fills nothing up. */
+/** Enough to show a pattern, and few enough that a permanent fault does not pile up objects. */
 const FAILURES_KEPT = 3;
 
-function forgetFailures({ cluster, backups }: ObservedBackups): BackupStep[] {
+function pruneFailures({ cluster, backups }: ObservedBackups): BackupStep[] {
   const failed = cluster && !cluster.deleting ? backups.filter(({ status }) => status?.phase === "Failed") : [];
-  // The schedule goes by its newest backup, so those are counted apart.
+  // The schedule is computed from the newest scheduled backup, so scheduled backups are counted separately.
   return [failed.filter(({ slot }) => slot), failed.filter(({ madeFor }) => madeFor)]
     .flatMap((alike) => alike.slice(0, -FAILURES_KEPT))
     .map((backup) => ({ kind: "DeleteBackup", backup }));
@@ -40,18 +40,18 @@ function schedule({ cluster, backups, now }: ObservedBackups): BackupStep[] {
   if (!slots || "problem" in slots) return [];
   const slot = dueSlotOf(cluster, slots, backups);
   if (!slot || !backups.every(isFinished)) return [];
-  // The name holds the time, so no time gets two.
+  // The name contains the scheduled time, so one time cannot get two backups.
   const name = `${cluster.name}-${stampOf(slot.due).slice(0, 13).replace("T", "-")}`;
-  const message = `No backup was made for ${timeOf(slot.missed ?? 0)}. ${name} makes up for it.`;
+  const message = `No backup was taken for ${timeOf(slot.missed ?? 0)}. ${name} makes up for it.`;
   const event = slot.missed ? ({ reason: "BackupMissed", message, series: "" } as const) : undefined;
   return [{ kind: "CreateBackup", name, slot, event }];
 }
 
-/** These need not wait for an attempt's Jobs to be deleted. */
+/** These steps need not wait until an attempt's Jobs are deleted. */
 const endsBackup = (step: BackupStep): boolean =>
   step.kind === "SetFinalizer" || (step.kind === "WriteStatus" && step.status.phase === "Failed");
 
-/** The steps of one pass, in order. Those of one backup depend on each other. */
+/** Returns the steps of one reconcile, in order. The steps of one backup depend on each other. */
 export function planBackups(
   observed: ObservedBackups,
   memory: BackupMemory,
@@ -64,10 +64,10 @@ export function planBackups(
     if (isRunning(backup)) return follow(observed, backup, refusal);
     if (backup === first) return begin(observed, backup, turn?.since ?? observed.now);
     if (isOpen(backup))
-      return report(backup, { message: `It waits for ${first?.name}: a cluster has one backup at a time.` });
+      return report(backup, { message: `The backup waits for ${first?.name}: a cluster runs one backup at a time.` });
     return isLeaving(backup) && backup.spec.deletionPolicy === "Delete" ? finalize(observed, backup, refusal) : [];
   };
-  // Each writes the whole status, so only one of them runs in a pass.
+  // Advancing and cleaning up both write the whole status, so only one of them runs in a reconcile.
   const progress = (backup: ObservedBackup): BackupStep[] => {
     const steps = advance(backup);
     const cleaning = cleanUp(backup);
@@ -76,5 +76,5 @@ export function planBackups(
   const scheduled = schedule(observed);
   const shipping = planShipper(observed, scheduled.length === 0);
   const own = observed.backups.flatMap((backup) => [...metadataSteps(backup), ...progress(backup)]);
-  return { steps: [...own, ...forgetFailures(observed), ...scheduled, ...shipping], turn };
+  return { steps: [...own, ...pruneFailures(observed), ...scheduled, ...shipping], turn };
 }

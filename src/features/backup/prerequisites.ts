@@ -1,4 +1,4 @@
-/** Looks for what would fail every backup, so that status names it before the first one is due. */
+/** Checks for problems that would fail every backup, so that the status reports them before the first backup is due. */
 import type { BackupPolicy } from "../../api/backup.js";
 import type { Destination } from "../../api/destination.js";
 import { LABELS } from "../../api/names.js";
@@ -10,11 +10,11 @@ import type { KubeObject } from "../../kube/kinds.js";
 import { contentOf } from "../../kube/secret.js";
 import { packingOf, whyNothingMayBeWritten } from "./choice.js";
 
-/** These objects are the user's, and so in no cache. */
+/** These objects belong to the user, so no informer caches them. */
 const RECHECK_MS = 10_000;
 const checked = oncePerObject<KubeApi, CachedLookup<string | undefined>>(() => cachedLookup({ ttl: RECHECK_MS }));
 
-/** Backups there would fill the member's volume, and be lost with it. */
+/** Backups on a member's volume would fill it, and would be lost with it. */
 export const whyNotForBackups = ({ metadata }: KubeObject): string | undefined =>
   metadata.labels[LABELS.member] &&
   `the PVC ${metadata.name} is the volume of an etcd member, and its backups would be lost with it. Name a PVC of your own`;
@@ -26,17 +26,21 @@ async function pvcProblem(api: KubeApi, namespace: string, name: string): Promis
   return pvc.metadata.deletionTimestamp ? `the PVC ${name} is being deleted. Name another` : whyNotForBackups(pvc);
 }
 
-/** The Secret must have one key of each list. */
-type Need = { name?: string | null; keys: string[][] };
+/** The Secret must have at least one key from each list. */
+type SecretRequirement = { name?: string | null; keys: string[][] };
 
-const neededSecrets = ({ s3, gcs, azure }: Destination): Need[] => [
+const neededSecrets = ({ s3, gcs, azure }: Destination): SecretRequirement[] => [
   { name: s3?.credentialsSecretName, keys: [["AWS_ACCESS_KEY_ID"], ["AWS_SECRET_ACCESS_KEY"]] },
   { name: s3?.caSecretName, keys: [["ca.crt"]] },
   { name: gcs?.credentialsSecretName, keys: [["credentials.json"]] },
   { name: azure?.credentialsSecretName, keys: [["AZURE_STORAGE_KEY", "AZURE_STORAGE_SAS_TOKEN"]] },
 ];
 
-async function secretProblem(api: KubeApi, namespace: string, { name, keys }: Need): Promise<string | undefined> {
+async function secretProblem(
+  api: KubeApi,
+  namespace: string,
+  { name, keys }: SecretRequirement,
+): Promise<string | undefined> {
   if (!name) return undefined;
   const secret = await api.get({ kind: "Secret", namespace, name });
   if (!secret) return `the Secret ${name} does not exist. Create it, or correct its name in spec.backup.destination`;
@@ -53,13 +57,13 @@ async function recipientProblem(policy: BackupPolicy): Promise<string | undefine
     try {
       new Encrypter().addRecipient(recipient);
     } catch {
-      return `recipient ${i + 1} of spec.backup.encryption is no public key of age, or has a typing error. Copy it from age-keygen -y`;
+      return `recipient ${i + 1} of spec.backup.encryption is not an age public key, or has a typing error. Copy it from age-keygen -y`;
     }
   }
   return undefined;
 }
 
-/** Why no backup to the cluster's destination can work, and what to do. */
+/** Returns why no backup to the cluster's destination can work, and what to do. */
 export async function destinationProblem(api: KubeApi, cluster: Cluster): Promise<string | undefined> {
   const { namespace, uid, generation, spec } = cluster;
   const policy = spec.backup;

@@ -1,6 +1,6 @@
 /**
- * The cluster's spec as a backup's description records it. A description is never encrypted, so every field that
- * can hold a secret as free text is omitted. The names of Secrets stay.
+ * The cluster's spec as a backup's description records it. A description is never encrypted, so every field that can
+ * contain a secret as free text is omitted. The names of Secrets are kept.
  */
 import type { RecordedSpec } from "../../api/backup-task.js";
 import type { Spec } from "../../api/spec.js";
@@ -10,7 +10,7 @@ const MAX_BYTES = 48 * 1024;
 const MAX_OMITTED = 50;
 const MAX_PATH_LENGTH = 200;
 
-/** These were requests to the original cluster, and would be wrong for one that is restored from it. */
+/** These fields are requests to the original cluster, and would be wrong for a cluster that is restored from it. */
 const REQUESTS = ["restore", "adopt", "paused"];
 
 const FREE_TEXT = [
@@ -40,7 +40,7 @@ function withoutSecrets(value: unknown, path: string, omitted: string[]): unknow
   if (value === undefined || value === null) return value;
   if (mayHoldSecret(path, value)) {
     omitted.push(path);
-    // Without its endpoint, a destination would mean another store.
+    // Keep the endpoint without its query: a destination with no endpoint would mean a different store.
     return path.endsWith(".endpoint") && typeof value === "string" ? value.replace(/[?#].*/s, "") : undefined;
   }
   if (Array.isArray(value))

@@ -11,7 +11,7 @@ import type { BackupStep, ObservedBackup, ObservedBackups } from "./model.js";
 /** How long a Job may take to be created, and then its Pod to start. */
 export const START_MS = 300_000;
 const FIRST_RETRY_MS = 3000;
-/** The longest pause before a backup, or the deletion of its file, is tried again. */
+/** The longest delay before a backup, or the deletion of its file, is retried. */
 export const RETRY_MS = 60_000;
 
 export function report(backup: ObservedBackup, change: Partial<BackupStatus>, event?: ClusterEvent): BackupStep[] {
@@ -20,7 +20,10 @@ export function report(backup: ObservedBackup, change: Partial<BackupStatus>, ev
   return digest(status) === digest(backup.status ?? {}) ? [] : [{ kind: "WriteStatus", backup, status, event }];
 }
 
-/** An attempt that has ended keeps a step until its Jobs have been deleted. One from before an upgrade has none yet. */
+/**
+ * An ended attempt keeps its `step` until its Jobs are deleted. An attempt that an older operator started has no `step`
+ * yet.
+ */
 export const attemptEnded = ({ status }: Backup): Pick<BackupStatus, "step"> => ({
   step: status?.step ?? (status?.phase === "Running" ? "Saving" : undefined),
 });
@@ -40,7 +43,9 @@ export function fail({ now }: ObservedBackups, backup: ObservedBackup, cause: st
   return report(backup, { phase: "Failed", message, ...end }, event);
 }
 
-/** Each attempt chooses its member anew. The deadline counts from the first failure, since one attempt can take long. */
+/**
+ * Each attempt chooses its member again. The deadline counts from the first failure, because one attempt can take long.
+ */
 export function retry(observed: ObservedBackups, backup: ObservedBackup, cause: string): BackupStep[] {
   const { now, cluster } = observed;
   const limit = (cluster?.spec.backup?.retrySeconds ?? RETRY_SECONDS) * 1000;
@@ -49,7 +54,7 @@ export function retry(observed: ObservedBackups, backup: ObservedBackup, cause: 
   if (due > Date.parse(deadline))
     return fail(observed, backup, attempts > 0 ? `${cause} (attempt ${attempts + 1})` : cause);
   const retryTime = timeOf(due);
-  const message = `${describeFailure(backup, cause)} It is tried again at ${retryTime}, and until ${deadline}.`;
+  const message = `${describeFailure(backup, cause)} The backup is tried again at ${retryTime}, and retries end at ${deadline}.`;
   const next = { key: undefined, attempts: attempts + 1, retryTime, deadline, ...attemptEnded(backup) };
   return report(backup, { phase: "Pending", message, ...next });
 }

@@ -7,39 +7,42 @@ import type { Backup } from "./facts.js";
 
 export const FOR_UPGRADE = "upgrade/";
 
-/** Whether it is a base for a continuous backup, which quorate took outside the schedule. */
+/** Whether quorate took the backup outside the schedule, as a base for the continuous backup. */
 export const isForShipper = ({ slot, madeFor }: Backup): boolean =>
   !slot && madeFor !== undefined && !madeFor.startsWith(FOR_UPGRADE);
-/** Whether the retention applies to it. One from before an upgrade stays until a person deletes it. */
+/** Whether retention applies to the backup. A backup taken before an upgrade stays until a user deletes it. */
 export const isPrunable = (backup: Backup): boolean => backup.slot !== undefined || isForShipper(backup);
 export const isOurs = ({ slot, madeFor }: Backup): boolean => (slot ?? madeFor) !== undefined;
 
-/** So that many clusters with one schedule do not all start at once. */
+/** Each cluster starts its backup with a fixed delay of up to this long, to spread the load. */
 const SPREAD_MS = 30_000;
 
-/** The times around now. Those before the cluster was made are left out. */
+/** The scheduled times around now. Times before the cluster's creation are omitted. */
 export interface Slots {
   previous?: number;
   last?: number;
   next?: number;
-  /** Each backup starts this much after its time. */
+  /** The cluster's fixed delay after each scheduled time. */
   offset: number;
 }
 
-const known = new LRUCache<string, number[]>({ max: 1000 });
+const cachedTimes = new LRUCache<string, number[]>({ max: 1000 });
 
-/** The two times up to `now`, and the one after. Cron counts in minutes, so they are worked out once a minute. */
+/**
+ * Returns the next scheduled time and the last two. Cron has a resolution of one minute, so the result is cached for a
+ * minute.
+ */
 function timesAround(schedule: string, now: number): (number | undefined)[] {
   const minute = Math.floor(now / 60_000) * 60_000;
   const key = `${minute} ${schedule}`;
-  let times = known.get(key);
+  let times = cachedTimes.get(key);
   if (!times) {
     const cron = new Cron(schedule.trim(), { mode: "5-part", utcOffset: 0 });
     const at = new Date(minute + 30_000);
     const next = cron.nextRun(at);
     if (!next) throw new Error("that time never comes");
     times = [next, ...cron.previousRuns(2, at)].map(Number);
-    known.set(key, times);
+    cachedTimes.set(key, times);
   }
   return times;
 }
@@ -64,7 +67,10 @@ export function slotsOf(
 
 export const isFinished = ({ status }: Backup): boolean => status?.phase === "Succeeded" || status?.phase === "Failed";
 
-/** The scheduled backup that is due and does not exist. Of several times that have passed, only the last gets one. */
+/**
+ * Returns the scheduled backup that is due and does not exist yet. If several times were missed, only the last gets a
+ * backup.
+ */
 export function dueSlotOf({ spec }: Cluster, { previous, last }: Slots, backups: Backup[]): Backup["slot"] {
   const schedule = spec.backup?.schedule ?? "";
   const latest = backups.findLast(({ slot }) => slot)?.slot;

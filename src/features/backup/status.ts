@@ -6,13 +6,13 @@ import { dueSlotOf, isFinished, slotsOf } from "./schedule.js";
 import { followsGap } from "./shipper/plan.js";
 import { lacksBase, shippingTroubleOf } from "./shipper/status.js";
 
-/** A backup that is due is made within moments, unless another still runs. */
+/** A backup that is due is created within this time, unless another one is still running. */
 const LATE_MS = 10_000;
 
 const describe = ({ name, status }: Backup): string => `${name}, of ${status?.startTime}`;
 
-/** These come first, since they are the cause of whatever else fails. */
-function settingsTrouble({ cluster, destinationProblem, now }: Observation): Verdict | undefined {
+/** Problems with the settings are reported first, because they cause any other failure. */
+function settingsProblem({ cluster, destinationProblem, now }: Observation): Verdict | undefined {
   const slots = slotsOf(cluster, now);
   if (slots && "problem" in slots) return fails("ScheduleInvalid", `${slots.problem}.`);
   return destinationProblem
@@ -20,7 +20,7 @@ function settingsTrouble({ cluster, destinationProblem, now }: Observation): Ver
     : undefined;
 }
 
-function scheduleTrouble({ cluster, backups = [], now }: Observation): Verdict | undefined {
+function scheduleProblem({ cluster, backups = [], now }: Observation): Verdict | undefined {
   const slots = slotsOf(cluster, now);
   if (!slots || "problem" in slots) return undefined;
   const slot = dueSlotOf(cluster, slots, backups);
@@ -32,17 +32,17 @@ function scheduleTrouble({ cluster, backups = [], now }: Observation): Verdict |
     );
   const missed = open?.slot?.missed;
   return missed
-    ? fails("BackupMissed", `No backup was made for ${timeOf(missed)}. ${open.name} makes up for it.`)
+    ? fails("BackupMissed", `No backup was taken for ${timeOf(missed)}. ${open.name} makes up for it.`)
     : undefined;
 }
 
-function lapseBefore(backup: Backup): string {
+function describeGapBefore(backup: Backup): string {
   const { slot } = backup;
   if (followsGap(backup)) return " It follows a gap: some changes before it were compacted before they were shipped.";
-  return slot?.missed ? ` None was made for ${timeOf(slot.missed)}.` : "";
+  return slot?.missed ? ` No backup was taken for ${timeOf(slot.missed)}.` : "";
 }
 
-/** EtcdBackups outlive their cluster, so those of an earlier cluster of the same name can still be there. */
+/** EtcdBackups outlive their cluster, so those of an earlier cluster with the same name can still exist. */
 function isOfThisCluster({ cluster, clusterID }: Observation, { createdAt, status }: Backup): boolean {
   const ancestors = cluster.lastStatus?.lineage?.ancestors.map((ancestor) => ancestor.clusterID) ?? [];
   return createdAt >= cluster.createdAt || [clusterID, ...ancestors].some((id) => status?.key?.includes(`/${id}/`));
@@ -52,19 +52,19 @@ export function backupVerdictOf(observed: Observation): Verdict {
   const finished = (observed.backups ?? []).filter((backup) => isFinished(backup) && isOfThisCluster(observed, backup));
   const last = finished.at(-1);
   const good = finished.findLast(({ status }) => status?.phase === "Succeeded");
-  const standing = good ? `The last good backup is ${describe(good)}.` : "There is no good backup yet.";
-  const urgent = settingsTrouble(observed) ?? shippingTroubleOf(observed);
-  if (urgent) return fails(urgent.reason, `${urgent.message} ${standing}`);
+  const lastGood = good ? `The last good backup is ${describe(good)}.` : "There is no good backup yet.";
+  const urgent = settingsProblem(observed) ?? shippingTroubleOf(observed);
+  if (urgent) return fails(urgent.reason, `${urgent.message} ${lastGood}`);
   if (last && last !== good)
-    return fails("BackupFailed", `The backup ${last.name} failed. ${last.status?.message} ${standing}`);
-  const trouble = scheduleTrouble(observed);
-  if (trouble) return fails(trouble.reason, `${trouble.message} ${standing}`);
+    return fails("BackupFailed", `The backup ${last.name} failed. ${last.status?.message} ${lastGood}`);
+  const trouble = scheduleProblem(observed);
+  if (trouble) return fails(trouble.reason, `${trouble.message} ${lastGood}`);
   if (good && lacksBase(observed)) {
-    const message = `The continuous backup has no snapshot to replay its changes onto, and one is being taken. ${standing}`;
+    const message = `The continuous backup has no snapshot to replay its changes onto, and one is being taken. ${lastGood}`;
     return { status: "Unknown", reason: "NoBackupYet", message };
   }
-  if (good) return holds("BackupSucceeded", standing + lapseBefore(good));
+  if (good) return holds("BackupSucceeded", lastGood + describeGapBefore(good));
   return observed.spec.backup
-    ? { status: "Unknown", reason: "NoBackupYet", message: standing }
-    : holds("NotNeeded", "spec.backup asks for none.");
+    ? { status: "Unknown", reason: "NoBackupYet", message: lastGood }
+    : holds("NotNeeded", "spec.backup is not set.");
 }

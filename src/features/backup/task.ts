@@ -1,4 +1,4 @@
-/** What the agent is told for one attempt at a backup. */
+/** Builds the agent's task for one attempt at a backup. */
 import { posix } from "node:path";
 import type { AgentTaskOf } from "../../api/agent-task.js";
 import { stampIn } from "../../api/backup-task.js";
@@ -12,12 +12,12 @@ import { isForShipper, isPrunable } from "./schedule.js";
 
 type Task = AgentTaskOf<"Save">;
 
-/** As many as the largest `retention.count`. */
+/** Equal to the largest allowed `retention.count`. */
 const MAX_STAMPS = 1000;
 
 export const clusterIDIn = (key: string): string => posix.basename(posix.dirname(key));
 
-/** A spec that has not passed its checks expires nothing. */
+/** While the spec is invalid, no backup expires. */
 function retention({ spec: { backup }, lastStatus }: Cluster): Task["keep"] {
   const check = lastStatus?.conditions.find(({ type }) => type === "ProvisioningStarted");
   if (check?.status !== "True") return { count: Number.MAX_SAFE_INTEGER };
@@ -42,7 +42,7 @@ export function savingTask(cluster: Cluster, backup: Backup, file: Location, all
   return {
     ...file,
     host: serviceHost(member, cluster.namespace),
-    // Every certificate that a member can show has this name.
+    // Every certificate that a member can serve has this name.
     serverName: serviceHost(clientName(cluster.name), cluster.namespace),
     clusterID: clusterIDIn(file.key),
     time,

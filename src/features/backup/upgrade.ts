@@ -1,4 +1,4 @@
-/** `beforeUpgrade`: a rollout to another minor version waits for a backup that was made for it. */
+/** `beforeUpgrade`: a rollout to another minor version waits for a backup that was taken for it. */
 import { timeOf } from "../../api/time.js";
 import { minorOf } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -7,11 +7,11 @@ import { stampOf } from "./choice.js";
 import type { Backup } from "./facts.js";
 import { FOR_UPGRADE, isFinished } from "./schedule.js";
 
-/** A rollout can also wait for its turn, or for a person. */
+/** How long a backup counts as fresh. It is long because a rollout can also wait for its turn, or for approval. */
 const FRESH_MS = 3_600_000;
 const RETRY_MS = 300_000;
 
-const purposeOf = ({ cluster }: Observation): string => `${FOR_UPGRADE}${cluster.generation}`;
+const upgradePurpose = ({ cluster }: Observation): string => `${FOR_UPGRADE}${cluster.generation}`;
 
 function isDue({ spec, desired, current, storedState, clusterID }: Observation): boolean {
   if (!spec.backup?.beforeUpgrade || !desired || !current || !clusterID) return false;
@@ -21,10 +21,10 @@ function isDue({ spec, desired, current, storedState, clusterID }: Observation):
   );
 }
 
-/** The backups from the first that was made for this spec on. One that a person has made since counts too. */
+/** Returns the first backup that was taken for this spec and all later ones, including those that a user created. */
 function sinceRequest(observed: Observation, backups: Backup[]): Backup[] {
   const first = backups.findIndex(
-    ({ madeFor, createdAt }) => madeFor === purposeOf(observed) && createdAt >= observed.cluster.createdAt,
+    ({ madeFor, createdAt }) => madeFor === upgradePurpose(observed) && createdAt >= observed.cluster.createdAt,
   );
   return first < 0 ? [] : backups.slice(first);
 }
@@ -34,24 +34,25 @@ const isFresh = ({ now, clusterID }: Observation, { status }: Backup): boolean =
   status.key?.includes(`/${clusterID}/`) === true &&
   now - Date.parse(status.completionTime ?? "") < FRESH_MS;
 
-const retryTimeOf = ({ status }: Backup): number =>
+const nextAttemptTime = ({ status }: Backup): number =>
   status?.phase === "Failed" ? Date.parse(status.completionTime ?? "") + RETRY_MS : 0;
 
-/** Why the rollout may not begin yet. */
+/** Returns why the rollout may not begin yet. */
 export function upgradeHoldOf(observed: Observation, backups: Backup[]): string | undefined {
   const candidates = sinceRequest(observed, backups);
   if (!isDue(observed) || candidates.some((backup) => isFresh(observed, backup))) return undefined;
   const waits = "The rollout waits for a fresh backup, as spec.backup.beforeUpgrade says.";
   const last = candidates.at(-1);
   if (last?.status?.phase !== "Failed")
-    return last && !isFinished(last) ? `${waits} ${last.name} is being made.` : waits;
-  return `${waits} ${last.name} failed: ${last.status.message} Another is made at ${timeOf(retryTimeOf(last))}, or when the spec changes.`;
+    return last && !isFinished(last) ? `${waits} ${last.name} is in progress.` : waits;
+  return `${waits} ${last.name} failed: ${last.status.message} Another backup starts at ${timeOf(nextAttemptTime(last))}, or when the spec changes.`;
 }
 
 export function upgradeSteps(observed: Observation): SafeStep[] {
   const { rolloutHold, backups = [], isAccepted, hasQuorum, now, cluster } = observed;
   const last = sinceRequest(observed, backups).at(-1);
-  if (!rolloutHold || !isAccepted || !hasQuorum || (last && (!isFinished(last) || now < retryTimeOf(last)))) return [];
+  if (!rolloutHold || !isAccepted || !hasQuorum || (last && (!isFinished(last) || now < nextAttemptTime(last))))
+    return [];
   const name = `${cluster.name}-upgrade-${stampOf(now).slice(0, 15).replace("T", "-")}`;
-  return [{ kind: "CreateBackup", name, madeFor: purposeOf(observed) }];
+  return [{ kind: "CreateBackup", name, madeFor: upgradePurpose(observed) }];
 }

@@ -1,4 +1,4 @@
-/** A restore that fails may have missed a file, of which the shipper knows nothing until it lists the store again. */
+/** A restore may fail because a file is missing. The shipper notices that only when it lists the store again. */
 import { z } from "zod";
 import { digest } from "../../../api/digest.js";
 import { oncePerObject } from "../../../api/once.js";
@@ -14,7 +14,9 @@ const Failed = z.union([
 
 const failure = oncePerObject(({ status }: KubeObject): string => Failed.safeParse(status).data ?? "");
 
-/** A digest of the failed restores whose message names that history, both those in place and those of new clusters. */
+/**
+ * A digest of the failed restores whose message names this cluster ID. It covers in-place restores and new clusters.
+ */
 export function failedRestores(store: Store, clusterID: string): string {
   const objects = [...store.all("EtcdRestore"), ...store.all("EtcdCluster")];
   const failed = objects.filter((object) => failure(object).includes(clusterID));

@@ -26,19 +26,21 @@ import { hasOtherRecipients, shipperOrderOf } from "./pod.js";
 
 const REPORT_MS = 2000;
 const REPORT_MIB = 1;
-const REMAKE_AFTER_MS = 120_000;
+const RECREATE_AFTER_MS = 120_000;
 
-/** The loop of backups puts here what the clusters' own loops report, by the cluster's key. */
+/**
+ * The backup loops publish the state of each continuous backup here, by cluster key, for the clusters' loops to report.
+ */
 export const shippingIn = oncePerObject<Store, Map<string, ShippingFacts>>(() => new Map());
 
-async function reportOf(ip: string, { closedGap, ...rest }: ShipperQuery): Promise<Shipping> {
+async function fetchReport(ip: string, { closedGap, ...rest }: ShipperQuery): Promise<Shipping> {
   const query = new URLSearchParams({ ...rest, closedGap: String(closedGap) });
   const url = `http://${isIPv6(ip) ? `[${ip}]` : ip}:${SHIPPER_PORT}/?${String(query)}`;
   const { body } = await fetch(url, { signal: AbortSignal.timeout(REPORT_MS), redirect: "error" });
   return Shipping.parse(JSON.parse(String(await readAtMost(body as AsyncIterable<Buffer>, REPORT_MIB, "the report"))));
 }
 
-async function ask(
+async function queryShipper(
   api: KubeApi,
   pod: KubeObject,
   query: ShipperQuery,
@@ -46,29 +48,33 @@ async function ask(
   const { ip } = readPod(pod);
   const isRunning = PodContent.parse(pod).status.containerStatuses.every(({ state }) => state.running);
   if (!ip || !isRunning) return { trouble: (await standingOf(api, pod, Infinity)).message || "its Pod is starting" };
-  return reportOf(ip, query).then(
+  return fetchReport(ip, query).then(
     (report) => ({ report }),
     (error: unknown) => ({
-      trouble: `its Pod ${pod.metadata.name} does not answer on port ${SHIPPER_PORT}: ${messageOf(error)}`,
+      trouble: `its Pod ${pod.metadata.name} does not respond on port ${SHIPPER_PORT}: ${messageOf(error)}`,
     }),
   );
 }
 
-/** The kubelet's back-off grows to five minutes, and nothing tells it that a Secret has been corrected. */
+/**
+ * Whether to recreate the Pod. That includes a Pod in back-off: the kubelet waits up to five minutes, even after a
+ * Secret is corrected.
+ */
 function isLost(object: KubeObject): boolean {
   const { ended, otherContainer, createdAt } = readPod(object);
-  const isBackingOff = otherContainer?.waiting?.reason.endsWith("BackOff") && Date.now() > createdAt + REMAKE_AFTER_MS;
+  const isBackingOff =
+    otherContainer?.waiting?.reason.endsWith("BackOff") && Date.now() > createdAt + RECREATE_AFTER_MS;
   return ended || isBackingOff === true || lossOf(object, Infinity) !== undefined;
 }
 
-const queryFor = (cluster: Cluster, backups: Backup[], store: Store): ShipperQuery => ({
+const shipperQuery = (cluster: Cluster, backups: Backup[], store: Store): ShipperQuery => ({
   lastBackup: lastBackupOf(backups),
   failedRestores: failedRestores(store, cluster.lastStatus?.clusterID ?? ""),
   closedGap: closedGapOf(backups) ?? 0,
   version: versionToRestore(cluster),
 });
 
-/** Read live: the caches hold only the Pods of members. */
+/** Reads from the API server, because the caches contain only the Pods of members. */
 export async function observeShipper(
   { api, jobs, objects, store }: { api: KubeApi; jobs: Jobs; objects: Objects; store: Store },
   backups: Backup[],
@@ -91,7 +97,7 @@ export async function observeShipper(
       hasOtherRecipients: hasOtherRecipients(object, cluster),
     };
     const { report, trouble } =
-      isCurrent && !pod.isLost ? await ask(api, object, queryFor(cluster, backups, store)) : {};
+      isCurrent && !pod.isLost ? await queryShipper(api, object, shipperQuery(cluster, backups, store)) : {};
     observed.pods.push({ ...pod, trouble });
     observed.report ??= report;
   }

@@ -1,4 +1,4 @@
-/** Keeps one Pod that ships a cluster's changes, and a snapshot that those can be replayed onto. */
+/** Maintains one Pod that ships a cluster's changes, and a snapshot onto which those changes can be replayed. */
 import { isDeepStrictEqual } from "node:util";
 import { digest } from "../../../api/digest.js";
 import type { Shipping } from "../../../api/shipping.js";
@@ -13,18 +13,18 @@ export interface ShipperPod {
   namespace: string;
   name: string;
   uid: string;
-  /** Whether it was made from what is wanted now. */
+  /** Whether the Pod was created from the current settings. */
   isCurrent: boolean;
-  /** Whether it has ended, keeps failing, or is on a dead node. */
+  /** Whether the Pod has exited, keeps failing, or is on a dead node. */
   isLost: boolean;
-  /** Whether it encrypts to other keys than the spec names, or not at all. */
+  /** Whether the Pod encrypts to keys that differ from those in the spec, or does not encrypt at all. */
   hasOtherRecipients?: boolean;
-  /** Why it does not report. */
+  /** Why the Pod gives no report. */
   trouble?: string;
 }
 
 export interface ObservedShipper {
-  /** Those that are being deleted are left out. */
+  /** Excludes Pods that are being deleted. */
   pods: ShipperPod[];
   report?: Shipping;
 }
@@ -49,7 +49,7 @@ export const isShipped = ({ spec, deleting, lastStatus }: Cluster): boolean =>
   lastStatus?.clusterID !== undefined &&
   whyNothingMayBeWritten(spec.backup) === undefined;
 
-/** During a rollout this is the lower of the two versions. A snapshot of that one suits both. */
+/** During a rollout this is the lower of the two versions, because a snapshot of that version works with both. */
 export const versionToRestore = ({ spec, lastStatus }: Cluster): string => lastStatus?.version ?? String(spec.version);
 
 export const settingsDigest = ({ spec: { backup } }: Cluster): string =>
@@ -67,17 +67,20 @@ const GAP = "gap/";
 const gapName = (revision: number): string => `${GAP}${revision}`;
 export const followsGap = ({ madeFor = "" }: Backup): boolean => madeFor.startsWith(GAP);
 
-/** The lost revision of the last gap that has its snapshot. The shipper then forgets that gap, as the retention will. */
+/**
+ * Returns the lost revision of the last gap that a snapshot follows. The shipper then forgets that gap, as retention
+ * will.
+ */
 export function closedGapOf(backups: Backup[]): number | undefined {
   const backup = backups.filter(followsGap).findLast(({ status }) => status?.phase === "Succeeded");
   return backup && Number(backup.madeFor?.slice(GAP.length));
 }
 
-/** Whether a gap still lacks the snapshot that is to follow it. */
+/** Whether no snapshot has been taken since the gap. */
 export const isOpenGap = ({ lostRevision }: Partial<Shipping>, backups: Backup[]): boolean =>
   lostRevision !== undefined && lostRevision !== closedGapOf(backups);
 
-/** Whether a backup is one that changes could be replayed onto, under today's spec. */
+/** Whether changes could be replayed onto this backup, under the current spec. */
 export function isBase(cluster: Cluster, { status }: Backup): boolean {
   const { spec, lastStatus } = cluster;
   return (
@@ -89,12 +92,12 @@ export function isBase(cluster: Cluster, { status }: Backup): boolean {
   );
 }
 
-/** A snapshot that has failed, or should have helped and has not, is not followed by another at once. */
+/** Delays the next snapshot after one that failed, or that should have become a base and did not. */
 function isTooSoon(cluster: Cluster, { backups, now }: Observed, isNewGap: boolean): boolean {
   const last = backups.findLast(({ madeFor }) => madeFor);
   const { phase, completionTime = "" } = last?.status ?? {};
-  const wasInVain = phase === "Failed" || (!isNewGap && last !== undefined && isBase(cluster, last));
-  return wasInVain && now < Date.parse(completionTime) + RETRY_MS;
+  const didNotHelp = phase === "Failed" || (!isNewGap && last !== undefined && isBase(cluster, last));
+  return didNotHelp && now < Date.parse(completionTime) + RETRY_MS;
 }
 
 function snapshotSteps(cluster: Cluster, report: Shipping, observed: Observed): SnapshotStep[] {
@@ -117,12 +120,12 @@ function snapshotSteps(cluster: Cluster, report: Shipping, observed: Observed): 
   ];
 }
 
-/** `maySnapshot` is false while a scheduled backup is about to be made, which serves as well. */
+/** `maySnapshot` is false while a scheduled backup is about to be created, because that backup works as a base too. */
 export function planShipper(observed: Observed, maySnapshot: boolean): (ShipperStep | SnapshotStep)[] {
   const { cluster, shipper } = observed;
   if (!cluster || !shipper) return [];
   const remove = (pod: ShipperPod): ShipperStep => ({ kind: "DeleteShipper", pod });
-  // Even a pause lets nothing be written in the clear, or to a key that was given up.
+  // Even while the cluster is paused, nothing may be written unencrypted, or to a key that was removed from the spec.
   const mayWrite = whyNothingMayBeWritten(cluster.spec.backup) === undefined;
   if (cluster.spec.paused) return shipper.pods.filter((pod) => !mayWrite || pod.hasOtherRecipients).map(remove);
   const isWanted = isShipped(cluster);
@@ -134,15 +137,18 @@ export function planShipper(observed: Observed, maySnapshot: boolean): (ShipperS
   ];
 }
 
-/** The milliseconds until the shipper is asked again. */
+/** Returns the milliseconds until the shipper is polled again. */
 export function shipperPollOf({ cluster, shipper }: Observed): number {
   const { enabled, intervalSeconds = 0 } = cluster?.spec.backup?.continuous ?? {};
   if (!enabled) return Infinity;
   return shipper?.report?.window ? Math.min(Math.max(intervalSeconds * 500, 1000), 10_000) : 2000;
 }
 
-/** A Pod that fails at each write starts afresh each time, so only progress ends a trouble. */
-function lasting(
+/**
+ * Keeps a problem's start time until the shipper makes progress. A Pod that fails at every write restarts with no
+ * record of its failures.
+ */
+function keepUntilProgress(
   trouble: Shipping["trouble"],
   before: Shipping["trouble"],
   hasProgressed = false,
@@ -150,7 +156,7 @@ function lasting(
   return before && !hasProgressed ? { ...(trouble ?? before), since: before.since } : trouble;
 }
 
-/** `refusal` is why Kubernetes does not take the Pod. */
+/** `refusal` is the error with which Kubernetes rejected the Pod. */
 export function shippingOf(
   { cluster, shipper = { pods: [] }, now }: Observed,
   refusal?: string,
@@ -161,6 +167,6 @@ export function shippingOf(
   const { report, pods } = shipper;
   const message = refusal ? `Kubernetes refuses its Pod: ${refusal}` : (pods[0]?.trouble ?? "it has no Pod");
   const before = last.clusterID === clusterID ? last.trouble : undefined;
-  const trouble = lasting(report ? report.trouble : { message, since: now }, before, report?.hasProgressed);
+  const trouble = keepUntilProgress(report ? report.trouble : { message, since: now }, before, report?.hasProgressed);
   return { ...report, clusterID, settings: settingsDigest(cluster), trouble };
 }

@@ -19,7 +19,7 @@ import { named, type Objects } from "../../../kube/store.js";
 import { packingOf } from "../choice.js";
 import { accessOf } from "../job.js";
 
-function taskOf(cluster: Cluster, canLogIn: boolean): AgentTaskOf<"Ship"> {
+function shipTask(cluster: Cluster, canLogIn: boolean): AgentTaskOf<"Ship"> {
   const { name, namespace, spec, lastStatus } = cluster;
   const { destination = {}, continuous } = spec.backup ?? {};
   const clusterID = lastStatus?.clusterID ?? "";
@@ -33,28 +33,28 @@ function taskOf(cluster: Cluster, canLogIn: boolean): AgentTaskOf<"Ship"> {
 const Variables = z.object({ env: z.array(z.object({ name: z.string(), value: z.string().optional() })).default([]) });
 const Containers = z.object({ containers: z.array(Variables) });
 
-/** Whether a Pod encrypts to other keys than the spec names now, or not at all. */
+/** Whether a Pod encrypts to keys that differ from those in the spec, or does not encrypt at all. */
 export function hasOtherRecipients({ spec }: KubeObject, cluster: Cluster): boolean {
   const variables = Containers.safeParse(spec).data?.containers.flatMap(({ env }) => env) ?? [];
   const task = parseJSON(variables.find(({ name }) => name === TASK_VARIABLE)?.value, ShipTask);
   return String(task?.recipients) !== String(packingOf(cluster.spec.backup).recipients);
 }
 
-/** Any member shows how to log in, and the oldest voter changes least often. */
-function loginOf(cluster: Cluster, objects: Objects): V1EnvVar[] {
+/** Any member's Pod shows how to log in. The oldest voter is used because it changes least often. */
+function loginVariables(cluster: Cluster, objects: Objects): V1EnvVar[] {
   const isOurs = ({ name }: MemberStatus): boolean => ordinalOf(cluster.name, name) !== undefined;
   const voters = cluster.lastStatus?.members.filter((member) => member.memberJoined && isOurs(member)) ?? [];
   const pod = voters.map(({ name }) => named(objects.Pod, name)).find(Boolean);
   return accessOf(cluster, voters[0]?.name ?? "", pod && readPod(pod));
 }
 
-/** The Pod that ships the changes. Its annotation changes with all that it reads at its start. */
+/** Describes the Pod that ships the changes. Its annotation is a digest of everything that the Pod reads at startup. */
 export async function shipperOrderOf(jobs: Jobs, objects: Objects): Promise<JobOrder> {
   const cluster = readCluster(objects.cluster);
   const { name, namespace } = cluster;
   const { metadata, spec: own = {} } = cluster.spec.backup?.podTemplate ?? {};
-  const env = loginOf(cluster, objects);
-  const task = taskOf(cluster, env.length > 0);
+  const env = loginVariables(cluster, objects);
+  const task = shipTask(cluster, env.length > 0);
   const agent = agentOf(await jobs.agentImage(), task, own, { env });
   const { labels, annotations } = userMetadataOf(cluster, metadata);
   const order = {

@@ -5,33 +5,36 @@ import type { Observation } from "../../../cluster/observation.js";
 import type { Backup, ShippingFacts } from "../facts.js";
 import { isBase, isOpenGap, settingsDigest, versionToRestore } from "./plan.js";
 
-/** A change of the leader, or a new Pod, takes less. */
-const PASSING_MS = 30_000;
+/** Shorter problems are not reported. A leader change or a new Pod takes less than this. */
+const TRANSIENT_MS = 30_000;
 
-const factsOf = ({ shipping, clusterID }: Observation): ShippingFacts =>
+const currentShipping = ({ shipping, clusterID }: Observation): ShippingFacts =>
   (shipping?.clusterID === clusterID && shipping) || {};
 
 export function shippingTroubleOf(observed: Observation): Verdict | undefined {
-  const { trouble, lostRevision, lostBecause, needsSnapshot } = factsOf(observed);
-  if (trouble && observed.now - trouble.since > PASSING_MS)
+  const { trouble, lostRevision, lostBecause, needsSnapshot } = currentShipping(observed);
+  if (trouble && observed.now - trouble.since > TRANSIENT_MS)
     return fails(
       "ShippingFailed",
-      `Changes are not being shipped: ${trouble.message}. It is tried again until it works.`,
+      `Changes are not being shipped: ${trouble.message}. The shipper retries until it succeeds.`,
     );
   if (!needsSnapshot || !isOpenGap({ lostRevision }, observed.backups ?? [])) return undefined;
-  const message = `The continuous backup has a gap, because ${lostBecause}. No later moment can be restored until a new snapshot is in.`;
+  const message = `The continuous backup has a gap, because ${lostBecause}. No later moment can be restored until a new snapshot has been taken.`;
   return fails("HistoryGap", message);
 }
 
 export function lacksBase(observed: Observation): boolean {
-  const { needsSnapshot = false, window } = factsOf(observed);
+  const { needsSnapshot = false, window } = currentShipping(observed);
   return needsSnapshot && !window;
 }
 
-/** While the shipper says nothing of today's spec, the last window stands if the backup that it begins with does. */
+/**
+ * Until the shipper reports on the current spec, the last window is kept, provided that its first backup is still
+ * usable.
+ */
 export function windowOf(observed: Observation): Recoverable | undefined {
   const { cluster, clusterID, backups = [], spec } = observed;
-  const { window, version, settings } = factsOf(observed);
+  const { window, version, settings } = currentShipping(observed);
   if (!spec.backup?.continuous.enabled) return undefined;
   if (version && minorOf(version) === minorOf(versionToRestore(cluster)) && settings === settingsDigest(cluster))
     return window;
