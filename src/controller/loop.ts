@@ -125,7 +125,7 @@ export class Loop {
     if (outcome.kind !== "Done") return;
     this.lastStepAt = now();
     if (step.kind === "MoveLeader") this.incidents = afterHandover(this.incidents ?? {}, step.to.name);
-    await record(step.events ?? []);
+    await record([...(step.events ?? []), ...(outcome.events ?? [])]);
   }
 
   /** It is never called during an observation, which may or may not show a step that ends meanwhile. */

@@ -48,7 +48,8 @@ function outcomeOf(error: unknown): Outcome {
 /** Carries out one step. A refusal is an outcome, and no error. */
 async function act<Kind extends Step["kind"]>(context: Context, step: StepOf<Kind> & { kind: Kind }): Promise<Outcome> {
   try {
-    return { kind: "Done", memory: (await ACTORS[step.kind](context, step)) ?? undefined };
+    const { events, ...memory } = (await ACTORS[step.kind](context, step)) ?? {};
+    return { kind: "Done", memory, events };
   } catch (error) {
     return outcomeOf(error);
   }

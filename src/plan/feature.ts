@@ -8,11 +8,14 @@ import type { Observation } from "../cluster/observation.js";
 import type { Intent, StateRule } from "./intent.js";
 import type { Memory } from "./memory.js";
 import type { Decision, Plan, Proposal } from "./proposal.js";
-import type { SafeStep, Step, StepOf } from "./step.js";
+import type { ClusterEvent, SafeStep, Step, StepOf } from "./step.js";
 
-/** Carries out the steps of one kind. What it returns is remembered for the passes to come. */
+/** Carries out the steps of one kind. What it returns is remembered for later reconciles, except for the events. */
 export type Actors = {
-  [Kind in Step["kind"]]: (context: Context, step: StepOf<Kind>) => Promise<Partial<Memory> | void>;
+  [Kind in Step["kind"]]: (
+    context: Context,
+    step: StepOf<Kind>,
+  ) => Promise<(Partial<Memory> & { events?: ClusterEvent[] }) | void>;
 };
 
 /** The answer to an annotation through which a person asks for something. */

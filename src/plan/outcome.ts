@@ -1,9 +1,9 @@
 import { retryDelay } from "./back-off.js";
 import type { InFlight, Memory, Refusal } from "./memory.js";
-import { keyOf, type Step } from "./step.js";
+import { keyOf, type ClusterEvent, type Step } from "./step.js";
 
 export type Outcome =
-  | { kind: "Done"; memory?: Partial<Memory> }
+  | { kind: "Done"; memory?: Partial<Memory>; events?: ClusterEvent[] }
   /** What it was planned on had changed, so the step was not taken. */
   | { kind: "Stale" }
   | { kind: "Refused"; by: Refusal["by"]; message: string; isInvalid?: boolean };
