@@ -89,13 +89,18 @@ export class Loop {
     return this.memory.inFlight.some(({ startedAt }) => this.clients.now() - startedAt <= SLOW_MS);
   }
 
-  /** If a stale cache could make a step harmful, the plan is made again from live reads. */
+  /** If a stale cache could make a step harmful, the plan is made again from live reads. If those fail, the other steps go on. */
   private async planSafely(): Promise<Planned | undefined> {
     const planned = await this.planFrom("Cache");
-    if (!planned?.plan.start.length) return planned;
+    if (!planned) return undefined;
+    const { start } = planned.plan;
     // An object that is adopted from a cache that does not show the deletion yet would be garbage-collected after all.
-    const isInDoubt = planned.plan.start.some(({ step }) => needsLiveRead(step)) || planned.observed.isOrphaned;
-    return isInDoubt ? await this.planFrom("Live") : planned;
+    const certain = planned.observed.isOrphaned ? [] : start.filter(({ step }) => !needsLiveRead(step));
+    if (certain.length === start.length) return planned;
+    return this.planFrom("Live").catch((error: unknown) => {
+      if (certain.length === 0) throw error;
+      return { ...planned, plan: { ...planned.plan, start: certain } };
+    });
   }
 
   private async planFrom(from: "Cache" | "Live"): Promise<Planned | undefined> {

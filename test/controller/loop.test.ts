@@ -24,6 +24,20 @@ test("a destructive step is taken only if live reads lead to it too", async () =
   expect([await stepsWith(lost, lost), await stepsWith(lost, [g.voters(3)])]).toEqual([["RemoveMember demo-1"], []]);
 });
 
+test("a live read that fails stops only the steps that need it", async () => {
+  const outOfDate = [{ action: "Delete", kind: "Service", name: "demo-9" }];
+  const steps: string[] = [];
+  const act = (step) => (steps.push(keyOf(step)), done());
+  const reconcile = (...changes: g.Change[]) =>
+    loopOn((from) => {
+      if (from === "Live") throw new Error("no list");
+      return g.given(g.voters(3), g.seeing({ outOfDate }), ...changes);
+    }, act).reconcile();
+  await expect(reconcile()).rejects.toThrow("no list");
+  await reconcile(g.withoutPod("demo-1"));
+  expect(steps.filter((key) => key !== "CheckHashes")).toEqual(["StartPod demo-1"]);
+});
+
 test("a joiner is asked again soon only once its Pod has an address", async () => {
   const addressed: g.Change = ({ pods }) => pods.forEach((pod, n) => (pod.ip = `10.0.0.${n + 1}`));
   const resultWith = async (joiner: g.Change) => {

@@ -1,29 +1,12 @@
-import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { expect } from "@jest/globals";
 import { until } from "../../tools/lab/until.js";
 import { conditionIn, type TestCluster } from "./support/cluster.js";
+import { fill } from "./support/fill.js";
 import { scenario } from "./support/scenario.js";
 import { alter, mark } from "./support/volumes.js";
 
 const MIB = 2 ** 20;
-
-/** Writes half a MiB at a time, that often or until etcd is full. */
-const fill = (cluster: TestCluster, keyOf: (n: number) => string, count = Infinity) =>
-  cluster.use(async (client) => {
-    for (let n = 0; n < count; n++) {
-      const refusal = await client
-        .put(keyOf(n))
-        .value(randomBytes(MIB / 2))
-        .exec()
-        .then(
-          () => undefined,
-          (error) => error,
-        );
-      if (/space exceeded/.test(refusal?.message)) return;
-      if (refusal) throw refusal;
-    }
-  });
 
 const argsOf = (cluster: TestCluster) => cluster.pods.map(({ spec }) => spec.containers[0].args);
 

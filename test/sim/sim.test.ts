@@ -83,8 +83,8 @@ const SABOTAGE = [
   [
     "take a destructive step without reading live",
     "controller/loop.ts",
-    'await this.planFrom("Live")',
-    "planned",
+    "certain.length === start.length",
+    "true",
     "3: a restart",
   ],
   [

@@ -28,6 +28,8 @@ interface Launch {
 export class OutsideOperator {
   /** The operator is killed after each write whose path matches, before it hears the reply, and started again. */
   crashes?: RegExp;
+  /** The API server answers each request whose path matches with an error. */
+  fails?: RegExp;
   /** The writes that it was killed after. */
   readonly killedAfter: string[] = [];
   private child?: ChildProcess;
@@ -103,6 +105,7 @@ export class OutsideOperator {
   private async pass(from: IncomingMessage, to: ServerResponse) {
     const { method = "", url = "" } = from;
     const [body, [path = "", query = ""]] = [(await buffer(from)).toString(), url.split("?")];
+    if (this.fails?.test(path)) return void to.writeHead(500).end("out of order");
     const isFatal = this.crashes?.test(path) && method !== "GET" && !query.includes("dryRun") && this.isNew(path, body);
     const what = path.split(`/${this.namespace}/`)[1] ?? "";
     // Calls to etcd do not pass here. But the first thing that follows each is its event, which is held back.

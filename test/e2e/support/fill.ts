@@ -1,0 +1,21 @@
+import { randomBytes } from "node:crypto";
+import type { TestCluster } from "./cluster.js";
+
+const MIB = 2 ** 20;
+
+/** Writes half a MiB at a time, that often or until etcd is full. */
+export const fill = (cluster: TestCluster, keyOf: (n: number) => string, count = Infinity) =>
+  cluster.use(async (client) => {
+    for (let n = 0; n < count; n++) {
+      const refusal = await client
+        .put(keyOf(n))
+        .value(randomBytes(MIB / 2))
+        .exec()
+        .then(
+          () => undefined,
+          (error) => error,
+        );
+      if (/space exceeded/.test(refusal?.message)) return;
+      if (refusal) throw refusal;
+    }
+  });
