@@ -107,7 +107,10 @@ export function given(...changes: Change[]) {
   let { memory } = world;
   for (let ago = world.seconds; ago > 0; ago--) memory = assemble(world.factsAt(NOW - ago * 1000), memory).memory;
   world.last();
-  return { ...assemble(world.factsAt(NOW), memory), ...world.seen };
+  const observed = assemble(world.factsAt(NOW), memory);
+  // A PVC records its member's address, unless the test has set that field.
+  for (const { claim, address } of observed.members) if (claim && !("address" in claim)) claim.address = address;
+  return { ...observed, ...world.seen };
 }
 
 /** The most urgent of the steps that start. */

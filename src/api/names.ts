@@ -85,6 +85,8 @@ export const ANNOTATIONS = {
   namespace: `${GROUP}/namespace`,
   /** On a PVC: whether that address is `http` or `https`. The members differ in this while TLS is being enabled. */
   scheme: `${GROUP}/scheme`,
+  /** On a PVC: the peer URL and the client URL of its member, in JSON. */
+  address: `${GROUP}/address`,
   /** On a Pod: the settings that its process started with, apart from its template revision. */
   trusts: `${GROUP}/trusts`,
   quota: `${GROUP}/quota-bytes`,

@@ -1,22 +1,25 @@
 import { advanceClocks, type Tick } from "../member/facts/clocks.js";
 import { diagnose, lossOf } from "../member/facts/diagnosis.js";
-import { isOurs, memberFactsOf, podHashIn, type MemberFacts } from "../member/facts/facts.js";
+import { memberFactsOf, podHashIn, type MemberFacts } from "../member/facts/facts.js";
 import { foreignDataIn } from "../member/facts/foreign-data.js";
 import { stateOf, type Member } from "../member/facts/member.js";
+import { isOurs } from "../member/facts/owner.js";
 import { keptByPodsIn } from "../member/facts/replacement.js";
-import { replicasWhileAdopting } from "../member/facts/source-voters.js";
+import { voteLimit } from "../member/facts/source-voters.js";
 import type { Memory } from "../plan/memory.js";
 import { keyFor, keyOf } from "../plan/step.js";
 import { desiredRevisionOf } from "../revision/desired.js";
 import { podHashOf, type Revision } from "../revision/revision.js";
+import { currentConstraints } from "./constraints.js";
 import type { Facts } from "./facts.js";
-import { isStopped } from "./mode.js";
+import { currentMode, isStopped } from "./mode.js";
 import type { Observation } from "./observation.js";
 import { connectedIn, peerTrafficOf } from "./peer-traffic.js";
 import { quorumViewOf, type QuorumView } from "./quorum.js";
 import { conflictOf, nextOrdinalOf, rebuildStoredState } from "./records.js";
 import { setAside } from "./retired.js";
-import { adoptionOf, isSourceProbe } from "./source.js";
+import { rivalMembers } from "./rivals.js";
+import { isSourceProbe } from "./source.js";
 
 /** The claim says which revision a member has. If that record is gone, its Pod shows what it runs. */
 function revisionFor(
@@ -76,7 +79,10 @@ export function assemble(all: Facts, memory: Memory): Observation {
   );
   const current = revisions[storedState.good ?? ""];
   const tick = tickOf(facts, view, memory);
-  const members = memberFactsOf(facts, view, storedState).map((seen): Member => {
+  const mode = currentMode(cluster, storedState, view.clusterID);
+  const constraints = currentConstraints(storedState);
+  const rivals = rivalMembers({ cluster, storedState }, view.etcdMembers);
+  const members = memberFactsOf(facts, view, { storedState, constraints, rivals }).map((seen): Member => {
     const revision = isOurs(seen) ? revisionFor(seen, revisions, current) : undefined;
     const cause = diagnose(seen, { now, clusterID: view.clusterID });
     const state = stateOf(seen, storedState, view);
@@ -89,12 +95,19 @@ export function assemble(all: Facts, memory: Memory): Observation {
     return Object.assign(seen, { state, revision, loss, foreignData, isDefragmenting, clocks });
   });
   const quotaFollowsVolume = all.claims.length === 0 || all.claims.some((claim) => claim.quotaFollowsVolume);
-  const { desired, problems } = desiredRevisionOf({ cluster, storedState, members, current, quotaFollowsVolume });
+  const { desired, problems } = desiredRevisionOf({
+    cluster,
+    storedState,
+    constraints,
+    members,
+    current,
+    quotaFollowsVolume,
+  });
   const conflict = conflictOf(facts, view, retired);
   const isAccepted = !conflict && desired !== undefined && desired.name in revisions;
-  const replicas = replicasFor({ cluster, members, isAccepted, storedState });
+  const replicas = replicasFor({ cluster, mode, members, isAccepted, storedState });
   const lastPass =
-    !cluster.spec.paused && !conflict && !isStopped({ replicas, storedState })
+    !cluster.spec.paused && !conflict && !isStopped({ replicas, mode })
       ? { at: now, hadQuorum: view.hasQuorum }
       : undefined;
   // An object that starts with a spread gets a new shape each time in V8, which slows down all who read it.
@@ -104,6 +117,8 @@ export function assemble(all: Facts, memory: Memory): Observation {
     now,
     cluster,
     spec: cluster.spec,
+    mode,
+    constraints,
     replicas,
     isAccepted,
     isOrphaned: [cluster.isOrphaning, facts.hasOrphans].includes(true),
@@ -131,9 +146,27 @@ export function assemble(all: Facts, memory: Memory): Observation {
   };
 }
 
-function replicasFor(known: Pick<Observation, "cluster" | "members" | "isAccepted" | "storedState">): number {
-  const { cluster, members, isAccepted, storedState } = known;
-  if (adoptionOf(known)) return replicasWhileAdopting(known);
+type ReplicaInputs = Pick<Observation, "cluster" | "mode" | "members" | "isAccepted" | "storedState">;
+
+/** The number of members to aim at. */
+function replicasFor(inputs: ReplicaInputs): number {
+  const { replicas } = inputs.cluster.spec;
+  switch (inputs.mode) {
+    case "Running":
+    case "Restoring":
+      return replicasAsSoleOwner(inputs);
+    case "Adopting":
+      // Beside a source of one member, ours stays a learner.
+      return Math.max(1, Math.min(replicas, voteLimit(inputs)));
+    case "Withdrawing":
+      return 0;
+    case "CuttingOver":
+      // With only one member of ours, stopping the source's last member would be an outage.
+      return Math.max(replicas, 2);
+  }
+}
+
+function replicasAsSoleOwner({ cluster, members, isAccepted, storedState }: ReplicaInputs): number {
   const asked = isAccepted ? cluster.spec.replicas : Math.max(cluster.spec.replicas, storedState.replicas ?? 0);
   if (asked > 0 || keptByPodsIn(members).length === 0) return asked;
   // Before a stop, such voters leave. If there is no other, a new one joins first.

@@ -1,4 +1,5 @@
 /** What one pass read from Kubernetes and etcd, as plain data. Times are milliseconds since 1970; IDs are hexadecimal. */
+import { Address } from "../api/address.js";
 import { AdoptionMarker } from "../api/adoption.js";
 import type { Lineage } from "../api/lineage.js";
 import type { Requests } from "../api/names.js";
@@ -40,6 +41,8 @@ export interface Claim {
   quotaFollowsVolume?: boolean;
   namespace?: string;
   scheme?: string;
+  /** Recorded with the member ID. A PVC from an earlier release gets it later. */
+  address?: Address;
   storageClassName?: string;
   attributesClass?: string;
   /** Recorded before its first Pod is made. */

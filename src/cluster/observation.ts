@@ -11,7 +11,9 @@ import type { Memory } from "../plan/memory.js";
 import type { FeatureFailures } from "../plan/proposal.js";
 import type { ObjectChange } from "../plan/step.js";
 import type { Revision } from "../revision/revision.js";
+import type { Constraints } from "./constraints.js";
 import type { Cluster, Job } from "./facts.js";
+import type { Mode } from "./mode.js";
 import type { QuorumView } from "./quorum.js";
 import type { Certificates, Users } from "./security.js";
 
@@ -27,6 +29,8 @@ export interface Observation extends QuorumView, FeatureFacts {
   now: number;
   cluster: Cluster;
   spec: Spec;
+  mode: Mode;
+  constraints: Constraints;
   /** The number of voters to aim at. */
   replicas: number;
   /** Whether the spec has passed every check, Kubernetes' dry run included. One that has not takes nothing away. */

@@ -1,15 +1,14 @@
 /** What the stored state and the claims say of the cluster as a whole. */
 import { ordinalOf, storedStateName } from "../api/names.js";
 import { STORED_STATE_FORMAT, type StoredState } from "../api/stored-state.js";
-import { hasTLS, isPeerURLOf } from "../member/facts/address.js";
-import type { Facts } from "./facts.js";
+import { hasTLS, isPeerURLOf, runsWithTLS } from "../member/facts/address.js";
 import { podHashIn } from "../member/facts/facts.js";
 import type { Member } from "../member/facts/member.js";
+import { podHashOf } from "../revision/revision.js";
+import type { Facts } from "./facts.js";
 import type { Conflict } from "./observation.js";
 import type { QuorumView } from "./quorum.js";
 import { recoveryOf } from "./retired.js";
-import { podHashOf } from "../revision/revision.js";
-import { runsWithTLS } from "../member/facts/schemes.js";
 import { adoptionIn, adoptionOf } from "./source.js";
 
 export function nextOrdinalOf({ cluster, storedState, claims, pods }: Facts, view: QuorumView): number {

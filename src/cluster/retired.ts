@@ -1,11 +1,11 @@
 /** The claims from before a recovery, those with foreign data, and those that a restore fills. They get no Pod, and are no members. */
 import { ordinalOf } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
-import { peerURL } from "../member/facts/address.js";
+import { defaultAddress } from "../member/facts/address.js";
 import { NEW_CLOCKS } from "../member/facts/clocks.js";
-import type { Claim, Facts } from "./facts.js";
 import { OVERDUE_MS } from "../member/facts/facts.js";
 import type { Member } from "../member/facts/member.js";
+import type { Claim, Facts } from "./facts.js";
 
 /** The claims are annotated from the highest down, so one annotation is enough to tell the whole recovery. */
 export function recoveryOf({ cluster, storedState, claims, pods, probes }: Facts): StoredState["recovery"] {
@@ -61,8 +61,8 @@ export function setAside(all: Facts): { facts: Facts; retired: Member[]; staged:
   const claimOf = (name: string): Claim | undefined => all.claims.find((claim) => claim.name === name);
   const memberOf = (name: string, hasStarted: boolean): Member => ({
     name,
-    ordinal: ordinal(name),
-    peerURL: peerURL(all.cluster, name),
+    owner: { kind: "Local", ordinal: ordinal(name) },
+    address: defaultAddress(all.cluster, name),
     claim: claimOf(name),
     foreignData: claimOf(name)?.foreignData,
     pod: all.pods.find((pod) => pod.name === name),

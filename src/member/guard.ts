@@ -1,17 +1,17 @@
 /** The one place that asks whether a step is safe. No disruption can be taken unless it was returned from here. */
-import { isStopped } from "../cluster/mode.js";
+import { allows, isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
 import { quorumOf } from "../cluster/quorum.js";
 import { missingSigners } from "../cluster/security.js";
-import { isBeforeCutover } from "../cluster/source.js";
 import type { Decision, Progress } from "../plan/proposal.js";
 import { acceptsOutage, type Disruption, type DisruptionOf, type Step } from "../plan/step.js";
 import { livePod } from "./facts/facts.js";
 import { isDependable } from "./facts/fitness.js";
 import { durableVotersOf, foreignRecordOf, mustKeepPod } from "./facts/last-copy.js";
 import type { Member } from "./facts/member.js";
+import { isSource } from "./facts/owner.js";
 import { votersOf } from "./facts/roles.js";
-import { votesBeforeCutover } from "./facts/source-voters.js";
+import { voteLimit } from "./facts/source-voters.js";
 
 const countOf = (members: Member[], test: (member: Member) => boolean): number => members.filter(test).length;
 
@@ -63,9 +63,9 @@ function riskOfDeletingClaim(observed: Observation, member: Member): string | un
 
 /** Until the cutover, the source keeps its members, and they are a majority of the voters. */
 function riskToSource(observed: Observation, { kind, member }: Disruption): string | undefined {
-  if (!isBeforeCutover(observed)) return undefined;
-  const isOutvoted = kind === "Promote" && votersOf(observed).length >= votesBeforeCutover(observed);
-  return member.isSource || isOutvoted ? "the cutover has not begun" : undefined;
+  if (allows(observed, "ownMajority")) return undefined;
+  const isOutvoted = kind === "Promote" && votersOf(observed).length >= voteLimit(observed);
+  return isSource(member) || isOutvoted ? "the cutover has not begun" : undefined;
 }
 
 function riskOf(observed: Observation, step: Disruption): string | undefined {

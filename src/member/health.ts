@@ -8,6 +8,7 @@ import { isLoading, isReceivingSnapshot } from "./facts/clocks.js";
 import { otherContainerFailureOf, outOfMemory, type Cause } from "./facts/diagnosis.js";
 import { livePod } from "./facts/facts.js";
 import type { Member } from "./facts/member.js";
+import { isSource } from "./facts/owner.js";
 
 export function timeLeftToLive({ cluster }: Observation, { clocks }: Member): number {
   return cluster.spec.repair.unhealthyTimeoutSeconds * 1000 - clocks.deadFor;
@@ -74,7 +75,7 @@ export function outlookOf(observed: Observation, member: Member): string {
 /** What a person should know of a member that quorate did not make. */
 export function describeUnknown(observed: Observation, member: Member): string {
   const { id = "", name = "", peerURLs = [] } = member.etcdMember ?? {};
-  if (member.isSource) return `${member.name} of the source ${member.answer ? "answers" : "does not answer"}.`;
+  if (isSource(member)) return `${member.name} of the source ${member.answer ? "answers" : "does not answer"}.`;
   const who = `etcd lists the ${member.isVoter ? "voter" : "learner"} ${id} (${name || "never started"}, ${peerURLs.join(" ")}), which quorate did not make.`;
   const byHand = `To remove it, run: etcdctl member remove ${id}`;
   if (!observed.hasQuorum)

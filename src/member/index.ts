@@ -3,7 +3,7 @@ import type { Observation } from "../cluster/observation.js";
 import type { Feature, Reply } from "../plan/feature.js";
 import type { StateChange } from "../plan/intent.js";
 import { MEMBER_ACTORS } from "./act/actors.js";
-import { isOurs } from "./facts/facts.js";
+import { isOurs } from "./facts/owner.js";
 import { isOut } from "./facts/roles.js";
 import { isBlind, survivorsOf } from "./facts/survivors.js";
 import { lockoutOf } from "./holds.js";

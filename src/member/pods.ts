@@ -2,17 +2,18 @@
 import { ANNOTATIONS, memberSecretName } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import type { Pod } from "../cluster/facts.js";
+import { allows } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
-import { restoreSourceOf } from "../cluster/restore-source.js";
 import type { Decision } from "../plan/proposal.js";
 import { keyFor, type InitialCluster, type Step } from "../plan/step.js";
 import { memberQuotaOf } from "../revision/quota.js";
 import { atPlaceOf, cureOf, isStricter, podHashOf, runSameProgram, type Revision } from "../revision/revision.js";
 import { runsAbandoned, volumeFits } from "../revision/running.js";
-import { isLocked, isOfAnotherCluster, isOurs, livePod, podHashIn, refusesClients } from "./facts/facts.js";
+import { isLocked, isOfAnotherCluster, livePod, podHashIn, refusesClients } from "./facts/facts.js";
 import { hasStaleURL } from "./facts/fitness.js";
 import { otherIDIn } from "./facts/foreign-data.js";
 import type { Member } from "./facts/member.js";
+import { isOurs } from "./facts/owner.js";
 import { outgoingOf } from "./facts/replacement.js";
 import { bootstrapMemberOf, isOut, votersOf } from "./facts/roles.js";
 import { schemesFor } from "./facts/schemes.js";
@@ -29,8 +30,8 @@ export const REMAKE_AFTER_MS = 18_000;
 /** `--initial-cluster` must equal etcd's list. Only the joiner's own name in it matters. */
 function peersFor({ members }: Observation): string {
   const listed = members.flatMap(
-    ({ name, isSource, etcdMember }) =>
-      etcdMember?.peerURLs.map((url) => `${isSource ? etcdMember.id : name}=${url}`) ?? [],
+    ({ name, owner, etcdMember }) =>
+      etcdMember?.peerURLs.map((url) => `${owner.kind === "Source" ? etcdMember.id : name}=${url}`) ?? [],
   );
   return listed.join(",");
 }
@@ -38,7 +39,7 @@ function peersFor({ members }: Observation): string {
 /** Where data is to be restored, an empty volume is never allowed to bootstrap a cluster. */
 function firstInitialCluster(observed: Observation, { claim }: Member): InitialCluster | undefined {
   if (claim?.restore === "Pending" || observed.restoreJob) return undefined;
-  return claim?.restore || restoreSourceOf(observed) ? { kind: "Locked" } : { kind: "New" };
+  return claim?.restore || !allows(observed, "emptyBootstrap") ? { kind: "Locked" } : { kind: "New" };
 }
 
 /** What the member may be told now, if it may have a Pod at all. */
@@ -96,7 +97,7 @@ function start(observed: Observation, member: Member): Step | undefined {
       template,
       initialCluster,
       schemes,
-      peerURL: member.peerURL,
+      address: member.address,
       // Whichever settings it gets, its volume is that of its own revision.
       quota: memberQuotaOf(observed, member, { ...template, storage: revision.template.storage }),
       metadata,

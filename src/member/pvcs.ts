@@ -4,7 +4,6 @@ import { ANNOTATIONS, LABELS } from "../api/names.js";
 import { parseQuantity } from "../api/quantity.js";
 import type { Observation } from "../cluster/observation.js";
 import { restoreSourceOf } from "../cluster/restore-source.js";
-import { adoptionRecordOf } from "../cluster/source.js";
 import { propose, type Proposal } from "../plan/proposal.js";
 import type { Step } from "../plan/step.js";
 import { runs, volumeFits } from "../revision/running.js";
@@ -24,7 +23,6 @@ function record(observed: Observation, member: Member): Step | undefined {
   if (!claim || !etcdMember || !observed.hasQuorum || member.foreignData) return undefined;
   // Only the member's own answer corrects a record of whose data the volume holds.
   const own = (has: string | undefined, is: string | undefined): string | undefined => (answer ? is : (has ?? is));
-  const adoption = adoptionRecordOf(observed);
   const rows = [
     [ANNOTATIONS.memberID, claim.memberID, own(claim.memberID, etcdMember.id)],
     [ANNOTATIONS.clusterID, claim.clusterID, own(claim.clusterID, member.hasStarted ? observed.clusterID : undefined)],
@@ -32,7 +30,8 @@ function record(observed: Observation, member: Member): Step | undefined {
     [ANNOTATIONS.namespace, claim.namespace, observed.cluster.namespace],
     [ANNOTATIONS.scheme, claim.scheme, peerSchemeOf(observed, member)],
     [ANNOTATIONS.revision, claim.revision, revisionToRecord(observed, member)],
-    [ANNOTATIONS.adoption, claim.adoption, adoption && JSON.stringify(adoption)],
+    [ANNOTATIONS.adoption, claim.adoption, observed.constraints.pvcAnnotations[ANNOTATIONS.adoption]],
+    [ANNOTATIONS.address, JSON.stringify(claim.address), JSON.stringify(member.address)],
   ] as const;
   const missing = rows.flatMap(([key, has, is]) => (is !== undefined && has !== is ? [[key, is] as const] : []));
   if (missing.length === 0) return undefined;

@@ -11,7 +11,7 @@ import { findingOf, timeLeftToLive } from "./health.js";
 
 export function updatePeerURL(observed: Observation, member: Member): Decision {
   const from = member.etcdMember?.peerURLs.join(" ");
-  const change = `the peer URL of ${member.name} from ${from} to ${member.peerURL}.`;
+  const change = `the peer URL of ${member.name} from ${from} to ${member.address.peerURL}.`;
   return guard(
     observed,
     { kind: "UpdatePeerURL", member, events: [{ reason: "PeerURLUpdated", message: `Changed ${change}` }] },

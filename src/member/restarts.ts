@@ -4,7 +4,7 @@ import type { Observation } from "../cluster/observation.js";
 import type { Intent } from "../plan/intent.js";
 import { isSettled } from "./facts/fitness.js";
 import type { Member } from "./facts/member.js";
-import { best } from "./facts/ranking.js";
+import { newestFollower } from "./facts/ranking.js";
 import { votersOf } from "./facts/roles.js";
 
 export interface Need {
@@ -34,7 +34,7 @@ export function restartOneByOne(
   acceptsOutage = false,
 ): Intent | undefined {
   const voters = votersOf(observed);
-  const member = best(voters.filter(needOf), ({ isLeader, ordinal = 0 }) => [!isLeader, ordinal]);
+  const member = newestFollower(voters.filter(needOf));
   const need = member && needOf(member);
   if (!need || !member.revision) return undefined;
   const unsettled = voters.find((voter) => !isSettled(voter));

@@ -1,13 +1,14 @@
 /** Whether a member should be added, and on which revision, or one removed. */
 import { timeOf } from "../api/time.js";
+import { allows, describeMode } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
-import { isBeforeCutover, isWithdrawing } from "../cluster/source.js";
 import type { Intent } from "../plan/intent.js";
 import { hasAlarm, quotaOf } from "../revision/quota.js";
 import type { Revision } from "../revision/revision.js";
 import { awaitsTurn, isDowngrade, isOutdated, needsCanary } from "../revision/running.js";
 import { isDependable, isHeldUp, isSettled } from "./facts/fitness.js";
 import type { Member } from "./facts/member.js";
+import { memberOrdinal } from "./facts/owner.js";
 import { zoneOf } from "./facts/placement.js";
 import { best } from "./facts/ranking.js";
 import { crowdOf, isToBeRemoved, keptByPodsIn, leavesFirst, outgoingOf, whyToBeRemoved } from "./facts/replacement.js";
@@ -61,13 +62,13 @@ function leastMissed(observed: Observation, candidates = votersOf(observed)): Me
     crowd(member, ({ pod }) => zoneOf(pod?.node)),
     crowd(member, ({ pod }) => pod?.node?.name),
     !member.isLeader,
-    member.ordinal ?? 0,
+    memberOrdinal(member),
   ]);
 }
 
 function groundsFor(observed: Observation, member: Member): string {
   if (isToBeRemoved(observed, member)) return whyToBeRemoved(member);
-  if (isWithdrawing(observed)) return "the adoption is given up";
+  if (observed.replicas === 0 && !allows(observed, "stopping")) return describeMode(observed);
   if (isOutdated(observed, member)) return "it is on an old revision, and there is a voter to spare";
   return `there are ${votersOf(observed).length} voters, and replicas is ${observed.replicas}`;
 }
@@ -93,7 +94,7 @@ function makeRoom(observed: Observation): Intent | undefined {
   const unsettled = votersOf(observed).find((voter) => voter !== member && !isFit(voter));
   if (unsettled) return waitUntilSettled(unsettled, "RollingOut");
   const why = isToBeRemoved(observed, member) ? whyToBeRemoved(member) : "it is on an old revision";
-  const when = isBeforeCutover(observed) ? "until the cutover" : "with surge: Never";
+  const when = allows(observed, "surge") ? "with surge: Never" : `while ${describeMode(observed)}`;
   return { kind: "Remove", member, why: `${why}, and ${when} it leaves before its successor joins` };
 }
 

@@ -1,4 +1,4 @@
-import type { Service } from "../features/adoption/facts.js";
+import { Address } from "../api/address.js";
 import { AdoptionMarker, OriginalRouting } from "../api/adoption.js";
 import { ANNOTATIONS } from "../api/names.js";
 import type { EventReason, Reason } from "../api/reasons.js";
@@ -6,6 +6,7 @@ import { RestoreStatus, type RestoreRecord } from "../api/restore.js";
 import type { Template } from "../api/spec.js";
 import type { StoredState } from "../api/stored-state.js";
 import type { RestoreSource, Schemes } from "../cluster/facts.js";
+import type { Service } from "../features/adoption/facts.js";
 import type { CAKind, Serving, TrustedCAs } from "../features/certificates/facts.js";
 import type { Member } from "../member/facts/member.js";
 import type { Revision } from "../revision/revision.js";
@@ -56,7 +57,7 @@ export interface PodOrder {
   template: Template;
   initialCluster: InitialCluster;
   schemes: Schemes;
-  peerURL: string;
+  address: Address;
   /** In bytes. */
   quota: number;
   metadata: MetadataPatch;

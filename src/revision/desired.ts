@@ -6,10 +6,9 @@ import { templateOf } from "../api/template.js";
 import { minorOf, pathProblem } from "../api/version.js";
 import type { Cluster } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
-import { mebibytes, quotaOf } from "./quota.js";
 import { restartOf } from "../cluster/requests.js";
+import { mebibytes, quotaOf } from "./quota.js";
 import { revisionOf, type Revision } from "./revision.js";
-import { adoptionOf } from "../cluster/source.js";
 
 const lastProblems = new WeakMap<Spec, string[]>();
 const lastRevisions = new WeakMap<Spec, Revision>();
@@ -30,13 +29,16 @@ function downgradeProblem({ template }: Revision, current?: Revision): string | 
     : "spec.storage cannot change while spec.version goes back a minor; change one after the other";
 }
 
-type Known = Pick<Observation, "cluster" | "storedState" | "members" | "current" | "quotaFollowsVolume">;
+type Known = Pick<
+  Observation,
+  "cluster" | "storedState" | "constraints" | "members" | "current" | "quotaFollowsVolume"
+>;
 
 /** One member with too small a quota stops the writes of all, so a smaller one is taken only if the data is known to fit. */
 function quotaProblem(observed: Known, { name, template }: Revision): string | undefined {
   const quota = quotaOf(observed, template);
   const leaves = `spec.maintenance.quota or spec.storage.size leaves a quota of ${mebibytes(quota)}`;
-  if (quota < (adoptionOf(observed)?.quota ?? 0)) return `${leaves}, which is less than the source's`;
+  if (quota < observed.constraints.minQuota) return `${leaves}, which is less than the source's`;
   const { current, members, storedState } = observed;
   if (!current || quota >= quotaOf(observed, current.template)) return undefined;
   const sizes = members.flatMap(({ clocks }) => clocks.dbSize ?? []);
@@ -51,13 +53,8 @@ function withTokensKept({ cluster, storedState }: Known, revision: Revision): Re
   return isNeeded ? revisionOf(cluster.name, { ...revision.template, tokens: "JWT" }) : revision;
 }
 
-/** Until the source's members are gone, ours run its version, and in a way that its peers accept. */
-function forSource({ cluster, storedState }: Known, revision: Revision): Revision {
-  const adoption = adoptionOf({ storedState });
-  if (!adoption) return revision;
-  const peerClientCertificate = storedState.tls ? "WithoutNames" : undefined;
-  return revisionOf(cluster.name, { ...revision.template, version: adoption.version, peerClientCertificate });
-}
+const withConstraints = ({ cluster, constraints }: Known, revision: Revision): Revision =>
+  constraints.template ? revisionOf(cluster.name, { ...revision.template, ...constraints.template }) : revision;
 
 export function desiredRevisionOf(known: Known): Pick<Observation, "desired" | "problems"> {
   const { cluster, storedState, members, current } = known;
@@ -65,7 +62,7 @@ export function desiredRevisionOf(known: Known): Pick<Observation, "desired" | "
   lastProblems.set(cluster.spec, problems);
   if (problems.length > 0) return { problems };
   const restart = restartOf(cluster.requests, storedState) ?? current?.template.restart;
-  const desired = forSource(known, withTokensKept(known, revisionOfSpec(cluster, restart)));
+  const desired = withConstraints(known, withTokensKept(known, revisionOfSpec(cluster, restart)));
   if (!storedState.clusterID) return { desired, problems };
   const to = desired.template.version;
   const running = members

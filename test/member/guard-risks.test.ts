@@ -15,13 +15,13 @@ const blind = g.all(three, g.noQuorum);
 const blindAndOneDown = g.all(blind, g.pod("demo-2", { ready: false }));
 const keptByPod = g.all(one, g.claim("demo-0", { deleting: true }));
 const deleted: g.Change = ({ cluster }) => (cluster.deleting = true);
-const adopting = g.seeing({ storedState: { clusterID: "c1", adoption: { clusterID: "c1", stage: "Joining" } } });
+const adopting = g.seeing({ mode: "Adopting" });
 
 /** Each of `facts` is put on the member of that name, after the observation is made. */
 type Row = [title: string, world: g.Change, step: string, risk?: string, more?: { step?: object; facts?: object }];
 
 const sources = (...names: string[]) => ({
-  facts: Object.fromEntries(names.map((name) => [name, { isSource: true, ordinal: undefined }])),
+  facts: Object.fromEntries(names.map((name) => [name, { owner: { kind: "Source" } }])),
 });
 const OUTAGE = { step: { acceptsOutage: true } };
 

@@ -112,7 +112,7 @@ const SABOTAGE = [
   [
     "change peers over to https beside a source without TLS",
     "features/certificates/enabling.ts",
-    " && !adoptionOf(observed)",
+    ' && allows(observed, "enablingTLS")',
     "",
     "13: the source cannot dial",
     "migrations",

@@ -64,6 +64,7 @@ function record(world: World, { member, annotations = {}, labels = {} }: StepOf<
   const change = {
     ...Object.fromEntries(keys.map((key) => [key, annotations[ANNOTATIONS[key]] ?? undefined])),
     ...restoreRecordsIn(annotations),
+    ...(annotations[ANNOTATIONS.address] && { address: member.address }),
   };
   return onClaim(world, member, LABELS.kept in labels ? { ...change, isKept: labels[LABELS.kept] !== null } : change);
 }
@@ -112,7 +113,7 @@ function createClaim(
 
 function startPod(world: World, { member: { name }, order }: StepOf<"StartPod">): Outcome {
   return when(!world.pod(name), () => {
-    const initialCluster = initialClusterAnnotations(world.stored.cluster, name, order.initialCluster, 0);
+    const initialCluster = initialClusterAnnotations({ name, address: order.address }, order.initialCluster, 0);
     const annotations = merged(
       {
         ...initialCluster,
@@ -136,7 +137,12 @@ function startPod(world: World, { member: { name }, order }: StepOf<"StartPod">)
       ...state,
     };
     const avoids = order.template.placement?.spread === "Required" ? order.others : [];
-    world.runs.set(pod.uid, { template: order.template, tryAt: world.now + 1000, avoids, peerURL: order.peerURL });
+    world.runs.set(pod.uid, {
+      template: order.template,
+      tryAt: world.now + 1000,
+      avoids,
+      peerURL: order.address.peerURL,
+    });
     world.store({ pods: [...world.stored.pods, pod] });
   });
 }
@@ -214,7 +220,7 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
       return isOverQuota(world, step.order.template) ? OVER_QUOTA : startPod(world, step);
     case "SetInitialCluster":
       return patchPod(world, step.member, {
-        annotations: initialClusterAnnotations(stored.cluster, step.member.name, step.initialCluster, world.now),
+        annotations: initialClusterAnnotations(step.member, step.initialCluster, world.now),
       });
     case "LabelPod":
       return patchPod(world, step.member, step.metadata);

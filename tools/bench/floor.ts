@@ -4,23 +4,23 @@
  */
 import { ANNOTATIONS, LABELS, PORTS, serviceHost } from "../../src/api/names.js";
 import { templateOf } from "../../src/api/template.js";
-import { createAuthority, issueLeaf } from "../../src/features/certificates/issue.js";
-import { peerURL } from "../../src/member/facts/address.js";
 import { assemble } from "../../src/cluster/assemble.js";
-import { NO_MEMORY } from "../../src/plan/memory.js";
 import { keptMetadata } from "../../src/cluster/objects/metadata.js";
 import { KEYS, secretOrdersOf, type SecretOrder } from "../../src/cluster/objects/secret.js";
 import { clientServicesOf, memberServiceOf } from "../../src/cluster/objects/service.js";
 import { clusterOf } from "../../src/cluster/observe/cluster.js";
-import { quotaOf } from "../../src/revision/quota.js";
-import { revisionOf } from "../../src/revision/revision.js";
-import type { InitialCluster, PodOrder } from "../../src/plan/step.js";
 import { MemberClient } from "../../src/etcd/client.js";
+import { createAuthority, issueLeaf } from "../../src/features/certificates/issue.js";
 import { placeOf } from "../../src/kube/api.js";
 import { KubeObject, type Kind } from "../../src/kube/kinds.js";
-import { claimManifest } from "../../src/member/objects/pvc.js";
+import { defaultAddress } from "../../src/member/facts/address.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
 import { podManifest } from "../../src/member/objects/pod.js";
+import { claimManifest } from "../../src/member/objects/pvc.js";
+import { NO_MEMORY } from "../../src/plan/memory.js";
+import type { InitialCluster, PodOrder } from "../../src/plan/step.js";
+import { quotaOf } from "../../src/revision/quota.js";
+import { revisionOf } from "../../src/revision/revision.js";
 import type { TestCluster } from "../../test/e2e/support/cluster.js";
 import { api } from "../../test/e2e/support/kube.js";
 import { DOMAIN } from "../lab/network.js";
@@ -140,7 +140,7 @@ export class Floor implements Contender {
       template,
       initialCluster,
       schemes: { client: ["https"], peer: "https" },
-      peerURL: peerURL(this.cluster, member),
+      address: defaultAddress(this.cluster, member),
       quota: quotaOf(this.observed, template),
       metadata: { labels: initialCluster.kind === "Locked" ? { [LABELS.serving]: "true" } : {}, annotations: {} },
       neighbours: others,
@@ -153,7 +153,11 @@ export class Floor implements Contender {
   }
 
   private admit(member: string) {
-    const annotations = initialClusterAnnotations(this.cluster, member, { kind: "Locked" }, Date.now());
+    const annotations = initialClusterAnnotations(
+      { name: member, address: defaultAddress(this.cluster, member) },
+      { kind: "Locked" },
+      Date.now(),
+    );
     return Promise.all([
       api.merge(this.place("Pod", member), { metadata: { annotations, labels: { [LABELS.serving]: "true" } } }),
       this.record(member),
@@ -166,12 +170,12 @@ export class Floor implements Contender {
   }
 
   private async join(member: string, leader: string) {
-    const url = peerURL(this.cluster, member);
+    const url = defaultAddress(this.cluster, member).peerURL;
     await this.ask(leader, (client) => client.addLearner(url));
     const etcdMembers = await this.ask(leader, (client) => client.list(false, 1000));
     const id = etcdMembers.find(({ peerURLs }) => peerURLs.includes(url))?.id ?? "";
     this.ids.set(member, id);
-    const peers = [...this.ids.keys()].map((name) => `${name}=${peerURL(this.cluster, name)}`).join();
+    const peers = [...this.ids.keys()].map((name) => `${name}=${defaultAddress(this.cluster, name).peerURL}`).join();
     await this.startPod(member, { kind: "Join", peers });
     await this.promote(member, leader);
     await this.admit(member);

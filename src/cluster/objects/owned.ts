@@ -1,12 +1,13 @@
 import type { V1NetworkPolicy, V1PodDisruptionBudget, V1Service } from "@kubernetes/client-node";
 import { LABELS } from "../../api/names.js";
-import { isOurs, livePod } from "../../member/facts/facts.js";
+import { livePod } from "../../member/facts/facts.js";
+import { isOurs } from "../../member/facts/owner.js";
 import { sourceVotersOf } from "../../member/facts/source-voters.js";
 import type { Cluster } from "../facts.js";
+import { allows } from "../mode.js";
 import type { Observation } from "../observation.js";
 import { quorumOf } from "../quorum.js";
 import type { Settings } from "../settings.js";
-import { adoptionOf } from "../source.js";
 import { ownedMetadata, selectorOf } from "./metadata.js";
 import { monitorOf, type PodMonitor } from "./monitor.js";
 import { networkPoliciesOf } from "./network-policy.js";
@@ -47,8 +48,7 @@ export function ownedObjectsOf(observed: Observation, settings: Settings): Owned
     services: [...clientServicesOf(cluster), ...names.map((name) => memberServiceOf(cluster, name))],
     budgets: budget ? [budget] : [],
     monitors: [monitorOf(cluster, settings.monitorLabels)],
-    // They would keep the members of a source out.
-    networkPolicies: adoptionOf(observed) ? [] : networkPoliciesOf(cluster, settings.ownNamespace),
+    networkPolicies: allows(observed, "networkPolicies") ? networkPoliciesOf(cluster, settings.ownNamespace) : [],
     revisions: revisions.filter((name) => name !== undefined),
   };
 }

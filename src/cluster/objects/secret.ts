@@ -54,7 +54,7 @@ function extrasOf(
   domain: string,
 ): { ips: string[]; hosts: string[]; leaves: LeafOrder[] } {
   const ip = observed.members.find(({ name }) => name === member)?.peerIP;
-  const service = observed.storedState.adoption?.source.serviceName;
+  const service = observed.constraints.clientServiceName;
   const dialling: LeafOrder = { ca: "peer", keys: "peerClient", commonName: member, hosts: [] };
   return {
     ips: ip ? [ip] : [],

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Address } from "../../api/address.js";
 import { parseJSON } from "../../api/json.js";
 import { Lineage } from "../../api/lineage.js";
 import { ANNOTATIONS, LABELS } from "../../api/names.js";
@@ -42,6 +43,7 @@ export const readClaim = oncePerObject((object: KubeObject): Claim => {
     quotaFollowsVolume: LABELS.quota in labels,
     namespace: annotations[ANNOTATIONS.namespace],
     scheme: annotations[ANNOTATIONS.scheme],
+    address: parseJSON(annotations[ANNOTATIONS.address], Address),
     restore: Restore.parse(annotations[ANNOTATIONS.restore]),
     restoredBy: parseJSON(annotations[ANNOTATIONS.restoredBy], RestoreRecord),
     fetched: parseJSON(annotations[ANNOTATIONS.fetched], FetchRecord),

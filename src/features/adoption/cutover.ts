@@ -4,6 +4,7 @@ import type { Reason } from "../../api/reasons.js";
 import type { Observation } from "../../cluster/observation.js";
 import { isSettled } from "../../member/facts/fitness.js";
 import type { Member } from "../../member/facts/member.js";
+import { isSource } from "../../member/facts/owner.js";
 import { best } from "../../member/facts/ranking.js";
 import { votersOf } from "../../member/facts/roles.js";
 import { sourceVotersOf } from "../../member/facts/source-voters.js";
@@ -32,7 +33,7 @@ export const wait = (message: string, step?: SafeStep): Intent => ({
   progress: progressOf(message),
   step,
 });
-export const sourceMembersOf = ({ members }: Observation): Member[] => members.filter(({ isSource }) => isSource);
+export const sourceMembersOf = ({ members }: Observation): Member[] => members.filter(isSource);
 
 export function awaitingOf(observed: Observation): Progress {
   const problems = cutoverProblemsOf(observed);

@@ -4,7 +4,7 @@ import { canSign } from "../../cluster/security.js";
 import { adoptionOf, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
 import { best } from "../../member/facts/ranking.js";
 import { joinerOf, votersOf } from "../../member/facts/roles.js";
-import { sourceVotersOf, votesBeforeCutover } from "../../member/facts/source-voters.js";
+import { sourceVotersOf, voteLimit } from "../../member/facts/source-voters.js";
 import { handOver } from "../../member/leadership.js";
 import { shortfallOf } from "../../member/scale.js";
 import type { Intent } from "../../plan/intent.js";
@@ -27,7 +27,7 @@ export function handBackSteps(observed: Observation): SafeStep[] {
 function planJoining(observed: Observation): Intent | undefined {
   const voters = votersOf(observed);
   const joiner = joinerOf(observed);
-  const extra = voters.length > votesBeforeCutover(observed) && shortfallOf(observed) >= 0 && voters.at(-1);
+  const extra = voters.length > voteLimit(observed) && shortfallOf(observed) >= 0 && voters.at(-1);
   if (extra)
     return { kind: "Remove", member: extra, why: "the source's members must be the majority until the cutover" };
   if (!canSign(observed.certificates) && !isWithdrawing(observed))

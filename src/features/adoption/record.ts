@@ -3,10 +3,10 @@ import { isDeepStrictEqual } from "node:util";
 import { Source, type Adoption } from "../../api/adoption.js";
 import type { Observation } from "../../cluster/observation.js";
 import { adoptionOf, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
-import { isOurs } from "../../member/facts/facts.js";
 import { isFitToVote, isSettled } from "../../member/facts/fitness.js";
+import { isOurs, isSource } from "../../member/facts/owner.js";
 import { joinerOf, votersOf } from "../../member/facts/roles.js";
-import { votesBeforeCutover } from "../../member/facts/source-voters.js";
+import { voteLimit } from "../../member/facts/source-voters.js";
 import type { Reply } from "../../plan/feature.js";
 import type { StateChange, StateRule } from "../../plan/intent.js";
 import type { ClusterEvent } from "../../plan/step.js";
@@ -23,7 +23,7 @@ export function isReadyForCutover(observed: Observation): boolean {
   const voters = votersOf(observed);
   const joiner = joinerOf(observed);
   if (!observed.hasQuorum || !isBeforeCutover(observed) || isWithdrawing(observed)) return false;
-  if (votesBeforeCutover(observed) === 0) return voters.length === 0 && joiner !== undefined && isFitToVote(joiner);
+  if (voteLimit(observed) === 0) return voters.length === 0 && joiner !== undefined && isFitToVote(joiner);
   return voters.length === observed.replicas && voters.every(isSettled);
 }
 
@@ -59,7 +59,7 @@ export const beginCutover: StateRule = (observed) => {
 export const finishAdoption: StateRule = (observed) => {
   const service = observed.source?.service;
   const isServiceLeft = service && !isBeforeCutover(observed) && !isTurned(observed, service);
-  if (!observed.hasQuorum || isServiceLeft || observed.members.some(({ isSource }) => isSource)) return undefined;
+  if (!observed.hasQuorum || isServiceLeft || observed.members.some(isSource)) return undefined;
   return moveOn(observed, "Adopted", { reason: "Adopted", message: "The last of the source's members has left." });
 };
 

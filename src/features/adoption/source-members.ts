@@ -5,6 +5,7 @@ import { servingSelectorOf } from "../../cluster/objects/service.js";
 import type { Observation } from "../../cluster/observation.js";
 import { rivalMembers } from "../../cluster/rivals.js";
 import type { Answer, EtcdMember } from "../../etcd/answers.js";
+import { isSource } from "../../member/facts/owner.js";
 import type { Service } from "./facts.js";
 
 /** Whether the cluster has no data, and so may begin an adoption. */
@@ -26,7 +27,7 @@ export const listedRivals = (observed: Observation): EtcdMember[] => rivalMember
 
 /** The source's members, as etcd lists them. */
 export function listedOf(observed: Observation): EtcdMember[] {
-  if (observed.clusterID) return observed.members.flatMap(({ isSource, etcdMember }) => (isSource && etcdMember) || []);
+  if (observed.clusterID) return observed.members.filter(isSource).flatMap(({ etcdMember }) => etcdMember ?? []);
   const rivals = listedRivals(observed);
   return allListed(observed).filter((member) => !rivals.includes(member));
 }

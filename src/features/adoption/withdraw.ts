@@ -5,8 +5,8 @@ import type { Observation } from "../../cluster/observation.js";
 import { apparentCluster, clusterKey } from "../../cluster/rivals.js";
 import { adoptionOf, isWithdrawing } from "../../cluster/source.js";
 import type { EtcdMember } from "../../etcd/answers.js";
-import { isOurs } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
+import { isOurs, isSource } from "../../member/facts/owner.js";
 import { best } from "../../member/facts/ranking.js";
 import { remove } from "../../member/leave.js";
 import type { StateRule } from "../../plan/intent.js";
@@ -32,8 +32,8 @@ export function isWithdrawn(observed: Observation): boolean {
 /** Whether etcd lists it for this EtcdCluster, even if its PVC and its Service are gone. */
 function isOwn(observed: Observation, member: Member): boolean {
   const { cluster } = observed;
-  const { etcdMember, isSource } = member;
-  if (!etcdMember || isSource || listedRivals(observed).includes(etcdMember)) return false;
+  const { etcdMember } = member;
+  if (!etcdMember || isSource(member) || listedRivals(observed).includes(etcdMember)) return false;
   const isByAddress = adoptionOf(observed)?.source.peerAddress === "ClusterIP" && !etcdMember.name;
   const hasOwnName = ordinalOf(cluster.name, etcdMember.name) !== undefined;
   return isOurs(member) || hasOwnName || isByAddress || apparentCluster(etcdMember) === clusterKey(cluster);
@@ -69,7 +69,7 @@ export function hasLeftDeletedNamespace(observed: Observation): boolean {
   const adoption = adoptionOf(observed);
   if (!withdrawal?.isNamespaceDeleted) return false;
   if (adoption?.isInNamespace === true || adoption?.source.statefulSetName !== undefined) return true;
-  return hasQuorum && !(members.some((member) => isOwn(observed, member)) && members.some(({ isSource }) => isSource));
+  return hasQuorum && !(members.some((member) => isOwn(observed, member)) && members.some(isSource));
 }
 
 /** Nothing can be created in such a namespace, not even the stored state, so only etcd is changed. */

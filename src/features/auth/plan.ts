@@ -1,15 +1,15 @@
 /** etcd's users are read and written through its log, so they are touched only when the wanted ones change. */
-import type { StateChange } from "../../plan/intent.js";
+import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import { votersOf } from "../../member/facts/roles.js";
-import { adoptionOf } from "../../cluster/source.js";
+import type { StateChange } from "../../plan/intent.js";
 import type { SafeStep } from "../../plan/step.js";
 
-/** Authentication goes on only when every voter accepts the tokens of every other, and so not during an adoption. */
+/** Authentication goes on only when every voter accepts the tokens of every other. */
 export function noteAuth(observed: Observation): StateChange | undefined {
   const { storedState, hasQuorum, current } = observed;
   if (storedState.users || !hasQuorum || !observed.spec.auth.enabled || !current?.template.tokens) return undefined;
-  return !adoptionOf(observed) && votersOf(observed).every(({ revision }) => revision?.template.tokens)
+  return allows(observed, "enablingAuth") && votersOf(observed).every(({ revision }) => revision?.template.tokens)
     ? { change: { users: { taken: [] } } }
     : undefined;
 }

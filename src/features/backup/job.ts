@@ -8,6 +8,8 @@ import { ANNOTATIONS, API_VERSION, BACKUP_KIND, clientName, memberSecretName } f
 import type { PodSpec, UserMetadata } from "../../api/pod-template.js";
 import type { Template } from "../../api/spec.js";
 import type { Cluster, Pod } from "../../cluster/facts.js";
+import { userMetadataOf } from "../../cluster/objects/metadata.js";
+import { KEYS, TOKEN_KEY } from "../../cluster/objects/secret.js";
 import { copyFlags, copyOf, inWork, unpackOf } from "../../jobs/copy.js";
 import {
   agentOf,
@@ -18,11 +20,9 @@ import {
   withPullSecrets,
   type JobOrder,
 } from "../../jobs/manifest.js";
-import { userMetadataOf } from "../../cluster/objects/metadata.js";
-import { KEYS, TOKEN_KEY } from "../../cluster/objects/secret.js";
-import { runsWithTLS } from "../../member/facts/schemes.js";
 import type { Manifest } from "../../kube/api.js";
 import { KubeError } from "../../kube/errors.js";
+import { runsWithTLS } from "../../member/facts/address.js";
 
 export type BackupTask = AgentTaskOf<"Save" | "Verify" | "Delete">;
 

@@ -5,15 +5,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { ANNOTATIONS } from "../../api/names.js";
 import { fails, type Verdict } from "../../cluster/conditions.js";
+import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { adoptionOf } from "../../cluster/source.js";
-import { isEnablingTLS } from "../../member/facts/address.js";
+import { isEnablingTLS, runsWithTLS } from "../../member/facts/address.js";
 import { livePod } from "../../member/facts/facts.js";
 import { hasStaleURL, isSettled } from "../../member/facts/fitness.js";
 import type { Member } from "../../member/facts/member.js";
-import { best } from "../../member/facts/ranking.js";
+import { newestFollower } from "../../member/facts/ranking.js";
 import { votersOf } from "../../member/facts/roles.js";
-import { runsWithTLS, schemesFor } from "../../member/facts/schemes.js";
+import { schemesFor } from "../../member/facts/schemes.js";
 import { restartOneByOne, waitUntilSettled, type Need } from "../../member/restarts.js";
 import type { Intent, StateChange } from "../../plan/intent.js";
 
@@ -33,10 +33,7 @@ const hasChangedOver = ({ claim, etcdMember }: Member): boolean =>
 /** Two members that are not listed with the scheme that they take cannot reach each other, so they change one by one. */
 function changeNextPeer(observed: Observation): Intent | undefined {
   const voters = votersOf(observed);
-  const member = best(
-    voters.filter((voter) => !hasChangedOver(voter)),
-    ({ isLeader, ordinal = 0 }) => [!isLeader, ordinal],
-  );
+  const member = newestFollower(voters.filter((voter) => !hasChangedOver(voter)));
   if (!member || observed.members.some(({ pod }) => !runsWithTLS(observed.cluster, pod))) return undefined;
   const unsettled = voters.find((voter) => !isSettled(voter) || hasStaleURL(voter));
   if (unsettled) return waitUntilSettled(unsettled, "EnablingTLS");
@@ -52,8 +49,7 @@ function changeNextPeer(observed: Observation): Intent | undefined {
 export function planSchemes(observed: Observation): Intent | undefined {
   if (!observed.certificates || !observed.isAccepted) return undefined;
   const restart = restartOneByOne(observed, (member) => needOf(observed, member));
-  // The members of a source could not dial a peer that has changed.
-  return restart ?? (isEnablingTLS(observed) && !adoptionOf(observed) ? changeNextPeer(observed) : undefined);
+  return restart ?? (isEnablingTLS(observed) && allows(observed, "enablingTLS") ? changeNextPeer(observed) : undefined);
 }
 
 export function noteTLS(observed: Observation): StateChange | undefined {

@@ -4,7 +4,6 @@ import { oncePerObject } from "../../api/once.js";
 import type { Context } from "../../cluster/context.js";
 import type { Cluster } from "../../cluster/facts.js";
 import type { Details } from "../../cluster/observe/details.js";
-import { adoptionOf } from "../../cluster/source.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { contentOf } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
@@ -80,7 +79,7 @@ export async function sourceOf(context: Context, kind: CAKind): Promise<Source> 
   const { observed, details } = context;
   const { cluster } = observed;
   const now = Date.now();
-  const ofSource = kind === "peer" && adoptionOf(observed)?.source.peerCASecretName;
+  const ofSource = kind === "peer" && observed.constraints.peerCASecretName;
   if (!hasTLS(cluster)) return { name: "" };
   if (ofSource) return adopted(cluster, ofSource, details, now);
   return kind === "client" && cluster.spec.tls.mode === "Provided"

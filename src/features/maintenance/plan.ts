@@ -1,8 +1,8 @@
 import { ANNOTATIONS } from "../../api/names.js";
 import { parseQuantity } from "../../api/quantity.js";
 import type { Template } from "../../api/spec.js";
+import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { adoptionOf } from "../../cluster/source.js";
 import { livePod } from "../../member/facts/facts.js";
 import { isSettled } from "../../member/facts/fitness.js";
 import type { Member } from "../../member/facts/member.js";
@@ -52,8 +52,7 @@ function planRestarts(observed: Observation): Intent | undefined {
   return next ?? (last && waitUntilSettled(last, "RollingOut"));
 }
 
-/** The history and the alarms of a cluster that is being adopted are still its owner's matter. */
 export const planMaintenance = (observed: Observation): (Intent | undefined)[] =>
-  adoptionOf(observed)
-    ? [planRestarts(observed)]
-    : [planCorruption(observed), planRestarts(observed), planSpace(observed)];
+  allows(observed, "maintenance")
+    ? [planCorruption(observed), planRestarts(observed), planSpace(observed)]
+    : [planRestarts(observed)];

@@ -3,7 +3,7 @@ import { parseQuantity } from "../../api/quantity.js";
 import type { Observation } from "../../cluster/observation.js";
 import { isSettled } from "../../member/facts/fitness.js";
 import type { Member } from "../../member/facts/member.js";
-import { best } from "../../member/facts/ranking.js";
+import { newestFollower } from "../../member/facts/ranking.js";
 import { votersOf } from "../../member/facts/roles.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
@@ -54,7 +54,7 @@ const isWell = ({ etcdMember, isVoter, isHealthy, isConnected }: Member): boolea
 function defragment(observed: Observation, candidates: Member[]): Extract<Intent, { kind: "Defragment" }> | undefined {
   if (!observed.members.every(isWell) || !observed.spec.maintenance.defragmentation.enabled) return undefined;
   const due = candidates.filter((each) => hasRoom(each) && !isBackingOff(observed, each));
-  const member = best(due, ({ isLeader, ordinal = 0 }) => [!isLeader, ordinal]);
+  const member = newestFollower(due);
   if (!member) return undefined;
   const what = `${member.name}, whose file of ${mebibytes(sizeOf(member))} held ${mebibytes(usedBy(member))}.`;
   return {

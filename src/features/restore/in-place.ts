@@ -7,6 +7,7 @@ import { timeOf } from "../../api/time.js";
 import { tidy } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Member } from "../../member/facts/member.js";
+import { memberOrdinal } from "../../member/facts/owner.js";
 import type { Intent, StateChange } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
 import type { ClusterEvent, SafeStep } from "../../plan/step.js";
@@ -102,6 +103,6 @@ export function switchOver(observed: Observation): StateChange | undefined {
     describeFetched(ready.claim?.fetched),
     "The old members are stopped for good.",
   );
-  const change = retire(observed, ready, ready.ordinal ?? 0, lineageAfterRestore(observed, ready.claim));
+  const change = retire(observed, ready, memberOrdinal(ready), lineageAfterRestore(observed, ready.claim));
   return { change, events: [{ reason: "Restored", message }] };
 }

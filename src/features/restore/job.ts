@@ -1,12 +1,14 @@
 /** The Jobs that put a snapshot, a moment of a continuous backup, or a survivor's database onto a new member's volume. */
-import type { V1Container, V1VolumeMount } from "@kubernetes/client-node";
 import { randomUUID } from "node:crypto";
+import type { V1Container, V1VolumeMount } from "@kubernetes/client-node";
 import { WORK_PATH, type AgentTask, type AgentTaskOf } from "../../api/agent-task.js";
+import { digest } from "../../api/digest.js";
 import { ANNOTATIONS, restoreJobName, VOLUMES } from "../../api/names.js";
 import type { Fetched } from "../../api/restore.js";
 import type { Template } from "../../api/spec.js";
-import { hasTLS } from "../../member/facts/address.js";
-import type { Member } from "../../member/facts/member.js";
+import { keptMetadata, userMetadataOf } from "../../cluster/objects/metadata.js";
+import type { Observation } from "../../cluster/observation.js";
+import { restoreSourceOf } from "../../cluster/restore-source.js";
 import { copyFlags, copyOf, dataDirIn, etcdutlOf, inWork, unpackOf } from "../../jobs/copy.js";
 import {
   agentOf,
@@ -17,10 +19,9 @@ import {
   WORK,
   type JobOrder,
 } from "../../jobs/manifest.js";
-import { keptMetadata, userMetadataOf } from "../../cluster/objects/metadata.js";
-import type { Observation } from "../../cluster/observation.js";
+import { hasTLS } from "../../member/facts/address.js";
+import type { Member } from "../../member/facts/member.js";
 import { quotaOf } from "../../revision/quota.js";
-import { restoreInputsOf } from "../../cluster/restore-source.js";
 import { bumpForSnapshot, bumpForSurvivor } from "./revision.js";
 
 /** How a snapshot is read, in both Jobs. */
@@ -60,8 +61,8 @@ function restoring(
   const flags = [
     `--data-dir=${DATA_DIR}`,
     `--name=${member.name}`,
-    `--initial-cluster=${member.name}=${member.peerURL}`,
-    `--initial-advertise-peer-urls=${member.peerURL}`,
+    `--initial-cluster=${member.name}=${member.address.peerURL}`,
+    `--initial-advertise-peer-urls=${member.address.peerURL}`,
     `--initial-cluster-token=${randomUUID()}`,
     // Watchers are then told to start again, and do not keep what the snapshot no longer has.
     `--bump-revision=${bump}`,
@@ -190,3 +191,10 @@ export function restoreJobOf(
     },
   };
 }
+
+/** When this changes, an attempt that failed is worth making again at once. */
+export const restoreInputsOf = (observed: Observation): string =>
+  digest([
+    ...[restoreSourceOf(observed) ?? "", observed.update?.name ?? "", observed.spec.backup?.podTemplate ?? ""],
+    ...(observed.spec.backup?.resources ? [observed.spec.backup.resources] : []),
+  ]);

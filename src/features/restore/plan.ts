@@ -5,8 +5,9 @@ import { versionProblem } from "../../api/restore.js";
 import { timeOf } from "../../api/time.js";
 import type { Job, RestoreSource } from "../../cluster/facts.js";
 import type { Observation } from "../../cluster/observation.js";
-import { restoreInputsOf, restoreSourceOf } from "../../cluster/restore-source.js";
+import { restoreSourceOf } from "../../cluster/restore-source.js";
 import type { Member } from "../../member/facts/member.js";
+import { memberOrdinal } from "../../member/facts/owner.js";
 import { best } from "../../member/facts/ranking.js";
 import { bootstrapMemberOf } from "../../member/facts/roles.js";
 import { refusalOf } from "../../plan/back-off.js";
@@ -15,6 +16,7 @@ import type { Progress } from "../../plan/proposal.js";
 import type { SafeStep } from "../../plan/step.js";
 import type { Revision } from "../../revision/revision.js";
 import { describe, describeFetched, sentences } from "./describe.js";
+import { restoreInputsOf } from "./job.js";
 import { afterFetch, currentJob, deleteJob, forgetFetched, hasStaleRecord, isFetching } from "./sequence.js";
 import { takeVersion } from "./version.js";
 
@@ -23,7 +25,7 @@ const RETRY_MS = { usual: 30_000, refused: 600_000 };
 
 /** The one member that can have a Job: a staged one, or else that of a cluster which is being bootstrapped. */
 export const restoredMemberOf = ({ staged, members }: Observation): Member | undefined =>
-  best(staged, ({ claim, ordinal = 0 }) => [!claim?.deleting, ordinal]) ??
+  best(staged, (member) => [!member.claim?.deleting, memberOrdinal(member)]) ??
   members.find(({ claim }) => claim?.restore && !claim.clusterID && !claim.retired);
 
 const hold = (member: Member, progress: Progress, step?: SafeStep): Intent => ({

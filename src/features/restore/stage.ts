@@ -6,11 +6,12 @@ import type { RestoreStatus } from "../../api/restore.js";
 import { timeOf } from "../../api/time.js";
 import { tidy } from "../../cluster/conditions.js";
 import type { Job } from "../../cluster/facts.js";
+import { allows, describeMode } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import { stillServing } from "../../cluster/retired.js";
-import { adoptionOf } from "../../cluster/source.js";
 import { livePod } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
+import { memberOrdinal } from "../../member/facts/owner.js";
 import { nextNameOf } from "../../member/facts/roles.js";
 import { refusalOf } from "../../plan/back-off.js";
 import { keyOf, type SafeStep } from "../../plan/step.js";
@@ -48,13 +49,13 @@ const revisionFor = (observed: Observation): Revision | undefined =>
 
 /** Only members below it can be retired, it must run what the cluster runs, and its revision must be above theirs. */
 export function isUsable(observed: Observation, { uid }: ObservedRestore, member: Member): boolean {
-  const { claim, ordinal = 0 } = member;
+  const { claim } = member;
   return (
     claim?.restoredBy?.uid === uid &&
     !claim.deleting &&
     !claim.foreignData &&
     claim.revision === revisionFor(observed)?.name &&
-    observed.members.every((each) => (each.ordinal ?? -1) < ordinal) &&
+    observed.members.every((each) => memberOrdinal(each) < memberOrdinal(member)) &&
     (claim.restore !== "Done" || isAboveMembers(observed, member))
   );
 }
@@ -163,7 +164,8 @@ function objectionTo(observed: Observation, { spec }: ObservedRestore): Stage | 
     return failed(
       `spec.clusterID is ${spec.clusterID}, and ${cluster.name} is cluster ${clusterID}. Each restore and recovery changes that ID`,
     );
-  if (adoptionOf(observed)) return failed("an adoption is under way, and the source's members would go on serving");
+  if (!allows(observed, "restoreInPlace"))
+    return failed(`${describeMode(observed)}, and the source's members would go on serving`);
   return observed.spec.paused ? pending(`It waits, because ${cluster.name} is paused.`) : undefined;
 }
 

@@ -7,7 +7,7 @@ import { livePod } from "../../member/facts/facts.js";
 import { isHeldUp, isSettled } from "../../member/facts/fitness.js";
 import { mustKeepPod } from "../../member/facts/last-copy.js";
 import type { Member } from "../../member/facts/member.js";
-import { best } from "../../member/facts/ranking.js";
+import { newestFollower } from "../../member/facts/ranking.js";
 import { goesByReplacement } from "../../member/facts/replacement.js";
 import { joinerOf, votersOf } from "../../member/facts/roles.js";
 import { otherContainerFindingOf } from "../../member/health.js";
@@ -145,7 +145,7 @@ export function planRollout(observed: Observation): Intent | undefined {
   // A voter too many leaves first, so that no member is restarted only to be removed.
   if (shortfallOf(observed) < 0) return undefined;
   const inPlace = needsCanary(observed) ? [] : outdated.filter((member) => !goesByReplacement(observed, member));
-  const next = best(inPlace, (member) => [!member.isLeader, member.ordinal ?? 0]);
+  const next = newestFollower(inPlace);
   if (!next) return outdated.length > 0 ? undefined : awaitClusterVersion(observed);
   return isTriedOnJoiner(observed) ? undefined : (planDowngrade(observed, update) ?? restart(observed, next, update));
 }

@@ -4,18 +4,18 @@ import { textOf } from "../../api/checks.js";
 import { Resources } from "../../api/fields.js";
 import { parseQuantity } from "../../api/quantity.js";
 import type { Template } from "../../api/spec.js";
-import { peerURL, schemeOf } from "../facts/address.js";
 import { createOwn, type Context } from "../../cluster/context.js";
-import type { Member } from "../facts/member.js";
 import { userMetadataOf } from "../../cluster/objects/metadata.js";
 import { controllerRevisionOf } from "../../cluster/objects/records.js";
-import { quotaOf } from "../../revision/quota.js";
-import type { Revision } from "../../revision/revision.js";
 import { hasCode } from "../../kube/errors.js";
 import { fitsInPlace, isOverQuota } from "../../kube/quota.js";
 import { withUserIDs } from "../../kube/user-ids.js";
-import { claimManifest } from "../objects/pvc.js";
+import { quotaOf } from "../../revision/quota.js";
+import type { Revision } from "../../revision/revision.js";
+import { defaultAddress, schemeOf } from "../facts/address.js";
+import type { Member } from "../facts/member.js";
 import { podManifest } from "../objects/pod.js";
+import { claimManifest } from "../objects/pvc.js";
 
 async function tryOutPod(context: Context, name: string, template: Template, needsAnnotations: boolean): Promise<void> {
   const { cluster } = context.observed;
@@ -24,7 +24,7 @@ async function tryOutPod(context: Context, name: string, template: Template, nee
     template,
     initialCluster: { kind: "Locked" } as const,
     schemes: { client: [schemeOf(cluster)], peer: schemeOf(cluster) },
-    peerURL: peerURL(cluster, name),
+    address: defaultAddress(cluster, name),
     quota: quotaOf(context.observed, template),
     neighbours: [],
     others: context.observed.members.map((member) => member.name),

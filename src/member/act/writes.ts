@@ -114,7 +114,7 @@ export function setInitialCluster(
   context: Context,
   { member, initialCluster }: StepOf<"SetInitialCluster">,
 ): Promise<void> {
-  const annotations = initialClusterAnnotations(context.observed.cluster, member.name, initialCluster, Date.now());
+  const annotations = initialClusterAnnotations(member, initialCluster, Date.now());
   return patchPart(context, "Pod", member, { metadata: { annotations } });
 }
 

@@ -1,7 +1,10 @@
+/** Computes the address of a member. Everything else reads `member.address`. */
 import { isIPv6 } from "node:net";
+import { Address } from "../../api/address.js";
 import { PORTS, serviceHost } from "../../api/names.js";
 import { StoredState } from "../../api/stored-state.js";
-import type { Claim, Cluster, Scheme } from "../../cluster/facts.js";
+import type { Constraints } from "../../cluster/constraints.js";
+import type { Claim, Cluster, Pod, Scheme } from "../../cluster/facts.js";
 import type { EtcdMember } from "../../etcd/answers.js";
 
 export const hasTLS = (cluster: Cluster): boolean => cluster.spec.tls.mode !== "Disabled";
@@ -10,8 +13,7 @@ export const schemeOf = (cluster: Cluster): Scheme => (hasTLS(cluster) ? "https"
 export const peerURL = (cluster: Cluster, member: string, scheme = schemeOf(cluster)): string =>
   `${scheme}://${serviceHost(member, cluster.namespace)}:${PORTS.peer}`;
 
-export const peerURLAt = (ip: string, scheme: Scheme): string =>
-  `${scheme}://${isIPv6(ip) ? `[${ip}]` : ip}:${PORTS.peer}`;
+const peerURLAt = (ip: string, scheme: Scheme): string => `${scheme}://${isIPv6(ip) ? `[${ip}]` : ip}:${PORTS.peer}`;
 
 export const clientURL = (cluster: Cluster, service: string, scheme = schemeOf(cluster)): string =>
   `${scheme}://${serviceHost(service, cluster.namespace)}:${PORTS.client}`;
@@ -19,6 +21,24 @@ export const clientURL = (cluster: Cluster, service: string, scheme = schemeOf(c
 /** Whether a peer URL leads to that member's name, by either scheme. */
 export const isPeerURLOf = (cluster: Cluster, member: string, url: string): boolean =>
   url === peerURL(cluster, member, "https") || url === peerURL(cluster, member, "http");
+
+/** Whether a peer URL leads to that IP address, by either scheme. */
+export const leadsTo = (ip: string | undefined, url: string): boolean =>
+  ip !== undefined && (url === peerURLAt(ip, "https") || url === peerURLAt(ip, "http"));
+
+export const withScheme = (url: string, scheme: Scheme): string => url.replace(/^https?/, scheme);
+
+/** The address of a member that is reached by its Service's name, with the scheme of the spec. */
+export const defaultAddress = (cluster: Cluster, member: string): Address => ({
+  peerURL: peerURL(cluster, member),
+  clientURL: clientURL(cluster, member),
+});
+
+/** The address of another owner's member. etcd lists no client URL until a member has started. */
+export const listedAddress = (etcdMember: EtcdMember | undefined): Address => ({
+  peerURL: etcdMember?.peerURLs[0] ?? "",
+  clientURL: etcdMember?.clientURLs?.[0] ?? "",
+});
 
 type Records = { cluster: Cluster; storedState: StoredState };
 
@@ -32,3 +52,37 @@ export function peerSchemeOf(
   if (!isEnablingTLS(records)) return schemeOf(records.cluster);
   return (claim?.scheme ?? etcdMember?.peerURLs[0])?.startsWith("https") ? "https" : "http";
 }
+
+/**
+ * The peer URL that a member was added with. The PVC's record is only a fallback for when etcd's list is unavailable.
+ * Anybody can edit or copy a PVC, so the record never identifies a member, and no member is added or updated with it.
+ */
+const givenPeerURL = (cluster: Cluster, claim?: Claim, etcdMember?: EtcdMember): string | undefined =>
+  etcdMember?.peerURLs[0] ??
+  (claim?.memberID && claim.namespace === cluster.namespace ? claim.address?.peerURL : undefined);
+
+/**
+ * The address of one of our members. The schemes follow its live Pod, so etcd is told a new scheme only after the
+ * process with the old one has exited.
+ */
+export function localAddress(
+  records: Records & { constraints: Pick<Constraints, "peerAddress"> },
+  member: { name: string; claim?: Claim; pod?: Pod; etcdMember?: EtcdMember },
+  clusterIP: string | undefined,
+): { address: Address; peerIP?: string } {
+  const { cluster, constraints } = records;
+  const { name, claim, pod, etcdMember } = member;
+  const scheme = pod?.schemes?.peer ?? peerSchemeOf(records, member);
+  const byName = {
+    peerURL: peerURL(cluster, name, scheme),
+    clientURL: clientURL(cluster, name, runsWithTLS(cluster, pod) ? "https" : "http"),
+  };
+  const given = givenPeerURL(cluster, claim, etcdMember) ?? byName.peerURL;
+  if (constraints.peerAddress === "Name")
+    return { address: byName, peerIP: leadsTo(clusterIP, given) ? clusterIP : undefined };
+  return { address: { ...byName, peerURL: clusterIP ? peerURLAt(clusterIP, scheme) : given }, peerIP: clusterIP };
+}
+
+/** Whether the process in that Pod has certificates. */
+export const runsWithTLS = (cluster: Cluster, pod: Pod | undefined): boolean =>
+  pod?.schemes?.client.includes("https") ?? hasTLS(cluster);

@@ -1,6 +1,7 @@
 import { LABELS } from "../../api/names.js";
 import type { Cause } from "./diagnosis.js";
-import { isOurs, livePod, type MemberFacts } from "./facts.js";
+import { livePod, type MemberFacts } from "./facts.js";
+import { isOurs } from "./owner.js";
 
 /** How long things have been as they are, in milliseconds. Kept in memory: a restart only makes quorate wait longer. */
 export interface Clocks {

@@ -127,7 +127,7 @@ function whileRunning(member: MemberFacts, pod: Pod, { now, clusterID }: Circums
   const isLoading = member.hasStarted && !container.started;
   const hadTime = now - (container.runningSince ?? now) > CONNECT_GRACE_MS;
   if (member.isConnected !== false || isLoading || !hadTime) return undefined;
-  return { reason: "PeerUnreachable", message: `the leader has no connection to ${member.peerURL}` };
+  return { reason: "PeerUnreachable", message: `the leader has no connection to ${member.address.peerURL}` };
 }
 
 /** Why a member is not up, if the scheduler, the kubelet or etcd has said so. */

@@ -1,27 +1,25 @@
+import { Address } from "../../api/address.js";
 import { ANNOTATIONS, ordinalOf } from "../../api/names.js";
 import type { StoredState } from "../../api/stored-state.js";
+import type { Constraints } from "../../cluster/constraints.js";
 import type { Claim, Facts, Pod } from "../../cluster/facts.js";
 import type { QuorumView } from "../../cluster/quorum.js";
-import { rivalMembers } from "../../cluster/rivals.js";
-import { adoptionOf } from "../../cluster/source.js";
 import type { Answer, EtcdMember, Probe } from "../../etcd/answers.js";
-import { isPeerURLOf, peerSchemeOf, peerURL, peerURLAt } from "./address.js";
+import { isPeerURLOf, leadsTo, listedAddress, localAddress } from "./address.js";
+import { isOurs, memberOrdinal, type Owner } from "./owner.js";
 
 /** A member as Kubernetes and etcd show it at one moment. */
 export interface MemberFacts {
   name: string;
-  /** The `n` of its name. A member that quorate did not make has none. */
-  ordinal?: number;
-  /** Whether it is a member of the cluster that is being adopted. */
-  isSource?: boolean;
+  owner: Owner;
+  /** The URLs that etcd should list for it now. */
+  address: Address;
   /** The address of its Service, while that is in its peer URL or is about to be. */
   peerIP?: string;
   claim?: Claim;
   pod?: Pod;
   probe?: Probe;
   etcdMember?: EtcdMember;
-  /** The peer URL that etcd should list for it now. */
-  peerURL: string;
   /** Its probe, if that was answered by this very member. */
   answer?: Answer;
   isVoter: boolean;
@@ -33,7 +31,6 @@ export interface MemberFacts {
   hasStarted: boolean;
 }
 
-export const isOurs = (member: MemberFacts): boolean => member.ordinal !== undefined;
 export const isLocked = (pod: Pod | undefined): boolean => pod?.annotations[ANNOTATIONS.lockedAt] !== undefined;
 export const hasNoRoom = ({ pod }: MemberFacts): boolean => pod?.unschedulable !== undefined;
 export const podHashIn = (pod: Pod | undefined): string | undefined => pod?.annotations[ANNOTATIONS.podHash];
@@ -47,7 +44,7 @@ export const livePod = ({ pod }: { pod?: Pod }): Pod | undefined => (pod?.delete
 /** Whether deleting its Pod is enough to move its clients, as its preStop hook gives them time. An earlier release's Pod has none. */
 export const drainsItself = ({ isHealthy, pod }: MemberFacts): boolean => isHealthy && pod?.hasPreStopSleep === true;
 
-type Parts = Pick<MemberFacts, "name" | "ordinal" | "isSource" | "claim" | "pod" | "etcdMember">;
+type Parts = Pick<MemberFacts, "name" | "owner" | "claim" | "pod" | "etcdMember">;
 
 /**
  * The ways to tell that an entry of etcd's list is a member's, the surest first. What etcd says of a member that has
@@ -61,9 +58,6 @@ const MATCHES: ((parts: Parts, etcdMember: EtcdMember, hasURL: boolean) => boole
   ({ name, claim }, etcdMember) => claim !== undefined && etcdMember.name === name,
   ({ claim }, { id }) => claim?.memberID === id,
 ];
-
-const leadsTo = (ip: string | undefined, url: string): boolean =>
-  ip !== undefined && (url === peerURLAt(ip, "https") || url === peerURLAt(ip, "http"));
 
 function matchEtcdMembers({ cluster, clusterIPs }: Facts, { etcdMembers }: QuorumView, ours: Parts[]): void {
   for (const matches of MATCHES) {
@@ -94,43 +88,41 @@ function standingOf(
   return { isVoter: !etcdMember.isLearner, isLeader, isConnected: view.connected?.includes(etcdMember.id) };
 }
 
-/** The scheme follows the member's Pod, so a new one is listed only once the process on the old one is gone. */
-function addressOf(
-  { cluster, clusterIPs }: Facts,
-  storedState: StoredState,
-  parts: Parts,
-): Pick<MemberFacts, "peerURL" | "peerIP"> {
-  const scheme = livePod(parts)?.schemes?.peer ?? peerSchemeOf({ cluster, storedState }, parts);
-  const byName = peerURL(cluster, parts.name, scheme);
-  const [listed = byName] = parts.etcdMember?.peerURLs ?? [];
-  const ip = clusterIPs?.[parts.name];
-  if (adoptionOf({ storedState })?.source.peerAddress === "ClusterIP")
-    return { peerURL: ip ? peerURLAt(ip, scheme) : listed, peerIP: ip };
-  return { peerURL: byName, peerIP: leadsTo(ip, listed) ? ip : undefined };
+/** What is known about the cluster as a whole before its members are identified. */
+interface Surroundings {
+  storedState: StoredState;
+  constraints: Constraints;
+  /** Entries of etcd's list that another EtcdCluster has added. */
+  rivals: EtcdMember[];
 }
 
-function probeOf({ probes }: Facts, { name, pod, isSource, etcdMember }: Parts): Probe | undefined {
-  if (!isSource) return pod && probes[name];
+function probeOf({ probes }: Facts, { name, pod, owner, etcdMember }: Parts): Probe | undefined {
+  if (owner.kind !== "Source") return pod && probes[name];
   const answer = Object.values(probes).find((probe) => probe.kind === "Answer" && probe.memberID === etcdMember?.id);
   return answer ?? probes[etcdMember?.clientURLs?.[0] ?? ""];
 }
 
-function factsOfMember(facts: Facts, view: QuorumView, storedState: StoredState, parts: Parts): MemberFacts {
+function factsOfMember(facts: Facts, view: QuorumView, surroundings: Surroundings, parts: Parts): MemberFacts {
   const probe = probeOf(facts, parts);
   const answer = answerOf(view, parts, probe);
-  const { name, ordinal, isSource, claim, pod, etcdMember } = parts;
+  const { name, owner, claim, pod, etcdMember } = parts;
   const { isVoter, isLeader, isConnected } = standingOf(view, parts);
-  const { peerURL, peerIP } = addressOf(facts, storedState, parts);
-  const isHealthy = isVoter && (ordinal === undefined && !answer ? isConnected : answer?.isLinearizable) === true;
+  const { address, peerIP } = isOurs(parts)
+    ? localAddress(
+        { cluster: facts.cluster, ...surroundings },
+        { ...parts, pod: livePod(parts) },
+        facts.clusterIPs?.[name],
+      )
+    : { address: listedAddress(etcdMember) };
+  const isHealthy = isVoter && (!isOurs(parts) && !answer ? isConnected : answer?.isLinearizable) === true;
   const hasStarted = Boolean(answer ?? claim?.clusterID ?? etcdMember?.name);
   return {
     name,
-    ordinal,
-    isSource,
+    owner,
     claim,
     pod,
     etcdMember,
-    peerURL,
+    address,
     peerIP,
     probe,
     answer,
@@ -142,15 +134,25 @@ function factsOfMember(facts: Facts, view: QuorumView, storedState: StoredState,
   };
 }
 
-const unknownMember = (etcdMember: EtcdMember): Parts => ({ name: `unknown-${etcdMember.id}`, etcdMember });
+const unknownMember = (etcdMember: EtcdMember): Parts => ({
+  name: `unknown-${etcdMember.id}`,
+  owner: { kind: "Unknown" },
+  etcdMember,
+});
 
-/** During an adoption, it is the source's unless it could be a learner or a member that we have lost track of. */
-function otherMember({ cluster }: Facts, view: QuorumView, storedState: StoredState, etcdMember: EtcdMember): Parts {
+/** An entry that matches none of our members. One that we may have added and lost track of has an unknown owner. */
+function otherMember(
+  { cluster }: Facts,
+  view: QuorumView,
+  { constraints, rivals }: Surroundings,
+  etcdMember: EtcdMember,
+): Parts {
   const { id, name, isLearner } = etcdMember;
   const mayBeOurs = name ? ordinalOf(cluster.name, name) !== undefined : isLearner;
-  if (mayBeOurs || !adoptionOf({ storedState })) return unknownMember(etcdMember);
+  if (mayBeOurs || rivals.includes(etcdMember) || constraints.otherOwner === "Unknown")
+    return unknownMember(etcdMember);
   const isUnique = name && view.etcdMembers.filter((other) => other.name === name).length === 1;
-  return { name: isUnique ? name : `source-${id}`, isSource: true, etcdMember };
+  return { name: isUnique ? name : `source-${id}`, owner: { kind: constraints.otherOwner }, etcdMember };
 }
 
 /** The names that we gave out and that something still bears: a claim, a Pod, or an address in etcd's list. */
@@ -165,26 +167,26 @@ function ownNames({ cluster, storedState, claims, pods }: Facts, view: QuorumVie
 }
 
 /** Joins claims, Pods and etcd's list into members: ours in the order of their names, then the others. */
-export function memberFactsOf(facts: Facts, view: QuorumView, storedState: StoredState): MemberFacts[] {
+export function memberFactsOf(facts: Facts, view: QuorumView, surroundings: Surroundings): MemberFacts[] {
   const ours = ownNames(facts, view)
-    .map((name): Parts => {
+    .flatMap((name): Parts[] => {
+      const ordinal = ordinalOf(facts.cluster.name, name);
       const claim = facts.claims.find((each) => each.name === name);
       const pod = facts.pods.find((each) => each.name === name);
-      return { name, ordinal: ordinalOf(facts.cluster.name, name), claim, pod, etcdMember: undefined };
+      return ordinal === undefined
+        ? []
+        : [{ name, owner: { kind: "Local", ordinal }, claim, pod, etcdMember: undefined }];
     })
-    .filter(({ ordinal }) => ordinal !== undefined)
-    .sort((a, b) => (a.ordinal ?? 0) - (b.ordinal ?? 0));
-  const rivals = rivalMembers({ cluster: facts.cluster, storedState }, view.etcdMembers);
+    .sort((a, b) => memberOrdinal(a) - memberOrdinal(b));
+  const { rivals } = surroundings;
   matchEtcdMembers(facts, { ...view, etcdMembers: view.etcdMembers.filter((each) => !rivals.includes(each)) }, ours);
   const others = view.etcdMembers
     .filter((etcdMember) => !ours.some((parts) => parts.etcdMember === etcdMember))
-    .map((etcdMember) =>
-      rivals.includes(etcdMember) ? unknownMember(etcdMember) : otherMember(facts, view, storedState, etcdMember),
-    );
+    .map((etcdMember) => otherMember(facts, view, surroundings, etcdMember));
   const isBystander = (parts: Parts): boolean =>
     view.hasQuorum && !parts.pod && isOfAnotherCluster(parts, view.clusterID);
   return [...ours.filter((parts) => !isBystander(parts)), ...others].map((parts) =>
-    factsOfMember(facts, view, storedState, parts),
+    factsOfMember(facts, view, surroundings, parts),
   );
 }
 

@@ -15,8 +15,8 @@ const HELD_UP_MS = 10_000;
 /** Its etcd is well, but another container has kept its Pod from clients for so long that it is as good as down. */
 export const isHeldUp = ({ isHealthy, clocks }: Member): boolean => isHealthy && (clocks.heldUpFor ?? 0) > HELD_UP_MS;
 
-export function hasStaleURL({ etcdMember, peerURL }: Member): boolean {
-  return etcdMember !== undefined && etcdMember.peerURLs.join() !== peerURL;
+export function hasStaleURL({ etcdMember, address }: Member): boolean {
+  return etcdMember !== undefined && etcdMember.peerURLs.join() !== address.peerURL;
 }
 
 /**

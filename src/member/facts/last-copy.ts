@@ -2,17 +2,17 @@
 import { LABELS } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
 import { quorumOf } from "../../cluster/quorum.js";
-import { adoptionOf } from "../../cluster/source.js";
 import { isKeptByPod, isOfAnotherCluster, refusesClients } from "./facts.js";
 import { isDependable } from "./fitness.js";
 import { otherIDIn, ownIDOf } from "./foreign-data.js";
 import type { Member } from "./member.js";
+import { isSource } from "./owner.js";
 import { bootstrapMemberOf, isOut } from "./roles.js";
 
 /** The healthy voters whose volumes would outlast their Pods. */
 export const durableVotersOf = (observed: Observation): Member[] =>
   observed.members.filter(
-    (member) => isDependable(observed, member) && (member.isSource === true || member.claim?.deleting === false),
+    (member) => isDependable(observed, member) && (isSource(member) || member.claim?.deleting === false),
   );
 
 /** A first member takes writes from the moment that it runs, whether or not the operator can reach it. */
@@ -45,7 +45,7 @@ export function mustKeepPod(observed: Observation, member: Member): boolean {
  * later revisions than the quorum, which a member that was really removed cannot have.
  */
 function lostBySource(observed: Observation, { clocks: { storedRevision = 0 } }: Member): string | undefined {
-  if (!adoptionOf(observed) || !observed.hasQuorum) return undefined;
+  if (!observed.members.some(isSource) || !observed.hasQuorum) return undefined;
   const revision = Math.max(...observed.members.map(({ answer, isVoter }) => (isVoter && answer?.revision) || 0));
   return storedRevision > revision
     ? `the source up to revision ${storedRevision}, from before it went back to revision ${revision}`

@@ -1,9 +1,10 @@
 import type { MemberState } from "../../api/status.js";
 import type { StoredState } from "../../api/stored-state.js";
-import type { Clocks } from "./clocks.js";
-import { isOurs, type MemberFacts } from "./facts.js";
 import type { QuorumView } from "../../cluster/quorum.js";
 import type { Revision } from "../../revision/revision.js";
+import type { Clocks } from "./clocks.js";
+import type { MemberFacts } from "./facts.js";
+import { isOurs, isSource } from "./owner.js";
 
 export interface Member extends MemberFacts {
   state: MemberState;
@@ -28,7 +29,7 @@ function isUnlisted({ etcdMember, claim, pod }: MemberFacts, view: QuorumView): 
 
 /** The state is computed anew on every pass, and never stored. The first row that holds wins. */
 const STATES: [MemberState, (it: MemberFacts, storedState: StoredState, view: QuorumView) => boolean][] = [
-  ["Source", (it) => it.isSource === true],
+  ["Source", (it) => isSource(it)],
   ["Unknown", (it) => !isOurs(it)],
   ["Voter", (it) => it.isHealthy],
   ["Unhealthy", (it) => it.isVoter],

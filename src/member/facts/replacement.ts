@@ -1,6 +1,6 @@
 /** Which voters are replaced by new members, and in which order. */
+import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { isBeforeCutover } from "../../cluster/source.js";
 import type { Revision } from "../../revision/revision.js";
 import { isDowngrade, isOutdated, runs, volumeFits } from "../../revision/running.js";
 import { isKeptByPod } from "./facts.js";
@@ -41,7 +41,7 @@ export const whyToBeRemoved = ({ claim }: Member): string =>
 
 /** Whether a member is replaced by leaving first. The only one cannot be, since it has the only copy of the data. */
 export const leavesFirst = (observed: Observation): boolean =>
-  (observed.spec.rollout.surge === "Never" && observed.replicas > 1) || isBeforeCutover(observed);
+  (observed.spec.rollout.surge === "Never" && observed.replicas > 1) || !allows(observed, "surge");
 
 /** The voters that others are to take the place of. */
 export function outgoingOf(observed: Observation): Member[] {

@@ -1,8 +1,8 @@
 /** Who is who among the members. */
 import { memberName } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
-import { isOurs } from "./facts.js";
 import type { Member } from "./member.js";
+import { isOurs } from "./owner.js";
 
 /** Our own voters. Quorum counts unknown members too. */
 export const votersOf = ({ members }: Observation): Member[] => members.filter((m) => m.isVoter && isOurs(m));

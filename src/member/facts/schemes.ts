@@ -1,15 +1,11 @@
 /** Which schemes a member speaks. The members differ in that while TLS is being turned on. */
 import { clientName } from "../../api/names.js";
 import { takesBothSchemes } from "../../api/version.js";
-import type { Cluster, Pod, Schemes } from "../../cluster/facts.js";
+import type { Schemes } from "../../cluster/facts.js";
+import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { adoptionOf } from "../../cluster/source.js";
-import { clientURL, hasTLS, isEnablingTLS, peerSchemeOf, schemeOf } from "./address.js";
+import { clientURL, hasTLS, isEnablingTLS, peerSchemeOf, runsWithTLS, schemeOf } from "./address.js";
 import type { Member } from "./member.js";
-
-/** Whether the process in that Pod has certificates. */
-export const runsWithTLS = (cluster: Cluster, pod: Pod | undefined): boolean =>
-  pod?.schemes?.client.includes("https") ?? hasTLS(cluster);
 
 /** A spec that has not passed its checks, or says nothing while TLS is being turned on, cuts no client off. */
 function takesPlaintext(observed: Observation): boolean {
@@ -24,7 +20,7 @@ function takesPlaintext(observed: Observation): boolean {
 /** What the member's next Pod takes. A cluster that had no TLS runs on without it until the Secrets have certificates. */
 export function schemesFor(observed: Observation, member: Member, version: string): Schemes {
   const peer = peerSchemeOf(observed, member);
-  const mayLackTLS = peer === "http" && !(hasTLS(observed.cluster) && adoptionOf(observed));
+  const mayLackTLS = peer === "http" && (!hasTLS(observed.cluster) || allows(observed, "enablingTLS"));
   if (mayLackTLS && !observed.certificates?.inSecrets?.[member.name]?.length) return { client: ["http"], peer };
   if (!takesPlaintext(observed)) return { client: ["https"], peer };
   // A member that is too old for both keeps the one that its clients use, until a rollout has upgraded it.

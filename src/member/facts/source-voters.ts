@@ -1,21 +1,12 @@
-/** How many members the cluster may have beside the source of an adoption. */
+/** How many members and votes the cluster may have beside another owner's members. */
+import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
 import type { Member } from "./member.js";
+import { isSource } from "./owner.js";
 
 export const sourceVotersOf = ({ members }: Pick<Observation, "members">): Member[] =>
-  members.filter(({ isSource, isVoter }) => isSource && isVoter);
+  members.filter((member) => isSource(member) && member.isVoter);
 
-/** How many of our members may vote before the cutover, so that the source's are a majority. */
-export const votesBeforeCutover = (observed: Pick<Observation, "members">): number =>
-  Math.max(0, sourceVotersOf(observed).length - 1);
-
-/**
- * How many members to have during an adoption. Beside a source of one, that is a learner. The cutover takes two at
- * least, or the stop of the source's last member would be an outage.
- */
-export function replicasWhileAdopting(known: Pick<Observation, "cluster" | "storedState" | "members">): number {
-  const { replicas } = known.cluster.spec;
-  if (!isBeforeCutover(known)) return Math.max(replicas, 2);
-  return isWithdrawing(known) ? 0 : Math.max(1, Math.min(replicas, votesBeforeCutover(known)));
-}
+/** How many of our members may vote. Where the mode demands it, the source's voters stay the majority. */
+export const voteLimit = (observed: Pick<Observation, "mode" | "members">): number =>
+  allows(observed, "ownMajority") ? Infinity : Math.max(0, sourceVotersOf(observed).length - 1);

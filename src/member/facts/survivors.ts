@@ -4,6 +4,7 @@ import { quorumOf } from "../../cluster/quorum.js";
 import { isEarlier } from "../../cluster/requests.js";
 import { livePod } from "./facts.js";
 import type { Member } from "./member.js";
+import { memberOrdinal } from "./owner.js";
 import { best } from "./ranking.js";
 
 /** The kubelets find a quorum of members ready, so the fault may lie between them and us. */
@@ -21,16 +22,17 @@ export function firstOrdinalOf({ clusterID, storedState: { recovery }, retired }
   const earlier = retired.find(
     ({ claim }) => survivor === recovery?.from && claim?.retired && claim.retired !== survivor,
   );
-  return recovery?.atLeast ?? (earlier?.ordinal ?? -1) + 1;
+  return recovery?.atLeast ?? (earlier ? memberOrdinal(earlier) + 1 : 0);
 }
 
 /** While a recovery has not got as far as a new cluster, another of the old members may be tried. */
 export function survivorsOf(observed: Observation): Member[] {
   const first = firstOrdinalOf(observed);
-  return (observed.clusterID ? observed.members : observed.retired).filter(
-    ({ ordinal = -1, hasStarted, claim, loss }) =>
-      ordinal >= first && hasStarted && claim?.phase === "Bound" && !claim.deleting && !claim.foreignData && !loss,
-  );
+  return (observed.clusterID ? observed.members : observed.retired).filter((member) => {
+    const { hasStarted, claim, loss } = member;
+    const hasData = hasStarted && claim?.phase === "Bound" && !claim.deleting && !claim.foreignData && !loss;
+    return hasData && memberOrdinal(member) >= first;
+  });
 }
 
 /** The survivor that has the most data. */

@@ -4,12 +4,12 @@ import { ordinalOf } from "../../api/names.js";
 import type { FailedJoin } from "../../api/stored-state.js";
 import { minorOf } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
-import { adoptionOf } from "../../cluster/source.js";
 import type { StateChange } from "../../plan/intent.js";
 import type { ClusterEvent } from "../../plan/step.js";
 import type { Cause } from "../facts/diagnosis.js";
 import { isFitToVote } from "../facts/fitness.js";
 import type { Member } from "../facts/member.js";
+import { isSource, memberOrdinal } from "../facts/owner.js";
 import { leavesFirst } from "../facts/replacement.js";
 import { joinerOf, votersOf } from "../facts/roles.js";
 import { otherContainerFindingOf } from "../health.js";
@@ -28,7 +28,7 @@ function waitsForRoom({ pod, clocks: { cause, stage } }: Member): boolean {
 export function timeLeftToJoin(observed: Observation, joiner: Member): number {
   const { cluster, current, update } = observed;
   // Beside a source of one, it waits for the cutover.
-  if (adoptionOf(observed) && isFitToVote(joiner)) return Infinity;
+  if (observed.members.some(isSource) && isFitToVote(joiner)) return Infinity;
   // Where a voter has left for it, the cluster stays short of one until the rollout is given up.
   const mayWait = update === current || !leavesFirst(observed);
   if (waitsForRoom(joiner) && mayWait && joiner.revision?.name === update?.name) return Infinity;
@@ -113,7 +113,7 @@ export function forgetFailedJoin(observed: Observation): StateChange | undefined
   // A claim that has lost its records joins again, and then voters with a higher `n` say nothing of its rollback.
   if (!failedJoin || !observed.hasQuorum || joinerOf(observed)?.state === "RollingBack") return undefined;
   const failed = ordinalOf(observed.cluster.name, failedJoin.member) ?? 0;
-  const hasSucceeded = votersOf(observed).some(({ ordinal = 0 }) => ordinal >= failed);
+  const hasSucceeded = votersOf(observed).some((voter) => memberOrdinal(voter) >= failed);
   return hasSucceeded || (!joinerOf(observed) && !demandOf(observed))
     ? { change: { failedJoin: undefined } }
     : undefined;

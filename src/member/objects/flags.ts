@@ -1,12 +1,11 @@
 import { PORTS, VOLUMES } from "../../api/names.js";
 import type { Template } from "../../api/spec.js";
 import { minorOf } from "../../api/version.js";
-import { clientURL } from "../facts/address.js";
-import type { Cluster } from "../../cluster/facts.js";
 import { literal } from "../../cluster/objects/container.js";
 import { KEYS, TOKEN_KEY } from "../../cluster/objects/secret.js";
-import { settingOf, spaceFlags } from "../../revision/quota.js";
 import type { PodOrder } from "../../plan/step.js";
+import { settingOf, spaceFlags } from "../../revision/quota.js";
+import { withScheme } from "../facts/address.js";
 
 /** etcd's default tokens live in the memory of the members that were there at the login. */
 function tokenFlags(template: Template, folder: string = VOLUMES.tls): Record<string, string> {
@@ -43,11 +42,7 @@ export function tlsFlags(template: Template, folder: string = VOLUMES.tls): Reco
   };
 }
 
-export function argumentsOf(
-  cluster: Cluster,
-  member: string,
-  { template, quota, schemes, peerURL }: PodOrder,
-): string[] {
+export function argumentsOf(member: string, { template, quota, schemes, address }: PodOrder): string[] {
   const flags = {
     ...template.options,
     ...spaceFlags(template, quota),
@@ -57,8 +52,8 @@ export function argumentsOf(
     "listen-client-urls": schemes.client.map((scheme) => `${scheme}://0.0.0.0:${PORTS.client}`).join(),
     "listen-peer-urls": `${schemes.peer}://0.0.0.0:${PORTS.peer}`,
     "listen-metrics-urls": `http://0.0.0.0:${PORTS.metrics}`,
-    "advertise-client-urls": schemes.client.map((scheme) => clientURL(cluster, member, scheme)).join(),
-    "initial-advertise-peer-urls": peerURL,
+    "advertise-client-urls": schemes.client.map((scheme) => withScheme(address.clientURL, scheme)).join(),
+    "initial-advertise-peer-urls": address.peerURL,
     // With the peers' certificates it can dial a peer that has changed to https, before it has itself.
     ...(schemes.client.includes("https") ? tlsFlags(template) : tokenFlags(template)),
   };

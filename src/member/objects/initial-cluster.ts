@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { V1EnvVar } from "@kubernetes/client-node";
+import { Address } from "../../api/address.js";
 import { ANNOTATIONS } from "../../api/names.js";
-import { peerURL } from "../facts/address.js";
-import type { Cluster } from "../../cluster/facts.js";
 import type { InitialCluster } from "../../plan/step.js";
 
 /** The kubelet reads annotations at each start of the container, so the initial cluster can be locked without a restart. */
@@ -14,14 +13,12 @@ export const INITIAL_CLUSTER_VARIABLES: V1EnvVar[] = Object.entries({
 
 /** `lockedAt` is the time from which an exit on an empty volume proves that the data is gone. */
 export function initialClusterAnnotations(
-  cluster: Cluster,
-  member: string,
+  { name, address }: { name: string; address: Address },
   initialCluster: InitialCluster,
   lockedAt: number,
 ): Record<string, string> {
   return {
-    [ANNOTATIONS.initialCluster]:
-      initialCluster.kind === "Join" ? initialCluster.peers : `${member}=${peerURL(cluster, member)}`,
+    [ANNOTATIONS.initialCluster]: initialCluster.kind === "Join" ? initialCluster.peers : `${name}=${address.peerURL}`,
     [ANNOTATIONS.initialClusterState]: initialCluster.kind === "New" ? "new" : "existing",
     // The cluster ID comes from the token, so no two clusters share one. Only a bootstrap member reads it.
     [ANNOTATIONS.initialClusterToken]: initialCluster.kind === "New" ? randomUUID() : "unused",

@@ -37,14 +37,14 @@ export const hasSecret = ({ schemes, template }: PodOrder): boolean =>
 const takesTokens = ({ schemes, template: { clientAuth, tokens } }: PodOrder): boolean =>
   tokens !== undefined && (clientAuth === "Disabled" || !schemes.client.includes("https"));
 
-function containerOf(cluster: Cluster, member: string, order: PodOrder): V1Container {
+function containerOf(member: string, order: PodOrder): V1Container {
   const { template } = order;
   const tls = hasSecret(order) ? [{ name: "tls", mountPath: VOLUMES.tls, readOnly: true }] : [];
   return {
     name: CONTAINER,
     image: imageOf(template),
     command: ["/usr/local/bin/etcd"],
-    args: argumentsOf(cluster, member, order),
+    args: argumentsOf(member, order),
     env: [...INITIAL_CLUSTER_VARIABLES, ...listOf<V1EnvVar>(template.pod.env)],
     ports: Object.entries(PORTS).map(([name, containerPort]) => ({ name, containerPort })),
     resources: template.resources,
@@ -71,7 +71,7 @@ function specOf(cluster: Cluster, member: string, order: PodOrder, assignsIDs: b
     // A Service named etcd would inject ETCD_* variables, and etcd refuses a setting that is given twice.
     enableServiceLinks: false,
     initContainers: listOf(template.pod.initContainers),
-    containers: [containerOf(cluster, member, order), ...listOf<V1Container>(template.pod.containers)],
+    containers: [containerOf(member, order), ...listOf<V1Container>(template.pod.containers)],
     volumes: [
       { name: "data", persistentVolumeClaim: { claimName: member } },
       ...tls,
@@ -88,7 +88,7 @@ export function podManifest(cluster: Cluster, member: string, order: PodOrder, c
     ...EVICTABLE,
     ...metadata.annotations,
     // Every run of a Pod that is locked from the start is under the lock, whatever its node's clock says.
-    ...initialClusterAnnotations(cluster, member, order.initialCluster, 0),
+    ...initialClusterAnnotations({ name: member, address: order.address }, order.initialCluster, 0),
     [ANNOTATIONS.podHash]: podHashOf(order.template),
     [ANNOTATIONS.quota]: String(order.quota),
     [ANNOTATIONS.quotaFrom]: "capacity",

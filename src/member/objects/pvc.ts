@@ -2,9 +2,8 @@ import type { V1PersistentVolumeClaim } from "@kubernetes/client-node";
 import { ANNOTATIONS, LABELS } from "../../api/names.js";
 import { keptMetadata, userMetadataOf, userPatch } from "../../cluster/objects/metadata.js";
 import type { Observation } from "../../cluster/observation.js";
-import type { Revision } from "../../revision/revision.js";
-import { adoptionRecordOf } from "../../cluster/source.js";
 import type { SafeSteps } from "../../plan/step.js";
+import type { Revision } from "../../revision/revision.js";
 
 export function claimManifest(
   observed: Observation,
@@ -13,7 +12,6 @@ export function claimManifest(
   { isRestored, restoredBy }: Pick<SafeSteps["CreateClaim"], "isRestored" | "restoredBy"> = {},
 ): V1PersistentVolumeClaim {
   const { cluster, quotaFollowsVolume } = observed;
-  const adoption = adoptionRecordOf(observed);
   const { size, storageClassName } = template.storage;
   const { metadata: own, volumeAttributesClassName } = cluster.spec.storage;
   const metadata = keptMetadata(cluster, member, { member, user: userPatch(userMetadataOf(cluster, own)) });
@@ -27,7 +25,7 @@ export function claimManifest(
         ...metadata.annotations,
         [ANNOTATIONS.revision]: name,
         [ANNOTATIONS.namespace]: cluster.namespace,
-        ...(adoption && { [ANNOTATIONS.adoption]: JSON.stringify(adoption) }),
+        ...observed.constraints.pvcAnnotations,
         ...(isRestored && { [ANNOTATIONS.restore]: "Pending" }),
         ...(restoredBy && { [ANNOTATIONS.restoredBy]: JSON.stringify(restoredBy) }),
       },

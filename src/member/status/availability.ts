@@ -1,11 +1,11 @@
 import { ANNOTATIONS, storedStateName } from "../../api/names.js";
 import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import { quorumOf } from "../../cluster/quorum.js";
-import { isBeforeCutover } from "../../cluster/source.js";
 import { podRefusalOf } from "../../plan/back-off.js";
-import { isOurs } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
+import { isOurs } from "../facts/owner.js";
 import { bestSurvivorOf, isBlind, recoveryOffer } from "../facts/survivors.js";
 import { describeUnknown, findingOf } from "../health.js";
 import { isRestarting } from "./restarts.js";
@@ -108,7 +108,7 @@ function withoutQuorum(observed: Observation): Verdict {
 export function availabilityOf(observed: Observation): Verdict {
   if (observed.hasQuorum) return holds("Available", "A linearizable read works.");
   if (!observed.clusterID) return fails("Unavailable", "The first member has not started yet.");
-  if (isBeforeCutover(observed))
+  if (!allows(observed, "ownMajority"))
     return fails(
       "SourceUnreachable",
       `No quorum of the source is in sight, so quorate changes nothing. ${describeAll(observed)}`.trim(),

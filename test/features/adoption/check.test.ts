@@ -119,7 +119,7 @@ test("a withdrawn adoption deletes its Secrets before it lets the EtcdCluster go
         format: 1,
         next: 2,
         acted: {},
-        adoption: { stage: "Withdrawn", clusterID: "c2", owner: world.cluster.uid },
+        adoption: { stage: "Withdrawn", source: {}, clusterID: "c2", owner: world.cluster.uid },
       };
       Object.assign(world, { storedState, seen: { withdrawal: { leftovers, isNamespaceDeleted: false } } });
       Object.assign(world.cluster, { awaitsWithdrawal: true, hasWithdrawFinalizer: true });

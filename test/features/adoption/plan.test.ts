@@ -134,7 +134,7 @@ describe("before the cutover", () => {
 
   test("another adopter's voter is not counted as the source's, and blocks the cutover", () => {
     const changes = [joining, ours(2), rival(false), g.spec({ adopt: { ...adopt, cutover: "Auto" } })];
-    expect(g.given(...changes).members.filter(({ isSource }) => isSource)).toHaveLength(3);
+    expect(g.given(...changes).members.filter(({ owner }) => owner.kind === "Source")).toHaveLength(3);
     expect(plan(g.given(...changes))).toMatchObject({ due: [], underWay: [{ reason: "SourceUnfit" }] });
   });
 

@@ -122,7 +122,7 @@ describe("the quota", () => {
       ...changes,
     );
     const { order } = g.firstStep(cluster);
-    return argumentsOf(cluster.cluster, "demo-0", order)
+    return argumentsOf("demo-0", order)
       .filter((flag) => /quota|compaction/.test(flag))
       .join(" ");
   }

@@ -3,9 +3,9 @@ import { digest } from "../../../src/api/digest.js";
 import { ANNOTATIONS, LABELS } from "../../../src/api/names.js";
 import { clockRevision } from "../../../src/api/revision-clock.js";
 import { timeOf } from "../../../src/api/time.js";
-import { restoreInputsOf } from "../../../src/cluster/restore-source.js";
-import { keyOf } from "../../../src/plan/step.js";
 import { plan } from "../../../src/controller/plan.js";
+import { restoreInputsOf } from "../../../src/features/restore/job.js";
+import { keyOf } from "../../../src/plan/step.js";
 import * as g from "../../given.js";
 import { rows } from "../../rows.js";
 
