@@ -61,6 +61,36 @@ const layers = [
   }),
 ];
 
+/** Only these files know the record of an adoption. All others use the mode, the constraints and a member's owner. */
+const KNOW_ADOPTION = [
+  "src/{api,cli}/**",
+  "src/features/adoption/**",
+  "src/cluster/observe/**",
+  "src/cluster/{assemble,conflict,constraints,mode,quorum,rebuild,rivals,source}.ts",
+];
+const NO_ADOPTION = "Use allows(), observed.constraints or member.owner.";
+const adoptionIsPrivate = {
+  files: ["src/**/*.ts"],
+  ignores: KNOW_ADOPTION,
+  plugins: { "import-x": importX },
+  rules: {
+    "import-x/no-restricted-paths": [
+      "error",
+      {
+        basePath: import.meta.dirname,
+        zones: [{ target: "src", from: ["src/cluster/source.ts", "src/cluster/rivals.ts"], message: NO_ADOPTION }],
+      },
+    ],
+    "no-restricted-properties": [
+      "error",
+      { property: "adoption", allowObjects: ["ANNOTATIONS", "claim", "pvc"], message: NO_ADOPTION },
+      { property: "adopt", message: NO_ADOPTION },
+      { property: "adoptionMarker", message: NO_ADOPTION },
+      { object: "observed", property: "mode", message: NO_ADOPTION },
+    ],
+  },
+};
+
 export default defineConfig(
   { ignores: ["dist"] },
   js.configs.recommended,
@@ -108,4 +138,5 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
   },
   layers,
+  adoptionIsPrivate,
 );

@@ -7,6 +7,7 @@ import type { CopiedSecret, KeyringFacts } from "../features/certificates/facts.
 import type { Comparisons } from "../features/maintenance/facts.js";
 import type { ObservedRestore } from "../features/restore/facts.js";
 import type { Member } from "../member/facts/member.js";
+import type { Certificates } from "../member/facts/trust.js";
 import type { Memory } from "../plan/memory.js";
 import type { FeatureFailures } from "../plan/proposal.js";
 import type { ObjectChange } from "../plan/step.js";
@@ -15,7 +16,7 @@ import type { Constraints } from "./constraints.js";
 import type { Cluster, Job } from "./facts.js";
 import type { Mode } from "./mode.js";
 import type { QuorumView } from "./quorum.js";
-import type { Certificates, Users } from "./security.js";
+import type { Users } from "./users.js";
 
 /** Why nothing at all may be done. */
 export interface Conflict {

@@ -3,7 +3,6 @@ import { ordinalOf } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
 import { defaultAddress } from "../member/facts/address.js";
 import { NEW_CLOCKS } from "../member/facts/clocks.js";
-import { OVERDUE_MS } from "../member/facts/facts.js";
 import type { Member } from "../member/facts/member.js";
 import type { Claim, Facts } from "./facts.js";
 
@@ -87,19 +86,4 @@ export function setAside(all: Facts): { facts: Facts; retired: Member[]; staged:
     probes: Object.fromEntries(Object.entries(facts.probes).filter(([name]) => isPresent({ name }))),
   };
   return { facts: present, retired, staged, kept };
-}
-
-/** Whether the last recovery was an EtcdRestore's. */
-export const wasRestoredInPlace = ({ cluster, storedState }: Pick<Facts, "cluster" | "storedState">): boolean =>
-  storedState?.recovery !== undefined &&
-  (ordinalOf(cluster.name, storedState.recovery.from) ?? -1) >= storedState.recovery.below;
-
-/** After a restore in place, the old members whose Pods have not ended, unless those are overdue and silent. */
-export function stillServing(
-  observed: Pick<Facts, "cluster" | "storedState" | "now"> & { retired: Member[] },
-): Member[] {
-  const mayServe = ({ pod, probe }: Member): boolean =>
-    pod?.container.runningSince !== undefined &&
-    (observed.now < (pod.deleteBy ?? Infinity) + OVERDUE_MS || (probe !== undefined && probe.kind !== "Silence"));
-  return wasRestoredInPlace(observed) ? observed.retired.filter(mayServe) : [];
 }

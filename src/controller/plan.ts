@@ -1,6 +1,6 @@
 /** Collects the proposals for a cluster, and has the scheduler choose. It is pure: the time is in the observation. */
 import type { Observation } from "../cluster/observation.js";
-import { answerRequest, forgetRequests } from "../cluster/requests.js";
+import { answerRequest, forgetRequests } from "../plan/requests.js";
 import { CLUSTER_RULES, FIRST_RULES } from "../cluster/stored-state.js";
 import { finalizerSteps, planDeletion } from "../member/deletion.js";
 import { planConflict, planPause, planStop } from "../member/holds.js";

@@ -1,13 +1,14 @@
 /** What the metrics say of one cluster. */
 import { caName } from "../api/names.js";
 import type { Status } from "../api/status.js";
-import { followsGap } from "../features/backup/shipper/plan.js";
-import { readingOf } from "../features/certificates/reading.js";
 import type { Context } from "../cluster/context.js";
 import { KEYS } from "../cluster/objects/secret.js";
 import { quorumOf } from "../cluster/quorum.js";
-import { hasAlarm, runningQuotaOf } from "../revision/quota.js";
+import { followsGap } from "../features/backup/shipper/plan.js";
+import { readingOf } from "../features/certificates/reading.js";
 import { contentOf } from "../kube/secret.js";
+import { hasAlarm } from "../member/facts/alarms.js";
+import { runningQuotaOf } from "../revision/quota.js";
 
 export interface Report extends Pick<Context, "observed" | "objects"> {
   status: Status;

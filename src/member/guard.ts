@@ -2,7 +2,7 @@
 import { allows, isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
 import { quorumOf } from "../cluster/quorum.js";
-import { missingSigners } from "../cluster/security.js";
+import { missingSigners } from "./facts/trust.js";
 import type { Decision, Progress } from "../plan/proposal.js";
 import { acceptsOutage, type Disruption, type DisruptionOf, type Step } from "../plan/step.js";
 import { livePod } from "./facts/facts.js";

@@ -2,7 +2,6 @@ import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Pod } from "../cluster/facts.js";
 import { changesOf, userMetadataOf, userPatch } from "../cluster/objects/metadata.js";
 import type { Observation } from "../cluster/observation.js";
-import { stillServing } from "../cluster/retired.js";
 import { memberLock } from "../plan/locks.js";
 import type { Proposal } from "../plan/proposal.js";
 import { keyFor, type MetadataPatch, type StepOf } from "../plan/step.js";
@@ -12,6 +11,7 @@ import { ownIDOf } from "./facts/foreign-data.js";
 import { minorityOf } from "./facts/hashes.js";
 import type { Member } from "./facts/member.js";
 import { isToBeRemoved } from "./facts/replacement.js";
+import { stillServing } from "./facts/retired.js";
 import { isOut, votersOf } from "./facts/roles.js";
 
 type LabelPod = StepOf<"LabelPod">;

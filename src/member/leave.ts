@@ -2,7 +2,6 @@
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Reason } from "../api/reasons.js";
 import type { Observation } from "../cluster/observation.js";
-import { wasRestoredInPlace } from "../cluster/retired.js";
 import { refusalOf } from "../plan/back-off.js";
 import type { Intent } from "../plan/intent.js";
 import { memberLock, type Lock } from "../plan/locks.js";
@@ -13,6 +12,7 @@ import { drainsItself, livePod } from "./facts/facts.js";
 import { isHeldUp, isSettled } from "./facts/fitness.js";
 import { foreignRecordOf } from "./facts/last-copy.js";
 import type { Member } from "./facts/member.js";
+import { wasRestoredInPlace } from "./facts/retired.js";
 import { votersOf } from "./facts/roles.js";
 import { guard } from "./guard.js";
 import { reserveRoom } from "./join/room.js";

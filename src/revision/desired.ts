@@ -6,7 +6,7 @@ import { templateOf } from "../api/template.js";
 import { minorOf, pathProblem } from "../api/version.js";
 import type { Cluster } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
-import { restartOf } from "../cluster/requests.js";
+import { restartOf } from "../plan/requests.js";
 import { mebibytes, quotaOf } from "./quota.js";
 import { revisionOf, type Revision } from "./revision.js";
 

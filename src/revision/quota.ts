@@ -75,6 +75,3 @@ export function keepsHistory(template: Template): boolean {
   const own = settingOf(template, "auto-compaction-retention");
   return own === undefined ? Object.keys(compactionFlags(template)).length === 0 : own === "0";
 }
-
-export const hasAlarm = ({ members }: Observation, name: string): boolean =>
-  members.some(({ answer }) => answer?.alarms.some(({ alarm }) => alarm === name));

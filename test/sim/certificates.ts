@@ -5,7 +5,7 @@ import type { Pod } from "../../src/cluster/facts.js";
 import { membersWithServices } from "../../src/cluster/objects/owned.js";
 import { isInUse } from "../../src/cluster/objects/secret.js";
 import type { Observation } from "../../src/cluster/observation.js";
-import { canSign } from "../../src/cluster/security.js";
+import { canSign } from "../../src/member/facts/trust.js";
 import {
   CA_KINDS,
   type CAFacts,

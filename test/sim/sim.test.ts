@@ -40,7 +40,7 @@ const SABOTAGE = [
   ],
   [
     "trust status",
-    "member/facts/facts.ts",
+    "member/facts/identify.ts",
     "for (const matches of MATCHES) {",
     "for (const matches of cluster.lastStatus ? MATCHES : []) {",
     "8: the cluster did not come to rest",
@@ -75,7 +75,7 @@ const SABOTAGE = [
   ],
   [
     "take any answer for the member's own",
-    "member/facts/facts.ts",
+    "member/facts/identify.ts",
     'if (probe?.kind !== "Answer" || probe.clusterID !== view.clusterID) return undefined;',
     'if (probe?.kind !== "Answer") return undefined; if (view.hasQuorum) return probe;',
     "12: Ready is True for other data",

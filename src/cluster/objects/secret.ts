@@ -2,9 +2,9 @@ import { clientName, memberSecretName, PORTS, serviceHost, userSecretName } from
 import type { User } from "../../api/security.js";
 import type { Template } from "../../api/spec.js";
 import { hasTLS } from "../../member/facts/address.js";
-import type { Observation } from "../observation.js";
 import { endpointOf } from "../../member/facts/schemes.js";
-import { takenNamesOf } from "../security.js";
+import type { Observation } from "../observation.js";
+import { takenNamesOf } from "../users.js";
 import { clientServicesOf } from "./service.js";
 
 export const KEYRING_KEY = "keyring.json";

@@ -1,29 +1,17 @@
-import { z } from "zod";
-import { parseJSON } from "../../api/json.js";
-import {
-  ANNOTATIONS,
-  clientName,
-  keyringName,
-  memberSecretName,
-  ordinalOf,
-  PORTS,
-  serviceHost,
-} from "../../api/names.js";
-import { oncePerObject } from "../../api/once.js";
+import { ANNOTATIONS, clientName, ordinalOf, PORTS, serviceHost } from "../../api/names.js";
 import type { LeaderReport, Probe } from "../../etcd/answers.js";
-import type { Credentials, Endpoint } from "../../etcd/endpoint.js";
+import type { Endpoint } from "../../etcd/endpoint.js";
 import { readReport, readSigns, readVersions } from "../../etcd/http.js";
 import type { Links } from "../../etcd/links.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
 import { runsWithTLS } from "../../member/facts/address.js";
 import { OVERDUE_MS } from "../../member/facts/facts.js";
 import type { Memory } from "../../plan/memory.js";
 import type { Facts, KubeFacts, Pod } from "../facts.js";
-import { KEYRING_KEY, KEYS } from "../objects/secret.js";
 import { quorumViewOf } from "../quorum.js";
 import { adoptionOf } from "../source.js";
+import { clientCredentialsIn, peerCredentialsOf, rootPasswordOf, tokenKeyOf } from "./credentials.js";
 import type { Details } from "./details.js";
 import { probeWithSource } from "./source.js";
 
@@ -35,35 +23,6 @@ interface Means {
 
 const LOG_HELPS_MS = 3000;
 
-function credentialsIn(secret: KubeObject | undefined, keys: typeof KEYS.client): Credentials | undefined {
-  const { [keys.ca]: ca, [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
-  return ca && certificate && key ? { ca, certificate, key } : undefined;
-}
-
-/** What opens a member's peer port: its own certificate. */
-export const peerCredentialsOf = (pod: Pod | undefined, secrets: KubeObject[]): Credentials | undefined =>
-  pod?.schemes?.peer === "https" ? credentialsIn(named(secrets, memberSecretName(pod.name)), KEYS.peer) : undefined;
-
-const tokenKeyIn = oncePerObject((keyring: KubeObject) =>
-  parseJSON(contentOf(keyring)[KEYRING_KEY], z.object({ tokenKey: z.string() })),
-);
-
-/** The key with which the members sign tokens. */
-export function tokenKeyOf(cluster: string, secrets: KubeObject[]): string | undefined {
-  const keyring = named(secrets, keyringName(cluster));
-  return keyring && tokenKeyIn(keyring)?.tokenKey;
-}
-
-const clientCredentialsIn = oncePerObject((secret: KubeObject) => credentialsIn(secret, KEYS.client));
-
-/** Without TLS the operator is root by a token of its own. A member that runs without that key needs the password. */
-async function rootPasswordOf({ cluster, pods }: KubeFacts, { secrets, details }: Means): Promise<string | undefined> {
-  const { enabled, rootPasswordSecretName: given } = cluster.spec.auth;
-  if (!enabled || pods.every((pod) => runsWithTLS(cluster, pod))) return undefined;
-  const secret = given ? (await details.secret(cluster.namespace, given)).secret : undefined;
-  return contentOf(secret ?? named(secrets, clientName(cluster.name))).password;
-}
-
 /** A retired member has no quorum, so asking it would hold up every pass. It is asked only if its Pod does not end. */
 const isOnItsWayOut = ({ cluster, storedState }: KubeFacts, { name, deleteBy = Infinity }: Pod): boolean =>
   (ordinalOf(cluster.name, name) ?? 0) < (storedState?.recovery?.below ?? 0) && Date.now() < deleteBy + OVERDUE_MS / 2;
@@ -74,7 +33,7 @@ async function probeAll(facts: KubeFacts, means: Means): Promise<Facts["probes"]
   const running = pods.filter((pod) => pod.ip && !pod.ended && !isOnItsWayOut(facts, pod));
   const secret = named(secrets, clientName(cluster.name));
   const credentials = secret && clientCredentialsIn(secret);
-  const password = await rootPasswordOf(facts, means);
+  const password = await rootPasswordOf(facts, secrets, means.details);
   const mayShowOthers = Object.values(revisions).some(({ serverCertificate }) => serverCertificate);
   const endpointOf = (pod: Pod): Endpoint => ({
     ip: pod.ip ?? "",

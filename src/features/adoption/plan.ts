@@ -1,6 +1,6 @@
 /** Our members join by the usual machine. This holds them back until the cutover. */
 import type { Observation } from "../../cluster/observation.js";
-import { canSign } from "../../cluster/security.js";
+import { canSign } from "../../member/facts/trust.js";
 import { adoptionOf, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
 import { best } from "../../member/facts/ranking.js";
 import { joinerOf, votersOf } from "../../member/facts/roles.js";
@@ -45,5 +45,8 @@ function planJoining(observed: Observation): Intent | undefined {
 export function planAdoption(observed: Observation): Intent | undefined {
   if (!adoptionOf(observed)) return undefined;
   if (isBeforeCutover(observed)) return planJoining(observed);
-  return isCutoverAbandoned(observed) ? undoCutover(observed) : planCutover(observed);
+  if (!isCutoverAbandoned(observed)) return planCutover(observed);
+  // etcd refuses a join while a voter is down, so the join must not hide what a person has to do.
+  const intent = undoCutover(observed);
+  return intent && { ...intent, priority: "Urgent" };
 }

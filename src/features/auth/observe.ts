@@ -1,9 +1,9 @@
 /** The accounts that etcd should have. Passwords stay here, and never enter the Observation. */
 import { createHmac } from "node:crypto";
 import type { Context } from "../../cluster/context.js";
-import { tokenKeyOf } from "../../cluster/observe/etcd.js";
+import { tokenKeyOf } from "../../cluster/observe/credentials.js";
 import { passwordsOf } from "../../cluster/observe/passwords.js";
-import { takenNamesOf, type Users } from "../../cluster/security.js";
+import { takenNamesOf, type Users } from "../../cluster/users.js";
 import type { Account } from "../../etcd/accounts.js";
 import { contentOf } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";

@@ -1,6 +1,6 @@
 import { ANNOTATIONS } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
-import { canSign, missingSigners, trustedBy, trustsOthers, type Certificates } from "../../cluster/security.js";
+import { canSign, missingSigners, trustedBy, trustsOthers, type Certificates } from "../../member/facts/trust.js";
 import { livePod } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
 import { isOut } from "../../member/facts/roles.js";

@@ -2,7 +2,7 @@
  * Which CAs are trusted, and which one signs. etcd reads its CAs only when it starts, so a new CA comes in stages:
  * trust both, sign with the new, drop the old. The stage is stored, so each can be resumed. No key is needed here.
  */
-import type { Certificates } from "../../cluster/security.js";
+import type { Certificates } from "../../member/facts/trust.js";
 import { CA_KINDS, type CAKind, type Situation, type TrustedCAs } from "./facts.js";
 import { idOf, isSignedBy, readingOf } from "./reading.js";
 

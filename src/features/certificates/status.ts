@@ -3,7 +3,7 @@ import { fails, holds, type Verdict } from "../../cluster/conditions.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Observation } from "../../cluster/observation.js";
 import { isOut } from "../../member/facts/roles.js";
-import { canSign, trustsOthers } from "../../cluster/security.js";
+import { canSign, trustsOthers } from "../../member/facts/trust.js";
 import { enablingOf } from "./enabling.js";
 import { readingOf } from "./reading.js";
 import { isValid } from "./serving.js";

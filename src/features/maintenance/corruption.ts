@@ -4,11 +4,11 @@
  */
 import { requestCommand } from "../../api/names.js";
 import type { Reason } from "../../api/reasons.js";
-import { groupsOf, isSplit, minorityOf } from "../../member/facts/hashes.js";
-import type { Intent } from "../../plan/intent.js";
 import type { Observation } from "../../cluster/observation.js";
-import { hasAlarm } from "../../revision/quota.js";
+import { hasAlarm } from "../../member/facts/alarms.js";
+import { groupsOf, isSplit, minorityOf } from "../../member/facts/hashes.js";
 import { votersOf } from "../../member/facts/roles.js";
+import type { Intent } from "../../plan/intent.js";
 import type { ClusterEvent, SafeStep } from "../../plan/step.js";
 
 const report = (reason: Reason, message: string, step?: SafeStep): Intent => ({

@@ -1,9 +1,9 @@
 /** When a defragmentation that failed is tried again. Each try blocks the member, and can crash etcd 3.5. */
 import { timeOf } from "../../api/time.js";
+import type { Observation } from "../../cluster/observation.js";
+import { hasAlarm } from "../../member/facts/alarms.js";
 import type { Member } from "../../member/facts/member.js";
 import type { DefragmentFailure } from "../../plan/memory.js";
-import type { Observation } from "../../cluster/observation.js";
-import { hasAlarm } from "../../revision/quota.js";
 
 /** The delay doubles with each failure. It stays shorter under NOSPACE, since etcd refuses writes meanwhile. */
 const DELAY_MS = { first: 60_000, longest: 6 * 3_600_000, longestUnderAlarm: 480_000 };

@@ -1,9 +1,9 @@
 /** When the voters' hashes are compared: now and then, after a member has started, and when CORRUPT is raised. */
 import type { Observation } from "../../cluster/observation.js";
+import { hasAlarm } from "../../member/facts/alarms.js";
 import type { Member } from "../../member/facts/member.js";
 import { votersOf } from "../../member/facts/roles.js";
 import type { SafeStep } from "../../plan/step.js";
-import { hasAlarm } from "../../revision/quota.js";
 import type { Comparisons } from "./facts.js";
 
 /** A hash reads the whole database, so a larger one is compared less often. */

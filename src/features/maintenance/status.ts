@@ -1,11 +1,12 @@
 import type { Finding } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
+import { hasAlarm } from "../../member/facts/alarms.js";
 import { groupsOf } from "../../member/facts/hashes.js";
 import { votersOf } from "../../member/facts/roles.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Plan, Progress } from "../../plan/proposal.js";
 import { underWayOf } from "../../plan/refusals.js";
-import { hasAlarm, runningQuotaOf } from "../../revision/quota.js";
+import { runningQuotaOf } from "../../revision/quota.js";
 import { hashCheckFailure } from "./hash-checks.js";
 import { defragmentFailures, describeSpace } from "./space.js";
 

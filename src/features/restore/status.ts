@@ -1,7 +1,7 @@
 import { fails, holds, type Verdict } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import { restoreSourceOf } from "../../cluster/restore-source.js";
-import { wasRestoredInPlace } from "../../cluster/retired.js";
+import { wasRestoredInPlace } from "../../member/facts/retired.js";
 import type { Progress } from "../../plan/proposal.js";
 import { describeFetched, sentences } from "./describe.js";
 import { restoreUnderWay } from "./in-place.js";

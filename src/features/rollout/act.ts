@@ -1,6 +1,6 @@
 import { writeStoredState } from "../../cluster/act.js";
 import { clientOf, leaderClient, type Context } from "../../cluster/context.js";
-import { peerCredentialsOf } from "../../cluster/observe/etcd.js";
+import { peerCredentialsOf } from "../../cluster/observe/credentials.js";
 import { isEtcdError } from "../../etcd/errors.js";
 import { comparableHashes } from "../../etcd/hashes.js";
 import { readPeerHash } from "../../etcd/http.js";

@@ -23,6 +23,7 @@ export const nextNameOf = ({ cluster, nextOrdinal }: Observation): string => mem
 /** The only claim of a cluster that has never run. */
 export function bootstrapMemberOf({ clusterID, members }: Observation): Member | undefined {
   const claimed = members.filter(({ claim }) => claim);
-  const { memberID, adoption } = claimed[0]?.claim ?? {};
-  return !clusterID && claimed.length === 1 && !memberID && !adoption ? claimed[0] : undefined;
+  const claim = claimed[0]?.claim;
+  const isOfExistingCluster = Boolean(claim?.memberID) || Boolean(claim?.adoption);
+  return !clusterID && claimed.length === 1 && !isOfExistingCluster ? claimed[0] : undefined;
 }

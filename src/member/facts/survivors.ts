@@ -1,7 +1,7 @@
 import { requestCommand } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
 import { quorumOf } from "../../cluster/quorum.js";
-import { isEarlier } from "../../cluster/requests.js";
+import { isEarlier } from "../../plan/requests.js";
 import { livePod } from "./facts.js";
 import type { Member } from "./member.js";
 import { memberOrdinal } from "./owner.js";

@@ -3,7 +3,7 @@ import { ANNOTATIONS } from "../../api/names.js";
 import type { Finding } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import { restoreSourceOf } from "../../cluster/restore-source.js";
-import { canSign } from "../../cluster/security.js";
+import { canSign } from "../facts/trust.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Decision } from "../../plan/proposal.js";
 import type { Member } from "../facts/member.js";

@@ -1,7 +1,7 @@
 import { fails, holds, type Finding, type Verdict } from "../../cluster/conditions.js";
 import { isStopped } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { canSign } from "../../cluster/security.js";
+import { canSign } from "../facts/trust.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Plan } from "../../plan/proposal.js";
 import { applicationOf, preCheckOf, underWayOf } from "../../plan/refusals.js";

@@ -198,5 +198,10 @@ describe("the cutover", () => {
       ],
       ["and then withdraws", [cutting, weLead, ours(3), deleted], /The cutover is given up.*old-0, old-1, old-2/],
     ]);
+
+    test("asks for a stopped member of the source before it reports a join that etcd refuses", () => {
+      const { conditions } = g.statusGiven(cutting, weLead, ours(3), g.wants(5), deleted, gone(0), gone(1));
+      expect(conditions.find(({ type }) => type === "Adopted")?.message).toContain("Start old-0, old-1 again");
+    });
   });
 });

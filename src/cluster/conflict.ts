@@ -1,52 +1,11 @@
 /** What the stored state and the claims say of the cluster as a whole. */
-import { ordinalOf, storedStateName } from "../api/names.js";
-import { STORED_STATE_FORMAT, type StoredState } from "../api/stored-state.js";
+import { storedStateName } from "../api/names.js";
 import { hasTLS, isPeerURLOf, runsWithTLS } from "../member/facts/address.js";
-import { podHashIn } from "../member/facts/facts.js";
 import type { Member } from "../member/facts/member.js";
-import { podHashOf } from "../revision/revision.js";
 import type { Facts } from "./facts.js";
 import type { Conflict } from "./observation.js";
 import type { QuorumView } from "./quorum.js";
-import { recoveryOf } from "./retired.js";
-import { adoptionIn, adoptionOf } from "./source.js";
-
-export function nextOrdinalOf({ cluster, storedState, claims, pods }: Facts, view: QuorumView): number {
-  const names = [...claims, ...pods, ...(storedState ? [] : view.etcdMembers)].map(({ name }) => name);
-  return Math.max(storedState?.next ?? 0, ...names.map((name) => (ordinalOf(cluster.name, name) ?? -1) + 1));
-}
-
-/** From all claims, the retired ones too. Requests count as acted on, since nothing can tell any more whether they were. */
-export function rebuildStoredState(facts: Facts, view: QuorumView): StoredState {
-  const { cluster, revisions, pods } = facts;
-  const recovery = recoveryOf(facts);
-  const claims = facts.claims
-    .filter(({ name }) => (ordinalOf(cluster.name, name) ?? 0) >= (recovery?.below ?? 0))
-    .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-  const survivor = facts.claims.find(({ name }) => name === recovery?.from);
-  const candidates = [
-    ...claims.map(({ currentRevision }) => currentRevision),
-    ...claims.map(({ revision }) => revision),
-    survivor?.currentRevision,
-    survivor?.revision,
-    ...pods.map((pod) => Object.entries(revisions).find(([, each]) => podHashOf(each) === podHashIn(pod))?.[0]),
-  ];
-  const adoption = adoptionIn(claims, cluster.adoptionMarker);
-  return {
-    format: STORED_STATE_FORMAT,
-    namespace: cluster.namespace,
-    tls:
-      hasTLS(cluster) &&
-      ![...claims.map(({ scheme }) => scheme), ...pods.map(({ schemes }) => schemes?.peer)].includes("http"),
-    clusterID: view.clusterID ?? adoption?.clusterID,
-    adoption,
-    next: nextOrdinalOf(facts, view),
-    good: candidates.find((name) => name !== undefined && name in revisions),
-    recovery,
-    restored: claims.some(({ restore }) => restore === "Done") || undefined,
-    acted: cluster.requests,
-  };
-}
+import { adoptionOf } from "./source.js";
 
 /** The other namespace that the volumes were made in, unless etcd lists their members at addresses in this one. */
 function originOf({ cluster, storedState, claims }: Facts, { etcdMembers }: QuorumView): string | undefined {

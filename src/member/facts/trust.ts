@@ -1,8 +1,6 @@
 /** How certificates and users stand, without any key or password. */
-import { ANNOTATIONS } from "../api/names.js";
-import type { Spec } from "../api/spec.js";
-import type { StoredState } from "../api/stored-state.js";
-import type { Pod } from "./facts.js";
+import { ANNOTATIONS } from "../../api/names.js";
+import type { Pod } from "../../cluster/facts.js";
 
 /** CAs go by `<kind>:<fingerprint>`. */
 export interface Certificates {
@@ -22,17 +20,6 @@ export interface Certificates {
   /** The end of a provided CA, once that is near. */
   endsAt?: number;
 }
-
-export interface Users {
-  /** Changes with any user, permission or password. Undefined while a Secret has yet to be written. */
-  digest?: string;
-  /** Why some of them cannot be applied. */
-  problems: string[];
-}
-
-/** The wanted names that somebody else's users have, and keep. */
-export const takenNamesOf = ({ spec, storedState }: { spec: Spec; storedState: StoredState }): string[] =>
-  spec.auth.takeOver ? [] : (storedState.users?.taken ?? []);
 
 export const canSign = (certificates: Certificates | undefined): boolean =>
   certificates === undefined || certificates.signers.length === 2;

@@ -2,9 +2,9 @@
 import { digest } from "../api/digest.js";
 import { GROUP, REQUESTS, type Requests } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
-import type { Feature } from "../plan/feature.js";
-import type { StateChange } from "../plan/intent.js";
-import type { Observation } from "./observation.js";
+import type { Feature } from "./feature.js";
+import type { StateChange } from "./intent.js";
+import type { Observation } from "../cluster/observation.js";
 
 type Request = keyof Requests;
 

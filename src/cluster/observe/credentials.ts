@@ -1,0 +1,46 @@
+/** Reads the credentials with which the operator connects to its own members. */
+import { z } from "zod";
+import { parseJSON } from "../../api/json.js";
+import { clientName, keyringName, memberSecretName } from "../../api/names.js";
+import { oncePerObject } from "../../api/once.js";
+import type { Credentials } from "../../etcd/endpoint.js";
+import { KubeObject } from "../../kube/kinds.js";
+import { contentOf } from "../../kube/secret.js";
+import { named } from "../../kube/store.js";
+import { runsWithTLS } from "../../member/facts/address.js";
+import type { KubeFacts, Pod } from "../facts.js";
+import { KEYRING_KEY, KEYS } from "../objects/secret.js";
+import { Details } from "./details.js";
+
+function credentialsIn(secret: KubeObject | undefined, keys: typeof KEYS.client): Credentials | undefined {
+  const { [keys.ca]: ca, [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
+  return ca && certificate && key ? { ca, certificate, key } : undefined;
+}
+
+/** What opens a member's peer port: its own certificate. */
+export const peerCredentialsOf = (pod: Pod | undefined, secrets: KubeObject[]): Credentials | undefined =>
+  pod?.schemes?.peer === "https" ? credentialsIn(named(secrets, memberSecretName(pod.name)), KEYS.peer) : undefined;
+
+const tokenKeyIn = oncePerObject((keyring: KubeObject) =>
+  parseJSON(contentOf(keyring)[KEYRING_KEY], z.object({ tokenKey: z.string() })),
+);
+
+/** The key with which the members sign tokens. */
+export function tokenKeyOf(cluster: string, secrets: KubeObject[]): string | undefined {
+  const keyring = named(secrets, keyringName(cluster));
+  return keyring && tokenKeyIn(keyring)?.tokenKey;
+}
+
+export const clientCredentialsIn = oncePerObject((secret: KubeObject) => credentialsIn(secret, KEYS.client));
+
+/** Without TLS the operator is root by a token of its own. A member that runs without that key needs the password. */
+export async function rootPasswordOf(
+  { cluster, pods }: KubeFacts,
+  secrets: KubeObject[],
+  details: Details,
+): Promise<string | undefined> {
+  const { enabled, rootPasswordSecretName: given } = cluster.spec.auth;
+  if (!enabled || pods.every((pod) => runsWithTLS(cluster, pod))) return undefined;
+  const secret = given ? (await details.secret(cluster.namespace, given)).secret : undefined;
+  return contentOf(secret ?? named(secrets, clientName(cluster.name))).password;
+}

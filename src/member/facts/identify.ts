@@ -1,0 +1,155 @@
+import { ordinalOf } from "../../api/names.js";
+import { StoredState } from "../../api/stored-state.js";
+import type { Constraints } from "../../cluster/constraints.js";
+import type { Facts } from "../../cluster/facts.js";
+import type { QuorumView } from "../../cluster/quorum.js";
+import type { Answer, EtcdMember, Probe } from "../../etcd/answers.js";
+import { isPeerURLOf, leadsTo, listedAddress, localAddress } from "./address.js";
+import { isOfAnotherCluster, livePod, type MemberFacts } from "./facts.js";
+import { isOurs, memberOrdinal } from "./owner.js";
+
+type Parts = Pick<MemberFacts, "name" | "owner" | "claim" | "pod" | "etcdMember">;
+
+/**
+ * The ways to tell that an entry of etcd's list is a member's, the surest first. What etcd says of a member that has
+ * started outranks a claim's record, which anybody can edit. An address alone counts only until an ID is recorded:
+ * if that ID is gone from the list, the member was removed, whoever has its address now.
+ */
+const MATCHES: ((parts: Parts, etcdMember: EtcdMember, hasURL: boolean) => boolean)[] = [
+  ({ name }, etcdMember, hasURL) => hasURL && etcdMember.name === name,
+  ({ claim }, { id }, hasURL) => hasURL && (claim?.memberID ?? id) === id,
+  ({ name, claim }, etcdMember) => claim?.memberID === etcdMember.id && etcdMember.name === name,
+  ({ name, claim }, etcdMember) => claim !== undefined && etcdMember.name === name,
+  ({ claim }, { id }) => claim?.memberID === id,
+];
+
+function matchEtcdMembers({ cluster, clusterIPs }: Facts, { etcdMembers }: QuorumView, ours: Parts[]): void {
+  for (const matches of MATCHES) {
+    for (const parts of ours.filter(({ etcdMember }) => !etcdMember)) {
+      const isOwn = (url: string): boolean =>
+        isPeerURLOf(cluster, parts.name, url) || leadsTo(clusterIPs?.[parts.name], url);
+      const isFree = (etcdMember: EtcdMember): boolean => !ours.some((other) => other.etcdMember === etcdMember);
+      parts.etcdMember = etcdMembers.find(
+        (etcdMember) => matches(parts, etcdMember, etcdMember.peerURLs.some(isOwn)) && isFree(etcdMember),
+      );
+    }
+  }
+}
+
+function answerOf(view: QuorumView, { claim, etcdMember }: Parts, probe?: Probe): Answer | undefined {
+  if (probe?.kind !== "Answer" || probe.clusterID !== view.clusterID) return undefined;
+  return probe.memberID === (etcdMember?.id ?? claim?.memberID) ? probe : undefined;
+}
+
+function standingOf(
+  view: QuorumView,
+  { etcdMember, claim }: Parts,
+): Pick<MemberFacts, "isVoter" | "isLeader" | "isConnected"> {
+  // With no list at all, a member whose volume may hold data is taken for a voter, even if its claim has lost its records.
+  const mayHoldData = claim?.clusterID ?? (claim?.phase === "Bound" && !claim.memberID ? view.clusterID : undefined);
+  if (!etcdMember) return { isVoter: view.etcdMembers.length === 0 && mayHoldData !== undefined, isLeader: false };
+  const isLeader = etcdMember.id === view.leaderID;
+  return { isVoter: !etcdMember.isLearner, isLeader, isConnected: view.connected?.includes(etcdMember.id) };
+}
+
+/** What is known about the cluster as a whole before its members are identified. */
+interface Surroundings {
+  storedState: StoredState;
+  constraints: Constraints;
+  /** Entries of etcd's list that another EtcdCluster has added. */
+  rivals: EtcdMember[];
+}
+
+function probeOf({ probes }: Facts, { name, pod, owner, etcdMember }: Parts): Probe | undefined {
+  if (owner.kind !== "Source") return pod && probes[name];
+  const answer = Object.values(probes).find((probe) => probe.kind === "Answer" && probe.memberID === etcdMember?.id);
+  return answer ?? probes[etcdMember?.clientURLs?.[0] ?? ""];
+}
+
+function factsOfMember(facts: Facts, view: QuorumView, surroundings: Surroundings, parts: Parts): MemberFacts {
+  const probe = probeOf(facts, parts);
+  const answer = answerOf(view, parts, probe);
+  const { name, owner, claim, pod, etcdMember } = parts;
+  const { isVoter, isLeader, isConnected } = standingOf(view, parts);
+  const { address, peerIP } = isOurs(parts)
+    ? localAddress(
+        { cluster: facts.cluster, ...surroundings },
+        { ...parts, pod: livePod(parts) },
+        facts.clusterIPs?.[name],
+      )
+    : { address: listedAddress(etcdMember) };
+  const isHealthy = isVoter && (!isOurs(parts) && !answer ? isConnected : answer?.isLinearizable) === true;
+  const hasStarted = Boolean(answer ?? claim?.clusterID ?? etcdMember?.name);
+  return {
+    name,
+    owner,
+    claim,
+    pod,
+    etcdMember,
+    address,
+    peerIP,
+    probe,
+    answer,
+    isVoter,
+    isLeader,
+    isConnected,
+    isHealthy,
+    hasStarted,
+  };
+}
+
+const unknownMember = (etcdMember: EtcdMember): Parts => ({
+  name: `unknown-${etcdMember.id}`,
+  owner: { kind: "Unknown" },
+  etcdMember,
+});
+
+/** An entry that matches none of our members. One that we may have added and lost track of has an unknown owner. */
+function otherMember(
+  { cluster }: Facts,
+  view: QuorumView,
+  { constraints, rivals }: Surroundings,
+  etcdMember: EtcdMember,
+): Parts {
+  const { id, name, isLearner } = etcdMember;
+  const mayBeOurs = name ? ordinalOf(cluster.name, name) !== undefined : isLearner;
+  if (mayBeOurs || rivals.includes(etcdMember) || constraints.otherOwner === "Unknown")
+    return unknownMember(etcdMember);
+  const isUnique = name && view.etcdMembers.filter((other) => other.name === name).length === 1;
+  return { name: isUnique ? name : `source-${id}`, owner: { kind: constraints.otherOwner }, etcdMember };
+}
+
+/** The names that we gave out and that something still bears: a claim, a Pod, or an address in etcd's list. */
+function ownNames({ cluster, storedState, claims, pods }: Facts, view: QuorumView): string[] {
+  const hosts = view.etcdMembers.flatMap(({ peerURLs }) =>
+    peerURLs.map((url) => ({ url, name: /\/\/([^.]+)/.exec(url)?.[1] ?? "" })),
+  );
+  const listed = hosts
+    .filter(({ url, name }) => isPeerURLOf(cluster, name, url))
+    .filter(({ name }) => (ordinalOf(cluster.name, name) ?? Infinity) < (storedState?.next ?? 0));
+  return [...new Set([...claims, ...pods, ...listed].map(({ name }) => name))];
+}
+
+/** Joins claims, Pods and etcd's list into members: ours in the order of their names, then the others. */
+export function memberFactsOf(facts: Facts, view: QuorumView, surroundings: Surroundings): MemberFacts[] {
+  const ours = ownNames(facts, view)
+    .flatMap((name): Parts[] => {
+      const ordinal = ordinalOf(facts.cluster.name, name);
+      const claim = facts.claims.find((each) => each.name === name);
+      const pod = facts.pods.find((each) => each.name === name);
+      return ordinal === undefined
+        ? []
+        : [{ name, owner: { kind: "Local", ordinal }, claim, pod, etcdMember: undefined }];
+    })
+    .sort((a, b) => memberOrdinal(a) - memberOrdinal(b));
+  const { rivals } = surroundings;
+  matchEtcdMembers(facts, { ...view, etcdMembers: view.etcdMembers.filter((each) => !rivals.includes(each)) }, ours);
+  const others = view.etcdMembers
+    .filter((etcdMember) => !ours.some((parts) => parts.etcdMember === etcdMember))
+    .map((etcdMember) => otherMember(facts, view, surroundings, etcdMember));
+  const isBystander = (parts: Parts): boolean =>
+    view.hasQuorum && !parts.pod && isOfAnotherCluster(parts, view.clusterID);
+  return [...ours.filter((parts) => !isBystander(parts)), ...others].map((parts) =>
+    factsOfMember(facts, view, surroundings, parts),
+  );
+}
