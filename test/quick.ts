@@ -2,6 +2,7 @@
 
 /** The scenarios, by the beginning of their titles. One that begins no title fails the run. */
 export const QUICK_SCENARIOS = [
+  "a voter's Pod is recreated while a webhook for Services hangs",
   // Creation and scaling.
   "spec {}: three voters",
   "scale: 1, 3, 5, 3, 1",

@@ -24,13 +24,13 @@ import { Reporter } from "./reporter.js";
 import { RequeueDelays } from "./requeue-delays.js";
 import { Shard } from "./shard.js";
 
-/** Passes mostly wait for the network, so many can run at once. */
+/** Reconciles mostly wait for the network, so many can run at once. */
 const CONCURRENCY = 64;
 const STANDBY_MS = 1000;
-/** Every call has a deadline, and all of one pass together are far shorter. */
+/** Every call has a deadline, and all the calls of one reconcile take far less than this. */
 const STUCK_MS = 900_000;
 
-/** Watches Kubernetes, and gives each cluster its passes. */
+/** Watches Kubernetes, and reconciles each cluster. */
 export class Controller {
   readonly metrics: Metrics;
   private readonly reconcilers = new Map<string, Reconciler>();
@@ -48,14 +48,14 @@ export class Controller {
     private readonly log: Logger,
   ) {
     this.metrics = new Metrics({ queueDepth: () => this.queue.depth, isLeading });
-    const queueOf = (work: (key: string) => Promise<number | undefined>): WorkQueue =>
+    const createQueue = (work: (key: string) => Promise<number | undefined>): WorkQueue =>
       new WorkQueue({
         concurrency: CONCURRENCY,
         work,
-        onError: (key, error) => this.logOf(key).error({ err: error }, "The pass failed, and is tried again"),
+        onError: (key, error) => this.clusterLog(key).error({ err: error }, "The reconcile failed, and is tried again"),
       });
-    this.queue = queueOf((key) => this.pass(key));
-    this.backupQueue = queueOf((key) => this.passOverBackups(key));
+    this.queue = createQueue((key) => this.reconcile(key));
+    this.backupQueue = createQueue((key) => this.reconcileBackups(key));
     const onChange = (key: string, kind: Kind): void => {
       this.queue.add(key, kind === "EtcdCluster");
       if (kind === "EtcdCluster" || kind === "EtcdBackup") this.backupQueue.add(key);
@@ -84,7 +84,7 @@ export class Controller {
     };
   }
 
-  /** No pass runs before every cache is full, or a missing object would be taken for a lost one. */
+  /** No reconcile runs before every cache is full, or a missing object would be taken for a lost one. */
   async start(signal: AbortSignal): Promise<void> {
     signal.addEventListener("abort", () => [this.queue, this.backupQueue].forEach((queue) => queue.close()));
     this.nodes.watch(signal);
@@ -94,13 +94,15 @@ export class Controller {
     if (!signal.aborted) this.queue.open();
   }
 
-  /** Only what a restart would cure. */
-  ailment(): string | undefined {
-    return Math.max(this.queue.longestMs, this.backupQueue.longestMs) > STUCK_MS ? "a pass does not end" : undefined;
+  /** It names only what a restart of the operator would cure. */
+  livenessProblem(): string | undefined {
+    return Math.max(this.queue.longestMs, this.backupQueue.longestMs) > STUCK_MS
+      ? "a reconcile does not end"
+      : undefined;
   }
 
-  /** Why it could not act now, even if it led. */
-  hindrance(): string | undefined {
+  /** Why the operator could not act now, even as the leader. */
+  readinessProblem(): string | undefined {
     const { behind } = this.shared.store;
     return behind.length > 0 ? `it cannot watch: ${behind.join(", ")}` : undefined;
   }
@@ -111,12 +113,12 @@ export class Controller {
     for (const pod of leaders) if (readPod(pod).node?.name === node) this.queue.add(clusterKeyOf("Pod", pod), true);
   }
 
-  private logOf(key: string): Logger {
+  private clusterLog(key: string): Logger {
     const [namespace, cluster] = key.split("/");
     return this.log.child({ namespace, cluster });
   }
 
-  private async pass(key: string): Promise<number | undefined> {
+  private async reconcile(key: string): Promise<number | undefined> {
     const { api, store, metrics, isLeading } = this.shared;
     const isSettled = await this.shard.settle(key);
     const hold = this.shard.holdOn(key);
@@ -128,7 +130,7 @@ export class Controller {
     }
     const cluster = store.cluster(key);
     if (cluster && hold) {
-      const reconciler = this.reconcilers.get(key) ?? new Reconciler(key, hold, this.shared, this.logOf(key));
+      const reconciler = this.reconcilers.get(key) ?? new Reconciler(key, hold, this.shared, this.clusterLog(key));
       this.reconcilers.set(key, reconciler);
       return this.shard.during(key, () => metrics.timed(() => reconciler.reconcile(cluster)));
     }
@@ -139,7 +141,7 @@ export class Controller {
     return undefined;
   }
 
-  private async passOverBackups(key: string): Promise<number | undefined> {
+  private async reconcileBackups(key: string): Promise<number | undefined> {
     const { store, isLeading } = this.shared;
     const cluster = store.cluster(key);
     if (cluster ? this.shard.holdOn(key) : isLeading()) return this.shard.during(key, () => this.runBackupLoop(key));
@@ -151,13 +153,14 @@ export class Controller {
   private async runBackupLoop(key: string): Promise<number | undefined> {
     const { api, jobs, store } = this.shared;
     const context = { api, jobs, store, objects: store.cached(key), backups: store.backups(key) };
-    const onError = (err: unknown): void => this.logOf(key).error({ err }, "A backup step failed, and is tried again");
+    const onError = (err: unknown): void =>
+      this.clusterLog(key).error({ err }, "A backup step failed, and is tried again");
     const loop = this.backupLoops.get(key) ?? new BackupLoop(onError);
     this.backupLoops.set(key, loop);
     const delay = await loop.pass(await observeBackups(context), async (step) => {
       await actOnBackup(context, step);
       if (step.event && context.objects)
-        await new Reporter(api, this.logOf(key)).events(context.objects.cluster, [step.event]);
+        await new Reporter(api, this.clusterLog(key)).events(context.objects.cluster, [step.event]);
     });
     const known = shippingIn(store);
     if (!isDeepStrictEqual(known.get(key), loop.shipping)) this.queue.add(key);

@@ -12,7 +12,7 @@ import { messageOf } from "../kube/errors.js";
 import { membership } from "../member/index.js";
 import type { Actors, Feature } from "../plan/feature.js";
 
-/** Every feature. Each sees what those before it have observed. Where two intents are equally urgent, that of the earlier feature goes first. */
+/** Each feature sees what the earlier ones have observed. Of two intents with the same priority, the earlier feature's goes first. */
 const LIST = [membership, adoption, restore, backups, rollout, auth, certificates, maintenance, placement] as const;
 
 export const FEATURES: readonly Feature[] = LIST;

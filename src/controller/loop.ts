@@ -2,7 +2,7 @@
 import { Status } from "../api/status.js";
 import type { Observation } from "../cluster/observation.js";
 import { fingerprint, forgetAllBut, refusalOf } from "../plan/back-off.js";
-import { NO_MEMORY, type Memory } from "../plan/memory.js";
+import { NO_MEMORY, type InFlight, type Memory } from "../plan/memory.js";
 import { remember, type Ended, type Outcome } from "../plan/outcome.js";
 import type { Plan, Started } from "../plan/proposal.js";
 import { SLOW_MS } from "../plan/scheduler.js";
@@ -75,7 +75,7 @@ export class Loop {
     const ended = this.takeOutcomes();
     const isAtRest = await this.reportUnlessOutdated(planned, ended);
     if (ended.some(({ outcome }) => outcome.kind !== "Stale")) return "Stepped";
-    if (plan.start.length > 0 || this.hasQuickStepInFlight() || this.reporting) return "Changing";
+    if (plan.start.length > 0 || this.quickStepsInFlight().length > 0 || this.reporting) return "Changing";
     if (isAtRest && plan.due.length === 0) return "AtRest";
     return this.expectsNews(observed) ? "Changing" : "Waiting";
   }
@@ -85,8 +85,8 @@ export class Loop {
     return this.clients.now() - this.lastStepAt < QUICK_FOR_MS && !members.some(({ pod }) => pod && !pod.ip);
   }
 
-  private hasQuickStepInFlight(): boolean {
-    return this.memory.inFlight.some(({ startedAt }) => this.clients.now() - startedAt <= SLOW_MS);
+  private quickStepsInFlight(): InFlight[] {
+    return this.memory.inFlight.filter(({ startedAt }) => this.clients.now() - startedAt <= SLOW_MS);
   }
 
   /** If a stale cache could make a step harmful, the plan is made again from live reads. If those fail, the other steps go on. */
@@ -148,22 +148,16 @@ export class Loop {
     const now = this.clients.now();
     const observed = { ...planned.observed, memory: this.memory };
     const isFresh = ({ step }: Started): boolean => !refusalOf(observed, step);
-    const quick = this.memory.inFlight.filter(({ startedAt }) => now - startedAt <= SLOW_MS);
-    const isOutdated = [...ended.map(({ flight }) => flight), ...quick].some(isFresh);
+    const isOutdated = [...ended.map(({ flight }) => flight), ...this.quickStepsInFlight()].some(isFresh);
     if (isOutdated && now - (this.silentSince ??= now) < REPORT_EVERY_MS) return false;
     this.silentSince = undefined;
     if (this.reporting || !this.clients.isLeading()) return false;
 
     const status = statusOf(observed, planned.plan);
-    this.reporting = this.report(planned, status).finally(() => (this.reporting = undefined));
-    await waitBriefly([this.reporting]);
-    return status.phase === "Running" || status.phase === "Stopped";
-  }
-
-  private async report({ observed, report, record }: Look, status: Status): Promise<void> {
     const { trail, events } = followIncidents(this.incidents ?? {}, status, observed.now);
     this.incidents = trail;
-    await report(status);
-    await record(events);
+    this.reporting = planned.report(status).finally(() => (this.reporting = undefined));
+    await waitBriefly([this.reporting.then(() => planned.record(events))]);
+    return status.phase === "Running" || status.phase === "Stopped";
   }
 }

@@ -19,7 +19,7 @@ const KIND_LABELS: Partial<Record<Step["kind"], string>> = {
   RefreshSecretVolume: "Mend",
 };
 
-function labelsOf(key: string, others: Record<string, string> = {}): Record<string, string> {
+function clusterLabels(key: string, others: Record<string, string> = {}): Record<string, string> {
   const [namespace = "", name = ""] = key.split("/");
   return { namespace, etcd_cluster: name, ...others };
 }
@@ -35,19 +35,19 @@ export class Metrics {
     this.options("steps_total", "Steps, by their kind and result.", [...CLUSTER, "kind", "result"]),
   );
   private readonly joins = new Histogram({
-    ...this.options("join_duration_seconds", "From a member's claim to its vote.", CLUSTER),
+    ...this.options("join_duration_seconds", "From the creation of a member's PVC to its promotion.", CLUSTER),
     buckets: [5, 10, 30, 60, 300, 1800],
   });
-  private readonly passes = new Counter(
-    this.options("reconcile_total", "Passes over a cluster, by their result.", ["result"]),
+  private readonly reconciles = new Counter(
+    this.options("reconcile_total", "Reconciles, by their result.", ["result"]),
   );
-  private readonly passTimes = new Histogram({
-    ...this.options("reconcile_duration_seconds", "How long a pass takes.", []),
+  private readonly reconcileTimes = new Histogram({
+    ...this.options("reconcile_duration_seconds", "How long a reconcile takes.", []),
     buckets: [0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30],
   });
 
   constructor(process: { queueDepth: () => number; isLeading: () => boolean }) {
-    this.gauge(this.options("queue_depth", "Clusters that wait for a pass.", []), (gauge) =>
+    this.gauge(this.options("queue_depth", "Clusters that wait for a reconcile.", []), (gauge) =>
       gauge.set(process.queueDepth()),
     );
     this.gauge(this.options("leader", "1 while this operator acts.", []), (gauge) =>
@@ -56,13 +56,13 @@ export class Metrics {
     for (const [index, [name, { help, labels }]] of Object.entries(READINGS).entries()) {
       this.gauge(this.options(name, help, [...CLUSTER, ...labels]), (gauge) => {
         for (const [key, samples] of process.isLeading() ? this.samples : [])
-          for (const [value, own] of samples[index] ?? []) gauge.set(labelsOf(key, own), value);
+          for (const [value, own] of samples[index] ?? []) gauge.set(clusterLabels(key, own), value);
       });
     }
-    for (const result of ["success", "error"]) this.passes.inc({ result }, 0);
+    for (const result of ["success", "error"]) this.reconciles.inc({ result }, 0);
   }
 
-  /** Node.js' own. They keep timers running, so they are started only where somebody can ask for them. */
+  /** Adds Node.js' own metrics. They keep timers running, so they are collected only if the metrics are served. */
   watchProcess(): void {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 200 });
   }
@@ -73,22 +73,22 @@ export class Metrics {
   }
 
   stepped(key: string, step: Step, outcome: Outcome): void {
-    const labels = labelsOf(key, { kind: KIND_LABELS[step.kind] ?? step.kind, result: outcome.kind });
+    const labels = clusterLabels(key, { kind: KIND_LABELS[step.kind] ?? step.kind, result: outcome.kind });
     this.steps.inc(labels);
     const known = this.counted.get(key) ?? new Map<string, Record<string, string>>();
     this.counted.set(key, known.set(`${labels.kind} ${labels.result}`, labels));
     const since = step.kind === "Promote" && outcome.kind === "Done" ? step.member.claim?.createdAt : undefined;
-    if (since) this.joins.observe(labelsOf(key), (Date.now() - since) / 1000);
+    if (since) this.joins.observe(clusterLabels(key), (Date.now() - since) / 1000);
   }
 
-  async timed<T>(pass: () => Promise<T>): Promise<T> {
-    const stop = this.passTimes.startTimer();
+  async timed<T>(reconcile: () => Promise<T>): Promise<T> {
+    const stop = this.reconcileTimes.startTimer();
     try {
-      const result = await pass();
-      this.passes.inc({ result: "success" });
+      const result = await reconcile();
+      this.reconciles.inc({ result: "success" });
       return result;
     } catch (error) {
-      this.passes.inc({ result: "error" });
+      this.reconciles.inc({ result: "error" });
       throw error;
     } finally {
       stop();
@@ -97,7 +97,7 @@ export class Metrics {
 
   forget(key: string): void {
     for (const labels of this.counted.get(key)?.values() ?? []) this.steps.remove(labels);
-    this.joins.remove(labelsOf(key));
+    this.joins.remove(clusterLabels(key));
     this.counted.delete(key);
     this.samples.delete(key);
   }
@@ -110,7 +110,7 @@ export class Metrics {
     return { name: PREFIX + name, help, labelNames, registers: [this.registry] };
   }
 
-  /** Its series exist only during a scrape, since a large fleet has tens of thousands. */
+  /** The series of such a gauge exist only during a scrape, because a large fleet has tens of thousands. */
   private gauge(options: ConstructorParameters<typeof Gauge>[0], fill: (gauge: Gauge) => void): void {
     const gauge: Gauge = new Gauge({
       ...options,

@@ -33,7 +33,7 @@ function expirations({ objects, observed }: Report): Sample[] {
     name: secret.metadata.name,
     pems: Object.values(KEYS).flatMap(({ certificate }) => contentOf(secret)[certificate] ?? []),
   }));
-  // A provided CA's Secret is not ours, and the copy that signs may outlive what is in it.
+  // A provided CA's Secret is in no cache, so the keyring's copy, which is the one that signs, stands for it.
   const signer = observed.keyring?.client.cas.signer;
   const { mode, caSecretName } = observed.spec.tls;
   const name = mode === "Provided" ? (caSecretName ?? "") : caName(observed.cluster.name);
@@ -59,7 +59,7 @@ function quota({ observed }: Report): Sample[] {
 
 export const READINGS: Record<string, Reading> = {
   cluster_condition: {
-    help: "1 for each condition as it stands.",
+    help: "1 for the current status and reason of each condition.",
     labels: ["type", "status", "reason"],
     of: (report) => report.status.conditions.map(({ type, status, reason }) => [1, { type, status, reason }]),
   },

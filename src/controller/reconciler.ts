@@ -32,10 +32,10 @@ export interface Shared extends Omit<Clients, "links" | "unlabelled"> {
   during: <T>(key: string, write: () => Promise<T>) => Promise<T>;
 }
 
-/** These mean that the step was done before. The next pass will see that. */
+/** These mean that the step was done before. The next reconcile will see that. */
 const ALREADY_DONE: EtcdErrorKind[] = ["PeerURLExists", "MemberNotFound", "NotALearner"];
 
-function outcomeOf(error: unknown): Outcome {
+function classifyError(error: unknown): Outcome {
   if (error instanceof EtcdError)
     return ALREADY_DONE.includes(error.kind)
       ? { kind: "Stale" }
@@ -45,13 +45,13 @@ function outcomeOf(error: unknown): Outcome {
   return { kind: "Refused", by: "Kubernetes", message: error.message, isInvalid: hasCode(error, 400, 422) };
 }
 
-/** Carries out one step. A refusal is an outcome, and no error. */
+/** Carries out one step. It never rejects: a refusal is an outcome. */
 async function act<Kind extends Step["kind"]>(context: Context, step: StepOf<Kind> & { kind: Kind }): Promise<Outcome> {
   try {
     const { events, ...memory } = (await ACTORS[step.kind](context, step)) ?? {};
     return { kind: "Done", memory, events };
   } catch (error) {
-    return outcomeOf(error);
+    return classifyError(error);
   }
 }
 
@@ -97,7 +97,7 @@ export class Reconciler {
     this.clients.links.close();
   }
 
-  /** In a large fleet the next pass is far off, and trouble must not wait for it. */
+  /** In a large fleet the next reconcile is far off, and trouble must not wait for it. */
   private rest(result: PassResult | "Stepped", ms: number): void {
     const { links } = this.clients;
     const endpoint = links.clientOf(links.names[0])?.endpoint;

@@ -11,8 +11,10 @@ import { hasCode, messageOf } from "../kube/errors.js";
 import { recordEvent } from "../kube/events.js";
 import type { KubeObject } from "../kube/kinds.js";
 
-/** Tells people what happens to a cluster. */
+/** Writes a cluster's status and events. */
 export class Reporter {
+  private lastEvents = Promise.resolve();
+
   constructor(
     private readonly api: KubeApi,
     private readonly log: Logger,
@@ -28,8 +30,16 @@ export class Reporter {
     }
   }
 
-  /** An event that cannot be written is logged, and holds nothing up. */
-  async events(cluster: KubeObject, events: ClusterEvent[]): Promise<void> {
+  /** Events are written in order, even if their steps overlap. One that cannot be written is only logged. */
+  events(cluster: KubeObject, events: ClusterEvent[]): Promise<void> {
+    if (events.length === 0) return Promise.resolve();
+    this.lastEvents = this.lastEvents
+      .then(() => this.writeEvents(cluster, events))
+      .catch((error: unknown) => this.log.warn(`Cannot write the event: ${messageOf(error)}`));
+    return this.lastEvents;
+  }
+
+  private async writeEvents(cluster: KubeObject, events: ClusterEvent[]): Promise<void> {
     const { namespace, name, uid } = cluster.metadata;
     for (const { reason, message, series = message, request } of events) {
       const about = { apiVersion: API_VERSION, kind: KIND, namespace, name, uid };

@@ -15,7 +15,7 @@ import { serve } from "./server.js";
 /** Wires the operator up, and runs it until the signal. */
 export async function run(options: Options, stop: AbortSignal): Promise<void> {
   if (stop.aborted) return;
-  // Left alone, V8 lets the heap grow to four times what is alive before it collects, and keeps pages that are half empty.
+  // By default V8 lets the heap grow to four times the live data before it collects, and keeps pages that are half empty.
   setFlagsFromString("--heap-growing-percent=70");
   setFlagsFromString("--optimize-for-size");
   const log = pino({ level: options.logLevel, base: undefined, timestamp: pino.stdTimeFunctions.isoTime });
@@ -40,9 +40,9 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
   if (options.httpPort) {
     controller.metrics.watchProcess();
     await serve(options.httpPort, controller.metrics.registry, {
-      "/healthz": () => controller.ailment(),
+      "/healthz": () => controller.livenessProblem(),
       "/readyz": () =>
-        controller.hindrance() ?? (election?.isInTouch === false ? "it cannot read the Lease" : undefined),
+        controller.readinessProblem() ?? (election?.isInTouch === false ? "it cannot read the Lease" : undefined),
     });
   }
   void controller.start(stop).then(() => log.info("Watching"));

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { Registry } from "prom-client";
 
-/** Each gives what is wrong, if anything is. */
+/** By path, a check that gives the problem if there is one. */
 export interface Checks {
   "/healthz": () => string | undefined;
   "/readyz": () => string | undefined;

@@ -37,7 +37,7 @@ const TROUBLES: Reason[] = [
   ] as const),
 ];
 
-function phaseOf(
+function clusterPhase(
   { clusterID, cluster, storedState, members, hasQuorum }: Observation,
   { reason }: Verdict,
 ): Status["phase"] {
@@ -60,7 +60,7 @@ function appliedGeneration(observed: Observation, { start }: Plan): number {
   return (isWriting ? cluster.lastStatus?.observedGeneration : undefined) ?? cluster.generation;
 }
 
-/** The whole status. A pure function: the last status lends only its times and what a silent member said last. */
+/** The whole status. It is pure, and takes from the previous status only timestamps and the last readings of silent members. */
 export function statusOf(observed: Observation, plan: Plan): Status {
   const { name, spec } = observed.cluster;
   const generation = appliedGeneration(observed, plan);
@@ -73,7 +73,7 @@ export function statusOf(observed: Observation, plan: Plan): Status {
   const versions = members.flatMap(({ memberJoined, version }) => (memberJoined && version ? [version] : []));
   const status: Status = {
     observedGeneration: generation,
-    phase: phaseOf(observed, verdicts.Ready),
+    phase: clusterPhase(observed, verdicts.Ready),
     reason: verdicts.Ready.reason,
     replicas: voters.length,
     readyReplicas,

@@ -6,7 +6,7 @@ interface Stored {
   status?: unknown;
 }
 
-/** For a spec that this operator cannot read at all. Nothing is done to such a cluster. */
+/** The status for a spec that this operator cannot read at all. Nothing is done to such a cluster. */
 export function unreadableStatus({ metadata, status }: Stored, problem: string): Partial<Status> {
   const observedGeneration = metadata.generation;
   const message = `${problem}. This operator changes nothing until it can read the spec; do its CRDs come from another release?`;

@@ -30,7 +30,7 @@ export interface FeatureStatus {
   postponed?: Finding;
 }
 
-/** All that the controller knows of a feature. Only `observe` and `act` may do I/O. */
+/** Everything that the controller knows about a feature. Only `observe` and `act` may do I/O. */
 export interface Feature {
   /** It completes "quorate cannot manage". */
   name: string;

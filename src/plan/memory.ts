@@ -34,7 +34,7 @@ export interface Repeats {
 }
 
 export interface DefragmentFailure {
-  /** How many tries in a row have failed. */
+  /** How many attempts in a row have failed. */
   count: number;
   at: number;
   message: string;
@@ -44,7 +44,7 @@ export interface DefragmentFailure {
 
 /** What a reconcile hands to the next. All of it may be lost at any time. */
 export interface Memory {
-  /** The last pass, unless the cluster was paused, stopped or held by a conflict. */
+  /** The last reconcile, unless the cluster was paused, stopped or blocked by a conflict. */
   lastPass?: { at: number; hadQuorum: boolean };
   etcdMembers: EtcdMember[];
   peerTraffic?: PeerTraffic;

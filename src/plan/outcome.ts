@@ -4,7 +4,7 @@ import { keyOf, type ClusterEvent, type Step } from "./step.js";
 
 export type Outcome =
   | { kind: "Done"; memory?: Partial<Memory>; events?: ClusterEvent[] }
-  /** What it was planned on had changed, so the step was not taken. */
+  /** The object had changed since it was observed, so the step was not taken. */
   | { kind: "Stale" }
   | { kind: "Refused"; by: Refusal["by"]; message: string; isInvalid?: boolean };
 
@@ -15,7 +15,7 @@ export interface Ended {
 }
 
 /** What a step that was done leaves behind, where neither Kubernetes nor etcd shows it. */
-function traceOf(
+function rememberSuccess(
   { lastActions, defragmentedAt, defragmentFailures }: Memory,
   step: Step,
   now: number,
@@ -32,7 +32,7 @@ function traceOf(
 }
 
 /** A refusal is forgotten while its step is not due, as when the member has crashed. This record outlasts that. */
-function traceOfFailure({ defragmentFailures }: Memory, step: Step, message: string, now: number): Partial<Memory> {
+function rememberFailure({ defragmentFailures }: Memory, step: Step, message: string, now: number): Partial<Memory> {
   if (step.kind !== "Defragment") return {};
   const { name, claim } = step.member;
   const failure = {
@@ -54,9 +54,9 @@ export function remember(memory: Memory, { flight, outcome, endedAt }: Ended): M
     const since = earlier?.since ?? endedAt;
     const retryAt = endedAt + retryDelay(endedAt - since, endedAt - startedAt);
     refusals[key] = { by, message, isInvalid, since, retryAt };
-    return { ...after, ...traceOfFailure(memory, step, message, endedAt) };
+    return { ...after, ...rememberFailure(memory, step, message, endedAt) };
   }
   const { count = 0, since = endedAt } = memory.repeats[fingerprint] ?? {};
   after.repeats = { ...memory.repeats, [fingerprint]: { key, count: count + 1, since, lastAt: endedAt } };
-  return outcome.kind === "Done" ? { ...after, ...traceOf(memory, step, endedAt), ...outcome.memory } : after;
+  return outcome.kind === "Done" ? { ...after, ...rememberSuccess(memory, step, endedAt), ...outcome.memory } : after;
 }

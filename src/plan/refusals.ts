@@ -37,7 +37,7 @@ export function preCheckOf(observed: Observation, plan: Plan): Verdict {
   const problems = [
     observed.conflict && observed.conflict.kind !== "Mismatch" ? observed.conflict.message : [],
     observed.problems,
-    invalid.map(({ message }) => `a member made from this spec is invalid: ${message}`),
+    invalid.map(({ message }) => `a member created from this spec is invalid: ${message}`),
   ].flat();
   if (problems.length === 0)
     return holds("PreCheckSucceed", ["The spec passed its checks.", ...versionWarningsOf(observed)].join(" "));
@@ -50,7 +50,7 @@ const QUOTED = 3;
 
 export function applicationOf(observed: Observation, plan: Plan): Verdict {
   const refused = refusedOf(observed, plan).filter((each) => each.by !== "etcd" && !isBadSpec(each));
-  if (refused.length === 0) return holds("ApplyResourcesSucceed", "Kubernetes took every object.");
+  if (refused.length === 0) return holds("ApplyResourcesSucceed", "Kubernetes accepted every object.");
   const others = refused.slice(QUOTED).map(({ step }) => `"${keyOf(step)}"`);
   const more = others.length > 0 ? ` These fail too: ${others.join(", ")}.` : "";
   const pace = refused.some(({ isUndone }) => isUndone) ? "at least once a minute" : "every few seconds";
@@ -66,7 +66,7 @@ const JOIN_REASONS: Partial<Record<Step["kind"], Reason>> = {
   StartPod: "Unschedulable",
 };
 
-/** What is under way, each with the refusal that holds it up. */
+/** What is under way, each with the refusal that blocks it. */
 export function underWayOf(observed: Observation, plan: Plan): Progress[] {
   const refused = refusedOf(observed, plan);
   return plan.underWay.map((progress) => {

@@ -47,7 +47,7 @@ export interface ObjectChange {
 /** What etcd is told when it starts on an empty volume. Once locked, it can neither bootstrap nor join a cluster. */
 export type InitialCluster = { kind: "New" } | { kind: "Join"; peers: string } | { kind: "Locked" };
 
-/** Null takes a key off. */
+/** Null removes a key. */
 export interface MetadataPatch {
   labels: Record<string, string | null>;
   annotations: Record<string, string | null>;
@@ -61,11 +61,11 @@ export interface PodOrder {
   /** In bytes. */
   quota: number;
   metadata: MetadataPatch;
-  /** The voters that will still be there afterwards, whose nodes and zones it should avoid most. */
+  /** The voters that will stay, whose nodes and zones the Pod should avoid most. */
   neighbours: string[];
   /** Every other member that the cluster still has, joiners too. */
   others: string[];
-  /** The CAs that its Secret holds. */
+  /** The CAs in the member's Secret. */
   trusts?: string[];
 }
 
@@ -125,7 +125,7 @@ interface Disruptions {
   RemoveMember: { member: Member };
   Restart: { member: Member; revision: Revision; acceptsOutage?: boolean };
   Defragment: { member: Member; acceptsOutage?: boolean };
-  /** With `next`, the Pod is deleted only if Kubernetes would take one of that template in its place. */
+  /** With `next`, the Pod is deleted only if Kubernetes would accept one of that template in its place. */
   DeletePod: { member: Member; next?: Template; graceSeconds?: number };
   DeleteClaim: { member: Member };
   /** Scales the source's StatefulSet down to that many Pods. */
@@ -135,7 +135,7 @@ interface Disruptions {
 interface Common {
   /** They are recorded once the step is done. */
   events?: ClusterEvent[];
-  /** Set where a stale cache could make a safe step do harm. It is then planned again from live reads. */
+  /** Set if a stale cache could make the step harmful. It is then planned again from live reads. */
   needsLiveRead?: boolean;
   /** The reason that status gives while it is refused, in place of that of its progress. */
   refusedAs?: Reason;

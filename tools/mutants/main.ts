@@ -1,4 +1,4 @@
-/** `npm run mutants`: Stryker changes the member machine and the guard, a place at a time, and the unit tests must notice. */
+/** `npm run mutants`: Stryker changes the member machine, the guard and the scheduler, a place at a time, and the unit tests must notice. */
 import { join } from "node:path";
 import { cached } from "../lab/install/cache.js";
 import { ROOT } from "../lab/root.js";
