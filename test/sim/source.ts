@@ -165,7 +165,7 @@ export function checkSourceStep(world: World, step: Step): void {
     world.require(isAsked, "13: the source was changed before the cutover");
   if (isRemoval) world.require(!world.isUp(id), "13: a member of the source was removed while it ran");
   if (step.kind === "UpdatePeerURL" && ofSource.length > 0)
-    world.require(step.member.peerURL.startsWith("http:"), "13: the source cannot dial a member");
+    world.require(step.member.address.peerURL.startsWith("http:"), "13: the source cannot dial a member");
   if (step.kind === "Promote" && !isAsked)
     world.require(2 * ofSource.length > world.membership.voters.length + 1, "13: the source lost its majority");
 }

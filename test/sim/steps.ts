@@ -233,11 +233,11 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
       return deletePod(world, step.member, drainsItself(step.member));
     }
     case "AddLearner":
-      return callEtcd(world, () => membership.add(step.member.peerURL, true));
+      return callEtcd(world, () => membership.add(step.member.address.peerURL, true));
     case "Promote":
       return callEtcd(world, () => membership.promote(id));
     case "UpdatePeerURL":
-      return callEtcd(world, () => membership.update(id, step.member.peerURL));
+      return callEtcd(world, () => membership.update(id, step.member.address.peerURL));
     case "RemoveMember":
       return callEtcd(world, () => membership.remove(id));
     case "MoveLeader":
