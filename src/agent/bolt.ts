@@ -1,4 +1,4 @@
-/** Reads two facts from etcd's database file, a bbolt B+ tree, before any etcd has opened it. */
+/** Reads two facts directly from etcd's database file, a bbolt B+ tree, without starting etcd. */
 import { open, type FileHandle } from "node:fs/promises";
 
 const HEADER_BYTES = 16;
@@ -7,12 +7,12 @@ const BRANCH = 1;
 const LEAF = 2;
 /** Offsets in a meta page. */
 const META = { pageSize: 24, root: 32, transaction: 64, end: 80 };
-/** A damaged file could have a cycle, or any length in it. */
+/** Bounds for a damaged file, which could contain a cycle or an arbitrary length. */
 const MAX_DEPTH = 32;
 const MAX_READ = 256;
 const AFTER_ALL_KEYS = Buffer.of(0xff);
 
-/** `value` is where the value begins in the file. For an element of a branch, it is where the child page begins. */
+/** `value` is the file offset of the value or, in a branch page, of the child page. */
 interface Element {
   key: Buffer;
   value: number;
@@ -30,12 +30,12 @@ class Bolt {
     return buffer;
   }
 
-  /** The last element of that bucket whose key is not above the given one. */
-  async floorIn(bucket: string, key: Buffer): Promise<Element | undefined> {
+  /** Returns the last element of the bucket whose key is less than or equal to `key`. */
+  async findFloor(bucket: string, key: Buffer): Promise<Element | undefined> {
     const entry = await this.floor(await this.root(), Buffer.from(bucket));
     if (!entry || String(entry.key) !== bucket) return undefined;
     const page = this.pageAt(await this.bytes(entry.value, 8), 0);
-    // A small bucket has no page of its own, and follows its header.
+    // A small bucket is stored inline after its header, and has no page of its own.
     return this.floor(page || entry.value + HEADER_BYTES, key);
   }
 
@@ -72,19 +72,22 @@ class Bolt {
 }
 
 export interface Database {
-  /** The last revision that left a key, which etcdutl adds `--bump-revision` to. A compaction can have dropped later ones. */
+  /**
+   * The highest revision that still has a key. etcdutl adds `--bump-revision` to it. A compaction may have removed
+   * later ones.
+   */
   lastKeyRevision: number;
   /** The minor version of the file's format, such as 3.7. Files of 3.5 have none. */
   storageVersion?: string;
 }
 
-/** A damaged file reads as an empty one here. etcdutl then says what is wrong with it. */
+/** A damaged file reads as empty here, and etcdutl reports the damage later. */
 export async function readDatabase(path: string): Promise<Database> {
   const file = await open(path);
   try {
     const bolt = new Bolt(file);
-    const last = await bolt.floorIn("key", AFTER_ALL_KEYS);
-    const entry = await bolt.floorIn("meta", Buffer.from("storageVersion"));
+    const last = await bolt.findFloor("key", AFTER_ALL_KEYS);
+    const entry = await bolt.findFloor("meta", Buffer.from("storageVersion"));
     const version =
       entry && String(entry.key) === "storageVersion" && (await bolt.bytes(entry.value, entry.valueBytes));
     return {

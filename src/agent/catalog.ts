@@ -1,4 +1,7 @@
-/** The snapshots of one cluster's folder: `<time>.db`, perhaps with `.gz` and `.age`, and beside it `<time>.json`. */
+/**
+ * The snapshots in one cluster's folder. Each is `<time>.db`, optionally with `.gz` and `.age`, and has a `<time>.json`
+ * beside it.
+ */
 import { posix } from "node:path";
 import { Description } from "../api/backup-task.js";
 import { parseJSON } from "../api/json.js";
@@ -6,25 +9,25 @@ import { LimitError, readAtMost } from "../api/limit.js";
 import type { Item, Store } from "./stores/store.js";
 
 const SNAPSHOT = /\.db(\.gz|\.zip)?(\.age)?$/;
-const OURS = /(?:^|\/)(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.(db(\.gz)?(\.age)?|json|unverified)$/;
+const OUR_NAME = /(?:^|\/)(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.(db(\.gz)?(\.age)?|json|unverified)$/;
 /** A description has a few hundred bytes. A file above this limit is not one that quorate wrote. */
 const DESCRIPTION_MIB = 1;
 const READ_AT_ONCE = 16;
 
-export const isOurName = (key: string): boolean => OURS.test(key);
+export const isOurName = (key: string): boolean => OUR_NAME.test(key);
 export const descriptionKey = (key: string): string => key.replace(SNAPSHOT, ".json");
-/** An empty file that stands beside a snapshot from before that is written until it is known to be good. */
+/** An empty marker file. It exists from before a snapshot is written until that snapshot has been verified. */
 export const unverifiedKey = (key: string): string => key.replace(SNAPSHOT, ".unverified");
 
-/** Copying a folder changes when its files were written, but not their names. */
+/** Prefers the time in the file's name, because copying a folder changes modification times but not names. */
 export function timeOf({ key, modified }: Item): number {
-  const [, ...parts] = OURS.exec(key) ?? [];
+  const [, ...parts] = OUR_NAME.exec(key) ?? [];
   return parts.length > 0 ? Date.parse(`${parts.slice(0, 3).join("-")}T${parts.slice(3, 6).join(":")}Z`) : modified;
 }
 
 export const newestFirst = (items: Item[]): Item[] => items.toSorted((a, b) => timeOf(b) - timeOf(a));
 
-/** The files that are named like snapshots, the newest first. `failed` are those whose verification never ended well. */
+/** Returns the files that are named like snapshots, newest first. `failed` are those that never passed verification. */
 export function snapshotsAmong(items: Item[]): { good: Item[]; failed: Item[] } {
   const keys = new Set(items.map(({ key }) => key));
   const hasFailed = ({ key }: Item): boolean => keys.has(unverifiedKey(key)) && !keys.has(descriptionKey(key));
@@ -41,7 +44,7 @@ export async function descriptionOf(store: Store, key: string): Promise<Descript
   return parseJSON(content ?? undefined, Description);
 }
 
-/** The descriptions among these files, by their keys. */
+/** Reads the descriptions among these files, by key. */
 export async function descriptionsAmong(store: Store, items: Item[]): Promise<Map<string, Description>> {
   const keys = items.flatMap(({ key }) => (key.endsWith(".json") && isOurName(key) ? key : []));
   const descriptions = new Map<string, Description>();
@@ -53,14 +56,18 @@ export async function descriptionsAmong(store: Store, items: Item[]): Promise<Ma
   return descriptions;
 }
 
-/** The description of a snapshot that quorate wrote into this folder, and that still has the size that it had then. */
+/**
+ * Returns a snapshot's description, provided that quorate wrote the snapshot to this folder and its size is unchanged.
+ */
 export async function matchingDescription(store: Store, { key, size }: Item): Promise<Description | undefined> {
   const description = await descriptionOf(store, key);
   const matches = description?.sizeBytes === size && description.clusterID === posix.basename(posix.dirname(key));
   return matches ? description : undefined;
 }
 
-/** The snapshot goes first: cut off, it leaves no snapshot that nothing would prune. */
+/**
+ * Deletes the snapshot before its description, so that an interruption cannot leave a snapshot that is never pruned.
+ */
 export async function discard(store: Store, key: string): Promise<void> {
   await store.delete(key);
   await store.delete(descriptionKey(key));

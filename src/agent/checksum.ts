@@ -1,16 +1,16 @@
 import { createHash } from "node:crypto";
 import { LastingError } from "./errors.js";
 
-/** etcd ends a snapshot with the SHA-256 of all before it. */
+/** etcd ends a snapshot with the SHA-256 of all preceding bytes. */
 const TRAILER_BYTES = 32;
 const HEAD_BYTES = 20;
 const BOLT_MAGIC = 0xed0cdaed;
 
-/** Whether a file that begins so is a database of etcd. */
+/** Whether a file that starts with these bytes is an etcd database. */
 export const isDatabase = (head: Buffer): boolean =>
   head.length >= HEAD_BYTES && head.readUInt32LE(HEAD_BYTES - 4) === BOLT_MAGIC;
 
-/** Measures a file as it streams by. */
+/** Computes the size and SHA-256 of a stream as it is read. */
 export class Measure {
   size = 0;
   private readonly hash = createHash("sha256");
@@ -28,7 +28,7 @@ export class Measure {
   }
 }
 
-/** Passes the chunks on, and throws at their end unless they are a whole snapshot. */
+/** Passes the chunks through, and throws at the end unless they form a complete snapshot. */
 export async function* wholeSnapshot(source: AsyncIterable<Buffer>, needsTrailer = true): AsyncGenerator<Buffer> {
   const body = createHash("sha256");
   let head = Buffer.of();
@@ -38,12 +38,12 @@ export async function* wholeSnapshot(source: AsyncIterable<Buffer>, needsTrailer
     if (size < HEAD_BYTES) head = Buffer.concat([head, chunk.subarray(0, HEAD_BYTES)]);
     size += chunk.length;
     if (size >= HEAD_BYTES && !isDatabase(head)) break;
-    const held = Buffer.concat([tail, chunk.subarray(-TRAILER_BYTES)]);
-    body.update(held.subarray(0, -TRAILER_BYTES)).update(chunk.subarray(0, -TRAILER_BYTES));
-    tail = held.subarray(-TRAILER_BYTES);
+    const candidate = Buffer.concat([tail, chunk.subarray(-TRAILER_BYTES)]);
+    body.update(candidate.subarray(0, -TRAILER_BYTES)).update(chunk.subarray(0, -TRAILER_BYTES));
+    tail = candidate.subarray(-TRAILER_BYTES);
     yield chunk;
   }
-  if (!isDatabase(head)) throw new LastingError("it is no etcd snapshot");
+  if (!isDatabase(head)) throw new LastingError("it is not an etcd snapshot");
   if (!needsTrailer) return;
   if (size % 512 !== TRAILER_BYTES)
     throw new LastingError(

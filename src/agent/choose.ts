@@ -1,4 +1,4 @@
-/** Decides which files of a store a restore reads. It never guesses between histories. */
+/** Decides which files of a store a restore reads. It fails rather than guess between histories. */
 import type { AgentTaskOf } from "../api/agent-task.js";
 import type { Descent } from "../api/lineage.js";
 import type { PointInTime } from "../api/restore.js";
@@ -13,24 +13,26 @@ import type { Replay } from "./history/windows.js";
 import { list, type Item, type Store } from "./stores/store.js";
 
 export interface Choice {
-  /** The snapshot. For a moment, it is the last one before that. */
+  /** The snapshot's key. For a point in time, it is the last snapshot before that point. */
   key: string;
-  /** What must be replayed onto it. */
+  /** The changes to replay onto the snapshot. */
   replay?: Replay;
-  /** Whose data it is. Another tool's snapshot does not say. */
+  /** The cluster that the data came from. It is unknown for a snapshot from another tool. */
   source?: Descent;
-  /** The highest revision that the searched folder shows. */
+  /** The highest revision found in the searched folder. */
   highest?: Moment;
-  /** The last shipped revision, if a snapshot was asked for and its history has later changes. */
+  /** The last shipped revision, if a plain snapshot was requested and its history has later changes. */
   shippedUntil?: number;
-  /** A sentence on the histories in the folder that were not searched, if there are any. */
+  /** A sentence about the histories in the folder that were not searched, if there are any. */
   others?: string;
 }
 
-type Wish = Pick<AgentTaskOf<"Fetch">, "key" | "pointInTime" | "clusterID" | "own"> & Partial<Target>;
+type RestoreRequest = Pick<AgentTaskOf<"Fetch">, "key" | "pointInTime" | "clusterID" | "own"> & Partial<Target>;
 
-/** The histories that may be restored, the first choice first. It is empty if quorate has written none of the files. */
-function candidates(histories: History[], { clusterID, own }: Wish): Generation[] {
+/**
+ * Returns the histories that may be restored, in order of preference. It is empty if quorate wrote none of the files.
+ */
+function candidates(histories: History[], { clusterID, own }: RestoreRequest): Generation[] {
   if (clusterID === undefined) {
     const tip = own ?? onlyTip(histories);
     return tip ? lineOf(histories, tip) : [];
@@ -38,12 +40,15 @@ function candidates(histories: History[], { clusterID, own }: Wish): Generation[
   const history = histories.find((each) => each.clusterID === clusterID);
   if (history) return [{ history, until: Infinity }];
   if (histories.length === 0) return [];
-  throw new LastingError(`it does not hold the history ${clusterID}, but: ${listHistories(histories)}`);
+  throw new LastingError(`it does not contain the history ${clusterID}, only: ${listHistories(histories)}`);
 }
 
-/** If only an unsuitable snapshot leads to the moment, that one is taken, so that its own check names the cause. */
-function replayFor(line: Generation[], point: PointInTime, { version, canLogIn }: Wish): Replay {
-  if (line.length === 0) throw new LastingError("it holds no continuous backup");
+/**
+ * If only an unsuitable snapshot leads to the point in time, that snapshot is chosen, so that its own check reports the
+ * cause.
+ */
+function chooseReplay(line: Generation[], point: PointInTime, { version, canLogIn }: RestoreRequest): Replay {
+  if (line.length === 0) throw new LastingError("it contains no continuous backup");
   const replay = planReplay(line, point);
   const history = line.find((each) => each.history.clusterID === replay.clusterID)?.history;
   if (!history || !version) return replay;
@@ -55,18 +60,25 @@ function replayFor(line: Generation[], point: PointInTime, { version, canLogIn }
   }
 }
 
-/** Leaves out the snapshots of every history but the chosen one. Another tool's files stay, unless a history is named. */
-function filesOf(chosen: History, histories: History[], items: Item[], isNamed: boolean): Item[] {
-  const keysIn = (some: History[]): Set<string> =>
+/**
+ * Drops the snapshots of all histories except the chosen one. Files from other tools are kept, unless the user named a
+ * history.
+ */
+function eligibleFiles(chosen: History, histories: History[], items: Item[], isNamed: boolean): Item[] {
+  const fileKeys = (some: History[]): Set<string> =>
     new Set(some.flatMap(({ snapshots, strays }) => [...snapshots, ...strays].map(({ key }) => key)));
-  const own = keysIn([chosen]);
-  const known = keysIn(histories);
+  const own = fileKeys([chosen]);
+  const known = fileKeys(histories);
   const { good } = snapshotsAmong(items);
   if (!good.some(({ key }) => own.has(key))) throw withoutSnapshot(chosen);
   return good.filter(({ key }) => own.has(key) || (!isNamed && !known.has(key)));
 }
 
-async function sourceOfSnapshot(store: Store, key: string, { clusterID: named }: Wish): Promise<Descent | undefined> {
+async function sourceOfSnapshot(
+  store: Store,
+  key: string,
+  { clusterID: named }: RestoreRequest,
+): Promise<Descent | undefined> {
   const description = await descriptionOf(store, key);
   const clusterID = description?.clusterID ?? clusterIDInPath(key);
   if (named !== undefined && named !== clusterID)
@@ -90,27 +102,27 @@ function withHint<T>(hint: string | undefined, plan: () => T): T {
   }
 }
 
-function describeOthers(histories: History[], line: Generation[], { clusterID }: Wish): string | undefined {
+function describeOthers(histories: History[], line: Generation[], { clusterID }: RestoreRequest): string | undefined {
   const others = histories.filter((history) => !line.some((each) => each.history === history));
   if (clusterID !== undefined || others.length === 0) return undefined;
-  return `The folder also holds unrelated histories, which are used only if clusterID names one: ${listHistories(others)}`;
+  return `The folder also contains unrelated histories, which are used only if clusterID names one: ${listHistories(others)}`;
 }
 
-export async function chooseSnapshot(store: Store, wish: Wish): Promise<Choice> {
-  const { key: place, pointInTime, clusterID } = wish;
+export async function chooseSnapshot(store: Store, request: RestoreRequest): Promise<Choice> {
+  const { key: place, pointInTime, clusterID } = request;
   const items = await (pointInTime ? list(store, place) : listIfFolder(store, place));
   if (pointInTime && items.length === 0) throw new LastingError("there is no file in that folder");
   const histories = await historiesAmong(store, items);
-  const line = candidates(histories, wish);
-  const others = describeOthers(histories, line, wish);
+  const line = candidates(histories, request);
+  const others = describeOthers(histories, line, request);
   const [highest] = histories.map((each) => spanOfFiles(each).last).sort((a, b) => b.revision - a.revision);
   if (pointInTime) {
-    const replay = withHint(others, () => replayFor(line, pointInTime, wish));
+    const replay = withHint(others, () => chooseReplay(line, pointInTime, request));
     const { key } = replay.snapshot;
-    return { key, replay, source: await sourceOfSnapshot(store, key, wish), highest, others };
+    return { key, replay, source: await sourceOfSnapshot(store, key, request), highest, others };
   }
   const chosen = line[0]?.history;
-  const files = chosen ? filesOf(chosen, histories, items, clusterID !== undefined) : items;
+  const files = chosen ? eligibleFiles(chosen, histories, items, clusterID !== undefined) : items;
   const key = await findSnapshot(store, place, files);
-  return { key, source: await sourceOfSnapshot(store, key, wish), highest, shippedUntil: shippedAfter(key, chosen) };
+  return { key, source: await sourceOfSnapshot(store, key, request), highest, shippedUntil: shippedAfter(key, chosen) };
 }

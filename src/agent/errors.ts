@@ -2,10 +2,10 @@ import { z } from "zod";
 import { LimitError } from "../api/limit.js";
 import { isEtcdError } from "../etcd/errors.js";
 
-/** Another attempt would meet it again. */
+/** A permanent error: a retry would fail in the same way. */
 export class LastingError extends Error {}
 
-/** Each SDK has its own place for the status of a reply. */
+/** Each SDK puts the HTTP status in a different field. */
 const Refusal = z.union([
   z.object({ $metadata: z.object({ httpStatusCode: z.int() }) }).transform((it) => it.$metadata.httpStatusCode),
   z.object({ statusCode: z.int() }).transform((it) => it.statusCode),
@@ -15,20 +15,23 @@ const Refusal = z.union([
 export const statusCodeOf = (error: unknown): number | undefined => Refusal.safeParse(error).data;
 
 const Coded = z.object({ code: z.string() });
-const LASTING_CODES = /^(ENOSPC|EDQUOT|EACCES|EPERM|EROFS|ENOTDIR)$|CERT|UNABLE_TO_VERIFY/;
-/** These are statuses from 400 that pass, as is S3's error for an upload that stood still. */
-const PASSING = { statuses: [408, 409, 429], name: "RequestTimeout" };
+const PERMANENT_CODES = /^(ENOSPC|EDQUOT|EACCES|EPERM|EROFS|ENOTDIR)$|CERT|UNABLE_TO_VERIFY/;
+/** The 4xx statuses that are transient, and S3's error for a stalled upload. */
+const TRANSIENT = { statuses: [408, 409, 429], name: "RequestTimeout" };
 
-/** Whether only a person can cure it. What is not known to be so is tried again. */
+/** Whether only a user can fix the error. Unknown errors count as transient, and are retried. */
 export function isLasting(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   if (error instanceof LastingError || error instanceof LimitError || isEtcdError(error, "Refused")) return true;
   const status = statusCodeOf(error) ?? 0;
-  if (status >= 400 && status < 500) return !PASSING.statuses.includes(status) && error.name !== PASSING.name;
-  return LASTING_CODES.test(Coded.safeParse(error).data?.code ?? "") || isLasting(error.cause);
+  if (status >= 400 && status < 500) return !TRANSIENT.statuses.includes(status) && error.name !== TRANSIENT.name;
+  return PERMANENT_CODES.test(Coded.safeParse(error).data?.code ?? "") || isLasting(error.cause);
 }
 
-/** What went wrong, in the words of whoever refused. S3's errors say most in their name. */
+/**
+ * Returns the error's message for the status. It includes the error's name, which is the most informative part of an S3
+ * error.
+ */
 export function causeOf(error: unknown): string {
   if (error instanceof AggregateError) return causeOf(error.errors[0]);
   if (!(error instanceof Error)) return String(error);
@@ -37,5 +40,5 @@ export function causeOf(error: unknown): string {
   return error.name === "Error" ? message : `${error.name}: ${message}`;
 }
 
-/** Says where an error came from. */
+/** Prefixes an error with where it occurred. */
 export const errorAt = (place: string, cause: unknown): Error => new Error(`${place}: ${causeOf(cause)}`, { cause });

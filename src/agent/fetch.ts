@@ -1,4 +1,7 @@
-/** Copies all that a restore needs from the store onto the new member's volume. The rest of a restore needs no network. */
+/**
+ * Copies everything that a restore needs from the store to the new member's volume. The rest of the restore needs no
+ * network.
+ */
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { bulkhead, ExponentialBackoff, handleWhen, retry } from "cockatiel";
@@ -23,12 +26,12 @@ type Task = AgentTaskOf<"Fetch">;
 
 const PARALLEL_DOWNLOADS = 8;
 
-const patiently = retry(
+const withRetries = retry(
   handleWhen((error) => !isLasting(error)),
   { maxAttempts: 5, backoff: new ExponentialBackoff({ initialDelay: 500 }) },
 );
 
-async function* snapshotIn(file: Chunks, keys: Keys, zipPath: string): AsyncGenerator<Buffer> {
+async function* extractSnapshot(file: Chunks, keys: Keys, zipPath: string): AsyncGenerator<Buffer> {
   const [head, content] = await peek(await unpack(file, keys));
   if (isZip(head)) await writeFile(zipPath, content);
   yield* isZip(head) ? unzip(zipPath) : content;
@@ -46,14 +49,17 @@ async function download(task: Task, store: Store, keys: Keys, path: string): Pro
   const file = await store.read(task.key);
   if (!file) throw new LastingError("there is no such file, and no folder of that name with a snapshot in it");
   const stored = new Measure();
-  const snapshot = snapshotIn(stored.of(steady(file, "the store")), keys, `${path}.zip`);
+  const snapshot = extractSnapshot(stored.of(steady(file, "the store")), keys, `${path}.zip`);
   await writeFile(path, wholeSnapshot(snapshot, !task.skipHashCheck), { flush: true });
   if (stored.sha256 !== (task.sha256 ?? description?.sha256 ?? stored.sha256))
     throw new LastingError("it is not the file that the backup wrote: its SHA-256 differs");
   return description;
 }
 
-/** They stay compressed and encrypted. The replay reports one that is gone, with the nearest moment that works. */
+/**
+ * The segments stay compressed and encrypted. The replay reports a missing one, with the nearest point that can be
+ * restored.
+ */
 async function copySegments(store: Store, work: Work, segments: { key: string }[]): Promise<void> {
   async function copy(key: string): Promise<void> {
     const file = await store.read(key);
@@ -65,7 +71,7 @@ async function copySegments(store: Store, work: Work, segments: { key: string }[
   const errors: Error[] = [];
   const copyUnlessFailed = async (key: string): Promise<unknown> =>
     errors.length > 0 ||
-    patiently.execute(() => copy(key)).catch((error: unknown) => errors.push(errorAt(key, explainFullVolume(error))));
+    withRetries.execute(() => copy(key)).catch((error: unknown) => errors.push(errorAt(key, explainFullVolume(error))));
   await Promise.all(segments.map(({ key }) => slots.execute(() => copyUnlessFailed(key))));
   if (errors[0]) throw errors[0];
 }
@@ -109,7 +115,9 @@ interface Access {
   keys: Keys;
 }
 
-/** Copies a snapshot into the work folder, and for a moment its segments. It leaves nothing unless the copy is whole. */
+/**
+ * Copies a snapshot and, for a point in time, its segments to the work folder. On failure it leaves the folder empty.
+ */
 export async function fetchSnapshot(task: Task, store: Store, work: Work, keys: Keys): Promise<Fetched> {
   let { key } = task;
   try {

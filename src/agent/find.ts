@@ -1,4 +1,4 @@
-/** Finds the snapshot that a key means, however the tool that made it has named it. */
+/** Finds the snapshot that a key refers to, whatever name the tool that wrote it has used. */
 import { posix } from "node:path";
 import { LimitError } from "../api/limit.js";
 import { newestFirst, snapshotsAmong } from "./catalog.js";
@@ -10,12 +10,12 @@ import { isCompressed, isEncrypted } from "./packing.js";
 import { list, type Item, type Store } from "./stores/store.js";
 import { isZip } from "./zip.js";
 
-/** How many of a folder's newest files are looked into. */
-const LOOKED_AT = 20;
-/** Files that were written this close together were copied there, and their times say nothing. */
+/** How many of a folder's newest files are inspected. */
+const MAX_INSPECTED = 20;
+/** Files that were written this close together were copied there, so their modification times are meaningless. */
 const TIE_MS = 2000;
 
-const namesOf = (items: Item[]): string =>
+const listNames = (items: Item[]): string =>
   items
     .slice(0, 10)
     .map(({ key }) => posix.basename(key))
@@ -31,16 +31,16 @@ async function mayBeSnapshot(store: Store, { key }: Item): Promise<boolean> {
 
 async function newestByContent(store: Store, items: Item[]): Promise<string> {
   const found: Item[] = [];
-  for (const item of newestFirst(items).slice(0, LOOKED_AT)) if (await mayBeSnapshot(store, item)) found.push(item);
+  for (const item of newestFirst(items).slice(0, MAX_INSPECTED)) if (await mayBeSnapshot(store, item)) found.push(item);
   const [newest] = found;
-  if (!newest) throw new LastingError(`none of its newest files is a snapshot: ${namesOf(newestFirst(items))}`);
+  if (!newest) throw new LastingError(`none of its newest files is a snapshot: ${listNames(newestFirst(items))}`);
   const tied = found.filter(({ modified }) => newest.modified - modified < TIE_MS);
   if (tied.length > 1)
-    throw new LastingError(`it has several snapshots of the same age, so name one: ${namesOf(tied)}`);
+    throw new LastingError(`it has several snapshots of the same age, so name one: ${listNames(tied)}`);
   return newest.key;
 }
 
-/** A store may let its user read a file and list nothing, so a key is tried as a file where it can be one. */
+/** A store may allow reading a file but not listing. So if the listing fails, the key is tried as a file. */
 export async function listIfFolder(store: Store, key: string): Promise<Item[]> {
   if (key.endsWith(".db")) return [];
   return list(store, key).catch((error: unknown) => {
@@ -50,14 +50,14 @@ export async function listIfFolder(store: Store, key: string): Promise<Item[]> {
   });
 }
 
-/** The newest snapshot among the files of a folder, or the key itself if that is no folder. */
+/** Returns the newest snapshot among a folder's files, or the key itself if that is not a folder. */
 export async function findSnapshot(store: Store, key: string, items: Item[]): Promise<string> {
   const { good, failed } = snapshotsAmong(items);
   if (good[0]) return good[0].key;
   if (failed.length > 0)
-    throw new LastingError(`it has only snapshots that did not pass their verification: ${namesOf(failed)}`);
+    throw new LastingError(`it has only snapshots that did not pass their verification: ${listNames(failed)}`);
   const others = items.filter((item) => !segmentOf(item.key));
   if (others.length > 0) return newestByContent(store, others);
-  if (!key) throw new LastingError("it holds no snapshot");
+  if (!key) throw new LastingError("it contains no snapshot");
   return key;
 }

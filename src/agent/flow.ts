@@ -7,7 +7,7 @@ const COLLECT_EVERY_BYTES = 8 * 2 ** 20;
 setFlagsFromString("--expose-gc");
 const collect = runInNewContext("gc") as () => void;
 
-/** Passes chunks on, and gives up on a source that falls silent. */
+/** Passes chunks through, and fails if the source stalls. */
 export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
   const chunks = source[Symbol.asyncIterator]();
   try {
@@ -26,12 +26,15 @@ export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string)
       yield next.value;
     }
   } finally {
-    // A silent source would never answer this, so it is not waited for.
+    // This is not awaited, because a stalled source would never finish it.
     chunks.return?.().catch(() => undefined);
   }
 }
 
-/** For large files. Spent chunks hardly count toward V8's heap, so it would let them pile up; they are collected here. */
+/**
+ * Like `unlessSilent`, for large files. Buffers hardly count toward V8's heap, so used chunks would pile up without a
+ * forced garbage collection.
+ */
 export async function* steady(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
   let spent = 0;
   for await (const chunk of unlessSilent(source, from)) {
@@ -43,10 +46,10 @@ export async function* steady(source: AsyncIterable<Buffer>, from: string): Asyn
   }
 }
 
-/** Enough to tell what kind of file it is. */
+/** Enough bytes to identify the file's format. */
 const HEAD_BYTES = 64;
 
-/** The first bytes of a source, and a source that still has them. */
+/** Returns the first bytes of a source, and a source that still includes them. */
 export async function peek(source: AsyncIterable<Buffer>): Promise<[head: Buffer, whole: AsyncGenerator<Buffer>]> {
   const chunks = source[Symbol.asyncIterator]();
   let head = Buffer.of();

@@ -1,4 +1,7 @@
-/** The program of the Pods that back up and restore. It does one task, and leaves the result or the cause as its termination message. */
+/**
+ * The agent: the program in backup and restore Pods. It runs one task, and writes the result or the error as its
+ * termination message.
+ */
 import { writeFileSync } from "node:fs";
 import {
   AgentTask,
@@ -38,12 +41,12 @@ function memberAt({ host, serverName = host }: AgentTaskOf<"Save" | "Ship">): Me
   return new MemberClient({ ip: host, name: host, serverName, ports: PORTS, replyMiB: 64, ...login });
 }
 
-const keysOf = ({ identitySecretName }: AgentTaskOf<"Fetch" | "Replay">): Keys => ({
+const decryptionKeys = ({ identitySecretName }: AgentTaskOf<"Fetch" | "Replay">): Keys => ({
   identity: variable("identity"),
   secretName: identitySecretName,
 });
 
-/** A Pod that is stopped ships what it has seen, and then ends. */
+/** On SIGTERM, the shipper writes the changes that it has received, and then exits. */
 async function ship(task: AgentTaskOf<"Ship">): Promise<void> {
   const shipper = new Shipper(task, memberAt(task), await openStore(task.destination));
   process.removeAllListeners("SIGTERM").once("SIGTERM", () => shipper.stop());
@@ -63,11 +66,11 @@ async function run(task: AgentTask): Promise<unknown> {
     case "Ship":
       return ship(task);
     case "Fetch":
-      return fetchSnapshot(task, await reachStore(task), work, keysOf(task));
+      return fetchSnapshot(task, await reachStore(task), work, decryptionKeys(task));
     case "KeepLeases":
       return keepLeases((await work.copy()).keyspace);
     case "Replay":
-      return replay(new Folder(work.segments), work, keysOf(task));
+      return replay(new Folder(work.segments), work, decryptionKeys(task));
     case "Clear":
       return work.clear();
     case "Check":

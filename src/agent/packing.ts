@@ -1,4 +1,7 @@
-/** Compresses and encrypts a file on its way to the store, and undoes both on its way back. Nothing is held whole. */
+/**
+ * Compresses and encrypts a file for the store, and reverses both when reading it. Files are streamed, and never kept
+ * in memory.
+ */
 import { pipeline, type Transform } from "node:stream";
 import { ReadableStream } from "node:stream/web";
 import { createGunzip, createGzip } from "node:zlib";
@@ -8,10 +11,10 @@ import { causeOf, LastingError } from "./errors.js";
 import { peek, steady } from "./flow.js";
 import type { Chunks } from "./stores/store.js";
 
-/** What opens a file: the text of an identity file, or the key of that one file. */
+/** What decrypts a file: the text of an identity file, or the key of that one file. */
 export interface Keys {
   identity?: string | Identity;
-  /** Where the identity should have come from. */
+  /** The Secret that should provide the identity, for error messages. */
   secretName?: string;
 }
 
@@ -20,25 +23,25 @@ export const isCompressed = (head: Buffer): boolean => head[0] === 0x1f && head[
 
 const CHANGED = "it was cut short or changed";
 
-/** The reader of the last stream sees the error of either. */
+/** An error of either stream reaches the reader of the returned one. */
 const through = (source: Chunks | Iterable<Buffer>, stream: Transform): Chunks =>
   pipeline(source, stream, () => undefined);
 
-async function* buffersOf(source: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
+async function* toBuffers(source: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
   for await (const chunk of source) yield Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
 }
 
 const toWeb = (source: Chunks | Iterable<Buffer>): globalThis.ReadableStream<Uint8Array> =>
   ReadableStream.from(source) as globalThis.ReadableStream<Uint8Array>;
 
-function encrypterFor(recipients: string[]): Encrypter {
+function createEncrypter(recipients: string[]): Encrypter {
   const encrypter = new Encrypter();
   for (const [i, recipient] of recipients.entries()) {
     try {
       encrypter.addRecipient(recipient.trim());
     } catch (cause) {
       throw new LastingError(
-        `recipient ${i + 1} of spec.backup.encryption is no public key of age, or has a typing error`,
+        `recipient ${i + 1} of spec.backup.encryption is not an age public key, or has a typing error`,
         { cause },
       );
     }
@@ -47,8 +50,8 @@ function encrypterFor(recipients: string[]): Encrypter {
 }
 
 /**
- * The content of the file of that name. `identity` holds the key of this one file, so that its writer can read it back.
- * That key is stored nowhere but in the file's header, under the recipients' keys.
+ * Compresses and encrypts according to the extension of `name`. The returned `identity` has the key of this one file,
+ * so that the writer can read it back. That key is stored only in the file's header, encrypted to the recipients.
  */
 export async function pack(
   source: Chunks | Iterable<Buffer>,
@@ -56,9 +59,9 @@ export async function pack(
   recipients: string[] = [],
 ): Promise<{ content: Chunks; identity?: Identity }> {
   const compressed = /\.gz(\.age)?$/.test(name) ? through(source, createGzip()) : source;
-  if (!name.endsWith(".age")) return { content: buffersOf(toWeb(compressed)) };
-  if (recipients.length === 0) throw new LastingError("it is to be encrypted, and has no recipient");
-  const encrypter = encrypterFor(recipients);
+  if (!name.endsWith(".age")) return { content: toBuffers(toWeb(compressed)) };
+  if (recipients.length === 0) throw new LastingError("it must be encrypted, but there is no recipient");
+  const encrypter = createEncrypter(recipients);
   let fileKey: Uint8Array | null = null;
   encrypter.addRecipient({
     wrapFileKey(key) {
@@ -66,11 +69,11 @@ export async function pack(
       return [];
     },
   });
-  return { content: buffersOf(await encrypter.encrypt(toWeb(compressed))), identity: { unwrapFileKey: () => fileKey } };
+  return { content: toBuffers(await encrypter.encrypt(toWeb(compressed))), identity: { unwrapFileKey: () => fileKey } };
 }
 
-/** No error quotes the identity. */
-function decrypterFor({ identity, secretName }: Keys): Decrypter {
+/** No error message quotes the identity. */
+function createDecrypter({ identity, secretName }: Keys): Decrypter {
   const where = secretName ? `the key identity of the Secret ${secretName}` : "the identity that was given";
   if (!identity)
     throw new LastingError(
@@ -88,7 +91,9 @@ function decrypterFor({ identity, secretName }: Keys): Decrypter {
   return decrypter;
 }
 
-/** An error of the source stays as it is. Any other is the file's fault, and is put into words. */
+/**
+ * An error of the source is rethrown unchanged. Any other error means that the file is bad, and `explain` describes it.
+ */
 async function* decoding(
   source: Chunks,
   decode: (source: Chunks) => Promise<AsyncIterable<Uint8Array>> | Chunks,
@@ -103,14 +108,14 @@ async function* decoding(
     }
   }
   try {
-    yield* buffersOf(await decode(watched()));
+    yield* toBuffers(await decode(watched()));
   } catch (error) {
     throw failure instanceof Error ? failure : new LastingError(explain(causeOf(error)));
   }
 }
 
 function decrypt(source: Chunks, keys: Keys): Chunks {
-  const decrypter = decrypterFor(keys);
+  const decrypter = createDecrypter(keys);
   const wrongKey = `it is encrypted to other keys than ${keys.secretName ? `those in the Secret ${keys.secretName}` : "the one that was given"}`;
   return decoding(
     source,
@@ -119,7 +124,7 @@ function decrypt(source: Chunks, keys: Keys): Chunks {
   );
 }
 
-/** Files go by their first bytes, since other tools name them as they like. */
+/** Detects the format from the first bytes, because other tools name their files freely. */
 export async function unpack(file: Chunks, keys: Keys): Promise<Chunks> {
   const [head, whole] = await peek(file);
   const [plainHead, plain] = isEncrypted(head) ? await peek(decrypt(whole, keys)) : [head, whole];

@@ -1,6 +1,7 @@
 /**
- * Deletes what the retention no longer keeps, after the task's own file was verified. Snapshots go before segments, and
- * no segment goes that a kept snapshot needs, so stopping at any point leaves every kept window whole.
+ * Deletes the files that retention no longer keeps, after the task's own file has been verified. Snapshots are deleted
+ * before segments, and segments that a kept snapshot needs are never deleted. So an interruption leaves every kept
+ * window complete.
  */
 import { posix } from "node:path";
 import type { AgentTaskOf } from "../api/agent-task.js";
@@ -20,18 +21,21 @@ import { applyRetention, isRetained, MAX_SEGMENTS, overflowRevision, type Candid
 import { pagesBelow, type Item, type Store } from "./stores/store.js";
 
 const AT_ONCE = 16;
-/** The Job's result must fit into a termination message. What is left is pruned by the next backup. */
+/** The Job's result must fit in a termination message. The next backup prunes the rest. */
 const MAX_RANGES = 12;
 const MAX_CAUSE_LENGTH = 300;
-/** The next backup waits for this one. */
+/** Pruning has a deadline, because the next backup waits for this one. */
 const PRUNING_MS = 20 * 60_000;
-/** Stores refuse with all kinds of errors, but quickly. Several slow failures in a row mean that the store is down. */
+/**
+ * Stores reject calls with many kinds of errors, but quickly. Several slow failures in a row mean that the store is
+ * down.
+ */
 const OUTAGE = { slowMs: 10_000, calls: 3 };
 
 type Task = Omit<AgentTaskOf<"Save">, "kind">;
 
 class Pruning {
-  /** The first cause for which something is left. */
+  /** The first error that kept a file from being deleted. */
   cause?: unknown;
   hasOverflowed = false;
   readonly ranges: [string, string][] = [];
@@ -54,7 +58,7 @@ class Pruning {
     const manual = others.filter(({ description }) => !isRetained(description));
     await this.dropSnapshots(earlier, expired, manual);
     await this.dropDescriptions(earlier, kept.at(-1)?.key ?? key);
-    // Until the retention has expired a snapshot, older segments may lead on from a manual one.
+    // Until retention has expired a snapshot, older segments may still be needed to replay from a manual snapshot.
     const unneeded = expired.length > 0 ? Math.min(...kept.map(({ description }) => description.revision)) : 0;
     const overflow = overflowRevision(segmentEnds, own);
     this.hasOverflowed = overflow > unneeded;
@@ -62,7 +66,7 @@ class Pruning {
     if (segmentEnds.some((last) => last <= upTo)) await this.dropSegments(upTo);
   }
 
-  /** Keeps one number of each segment, so the folder may have any size. */
+  /** Keeps only one number for each segment, so the folder can have any size. */
   private async scan(): Promise<{ earlier: Item[]; segmentEnds: number[] }> {
     const folder = posix.dirname(this.task.key);
     const earlier: Item[] = [];
@@ -80,9 +84,9 @@ class Pruning {
     return posix.dirname(key) === `${posix.dirname(this.task.key)}/changes` ? segmentOf(key)?.last : undefined;
   }
 
-  /** Gives whether the call worked. It throws only when pruning must stop. */
+  /** Returns whether the call succeeded. It throws only when pruning must stop. */
   private async attempt(call: () => Promise<unknown>): Promise<boolean> {
-    if (Date.now() > this.deadline) throw new Error(`pruning did not end within ${PRUNING_MS / 60_000} minutes`);
+    if (Date.now() > this.deadline) throw new Error(`pruning did not finish within ${PRUNING_MS / 60_000} minutes`);
     const start = Date.now();
     try {
       await call();
@@ -96,7 +100,7 @@ class Pruning {
     }
   }
 
-  /** A failed snapshot keeps its mark for as long as it exists. */
+  /** A failed snapshot keeps its `.unverified` marker for as long as the snapshot exists. */
   private async dropUnverified(earlier: Item[]): Promise<void> {
     const { failed } = snapshotsAmong(earlier);
     for (const { key } of failed) await this.attempt(() => discard(this.store, key));
@@ -105,7 +109,10 @@ class Pruning {
       if (key.endsWith(".unverified") && !handled.has(stampIn(key))) await this.attempt(() => this.store.delete(key));
   }
 
-  /** A snapshot whose description the store refuses is left alone. Any other error may hide one that is to be kept. */
+  /**
+   * A snapshot whose description the store permanently refuses is left alone. Any other error stops pruning, because it
+   * may hide a snapshot that must be kept.
+   */
   private async describe(earlier: Item[]): Promise<Candidate[]> {
     const described: Candidate[] = [];
     for (const item of snapshotsAmong(earlier).good) {
@@ -120,7 +127,10 @@ class Pruning {
     return described;
   }
 
-  /** The oldest goes first. A range ends at each snapshot that stays and that an EtcdBackup may be pruned for. */
+  /**
+   * Deletes oldest first, and records the deleted ranges. A range ends at each remaining snapshot whose EtcdBackup
+   * could otherwise be pruned.
+   */
   private async dropSnapshots(earlier: Item[], expired: Candidate[], manual: Candidate[]): Promise<void> {
     const toDrop = new Set(expired.map(({ key }) => key));
     const toSkip = new Set(manual.map(({ key }) => key));
@@ -132,14 +142,14 @@ class Pruning {
         range = undefined;
         continue;
       }
-      // The first range also covers what an earlier Job has deleted and could not report.
+      // The first range also covers files that an earlier Job deleted but could not report.
       if (!range) this.ranges.push((range = [i === 0 ? "" : stampIn(key), ""]));
       range[1] = stampIn(key);
       await this.attempt(() => this.store.delete(descriptionKey(key)));
     }
   }
 
-  /** Those whose snapshots an earlier pruning or a lifecycle rule has deleted. */
+  /** Deletes the descriptions whose snapshots were deleted by an earlier pruning or by a lifecycle rule. */
   private async dropDescriptions(earlier: Item[], oldestKept: string): Promise<void> {
     const { good, failed } = snapshotsAmong(earlier);
     const present = new Set([...good, ...failed].map(({ key }) => stampIn(key)));
@@ -152,7 +162,10 @@ class Pruning {
     }
   }
 
-  /** A lock can cover more files than there is time for, so after a page of refusals the next is only sampled. */
+  /**
+   * An object lock can cover more files than there is time to try. So after a page where every deletion failed, the
+   * next page is only sampled.
+   */
   private async dropSegments(upTo: number): Promise<void> {
     const drop = (key: string): Promise<boolean> => this.attempt(() => this.store.delete(key));
     let isLocked = false;
@@ -169,7 +182,7 @@ class Pruning {
   }
 }
 
-/** It never throws: a backup is good whatever goes wrong in pruning. */
+/** Never throws: a failure to prune does not fail the backup. */
 export async function prune(store: Store, task: Task, own: Description): Promise<Pick<Saved, "pruned" | "warning">> {
   const pruning = new Pruning(store, task);
   await pruning.run(own).catch((error: unknown) => (pruning.cause = error));

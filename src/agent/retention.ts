@@ -1,8 +1,8 @@
-/** Decides which snapshots and segments of one history the retention keeps. */
+/** Decides which snapshots and segments of one history to keep. */
 import type { AgentTaskOf } from "../api/agent-task.js";
 import { stampIn, type Description } from "../api/backup-task.js";
 
-/** With this many, a history can still be listed within the memory of a Job. */
+/** A history with this many segments can still be listed within a Job's memory limit. */
 export const MAX_SEGMENTS = 300_000;
 
 export interface Candidate {
@@ -12,12 +12,12 @@ export interface Candidate {
 
 type Task = Pick<AgentTaskOf<"Save">, "time" | "shipperStamps"> & { keep: NonNullable<AgentTaskOf<"Save">["keep"]> };
 
-/** Snapshots that a person asked for, or that precede an upgrade, are never pruned. */
+/** Whether retention applies. Manual snapshots, and those taken before an upgrade, are never pruned. */
 export const isRetained = ({ scheduled, forShipper }: Description): boolean => scheduled || forShipper === true;
 
 /**
- * The first candidate is the newest, and always stays. Scheduled snapshots and the shipper's are counted apart, so the
- * shipper's never displace a scheduled one. They do expire once `count` scheduled ones are newer.
+ * The first candidate is the newest, and is always kept. Scheduled snapshots and the shipper's are counted separately,
+ * so the shipper's never displace a scheduled one. The shipper's do expire once `count` scheduled ones are newer.
  */
 export function applyRetention(
   candidates: Candidate[],
@@ -36,8 +36,8 @@ export function applyRetention(
 }
 
 /**
- * The revision up to which segments must go for the rest to fit the limit, or 0. `ends` has each segment's last
- * revision. The segments after the newest snapshot always stay.
+ * Returns the revision up to which segments must be deleted for the rest to fit the limit, or 0. `ends` has the last
+ * revision of each segment. Segments after the newest snapshot are always kept.
  */
 export function overflowRevision(ends: number[], newest: Description): number {
   const last =

@@ -1,5 +1,6 @@
 /** Whether a restore fits on the new member's volume. */
 import { stat, statfs } from "node:fs/promises";
+import { mebibytes } from "../api/format.js";
 import { LastingError } from "./errors.js";
 import type { Work } from "./work.js";
 
@@ -7,20 +8,18 @@ import type { Work } from "./work.js";
 const WAL_BYTES = 64e6;
 const REMEDY = "raise spec.storage.size";
 
-export const mebibytes = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MiB`;
-
-/** Throws unless that many data directories can be made from the snapshot, beside it. */
+/** Throws unless the volume has room for the snapshot and for this many data directories restored from it. */
 export async function requireRoom(work: Work, directories: number): Promise<void> {
   const [{ size }, { bavail, bsize }] = await Promise.all([stat(work.snapshot), statfs(work.folder)]);
   const needed = size + directories * (size + WAL_BYTES);
   const available = size + bavail * bsize;
   if (needed > available)
     throw new LastingError(
-      `restoring it takes ${mebibytes(needed)} on the new member's volume, which has ${mebibytes(available)}: ${REMEDY}`,
+      `restoring it takes ${mebibytes(needed, Math.ceil)} on the new member's volume, which has ${mebibytes(available, Math.ceil)}: ${REMEDY}`,
     );
 }
 
-/** Puts a full volume into words, and leaves any other error as it is. */
+/** Replaces the error for a full volume with one that says what to do. Other errors are returned unchanged. */
 export function explainFullVolume(error: unknown): unknown {
   const isFull = error instanceof Error && "code" in error && (error.code === "ENOSPC" || error.code === "EDQUOT");
   return isFull ? new LastingError(`it does not fit on the new member's volume: ${REMEDY}`, { cause: error }) : error;

@@ -15,7 +15,7 @@ import type { Chunks, Store } from "./stores/store.js";
 import type { Work } from "./work.js";
 
 const READ_MS = 15_000;
-/** In a mesh, the Pod has no network until the proxy beside this container is ready. */
+/** In a service mesh, the Pod has no network until its proxy is ready. */
 const CONNECT = { ms: 20_000, everyMs: 500 };
 
 type Task = Omit<AgentTaskOf<"Save">, "kind">;
@@ -25,20 +25,20 @@ const Notes = z.object({
   hash: z.object({ hash: z.number(), revision: z.number(), compactRevision: z.number() }),
 });
 
-/** After a read through the quorum, the member has every write that was acknowledged before it. */
+/** After a linearizable read, the member has every write that was acknowledged before that read. */
 async function catchUp(member: MemberClient): Promise<void> {
   for (const end = Date.now() + CONNECT.ms; ; await pause(CONNECT.everyMs)) {
     try {
       return void (await member.list(true, READ_MS));
     } catch (error) {
       if (isLasting(error) || Date.now() > end) throw error;
-      // gRPC would wait ever longer before it connects again.
+      // A new connection avoids gRPC's growing reconnect back-off.
       member.close();
     }
   }
 }
 
-/** Opens the snapshot, and tells which revisions it holds. */
+/** Opens the snapshot stream, and determines which revisions it contains. */
 async function begin(
   task: Task,
   member: MemberClient,
@@ -53,7 +53,7 @@ async function begin(
   return { snapshot, hash, revision, version, hasAuth, upTo: task.isContinuous && upTo };
 }
 
-/** Reads the file as a restore would. The snapshot is kept only if it is given a path. */
+/** Reads the file back as a restore would. The snapshot is saved only if `path` is given. */
 async function readBack(
   store: Store,
   key: string,
@@ -71,10 +71,10 @@ async function readBack(
   if (stored.sha256 !== written.sha256) throw new Error("the file that was read back differs from what was written");
 }
 
-/** The description makes a backup good, and it stays good whatever goes wrong in pruning. */
+/** Writing the description makes the backup valid. A failure to prune does not change that. */
 async function finish(store: Store, task: Task, description: Description): Promise<Saved> {
   await store.write(descriptionKey(task.key), [Buffer.from(`${JSON.stringify(description, undefined, 2)}\n`)]);
-  // Beside a description the mark means nothing, and a store may let its user delete nothing.
+  // The marker is ignored once the description exists, so it does not matter if the store forbids deletions.
   await store.delete(unverifiedKey(task.key)).catch(() => undefined);
   const { revision, version, sizeBytes, sha256, verified = "Checksum" } = description;
   return { revision, version, sizeBytes, sha256, verified, ...(await prune(store, task, description)) };
@@ -89,12 +89,13 @@ async function orDiscard<T>(store: Store, key: string, work: () => Promise<T>): 
   }
 }
 
-/** Streams a snapshot into the store, and reads it back. One that is to be restored first has no result yet. */
+/** Streams a snapshot to the store, and reads it back. Returns undefined if a `Verify` task must still restore it. */
 export async function save(task: Task, member: MemberClient, store: Store, work: Work): Promise<Saved | undefined> {
   const { key, clusterID, time, keep, forShipper, recipients, lineage, spec, omittedFromSpec } = task;
-  // Leftovers may be what fills the volume. A store that cannot list them can still take a backup.
+  // Interrupted uploads may be what fills the volume. A store that cannot list them can still accept a backup.
   await store.sweep?.(posix.dirname(key), isOurName).catch(() => undefined);
-  // A write can commit without its reply, and leave a file that nothing would prune.
+  // The marker comes first: a write can commit although its reply is lost, which would leave a file that is never
+  // pruned.
   await store.write(unverifiedKey(key), []);
   return orDiscard(store, key, async () => {
     const { snapshot, hash, ...origin } = await begin(task, member);
@@ -114,12 +115,12 @@ export async function save(task: Task, member: MemberClient, store: Store, work:
   });
 }
 
-/** Compares the etcd that was started on the restored file with the member that the snapshot was taken from. */
+/** Compares the hash of the etcd that runs on the restored file with that of the member that the snapshot came from. */
 export async function verify(task: Task, store: Store, work: Work): Promise<Saved> {
   const { description, hash } = await work.noted(Notes);
   const copy = await work.copy();
   return orDiscard(store, task.key, async () => {
-    // etcd can refuse to hash the very revision that it has compacted by its number.
+    // etcd can refuse to hash the revision that it last compacted, if that is given by number.
     const found = await copy.hash(hash.revision === hash.compactRevision ? 0 : hash.revision);
     if (found.revision !== hash.revision || found.compactRevision !== hash.compactRevision)
       throw new Error("the hashes cannot be compared, since etcd compacted its history just before the snapshot");

@@ -1,4 +1,7 @@
-/** The folder that the containers of a backup or a restore share, and the etcd that is started there on a copy of a snapshot. */
+/**
+ * The folder that the containers of a backup or restore share, and the temporary etcd (the copy) that runs on a
+ * snapshot there.
+ */
 import { generateKeyPairSync } from "node:crypto";
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -10,7 +13,7 @@ import { MemberClient } from "../etcd/client.js";
 import type { Endpoint } from "../etcd/endpoint.js";
 import { errorAt, isLasting } from "./errors.js";
 
-/** A large database takes minutes to load. The operator sees it if etcd exits. */
+/** A large database takes minutes to load. If etcd exits instead, the operator notices. */
 const START_MS = 1_800_000;
 const POLL_MS = 100;
 const NOTES = "notes.json";
@@ -33,13 +36,13 @@ export class Work {
       if (name !== "lost+found") await rm(join(this.folder, name), { recursive: true, force: true, maxRetries: 3 });
   }
 
-  /** The copy signs tokens with this key, so the agent is root there whichever users the snapshot has. */
+  /** The copy verifies tokens with this key, so the agent is root there whatever users the snapshot has. */
   async makeTokenKey(): Promise<void> {
     const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
     await writeFile(join(this.folder, WORK_FILES.tokenKey), privateKey.export({ type: "pkcs8", format: "pem" }));
   }
 
-  /** Leaves something for a later container. */
+  /** Saves a value for a later container. */
   note(value: object): Promise<void> {
     return writeFile(join(this.folder, NOTES), JSON.stringify(value));
   }
@@ -48,7 +51,7 @@ export class Work {
     return shape.parse(JSON.parse(await readFile(join(this.folder, NOTES), "utf8")));
   }
 
-  /** A client of the copy, once that serves. */
+  /** Returns a client for the copy, once that serves reads. */
   async copy(): Promise<MemberClient> {
     const tokenKey = await readFile(join(this.folder, WORK_FILES.tokenKey), "utf8");
     const client = new MemberClient({ ip: COPY_HOST, name: "the copy", ports: this.ports, tokenKey, replyMiB: 256 });
@@ -57,7 +60,7 @@ export class Work {
         await client.keyspace.header();
         return client;
       } catch (error) {
-        // gRPC would wait ever longer before it dials again.
+        // A new connection avoids gRPC's growing reconnect back-off.
         client.close();
         if (isLasting(error) || Date.now() > end) throw errorAt("etcd does not serve the restored data", error);
       }

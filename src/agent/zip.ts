@@ -1,4 +1,4 @@
-/** Some distributions of Kubernetes keep each snapshot in a zip file, beside files of their own. */
+/** Some Kubernetes distributions store each snapshot in a zip file, together with other files. */
 import { promisify } from "node:util";
 import yauzl, { type Entry, type Options, type ZipFile } from "yauzl";
 import { isDatabase } from "./checksum.js";
@@ -11,12 +11,12 @@ const MAX_ENTRIES = 1000;
 export const isZip = (head: Buffer): boolean => head.toString("latin1", 0, 4) === "PK\x03\x04";
 
 const open = promisify<string, Options, ZipFile>(yauzl.open);
-const contentOf = (zip: ZipFile, entry: Entry): Promise<Chunks> =>
+const openEntry = (zip: ZipFile, entry: Entry): Promise<Chunks> =>
   promisify(
     zip.openReadStream.bind(zip) as (entry: Entry, done: (error: Error | null, content: Chunks) => void) => void,
   )(entry);
 
-async function snapshotsIn(zip: ZipFile): Promise<Entry[]> {
+async function findSnapshots(zip: ZipFile): Promise<Entry[]> {
   if (zip.entryCount > MAX_ENTRIES) throw new LastingError(`it has more than the limit of ${MAX_ENTRIES} files`);
   const entries: Entry[] = [];
   await new Promise((resolve, reject) =>
@@ -27,23 +27,27 @@ async function snapshotsIn(zip: ZipFile): Promise<Entry[]> {
   );
   const snapshots: Entry[] = [];
   for (const entry of entries) {
-    const [head, whole] = await peek(await contentOf(zip, entry));
+    const [head, whole] = await peek(await openEntry(zip, entry));
     if (isDatabase(head)) snapshots.push(entry);
     await whole.next().then(() => whole.return(undefined));
   }
   return snapshots;
 }
 
-/** The one snapshot in the zip file at that path. A zip file is read from its end, so it cannot be streamed. */
+/**
+ * Yields the only snapshot in the zip file at `path`. A zip file is read from its end, so it cannot be streamed from
+ * the store.
+ */
 export async function* unzip(path: string): AsyncGenerator<Buffer> {
   let zip: ZipFile | undefined;
   try {
     zip = await open(path, { autoClose: false });
-    const [snapshot, ...others] = await snapshotsIn(zip);
-    if (!snapshot) throw new LastingError("it holds no etcd snapshot");
+    const [snapshot, ...others] = await findSnapshots(zip);
+    if (!snapshot) throw new LastingError("it contains no etcd snapshot");
     const names = [snapshot, ...others].map(({ fileName }) => fileName).join(", ");
-    if (others.length > 0) throw new LastingError(`it holds several snapshots, so take one out: ${names}`);
-    yield* steady(await contentOf(zip, snapshot), "the zip file");
+    if (others.length > 0)
+      throw new LastingError(`it contains several snapshots, so extract the one to restore: ${names}`);
+    yield* steady(await openEntry(zip, snapshot), "the zip file");
   } catch (error) {
     throw error instanceof LastingError ? error : new LastingError(`it cannot be unzipped: ${causeOf(error)}`);
   } finally {

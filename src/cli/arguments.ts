@@ -2,25 +2,25 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 
-export const HELP = `kubectl quorate looks after EtcdClusters. It needs only kubectl and the API server.
+export const HELP = `kubectl quorate manages EtcdClusters. It needs only kubectl and the API server.
 
   status [CLUSTER] [-A] [--watch]          Members, what is wrong, which requests wait, and what to type.
   etcdctl CLUSTER -- ARGUMENTS             Run etcdctl as root, in a Pod that lasts as long as the command.
   credentials CLUSTER [USER] [--dir=DIR]   Write the certificates to a folder, and print etcdctl's variables.
-  promote CLUSTER                          End the canary's wait.
-  retry CLUSTER                            Try a rolled-back revision again.
+  promote CLUSTER                          Promote the canary now.
+  retry CLUSTER                            Retry a rollout that was rolled back.
   replace CLUSTER MEMBER                   Replace a member, and delete its volume. It asks first.
   replace CLUSTER --cancel                 Keep that member after all, if it has not left yet.
   restart CLUSTER                          Restart the members one at a time. It asks first.
   pause CLUSTER                            Make quorate change nothing.
-  resume CLUSTER                           Go on. It lists the requests that wait, and asks if one loses data.
-  backup CLUSTER [--wait]                  Make an EtcdBackup now.
+  resume CLUSTER                           End the pause. It lists the requests that wait, and asks if one loses data.
+  backup CLUSTER [--wait]                  Create an EtcdBackup now.
   backups CLUSTER                          List what can be restored.
   history CLUSTER [--prefix=P] [--since=1d] [--identity=FILE]
                                            List the shipped changes without their values, and the spans that this covers.
   restore CLUSTER (--backup=NAME | --time=T | --revision=N | --latest) [--cluster-id=ID] [--identity-secret=NAME]
-                                           Put the cluster back, in place. It says what is lost, and asks first.
-  recover CLUSTER [MEMBER] [--anyway]      After lost quorum, make a new cluster from one member. It asks first.
+                                           Restore the cluster in place. It says what is lost, and asks first.
+  recover CLUSTER [MEMBER] [--anyway]      After lost quorum, create a new cluster from one member. It asks first.
                                            --anyway allows a member with less data than another.
   cutover CLUSTER                          Let the members of an adopted etcd leave. It asks first.
   report CLUSTER                           Print what a bug report needs, without secrets.
@@ -31,10 +31,10 @@ export const HELP = `kubectl quorate looks after EtcdClusters. It needs only kub
 kubectl's own flags work too, such as -n, --context, --kubeconfig and --as. They go after "quorate".
 `;
 
-/** A mistake in what was typed. */
+/** An error in the command line. */
 export class UsageError extends Error {}
 
-const PASSED_ON = [
+const KUBECTL_FLAGS = [
   ...["as", "as-group", "as-uid", "cache-dir", "certificate-authority", "client-certificate", "client-key", "cluster"],
   ...["context", "kubeconfig", "namespace", "request-timeout", "server", "tls-server-name", "token", "user", "v"],
 ];
@@ -54,7 +54,7 @@ const VALUED = [
 
 const OPTIONS = {
   ...Object.fromEntries(
-    PASSED_ON.map((name) => [name, { type: "string", ...(SHORT[name] && { short: SHORT[name] }) } as const]),
+    KUBECTL_FLAGS.map((name) => [name, { type: "string", ...(SHORT[name] && { short: SHORT[name] }) } as const]),
   ),
   "insecure-skip-tls-verify": { type: "boolean" },
   "all-namespaces": { type: "boolean", short: "A" },
@@ -73,7 +73,7 @@ const SWITCHES = Object.entries(OPTIONS).flatMap(([name, { type }]) => (type ===
 
 export interface Arguments {
   words: string[];
-  /** What follows `--`. */
+  /** The arguments after `--`. */
   rest: string[];
   kubectlFlags: string[];
   /** The names of the plugin's own flags that were given. */
@@ -82,9 +82,9 @@ export interface Arguments {
   values: Partial<Record<(typeof VALUED)[number], string>>;
 }
 
-function tokensOf(args: string[]): NonNullable<ReturnType<typeof parseArgs>["tokens"]> {
+function tokenize(args: string[]): NonNullable<ReturnType<typeof parseArgs>["tokens"]> {
   try {
-    // kubectl also takes -n=name and --insecure-skip-tls-verify=true.
+    // kubectl also accepts -n=name and --insecure-skip-tls-verify=true.
     const plain = args.map((arg) => SWITCHES.find((flag) => arg === `${flag}=true`) ?? arg.replace(/^(-[a-z])=/, "$1"));
     return parseArgs({ args: plain, options: OPTIONS, allowPositionals: true, tokens: true }).tokens;
   } catch (error) {
@@ -92,24 +92,27 @@ function tokensOf(args: string[]): NonNullable<ReturnType<typeof parseArgs>["tok
   }
 }
 
-/** Node.js has replaced each byte that is not UTF-8. Only Linux tells that from a typed replacement character. */
-function wasChanged(args: string[]): boolean {
+/**
+ * Whether Node.js has replaced bytes that are not UTF-8. Only on Linux can that be told from a typed replacement
+ * character.
+ */
+function hasInvalidUTF8(args: string[]): boolean {
   if (!args.some((arg) => arg.includes("\uFFFD"))) return false;
   return process.platform !== "linux" || !isUtf8(readFileSync("/proc/self/cmdline"));
 }
 
 export function parseArguments(args: string[]): Arguments {
-  if (wasChanged(args))
+  if (hasInvalidUTF8(args))
     throw new UsageError(
       'An argument is not UTF-8, and would be changed on its way. Pipe such a value to "etcdctl put", and write such a key with \\x escapes in "etcdctl txn".',
     );
   const end = args.includes("--") ? args.indexOf("--") : args.length;
-  const tokens = tokensOf(args.slice(0, end));
+  const tokens = tokenize(args.slice(0, end));
   const options = tokens.filter((token) => token.kind === "option");
   const isKubectls = ({ name }: { name: string }): boolean =>
-    PASSED_ON.includes(name) || name === "insecure-skip-tls-verify";
-  const valueOf = (name: string): string | undefined => options.findLast((option) => option.name === name)?.value;
-  const output = valueOf("output");
+    KUBECTL_FLAGS.includes(name) || name === "insecure-skip-tls-verify";
+  const optionValue = (name: string): string | undefined => options.findLast((option) => option.name === name)?.value;
+  const output = optionValue("output");
   if (output !== undefined && output !== "json") throw new UsageError(`-o takes only json, not ${output}`);
   return {
     words: tokens.flatMap((token) => (token.kind === "positional" ? token.value : [])),
@@ -119,6 +122,6 @@ export function parseArguments(args: string[]): Arguments {
       .map(({ name, value }) => (value === undefined ? `--${name}` : `--${name}=${value}`)),
     flags: options.filter((option) => !isKubectls(option) && option.name !== "output").map(({ name }) => name),
     isJSON: output === "json",
-    values: Object.fromEntries(VALUED.map((name) => [name, valueOf(name)])),
+    values: Object.fromEntries(VALUED.map((name) => [name, optionValue(name)])),
   };
 }

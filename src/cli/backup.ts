@@ -15,9 +15,13 @@ export const backup: Command = async (context, cluster) => {
   };
   const { name } = (await context.kubectl.create(manifest)).metadata;
   if (!context.flags.includes("wait")) {
-    print(context, `Made the EtcdBackup ${name}. See: kubectl get ${BACKUPS} ${name} ${scopeFlags(context, cluster)}`, {
-      name,
-    });
+    print(
+      context,
+      `Created the EtcdBackup ${name}. See: kubectl get ${BACKUPS} ${name} ${scopeFlags(context, cluster)}`,
+      {
+        name,
+      },
+    );
     return 0;
   }
   for await (const { object, isDeleted } of context.kubectl.watch(BACKUPS, name)) {
@@ -33,12 +37,12 @@ export const backup: Command = async (context, cluster) => {
     }
     if (status) console.error(harmless(`${name} ${status.phase}: ${status.message}`));
   }
-  throw new Error(`${name} was deleted before it had ended.`);
+  throw new Error(`${name} was deleted before it finished.`);
 };
 
 export type Listed = { name: string } & BackupStatus;
 
-/** The backups of a cluster that have succeeded, the newest first. */
+/** Returns a cluster's successful backups, newest first. */
 export async function backupsOf({ kubectl }: Context, cluster?: string): Promise<Listed[]> {
   const own = (await kubectl.list(BACKUPS)).filter(
     ({ spec }) => BackupSpec.safeParse(spec).data?.clusterName === cluster,
@@ -64,7 +68,7 @@ function windowLines(window: RecoverableWindow & { clusterID?: string }): string
   ];
 }
 
-/** Backups outlive their cluster, so this needs none. */
+/** Backups outlive their cluster, so this command works without one. */
 export async function backups(context: Context, name?: string): Promise<number> {
   const [items, [cluster]] = await Promise.all([
     backupsOf(context, name),

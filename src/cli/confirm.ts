@@ -1,4 +1,4 @@
-/** Asks before a command does what cannot be undone. */
+/** Asks for confirmation before a command does something irreversible. */
 import { readSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { CLUSTERS } from "../api/names.js";
@@ -8,7 +8,7 @@ import { harmless, statusOf, type Context } from "./context.js";
 const NEWLINE = 10;
 const MAX_ANSWER = 1000;
 
-/** Byte by byte, so that what follows the line is left for the next command of a script. */
+/** Reads byte by byte, so that input after the line is left for the next command of a script. */
 async function readLine(): Promise<string> {
   const line = Buffer.alloc(MAX_ANSWER);
   let length = 0;
@@ -26,11 +26,14 @@ async function readLine(): Promise<string> {
 
 export interface Question {
   consequence: string;
-  /** Throws if the command cannot work. A prompt can stay open for long, so it runs before it and after it. */
+  /**
+   * Throws if the command cannot work. It runs before and after the prompt, because a prompt can stay open for a long
+   * time.
+   */
   check: (cluster: KubeObject) => void | Promise<void>;
 }
 
-/** Goes on only if the person types "yes". With no input there is no answer, and so nothing is done. */
+/** Throws unless the user types "yes". Without any input, nothing is done. */
 export async function confirm(context: Context, cluster: KubeObject, { consequence, check }: Question): Promise<void> {
   const { name, namespace, uid } = cluster.metadata;
   await check(cluster);

@@ -9,16 +9,16 @@ import type { Kubectl } from "./kubectl.js";
 
 export interface Context extends Arguments {
   kubectl: Kubectl;
-  /** The Kubernetes cluster in words, such as `context prod`. */
+  /** A description of the Kubernetes cluster, such as `context prod`. */
   place: string;
-  /** The flags that chose it. A command to paste repeats them. */
+  /** The flags that selected that cluster. Suggested commands repeat them. */
   placeFlags: string[];
 }
 
-/** It gives the exit code. */
+/** Returns the exit code. */
 export type Command = (context: Context, cluster: KubeObject) => Promise<number>;
 
-/** Undefined before the operator has looked at it. */
+/** Undefined until the operator has written a status. */
 export const statusOf = ({ status }: KubeObject): Status | undefined => Status.safeParse(status).data;
 
 export const findCondition = (cluster: KubeObject, type: string): Condition | undefined =>
@@ -34,15 +34,17 @@ export const backupPolicy = ({ spec }: KubeObject): BackupPolicy | undefined => 
 export const shellQuoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 export const shellWord = (text: string): string => (/^[\w@:./-]+$/.test(text) ? text : shellQuoted(text));
 
-/** The flags with which a pasted command reaches that cluster. */
+/** The flags that a suggested command needs to reach this cluster. */
 export const scopeFlags = ({ placeFlags }: Pick<Context, "placeFlags">, { metadata }: KubeObject): string =>
   ["-n", metadata.namespace, ...placeFlags].join(" ");
 
-/** The labels and annotations for every object that is made for that cluster. */
+/** The labels and annotations for every object that is created for this cluster. */
 export const inheritedBy = ({ spec }: KubeObject): Required<UserMetadata> =>
   validMetadata(Inheriting.parse(spec).inheritedMetadata);
 
-/** Messages quote etcd, registries and people, and none of them may steer the terminal. */
+/**
+ * Removes control characters. Messages quote etcd, registries and users, and none of those may control the terminal.
+ */
 export const harmless = (text: string): string => text.replaceAll(/\p{Cc}/gu, " ");
 
 export function print({ isJSON }: Context, text: string, value: object): void {

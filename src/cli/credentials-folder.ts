@@ -1,17 +1,19 @@
-/** Writes a Secret's files into a folder that may hold other people's keys under the same names. */
+/** Writes a Secret's files into a folder that may contain other keys under the same names. */
 import { createHash } from "node:crypto";
 import { lstat, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { parseJSON } from "../api/json.js";
 
-/** It tells which files came from which Secret, so that they can be renewed after a rotation. */
+/** Records which files came from which Secret, so that they can be renewed after a rotation. */
 const RECEIPT = ".quorate-credentials.json";
 const Receipt = z.object({ origin: z.string(), sha256: z.record(z.string(), z.string()) });
 
 const sha256 = (content: string | Buffer): string => createHash("sha256").update(content).digest("hex");
 
-/** It writes nothing if a file is in the way that has other content, unless it wrote that file itself from `origin`. */
+/**
+ * Writes nothing if a file with different content exists, unless this command wrote that file earlier from `origin`.
+ */
 export async function writeCredentials(folder: string, origin: string, files: Record<string, string>): Promise<void> {
   const last = parseJSON(await readFile(join(folder, RECEIPT), "utf8").catch(() => undefined), Receipt);
   const written = last?.origin === origin ? last.sha256 : {};

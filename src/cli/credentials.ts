@@ -4,7 +4,7 @@ import { contentOf } from "../kube/secret.js";
 import { print, shellQuoted as quoted, type Command } from "./context.js";
 import { writeCredentials } from "./credentials-folder.js";
 
-/** etcdctl's variables, by the key of the Secret that each is a file of. */
+/** For each key of the Secret, the etcdctl variable that names its file. */
 export const FILES = { "ca.crt": "ETCDCTL_CACERT", "tls.crt": "ETCDCTL_CERT", "tls.key": "ETCDCTL_KEY" };
 
 /** Keys and passwords go into files that only their owner can read, and never onto the terminal. */
@@ -12,7 +12,8 @@ export const credentials: Command = async (context, { metadata: { name, namespac
   const user = context.words[2];
   const secret = user ? userSecretName(name, user) : clientName(name);
   const object = await context.kubectl.get("secret", secret);
-  if (object.metadata.labels[LABELS.cluster] !== name) throw new Error(`The Secret ${secret} is not ${name}'s.`);
+  if (object.metadata.labels[LABELS.cluster] !== name)
+    throw new Error(`The Secret ${secret} does not belong to ${name}.`);
   const content = contentOf(object);
   const folder = resolve(context.values.dir ?? secret);
   const keys = [...Object.keys(FILES), "password"].filter((key) => content[key] !== undefined);

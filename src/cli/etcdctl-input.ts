@@ -1,7 +1,9 @@
 /** `kubectl exec --stdin` drains its input whether or not the command reads it, which would end a `while read` loop. */
 import { parseArgs } from "node:util";
 
-/** The flags whose value may be the next argument, of etcdctl itself and of the commands that can read input. */
+/**
+ * The flags whose value may be the next argument: etcdctl's global ones, and those of the commands that can read input.
+ */
 const VALUED = [
   ...["auth-jwt-token", "cacert", "cert", "command-timeout", "dial-timeout", "discovery-srv-name", "endpoints"],
   ...["keepalive-time", "keepalive-timeout", "key", "max-recv-bytes", "max-request-bytes", "password", "user"],

@@ -1,4 +1,7 @@
-/** A member's own certificate is not root's, and a password must not be in a command line. So etcdctl gets a Pod of its own. */
+/**
+ * Runs etcdctl in its own Pod, because a member's certificate is not root's, and a password must not appear in a
+ * command line.
+ */
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
 import { API_VERSION, clientName, CONTAINER, KIND, LABELS } from "../api/names.js";
@@ -29,17 +32,20 @@ const Security = z.object({
   tls: z.object({ mode: z.string(), clientAuth: z.string(), serverSecretName: z.string().optional() }),
 });
 
-/** A LimitRange or a quota that refuses the first is known to take the second, which is the member's own. */
+/** If a LimitRange or quota rejects the first size, it is known to accept the second, which is the member's own. */
 const SIZES = [{ resources: { requests: { cpu: "10m", memory: "32Mi" }, limits: { cpu: "1", memory: "512Mi" } } }, {}];
 
-/** etcdctl refuses a setting that it gets both as a flag and as a variable. */
-function variablesOf(cluster: KubeObject, args: string[]): object[] {
+/**
+ * Omits the variables that `args` sets, because etcdctl rejects a setting that is given both as a flag and as a
+ * variable.
+ */
+function etcdctlVariables(cluster: KubeObject, args: string[]): object[] {
   const { name } = cluster.metadata;
   const { tls } = Security.parse(cluster.spec);
   const status = statusOf(cluster);
-  // While TLS is being turned on, status tells when every member takes it.
+  // While TLS is being enabled, the status shows when every member accepts it.
   const isPlain = status?.endpoint.startsWith("http:") ?? tls.mode === "Disabled";
-  // The client Service leads nowhere while there is no quorum.
+  // Address the voters directly, because the client Service has no endpoints while there is no quorum.
   const voters =
     status?.members.filter(({ memberJoined, state }) => memberJoined && !["Unknown", "Source"].includes(state)) ?? [];
   const hasTheirNames =
@@ -64,7 +70,7 @@ function variablesOf(cluster: KubeObject, args: string[]): object[] {
   return variables.filter((variable) => !given.includes(variable.name));
 }
 
-function podFor(
+function etcdctlPod(
   cluster: KubeObject,
   member: KubeObject,
   args: string[],
@@ -76,7 +82,7 @@ function podFor(
   const container = {
     ...containers.find((each) => each.name === CONTAINER),
     ...UNTIL_DETACHED,
-    env: variablesOf(cluster, args),
+    env: etcdctlVariables(cluster, args),
     volumeMounts: [{ name: "client", mountPath: "/etcd", readOnly: true }],
     ...size,
   };
@@ -107,7 +113,7 @@ export const etcdctl: Command = async ({ kubectl, rest, isJSON }, cluster) => {
   const [member] = await kubectl.list("pods", `--selector=${LABELS.cluster}=${cluster.metadata.name}`);
   if (!member) throw new Error(`${cluster.metadata.name} has no Pod.`);
   const podName = `${cluster.metadata.name}-etcdctl-${randomBytes(5).toString("hex")}`;
-  const manifests = SIZES.map((size) => podFor(cluster, member, rest, { podName, size }));
+  const manifests = SIZES.map((size) => etcdctlPod(cluster, member, rest, { podName, size }));
   const command = ["/usr/local/bin/etcdctl", ...(isJSON ? ["--write-out=json"] : []), ...rest];
   const withInput = readsInput(rest);
   return withTemporaryPod(kubectl, { name: podName, manifests }, (pod) =>

@@ -1,4 +1,4 @@
-/** Lists the shipped changes, and says which spans that covers. */
+/** Lists the shipped changes, and says which periods the list covers. */
 import { isUtf8 } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import type { BackupPolicy } from "../api/backup.js";
@@ -10,20 +10,20 @@ import { readIdentity } from "./identity.js";
 import { escapeKey, showKey } from "./keys.js";
 import { askShipper, findShipper } from "./shipper.js";
 
-/** Of one revision, such as the deletion of a prefix, the text shows this many keys. */
+/** The text output shows at most this many keys of one revision, such as the deletion of a prefix. */
 const KEYS_SHOWN = 5;
 
 type Change = Extract<HistoryLine, { kind: "Change" }>;
 type Span = Exclude<HistoryLine, Change>;
 
-async function identityFor(context: Context, { encryption }: BackupPolicy): Promise<string | undefined> {
+async function findIdentity(context: Context, { encryption }: BackupPolicy): Promise<string | undefined> {
   if (context.values.identity) return readFile(context.values.identity, "utf8");
   const reading = readIdentity(context, encryption?.identitySecretName);
   // Earlier changes may be encrypted even if the newest are not.
   if (!encryption?.recipients?.length) return reading.catch(() => undefined);
   const identity = await reading;
   if (!identity)
-    throw new Error("The changes are encrypted, and no Secret holds the identity. Name its file with --identity.");
+    throw new Error("The changes are encrypted, and no Secret contains the identity. Name its file with --identity.");
   return identity;
 }
 
@@ -53,7 +53,7 @@ function describeSpan(span: Span, own: string): string {
   }
 }
 
-/** `clusterID` is there only for an earlier history, and `keyBase64` only for a key that JSON cannot hold. */
+/** `clusterID` is included only for an earlier history, and `keyBase64` only for a key that is not UTF-8. */
 function changeAsJSON({ revision, time, type, keyBase64, clusterID }: Change, own: string): string {
   const bytes = Buffer.from(keyBase64, "base64");
   const key = isUtf8(bytes) ? { key: String(bytes) } : { key: escapeKey(bytes), keyBase64 };
@@ -100,7 +100,7 @@ export const history: Command = async (context, cluster) => {
     own: { clusterID, lineage },
     prefix,
     sinceMs: parseDuration(since),
-    identity: await identityFor(context, backup),
+    identity: await findIdentity(context, backup),
   };
   const lines = askShipper(context, await findShipper(context, cluster), query, HistoryLine);
   if (!context.isJSON) for await (const line of historyText(lines, clusterID)) console.log(line);

@@ -1,16 +1,16 @@
-/** The identity that opens encrypted backups. */
+/** Reads and checks the identity that decrypts backups. */
 import { identityToRecipient } from "age-encryption";
 import { identitiesIn } from "../api/backup.js";
 import { contentOf } from "../kube/secret.js";
 import type { Context } from "./context.js";
 
-/** Undefined if there is no such Secret, or it has none. It throws if Secrets cannot be read. */
+/** Returns undefined if the Secret does not exist or has no identity. Throws if Secrets cannot be read. */
 export async function readIdentity({ kubectl }: Context, secretName: string | undefined): Promise<string | undefined> {
   const [secret] = secretName ? await kubectl.list("secrets", `--field-selector=metadata.name=${secretName}`) : [];
   return contentOf(secret).identity;
 }
 
-/** Why the content of that Secret cannot open a file that is encrypted to those recipients. */
+/** Returns why the Secret's identity cannot decrypt a file that is encrypted to these recipients. */
 export async function identityProblem(
   identity: string | undefined,
   secret: string,

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 
 const hex = (bytes: Buffer): string => bytes.toString("hex").replaceAll(/../g, "\\x$&");
 
-/** With the escapes of a Go string, which `etcdctl txn` reads. */
+/** Escapes a key like a Go string, which is the form that `etcdctl txn` reads. */
 export function escapeKey(key: Buffer): string {
   const isText = isUtf8(key);
   const encoding = isText ? "utf8" : "latin1";
@@ -13,7 +13,7 @@ export function escapeKey(key: Buffer): string {
     .replaceAll(isText ? /(?! )[\p{C}\p{Z}]/gu : /[^ -~]/g, (character) => hex(Buffer.from(character, encoding)));
 }
 
-/** As it is where that shows every byte, and else in quotes. */
+/** Returns the key unchanged if every byte of it is visible, and otherwise escaped and in quotes. */
 export function showKey(key: Buffer): string {
   const isPlain = isUtf8(key) && !/^[" ]| $|(?! )[\p{C}\p{Z}]/u.test(String(key));
   return isPlain ? String(key) : `"${escapeKey(key)}"`;

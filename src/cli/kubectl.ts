@@ -21,7 +21,7 @@ export interface StandBy {
 
 const STOP_SIGNALS = ["SIGHUP", "SIGINT", "SIGTERM"] as const;
 
-async function exitOf(child: ChildProcess): Promise<number> {
+async function exitCode(child: ChildProcess): Promise<number> {
   try {
     const [code] = (await once(child, "close")) as [number | null];
     return code ?? 1;
@@ -30,21 +30,21 @@ async function exitOf(child: ChildProcess): Promise<number> {
   }
 }
 
-/** Every call goes through kubectl, so its flags, contexts and ways of logging in all work as they do there. */
+/** Every call goes through kubectl, so its flags, contexts and login methods all work as usual. */
 export class Kubectl {
   constructor(private readonly flags: string[]) {}
 
-  /** The same kubectl, for that namespace whatever the kubeconfig comes to say. */
+  /** Returns a client that is fixed to this namespace, even if the kubeconfig changes later. */
   in(namespace: string): Kubectl {
     return new Kubectl([...this.flags, `--namespace=${namespace}`]);
   }
 
-  /** kubectl keeps the pipe `shared` open for as long as it runs. */
+  /** kubectl inherits the pipe `shared`, and keeps it open for as long as it runs. */
   async run(args: string[], input?: object, shared?: Socket): Promise<string> {
     const child = this.spawn(args, { stdio: ["pipe", "pipe", "pipe", shared] });
     child.stdin?.on("error", () => undefined).end(input && JSON.stringify(input));
     const [code, out, err] = await Promise.all([
-      exitOf(child),
+      exitCode(child),
       child.stdout && text(child.stdout),
       child.stderr && text(child.stderr),
     ]);
@@ -64,12 +64,12 @@ export class Kubectl {
     return KubeObject.parse(JSON.parse(await this.run(["create", "--filename=-", "--output=json"], manifest, shared)));
   }
 
-  /** On this terminal. It gives the exit code. */
+  /** Runs kubectl on this terminal, and returns its exit code. */
   attach(args: string[], { withInput }: { withInput: boolean }): Promise<number> {
-    return exitOf(this.spawn(args, { stdio: [withInput ? "inherit" : "ignore", "inherit", "inherit"] }));
+    return exitCode(this.spawn(args, { stdio: [withInput ? "inherit" : "ignore", "inherit", "inherit"] }));
   }
 
-  /** Starts a command whose input ends when this process does. This process does not wait for it. */
+  /** Starts a command in the background, whose input closes when this process exits. */
   standBy(args: string[], { detached = false } = {}): StandBy {
     const child = this.spawn(args, { stdio: ["pipe", "ignore", "ignore"], detached, windowsHide: true });
     const input = child.stdin as Socket;
@@ -77,7 +77,9 @@ export class Kubectl {
     return { input, cancel: () => void child.kill() };
   }
 
-  /** Every version of the objects from now on, until the loop is left. The API server ends a watch now and then. */
+  /**
+   * Yields every change to the objects until the caller stops. It reconnects whenever the API server ends the watch.
+   */
   async *watch(kind: string, ...args: string[]): AsyncGenerator<Change> {
     for (;;) {
       for await (const line of this.lines([
@@ -94,11 +96,11 @@ export class Kubectl {
     }
   }
 
-  /** What a command prints, as it comes. */
+  /** Yields a command's output line by line. */
   async *lines(args: string[], input?: object): AsyncGenerator<string> {
     const child = this.spawn(args, { stdio: "pipe" });
     child.stdin?.on("error", () => undefined).end(input && JSON.stringify(input));
-    const ended = Promise.all([exitOf(child), child.stderr && text(child.stderr)]);
+    const ended = Promise.all([exitCode(child), child.stderr && text(child.stderr)]);
     const stop = (): unknown => child.kill();
     const stopBoth = (signal: NodeJS.Signals): unknown => [stop(), process.kill(process.pid, signal)];
     process.once("exit", stop);

@@ -16,10 +16,10 @@ import { restore } from "./restore.js";
 import { status } from "./status.js";
 
 interface Form {
-  /** One in brackets may be left out. */
+  /** The positional arguments. One in brackets is optional. */
   words: string[];
   flags?: string[];
-  /** `run` is for a command that needs its cluster, and `list` for one that does not. */
+  /** `run` is for a command that needs an existing cluster, and `list` for one that does not. */
   run?: Command;
   list?: (context: Context, name?: string) => Promise<number>;
 }
@@ -49,7 +49,7 @@ const FORMS = new Map<string, Form>(
   }),
 );
 
-function formOf({ words: [command = "", ...given], flags, rest }: Arguments): Form {
+function matchForm({ words: [command = "", ...given], flags, rest }: Arguments): Form {
   const form = FORMS.get(command);
   if (!form) throw new UsageError(`There is no command ${command}`);
   const needed = form.words.filter((word) => !word.startsWith("[")).length;
@@ -57,7 +57,7 @@ function formOf({ words: [command = "", ...given], flags, rest }: Arguments): Fo
   if (given.length < needed || given.length > form.words.length || (rest.length > 0 && command !== "etcdctl"))
     throw new UsageError(`Write it like: ${usage}`);
   const odd = given.find((word) => !/^[a-z0-9][-a-z0-9]{0,62}$/.test(word));
-  if (odd !== undefined) throw new UsageError(`"${odd.slice(0, 70)}" is no name. Write it like: ${usage}`);
+  if (odd !== undefined) throw new UsageError(`"${odd.slice(0, 70)}" is not a valid name. Write it like: ${usage}`);
   const unknown = flags.find((flag) => flag !== "yes" && !form.flags?.includes(flag));
   if (unknown) throw new UsageError(`${command} does not take --${unknown}`);
   return form;
@@ -69,7 +69,7 @@ async function main(): Promise<number> {
     process.stdout.write(HELP);
     return 0;
   }
-  const { run, list = status } = formOf(parsed);
+  const { run, list = status } = matchForm(parsed);
   const context = await connect(parsed);
   const name = context.words[1];
   if (!run) return list(context, name);
@@ -77,7 +77,7 @@ async function main(): Promise<number> {
   return run({ ...context, kubectl: context.kubectl.in(cluster.metadata.namespace) }, cluster);
 }
 
-// Whoever reads our output, such as head, may stop at any time.
+// The reader of the output, such as `head`, may close the pipe at any time.
 process.stdout.on("error", () => process.exit(0));
 process.exitCode = await main().catch((error: unknown) => {
   const isUsage = error instanceof UsageError;

@@ -1,20 +1,20 @@
-/** Which Kubernetes cluster a command acts on. */
+/** Determines which Kubernetes cluster a command acts on. */
 import type { Arguments } from "./arguments.js";
 import { shellWord, type Context } from "./context.js";
 import { Kubectl } from "./kubectl.js";
 
-const valueIn = (flags: string[], name: string): string | undefined =>
+const flagValue = (flags: string[], name: string): string | undefined =>
   flags.findLast((flag) => flag.startsWith(`--${name}=`))?.slice(name.length + 3);
 
-/** The context is read once and then fixed, since another terminal may switch it while a command runs. */
+/** The context is read once and then fixed, because another terminal may switch it while a command runs. */
 export async function connect(parsed: Arguments): Promise<Context> {
   const { kubectlFlags: flags } = parsed;
-  // It fails where there is no kubeconfig, as in a Pod.
+  // This fails if there is no kubeconfig, as in a Pod.
   const current = (): Promise<string> => new Kubectl(flags).run(["config", "current-context"]).catch(() => "");
-  const context = valueIn(flags, "context") || (await current()).trim();
+  const context = flagValue(flags, "context") || (await current()).trim();
   const given = (names: string[]): string[] =>
     names.flatMap((name) => {
-      const value = valueIn(flags, name);
+      const value = flagValue(flags, name);
       return value ? `--${name}=${shellWord(value)}` : [];
     });
   return {

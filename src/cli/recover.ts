@@ -18,12 +18,12 @@ function checkData(cluster: KubeObject, member: string, mayHaveLess: boolean): v
 export function checkRecover(cluster: KubeObject, member: string | undefined, mayHaveLess: boolean): void {
   const { name } = cluster.metadata;
   const { survivor, clusterID } = statusOf(cluster) ?? {};
-  // Status offers a recovery also where the checks below do not apply, as for a copy of another cluster.
+  // The status also offers a recovery in cases where the checks below do not apply, such as a copy of another cluster.
   if (survivor) checkTakesRequests(cluster);
   else checkIsRunning(cluster);
   if (!survivor && hasQuorum(cluster)) throw new Error(`${name} has quorum, and a recovery could only lose writes.`);
   if (!member) throw new Error(`Status names no survivor. To choose one: kubectl quorate recover ${name} MEMBER`);
-  // After a recovery that has failed there is no cluster ID, and status does not list the old members.
+  // After a failed recovery there is no cluster ID, and the status does not list the old members.
   if (clusterID && member !== survivor) checkData(cluster, member, mayHaveLess);
 }
 
@@ -31,7 +31,7 @@ export const recover: Command = async (context, cluster) => {
   const member = context.words[2] ?? statusOf(cluster)?.survivor;
   const mayHaveLess = context.flags.includes("anyway");
   await confirm(context, cluster, {
-    consequence: `Every member of ${cluster.metadata.name} is stopped for good, and a new cluster is made from ${member}. Writes that had not reached its database are lost.`,
+    consequence: `Every member of ${cluster.metadata.name} is stopped permanently, and a new cluster is created from ${member}. Writes that had not reached its database are lost.`,
     check: (current) => checkRecover(current, member, mayHaveLess),
   });
   return request(context, cluster, "recover", `${member}${mayHaveLess ? "/anyway" : ""}/${now()}`);

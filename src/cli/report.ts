@@ -6,20 +6,25 @@ import type { Command } from "./context.js";
 const KINDS = "pods,persistentvolumeclaims,services,poddisruptionbudgets,configmaps,controllerrevisions";
 const LOG_LINES = "--tail=300";
 
-/** A person may have put anything into a variable, and kubectl keeps a copy of the manifest in an annotation. */
+/**
+ * Removes the values of environment variables, which may be secret, and kubectl's annotation with a copy of the
+ * manifest.
+ */
 function censor(key: string, value: unknown): unknown {
   if (key === "kubectl.kubernetes.io/last-applied-configuration") return undefined;
   if (key !== "env" || !Array.isArray(value)) return value;
   return value.map((variable: object) => ("value" in variable ? { ...variable, value: "(left out)" } : variable));
 }
 
-/** No Secret is read. What cannot be read is noted in its place, so a report needs no particular right. */
+/**
+ * Reads no Secret. Anything that cannot be read is replaced by its error, so a report needs no particular permission.
+ */
 export const report: Command = async ({ kubectl }, cluster) => {
   const { name, namespace } = cluster.metadata;
-  const tried = <T>(work: Promise<T>): Promise<T | string> => work.catch(messageOf);
+  const orErrorMessage = <T>(work: Promise<T>): Promise<T | string> => work.catch(messageOf);
   const lines = async (...args: string[]): Promise<string[]> =>
-    (await tried(kubectl.run(["logs", ...args]))).trim().split("\n");
-  const logsOf = async (
+    (await orErrorMessage(kubectl.run(["logs", ...args]))).trim().split("\n");
+  const collectLogs = async (
     pods: KubeObject[] | string,
     read: (pod: KubeObject["metadata"]) => Promise<unknown>,
   ): Promise<unknown> =>
@@ -32,18 +37,18 @@ export const report: Command = async ({ kubectl }, cluster) => {
 
   const selector = `--selector=${LABELS.cluster}=${name}`;
   const [versions, objects, members, operators, backups, events] = await Promise.all([
-    tried(kubectl.run(["version"])),
-    tried(kubectl.list(KINDS, selector)),
-    tried(kubectl.list("pods", selector)),
-    tried(kubectl.list("pods", "--all-namespaces", "--selector=app.kubernetes.io/name=quorate")),
-    tried(kubectl.list(BACKUPS).then((all) => all.filter(isOurs))),
-    tried(kubectl.list("events").then((all) => all.filter(isOurs))),
+    orErrorMessage(kubectl.run(["version"])),
+    orErrorMessage(kubectl.list(KINDS, selector)),
+    orErrorMessage(kubectl.list("pods", selector)),
+    orErrorMessage(kubectl.list("pods", "--all-namespaces", "--selector=app.kubernetes.io/name=quorate")),
+    orErrorMessage(kubectl.list(BACKUPS).then((all) => all.filter(isOurs))),
+    orErrorMessage(kubectl.list("events").then((all) => all.filter(isOurs))),
   ]);
-  const memberLogs = await logsOf(members, async (pod) => ({
+  const memberLogs = await collectLogs(members, async (pod) => ({
     now: await lines(pod.name, `--container=${CONTAINER}`, LOG_LINES),
     before: await lines(pod.name, `--container=${CONTAINER}`, LOG_LINES, "--previous"),
   }));
-  const operatorLogs = await logsOf(operators, async (pod) => {
+  const operatorLogs = await collectLogs(operators, async (pod) => {
     const all = await lines(pod.name, `--namespace=${pod.namespace}`, "--tail=5000");
     return all.filter(
       (line) => !line.includes('"cluster":') || line.includes(`"namespace":"${namespace}","cluster":"${name}"`),

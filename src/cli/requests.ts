@@ -1,4 +1,4 @@
-/** The commands that ask the operator for something, and wait for its answer. */
+/** The commands that send a request to the operator, and wait for its answer. */
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
 import { ANNOTATIONS, CLUSTERS, GROUP, type Requests } from "../api/names.js";
@@ -17,7 +17,7 @@ async function answerTo(
   asked: string,
 ): Promise<z.infer<typeof Event> | undefined> {
   for (const end = Date.now() + ANSWER_MS; Date.now() < end; await pause(500)) {
-    // Somebody who may not read events has still made the request.
+    // The request stands even if this user may not read events.
     const events = await kubectl
       .list("events", `--field-selector=involvedObject.uid=${metadata.uid}`)
       .catch(() => undefined);
@@ -50,7 +50,7 @@ export async function request(
   return result === "Ignored" ? 1 : 0;
 }
 
-/** Each value acts once, so each request has a new one. */
+/** The operator acts on each value only once, so each request uses the current time. */
 export const now = (): string => new Date().toISOString();
 
 export const promote: Command = (context, cluster) => {
@@ -138,7 +138,7 @@ function checkCutover(cluster: KubeObject): void {
   checkTakesRequests(cluster);
   const adoption = findCondition(cluster, "Adopted");
   if (!statusOf(cluster)?.clusterID || !["Joining", "AwaitingCutover"].includes(adoption?.reason ?? ""))
-    throw new Error(`${cluster.metadata.name} waits for no cutover. ${adoption?.message ?? ""}`);
+    throw new Error(`${cluster.metadata.name} is not waiting for a cutover. ${adoption?.message ?? ""}`);
 }
 
 export const cutover: Command = async (context, cluster) => {

@@ -1,40 +1,41 @@
-/** Finds out what a restore would bring back, so that the prompt can say it, and refuses what cannot work. */
+/** Works out what a restore would restore, for the prompt, and rejects a restore that cannot work. */
 import { posix } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { BackupSpec, BackupStatus } from "../api/backup.js";
 import { folderOf, urlOf } from "../api/destination.js";
-import { Preview } from "../api/store-query.js";
+import { formatDuration } from "../api/format.js";
 import { BACKUPS, CLUSTERS } from "../api/names.js";
 import type { PointInTime } from "../api/restore.js";
+import { Preview } from "../api/store-query.js";
 import { messageOf } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { backupsOf } from "./backup.js";
 import { backupPolicy, statusOf, type Context } from "./context.js";
 import { askShipper, findShipper } from "./shipper.js";
 
-/** How long a change that is about to be shipped is waited for: the interval up to a limit, and then the upload. */
+/** How long to wait for a change that is about to be shipped: the shipping interval, up to a limit, plus the upload. */
 const WAIT_MS = { interval: 60_000, upload: 15_000, poll: 2000 };
 /** This machine's clock may be behind the cluster's. */
 const SKEW_MS = 300_000;
 
 export interface Outlook {
-  /** What the cluster goes back to. */
+  /** The state that the cluster returns to. */
   what: string;
-  /** From when on writes are lost. */
+  /** The point after which writes are lost. */
   since: string;
-  /** The cluster ID whose data it is, if that is known. */
+  /** The cluster ID that the data comes from, if known. */
   history?: string;
-  /** The snapshot that it starts from, if that is known. */
+  /** The snapshot that the restore starts from, if known. */
   snapshot?: { key?: string; version?: string; recipients?: string[] };
   caveat?: string;
 }
 
 type Verdict =
   | { kind: "Possible"; outlook: Outlook }
-  /** `isCertain` is false if the store was not asked. */
+  /** `isCertain` is false if the store was not checked. */
   | { kind: "Refused"; cause: string; isCertain: boolean; awaitsShipping: boolean };
 
-const doubted = (cause: string, awaitsShipping = false): Verdict => ({
+const uncertainRefusal = (cause: string, awaitsShipping = false): Verdict => ({
   kind: "Refused",
   cause,
   isCertain: false,
@@ -44,20 +45,17 @@ const doubted = (cause: string, awaitsShipping = false): Verdict => ({
 export const refusal = (cause: string): Error => new Error(`Nothing has changed, because ${cause.replace(/\.$/, "")}.`);
 
 export function age(time: string | undefined, now = Date.now()): string {
-  const seconds = Math.max(0, (now - Date.parse(time ?? "")) / 1000);
-  const units = { day: 86_400, hour: 3600, minute: 60 };
-  const [unit, length] = Object.entries(units).find(([, length]) => seconds >= 2 * length) ?? ["second", 1];
-  const count = new Intl.NumberFormat("en", { style: "unit", unit, unitDisplay: "long" });
-  return Number.isNaN(seconds) ? "of unknown age" : `${count.format(Math.floor(seconds / length))} old`;
+  const ms = now - Date.parse(time ?? "");
+  return Number.isNaN(ms) ? "of unknown age" : `${formatDuration(ms)} old`;
 }
 
-const historyIn = (key: string | undefined): string | undefined => key && posix.basename(posix.dirname(key));
+const historyFromKey = (key: string | undefined): string | undefined => key && posix.basename(posix.dirname(key));
 
 function backupOutlook(what: string, { startTime, revision, key, version, recipients }: BackupStatus): Outlook {
   return {
     what: `${what}, ${age(startTime)}`,
     since: `${startTime} (revision ${revision})`,
-    history: historyIn(key),
+    history: historyFromKey(key),
     snapshot: { key, version, recipients },
   };
 }
@@ -94,29 +92,33 @@ function storeVerdict(point: PointInTime, preview: Preview): Verdict {
   };
 }
 
-/** Without a continuous backup, the latest is a snapshot. */
+/** Without a continuous backup, `--latest` means the newest snapshot. */
 async function newestSnapshot(context: Context, cluster: KubeObject): Promise<Verdict> {
   const { name } = cluster.metadata;
   const destination = backupPolicy(cluster)?.destination ?? {};
   const history = context.values["cluster-id"] ?? statusOf(cluster)?.clusterID;
   const folder = urlOf(destination, `${folderOf(destination, cluster.metadata)}/${history}/`);
   const newest = (await backupsOf(context, name)).find(({ url }) => url?.startsWith(folder));
-  if (!newest) return doubted(`${name} has no continuous backup, and no EtcdBackup names a snapshot in ${folder}`);
+  if (!newest)
+    return uncertainRefusal(`${name} has no continuous backup, and no EtcdBackup names a snapshot in ${folder}`);
   const what = `the snapshot ${posix.basename(newest.key ?? "")} of the backup ${newest.name}`;
   const caveat = `${name} has no continuous backup, so no later change is replayed.`;
   return { kind: "Possible", outlook: { ...backupOutlook(what, newest), caveat } };
 }
 
-/** Status has only the latest windows. Earlier moments may restore too, but later revisions are not in the store. */
+/**
+ * Judges by the status, which has only the latest windows. Earlier points may be restorable too, but later revisions
+ * are not in the store.
+ */
 function statusVerdict(cluster: KubeObject, point: PointInTime, trouble: string): Verdict {
   const { backup: window, clusterID } = statusOf(cluster) ?? {};
   const { time, revision } = point;
-  if (time && Date.parse(time) > Date.now() + SKEW_MS) return doubted(`${time} is in the future`);
+  if (time && Date.parse(time) > Date.now() + SKEW_MS) return uncertainRefusal(`${time} is in the future`);
   const unchecked = { ...momentOutlook(point), caveat: `The store could not be checked. ${trouble}` };
   if (!window) return { kind: "Possible", outlook: unchecked };
   const { recoverableUntil: until, recoverableRevision: last } = window;
   if (revision && revision > last)
-    return doubted(`status shows no change after revision ${last}, of ${until}, in the store`, true);
+    return uncertainRefusal(`status shows no change after revision ${last}, of ${until}, in the store`, true);
   if (point.latest) {
     const what = `the last change that was shipped, ${age(until)}`;
     const since = `about ${until} (revision ${last})`;
@@ -125,31 +127,31 @@ function statusVerdict(cluster: KubeObject, point: PointInTime, trouble: string)
   const at = Date.parse(time ?? "");
   const late = window.unobserved?.find(({ from, until }) => Date.parse(from) < at && at < Date.parse(until));
   if (!late) return { kind: "Possible", outlook: unchecked };
-  return doubted(
+  return uncertainRefusal(
     `the shipper saw the changes around ${time} late, so that time's revision is not known. Restore a revision from ${late.fromRevision} to ${late.untilRevision}`,
   );
 }
 
-/** It asks the shipper, and falls back on status if that is down, or if this user may not exec there. */
+/** Asks the shipper. Falls back on the status if the shipper is down, or if this user may not exec into its Pod. */
 async function shippedMoment(context: Context, cluster: KubeObject, pointInTime: PointInTime): Promise<Verdict> {
   const { clusterID = "", lineage, version } = statusOf(cluster) ?? {};
   const wanted = context.values["cluster-id"];
   const query = { kind: "Preview", own: { clusterID, lineage }, pointInTime, clusterID: wanted, version } as const;
   const shipper = findShipper(context, cluster);
-  const look = async (): Promise<Verdict> => {
+  const check = async (): Promise<Verdict> => {
     try {
       for await (const preview of askShipper(context, await shipper, query, Preview))
         return storeVerdict(pointInTime, preview);
       throw new Error("The shipper gave no answer.");
     } catch (error) {
       const current = await context.kubectl.get(CLUSTERS, cluster.metadata.name);
-      // Status tells nothing of another history.
+      // The status says nothing about another history.
       const known = (wanted ?? clusterID) === clusterID ? current : { ...current, status: undefined };
       return statusVerdict(known, pointInTime, messageOf(error));
     }
   };
   const seconds = backupPolicy(cluster)?.continuous.intervalSeconds ?? 0;
-  let verdict = await look();
+  let verdict = await check();
   const isRunning = await shipper.then(Boolean, () => false);
   const end = Date.now() + Math.min(seconds * 1000, WAIT_MS.interval) + WAIT_MS.upload;
   for (let n = 0; verdict.kind === "Refused" && verdict.awaitsShipping && isRunning; n++) {
@@ -159,7 +161,7 @@ async function shippedMoment(context: Context, cluster: KubeObject, pointInTime:
     }
     if (n === 0) console.error("Waiting for the newest changes to be shipped.");
     await pause(WAIT_MS.poll);
-    verdict = await look();
+    verdict = await check();
   }
   return verdict;
 }
@@ -171,11 +173,11 @@ export async function previewMoment(context: Context, cluster: KubeObject, point
   const withoutShipping = async (): Promise<Verdict> =>
     point.latest
       ? newestSnapshot(context, cluster)
-      : doubted(`a time or a revision needs a continuous backup, and spec.backup.continuous.enabled is false`);
+      : uncertainRefusal(`a time or a revision needs a continuous backup, and spec.backup.continuous.enabled is false`);
   const verdict = policy.continuous.enabled ? await shippedMoment(context, cluster, point) : await withoutShipping();
   if (verdict.kind === "Possible") return verdict.outlook;
   if (verdict.isCertain) throw refusal(verdict.cause);
-  // The restore's own Job reads the store, and changes nothing if it finds no such moment.
+  // This is safe: the restore's own Job reads the store, and changes nothing if it cannot find that point.
   if (context.flags.includes("yes")) return momentOutlook(point);
   throw refusal(`${verdict.cause}. The store itself was not checked: to let the restore search it anyway, add --yes`);
 }

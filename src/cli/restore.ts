@@ -76,7 +76,7 @@ async function checkSnapshot(context: Context, cluster: KubeObject, { snapshot =
   if (!key?.endsWith(".age")) return;
   const secret = context.values["identity-secret"] ?? backupPolicy(cluster)?.encryption?.identitySecretName;
   if (!secret) throw refusal("the snapshot is encrypted. Name the Secret with its identity in --identity-secret");
-  // The restore's Job reads the Secret, so this user does not have to be able to.
+  // The restore's Job reads the Secret, so this user does not need permission to read it.
   const problem = await readIdentity(context, secret).then(
     (identity) => identityProblem(identity, secret, recipients),
     () => undefined,
@@ -104,7 +104,7 @@ function describeOutlook(cluster: KubeObject, { what, since, history, caveat }: 
 }
 
 async function follow(context: Context, name: string): Promise<number> {
-  let said = "";
+  let lastLine = "";
   for await (const { object, isDeleted } of context.kubectl.watch(RESTORES, name)) {
     if (isDeleted) break;
     const status = RestoreStatus.safeParse(object.status).data;
@@ -113,9 +113,9 @@ async function follow(context: Context, name: string): Promise<number> {
       print(context, line, { name, ...status });
       return status.phase === "Failed" ? 1 : 0;
     }
-    if (status && line !== said) console.error(harmless((said = line)));
+    if (status && line !== lastLine) console.error(harmless((lastLine = line)));
   }
-  throw new Error(`${name} was deleted before it had ended.`);
+  throw new Error(`${name} was deleted before it finished.`);
 }
 
 export const restore: Command = async (context, cluster) => {
@@ -143,7 +143,7 @@ export const restore: Command = async (context, cluster) => {
     },
   });
   console.error(
-    `It goes on if you leave. Until the members stop, this calls it off: kubectl delete ${RESTORES} ${metadata.name} ${scopeFlags(context, cluster)}`,
+    `The restore continues if you exit. Until the members stop, you can cancel it with: kubectl delete ${RESTORES} ${metadata.name} ${scopeFlags(context, cluster)}`,
   );
   return follow(context, metadata.name);
 };

@@ -1,4 +1,4 @@
-/** One cluster, for somebody who was just woken up. */
+/** Renders the status screen of one cluster, for a reader who is handling an incident. */
 import { CLUSTERS } from "../api/names.js";
 import { Status, type Condition, type MemberStatus } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
@@ -19,7 +19,7 @@ const COLOURS: Record<string, Colour> = {
   ...{ Running: "green", Voter: "green", Stopped: "dim", Source: "dim" },
   ...{ Failed: "red", Abnormal: "red", Unhealthy: "red", RollingBack: "red", Unknown: "red" },
 };
-const colourOf = (word: string): Colour => COLOURS[word] ?? "yellow";
+const stateColour = (word: string): Colour => COLOURS[word] ?? "yellow";
 
 export function sizeOf(bytes: number | undefined): string | undefined {
   if (bytes === undefined) return undefined;
@@ -27,7 +27,7 @@ export function sizeOf(bytes: number | undefined): string | undefined {
   return `${Number((bytes / 1024 ** power).toFixed(1))}${" KMG"[power]}i`;
 }
 
-function tableOf(members: MemberStatus[], paint: Paint): string[] {
+function memberTable(members: MemberStatus[], paint: Paint): string[] {
   const head = ["MEMBER", "STATE", "ROLE", "LAG", "VERSION", "SIZE", "NODE"];
   const rows = members.map(({ name, state, reason, role, lag, version, dbSizeBytes, node }) => [
     name,
@@ -39,32 +39,32 @@ function tableOf(members: MemberStatus[], paint: Paint): string[] {
     node,
   ]);
   const [first = "", ...lines] = columnsOf([head, ...rows], (cell, row, column) =>
-    row > 0 && column === 1 ? paint(colourOf(cell), cell) : cell,
+    row > 0 && column === 1 ? paint(stateColour(cell), cell) : cell,
   );
   return lines.length > 0 ? [paint("dim", first), ...lines] : [];
 }
 
-function hintsOf(name: string, status: Status, scope: string, waiting: Waiting[]): string[] {
+function suggestedCommands(name: string, status: Status, scope: string, waiting: Waiting[]): string[] {
   const reasons = status.conditions.map(({ reason }) => reason);
   const plugin = (command: string, ...more: string[]): string =>
     ["kubectl quorate", command, name, ...more, scope].join(" ");
-  const look = ({ name: pod, podPhase, reason, memberJoined }: MemberStatus): string[] => {
+  const inspectCommands = ({ name: pod, podPhase, reason, memberJoined }: MemberStatus): string[] => {
     if (podPhase !== "Running") return podPhase ? [`kubectl describe pod ${pod} ${scope}`] : [];
     const hasCrashed = memberJoined ? reason === "MemberCrashing" : reasons.includes("MemberCrashing");
     return [`kubectl logs ${pod} -c etcd ${scope}${hasCrashed ? " --previous" : ""}`];
   };
-  const ill = status.members.filter(({ state }) => state === "Unhealthy" && status.phase !== "Stopped");
+  const unhealthy = status.members.filter(({ state }) => state === "Unhealthy" && status.phase !== "Stopped");
   const joiner = status.members.find(
     ({ memberJoined, state }) => !memberJoined && !["Unknown", "Source"].includes(state),
   );
   const { survivor } = status;
   const when = (reason: string, hint: string): string[] => (reasons.includes(reason) ? [hint] : []);
-  const isIll = ["Failed", "Abnormal"].includes(status.phase);
+  const isDegraded = ["Failed", "Abnormal"].includes(status.phase);
   const loss = waiting.some(({ losesData }) => losesData) ? "   # starts the requests above, which can lose data" : "";
   return [
-    ...(isIll ? [...ill, ...(joiner ? [joiner] : [])] : []).flatMap(look),
-    // A member whose Pod is refused has sound data, and its successor would be refused too.
-    ...(reasons.includes("ApplyResourcesFailed") ? [] : ill).flatMap((member) =>
+    ...(isDegraded ? [...unhealthy, ...(joiner ? [joiner] : [])] : []).flatMap(inspectCommands),
+    // A member whose Pod is rejected has intact data, and its replacement would be rejected too.
+    ...(reasons.includes("ApplyResourcesFailed") ? [] : unhealthy).flatMap((member) =>
       when("MemberUnhealthy", `${plugin("replace", member.name)}   # if it will not come back`),
     ),
     ...(survivor
@@ -82,24 +82,27 @@ function hintsOf(name: string, status: Status, scope: string, waiting: Waiting[]
   ];
 }
 
-/** A missing voter has a cause of its own, and a cluster of one or two is meant to be so small. The rest are stages. */
-const NO_TROUBLES = ["TooFewVoters", "Checked", "Joining", "CuttingOver", "Withdrawn", "EnablingTLS"];
+/**
+ * Reasons that are not shown as problems. A missing voter is reported with its own cause, and a cluster of one or two
+ * voters is small on purpose. The others are normal stages.
+ */
+const NOT_PROBLEMS = ["TooFewVoters", "Checked", "Joining", "CuttingOver", "Withdrawn", "EnablingTLS"];
 
-/** Several conditions often tell of one cause. */
-function troublesOf({ conditions, phase, clusterID }: Status, progress: Condition | undefined): Condition[] {
+/** Returns the failing conditions without duplicates, because several conditions often have the same cause. */
+function distinctProblems({ conditions, phase, clusterID }: Status, progress: Condition | undefined): Condition[] {
   const failing = conditions.filter(({ type, status }) => type !== "Progressing" && status === "False");
-  // Before an adoption has begun, nothing else is meant to be ready.
+  // Before an adoption has begun, the other conditions are not expected to be true.
   const adoption = failing.filter(({ type, reason }) => type === "Adopted" && !clusterID && reason !== "AdoptIgnored");
   const bad = (adoption.length > 0 ? adoption : failing).filter(
-    ({ reason }) => !NO_TROUBLES.includes(reason) && phase !== "Stopped",
+    ({ reason }) => !NOT_PROBLEMS.includes(reason) && phase !== "Stopped",
   );
-  const told = progress?.status === "True" && phase !== "Abnormal" ? [progress.message] : [];
+  const shown = progress?.status === "True" && phase !== "Abnormal" ? [progress.message] : [];
   const readyFirst = bad.toSorted((a, b) => Number(b.type === "Ready") - Number(a.type === "Ready"));
   return readyFirst.filter(({ message, type }) => {
     const isNew =
-      !told.some((other) => other.includes(message)) &&
+      !shown.some((other) => other.includes(message)) &&
       (["Failed", "Abnormal"].includes(phase) || type !== "Available");
-    told.push(message);
+    shown.push(message);
     return isNew;
   });
 }
@@ -108,7 +111,7 @@ function section(title: string, lines: string[], paint: Paint): string[] {
   return lines.length > 0 ? ["", paint("bold", title), ...[...new Set(lines)].map((line) => `  ${line}`)] : [];
 }
 
-function headOf(status: Status): string {
+function headline(status: Status): string {
   const { ready, version, leader, rollout } = status;
   const isRolling = rollout && ["Rolling", "Pending"].includes(rollout.state);
   const parts = [
@@ -136,20 +139,20 @@ export function screenOf(cluster: KubeObject, paint: Paint, around: Surroundings
     return `${title}  ${harmless(why ?? "has no status yet. Is the operator running, and does it watch this namespace?")}`;
   }
   const progress = status.conditions.find(({ type }) => type === "Progressing");
-  const troubles = troublesOf(status, progress).map(
+  const troubles = distinctProblems(status, progress).map(
     ({ reason, message }) => `${paint("red", harmless(reason))}: ${harmless(message)}`,
   );
   const stale = status.observedGeneration < generation ? ["The operator has not seen the newest spec yet."] : [];
-  const isTold =
+  const isShown =
     !progress || progress.reason === "Idle" || troubles.some((line) => line.includes(harmless(progress.message)));
   const ready = status.conditions.find(({ type, status }) => type === "Ready" && status === "True");
   return [
-    `${title}  ${paint(colourOf(status.phase), status.phase)}  ${headOf(status)}`,
-    ...(status.members.length > 0 ? ["", ...tableOf(status.members, paint)] : []),
+    `${title}  ${paint(stateColour(status.phase), status.phase)}  ${headline(status)}`,
+    ...(status.members.length > 0 ? ["", ...memberTable(status.members, paint)] : []),
     ...(ready ? ["", harmless(ready.message)] : []),
     ...section("What is wrong", [...stale, ...troubles], paint),
-    ...section("What happens next", isTold ? [] : [harmless(progress.message)], paint),
+    ...section("What happens next", isShown ? [] : [harmless(progress.message)], paint),
     ...section("Requests that wait", waitingLines(waiting, scope).map(harmless), paint),
-    ...section("What to type", hintsOf(name, status, scope, waiting).map(harmless), paint),
+    ...section("What to type", suggestedCommands(name, status, scope, waiting).map(harmless), paint),
   ].join("\n");
 }

@@ -1,4 +1,4 @@
-/** Questions about the backup store are answered in the shipper's Pod, which has the store's credentials. */
+/** Queries about the backup store run in the shipper's Pod, which has the store's credentials. */
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
 import { AGENT_COMMAND } from "../api/agent-task.js";
@@ -8,7 +8,7 @@ import { LABELS } from "../api/names.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { isPaused, type Context } from "./context.js";
 
-/** The Pod is recreated after each restore. */
+/** How long to wait for the Pod, which is recreated after each restore. */
 const START_MS = 30_000;
 
 const Running = z.object({
@@ -24,7 +24,7 @@ const isRunning = (pod: KubeObject): boolean =>
     ({ name, state }) => name === CONTAINER && state.running,
   );
 
-/** The name of the Pod that ships the cluster's changes. */
+/** Returns the name of the Pod that ships the cluster's changes. */
 export async function findShipper({ kubectl }: Context, cluster: KubeObject): Promise<string> {
   const { name } = cluster.metadata;
   const end = Date.now() + (isPaused(cluster) ? 0 : START_MS);

@@ -6,10 +6,10 @@ import { painterFor, screenOf } from "./screen.js";
 import { readRecords, waitingRequests, type Records } from "./waiting.js";
 
 const CLEAR = "\x1b[H\x1b[2J";
-/** A request can come and go without a change to its cluster. */
+/** Requests are polled, because one can appear and disappear without a change to its EtcdCluster. */
 const RECORDS_EVERY_MS = 3000;
 
-function summaryOf(cluster: KubeObject, records: Records): object {
+function jsonSummary(cluster: KubeObject, records: Records): object {
   const { namespace, name, generation } = cluster.metadata;
   return { namespace, name, generation, status: cluster.status, waiting: waitingRequests(cluster, records) };
 }
@@ -19,26 +19,26 @@ function draw({ placeFlags }: Context, cluster: KubeObject, records: Records): s
   return screenOf(cluster, paint, { placeFlags, waiting: waitingRequests(cluster, records) });
 }
 
-const keyOf = ({ metadata }: KubeObject): string => `${metadata.namespace}/${metadata.name}`;
+const clusterKey = ({ metadata }: KubeObject): string => `${metadata.namespace}/${metadata.name}`;
 
-/** A terminal is drawn anew. Anything else gets each change once, as it comes. */
+/** Redraws a terminal at each change. Any other output gets each change appended once. */
 async function follow(context: Context, [namespaces, selector]: [string, string], records: Records): Promise<void> {
   const { kubectl, isJSON } = context;
   const clusters = new Map<string, KubeObject>();
   const screens = new Map<string, string>();
   const show = (object: KubeObject, isDeleted = false): void => {
-    const text = isDeleted ? `${keyOf(object)} is deleted.` : draw(context, object, records);
-    const screen = isJSON ? JSON.stringify({ ...summaryOf(object, records), isDeleted }) : text;
-    if (screens.get(keyOf(object)) === screen) return;
-    screens.set(keyOf(object), screen);
+    const text = isDeleted ? `${clusterKey(object)} is deleted.` : draw(context, object, records);
+    const screen = isJSON ? JSON.stringify({ ...jsonSummary(object, records), isDeleted }) : text;
+    if (screens.get(clusterKey(object)) === screen) return;
+    screens.set(clusterKey(object), screen);
     if (isJSON) console.log(screen);
     else if (process.stdout.isTTY) console.log(CLEAR + [...screens.values()].join("\n\n"));
     else console.log(`--- ${new Date().toISOString()}\n${screen}`);
   };
   const followClusters = async (): Promise<void> => {
     for await (const { object, isDeleted } of kubectl.watch(CLUSTERS, namespaces, selector)) {
-      if (isDeleted) clusters.delete(keyOf(object));
-      else clusters.set(keyOf(object), object);
+      if (isDeleted) clusters.delete(clusterKey(object));
+      else clusters.set(clusterKey(object), object);
       show(object, isDeleted);
     }
   };
@@ -62,7 +62,7 @@ export async function status(context: Context, name?: string): Promise<number> {
   const records = await readRecords(context.kubectl, clusters, namespaces);
   if (context.flags.includes("watch")) await follow(context, [namespaces, selector], records);
   else if (context.isJSON)
-    console.log(JSON.stringify({ items: clusters.map((cluster) => summaryOf(cluster, records)) }, undefined, 2));
+    console.log(JSON.stringify({ items: clusters.map((cluster) => jsonSummary(cluster, records)) }, undefined, 2));
   else
     console.log(
       clusters.map((cluster) => draw(context, cluster, records)).join("\n\n") || `There is no EtcdCluster in ${where}.`,

@@ -2,16 +2,16 @@ import { harmless } from "./context.js";
 
 type Cell = string | number | undefined;
 
-/** The rows as lines, in columns. `dress` may colour a cell, which does not count toward its width. */
+/** Formats rows as aligned columns. `decorate` may colour a cell, which does not count toward its width. */
 export function columnsOf(
   rows: Cell[][],
-  dress: (cell: string, row: number, column: number) => string = (cell) => cell,
+  decorate: (cell: string, row: number, column: number) => string = (cell) => cell,
 ): string[] {
   const texts = rows.map((row) => row.map((cell) => harmless(String(cell ?? "-"))));
   const widths = (texts[0] ?? []).map((_, i) => Math.max(...texts.map((row) => row[i]?.length ?? 0)));
   return texts.map((row, n) =>
     row
-      .map((cell, i) => dress(cell, n, i) + " ".repeat((widths[i] ?? 0) - cell.length))
+      .map((cell, i) => decorate(cell, n, i) + " ".repeat((widths[i] ?? 0) - cell.length))
       .join("   ")
       .trimEnd(),
   );

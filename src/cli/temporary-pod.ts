@@ -1,15 +1,15 @@
 /**
- * A Pod that ends with this process, however that ends. A signal handler cannot promise that, so two other processes
- * each wait for the end of a pipe that this one keeps open: a `kubectl delete` on this machine, and the Pod's own
- * container, for when the whole machine or CI job goes away.
+ * A Pod that is deleted when this process exits, however it exits. A signal handler cannot guarantee that. So two other
+ * processes each wait for a pipe from this process to close: a `kubectl delete` on this machine, and the Pod's own
+ * container, in case the whole machine or CI job disappears.
  */
 import { CONTAINER } from "../api/names.js";
 import { firstTaken } from "../kube/choices.js";
 import type { Kubectl } from "./kubectl.js";
 
 /**
- * The image has no shell. This `put` waits for its value until its input ends, and then fails before it connects,
- * since the lease is no number.
+ * The image has no shell. This `put` waits for its value until its input closes. It then fails before it connects,
+ * because the lease is not a number.
  */
 export const UNTIL_DETACHED = {
   command: ["/usr/local/bin/etcdctl", "put", "--lease=none", "unused"],
@@ -19,7 +19,7 @@ export const UNTIL_DETACHED = {
 
 export interface TemporaryPod {
   name: string;
-  /** The first that Kubernetes accepts is created. Its container has the fields of `UNTIL_DETACHED`. */
+  /** The first manifest that Kubernetes accepts is created. Its container has the fields of `UNTIL_DETACHED`. */
   manifests: object[];
 }
 
@@ -30,14 +30,15 @@ export async function withTemporaryPod<T>(
 ): Promise<T> {
   const pod = `pod/${name}`;
   const deletion = ["delete", "--wait=false", "--ignore-not-found"];
-  // kubectl acts on a YAML document only at its end. A session of its own keeps the terminal's signals away.
+  // kubectl acts on a YAML document only once its input closes. A separate session shields it from the terminal's
+  // signals.
   const deleter = kubectl.standBy([...deletion, "--filename=-"], { detached: true });
   deleter.input.write(`apiVersion: v1\nkind: Pod\nmetadata:\n  name: "${name}"\n`);
-  // The creating kubectl shares the pipe, so the deletion cannot come first.
+  // The kubectl that creates the Pod shares the pipe, so the deletion cannot run first.
   await firstTaken(manifests, (manifest) => kubectl.create(manifest, deleter.input));
   try {
     await kubectl.run(["wait", "--for=condition=Ready", pod, "--timeout=120s"]);
-    // For somebody who may not attach, this fails, and only the deletion ends the Pod.
+    // If this user may not attach, this fails, and only the deletion ends the Pod.
     kubectl.standBy(["attach", "--stdin", "--quiet", pod, `--container=${CONTAINER}`]);
     return await use(pod);
   } finally {

@@ -1,4 +1,4 @@
-/** What people have asked of a cluster, and the operator has not finished. */
+/** Finds the users' requests that the operator has not finished. */
 import { z } from "zod";
 import { BackupSpec, BackupStatus } from "../api/backup.js";
 import { digest } from "../api/digest.js";
@@ -12,24 +12,24 @@ import { isPaused, statusOf } from "./context.js";
 import type { Kubectl } from "./kubectl.js";
 
 export interface Waiting {
-  /** The object, annotation or field that asks. */
+  /** The object, annotation or field that makes the request. */
   request: string;
   message: string;
-  /** True also where that cannot be ruled out. */
+  /** Also true if data loss cannot be ruled out. */
   losesData: boolean;
-  /** The kubectl command that takes it back, without the namespace. */
+  /** The kubectl command that cancels the request, without the namespace. */
   cancel?: string;
 }
 
-/** A list that cannot be read is its error's message. */
+/** A list that cannot be read is replaced by its error message. */
 export type Records = Record<"restores" | "backups" | "states", KubeObject[] | string>;
 
 const EFFECTS: Record<(typeof REQUESTS)[number], string> = {
   promote: "promotes the canary",
-  retry: "tries the rolled-back revision again",
+  retry: "retries the rollout that was rolled back",
   replace: "replaces that member, and deletes its volume",
   restart: "restarts every member",
-  recover: "makes a new cluster from that member if there is no quorum, which can lose the last writes",
+  recover: "creates a new cluster from that member if there is no quorum, which can lose the last writes",
   cutover: "stops and removes the source's members",
 };
 
@@ -50,7 +50,7 @@ export async function readRecords(kubectl: Kubectl, clusters: KubeObject[], ...s
   return { restores, backups, states };
 }
 
-const beside = (cluster: KubeObject, objects: KubeObject[] | string): KubeObject[] =>
+const inSameNamespace = (cluster: KubeObject, objects: KubeObject[] | string): KubeObject[] =>
   typeof objects === "string" ? [] : objects.filter((each) => each.metadata.namespace === cluster.metadata.namespace);
 
 function describeSource({ backupName, pointInTime }: Restore): string {
@@ -65,9 +65,9 @@ export interface OpenRestore {
   status?: RestoreStatus;
 }
 
-/** The cluster's EtcdRestores that have not ended. */
+/** Returns the cluster's unfinished EtcdRestores. */
 export function openRestores(cluster: KubeObject, restores: Records["restores"]): OpenRestore[] {
-  return beside(cluster, restores).flatMap((object) => {
+  return inSameNamespace(cluster, restores).flatMap((object) => {
     const spec = RestoreSpec.safeParse(object.spec).data;
     const status = RestoreStatus.safeParse(object.status).data;
     const isOpen = spec?.clusterName === cluster.metadata.name && !status?.completionTime;
@@ -97,9 +97,9 @@ function waitingRestores(cluster: KubeObject, { restores }: Records): Waiting[] 
 
 function waitingAnnotations(cluster: KubeObject, { states }: Records): Waiting[] {
   const { name, annotations } = cluster.metadata;
-  const configMap = beside(cluster, states).find(({ metadata }) => metadata.name === storedStateName(name));
+  const configMap = inSameNamespace(cluster, states).find(({ metadata }) => metadata.name === storedStateName(name));
   const state = parseJSON(ConfigMap.safeParse(configMap).data?.data[STORED_STATE_KEY], StoredState);
-  // An annotation stays after it was answered, and only the stored state tells whether it was.
+  // An annotation remains after it was answered, so only the stored state shows whether it is still waiting.
   if (!state && !isPaused(cluster)) return [];
   return REQUESTS.flatMap((kind) => {
     const annotation = `${GROUP}/${kind}`;
@@ -118,7 +118,7 @@ function waitingAnnotations(cluster: KubeObject, { states }: Records): Waiting[]
   });
 }
 
-/** The conditions tell of this work while it runs. During a pause they say only that the cluster is paused. */
+/** The conditions normally report this work. During a pause they say only that the cluster is paused. */
 function pausedWork(cluster: KubeObject, records: Records): Waiting[] {
   const status = statusOf(cluster);
   const wanted = Wanted.safeParse(cluster.spec).data;
@@ -127,7 +127,7 @@ function pausedWork(cluster: KubeObject, records: Records): Waiting[] {
     work.push(["spec.replicas", `spec.replicas scales the cluster to ${wanted.replicas}.`]);
   if (status?.version && wanted && wanted.version !== status.version)
     work.push(["spec.version", `spec.version asks for etcd ${wanted.version}, and ${status.version} runs.`]);
-  for (const { metadata, spec, status } of beside(cluster, records.backups))
+  for (const { metadata, spec, status } of inSameNamespace(cluster, records.backups))
     if (BackupSpec.safeParse(spec).data?.clusterName === cluster.metadata.name)
       if (!BackupStatus.safeParse(status).data?.completionTime)
         work.push([`${BACKUPS}/${metadata.name}`, `The EtcdBackup ${metadata.name} takes a snapshot.`]);
@@ -142,6 +142,6 @@ export function waitingRequests(cluster: KubeObject, records: Records): Waiting[
   ];
 }
 
-/** `scope` is the flags that lead kubectl to the cluster. */
+/** `scope` is the kubectl flags that select the cluster. */
 export const waitingLines = (waiting: Waiting[], scope: string): string[] =>
   waiting.flatMap(({ message, cancel }) => [message, ...(cancel ? [`  To cancel it: ${cancel} ${scope}`] : [])]);

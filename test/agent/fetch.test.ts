@@ -20,7 +20,7 @@ test("a restore takes a folder's newest, and refuses what does not fit", async (
   await at.store.write(keyOf(9), [GOOD]);
   await expect(fetched()).rejects.toThrow("its SHA-256 differs");
   await at.store.write("empty.db", []);
-  await expect(fetched({ key: "empty.db", skipHashCheck: true })).rejects.toThrow("no etcd snapshot");
+  await expect(fetched({ key: "empty.db", skipHashCheck: true })).rejects.toThrow("not an etcd snapshot");
 });
 
 function zipOf(files: Record<string, Buffer>) {
@@ -96,8 +96,12 @@ describe("snapshots as other tools keep them", () => {
   test.each([
     ["several of one age", { a: OLD, b: GOOD }, /several snapshots of the same age, so name one: (a, b|b, a)$/],
     ["no snapshot", { README: TEXT }, /none of its newest files is a snapshot: README/],
-    ["a zip of two", { "a.zip": zipOf({ one: OLD, two: GOOD }) }, /several snapshots, so take one out: one, two/],
-    ["a zip of none", { "a.zip": zipOf({ one: TEXT }) }, /a.zip: it holds no etcd snapshot/],
+    [
+      "a zip of two",
+      { "a.zip": zipOf({ one: OLD, two: GOOD }) },
+      /several snapshots, so extract the one to restore: one, two/,
+    ],
+    ["a zip of none", { "a.zip": zipOf({ one: TEXT }) }, /a.zip: it contains no etcd snapshot/],
     ["a zip that is cut short", { "a.zip": zipOf({ one: GOOD }).subarray(0, 999) }, /cannot be unzipped/],
     ["a gzip that is cut short", { "a.gz": gzipSync(GOOD).subarray(0, 999) }, /cut short or changed/],
   ])("%s gets a message", async (_, files, cause) => {

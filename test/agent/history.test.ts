@@ -49,7 +49,7 @@ describe("a segment", () => {
   test("of another cluster, or under another's name, is refused", () => {
     const content = encoded([{ revision: 5, time: 0, leases: {}, changes: [{ key: Buffer.of(1) }] }]);
     expect(() => [...decodeSegment(content, { first: 5, last: 5 }, "c2")]).toThrow("it belongs to cluster c1");
-    expect(() => [...decodeSegment(content, { first: 5, last: 6 }, "c1")]).toThrow("does not hold revision 6");
+    expect(() => [...decodeSegment(content, { first: 5, last: 6 }, "c1")]).toThrow("does not contain revision 6");
   });
 
   test("is known by its name", () => {

@@ -71,7 +71,7 @@ describe("unrelated histories", () => {
 
   test("do not stand in for a clusterID that is wrong", async () => {
     await twoClusters();
-    await expect(taken({ clusterID: "c3" })).rejects.toThrow(/does not hold the history c3, but: b2 .*; a1 /);
+    await expect(taken({ clusterID: "c3" })).rejects.toThrow(/does not contain the history c3, only: b2 .*; a1 /);
     await expect(taken({ clusterID: "a1", key: keyOf(3, "b2") })).rejects.toThrow("belongs to the history b2");
   });
 });

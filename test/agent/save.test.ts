@@ -27,7 +27,7 @@ async function* brokenOff() {
 const BAD_STREAMS = [
   ["ends before its checksum", () => Readable.from([GOOD.subarray(0, -32)]), /cut short/],
   ["has another checksum", () => Readable.from([GOOD.subarray(0, -32), Buffer.alloc(32)]), /damaged/],
-  ["is empty", () => Readable.from([]), /no etcd snapshot/],
+  ["is empty", () => Readable.from([]), /not an etcd snapshot/],
   ["breaks off", brokenOff, /connection lost/],
 ] as const;
 

@@ -45,7 +45,7 @@ scenario("a wrong delete is found in the shipped changes, and undone", async (s)
   await shipped(cluster);
   expect(await segments()).toEqual(expect.arrayContaining([expect.stringMatching(/\.jsonl\.gz\.age$/)]));
 
-  await expect(plugin(["history", "demo"])).rejects.toThrow("no Secret holds the identity");
+  await expect(plugin(["history", "demo"])).rejects.toThrow("no Secret contains the identity");
   await cluster.putSecret("backup-identity", { identity: key.identity });
   const history = await plugin(["history", "demo", "--prefix", "orders/"]);
   expect(history).toMatch(new RegExp(`\n${mistake} +20\\S+Z +DELETE +orders/0\n(.*\n){4} +and 3 more keys\n$`));

@@ -98,7 +98,7 @@ scenario("without quorum, the plugin refuses a replacement and a recovery from a
   await expectRefusal(plugin(["replace", "demo", "demo-0"]), /demo-0 cannot be replaced: that needs a quorum/);
   await expectRefusal(plugin(["recover", "demo", "demo-1"]), /demo-1 has no volume with data/);
   await expectRefusal(plugin(["recover", "demo", "demo-7"]), /has no member demo-7/);
-  await expectPrompt(s, plugin(["recover", "demo"]), /a new cluster is made from demo-0/);
+  await expectPrompt(s, plugin(["recover", "demo"]), /a new cluster is created from demo-0/);
   await expectPrompt(s, plugin(["restart", "demo"]), /has no quorum now/);
 });
 

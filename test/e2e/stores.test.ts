@@ -51,7 +51,7 @@ scenario("Google and Azure keep backups as S3 and a volume do", async (s) => {
   const badKey = await backUp(cluster, "bad-key", {
     destination: { gcs: { ...gcs, credentialsSecretName: "google" } },
   });
-  expect(badKey.message).toContain("credentials.json of the Secret google is no key of a service account");
+  expect(badKey.message).toContain("credentials.json of the Secret google is not a service account key");
 
   const { backup } = (await cluster.get("EtcdCluster", "demo")).spec;
   const sources = [

@@ -1,12 +1,12 @@
-/** Which snapshots a cluster, as it is now, can be restored from. */
+/** Decides which snapshots a cluster can be restored from, given its current settings. */
 import { minorOf } from "../../api/version.js";
 import type { History, Snapshot } from "./histories.js";
 import { recipientsDigest } from "./segment-name.js";
 
-/** What the restored data must suit. */
+/** The cluster that the restored data must be compatible with. */
 export interface Target {
   version: string;
-  /** False for a cluster without TLS and tokens. Data with authentication on would lock quorate out of it. */
+  /** False for a cluster with neither TLS nor tokens. Data with authentication enabled would lock quorate out of it. */
   canLogIn?: boolean;
 }
 
@@ -18,7 +18,7 @@ export const suiting = (history: History, target: Target): History => ({
   snapshots: history.snapshots.filter((snapshot) => suits(snapshot, target)),
 });
 
-/** Leaves the snapshots that come after every file which is encrypted to other recipients. */
+/** Keeps only the snapshots that are newer than every file that is encrypted to other recipients. */
 export function sinceKeyChange(history: History, recipients: string[] | undefined): History {
   const own = recipientsDigest(recipients);
   const isForeign = (digest: string | undefined): boolean => digest !== undefined && digest !== own;

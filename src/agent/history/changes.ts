@@ -7,7 +7,7 @@ import { readHistories, type History, type Moment } from "./histories.js";
 import { decodeSegment, readSegment, type Shipped } from "./segment.js";
 import type { Segment } from "./segment-name.js";
 
-/** How the running cluster stood before the store was listed, or why that is not known. */
+/** The running cluster's revision from before the store was listed, or why it is unknown. */
 export type Present = Moment | { cause: string };
 
 /** The store has every change after the revision of `from`, up to that of `until`. */
@@ -21,15 +21,20 @@ interface Search {
   store: Store;
   query: HistoryQuery;
   clusterID: string;
-  /** The first and the last time that is asked for. */
+  /** The start and end of the requested period. */
   since: number;
   until: number;
 }
 
 const iso = (time: number): string => new Date(time).toISOString();
-const inWords = ({ revision, time }: Moment): { revision: number; time: string } => ({ revision, time: iso(time) });
+const formatMoment = ({ revision, time }: Moment): { revision: number; time: string } => ({
+  revision,
+  time: iso(time),
+});
 
-/** A snapshot and the present hold no change, but each tells that the revision was still the same at its time. */
+/**
+ * A snapshot and the current revision add no changes, but each proves that the revision had not advanced by its time.
+ */
 function joinStretches({ segments, snapshots }: History, present?: Moment): Stretch[] {
   const moments = [...snapshots.flatMap(({ upTo }) => upTo ?? []), ...(present ? [present] : [])];
   const parts = [
@@ -54,7 +59,10 @@ function joinStretches({ segments, snapshots }: History, present?: Moment): Stre
   return stretches;
 }
 
-function changesIn({ revision, time, changes }: Shipped, { query, clusterID, since, until }: Search): HistoryLine[] {
+function matchingChanges(
+  { revision, time, changes }: Shipped,
+  { query, clusterID, since, until }: Search,
+): HistoryLine[] {
   if (time < since || time > until) return [];
   const prefix = Buffer.from(query.prefix);
   return changes
@@ -62,7 +70,7 @@ function changesIn({ revision, time, changes }: Shipped, { query, clusterID, sin
     .map(({ key, value }) => ({
       kind: "Change",
       clusterID,
-      ...inWords({ revision, time }),
+      ...formatMoment({ revision, time }),
       type: value ? "PUT" : "DELETE",
       keyBase64: key.toString("base64"),
     }));
@@ -70,14 +78,14 @@ function changesIn({ revision, time, changes }: Shipped, { query, clusterID, sin
 
 type Unreadable = Extract<HistoryLine, { kind: "Unreadable" }>;
 
-/** A damaged segment, or one for another identity, hides only its own revisions. */
+/** A segment that is damaged, or encrypted to another identity, hides only its own revisions. */
 async function readChanges(segment: Segment, after: number, search: Search): Promise<HistoryLine[] | Unreadable> {
   const { store, query, clusterID } = search;
   try {
     const content = await readSegment(store, segment, { identity: query.identity });
     const lines: HistoryLine[][] = [];
     for (const shipped of decodeSegment(content, segment, clusterID))
-      if (shipped.revision > after) lines.push(changesIn(shipped, search));
+      if (shipped.revision > after) lines.push(matchingChanges(shipped, search));
     const changes = lines.flat();
     const { first, last, since } = segment;
     if (since === undefined || changes.length === 0) return changes;
@@ -93,7 +101,7 @@ async function* readStretch({ from, until, segments }: Stretch, search: Search):
   const { clusterID, since } = search;
   if (until.time < since || (from.time === until.time && segments.length === 0)) return;
   const start = iso(Math.min(Math.max(from.time, since), search.until));
-  const end = until.time > search.until ? { time: iso(search.until) } : inWords(until);
+  const end = until.time > search.until ? { time: iso(search.until) } : formatMoment(until);
   const hasEarlier = segments.some(({ time }) => time < since);
   yield { kind: "Covered", clusterID, from: start, until: end, hasEarlier };
   let unreadable: Unreadable | undefined;
@@ -109,7 +117,7 @@ async function* readStretch({ from, until, segments }: Stretch, search: Search):
   if (unreadable) yield unreadable;
 }
 
-/** What is not known before a stretch begins. */
+/** Reports what is unknown before a stretch begins. */
 function unknownBefore({ from }: Stretch, previous: Stretch | undefined, search: Search): HistoryLine[] {
   const { clusterID, since } = search;
   if (from.time < since) return [];
@@ -132,10 +140,10 @@ async function* searchHistory(history: History, present: Present, search: Search
   const last = stretches.at(-1)?.until;
   if (!last) yield { kind: "UnknownBefore", clusterID };
   else if ("cause" in present && last.time <= search.until)
-    yield { kind: "UnknownAfter", clusterID, ...inWords(last), cause: present.cause };
+    yield { kind: "UnknownAfter", clusterID, ...formatMoment(last), cause: present.cause };
 }
 
-/** The changes to the keys under a prefix, the oldest first, without their values. `folder` holds every history. */
+/** Yields the changes to the keys under a prefix, oldest first and without values. `folder` contains all histories. */
 export async function* listChanges(
   store: Store,
   folder: string,
@@ -151,7 +159,8 @@ export async function* listChanges(
   const generations = line.filter(({ until }) => until >= since).reverse();
   for (const { history, until } of generations.sort((a, b) => a.until - b.until)) {
     const { clusterID } = history;
-    // The members that a restore replaces serve for some seconds more. A cluster that was only copied goes its own way.
+    // Members that a restore replaces keep serving for a few seconds. A cluster that was only copied diverges from then
+    // on.
     const isReplaced = ancestors.some((ancestor) => ancestor.clusterID === clusterID && ancestor.replaced);
     const end =
       until === Infinity ? present : { cause: `It was left at ${iso(until)}, and no later change was shipped` };

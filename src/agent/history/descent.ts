@@ -1,14 +1,15 @@
-/** How the histories in one folder descend from each other. */
+/** Works out how the histories in one folder descend from each other. */
+import { formatSize } from "../../api/format.js";
 import type { Descent } from "../../api/lineage.js";
 import { LastingError } from "../errors.js";
 import { emptyHistory, spanOfFiles, type History } from "./histories.js";
 
-/** Every restore and every recovery ends at this revision or above. */
+/** Every restore and every recovery results in at least this revision. */
 const RESTORED_REVISION = 1e9;
 /** More would not fit into a status message. */
 const LISTED = 7;
 
-/** A history of a line of descent, which left it at the time `until`. */
+/** One history in a line of descent. The line branched off from it at `until`. */
 export interface Generation {
   history: History;
   until: number;
@@ -24,8 +25,8 @@ const recordedParents = ({ lineage }: Descent): Parent[] | undefined =>
   lineage?.ancestors.map((ancestor) => ({ ...ancestor, until: Date.parse(ancestor.until) }));
 
 /**
- * Without a recorded lineage, a history that began with a restore descends from the one line that had ended before it
- * began, if that line's revisions are below its own.
+ * Infers the parent of a restored history that has no recorded lineage. The parent is the only line that ended before
+ * the history began, provided that this line's revisions are lower.
  */
 function inferredParents(histories: History[], history: History): Parent[] {
   const { first } = spanOfFiles(history);
@@ -38,15 +39,17 @@ function inferredParents(histories: History[], history: History): Parent[] {
 
 const inferred = new WeakMap<History, Parent[]>();
 
-function parentsIn(histories: History[], history: History): Parent[] {
+function findParents(histories: History[], history: History): Parent[] {
   const parents = recordedParents(history) ?? inferred.get(history) ?? inferredParents(histories, history);
   inferred.set(history, parents);
   return parents;
 }
 
-/** The histories that no other continues. A cluster that went on writing after a copy was made of it has forked. */
+/**
+ * Returns the histories that no other history continues. A cluster that kept writing after it was copied has forked.
+ */
 function tipsAmong(histories: History[]): History[] {
-  const parents = histories.flatMap((history) => parentsIn(histories, history));
+  const parents = histories.flatMap((history) => findParents(histories, history));
   const isContinued = (history: History): boolean =>
     parents.some(
       ({ clusterID, until, replaced }) =>
@@ -55,29 +58,26 @@ function tipsAmong(histories: History[]): History[] {
   return histories.filter((history) => !isContinued(history));
 }
 
-/** A cluster's own history, even if that has no file, and then those of its ancestors, the nearest first. */
+/** Returns a cluster's own history, even if that has no files, followed by those of its ancestors, nearest first. */
 export function lineOf(histories: History[], descent: Descent): Generation[] {
   const named = (id: string): History | undefined => histories.find(({ clusterID }) => clusterID === id);
   const own = named(descent.clusterID) ?? emptyHistory(descent.clusterID);
   const line = [{ history: own, until: Infinity }];
-  const parents = [...(recordedParents(descent) ?? parentsIn(histories, own))];
+  const parents = [...(recordedParents(descent) ?? findParents(histories, own))];
   for (const { clusterID, until } of parents) {
     const history = named(clusterID);
     if (!history || line.some((each) => each.history === history)) continue;
     line.push({ history, until });
-    parents.push(...parentsIn(histories, history));
+    parents.push(...findParents(histories, history));
   }
   return line;
 }
-
-const sizeInWords = (bytes: number): string =>
-  bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KiB` : `${Math.round(bytes / 2 ** 20)} MiB`;
 
 function summary(history: History): string {
   const { first, last } = spanOfFiles(history);
   const [from, until] = [first, last].map(({ time }) => `${new Date(time).toISOString().slice(0, 19)}Z`);
   const size = history.snapshots.at(-1)?.size;
-  const snapshot = size === undefined ? "no snapshot" : `a snapshot of ${sizeInWords(size)}`;
+  const snapshot = size === undefined ? "no snapshot" : `a snapshot of ${formatSize(size)}`;
   const segments = history.segments.length > 0 ? ` and ${history.segments.length} segments` : "";
   return `${history.clusterID} (${from} to ${until}, up to revision ${last.revision}, ${snapshot}${segments})`;
 }
@@ -88,11 +88,11 @@ export function listHistories(histories: History[]): string {
   return [...newestFirst.slice(0, LISTED).map(summary), ...more].join("; ");
 }
 
-/** The last history of the one line of descent that they all belong to. It throws if there are several lines. */
+/** Returns the latest history, if all belong to one line of descent. Throws if there are several lines. */
 export function onlyTip(histories: History[]): History | undefined {
   const tips = tipsAmong(histories);
   if (tips.length <= 1) return tips[0];
   throw new LastingError(
-    `it holds ${tips.length} histories, none of which continues another, so name one in clusterID: ${listHistories(tips)}`,
+    `it contains ${tips.length} histories, none of which continues another, so name one in clusterID: ${listHistories(tips)}`,
   );
 }

@@ -1,4 +1,4 @@
-/** Watches every key of a cluster through its client Service, and knows which changes it saw late. */
+/** Watches every key of a cluster through its client Service, and marks the changes that it saw late. */
 import { LRUCache } from "lru-cache";
 import type { MemberClient } from "../../etcd/client.js";
 import { isEtcdError } from "../../etcd/errors.js";
@@ -7,35 +7,38 @@ import type { Moment } from "./histories.js";
 import type { Shipped } from "./segment.js";
 
 const CHECK_MS = 1000;
-/** A change counts as seen in time if it is known not to have existed this long before. */
+/** A change counts as seen in time if it is known to be at most this old. */
 const IN_TIME_MS = 5000;
-/** How long the member may send nothing while it has changes to send. After the last of these, they are given up. */
-const PATIENCE_MS = [10_000, 20_000, 40_000];
+/**
+ * How long the member may send nothing although it has changes, for each attempt. After the last attempt, those changes
+ * count as lost.
+ */
+const STALL_MS = [10_000, 20_000, 40_000];
 /** A replay applies a revision as one transaction, and etcd gives up on a request after 7 s. */
 const MAX_CHANGES = 100_000;
 
 export interface Seen extends Shipped {
-  /** Set if it was seen late. It was made at some time after this one. */
+  /** Set if the revision was seen late. It was written at some time after this one. */
   since?: number;
 }
 
 interface Watch {
   end: AbortController;
-  /** The cluster's revision when the watch began. Whatever comes up to that one comes late. */
+  /** The cluster's revision when the watch began. Every revision up to it counts as seen late. */
   backlogUntil: number;
   member?: string;
-  /** Undefined while the changes that have come are being handled. */
+  /** Undefined while received changes are being processed. */
   waitingSince?: number;
 }
 
-const leasesIn = ({ changes }: Revision): string[] => changes.flatMap(({ lease }) => lease ?? []);
+const usedLeases = ({ changes }: Revision): string[] => changes.flatMap(({ lease }) => lease ?? []);
 
 export class Follower {
-  /** A watch carries no TTL, so each lease's is asked for when it is first seen. */
+  /** A watch does not include TTLs, so each lease's TTL is read when the lease is first seen. */
   private readonly ttls = new LRUCache<string, number>({ max: 10_000 });
-  /** The last revision that was seen or lost, and a time at which the cluster had no later one. */
+  /** The last revision that was seen or lost, and a time at which the cluster had no later revision. */
   private position?: Moment;
-  /** A revision that has yet to be seen, and a time at which the cluster had no later one. */
+  /** A revision that has not been seen yet, and a time at which the cluster had no later revision. */
   private ahead?: Moment;
   private needsFragments = false;
   private stalls = 0;
@@ -45,15 +48,15 @@ export class Follower {
     private readonly clusterID: string,
   ) {}
 
-  /** Sets where to go on from. Without a moment that is the present. It gives the revision. */
+  /** Sets the position to continue from, by default the current revision. Returns that revision. */
   async start(from?: Moment): Promise<number> {
     this.position = from ? { ...from } : await this.present().finally(() => this.client.close());
     return this.position.revision;
   }
 
   /**
-   * The next revisions, until it is stopped or the member fails. It yields only on progress, or when nothing is left
-   * to catch up with. Each call connects anew, so it looks the Service up again and may reach another member.
+   * Yields revisions until it is stopped or the member fails. It yields only after progress, or when it has caught up.
+   * Each call opens a new connection, so it resolves the Service again and may reach another member.
    */
   async *revisions(stop: AbortSignal): AsyncGenerator<Seen[]> {
     const position = (this.position ??= { revision: 0, time: 0 });
@@ -81,7 +84,7 @@ export class Follower {
     const options = { signal: watch.end.signal, inFragments: this.needsFragments, maxChanges: MAX_CHANGES };
     watch.waitingSince = Date.now();
     for await (const { header, revisions } of this.client.keyspace.watch(position.revision + 1, options)) {
-      watch.member = this.ours(header).member_id;
+      watch.member = this.requireOwnCluster(header).member_id;
       watch.waitingSince = undefined;
       const seen = await this.withLeases(revisions.map((each) => this.stamp(each, watch, position)));
       if (seen.length > 0) this.advance(seen.at(-1)?.revision ?? 0);
@@ -108,45 +111,45 @@ export class Follower {
     this.ahead = undefined;
   }
 
-  /** The cluster's revision after a read through the quorum, with the time just before that read. */
+  /** Returns the cluster's revision after a linearizable read, with the time just before that read. */
   private async present(): Promise<Moment & { member: string }> {
     const time = Date.now();
-    const { revision, member_id: member } = this.ours(await this.client.keyspace.header());
+    const { revision, member_id: member } = this.requireOwnCluster(await this.client.keyspace.header());
     this.ahead ??= { revision, time };
     this.advance(0);
     return { revision, time, member };
   }
 
-  /** After a restore, the same Service leads to another history. */
-  private ours(header: Header): Header {
+  /** Checks the cluster ID, because after a restore the same Service leads to another history. */
+  private requireOwnCluster(header: Header): Header {
     if (header.cluster_id === this.clusterID) return header;
     throw new Error(`the client Service leads to cluster ${header.cluster_id}, and not to ${this.clusterID}`);
   }
 
   /**
-   * A member that is cut off keeps its watches open, and sends nothing. One that is stopping waits for them, while new
-   * calls go to another member.
+   * Detects a watch that has stalled. A partitioned member keeps its watches open but sends nothing. A member that is
+   * stopping waits for its watches to end, while new calls go to another member.
    */
   private async check(watch: Watch): Promise<void> {
     const { revision, member, time } = await this.present();
     if (watch.member && member !== watch.member) throw new Error("the member is stopping");
     if (watch.waitingSince === undefined || watch.end.signal.aborted) return;
     const silentSince = Math.max(watch.waitingSince, this.position?.time ?? 0);
-    if (!this.ahead || time - silentSince < (PATIENCE_MS[this.stalls] ?? 0)) return;
-    if (++this.stalls < PATIENCE_MS.length) throw new Error("the member has changes to send, and sends none");
+    if (!this.ahead || time - silentSince < (STALL_MS[this.stalls] ?? 0)) return;
+    if (++this.stalls < STALL_MS.length) throw new Error("the member has changes to send, and sends none");
     throw new LostError(revision, `etcd did not send the changes up to revision ${revision} in three tries`);
   }
 
   private async withLeases(revisions: Seen[]): Promise<Seen[]> {
     const ttls = new Map<string, number | null>();
-    const look = async (lease: string): Promise<void> => {
+    const readTTL = async (lease: string): Promise<void> => {
       const ttl = this.ttls.get(lease) ?? (await this.client.keyspace.timeToLive(lease));
       this.ttls.set(lease, ttl);
       ttls.set(lease, ttl ?? null);
     };
-    await Promise.all([...new Set(revisions.flatMap(leasesIn))].map(look));
+    await Promise.all([...new Set(revisions.flatMap(usedLeases))].map(readTTL));
     for (const each of ttls.size > 0 ? revisions : [])
-      for (const lease of leasesIn(each)) each.leases[lease] = ttls.get(lease) ?? null;
+      for (const lease of usedLeases(each)) each.leases[lease] = ttls.get(lease) ?? null;
     return revisions;
   }
 }

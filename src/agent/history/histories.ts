@@ -1,4 +1,4 @@
-/** Sorts the files of a folder by the cluster ID that they belong to. A restore makes a new ID, so no history spans one. */
+/** Groups the files of a folder by cluster ID. A restore creates a new ID, so no history spans a restore. */
 import { posix } from "node:path";
 import { z } from "zod";
 import type { Description } from "../../api/backup-task.js";
@@ -10,7 +10,7 @@ import { segmentsAmong, type Segment } from "./segment-name.js";
 export const Moment = z.object({ revision: z.number(), time: z.number() });
 export type Moment = z.infer<typeof Moment>;
 
-/** It holds every change up to `revision`, and none after `upTo`, if that is known. */
+/** A snapshot contains every change up to `revision`, and none after `upTo` if that is known. */
 export const Snapshot = Moment.extend({
   key: z.string(),
   size: z.number(),
@@ -28,7 +28,7 @@ export interface Stray {
   revision?: number;
 }
 
-/** The files of one cluster ID, each kind the oldest first. */
+/** The files of one cluster ID. Each list is oldest first. */
 export interface History extends Descent {
   snapshots: Snapshot[];
   segments: Segment[];
@@ -37,7 +37,7 @@ export interface History extends Descent {
 
 export const emptyHistory = (clusterID: string): History => ({ clusterID, snapshots: [], segments: [], strays: [] });
 
-/** The earliest and the latest that the files of a history tell of. */
+/** Returns the earliest and the latest revision and time in a history's files. */
 export function spanOfFiles({ snapshots, segments, strays }: History): { first: Moment; last: Moment } {
   const first = { revision: Infinity, time: Infinity };
   const last = { revision: 0, time: 0 };
@@ -51,7 +51,7 @@ export function spanOfFiles({ snapshots, segments, strays }: History): { first: 
   return { first: { ...first, revision: Math.min(first.revision, last.revision) }, last };
 }
 
-/** The cluster ID that the folder of a file is named for, if quorate has named both. */
+/** Returns the cluster ID in the name of the file's folder, if quorate named both the file and the folder. */
 export function clusterIDInPath(key: string): string | undefined {
   const folder = posix.basename(posix.dirname(key));
   return isOurName(key) && /^[0-9a-f]{1,16}$/.test(folder) ? folder : undefined;
@@ -63,24 +63,24 @@ function describedSnapshot({ key, size }: Item, description: Description): Snaps
   return { key, size, revision, ...times, version, recipients, hasAuth };
 }
 
-/** One for each cluster ID that these files belong to. */
+/** Returns one history for each cluster ID that these files belong to. */
 export async function historiesAmong(store: Store, items: Item[]): Promise<History[]> {
   const histories = new Map<string, History>();
-  const historyOf = (id: string): History => histories.get(id) ?? histories.set(id, emptyHistory(id)).get(id)!;
+  const getOrCreate = (id: string): History => histories.get(id) ?? histories.set(id, emptyHistory(id)).get(id)!;
   const descriptions = await descriptionsAmong(store, items);
-  for (const { clusterID, lineage } of descriptions.values()) historyOf(clusterID).lineage ??= lineage;
+  for (const { clusterID, lineage } of descriptions.values()) getOrCreate(clusterID).lineage ??= lineage;
   for (const item of snapshotsAmong(items).good.reverse()) {
     const description = descriptions.get(descriptionKey(item.key));
     const clusterID = description?.clusterID ?? clusterIDInPath(item.key);
     if (description?.sizeBytes === item.size) {
-      historyOf(description.clusterID).snapshots.push(describedSnapshot(item, description));
+      getOrCreate(description.clusterID).snapshots.push(describedSnapshot(item, description));
       descriptions.delete(descriptionKey(item.key));
-    } else if (clusterID) historyOf(clusterID).strays.push({ key: item.key, time: timeOf(item) });
+    } else if (clusterID) getOrCreate(clusterID).strays.push({ key: item.key, time: timeOf(item) });
   }
   for (const [key, { clusterID, time, revision }] of descriptions)
-    historyOf(clusterID).strays.push({ key, time: Date.parse(time), revision });
+    getOrCreate(clusterID).strays.push({ key, time: Date.parse(time), revision });
   for (const segment of segmentsAmong(items))
-    historyOf(posix.basename(posix.dirname(posix.dirname(segment.key)))).segments.push(segment);
+    getOrCreate(posix.basename(posix.dirname(posix.dirname(segment.key)))).segments.push(segment);
   return [...histories.values()];
 }
 

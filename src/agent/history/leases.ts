@@ -1,15 +1,18 @@
-/** The leases of the copy that changes are replayed onto. One that expired there would delete keys, and take a revision. */
+/**
+ * Manages the leases of the copy that changes are replayed onto. A lease that expired there would delete keys, and use
+ * up a revision.
+ */
 import { setTimeout as pause } from "node:timers/promises";
 import type { Keyspace } from "../../etcd/keyspace.js";
 import type { Shipped } from "./segment.js";
 
 /** etcd grants no lease for less than 2 s. */
-const LOOK_MS = 300;
-/** For a lease that had ended before the shipper could ask for its TTL. */
+const POLL_MS = 300;
+/** The TTL for a lease that had ended before the shipper could read its TTL. */
 const UNKNOWN_TTL = 60;
-const LEAST_SWEPT = 100;
+const MIN_SWEEP_SIZE = 100;
 
-/** Renews every lease, until it is stopped. It has a container of its own, which runs before the copy does. */
+/** Renews every lease until it is stopped. It runs in its own container, which starts before the copy. */
 export async function keepLeases(keyspace: Keyspace, signal?: AbortSignal): Promise<void> {
   let dueAt = new Map<string, number>();
   async function renew(): Promise<void> {
@@ -17,11 +20,12 @@ export async function keepLeases(keyspace: Keyspace, signal?: AbortSignal): Prom
     dueAt = new Map((await keyspace.leases()).map((lease) => [lease, dueAt.get(lease) ?? now]));
     const due = [...dueAt].flatMap(([lease, at]) => (at <= now ? lease : []));
     if (due.length === 0) return;
-    // A lease can be revoked and granted again between two looks, but then has its whole TTL.
+    // A lease can be revoked and granted again between two polls, but it then has its full TTL.
     for (const [lease, seconds] of await keyspace.renew(due)) dueAt.set(lease, now + (seconds * 1000) / 8);
   }
-  // The replay finds out if a lease has ended, and the Job's end stops the copy before this.
-  for (; !signal?.aborted; await pause(LOOK_MS)) await renew().catch(() => undefined);
+  // Errors are ignored: the replay detects an expired lease, and the end of the Job stops the copy before this
+  // container.
+  for (; !signal?.aborted; await pause(POLL_MS)) await renew().catch(() => undefined);
 }
 
 /** Grants each lease under its old ID when a key first needs it, and revokes those whose keys are gone. */
@@ -32,14 +36,14 @@ export class Leases {
     private readonly keyspace: Keyspace,
     private readonly granted: Set<string>,
   ) {
-    this.sweepAt = 2 * granted.size + LEAST_SWEPT;
+    this.sweepAt = 2 * granted.size + MIN_SWEEP_SIZE;
   }
 
   static async of(keyspace: Keyspace): Promise<Leases> {
     return new Leases(keyspace, new Set(await keyspace.leases()));
   }
 
-  async grantFor({ leases }: Shipped): Promise<void> {
+  async grantMissing({ leases }: Shipped): Promise<void> {
     if (this.granted.size >= this.sweepAt) await this.sweep();
     for (const [lease, ttl] of Object.entries(leases)) {
       if (!this.granted.has(lease)) await this.keyspace.grant(lease, ttl ?? UNKNOWN_TTL);
@@ -47,13 +51,16 @@ export class Leases {
     }
   }
 
-  /** A watch tells only that a lease's keys have gone. Revoking a lease without keys takes no revision. */
+  /**
+   * Revokes the leases that have no keys, which uses no revision. A watch shows only that a lease's keys were deleted,
+   * and not that it ended.
+   */
   async sweep(): Promise<void> {
     for (const lease of this.granted) {
       if (await this.keyspace.hasKeys(lease)) continue;
       await this.keyspace.revoke(lease);
       this.granted.delete(lease);
     }
-    this.sweepAt = 2 * this.granted.size + LEAST_SWEPT;
+    this.sweepAt = 2 * this.granted.size + MIN_SWEEP_SIZE;
   }
 }

@@ -1,4 +1,4 @@
-/** Finds the snapshot and the segments that lead to a moment, or says why none do. */
+/** Finds the snapshot and the segments that lead to a point in time, or explains why none do. */
 import { posix } from "node:path";
 import type { PointInTime } from "../../api/restore.js";
 import { LastingError } from "../errors.js";
@@ -13,7 +13,7 @@ interface Wanted {
   words: string;
 }
 
-function replayOf({ clusterID, segments }: History, snapshot: Snapshot, limit: Replay["limit"]): Replay {
+function buildReplay({ clusterID, segments }: History, snapshot: Snapshot, limit: Replay["limit"]): Replay {
   const needed: Segment[] = [];
   for (const segment of segments) {
     const last = needed.at(-1) ?? { last: snapshot.revision, time: 0 };
@@ -23,7 +23,10 @@ function replayOf({ clusterID, segments }: History, snapshot: Snapshot, limit: R
   return { clusterID, snapshot, segments: needed, limit };
 }
 
-/** For a history whose newest files cannot be restored, and must not be passed over for an older history's. */
+/**
+ * The error for a history whose newest files cannot be restored. Falling back to an older history would silently
+ * restore old data.
+ */
 export function withoutSnapshot({ clusterID, segments, strays }: History): LastingError {
   const runs = runsOf(segments);
   const files = [
@@ -46,7 +49,7 @@ function replayAll(history: History): Replay {
   const missing = beyond
     ? `revisions ${reach.revision + 1} to ${beyond.first - 1} are missing before the segment ${posix.basename(beyond.key)}`
     : stray && `${posix.basename(stray.key)} is newer, and a file of that backup is missing or has changed`;
-  if (!missing) return replayOf(history, snapshot, { revision: reach.revision });
+  if (!missing) return buildReplay(history, snapshot, { revision: reach.revision });
   throw new LastingError(
     `the latest of the history ${history.clusterID} cannot be restored: ${missing}. The nearest moment that works is ${describe(reach)}`,
   );
@@ -58,14 +61,17 @@ function outOfReach(line: Generation[], { by, at, words }: Wanted): LastingError
     windowsOf(history).flatMap(({ from, until }) => [from, until].map((edge) => ({ ...edge, history }))),
   );
   const [nearest] = edges.sort((a, b) => Math.abs(a[by] - at) - Math.abs(b[by] - at));
-  if (!nearest) return new LastingError(`it holds no continuous backup of the history ${own}`);
+  if (!nearest) return new LastingError(`it contains no continuous backup of the history ${own}`);
   const ancestors = line.length > 1 ? " and its ancestors" : "";
   return new LastingError(
     `the snapshots and segments of the history ${own}${ancestors} do not lead to ${words}. The nearest moment that works is ${describe(nearest)}, in the history ${nearest.history.clusterID}`,
   );
 }
 
-/** The cluster's own history comes first. An ancestor counts only for the time before the line left it. */
+/**
+ * The cluster's own history takes precedence. An ancestor counts only for the time before the line branched off from
+ * it.
+ */
 function windowWith(line: Generation[], wanted: Wanted): Window {
   const { by, at, words } = wanted;
   const found = line.flatMap(({ history, until: left }) => {
@@ -87,7 +93,10 @@ function requireObserved({ history, unobserved }: Window, { by, at, words }: Wan
     );
 }
 
-/** The snapshot to start from, and the segments to replay. The latest is always that of the line's first history. */
+/**
+ * Returns the snapshot to start from and the segments to replay. `latest` always refers to the first history of the
+ * line.
+ */
 export function planReplay(line: Generation[], { time, revision, latest }: PointInTime): Replay {
   if (latest && line[0]) return replayAll(line[0].history);
   const wanted: Wanted = time
@@ -98,5 +107,5 @@ export function planReplay(line: Generation[], { time, revision, latest }: Point
   requireObserved(window, wanted);
   const snapshot = window.snapshots.findLast(({ upTo }) => upTo[by] <= at);
   if (!snapshot) throw outOfReach(line, wanted);
-  return replayOf(window.history, snapshot, { revision: window.until.revision, [by]: at });
+  return buildReplay(window.history, snapshot, { revision: window.until.revision, [by]: at });
 }

@@ -1,4 +1,7 @@
-/** Answers `kubectl quorate`, which runs this beside the shipper. The shipper's task says where the store is. */
+/**
+ * Answers the queries of `kubectl quorate`, which runs this code in the shipper's Pod. The shipper's task locates the
+ * store.
+ */
 import { posix } from "node:path";
 import { json } from "node:stream/consumers";
 import type { AgentTaskOf } from "../../api/agent-task.js";
@@ -24,7 +27,7 @@ async function readPresent(client: MemberClient, clusterID: string): Promise<Pre
   }
 }
 
-/** Whether the moment lies among the changes that the running cluster has made, and the store does not have yet. */
+/** Whether the point in time is among the changes that the running cluster has, but the store does not have yet. */
 async function awaitsShipping(store: Store, folder: string, query: PreviewQuery, present: Present): Promise<boolean> {
   const { own, clusterID = own.clusterID, pointInTime } = query;
   if ("cause" in present || clusterID !== own.clusterID) return false;
@@ -42,11 +45,11 @@ export async function previewRestore(
   present: Present,
 ): Promise<Preview> {
   const { own, clusterID, pointInTime, version, canLogIn } = query;
-  // This is asked first, so that a segment which arrives in between cannot make a refusal look final.
+  // Check this first, so that a segment that arrives in between cannot make a refusal look final.
   const isEarly = await awaitsShipping(store, key, query, present);
   try {
     const { replay, others } = await chooseSnapshot(store, { key, pointInTime, clusterID, own, version, canLogIn });
-    if (!replay) throw new LastingError("it holds no continuous backup");
+    if (!replay) throw new LastingError("it contains no continuous backup");
     const { snapshot, segments, limit } = replay;
     const last = segments.at(-1);
     return {
@@ -64,7 +67,7 @@ export async function previewRestore(
 
 async function answer({ destination, key, canLogIn }: AgentTaskOf<"Ship">, client: MemberClient): Promise<void> {
   const query = StoreQuery.safeParse(await json(process.stdin)).data;
-  if (!query) throw new Error("the question cannot be read: use the plugin of the operator's release");
+  if (!query) throw new Error("the query cannot be read: use the plugin of the operator's release");
   const present = await readPresent(client, query.own.clusterID);
   const store = await openStore(destination);
   const folder = posix.dirname(key);
@@ -81,7 +84,7 @@ async function answer({ destination, key, canLogIn }: AgentTaskOf<"Ship">, clien
   if (unreadable) throw new Error(`the list is incomplete: ${unreadable}`);
 }
 
-/** The question is on standard input, since it may hold an identity. */
+/** The query comes on standard input, because it may contain an identity. */
 export async function answerQuery(task: AgentTaskOf<"Ship">, client: MemberClient): Promise<void> {
   await answer(task, client).catch((error: unknown) => {
     console.error(causeOf(error));

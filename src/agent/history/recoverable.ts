@@ -1,10 +1,12 @@
-/** What status says can be restored. It is worked out from the files by the rules that a restore follows. */
+/** Computes the recoverable windows for the status from the files, by the same rules that a restore follows. */
 import type { Recoverable, RecoverableWindow } from "../../api/shipping.js";
 import { sinceKeyChange, suiting, type Target } from "./bases.js";
 import type { History } from "./histories.js";
 import { windowsOf, type Span, type Window } from "./windows.js";
 
-/** Status is small, so it lists only the latest of these. What it leaves out, it does not call recoverable. */
+/**
+ * The status lists only the latest windows and spans, to stay small. Omitted periods are not reported as recoverable.
+ */
 const LISTED = { windows: 8, unobserved: 24 };
 
 const iso = (time: number): string => new Date(time).toISOString();
@@ -37,11 +39,11 @@ export interface Standing {
   ancestors: History[];
   target: Target;
   recipients?: string[];
-  /** The first revision that has been seen and is not shipped yet. */
+  /** The first revision that has been seen but not shipped yet. */
   held?: number;
 }
 
-/** The current window needs only today's identity. An earlier one needs that of its own time. */
+/** The current window needs only the current identity. An earlier window needs the identity of its own time. */
 export function recoverable({
   own,
   ancestors,
@@ -50,7 +52,7 @@ export function recoverable({
   held = Infinity,
 }: Standing): Recoverable | undefined {
   const windows = windowsOf(suiting(sinceKeyChange(own, recipients), target));
-  // A snapshot that is ahead of the segments joins their window with the next segment.
+  // A snapshot that is ahead of the segments becomes part of their window once the next segment is written.
   const current = windows.findLast(({ from }) => from.revision < held) ?? windows.at(-1);
   if (!current) return undefined;
   const earlier = [

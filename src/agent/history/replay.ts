@@ -16,12 +16,15 @@ import type { Segment } from "./segment-name.js";
 import { describe, Replay } from "./windows.js";
 
 const READ_MS = 15_000;
-/** etcd keeps its history in memory and in its file, and a restore drops it anyway. */
+/**
+ * The copy is compacted regularly: etcd keeps its history in memory and on disk, and a restore drops that history
+ * anyway.
+ */
 const COMPACT_AFTER = { revisions: 10_000, bytes: 32 * 2 ** 20 };
-const EXPIRED = "a lease ended in the copy, as happens on a node that is too busy";
+const EXPIRED = "a lease expired during the replay, which can happen on an overloaded node";
 
 /** The next segment is read while this one is applied. */
-async function* shippedIn(
+async function* readRevisions(
   store: Store,
   { clusterID, snapshot, segments }: Replay,
   keys: Keys,
@@ -46,25 +49,28 @@ async function* shippedIn(
   }
 }
 
-const keysIn = (changes: Change[]): string =>
+const changedKeys = (changes: Change[]): string =>
   changes.map(({ key, value }) => `${key.toString("hex")}${value ? "+" : "-"}`).join();
 
-/** A snapshot does not tell its exact revision, so one that the copy has made by itself could pass for the cluster's. */
+/**
+ * A snapshot's exact revision is unknown, so a revision that the copy created itself could be mistaken for the
+ * cluster's.
+ */
 async function requireSame(keyspace: Keyspace, { revision, changes }: Shipped): Promise<void> {
   try {
     for await (const {
       revisions: [own],
     } of keyspace.watch(revision, { signal: AbortSignal.timeout(READ_MS) })) {
-      if (own && keysIn(own.changes) !== keysIn(changes)) throw new Error(EXPIRED);
+      if (own && changedKeys(own.changes) !== changedKeys(changes)) throw new Error(EXPIRED);
       if (own) return;
     }
   } catch (error) {
-    // Only the cluster can have compacted it.
+    // Only the original cluster can have compacted that revision.
     if (!(error instanceof CompactedError)) throw error;
   }
 }
 
-/** The copy, as one revision after the other is applied to it. */
+/** Applies one revision after another to the copy. */
 class Replayer {
   private uncompacted = { revisions: 0, bytes: 0 };
 
@@ -76,7 +82,7 @@ class Replayer {
 
   async apply(shipped: Shipped): Promise<void> {
     const { revision, changes } = shipped;
-    await this.leases.grantFor(shipped);
+    await this.leases.grantMissing(shipped);
     this.revision = await this.copy.keyspace.apply(changes);
     if (this.revision > revision) throw new Error(EXPIRED);
     if (this.revision < revision)
@@ -88,7 +94,7 @@ class Replayer {
   }
 }
 
-/** Gives the revision that the copy is at afterwards. */
+/** Returns the copy's final revision. */
 async function applyAll(
   copy: MemberClient,
   history: AsyncIterable<Shipped>,
@@ -110,13 +116,13 @@ async function applyAll(
   return replayer.revision;
 }
 
-/** Afterwards the work folder's snapshot is one of the wanted moment. It gives that moment's revision. */
+/** Replaces the snapshot in the work folder with one of the requested point in time, and returns its revision. */
 export async function replay(store: Store, work: Work, keys: Keys): Promise<number> {
   const plan = await work.noted(Replay);
   const copy = await work.copy();
   try {
     await rm(work.snapshot);
-    const revision = await applyAll(copy, shippedIn(store, plan, keys), plan);
+    const revision = await applyAll(copy, readRevisions(store, plan, keys), plan);
     await rm(work.segments, { recursive: true, force: true });
     await writeFile(work.snapshot, wholeSnapshot(steady(copy.snapshot(), "the copy")));
     if ((await copy.status(READ_MS)).revision !== revision) throw new Error(EXPIRED);

@@ -1,17 +1,17 @@
-/** The names of segments. They say what a store holds, so that listing it needs no identity. */
+/** The names of segments. A name describes the segment's content, so listing a store needs no identity. */
 import { createHash } from "node:crypto";
 import { z } from "zod";
 
-/** What a segment's name says, so that no identity is needed to know what the store holds. */
+/** The facts in a segment's name. */
 export const Segment = z.object({
   key: z.string(),
   first: z.number(),
   last: z.number(),
   /** When the shipper saw `last`. */
   time: z.number(),
-  /** Set if the shipper saw these changes late. Each was made at some time after this one. */
+  /** Set if the shipper saw these changes late. Each was written at some time after this one. */
   since: z.number().optional(),
-  /** A digest of the recipients that it is encrypted to. */
+  /** A digest of the recipients that the segment is encrypted to. */
   recipients: z.string().optional(),
 });
 
@@ -44,7 +44,7 @@ export function segmentOf(key: string): Segment | undefined {
   };
 }
 
-/** In the order of their first revisions. Those of two shippers can overlap. */
+/** Sorted by first revision. The segments of two shippers can overlap. */
 export const segmentsAmong = (items: { key: string }[]): Segment[] =>
   items.flatMap(({ key }) => segmentOf(key) ?? []).sort((a, b) => a.first - b.first);
 

@@ -10,17 +10,17 @@ import type { Store } from "../stores/store.js";
 import { Segment, sha256Of } from "./segment-name.js";
 
 const FORMAT = 1;
-/** A segment ends at a few mebibytes, but never within a revision. */
+/** A segment normally ends after a few MiB, but a revision is never split. */
 export const SEGMENT_MIB = 128;
 
 export interface Shipped extends Revision {
-  /** When the shipper saw it. */
+  /** When the shipper saw the revision. */
   time: number;
-  /** The TTL of each lease that it puts a key under, if that lease still existed. */
+  /** The TTL of each lease that the revision attaches a key to, or null if that lease had already ended. */
   leases: Record<string, number | null>;
 }
 
-const lineOf = (value: object): Buffer => Buffer.from(`${JSON.stringify(value)}\n`);
+const jsonLine = (value: object): Buffer => Buffer.from(`${JSON.stringify(value)}\n`);
 
 export function encodeRevision({ revision, time, leases, changes }: Shipped): Buffer {
   const encoded = changes.map(({ key, value, lease }) => ({
@@ -29,7 +29,7 @@ export function encodeRevision({ revision, time, leases, changes }: Shipped): Bu
     lease,
   }));
   const hasLeases = Object.keys(leases).length > 0;
-  return lineOf({
+  return jsonLine({
     revision,
     time: new Date(time).toISOString(),
     leases: hasLeases ? leases : undefined,
@@ -38,8 +38,8 @@ export function encodeRevision({ revision, time, leases, changes }: Shipped): Bu
 }
 
 export function encodeSegment(head: { clusterID: string; first: number; last: number }, revisions: Buffer[]): Buffer {
-  const lines = [lineOf({ writer: "quorate", format: FORMAT, ...head }), ...revisions];
-  return Buffer.concat([...lines, lineOf({ sha256: sha256Of(lines) })]);
+  const lines = [jsonLine({ writer: "quorate", format: FORMAT, ...head }), ...revisions];
+  return Buffer.concat([...lines, jsonLine({ sha256: sha256Of(lines) })]);
 }
 
 const bytes = z.string().transform((text) => Buffer.from(text, "base64"));
@@ -60,7 +60,7 @@ const Line = z.object({
 });
 const Tail = z.object({ sha256: z.string() });
 
-function* linesOf(content: Buffer): Generator<string, undefined> {
+function* splitLines(content: Buffer): Generator<string, undefined> {
   for (let start = 0; start < content.length;) {
     const end = content.indexOf("\n", start);
     yield content.toString("utf8", start, end);
@@ -68,14 +68,14 @@ function* linesOf(content: Buffer): Generator<string, undefined> {
   }
 }
 
-/** It gives no revision before the checksum is known to be right. */
+/** Verifies the checksum before it yields any revision. */
 export function* decodeSegment(
   content: Buffer,
   { first, last }: Omit<Segment, "key" | "time">,
   clusterID: string,
 ): Generator<Shipped> {
   const body = content.subarray(0, content.lastIndexOf("\n", -2) + 1);
-  const lines = linesOf(body);
+  const lines = splitLines(body);
   const head = parseJSON(lines.next().value, Head);
   if (head && head.format !== FORMAT)
     throw new LastingError(`it has format ${head.format}, which only a later release of quorate reads`);
@@ -86,7 +86,7 @@ export function* decodeSegment(
   for (let revision = first; revision <= last; revision++) {
     const shipped = parseJSON(lines.next().value, Line);
     if (shipped?.revision !== revision)
-      throw new LastingError(`it does not hold revision ${revision}, as its name says`);
+      throw new LastingError(`it does not contain revision ${revision}, although its name says so`);
     yield shipped;
   }
 }

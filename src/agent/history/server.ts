@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { SHIPPER_PORT, ShipperQuery } from "../../api/shipping.js";
 import type { Shipper } from "./shipper.js";
 
-/** Tells the operator how the shipping stands. The report holds revisions and times, and no key. */
+/** Serves the shipper's report to the operator. The report contains revisions and times, and no keys. */
 export function serve(shipper: Shipper): void {
   const server = createServer(({ url = "" }, response) => {
     const query = ShipperQuery.safeParse(Object.fromEntries(new URLSearchParams(url.split("?")[1])));

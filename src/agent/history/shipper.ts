@@ -1,4 +1,4 @@
-/** Writes a cluster's changes to the store. It keeps nothing that it cannot learn again from the store and from etcd. */
+/** Writes a cluster's changes to the store. All of its state can be rebuilt from the store and from etcd. */
 import { EventEmitter, once } from "node:events";
 import { posix } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
@@ -21,15 +21,20 @@ import { recipientsDigest, segmentKey } from "./segment-name.js";
 import { runsOf } from "./windows.js";
 
 const RETRY_MS = { etcd: 250, store: 2000 };
-/** Files can also be deleted by others. */
+/** The store is listed regularly, because something else may delete files. */
 const LIST_EVERY_MS = 600_000;
-/** A day's worth at the usual interval. A snapshot after that many keeps a replay short, and lets them be pruned. */
+/**
+ * One day of segments at the default interval. A snapshot after this many keeps replays short, and lets the segments be
+ * pruned.
+ */
 const SEGMENTS_PER_SNAPSHOT = 8640;
 
-/** Each kind of work has its own trouble, which only its own success clears. */
+/** Each kind of work has its own error state, which only its own success clears. */
 type Work = "watch" | "write" | "list";
 
-/** The last revision in the store, and the last time at which the files show that there was no later one. */
+/**
+ * Returns the last revision in the store, and the last time at which the files prove that there was no later revision.
+ */
 function resumePoint({ segments, snapshots }: History): Moment | undefined {
   const run = runsOf(segments).at(-1);
   const bounded = snapshots.flatMap(({ revision, upTo }) => (upTo ? { revision, upTo } : []));
@@ -47,7 +52,7 @@ export class Shipper {
   private readonly troubles: Partial<Record<Work, Shipping["trouble"]>> = {};
   private history: History;
   private ancestors: History[] = [];
-  /** What the operator last said of backups and restores. The store is listed again when that changes. */
+  /** The operator's last report on backups and restores. The store is listed again when it changes. */
   private news = "";
   private listed?: { at: number; after: string };
   /** The last revision that is in the store, or that shipping began after. */
@@ -65,7 +70,7 @@ export class Shipper {
     this.history = emptyHistory(task.clusterID);
   }
 
-  /** It throws an error of the store that lasts, since only a new start reads the credentials again. */
+  /** Throws on a permanent error of the store, because only a restart reloads the credentials. */
   async run(): Promise<void> {
     while (!this.listed && !this.isStopping) await this.useStore("list", () => this.list());
     const following = this.follow();
@@ -108,7 +113,10 @@ export class Shipper {
     return this.stopping.signal.aborted;
   }
 
-  /** After an upgrade the last snapshot still serves, but it would not after a second one. */
+  /**
+   * A snapshot from before an upgrade can still be restored, but not after a second upgrade, so an upgrade needs a new
+   * one.
+   */
   private needsSnapshot(shipped: number, target: Target): boolean {
     const { segments, snapshots } = suiting(sinceKeyChange(this.history, this.task.recipients), target);
     const run = runsOf(segments).at(-1);
@@ -118,7 +126,7 @@ export class Shipper {
     return newest < unbrokenAfter || (segments.at(-SEGMENTS_PER_SNAPSHOT)?.first ?? 0) > newest;
   }
 
-  private note(work: Work, error: unknown): void {
+  private recordError(work: Work, error: unknown): void {
     this.troubles[work] = {
       message: causeOf(errorAt(work === "watch" ? "etcd" : "the store", error)),
       since: this.troubles[work]?.since ?? Date.now(),
@@ -131,7 +139,7 @@ export class Shipper {
       this.troubles[work] = undefined;
     } catch (error) {
       if (isLasting(error) || this.isStopping) throw error;
-      this.note(work, error);
+      this.recordError(work, error);
       await pause(RETRY_MS.store);
     }
   }
@@ -139,7 +147,7 @@ export class Shipper {
   private async list(): Promise<void> {
     const listed = { at: Date.now(), after: this.news };
     const { key, clusterID, lineage } = this.task;
-    // A cluster that was never restored has no use for its neighbours' files.
+    // A cluster that was never restored does not need the files of other histories.
     const folder = lineage?.ancestors.length === 0 ? key : posix.dirname(key).replace(/^\.$/, "");
     const [own, ...ancestors] = lineOf(await readHistories(this.store, folder), { clusterID, lineage });
     this.history = own?.history ?? this.history;
@@ -151,7 +159,7 @@ export class Shipper {
     while (!this.isStopping) {
       await this.watch().catch(async (error: unknown) => {
         if (error instanceof LostError) this.seen = (this.lost = error).revision;
-        else this.note("watch", error);
+        else this.recordError("watch", error);
         await pause(RETRY_MS.etcd);
       });
     }
@@ -161,15 +169,15 @@ export class Shipper {
     if (this.shipped === undefined) this.seen = this.shipped = await this.follower.start(resumePoint(this.history));
     for await (const revisions of this.follower.revisions(this.stopping.signal)) {
       this.troubles.watch = undefined;
-      for (const each of revisions) this.hold(each);
+      for (const each of revisions) this.buffer(each);
       this.hasProgressed ||= this.backlog.firstRevision === undefined;
       if (this.backlog.fillsSegment) this.events.emit("due");
       while (this.backlog.isFull && !this.isStopping) await once(this.events, "room");
     }
   }
 
-  private hold(seen: Seen): void {
-    // Older versions leave out a deletion that was compacted at its very revision.
+  private buffer(seen: Seen): void {
+    // Older versions omit a deletion that was compacted at exactly its revision.
     if (seen.revision - 1 !== this.seen) this.lost = new CompactedError(seen.revision - 1);
     this.seen = seen.revision;
     this.lost = this.backlog.add(seen) ?? this.lost;
@@ -181,7 +189,7 @@ export class Shipper {
       const start = Date.now();
       const isOutdated = this.listed?.after !== this.news || start > this.listed.at + LIST_EVERY_MS;
       const isDue = backlog.bytes > 0 && (start >= dueAt || backlog.fillsSegment || this.isStopping);
-      // Under constant writes a segment is always due, and a listing that fails must not keep those back.
+      // Under constant writes a segment is always due. A failing listing must not block those segments.
       if (isOutdated && !this.isStopping) await this.useStore("list", () => this.list());
       if (isDue) {
         await this.useStore("write", async () => {
@@ -194,7 +202,7 @@ export class Shipper {
     }
   }
 
-  /** It tells whether that segment held all that was waiting. */
+  /** Returns whether the segment took the whole backlog. */
   private async writeSegment(): Promise<boolean> {
     const { key: folder, clusterID, ending, recipients } = this.task;
     const { span, lines, isAll } = this.backlog.nextSegment();

@@ -1,4 +1,4 @@
-/** Which moments the files of a continuous backup can restore. */
+/** Computes which points in time the files of a continuous backup can restore. */
 import { z } from "zod";
 import { Snapshot, type History, type Moment } from "./histories.js";
 import { Segment } from "./segment-name.js";
@@ -23,13 +23,13 @@ export interface Span {
 export interface Window extends Span {
   history: History;
   snapshots: Base[];
-  /** The revisions between the ends of such a span are all there, but nobody saw when each was made. */
+  /** All revisions in such a span are present, but the times at which they were written are unknown. */
   unobserved: Span[];
 }
 
 type Run = Pick<Segment, "first" | "last" | "time">;
 
-/** The stretches of revisions that the segments hold without a hole. */
+/** Returns the ranges of consecutive revisions in the segments. */
 export function runsOf(segments: Segment[]): Run[] {
   const runs: Run[] = [];
   for (const { first, last, time } of segments) {
@@ -40,14 +40,14 @@ export function runsOf(segments: Segment[]): Run[] {
   return runs;
 }
 
-/** How far the changes lead on from a snapshot. */
+/** Returns the latest point that can be reached by replaying changes onto a snapshot. */
 export function reachOf(runs: Run[], { revision, time, upTo }: Snapshot): Moment {
   const run = runs.find(({ first, last }) => first <= revision + 1 && revision < last);
   return { revision: run?.last ?? revision, time: Math.max(run?.time ?? 0, upTo?.time ?? time) };
 }
 
-/** The spans of the segments that were seen late, joined where they touch. */
-function unobservedIn(segments: Segment[], window: Span): Span[] {
+/** Returns the spans of the segments that were seen late, with adjacent spans merged. */
+function unobservedSpans(segments: Segment[], window: Span): Span[] {
   const late = segments.flatMap(({ first, last, time, since }) =>
     since !== undefined && last > window.from.revision && first <= window.until.revision && time > window.from.time
       ? { from: { revision: first - 1, time: since }, until: { revision: last, time } }
@@ -62,7 +62,7 @@ function unobservedIn(segments: Segment[], window: Span): Span[] {
   return spans;
 }
 
-/** The oldest comes first. */
+/** Returns the windows, oldest first. */
 export function windowsOf(history: History): Window[] {
   const runs = runsOf(history.segments);
   const windows = new Map<number, Omit<Window, "unobserved">>();
@@ -75,7 +75,7 @@ export function windowsOf(history: History): Window[] {
     window.until = { ...until, time: Math.max(until.time, window.until.time) };
     windows.set(until.revision, window);
   }
-  return [...windows.values()].map((window) => ({ ...window, unobserved: unobservedIn(history.segments, window) }));
+  return [...windows.values()].map((window) => ({ ...window, unobserved: unobservedSpans(history.segments, window) }));
 }
 
 export const describe = ({ revision, time }: Moment): string =>

@@ -8,7 +8,7 @@ import { partsOf, prefixOf, type Chunks, type Item, type Store } from "./store.j
 
 const OPTIONS = { retryOptions: { maxTries: 3, retryDelayInMs: 500, tryTimeoutInMs: 30_000 } };
 
-function clientOf(settings: NonNullable<Destination["azure"]>, key?: string, token?: string): ContainerClient {
+function createClient(settings: NonNullable<Destination["azure"]>, key?: string, token?: string): ContainerClient {
   const { account, container, endpoint, credentialsSecretName: secret } = settings;
   const url = `${endpoint?.replace(/\/+$/, "") ?? `https://${account}.blob.core.windows.net`}/${container}`;
   if (key) return new ContainerClient(url, new StorageSharedKeyCredential(account, key), OPTIONS);
@@ -17,12 +17,14 @@ function clientOf(settings: NonNullable<Destination["azure"]>, key?: string, tok
   throw new LastingError(`there is no Secret ${secret} with ${VARIABLES.azureKey} or ${VARIABLES.azureToken}`);
 }
 
-/** Azure Blob Storage. With neither the account's key nor a shared access signature, the SDK finds the Pod's identity. */
+/**
+ * Azure Blob Storage. Without an account key or a shared access signature, the SDK uses the Pod's workload identity.
+ */
 export class AzureStore implements Store {
   private readonly container: ContainerClient;
 
   constructor(settings: NonNullable<Destination["azure"]>, key?: string, token?: string) {
-    this.container = clientOf(settings, key, token);
+    this.container = createClient(settings, key, token);
   }
 
   /** Azure itself drops blocks that were never committed. */

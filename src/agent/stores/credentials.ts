@@ -1,11 +1,11 @@
-/** Reads a store's credentials as people save them: with a final newline, CRLF, spaces or a byte order mark. */
+/** Accepts a store's credentials as users save them: with a final newline, CRLF, spaces or a byte order mark. */
 import { VARIABLES } from "../../api/agent-task.js";
 import { LastingError } from "../errors.js";
 
 const ONE_LINE = /^(AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN)|AZURE_STORAGE_(KEY|SAS_TOKEN))$/;
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----/g;
 
-/** It changes the environment itself, because the SDKs read their variables there. No error quotes a value. */
+/** Modifies `env` in place, because the SDKs read their variables from it. No error message quotes a value. */
 export function trimCredentials(env: NodeJS.ProcessEnv): void {
   for (const name of Object.keys(env).filter((each) => /^(AWS|AZURE)_/.test(each) || each === VARIABLES.googleKey)) {
     const value = env[name]?.trim() ?? "";

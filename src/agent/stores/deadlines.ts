@@ -4,7 +4,7 @@ import { unlessSilent } from "../flow.js";
 import type { Chunks, Item, Store } from "./store.js";
 
 const CALL_MS = 45_000;
-/** An upload takes no more from its source while it sends a part, which has up to 8 MiB. */
+/** An upload reads nothing from its source while it sends a part, which can have 8 MiB. */
 const UPLOAD = { msPerByte: 10_000 / 2 ** 20, longestMs: 120_000 };
 /** A call that has timed out may keep its socket, and only a new process frees those. */
 const MAX_ABANDONED = 32;
@@ -14,7 +14,7 @@ class StoreWithDeadlines implements Store {
 
   constructor(private readonly store: Store) {}
 
-  /** The deadline starts again with each chunk that the store takes. */
+  /** The deadline restarts with each chunk that the store accepts. */
   write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
     return this.within("an upload", (restart) => {
       async function* watched(): AsyncGenerator<Buffer> {
@@ -43,7 +43,7 @@ class StoreWithDeadlines implements Store {
         yield next.value;
       }
     } finally {
-      // A store that hangs would not respond to this either.
+      // This is not awaited, because a store that hangs would never finish it.
       pages.return?.().catch(() => undefined);
     }
   }
@@ -66,7 +66,7 @@ class StoreWithDeadlines implements Store {
         reject(timeout);
       };
       const restart = (ms: number): void => {
-        // An upload that was given up must not go on and complete.
+        // An upload that has timed out must not continue and complete.
         if (timeout) throw timeout;
         clearTimeout(timer);
         timer = setTimeout(expire, ms, ms);

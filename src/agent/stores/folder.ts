@@ -4,16 +4,16 @@ import { mkdir, open, opendir, readdir, rename, rm, stat, writeFile } from "node
 import { dirname, join } from "node:path";
 import type { Chunks, Item, Store } from "./store.js";
 
-/** The ending of a file that is being written. Two writers of one file each have their own. */
+/** The suffix of a file that is being written. It has a UUID, so two writers of one file do not collide. */
 const PARTIAL = /(\.[-0-9a-f]{36})?\.partial$/;
-/** As in S3, so that a large folder is never held whole. */
+/** Listings are paged as in S3, so that a large folder is never in memory all at once. */
 const PAGE_FILES = 1000;
 
-const codeOf = (error: unknown): unknown => (error as NodeJS.ErrnoException).code;
+const errorCode = (error: unknown): unknown => (error as NodeJS.ErrnoException).code;
 
-function statOf(path: string): Promise<Stats | undefined> {
+function statIfExists(path: string): Promise<Stats | undefined> {
   return stat(path).catch((error: unknown) => {
-    if (codeOf(error) !== "ENOENT") throw error;
+    if (errorCode(error) !== "ENOENT") throw error;
     return undefined;
   });
 }
@@ -41,7 +41,7 @@ export class Folder implements Store {
 
   async read(key: string): Promise<Chunks | undefined> {
     const path = join(this.root, key);
-    return (await statOf(path))?.isFile() ? createReadStream(path) : undefined;
+    return (await statIfExists(path))?.isFile() ? createReadStream(path) : undefined;
   }
 
   async *pages(folder: string): AsyncGenerator<Item[]> {
@@ -51,11 +51,11 @@ export class Folder implements Store {
   }
 
   private async *below(folder: string): AsyncGenerator<Item> {
-    if (!(await statOf(join(this.root, folder)))?.isDirectory()) return;
+    if (!(await statIfExists(join(this.root, folder)))?.isDirectory()) return;
     for await (const { name } of await opendir(join(this.root, folder))) {
       const key = join(folder, name);
-      // Only root may look into lost+found.
-      const stats = name === "lost+found" ? undefined : await statOf(join(this.root, key));
+      // Only root may read lost+found.
+      const stats = name === "lost+found" ? undefined : await statIfExists(join(this.root, key));
       if (stats?.isDirectory()) yield* this.below(key);
       else if (stats) yield { key, size: stats.size, modified: stats.mtimeMs };
     }
@@ -66,7 +66,7 @@ export class Folder implements Store {
   }
 
   async sweep(folder: string, isOurs: (key: string) => boolean): Promise<void> {
-    if (!(await statOf(join(this.root, folder)))) return;
+    if (!(await statIfExists(join(this.root, folder)))) return;
     for (const key of (await readdir(join(this.root, folder))).map((name) => join(folder, name))) {
       if (PARTIAL.test(key) && isOurs(key.replace(PARTIAL, ""))) await this.delete(key);
     }

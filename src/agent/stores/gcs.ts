@@ -8,7 +8,7 @@ import { prefixOf, type Chunks, type Item, type Store } from "./store.js";
 
 const Key = z.looseObject({ type: z.string() });
 
-/** Google Cloud Storage. Without a key, the SDK finds the Pod's identity. */
+/** Google Cloud Storage. Without a key, the SDK uses the Pod's workload identity. */
 export class GCSStore implements Store {
   private readonly bucket: Bucket;
 
@@ -16,7 +16,7 @@ export class GCSStore implements Store {
     const credentials = parseJSON(key, Key);
     if (credentialsSecretName && !credentials)
       throw new LastingError(
-        `credentials.json of the Secret ${credentialsSecretName} is no key of a service account, in JSON`,
+        `credentials.json of the Secret ${credentialsSecretName} is not a service account key in JSON format`,
       );
     this.bucket = new Storage({
       apiEndpoint: endpoint ?? undefined,
@@ -28,7 +28,8 @@ export class GCSStore implements Store {
   }
 
   write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
-    // With a chunkSize, the SDK fails on a file that is a multiple of it. A type that it guesses could make the store unpack the file.
+    // With a chunkSize, the SDK fails on a file whose size is a multiple of it. A guessed content type could make the
+    // store decompress the file.
     const options = { contentType: "application/octet-stream", validation: false };
     return pipeline(source, this.bucket.file(key).createWriteStream(options));
   }
@@ -36,7 +37,7 @@ export class GCSStore implements Store {
   async read(key: string): Promise<Chunks | undefined> {
     const file = this.bucket.file(key);
     const [exists] = await file.exists();
-    // Whoever reads a file compares its SHA-256, or etcd's own checksum.
+    // The SDK's validation is redundant: every reader checks the file's SHA-256, or etcd's own checksum.
     return exists ? file.createReadStream({ validation: false }) : undefined;
   }
 

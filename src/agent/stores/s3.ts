@@ -15,13 +15,13 @@ import { LastingError, statusCodeOf } from "../errors.js";
 import { certificatesIn } from "./credentials.js";
 import { PART_BYTES, partsOf, prefixOf, type Chunks, type Item, type Store } from "./store.js";
 
-/** This is for every reply but a file. A page of a listing has 1,000 keys of at most 1 KiB. */
+/** The limit for every reply except a file's content. A page of a listing has 1,000 keys of at most 1 KiB each. */
 const REPLY_MIB = 8;
 
 type Settings = NonNullable<Destination["s3"]>;
 type Target = Pick<PutObjectRequest, "Bucket" | "Key" | "ServerSideEncryption" | "SSEKMSKeyId" | "StorageClass">;
 
-/** A bucket with Object Lock takes no upload without a checksum, and every store knows this one. */
+/** A bucket with Object Lock rejects uploads without a checksum, and MD5 is the one that every store supports. */
 const withMD5 = (Body: Buffer): { Body: Buffer; ContentMD5: string } => ({
   Body,
   ContentMD5: createHash("md5").update(Body).digest("base64"),
@@ -50,7 +50,7 @@ export class S3Store implements Store {
       // Many other stores refuse the SDK's newer checksums.
       requestChecksumCalculation: "WHEN_REQUIRED",
       responseChecksumValidation: "WHEN_REQUIRED",
-      // For such a request the SDK would use an agent of its own, and so pass the proxy by.
+      // With `Expect: 100-continue`, the SDK would use its own agent, and bypass the proxy.
       expectContinueHeader: false,
       streamCollector: (body: Chunks) => readAtMost(body, REPLY_MIB, "the store's reply"),
       requestHandler: { connectionTimeout: 10_000, socketTimeout: 30_000, httpAgent: agent, httpsAgent: agent },
@@ -62,7 +62,7 @@ export class S3Store implements Store {
     const parts = partsOf(source);
     const first = await parts.next();
     const part = first.done ? Buffer.of() : first.value;
-    if (part.length < PART_BYTES) await this.s3.putObject({ ...this.targetOf(key), ...withMD5(part) });
+    if (part.length < PART_BYTES) await this.s3.putObject({ ...this.uploadTarget(key), ...withMD5(part) });
     else await this.writeInParts(key, part, parts);
   }
 
@@ -98,7 +98,10 @@ export class S3Store implements Store {
       if (isOurs(Key)) await s3.abortMultipartUpload({ Bucket, Key, UploadId });
   }
 
-  /** Some stores would make a missing bucket, and others only say that access is denied. */
+  /**
+   * Checks that the bucket exists. Some stores would create a missing bucket, and others only report that access is
+   * denied.
+   */
   private async findBucket(): Promise<void> {
     const { s3, Bucket } = this;
     this.isFound ||= await s3.headBucket({ Bucket }).then(
@@ -108,8 +111,8 @@ export class S3Store implements Store {
     if (!this.isFound) throw new LastingError(`NoSuchBucket: the bucket ${Bucket} does not exist`);
   }
 
-  /** A cheaper class charges each file as if it were large, so only snapshots get it. */
-  private targetOf(Key: string): Target {
+  /** Only snapshots get the storage class, because cheaper classes bill small files as if they were large. */
+  private uploadTarget(Key: string): Target {
     const { kmsKeyID, serverSideEncryption = kmsKeyID ? "aws:kms" : undefined, storageClass } = this.settings;
     const StorageClass = /\.db(\.gz)?(\.age)?$/.test(Key) ? (storageClass as StorageClass | undefined) : undefined;
     return {
@@ -123,7 +126,7 @@ export class S3Store implements Store {
 
   private async writeInParts(Key: string, first: Buffer, rest: Chunks): Promise<void> {
     const { s3, Bucket } = this;
-    const { UploadId } = await s3.createMultipartUpload(this.targetOf(Key));
+    const { UploadId } = await s3.createMultipartUpload(this.uploadTarget(Key));
     const upload = { Bucket, Key, UploadId };
     const Parts: CompletedPart[] = [];
     const send = async (part: Buffer): Promise<void> => {
@@ -135,7 +138,7 @@ export class S3Store implements Store {
       for await (const part of rest) await send(part);
       await s3.completeMultipartUpload({ ...upload, MultipartUpload: { Parts } });
     } catch (error) {
-      // An upload that is left open is no file, and the next backup sweeps it away.
+      // An unfinished upload is not visible as a file, and the next backup aborts it.
       await s3.abortMultipartUpload(upload).catch(() => undefined);
       throw error;
     }

@@ -12,23 +12,26 @@ export interface Item {
 
 /** Where backups are kept. */
 export interface Store {
-  /** The file appears whole or not at all. If the source throws, it does not appear. */
+  /** Atomic: the file appears complete or not at all. If the source throws, it does not appear. */
   write(key: string, source: Chunks | Iterable<Buffer>): Promise<void>;
   /** Undefined if there is no such file. */
   read(key: string): Promise<Chunks | undefined>;
   /** Every file below a folder, a page at a time. */
   pages(folder: string): AsyncIterable<Item[]>;
-  /** A file that is not there is no error. */
+  /** Deleting a missing file is not an error. */
   delete(key: string): Promise<void>;
-  /** Clears away what writes of such files left behind when they were cut off, where the store does not by itself. */
+  /** Removes what interrupted writes left behind, for stores that do not do so themselves. */
   sweep?(folder: string, isOurs: (key: string) => boolean): Promise<void>;
 }
 
 /** On a versioned bucket, many pages can be empty: they cover only delete markers. */
 const LIST_PAGES = 100_000;
-/** Segments are counted apart. */
+/** Segments are counted separately. */
 const LIST_FILES = 300_000;
-/** The shipper holds two such listings at once. Pruning keeps a history below this, unless the store refuses deletions. */
+/**
+ * The shipper keeps two such listings in memory at once. Pruning keeps a history below this, unless the store rejects
+ * deletions.
+ */
 const LIST_SEGMENTS = 320_000;
 /** More than the shipper writes between two snapshots. */
 const NEWEST_SEGMENTS = 10_000;
@@ -45,19 +48,23 @@ export async function* pagesBelow(store: Store, folder: string): AsyncGenerator<
 
 const byKey = (a: Item, b: Item): number => (a.key < b.key ? -1 : 1);
 
-/** Leaves out the oldest segments beyond the limit, but never a history's newest. Each history's names sort by age. */
+/**
+ * Drops the oldest segments beyond the limit, but never the newest of a history. Within a history, names sort by age.
+ */
 function dropOldest(histories: Map<string, Item[]>): void {
-  const timeIn = ({ key }: Item): number => segmentOf(key)?.time ?? 0;
+  const segmentTime = ({ key }: Item): number => segmentOf(key)?.time ?? 0;
   const all = [...histories.values()];
   const excess = all.reduce((sum, { length }) => sum + length, -LIST_SEGMENTS);
   if (excess <= 0) return;
-  const times = all.map((segments) => segments.sort(byKey).slice(0, -NEWEST_SEGMENTS).slice(0, excess).map(timeIn));
+  const times = all.map((segments) =>
+    segments.sort(byKey).slice(0, -NEWEST_SEGMENTS).slice(0, excess).map(segmentTime),
+  );
   const sorted = Float64Array.from(times.flat()).sort();
   const last = sorted[Math.min(excess, sorted.length) - 1] ?? 0;
   for (const [i, segments] of all.entries()) segments.splice(0, times[i]?.filter((time) => time <= last).length);
 }
 
-/** In the order of their keys. Too many segments only shorten the window: they stop neither shipping nor a restore. */
+/** Lists a folder in key order. Too many segments only shorten the window: they stop neither shipping nor a restore. */
 export async function list(store: Store, folder: string): Promise<Item[]> {
   const files: Item[] = [];
   const histories = new Map<string, Item[]>();
@@ -65,7 +72,7 @@ export async function list(store: Store, folder: string): Promise<Item[]> {
   for await (const page of pagesBelow(store, folder)) {
     for (const item of page) {
       const history = segmentOf(item.key) && posix.dirname(item.key);
-      // A parser's substring would keep the whole reply in memory.
+      // Copy the key, because a substring from the parser would keep the whole reply in memory.
       const copy = { key: Buffer.from(item.key).toString(), size: item.size, modified: item.modified };
       if (!history) files.push(copy);
       else if (!histories.get(history)?.push(copy)) histories.set(history, [copy]);
@@ -80,10 +87,10 @@ export async function list(store: Store, folder: string): Promise<Item[]> {
 
 export const prefixOf = (folder: string): string => (folder ? `${folder}/` : "");
 
-/** S3 takes 10,000 parts, so this allows 78 GiB. */
+/** S3 allows 10,000 parts, so a file can have 78 GiB. */
 export const PART_BYTES = 8 * 2 ** 20;
 
-/** Every part is the same buffer, filled again, so memory does not grow with the file. */
+/** Splits a stream into parts. It reuses one buffer, so memory does not grow with the file. */
 export async function* partsOf(source: Chunks | Iterable<Buffer>): AsyncGenerator<Buffer> {
   const part = Buffer.allocUnsafe(PART_BYTES);
   let filled = 0;
