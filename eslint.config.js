@@ -37,7 +37,8 @@ const DECISIONS = "{plan,status,machine,guard,scheduler,proposal}.ts";
 function forbiddenIn(folder) {
   const others = FOLDERS.filter((other) => other !== folder && !LAYERS[folder].includes(other));
   // The types of an observation and of a step name what the features add to them.
-  const paths = others.map((other) => (other === "features" ? "features/(?![a-z]+/facts\\.js$)" : `${other}/`));
+  const seesFacts = (other) => other === "features" && CORE.includes(folder);
+  const paths = others.map((other) => (seesFacts(other) ? "features/(?![a-z]+/facts\\.js$)" : `${other}/`));
   const arrows = {
     regex: `^(\\.\\./)+(${paths.join("|")})`,
     message: `${folder} may import: ${LAYERS[folder].join(", ")}.`,
@@ -48,7 +49,7 @@ function forbiddenIn(folder) {
 
 function restrict(path, patterns) {
   const rules = (more) => ({ "no-restricted-imports": ["error", { patterns: [...patterns, ...more] }] });
-  const decisions = path === "cli" ? [] : [{ files: [`src/${path}/${DECISIONS}`], rules: rules([NO_IO]) }];
+  const decisions = path === "cli" ? [] : [{ files: [`src/${path}/**/${DECISIONS}`], rules: rules([NO_IO]) }];
   return [{ files: [`src/${path}/**`], rules: rules([]) }, ...decisions];
 }
 
@@ -56,7 +57,7 @@ const layers = [
   ...FOLDERS.flatMap((folder) => restrict(folder, forbiddenIn(folder))),
   ...FEATURES.flatMap((feature) => {
     const others = FEATURES.filter((other) => other !== feature).join("|");
-    const apart = { regex: `^(\\.\\./)+(${others})/`, message: "No feature imports another." };
+    const apart = { regex: `^(\\.\\./)+(features/)?(${others})/`, message: "No feature imports another." };
     return restrict(`features/${feature}`, [...forbiddenIn("features"), apart]);
   }),
 ];
@@ -108,7 +109,7 @@ export default defineConfig(
       "import-x/resolver-next": [createTypeScriptImportResolver()],
     },
     rules: {
-      "import-x/no-cycle": ["error", { ignoreExternal: true }],
+      "import-x/no-cycle": ["error", { ignoreExternal: true, includeTypes: true }],
       "import-x/newline-after-import": "error",
       "no-restricted-syntax": [
         "error",
