@@ -69,7 +69,7 @@ export const StoredState = z.object({
       /** Names in the spec that belong to etcd users that quorate does not manage. */
       taken: z.array(z.string()),
       /** A keyed digest of each user as it was last applied, so that an event can name the users that changed. */
-      digests: z.array(z.object({ name: z.string(), digest: z.string() })).optional(),
+      digests: z.array(z.object({ name: z.string(), digest: z.string().optional() })).optional(),
     })
     .optional(),
   /**

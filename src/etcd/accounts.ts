@@ -20,6 +20,13 @@ export interface Scope {
   takesOver?: boolean;
 }
 
+export interface Applied {
+  /** The wanted names that belong to unmanaged users, which were left unchanged. */
+  taken: string[];
+  /** The users that were managed before this call. */
+  managedBefore: string[];
+}
+
 const ROLE_PREFIX = "quorate:";
 const ACCESS = { Read: "Read", Write: "Write", ReadWrite: "Readwrite" } as const;
 const Users = z.object({ users: z.array(z.string()) });
@@ -36,11 +43,8 @@ function prefixRange(prefix: string): { key: Buffer; range_end: Buffer } {
 export class Accounts {
   constructor(private readonly auth: AuthClient) {}
 
-  /**
-   * Makes the managed users match `accounts`, and enables authentication. Returns the wanted names that belong to
-   * unmanaged users. It is safe to call again after an interruption at any point.
-   */
-  async apply(accounts: Account[], { keep = [], takesOver = false }: Scope = {}): Promise<string[]> {
+  /** Makes the managed users match `accounts`, and enables authentication. It is safe to repeat if interrupted. */
+  async apply(accounts: Account[], { keep = [], takesOver = false }: Scope = {}): Promise<Applied> {
     const { users, managed } = await this.list();
     const isTaken = (name: string): boolean => !takesOver && users.includes(name) && !managed.includes(name);
     const taken = accounts.map(({ name }) => name).filter(isTaken);
@@ -54,14 +58,15 @@ export class Accounts {
       if (takesOver && account.name !== "root") await this.revokeOtherRoles(account.name);
     }
     await this.auth.authEnable();
-    return taken;
+    return { taken, managedBefore: managed };
   }
 
-  /** Disables authentication, and deletes the managed users. */
-  async disable(): Promise<void> {
+  /** Disables authentication, deletes the managed users, and returns their names. */
+  async disable(): Promise<string[]> {
     await this.auth.authDisable();
     const { users, managed } = await this.list();
     for (const name of managed) await this.delete(name, users);
+    return managed;
   }
 
   /** Whether authentication is enabled. If it is, the call fails for every user except root. */

@@ -46,7 +46,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
         permissions: [{ prefix: "é", access: "Read" as const }],
       }));
       for (let round = 0; round < 2; round++)
-        expect(await member.ask((client) => client.accounts.apply(accounts), asRoot)).toEqual([]);
+        expect(await member.ask((client) => client.accounts.apply(accounts), asRoot)).toMatchObject({ taken: [] });
       await member.ask((client) => client.defragment(), asRoot);
       await expect(member.ask((client) => client.defragment())).rejects.toThrow("user name is empty");
       await member.ask((client) => client.accounts.disable(), asRoot);

@@ -289,7 +289,7 @@ scenario("a restored snapshot with somebody's users, and one above the quota, ea
   await large.ready();
   await put(large, "fits");
 
-  await users.has("UsersReady", "UserInvalid", /user app that quorate did not make.*spec.auth.takeOver/);
+  await users.has("UsersReady", "UserInvalid", /user app that quorate did not create.*spec.auth.takeOver/);
   await until(
     "no Secret holds a password",
     async () => !(await users.secret("users-client")).password && !(await users.get("Secret", "users-user-app")),

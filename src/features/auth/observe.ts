@@ -1,4 +1,4 @@
-/** The accounts that etcd should have. Passwords stay here, and never enter the Observation. */
+/** Computes the accounts that etcd should have. Passwords never enter the Observation. */
 import { createHmac } from "node:crypto";
 import type { Context } from "../../cluster/context.js";
 import { tokenKeyOf } from "../../cluster/observe/credentials.js";
@@ -7,15 +7,19 @@ import { takenNamesOf, type Users } from "../../cluster/users.js";
 import type { Account } from "../../etcd/accounts.js";
 import { contentOf } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
+import type { UserDigest } from "./events.js";
 
-interface UserList {
+const DIGEST_LENGTH = 20;
+
+export interface UserList {
   accounts: Account[];
-  /** Users that cannot be applied now. etcd keeps whatever it has of them. */
+  /** Users that cannot be applied now. They stay in etcd as they are. */
   keep: string[];
   users: Users;
+  digests: UserDigest[];
 }
 
-/** etcd gets the passwords that the users' Secrets hold, so a Secret never lags behind etcd. */
+/** etcd gets the passwords from the users' own Secrets, so a Secret is never behind etcd. */
 export async function userListOf({ observed, owned, objects, details }: Context): Promise<UserList | undefined> {
   const { cluster, clusterID } = observed;
   const orders = owned.secrets;
@@ -35,17 +39,15 @@ export async function userListOf({ observed, owned, objects, details }: Context)
   const isWritten = usable.every(
     ({ password, user = "" }, i) => !password || accounts[i]?.password || takenNamesOf(observed).includes(user),
   );
-  // Keyed, since the stored state is no Secret.
-  const digest = (key: string): string =>
-    createHmac("sha256", key)
-      .update(JSON.stringify([clusterID, accounts, ...(takeOver ? [takeOver] : [])]))
-      .digest("hex")
-      .slice(0, 20);
+  // The digests are keyed, because the stored state is not a Secret.
+  const digest = (value: unknown): string | undefined =>
+    tokenKey && createHmac("sha256", tokenKey).update(JSON.stringify(value)).digest("hex").slice(0, DIGEST_LENGTH);
   return {
     accounts,
+    digests: accounts.map((account) => ({ name: account.name, digest: digest(account) })),
     keep: unusable.flatMap(({ user }) => user ?? []),
     users: {
-      digest: isWritten && tokenKey ? digest(tokenKey) : undefined,
+      digest: isWritten ? digest([clusterID, accounts, ...(takeOver ? [takeOver] : [])]) : undefined,
       problems: Object.values(passwords).flatMap(({ problem }) => problem ?? []),
     },
   };

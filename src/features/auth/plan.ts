@@ -1,11 +1,11 @@
-/** etcd's users are read and written through its log, so they are touched only when the wanted ones change. */
+/** Reading or writing etcd's users goes through the Raft log, so it is done only when the desired users change. */
 import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import { votersOf } from "../../member/facts/roles.js";
 import type { StateChange } from "../../plan/intent.js";
 import type { SafeStep } from "../../plan/step.js";
 
-/** Authentication goes on only when every voter accepts the tokens of every other. */
+/** Records that authentication is to be enabled, once every voter accepts the tokens of every other voter. */
 export function noteAuth(observed: Observation): StateChange | undefined {
   const { storedState, hasQuorum, current } = observed;
   if (storedState.users || !hasQuorum || !observed.spec.auth.enabled || !current?.template.tokens) return undefined;
@@ -17,19 +17,16 @@ export function noteAuth(observed: Observation): StateChange | undefined {
 export const areUsersApplied = ({ storedState, users }: Observation): boolean =>
   users?.digest !== undefined && storedState.users?.applied === users.digest;
 
-/** A change that is cut off leaves neither the old users nor the new, so the old are forgotten first. */
+/** An interrupted change leaves a mix of old and new users, so the record of what was applied is cleared first. */
 export function forgetApplied({ storedState, users, spec, isAccepted }: Observation): StateChange | undefined {
   if (!isAccepted) return undefined;
   const record = storedState.users;
   const isOutdated = !spec.auth.enabled || (users?.digest !== undefined && users.digest !== record?.applied);
-  return record?.applied && isOutdated ? { change: { users: { taken: record.taken } } } : undefined;
+  return record?.applied && isOutdated ? { change: { users: { ...record, applied: undefined } } } : undefined;
 }
 
 export function userSteps({ cluster, storedState, hasQuorum, users }: Observation): SafeStep[] {
   const { enabled } = cluster.spec.auth;
   if (!storedState.users || storedState.users.applied || !hasQuorum || (enabled && !users?.digest)) return [];
-  const message = enabled
-    ? "Authentication is on, with the users of the spec."
-    : "Authentication is off, and the users that quorate made are deleted.";
-  return [{ kind: "ApplyUsers", needsLiveRead: true, events: [{ reason: "UsersApplied", message }] }];
+  return [{ kind: "ApplyUsers", needsLiveRead: true }];
 }

@@ -6,12 +6,12 @@ import type { Plan } from "../../plan/proposal.js";
 import { refusedOf } from "../../plan/refusals.js";
 import { areUsersApplied } from "./plan.js";
 
-function usersOf(observed: Observation, plan: Plan): Verdict {
+function usersVerdict(observed: Observation, plan: Plan): Verdict {
   const { storedState, users } = observed;
   const { enabled } = observed.spec.auth;
   if (!enabled && !storedState.users) return holds("NotNeeded", "spec.auth.enabled is false.");
   if (!storedState.users)
-    return fails("UsersPending", "Authentication goes on once every member runs with signed tokens.");
+    return fails("UsersPending", "Authentication will be turned on once every member runs with signed tokens.");
   if (!enabled || !areUsersApplied(observed)) {
     const refusal = refusedOf(observed, plan).find(({ step }) => step.kind === "ApplyUsers");
     const obstacle = refusal
@@ -21,18 +21,20 @@ function usersOf(observed: Observation, plan: Plan): Verdict {
   }
   const taken = storedState.users.taken.map(
     (name) =>
-      `etcd has a user ${name} that quorate did not make, and it is left as it is unless spec.auth.takeOver is true`,
+      `etcd has a user ${name} that quorate did not create, so it is left unchanged. To take it over, set spec.auth.takeOver`,
   );
   const problems = [...(users?.problems ?? []), ...taken];
-  const warning = storedState.tls ? "" : " TLS is off, so passwords and tokens travel in the clear.";
+  const warning = storedState.tls ? "" : " TLS is off, so passwords and tokens are sent in the clear.";
   return problems.length > 0
     ? fails("UserInvalid", `Authentication is on, but ${problems.join("; ")}.${warning}`)
     : holds("UsersApplied", `Authentication is on, with the users of the spec.${warning}`);
 }
 
-/** The rollout that prepares the members for authentication says more than that the users are pending. */
+/**
+ * While a rollout prepares the members for authentication, `Ready` reports that rollout instead of the pending users.
+ */
 export function authStatus(observed: Observation, plan: Plan): FeatureStatus {
-  const verdict = usersOf(observed, plan);
+  const verdict = usersVerdict(observed, plan);
   const isCause = verdict.reason === "UsersPending" && !plan.underWay.some(isChange);
   return { conditions: { UsersReady: verdict }, notReady: isCause ? verdict : undefined };
 }
