@@ -1,4 +1,5 @@
 /** The revision that the spec asks for, or why the cluster cannot have it. */
+import { mebibytes } from "../api/format.js";
 import { problemsOf } from "../api/checks.js";
 import { digest } from "../api/digest.js";
 import type { Spec } from "../api/spec.js";
@@ -7,7 +8,7 @@ import { minorOf, pathProblem } from "../api/version.js";
 import type { Cluster } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
 import { restartOf } from "../plan/requests.js";
-import { mebibytes, quotaOf } from "./quota.js";
+import { quotaOf } from "./quota.js";
 import { revisionOf, type Revision } from "./revision.js";
 
 const lastProblems = new WeakMap<Spec, string[]>();

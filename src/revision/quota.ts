@@ -12,8 +12,6 @@ const GIB = 2 ** 30;
 const ETCD_QUOTA = 2 * GIB;
 const QUOTA_FLAG = "quota-backend-bytes";
 
-export const mebibytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MiB`;
-
 /** What a person has set a flag to. It is "" if that comes from a reference. */
 export function settingOf({ options, pod }: Template, flag: string): string | undefined {
   const variable = pod.env?.find(({ name }) => name === variableOf(flag));

@@ -1,11 +1,11 @@
 /** Before an adoption, and after a withdrawal, the cluster has no objects and only says how things stand. */
+import { mebibytes } from "../../api/format.js";
 import { Source, type Adoption } from "../../api/adoption.js";
 import type { Finding } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Answer } from "../../etcd/answers.js";
 import type { Decision } from "../../plan/proposal.js";
 import type { SafeStep } from "../../plan/step.js";
-import { mebibytes } from "../../revision/quota.js";
 import { adoptionProblemsOf, hasClientTLS, hasPeerTLS, quotaNeededBy, versionOf, withoutAdvice } from "./check.js";
 import { isEmpty, listedOf, memberClientURLs, nameOf, quorumAnswerOf } from "./source-members.js";
 import { isWithdrawn, leaveDeletedNamespace } from "./withdraw.js";

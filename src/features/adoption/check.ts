@@ -1,4 +1,5 @@
 /** What would stop an adoption, each with what to do about it. The source is touched only once there is nothing. */
+import { mebibytes } from "../../api/format.js";
 import { ordinalOf } from "../../api/names.js";
 import type { Template } from "../../api/spec.js";
 import { compareVersions, isAtLeast, minorOf, pathProblem, takesBothSchemes } from "../../api/version.js";
@@ -6,7 +7,7 @@ import type { Observation } from "../../cluster/observation.js";
 import { isDowngraded } from "../../cluster/observe/source.js";
 import { apparentCluster } from "../../cluster/rivals.js";
 import type { EtcdMember } from "../../etcd/answers.js";
-import { mebibytes, quotaOf, settingOf } from "../../revision/quota.js";
+import { quotaOf, settingOf } from "../../revision/quota.js";
 import { cutoverProblemsOf, defaultVersionProblem } from "./check-cutover.js";
 import { answersOf, listedOf, listedRivals, nameOf, peerURLsOf, quorumAnswerOf } from "./source-members.js";
 

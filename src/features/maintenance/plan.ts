@@ -1,3 +1,4 @@
+import { mebibytes } from "../../api/format.js";
 import { ANNOTATIONS } from "../../api/names.js";
 import { parseQuantity } from "../../api/quantity.js";
 import type { Template } from "../../api/spec.js";
@@ -10,7 +11,7 @@ import type { Member } from "../../member/facts/member.js";
 import { votersOf } from "../../member/facts/roles.js";
 import { restartOneByOne, waitUntilSettled, type Need } from "../../member/restarts.js";
 import type { Intent } from "../../plan/intent.js";
-import { mebibytes, memberQuotaOf, quotaOf, runningQuotaOf } from "../../revision/quota.js";
+import { memberQuotaOf, quotaOf, runningQuotaOf } from "../../revision/quota.js";
 import { runs } from "../../revision/running.js";
 import { planCorruption } from "./corruption.js";
 import { planSpace } from "./space.js";

@@ -1,4 +1,5 @@
 /** Keeps the database's file small, and gets etcd out of NOSPACE. */
+import { mebibytes } from "../../api/format.js";
 import { parseQuantity } from "../../api/quantity.js";
 import type { Observation } from "../../cluster/observation.js";
 import { hasAlarm } from "../../member/facts/alarms.js";
@@ -9,7 +10,7 @@ import { votersOf } from "../../member/facts/roles.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
 import type { ClusterEvent } from "../../plan/step.js";
-import { keepsHistory, mebibytes, runningQuotaOf } from "../../revision/quota.js";
+import { keepsHistory, runningQuotaOf } from "../../revision/quota.js";
 import { describeFailure, isBackingOff } from "./failures.js";
 
 /** The alarm is cleared only below this share of the quota, or the next writes would raise it again. */

@@ -1,5 +1,6 @@
 /** How messages name what is restored. */
 import { locationIn, urlOf } from "../../api/destination.js";
+import { formatDuration } from "../../api/format.js";
 import type { FetchRecord } from "../../api/restore.js";
 import { timeOf } from "../../api/time.js";
 import type { RestoreSource } from "../../cluster/facts.js";
@@ -15,21 +16,13 @@ export function describe(source: RestoreSource): string {
   return [moment, place].filter(Boolean).join(" from ") + (clusterID ? ` (history ${clusterID})` : "");
 }
 
-const UNITS = Object.entries({ day: 86_400_000, hour: 3_600_000, minute: 60_000 });
-
-function duration(ms: number): string {
-  const [unit, size] = UNITS.find(([, each]) => ms >= 2 * each) ?? ["second", 1000];
-  const count = Math.max(0, Math.floor(ms / size));
-  return `${count} ${unit}${count === 1 ? "" : "s"}`;
-}
-
 /** A sentence on what was found, or nothing before that is known. */
 export function describeFetched(fetched: FetchRecord | undefined): string {
   if (!fetched) return "";
   const { url, source, time, hasChanges, shippedUntil, fetchedAt } = fetched;
   const data = source ? `The data is from history ${source.clusterID}:` : "The data is from";
   if (hasChanges) return `${data} the snapshot ${url}, and changes shipped after it.`;
-  const age = time ? `, which was taken at ${timeOf(time)} and was ${duration(fetchedAt - time)} old` : "";
+  const age = time ? `, which was taken at ${timeOf(time)} and was ${formatDuration(fetchedAt - time)} old` : "";
   const later = shippedUntil
     ? `The folder has later changes up to revision ${shippedUntil}, which only a restore with pointInTime replays.`
     : "Nothing that was written after it is restored.";

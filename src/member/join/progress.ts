@@ -1,9 +1,9 @@
+import { mebibytes } from "../../api/format.js";
 import { requestCommand } from "../../api/names.js";
 import type { Reason } from "../../api/reasons.js";
 import { timeOf } from "../../api/time.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Progress } from "../../plan/proposal.js";
-import { mebibytes } from "../../revision/quota.js";
 import { isCanary } from "../../revision/running.js";
 import { otherContainerFailureOf } from "../facts/diagnosis.js";
 import type { Member } from "../facts/member.js";
