@@ -23,8 +23,10 @@ import { setAside } from "./retired.js";
 import { rivalMembers } from "./rivals.js";
 import { isSourceProbe } from "./source.js";
 
-/** The claim says which revision a member has. If that record is gone, its Pod shows what it runs. */
-function revisionFor(
+/**
+ * A member's template revision is recorded on its PVC. If that record is gone, its Pod's hash identifies the revision.
+ */
+function memberRevision(
   { claim, pod }: MemberFacts,
   revisions: Record<string, Revision>,
   current?: Revision,
@@ -34,10 +36,10 @@ function revisionFor(
   return revisions[claim?.revision ?? ""] ?? running() ?? current;
 }
 
-/** A longer gap between passes means that the operator was frozen or cut off, and saw nothing. */
+/** A longer gap between reconciles means that the operator was frozen or disconnected, and observed nothing. */
 const MAX_GAP_MS = 10_000;
 
-function tickOf(facts: Facts, view: QuorumView, { lastPass }: Memory): Tick {
+function clockTick(facts: Facts, view: QuorumView, { lastPass }: Memory): Tick {
   const elapsed =
     lastPass && !facts.cluster.spec.paused ? Math.min(Math.max(0, facts.now - lastPass.at), MAX_GAP_MS) : 0;
   const asked = facts.probes[view.asked ?? ""];
@@ -52,8 +54,8 @@ function tickOf(facts: Facts, view: QuorumView, { lastPass }: Memory): Tick {
   };
 }
 
-function memoryAfter(memory: Memory, lastPass: Memory["lastPass"], view: QuorumView, members: Member[]): Memory {
-  const ofMembers = <T>(values: Record<string, T>): Record<string, T> =>
+function nextMemory(memory: Memory, lastPass: Memory["lastPass"], view: QuorumView, members: Member[]): Memory {
+  const withoutFormerMembers = <T>(values: Record<string, T>): Record<string, T> =>
     Object.fromEntries(Object.entries(values).filter(([name]) => members.some((m) => m.name === name)));
   const isComingBack = ({ name, pod, isHealthy }: Member): boolean =>
     name === memory.refreshed?.member && (pod?.uid === memory.refreshed.podUID || !isHealthy || !pod?.ready);
@@ -62,14 +64,14 @@ function memoryAfter(memory: Memory, lastPass: Memory["lastPass"], view: QuorumV
     lastPass,
     etcdMembers: view.etcdMembers,
     clocks: Object.fromEntries(members.map(({ name, clocks }) => [name, clocks])),
-    lastActions: ofMembers(memory.lastActions),
-    defragmentedAt: ofMembers(memory.defragmentedAt),
-    defragmentFailures: ofMembers(memory.defragmentFailures),
+    lastActions: withoutFormerMembers(memory.lastActions),
+    defragmentedAt: withoutFormerMembers(memory.defragmentedAt),
+    defragmentFailures: withoutFormerMembers(memory.defragmentFailures),
     refreshed: members.some(isComingBack) ? memory.refreshed : undefined,
   };
 }
 
-/** Makes sense of the facts. Which owned objects are out of date is found afterwards, from the result. */
+/** Computes the observation from the facts. The caller fills in which owned objects are out of date. */
 export function assemble(all: Facts, memory: Memory): Observation {
   const { facts, retired, staged, kept } = setAside(all);
   const { cluster, now } = facts;
@@ -80,12 +82,12 @@ export function assemble(all: Facts, memory: Memory): Observation {
     Object.entries(facts.revisions).map(([name, template]) => [name, { name, template }]),
   );
   const current = revisions[storedState.good ?? ""];
-  const tick = tickOf(facts, view, memory);
+  const tick = clockTick(facts, view, memory);
   const mode = currentMode(cluster, storedState, view.clusterID);
   const constraints = currentConstraints(storedState);
   const rivals = rivalMembers({ cluster, storedState }, view.etcdMembers);
   const members = memberFactsOf(facts, view, { storedState, constraints, rivals }).map((seen): Member => {
-    const revision = isOurs(seen) ? revisionFor(seen, revisions, current) : undefined;
+    const revision = isOurs(seen) ? memberRevision(seen, revisions, current) : undefined;
     const cause = diagnose(seen, { now, clusterID: view.clusterID });
     const state = stateOf(seen, storedState, view);
     const isWaiting = state === "Canary" || (state === "Planned" && view.hasQuorum);
@@ -107,12 +109,12 @@ export function assemble(all: Facts, memory: Memory): Observation {
   });
   const conflict = conflictOf(facts, view, retired);
   const isAccepted = !conflict && desired !== undefined && desired.name in revisions;
-  const replicas = replicasFor({ cluster, mode, members, isAccepted, storedState });
+  const replicas = targetReplicas({ cluster, mode, members, isAccepted, storedState });
   const lastPass =
     !cluster.spec.paused && !conflict && !isStopped({ replicas, mode })
       ? { at: now, hadQuorum: view.hasQuorum }
       : undefined;
-  // An object that starts with a spread gets a new shape each time in V8, which slows down all who read it.
+  // In V8, an object literal that starts with a spread gets a new hidden class each time, which slows every reader.
   return {
     desired,
     problems,
@@ -143,7 +145,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
     failures: {},
     mayRollOut: true,
     pullSecrets: facts.pullSecrets,
-    memory: Object.assign(memoryAfter(memory, lastPass, view, members), { peerTraffic }),
+    memory: Object.assign(nextMemory(memory, lastPass, view, members), { peerTraffic }),
     ...view,
   };
 }
@@ -151,7 +153,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
 type ReplicaInputs = Pick<Observation, "cluster" | "mode" | "members" | "isAccepted" | "storedState">;
 
 /** The number of members to aim at. */
-function replicasFor(inputs: ReplicaInputs): number {
+function targetReplicas(inputs: ReplicaInputs): number {
   const { replicas } = inputs.cluster.spec;
   switch (inputs.mode) {
     case "Running":
@@ -171,7 +173,8 @@ function replicasFor(inputs: ReplicaInputs): number {
 function replicasAsSoleOwner({ cluster, members, isAccepted, storedState }: ReplicaInputs): number {
   const asked = isAccepted ? cluster.spec.replicas : Math.max(cluster.spec.replicas, storedState.replicas ?? 0);
   if (asked > 0 || keptByPodsIn(members).length === 0) return asked;
-  // Before a stop, such voters leave. If there is no other, a new one joins first.
+  // Stopping would delete the volumes that only a Pod keeps, so their voters leave first. If no other voter would
+  // remain, a new one joins before that.
   const voters = members.filter((member) => member.isVoter && isOurs(member));
   return voters.filter(({ claim }) => claim?.deleting === false).length || voters.length;
 }

@@ -8,7 +8,7 @@ export interface Finding {
   message: string;
 }
 
-/** A condition before it has a type and a time. */
+/** A condition without its type and transition time. */
 export interface Verdict extends Finding {
   status: "True" | "False" | "Unknown";
   /** The member that the message offers a recovery from. */
@@ -18,10 +18,13 @@ export interface Verdict extends Finding {
 export const holds = (reason: Reason, message: string): Verdict => ({ status: "True", reason, message });
 export const fails = (reason: Reason, message: string): Verdict => ({ status: "False", reason, message });
 
-/** Kubernetes' limit is far higher, but nobody reads more. */
+/** Kubernetes allows far longer messages, but nobody would read them. */
 const MAX_MESSAGE = 4000;
 
-/** A quoted message may bring its own full stop. */
+/** `timeOf` rounds up to a whole second, and a transition must not lie in the future. */
+const ROUND_DOWN_MS = 999;
+
+/** Truncates a message, and removes the doubled full stop that a quoted message can cause. */
 export const tidy = (message: string): string => message.replaceAll(/\.\.(?= |$)/g, ".").slice(0, MAX_MESSAGE);
 
 export function conditionsOf(
@@ -33,7 +36,7 @@ export function conditionsOf(
     if (!verdicts[type]) return [];
     const { status, reason, message } = verdicts[type];
     const last = cluster.lastStatus?.conditions.find((condition) => condition.type === type);
-    const lastTransitionTime = last?.status === status ? last.lastTransitionTime : timeOf(now - 999);
+    const lastTransitionTime = last?.status === status ? last.lastTransitionTime : timeOf(now - ROUND_DOWN_MS);
     return { type, status, reason, message: tidy(message), observedGeneration, lastTransitionTime };
   });
 }

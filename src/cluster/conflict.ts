@@ -1,4 +1,4 @@
-/** What the stored state and the claims say of the cluster as a whole. */
+/** Finds contradictions between the spec, the stored state and the volumes, under which nothing may be changed. */
 import { storedStateName } from "../api/names.js";
 import { hasTLS, isPeerURLOf, runsWithTLS } from "../member/facts/address.js";
 import type { Member } from "../member/facts/member.js";
@@ -7,8 +7,8 @@ import type { Conflict } from "./observation.js";
 import type { QuorumView } from "./quorum.js";
 import { adoptionOf } from "./source.js";
 
-/** The other namespace that the volumes were made in, unless etcd lists their members at addresses in this one. */
-function originOf({ cluster, storedState, claims }: Facts, { etcdMembers }: QuorumView): string | undefined {
+/** The other namespace that the volumes were created in, unless etcd lists their members at addresses in this one. */
+function copiedFromNamespace({ cluster, storedState, claims }: Facts, { etcdMembers }: QuorumView): string | undefined {
   const records = [...claims, ...(storedState && (storedState.clusterID || claims.length > 0) ? [storedState] : [])];
   const origin = records.find(({ namespace }) => namespace && namespace !== cluster.namespace)?.namespace;
   return origin && !etcdMembers.some(({ name, peerURLs }) => peerURLs.some((url) => isPeerURLOf(cluster, name, url)))
@@ -16,45 +16,45 @@ function originOf({ cluster, storedState, claims }: Facts, { etcdMembers }: Quor
     : undefined;
 }
 
-/** Either side may have been edited or brought back from elsewhere, so only a person can say which is right. */
-function mismatchOf({ cluster, storedState }: Facts, { clusterID, hasQuorum }: QuorumView): string | undefined {
+/** Either side may have been edited or restored from elsewhere, so only a person can decide which is right. */
+function clusterIDMismatch({ cluster, storedState }: Facts, { clusterID, hasQuorum }: QuorumView): string | undefined {
   if (!storedState?.clusterID || storedState.clusterID === clusterID) return undefined;
   const map = storedStateName(cluster.name);
   return (
     `The ConfigMap ${map} and the members disagree: it says that the cluster ID is ${storedState.clusterID}, and they ` +
-    `${hasQuorum ? "answer for" : "belong to"} ${clusterID}. If they hold the right data, have the ConfigMap ` +
+    `${hasQuorum ? "report" : "belong to"} ${clusterID}. If they have the right data, have the ConfigMap ` +
     `rebuilt with "kubectl -n ${cluster.namespace} delete configmap ${map}"`
   );
 }
 
-/** TLS is the default, so a manifest that merely lacks `tls.mode` does not turn it on. */
-function isTLSMeant(facts: Facts): boolean {
+/** TLS is the default, so a manifest that merely omits `tls.mode` must not turn it on for an existing cluster. */
+function isTLSIntended(facts: Facts): boolean {
   const { cluster, claims, pods } = facts;
   const hasBegun =
     claims.some(({ scheme }) => scheme === "https") || pods.some((pod) => pod.schemes && runsWithTLS(cluster, pod));
   return hasBegun || adoptionOf(facts) !== undefined || cluster.spec.tls.plaintextClients !== undefined;
 }
 
-function schemeProblemOf(facts: Facts, retired: Member[]): string | undefined {
+function schemeProblem(facts: Facts, retired: Member[]): string | undefined {
   const { cluster, storedState, claims } = facts;
-  // A recovery keeps the scheme, so the retired claims tell it too.
+  // A recovery keeps the scheme, so the retired PVCs count too.
   const scheme = [...claims, ...retired.map(({ claim }) => claim)].find((claim) => claim?.scheme)?.scheme;
   const isUsed = storedState?.clusterID !== undefined || claims.length > 0;
   const hadTLS = storedState && isUsed ? storedState.tls : scheme && scheme === "https";
   if (typeof hadTLS !== "boolean" || hadTLS === hasTLS(cluster)) return undefined;
-  const before = "as it was when the kept volumes were made";
+  const before = "as it was when the kept volumes were created";
   if (hadTLS) return `spec.tls.mode must be Auto or Provided, ${before}`;
-  return isTLSMeant(facts)
+  return isTLSIntended(facts)
     ? undefined
     : `spec.tls.mode must be Disabled, ${before}. To turn TLS on, also set spec.tls.plaintextClients`;
 }
 
 export function conflictOf(facts: Facts, view: QuorumView, retired: Member[]): Conflict | undefined {
-  const origin = originOf(facts, view);
+  const origin = copiedFromNamespace(facts, view);
   const copy = origin && `These volumes belong to a cluster in namespace ${origin}, and would contact its members`;
   if (copy && !facts.storedStateProblem) return { kind: "Copy", message: copy };
-  const problem = copy ?? facts.storedStateProblem ?? schemeProblemOf(facts, retired);
+  const problem = copy ?? facts.storedStateProblem ?? schemeProblem(facts, retired);
   if (problem) return { kind: "Unusable", message: problem };
-  const mismatch = mismatchOf(facts, view);
+  const mismatch = clusterIDMismatch(facts, view);
   return mismatch ? { kind: "Mismatch", message: mismatch } : undefined;
 }

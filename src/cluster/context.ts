@@ -13,7 +13,7 @@ import type { Details } from "./observe/details.js";
 import type { Unlabelled } from "./observe/unlabelled.js";
 import type { Settings } from "./settings.js";
 
-/** What one cluster is read and changed through. */
+/** The clients and caches through which one cluster is read and changed. */
 export interface Clients {
   api: KubeApi;
   store: Store;
@@ -24,7 +24,7 @@ export interface Clients {
   settings: Settings;
 }
 
-/** An observation, with the objects that it was made from and those that should exist. */
+/** An observation, with the Kubernetes objects that it was computed from and the objects that should exist. */
 export interface Context extends Clients {
   observed: Observation;
   objects: Objects;
@@ -33,7 +33,9 @@ export interface Context extends Clients {
 
 export const NOT_OURS = "NotOurs";
 
-/** The live object of that name, if there is one. Somebody else's is an error, and is never touched. */
+/**
+ * Reads the object from the API server. Throws if it exists and belongs to somebody else, so that it is never changed.
+ */
 export async function ownLive(
   { api, observed }: Context,
   kind: Kind,
@@ -54,7 +56,9 @@ export async function restoreMetadata({ api, observed }: Context, kind: Kind, ob
   if (missing) await api.merge(placeOf(kind, object), { metadata: { resourceVersion, ...missing } });
 }
 
-/** If the object exists and has only lost its labels, it gets them back, and the next pass sees it. */
+/**
+ * Creates an object. If it already exists without its labels, they are restored, so that the next reconcile sees it.
+ */
 export async function createOwn(context: Context, kind: OwnedKind, manifest: Manifest): Promise<KubeObject> {
   try {
     return await context.api.create(kind, manifest);
@@ -71,7 +75,7 @@ export function clientOf({ links }: Context, name: string | undefined): MemberCl
   return client;
 }
 
-/** The leader, or while that is out of reach a voter that will pass the call on. */
+/** A client for the leader or, if the leader is unreachable, for a voter that forwards the call. */
 export function leaderClient(context: Context): MemberClient {
   const { asked, members } = context.observed;
   return clientOf(context, asked ?? members.find(({ isHealthy, answer }) => isHealthy && answer)?.name);

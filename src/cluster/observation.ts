@@ -18,9 +18,12 @@ import type { Mode } from "./mode.js";
 import type { QuorumView } from "./quorum.js";
 import type { Users } from "./users.js";
 
-/** Why nothing at all may be done. */
+/** Why quorate must not change the cluster at all. */
 export interface Conflict {
-  /** `Copy`: the volumes are copies of another namespace's. `Mismatch`: the stored state is another cluster's. */
+  /**
+   * `Copy`: the volumes were copied from another namespace. `Mismatch`: the stored state belongs to another cluster.
+   * `Unusable`: the stored state is unreadable, or the spec's TLS mode does not fit the data.
+   */
   kind: "Copy" | "Mismatch" | "Unusable";
   message: string;
 }
@@ -34,35 +37,35 @@ export interface Observation extends QuorumView, FeatureFacts {
   constraints: Constraints;
   /** The number of voters to aim at. */
   replicas: number;
-  /** Whether the spec has passed every check, Kubernetes' dry run included. One that has not takes nothing away. */
+  /** Whether the spec has passed every check, including the dry run. Nothing is removed for a spec that has not. */
   isAccepted: boolean;
   /** Whether Kubernetes has released the cluster's objects from their owner, or is about to. */
   isOrphaned: boolean;
   /** Whether the EtcdCluster is being deleted because its CRD is. Read only while that would delete the data. */
   isUninstalling?: boolean;
   storedState: StoredState;
-  /** Whether the stored state was missing, and is rebuilt from the claims. */
+  /** Whether the stored state was missing, and has been rebuilt from the PVCs. */
   isRebuilt: boolean;
-  /** The lowest `n` that no name has had. */
+  /** The lowest ordinal that no member has had. */
   nextOrdinal: number;
   members: Member[];
-  /** From before a recovery, the newest first. */
+  /** The members from before a recovery, the newest first. */
   retired: Member[];
-  /** The claims that EtcdRestores fill while the members still serve. They are no members yet. */
+  /** The PVCs that EtcdRestores fill while the members still serve clients. They are not in etcd yet. */
   staged: Member[];
-  /** The names of the claims with foreign data whose members have left. */
+  /** The names of the PVCs with foreign data whose members have left. */
   kept: string[];
-  /** What the source of an adoption has answered, by URL. */
+  /** The probes of an adoption's source, by URL. */
   sourceProbes: [url: string, probe: Probe][];
   /** etcd's cluster version, if the leader was asked. */
   clusterMinor?: number;
   revisions: Record<string, Revision>;
-  /** What the spec asks for, unless it has problems. */
+  /** The template revision that the spec asks for, unless the spec has problems. */
   desired?: Revision;
-  /** The last revision that ran well, and the one that members are being brought to. They are equal at rest. */
+  /** `current` last ran well, and members are being moved to `update`. They differ only during a rollout. */
   current?: Revision;
   update?: Revision;
-  /** Why the spec's template is not acted on. The cluster runs on as it was. */
+  /** Why the spec's template is not applied. The cluster keeps running unchanged. */
   problems: string[];
   conflict?: Conflict;
   quotaFollowsVolume: boolean;
@@ -88,11 +91,11 @@ interface FeatureFacts {
   isVersionUnset?: boolean;
 
   // Backups
-  /** The oldest comes first. */
+  /** The cluster's EtcdBackups, the oldest first. */
   backups?: Backup[];
   shipping?: ShippingFacts;
   destinationProblem?: string;
-  /** Why no rollout may begin yet, whichever cluster's turn it is. */
+  /** Why this cluster may not start a rollout yet, regardless of other clusters' rollouts. */
   rolloutHold?: string;
 
   // Rollouts
@@ -124,6 +127,6 @@ export interface HashCheck {
   revision: number;
   /** The names of the voters, in groups of equal hashes. */
   groups: string[][];
-  /** False if a voter or an alarm has changed since, and the next comparison is not in yet. */
+  /** False if a voter or an alarm has changed since, and the next comparison has not finished. */
   isCurrent: boolean;
 }

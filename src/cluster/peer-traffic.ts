@@ -1,12 +1,12 @@
 import type { Facts } from "./facts.js";
 
-/** How many bytes the leader had from each peer, and since when that number has stood. */
+/** How many bytes the leader has received from each peer, and since when that count is unchanged. */
 export interface PeerTraffic {
   leader: string;
   peers: Record<string, { bytes: number; since: number }>;
 }
 
-const LEAST_SILENCE_MS = 1500;
+const MIN_SILENCE_MS = 1500;
 
 export function peerTrafficOf(
   { leaderReport: report, now }: Facts,
@@ -22,8 +22,9 @@ export function peerTrafficOf(
 }
 
 /**
- * The members that the leader is connected to, if it was asked. From 3.6 on, etcd calls a peer that hangs or was
- * cut off "active" for minutes. But every peer answers each heartbeat, so one whose bytes stand still is silent.
+ * The members that the leader is connected to, if it was asked. From 3.6 on, etcd reports a hung or partitioned peer as
+ * "active" for minutes. Every live peer responds to each heartbeat, so a peer whose byte count stops growing is treated
+ * as disconnected.
  */
 export function connectedIn(
   { leaderReport: report, now, revisions }: Facts,
@@ -31,6 +32,6 @@ export function connectedIn(
 ): string[] | undefined {
   if (!report) return undefined;
   const heartbeats = Object.values(revisions).map(({ options }) => Number(options["heartbeat-interval"]) || 0);
-  const patience = Math.max(LEAST_SILENCE_MS, 3 * Math.max(...heartbeats));
-  return [report.memberID, ...report.active.filter((id) => now - (peerTraffic?.peers[id]?.since ?? now) < patience)];
+  const maxSilence = Math.max(MIN_SILENCE_MS, 3 * Math.max(...heartbeats));
+  return [report.memberID, ...report.active.filter((id) => now - (peerTraffic?.peers[id]?.since ?? now) < maxSilence)];
 }

@@ -4,16 +4,19 @@ import { isPeerURLOf } from "../member/facts/address.js";
 import type { Facts } from "./facts.js";
 import { storedOrMarkedAdoption } from "./source.js";
 
-/** What etcd says of itself, from the answers that carry our cluster ID. */
+/** etcd's view of the cluster, from the responses that carry our cluster ID. */
 export interface QuorumView {
   clusterID?: string;
   hasQuorum: boolean;
-  /** Without quorum this is only the last that is known, and nothing may be done on it. */
+  /** Without quorum this is only the last known list, and no step may rely on it. */
   etcdMembers: EtcdMember[];
   leaderID?: string;
-  /** The probe that counts for the leader's: its own, or a follower's if the leader is not ours and gives none. */
+  /**
+   * The key of the probe that stands for the leader: the leader's own, or a follower's if the leader belongs to another
+   * owner and does not respond.
+   */
   asked?: string;
-  /** The IDs that the leader hears from, its own included; undefined if it was not asked. */
+  /** The members that the leader is connected to, including itself. Undefined if it was not asked. */
   connected?: string[];
 }
 
@@ -22,8 +25,10 @@ function memberToAsk(
   voters: [string, Answer][],
   leader: EtcdMember | undefined,
 ): string | undefined {
-  const isOurs = facts.claims.some(({ name, memberID }) => leader && (name === leader.name || memberID === leader.id));
-  return (voters.find(([, answer]) => answer.memberID === leader?.id) ?? (isOurs ? undefined : voters[0]))?.[0];
+  const isLeaderOurs = facts.claims.some(
+    ({ name, memberID }) => leader && (name === leader.name || memberID === leader.id),
+  );
+  return (voters.find(([, answer]) => answer.memberID === leader?.id) ?? (isLeaderOurs ? undefined : voters[0]))?.[0];
 }
 
 export function quorumViewOf(facts: ClusterFacts, lastListed: EtcdMember[] = []): QuorumView {
@@ -32,7 +37,7 @@ export function quorumViewOf(facts: ClusterFacts, lastListed: EtcdMember[] = [])
   const answers = all
     .filter(([, answer]) => answer.clusterID === clusterID)
     .sort(([, a], [, b]) => b.term - a.term || b.appliedIndex - a.appliedIndex);
-  // A hung leader still says that it leads, so only members that just read through a quorum are believed.
+  // A hung leader still claims to lead, so only members that just served a linearizable read are trusted.
   const voters = answers.filter(([, answer]) => answer.isLinearizable);
   const etcdMembers =
     [...voters, ...answers].find(([, answer]) => answer.etcdMembers)?.[1].etcdMembers ?? (clusterID ? lastListed : []);
@@ -45,21 +50,21 @@ export const quorumOf = (voters: number): number => Math.floor(voters / 2) + 1;
 
 export type ClusterFacts = Pick<Facts, "cluster" | "storedState" | "claims" | "pods" | "probes">;
 
-/** Whether an answer comes from the member that was given this name. */
+/** Whether a response comes from the member that was given this name. */
 function isFromMember(facts: ClusterFacts, name: string, { memberID, etcdMembers }: Answer): boolean {
   const { cluster, storedState, claims, pods } = facts;
   const recorded = claims.find((claim) => claim.name === name)?.memberID;
   if (recorded) return recorded === memberID;
   const own = etcdMembers?.find(({ id }) => id === memberID);
   if (own?.peerURLs.some((url) => isPeerURLOf(cluster, name, url))) return true;
-  // etcd takes its name from its Pod, whatever data it finds. So the name counts only with no record left, in a Pod
-  // that has had a role and still runs: one that has stopped may have passed its address on to a namesake.
+  // etcd takes its name from its Pod, whatever data it finds. So the name counts only if no record is left, and the Pod
+  // has had a role and still runs. A stopped Pod's IP may already belong to another cluster's Pod of the same name.
   const pod = pods.find((each) => each.name === name);
   const hasServed = pod?.container.runningSince !== undefined && LABELS.role in pod.labels;
   return own?.name === name && hasServed && ![storedState, ...claims].some((record) => record?.clusterID);
 }
 
-/** The stored state's cluster ID if any member bears it out, and else the one that most members have. */
+/** The stored state's cluster ID if any member confirms it, and otherwise the ID that most members have. */
 export function identify(facts: ClusterFacts): string | undefined {
   const { storedState, claims, pods, probes } = facts;
   const ids = [...new Set([...claims, ...pods].map(({ name }) => name))].flatMap((name) => {
@@ -70,7 +75,7 @@ export function identify(facts: ClusterFacts): string | undefined {
   });
   if (ids.length === 0) return storedState?.clusterID ?? storedOrMarkedAdoption(facts)?.clusterID;
   if (ids.some(({ id }) => id === storedState?.clusterID)) return storedState?.clusterID;
-  const weightOf = (wanted: string): number =>
+  const weight = (wanted: string): number =>
     ids.reduce((sum, { id, isLive }) => sum + (id === wanted ? 1 + Number(isLive) : 0), 0);
-  return ids.map(({ id }) => id).sort((a, b) => weightOf(b) - weightOf(a))[0];
+  return ids.map(({ id }) => id).sort((a, b) => weight(b) - weight(a))[0];
 }

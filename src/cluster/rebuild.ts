@@ -8,12 +8,16 @@ import type { QuorumView } from "./quorum.js";
 import { recoveryOf } from "./retired.js";
 import { adoptionIn } from "./source.js";
 
+/** The lowest ordinal that no member has had. */
 export function nextOrdinalOf({ cluster, storedState, claims, pods }: Facts, view: QuorumView): number {
   const names = [...claims, ...pods, ...(storedState ? [] : view.etcdMembers)].map(({ name }) => name);
   return Math.max(storedState?.next ?? 0, ...names.map((name) => (ordinalOf(cluster.name, name) ?? -1) + 1));
 }
 
-/** From all claims, the retired ones too. Requests count as acted on, since nothing can tell any more whether they were. */
+/**
+ * Rebuilds a lost stored state from all PVCs, including the retired ones. Existing requests count as handled, because
+ * nothing records any more whether they were.
+ */
 export function rebuildStoredState(facts: Facts, view: QuorumView): StoredState {
   const { cluster, revisions, pods } = facts;
   const recovery = recoveryOf(facts);

@@ -3,7 +3,7 @@ import { Spec } from "../api/spec.js";
 import { StoredState } from "../api/stored-state.js";
 import type { RestoreSource } from "./facts.js";
 
-/** Undefined for an empty cluster, and once there is a cluster ID: that is why a restore happens only once. */
+/** Undefined if the cluster starts empty, or already has a cluster ID. So a restore happens only once. */
 export function restoreSourceOf({
   clusterID,
   storedState,

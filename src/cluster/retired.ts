@@ -1,4 +1,7 @@
-/** The claims from before a recovery, those with foreign data, and those that a restore fills. They get no Pod, and are no members. */
+/**
+ * Separates out the PVCs that belong to no current member and get no Pod: those from before a recovery (retired), those
+ * with foreign data (kept), and those that an EtcdRestore is filling (staged).
+ */
 import { ordinalOf } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
 import { defaultAddress } from "../member/facts/address.js";
@@ -6,41 +9,41 @@ import { NEW_CLOCKS } from "../member/facts/clocks.js";
 import type { Member } from "../member/facts/member.js";
 import type { Claim, Facts } from "./facts.js";
 
-/** The claims are annotated from the highest down, so one annotation is enough to tell the whole recovery. */
+/** The latest recovery. PVCs are annotated from the highest ordinal down, so one annotation describes all of it. */
 export function recoveryOf({ cluster, storedState, claims, pods, probes }: Facts): StoredState["recovery"] {
   const ordinal = ({ name }: Claim): number => ordinalOf(cluster.name, name) ?? 0;
   const isRestoredFor = (claim: Claim, old: Claim): boolean =>
     claim.restore !== undefined && (!claim.restoredBy || old.retired === claim.name);
   const isOfNewCluster = (claim: Claim, old: Claim): boolean =>
     !claim.foreignData && ![undefined, old.clusterID ?? storedState?.clusterID].includes(claim.clusterID);
-  // Anybody can set an annotation, so it counts only beside the PVC that a requested recovery or restore has created.
-  const isTrue = (old: Claim): boolean => {
+  // Anybody can set the annotation, so it counts only if a requested recovery or restore has created a newer PVC.
+  const isGenuine = (old: Claim): boolean => {
     const probe = probes[old.name];
     const hasQuorum = probe?.kind === "Answer" && probe.isLinearizable;
     // A recovery stops the old members long before a new one has a cluster ID.
-    const runsOn = hasQuorum && pods.some(({ name, deleteBy }) => name === old.name && !deleteBy);
+    const isStillRunning = hasQuorum && pods.some(({ name, deleteBy }) => name === old.name && !deleteBy);
     const isSuccessor = (claim: Claim): boolean =>
-      ordinal(claim) > ordinal(old) && (isRestoredFor(claim, old) || (!runsOn && isOfNewCluster(claim, old)));
-    // A recovery annotates every claim but those that are kept for their foreign data.
-    const isPassedOver = (claim: Claim): boolean =>
+      ordinal(claim) > ordinal(old) && (isRestoredFor(claim, old) || (!isStillRunning && isOfNewCluster(claim, old)));
+    // A recovery annotates every PVC except those that are kept for their foreign data.
+    const wasSkipped = (claim: Claim): boolean =>
       ordinal(claim) > ordinal(old) &&
       !claim.retired &&
       !claim.isKept &&
       claim.clusterID !== undefined &&
       claim.clusterID === old.clusterID;
-    return !claims.some(isPassedOver) && claims.some(isSuccessor);
+    return !claims.some(wasSkipped) && claims.some(isSuccessor);
   };
   const annotated = claims.flatMap((claim) =>
-    claim.retired && isTrue(claim) ? [{ from: claim.retired, below: ordinal(claim) + 1 }] : [],
+    claim.retired && isGenuine(claim) ? [{ from: claim.retired, below: ordinal(claim) + 1 }] : [],
   );
   return [...(storedState?.recovery ? [storedState.recovery] : []), ...annotated].sort((a, b) => b.below - a.below)[0];
 }
 
-const keptClaimsOf = ({ claims, pods }: Facts): Claim[] =>
+const keptPVCs = ({ claims, pods }: Facts): Claim[] =>
   claims.filter(({ name, isKept, foreignData }) => isKept && foreignData && !pods.some((pod) => pod.name === name));
 
-/** An EtcdRestore's claim stands apart while it is being filled, and while the cluster is still the one that it is to replace. */
-function stagedClaimsOf({ claims, storedState }: Facts): Claim[] {
+/** An EtcdRestore's PVC is staged while it is being filled, and until the cluster that it replaces is retired. */
+function stagedPVCs({ claims, storedState }: Facts): Claim[] {
   const isReplaced = (clusterID: string): boolean =>
     storedState
       ? storedState.clusterID === clusterID
@@ -52,33 +55,41 @@ function stagedClaimsOf({ claims, storedState }: Facts): Claim[] {
   return claims.filter((claim) => isWaiting(claim) && !hasTakenOver(claim));
 }
 
-const OUT = { state: "Leaving", isVoter: false, isLeader: false, isHealthy: false, clocks: NEW_CLOCKS } as const;
+const NOT_IN_CLUSTER = {
+  state: "Leaving",
+  isVoter: false,
+  isLeader: false,
+  isHealthy: false,
+  clocks: NEW_CLOCKS,
+} as const;
 
-/** The facts without the kept, the staged and the retired claims. The last two become members that are out. */
+/**
+ * Removes the kept, staged and retired PVCs from the facts. The last two are returned as members outside the cluster.
+ */
 export function setAside(all: Facts): { facts: Facts; retired: Member[]; staged: Member[]; kept: Claim[] } {
   const ordinal = (name: string): number => ordinalOf(all.cluster.name, name) ?? Infinity;
-  const claimOf = (name: string): Claim | undefined => all.claims.find((claim) => claim.name === name);
-  const memberOf = (name: string, hasStarted: boolean): Member => ({
+  const findPVC = (name: string): Claim | undefined => all.claims.find((claim) => claim.name === name);
+  const outsideMember = (name: string, hasStarted: boolean): Member => ({
     name,
     owner: { kind: "Local", ordinal: ordinal(name) },
     address: defaultAddress(all.cluster, name),
-    claim: claimOf(name),
-    foreignData: claimOf(name)?.foreignData,
+    claim: findPVC(name),
+    foreignData: findPVC(name)?.foreignData,
     pod: all.pods.find((pod) => pod.name === name),
     probe: all.probes[name],
     hasStarted,
-    ...OUT,
+    ...NOT_IN_CLUSTER,
   });
-  const kept = keptClaimsOf(all);
-  const stagedClaims = stagedClaimsOf(all).filter((claim) => !kept.includes(claim));
-  const staged = stagedClaims.map(({ name }) => memberOf(name, false));
-  const apart = [...kept, ...stagedClaims];
-  const facts = apart.length > 0 ? { ...all, claims: all.claims.filter((claim) => !apart.includes(claim)) } : all;
+  const kept = keptPVCs(all);
+  const stagedClaims = stagedPVCs(all).filter((claim) => !kept.includes(claim));
+  const staged = stagedClaims.map(({ name }) => outsideMember(name, false));
+  const excluded = [...kept, ...stagedClaims];
+  const facts = excluded.length > 0 ? { ...all, claims: all.claims.filter((claim) => !excluded.includes(claim)) } : all;
   const recovery = recoveryOf(all);
   if (!recovery) return { facts, retired: [], staged, kept };
   const isPresent = ({ name }: { name: string }): boolean => ordinal(name) >= recovery.below;
   const names = [...facts.claims, ...facts.pods].filter((part) => !isPresent(part)).map(({ name }) => name);
-  const retired = [...new Set(names)].sort((a, b) => ordinal(b) - ordinal(a)).map((name) => memberOf(name, true));
+  const retired = [...new Set(names)].sort((a, b) => ordinal(b) - ordinal(a)).map((name) => outsideMember(name, true));
   const present = {
     ...facts,
     claims: facts.claims.filter(isPresent),

@@ -1,6 +1,6 @@
 /**
- * Finds the members that another EtcdCluster has added to the source of an adoption. That cluster may have another
- * operator, so only etcd's member list can tell.
+ * Finds the members that another EtcdCluster (a rival) has added to the source of an adoption. Another operator may
+ * manage that EtcdCluster, so only etcd's member list reveals it.
  */
 import { PORTS } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
@@ -15,16 +15,19 @@ const MEMBER_URL = new RegExp(
 export const clusterKey = ({ namespace, name }: Pick<Cluster, "namespace" | "name">): string => `${namespace}/${name}`;
 
 /** The EtcdCluster that would give one of its members this URL. */
-function clusterAt(url = ""): string | undefined {
+function clusterFromURL(url = ""): string | undefined {
   const [, name, namespace] = MEMBER_URL.exec(url) ?? [];
   return name && namespace ? clusterKey({ namespace, name }) : undefined;
 }
 
-/** The client URL comes first, because a peer URL may hold an IP address. A member that has never started has none. */
+/**
+ * The EtcdCluster that a member's URL points to. The client URL is preferred, because a peer URL may contain an IP
+ * address, but a member that has never started has none.
+ */
 export const apparentCluster = ({ clientURLs = [], peerURLs }: EtcdMember): string | undefined =>
-  clusterAt(clientURLs[0] ?? peerURLs[0]);
+  clusterFromURL(clientURLs[0] ?? peerURLs[0]);
 
-/** A source can have URLs of the same form as quorate's. It is then the largest group of members. */
+/** A source's URLs can have the same form as quorate's. The source is then taken to be the largest group of members. */
 function lookalikeSource(members: EtcdMember[]): (string | undefined)[] {
   const clusters = members.filter(({ name }) => name).map(apparentCluster);
   const size = (key: string | undefined): number => clusters.filter((other) => other === key).length;
@@ -40,10 +43,10 @@ export function rivalMembers(
   const source = storedState?.clusterID ? adoption?.source : cluster.spec.adopt;
   if (!source) return [];
   const others = etcdMembers.filter((member) => apparentCluster(member) !== clusterKey(cluster));
-  const ofSource = [
+  const sourceClusters = [
     undefined,
-    ...source.endpoints.map(clusterAt),
-    ...(adoption?.clientURLs?.map(clusterAt) ?? lookalikeSource(others)),
+    ...source.endpoints.map(clusterFromURL),
+    ...(adoption?.clientURLs?.map(clusterFromURL) ?? lookalikeSource(others)),
   ];
-  return others.filter((member) => !ofSource.includes(apparentCluster(member)));
+  return others.filter((member) => !sourceClusters.includes(apparentCluster(member)));
 }

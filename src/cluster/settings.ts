@@ -1,11 +1,11 @@
 import type { Selector } from "../kube/selector.js";
 
-/** What the operator's flags and its place in Kubernetes say for all clusters. */
+/** Settings for all clusters, from the operator's flags and its own Pod. */
 export interface Settings {
   clusterDomain: string;
   monitorLabels: Record<string, string>;
   maxConcurrentRollouts: number;
-  /** Matches the labels of the clusters that are this operator's. */
+  /** Selects the EtcdClusters that this operator manages. */
   selector: Selector;
   /** The namespace that the operator runs in. */
   ownNamespace: string;

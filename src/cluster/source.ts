@@ -1,4 +1,7 @@
-/** What the rest of quorate must know of an adoption. The source is the running etcd whose members quorate's join. */
+/**
+ * Reads the record of an adoption. The source is the running etcd cluster that quorate's members join. Only the
+ * adoption feature and the code that reads a cluster may import this file.
+ */
 import { Adoption, STAGES, type AdoptionMarker } from "../api/adoption.js";
 import { parseJSON } from "../api/json.js";
 import type { StoredState } from "../api/stored-state.js";
@@ -6,7 +9,7 @@ import type { Claim, Cluster } from "./facts.js";
 
 type Records = { storedState?: StoredState };
 
-/** The record of the adoption that this cluster's data came by. A recovery leaves it behind. */
+/** The record of the adoption that this cluster's data came from. It no longer applies after a recovery. */
 export const adoptionRecordOf = ({ storedState }: Records): Adoption | undefined =>
   storedState?.adoption?.clusterID === storedState?.clusterID ? storedState?.adoption : undefined;
 
@@ -16,7 +19,7 @@ export function adoptionOf(records: Records): Adoption | undefined {
   return adoption?.stage === "Adopted" ? undefined : adoption;
 }
 
-/** The adoption that is under way, before a lost stored state has been rebuilt. */
+/** The adoption that is under way. Without a stored state, it is read from the marker on the EtcdCluster. */
 export const storedOrMarkedAdoption = ({
   cluster,
   storedState,
@@ -39,4 +42,5 @@ export function adoptionIn(claims: Claim[], marker?: AdoptionMarker): Adoption |
     .sort((a, b) => STAGES.indexOf(b.stage) - STAGES.indexOf(a.stage))[0];
 }
 
+/** Probes of our members are keyed by Pod name, and probes of the source by URL. */
 export const isSourceProbe = (key: string): boolean => key.includes("://");

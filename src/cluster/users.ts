@@ -2,12 +2,12 @@ import { Spec } from "../api/spec.js";
 import { StoredState } from "../api/stored-state.js";
 
 export interface Users {
-  /** Changes with any user, permission or password. Undefined while a Secret has yet to be written. */
+  /** Changes with any user, permission or password. Undefined until every Secret has been written. */
   digest?: string;
-  /** Why some of them cannot be applied. */
+  /** Why some users cannot be applied. */
   problems: string[];
 }
 
-/** The wanted names that somebody else's users have, and keep. */
+/** The names in the spec that belong to etcd users which quorate did not create, and leaves alone. */
 export const takenNamesOf = ({ spec, storedState }: { spec: Spec; storedState: StoredState }): string[] =>
   spec.auth.takeOver ? [] : (storedState.users?.taken ?? []);

@@ -1,4 +1,7 @@
-/** Each value of a request acts once, even if a GitOps tool puts it back after another. */
+/**
+ * Handles the annotations with which a person requests something. Each value takes effect once, even if a GitOps tool
+ * applies an old value again.
+ */
 import { digest } from "../api/digest.js";
 import { GROUP, REQUESTS, type Requests } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
@@ -8,19 +11,22 @@ import type { Observation } from "../cluster/observation.js";
 
 type Request = keyof Requests;
 
-/** These name a member or a cluster, and such names never come back. So one that was asked for too early may be asked for again. */
+/**
+ * These requests name a member or a cluster, and such names are never reused. So a request that came too early may be
+ * repeated with the same value.
+ */
 const BY_NAME: readonly string[] = ["promote", "replace", "cutover"];
-const REMEMBERED = 200;
+const MAX_EARLIER_VALUES = 200;
 
 export const isEarlier = ({ earlier = [] }: StoredState, request: Request, value: string): boolean =>
   earlier.includes(digest([request, value]));
 
-/** What the stored state holds once that value has been answered. */
-function afterAnswering(storedState: StoredState, request: Request, value: string): Partial<StoredState> {
+/** The change to the stored state that records a value as handled. */
+function markHandled(storedState: StoredState, request: Request, value: string): Partial<StoredState> {
   const acted = { ...storedState.acted, [request]: value };
   const last = storedState.acted[request];
   if (last === undefined || BY_NAME.includes(request)) return { acted };
-  const earlier = [...new Set([...(storedState.earlier ?? []), digest([request, last])])].slice(-REMEMBERED);
+  const earlier = [...new Set([...(storedState.earlier ?? []), digest([request, last])])].slice(-MAX_EARLIER_VALUES);
   if (request !== "restart") return { acted, earlier };
   return {
     acted,
@@ -29,13 +35,13 @@ function afterAnswering(storedState: StoredState, request: Request, value: strin
   };
 }
 
-/** The restart that the members should have had. Taking the annotation off, or back, asks for none. */
+/** The last restart that was requested. Removing the annotation, or reverting it to an earlier value, requests none. */
 export function restartOf({ restart }: Requests, storedState: StoredState): string | undefined {
   const isNew = restart !== undefined && !isEarlier(storedState, "restart", restart);
   return isNew ? restart : (storedState.restart ?? storedState.acted.restart);
 }
 
-/** Answers the first of these requests that has a new value. */
+/** Handles the first request that has a new value. */
 export function answerRequest(
   observed: Observation,
   repliers: NonNullable<Feature["requests"]>,
@@ -50,7 +56,7 @@ export function answerRequest(
       : replier(observed, value);
     if (!reply) continue;
     const request = `${GROUP}/${name}=${value.slice(0, 100)}`;
-    const done = afterAnswering(storedState, name, value);
+    const done = markHandled(storedState, name, value);
     if ("ignored" in reply)
       return {
         change: done,
@@ -62,7 +68,7 @@ export function answerRequest(
   return undefined;
 }
 
-/** A name may be asked for again once its annotation was taken off. */
+/** A member or cluster name may be requested again once its annotation has been removed. */
 export function forgetRequests({ storedState, cluster }: Observation): StateChange | undefined {
   const isKept = ([request]: [string, string]): boolean => request in cluster.requests || !BY_NAME.includes(request);
   const kept = Object.entries(storedState.acted).filter(isKept);

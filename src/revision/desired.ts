@@ -1,7 +1,7 @@
-/** The revision that the spec asks for, or why the cluster cannot have it. */
-import { mebibytes } from "../api/format.js";
+/** The template revision that the spec asks for, or why the cluster cannot run it. */
 import { problemsOf } from "../api/checks.js";
 import { digest } from "../api/digest.js";
+import { mebibytes } from "../api/format.js";
 import type { Spec } from "../api/spec.js";
 import { templateOf } from "../api/template.js";
 import { minorOf, pathProblem } from "../api/version.js";
@@ -14,14 +14,14 @@ import { revisionOf, type Revision } from "./revision.js";
 const lastProblems = new WeakMap<Spec, string[]>();
 const lastRevisions = new WeakMap<Spec, Revision>();
 
-function revisionOfSpec({ name, spec }: Cluster, restart: string | undefined): Revision {
+function specRevision({ name, spec }: Cluster, restart: string | undefined): Revision {
   const last = lastRevisions.get(spec);
   const revision = last && last.template.restart === restart ? last : revisionOf(name, templateOf(spec, restart));
   lastRevisions.set(spec, revision);
   return revision;
 }
 
-/** A downgrade happens in place, and new storage takes new members. */
+/** A downgrade restarts members in place, while new storage needs new members. */
 function downgradeProblem({ template }: Revision, current?: Revision): string | undefined {
   if (!current || minorOf(template.version) >= minorOf(current.template.version)) return undefined;
   const isSame = digest(template.storage) === digest(current.template.storage);
@@ -30,13 +30,15 @@ function downgradeProblem({ template }: Revision, current?: Revision): string | 
     : "spec.storage cannot change while spec.version goes back a minor; change one after the other";
 }
 
-type Known = Pick<
+type Inputs = Pick<
   Observation,
   "cluster" | "storedState" | "constraints" | "members" | "current" | "quotaFollowsVolume"
 >;
 
-/** One member with too small a quota stops the writes of all, so a smaller one is taken only if the data is known to fit. */
-function quotaProblem(observed: Known, { name, template }: Revision): string | undefined {
+/**
+ * One member with too small a quota stops all writes, so a smaller quota is accepted only if the data is known to fit.
+ */
+function quotaProblem(observed: Inputs, { name, template }: Revision): string | undefined {
   const quota = quotaOf(observed, template);
   const leaves = `spec.maintenance.quota or spec.storage.size leaves a quota of ${mebibytes(quota)}`;
   if (quota < observed.constraints.minQuota) return `${leaves}, which is less than the source's`;
@@ -44,26 +46,28 @@ function quotaProblem(observed: Known, { name, template }: Revision): string | u
   if (!current || quota >= quotaOf(observed, current.template)) return undefined;
   const sizes = members.flatMap(({ clocks }) => clocks.dbSize ?? []);
   if (sizes.length === 0 && storedState.rollout?.revision !== name)
-    return `${leaves}, which is taken only once a member has told the size of its database`;
+    return `${leaves}, which is accepted only once a member has reported the size of its database`;
   return sizes.some((size) => quota < size) ? `${leaves}, and the database's file is larger` : undefined;
 }
 
-/** Without TLS only its tokens make the operator root, so the members keep them until authentication is off. */
-function withTokensKept({ cluster, storedState }: Known, revision: Revision): Revision {
+/**
+ * Without TLS the operator can be root only with a token, so the members keep JWT tokens until authentication is off.
+ */
+function withTokensKept({ cluster, storedState }: Inputs, revision: Revision): Revision {
   const isNeeded = !storedState.tls && storedState.users !== undefined && !revision.template.tokens;
   return isNeeded ? revisionOf(cluster.name, { ...revision.template, tokens: "JWT" }) : revision;
 }
 
-const withConstraints = ({ cluster, constraints }: Known, revision: Revision): Revision =>
+const withConstraints = ({ cluster, constraints }: Inputs, revision: Revision): Revision =>
   constraints.template ? revisionOf(cluster.name, { ...revision.template, ...constraints.template }) : revision;
 
-export function desiredRevisionOf(known: Known): Pick<Observation, "desired" | "problems"> {
-  const { cluster, storedState, members, current } = known;
+export function desiredRevisionOf(inputs: Inputs): Pick<Observation, "desired" | "problems"> {
+  const { cluster, storedState, members, current } = inputs;
   const problems = lastProblems.get(cluster.spec) ?? problemsOf(cluster.spec, cluster.name);
   lastProblems.set(cluster.spec, problems);
   if (problems.length > 0) return { problems };
   const restart = restartOf(cluster.requests, storedState) ?? current?.template.restart;
-  const desired = withConstraints(known, withTokensKept(known, revisionOfSpec(cluster, restart)));
+  const desired = withConstraints(inputs, withTokensKept(inputs, specRevision(cluster, restart)));
   if (!storedState.clusterID) return { desired, problems };
   const to = desired.template.version;
   const running = members
@@ -78,6 +82,6 @@ export function desiredRevisionOf(known: Known): Pick<Observation, "desired" | "
       ? undefined
       : (origins.map((from) => pathProblem(from, to)).find(Boolean) ??
         downgradeProblem(desired, current) ??
-        quotaProblem(known, desired));
+        quotaProblem(inputs, desired));
   return problem ? { problems: [problem] } : { desired, problems };
 }

@@ -1,4 +1,4 @@
-/** The quota and the compaction that a member runs with. What a person has set in `options` or `env` wins. */
+/** The quota and the compaction that a member runs with. A value in `options` or `env` takes precedence. */
 import { DEFAULT_COMPACTION } from "../api/maintenance.js";
 import { ANNOTATIONS } from "../api/names.js";
 import { variableOf } from "../api/owned-flags.js";
@@ -8,19 +8,21 @@ import type { Member } from "../member/facts/member.js";
 import type { Observation } from "../cluster/observation.js";
 
 const GIB = 2 ** 30;
-/** What etcd takes when it is given none. */
-const ETCD_QUOTA = 2 * GIB;
+/** etcd's default quota. */
+const DEFAULT_QUOTA = 2 * GIB;
+/** The largest quota that etcd recommends. */
+const MAX_AUTOMATIC_QUOTA = 8 * GIB;
 const QUOTA_FLAG = "quota-backend-bytes";
 
-/** What a person has set a flag to. It is "" if that comes from a reference. */
+/** The value that `options` or `env` gives a flag. It is "" if the variable uses `valueFrom`. */
 export function settingOf({ options, pod }: Template, flag: string): string | undefined {
   const variable = pod.env?.find(({ name }) => name === variableOf(flag));
   return options[flag] ?? (variable && (typeof variable.value === "string" ? variable.value : ""));
 }
 
 /**
- * A quarter of the volume leaves room for the log and for the copy that defragmenting makes. A cluster that has ever
- * run on etcd's own quota may hold more than that, so it never gets less.
+ * A quarter of the volume leaves room for the WAL and for the copy that a defragmentation writes. A cluster that has
+ * ever run with etcd's default quota may have more data than that, so it never gets less than the default.
  */
 export function quotaOf(
   { quotaFollowsVolume }: Pick<Observation, "quotaFollowsVolume">,
@@ -28,29 +30,32 @@ export function quotaOf(
   volume = parseQuantity(template.storage.size) ?? 0,
 ): number {
   const own = settingOf(template, QUOTA_FLAG);
-  if (own !== undefined) return Number(own) < 0 ? Infinity : Number(own) || ETCD_QUOTA;
-  if (template.quota) return Math.floor(parseQuantity(template.quota) ?? ETCD_QUOTA);
-  return Math.floor(Math.max(Math.min(volume / 4, 8 * GIB), quotaFollowsVolume ? 0 : ETCD_QUOTA));
+  if (own !== undefined) return Number(own) < 0 ? Infinity : Number(own) || DEFAULT_QUOTA;
+  if (template.quota) return Math.floor(parseQuantity(template.quota) ?? DEFAULT_QUOTA);
+  return Math.floor(Math.max(Math.min(volume / 4, MAX_AUTOMATIC_QUOTA), quotaFollowsVolume ? 0 : DEFAULT_QUOTA));
 }
 
-/** The quota that its process has now. */
+/** The quota that the member's process runs with now. */
 export function runningQuotaOf({ pod, revision }: Member): number {
   const recorded = pod?.annotations[ANNOTATIONS.quota];
   if (recorded) return Number(recorded);
-  return revision ? quotaOf({ quotaFollowsVolume: false }, revision.template, 0) : ETCD_QUOTA;
+  return revision ? quotaOf({ quotaFollowsVolume: false }, revision.template, 0) : DEFAULT_QUOTA;
 }
 
-/** A volume is often made only once its Pod is. Until then, it is taken to turn out as those of the same request did. */
-function capacityOf({ members }: Observation, { claim }: Member): number | undefined {
+/**
+ * A volume is often provisioned only after its Pod is created. Until then, it is assumed to get the capacity of other
+ * PVCs with the same request.
+ */
+function expectedCapacity({ members }: Observation, { claim }: Member): number | undefined {
   const alike = members.flatMap(({ claim: other }) =>
     other?.size === claim?.size && other?.storageClassName === claim?.storageClassName ? (other?.capacity ?? []) : [],
   );
   return claim?.capacity ?? (alike.length > 0 ? Math.min(...alike) : claim?.size);
 }
 
-/** The quota that fits a member's volume. One member with less than the data needs would stop the writes of all. */
+/** The quota that fits a member's volume. It is not lowered below the data's size, which would stop all writes. */
 export function memberQuotaOf(observed: Observation, member: Member, template: Template): number {
-  const quota = quotaOf(observed, template, capacityOf(observed, member));
+  const quota = quotaOf(observed, template, expectedCapacity(observed, member));
   const isSet = template.quota !== undefined || settingOf(template, QUOTA_FLAG) !== undefined;
   if (isSet || observed.members.every(({ clocks }) => (clocks.dbSize ?? 0) <= quota)) return quota;
   const running = observed.members.filter(({ pod }) => pod).map(runningQuotaOf);

@@ -8,12 +8,12 @@ export interface Revision {
   template: Template;
 }
 
-/** Named for what the user wrote, not for the Pod, so that a newer operator restarts nothing. */
+/** The name is a digest of what the user wrote, not of the Pod, so upgrading the operator restarts no member. */
 export function revisionOf(cluster: string, template: Template): Revision {
   return { name: `${cluster}-${digest(template)}`, template };
 }
 
-/** Equal for two templates that differ in nothing that takes a restart. It is asked for many times a pass. */
+/** Equal for two templates whose differences need no restart. It is cached, since each reconcile needs it often. */
 export const podHashOf = oncePerObject((template: Template) => digest({ ...template, storage: undefined }));
 
 export const imageOf = ({ image, version }: Template): string => image.reference ?? `${image.repository}:v${version}`;
@@ -21,14 +21,20 @@ export const imageOf = ({ image, version }: Template): string => image.reference
 export const runSameProgram = (a: Template, b: Template): boolean =>
   a.version === b.version && imageOf(a) === imageOf(b);
 
-/** A required spread cures nothing, and could keep a member from the node that has its volume. */
+/**
+ * Whether `next` adds or changes a required spread. That cannot restore a quorum, and could keep a Pod off the node
+ * that has its volume.
+ */
 export const isStricter = (own: Template, next: Template): boolean =>
   next.placement?.spread === "Required" && !isDeepStrictEqual(next.placement, own.placement);
 
 export const atPlaceOf = (own: Template, next: Template): Template =>
   isStricter(own, next) ? { ...next, placement: own.placement } : next;
 
-/** The newest settings for a member that starts without a quorum, and so gets no new version and no stricter placement. */
+/**
+ * The template for a member that starts without a quorum: the newest settings, but no new version and no stricter
+ * placement.
+ */
 export function cureOf(own: Template, newest: Template): Template {
   return atPlaceOf(
     own,

@@ -11,30 +11,30 @@ export function runs(member: Member, { template }: Revision): boolean {
   return podHashIn(livePod(member)) === podHashOf(template);
 }
 
-/** Whether it has yet to be brought to the update revision. */
+/** Whether the member has yet to be moved to the update revision. */
 export function isOutdated({ update }: Observation, member: Member): boolean {
   if (!update) return false;
   return member.revision?.name !== update.name || (livePod(member) !== undefined && !runs(member, update));
 }
 
-/** Whether its volume can serve that revision. */
+/** Whether the member's volume has the class and size that the template revision needs. */
 export function volumeFits({ claim, revision }: Member, { template }: Revision): boolean {
   if (!claim || !revision) return true;
   const had = revision.template.storage;
   const wants = template.storage;
-  // A claim shows the default class by name, so only its revision can tell that it asked for the default.
+  // A PVC shows the default class by name, so only its template revision tells whether it asked for the default.
   const hasClass = wants.storageClassName === undefined ? had.storageClassName : (claim.storageClassName ?? "");
   const isSameClass = hasClass === wants.storageClassName;
-  // A claim that a person has grown is no reason to replace its member.
+  // A PVC that a person has expanded is no reason to replace its member.
   return isSameClass && Math.min(claim.size, parseQuantity(had.size) ?? 0) <= (parseQuantity(wants.size) ?? 0);
 }
 
-/** Whether its Pod runs settings that are neither the current ones nor on trial any more. */
+/** Whether its Pod runs neither the current revision nor the update revision. */
 export function runsAbandoned({ current, update }: Observation, member: Member): boolean {
   return current !== undefined && update !== undefined && !runs(member, current) && !runs(member, update);
 }
 
-/** Whether the update revision is an older minor than the cluster's, which takes etcd's Downgrade API. */
+/** Whether the update revision has an older minor version than the cluster, which needs etcd's Downgrade API. */
 export function isDowngrade({ current, update }: Observation): boolean {
   return (
     current !== undefined &&
@@ -43,7 +43,10 @@ export function isDowngrade({ current, update }: Observation): boolean {
   );
 }
 
-/** Whether the update revision's program has yet to prove itself on a learner. No older minor can join, so a downgrade has none. */
+/**
+ * Whether the update revision's image has yet to be tested on a learner. An older minor version cannot join, so a
+ * downgrade has no canary.
+ */
 export function needsCanary(observed: Observation): boolean {
   const { current, update } = observed;
   const { canary, surge } = observed.spec.rollout;
@@ -56,6 +59,6 @@ export function isCanary(observed: Observation, member: Member): boolean {
   return !member.isVoter && member.revision?.name === observed.update?.name && needsCanary(observed);
 }
 
-/** Whether a rollout has given its turn to another cluster's, as after a pause, and waits to get it back. */
+/** Whether a started rollout waits for `--max-concurrent-rollouts` again, for example after a pause. */
 export const awaitsTurn = ({ mayRollOut, storedState }: Observation): boolean =>
   !mayRollOut && storedState.rollout?.state === "Rolling";

@@ -41,7 +41,11 @@ scenario("an adoption refuses a Service and a StatefulSet that only have the sou
   await own!.adopt({ endpoints, ...WITHOUT_OBJECTS }, { replicas: 1 });
   await production.has("Adopted", "AwaitingCutover");
   await own!.adopt({ endpoints, cutover: "Auto" }, { replicas: 1 });
-  await production.has("Adopted", "SourceUnfit", new RegExp(`cutover cannot go on.*the source is cluster ${otherID}`));
+  await production.has(
+    "Adopted",
+    "SourceUnfit",
+    new RegExp(`cutover cannot continue.*the source is cluster ${otherID}`),
+  );
   expect([await own!.clusterID(), (await production.get("StatefulSet", "old")).spec.replicas]).toEqual([ownID, 1]);
   await production.kubectl(["delete", "etcdclusters", "demo"]);
 });
@@ -132,7 +136,7 @@ scenario("an adoption keeps its copy of the data when the source starts again on
   await cluster.has("Adopted", "AwaitingCutover");
   await cluster.has("MemberJoin", "AwaitingCutover");
   await cluster.kubectl(["delete", "pvc/data-old-0", "pod/old-0"]);
-  await cluster.has("Adopted", "SourceUnfit", /the PVC demo-0 holds data that the source does not have/);
+  await cluster.has("Adopted", "SourceUnfit", /the PVC demo-0 contains data that the source does not have/);
   const restore = { volume: { claimName: "demo-0", path: "data/member/snap/db" }, skipHashCheck: true };
   expect(await (await s.cluster({ replicas: 1, restore }, "copy")).read("k")).toBe("precious");
 });

@@ -118,7 +118,7 @@ scenario("a source with mutual TLS is adopted, and its peer CA is then trusted n
   const source = await mutualTLSSource(cluster);
   const [clusterID, expectNothingLost] = [await source.clusterID(), await goClient(s, source.access)];
   await source.adopt({ peerCASecretName: "old-ca" }, { tls: {} });
-  await cluster.has("Adopted", "SourceUnfit", /holds no CA that has signed.*would not trust quorate's CA/);
+  await cluster.has("Adopted", "SourceUnfit", /does not contain the CA that signed.*would not trust quorate's CA/);
   await source.adopt({ cutover: "Auto" });
   await expectTakenOver(cluster, source, clusterID);
   await expectOwnPeerCA(cluster);

@@ -35,7 +35,7 @@ for (const [what, change] of [
     await cluster.scale(1);
     await cluster.expectWhole(1);
     expect([cluster.status.clusterID, await cluster.read("kept")]).toEqual([clusterID, "yes"]);
-    expect(await cluster.says("MemberRemoved")).toEqual(["Removed demo-0: its volume claim is being deleted."]);
+    expect(await cluster.says("MemberRemoved")).toEqual(["Removed demo-0: its PVC is being deleted."]);
   });
 }
 

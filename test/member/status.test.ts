@@ -19,7 +19,7 @@ describe("status names the true cause", () => {
 
   test("for a deleted claim", () =>
     expect(readyOf(g.voters(4), g.wants(3), deleting("demo-1"))?.message).toMatch(
-      "Removing demo-1: its volume claim is being deleted",
+      "Removing demo-1: its PVC is being deleted",
     ));
 
   test.each([

@@ -41,7 +41,7 @@ export function clusterOf({ metadata, spec, status }: KubeObject): Cluster {
     hasFinalizer: metadata.finalizers.includes(FINALIZER),
     isOrphaning: metadata.finalizers.includes("orphan"),
     requests: Object.fromEntries(requests),
-    // No deletion waits for a pause to end.
+    // A pause does not delay the withdrawal that a deletion needs.
     spec: awaitsWithdrawal ? { ...parsed.data, paused: false } : parsed.data,
     lastStatus: Status.safeParse(status).data,
   };
@@ -53,20 +53,20 @@ const StoredStateMap = z.object({ data: z.object({ [STORED_STATE_KEY]: z.string(
 
 type Reading = Pick<Facts, "storedState" | "storedStateProblem">;
 
-const storedStateIn = oncePerObject((map: KubeObject): Reading => {
+const parseStoredStateMap = oncePerObject((map: KubeObject): Reading => {
   const storedState = parseJSON(StoredStateMap.safeParse(map).data?.data[STORED_STATE_KEY], StoredState);
   const remedy = "run the release of quorate that wrote it, or delete it to have it rebuilt";
   const problem = `The ConfigMap ${map.metadata.name} holds no stored state of format ${STORED_STATE_FORMAT}: ${remedy}`;
   return storedState ? { storedState } : { storedStateProblem: problem };
 });
 
-export const storedStateOf = (map: KubeObject | undefined): Reading => (map ? storedStateIn(map) : {});
+export const storedStateOf = (map: KubeObject | undefined): Reading => (map ? parseStoredStateMap(map) : {});
 
-const templateIn = oncePerObject(({ data }: KubeObject) => Template.safeParse(data).data);
+const parseTemplate = oncePerObject(({ data }: KubeObject) => Template.safeParse(data).data);
 
 export function revisionsOf(objects: KubeObject[]): Facts["revisions"] {
   const readable = objects.flatMap((object) => {
-    const template = templateIn(object);
+    const template = parseTemplate(object);
     return template ? [[object.metadata.name, template] as const] : [];
   });
   return Object.fromEntries(readable);

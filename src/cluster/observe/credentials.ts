@@ -12,28 +12,31 @@ import type { KubeFacts, Pod } from "../facts.js";
 import { KEYRING_KEY, KEYS } from "../objects/secret.js";
 import { Details } from "./details.js";
 
-function credentialsIn(secret: KubeObject | undefined, keys: typeof KEYS.client): Credentials | undefined {
+function parseCredentials(secret: KubeObject | undefined, keys: typeof KEYS.client): Credentials | undefined {
   const { [keys.ca]: ca, [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
   return ca && certificate && key ? { ca, certificate, key } : undefined;
 }
 
-/** What opens a member's peer port: its own certificate. */
+/** The credentials for a member's peer port, which are that member's own peer certificate. */
 export const peerCredentialsOf = (pod: Pod | undefined, secrets: KubeObject[]): Credentials | undefined =>
-  pod?.schemes?.peer === "https" ? credentialsIn(named(secrets, memberSecretName(pod.name)), KEYS.peer) : undefined;
+  pod?.schemes?.peer === "https" ? parseCredentials(named(secrets, memberSecretName(pod.name)), KEYS.peer) : undefined;
 
-const tokenKeyIn = oncePerObject((keyring: KubeObject) =>
+const parseTokenKey = oncePerObject((keyring: KubeObject) =>
   parseJSON(contentOf(keyring)[KEYRING_KEY], z.object({ tokenKey: z.string() })),
 );
 
 /** The key with which the members sign tokens. */
 export function tokenKeyOf(cluster: string, secrets: KubeObject[]): string | undefined {
   const keyring = named(secrets, keyringName(cluster));
-  return keyring && tokenKeyIn(keyring)?.tokenKey;
+  return keyring && parseTokenKey(keyring)?.tokenKey;
 }
 
-export const clientCredentialsIn = oncePerObject((secret: KubeObject) => credentialsIn(secret, KEYS.client));
+export const clientCredentialsIn = oncePerObject((secret: KubeObject) => parseCredentials(secret, KEYS.client));
 
-/** Without TLS the operator is root by a token of its own. A member that runs without that key needs the password. */
+/**
+ * Without TLS the operator authenticates as root with a token that it signs itself. A member that runs without the
+ * token key needs the password instead.
+ */
 export async function rootPasswordOf(
   { cluster, pods }: KubeFacts,
   secrets: KubeObject[],

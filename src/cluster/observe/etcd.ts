@@ -15,50 +15,53 @@ import { clientCredentialsIn, peerCredentialsOf, rootPasswordOf, tokenKeyOf } fr
 import type { Details } from "./details.js";
 import { probeWithSource } from "./source.js";
 
-interface Means {
+interface Dependencies {
   secrets: KubeObject[];
   links: Links;
   details: Details;
 }
 
-const LOG_HELPS_MS = 3000;
+const READ_LOG_FOR_MS = 3000;
 
-/** A retired member has no quorum, so asking it would hold up every pass. It is asked only if its Pod does not end. */
-const isOnItsWayOut = ({ cluster, storedState }: KubeFacts, { name, deleteBy = Infinity }: Pod): boolean =>
+/**
+ * A retired member has no quorum, so probing it would slow every reconcile. It is probed only if its Pod does not
+ * terminate.
+ */
+const isRetiring = ({ cluster, storedState }: KubeFacts, { name, deleteBy = Infinity }: Pod): boolean =>
   (ordinalOf(cluster.name, name) ?? 0) < (storedState?.recovery?.below ?? 0) && Date.now() < deleteBy + OVERDUE_MS / 2;
 
-async function probeAll(facts: KubeFacts, means: Means): Promise<Facts["probes"]> {
+async function probeAll(facts: KubeFacts, dependencies: Dependencies): Promise<Facts["probes"]> {
   const { cluster, pods, revisions } = facts;
-  const { secrets } = means;
-  const running = pods.filter((pod) => pod.ip && !pod.ended && !isOnItsWayOut(facts, pod));
+  const { secrets } = dependencies;
+  const running = pods.filter((pod) => pod.ip && !pod.ended && !isRetiring(facts, pod));
   const secret = named(secrets, clientName(cluster.name));
   const credentials = secret && clientCredentialsIn(secret);
-  const password = await rootPasswordOf(facts, secrets, means.details);
-  const mayShowOthers = Object.values(revisions).some(({ serverCertificate }) => serverCertificate);
-  const endpointOf = (pod: Pod): Endpoint => ({
+  const password = await rootPasswordOf(facts, secrets, dependencies.details);
+  const mayUseServerCertificate = Object.values(revisions).some(({ serverCertificate }) => serverCertificate);
+  const podEndpoint = (pod: Pod): Endpoint => ({
     ip: pod.ip ?? "",
     name: serviceHost(pod.name, cluster.namespace),
     ports: PORTS,
-    serverName: mayShowOthers ? serviceHost(clientName(cluster.name), cluster.namespace) : undefined,
+    serverName: mayUseServerCertificate ? serviceHost(clientName(cluster.name), cluster.namespace) : undefined,
     tokenKey: ANNOTATIONS.login in pod.annotations ? tokenKeyOf(cluster.name, secrets) : undefined,
     ...(runsWithTLS(cluster, pod) ? { credentials } : { password }),
   });
-  const open = running.filter((pod) => credentials ?? !runsWithTLS(cluster, pod));
+  const reachable = running.filter((pod) => credentials ?? !runsWithTLS(cluster, pod));
   const refusal: Probe = { kind: "Refusal", message: `the Secret ${clientName(cluster.name)} holds no certificate` };
   const probes = await probeWithSource(
     facts,
-    Object.fromEntries(open.map((pod) => [pod.name, endpointOf(pod)])),
-    means,
+    Object.fromEntries(reachable.map((pod) => [pod.name, podEndpoint(pod)])),
+    dependencies,
   );
   // An etcd that is stopping waits a second for each client that keeps its connection open.
-  for (const { name, deleteBy } of open) if (deleteBy) means.links.clientOf(name)?.release();
+  for (const { name, deleteBy } of reachable) if (deleteBy) dependencies.links.clientOf(name)?.release();
   return { ...Object.fromEntries(running.map(({ name }) => [name, refusal])), ...probes };
 }
 
-async function versionsOf(
+async function readMemberVersions(
   { pods }: KubeFacts,
   member: string,
-  { links, secrets }: Means,
+  { links, secrets }: Dependencies,
 ): ReturnType<typeof readVersions> {
   const pod = pods.find(({ name }) => name === member);
   const endpoint = pod && links.clientOf(member)?.endpoint;
@@ -69,18 +72,22 @@ const hasOneRevision = ({ storedState, claims }: KubeFacts): boolean =>
   storedState?.rollout?.state !== "Rolling" &&
   claims.every(({ revision, retired }) => retired ?? revision === storedState?.good);
 
-/** The metrics page is long, so the leader is asked for it only when the plan may need it. */
-async function askLeader(facts: KubeFacts, probes: Facts["probes"], means: Means): Promise<LeaderReport | undefined> {
+/** The metrics page is large, so it is fetched from the leader only when the plan may need it. */
+async function askLeader(
+  facts: KubeFacts,
+  probes: Facts["probes"],
+  dependencies: Dependencies,
+): Promise<LeaderReport | undefined> {
   const { asked, etcdMembers } = quorumViewOf({ ...facts, probes });
   const healthy = Object.values(probes).filter((probe) => probe.kind === "Answer" && probe.isLinearizable);
   const isOnOneRevision = hasOneRevision(facts);
-  const client = means.links.clientOf(asked);
+  const client = dependencies.links.clientOf(asked);
   const answer = probes[asked ?? ""];
   const isAtRest = healthy.length === etcdMembers.length && isOnOneRevision && !adoptionOf(facts);
   if (!client || answer?.kind !== "Answer" || isAtRest) return undefined;
   const [report, versions] = await Promise.all([
     readReport(client.endpoint).catch(() => undefined),
-    isOnOneRevision ? undefined : versionsOf(facts, asked ?? "", means),
+    isOnOneRevision ? undefined : readMemberVersions(facts, asked ?? "", dependencies),
   ]);
   return (
     report && {
@@ -92,15 +99,21 @@ async function askLeader(facts: KubeFacts, probes: Facts["probes"], means: Means
   );
 }
 
-async function withStorageVersions(facts: KubeFacts, probes: Facts["probes"], means: Means): Promise<Facts["probes"]> {
+async function withStorageVersions(
+  facts: KubeFacts,
+  probes: Facts["probes"],
+  dependencies: Dependencies,
+): Promise<Facts["probes"]> {
   const detailed = Object.entries(probes).map(async ([name, probe]): Promise<[string, Probe]> => [
     name,
-    probe.kind === "Answer" ? { ...probe, storageMinor: (await versionsOf(facts, name, means)).storageMinor } : probe,
+    probe.kind === "Answer"
+      ? { ...probe, storageMinor: (await readMemberVersions(facts, name, dependencies)).storageMinor }
+      : probe,
   ]);
   return Object.fromEntries(await Promise.all(detailed));
 }
 
-/** Only the metrics page tells that an answer from another member really comes from this Pod's process. */
+/** If a response has an unexpected member ID, only the metrics page proves that it came from this Pod's process. */
 async function withProcesses({ claims }: KubeFacts, probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {
   const detailed = { ...probes };
   for (const { name, memberID } of claims) {
@@ -112,7 +125,7 @@ async function withProcesses({ claims }: KubeFacts, probes: Facts["probes"], lin
   return detailed;
 }
 
-/** A learner's log can show at once that the leader reaches it. A few seconds of connection show the same. */
+/** A learner's log can prove at once that the leader reaches it. Otherwise a few seconds of connection prove it. */
 async function withInboundPeers(
   facts: KubeFacts,
   probes: Facts["probes"],
@@ -123,8 +136,8 @@ async function withInboundPeers(
   for (const pod of facts.pods) {
     const probe = probes[pod.name];
     const known = clocks[pod.name];
-    const isOpen = !known?.isReachedByLeader && (known?.connectedFor ?? 0) < LOG_HELPS_MS;
-    if (isOpen && probe?.kind === "Answer" && probe.memberID === learnerID)
+    const isUnproven = !known?.isReachedByLeader && (known?.connectedFor ?? 0) < READ_LOG_FOR_MS;
+    if (isUnproven && probe?.kind === "Answer" && probe.memberID === learnerID)
       return {
         ...probes,
         [pod.name]: { ...probe, inboundPeers: await details.inboundPeersOf(facts.cluster.namespace, pod) },
@@ -136,15 +149,16 @@ async function withInboundPeers(
 export async function readEtcd(
   facts: KubeFacts,
   memory: Memory,
-  means: Means,
+  dependencies: Dependencies,
 ): Promise<Pick<Facts, "probes" | "leaderReport">> {
-  const replies = await withProcesses(facts, await probeAll(facts, means), means.links);
+  const replies = await withProcesses(facts, await probeAll(facts, dependencies), dependencies.links);
   const [probes, leaderReport] = await Promise.all([
-    withInboundPeers(facts, replies, memory, means.details),
-    askLeader(facts, replies, means),
+    withInboundPeers(facts, replies, memory, dependencies.details),
+    askLeader(facts, replies, dependencies),
   ]);
   return {
-    probes: facts.storedState?.downgrade === undefined ? probes : await withStorageVersions(facts, probes, means),
+    probes:
+      facts.storedState?.downgrade === undefined ? probes : await withStorageVersions(facts, probes, dependencies),
     leaderReport,
   };
 }

@@ -1,8 +1,10 @@
-/** The caches hold only what has quorate's labels. What should exist and is not in them is looked up before it counts as gone. */
+/**
+ * The caches contain only objects with quorate's labels, so an expected object is looked up before it counts as gone.
+ */
 import { ordinalOf } from "../../api/names.js";
 import type { Facts } from "../facts.js";
 
-/** The members that anything still tells of. `others` are names from the cluster's other objects, and from etcd. */
+/** The members that anything still refers to. `others` are names from the cluster's other objects, and from etcd. */
 export function expectedMembersOf(
   { cluster, storedState }: Pick<Facts, "cluster" | "storedState">,
   others: string[],
@@ -13,7 +15,10 @@ export function expectedMembersOf(
   return [...names].filter((name) => ordinalOf(cluster.name, name) !== undefined);
 }
 
-/** Even a claim that nothing tells of must be found at the first look at a cluster, and before it is bootstrapped or deleted. */
+/**
+ * Whether to search for PVCs that nothing refers to. That is needed in a cluster's first reconcile, and before it is
+ * bootstrapped or deleted.
+ */
 export function needsEveryClaim(
   { cluster, storedState }: Pick<Facts, "cluster" | "storedState">,
   claims: number,

@@ -27,7 +27,7 @@ async function readMembers(
   return { pods, claims: await Promise.all(claims) };
 }
 
-/** Reads etcd after Kubernetes, so that what etcd says is never the older of the two. */
+/** Reads etcd after Kubernetes, so that etcd's state is never the older of the two. */
 export async function observeCluster(
   clients: Clients,
   labelled: Objects,
@@ -45,10 +45,10 @@ export async function observeCluster(
     revisions: revisionsOf(objects.ControllerRevision),
     hasOrphans: [...objects.Pod, ...objects.Service].some(({ metadata }) => metadata.ownerReferences.length === 0),
   };
-  const hasPullTrouble =
+  const mayHavePullFailure =
     stored.storedState?.failedJoin ??
     stored.pods.find(({ container }) => container.waiting?.reason.includes("ImagePull"));
-  const pullSecrets = hasPullTrouble && (await details.pullSecretsOf(cluster));
+  const pullSecrets = mayHavePullFailure && (await details.pullSecretsOf(cluster));
   const etcd = await readEtcd(stored, memory, { secrets: objects.Secret, links, details });
   const observed = assemble({ ...stored, ...etcd, pullSecrets, now: Date.now() }, memory);
   if (cluster.deleting && cluster.hasFinalizer)

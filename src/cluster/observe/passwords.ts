@@ -2,10 +2,10 @@ import { contentOf } from "../../kube/secret.js";
 import type { SecretOrder } from "../objects/secret.js";
 import type { Details } from "./details.js";
 
-/** bcrypt takes no more. */
+/** The limit of bcrypt, which etcd uses. */
 const MAX_PASSWORD_BYTES = 72;
 
-/** By the name of the Secret that is to hold it. */
+/** Keyed by the name of the Secret that the password is copied to. */
 export type Passwords = Record<string, { password?: string; problem?: string }>;
 
 export async function passwordsOf(namespace: string, orders: SecretOrder[], details: Details): Promise<Passwords> {

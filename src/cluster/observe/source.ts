@@ -1,4 +1,4 @@
-/** Asks the source of an adoption how it is: at the endpoints of the spec, and each member at its own client URL. */
+/** Probes the source of an adoption: at the spec's endpoints, and each member at its own client URL. */
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { rootCertificates } from "node:tls";
@@ -18,12 +18,12 @@ import { cachedLookup } from "./lookups.js";
 
 type Probes = Facts["probes"];
 
-/** More than the members of any real cluster advertise. Those beyond it are not asked, and the check says so. */
+/** More URLs than any real cluster advertises. Further ones are not probed, and the check reports those members. */
 const MAX_URLS = 64;
 
 const shortNames = cachedLookup<string>({ ttl: 30_000, failureTTL: 30_000 });
 
-/** A short name means what it would to a Pod in the cluster's namespace, and not in the operator's. */
+/** Resolves a short host name as a Pod in the cluster's namespace would, rather than in the operator's namespace. */
 export async function addressOf(url: string, namespace: string): Promise<{ ip: string; name: string; port: number }> {
   const name = new URL(url).hostname.replaceAll(/[[\]]/g, "");
   const port = Number(/:(\d+)\/?$/.exec(url)?.[1] ?? PORTS.client);
@@ -33,7 +33,7 @@ export async function addressOf(url: string, namespace: string): Promise<{ ip: s
   return { ip: found ?? name, name, port };
 }
 
-async function endpointAt(url: string, namespace: string, secret: KubeObject | undefined): Promise<Endpoint> {
+async function sourceEndpoint(url: string, namespace: string, secret: KubeObject | undefined): Promise<Endpoint> {
   const { port, ...address } = await addressOf(url, namespace);
   const { "ca.crt": ca, "tls.crt": certificate, "tls.key": key, username, password } = contentOf(secret);
   return {
@@ -45,17 +45,17 @@ async function endpointAt(url: string, namespace: string, secret: KubeObject | u
   };
 }
 
-const answersIn = (probes: Probes): Answer[] => Object.values(probes).filter((probe) => probe.kind === "Answer");
+const responses = (probes: Probes): Answer[] => Object.values(probes).filter((probe) => probe.kind === "Answer");
 
-/** A URL that several members advertise is that of a Service, and tells of none of them. */
-function clientURLsIn(facts: KubeFacts, probes: Probes): string[] | undefined {
+/** The source members' own client URLs. A URL that several members advertise is a Service's, and is left out. */
+function listedClientURLs(facts: KubeFacts, probes: Probes): string[] | undefined {
   const { cluster } = facts;
   const adoption = storedOrMarkedAdoption(facts);
-  // Until the adoption has begun, only the spec's endpoints say which cluster is meant.
-  const isMeant = (key: string, { clusterID }: Answer): boolean =>
+  // Until the adoption has begun, only the spec's endpoints identify the source cluster.
+  const isFromSource = (key: string, { clusterID }: Answer): boolean =>
     adoption ? clusterID === adoption.clusterID : cluster.spec.adopt?.endpoints.includes(key) === true;
   const lists = Object.entries(probes).flatMap(([key, probe]) =>
-    probe.kind === "Answer" && probe.etcdMembers && isMeant(key, probe) ? [probe] : [],
+    probe.kind === "Answer" && probe.etcdMembers && isFromSource(key, probe) ? [probe] : [],
   );
   const listed = (lists.find(({ isLinearizable }) => isLinearizable) ?? lists[0])?.etcdMembers;
   const rivals = rivalMembers(facts, listed ?? []);
@@ -66,14 +66,14 @@ function clientURLsIn(facts: KubeFacts, probes: Probes): string[] | undefined {
   return urls?.filter((url) => /^https?:/.test(url) && urls.indexOf(url) === urls.lastIndexOf(url));
 }
 
-/** A member may answer at several URLs. The first of them is its own, and only that one is kept. */
-function withoutEchoes(probes: Probes): Probes {
-  const answers = answersIn(probes);
-  const isEcho = (key: string, probe: Probe): boolean =>
+/** A member may respond at several URLs. Only the probe of the first, which is its own URL, is kept. */
+function withoutDuplicates(probes: Probes): Probes {
+  const answers = responses(probes);
+  const isDuplicate = (key: string, probe: Probe): boolean =>
     isSourceProbe(key) &&
     probe.kind === "Answer" &&
     answers.find(({ memberID }) => memberID === probe.memberID) !== probe;
-  return Object.fromEntries(Object.entries(probes).filter(([key, probe]) => !isEcho(key, probe)));
+  return Object.fromEntries(Object.entries(probes).filter(([key, probe]) => !isDuplicate(key, probe)));
 }
 
 /** Whether a login at this URL would send the password unencrypted, though the spec reaches the source over TLS. */
@@ -82,7 +82,10 @@ export const isDowngraded = ({ endpoints }: Source, url: string): boolean =>
 
 const lastEndpoints = new WeakMap<Links, string[]>();
 
-/** The URLs of the last reconcile. Other endpoints may mean another source, whose password the old one must not get. */
+/**
+ * The URLs of the last reconcile, unless the endpoints have changed. New endpoints may mean another source, whose
+ * password must not be sent to the old one.
+ */
 function knownURLs(links: Links, { endpoints }: Source): string[] {
   const isSame = isDeepStrictEqual(lastEndpoints.get(links), endpoints);
   lastEndpoints.set(links, endpoints);
@@ -104,15 +107,15 @@ export async function probeWithSource(
   const withEndpoints = (urls: string[]): string[] =>
     [...new Set([...urls, ...source.endpoints])].filter((url) => URL.canParse(url) && isSafe(url));
   const probeAt = async (urls: string[]): Promise<Probes> => {
-    const endpoints = urls.map(async (url) => [url, await endpointAt(url, namespace, secret)] as const);
+    const endpoints = urls.map(async (url) => [url, await sourceEndpoint(url, namespace, secret)] as const);
     return links.probe({ ...own, ...Object.fromEntries(await Promise.all(endpoints)) });
   };
   const last = knownURLs(links, source);
   // The endpoints may be a Service that was deleted, or that leads to quorate's members by now.
   const known = withEndpoints(last.length > 0 ? last : (adoption?.clientURLs ?? []));
   const probes = await probeAt(known);
-  const wanted = withEndpoints(clientURLsIn(facts, probes) ?? (adoption ? known : []));
+  const wanted = withEndpoints(listedClientURLs(facts, probes) ?? (adoption ? known : []));
   const latest = isDeepStrictEqual(known.toSorted(), wanted.toSorted()) ? probes : await probeAt(wanted);
   const inOrder = [...Object.keys(own), ...wanted].flatMap((key) => (latest[key] ? [[key, latest[key]] as const] : []));
-  return withoutEchoes(Object.fromEntries(inOrder));
+  return withoutDuplicates(Object.fromEntries(inOrder));
 }

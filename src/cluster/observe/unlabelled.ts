@@ -1,4 +1,4 @@
-/** Finds the objects of a cluster that have lost the labels by which the caches hold them. */
+/** Finds the objects of a cluster that are missing from the caches because they have lost their labels. */
 import { caName, clientName, keyringName, LABELS, MANAGER, peerCAName, storedStateName } from "../../api/names.js";
 import type { KubeApi } from "../../kube/api.js";
 import type { KubeObject } from "../../kube/kinds.js";
@@ -9,28 +9,28 @@ import { hasOwnName, isOwn } from "../objects/ownership.js";
 import { storedStateOf } from "./cluster.js";
 import { expectedMembersOf, needsEveryClaim } from "./expected.js";
 
-/** What was not there is not asked for again this soon, unless a step depends on it. */
+/** An object that was absent is not looked up again within this time, unless a step depends on it. */
 const ABSENT_MS = 60_000;
 const CLAIM = "PersistentVolumeClaim";
 const WITHOUT_LABELS = [`${LABELS.managedBy}!=${MANAGER}`, `${LABELS.managedBy}=${MANAGER},!${LABELS.cluster}`];
 
-const namesOf = (objects: KubeObject[]): string[] => objects.map(({ metadata }) => metadata.name);
-const membersOf = (objects: KubeObject[]): string[] =>
+const objectNames = (objects: KubeObject[]): string[] => objects.map(({ metadata }) => metadata.name);
+const memberLabels = (objects: KubeObject[]): string[] =>
   objects.map(({ metadata }) => metadata.labels[LABELS.member] ?? "");
 
-/** The look-ups of one cluster. */
+/** The lookups for one cluster. */
 export class Unlabelled {
-  /** When each of the last pass's look-ups found nothing. What has been in a cache since is asked for anew. */
+  /** When each lookup of the last reconcile found nothing. An object that has been cached since is looked up again. */
   private absentAt = new Map<string, number>();
 
   constructor(private readonly api: KubeApi) {}
 
-  /** Before a step that cannot be taken back. */
+  /** Forgets which objects were absent. Called before a step that cannot be undone. */
   forget(): void {
     this.absentAt.clear();
   }
 
-  /** The objects with those that lack their labels, and without those that only copy them. */
+  /** Adds the objects that lack their labels, and drops other objects that merely copy the labels. */
   async complete(cluster: Cluster, cached: Objects, knownMembers: string[]): Promise<Objects> {
     const objects = { ...cached };
     const absentAt = new Map<string, number>();
@@ -53,10 +53,10 @@ export class Unlabelled {
     await byName("ConfigMap", [storedStateName(cluster.name)]);
     const { storedState } = storedStateOf(objects.ConfigMap[0]);
     if (needsEveryClaim({ cluster, storedState }, objects[CLAIM].length, knownMembers))
-      await add(CLAIM, storedState?.clusterID ?? "", () => this.claimsOf(cluster));
+      await add(CLAIM, storedState?.clusterID ?? "", () => this.listPVCs(cluster));
     const others = [
-      ...namesOf([...objects[CLAIM], ...objects.Pod]),
-      ...membersOf([...objects.Service, ...objects.Secret]),
+      ...objectNames([...objects[CLAIM], ...objects.Pod]),
+      ...memberLabels([...objects.Service, ...objects.Secret]),
     ];
     const members = expectedMembersOf({ cluster, storedState }, [...others, ...knownMembers]);
     const secrets = hasTLS(cluster) ? [caName, peerCAName, keyringName, clientName].map((of) => of(cluster.name)) : [];
@@ -70,14 +70,14 @@ export class Unlabelled {
     return objects;
   }
 
-  /** A claim with a member's name and no metadata of quorate's is that member's volume, brought back by hand. */
+  /** A PVC with a member's name and none of quorate's metadata is that member's volume, restored by hand. */
   private async get(cluster: Cluster, kind: OwnedKind, name: string): Promise<KubeObject[]> {
     const object = await this.api.get({ kind, namespace: cluster.namespace, name });
-    const isBroughtBack = kind === CLAIM && object?.metadata.ownerReferences.length === 0;
-    return object && (isBroughtBack || isOwn(cluster, kind, object)) ? [object] : [];
+    const isRestoredByHand = kind === CLAIM && object?.metadata.ownerReferences.length === 0;
+    return object && (isRestoredByHand || isOwn(cluster, kind, object)) ? [object] : [];
   }
 
-  private async claimsOf(cluster: Cluster): Promise<KubeObject[]> {
+  private async listPVCs(cluster: Cluster): Promise<KubeObject[]> {
     const place = { kind: CLAIM, namespace: cluster.namespace } as const;
     const lists = await Promise.all(WITHOUT_LABELS.map((labelSelector) => this.api.list(place, { labelSelector })));
     return lists

@@ -1,4 +1,6 @@
-/** The writes to the source's own objects, and to the EtcdCluster. Each is bound to the version that was observed. */
+/**
+ * Writes to the source's objects and to the EtcdCluster. Each write is conditional on the observed resource version.
+ */
 import { ADOPTED_BY_LABEL, ORIGINAL_ROUTING_ANNOTATION, OriginalRouting, secretFinalizer } from "../../api/adoption.js";
 import { ANNOTATIONS, PORTS, WITHDRAW_FINALIZER } from "../../api/names.js";
 import { setFinalizer } from "../../cluster/act.js";

@@ -1,6 +1,6 @@
-/** Before an adoption, and after a withdrawal, the cluster has no objects and only says how things stand. */
-import { mebibytes } from "../../api/format.js";
+/** Before an adoption begins and after a withdrawal, the cluster has no objects and only reports its status. */
 import { Source, type Adoption } from "../../api/adoption.js";
+import { mebibytes } from "../../api/format.js";
 import type { Finding } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Answer } from "../../etcd/answers.js";
@@ -10,26 +10,26 @@ import { adoptionProblemsOf, hasClientTLS, hasPeerTLS, quotaNeededBy, versionOf,
 import { isEmpty, listedOf, memberClientURLs, nameOf, quorumAnswerOf } from "./source-members.js";
 import { isWithdrawn, leaveDeletedNamespace } from "./withdraw.js";
 
-function reportOn(observed: Observation, { clusterID, dbSize, alarms }: Answer): string {
+function describeSource(observed: Observation, { clusterID, dbSize, alarms }: Answer): string {
   const { quota, hasAuth } = observed.source?.inspection ?? {};
   const tls = [hasClientTLS(observed) && "clients", hasPeerTLS(observed) && "peers"].filter(Boolean).join(" and ");
   return (
     `The source is cluster ${clusterID} on etcd ${versionOf(observed)}, with the members ${listedOf(observed).map(nameOf).join(", ")}. ` +
-    `It holds ${mebibytes(dbSize)} of ${quota === undefined ? "an unknown quota" : mebibytes(quota)}. ` +
+    `It uses ${mebibytes(dbSize)} of ${quota === undefined ? "an unknown quota" : mebibytes(quota)}. ` +
     `TLS is ${tls ? `on for ${tls}` : "off"}, authentication is ${hasAuth ? "on" : "off"}, and it has ${alarms.length > 0 ? "an" : "no"} alarm.`
   );
 }
 
-function silenceOf({ sourceProbes, source }: Observation): Finding {
+function unreachableFinding({ sourceProbes, source }: Observation): Finding {
   const causes = sourceProbes.map(
     ([url, probe]) => `${url}: ${probe.kind === "Answer" ? "it has no quorum" : withoutAdvice(probe.message)}`,
   );
   const isRefused = sourceProbes.some(([, { kind }]) => kind === "Refusal");
   const usual = isRefused
-    ? "Check the scheme, and that the Secret of spec.adopt.secretName opens it as root"
+    ? "Check the scheme, and that the Secret of spec.adopt.secretName has root's credentials"
     : "Check spec.adopt.endpoints, and the network from the operator";
   const remedy = source?.autoTLS?.includes("client")
-    ? "It uses --auto-tls, so no CA can verify it: give it certificates from a CA, or migrate by a snapshot"
+    ? "The source uses --auto-tls, so no CA can verify it: give it certificates from a CA, or migrate by a snapshot"
     : usual;
   return {
     reason: "SourceUnreachable",
@@ -37,14 +37,14 @@ function silenceOf({ sourceProbes, source }: Observation): Finding {
   };
 }
 
-function outlookOf(observed: Observation): string {
+function describeOutlook(observed: Observation): string {
   const version = versionOf(observed);
   const wanted = observed.desired?.template.version;
   const upgrade = wanted === version ? "" : ` After the cutover they are rolled out to ${wanted}.`;
   return `Nothing stops an adoption. quorate's members join on ${version}.${upgrade}`;
 }
 
-function beginning(observed: Observation, { clusterID }: Answer, message: string): SafeStep {
+function beginStep(observed: Observation, { clusterID }: Answer, message: string): SafeStep {
   const { cluster, storedState } = observed;
   const adoption: Adoption = {
     stage: "Joining",
@@ -75,26 +75,26 @@ function beginning(observed: Observation, { clusterID }: Answer, message: string
 function check(observed: Observation): Finding & { step?: SafeStep } {
   const answer = quorumAnswerOf(observed);
   const { inspection, failure, takenBy } = observed.source ?? {};
-  if (!answer) return silenceOf(observed);
+  if (!answer) return unreachableFinding(observed);
   if (!inspection && !takenBy)
     return {
       reason: "SourceUnreachable",
-      message: `The source answers, but its check failed: ${failure}. It is tried again.`,
+      message: `The source responds, but its check failed: ${failure}. The check is retried.`,
     };
-  const report = inspection ? reportOn(observed, answer) : `The source is cluster ${answer.clusterID}.`;
+  const report = inspection ? describeSource(observed, answer) : `The source is cluster ${answer.clusterID}.`;
   const problems = adoptionProblemsOf(observed).map((problem, i) => `(${i + 1}) ${problem}.`);
   if (problems.length > 0)
     return { reason: "SourceUnfit", message: `${report} It is not touched, because ${problems.join(" ")}` };
-  const message = `${report} ${outlookOf(observed)}`;
+  const message = `${report} ${describeOutlook(observed)}`;
   return observed.spec.adopt?.checkOnly
     ? { reason: "Checked", message: `${message} To begin, set spec.adopt.checkOnly to false.` }
-    : { reason: "Joining", message, step: beginning(observed, answer, message) };
+    : { reason: "Joining", message, step: beginStep(observed, answer, message) };
 }
 
 const WITHDRAWN: Finding = {
   reason: "Withdrawn",
   message:
-    "The adoption was given up, and the source has its own members alone. Delete this EtcdCluster, or set spec.adopt again.",
+    "The adoption was withdrawn, and the source has only its own members. Delete this EtcdCluster, or set spec.adopt again.",
 };
 
 function findingBeforeStart(observed: Observation): (Finding & { step?: SafeStep }) | undefined {

@@ -1,4 +1,7 @@
-/** What would make a cutover harmful. It is asked before the adoption begins, and again before each step of the cutover. */
+/**
+ * Finds the problems that would make a cutover harmful. They are checked before the adoption begins, and again before
+ * each step of the cutover.
+ */
 import { DEFAULT_VERSION } from "../../api/spec.js";
 import { templateOf } from "../../api/template.js";
 import { minorOf } from "../../api/version.js";
@@ -20,8 +23,8 @@ import {
 
 type Problems = Generator<string>;
 
-/** Why the Pods behind an object are not proven to be the source's. A name alone proves nothing. */
-function backendMismatch(observed: Observation, backends: Backend[], mustAnswer: boolean): string | undefined {
+/** Why the Pods behind an object are not proven to be the source's members. A matching name is not proof. */
+function backendMismatch(observed: Observation, backends: Backend[], mustRespond: boolean): string | undefined {
   const clusterID = observed.clusterID ?? quorumAnswerOf(observed)?.clusterID;
   const memberIDs = [...listedOf(observed), ...observed.etcdMembers].map(({ id }) => id);
   const isMember = ({ identity }: Backend): boolean =>
@@ -33,12 +36,12 @@ function backendMismatch(observed: Observation, backends: Backend[], mustAnswer:
   if (stranger?.identity?.clusterID)
     return `${stranger.name} answers for cluster ${stranger.identity.clusterID}, and the source is cluster ${clusterID}`;
   if (stranger) return `${stranger.name} does not answer as a member of cluster ${clusterID}`;
-  return mustAnswer && !backends.some(isMember)
+  return mustRespond && !backends.some(isMember)
     ? `none of its Pods answers as a member of cluster ${clusterID}`
     : undefined;
 }
 
-/** The source's members that should answer behind its objects. Before the adoption begins, that is all of them. */
+/** The source's members that should respond behind its objects. Before the adoption begins, that is all of them. */
 const servingMembers = (observed: Observation): ReturnType<typeof listedOf> =>
   observed.clusterID
     ? sourceVotersOf(observed).flatMap(({ isHealthy, etcdMember }) => (isHealthy && etcdMember) || [])
@@ -48,10 +51,10 @@ function* statefulSetProblems(observed: Observation, statefulSet: StatefulSet): 
   const { name, deletesClaims, backends, start, replicas } = statefulSet;
   const others = listedOf(observed).filter((member) => ordinalIn(name, member) === undefined);
   const isCuttingOver = adoptionOf(observed)?.stage === "CuttingOver";
-  const mustAnswer = servingMembers(observed).some(
+  const mustRespond = servingMembers(observed).some(
     (member) => !isCuttingOver || (ordinalIn(name, member) ?? 0) < start + replicas,
   );
-  const mismatch = backendMismatch(observed, backends, mustAnswer);
+  const mismatch = backendMismatch(observed, backends, mustRespond);
   if (deletesClaims)
     yield `the StatefulSet ${name} would delete its PVCs: set its persistentVolumeClaimRetentionPolicy.whenScaled to Retain`;
   if (others.length > 0)
@@ -60,8 +63,8 @@ function* statefulSetProblems(observed: Observation, statefulSet: StatefulSet): 
     yield `the StatefulSet ${name} is not the source's (${mismatch}): correct spec.adopt.endpoints or spec.adopt.statefulSetName`;
 }
 
-/** The Service that a URL's host is under, be it `service`, `pod.service`, or either with `.namespace.svc`. */
-const serviceIn = (url: string): string | undefined =>
+/** The Service in a URL's host, which may be `service` or `pod.service`, with or without `.namespace.svc`. */
+const serviceFromURL = (url: string): string | undefined =>
   /\/\/([^:]+)/
     .exec(url)?.[1]
     ?.replace(/\.[^.]+\.svc(\..*)?$/, "")
@@ -71,7 +74,7 @@ const serviceIn = (url: string): string | undefined =>
 function* serviceProblems(observed: Observation, service: Service): Problems {
   const { name, type, backends } = service;
   const mismatch = backendMismatch(observed, backends, servingMembers(observed).length > 0);
-  if (peerURLsOf(observed).some((url) => serviceIn(url) === name))
+  if (peerURLsOf(observed).some((url) => serviceFromURL(url) === name))
     yield `the source's members find each other by the Service ${name}: name one that only clients use in spec.adopt.serviceName`;
   else if (type === "ExternalName" || clientPortsOf(observed, service).length === 0)
     yield `the Service ${name} has no port that could lead to quorate's members: correct spec.adopt.serviceName`;
@@ -98,7 +101,7 @@ export function cutoverProblemsOf(observed: Observation): string[] {
     ...missing,
     ...observed.kept.map(
       (pvc) =>
-        `the PVC ${pvc} holds data that the source does not have, so the source may have lost its volumes: restore from that PVC, or delete it to go on`,
+        `the PVC ${pvc} contains data that the source does not have, so the source may have lost its volumes: restore from that PVC, or delete it to continue`,
     ),
     ...(rival ? [`the EtcdCluster ${rival} has a member in the source too: wait until it has left`] : []),
     ...changedVersionProblem(observed),

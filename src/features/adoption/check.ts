@@ -1,4 +1,6 @@
-/** What would stop an adoption, each with what to do about it. The source is touched only once there is nothing. */
+/**
+ * Finds the problems that prevent an adoption, each with its remedy. The source is not changed until there are none.
+ */
 import { mebibytes } from "../../api/format.js";
 import { ordinalOf } from "../../api/names.js";
 import type { Template } from "../../api/spec.js";
@@ -13,7 +15,7 @@ import { answersOf, listedOf, listedRivals, nameOf, peerURLsOf, quorumAnswerOf }
 
 type Problems = Generator<string>;
 
-/** The advice that comes with etcd's refusals is meant for quorate's own members. */
+/** Strips the advice that quorate appends to etcd's errors, because it applies only to quorate's own members. */
 export const withoutAdvice = (message: string): string => message.replace(/^(etcdserver: [^;]*);.*/s, "$1");
 
 export const versionOf = (observed: Observation): string =>
@@ -21,7 +23,7 @@ export const versionOf = (observed: Observation): string =>
     .map(([, { version }]) => version)
     .sort(compareVersions)[0] ?? "";
 
-/** The least that our members need. A source with no quota has only its size to go by. */
+/** The smallest quota that our members need. If the source has no quota, its database size is used. */
 export const quotaNeededBy = (observed: Observation): number =>
   Math.max(observed.source?.inspection?.quota ?? 0, ...answersOf(observed).map(([, { dbSize }]) => dbSize));
 
@@ -39,17 +41,17 @@ function silentMemberProblem({ spec: { adopt }, sourceProbes }: Observation, mem
     adopt !== undefined && isDowngraded(adopt, url) && !sourceProbes.some(([probed]) => probed === url);
   return clientURLs.length > 0 && clientURLs.every(isSkipped)
     ? `${nameOf(member)} advertises only ${clientURLs.join(" and ")}, where quorate does not send root's password unencrypted: add its https URL to spec.adopt.endpoints`
-    : `${nameOf(member)} serves the operator no read at ${clientURLs.join(" or ") || "any URL"}: start it, remove it, or add its own URL to spec.adopt.endpoints`;
+    : `${nameOf(member)} does not serve the operator's reads at ${clientURLs.join(" or ") || "any URL"}: start it, remove it, or add its own URL to spec.adopt.endpoints`;
 }
 
 function* memberProblems(observed: Observation): Problems {
   for (const member of listedOf(observed)) {
     const name = nameOf(member);
     const answer = answersOf(observed).find(([, { memberID }]) => memberID === member.id)?.[1];
-    if (member.isLearner) yield `${name} is a learner, and etcd takes one at a time: promote or remove it`;
+    if (member.isLearner) yield `${name} is a learner, and etcd allows only one at a time: promote or remove it`;
     else if (!answer?.isLinearizable) yield silentMemberProblem(observed, member);
     if (ordinalOf(observed.cluster.name, member.name) !== undefined)
-      yield `${name} has a name that quorate would give too: give the EtcdCluster another name`;
+      yield `${name} has a name that quorate would also give to a member: give the EtcdCluster another name`;
     if (member.peerURLs.every((url) => /\/\/(localhost|127\.|0\.0\.0\.0|\[::1?\])/.test(url)))
       yield `no peer can reach ${name} at ${member.peerURLs.join(" ")}: correct that with etcdctl member update`;
   }
@@ -58,14 +60,14 @@ function* memberProblems(observed: Observation): Problems {
 function* versionProblems(observed: Observation, template: Template): Problems {
   const version = versionOf(observed);
   if (!isAtLeast(version, "3.5.6")) {
-    yield `it runs etcd ${version}: upgrade it to 3.5.6 or later`;
+    yield `the source runs etcd ${version}: upgrade it to 3.5.6 or later`;
     return;
   }
   if (answersOf(observed).some(([, answer]) => minorOf(answer.version) !== minorOf(version)))
-    yield "its members run different minor versions: finish that upgrade";
+    yield "the source's members run different minor versions: finish that upgrade";
   const isOtherImage = template.image.reference !== undefined && template.version !== version;
   if (isOtherImage || minorOf(template.version) < minorOf(version) || pathProblem(version, template.version))
-    yield `it cannot go from ${version} straight to spec.version ${template.version}: set that to ${version}, and change it afterwards`;
+    yield `the source cannot go from ${version} straight to spec.version ${template.version}: set that to ${version}, and change it afterwards`;
   else yield* defaultVersionProblem(observed, version);
 }
 
@@ -73,16 +75,16 @@ function* spaceProblems(observed: Observation, template: Template): Problems {
   const has = quotaOf(observed, template);
   const needs = quotaNeededBy(observed);
   for (const { alarm } of quorumAnswerOf(observed)?.alarms ?? [])
-    yield `it has the alarm ${alarm}: cure that, and run etcdctl alarm disarm`;
+    yield `the source has the alarm ${alarm}: fix its cause, and run etcdctl alarm disarm`;
   if (observed.source?.inspection?.quota === undefined)
-    yield "a member's client URL does not serve /metrics, which tells whom the leader is connected to: take --listen-client-http-urls off";
+    yield "a member's client URL does not serve /metrics, which quorate needs to see the leader's connections: remove --listen-client-http-urls";
   if (has < needs)
-    yield `quorate's members would have a quota of ${mebibytes(has)}, and raise NOSPACE for all: set spec.maintenance.quota to ${Math.ceil(needs / 2 ** 20)}Mi, with a spec.storage.size that holds it`;
+    yield `quorate's members would have a quota of ${mebibytes(has)}, and raise NOSPACE for all: set spec.maintenance.quota to ${Math.ceil(needs / 2 ** 20)}Mi, with a spec.storage.size that is large enough for it`;
 }
 
 function* peerProblems(observed: Observation): Problems {
   if (observed.source?.autoTLS?.includes("peer")) {
-    yield "its peers use --peer-auto-tls, so there is no CA by which quorate's members could trust them: give them certificates from a CA and name it in spec.adopt.peerCASecretName, or migrate by a snapshot";
+    yield "the source's peers use --peer-auto-tls, so there is no CA by which quorate's members could trust them: give them certificates from a CA and name it in spec.adopt.peerCASecretName, or migrate by a snapshot";
     return;
   }
   const name = observed.spec.adopt?.peerCASecretName;
@@ -90,19 +92,20 @@ function* peerProblems(observed: Observation): Problems {
   if (problem) yield `the Secret ${name} of spec.adopt.peerCASecretName ${problem}`;
   if (!hasPeerTLS(observed)) return;
   if (peerURLsOf(observed).some((url) => url.startsWith("http:")))
-    yield "only some of its peer URLs are https: finish that change";
-  if (!name) yield "its peers use TLS: name their CA, with its key, in spec.adopt.peerCASecretName";
+    yield "only some of the source's peer URLs are https: finish that change";
+  if (!name) yield "the source's peers use TLS: name their CA, with its key, in spec.adopt.peerCASecretName";
 }
 
 function* clientProblems(observed: Observation): Problems {
   const { tls, adopt } = observed.spec;
   if (tls.mode === "Disabled") {
-    if (hasPeerTLS(observed) || hasClientTLS(observed)) yield "it uses TLS: set spec.tls.mode to Provided or Auto";
+    if (hasPeerTLS(observed) || hasClientTLS(observed))
+      yield "the source uses TLS: set spec.tls.mode to Provided or Auto";
   } else if (tls.plaintextClients === "Allowed" && !takesBothSchemes(versionOf(observed))) {
     yield "spec.tls.plaintextClients can be Allowed only from etcd 3.5.8: upgrade the source, or adopt it with the scheme that it has";
   } else if (!hasClientTLS(observed)) {
     if (!tls.plaintextClients)
-      yield "its clients use no TLS: set spec.tls.mode to Disabled, or spec.tls.plaintextClients to Allowed";
+      yield "the source's clients use no TLS: set spec.tls.mode to Disabled, or spec.tls.plaintextClients to Allowed";
   } else if (adopt?.serviceName && tls.mode === "Auto" && !tls.serverSecretName)
     yield `the clients of ${adopt.serviceName} would not trust quorate's CA: set spec.tls.mode to Provided, with theirs`;
 }
@@ -110,9 +113,9 @@ function* clientProblems(observed: Observation): Problems {
 function* authProblems({ source, spec }: Observation): Problems {
   const { hasAuth = false, refusal, selectors = [] } = source?.inspection ?? {};
   if (refusal)
-    yield `it does not take quorate for root (${withoutAdvice(refusal)}): put root's password or certificate into the Secret of spec.adopt.secretName`;
+    yield `the source does not accept quorate as root (${withoutAdvice(refusal)}): put root's password or certificate into the Secret of spec.adopt.secretName`;
   if (hasAuth !== spec.auth.enabled)
-    yield `its authentication is ${hasAuth ? "on" : "off"}: set spec.auth.enabled to ${hasAuth}`;
+    yield `the source's authentication is ${hasAuth ? "on" : "off"}: set spec.auth.enabled to ${hasAuth}`;
   for (const selector of selectors)
     yield `${selector} would select quorate's Pods: give those another app.kubernetes.io/name in spec.podTemplate.metadata.labels`;
 }
@@ -120,20 +123,20 @@ function* authProblems({ source, spec }: Observation): Problems {
 function* featureProblems({ source }: Observation, template: Template): Problems {
   const { servesV2, higherLimits = [] } = source?.inspection ?? {};
   if (servesV2 && !(minorOf(template.version) === 5 && settingOf(template, "enable-v2") === "true"))
-    yield "it serves the v2 API, and its v2 clients would get 404 from quorate's members: move them to the v3 API and restart the source without --enable-v2, or stay on etcd 3.5 with enable-v2: true in spec.options";
+    yield "the source serves the v2 API, and its v2 clients would get 404 from quorate's members: move them to the v3 API and restart the source without --enable-v2, or stay on etcd 3.5 with enable-v2: true in spec.options";
   for (const flag of higherLimits)
-    yield `it accepts requests that quorate's members would refuse as too large: set spec.options.${flag} to the source's --${flag}`;
+    yield `the source accepts requests that quorate's members would refuse as too large: set spec.options.${flag} to the source's --${flag}`;
 }
 
-/** After any of these, advice on settings would only mislead. */
+/** Problems that mean the wrong cluster was named. Advice on settings would then only mislead. */
 function wrongSourceProblem(observed: Observation): string | undefined {
   const { takenBy, inspection, isInNamespace, remoteEndpoint } = observed.source ?? {};
   const rival = takenBy ?? listedRivals(observed).map(apparentCluster)[0];
   if (rival) return `the EtcdCluster ${rival} runs it or is adopting it: delete one of the two EtcdClusters`;
   if (inspection?.storesKubernetes)
-    return "it stores the Kubernetes cluster that quorate runs in, so neither could start without the other: adopt it from another Kubernetes cluster";
+    return "the source stores the Kubernetes cluster that quorate runs in, so neither could start without the other: adopt it from another Kubernetes cluster";
   if (new Set(answersOf(observed).map(([, { clusterID }]) => clusterID)).size > 1)
-    return "its URLs lead to different clusters: correct spec.adopt.endpoints";
+    return "the source's URLs lead to different clusters: correct spec.adopt.endpoints";
   // Two clusters from one manifest can even have the same cluster ID.
   return isInNamespace && remoteEndpoint
     ? `${remoteEndpoint} is in another namespace, but its members' names lead to Pods in this one: correct spec.adopt.endpoints`

@@ -18,9 +18,9 @@ import { cutoverProblemsOf } from "./check-cutover.js";
 import type { StatefulSet } from "./facts.js";
 import { isTurned, ordinalIn } from "./source-members.js";
 
-/** How long kube-proxy gets to send new connections to our members. */
-const TURN_MS = 2000;
-/** A member that a person was told to stop counts as stopped after this long. */
+/** How long kube-proxy gets to start routing new connections to the Service's new Pods. */
+const SWITCH_MS = 2000;
+/** A member that a person was asked to stop counts as stopped after it has been dead for this long. */
 const STOPPED_MS = 3000;
 
 export const progressOf = (message: string, reason: Reason = "CuttingOver"): Progress => ({
@@ -38,15 +38,18 @@ export const sourceMembersOf = ({ members }: Observation): Member[] => members.f
 export function awaitingOf(observed: Observation): Progress {
   const problems = cutoverProblemsOf(observed);
   if (problems.length > 0)
-    return progressOf(`The cutover cannot go on, because ${problems.join("; ")}.`, "SourceUnfit");
+    return progressOf(`The cutover cannot continue, because ${problems.join("; ")}.`, "SourceUnfit");
   const command = requestCommand(observed.cluster, "cutover", observed.clusterID);
   return progressOf(
-    `quorate's members have the data, and the source's are still the majority. To let the source's leave, run: ${command}`,
+    `quorate's members have the data, and the source's members are still the majority. To start the cutover, which removes them, run: ${command}`,
     "AwaitingCutover",
   );
 }
 
-/** The last Pod is stopped, and its member is removed once that Pod has ended, unless its stop hook has done so. */
+/**
+ * Stops the StatefulSet's last Pod, and removes its member after the Pod has terminated, unless its preStop hook
+ * already did.
+ */
 export function scaleDown(observed: Observation, { name, start, replicas, running }: StatefulSet): Intent | undefined {
   const pods = sourceMembersOf(observed).map((member) => ({
     member,
@@ -81,9 +84,10 @@ export function leaveByHand(observed: Observation): Intent | undefined {
   return next && wait(`Stop ${next.name} now, for good, and no other member. Keep its data. quorate then removes it.`);
 }
 
-export const isSwitchPending = ({ memory, now }: Observation): boolean => now - (memory.serviceTurnedAt ?? 0) < TURN_MS;
+export const isSwitchPending = ({ memory, now }: Observation): boolean =>
+  now - (memory.serviceTurnedAt ?? 0) < SWITCH_MS;
 
-function takeClients(observed: Observation): Intent | undefined {
+function moveLeaderAndClients(observed: Observation): Intent | undefined {
   const { source } = observed;
   const leader = sourceVotersOf(observed).find(({ isLeader, answer }) => isLeader && answer);
   const to = leader && successorOf(observed, leader);
@@ -106,8 +110,8 @@ export function planCutover(observed: Observation): Intent | undefined {
   });
   if (dead) return dead;
   if (shortfallOf(observed) > 0 || !votersOf(observed).every(isFitToTakeOver))
-    return wait("The source's members leave once all of quorate's have joined and take clients.");
+    return wait("The source's members leave once all of quorate's have joined and serve clients.");
   if (cutoverProblemsOf(observed).length > 0) return { kind: "Wait", progress: awaitingOf(observed) };
   const statefulSet = observed.source?.statefulSet;
-  return takeClients(observed) ?? (statefulSet ? scaleDown(observed, statefulSet) : leaveByHand(observed));
+  return moveLeaderAndClients(observed) ?? (statefulSet ? scaleDown(observed, statefulSet) : leaveByHand(observed));
 }

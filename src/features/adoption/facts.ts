@@ -1,11 +1,11 @@
-/** What is known of the source besides its members' answers. */
+/** What is known about the source, besides its members' probes. */
 import type { OriginalRouting } from "../../api/adoption.js";
 
 /** A running Pod of the StatefulSet or the Service, or the address of a Service that has no selector. */
 export interface Backend {
   name: string;
   isReady: boolean;
-  /** Undefined if it does not answer. A member that wants a login tells only its member ID. */
+  /** Undefined if it does not respond. A member that requires a login reveals only its member ID. */
   identity?: { memberID: string; clusterID?: string };
 }
 
@@ -32,7 +32,7 @@ export interface Service {
   original?: OriginalRouting;
 }
 
-/** What only the check asks for. */
+/** The facts that only the check before an adoption needs. */
 export interface Inspection {
   /** In bytes. Undefined if a member's metrics cannot be read. */
   quota?: number;
@@ -52,7 +52,7 @@ export interface Inspection {
 export interface SourceFacts {
   statefulSet?: StatefulSet;
   service?: Service;
-  /** What the spec names and cannot be read. */
+  /** A message for each object that the spec names and that cannot be read. */
   missing: string[];
   /** Another EtcdCluster of this operator that has the source's cluster ID. */
   takenBy?: string;
@@ -60,7 +60,7 @@ export interface SourceFacts {
   isInNamespace?: boolean;
   /** An endpoint that is a Service in another namespace. */
   remoteEndpoint?: string;
-  /** The ports whose certificate etcd has generated for itself. Only the check asks. */
+  /** The ports whose certificate etcd has generated itself. Read only for the check. */
   autoTLS?: ("client" | "peer")[];
   inspection?: Inspection;
   /** Why there is no inspection. */
@@ -71,7 +71,7 @@ export interface SourceFacts {
 export interface WithdrawalFacts {
   /** The Secret that the marker names, if it exists. */
   secret?: { hasFinalizer: boolean; isDeleting: boolean };
-  /** The Secrets that a withdrawn adoption has left. They may hold the source's keys and passwords. */
+  /** The Secrets that remain after a withdrawal. They may contain the source's keys and passwords. */
   leftovers: string[];
   /** Whether the namespace is being deleted, and the stored state is gone with it. */
   isNamespaceDeleted: boolean;

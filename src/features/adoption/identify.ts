@@ -1,4 +1,4 @@
-/** Asks a Pod which etcd it runs. It may be another cluster's, so it never gets the source's password. */
+/** Finds out which etcd cluster a Pod belongs to. It may be another cluster, so the source's password is never sent. */
 import { z } from "zod";
 import { PORTS } from "../../api/names.js";
 import type { Context } from "../../cluster/context.js";
@@ -18,7 +18,7 @@ const STATUS_MS = 1500;
 const identities = cachedLookup<Identity>({ ttl: 30_000, failureTTL: 5000 });
 
 /** With authentication on, recent versions refuse Status without a login. Their metrics still give the member ID. */
-async function identityAt(endpoint: Endpoint): Promise<Identity> {
+async function readIdentity(endpoint: Endpoint): Promise<Identity> {
   const client = new MemberClient(endpoint);
   try {
     const { clusterID, memberID } = await client.status(STATUS_MS);
@@ -32,7 +32,9 @@ async function identityAt(endpoint: Endpoint): Promise<Identity> {
   }
 }
 
-/** Tries the address with each scheme, server name and port that the source is known by. `key` names the process. */
+/**
+ * Tries the IP address with each scheme, server name and port of the source. `key` identifies the process in the cache.
+ */
 export function identify({ links }: Context, key: string, ip: string, more: number[]): Promise<Identity | undefined> {
   const known = links.names.filter(isSourceProbe).flatMap((url) => links.clientOf(url)?.endpoint ?? []);
   const candidates = known.flatMap(({ name, ports, credentials }) =>
@@ -41,7 +43,7 @@ export function identify({ links }: Context, key: string, ip: string, more: numb
       { ip, name, credentials, ports: { client: port, peer: port, metrics: port } },
     ]),
   );
-  return identities(`${key} ${ip}`, () => Promise.any([...new Map(candidates).values()].map(identityAt)));
+  return identities(`${key} ${ip}`, () => Promise.any([...new Map(candidates).values()].map(readIdentity)));
 }
 
 const RunningPod = z.object({

@@ -1,4 +1,4 @@
-/** Asks the source what the check must know. Nothing here changes it. */
+/** Reads what the check needs to know about the source, without changing it. */
 import { X509Certificate } from "node:crypto";
 import { z } from "zod";
 import type { Source } from "../../api/adoption.js";
@@ -21,7 +21,7 @@ import { answersOf, peerURLsOf } from "./source-members.js";
 
 type Result = Pick<SourceFacts, "inspection" | "failure">;
 
-/** Whether authentication is on is asked through etcd's log, and so not on every pass. */
+/** Asking whether authentication is on goes through etcd's Raft log, so it is not repeated in every reconcile. */
 const results = cachedLookup<Result>({ ttl: 10_000 });
 
 const Labels = z.record(z.string(), z.string());
@@ -31,7 +31,7 @@ const Selecting = z.object({
   }),
 });
 
-async function selectorsOf({ api, observed: { cluster } }: Context): Promise<string[]> {
+async function clashingSelectors({ api, observed: { cluster } }: Context): Promise<string[]> {
   const user = userPatch(userMetadataOf(cluster, cluster.spec.podTemplate?.metadata));
   const { labels } = ownedMetadata(cluster, cluster.name, { user });
   const selectsOurs = (object: KubeObject): boolean => {
@@ -53,7 +53,7 @@ function hasSigned(authority: string, certificate: string): boolean {
   }
 }
 
-async function certificateAt({ observed }: Context, url: string): Promise<string | undefined> {
+async function fetchCertificate({ observed }: Context, url: string): Promise<string | undefined> {
   const address = url.startsWith("https:") && URL.canParse(url) && (await addressOf(url, observed.cluster.namespace));
   return address ? shownBy(address, address.port) : undefined;
 }
@@ -68,7 +68,7 @@ const autoTLSPorts = cachedLookup<boolean>({ ttl: 10_000 });
 export async function findAutoTLS(context: Context, { endpoints }: Source): Promise<SourceFacts["autoTLS"]> {
   const isAutoTLS = (url: string): Promise<boolean | undefined> =>
     autoTLSPorts(`${context.observed.cluster.namespace} ${url}`, () =>
-      certificateAt(context, url).then(isGeneratedByEtcd),
+      fetchCertificate(context, url).then(isGeneratedByEtcd),
     );
   const urls = { client: endpoints, peer: peerURLsOf(context.observed) };
   const found = (["client", "peer"] as const).map(async (port) =>
@@ -77,19 +77,21 @@ export async function findAutoTLS(context: Context, { endpoints }: Source): Prom
   return (await Promise.all(found)).flat();
 }
 
-/** If the operator cannot reach a peer port, only a join will tell whether the CA is the right one. */
-async function peerCAProblemOf(context: Context, name: string): Promise<string | undefined> {
+/** If the operator cannot reach a peer port, only a join will show whether the CA is correct. */
+async function checkPeerCA(context: Context, name: string): Promise<string | undefined> {
   const { observed, details } = context;
   const { namespace } = observed.cluster;
   const { secret, problem } = await details.secret(namespace, name);
   const { "tls.crt": authority, "tls.key": key } = contentOf(secret);
   if (!authority || !key) return problem ?? "needs the keys tls.crt and tls.key";
   const url = peerURLsOf(observed).find((each) => each.startsWith("https:"));
-  const shown = url && (await certificateAt(context, url));
-  return shown && !hasSigned(authority, shown) ? `holds no CA that has signed the certificate at ${url}` : undefined;
+  const shown = url && (await fetchCertificate(context, url));
+  return shown && !hasSigned(authority, shown)
+    ? `does not contain the CA that signed the certificate at ${url}`
+    : undefined;
 }
 
-async function authOf(client: MemberClient): Promise<Pick<Inspection, "hasAuth" | "refusal">> {
+async function readAuthStatus(client: MemberClient): Promise<Pick<Inspection, "hasAuth" | "refusal">> {
   try {
     return { hasAuth: await client.accounts.isEnabled() };
   } catch (error) {
@@ -98,16 +100,16 @@ async function authOf(client: MemberClient): Promise<Pick<Inspection, "hasAuth" 
   }
 }
 
-async function inspectionOf(context: Context, urls: string[], { peerCASecretName }: Source): Promise<Inspection> {
+async function runInspection(context: Context, urls: string[], { peerCASecretName }: Source): Promise<Inspection> {
   const quotas = await Promise.all(
     urls.map((url) => readQuota(clientOf(context, url).endpoint).catch(() => undefined)),
   );
   const client = clientOf(context, urls[0]);
-  const auth = await authOf(client);
+  const auth = await readAuthStatus(client);
   const template = context.observed.desired?.template;
   const v2 = await Promise.all(urls.map((url) => servesV2(clientOf(context, url).endpoint).catch(() => undefined)));
   const quota = quotas.every((each) => each !== undefined) ? Math.max(...quotas) : undefined;
-  // A client port without HTTP has no metrics either, and the check names that.
+  // A client port without HTTP serves no metrics either, which the check reports separately.
   if (quota !== undefined && v2.includes(undefined))
     throw new Error("a member did not say whether it serves the v2 API");
   return {
@@ -117,8 +119,8 @@ async function inspectionOf(context: Context, urls: string[], { peerCASecretName
       template && !auth.refusal ? await higherLimits(client.endpoint, (flag) => settingOf(template, flag)) : [],
     quota,
     ...auth,
-    selectors: await selectorsOf(context),
-    peerCAProblem: peerCASecretName && (await peerCAProblemOf(context, peerCASecretName)),
+    selectors: await clashingSelectors(context),
+    peerCAProblem: peerCASecretName && (await checkPeerCA(context, peerCASecretName)),
   };
 }
 
@@ -126,7 +128,7 @@ export function inspect(context: Context, source: Source): Promise<Result | unde
   const { cluster } = context.observed;
   const urls = answersOf(context.observed).map(([url]) => url);
   return results(JSON.stringify([cluster.uid, cluster.generation, urls]), () =>
-    inspectionOf(context, urls, source).then(
+    runInspection(context, urls, source).then(
       (inspection) => ({ inspection }),
       (error: Error) => ({ failure: error.message }),
     ),

@@ -1,4 +1,4 @@
-/** Finds out whether an etcd stores the Kubernetes cluster that quorate runs in. */
+/** Finds out whether an etcd cluster is the storage of the Kubernetes cluster that quorate runs in. */
 import { GROUP } from "../../api/names.js";
 import type { Cluster } from "../../cluster/facts.js";
 import { CHANGE_MS, Channel } from "../../etcd/channel.js";
@@ -10,8 +10,11 @@ type Name = Pick<Cluster, "namespace" | "name" | "uid">;
 
 const RangeReply = z.object({ kvs: z.array(z.object({ value: z.instanceof(Buffer) })) });
 
-/** Proof, but only under the API server's default prefix and without encryption at rest. */
-async function holdsCluster({ namespace, name, uid }: Name, { endpoint }: MemberClient): Promise<boolean> {
+/**
+ * Looks for this EtcdCluster in etcd. That works only with the API server's default prefix and without encryption at
+ * rest.
+ */
+async function containsEtcdCluster({ namespace, name, uid }: Name, { endpoint }: MemberClient): Promise<boolean> {
   const channel = new Channel(endpoint);
   const key = Buffer.from(`/registry/${GROUP}/etcdclusters/${namespace}/${name}`);
   const reply = await channel.call("KV/Range", { key }, CHANGE_MS).finally(() => channel.close());
@@ -19,8 +22,8 @@ async function holdsCluster({ namespace, name, uid }: Name, { endpoint }: Member
 }
 
 /**
- * The resource version of a list is the revision of Kubernetes' etcd, so that etcd's revision lies between those of
- * two lists. Another etcd does so only by chance, and no longer at the next check.
+ * The resource version of a list is the revision of Kubernetes' etcd, so that etcd's revision lies between the versions
+ * of two lists. Another etcd matches only by chance, and will not match at the next check.
  */
 async function sharesRevision(api: KubeApi, { namespace, name }: Name, client: MemberClient): Promise<boolean> {
   const listVersion = async (): Promise<number> =>
@@ -31,5 +34,5 @@ async function sharesRevision(api: KubeApi, { namespace, name }: Name, client: M
 }
 
 export async function storesKubernetes(api: KubeApi, cluster: Name, client: MemberClient): Promise<boolean> {
-  return (await holdsCluster(cluster, client)) || sharesRevision(api, cluster, client);
+  return (await containsEtcdCluster(cluster, client)) || sharesRevision(api, cluster, client);
 }

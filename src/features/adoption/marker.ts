@@ -1,6 +1,6 @@
 /**
- * Keeps what a withdrawal needs from being deleted before it has ended: the EtcdCluster, a copy of the record on it, and
- * the source's Secret. Members that vanished with these would stay in the source as dead voters.
+ * Protects what a withdrawal needs from being deleted too early: the EtcdCluster, the copy of the record on it, and the
+ * source's Secret. Without these, quorate's members would stay in the source as dead voters.
  */
 import { isDeepStrictEqual } from "node:util";
 import type { Adoption, AdoptionMarker } from "../../api/adoption.js";
@@ -13,11 +13,11 @@ import { hasLeftDeletedNamespace, isWithdrawn } from "./withdraw.js";
 function wantedRecord(observed: Observation): Adoption | undefined {
   if (observed.conflict) return undefined;
   if (!observed.withdrawal?.isNamespaceDeleted) return adoptionOf(observed);
-  // Once dropped it is not written again, since the source cannot be asked without the Secret.
+  // A dropped record is not written again, since the source cannot be probed without the Secret.
   return hasLeftDeletedNamespace(observed) ? undefined : observed.cluster.adoptionMarker?.record;
 }
 
-/** A Secret that the source refuses is of no use, so it can be deleted and created again. */
+/** A Secret that the source rejects is useless, so it is released, and a person can create it again. */
 function isSecretRefused({ sourceProbes, withdrawal }: Observation): boolean {
   const replies = sourceProbes.map(([, probe]) => (probe.kind === "Answer" && probe.lockout ? "Refusal" : probe.kind));
   return withdrawal?.secret?.isDeleting === true && replies.includes("Refusal") && !replies.includes("Answer");
@@ -27,7 +27,10 @@ function isSecretRefused({ sourceProbes, withdrawal }: Observation): boolean {
 const asStored = (marker?: AdoptionMarker): unknown => JSON.parse(JSON.stringify(marker ?? null));
 const isSameMarker = (a?: AdoptionMarker, b?: AdoptionMarker): boolean => isDeepStrictEqual(asStored(a), asStored(b));
 
-/** The marker names the Secret before that gets the finalizer, and until it has lost it. So no crash leaves one behind. */
+/**
+ * The marker names the Secret before the finalizer is added and until it is removed, so no crash can leak the
+ * finalizer.
+ */
 function wantedMark(observed: Observation, record?: Adoption): SafeSteps["MarkAdoption"] {
   const { cluster, spec, withdrawal } = observed;
   const secretName = withdrawal?.secret?.hasFinalizer ? cluster.adoptionMarker?.secretName : record?.source.secretName;

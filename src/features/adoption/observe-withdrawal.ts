@@ -8,7 +8,10 @@ import type { WithdrawalFacts } from "./facts.js";
 import { isEmpty } from "./source-members.js";
 import { isWithdrawn } from "./withdraw.js";
 
-/** The operator may not read namespaces, but the API server says so when it refuses to create an object in one. */
+/**
+ * The operator may not read namespaces, but the API server names the cause when it refuses a dry run in a terminating
+ * one.
+ */
 async function isNamespaceDeleted({ api, observed }: Context): Promise<boolean> {
   if (!observed.isRebuilt || !adoptionOf(observed)) return false;
   return api.tryOut("ConfigMap", storedStateMapOf(observed.cluster, observed.storedState)).then(
@@ -17,7 +20,10 @@ async function isNamespaceDeleted({ api, observed }: Context): Promise<boolean> 
   );
 }
 
-/** The cluster's own CAs hold nothing of the source's, and a person may have put them there. */
+/**
+ * The Secrets to delete after a withdrawal. The cluster's own CAs stay: they contain nothing of the source's, and a
+ * person may have supplied them.
+ */
 function leftoverSecrets({ observed, objects }: Context): string[] {
   const { cluster, storedState, spec } = observed;
   const hasWithdrawn = storedState.adoption?.stage === "Withdrawn" && isEmpty(observed);

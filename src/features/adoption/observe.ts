@@ -1,4 +1,4 @@
-/** Reads the source's StatefulSet and Service. They lack quorate's labels, so no cache has them. */
+/** Reads the source's StatefulSet and Service. They lack quorate's labels, so they are not cached. */
 import { z } from "zod";
 import { ORIGINAL_ROUTING_ANNOTATION, OriginalRouting, type Source } from "../../api/adoption.js";
 import { parseJSON } from "../../api/json.js";
@@ -43,15 +43,15 @@ const Running = z.object({ status: z.object({ clusterID: z.string() }) });
 /** More Pods than any etcd cluster has. */
 const MAX_PODS = 32;
 
-async function statefulSetOf(context: Context, name: string): Promise<StatefulSet | undefined> {
+async function readStatefulSet(context: Context, name: string): Promise<StatefulSet | undefined> {
   const { api, observed } = context;
   const { namespace } = observed.cluster;
   const object = await api.get({ kind: "StatefulSet", namespace, name });
   if (!object) return undefined;
   const { replicas, ordinals, persistentVolumeClaimRetentionPolicy } = StatefulSetContent.parse(object).spec;
   const wanted = Array.from({ length: Math.min(replicas, MAX_PODS) }, (_, i) => ordinals.start + i);
-  const ofMembers = listedOf(observed).flatMap((member) => ordinalIn(name, member) ?? []);
-  const found = [...new Set([...wanted, ...ofMembers])].map(async (ordinal) => {
+  const memberOrdinals = listedOf(observed).flatMap((member) => ordinalIn(name, member) ?? []);
+  const found = [...new Set([...wanted, ...memberOrdinals])].map(async (ordinal) => {
     const pod = await api.get({ kind: "Pod", namespace, name: memberName(name, ordinal) });
     return pod && !pod.metadata.deletionTimestamp ? [{ ordinal, pod }] : [];
   });
@@ -87,7 +87,7 @@ async function serviceBackends(context: Context, object: KubeObject): Promise<Ba
   return [{ name: "its address", isReady: true, identity }];
 }
 
-async function serviceOf(context: Context, name: string): Promise<Service | undefined> {
+async function readService(context: Context, name: string): Promise<Service | undefined> {
   const object = await context.api.get({ kind: "Service", namespace: context.observed.cluster.namespace, name });
   return (
     object && {
@@ -100,7 +100,10 @@ async function serviceOf(context: Context, name: string): Promise<Service | unde
   );
 }
 
-async function objectsOf(context: Context, { statefulSetName, serviceName, secretName }: Source): Promise<SourceFacts> {
+async function readSourceObjects(
+  context: Context,
+  { statefulSetName, serviceName, secretName }: Source,
+): Promise<SourceFacts> {
   const missing: string[] = [];
   const read = async <T>(
     field: keyof Source,
@@ -119,29 +122,29 @@ async function objectsOf(context: Context, { statefulSetName, serviceName, secre
   const { details, observed } = context;
   await read("secretName", secretName, async (name) => (await details.secret(observed.cluster.namespace, name)).secret);
   return {
-    statefulSet: await read("statefulSetName", statefulSetName, (name) => statefulSetOf(context, name)),
-    service: await read("serviceName", serviceName, (name) => serviceOf(context, name)),
+    statefulSet: await read("statefulSetName", statefulSetName, (name) => readStatefulSet(context, name)),
+    service: await read("serviceName", serviceName, (name) => readService(context, name)),
     missing,
   };
 }
 
 /** The namespace of the Service that a URL names. Undefined for any other host. */
-async function namespaceAt(url: string, own: string): Promise<string | undefined> {
+async function namespaceFromURL(url: string, own: string): Promise<string | undefined> {
   const host = URL.canParse(url) ? (await addressOf(url, own)).ip : "";
   return /\.([^.]+)\.svc(\.|$)/.exec(host)?.[1];
 }
 
-async function locate({ observed }: Context, { endpoints }: Source): Promise<Partial<SourceFacts>> {
+async function locateSource({ observed }: Context, { endpoints }: Source): Promise<Partial<SourceFacts>> {
   const { namespace } = observed.cluster;
-  const namespacesAt = (urls: string[]): Promise<(string | undefined)[]> =>
-    Promise.all(urls.map((url) => namespaceAt(url, namespace)));
-  const [ofMembers, ofEndpoints] = await Promise.all([
-    namespacesAt(memberClientURLs(observed)),
-    namespacesAt(endpoints),
+  const namespacesFromURLs = (urls: string[]): Promise<(string | undefined)[]> =>
+    Promise.all(urls.map((url) => namespaceFromURL(url, namespace)));
+  const [memberNamespaces, endpointNamespaces] = await Promise.all([
+    namespacesFromURLs(memberClientURLs(observed)),
+    namespacesFromURLs(endpoints),
   ]);
   return {
-    isInNamespace: ofMembers.length > 0 ? ofMembers.every((each) => each === namespace) : undefined,
-    remoteEndpoint: endpoints.find((_, i) => (ofEndpoints[i] ?? namespace) !== namespace),
+    isInNamespace: memberNamespaces.length > 0 ? memberNamespaces.every((each) => each === namespace) : undefined,
+    remoteEndpoint: endpoints.find((_, i) => (endpointNamespaces[i] ?? namespace) !== namespace),
   };
 }
 
@@ -159,7 +162,7 @@ export async function observeSource(context: Context): Promise<SourceFacts | und
   const { observed } = context;
   const source = isEmpty(observed) ? observed.spec.adopt : adoptionOf(observed)?.source;
   if (!source) return undefined;
-  const facts = { ...(await objectsOf(context, source)), ...(await locate(context, source)) };
+  const facts = { ...(await readSourceObjects(context, source)), ...(await locateSource(context, source)) };
   if (!isEmpty(observed)) return facts;
   const autoTLS = await findAutoTLS(context, source);
   const answer = quorumAnswerOf(observed);

@@ -1,4 +1,4 @@
-/** Our members join by the usual machine. This holds them back until the cutover. */
+/** Our members join through the member machine as usual. This file limits their votes until the cutover. */
 import type { Observation } from "../../cluster/observation.js";
 import { canSign } from "../../member/facts/trust.js";
 import { adoptionOf, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
@@ -13,7 +13,7 @@ import { awaitingOf, planCutover, progressOf } from "./cutover.js";
 import { isReadyForCutover } from "./record.js";
 import { isCutoverAbandoned, undoCutover } from "./undo-cutover.js";
 
-/** Until the cutover the source leads, so that losing our members does not even cost it an election. */
+/** Until the cutover a source member leads, so that losing our members does not even cause an election. */
 export function handBackSteps(observed: Observation): SafeStep[] {
   const leader =
     isBeforeCutover(observed) && votersOf(observed).find(({ isLeader, isHealthy }) => isLeader && isHealthy);

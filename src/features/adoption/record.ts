@@ -1,4 +1,4 @@
-/** The life of an adoption in the stored state: joining, then either cutting over and adopted, or withdrawn. */
+/** The stages of an adoption in the stored state: Joining, then either CuttingOver and Adopted, or Withdrawn. */
 import { isDeepStrictEqual } from "node:util";
 import { Source, type Adoption } from "../../api/adoption.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -18,7 +18,7 @@ export function moveOn(observed: Observation, stage: Adoption["stage"], event: C
   return adoption && { change: { adoption: { ...adoption, stage, owner: observed.cluster.uid } }, events: [event] };
 }
 
-/** Whether all that can be done before the cutover is done. */
+/** Whether every member that may join before the cutover has joined. */
 export function isReadyForCutover(observed: Observation): boolean {
   const voters = votersOf(observed);
   const joiner = joinerOf(observed);
@@ -27,7 +27,10 @@ export function isReadyForCutover(observed: Observation): boolean {
   return voters.length === observed.replicas && voters.every(isSettled);
 }
 
-/** The source has every copy of the data and a majority, so there is nothing to try out first, or to roll back to. */
+/**
+ * During an adoption a new template revision becomes current at once. The source has all the data and the majority, so
+ * no canary or rollback is needed.
+ */
 export const followSpec: StateRule = (observed) => {
   const { desired, storedState, spec, isAccepted } = observed;
   const adoption = adoptionOf(observed);
@@ -58,15 +61,15 @@ export const beginCutover: StateRule = (observed) => {
 
 export const finishAdoption: StateRule = (observed) => {
   const service = observed.source?.service;
-  const isServiceLeft = service && !isBeforeCutover(observed) && !isTurned(observed, service);
-  if (!observed.hasQuorum || isServiceLeft || observed.members.some(isSource)) return undefined;
+  const isServicePending = service && !isBeforeCutover(observed) && !isTurned(observed, service);
+  if (!observed.hasQuorum || isServicePending || observed.members.some(isSource)) return undefined;
   return moveOn(observed, "Adopted", { reason: "Adopted", message: "The last of the source's members has left." });
 };
 
-/** A member's claim goes only after a quorum has shown that member gone, so this needs none. */
+/** A member's PVC is deleted only after a quorum has confirmed its removal, so this rule needs no quorum. */
 export const finishWithdrawal: StateRule = (observed) => {
-  const isLeft = observed.members.some(isOurs) || observed.outOfDate.some(({ action }) => action === "Delete");
-  if (!isWithdrawing(observed) || isLeft) return undefined;
+  const hasLeftovers = observed.members.some(isOurs) || observed.outOfDate.some(({ action }) => action === "Delete");
+  if (!isWithdrawing(observed) || hasLeftovers) return undefined;
   const ended = moveOn(observed, "Withdrawn", {
     reason: "Withdrawn",
     message: "quorate's members have left the source.",

@@ -15,7 +15,7 @@ export const isEmpty = ({ clusterID, members, retired, storedState }: Observatio
 export const answersOf = ({ sourceProbes }: Observation): [url: string, answer: Answer][] =>
   sourceProbes.flatMap(([url, probe]) => (probe.kind === "Answer" ? [[url, probe]] : []));
 
-/** The answer of a member of the source that has just read through a quorum. */
+/** The response of a source member that has just served a linearizable read. */
 export const quorumAnswerOf = (observed: Observation): Answer | undefined =>
   answersOf(observed).find(([, { isLinearizable }]) => isLinearizable)?.[1];
 
@@ -36,7 +36,7 @@ export const nameOf = ({ name, id }: EtcdMember): string => name || id;
 
 export const peerURLsOf = (observed: Observation): string[] => listedOf(observed).flatMap(({ peerURLs }) => peerURLs);
 
-/** A URL that several members advertise is a Service's, and is left out. */
+/** The members' own client URLs. A URL that several members advertise is a Service's, and is left out. */
 export function memberClientURLs(observed: Observation): string[] {
   const urls = listedOf(observed).flatMap(({ clientURLs = [] }) => clientURLs);
   return urls.filter((url) => /^https?:/.test(url) && urls.indexOf(url) === urls.lastIndexOf(url));
@@ -48,7 +48,7 @@ export function ordinalIn(statefulSet: string, { name, peerURLs }: EtcdMember): 
   return names.map((each) => ordinalOf(statefulSet, each)).find((ordinal) => ordinal !== undefined);
 }
 
-/** The ports of the Service that lead to etcd's clients' port. */
+/** The ports of the Service that lead to etcd's client port. */
 export function clientPortsOf(observed: Observation, { ports }: Pick<Service, "ports">): Service["ports"] {
   const urls = [
     ...observed.sourceProbes.map(([url]) => url),
@@ -60,5 +60,6 @@ export function clientPortsOf(observed: Observation, { ports }: Pick<Service, "p
   );
 }
 
+/** Whether the Service selects quorate's members. */
 export const isTurned = ({ cluster }: Observation, { selector }: Pick<Service, "selector">): boolean =>
   isDeepStrictEqual(selector, servingSelectorOf(cluster));

@@ -33,7 +33,7 @@ function restoreService({ cluster }: Observation, service: Service): Intent {
   return wait(message, { kind: "RestoreService", service, original, events: [{ reason: "SourceChanged", message }] });
 }
 
-/** What to do while the source's own members are too few for a quorum. */
+/** A message for the time when the source's own healthy members are too few for a quorum. */
 export function missingSourceQuorum(observed: Observation): string | undefined {
   const voters = sourceVotersOf(observed);
   const down = voters.filter(({ isHealthy }) => !isHealthy).map(({ name }) => name);
@@ -42,7 +42,7 @@ export function missingSourceQuorum(observed: Observation): string | undefined {
     : undefined;
 }
 
-/** What must happen before the members that the source still has can serve alone again. */
+/** The next step towards the source's remaining members serving clients alone again. */
 export function undoCutover(observed: Observation): Intent | undefined {
   const stopped = removeStoppedMember(observed);
   if (stopped) return stopped;
@@ -58,7 +58,7 @@ export const isCutoverAbandoned = (observed: Observation): boolean =>
   adoptionOf(observed)?.stage === "CuttingOver" &&
   sourceVotersOf(observed).length > 0;
 
-/** An EtcdCluster that is deleted during the cutover goes back one stage, and then withdraws as usual. */
+/** An EtcdCluster that is deleted during the cutover returns to the Joining stage, and then withdraws as usual. */
 export const abandonCutover: StateRule = (observed) => {
   if (!observed.hasQuorum || !isCutoverAbandoned(observed) || undoCutover(observed)) return undefined;
   const names = sourceVotersOf(observed).map(({ name }) => name);

@@ -1,4 +1,6 @@
-/** When an adoption is given up, and how quorate's members leave the source if their namespace is deleted. */
+/**
+ * Decides when an adoption is withdrawn, and removes quorate's members from the source if their namespace is deleted.
+ */
 import { secretFinalizer } from "../../api/adoption.js";
 import { ordinalOf, WITHDRAW_FINALIZER } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -16,8 +18,8 @@ import { isEmpty, listedRivals } from "./source-members.js";
 const BEFORE_START = ["Checked", "SourceUnfit", "SourceUnreachable", "Joining", "Withdrawn"];
 
 /**
- * Whether a cluster without data has had `spec.adopt`. Taking that out gives the adoption up, and does not ask for a
- * new, empty cluster. `kubectl replace` drops the marker and status can be erased, so either one is enough.
+ * Whether a cluster without data has had `spec.adopt`. Removing that field withdraws the adoption, and must not create
+ * a new, empty cluster. `kubectl replace` drops the marker and the status can be erased, so either one is enough.
  */
 export function isWithdrawn(observed: Observation): boolean {
   const { cluster, storedState, spec } = observed;
@@ -29,8 +31,8 @@ export function isWithdrawn(observed: Observation): boolean {
   return !spec.restore && (cluster.adoptionMarker !== undefined || BEFORE_START.includes(reason));
 }
 
-/** Whether etcd lists it for this EtcdCluster, even if its PVC and its Service are gone. */
-function isOwn(observed: Observation, member: Member): boolean {
+/** Whether this EtcdCluster added the member to etcd, even if its PVC and its Service are gone. */
+function wasAddedByUs(observed: Observation, member: Member): boolean {
   const { cluster } = observed;
   const { etcdMember } = member;
   if (!etcdMember || isSource(member) || listedRivals(observed).includes(etcdMember)) return false;
@@ -39,7 +41,7 @@ function isOwn(observed: Observation, member: Member): boolean {
   return isOurs(member) || hasOwnName || isByAddress || apparentCluster(etcdMember) === clusterKey(cluster);
 }
 
-/** Of two EtcdClusters that join one source, the one that is behind leaves. Both judge by the same member list. */
+/** If two EtcdClusters join one source, the one that is behind withdraws. Both decide from the same member list. */
 export const yieldToRival: StateRule = (observed) => {
   const adoption = adoptionOf(observed);
   if (adoption?.stage !== "Joining" || !observed.hasQuorum || isWithdrawing(observed)) return undefined;
@@ -55,32 +57,32 @@ export const yieldToRival: StateRule = (observed) => {
 };
 
 export function withoutQuorum({ cluster }: Observation): string {
-  const message = "The source does not answer with a quorum, so the adoption cannot go on.";
+  const message = "The source has no quorum that the operator can reach, so the adoption cannot continue.";
   const secret = cluster.adoptionMarker?.secretName;
-  const ofSecret = secret ? `, and ${secretFinalizer(cluster.name)} from the Secret ${secret}` : "";
+  const secretClause = secret ? `, and ${secretFinalizer(cluster.name)} from the Secret ${secret}` : "";
   return cluster.awaitsWithdrawal
-    ? `${message} The deletion waits until quorate's members have left the source. If the source is gone for good, remove the finalizer ${WITHDRAW_FINALIZER} from this EtcdCluster${ofSecret}.`
+    ? `${message} The deletion waits until quorate's members have left the source. If the source is gone for good, remove the finalizer ${WITHDRAW_FINALIZER} from this EtcdCluster${secretClause}.`
     : message;
 }
 
-/** Whether the deletion of the namespace can do the source no more harm. */
+/** Whether the deletion of the namespace can no longer harm the source. */
 export function hasLeftDeletedNamespace(observed: Observation): boolean {
   const { hasQuorum, members, withdrawal } = observed;
   const adoption = adoptionOf(observed);
   if (!withdrawal?.isNamespaceDeleted) return false;
   if (adoption?.isInNamespace === true || adoption?.source.statefulSetName !== undefined) return true;
-  return hasQuorum && !(members.some((member) => isOwn(observed, member)) && members.some(isSource));
+  return hasQuorum && !(members.some((member) => wasAddedByUs(observed, member)) && members.some(isSource));
 }
 
-/** Nothing can be created in such a namespace, not even the stored state, so only etcd is changed. */
+/** Nothing can be created in a terminating namespace, not even the stored state, so only etcd is changed. */
 export function leaveDeletedNamespace(observed: Observation): Decision {
   const intro = "The namespace is being deleted.";
   if (hasLeftDeletedNamespace(observed)) return { progress: { topic: "Hold", reason: "Deleting", message: intro } };
-  const own = observed.members.filter((member) => isOwn(observed, member));
+  const own = observed.members.filter((member) => wasAddedByUs(observed, member));
   const member = observed.hasQuorum && best(own, ({ isHealthy }) => [!isHealthy]);
   if (!member)
     return { progress: { topic: "Hold", reason: "SourceUnreachable", message: `${intro} ${withoutQuorum(observed)}` } };
   const { progress, step } = remove(observed, member, "its namespace is being deleted");
-  const message = `${intro} That waits until quorate's members have left the source. ${progress?.message}`;
+  const message = `${intro} The deletion waits until quorate's members have left the source. ${progress?.message}`;
   return { progress: { topic: "Hold", reason: "Leaving", message }, step };
 }

@@ -1,7 +1,7 @@
 import type { Feature } from "../../plan/feature.js";
 import { faultToleranceOf } from "./status.js";
 
-/** The scheduler places the members, by their Pods' affinity. This says what has come of it. */
+/** The Kubernetes scheduler places the Pods by their affinity. This feature only reports the result. */
 export const placement = {
   name: "the placement",
   condition: "FaultTolerant",

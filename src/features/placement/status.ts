@@ -5,36 +5,40 @@ import type { Observation } from "../../cluster/observation.js";
 import { domainOf } from "../../member/facts/placement.js";
 import { quorumOf } from "../../cluster/quorum.js";
 
-/** A node or a zone with more of these voters than the quorum can spare. */
-function crowded(voters: Member[], spare: number, placeOf: (voter: Member) => string | undefined): string | undefined {
-  const places = voters.map(placeOf);
+/** Describes a node or zone whose loss would take more voters than the quorum can spare. */
+function describeCrowdedDomain(
+  voters: Member[],
+  spare: number,
+  getDomain: (voter: Member) => string | undefined,
+): string | undefined {
+  const places = voters.map(getDomain);
   const place = places.find((one) => one && places.filter((other) => other === one).length > spare);
-  const names = voters.filter((voter) => placeOf(voter) === place).map(({ name }) => name);
+  const names = voters.filter((voter) => getDomain(voter) === place).map(({ name }) => name);
   return place && `${place}, which has ${names.join(", ")}, would lose the quorum.`;
 }
 
-function adviceOn({ spec: { placement } }: Observation, topologyKey: string): string {
+function placementAdvice({ spec: { placement } }: Observation, topologyKey: string): string {
   const isSet = placement.spread === "Required" && placement.topologyKey === topologyKey;
   return isSet ? "" : ` To keep voters apart, set spec.placement to {topologyKey: ${topologyKey}, spread: Required}.`;
 }
 
-/** Only healthy voters count: one that is down has used up a failure already. */
+/** Only healthy voters count, because a voter that is down has already used up one tolerated failure. */
 export function faultToleranceOf(observed: Observation): Verdict {
   const { members, hasQuorum, zoneCount } = observed;
   const voters = members.filter(({ isVoter }) => isVoter);
   const healthy = voters.filter(({ isHealthy }) => isHealthy);
   const spare = healthy.length - quorumOf(voters.length);
-  if (!hasQuorum) return fails("TooFewVoters", "No quorum is in sight.");
+  if (!hasQuorum) return fails("TooFewVoters", "The operator sees no quorum.");
   if (spare < 1)
     return fails(
       "TooFewVoters",
       `${healthy.length} of ${voters.length} voters are healthy, and the quorum can spare none.`,
     );
-  const node = crowded(healthy, spare, ({ pod }) => pod?.node?.name);
-  if (node) return fails("SharedNode", `Losing the node ${node}${adviceOn(observed, HOSTNAME_LABEL)}`);
+  const node = describeCrowdedDomain(healthy, spare, ({ pod }) => pod?.node?.name);
+  if (node) return fails("SharedNode", `Losing the node ${node}${placementAdvice(observed, HOSTNAME_LABEL)}`);
   const hasZones = (zoneCount ?? 0) > 1;
-  const zone = hasZones && crowded(healthy, spare, ({ pod }) => domainOf(pod?.node, ZONE_LABEL));
-  if (zone) return fails("SharedZone", `Losing the zone ${zone}${adviceOn(observed, ZONE_LABEL)}`);
+  const zone = hasZones && describeCrowdedDomain(healthy, spare, ({ pod }) => domainOf(pod?.node, ZONE_LABEL));
+  if (zone) return fails("SharedZone", `Losing the zone ${zone}${placementAdvice(observed, ZONE_LABEL)}`);
   const unknown = zoneCount === undefined ? " The operator may not read nodes, so it knows no zones." : "";
-  return holds("VotersSpread", `The quorum outlasts the loss of any one node${hasZones ? " or zone" : ""}.${unknown}`);
+  return holds("VotersSpread", `The quorum survives the loss of any one node${hasZones ? " or zone" : ""}.${unknown}`);
 }

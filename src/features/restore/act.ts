@@ -44,7 +44,7 @@ async function setVersion({ api, objects: { cluster } }: Context, { version }: S
   await api.merge(placeOf("EtcdCluster", cluster), { metadata: { resourceVersion }, spec: { version } });
 }
 
-/** Only the version that was seen is written to, so no stale cache can undo an end. */
+/** The write is conditional on the observed resource version, so a stale cache cannot overwrite a final phase. */
 async function report(api: KubeApi, object: KubeObject | undefined, status: object): Promise<void> {
   if (object)
     await api.setStatus(placeOf("EtcdRestore", object), object.metadata.uid, status, object.metadata.resourceVersion);
@@ -58,12 +58,12 @@ export const RESTORE_ACTORS = {
   ReportRestore: ({ api, objects }, { name, status }) => report(api, named(objects.EtcdRestore ?? [], name), status),
 } satisfies Partial<Actors>;
 
-/** A restore that waited for its cluster could act at a time when nobody expects it any more. */
+/** Fails the restores whose cluster does not exist. If they waited, they could run when nobody expects it any more. */
 export async function failWithoutCluster(api: KubeApi, restores: KubeObject[]): Promise<void> {
   for (const object of openAmong(restores)) {
     const { clusterName: name } = RestoreSpec.parse(object.spec);
     if (await api.get({ kind: "EtcdCluster", namespace: object.metadata.namespace, name })) return;
-    const message = `There is no EtcdCluster ${name} in this namespace. To make a new cluster from a backup, use its spec.restore.`;
+    const message = `There is no EtcdCluster ${name} in this namespace. To create a new cluster from a backup, use its spec.restore.`;
     await report(api, object, { phase: "Failed", message, completionTime: timeOf(Date.now()) });
   }
 }

@@ -1,11 +1,11 @@
-/** How messages name what is restored. */
+/** Describes a restore's source and data for status messages. */
 import { locationIn, urlOf } from "../../api/destination.js";
 import { formatDuration } from "../../api/format.js";
 import type { FetchRecord } from "../../api/restore.js";
 import { timeOf } from "../../api/time.js";
 import type { RestoreSource } from "../../cluster/facts.js";
 
-/** What a person asked for. */
+/** Describes the requested source. */
 export function describe(source: RestoreSource): string {
   if (source.kind === "Survivor") return `the database of ${source.member}`;
   const { backupName, pointInTime, clusterID } = source.restore;
@@ -16,7 +16,7 @@ export function describe(source: RestoreSource): string {
   return [moment, place].filter(Boolean).join(" from ") + (clusterID ? ` (history ${clusterID})` : "");
 }
 
-/** A sentence on what was found, or nothing before that is known. */
+/** Describes the data that was fetched. Empty before the fetch has finished. */
 export function describeFetched(fetched: FetchRecord | undefined): string {
   if (!fetched) return "";
   const { url, source, time, hasChanges, shippedUntil, fetchedAt } = fetched;

@@ -1,6 +1,6 @@
 /**
- * An EtcdRestore. Two Jobs fill a new claim while the members still serve. Then one write to the stored state retires
- * them all, and that claim's member bootstraps the cluster as after a recovery.
+ * Carries out an EtcdRestore. Two Jobs fill a new PVC while the members still serve clients. Then one write to the
+ * stored state retires all members, and the new PVC's member bootstraps the cluster as after a recovery.
  */
 import { digest } from "../../api/digest.js";
 import { timeOf } from "../../api/time.js";
@@ -19,19 +19,19 @@ import { retire } from "./recovery.js";
 import { deleteJob } from "./sequence.js";
 import { isUsable, stagesOf, type Stage } from "./stage.js";
 
-/** The restore that is filling a claim. */
+/** The restore that is filling a PVC. */
 function preparing(observed: Observation): ObservedRestore | undefined {
   return stagesOf(observed).find(([, { phase, revision }]) => phase === "Running" && revision === undefined)?.[0];
 }
 
-function reportOf(
+function reportSteps(
   { now }: Observation,
   { name, status: last }: ObservedRestore,
   { phase, message, revision, deadline }: Stage,
 ): SafeStep[] {
-  const isEnd = phase === "Succeeded" || phase === "Failed";
-  const status = { phase, message: tidy(message.trim()), revision, completionTime: isEnd ? timeOf(now) : undefined };
-  const events: ClusterEvent[] = isEnd
+  const isFinal = phase === "Succeeded" || phase === "Failed";
+  const status = { phase, message: tidy(message.trim()), revision, completionTime: isFinal ? timeOf(now) : undefined };
+  const events: ClusterEvent[] = isFinal
     ? [{ reason: `Restore${phase}`, message: `The EtcdRestore ${name} has ${phase.toLowerCase()}. ${message}` }]
     : [];
   // A deadline changes only with the message.
@@ -40,44 +40,50 @@ function reportOf(
     : [{ kind: "ReportRestore", name, status: { ...status, deadline }, events, needsLiveRead: phase === "Failed" }];
 }
 
-/** The staged claims that no restore will use. An EtcdRestore that fails says so first, or it would begin again. */
-function abandonedOf(observed: Observation): Member[] {
+/**
+ * The staged PVCs that no restore will use. A failure is reported before its PVC is deleted, or the restore would start
+ * again.
+ */
+function abandonedPVCs(observed: Observation): Member[] {
   const { staged, restores } = observed;
   return restores ? staged.filter((member) => !restores.some((restore) => isUsable(observed, restore, member))) : [];
 }
 
 export function inPlaceSteps(observed: Observation): SafeStep[] {
-  // A Job's Pod holds on to the claims that it has used.
-  const withJob = abandonedOf(observed).filter(
+  // A PVC cannot be deleted while a Job's Pod refers to it.
+  const withJob = abandonedPVCs(observed).filter(
     (member) => observed.restoreJob && member === restoredMemberOf(observed),
   );
   return [
     ...withJob.map(deleteJob),
     ...stagesOf(observed).flatMap(([restore, stage]) => [
-      ...reportOf(observed, restore, stage),
+      ...reportSteps(observed, restore, stage),
       ...(stage.step ? [stage.step] : []),
     ]),
   ];
 }
 
-/** While the cluster takes no step, its restores still say why they wait. */
+/** While the cluster is paused or in conflict, its restores still report why they wait. */
 export const reportsWhileHeld = (observed: Observation): SafeStep[] =>
   observed.spec.paused || observed.conflict
     ? stagesOf(observed).flatMap(([restore, stage]) =>
-        stage.phase === "Pending" ? reportOf(observed, restore, stage) : [],
+        stage.phase === "Pending" ? reportSteps(observed, restore, stage) : [],
       )
     : [];
 
-/** No member joins meanwhile, since its name would come after the staged one's. Dead members still leave. */
+/**
+ * No member joins during a restore, since its ordinal would be above the staged member's. Dead members are still
+ * removed.
+ */
 export function inPlaceIntents(observed: Observation): Intent[] {
   const restore = preparing(observed);
   const progress = (message: string): Progress => ({ topic: "Maintenance", reason: "Restoring", message });
-  const discards = abandonedOf(observed)
+  const discards = abandonedPVCs(observed)
     .filter(({ claim }) => !claim?.deleting)
     .map((member): Intent => ({
       kind: "Discard",
       member,
-      progress: progress("Deleting a claim that no restore uses."),
+      progress: progress("Deleting a PVC that no restore uses."),
     }));
   return restore
     ? [
@@ -93,7 +99,7 @@ const describeRestore = ({ name, status }: ObservedRestore): string =>
 export const restoreUnderWay = (observed: Observation): string | undefined =>
   stagesOf(observed).flatMap(([restore, { phase }]) => (phase === "Running" ? describeRestore(restore) : []))[0];
 
-/** The one write after which the restore cannot be taken back. */
+/** The write to the stored state after which the restore cannot be undone. */
 export function switchOver(observed: Observation): StateChange | undefined {
   const [restore, stage] = stagesOf(observed).find(([, { ready }]) => ready) ?? [];
   const ready = stage?.ready;

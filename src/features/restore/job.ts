@@ -1,4 +1,7 @@
-/** The Jobs that put a snapshot, a moment of a continuous backup, or a survivor's database onto a new member's volume. */
+/**
+ * The Jobs that write a snapshot, a point in time of a continuous backup, or a survivor's database to a new member's
+ * volume.
+ */
 import { randomUUID } from "node:crypto";
 import type { V1Container, V1VolumeMount } from "@kubernetes/client-node";
 import { WORK_PATH, type AgentTask, type AgentTaskOf } from "../../api/agent-task.js";
@@ -48,11 +51,14 @@ const DATA = { name: "data", mountPath: VOLUMES.data };
 const DATA_DIR = dataDirIn(DATA);
 const WORK_MOUNT = { name: DATA.name, subPath: "restore", mountPath: WORK_PATH };
 const SCRATCH = { name: "scratch", mountPath: "/scratch" };
-/** Nothing here needs time to stop. An injected sidecar that ignores SIGTERM would keep the volume from the next Pod. */
+/**
+ * These containers need no time to stop. An injected sidecar that ignores SIGTERM would keep the next Pod from using
+ * the volume.
+ */
 const GRACE_SECONDS = 2;
 
-/** A file without a checksum has its pages checked instead. */
-function restoring(
+/** The containers that run etcdutl. If the file has no checksum, its pages are checked first. */
+function restoreContainers(
   { member, template }: Target,
   from: { file: string; mount: V1VolumeMount; hasChecksum: boolean; bump: number },
   name: string,
@@ -64,7 +70,7 @@ function restoring(
     `--initial-cluster=${member.name}=${member.address.peerURL}`,
     `--initial-advertise-peer-urls=${member.address.peerURL}`,
     `--initial-cluster-token=${randomUUID()}`,
-    // Watchers are then told to start again, and do not keep what the snapshot no longer has.
+    // These make watchers resynchronise, so that they do not keep keys that the snapshot lacks.
     `--bump-revision=${bump}`,
     "--mark-compacted",
     `--skip-hash-check=${!hasChecksum}`,
@@ -79,7 +85,11 @@ function fromSurvivor(target: Target, claimName: string): Parts {
   const mount = { name: "survivor", mountPath: SURVIVOR_PATH, readOnly: true };
   const file = `${dataDirIn(mount)}/member/snap/db`;
   return {
-    containers: restoring(target, { file, mount, hasChecksum: false, bump: bumpForSurvivor(target.observed) }, WORK),
+    containers: restoreContainers(
+      target,
+      { file, mount, hasChecksum: false, bump: bumpForSurvivor(target.observed) },
+      WORK,
+    ),
     volumes: [{ name: "survivor", persistentVolumeClaim: { claimName, readOnly: true } }],
   };
 }
@@ -87,8 +97,8 @@ function fromSurvivor(target: Target, claimName: string): Parts {
 export const canLogIn = ({ cluster }: Observation, { tokens }: Template): boolean =>
   hasTLS(cluster) || tokens !== undefined;
 
-/** What the data must be like, before a running cluster is given up for it. */
-function needsOf({ observed, member, template }: Target): AgentTaskOf<"Check">["needs"] {
+/** What the restored data must satisfy before it replaces a running cluster. */
+function dataRequirements({ observed, member, template }: Target): AgentTaskOf<"Check">["needs"] {
   const quota = quotaOf(observed, template);
   return member.claim?.restoredBy && { quota: quota < Infinity ? quota : null, canLogIn: canLogIn(observed, template) };
 }
@@ -98,8 +108,11 @@ function agent({ observed, template }: Target, image: string, name: string, task
   return agentOf(image, task, pod, { name, work: WORK_MOUNT });
 }
 
-/** Decrypted data rests only on the member's volume. Any other is replayed on the node's disk, which saves room there. */
-function replaying(target: Target, { reading, fetched, image }: AssignmentOf<"Snapshot">): Parts {
+/**
+ * Decrypted data is written only to the member's volume. Unencrypted data is replayed on the node's disk, which saves
+ * space on the volume.
+ */
+function replayParts(target: Target, { reading, fetched, image }: AssignmentOf<"Snapshot">): Parts {
   const { identitySecretName } = reading;
   const { template } = target;
   const scratch = identitySecretName || fetched.url.endsWith(".age") ? undefined : SCRATCH;
@@ -115,20 +128,20 @@ function replaying(target: Target, { reading, fetched, image }: AssignmentOf<"Sn
   };
 }
 
-/** Its last container empties the work folder. */
+/** The last container empties the work folder. */
 function fromSnapshot(target: Target, assignment: AssignmentOf<"Snapshot">): Parts {
   const { reading, fetched, image } = assignment;
   const bump = bumpForSnapshot(target.observed, fetched);
-  const replay = reading.pointInTime && replaying(target, assignment);
+  const replay = reading.pointInTime && replayParts(target, assignment);
   const from = { file: inWork("snapshot"), mount: WORK_MOUNT, hasChecksum: !reading.skipHashCheck, bump };
   const isChecked = Boolean(target.member.claim?.restoredBy ?? reading.identitySecretName ?? replay);
-  // After a replay, etcd has run on that very data already.
+  // After a replay, etcd has already run on this data, so no trial start is needed.
   const copy = copyOf(target.template, copyFlags({ dataDir: DATA_DIR, isKept: true }), [WORK_MOUNT, DATA]);
-  const check = { kind: "Check", bump, isReplayed: Boolean(replay), needs: needsOf(target) } as const;
+  const check = { kind: "Check", bump, isReplayed: Boolean(replay), needs: dataRequirements(target) } as const;
   return {
     containers: [
       ...(replay?.containers ?? []),
-      ...restoring(target, from, RESTORING),
+      ...restoreContainers(target, from, RESTORING),
       ...(isChecked && !replay ? [copy] : []),
       agent(target, image, WORK, isChecked ? check : { kind: "Clear" }),
     ],
@@ -136,7 +149,7 @@ function fromSnapshot(target: Target, assignment: AssignmentOf<"Snapshot">): Par
   };
 }
 
-function partsFor(target: Target, assignment: Assignment): Parts {
+function jobParts(target: Target, assignment: Assignment): Parts {
   switch (assignment.kind) {
     case "Survivor":
       return fromSurvivor(target, assignment.survivor);
@@ -150,8 +163,8 @@ function partsFor(target: Target, assignment: Assignment): Parts {
   }
 }
 
-/** It is placed as the member will be, since the volume is made where the Job runs. */
-function podOf({ spec }: Observation, { kind }: Assignment, { pod }: Template): Template["pod"] {
+/** The Job's Pod is placed like the member's, because the volume is provisioned where the Job runs. */
+function jobPodSettings({ spec }: Observation, { kind }: Assignment, { pod }: Template): Template["pod"] {
   const own = kind === "Survivor" ? undefined : spec.backup?.podTemplate?.spec;
   return withPullSecrets(
     { ...pod, serviceAccountName: own?.serviceAccountName ?? pod.serviceAccountName },
@@ -167,7 +180,7 @@ export function restoreJobOf(
 ): JobOrder {
   const { cluster } = observed;
   const { name, claim } = member;
-  const { containers, volumes = [] } = partsFor({ observed, member, template }, assignment);
+  const { containers, volumes = [] } = jobParts({ observed, member, template }, assignment);
   const metadata = keptMetadata(cluster, restoreJobName(name));
   return {
     cluster: cluster.name,
@@ -182,7 +195,7 @@ export function restoreJobOf(
     },
     podMetadata: userMetadataOf(cluster, cluster.spec.backup?.podTemplate?.metadata),
     sizes: sizesFor(cluster),
-    pod: podOf(observed, assignment, template),
+    pod: jobPodSettings(observed, assignment, template),
     parts: {
       initContainers: containers.slice(0, -1),
       containers: containers.slice(-1),
@@ -192,7 +205,7 @@ export function restoreJobOf(
   };
 }
 
-/** When this changes, an attempt that failed is worth making again at once. */
+/** A digest of a restore's inputs. When it changes, a failed attempt is retried at once. */
 export const restoreInputsOf = (observed: Observation): string =>
   digest([
     ...[restoreSourceOf(observed) ?? "", observed.update?.name ?? "", observed.spec.backup?.podTemplate ?? ""],

@@ -8,7 +8,7 @@ import type { StateRule } from "../../plan/intent.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { SafeStep } from "../../plan/step.js";
 
-/** The PVC that a Job filled for this cluster, while its member is still there. */
+/** The PVC that a restore Job filled for this cluster, while its member still exists. */
 export const restoredClaim = ({ members }: Observation): Claim | undefined =>
   members.find(({ claim }) => claim?.restore === "Done")?.claim;
 
@@ -21,13 +21,13 @@ function retiredDescent({ retired }: Observation, clusterID: string | undefined)
   return clusterID ? { clusterID, lineage } : undefined;
 }
 
-/** The original of a copy in another namespace runs on, so it is not replaced. */
+/** If the cluster was copied from another namespace, the original keeps running, so it does not count as replaced. */
 function afterRecovery({ cluster, conflict }: Observation, time: number, old?: Descent, survivor?: Claim): Lineage {
   const isCopy = conflict?.kind === "Copy" || (survivor?.namespace ?? cluster.namespace) !== cluster.namespace;
   return lineageAfter(timeOf(time), { source: old, replaced: isCopy ? undefined : old });
 }
 
-/** From the records of the restore or the recovery that began this cluster. */
+/** Infers the lineage from the records of the restore or recovery that created this cluster. */
 function inferLineage(observed: Observation): Lineage | undefined {
   const { recovery } = observed.storedState;
   const { fetched, restoredBy, createdAt = observed.now } = restoredClaim(observed) ?? {};

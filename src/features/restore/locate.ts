@@ -1,4 +1,4 @@
-/** Where the snapshot is that a restore names. */
+/** Finds the snapshot that a restore names. */
 import { posix } from "node:path";
 import { BackupStatus } from "../../api/backup.js";
 import { folderOf, locationIn, type Location } from "../../api/destination.js";
@@ -8,13 +8,14 @@ import type { Context } from "../../cluster/context.js";
 import type { Observation } from "../../cluster/observation.js";
 import { currentDescent } from "./lineage.js";
 
-/** `isComing` is for a backup that has not ended yet. */
+/** `isComing` means that the EtcdBackup has not finished yet. */
 export type Located = (Location & { sha256?: string; own?: Descent }) | { problem: string; isComing?: boolean };
 
-/** Other clusters can write into the same folder, so the agent is told whose line of descent to search. */
+/** Other clusters can write to the same folder, so the agent is told which cluster's lineage to search. */
 function ownFolder(observed: Observation): Located {
   const destination = observed.spec.backup?.destination;
-  if (!destination) return { problem: "pointInTime stands alone, and the cluster has no spec.backup.destination" };
+  if (!destination)
+    return { problem: "pointInTime names no backup or location, and the cluster has no spec.backup.destination" };
   return { destination, key: folderOf(destination, observed.cluster), own: currentDescent(observed) };
 }
 

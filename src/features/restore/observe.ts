@@ -10,22 +10,22 @@ import { locate } from "./locate.js";
 import { restoredMemberOf } from "./plan.js";
 import { isVersionUnset } from "./version.js";
 
-const statusOf = ({ status }: KubeObject): RestoreStatus | undefined => RestoreStatus.safeParse(status).data;
-const ageOf = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp} ${metadata.name}`;
+const parseStatus = ({ status }: KubeObject): RestoreStatus | undefined => RestoreStatus.safeParse(status).data;
+const creationOrder = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp} ${metadata.name}`;
 
 /** The EtcdRestores that have not ended, the oldest first. */
 export const openAmong = (objects: KubeObject[]): KubeObject[] =>
   objects
-    .filter((object) => !object.metadata.deletionTimestamp && !statusOf(object)?.completionTime)
-    // Only another release's CRD lets such a one in, and it must not stop the cluster's passes.
+    .filter((object) => !object.metadata.deletionTimestamp && !parseStatus(object)?.completionTime)
+    // Only another release's CRD admits an unreadable spec, and that must not stop the cluster's reconciles.
     .filter(({ spec }) => RestoreSpec.safeParse(spec).success)
-    .sort((a, b) => ageOf(a).localeCompare(ageOf(b)));
+    .sort((a, b) => creationOrder(a).localeCompare(creationOrder(b)));
 
 async function readRestore(context: Context, object: KubeObject): Promise<ObservedRestore> {
   const { name, uid } = object.metadata;
   const spec = RestoreSpec.parse(object.spec);
   const located = spec.clusterID === context.observed.clusterID ? await locate(context, spec.source) : undefined;
-  return { name, uid, spec, status: statusOf(object), lack: located && "problem" in located ? located : undefined };
+  return { name, uid, spec, status: parseStatus(object), lack: located && "problem" in located ? located : undefined };
 }
 
 export async function observeRestores(context: Context): Promise<Partial<Observation>> {

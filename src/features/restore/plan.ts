@@ -1,4 +1,4 @@
-/** Puts a snapshot, or a survivor's database, onto the bootstrap member's volume before its Pod is made. */
+/** Writes a snapshot, or a survivor's database, to the bootstrap member's volume before its Pod is created. */
 import { ANNOTATIONS } from "../../api/names.js";
 import { parseQuantity } from "../../api/quantity.js";
 import { versionProblem } from "../../api/restore.js";
@@ -20,10 +20,10 @@ import { restoreInputsOf } from "./job.js";
 import { afterFetch, currentJob, deleteJob, forgetFetched, hasStaleRecord, isFetching } from "./sequence.js";
 import { takeVersion } from "./version.js";
 
-/** Once etcdutl has refused, another try takes a new volume, and will hardly go better. */
+/** After etcdutl has rejected the data, a retry needs a new volume and will probably fail too, so it waits longer. */
 const RETRY_MS = { usual: 30_000, refused: 600_000 };
 
-/** The one member that can have a Job: a staged one, or else that of a cluster which is being bootstrapped. */
+/** The only member that can have a restore Job: a staged member, or else the bootstrap member. */
 export const restoredMemberOf = ({ staged, members }: Observation): Member | undefined =>
   best(staged, (member) => [!member.claim?.deleting, memberOrdinal(member)]) ??
   members.find(({ claim }) => claim?.restore && !claim.clusterID && !claim.retired);
@@ -36,8 +36,9 @@ const hold = (member: Member, progress: Progress, step?: SafeStep): Intent => ({
 });
 
 /**
- * etcdutl needs an empty folder, so a volume that it may have written to is given up, as is one that the spec has
- * outgrown. Nothing has ever run on it. A replay uses up what was fetched, so the next attempt fetches again.
+ * Cleans up after an attempt. etcdutl needs an empty folder, so the PVC is deleted if etcdutl may have written to it,
+ * or if it is smaller than the spec asks for. No member has run on it. A replay consumes the fetched files, so the next
+ * attempt fetches again.
  */
 function abandon({ update }: Observation, member: Member, job: Job, progress: Progress): Intent {
   const { size = Infinity, fetched } = member.claim ?? {};
@@ -52,16 +53,19 @@ const failure = (progress: Progress, cause: string, next: string): Progress => (
   message: `${progress.message} That failed: ${cause}. No empty cluster is started. ${next}`,
 });
 
-/** A file that is being copied must not be written to. */
-function hindranceOf({ retired }: Observation, source: RestoreSource): string | undefined {
+/** Why the copy cannot start yet. The survivor's database must exist, and must not be written to during the copy. */
+function survivorProblem({ retired }: Observation, source: RestoreSource): string | undefined {
   if (source.kind !== "Survivor") return undefined;
   const { claim, pod } = retired.find(({ name }) => name === source.member) ?? {};
   if (!claim || claim.deleting)
-    return `The claim ${source.member} is gone: name another member in the recover annotation.`;
+    return `The PVC ${source.member} is gone: name another member in the recover annotation.`;
   return pod && `Waiting for the Pod ${source.member} to end on ${pod.node?.name ?? "its node"}.`;
 }
 
-/** A survivor's copy does not depend on the spec, and may soon be the only one. */
+/**
+ * A copy of a survivor is not restarted for a spec change: it does not depend on the spec, and may soon be the only
+ * copy.
+ */
 function isOutOfDate(observed: Observation, job: Job): boolean {
   const isCopying =
     restoreSourceOf(observed)?.kind === "Survivor" && (job.state === "Running" || job.state === "Succeeded");
@@ -88,7 +92,10 @@ function follow(observed: Observation, attempt: Attempt, job: Job): Intent {
   if (job.state === "Running" || job.state === "Waiting")
     return hold(member, { ...progress, message: sentences(progress.message, job.message) });
   const due = job.state === "Failed" ? (job.endedAt ?? 0) + RETRY_MS[job.hasRefused ? "refused" : "usual"] : Infinity;
-  const next = due < Infinity ? `It is tried again at ${timeOf(due)}, or when the spec changes.` : "It waits for that.";
+  const next =
+    due < Infinity
+      ? `The restore is retried at ${timeOf(due)}, or when the spec changes.`
+      : "The restore continues once that is fixed.";
   const failed = failure(progress, job.message, next);
   return observed.now >= due ? abandon(observed, member, job, failed) : hold(member, failed);
 }
@@ -99,7 +106,11 @@ function startJob(observed: Observation, { member, source, progress }: Attempt, 
   if (problem) {
     const step = takeVersion(observed, fetched);
     const isFailed = step ? refusalOf(observed, step) : versionProblem(fetched.version, String(observed.spec.version));
-    return hold(member, isFailed ? failure(progress, problem, "It waits for that.") : progress, step);
+    return hold(
+      member,
+      isFailed ? failure(progress, problem, "The restore continues once that is fixed.") : progress,
+      step,
+    );
   }
   const step = { kind: "StartRestoreJob", member, source, revision } as const;
   return hold(member, progress, { ...step, needsLiveRead: true, refusedAs: "RestoreFailed" });
@@ -111,7 +122,7 @@ function describeAttempt({ storedState }: Observation, { name, claim }: Member, 
   return sentences(`Restoring ${what} onto the volume of ${name}.`, describeFetched(claim?.fetched));
 }
 
-/** Holds the bootstrap member back until its volume has the data. */
+/** Blocks the bootstrap member until its volume has the data. */
 export function planRestore(observed: Observation): Intent | undefined {
   const member = bootstrapMemberOf(observed);
   if (!member) return undefined;
@@ -119,13 +130,13 @@ export function planRestore(observed: Observation): Intent | undefined {
   const job = currentJob(observed);
   const message = describeAttempt(observed, member, source);
   const progress: Progress = { topic: "Join", reason: "Restoring", member: member.name, message };
-  // A Job's Pod holds on to the claims that it has used.
+  // A PVC cannot be deleted while a Job's Pod refers to it.
   if (!source || member.claim?.restore !== "Pending" || member.claim.deleting)
     return job && hold(member, progress, deleteJob(member));
   if (hasStaleRecord(member, source, job)) return hold(member, progress, forgetFetched(member));
   if (job) return follow(observed, { member, source, progress }, job);
-  const hindrance = hindranceOf(observed, source);
-  if (hindrance || !observed.update) return hold(member, { ...progress, message: sentences(message, hindrance) });
+  const problem = survivorProblem(observed, source);
+  if (problem || !observed.update) return hold(member, { ...progress, message: sentences(message, problem) });
   return startJob(observed, { member, source, progress }, observed.update);
 }
 

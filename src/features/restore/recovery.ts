@@ -1,4 +1,4 @@
-/** A way back from lost quorum: a new cluster from one member's database. Only a person starts it. */
+/** Recovers from a lost quorum by creating a new cluster from one member's database. Only a person can start it. */
 import type { Lineage } from "../../api/lineage.js";
 import type { StoredState } from "../../api/stored-state.js";
 import { minorOf } from "../../api/version.js";
@@ -10,18 +10,18 @@ import { hasRunData } from "../../cluster/stored-state.js";
 import { bestSurvivorOf, firstOrdinalOf, isBlind, survivorsOf } from "../../member/facts/survivors.js";
 import { lineageAfterRecovery } from "./lineage.js";
 
-function objectionTo(observed: Observation): string | undefined {
+function whyNotRecover(observed: Observation): string | undefined {
   if (observed.conflict?.kind !== "Copy") {
     if (observed.hasQuorum) return "the cluster has quorum, and a recovery could only lose writes";
     if (isBlind(observed)) return "a quorum of Pods is ready, so the operator may only be unable to see it";
     if (observed.replicas === 0) return "replicas is 0, and the members may well have a quorum when they run";
     if (observed.clusterID && !hasRunData(observed) && !observed.members.some(({ pod }) => pod))
-      return "it came with this EtcdCluster, whose members have not been started yet";
+      return "the annotation was created with this EtcdCluster, whose members have not been started yet";
   }
   return undefined;
 }
 
-/** Naming the wrong survivor would lose more writes than necessary, and nothing would say so. */
+/** Recovering from the wrong survivor would silently lose more writes than necessary. */
 function betterChoice(observed: Observation, { name, clocks }: Member): string | undefined {
   const best = bestSurvivorOf(observed);
   const has = clocks.storedRevision ?? Infinity;
@@ -30,7 +30,10 @@ function betterChoice(observed: Observation, { name, clocks }: Member): string |
   return `${name} was at revision ${has} and ${best.name} is at ${most}: name ${best.name}, or ${name}/anyway to lose those writes too`;
 }
 
-/** The current revision, unless every member has a later minor: etcd may then have raised its files to that. */
+/**
+ * The current template revision, unless every member runs a later minor version. etcd may then have upgraded its files
+ * to that version.
+ */
 export function revisionToRecoverOn({ current, storedState, members }: Observation): string | undefined {
   const revisions = members.flatMap(({ revision, hasStarted }) => (hasStarted && revision) || []);
   const isAhead = ({ template }: Revision): boolean =>
@@ -38,7 +41,7 @@ export function revisionToRecoverOn({ current, storedState, members }: Observati
   return (revisions.every(isAhead) ? revisions[0]?.name : undefined) ?? storedState.good;
 }
 
-/** Gives the cluster up. Its members, whose `n` is below `below`, are retired. */
+/** The change to the stored state that abandons the cluster, and retires the members with ordinals below `below`. */
 export function retire(observed: Observation, from: Member, below: number, lineage: Lineage): Partial<StoredState> {
   const { storedRevision: revision } = from.clocks;
   return {
@@ -54,10 +57,13 @@ export function retire(observed: Observation, from: Member, below: number, linea
   };
 }
 
-/** The value is a member's name. Anything after a slash makes it a new value, and `anyway` allows one with less data. */
+/**
+ * Handles the `recover` request. Its value is a member's name. A suffix after a slash makes it a new value, and the
+ * suffix `anyway` accepts a survivor with less data.
+ */
 export function recover(observed: Observation, value: string): Reply {
   const [from = "", ...suffixes] = value.split("/");
-  const objection = objectionTo(observed);
+  const objection = whyNotRecover(observed);
   if (objection) return { ignored: objection };
   const survivors = survivorsOf(observed);
   const survivor = survivors.find(({ name }) => name === from);
@@ -68,7 +74,7 @@ export function recover(observed: Observation, value: string): Reply {
   const better = suffixes.includes("anyway") ? undefined : betterChoice(observed, survivor);
   if (better) return { ignored: better };
   return {
-    effect: `a new cluster is made from the database of ${from}, and the old volumes are kept`,
+    effect: `a new cluster is created from the database of ${from}, and the old volumes are kept`,
     change: retire(observed, survivor, observed.nextOrdinal, lineageAfterRecovery(observed, survivor.claim)),
   };
 }

@@ -1,17 +1,21 @@
-/** The revision that a restored cluster starts at. It must be above every one that clients have seen. */
+/** The etcd revision that a restored cluster starts at. It must be above every revision that clients have seen. */
 import type { Fetched } from "../../api/restore.js";
 import { clockRevision, offsetCovering } from "../../api/revision-clock.js";
 import type { StateRule } from "../../plan/intent.js";
 import type { Member } from "../../member/facts/member.js";
 import type { Observation } from "../../cluster/observation.js";
 
-/** What the old members can still write between the last check and their stop: 5 s at the clock's pace. */
+/**
+ * The revisions that the old members can still write between the last check and their stop: 5 s of the revision clock.
+ */
 const LAST_WRITES = 50_000;
 
 const highestSeen = ({ members }: Observation): number =>
   Math.max(0, ...members.map(({ clocks }) => clocks.storedRevision ?? 0));
 
-/** Records that the cluster is ahead of the clock, for a time when no member can tell its revision. */
+/**
+ * Records how far the cluster is ahead of the revision clock, for a later time when no member can report its revision.
+ */
 export const noteRevisionOffset: StateRule = (observed) => {
   const known = observed.storedState.revisionOffset ?? 0;
   const revisionOffset = offsetCovering({ revision: highestSeen(observed), time: observed.now }, known);
@@ -31,12 +35,12 @@ function targetRevision(observed: Observation, offset = 0): number {
 export const bumpForSnapshot = (observed: Observation, { baseRevision, revisionOffset }: Fetched): number =>
   Math.max(1, targetRevision(observed, revisionOffset) - baseRevision);
 
-/** A survivor whose revision is not known is raised by the whole clock, which covers whatever it has missed. */
+/** If the survivor's revision is unknown, the whole revision clock is added, which covers any writes that it missed. */
 export function bumpForSurvivor(observed: Observation): number {
   const known = observed.storedState.recovery?.revision;
   return known === undefined ? clockRevision(observed.now) : Math.max(LAST_WRITES, targetRevision(observed) - known);
 }
 
-/** Whether restored data is still above the members that it is to replace. */
+/** Whether the restored data's revision is still above that of the members that it replaces. */
 export const isAboveMembers = (observed: Observation, { claim }: Member): boolean =>
   (claim?.restoredBy?.raisedTo ?? 0) >= highestSeen(observed) + LAST_WRITES;

@@ -1,6 +1,7 @@
 /**
- * A restore from a store takes two Jobs in a row, under one name. The first fetches, in an ordinary container, because
- * a mesh can leave init containers without a network. Its result is recorded on the PVC. The second needs no network.
+ * A restore from a store runs two Jobs in sequence, under one name. The first fetches the data in an ordinary
+ * container, because a service mesh can leave init containers without a network. Its result is recorded on the PVC. The
+ * second Job needs no network.
  */
 import { digest } from "../../api/digest.js";
 import { parseJSON } from "../../api/json.js";
@@ -13,13 +14,13 @@ import type { SafeStep } from "../../plan/step.js";
 
 /** How long a Job's Pod may take to start. */
 const START_MS = 300_000;
-const UNREADABLE = "its result cannot be read, so check that --agent-image is of the operator's release";
+const UNREADABLE = "its result cannot be read, so check that --agent-image is from the same release as the operator";
 
 export const deleteJob = (member: Member): SafeStep => ({ kind: "DeleteRestoreJob", member, needsLiveRead: true });
 
 export const isFetching = (job: Job): boolean => job.stage === "Fetch";
 
-/** The Job, as failed if it is past its deadline. A fetch leaves nothing that stands in the way of another attempt. */
+/** The Job, marked as failed if it is past its deadline. A fetch writes nothing that would obstruct another attempt. */
 export function currentJob({ restoreJob, now }: Observation): Job | undefined {
   if (!restoreJob) return undefined;
   const job = isFetching(restoreJob) ? { ...restoreJob, hasWorked: false, hasRefused: false } : restoreJob;
@@ -35,16 +36,19 @@ function recordFetched(member: Member, record: FetchRecord | undefined): SafeSte
   return { kind: "RecordMember", member, annotations, needsLiveRead: true };
 }
 
-/** The next Job then fetches again. */
+/** Removes the record of the fetch, so that the next Job fetches again. */
 export const forgetFetched = (member: Member): SafeStep => recordFetched(member, undefined);
 
-/** Whether the PVC's record is of another source, or of files that a later fetch is overwriting. */
+/** Whether the PVC's record describes another source, or files that a later fetch is overwriting. */
 export function hasStaleRecord({ claim }: Member, source: RestoreSource, job: Job | undefined): boolean {
   const { request, job: uid } = claim?.fetched ?? {};
   return request !== undefined && (request !== digest(source) || (!!job && isFetching(job) && job.uid !== uid));
 }
 
-/** What follows a fetch that has succeeded. A sidecar that never exits would keep the volume, so the Job is deleted. */
+/**
+ * The step after a successful fetch. The Job is deleted, because a sidecar that never exits would keep the volume in
+ * use.
+ */
 export function afterFetch(member: Member, source: RestoreSource, job: Job): SafeStep {
   if (member.claim?.fetched?.job === job.uid) return deleteJob(member);
   const fetched = Fetched.parse(JSON.parse(job.message));

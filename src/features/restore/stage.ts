@@ -1,4 +1,4 @@
-/** How each EtcdRestore stands. That is worked out anew in every pass, from the claim that it has made. */
+/** Computes the stage of each EtcdRestore in every reconcile, from the PVC that it has created. */
 import { Checked } from "../../api/agent-task.js";
 import { parseJSON } from "../../api/json.js";
 import { ANNOTATIONS, LABELS } from "../../api/names.js";
@@ -22,59 +22,64 @@ import { revisionToRecoverOn } from "./recovery.js";
 import { isAboveMembers } from "./revision.js";
 import { afterFetch, currentJob, deleteJob, isFetching } from "./sequence.js";
 
-/** How a restore stands, and what is to be done for it. */
+/** A restore's status, and its next step. */
 export interface Stage extends Omit<RestoreStatus, "completionTime"> {
   step?: SafeStep;
-  /** The claim that is ready to take the cluster's place. */
+  /** The staged member, once its PVC is ready to replace the cluster. */
   ready?: Member;
-  /** How long it may stand so. A Job has deadlines of its own, and a pause has none. */
+  /** How long the restore may stay at this stage. A Job has its own deadlines, and a pause has none. */
   limitMs?: number;
 }
 
-/** How long Kubernetes may refuse a new object, any other step may take, and an EtcdBackup may be waited for. */
+/** How long Kubernetes may keep refusing to create an object. */
 const REFUSED_MS = 10_000;
+/** How long any other step may take. */
 const STEP_MS = 600_000;
+/** How long a restore waits for an EtcdBackup to finish. */
 const BACKUP_MS = 6 * 3_600_000;
 
 const pending = (message: string, limitMs?: number): Stage => ({ phase: "Pending", message, limitMs });
 const running = (message: string): Stage => ({ phase: "Running", message });
-const stepping = (message: string, step?: SafeStep): Stage => ({ ...running(message), step, limitMs: STEP_MS });
+const runningStep = (message: string, step?: SafeStep): Stage => ({ ...running(message), step, limitMs: STEP_MS });
 const failed = (cause: string, member?: Member): Stage => ({
   phase: "Failed",
   message: sentences(`Nothing has changed, because ${cause}.`, describeFetched(member?.claim?.fetched)),
 });
 
-const revisionFor = (observed: Observation): Revision | undefined =>
+const restoreRevision = (observed: Observation): Revision | undefined =>
   observed.revisions[revisionToRecoverOn(observed) ?? ""];
 
-/** Only members below it can be retired, it must run what the cluster runs, and its revision must be above theirs. */
+/**
+ * Whether a staged member can still replace the cluster. It must have a higher ordinal than all members, since only
+ * lower ones are retired, and have the cluster's template revision and a higher etcd revision.
+ */
 export function isUsable(observed: Observation, { uid }: ObservedRestore, member: Member): boolean {
   const { claim } = member;
   return (
     claim?.restoredBy?.uid === uid &&
     !claim.deleting &&
     !claim.foreignData &&
-    claim.revision === revisionFor(observed)?.name &&
+    claim.revision === restoreRevision(observed)?.name &&
     observed.members.every((each) => memberOrdinal(each) < memberOrdinal(member)) &&
     (claim.restore !== "Done" || isAboveMembers(observed, member))
   );
 }
 
-function followJob({ spec }: ObservedRestore, member: Member, job: Job, doing: string): Stage {
+function followJob({ spec }: ObservedRestore, member: Member, job: Job, activity: string): Stage {
   if (job.state === "Running" || job.state === "Waiting")
-    return running(sentences(doing, `A Job is ${isFetching(job) ? "fetching" : "restoring"} it.`, job.message));
+    return running(sentences(activity, `A Job is ${isFetching(job) ? "fetching" : "restoring"} it.`, job.message));
   if (job.state === "Succeeded" && isFetching(job))
-    return stepping(doing, afterFetch(member, { kind: "Snapshot", restore: spec.source }, job));
+    return runningStep(activity, afterFetch(member, { kind: "Snapshot", restore: spec.source }, job));
   const checked = job.state === "Succeeded" && parseJSON(job.message, Checked);
   if (!checked) return failed(`the restore onto ${member.name} failed: ${job.message}`, member);
   const annotations = {
     [ANNOTATIONS.restore]: "Done",
     [ANNOTATIONS.restoredBy]: JSON.stringify({ ...member.claim?.restoredBy, ...checked }),
   };
-  return stepping(doing, { kind: "RecordMember", member, annotations });
+  return runningStep(activity, { kind: "RecordMember", member, annotations });
 }
 
-function nextStepOf(
+function nextStep(
   observed: Observation,
   { name, uid, spec }: ObservedRestore,
   revision: Revision,
@@ -95,40 +100,41 @@ function nextStepOf(
 function prepare(observed: Observation, restore: ObservedRestore, revision: Revision): Stage {
   const job = currentJob(observed);
   const { spec } = restore;
-  // A claim that is being deleted can last for as long as a dead node does.
+  // A PVC that is being deleted can remain for as long as its node is down.
   const member = observed.staged.find(({ claim }) => !claim?.deleting);
-  const doing = sentences(
+  const activity = sentences(
     `Restoring ${describe({ kind: "Snapshot", restore: spec.source })} onto a new volume.`,
     describeFetched(member?.claim?.fetched),
     "The members are not touched until that is checked.",
   );
   if (member) {
-    if (!isUsable(observed, restore, member)) return stepping(`Deleting the PVC ${member.name} of an earlier attempt.`);
+    if (!isUsable(observed, restore, member))
+      return runningStep(`Deleting the PVC ${member.name} of an earlier attempt.`);
     if (member.claim?.restore === "Done")
-      return job ? stepping(doing, deleteJob(member)) : { ...stepping(doing), ready: member };
-    if (job) return followJob(restore, member, job, doing);
+      return job ? runningStep(activity, deleteJob(member)) : { ...runningStep(activity), ready: member };
+    if (job) return followJob(restore, member, job, activity);
   }
-  return begin(observed, restore, { revision, member, doing });
+  return begin(observed, restore, { revision, member, activity });
 }
 
 /** Creates the PVC, or starts the next Job. */
 function begin(
   observed: Observation,
   restore: ObservedRestore,
-  state: { revision: Revision; member?: Member; doing: string },
+  state: { revision: Revision; member?: Member; activity: string },
 ): Stage {
-  const { revision, member, doing } = state;
+  const { revision, member, activity } = state;
   const { lack } = restore;
   if (lack && !member?.claim?.fetched)
-    return lack.isComing ? pending(`It waits, because ${lack.problem}.`, BACKUP_MS) : failed(lack.problem);
-  const step = nextStepOf(observed, restore, revision, member);
+    return lack.isComing ? pending(`The restore waits, because ${lack.problem}.`, BACKUP_MS) : failed(lack.problem);
+  const step = nextStep(observed, restore, revision, member);
   const refusal = refusalOf(observed, step);
   return refusal && observed.now - refusal.since > REFUSED_MS
     ? failed(`Kubernetes refused ${keyOf(step)}: ${refusal.message}`, member)
-    : stepping(doing, step);
+    : runningStep(activity, step);
 }
 
-/** The cluster is given up, and there is no way but forward. */
+/** The stage after the old members have been retired, when the restore can no longer be cancelled. */
 function afterSwitch(observed: Observation, { spec }: ObservedRestore, member: Member): Stage {
   const data = describeFetched(member.claim?.fetched);
   const revision = member.claim?.restoredBy?.revision;
@@ -153,10 +159,11 @@ function afterSwitch(observed: Observation, { spec }: ObservedRestore, member: M
   return { ...running(message), revision };
 }
 
-function objectionTo(observed: Observation, { spec }: ObservedRestore): Stage | undefined {
+function checkPreconditions(observed: Observation, { spec }: ObservedRestore): Stage | undefined {
   const { cluster, clusterID, conflict } = observed;
   if (cluster.deleting) return failed(`${cluster.name} is being deleted`);
-  if (conflict) return pending(`It waits, because quorate changes nothing in ${cluster.name}: ${conflict.message}.`);
+  if (conflict)
+    return pending(`The restore waits, because quorate changes nothing in ${cluster.name}: ${conflict.message}.`);
   if (!clusterID && observed.storedState.recovery)
     return failed(`another restore or a recovery has replaced cluster ${spec.clusterID}`);
   if (!clusterID) return failed(`${cluster.name} is being bootstrapped, and has no cluster ID`);
@@ -166,11 +173,11 @@ function objectionTo(observed: Observation, { spec }: ObservedRestore): Stage | 
     );
   if (!allows(observed, "restoreInPlace"))
     return failed(`${describeMode(observed)}, and the source's members would go on serving`);
-  return observed.spec.paused ? pending(`It waits, because ${cluster.name} is paused.`) : undefined;
+  return observed.spec.paused ? pending(`The restore waits, because ${cluster.name} is paused.`) : undefined;
 }
 
-function stageOf(observed: Observation, restore: ObservedRestore): Stage {
-  // By its name and not its UID, so that a copy which Git applies again is known to be done.
+function restoreStage(observed: Observation, restore: ObservedRestore): Stage {
+  // Match by name and not by UID, so that a copy which a GitOps tool applies again is recognised as done.
   const isOwn = ({ claim }: Member): boolean =>
     claim?.restoredBy?.name === restore.name && claim.restoredBy.clusterID === restore.spec.clusterID;
   const restored = observed.members.find(isOwn);
@@ -180,14 +187,14 @@ function stageOf(observed: Observation, restore: ObservedRestore): Stage {
       phase: "Failed",
       message: "The restored volume is gone, and the old members are stopped. See the cluster's status.",
     };
-  const objection = objectionTo(observed, restore);
+  const objection = checkPreconditions(observed, restore);
   if (objection) return objection;
   const first = observed.restores?.find(({ spec }) => spec.clusterID === observed.clusterID);
-  if (first !== restore) return pending(`It waits for ${first?.name}, and fails if that one succeeds.`);
-  const revision = revisionFor(observed);
+  if (first !== restore) return pending(`The restore waits for ${first?.name}, and fails if that one succeeds.`);
+  const revision = restoreRevision(observed);
   return revision
     ? prepare(observed, restore, revision)
-    : pending("It waits for the cluster's spec to pass its checks.", STEP_MS);
+    : pending("The restore waits for the cluster's spec to pass its checks.", STEP_MS);
 }
 
 /** The deadline is kept in the EtcdRestore's status, and starts again whenever the message changes. */
@@ -203,4 +210,7 @@ function withDeadline(observed: Observation, { status }: ObservedRestore, stage:
 }
 
 export const stagesOf = (observed: Observation): [ObservedRestore, Stage][] =>
-  (observed.restores ?? []).map((restore) => [restore, withDeadline(observed, restore, stageOf(observed, restore))]);
+  (observed.restores ?? []).map((restore) => [
+    restore,
+    withDeadline(observed, restore, restoreStage(observed, restore)),
+  ]);

@@ -7,11 +7,11 @@ import { describeFetched, sentences } from "./describe.js";
 import { restoreUnderWay } from "./in-place.js";
 import { currentLineage, restoredClaim } from "./lineage.js";
 
-/** What has given the cluster its data, if a restore or a recovery has. */
+/** Describes the restore or recovery that the cluster's data came from, if there was one. */
 function outcome(observed: Observation): string | undefined {
   const { recovery, restored } = observed.storedState;
   const kept = "The old PVCs are kept until you delete them.";
-  if (wasRestoredInPlace(observed)) return `An EtcdRestore has put the cluster back. ${kept}`;
+  if (wasRestoredInPlace(observed)) return `An EtcdRestore has restored the cluster in place. ${kept}`;
   if (recovery) return `The cluster was recovered from ${recovery.from}. ${kept}`;
   return restored ? "The cluster was bootstrapped from a snapshot, and is never restored again." : undefined;
 }
@@ -38,5 +38,5 @@ export function restoreOf(observed: Observation, underWay: Progress[]): Verdict 
         "RestoreIgnored",
         "spec.restore is used only when a cluster is bootstrapped, and this one was bootstrapped without it. To restore it in place, use an EtcdRestore.",
       )
-    : holds("NotNeeded", "spec.restore asks for none.");
+    : holds("NotNeeded", "spec.restore is not set.");
 }

@@ -44,7 +44,7 @@ type Records = { cluster: Cluster; storedState: StoredState };
 
 export const isEnablingTLS = ({ cluster, storedState }: Records): boolean => hasTLS(cluster) && !storedState.tls;
 
-/** What the peer port of the member's next Pod takes. */
+/** The scheme of the peer port of the member's next Pod. */
 export function peerSchemeOf(
   records: Records,
   { claim, etcdMember }: { claim?: Claim; etcdMember?: EtcdMember },

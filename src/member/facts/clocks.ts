@@ -3,45 +3,52 @@ import type { Cause } from "./diagnosis.js";
 import { livePod, type MemberFacts } from "./facts.js";
 import { isOurs } from "./owner.js";
 
-/** How long things have been as they are, in milliseconds. Kept in memory: a restart only makes quorate wait longer. */
+/** The milestones of a member's start, in order. */
+export const Stage = { None: 0, Listed: 1, VolumeBound: 2, Scheduled: 3, Started: 4, Responding: 5 } as const;
+export type Stage = (typeof Stage)[keyof typeof Stage];
+
+/**
+ * How long a member has been in each condition, in milliseconds. The clocks are kept only in memory, because losing
+ * them in a restart only makes quorate wait longer.
+ */
 export interface Clocks {
   revision?: string;
-  /** The furthest that it has come, and how long it has come no further. */
-  stage: number;
+  /** The furthest stage and the smallest lag that it has reached, and the time since either improved. */
+  stage: Stage;
   leastLag: number;
   stalledFor: number;
   appliedIndex?: number;
-  /** The last revision of its data that was seen. */
+  /** The last etcd revision that was seen in its data. */
   storedRevision?: number;
-  /** The last size of its database's file that was seen. */
+  /** The last size that was seen of its database file. */
   dbSize?: number;
   leaderIndex?: number;
   isCaughtUp: boolean;
   /** Time without being both caught up and connected. */
   laggingFor: number;
   connectedFor?: number;
-  /** Whether, in that time, the leader was seen to have dialled it. */
+  /** Whether its log has shown a connection from the leader during `connectedFor`. */
   isReachedByLeader?: boolean;
   drainedFor?: number;
   /** Time in which another container of its Pod has not been ready. */
   heldUpFor?: number;
   isDead: boolean;
   deadFor: number;
-  /** Outlives the Pod that showed it, so that status does not forget it between two tries. */
+  /** Why it is not healthy. This outlives the Pod, so that the status keeps it between two attempts. */
   cause?: Cause;
   /** Its last OOM kill, while that is recent and its memory limit is the same. It outlives the Pod too. */
   oomKill?: { at: number; limit?: string };
   /** Time in which its cluster has had no quorum. */
   withoutQuorumFor?: number;
-  /** The pull Secrets as they were when this Pod's pull failed. */
+  /** A digest of the pull Secrets at the time when this Pod's image pull failed. */
   pullSecrets?: { podUID: string; digest: string };
 }
 
 export interface Tick {
   now: number;
-  /** The time since the last pass, or 0 if the cluster was paused or stopped. */
+  /** The time since the last reconcile, or 0 if the cluster was paused or stopped. */
   elapsed: number;
-  /** The same, or 0 unless both passes saw a quorum. */
+  /** Like `elapsed`, but 0 unless both reconciles saw a quorum. */
   elapsedWithQuorum: number;
   hasQuorum: boolean;
   leaderID?: string;
@@ -53,16 +60,16 @@ export interface Tick {
   pullSecrets?: string;
 }
 
-/** A learner this few entries behind is caught up. */
-const CLOSE_LAG = 100;
-/** Causes that show only between two runs of a container. */
-const FLEETING = ["ImagePullFailed", "MemberCrashing", "VolumeFull", "PeerUnreachable", "PeerTLSRejected"];
-/** A process that has loaded for this long is not about to crash as it did before. */
-const RUNS_ON_MS = 3000;
+/** A learner that is at most this many entries behind is caught up. */
+const MAX_CAUGHT_UP_LAG = 100;
+/** Causes that are visible only between two runs of a container. */
+const TRANSIENT_CAUSES = ["ImagePullFailed", "MemberCrashing", "VolumeFull", "PeerUnreachable", "PeerTLSRejected"];
+/** A process that has been loading for this long is past the point at which it crashed before. */
+const PAST_CRASH_MS = 3000;
 /** How long an OOM kill may explain why a member is down. It is longer than the kubelet's longest back-off. */
 const OOM_KILL_MS = 600_000;
 export const NEW_CLOCKS: Clocks = {
-  stage: 0,
+  stage: Stage.None,
   leastLag: Infinity,
   stalledFor: 0,
   isCaughtUp: false,
@@ -73,67 +80,84 @@ export const NEW_CLOCKS: Clocks = {
 
 export const isReceivingSnapshot = ({ probe }: MemberFacts): boolean => probe?.snapshot !== undefined;
 
-/** Its process runs and has not passed its startup probe. */
+/** Whether its process runs but has not passed its startup probe yet. */
 export function isLoading(member: MemberFacts): boolean {
   const container = livePod(member)?.container;
   return member.hasStarted && container?.runningSince !== undefined && !container.started && !member.answer;
 }
 
-function stageOf(member: MemberFacts): number {
+function startupStage(member: MemberFacts): Stage {
   const pod = livePod(member);
-  const hasRun = pod?.container.runningSince ?? pod?.container.exit;
-  const milestones = [member.etcdMember, member.claim?.phase === "Bound", pod?.node, hasRun, member.answer];
-  return milestones.findLastIndex(Boolean) + 1;
+  if (member.answer) return Stage.Responding;
+  if (pod?.container.runningSince ?? pod?.container.exit) return Stage.Started;
+  if (pod?.node) return Stage.Scheduled;
+  if (member.claim?.phase === "Bound") return Stage.VolumeBound;
+  return member.etcdMember ? Stage.Listed : Stage.None;
 }
 
-/** Whether nothing speaks for it: it serves no read and is not on its way to, and either the leader or it is stuck. */
+/**
+ * A member is dead if it serves no reads, is not starting up, and has either lost the leader or stopped applying
+ * entries.
+ */
 function isDead(member: MemberFacts, last: Clocks): boolean {
   if (!member.etcdMember || member.isHealthy || member.isConnected === undefined) return false;
   if (!isOurs(member)) return !member.isConnected;
   if (member.probe?.kind === "Refusal" || isLoading(member) || isReceivingSnapshot(member)) return false;
-  // With a hung disk a member still answers and keeps its connections, but applies nothing.
+  // A member with a hung disk still responds and keeps its connections, but applies no entries.
   if (member.answer && member.isVoter) return member.answer.appliedIndex === last.appliedIndex;
   return !member.isConnected;
 }
 
-function death(member: MemberFacts, last: Clocks, tick: Tick): Pick<Clocks, "isDead" | "deadFor"> {
+function trackDeath(member: MemberFacts, last: Clocks, tick: Tick): Pick<Clocks, "isDead" | "deadFor"> {
   const dead = tick.hasQuorum && !tick.isDefragmenting && isDead(member, last);
   const isCatchingUp = (member.answer?.appliedIndex ?? 0) > (last.appliedIndex ?? Infinity);
-  const isWell = member.isHealthy || isCatchingUp || (!isOurs(member) && member.isConnected === true);
-  // A crash loop looks like loading now and then, so doubt stops the clock and only recovery resets it.
-  return { isDead: dead, deadFor: isWell ? 0 : last.deadFor + (dead && last.isDead ? tick.elapsedWithQuorum : 0) };
-}
-
-const judgedTime = (member: MemberFacts, tick: Tick): number =>
-  member.isConnected === undefined ? 0 : tick.elapsedWithQuorum;
-
-function headway(member: MemberFacts, last: Clocks, tick: Tick): Pick<Clocks, "stage" | "leastLag" | "stalledFor"> {
-  // Neither a member that waits for its turn to join, nor a canary on trial, is meant to get any further.
-  if (member.isHealthy || tick.isWaiting) return { stage: 0, leastLag: Infinity, stalledFor: 0 };
-  const lag = Math.max(0, (tick.leaderIndex ?? Infinity) - (member.answer?.appliedIndex ?? -Infinity));
-  const isPulling = member.pod?.event?.reason === "Pulling" && !last.cause;
-  const stage = stageOf(member);
-  const hasMoved = stage > last.stage || lag < last.leastLag || isPulling || isReceivingSnapshot(member);
-  // A join that the operator cannot judge, for want of the leader's report, does not run out of time.
-  const elapsed = member.isVoter ? tick.elapsed : judgedTime(member, tick);
+  const hasRecovered = member.isHealthy || isCatchingUp || (!isOurs(member) && member.isConnected === true);
+  // A crash loop sometimes looks like loading, so doubt only pauses the clock. Only a recovery resets it.
   return {
-    stage: Math.max(stage, last.stage),
-    leastLag: Math.min(lag, last.leastLag),
-    stalledFor: hasMoved ? 0 : last.stalledFor + elapsed,
+    isDead: dead,
+    deadFor: hasRecovered ? 0 : last.deadFor + (dead && last.isDead ? tick.elapsedWithQuorum : 0),
   };
 }
 
-function lag(member: MemberFacts, last: Clocks, tick: Tick): Pick<Clocks, "isCaughtUp" | "laggingFor"> {
-  // Under heavy writes the two readings are never close, so reaching where the leader was a pass ago counts too.
-  const goal = Math.min((tick.leaderIndex ?? Infinity) - CLOSE_LAG, last.leaderIndex ?? Infinity);
-  const isCaughtUp = (member.answer?.appliedIndex ?? -Infinity) >= goal;
-  return { isCaughtUp, laggingFor: isCaughtUp && member.isConnected ? 0 : last.laggingFor + judgedTime(member, tick) };
+const elapsedWithReport = (member: MemberFacts, tick: Tick): number =>
+  member.isConnected === undefined ? 0 : tick.elapsedWithQuorum;
+
+function trackProgress(
+  member: MemberFacts,
+  last: Clocks,
+  tick: Tick,
+): Pick<Clocks, "stage" | "leastLag" | "stalledFor"> {
+  // A member that waits for its turn to join, or a canary on trial, is not expected to make progress.
+  if (member.isHealthy || tick.isWaiting) return { stage: Stage.None, leastLag: Infinity, stalledFor: 0 };
+  const lag = Math.max(0, (tick.leaderIndex ?? Infinity) - (member.answer?.appliedIndex ?? -Infinity));
+  const isPulling = member.pod?.event?.reason === "Pulling" && !last.cause;
+  const stage = startupStage(member);
+  const hasProgressed = stage > last.stage || lag < last.leastLag || isPulling || isReceivingSnapshot(member);
+  // Without the leader's report a join's progress is unknown, so its deadline is paused.
+  const elapsed = member.isVoter ? tick.elapsed : elapsedWithReport(member, tick);
+  return {
+    stage: stage > last.stage ? stage : last.stage,
+    leastLag: Math.min(lag, last.leastLag),
+    stalledFor: hasProgressed ? 0 : last.stalledFor + elapsed,
+  };
 }
 
-function causeOf(member: MemberFacts, last: Clocks, tick: Tick): Cause | undefined {
-  const runsOn = isLoading(member) && tick.now - (member.pod?.container.runningSince ?? tick.now) > RUNS_ON_MS;
-  const isPast = member.answer !== undefined || isReceivingSnapshot(member) || runsOn || stageOf(member) > last.stage;
-  return tick.cause ?? (!isPast && FLEETING.includes(last.cause?.reason ?? "") ? last.cause : undefined);
+function trackLag(member: MemberFacts, last: Clocks, tick: Tick): Pick<Clocks, "isCaughtUp" | "laggingFor"> {
+  // Under heavy writes the two indexes are never close, so reaching the leader's index of the last reconcile counts
+  // too.
+  const goal = Math.min((tick.leaderIndex ?? Infinity) - MAX_CAUGHT_UP_LAG, last.leaderIndex ?? Infinity);
+  const isCaughtUp = (member.answer?.appliedIndex ?? -Infinity) >= goal;
+  return {
+    isCaughtUp,
+    laggingFor: isCaughtUp && member.isConnected ? 0 : last.laggingFor + elapsedWithReport(member, tick),
+  };
+}
+
+function currentCause(member: MemberFacts, last: Clocks, tick: Tick): Cause | undefined {
+  const isPastCrash = isLoading(member) && tick.now - (member.pod?.container.runningSince ?? tick.now) > PAST_CRASH_MS;
+  const isPast =
+    member.answer !== undefined || isReceivingSnapshot(member) || isPastCrash || startupStage(member) > last.stage;
+  return tick.cause ?? (!isPast && TRANSIENT_CAUSES.includes(last.cause?.reason ?? "") ? last.cause : undefined);
 }
 
 function recentOOMKill({ pod }: MemberFacts, previous: Clocks | undefined, { now }: Tick): Clocks["oomKill"] {
@@ -142,20 +166,28 @@ function recentOOMKill({ pod }: MemberFacts, previous: Clocks | undefined, { now
   return kill && now - kill.at < OOM_KILL_MS && (!pod || pod.memoryLimit === kill.limit) ? kill : undefined;
 }
 
-function pullSecretsOf({ pod }: MemberFacts, last: Clocks, tick: Tick): Clocks["pullSecrets"] {
+function pullSecretsAtFailure({ pod }: MemberFacts, last: Clocks, tick: Tick): Clocks["pullSecrets"] {
   if (pod && last.pullSecrets?.podUID === pod.uid) return last.pullSecrets;
   return pod && tick.pullSecrets && tick.cause ? { podUID: pod.uid, digest: tick.pullSecrets } : undefined;
 }
 
-function spell(holds: boolean | undefined, sofar: number | undefined, elapsed: number): number | undefined {
-  if (!holds) return undefined;
-  return sofar === undefined ? 0 : sofar + elapsed;
+function durationWhile(
+  condition: boolean | undefined,
+  previous: number | undefined,
+  elapsed: number,
+): number | undefined {
+  if (!condition) return undefined;
+  return previous === undefined ? 0 : previous + elapsed;
 }
 
-function connection(member: MemberFacts, last: Clocks, tick: Tick): Pick<Clocks, "connectedFor" | "isReachedByLeader"> {
+function trackConnection(
+  member: MemberFacts,
+  last: Clocks,
+  tick: Tick,
+): Pick<Clocks, "connectedFor" | "isReachedByLeader"> {
   const { isConnected, answer } = member;
   return {
-    connectedFor: spell(isConnected, last.connectedFor, tick.elapsedWithQuorum),
+    connectedFor: durationWhile(isConnected, last.connectedFor, tick.elapsedWithQuorum),
     isReachedByLeader:
       isConnected && (last.isReachedByLeader === true || answer?.inboundPeers?.includes(tick.leaderID ?? "")),
   };
@@ -168,7 +200,7 @@ function lastSeen({ answer, probe }: MemberFacts, previous?: Clocks): Pick<Clock
   };
 }
 
-/** A member's clocks, one pass later. They start afresh on another revision. */
+/** Advances a member's clocks by one reconcile. They restart when its template revision changes. */
 export function advanceClocks(member: MemberFacts, previous: Clocks | undefined, tick: Tick): Clocks {
   const isFresh = !previous || previous.revision !== tick.revision;
   const [last, now] = isFresh ? [NEW_CLOCKS, { ...tick, elapsed: 0, elapsedWithQuorum: 0 }] : [previous, tick];
@@ -178,15 +210,15 @@ export function advanceClocks(member: MemberFacts, previous: Clocks | undefined,
     appliedIndex: member.answer?.appliedIndex,
     leaderIndex: tick.leaderIndex,
     ...lastSeen(member, previous),
-    ...headway(member, last, now),
-    ...lag(member, last, now),
-    ...death(member, last, now),
-    ...connection(member, last, now),
-    drainedFor: spell(isDrained, last.drainedFor, now.elapsed),
-    heldUpFor: spell(livePod(member)?.otherContainer !== undefined, last.heldUpFor, now.elapsed),
-    withoutQuorumFor: spell(!tick.hasQuorum, last.withoutQuorumFor, now.elapsed),
+    ...trackProgress(member, last, now),
+    ...trackLag(member, last, now),
+    ...trackDeath(member, last, now),
+    ...trackConnection(member, last, now),
+    drainedFor: durationWhile(isDrained, last.drainedFor, now.elapsed),
+    heldUpFor: durationWhile(livePod(member)?.otherContainer !== undefined, last.heldUpFor, now.elapsed),
+    withoutQuorumFor: durationWhile(!tick.hasQuorum, last.withoutQuorumFor, now.elapsed),
     oomKill: recentOOMKill(member, previous, tick),
-    cause: causeOf(member, last, now),
-    pullSecrets: pullSecretsOf(member, last, now),
+    cause: currentCause(member, last, now),
+    pullSecrets: pullSecretsAtFailure(member, last, now),
   };
 }

@@ -10,19 +10,22 @@ export interface MemberFacts {
   owner: Owner;
   /** The URLs that etcd should list for it now. */
   address: Address;
-  /** The address of its Service, while that is in its peer URL or is about to be. */
+  /** Its Service's cluster IP, while its peer URL contains that IP or is about to. */
   peerIP?: string;
   claim?: Claim;
   pod?: Pod;
   probe?: Probe;
   etcdMember?: EtcdMember;
-  /** Its probe, if that was answered by this very member. */
+  /** Its probe, if the response came from this member and no other. */
   answer?: Answer;
   isVoter: boolean;
   isLeader: boolean;
   /** Whether the leader has a connection to it; undefined if the leader was not asked. */
   isConnected?: boolean;
-  /** A voter that just read through a quorum. Of an unknown member we know only that the leader hears from it. */
+  /**
+   * Whether it is a voter that just served a linearizable read. Another owner's member that the operator cannot reach
+   * counts as healthy if the leader is connected to it.
+   */
   isHealthy: boolean;
   hasStarted: boolean;
 }
@@ -31,27 +34,30 @@ export const isLocked = (pod: Pod | undefined): boolean => pod?.annotations[ANNO
 export const hasNoRoom = ({ pod }: MemberFacts): boolean => pod?.unschedulable !== undefined;
 export const podHashIn = (pod: Pod | undefined): string | undefined => pod?.annotations[ANNOTATIONS.podHash];
 
-/** How long after its deadline a Pod is taken to be on a node whose kubelet is dead. */
+/** A Pod that outlives its grace period by this long is assumed to be on a node whose kubelet is dead. */
 export const OVERDUE_MS = 10_000;
 
 /** Its Pod, unless that is being deleted. */
 export const livePod = ({ pod }: { pod?: Pod }): Pod | undefined => (pod?.deleteBy === undefined ? pod : undefined);
 
-/** Whether deleting its Pod is enough to move its clients, as its preStop hook gives them time. An earlier release's Pod has none. */
+/**
+ * Whether its Pod's preStop hook gives clients time to move, so that no separate drain is needed. Pods of earlier
+ * releases have no such hook.
+ */
 export const drainsItself = ({ isHealthy, pod }: MemberFacts): boolean => isHealthy && pod?.hasPreStopSleep === true;
 
-/** Its claim is being deleted, and Kubernetes keeps the volume only until this Pod is gone. */
+/** Whether its PVC is being deleted, so that Kubernetes keeps the volume only until the Pod is gone. */
 export const isKeptByPod = (member: MemberFacts): boolean =>
   member.claim?.deleting === true && Boolean(livePod(member));
 
-/** The kubelet finds it ready and the operator reaches its Pod, and yet it answers nothing on its client port. */
+/** Whether its client port does not respond although its Pod is ready and reachable. */
 export function refusesClients(member: MemberFacts): boolean {
   const { probe } = member;
   const isReached = probe?.kind === "Refusal" || (probe?.kind === "Silence" && probe.storedRevision !== undefined);
   return isReached && livePod(member)?.ready === true;
 }
 
-/** By its claim's record, and etcd's list does not say otherwise. */
+/** Whether its PVC records another cluster ID, and etcd does not list the member. */
 export const isOfAnotherCluster = (
   { claim, etcdMember }: Pick<MemberFacts, "claim" | "etcdMember">,
   clusterID?: string,

@@ -3,7 +3,10 @@ import type { Observation } from "../../cluster/observation.js";
 import { isLocked, livePod, OVERDUE_MS } from "./facts.js";
 import type { Member } from "./member.js";
 
-/** A Pod in its grace period is about to stop. One that is well past it has a dead kubelet, and serves on. */
+/**
+ * Whether the member is healthy and not about to stop. A Pod in its grace period is about to stop, but one that is well
+ * past it has a dead kubelet and keeps serving.
+ */
 export function isDependable({ now }: Observation, { isHealthy, pod }: Member): boolean {
   return isHealthy && (pod?.deleteBy ?? -Infinity) + OVERDUE_MS < now;
 }
@@ -11,8 +14,10 @@ export function isDependable({ now }: Observation, { isHealthy, pod }: Member): 
 export const isSettled = (member: Member): boolean => member.isHealthy && livePod(member)?.ready === true;
 
 const HELD_UP_MS = 10_000;
+const DEFAULT_ELECTION_TIMEOUT_MS = 1000;
+const MARGIN_MS = 200;
 
-/** Its etcd is well, but another container has kept its Pod from clients for so long that it is as good as down. */
+/** Whether etcd is healthy, but another container has kept the Pod unready for so long that it counts as down. */
 export const isHeldUp = ({ isHealthy, clocks }: Member): boolean => isHealthy && (clocks.heldUpFor ?? 0) > HELD_UP_MS;
 
 export function hasStaleURL({ etcdMember, address }: Member): boolean {
@@ -20,12 +25,12 @@ export function hasStaleURL({ etcdMember, address }: Member): boolean {
 }
 
 /**
- * A learner can catch up over connections that it opened itself while nobody can reach it. Unless its log shows the
- * leader's own connection, the leader must stay connected for longer than a dial may take: a second plus an election
- * timeout.
+ * Whether a learner may be promoted. It can catch up over connections that it opened itself while no peer can reach it.
+ * So unless its log shows a connection from the leader, the leader must stay connected for longer than etcd's dial
+ * timeout, which is a second plus the election timeout.
  */
 export function isFitToVote({ clocks, claim, revision, pod }: Member): boolean {
-  const dialTimeout = 1000 + (Number(revision?.template.options["election-timeout"]) || 1000);
-  const isReachable = clocks.isReachedByLeader === true || (clocks.connectedFor ?? 0) > dialTimeout + 200;
+  const dialTimeout = 1000 + (Number(revision?.template.options["election-timeout"]) || DEFAULT_ELECTION_TIMEOUT_MS);
+  const isReachable = clocks.isReachedByLeader === true || (clocks.connectedFor ?? 0) > dialTimeout + MARGIN_MS;
   return clocks.isCaughtUp && isReachable && claim?.clusterID !== undefined && isLocked(pod);
 }

@@ -2,15 +2,18 @@
 import type { MemberFacts } from "./facts.js";
 import type { QuorumView } from "../../cluster/quorum.js";
 
-/** A Pod's status has whole seconds, and so has the time at which its node booted. */
+/** Times in a Pod's status, and a node's boot time, are rounded to whole seconds. */
 const CLOCK_SLACK_MS = 2000;
-/** Without a quorum the claim's record is all there is to compare with. Members that start together soon have one. */
+/**
+ * Without a quorum, only the PVC's annotation can be compared with. Members that start together get this long to elect
+ * a leader first.
+ */
 const ELECTION_MS = 15_000;
 
-/** The ID that a member should have, by etcd's list or else by its claim. */
+/** The ID that a member should have, according to etcd's list or else to its PVC. */
 export const ownIDOf = ({ etcdMember, claim }: MemberFacts): string | undefined => etcdMember?.id ?? claim?.memberID;
 
-function processIDOf({ pod, probe }: MemberFacts): string | undefined {
+function processMemberID({ pod, probe }: MemberFacts): string | undefined {
   const since = pod?.container.runningSince;
   const process = probe?.process;
   if (since === undefined) return pod?.container.exit?.memberID;
@@ -18,9 +21,9 @@ function processIDOf({ pod, probe }: MemberFacts): string | undefined {
   return process && process.startedAt <= since + CLOCK_SLACK_MS ? process.memberID : undefined;
 }
 
-/** The member ID that its Pod's own process has or had, if that is not the member's. */
+/** The member ID of the process in the member's Pod, if it differs from the expected ID. */
 export function otherIDIn(member: MemberFacts): string | undefined {
-  const id = processIDOf(member);
+  const id = processMemberID(member);
   return id === ownIDOf(member) ? undefined : id;
 }
 

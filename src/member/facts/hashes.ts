@@ -17,6 +17,6 @@ export function minorityOf(observed: Observation): string[] {
   return largest.length >= quorumOf(observed.members.filter(({ isVoter }) => isVoter).length) ? others.flat() : [];
 }
 
-/** Whether the data differs, and no majority says which is right. */
+/** Whether the voters' data differs, and no group has a majority. */
 export const isSplit = (observed: Observation): boolean =>
   groupsOf(observed).length > 1 && minorityOf(observed).length === 0;

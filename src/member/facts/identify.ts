@@ -11,9 +11,9 @@ import { isOurs, memberOrdinal } from "./owner.js";
 type Parts = Pick<MemberFacts, "name" | "owner" | "claim" | "pod" | "etcdMember">;
 
 /**
- * The ways to tell that an entry of etcd's list is a member's, the surest first. What etcd says of a member that has
- * started outranks a claim's record, which anybody can edit. An address alone counts only until an ID is recorded:
- * if that ID is gone from the list, the member was removed, whoever has its address now.
+ * The rules that match an entry of etcd's list to one of our members, the most reliable first. What etcd reports about
+ * a started member outranks a PVC's annotation, which anybody can edit. A URL alone counts only until an ID is
+ * recorded: if that ID is gone from the list, the member was removed, whoever has its URL now.
  */
 const MATCHES: ((parts: Parts, etcdMember: EtcdMember, hasURL: boolean) => boolean)[] = [
   ({ name }, etcdMember, hasURL) => hasURL && etcdMember.name === name,
@@ -36,16 +36,17 @@ function matchEtcdMembers({ cluster, clusterIPs }: Facts, { etcdMembers }: Quoru
   }
 }
 
-function answerOf(view: QuorumView, { claim, etcdMember }: Parts, probe?: Probe): Answer | undefined {
+function ownAnswer(view: QuorumView, { claim, etcdMember }: Parts, probe?: Probe): Answer | undefined {
   if (probe?.kind !== "Answer" || probe.clusterID !== view.clusterID) return undefined;
   return probe.memberID === (etcdMember?.id ?? claim?.memberID) ? probe : undefined;
 }
 
-function standingOf(
+function raftRole(
   view: QuorumView,
   { etcdMember, claim }: Parts,
 ): Pick<MemberFacts, "isVoter" | "isLeader" | "isConnected"> {
-  // With no list at all, a member whose volume may hold data is taken for a voter, even if its claim has lost its records.
+  // Without a member list, a member whose volume may contain data counts as a voter, even if its PVC has lost its
+  // annotations.
   const mayHoldData = claim?.clusterID ?? (claim?.phase === "Bound" && !claim.memberID ? view.clusterID : undefined);
   if (!etcdMember) return { isVoter: view.etcdMembers.length === 0 && mayHoldData !== undefined, isLeader: false };
   const isLeader = etcdMember.id === view.leaderID;
@@ -60,17 +61,17 @@ interface Surroundings {
   rivals: EtcdMember[];
 }
 
-function probeOf({ probes }: Facts, { name, pod, owner, etcdMember }: Parts): Probe | undefined {
+function findProbe({ probes }: Facts, { name, pod, owner, etcdMember }: Parts): Probe | undefined {
   if (owner.kind !== "Source") return pod && probes[name];
   const answer = Object.values(probes).find((probe) => probe.kind === "Answer" && probe.memberID === etcdMember?.id);
   return answer ?? probes[etcdMember?.clientURLs?.[0] ?? ""];
 }
 
-function factsOfMember(facts: Facts, view: QuorumView, surroundings: Surroundings, parts: Parts): MemberFacts {
-  const probe = probeOf(facts, parts);
-  const answer = answerOf(view, parts, probe);
+function completeMember(facts: Facts, view: QuorumView, surroundings: Surroundings, parts: Parts): MemberFacts {
+  const probe = findProbe(facts, parts);
+  const answer = ownAnswer(view, parts, probe);
   const { name, owner, claim, pod, etcdMember } = parts;
-  const { isVoter, isLeader, isConnected } = standingOf(view, parts);
+  const { isVoter, isLeader, isConnected } = raftRole(view, parts);
   const { address, peerIP } = isOurs(parts)
     ? localAddress(
         { cluster: facts.cluster, ...surroundings },
@@ -119,7 +120,7 @@ function otherMember(
   return { name: isUnique ? name : `source-${id}`, owner: { kind: constraints.otherOwner }, etcdMember };
 }
 
-/** The names that we gave out and that something still bears: a claim, a Pod, or an address in etcd's list. */
+/** The names that we have assigned and that a PVC, a Pod or a peer URL in etcd's list still uses. */
 function ownNames({ cluster, storedState, claims, pods }: Facts, view: QuorumView): string[] {
   const hosts = view.etcdMembers.flatMap(({ peerURLs }) =>
     peerURLs.map((url) => ({ url, name: /\/\/([^.]+)/.exec(url)?.[1] ?? "" })),
@@ -130,7 +131,7 @@ function ownNames({ cluster, storedState, claims, pods }: Facts, view: QuorumVie
   return [...new Set([...claims, ...pods, ...listed].map(({ name }) => name))];
 }
 
-/** Joins claims, Pods and etcd's list into members: ours in the order of their names, then the others. */
+/** Combines PVCs, Pods and etcd's list into members: ours in the order of their ordinals, then the others. */
 export function memberFactsOf(facts: Facts, view: QuorumView, surroundings: Surroundings): MemberFacts[] {
   const ours = ownNames(facts, view)
     .flatMap((name): Parts[] => {
@@ -147,9 +148,9 @@ export function memberFactsOf(facts: Facts, view: QuorumView, surroundings: Surr
   const others = view.etcdMembers
     .filter((etcdMember) => !ours.some((parts) => parts.etcdMember === etcdMember))
     .map((etcdMember) => otherMember(facts, view, surroundings, etcdMember));
-  const isBystander = (parts: Parts): boolean =>
+  const isForeignPVC = (parts: Parts): boolean =>
     view.hasQuorum && !parts.pod && isOfAnotherCluster(parts, view.clusterID);
-  return [...ours.filter((parts) => !isBystander(parts)), ...others].map((parts) =>
-    factsOfMember(facts, view, surroundings, parts),
+  return [...ours.filter((parts) => !isForeignPVC(parts)), ...others].map((parts) =>
+    completeMember(facts, view, surroundings, parts),
   );
 }

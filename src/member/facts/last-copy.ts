@@ -1,4 +1,4 @@
-/** Which volumes hold data that is still needed. */
+/** Which volumes contain data that is still needed. */
 import { LABELS } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
 import { quorumOf } from "../../cluster/quorum.js";
@@ -15,7 +15,7 @@ export const durableVotersOf = (observed: Observation): Member[] =>
     (member) => isDependable(observed, member) && (isSource(member) || member.claim?.deleting === false),
   );
 
-/** A first member takes writes from the moment that it runs, whether or not the operator can reach it. */
+/** A bootstrap member accepts writes as soon as it runs, whether or not the operator can reach it. */
 function mayServeUnseen(observed: Observation, member: Member): boolean {
   const isUnseen = member.probe?.kind !== "Answer" && !refusesClients(member);
   return isUnseen && member === bootstrapMemberOf(observed) && member.pod?.container.runningSince !== undefined;
@@ -24,25 +24,26 @@ function mayServeUnseen(observed: Observation, member: Member): boolean {
 function hasData(observed: Observation, member: Member): boolean {
   const { storedState, retired } = observed;
   const { hasStarted, pod, claim, loss, foreignData } = member;
-  // Another member's data is a loss to this member, and may still be the cluster's last copy.
+  // Another member's data is useless to this member, but may still be the cluster's last copy.
   if (foreignData ?? (ownIDOf(member) && otherIDIn(member))) return true;
   const survivor = retired.find(({ name }) => name === storedState.recovery?.from);
   const isOnlyCopy =
     claim?.restore === "Done" && storedState.recovery !== undefined && survivor?.claim?.deleting !== false;
   if (loss) return false;
-  // A member that has lost its records, and cannot be asked, may still have the role that a quorum gave it.
+  // A member that has lost its PVC's annotations and does not respond may still have the role label from a time with
+  // quorum.
   return hasStarted || isOnlyCopy || mayServeUnseen(observed, member) || pod?.labels[LABELS.role] !== undefined;
 }
 
-/** Whether its volume would go with its Pod, while the other volumes do not make a quorum. */
+/** Whether deleting its Pod would delete its volume while the other volumes are too few for a quorum. */
 export function mustKeepPod(observed: Observation, member: Member): boolean {
   if (!isKeptByPod(member) || !hasData(observed, member) || isOut(observed, member)) return false;
   return durableVotersOf(observed).length < quorumOf(observed.members.filter(({ isVoter }) => isVoter).length);
 }
 
 /**
- * A source that starts again on empty volumes gets its old cluster ID, and lists none of our members. Those then have
- * later revisions than the quorum, which a member that was really removed cannot have.
+ * A source that restarts on empty volumes gets its old cluster ID, and lists none of our members. Our members then have
+ * later revisions than the quorum, which is impossible for a member that was really removed.
  */
 function lostBySource(observed: Observation, { clocks: { storedRevision = 0 } }: Member): string | undefined {
   if (!observed.members.some(isSource) || !observed.hasQuorum) return undefined;
@@ -52,7 +53,10 @@ function lostBySource(observed: Observation, { clocks: { storedRevision = 0 } }:
     : undefined;
 }
 
-/** Whose data a claim holds by its records or its answer, if that is not the data of a member that this cluster has removed. */
+/**
+ * Whose data a PVC contains, by its annotations or its member's response. Undefined for the data of a member that this
+ * cluster has removed, which is safe to delete.
+ */
 export function foreignRecordOf(observed: Observation, member: Member): string | undefined {
   const { clusterID, etcdMembers } = observed;
   const { claim, etcdMember, probe, foreignData } = member;

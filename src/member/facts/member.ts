@@ -9,16 +9,18 @@ import { isOurs, isSource } from "./owner.js";
 export interface Member extends MemberFacts {
   state: MemberState;
   revision?: Revision;
-  /** Proof that its data is gone. */
+  /** The evidence that its data is gone. */
   loss?: string;
-  /** Whose data its volume holds in place of its own: as its process shows now, or else as its claim records. */
+  /** Whose data is on its volume instead of its own, according to its process or else to its PVC's annotation. */
   foreignData?: string;
   /** A defragmentation is in flight, which blocks its reads. */
   isDefragmenting?: boolean;
   clocks: Clocks;
 }
 
-/** A quorum has confirmed that etcd does not list it, and it is no joiner that is still to be added. */
+/**
+ * Whether a quorum has confirmed that etcd does not list the member, and it is not a joiner that has yet to be added.
+ */
 function isUnlisted({ etcdMember, claim, pod }: MemberFacts, view: QuorumView): boolean {
   return (
     view.hasQuorum &&
@@ -27,7 +29,7 @@ function isUnlisted({ etcdMember, claim, pod }: MemberFacts, view: QuorumView): 
   );
 }
 
-/** The state is computed anew on every pass, and never stored. The first row that holds wins. */
+/** The state is computed in every reconcile, and never stored. The first row that matches wins. */
 const STATES: [MemberState, (it: MemberFacts, storedState: StoredState, view: QuorumView) => boolean][] = [
   ["Source", (it) => isSource(it)],
   ["Unknown", (it) => !isOurs(it)],
@@ -41,5 +43,5 @@ const STATES: [MemberState, (it: MemberFacts, storedState: StoredState, view: Qu
 ];
 
 export function stateOf(member: MemberFacts, storedState: StoredState, view: QuorumView): MemberState {
-  return STATES.find(([, holds]) => holds(member, storedState, view))?.[0] ?? "Planned";
+  return STATES.find(([, matches]) => matches(member, storedState, view))?.[0] ?? "Planned";
 }

@@ -26,7 +26,7 @@ function meets({ operator, values }: z.infer<typeof Requirement>, value: string 
   return verdicts[operator] ?? false;
 }
 
-/** Whether the template lets a Pod run on this node. If not, its volume may be unable to follow the Pod. */
+/** Whether the template's node selector, required node affinity and spread allow this node. */
 export function allowsNode({ pod, placement }: Template, { name, labels }: Node): boolean {
   if (!labels) return true;
   if (placement?.spread === "Required" && !(placement.topologyKey in labels)) return false;
@@ -41,6 +41,6 @@ export function allowsNode({ pod, placement }: Template, { name, labels }: Node)
 /** A node without a zone is a zone of its own. */
 export const zoneOf = (node: Node | undefined): string | undefined => node?.labels?.[ZONE_LABEL] ?? node?.name;
 
-/** A node's value of a topology key. Only that of the host name is known without the right to read nodes. */
+/** A node's value for a topology key. Without permission to read nodes, only the host name is known. */
 export const domainOf = (node: Node | undefined, key: string): string | undefined =>
   node?.labels?.[key] ?? (key === HOSTNAME_LABEL ? node?.name : undefined);

@@ -1,9 +1,9 @@
 import type { Member } from "./member.js";
 import { memberOrdinal } from "./owner.js";
 
-/** The item with the highest scores. An earlier score outweighs all later ones. */
-export function best<T>(items: T[], scoresOf: (item: T) => (number | boolean)[]): T | undefined {
-  const scored = items.map((item) => ({ item, scores: scoresOf(item).map(Number) }));
+/** The item with the highest scores, compared in order: a later score only breaks ties. */
+export function best<T>(items: T[], getScores: (item: T) => (number | boolean)[]): T | undefined {
+  const scored = items.map((item) => ({ item, scores: getScores(item).map(Number) }));
   const lead = (a: number[], b: number[]): number => a.map((score, i) => score - (b[i] ?? 0)).find(Boolean) ?? 0;
   return scored.sort((a, b) => lead(b.scores, a.scores))[0]?.item;
 }

@@ -14,7 +14,7 @@ export function crowdOf(observed: Observation, member: Member, key: string): num
   return domain ? votersOf(observed).filter(({ pod }) => domainOf(pod?.node, key) === domain).length : 0;
 }
 
-/** Whether that revision forbids its Pod where it is now. Its volume may be unable to follow the Pod. */
+/** Whether the template revision forbids the Pod's current node. Its volume may be unable to move with the Pod. */
 function isMisplaced(observed: Observation, member: Member, { template }: Revision): boolean {
   const node = member.pod?.node;
   const { placement } = template;
@@ -22,7 +22,7 @@ function isMisplaced(observed: Observation, member: Member, { template }: Revisi
   return placement?.spread === "Required" && crowdOf(observed, member, placement.topologyKey) > 1;
 }
 
-/** Whether it gets to the update revision by leaving, and a new member takes its place. */
+/** Whether the rollout replaces this member with a new one, instead of restarting it. */
 export function goesByReplacement(observed: Observation, member: Member): boolean {
   const { update } = observed;
   if (!update || !isOutdated(observed, member)) return false;
@@ -31,23 +31,25 @@ export function goesByReplacement(observed: Observation, member: Member): boolea
   return observed.spec.rollout.method === "Replace" && !runs(member, update);
 }
 
-/** A person asked for it to be replaced, by the annotation or by deleting its claim. */
+/** Whether a person has asked to replace the member, with the annotation or by deleting its PVC. */
 export function isToBeRemoved({ storedState }: Observation, member: Member): boolean {
   return storedState.replacing === member.name || member.claim?.deleting === true;
 }
 
 export const whyToBeRemoved = ({ claim }: Member): string =>
-  claim?.deleting ? "its volume claim is being deleted" : "a person asked to replace it";
+  claim?.deleting ? "its PVC is being deleted" : "a person asked to replace it";
 
-/** Whether a member is replaced by leaving first. The only one cannot be, since it has the only copy of the data. */
+/**
+ * Whether an old member leaves before its replacement joins. A sole member cannot, as it has the only copy of the data.
+ */
 export const leavesFirst = (observed: Observation): boolean =>
   (observed.spec.rollout.surge === "Never" && observed.replicas > 1) || !allows(observed, "surge");
 
-/** The voters that others are to take the place of. */
+/** The voters that are due to be replaced. */
 export function outgoingOf(observed: Observation): Member[] {
   return votersOf(observed).filter((member) => isToBeRemoved(observed, member) || goesByReplacement(observed, member));
 }
 
-/** The voters whose data is still there, and goes with their Pods. */
+/** The voters whose PVCs are being deleted, so that their data lasts only as long as their Pods. */
 export const keptByPodsIn = (members: Member[]): Member[] =>
   members.filter((member) => member.isVoter && isKeptByPod(member) && !member.loss);

@@ -8,7 +8,10 @@ export const wasRestoredInPlace = ({ cluster, storedState }: Pick<Facts, "cluste
   storedState?.recovery !== undefined &&
   (ordinalOf(cluster.name, storedState.recovery.from) ?? -1) >= storedState.recovery.below;
 
-/** After a restore in place, the old members whose Pods have not ended, unless those are overdue and silent. */
+/**
+ * The old members that may still serve clients after a restore in place. A Pod that is overdue for deletion and does
+ * not respond no longer counts.
+ */
 export function stillServing(
   observed: Pick<Facts, "cluster" | "storedState" | "now"> & { retired: Member[] },
 ): Member[] {

@@ -7,15 +7,18 @@ import type { Member } from "./member.js";
 import { memberOrdinal } from "./owner.js";
 import { best } from "./ranking.js";
 
-/** The kubelets find a quorum of members ready, so the fault may lie between them and us. */
+/**
+ * Whether the kubelets report a quorum of ready Pods while no voter responds, which suggests that the fault is in the
+ * operator's network.
+ */
 export function isBlind({ members }: Observation): boolean {
   const voters = members.filter(({ isVoter }) => isVoter);
-  const isReadyButUnheard = (member: Member): boolean =>
+  const isReadyButSilent = (member: Member): boolean =>
     livePod(member)?.ready === true && member.probe?.kind !== "Answer";
-  return !voters.some(({ answer }) => answer) && voters.filter(isReadyButUnheard).length >= quorumOf(voters.length);
+  return !voters.some(({ answer }) => answer) && voters.filter(isReadyButSilent).length >= quorumOf(voters.length);
 }
 
-/** The lowest `n` among the members of the cluster that lost its quorum. Those below are from an earlier incident. */
+/** The lowest ordinal in the cluster that lost its quorum. Lower ordinals are from before an earlier recovery. */
 export function firstOrdinalOf({ clusterID, storedState: { recovery }, retired }: Observation): number {
   if (clusterID) return recovery?.below ?? 0;
   const survivor = retired.find(({ claim }) => claim)?.claim?.retired;
@@ -25,7 +28,7 @@ export function firstOrdinalOf({ clusterID, storedState: { recovery }, retired }
   return recovery?.atLeast ?? (earlier ? memberOrdinal(earlier) + 1 : 0);
 }
 
-/** While a recovery has not got as far as a new cluster, another of the old members may be tried. */
+/** The members that a recovery can start from. Until it has produced a new cluster, another old member may be tried. */
 export function survivorsOf(observed: Observation): Member[] {
   const first = firstOrdinalOf(observed);
   return (observed.clusterID ? observed.members : observed.retired).filter((member) => {
@@ -43,21 +46,21 @@ export const bestSurvivorOf = (observed: Observation): Member | undefined =>
     isVoter,
   ]);
 
-/** Names that survivor, and says what to type. */
+/** A message that names the best survivor and gives the command to recover from it. */
 export function recoveryOffer(observed: Observation): string | undefined {
   const chosen = bestSurvivorOf(observed);
   if (!chosen) return undefined;
   const { requests } = observed.cluster;
   const { storedRevision } = chosen.clocks;
-  const standing =
+  const evidence =
     storedRevision === undefined
       ? "has a volume with data"
       : `has the most data of those that run (revision ${storedRevision})`;
   const { storedState } = observed;
-  const isSpent = (value: string): boolean =>
+  const isUsed = (value: string): boolean =>
     [requests.recover, storedState.acted.recover].includes(value) || isEarlier(storedState, "recover", value);
   let value = chosen.name;
-  for (let n = 1; isSpent(value); n++) value = `${chosen.name}/again${n > 1 ? `-${n}` : ""}`;
+  for (let n = 1; isUsed(value); n++) value = `${chosen.name}/again${n > 1 ? `-${n}` : ""}`;
   const command = requestCommand(observed.cluster, "recover", value);
-  return `${chosen.name} ${standing}. To make a new cluster from it, which can lose the last writes, run: ${command}`;
+  return `${chosen.name} ${evidence}. To make a new cluster from it, which can lose the last writes, run: ${command}`;
 }

@@ -1,23 +1,26 @@
-/** How certificates and users stand, without any key or password. */
+/** Which CAs the members trust. Nothing here contains a key. */
 import { ANNOTATIONS } from "../../api/names.js";
 import type { Pod } from "../../cluster/facts.js";
 
-/** CAs go by `<kind>:<fingerprint>`. */
+/** A CA is identified as `<kind>:<fingerprint>`, where the kind is `client` or `peer`. */
 export interface Certificates {
-  /** What a member that starts now trusts. */
+  /** The CAs that a member must trust if it starts now. */
   trusted: string[];
-  /** The oldest of each kind. A Pod without a record of what it trusts is from before any rotation. */
+  /**
+   * The oldest CA of each kind. A Pod without the annotation that lists its CAs predates any rotation, and trusts
+   * these.
+   */
   oldest: string[];
-  /** One for each kind that has a CA that can sign. */
+  /** The signing CA of each kind that has one. */
   signers: string[];
-  /** What a member would trust if it started now with its Secret, by its name. */
+  /** The CAs in each member's Secret, by member name. */
   inSecrets?: Record<string, string[]>;
   stage?: "TrustBoth" | "Reissue";
-  /** When the present stage has had its time. */
+  /** The earliest time at which the current stage of the rotation may end. */
   stageEndsAt?: number;
   /** Why the wanted CA cannot be used. */
   problem?: string;
-  /** The end of a provided CA, once that is near. */
+  /** When a provided CA expires, if that is soon. */
   endsAt?: number;
 }
 
@@ -31,6 +34,6 @@ export function trustedBy({ annotations }: Pod, { oldest }: Pick<Certificates, "
   return annotations[ANNOTATIONS.trusts]?.split(",") ?? oldest;
 }
 
-/** The CAs that sign, and that the process in this Pod does not trust. */
+/** The signing CAs that the process in this Pod does not trust. */
 export const missingSigners = (pod: Pod | undefined, certificates: Certificates | undefined): string[] =>
   pod && certificates ? certificates.signers.filter((id) => !trustedBy(pod, certificates).includes(id)) : [];

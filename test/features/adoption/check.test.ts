@@ -29,7 +29,7 @@ test("a fit source is recorded before anything is made", () =>
 
 test.each<[string, object, object, RegExp]>([
   ["no quorum", { isLinearizable: false }, {}, /it has no quorum/],
-  ["an alarm", { alarms: [{ alarm: "NOSPACE" }] }, {}, /the alarm NOSPACE: cure that/],
+  ["an alarm", { alarms: [{ alarm: "NOSPACE" }] }, {}, /the alarm NOSPACE: fix its cause/],
   ["an old version", { version: "3.4.30" }, {}, /upgrade it to 3\.5\.6/],
   ["a version that cannot go to the spec's", { version: "3.5.15" }, {}, /set that to 3\.5\.15/],
   ["a learner", { etcdMembers: [member, { ...member, id: "b1", name: "", isLearner: true }] }, {}, /b1 is a learner/],
@@ -37,7 +37,7 @@ test.each<[string, object, object, RegExp]>([
     "a silent member",
     { etcdMembers: [member, { ...member, id: "b1", name: "old-1" }] },
     {},
-    /old-1 serves the operator no/,
+    /old-1 does not serve the operator's reads/,
   ],
   [
     "etcd's default peer URL",
@@ -56,7 +56,7 @@ test.each<[string, object, object, RegExp]>([
     "a user that is not root",
     {},
     { inspection: { ...inspection, refusal: "permission denied" } },
-    /not take quorate for root/,
+    /not accept quorate as root/,
   ],
   ["another EtcdCluster", {}, { takenBy: "ns/other" }, /the EtcdCluster ns\/other runs it/],
   [

@@ -198,7 +198,7 @@ describe("the quota", () => {
 
   test("is not lowered before any member has told its size", () => {
     const { problems } = g.given(g.voters(1), g.down("demo-0"), g.noQuorum, g.spec({ maintenance: { quota: "50Mi" } }));
-    expect(problems).toEqual([expect.stringContaining("only once a member has told the size")]);
+    expect(problems).toEqual([expect.stringContaining("only once a member has reported the size")]);
   });
 
   // Each restart of an only member is without quorum, so a quota that differs there would restart it for ever.
