@@ -86,7 +86,7 @@ scenario("an edited cluster ID: status says that the two disagree, and its advic
   const status = await cluster.has(
     "Ready",
     "ClusterIDMismatch",
-    new RegExp(`disagree: .* is abc123, and they answer for ${clusterID}`),
+    new RegExp(`disagree: .* is abc123, and they report ${clusterID}`),
   );
   expect([status.clusterID, conditionIn(status, "Available").status]).toEqual([clusterID, "True"]);
   expect(JSON.stringify(cluster.history)).not.toMatch(/DataLost|delete the cluster's claims/);

@@ -37,7 +37,7 @@ const LOSSES: [string, RegExp, (cluster, member: string) => Promise<unknown>][] 
   ],
   [
     "a deleted claim",
-    /its volume claim/,
+    /its PVC/,
     async (cluster, member) => {
       await allowDeletion(cluster, member);
       await cluster.kubectl(["delete", `pvc/${member}`, `pod/${member}`, "--wait=false"]);

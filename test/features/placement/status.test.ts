@@ -14,7 +14,7 @@ test.each<[string, g.Change[], string, string]>([
   ["one", [g.voters(1)], "False TooFewVoters", "1 of 1"],
   ["two and a learner", [g.voters(2), g.wants(3), g.learner("demo-2")], "False TooFewVoters", "2 of 2"],
   ["three, of which one is down", [three, g.down("demo-1")], "False TooFewVoters", "2 of 3"],
-  ["no quorum", [three, g.noQuorum], "False TooFewVoters", "No quorum"],
+  ["no quorum", [three, g.noQuorum], "False TooFewVoters", "sees no quorum"],
   ["two on one node", [three, g.onNode("demo-1", 1)], "False SharedNode", "node-1, which has demo-0, demo-1"],
   ["two in one zone", [three, zones(3), inZone("demo-1", "zone-1")], "False SharedZone", "topology.kubernetes.io/zone"],
   ["all in one of several zones", [three, zones(2), oneZone], "False SharedZone", "Losing the zone a,"],
