@@ -142,13 +142,14 @@ export class Loop {
 
   /**
    * A step that succeeds makes the observation out of date, and the next reconcile follows at once. So status waits
-   * for that one. It says whether the cluster is at rest.
+   * for that one, unless it has a step's progress to report. This says whether the cluster is at rest.
    */
   private async reportUnlessOutdated(planned: Planned, ended: Ended[]): Promise<boolean> {
     const now = this.clients.now();
     const observed = { ...planned.observed, memory: this.memory };
     const isFresh = ({ step }: Started): boolean => !refusalOf(observed, step);
-    const isOutdated = [...ended.map(({ flight }) => flight), ...this.quickStepsInFlight()].some(isFresh);
+    const hasNews = planned.plan.start.some(({ progress }) => progress);
+    const isOutdated = !hasNews && [...ended.map(({ flight }) => flight), ...this.quickStepsInFlight()].some(isFresh);
     if (isOutdated && now - (this.silentSince ??= now) < REPORT_EVERY_MS) return false;
     this.silentSince = undefined;
     if (this.reporting || !this.clients.isLeading()) return false;

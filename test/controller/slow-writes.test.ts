@@ -80,6 +80,13 @@ test("status shows a new generation only once its writes have ended or been refu
   expect(cluster.status).toMatchObject({ observedGeneration: 2, reason: "ApplyResourcesFailed" });
 });
 
+test("status reports a change of the membership, however quickly it is done", async () => {
+  const cluster = new Cluster();
+  cluster.changes = [g.etcdMember("demo-1", { peerURLs: ["https://old:2380"] })];
+  await cluster.runFor(1);
+  expect(cluster.condition("Progressing").reason).toBe("UpdatingPeerURL");
+});
+
 test("a write of the status that hangs delays no step for long", async () => {
   const cluster = new Cluster();
   let reports = 0;
