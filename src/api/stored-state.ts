@@ -15,6 +15,19 @@ const FailedJoin = z.object({
   at: z.number(),
   /** A digest of the spec and the pull Secrets. When it changes, the back-off ends. */
   inputs: z.string(),
+  /** The kinds of failure that these attempts have met. */
+  causes: z.array(z.string()).optional(),
+});
+
+/** Members that were lost, one after another, soon after they were created. */
+const ShortLived = z.object({
+  count: z.int(),
+  /** Members with a lower `n` existed when the last one was counted. */
+  next: z.int(),
+  /** When the successor of the last one may get its PVC. */
+  replaceAt: z.number(),
+  /** The EtcdCluster's `metadata.generation` at that time. */
+  generation: z.int(),
 });
 
 const CanaryRecord = z.object({
@@ -59,6 +72,7 @@ export const StoredState = z.object({
   /** The target minor version of an etcd downgrade, until the downgrade has finished or is cancelled. */
   downgrade: z.int().optional(),
   failedJoin: FailedJoin.optional(),
+  shortLived: ShortLived.optional(),
   /** The member that a user asked to replace. */
   replacing: z.string().optional(),
   /** Present from just before quorate enables etcd's authentication until it has disabled it again. */
@@ -105,5 +119,6 @@ export const StoredState = z.object({
 
 export type StoredState = z.infer<typeof StoredState>;
 export type FailedJoin = z.infer<typeof FailedJoin>;
+export type ShortLived = z.infer<typeof ShortLived>;
 export type CanaryRecord = z.infer<typeof CanaryRecord>;
 export type RolloutRecord = z.infer<typeof RolloutRecord>;

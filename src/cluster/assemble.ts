@@ -86,9 +86,10 @@ export function assemble(all: Facts, memory: Memory): Observation {
   const mode = currentMode(cluster, storedState, view.clusterID);
   const constraints = currentConstraints(storedState);
   const rivals = rivalMembers({ cluster, storedState }, view.etcdMembers);
+  const leaderPod = facts.pods.find(({ name }) => name === view.asked);
   const members = memberFactsOf(facts, view, { storedState, constraints, rivals }).map((seen): Member => {
     const revision = isOurs(seen) ? memberRevision(seen, revisions, current) : undefined;
-    const cause = diagnose(seen, { now, clusterID: view.clusterID });
+    const cause = diagnose(seen, { now, clusterID: view.clusterID, leaderPod });
     const state = stateOf(seen, storedState, view);
     const isWaiting = state === "Canary" || (state === "Planned" && view.hasQuorum);
     const isDefragmenting = memory.inFlight.some(({ step }) => keyOf(step) === keyFor("Defragment", seen.name));

@@ -10,6 +10,7 @@ import type { OwnedObjects } from "./objects/owned.js";
 import { isOwn, missingMetadataOf } from "./objects/ownership.js";
 import type { Observation } from "./observation.js";
 import type { Details } from "./observe/details.js";
+import type { ServiceDNS } from "./observe/dns.js";
 import type { Unlabelled } from "./observe/unlabelled.js";
 import type { Settings } from "./settings.js";
 
@@ -19,6 +20,7 @@ export interface Clients {
   store: Store;
   jobs: Jobs;
   details: Details;
+  dns: ServiceDNS;
   links: Links;
   unlabelled: Unlabelled;
   settings: Settings;

@@ -113,6 +113,18 @@ export interface Schemes {
   peer: Scheme;
 }
 
+/** The variables of etcd's container that can keep a member from working. */
+export interface Environment {
+  /** The names of the proxy variables that are set. */
+  proxies: string[];
+  /** NO_PROXY and no_proxy. A value is empty if it comes from a ConfigMap or a Secret. */
+  noProxy: Record<string, string>;
+  /** The injected variables for settings that quorate owns. */
+  overrides: string[];
+  /** The objects in `envFrom`, whose content is not read. */
+  sources: string[];
+}
+
 export interface Pod {
   name: string;
   uid: string;
@@ -133,6 +145,7 @@ export interface Pod {
   otherContainer?: OtherContainer;
   schemes?: Schemes;
   memoryLimit?: string;
+  environment?: Environment;
   hasPreStopSleep?: boolean;
   /** The kubelet's latest event, while the container has not been made. */
   event?: { reason: string; message: string };

@@ -70,6 +70,8 @@ export interface Observation extends QuorumView, FeatureFacts {
   conflict?: Conflict;
   quotaFollowsVolume: boolean;
   outOfDate: ObjectChange[];
+  /** The planned members whose Services are not in cluster DNS yet. */
+  awaitingDNS?: string[];
   pullSecrets?: string;
   /** The features that could not be observed. */
   failures: FeatureFailures;

@@ -1,14 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
 import { LABELS } from "../api/names.js";
+import { Details } from "../cluster/observe/details.js";
+import { ClusterDNS } from "../cluster/observe/dns.js";
+import { Nodes } from "../cluster/observe/nodes.js";
+import { readPod, trimPod } from "../cluster/observe/pod.js";
 import { actOnBackup } from "../features/backup/act.js";
 import { BackupLoop } from "../features/backup/loop.js";
 import { observeBackups } from "../features/backup/observe.js";
 import { shippingIn } from "../features/backup/shipper/observe.js";
+import { failWithoutCluster } from "../features/restore/act.js";
 import { Jobs } from "../jobs/jobs.js";
-import { Details } from "../cluster/observe/details.js";
-import { Nodes } from "../cluster/observe/nodes.js";
-import { readPod, trimPod } from "../cluster/observe/pod.js";
 import type { KubeApi } from "../kube/api.js";
 import type { Election } from "../kube/election.js";
 import { messageOf } from "../kube/errors.js";
@@ -16,7 +18,6 @@ import type { Kind } from "../kube/kinds.js";
 import { WorkQueue } from "../kube/queue.js";
 import { trimSecret } from "../kube/secret.js";
 import { clusterKeyOf, Store } from "../kube/store.js";
-import { failWithoutCluster } from "../features/restore/act.js";
 import { Metrics } from "./metrics.js";
 import type { Options } from "./options.js";
 import { Reconciler, type Shared } from "./reconciler.js";
@@ -75,6 +76,7 @@ export class Controller {
       store,
       jobs: new Jobs(api, options.ownNamespace, options.agentImage),
       details: new Details(api, this.nodes),
+      dns: new ClusterDNS(options.clusterDomain),
       metrics: this.metrics,
       delays: new RequeueDelays(options.idleChecksPerSecond),
       settings: options,

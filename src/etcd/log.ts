@@ -14,7 +14,12 @@ export const NO_PEER_ANSWERED = "cannot fetch cluster info from peer urls";
 export const TOO_OLD = /invalid downgrade; server version is lower|version "3\.\d+\.\d+" is not supported/;
 
 const MAX_MESSAGE = 500;
-const Line = z.object({ level: z.string(), msg: z.string(), error: z.string().optional() });
+const Line = z.object({
+  level: z.string(),
+  msg: z.string(),
+  error: z.string().optional(),
+  "environment-variable": z.string().optional(),
+});
 type Line = z.infer<typeof Line>;
 
 /** The messages with which Go and etcd's flag parser exit, outside the JSON log. */
@@ -57,7 +62,8 @@ function exitMessage(texts: string[], lines: Line[]): string {
   const unreachablePeer = lines.findLast(({ msg }) => msg === "failed to get cluster response");
   if (unreachablePeer && fatal?.error?.includes(NO_PEER_ANSWERED))
     return `${NO_PEER_ANSWERED}: ${unreachablePeer.error}`;
-  if (fatal) return lineMessage(fatal);
+  // Only a fatal line has just the variable's name in this field. A warning has its value too.
+  if (fatal) return lineMessage({ ...fatal, error: fatal.error ?? fatal["environment-variable"] });
   const last = lines.findLast(({ level }) => level !== "info");
   return plain ?? (last ? lineMessage(last) : (texts.at(-1) ?? ""));
 }

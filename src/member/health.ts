@@ -1,4 +1,5 @@
 /** Says what is wrong with a member, and what will be done about it and when. */
+import { requestCommand } from "../api/names.js";
 import { timeOf } from "../api/time.js";
 import type { Finding } from "../cluster/conditions.js";
 import type { Pod } from "../cluster/facts.js";
@@ -6,12 +7,16 @@ import type { Observation } from "../cluster/observation.js";
 import { podRefusalOf } from "../plan/back-off.js";
 import { isLoading, isReceivingSnapshot } from "./facts/clocks.js";
 import { otherContainerFailureOf, outOfMemory, type Cause } from "./facts/diagnosis.js";
+import { describeProxy } from "./facts/environment.js";
 import { livePod } from "./facts/facts.js";
 import type { Member } from "./facts/member.js";
 import { isSource } from "./facts/owner.js";
+import { earliestReplacement } from "./volume-back-off.js";
 
-export function timeLeftToLive({ cluster }: Observation, { clocks }: Member): number {
-  return cluster.spec.repair.unhealthyTimeoutSeconds * 1000 - clocks.deadFor;
+/** The time until a dead member is replaced. */
+export function timeLeftToLive(observed: Observation, member: Member): number {
+  const untilTimeout = observed.spec.repair.unhealthyTimeoutSeconds * 1000 - member.clocks.deadFor;
+  return Math.max(untilTimeout, earliestReplacement(observed, member) - observed.now);
 }
 
 function silenceOf(member: Member): Finding {
@@ -46,6 +51,14 @@ export function otherContainerFindingOf(member: Member): Cause | undefined {
   return otherContainerFailureOf(pod) ?? { reason: "NotServing", message: `its container ${name} is not ready` };
 }
 
+/** If no member can connect to its peers, there is no leader to report that. */
+function withProxy({ pod, address }: Member, finding: Finding): Finding {
+  const proxy = pod?.container.runningSince && describeProxy(pod, address.peerURL);
+  return proxy && finding.reason === "MemberUnhealthy"
+    ? { ...finding, message: `${finding.message}; ${proxy}` }
+    : finding;
+}
+
 /** Why a voter is not healthy. */
 export function findingOf(member: Member): Finding {
   if (member.loss) return { reason: member.foreignData ? "ForeignData" : "MemberDataLost", message: member.loss };
@@ -53,7 +66,7 @@ export function findingOf(member: Member): Finding {
   // That the leader cannot reach a voter says more only if we can.
   if (cause && (cause.reason !== "PeerUnreachable" || member.answer)) return cause;
   const ailment = ailmentOf(member);
-  const finding: Finding = ailment ? { reason: "MemberUnhealthy", message: ailment } : silenceOf(member);
+  const finding = withProxy(member, ailment ? { reason: "MemberUnhealthy", message: ailment } : silenceOf(member));
   // The kubelet restarts etcd at once, so the kill itself shows only for a moment.
   return oomKill
     ? {
@@ -69,7 +82,10 @@ export function outlookOf(observed: Observation, member: Member): string {
   if (member.loss) return "It is being replaced.";
   if (podRefusalOf(observed, member)) return "It is not replaced, as its data is sound.";
   if (!member.clocks.isDead) return "It is not replaced while there are signs of life.";
-  return `It will be replaced at ${timeOf(observed.now + timeLeftToLive(observed, member))} unless it comes back.`;
+  const plan = `It will be replaced at ${timeOf(observed.now + timeLeftToLive(observed, member))} unless it comes back.`;
+  if (earliestReplacement(observed, member) <= observed.now) return plan;
+  const command = requestCommand(observed.cluster, "replace", member.name);
+  return `${plan} Its predecessors also failed soon after they joined, so replacements are slowed down to save volumes. To replace it now, run: ${command}`;
 }
 
 /** What a person should know of a member that quorate did not make. */

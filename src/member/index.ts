@@ -8,7 +8,7 @@ import { isOut } from "./facts/roles.js";
 import { isBlind, survivorsOf } from "./facts/survivors.js";
 import { lockoutOf } from "./holds.js";
 import { forgetFailedJoin, noteFailedJoin } from "./join/deadline.js";
-import { wakeUpSteps } from "./repair.js";
+import { noteShortLived, wakeUpSteps } from "./repair.js";
 import { scale } from "./scale.js";
 
 /** Why etcd can take no change of its membership. An accepted request would wait, and act at a moment that nobody chose. */
@@ -53,7 +53,7 @@ function cancelReplace({ storedState: { replacing, acted }, cluster, members }: 
 /** Scaling and replacing on request ask the machine as any feature does. */
 export const membership = {
   name: "the membership",
-  rules: [forgetReplaced, cancelReplace, noteFailedJoin, forgetFailedJoin],
+  rules: [forgetReplaced, cancelReplace, noteFailedJoin, forgetFailedJoin, noteShortLived],
   requests: { replace },
   intents: (observed) => [scale(observed)],
   background: wakeUpSteps,

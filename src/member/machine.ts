@@ -19,6 +19,7 @@ import { isOut, joinerOf } from "./facts/roles.js";
 import { guard } from "./guard.js";
 import { lockoutOf } from "./holds.js";
 import { bootstrap } from "./join/bootstrap.js";
+import { needsNewPod } from "./join/deadline.js";
 import {
   asJoin,
   awaitLearner,
@@ -30,6 +31,7 @@ import {
   prerequisites,
   promote,
   rollBack,
+  waitForDNS,
   waitForRetry,
   waitForSlot,
 } from "./join/join.js";
@@ -72,7 +74,7 @@ export const MACHINE: Record<MemberState, Row> = {
     },
   },
   Syncing: {
-    pod: keepPodRunning,
+    pod: keepJoinerRunning,
     membership: whileWanted(promoteWhenCaughtUp),
     next: {
       Voter: "caught up, promoted",
@@ -129,9 +131,16 @@ function keepPodRunning(observed: Observation, member: Member): Decision | undef
   return pod && (recreatePod(observed, member, pod) ?? correctInitialCluster(observed, member, pod));
 }
 
+/** A join that keeps failing is retried with a new Pod on the same PVC. */
+function keepJoinerRunning(observed: Observation, member: Member): Decision | undefined {
+  return needsNewPod(observed, member)
+    ? guard(observed, { kind: "DeletePod", member })
+    : keepPodRunning(observed, member);
+}
+
 /** A joiner that waits for room would take the room of a voter that restarts, so it has no Pod meanwhile. */
 function startBehindVoters(observed: Observation, member: Member): Decision | undefined {
-  if (!needsRoom(observed, member)) return keepPodRunning(observed, member);
+  if (!needsRoom(observed, member)) return keepJoinerRunning(observed, member);
   if (isVoterReturning(observed)) return livePod(member) && guard(observed, { kind: "DeletePod", member });
   const decision = keepPodRunning(observed, member);
   return decision && { ...decision, priority: "Upkeep", locks: ["room"] };
@@ -160,8 +169,8 @@ function whileWanted(advance: Handler): Handler {
 function addAsLearner(observed: Observation, member: Member): Decision {
   const progress = joining(member.name, "Registering", `Adding ${member.name} as a learner.`);
   const events = joinEvents(observed, "LearnerAdded", `Added ${member.name} as a learner.`);
-  const wait = waitForRetry(observed, member.name) ?? waitForSlot(observed, member.name);
-  // etcd looks the member's name up, and DNS remembers a miss. So the Service must exist first.
+  const wait =
+    waitForRetry(observed, member.name) ?? waitForSlot(observed, member.name) ?? waitForDNS(observed, member);
   return (
     wait ?? { ...guard(observed, { kind: "AddLearner", member, events }, progress), ...prerequisites(observed, member) }
   );

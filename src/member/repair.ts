@@ -1,6 +1,7 @@
 /** What is done to a broken member without anybody asking. */
 import type { Observation } from "../cluster/observation.js";
 import { podRefusalOf } from "../plan/back-off.js";
+import type { StateChange } from "../plan/intent.js";
 import type { Decision } from "../plan/proposal.js";
 import type { SafeStep } from "../plan/step.js";
 import { livePod } from "./facts/facts.js";
@@ -8,6 +9,7 @@ import type { Member } from "./facts/member.js";
 import { isToBeRemoved, whyToBeRemoved } from "./facts/replacement.js";
 import { guard } from "./guard.js";
 import { findingOf, timeLeftToLive } from "./health.js";
+import { countShortLived, isUncountedNewcomer } from "./volume-back-off.js";
 
 export function updatePeerURL(observed: Observation, member: Member): Decision {
   const from = member.etcdMember?.peerURLs.join(" ");
@@ -36,6 +38,15 @@ export function groundsToReplace(observed: Observation, member: Member): string 
     observed.storedState.replacing === member.name ||
     (isToBeRemoved(observed, member) && !livePod(member)?.container.runningSince);
   return isAsked ? whyToBeRemoved(member) : undefined;
+}
+
+/** Counts a young member that is about to be removed, so that a series of them is replaced ever more slowly. */
+export function noteShortLived(observed: Observation): StateChange | undefined {
+  const isDoomed = (member: Member): boolean =>
+    Boolean(member.isVoter ? groundsToReplace(observed, member) : member.loss) && !isToBeRemoved(observed, member);
+  const listed = observed.hasQuorum ? observed.members.filter(({ etcdMember }) => etcdMember) : [];
+  const member = listed.find((each) => isUncountedNewcomer(observed, each) && isDoomed(each));
+  return member && { change: { shortLived: countShortLived(observed, member) } };
 }
 
 /** How often the members are woken, at most. */

@@ -146,9 +146,16 @@ scenario("a pull that is refused for long leaves few objects and events, and res
   await image.lock();
   await cluster.scale(2);
   await expectCause(s, cluster, "ImagePullFailed", /demo-1 cannot join: the kubelet says: .*401 Unauthorized/);
-  await rolledBack(cluster, 2);
+  const { message } = await cluster.shows(
+    "MemberJoin",
+    "ImagePullFailed",
+    /keeps its PVC and only its Pod is recreated/,
+  );
+  const kept = message.split(" ")[0];
   const events = (await cluster.events()).length;
-  await rolledBack(cluster, 4);
+  await cluster.patch({ repair: { joinTimeoutSeconds: 120 } });
+  const { uid } = (await until("the joiner has a Pod", () => cluster.pod(kept))).metadata;
+  await until("its Pod is recreated", () => (cluster.pod(kept)?.metadata.uid ?? uid) !== uid);
   expect((await cluster.events()).length).toBe(events);
   for (const kind of ["Pod", "PersistentVolumeClaim", "Service", "Secret"] as const) {
     const ofJoiners = (await cluster.list(kind)).filter(
@@ -156,10 +163,9 @@ scenario("a pull that is refused for long leaves few objects and events, and res
     );
     expect(ofJoiners.length).toBeLessThanOrEqual(1);
   }
-  await cluster.patch({ repair: { joinTimeoutSeconds: 120 } });
-  await cluster.shows("MemberJoin", "ImagePullFailed", /cannot join/, cluster.history.length);
   await image.unlock();
   await expectHealed(s, cluster, workload, 2);
+  expect(Object.keys(cluster.ids)).toEqual(["demo-0", kept]);
 });
 
 scenario("a joiner with no room waits past the deadline, and scaling back clears it all", async (s) => {

@@ -40,6 +40,11 @@ describe("a join: register first, start second", () => {
     ["the name is spent before anything else", [growing, g.planned("demo-3"), g.storedState({ next: 3 })], /"next":4/],
     ["then the add, with no Pod yet", [growing, g.planned("demo-3")], "AddLearner demo-3"],
     [
+      "but not before DNS serves its name",
+      [growing, g.planned("demo-3"), g.seeing({ awaitingDNS: ["demo-3"] })],
+      "wait: Registering",
+    ],
+    [
       "an add that committed without a reply is not sent again",
       [growing, g.planned("demo-3"), g.listed("demo-3")],
       "RecordMember demo-3",

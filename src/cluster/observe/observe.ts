@@ -1,18 +1,20 @@
 import { storedStateName } from "../../api/names.js";
+import { KubeObject } from "../../kube/kinds.js";
 import { named, type Objects } from "../../kube/store.js";
 import { isUninstalling } from "../../kube/uninstall.js";
+import type { Memory } from "../../plan/memory.js";
 import { assemble } from "../assemble.js";
 import type { Clients, Context } from "../context.js";
 import type { Cluster, Facts } from "../facts.js";
-import type { Memory } from "../../plan/memory.js";
 import { outOfDateOf } from "../objects/out-of-date.js";
 import { ownedObjectsOf } from "../objects/owned.js";
 import { clusterIPOf } from "../objects/service.js";
-import { readClaim } from "./pvc.js";
+import type { Observation } from "../observation.js";
 import { readCluster, revisionsOf, storedStateOf } from "./cluster.js";
 import type { Details } from "./details.js";
 import { readEtcd } from "./etcd.js";
 import { readPod } from "./pod.js";
+import { readClaim } from "./pvc.js";
 
 async function readMembers(
   cluster: Cluster,
@@ -25,6 +27,15 @@ async function readMembers(
     return details.ofClaim(cluster.namespace, claim, pod);
   });
   return { pods, claims: await Promise.all(claims) };
+}
+
+async function findAwaitingDNS({ dns }: Clients, { members }: Observation, services: KubeObject[]): Promise<string[]> {
+  const names: string[] = [];
+  for (const { name, state, etcdMember, peerIP } of members) {
+    const service = state === "Planned" && !etcdMember && !peerIP && named(services, name);
+    if (service && (await dns.isPending(service, services))) names.push(name);
+  }
+  return names;
 }
 
 /** Reads etcd after Kubernetes, so that etcd's state is never the older of the two. */
@@ -53,6 +64,7 @@ export async function observeCluster(
   const observed = assemble({ ...stored, ...etcd, pullSecrets, now: Date.now() }, memory);
   if (cluster.deleting && cluster.hasFinalizer)
     observed.isUninstalling = await isUninstalling(clients.api, "EtcdCluster");
+  if (observed.hasQuorum) observed.awaitingDNS = await findAwaitingDNS(clients, observed, objects.Service);
   const owned = ownedObjectsOf(observed, settings);
   observed.outOfDate = outOfDateOf(observed, owned, objects);
   return { ...clients, observed, objects, owned };

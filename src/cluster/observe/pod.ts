@@ -3,6 +3,7 @@ import { CONTAINER } from "../../api/names.js";
 import { exitReasonIn } from "../../etcd/log.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Container, OtherContainer, Pod, Scheme, Schemes } from "../facts.js";
+import { ContainerVariables, readEnvironment } from "./environment.js";
 
 const text = z.string().default("");
 const time = z
@@ -28,7 +29,7 @@ const ContainerStatus = z.object({
 export type ContainerStatus = z.infer<typeof ContainerStatus>;
 const Resources = z.object({ limits: z.object({ memory: z.string().optional() }).default({}) }).prefault({});
 const PreStop = z.object({ sleep: z.object({}).optional() });
-const ContainerSpec = z.object({
+const ContainerSpec = ContainerVariables.extend({
   name: text,
   args: z.array(z.string()).default([]),
   resources: Resources,
@@ -114,6 +115,7 @@ function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodCont
     container: containerOf(status.containerStatuses.find((each) => each.name === CONTAINER)),
     otherContainer: otherContainerOf([...status.initContainerStatuses, ...status.containerStatuses]),
     schemes: schemesIn(etcd?.args),
+    environment: etcd && readEnvironment(etcd),
     memoryLimit: etcd?.resources.limits.memory,
     hasPreStopSleep: etcd?.lifecycle?.preStop?.sleep !== undefined,
   };

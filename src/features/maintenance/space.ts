@@ -7,6 +7,7 @@ import { isSettled } from "../../member/facts/fitness.js";
 import type { Member } from "../../member/facts/member.js";
 import { newestFollower } from "../../member/facts/ranking.js";
 import { votersOf } from "../../member/facts/roles.js";
+import { isOverdueButKept } from "../../member/join/deadline.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
 import type { ClusterEvent } from "../../plan/step.js";
@@ -54,7 +55,9 @@ const isWell = ({ etcdMember, isVoter, isHealthy, isConnected }: Member): boolea
 
 /** A member is blocked while it is defragmented, so all must be well, and the leader comes last. */
 function defragment(observed: Observation, candidates: Member[]): Extract<Intent, { kind: "Defragment" }> | undefined {
-  if (!observed.members.every(isWell) || !observed.spec.maintenance.defragmentation.enabled) return undefined;
+  const isInTheWay = (member: Member): boolean =>
+    !isWell(member) && (member.isVoter || !isOverdueButKept(observed, member));
+  if (observed.members.some(isInTheWay) || !observed.spec.maintenance.defragmentation.enabled) return undefined;
   const due = candidates.filter((each) => hasRoom(each) && !isBackingOff(observed, each));
   const member = newestFollower(due);
   if (!member) return undefined;

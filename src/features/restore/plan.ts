@@ -10,6 +10,7 @@ import type { Member } from "../../member/facts/member.js";
 import { memberOrdinal } from "../../member/facts/owner.js";
 import { best } from "../../member/facts/ranking.js";
 import { bootstrapMemberOf } from "../../member/facts/roles.js";
+import { volumeBackOff } from "../../member/volume-back-off.js";
 import { refusalOf } from "../../plan/back-off.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
@@ -84,6 +85,12 @@ function finish({ member, progress }: Attempt): SafeStep {
   return { kind: "RecordMember", member, annotations: { [ANNOTATIONS.restore]: "Done" }, events };
 }
 
+/** The member's number tells how many PVCs the earlier attempts have discarded. */
+function retryDelay({ storedState }: Observation, member: Member, job: Job): number {
+  const delay = RETRY_MS[job.hasRefused ? "refused" : "usual"];
+  return job.hasWorked ? volumeBackOff(delay, memberOrdinal(member) - (storedState.recovery?.below ?? 0)) : delay;
+}
+
 function follow(observed: Observation, attempt: Attempt, job: Job): Intent {
   const { member, source, progress } = attempt;
   if (isOutOfDate(observed, job)) return abandon(observed, member, job, progress);
@@ -91,7 +98,7 @@ function follow(observed: Observation, attempt: Attempt, job: Job): Intent {
     return hold(member, progress, isFetching(job) ? afterFetch(member, source, job) : finish(attempt));
   if (job.state === "Running" || job.state === "Waiting")
     return hold(member, { ...progress, message: sentences(progress.message, job.message) });
-  const due = job.state === "Failed" ? (job.endedAt ?? 0) + RETRY_MS[job.hasRefused ? "refused" : "usual"] : Infinity;
+  const due = job.state === "Failed" ? (job.endedAt ?? 0) + retryDelay(observed, member, job) : Infinity;
   const next =
     due < Infinity
       ? `The restore is retried at ${timeOf(due)}, or when the spec changes.`

@@ -1,7 +1,8 @@
 import { ANNOTATIONS } from "../../api/names.js";
 import type { Failure } from "../../api/reasons.js";
-import { NO_PEER_ANSWERED } from "../../etcd/log.js";
 import type { Exit, Pod } from "../../cluster/facts.js";
+import { NO_PEER_ANSWERED } from "../../etcd/log.js";
+import { describeOverrides, describeProxy } from "./environment.js";
 import { isOfAnotherCluster, livePod, type MemberFacts } from "./facts.js";
 
 export interface Cause {
@@ -37,6 +38,7 @@ const FIRST_START_MS = 60_000;
 export interface Circumstances {
   now: number;
   clusterID?: string;
+  leaderPod?: Pod;
 }
 
 function beforeStart({ claim }: MemberFacts, pod: Pod): Cause | undefined {
@@ -130,10 +132,27 @@ function whileRunning(member: MemberFacts, pod: Pod, { now, clusterID }: Circums
   return { reason: "PeerUnreachable", message: `the leader has no connection to ${member.address.peerURL}` };
 }
 
-/** Why a member is not up, if the scheduler, the kubelet or etcd has said so. */
+/** Adds the environment variables that may explain the failure. */
+function withEnvironment(cause: Cause, member: MemberFacts, { leaderPod }: Circumstances): Cause {
+  const { pod, address } = member;
+  const isPeerFailure = cause.reason === "PeerUnreachable" || cause.reason === "PeerTLSRejected";
+  const failedURL = /"(https?:\/\/[^"]+)"/.exec(cause.message)?.[1] ?? address.peerURL;
+  const proxy = isPeerFailure
+    ? (describeProxy(pod, failedURL) ?? describeProxy(leaderPod, address.peerURL))
+    : undefined;
+  const hasRun = pod?.container.runningSince ?? pod?.container.exit;
+  const hint = (hasRun ? describeOverrides(pod) : undefined) ?? proxy;
+  return hint ? { ...cause, message: `${cause.message}; ${hint}` } : cause;
+}
+
+/** Why a member is not up, if the scheduler, the kubelet or etcd has reported a cause. */
 export function diagnose(member: MemberFacts, circumstances: Circumstances): Cause | undefined {
   const pod = livePod(member);
-  if (!pod || member.isHealthy) return undefined;
+  const cause = pod && !member.isHealthy ? reportedCause(member, pod, circumstances) : undefined;
+  return cause && withEnvironment(cause, member, circumstances);
+}
+
+function reportedCause(member: MemberFacts, pod: Pod, circumstances: Circumstances): Cause | undefined {
   // The kubelet reports late: a member that answers is past whatever its Pod still shows.
   if (member.probe?.kind === "Answer" || pod.container.runningSince) return whileRunning(member, pod, circumstances);
   const { exit } = pod.container;

@@ -7,6 +7,7 @@ import type { Observation } from "../../cluster/observation.js";
 import type { StateChange } from "../../plan/intent.js";
 import type { ClusterEvent } from "../../plan/step.js";
 import type { Cause } from "../facts/diagnosis.js";
+import { livePod, OVERDUE_MS } from "../facts/facts.js";
 import { isFitToVote } from "../facts/fitness.js";
 import type { Member } from "../facts/member.js";
 import { isSource, memberOrdinal } from "../facts/owner.js";
@@ -14,9 +15,13 @@ import { leavesFirst } from "../facts/replacement.js";
 import { joinerOf, votersOf } from "../facts/roles.js";
 import { otherContainerFindingOf } from "../health.js";
 import { demandOf } from "../scale.js";
+import { volumeBackOff } from "../volume-back-off.js";
 
 /** The cap is low because nothing tells us that a network has healed. */
 const BACK_OFF_MS = [2000, 4000, 8000];
+const QUICK_ATTEMPTS = 2;
+/** A new Pod needs this long to start, however short `joinTimeoutSeconds` is. */
+const MIN_POD_LIFETIME_MS = 30_000;
 
 /** A Pod that waits for room is what makes an autoscaler add a node. */
 function waitsForRoom({ pod, clocks: { cause, stage } }: Member): boolean {
@@ -24,8 +29,8 @@ function waitsForRoom({ pod, clocks: { cause, stage } }: Member): boolean {
   return !pod?.node && !isTiedToNode && stage < 3;
 }
 
-/** The time that a join has left without progress. Infinite where a new attempt cannot help. */
-export function timeLeftToJoin(observed: Observation, joiner: Member): number {
+/** The time until the joiner has made no progress for as long as the spec allows. Infinite if a retry cannot help. */
+function timeLeftToProgress(observed: Observation, joiner: Member): number {
   const { cluster, current, update } = observed;
   // Beside a source of one, it waits for the cutover.
   if (observed.members.some(isSource) && isFitToVote(joiner)) return Infinity;
@@ -35,6 +40,44 @@ export function timeLeftToJoin(observed: Observation, joiner: Member): number {
   const { repair, rollout } = cluster.spec;
   const limit = joiner.revision?.name === current?.name ? Infinity : rollout.progressDeadlineSeconds;
   return Math.min(repair.joinTimeoutSeconds, limit) * 1000 - joiner.clocks.stalledFor;
+}
+
+const isKeptOutByDowngrade = (cause: Cause | undefined): boolean =>
+  cause?.message.includes("incompatible with current running cluster") === true;
+
+/** Tells the causes apart for which a rollback has already been tried. */
+function failureKind({ now }: Observation, { pod, clocks: { cause } }: Member): string | undefined {
+  if (now - (pod?.deleteBy ?? now) > OVERDUE_MS) return "NodeLost";
+  return isKeptOutByDowngrade(cause) ? "Downgrade" : cause?.reason;
+}
+
+/**
+ * Every rollback gives up a volume. So after two of them the joiner keeps its PVC and its place in etcd until this
+ * time, and only its Pod is recreated. A new revision or a new kind of failure gets the usual deadline.
+ */
+export function joinerKeptUntil(observed: Observation, joiner: Member): number {
+  const { storedState, current, spec } = observed;
+  const { attempts = 0, at = 0, revision, reason, causes = [reason] } = storedState.failedJoin ?? {};
+  const kind = failureKind(observed, joiner);
+  const isRepeat = revision === current?.name && revision === joiner.revision?.name && (!kind || causes.includes(kind));
+  if (!isRepeat || attempts < QUICK_ATTEMPTS) return -Infinity;
+  return at + volumeBackOff(spec.repair.joinTimeoutSeconds * 1000, attempts);
+}
+
+/** The time until the join is rolled back, unless it makes progress. */
+export const timeLeftToJoin = (observed: Observation, joiner: Member): number =>
+  Math.max(timeLeftToProgress(observed, joiner), joinerKeptUntil(observed, joiner) - observed.now);
+
+/** Whether the joiner is past the usual deadline, and is only kept to save a volume. */
+export const isOverdueButKept = (observed: Observation, joiner: Member): boolean =>
+  timeLeftToProgress(observed, joiner) <= 0 && timeLeftToJoin(observed, joiner) > 0;
+
+/** A new Pod cures what a rollback would have cured without a new volume, such as a broken sidecar or old annotations. */
+export function needsNewPod(observed: Observation, joiner: Member): boolean {
+  const pod = livePod(joiner);
+  if (!pod || pod.event?.reason === "Pulling" || !observed.hasQuorum || isFitToVote(joiner)) return false;
+  const lifetime = Math.max(observed.spec.repair.joinTimeoutSeconds * 1000, MIN_POD_LIFETIME_MS);
+  return isOverdueButKept(observed, joiner) && observed.now - pod.createdAt > lifetime;
 }
 
 /** What holds a joiner up, when nobody has said. */
@@ -49,11 +92,12 @@ export const inputsOf = ({ cluster, pullSecrets }: Observation): string =>
   digest([cluster.generation, pullSecrets ?? ""]);
 
 function failedJoinOf(observed: Observation, joiner: Member, { reason, message }: Cause): FailedJoin {
-  const attempts = (observed.storedState.failedJoin?.attempts ?? 0) + 1;
+  const { attempts = 0, causes = [] } = observed.storedState.failedJoin ?? {};
   return {
     member: joiner.name,
     revision: joiner.revision?.name ?? "",
-    attempts,
+    attempts: attempts + 1,
+    causes: [...new Set([...causes, failureKind(observed, joiner) ?? reason])],
     reason,
     words: message,
     at: observed.now,
@@ -72,9 +116,8 @@ export function retryTimeOf({ at, attempts }: FailedJoin): number {
 }
 
 /** A downgrade that a person enabled, or that a lost stored state knew of, keeps every joiner out. Noted, it is cancelled. */
-function strayDowngrade({ current }: Observation, { message }: Cause): StateChange["change"] {
-  const isKeptOut = current && message.includes("incompatible with current running cluster");
-  return isKeptOut ? { downgrade: minorOf(current.template.version) - 1 } : {};
+function strayDowngrade({ current }: Observation, cause: Cause): StateChange["change"] {
+  return current && isKeptOutByDowngrade(cause) ? { downgrade: minorOf(current.template.version) - 1 } : {};
 }
 
 /** The joiner, if etcd lists it and its join has not been given up yet. */

@@ -19,6 +19,7 @@ import { describeUnknown } from "../health.js";
 import { isJustBootstrapped } from "../labels.js";
 import { releaseClaim } from "../leave.js";
 import { shortfallOf } from "../scale.js";
+import { shortLivedSeries } from "../volume-back-off.js";
 import { retryTimeOf, standingFailure } from "./deadline.js";
 import { progressOf, STALL_MS } from "./progress.js";
 
@@ -40,6 +41,24 @@ export function waitForSlot(observed: Observation, name: string): Decision | und
   return message ? { progress: joining(name, "WaitingForQuorum", message) } : undefined;
 }
 
+/** The members look up a learner's name as soon as it is added, and DNS would cache a miss. */
+export function waitForDNS({ awaitingDNS = [] }: Observation, { name }: Member): Decision | undefined {
+  const message = `Waiting for cluster DNS to serve the Service ${name}. The learner is added within 25 s in any case.`;
+  return awaitingDNS.includes(name)
+    ? { progress: joining(name, "Registering", message), locks: ["disruption"] }
+    : undefined;
+}
+
+function waitAfterShortLived(observed: Observation, name: string): Decision | undefined {
+  const series = shortLivedSeries(observed);
+  if (!series || observed.now >= series.replaceAt) return undefined;
+  const message =
+    `${series.count} members in a row failed soon after they were created, and each used up a volume. ` +
+    `The MemberRemoved events give the causes; check the storage. ` +
+    `${name} joins at ${timeOf(series.replaceAt)}, or as soon as the spec changes.`;
+  return { progress: joining(name, "MemberDataLost", message) };
+}
+
 export function waitForRetry(observed: Observation, name: string): Decision | undefined {
   const failure = standingFailure(observed);
   if (!failure || !isFailure(failure.reason) || observed.now >= retryTimeOf(failure)) return undefined;
@@ -49,7 +68,7 @@ export function waitForRetry(observed: Observation, name: string): Decision | un
 
 function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
   const name = nextNameOf(observed);
-  const backOff = waitForRetry(observed, name);
+  const backOff = waitForRetry(observed, name) ?? waitAfterShortLived(observed, name);
   if (backOff) return backOff;
   // A member beyond the wanted number can wait until the cluster is whole.
   if (shortfallOf(observed) === 0 && !votersOf(observed).every(({ isHealthy }) => isHealthy)) return undefined;

@@ -8,7 +8,7 @@ import { isCanary } from "../../revision/running.js";
 import { otherContainerFailureOf } from "../facts/diagnosis.js";
 import type { Member } from "../facts/member.js";
 import { votersOf } from "../facts/roles.js";
-import { stallOf, timeLeftToJoin } from "./deadline.js";
+import { isOverdueButKept, stallOf, timeLeftToJoin } from "./deadline.js";
 
 /** How long a learner that answers may come no closer before status calls it stalled. */
 export const STALL_MS = 8000;
@@ -47,11 +47,20 @@ function remedyOf(observed: Observation, isTrial: boolean): string {
   return ` Add a node${surge}.${canary}${cancel}`;
 }
 
+function describeKept({ cluster, storedState }: Observation, { name }: Member, deadline: string): string {
+  return (
+    `${storedState.failedJoin?.attempts} earlier attempts each used up a volume, so ${name} keeps its PVC and only its Pod is recreated. ` +
+    `The join resumes as soon as the cause is fixed. ${deadline} ` +
+    `To retry on a new volume now, run: ${requestCommand(cluster, "replace", name)}`
+  );
+}
+
 function outlook(observed: Observation, joiner: Member): string {
   const left = timeLeftToJoin(observed, joiner);
   const isTrial = isCanary(observed, joiner);
   if (left < Infinity) {
-    return `Without progress, ${isTrial ? "the rollout is rolled back" : "it is rolled back and tried again"} at ${timeOf(observed.now + left)}.`;
+    const deadline = `Without progress, ${isTrial ? "the rollout is rolled back" : "it is rolled back and tried again"} at ${timeOf(observed.now + left)}.`;
+    return isOverdueButKept(observed, joiner) ? describeKept(observed, joiner, deadline) : deadline;
   }
   const remedy = joiner.clocks.cause?.reason === "Unschedulable" ? remedyOf(observed, isTrial) : "";
   return `It waits for a node and a volume for as long as it takes.${remedy}`;

@@ -7,6 +7,9 @@ import type { PodOrder } from "../../plan/step.js";
 import { settingOf, spaceFlags } from "../../revision/quota.js";
 import { withScheme } from "../facts/address.js";
 
+/** With these as flags, an injected ETCD_* variable makes etcd exit with an error instead of endangering the data. */
+const SAFE_DEFAULTS = { "force-new-cluster": "false", "unsafe-no-fsync": "false", "strict-reconfig-check": "true" };
+
 /** etcd's default tokens live in the memory of the members that were there at the login. */
 function tokenFlags(template: Template, folder: string = VOLUMES.tls): Record<string, string> {
   const isSigned = template.tokens && settingOf(template, "auth-token") === undefined;
@@ -46,6 +49,7 @@ export function argumentsOf(member: string, { template, quota, schemes, address 
   const flags = {
     ...template.options,
     ...spaceFlags(template, quota),
+    ...SAFE_DEFAULTS,
     name: member,
     // One level down, because the root of a volume may hold lost+found.
     "data-dir": `${VOLUMES.data}/data`,

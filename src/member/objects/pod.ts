@@ -12,11 +12,12 @@ import { isAtLeast } from "../../api/version.js";
 import type { Cluster } from "../../cluster/facts.js";
 import { containerConfinement, listOf, passedOn, podConfinement } from "../../cluster/objects/container.js";
 import { EVICTABLE, ownedMetadata } from "../../cluster/objects/metadata.js";
-import { imageOf, podHashOf } from "../../revision/revision.js";
 import type { PodOrder } from "../../plan/step.js";
+import { imageOf, podHashOf } from "../../revision/revision.js";
 import { placementOf } from "./affinity.js";
 import { argumentsOf } from "./flags.js";
 import { INITIAL_CLUSTER_VARIABLES, initialClusterAnnotations } from "./initial-cluster.js";
+import { withNoProxy } from "./no-proxy.js";
 
 /** How long kube-proxy gets to stop sending new connections to a member. A client that is refused backs off for longer. */
 export const DRAIN_SECONDS = 2;
@@ -45,7 +46,7 @@ function containerOf(member: string, order: PodOrder): V1Container {
     image: imageOf(template),
     command: ["/usr/local/bin/etcd"],
     args: argumentsOf(member, order),
-    env: [...INITIAL_CLUSTER_VARIABLES, ...listOf<V1EnvVar>(template.pod.env)],
+    env: [...INITIAL_CLUSTER_VARIABLES, ...withNoProxy(listOf<V1EnvVar>(template.pod.env))],
     ports: Object.entries(PORTS).map(([name, containerPort]) => ({ name, containerPort })),
     resources: template.resources,
     volumeMounts: [

@@ -31,6 +31,7 @@ describe("a restore", () => {
     );
   const fetchJob = (more = {}) =>
     job({ stage: "Fetch", uid: "j1", state: "Succeeded", hasWorked: true, message: JSON.stringify(FETCHED), ...more });
+  const failedOnVolume = job({ state: "Failed", hasWorked: true, endedAt: g.NOW - 60_000 });
   const recordAfter = (...changes) => g.firstStep(g.given(...changes)).annotations[ANNOTATIONS.fetched];
 
   test("records what was fetched, and forgets that before the files can differ from it", () => {
@@ -77,6 +78,12 @@ describe("a restore", () => {
       "unless that was written to",
       [bootstrapMember("Pending"), job({ inputs: "old", hasWorked: true })],
       "DeleteClaim demo-0",
+    ],
+    ["which soon gives up a first volume", [bootstrapMember("Pending"), failedOnVolume], "DeleteClaim demo-0"],
+    [
+      "and waits longer before it gives up a third",
+      [restoring, g.planned("demo-2"), g.claim("demo-2", { restore: "Pending", phase: "Bound" }), failedOnVolume],
+      "wait: RestoreFailed",
     ],
     ["starts its member locked", [bootstrapMember("Done")], "StartPod demo-0 Locked"],
     ["even if the claim's mark is lost", [bootstrapMember()], "StartPod demo-0 Locked"],
