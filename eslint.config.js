@@ -25,7 +25,7 @@ const LAYERS = {
 
 const ONLY_THE_MACHINE = [
   { regex: "member/guard\\.js$", message: "Give the member machine an intent." },
-  { regex: "member/act/", allowImportNames: ["patchPart"], message: "Give the member machine an intent." },
+  { regex: "member/act/", message: "Give the member machine an intent." },
 ];
 const ONLY_FACTS = { regex: "member/(?!facts/)", message: "The member machine depends on this folder." };
 const NO_IO = {
@@ -137,6 +137,16 @@ export default defineConfig(
     extends: [ts.configs.disableTypeChecked],
     rules: { "@typescript-eslint/no-floating-promises": "error", "@typescript-eslint/no-explicit-any": "off" },
     languageOptions: { parserOptions: { projectService: true } },
+  },
+  {
+    files: ["src/**/*.ts"],
+    ignores: ["src/member/act/patch-pod.ts"],
+    rules: {
+      "no-restricted-properties": [
+        "error",
+        { property: "mergePod", message: "A patch can restart a Pod's containers. Propose a PodPatch step." },
+      ],
+    },
   },
   layers,
   adoptionIsPrivate,

@@ -99,6 +99,8 @@ export const ANNOTATIONS = {
   initialClusterState: `${GROUP}/initial-cluster-state`,
   initialClusterToken: `${GROUP}/initial-cluster-token`,
   lockedAt: `${GROUP}/sealed-at`,
+  /** On a Pod: when a patch last changed the images of its containers, and their restart counts at that time. */
+  restarting: `${GROUP}/restarting`,
   /** The labels and annotations of an object that came from the spec, so that they can be removed again. */
   userKeys: `${GROUP}/user-keys`,
   /** On an Event: the request that it answers, as `<annotation>=<value>`. */

@@ -27,7 +27,7 @@ export const REASONS = [
   ...["ServerCertificateInvalid", "ServerCertificatePending", "ServerCertificateExpiring", "HostNameMissing"],
   ...["VotersSpread", "TooFewVoters", "SharedNode", "SharedZone"],
   ...["UsersApplied", "UsersPending", "UserInvalid"],
-  ...["Defragmenting", "MaintenanceFailed", "DataDiffers", "ForeignData", "QuotaExceeded"],
+  ...["Defragmenting", "MaintenanceFailed", "DataDiffers", "ForeignData", "QuotaExceeded", "VolumeExpansion"],
   ...[
     "BackupSucceeded",
     "BackupFailed",

@@ -2,18 +2,18 @@ import { digest } from "../api/digest.js";
 import { ANNOTATIONS, FINALIZER, storedStateName } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
 import { placeOf, type KubeApi } from "../kube/api.js";
-import type { Kind, KubeObject } from "../kube/kinds.js";
+import type { KubeObject, PatchableKind } from "../kube/kinds.js";
 import { named } from "../kube/store.js";
 import { createOwn, ownLive, restoreMetadata, type Context } from "./context.js";
 import type { Actors } from "../plan/feature.js";
 import type { OwnedObjects } from "./objects/owned.js";
 import { storedStateMapOf } from "./objects/records.js";
 import { clusterIPOf } from "./objects/service.js";
-import type { ObjectChange, SafeSteps } from "../plan/step.js";
+import type { AppliedKind, ObjectChange, SafeSteps } from "../plan/step.js";
 
 export async function setFinalizer(
   api: KubeApi,
-  kind: Kind,
+  kind: PatchableKind,
   object: KubeObject,
   { isPresent, name = FINALIZER }: SafeSteps["SetFinalizer"],
 ): Promise<void> {
@@ -41,12 +41,11 @@ const APPLIED = {
   PodMonitor: "monitors",
   NetworkPolicy: "networkPolicies",
 } as const;
-const isApplied = (kind: string): kind is keyof typeof APPLIED => kind in APPLIED;
 
 async function applyManifest(
   context: Context,
-  kind: keyof typeof APPLIED,
-  manifest: OwnedObjects[(typeof APPLIED)[keyof typeof APPLIED]][number],
+  kind: AppliedKind,
+  manifest: OwnedObjects[(typeof APPLIED)[AppliedKind]][number],
 ): Promise<void> {
   const live = await ownLive(context, kind, manifest);
   const [has, wants] = [live, manifest].map((each) => each && clusterIPOf(each));
@@ -62,7 +61,6 @@ async function applyChange(context: Context, { action, kind, name }: ObjectChang
   const object = named(objects[kind] ?? [], name);
   if (action === "Delete") return object && api.delete(kind, object);
   if (action === "Label") return object && restoreMetadata(context, kind, object);
-  if (!isApplied(kind)) return undefined;
   const manifest = owned[APPLIED[kind]].find(({ metadata }) => metadata?.name === name);
   return manifest && applyManifest(context, kind, manifest);
 }

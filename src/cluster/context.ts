@@ -3,7 +3,7 @@ import { EtcdError } from "../etcd/errors.js";
 import type { Links } from "../etcd/links.js";
 import { placeOf, type KubeApi, type Manifest } from "../kube/api.js";
 import { hasCode, KubeError } from "../kube/errors.js";
-import type { Kind, KubeObject } from "../kube/kinds.js";
+import type { Kind, KubeObject, PatchableKind } from "../kube/kinds.js";
 import type { Objects, OwnedKind, Store } from "../kube/store.js";
 import type { Jobs } from "../jobs/jobs.js";
 import type { OwnedObjects } from "./objects/owned.js";
@@ -52,7 +52,11 @@ export async function ownLive(
   );
 }
 
-export async function restoreMetadata({ api, observed }: Context, kind: Kind, object: KubeObject): Promise<void> {
+export async function restoreMetadata(
+  { api, observed }: Context,
+  kind: PatchableKind,
+  object: KubeObject,
+): Promise<void> {
   const missing = missingMetadataOf(observed.cluster, kind, object);
   const { resourceVersion } = object.metadata;
   if (missing) await api.merge(placeOf(kind, object), { metadata: { resourceVersion, ...missing } });
@@ -66,7 +70,9 @@ export async function createOwn(context: Context, kind: OwnedKind, manifest: Man
     return await context.api.create(kind, manifest);
   } catch (error) {
     const live = hasCode(error, 409) && (await ownLive(context, kind, manifest));
-    if (live) await restoreMetadata(context, kind, live);
+    // Only the member machine patches a Pod. It finds this one once the failed lookup is forgotten.
+    if (live && kind === "Pod") context.unlabelled.forget();
+    if (live && kind !== "Pod") await restoreMetadata(context, kind, live);
     throw error;
   }
 }

@@ -29,6 +29,14 @@ export interface Cluster {
   lastStatus?: Status;
 }
 
+/** A change to a bound PVC that Kubernetes has accepted and not finished. */
+export interface VolumeChange<Stage> {
+  stage: Stage | "Error" | "Infeasible";
+  since?: number;
+  /** The message of the PVC's condition. */
+  cause?: string;
+}
+
 export interface Claim {
   name: string;
   uid: string;
@@ -37,6 +45,11 @@ export interface Claim {
   /** What it asks for, and what its volume has. */
   size: number;
   capacity?: number;
+  /** The size that its volume has reached, while the file system has yet to grow. Mounting it again grows that. */
+  capacityOnceMounted?: number;
+  expansion?: VolumeChange<"Requested" | "Resizing" | "FileSystemResizePending">;
+  /** A change of its VolumeAttributesClass. */
+  modification?: VolumeChange<"Pending" | "InProgress">;
   createdAt?: number;
   quotaFollowsVolume?: boolean;
   namespace?: string;
@@ -61,7 +74,7 @@ export interface Claim {
   /** Whose data was found on it in place of its member's. */
   foreignData?: string;
   isKept?: boolean;
-  /** What Kubernetes last said about it, while it is not bound. */
+  /** What Kubernetes last said about it, while it is not bound or a change to it is unfinished. */
   warning?: string;
 }
 
@@ -143,6 +156,14 @@ export interface Pod {
   unschedulable?: string;
   container: Container;
   otherContainer?: OtherContainer;
+  /** By name, the containers and sidecars. The kubelet restarts one when its image changes. */
+  containers?: Record<string, { image: string; restarts: number }>;
+  /** When quorate last sent a patch that changed one of those images. */
+  restartedInPlaceAt?: number;
+  /** The kubelet has not yet reported the restart that this patch causes. */
+  isRestartPending?: boolean;
+  /** The labels and annotations of quorate's own that it has lost. */
+  missingMetadata?: Record<"labels" | "annotations", Record<string, string | null>>;
   schemes?: Schemes;
   memoryLimit?: string;
   environment?: Environment;

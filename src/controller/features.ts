@@ -8,12 +8,24 @@ import { maintenance } from "../features/maintenance/index.js";
 import { placement } from "../features/placement/index.js";
 import { restore } from "../features/restore/index.js";
 import { rollout } from "../features/rollout/index.js";
+import { volumes } from "../features/volumes/index.js";
 import { messageOf } from "../kube/errors.js";
 import { membership } from "../member/index.js";
 import type { Actors, Feature } from "../plan/feature.js";
 
 /** Each feature sees what the earlier ones have observed. Of two intents with the same priority, the earlier feature's goes first. */
-const LIST = [membership, adoption, restore, backups, rollout, auth, certificates, maintenance, placement] as const;
+const LIST = [
+  membership,
+  adoption,
+  restore,
+  backups,
+  rollout,
+  auth,
+  certificates,
+  maintenance,
+  volumes,
+  placement,
+] as const;
 
 export const FEATURES: readonly Feature[] = LIST;
 

@@ -1,9 +1,9 @@
 /** Collects the proposals for a cluster, and has the scheduler choose. It is pure: the time is in the observation. */
 import type { Observation } from "../cluster/observation.js";
-import { answerRequest, forgetRequests } from "../plan/requests.js";
 import { CLUSTER_RULES, FIRST_RULES } from "../cluster/stored-state.js";
 import { finalizerSteps, planDeletion } from "../member/deletion.js";
 import { planConflict, planPause, planStop } from "../member/holds.js";
+import { withInPlaceRestarts } from "../member/in-place.js";
 import { membership } from "../member/index.js";
 import { releaseFormerMembers } from "../member/leave.js";
 import { runMachine } from "../member/machine.js";
@@ -18,6 +18,7 @@ import {
   type Proposal,
   type Started,
 } from "../plan/proposal.js";
+import { answerRequest, forgetRequests } from "../plan/requests.js";
 import { schedule } from "../plan/scheduler.js";
 import { keyOf, type Step } from "../plan/step.js";
 import { FeatureCalls } from "./feature-calls.js";
@@ -76,12 +77,12 @@ function blockingDecision(observed: Observation, features: FeatureCalls): Decisi
 function usualWork(observed: Observation, features: FeatureCalls): Proposal[] {
   const intents = features.intents();
   const stop = planStop(observed);
-  return [
+  return withInPlaceRestarts(observed, [
     ...releaseFormerMembers(observed, intents),
     ...(stop ? [{ priority: "Pod", ...stop } as const] : runMachine(observed, intents)),
     ...propose("Upkeep", ownedObjectSteps(observed)),
     ...features.all((feature) => feature.proposals?.(observed)),
-  ];
+  ]);
 }
 
 /** The finalizers and the stored state are written before the work that depends on them. */

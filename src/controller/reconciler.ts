@@ -10,7 +10,7 @@ import { HEALTH_EVERY_MS, HealthWatch } from "../etcd/health-watch.js";
 import { Links } from "../etcd/links.js";
 import { hasCode, KubeError, messageOf } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
-import type { Outcome } from "../plan/outcome.js";
+import { WouldRestart, type Outcome } from "../plan/outcome.js";
 import type { FeatureFailures } from "../plan/proposal.js";
 import { keyOf, subjectOf, type Step, type StepOf } from "../plan/step.js";
 import { ACTORS, observeFeatures } from "./features.js";
@@ -40,6 +40,8 @@ function classifyError(error: unknown): Outcome {
     return ALREADY_DONE.includes(error.kind)
       ? { kind: "Stale" }
       : { kind: "Refused", by: "etcd", message: error.message };
+  if (error instanceof WouldRestart)
+    return { kind: "Refused", by: "quorate", message: error.message, wouldRestart: true };
   if (!(error instanceof KubeError)) return { kind: "Refused", by: "quorate", message: messageOf(error) };
   if (hasCode(error, 404, 409) || error.message.includes("metadata.uid: Invalid value")) return { kind: "Stale" };
   return { kind: "Refused", by: "Kubernetes", message: error.message, isInvalid: hasCode(error, 400, 422) };

@@ -13,7 +13,7 @@ import {
 import { MANAGER } from "../api/names.js";
 import { isTooLarge, MIB, tooLarge } from "./body.js";
 import { hasCode, KubeError } from "./errors.js";
-import { KubeList, KubeObject, resourceOf, type Kind, type Place } from "./kinds.js";
+import { KubeList, KubeObject, resourceOf, type Kind, type PatchableKind, type Place } from "./kinds.js";
 import type { Reader, Transport } from "./transport.js";
 
 export interface Manifest {
@@ -26,7 +26,7 @@ export interface WriteListener {
   removed(kind: Kind, object: KubeObject): void;
 }
 
-export const placeOf = (kind: Kind, { metadata }: Manifest): Place => ({
+export const placeOf = <K extends Kind>(kind: K, { metadata }: Manifest): Place<K> => ({
   kind,
   namespace: metadata?.namespace,
   name: metadata?.name,
@@ -142,7 +142,7 @@ export class KubeApi {
     await this.objects.createNamespacedCustomObject({ ...resourceOf(placeOf(kind, body)), ...trial });
   }
 
-  apply(kind: Kind, body: Manifest): Promise<KubeObject> {
+  apply(kind: PatchableKind, body: Manifest): Promise<KubeObject> {
     const patch = { body, fieldManager: MANAGER, force: true };
     return this.write(kind, () =>
       this.objects.patchNamespacedCustomObject(
@@ -153,10 +153,18 @@ export class KubeApi {
   }
 
   /** A merge patch. A `uid` or `resourceVersion` in its metadata is a precondition. */
-  merge(place: Place, body: object): Promise<KubeObject> {
+  merge(place: Place<PatchableKind>, body: object): Promise<KubeObject> {
     return this.write(place.kind, () =>
       this.objects.patchNamespacedCustomObject({ ...resourceOf(place), body }, patchAs(PatchStrategy.MergePatch)),
     );
+  }
+
+  /** A merge patch of a Pod. A dry run stores nothing, and returns the Pod as admission would leave it. */
+  async mergePod(pod: Manifest, body: object, { dryRun = false } = {}): Promise<KubeObject> {
+    const request = { ...resourceOf(placeOf("Pod", pod)), body, dryRun: dryRun ? "All" : undefined };
+    const send = (): Promise<unknown> =>
+      this.objects.patchNamespacedCustomObject(request, patchAs(PatchStrategy.MergePatch));
+    return dryRun ? KubeObject.parse(await send()) : this.write("Pod", send);
   }
 
   /** Sets the replicas, provided that the object still has this resource version. */

@@ -113,7 +113,7 @@ export class Election {
     this.leadsUntil = start + (this.leaseMs * 2) / 3;
   }
 
-  private leaseRef(name: string): Place {
+  private leaseRef(name: string): Place<"Lease"> {
     return { kind: "Lease", namespace: this.options.namespace, name };
   }
 

@@ -25,8 +25,11 @@ const RESOURCES = {
 export type Kind = keyof typeof RESOURCES;
 
 /** Identifies a collection or, with a name, one object. */
-export interface Place {
-  kind: Kind;
+/** A patch can restart a Pod's containers, so Pods have a method of their own. */
+export type PatchableKind = Exclude<Kind, "Pod">;
+
+export interface Place<K extends Kind = Kind> {
+  kind: K;
   namespace?: string;
   name?: string;
 }

@@ -30,7 +30,7 @@ function riskToQuorum(observed: Observation, step: Disruption): string | undefin
   if (healthy >= quorumOf(voters)) return undefined;
   // If all the others are healthy and still no quorum, there are one or two voters, and any stop is an outage.
   // A cluster that is to have more waits for them if it can.
-  const isStop = step.kind === "Restart" || step.kind === "Defragment" || step.kind === "DeletePod";
+  const isStop = ["Restart", "RestartInPlace", "Defragment", "DeletePod"].includes(step.kind);
   const isUnavoidable = observed.replicas <= 2 || acceptsOutage(step);
   if (isStop && healthy === voters - 1 && isUnavoidable) return undefined;
   return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumOf(voters)}`;
@@ -44,13 +44,17 @@ function mustStop(observed: Observation, member: Member): boolean {
   return isStopped(observed) || conflict?.kind === "Copy" || retired.includes(member) || distrustsPeers;
 }
 
-function riskOfDeletingPod(observed: Observation, step: DisruptionOf<"DeletePod">): string | undefined {
+function riskOfStoppingPod(
+  observed: Observation,
+  step: DisruptionOf<"DeletePod" | "RestartInPlace">,
+): string | undefined {
   const { member } = step;
   const { pod } = member;
   if (!member.isVoter || pod?.ended || !pod?.container.runningSince || mustStop(observed, member)) return undefined;
   if (observed.hasQuorum) return riskToQuorum(observed, step);
   // The operator may only be unable to see the quorum, so the kubelets are believed.
-  const isSpare = !pod.ready || votersOf(observed).every((other) => livePod(other)?.ready);
+  const isUp = (voter: Member): boolean => livePod(voter)?.ready === true && !voter.pod?.isRestartPending;
+  const isSpare = !pod.ready || votersOf(observed).every(isUp);
   return isSpare || member.foreignData ? undefined : "another voter's Pod is not ready";
 }
 
@@ -74,8 +78,8 @@ function riskOf(observed: Observation, step: Disruption): string | undefined {
   if (step.kind === "DeleteClaim") return riskOfDeletingClaim(observed, step.member);
   if ((step.kind === "DeletePod" || step.kind === "Restart") && mustKeepPod(observed, step.member))
     return "its claim is being deleted, and only its Pod keeps the volume";
-  return step.kind === "DeletePod"
-    ? riskOfDeletingPod(observed, step)
+  return step.kind === "DeletePod" || (step.kind === "RestartInPlace" && !step.member.isHealthy)
+    ? riskOfStoppingPod(observed, step)
     : (riskToSource(observed, step) ?? riskToQuorum(observed, step));
 }
 

@@ -4,7 +4,7 @@ import { changesOf, userMetadataOf, userPatch } from "../cluster/objects/metadat
 import type { Observation } from "../cluster/observation.js";
 import { memberLock } from "../plan/locks.js";
 import type { Proposal } from "../plan/proposal.js";
-import { keyFor, type MetadataPatch, type StepOf } from "../plan/step.js";
+import { keyFor, type MetadataPatch, type Step, type StepOf } from "../plan/step.js";
 import { isCanary } from "../revision/running.js";
 import { isLocked, livePod } from "./facts/facts.js";
 import { ownIDOf } from "./facts/foreign-data.js";
@@ -16,7 +16,7 @@ import { isOut, votersOf } from "./facts/roles.js";
 
 type LabelPod = StepOf<"LabelPod">;
 type Values = Record<string, string | null>;
-type Current = Partial<Pick<Pod, "labels" | "annotations">>;
+type Current = Partial<Pick<Pod, "labels" | "annotations" | "missingMetadata">>;
 
 const LOCK_MS = 3000;
 /** Longer than it takes the operator to ask a member that has just started. */
@@ -59,6 +59,7 @@ function isReadyUnseen({ pod, answer }: Member): boolean {
 function roleLabels(observed: Observation, member: Member): Values {
   if (!isLocked(livePod(member))) return {};
   const mustNotServe =
+    member.pod?.isRestartPending === true ||
     isUnverified(observed, member) ||
     stillServing(observed).length > 0 ||
     minorityOf(observed).includes(member.name) ||
@@ -76,9 +77,10 @@ export function metadataPatch(observed: Observation, member: Member, current: Cu
   const { podTemplate, rollout } = observed.spec;
   const canary = rollout.canary.metadata && isCanary(observed, member) ? rollout.canary.metadata : undefined;
   const user = userPatch(userMetadataOf(observed.cluster, podTemplate?.metadata, canary), current.annotations);
+  const own = current.missingMetadata;
   return {
-    labels: changesOf({ ...user.labels, ...roleLabels(observed, member) }, current.labels),
-    annotations: changesOf(user.annotations, current.annotations),
+    labels: changesOf({ ...user.labels, ...own?.labels, ...roleLabels(observed, member) }, current.labels),
+    annotations: changesOf({ ...own?.annotations, ...user.annotations }, current.annotations),
   };
 }
 
@@ -87,6 +89,9 @@ const relabel = (member: Member, labels: Values): LabelPod => ({
   member,
   metadata: { labels, annotations: {} },
 });
+
+export const removesClients = (step: Step | undefined): boolean =>
+  step?.kind === "LabelPod" && step.metadata.labels[LABELS.serving] === null;
 
 export const outOfServices = (member: Member): LabelPod[] =>
   member.pod?.labels[LABELS.serving] ? [relabel(member, { [LABELS.serving]: null })] : [];
@@ -115,7 +120,7 @@ function patchIfDue(member: Member, metadata: MetadataPatch): LabelPod[] {
 
 /** A member that must not serve loses its clients before anything else is done to it. */
 const proposeLabels = (step: LabelPod): Proposal => ({
-  priority: step.metadata.labels[LABELS.serving] === null ? "Pod" : "Upkeep",
+  priority: removesClients(step) ? "Pod" : "Upkeep",
   step,
 });
 

@@ -9,26 +9,25 @@ import { propose, proposeInOrder, type Decision, type Progress, type Proposal } 
 import { isLastingRefusal } from "../plan/scheduler.js";
 import { acceptsOutage, type ClusterEvent, type DisruptionOf, type Step } from "../plan/step.js";
 import { drainsItself, livePod } from "./facts/facts.js";
-import { isHeldUp, isSettled } from "./facts/fitness.js";
+import { isHeldUp, isServing } from "./facts/fitness.js";
 import { foreignRecordOf } from "./facts/last-copy.js";
 import type { Member } from "./facts/member.js";
 import { wasRestoredInPlace } from "./facts/retired.js";
 import { votersOf } from "./facts/roles.js";
 import { guard } from "./guard.js";
 import { reserveRoom } from "./join/room.js";
-import { drain, outOfServices } from "./labels.js";
+import { drain, outOfServices, removesClients } from "./labels.js";
 import { handOver, successorOf } from "./leadership.js";
 import { DRAIN_SECONDS } from "./objects/pod.js";
 
 /** etcd would wait 14 s for its watchers to leave, and the restored member serves nobody until it has stopped. */
 const RETIRED_GRACE_SECONDS = 2;
 
-const isServing = (member: Member): boolean => isSettled(member) && member.pod?.labels[LABELS.serving] !== undefined;
+/** The kubelet runs the preStop hook, which drains the member, when it stops etcd. A member that is removed exits at once. */
+const runsPreStop = (step: Step): boolean =>
+  step.kind === "RestartInPlace" || (step.kind === "Restart" && drainsItself(step.member));
 
-/** Only a deleted Pod runs its hook. A member that is removed exits at once. */
-const runsPreStop = (step: Step): boolean => step.kind === "Restart" && drainsItself(step.member);
-
-type GentleDisruption = DisruptionOf<"RemoveMember" | "Restart" | "Defragment">;
+type GentleDisruption = DisruptionOf<"RemoveMember" | "Restart" | "RestartInPlace" | "Defragment">;
 
 /** The last voter with clients waits for another. Under NOSPACE it cannot wait for one whose cure that alarm holds up. */
 function mustKeepClients(observed: Observation, wanted: GentleDisruption): boolean {
@@ -39,12 +38,13 @@ function mustKeepClients(observed: Observation, wanted: GentleDisruption): boole
 
 /** The restart of a member that is down disturbs nobody, so it does not wait for its turn. */
 function locksUntilStopped({ kind, member }: GentleDisruption): Lock[] {
+  if (kind === "RestartInPlace" && !member.isHealthy) return [memberLock(member)];
   if (kind !== "Restart") return [memberLock(member), "disruption"];
   return member.isHealthy ? [memberLock(member), "room", "disruption"] : [memberLock(member), "room"];
 }
 
 /** Stops a member gently. If the quorum allows it, the leadership moves first, then the clients, and then it stops. */
-function takeOut(observed: Observation, wanted: GentleDisruption, progress: Progress): Decision {
+export function takeOut(observed: Observation, wanted: GentleDisruption, progress: Progress): Decision {
   const decision = guard(observed, wanted, progress);
   const { step } = decision;
   const { member } = wanted;
@@ -61,8 +61,13 @@ function takeOut(observed: Observation, wanted: GentleDisruption, progress: Prog
   return next(to && !runsPreStop(step) ? afterDraining(observed, member, step) : step);
 }
 
+/** Draining only spares clients a delay. So it is skipped if Kubernetes refuses it, or if it would restart the member. */
 function afterDraining(observed: Observation, member: Member, step: Step): Step | undefined {
-  if (member.pod?.labels[LABELS.serving]) return drain(observed, member);
+  if (member.pod?.labels[LABELS.serving]) {
+    const patch = drain(observed, member);
+    const refusal = refusalOf(observed, patch);
+    return refusal?.wouldRestart || removesClients(refusal?.step) ? step : patch;
+  }
   return (member.clocks.drainedFor ?? 0) >= DRAIN_SECONDS * 1000 ? step : undefined;
 }
 
@@ -129,6 +134,7 @@ function retirementSteps(observed: Observation): Step[] {
     ...running.flatMap(
       (member) => guard(observed, { kind: "DeletePod", member, graceSeconds }).step ?? outOfServices(member),
     ),
+    ...retired.filter((member) => !livePod(member)).flatMap(outOfServices),
   ];
 }
 

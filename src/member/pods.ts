@@ -7,6 +7,7 @@ import type { Observation } from "../cluster/observation.js";
 import type { Decision } from "../plan/proposal.js";
 import { keyFor, type InitialCluster, type Step } from "../plan/step.js";
 import { memberQuotaOf } from "../revision/quota.js";
+import { loadsFasterWith } from "../revision/resources.js";
 import { atPlaceOf, cureOf, isStricter, podHashOf, runSameProgram, type Revision } from "../revision/revision.js";
 import { runsAbandoned, volumeFits } from "../revision/running.js";
 import { isLocked, isOfAnotherCluster, livePod, podHashIn, refusesClients } from "./facts/facts.js";
@@ -19,7 +20,7 @@ import { bootstrapMemberOf, isOut, votersOf } from "./facts/roles.js";
 import { schemesFor } from "./facts/schemes.js";
 import { guard } from "./guard.js";
 import { metadataPatch } from "./labels.js";
-import { hasWrongClaim } from "./pvcs.js";
+import { hasGrownSince, hasWrongClaim } from "./pvcs.js";
 
 /**
  * The kubelet's back-off grows to five minutes, and nothing tells us that a registry or a network is back.
@@ -127,7 +128,7 @@ function isBackingOff({ container }: Pod): boolean {
 /** A full volume is cured by a larger one, and not by time. */
 function mayHaveHealed({ now }: Observation, { clocks, claim }: Member, pod: Pod): boolean {
   if (clocks.cause?.reason !== "VolumeFull") return now - pod.createdAt > REMAKE_AFTER_MS;
-  return (claim?.capacity ?? 0) > Number(pod.annotations[ANNOTATIONS.capacity] ?? 0);
+  return hasGrownSince(claim, pod);
 }
 
 function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boolean {
@@ -140,6 +141,7 @@ function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boo
     (cause || oomKill || pod.ready || (member === bootstrapMemberOf(observed) && !pod.container.runningSince))
   )
     return true;
+  if (isOnOldTemplate && loadsFasterWith(observed, member, template)) return true;
   if (pullSecrets && observed.pullSecrets && pullSecrets.digest !== observed.pullSecrets) return true;
   return !member.loss && isBackingOff(pod) && mayHaveHealed(observed, member, pod);
 }

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import { parseQuantity } from "../api/quantity.js";
+import type { Claim, Pod } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
 import { restoreSourceOf } from "../cluster/restore-source.js";
 import { propose, type Proposal } from "../plan/proposal.js";
@@ -59,6 +60,10 @@ function sizeFor({ current, desired, hasQuorum, members }: Observation, member: 
   if (isUrgent && desired && volumeFits(member, desired)) return desired.template.storage.size;
   return hasQuorum && member.etcdMember && member.revision === current ? current?.template.storage.size : undefined;
 }
+
+/** Whether the volume has grown since that Pod was created. */
+export const hasGrownSince = (claim: Claim | undefined, pod: Pod): boolean =>
+  (claim?.capacityOnceMounted ?? claim?.capacity ?? 0) > Number(pod.annotations[ANNOTATIONS.capacity] ?? 0);
 
 function grow(observed: Observation, member: Member): Step | undefined {
   const size = sizeFor(observed, member);

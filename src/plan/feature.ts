@@ -26,8 +26,8 @@ export interface FeatureStatus {
   fields?: Partial<Status>;
   /** Why the cluster is not ready. An urgent cause is named before those of the membership. */
   notReady?: Finding & { isUrgent?: boolean };
-  /** Work that has failed and waits for its next try, while the cluster stays ready. */
-  postponed?: Finding;
+  /** Work that has failed and waits for its next try, or that Kubernetes has under way, while the cluster stays ready. */
+  postponed?: Finding & { isUnderWay?: boolean };
 }
 
 /** Everything that the controller knows about a feature. Only `observe` and `act` may do I/O. */

@@ -26,9 +26,17 @@ const CLUSTER_LOCK = "EtcdCluster/self";
 
 const when = (condition: boolean | undefined, lock: Lock): Lock[] => (condition ? [lock] : []);
 
+/** A slow patch must not delay the replacement of a Pod whose etcd does not run. */
+const deletionLock = (member: Member): Lock =>
+  member.answer || member.pod?.container.runningSince ? podLock(member) : nextPodLock(member.name);
+
+/** The Pod's readiness counts too, because the operator may be unable to reach a member that works. */
+const stopLocks = ({ isVoter, isHealthy, pod }: Member): Lock[] =>
+  when(isVoter && (isHealthy || pod?.ready), "disruption");
+
 function restartLocks({ member, revision }: DisruptionOf<"Restart">): Lock[] {
   return [
-    member.pod ? podLock(member) : nextPodLock(member.name),
+    deletionLock(member),
     memberLock(member),
     ...when(member.claim?.revision !== revision.name, pvcLock(member.name)),
     // The quorum does not count on a member that is down.
@@ -63,10 +71,10 @@ export function stepLocks(step: Step): Lock[] {
 
     case "Restart":
       return restartLocks(step);
-    case "DeletePod": {
-      const { isVoter, isHealthy, pod } = step.member;
-      return [podLock(step.member), ...when(isVoter && (isHealthy || pod?.ready), "disruption")];
-    }
+    case "RestartInPlace":
+      return [podLock(step.member), memberLock(step.member), ...stopLocks(step.member)];
+    case "DeletePod":
+      return [deletionLock(step.member), ...stopLocks(step.member)];
     case "StartPod":
       // A joiner starts only while etcd lists it.
       return [

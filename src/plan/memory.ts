@@ -14,6 +14,10 @@ export interface Refusal {
   isInvalid: boolean;
   /** Kubernetes accepts the write, and something changes the object back. */
   isUndone?: boolean;
+  /** The patch was not sent, because its dry run showed that it would restart a container. */
+  wouldRestart?: boolean;
+  /** The step that was last refused. Steps with different content can have the same key. */
+  step?: Step;
   since: number;
   retryAt: number;
 }

@@ -6,7 +6,10 @@ export type Outcome =
   | { kind: "Done"; memory?: Partial<Memory>; events?: ClusterEvent[] }
   /** The object had changed since it was observed, so the step was not taken. */
   | { kind: "Stale" }
-  | { kind: "Refused"; by: Refusal["by"]; message: string; isInvalid?: boolean };
+  | { kind: "Refused"; by: Refusal["by"]; message: string; isInvalid?: boolean; wouldRestart?: boolean };
+
+/** Thrown in place of sending a patch that would restart a container. */
+export class WouldRestart extends Error {}
 
 export interface Ended {
   flight: InFlight;
@@ -50,10 +53,10 @@ export function remember(memory: Memory, { flight, outcome, endedAt }: Ended): M
   const { [key]: earlier, ...refusals } = memory.refusals;
   const after = { ...memory, refusals, inFlight: memory.inFlight.filter((other) => other !== flight) };
   if (outcome.kind === "Refused") {
-    const { by, message, isInvalid = false } = outcome;
+    const { by, message, isInvalid = false, wouldRestart } = outcome;
     const since = earlier?.since ?? endedAt;
     const retryAt = endedAt + retryDelay(endedAt - since, endedAt - startedAt);
-    refusals[key] = { by, message, isInvalid, since, retryAt };
+    refusals[key] = { by, message, isInvalid, wouldRestart, step, since, retryAt };
     return { ...after, ...rememberFailure(memory, step, message, endedAt) };
   }
   const { count = 0, since = endedAt } = memory.repeats[fingerprint] ?? {};

@@ -4,6 +4,7 @@ import { versionWarnings } from "../api/version.js";
 import { fails, holds, type Verdict } from "../cluster/conditions.js";
 import type { Observation } from "../cluster/observation.js";
 import { refusalOf } from "./back-off.js";
+import { explainUndone, explainUnknownField } from "./differences.js";
 import type { Refusal } from "./memory.js";
 import type { Plan, Progress } from "./proposal.js";
 import { keyOf, subjectOf, type Step } from "./step.js";
@@ -15,16 +16,18 @@ interface Refused extends Refusal {
 export function refusedOf(observed: Observation, { due }: Plan): Refused[] {
   const refused = due.flatMap((step) => {
     const refusal = refusalOf(observed, step);
-    return refusal ? [{ ...refusal, step }] : [];
+    // A patch that would restart a container is reported as that restart.
+    return refusal && !refusal.wouldRestart ? [{ ...refusal, step }] : [];
   });
   return [...new Map(refused.map((each) => [keyOf(each.step), each])).values()];
 }
 
 const isBadSpec = ({ step, isInvalid }: Refused): boolean => step.kind === "StoreRevision" && isInvalid;
 function quote({ by, step, message, isUndone }: Refused): string {
-  if (isUndone)
-    return `"${keyOf(step)}" keeps being undone: ${message}. Look for a mutating webhook or another controller that changes this object.`;
-  return by === "quorate" ? `"${keyOf(step)}" failed: ${message}.` : `${by} refused "${keyOf(step)}": ${message}.`;
+  if (isUndone) return `"${keyOf(step)}" keeps being undone: ${message}. ${explainUndone(step)}`;
+  return by === "quorate"
+    ? `"${keyOf(step)}" failed: ${message}.`
+    : `${by} refused "${keyOf(step)}": ${message}.${explainUnknownField(message)}`;
 }
 
 export function versionWarningsOf({ current, desired }: Observation): string[] {

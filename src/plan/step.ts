@@ -20,28 +20,34 @@ export interface ClusterEvent {
   request?: string;
 }
 
-export type ObjectKind =
-  | "Service"
-  | "Secret"
-  | "PodDisruptionBudget"
-  | "ControllerRevision"
-  | "ConfigMap"
-  | "Pod"
-  | "PodMonitor"
-  | "NetworkPolicy"
-  | "PersistentVolumeClaim";
+/** The kinds whose objects are kept equal to a manifest. */
+export type AppliedKind = "Service" | "PodDisruptionBudget" | "PodMonitor" | "NetworkPolicy";
+/** Pods and PVCs are missing here, because only the guard lets them be deleted. */
+export type DeletableKind = AppliedKind | "Secret" | "ControllerRevision" | "ConfigMap";
+
+/** A field that differs from what quorate writes. */
+export interface Difference {
+  path: string;
+  isMissing: boolean;
+}
 
 /** An owned object that is not as it should be. */
-export interface ObjectChange {
-  /** `Label` puts back quorate's labels and annotations, and changes nothing else. */
-  action: "Apply" | "Label" | "Delete";
-  kind: ObjectKind;
+export type ObjectChange = ObjectDetails &
+  (
+    | { action: "Apply"; kind: AppliedKind }
+    /** Restores quorate's labels and annotations, and changes nothing else. */
+    | { action: "Label"; kind: DeletableKind | "PersistentVolumeClaim" }
+    | { action: "Delete"; kind: DeletableKind }
+  );
+
+interface ObjectDetails {
   name: string;
   member?: string;
   /** Whether the object does not exist at all. */
   isMissing?: boolean;
   /** A digest of what is to be applied. */
   digest?: string;
+  differences?: Difference[];
 }
 
 /** What etcd is told when it starts on an empty volume. Once locked, it can neither bootstrap nor join a cluster. */
@@ -124,6 +130,8 @@ interface Disruptions {
   UpdatePeerURL: { member: Member };
   RemoveMember: { member: Member };
   Restart: { member: Member; revision: Revision; acceptsOutage?: boolean };
+  /** Sends a patch whose dry run has shown that it restarts containers. */
+  RestartInPlace: { member: Member; patch: PodPatch; acceptsOutage?: boolean };
   Defragment: { member: Member; acceptsOutage?: boolean };
   /** With `next`, the Pod is deleted only if Kubernetes would accept one of that template in its place. */
   DeletePod: { member: Member; next?: Template; graceSeconds?: number };
@@ -147,6 +155,11 @@ type OneOf<Kinds> = { [Kind in keyof Kinds]: { kind: Kind } & Kinds[Kind] & Comm
 declare class Approval {
   private readonly isApproved: true;
 }
+
+const POD_PATCHES = ["LabelPod", "SetInitialCluster", "RefreshSecretVolume"] as const;
+/** A step that patches a member's Pod. It is refused if its dry run shows a restart. */
+export type PodPatch = OneOf<Pick<SafeSteps, (typeof POD_PATCHES)[number]>>;
+export const isPodPatch = (step: Step | undefined): step is PodPatch => POD_PATCHES.some((kind) => kind === step?.kind);
 
 export type SafeStep = OneOf<SafeSteps>;
 export type Disruption = OneOf<Disruptions>;
@@ -181,6 +194,7 @@ const IRREVERSIBLE: Step["kind"][] = [
   "DeleteClaim",
   "DeletePod",
   "Restart",
+  "RestartInPlace",
   "Promote",
   "RemoveMember",
   "Defragment",

@@ -50,7 +50,7 @@ function expectedCapacity({ members }: Observation, { claim }: Member): number |
   const alike = members.flatMap(({ claim: other }) =>
     other?.size === claim?.size && other?.storageClassName === claim?.storageClassName ? (other?.capacity ?? []) : [],
   );
-  return claim?.capacity ?? (alike.length > 0 ? Math.min(...alike) : claim?.size);
+  return claim?.capacityOnceMounted ?? claim?.capacity ?? (alike.length > 0 ? Math.min(...alike) : claim?.size);
 }
 
 /** The quota that fits a member's volume. It is not lowered below the data's size, which would stop all writes. */

@@ -136,9 +136,9 @@ test.each(["86400", "Fri, 01 Jan 2100 00:00:00 GMT"])(
 
 test("a write is never sent again by itself, and its caller cannot send it before its Retry-After", async () => {
   const { api, times } = await busy(1, 429, "1");
-  await expect(api.merge(POD, {})).rejects.toMatchObject({ code: 429 });
+  await expect(api.mergePod({ metadata: POD }, {})).rejects.toMatchObject({ code: 429 });
   expect(times).toHaveLength(1);
-  await soon("it is taken", () => api.merge(POD, {}));
+  await soon("it is taken", () => api.mergePod({ metadata: POD }, {}));
   expect(times[1]! - times[0]!).toBeGreaterThan(950);
 });
 

@@ -1,4 +1,5 @@
 import { expect, test, describe } from "@jest/globals";
+import { LABELS } from "../../src/api/names.js";
 import { NO_PEER_ANSWERED } from "../../src/etcd/log.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
@@ -65,6 +66,43 @@ describe("a Pod that Kubernetes refuses", () => {
         g.refusing("StartPod demo-1"),
       ],
       /Rolling back.*exceeded quota/,
+    ],
+  ]);
+});
+
+describe("a voter that loads slowly", () => {
+  const limits = (values: object) => ({ resources: { limits: { memory: "1Gi", cpu: "1", ...values } } });
+  const loading = (name: string) =>
+    g.all(g.down(name), g.pod(name, { container: { runningSince: g.NOW - 60_000, started: false, restarts: 0 } }));
+  const cluster = (count: number) => g.all(g.bootstrappedWith(limits({})), g.voters(count));
+  const alone = g.all(cluster(1), loading("demo-0"), g.noQuorum);
+  const moreMemory = g.rolling(limits({ memory: "2Gi" }));
+  const env = { podTemplate: { spec: { env: [{ name: "GOMAXPROCS", value: "4" }] } } };
+  const overdue = g.all(g.spec({ rollout: { progressDeadlineSeconds: 30 } }), g.lasting(40));
+  const reloading = g.all(g.updated("demo-0"), overdue);
+  rows([
+    ["gets more memory", [alone, moreMemory], ["DeletePod demo-0"]],
+    ["loses its CPU limit", [alone, g.rolling({ resources: { limits: { memory: "1Gi" } } })], ["DeletePod demo-0"]],
+    ["gets other settings of the Go runtime", [alone, g.rolling(env)], ["DeletePod demo-0"]],
+    ["is not restarted for less memory", [alone, g.rolling(limits({ memory: "512Mi" }))], "wait: nothing"],
+    ["is not restarted for an option", [alone, g.rolling({ options: { a: 1 } })], "wait: nothing"],
+    ["is not rolled back for having got more", [alone, moreMemory, reloading], "wait: nothing"],
+    ["is rolled back for having got less", [alone, g.rolling(limits({ memory: "512Mi" })), reloading], /Rolling back/],
+    [
+      "gets them together with the others that load",
+      [cluster(3), ...["demo-0", "demo-1", "demo-2"].map(loading), g.noQuorum, moreMemory],
+      ["DeletePod demo-0", "DeletePod demo-1", "DeletePod demo-2"],
+    ],
+    ["gets them first where there is a quorum", [cluster(3), loading("demo-1"), moreMemory], ["Restart demo-1"]],
+    [
+      "is waited for there if they cannot help",
+      [
+        cluster(3),
+        loading("demo-1"),
+        g.pod("demo-1", { labels: { [LABELS.role]: "follower", [LABELS.serving]: "true" } }),
+        g.rolling({ options: { a: 1 } }),
+      ],
+      "wait: RollingOut",
     ],
   ]);
 });

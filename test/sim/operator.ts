@@ -45,7 +45,7 @@ function outOfDateOf(
   return [
     ...seen
       .filter(({ kind, name }) => unlabelled.includes(`${kind}/${name}`))
-      .map((each): ObjectChange => ({ action: "Label", ...each })),
+      .map((each) => ({ action: "Label", ...each }) as ObjectChange),
     ...wanted
       .filter((name, i) => !services.includes(name) || (hasOrphans && i === 0))
       .map((name): ObjectChange => ({ action: "Apply", kind: "Service", name, member: name, isMissing: true })),

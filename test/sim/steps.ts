@@ -224,6 +224,8 @@ export function take(world: World, step: Step, { seen, inputs, comparisons }: Si
       });
     case "LabelPod":
       return patchPod(world, step.member, step.metadata);
+    case "RestartInPlace":
+      return take(world, step.patch, { seen, inputs, comparisons });
     case "DeletePod":
       return isOverQuota(world, step.next) ? OVER_QUOTA : deletePod(world, step.member);
     case "Restart": {

@@ -100,7 +100,8 @@ export class Floor implements Contender {
     return Array.from({ length: count }, () => `${this.cluster.name}-${this.next++}`);
   }
 
-  protected place = (kind: Kind, name: string) => placeOf(kind, { metadata: { namespace: this.seen.namespace, name } });
+  protected place = <K extends Kind>(kind: K, name: string) =>
+    placeOf(kind, { metadata: { namespace: this.seen.namespace, name } });
 
   private async writeSecret({ name, member, leaves, texts }: SecretOrder | any) {
     const stringData = { ...texts };
@@ -159,7 +160,10 @@ export class Floor implements Contender {
       Date.now(),
     );
     return Promise.all([
-      api.merge(this.place("Pod", member), { metadata: { annotations, labels: { [LABELS.serving]: "true" } } }),
+      api.mergePod(
+        { metadata: this.place("Pod", member) },
+        { metadata: { annotations, labels: { [LABELS.serving]: "true" } } },
+      ),
       this.record(member),
     ]);
   }

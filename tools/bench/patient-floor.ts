@@ -20,7 +20,7 @@ export class PatientFloor extends Floor {
 
   /** A member gets no new clients for a while before it stops, and is back in the Service before the next one goes. */
   protected override async remake(member: string) {
-    await api.merge(this.place("Pod", member), { metadata: { labels: { [LABELS.serving]: null } } });
+    await api.mergePod({ metadata: this.place("Pod", member) }, { metadata: { labels: { [LABELS.serving]: null } } });
     await pause(DRAIN_MS);
     await super.remake(member);
     await soon(`${member} is ready`, () => this.seen.pod(member).status.containerStatuses[0].ready);

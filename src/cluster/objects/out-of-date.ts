@@ -4,51 +4,39 @@ import { ANNOTATIONS, LABELS, memberOfSecret, ordinalOf } from "../../api/names.
 import type { Manifest } from "../../kube/api.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { named, type Objects } from "../../kube/store.js";
+import { findDifferences } from "../../plan/differences.js";
+import type { AppliedKind, DeletableKind, ObjectChange } from "../../plan/step.js";
 import type { Observation } from "../observation.js";
-import type { ObjectChange, ObjectKind } from "../../plan/step.js";
 import type { OwnedObjects } from "./owned.js";
 import { missingMetadataOf } from "./ownership.js";
 
-/** Whether all that we set is there. What the API server or others added does not count. */
-function contains(actual: unknown, wanted: unknown): boolean {
-  // The API server drops an empty list.
-  if (wanted === undefined || (actual === undefined && Array.isArray(wanted) && wanted.length === 0)) return true;
-  if (typeof wanted !== "object" || wanted === null) return actual === wanted;
-  if (Array.isArray(wanted) && (!Array.isArray(actual) || actual.length !== wanted.length)) return false;
-  const fields = new Map(Object.entries(typeof actual === "object" && actual !== null ? actual : {}));
-  return Object.entries(wanted).every(([key, value]) => contains(fields.get(key), value));
-}
-
-/** The digest tells when we have stopped setting something, which `contains` cannot. */
-function isCurrent(actual: KubeObject, wanted: Manifest): boolean {
-  return (
-    actual.metadata.annotations[ANNOTATIONS.source] === digest(wanted) &&
-    contains(actual, { ...wanted, apiVersion: undefined, kind: undefined })
-  );
-}
-
-function deletions(kind: ObjectKind, objects: KubeObject[], keep: (string | undefined)[] = []): ObjectChange[] {
+function deletions(kind: DeletableKind, objects: KubeObject[], keep: (string | undefined)[] = []): ObjectChange[] {
   const unwanted = objects.filter(({ metadata }) => !keep.includes(metadata.name) && !metadata.deletionTimestamp);
   return unwanted.map(({ metadata }) => ({ action: "Delete", kind, name: metadata.name }));
 }
 
 function manifestChanges(
-  kind: ObjectKind,
+  kind: AppliedKind,
   wanted: (Manifest & { metadata?: { labels?: Record<string, string> } })[],
   objects: KubeObject[],
 ): ObjectChange[] {
   const stale = wanted.flatMap((manifest): ObjectChange[] => {
     const { name = "", labels } = manifest.metadata ?? {};
     const actual = named(objects, name);
-    const isDue = !actual || (!actual.metadata.deletionTimestamp && !isCurrent(actual, manifest));
+    if (actual?.metadata.deletionTimestamp) return [];
+    const differences = actual && findDifferences(actual, { ...manifest, apiVersion: undefined, kind: undefined });
+    const wantedDigest = digest(manifest);
+    // Only the digest shows that quorate has stopped setting a field.
+    if (differences?.length === 0 && actual?.metadata.annotations[ANNOTATIONS.source] === wantedDigest) return [];
     const member = labels?.[LABELS.member];
-    return isDue ? [{ action: "Apply", kind, name, member, isMissing: !actual, digest: digest(manifest) }] : [];
+    return [{ action: "Apply", kind, name, member, isMissing: !actual, digest: wantedDigest, differences }];
   });
   const names = wanted.map(({ metadata }) => metadata?.name);
   return [...stale, ...deletions(kind, objects, names)];
 }
 
-const LABELLED = ["PersistentVolumeClaim", "Pod", "ConfigMap", "Secret", "ControllerRevision"] as const;
+/** The member machine labels the Pods. */
+const LABELLED = ["PersistentVolumeClaim", "ConfigMap", "Secret", "ControllerRevision"] as const;
 
 /** An object whose metadata is complete stays so until it changes, or the spec's generation does. */
 const completeAt = new WeakMap<KubeObject, string>();
@@ -57,8 +45,17 @@ function labelChanges({ cluster }: Observation, objects: Objects): ObjectChange[
   const generation = `${cluster.uid}/${cluster.generation}`;
   return LABELLED.flatMap((kind) =>
     objects[kind].flatMap((object): ObjectChange[] => {
-      if (completeAt.get(object) !== generation && missingMetadataOf(cluster, kind, object))
-        return [{ action: "Label", kind, name: object.metadata.name }];
+      const { metadata } = object;
+      const missing = completeAt.get(object) !== generation && missingMetadataOf(cluster, kind, object);
+      if (missing)
+        return [
+          {
+            action: "Label",
+            kind,
+            name: metadata.name,
+            differences: findDifferences({ metadata }, { metadata: missing }),
+          },
+        ];
       completeAt.set(object, generation);
       return [];
     }),

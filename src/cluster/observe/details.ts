@@ -45,6 +45,11 @@ export class Details {
   }
 
   async ofClaim(namespace: string, claim: Claim, pod: Pod | undefined): Promise<Claim> {
+    if (claim.expansion ?? claim.modification) {
+      const isAboutChange = ({ type, reason }: Event): boolean =>
+        type === "Warning" && /Resiz|Expand|Modif/.test(reason);
+      return { ...claim, warning: (await this.eventsAbout(namespace, claim.uid)).findLast(isAboutChange)?.message };
+    }
     const age = Date.now() - (pod?.createdAt ?? Infinity);
     if (claim.phase !== "Pending" || age < STARTING_MS / 2) return claim;
     const events = await this.eventsAbout(namespace, claim.uid);

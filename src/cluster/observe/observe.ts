@@ -8,6 +8,7 @@ import type { Clients, Context } from "../context.js";
 import type { Cluster, Facts } from "../facts.js";
 import { outOfDateOf } from "../objects/out-of-date.js";
 import { ownedObjectsOf } from "../objects/owned.js";
+import { missingMetadataOf } from "../objects/ownership.js";
 import { clusterIPOf } from "../objects/service.js";
 import type { Observation } from "../observation.js";
 import { readCluster, revisionsOf, storedStateOf } from "./cluster.js";
@@ -21,7 +22,14 @@ async function readMembers(
   objects: Objects,
   details: Details,
 ): Promise<Pick<Facts, "pods" | "claims">> {
-  const pods = await Promise.all(objects.Pod.map((object) => details.ofPod(cluster.namespace, readPod(object))));
+  const pods = await Promise.all(
+    objects.Pod.map((object) =>
+      details.ofPod(cluster.namespace, {
+        ...readPod(object),
+        missingMetadata: missingMetadataOf(cluster, "Pod", object),
+      }),
+    ),
+  );
   const claims = objects.PersistentVolumeClaim.map(readClaim).map((claim) => {
     const pod = pods.find(({ name }) => name === claim.name);
     return details.ofClaim(cluster.namespace, claim, pod);

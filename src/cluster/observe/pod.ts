@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { CONTAINER } from "../../api/names.js";
+import { parseJSON } from "../../api/json.js";
+import { ANNOTATIONS, CONTAINER } from "../../api/names.js";
 import { exitReasonIn } from "../../etcd/log.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Container, OtherContainer, Pod, Scheme, Schemes } from "../facts.js";
@@ -31,6 +32,7 @@ const Resources = z.object({ limits: z.object({ memory: z.string().optional() })
 const PreStop = z.object({ sleep: z.object({}).optional() });
 const ContainerSpec = ContainerVariables.extend({
   name: text,
+  image: text,
   args: z.array(z.string()).default([]),
   resources: Resources,
   lifecycle: z.object({ preStop: PreStop.optional() }).optional(),
@@ -40,6 +42,7 @@ export const PodContent = z.object({
   spec: z.object({
     nodeName: z.string().optional(),
     containers: z.array(ContainerSpec),
+    initContainers: z.array(z.object({ name: text, image: text, restartPolicy: text })).default([]),
   }),
   status: z
     .object({
@@ -89,6 +92,30 @@ function schemesIn(args: string[] = []): Schemes | undefined {
   return peer && { client: of("listen-client-urls"), peer };
 }
 
+/** Written together with a patch that restarts containers: the time, and their restart counts before it. */
+const RestartRecord = z.object({ at: z.number(), restarts: z.record(z.string(), z.number()) });
+export type RestartRecord = z.infer<typeof RestartRecord>;
+
+/** A kubelet that has not restarted the containers after this long is taken to be dead. */
+const RESTART_PENDING_MS = 60_000;
+
+function restartFacts(
+  { spec, status }: z.infer<typeof PodContent>,
+  annotations: Record<string, string>,
+): Pick<Pod, "containers" | "restartedInPlaceAt" | "isRestartPending"> {
+  const statuses = [...status.initContainerStatuses, ...status.containerStatuses];
+  const restartCount = (name: string): number => statuses.find((each) => each.name === name)?.restartCount ?? 0;
+  const sidecars = spec.initContainers.filter(({ restartPolicy }) => restartPolicy === "Always");
+  const record = parseJSON(annotations[ANNOTATIONS.restarting], RestartRecord);
+  return {
+    containers: Object.fromEntries(
+      [...spec.containers, ...sidecars].map(({ name, image }) => [name, { image, restarts: restartCount(name) }]),
+    ),
+    restartedInPlaceAt: record?.at,
+    isRestartPending: record && Object.entries(record.restarts).some(([name, count]) => restartCount(name) <= count),
+  };
+}
+
 function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodContent>): Pod {
   const { name, uid, labels, annotations, creationTimestamp, deletionTimestamp, ownerReferences } = metadata;
   const condition = (type: string, value: string): { reason: string; message: string } | undefined =>
@@ -118,6 +145,7 @@ function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodCont
     environment: etcd && readEnvironment(etcd),
     memoryLimit: etcd?.resources.limits.memory,
     hasPreStopSleep: etcd?.lifecycle?.preStop?.sleep !== undefined,
+    ...restartFacts({ spec, status }, annotations),
   };
 }
 
@@ -132,4 +160,10 @@ export function trimPod(object: KubeObject): KubeObject {
   return trimmed;
 }
 
-export const readPod = (object: KubeObject): Pod => known.get(object) ?? read(object, PodContent.parse(object));
+export function readPod(object: KubeObject): Pod {
+  const pod = known.get(object) ?? read(object, PodContent.parse(object));
+  if (!pod.isRestartPending) return pod;
+  if (Date.now() - (pod.restartedInPlaceAt ?? 0) > RESTART_PENDING_MS) return { ...pod, isRestartPending: false };
+  // The exit that the restart causes is not a crash.
+  return { ...pod, container: { ...pod.container, exit: undefined } };
+}

@@ -9,6 +9,14 @@ import { FetchRecord, RestoreRecord } from "../../api/restore.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Claim } from "../facts.js";
 
+const Storage = z.object({ storage: z.string().default("") }).prefault({});
+const Condition = z.object({
+  type: z.string(),
+  status: z.string(),
+  message: z.string().optional(),
+  lastTransitionTime: z.string().nullish(),
+});
+
 const Content = z.object({
   spec: z.object({
     storageClassName: z.string().optional(),
@@ -18,20 +26,56 @@ const Content = z.object({
   status: z
     .object({
       phase: z.enum(["Pending", "Bound", "Lost"]).default("Pending"),
-      capacity: z.object({ storage: z.string().optional() }).optional(),
-      conditions: z.array(z.object({ type: z.string(), status: z.string() })).default([]),
+      capacity: Storage,
+      allocatedResources: Storage,
+      allocatedResourceStatuses: Storage,
+      currentVolumeAttributesClassName: z.string().optional(),
+      modifyVolumeStatus: z.object({ status: z.string().optional() }).optional(),
+      conditions: z.array(Condition).default([]),
     })
     .prefault({}),
 });
 
+type Content = z.infer<typeof Content>;
+
+/** The time and the message of the first of these conditions that is true. */
+function findCondition({ status }: Content, ...types: string[]): { since?: number; cause?: string } | undefined {
+  const found = status.conditions.find((each) => types.includes(each.type) && each.status === "True");
+  return found && { since: Date.parse(found.lastTransitionTime ?? "") || undefined, cause: found.message };
+}
+
+function readExpansion(content: Content): Claim["expansion"] {
+  const error = findCondition(content, "ControllerResizeError", "NodeResizeError");
+  // Before Kubernetes 1.31, these statuses end in "Failed".
+  if (/Infeasible$|Failed$/.test(content.status.allocatedResourceStatuses.storage))
+    return { stage: "Infeasible", ...error };
+  if (error) return { stage: "Error", ...error };
+  const pending = findCondition(content, "FileSystemResizePending");
+  if (pending) return { stage: "FileSystemResizePending", ...pending };
+  const resizing = findCondition(content, "Resizing");
+  return { stage: resizing ? "Resizing" : "Requested", ...resizing };
+}
+
+function readModification(content: Content): Claim["modification"] {
+  const { phase, currentVolumeAttributesClassName: current, modifyVolumeStatus } = content.status;
+  const wanted = content.spec.volumeAttributesClassName;
+  if (phase !== "Bound" || !wanted || wanted === current) return undefined;
+  const error = findCondition(content, "ModifyVolumeError");
+  if (modifyVolumeStatus?.status === "Infeasible") return { stage: "Infeasible", ...error };
+  if (error) return { stage: "Error", ...error };
+  return { stage: modifyVolumeStatus?.status === "InProgress" ? "InProgress" : "Pending" };
+}
+
 const Restore = z.enum(["Pending", "Done"]).optional().catch(undefined);
 
 export const readClaim = oncePerObject((object: KubeObject): Claim => {
-  const { spec, status } = Content.parse(object);
+  const content = Content.parse(object);
+  const { spec, status } = content;
   const { name, uid, labels, annotations, deletionTimestamp } = object.metadata;
   const size = parseQuantity(spec.resources.requests.storage) ?? 0;
-  // Such a volume has grown, and its file system follows when it is next mounted, if not before.
-  const isGrown = status.conditions.some((each) => each.type === "FileSystemResizePending" && each.status === "True");
+  const capacity = parseQuantity(status.capacity.storage);
+  const allocated = parseQuantity(status.allocatedResources.storage) ?? size;
+  const expansion = status.phase === "Bound" && (capacity ?? size) < size ? readExpansion(content) : undefined;
   return {
     name,
     uid,
@@ -39,7 +83,10 @@ export const readClaim = oncePerObject((object: KubeObject): Claim => {
     phase: status.phase,
     size,
     createdAt: Date.parse(object.metadata.creationTimestamp ?? "") || undefined,
-    capacity: isGrown ? size : parseQuantity(status.capacity?.storage ?? ""),
+    capacity,
+    capacityOnceMounted: expansion?.stage === "FileSystemResizePending" ? allocated : undefined,
+    expansion,
+    modification: readModification(content),
     quotaFollowsVolume: LABELS.quota in labels,
     namespace: annotations[ANNOTATIONS.namespace],
     scheme: annotations[ANNOTATIONS.scheme],

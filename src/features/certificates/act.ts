@@ -9,7 +9,6 @@ import { KubeError } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { contentOf, encode } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
-import { patchPart } from "../../member/act/writes.js";
 import type { Actors } from "../../plan/feature.js";
 import type { StepOf } from "../../plan/step.js";
 import type { CAKind, Serving, TrustedCAs } from "./facts.js";
@@ -134,6 +133,4 @@ export const CERTIFICATE_ACTORS = {
   CreateCA: createCA,
   WriteKeyring: writeKeyring,
   WriteSecret: writeSecret,
-  RefreshSecretVolume: (context, { member, version }) =>
-    patchPart(context, "Pod", member, { metadata: { annotations: { [ANNOTATIONS.source]: version } } }),
 } satisfies Partial<Actors>;

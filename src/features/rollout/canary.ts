@@ -4,6 +4,7 @@ import type { Reason } from "../../api/reasons.js";
 import type { CanaryRecord } from "../../api/stored-state.js";
 import { timeOf } from "../../api/time.js";
 import { minorOf } from "../../api/version.js";
+import type { Pod } from "../../cluster/facts.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Cause } from "../../member/facts/diagnosis.js";
 import { livePod } from "../../member/facts/facts.js";
@@ -25,13 +26,20 @@ function canaryHashOf({ memory }: Observation, canary: Member): CanaryHash | und
   return memory.canaryHash?.member === canary.name ? memory.canaryHash : undefined;
 }
 
+/** Such a restart says nothing about the new version, so the canary only starts baking again. */
+export const wasRestartedByPatch = ({ since }: CanaryRecord, pod: Pod): boolean =>
+  (pod.restartedInPlaceAt ?? -Infinity) > since;
+
 function restartGate({ storedState }: Observation, { clocks, pod, name }: Member): Cause | undefined {
   const record = storedState.rollout?.canary;
   // A change of membership under a joiner is no fault of the new version.
   const hasCrashed = pod?.container.exit?.message.includes("member count is unequal") === false;
   if (hasCrashed && clocks.cause?.reason === "MemberCrashing") return clocks.cause;
   const hasRestarted =
-    record?.member === name && record.podUID === pod?.uid && pod.container.restarts > record.restarts;
+    record?.member === name &&
+    record.podUID === pod?.uid &&
+    pod.container.restarts > record.restarts &&
+    !wasRestartedByPatch(record, pod);
   return hasRestarted ? { reason: "MemberCrashing", message: "its container restarted" } : undefined;
 }
 

@@ -17,6 +17,7 @@ import { demandOf, shortfallOf } from "../../member/scale.js";
 import { podRefusalOf } from "../../plan/back-off.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
+import { loadsFasterWith } from "../../revision/resources.js";
 import type { Revision } from "../../revision/revision.js";
 import { awaitsTurn, isDowngrade, isOutdated, needsCanary, volumeFits } from "../../revision/running.js";
 
@@ -56,6 +57,7 @@ function isCurable(observed: Observation, member: Member): boolean {
   if (member.foreignData || mustKeepPod(observed, member)) return false;
   if (member.isHealthy) return isHeldUp(member);
   if (podRefusalOf(observed, member)) return true;
+  if (update && loadsFasterWith(observed, member, update.template)) return true;
   const isOnAbandoned = ![current, update].includes(member.revision) && !isLoading(member);
   const isFailing = cause !== undefined && cause.reason !== "PeerUnreachable";
   const ready = livePod(member)?.ready;

@@ -3,6 +3,7 @@ import type { RolloutRecord } from "../../api/stored-state.js";
 import { minorOf } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
 import { TOO_OLD } from "../../etcd/log.js";
+import { isLoading } from "../../member/facts/clocks.js";
 import type { Cause } from "../../member/facts/diagnosis.js";
 import { livePod, refusesClients } from "../../member/facts/facts.js";
 import { isFitToVote, isSettled } from "../../member/facts/fitness.js";
@@ -14,9 +15,10 @@ import { failJoin, openJoinOf, overdueCauseOf } from "../../member/join/deadline
 import { demandOf, shortfallOf } from "../../member/scale.js";
 import { podRefusalOf } from "../../plan/back-off.js";
 import type { StateChange } from "../../plan/intent.js";
+import { onlyAddsResources } from "../../revision/resources.js";
 import { cureOf, type Revision } from "../../revision/revision.js";
 import { isCanary, isDowngrade, isOutdated, runs } from "../../revision/running.js";
-import { failedGate, hasPassed } from "./canary.js";
+import { failedGate, hasPassed, wasRestartedByPatch } from "./canary.js";
 import { timeLeftToReturn } from "./plan.js";
 
 /** How long a member may be down because Kubernetes refuses its Pod, which a passing error also looks like. */
@@ -120,6 +122,8 @@ function hasFailedOnTarget(observed: Observation, member: Member): boolean {
   if (member.isHealthy || !pod || !isOnTrial(observed, member)) return false;
   // A ready Pod that the operator cannot reach at all says nothing against the revision.
   if (pod.ready) return (observed.hasQuorum || refusesClients(member)) && timeLeftToReturn(observed, member) <= 0;
+  // More resources cannot be the reason why it loads slowly, and a rollback would take them away again.
+  if (isLoading(member) && onlyAddsResources(observed)) return false;
   const { exit, restarts } = pod.container;
   // A lost volume is no fault of the revision, but damaged data may be.
   if (member.loss) return exit?.isDamage === true;
@@ -178,7 +182,7 @@ export function noteCanary(observed: Observation): StateChange | undefined {
   const update = (next: RolloutRecord["canary"]): StateChange => ({
     change: { rollout: { ...rollout, canary: next } },
   });
-  if (record?.podUID === pod.uid) {
+  if (record?.podUID === pod.uid && !wasRestartedByPatch(record, pod)) {
     return record.passedAt === undefined && hasPassed(observed, canary, record)
       ? update({ ...record, passedAt: observed.now })
       : undefined;

@@ -3,18 +3,8 @@ import { clientOf, leaderClient } from "../../cluster/context.js";
 import type { Actors } from "../../plan/feature.js";
 import type { Member } from "../facts/member.js";
 import { storeRevision } from "./dry-run.js";
-import {
-  createClaim,
-  deleteClaim,
-  deletePod,
-  growClaim,
-  labelPod,
-  patchPart,
-  recordMember,
-  restart,
-  setInitialCluster,
-  startPod,
-} from "./writes.js";
+import { patchPod, restartInPlace } from "./patch-pod.js";
+import { createClaim, deleteClaim, deletePod, growClaim, patchPVC, recordMember, restart, startPod } from "./writes.js";
 
 function idOf({ name, etcdMember }: Member): string {
   if (!etcdMember) throw new Error(`etcd does not list ${name}`);
@@ -27,11 +17,13 @@ export const MEMBER_ACTORS = {
   RecordMember: (context, step) => recordMember(context, step.member, step),
   GrowClaim: growClaim,
   SetAttributesClass: (context, { member, className }) =>
-    patchPart(context, "PersistentVolumeClaim", member, { spec: { volumeAttributesClassName: className } }),
+    patchPVC(context, member, { spec: { volumeAttributesClassName: className } }),
   DeleteClaim: deleteClaim,
   StartPod: startPod,
-  SetInitialCluster: setInitialCluster,
-  LabelPod: labelPod,
+  SetInitialCluster: patchPod,
+  LabelPod: patchPod,
+  RefreshSecretVolume: patchPod,
+  RestartInPlace: restartInPlace,
   DeletePod: deletePod,
   Restart: restart,
   AddLearner: (context, { member }) => leaderClient(context).addLearner(member.address.peerURL),

@@ -1,43 +1,33 @@
 /** Writes to a member's claim and Pod. Each is bound to the very object that was observed. */
-import { ANNOTATIONS, GROUP, LABELS, memberSecretName } from "../../api/names.js";
+import { ANNOTATIONS, LABELS, memberSecretName } from "../../api/names.js";
 import { writeStoredState } from "../../cluster/act.js";
 import { createOwn, NOT_OURS, ownLive, type Context } from "../../cluster/context.js";
-import { drainsItself } from "../facts/facts.js";
-import type { Member } from "../facts/member.js";
-import { ownerOf } from "../../cluster/objects/metadata.js";
-import type { DisruptionOf, MetadataPatch, StepOf } from "../../plan/step.js";
 import { placeOf } from "../../kube/api.js";
-import { hasCode, KubeError } from "../../kube/errors.js";
-import type { KubeObject } from "../../kube/kinds.js";
-import { isOverQuota } from "../../kube/quota.js";
+import { KubeError } from "../../kube/errors.js";
 import { named } from "../../kube/store.js";
 import { withUserIDs } from "../../kube/user-ids.js";
-import { claimManifest } from "../objects/pvc.js";
-import { initialClusterAnnotations } from "../objects/initial-cluster.js";
+import type { DisruptionOf, MetadataPatch, StepOf } from "../../plan/step.js";
+import { drainsItself } from "../facts/facts.js";
+import type { Member } from "../facts/member.js";
 import { hasSecret, podManifest } from "../objects/pod.js";
+import { claimManifest } from "../objects/pvc.js";
 import { tryOutSuccessor } from "./dry-run.js";
+import { isRefused, memberObject } from "./objects.js";
+import { patchWithoutRestart } from "./patch-pod.js";
 
-type Part = "Pod" | "PersistentVolumeClaim";
-
-function partOf({ objects }: Context, kind: Part, { name }: Member): KubeObject {
-  const object = named(objects[kind], name);
-  if (!object) throw new KubeError(404, "NotFound", `${kind} ${name} is gone`);
-  return object;
-}
-
-export async function patchPart(
+export async function patchPVC(
   context: Context,
-  kind: Part,
   member: Member,
   body: { metadata?: object; spec?: object },
 ): Promise<void> {
-  const object = partOf(context, kind, member);
-  await context.api.merge(placeOf(kind, object), { ...body, metadata: { ...body.metadata, uid: object.metadata.uid } });
+  const pvc = memberObject(context, "PersistentVolumeClaim", member);
+  const metadata = { ...body.metadata, uid: pvc.metadata.uid };
+  await context.api.merge(placeOf("PersistentVolumeClaim", pvc), { ...body, metadata });
 }
 
 /** The admission policy judges by status, which can be older than the guard's proof. The annotation overrides it. */
 export async function deleteClaim(context: Context, { member }: StepOf<"DeleteClaim">): Promise<void> {
-  const claim = partOf(context, "PersistentVolumeClaim", member);
+  const claim = memberObject(context, "PersistentVolumeClaim", member);
   if (claim.metadata.annotations[ANNOTATIONS.allowDeletion] !== "true")
     await recordMember(context, member, { annotations: { [ANNOTATIONS.allowDeletion]: "true" } });
   await context.api.delete("PersistentVolumeClaim", claim);
@@ -52,9 +42,10 @@ export async function deletePod(
   { member, next, graceSeconds }: Omit<DisruptionOf<"DeletePod">, "kind">,
 ): Promise<void> {
   if (next) await tryOutSuccessor(context, member, next);
-  if (member.pod?.labels[LABELS.serving])
-    await patchPart(context, "Pod", member, { metadata: { labels: { [LABELS.serving]: null } } });
-  await context.api.delete("Pod", partOf(context, "Pod", member), graceSeconds);
+  // A webhook that refuses this patch, or hangs, must not keep the Pod from being deleted.
+  if (member.pod?.labels[LABELS.serving] && (member.pod.ready || member.pod.container.runningSince))
+    await patchWithoutRestart(context, member, { labels: { [LABELS.serving]: null } }).catch(() => undefined);
+  await context.api.delete("Pod", memberObject(context, "Pod", member), graceSeconds);
 }
 
 export async function createClaim(context: Context, step: StepOf<"CreateClaim">): Promise<void> {
@@ -73,14 +64,12 @@ export function recordMember(
   member: Member,
   { annotations, labels }: Partial<MetadataPatch>,
 ): Promise<void> {
-  return patchPart(context, "PersistentVolumeClaim", member, { metadata: { annotations, labels } });
+  return patchPVC(context, member, { metadata: { annotations, labels } });
 }
 
 export function growClaim(context: Context, { member, size }: StepOf<"GrowClaim">): Promise<void> {
-  return patchPart(context, "PersistentVolumeClaim", member, { spec: { resources: { requests: { storage: size } } } });
+  return patchPVC(context, member, { spec: { resources: { requests: { storage: size } } } });
 }
-
-const isRefused = (error: unknown): boolean => hasCode(error, 400, 403, 422) && !isOverQuota(error);
 
 export async function startPod(context: Context, { member, order }: StepOf<"StartPod">): Promise<void> {
   const { cluster } = context.observed;
@@ -90,7 +79,7 @@ export async function startPod(context: Context, { member, order }: StepOf<"Star
   if (hasSecret(order) && !secret) await ownLive(context, "Secret", { metadata });
   const known = {
     secretVersion: secret?.metadata.resourceVersion,
-    capacity: member.claim?.capacity,
+    capacity: member.claim?.capacityOnceMounted ?? member.claim?.capacity,
   };
   const create = (metadata: MetadataPatch): Promise<unknown> =>
     withUserIDs((assignsIDs) =>
@@ -110,33 +99,12 @@ export async function startPod(context: Context, { member, order }: StepOf<"Star
   });
 }
 
-export function setInitialCluster(
-  context: Context,
-  { member, initialCluster }: StepOf<"SetInitialCluster">,
-): Promise<void> {
-  const annotations = initialClusterAnnotations(member, initialCluster, Date.now());
-  return patchPart(context, "Pod", member, { metadata: { annotations } });
-}
-
-/** A label or annotation of the spec that is refused must not keep the member's role from its Pod. */
-export async function labelPod(context: Context, { member, metadata }: StepOf<"LabelPod">): Promise<void> {
-  const ownerReferences = member.pod?.hasOwner ? undefined : [ownerOf(context.observed.cluster)];
-  try {
-    await patchPart(context, "Pod", member, { metadata: { ...metadata, ownerReferences } });
-  } catch (error) {
-    const own = Object.entries(metadata.labels).filter(([key]) => key.startsWith(`${GROUP}/`));
-    if (isRefused(error) && own.length > 0)
-      await patchPart(context, "Pod", member, { metadata: { labels: Object.fromEntries(own) } });
-    throw error;
-  }
-}
-
 /** Cut off between its writes, it leaves a Pod that is still outdated, and is planned again. */
 export async function restart(context: Context, { member, revision }: StepOf<"Restart">): Promise<void> {
   if (member.pod) await tryOutSuccessor(context, member, revision.template);
   if (member.claim?.revision !== revision.name)
     await recordMember(context, member, { annotations: { [ANNOTATIONS.revision]: revision.name } });
   // A label that changes just before the deletion would make the kubelet begin up to a second later.
-  if (drainsItself(member)) await context.api.delete("Pod", partOf(context, "Pod", member));
+  if (drainsItself(member)) await context.api.delete("Pod", memberObject(context, "Pod", member));
   else if (member.pod) await deletePod(context, { member });
 }

@@ -1,4 +1,5 @@
 /** How far a member can be relied on. */
+import { LABELS } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
 import { isLocked, livePod, OVERDUE_MS } from "./facts.js";
 import type { Member } from "./member.js";
@@ -8,10 +9,14 @@ import type { Member } from "./member.js";
  * past it has a dead kubelet and keeps serving.
  */
 export function isDependable({ now }: Observation, { isHealthy, pod }: Member): boolean {
-  return isHealthy && (pod?.deleteBy ?? -Infinity) + OVERDUE_MS < now;
+  return isHealthy && !pod?.isRestartPending && (pod?.deleteBy ?? -Infinity) + OVERDUE_MS < now;
 }
 
-export const isSettled = (member: Member): boolean => member.isHealthy && livePod(member)?.ready === true;
+export const isSettled = (member: Member): boolean =>
+  member.isHealthy && livePod(member)?.ready === true && !member.pod?.isRestartPending;
+
+export const isServing = (member: Member): boolean =>
+  isSettled(member) && member.pod?.labels[LABELS.serving] !== undefined;
 
 const HELD_UP_MS = 10_000;
 const DEFAULT_ELECTION_TIMEOUT_MS = 1000;
@@ -32,5 +37,5 @@ export function hasStaleURL({ etcdMember, address }: Member): boolean {
 export function isFitToVote({ clocks, claim, revision, pod }: Member): boolean {
   const dialTimeout = 1000 + (Number(revision?.template.options["election-timeout"]) || DEFAULT_ELECTION_TIMEOUT_MS);
   const isReachable = clocks.isReachedByLeader === true || (clocks.connectedFor ?? 0) > dialTimeout + MARGIN_MS;
-  return clocks.isCaughtUp && isReachable && claim?.clusterID !== undefined && isLocked(pod);
+  return clocks.isCaughtUp && isReachable && claim?.clusterID !== undefined && isLocked(pod) && !pod?.isRestartPending;
 }

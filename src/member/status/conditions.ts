@@ -23,6 +23,7 @@ function progressingOf({ underWay, features }: Evidence, ready: Verdict): Verdic
   if (ready.reason === "Starting") return holds(ready.reason, ready.message);
   if (ready.reason === "RolloutRolledBack") return ready;
   const postponed = features.find((feature) => feature.postponed)?.postponed;
+  if (postponed?.isUnderWay) return holds(postponed.reason, postponed.message);
   return postponed ? fails(postponed.reason, postponed.message) : fails("Idle", "No change is under way.");
 }
 

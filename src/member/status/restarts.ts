@@ -10,6 +10,7 @@ const RESTART_MS = 60_000;
 function isStartingUp({ now }: Observation, voter: Member, isOnTrial: boolean): boolean {
   const pod = livePod(voter);
   if (!pod) return true;
+  if (now - (pod.restartedInPlaceAt ?? -Infinity) < RESTART_MS) return true;
   const isNew = pod.container.restarts === 0 && (isOnTrial || now - pod.createdAt < RESTART_MS);
   return isNew && !(pod.ready && voter.probe?.kind === "Refusal");
 }
@@ -20,7 +21,8 @@ export function isRestarting(observed: Observation, underWay: Progress[], voter:
   const isOnTrial = observed.update !== observed.current && voter.revision === observed.update;
   // A rollout also waits for a member that it has not touched.
   if (!isStartingUp(observed, voter, isOnTrial)) return false;
+  const isReported = underWay.some(({ topic, member }) => topic === "Rollout" && member === voter.name);
   // With one or two voters a restart takes the quorum, and then nothing is under way.
-  if (!observed.hasQuorum) return isOnTrial || observed.memory.refreshed?.member === voter.name;
-  return underWay.some(({ topic, member }) => topic === "Rollout" && member === voter.name);
+  if (!observed.hasQuorum) return isOnTrial || observed.memory.refreshed?.member === voter.name || isReported;
+  return isReported;
 }
