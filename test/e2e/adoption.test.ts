@@ -1,4 +1,5 @@
 import { expect } from "@jest/globals";
+import { until } from "../../tools/lab/until.js";
 import { backUp, claimFor } from "./support/backups.js";
 import { conditionIn, type TestCluster } from "./support/cluster.js";
 import { goClient } from "./support/go-client.js";
@@ -15,6 +16,11 @@ const votersIn = (status, state: string) =>
 async function expectTakenOver(cluster: TestCluster, source: Source, clusterID: string, size = 3) {
   await adopted(cluster, source);
   await cluster.expectWhole(size);
+  for (const member of Object.keys(cluster.ids))
+    await until(`the PVC ${member} records its address`, async () => {
+      const { annotations } = (await cluster.get("PersistentVolumeClaim", member)).metadata;
+      return JSON.parse(annotations["etcd.quorate.dev/address"] ?? "{}").peerURL === cluster.peerURL(member);
+    });
   const statuses = cluster.history.flatMap(({ status }) => (status?.clusterID ? [status] : []));
   const before = statuses.filter((status) =>
     ["Joining", "AwaitingCutover"].includes(conditionIn(status, "Adopted").reason),
