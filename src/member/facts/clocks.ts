@@ -86,6 +86,8 @@ export function isLoading(member: MemberFacts): boolean {
   return member.hasStarted && container?.runningSince !== undefined && !container.started && !member.answer;
 }
 
+const laterStage = (a: Stage, b: Stage): Stage => (a > b ? a : b);
+
 function startupStage(member: MemberFacts): Stage {
   const pod = livePod(member);
   if (member.answer) return Stage.Responding;
@@ -131,12 +133,12 @@ function trackProgress(
   if (member.isHealthy || tick.isWaiting) return { stage: Stage.None, leastLag: Infinity, stalledFor: 0 };
   const lag = Math.max(0, (tick.leaderIndex ?? Infinity) - (member.answer?.appliedIndex ?? -Infinity));
   const isPulling = member.pod?.event?.reason === "Pulling" && !last.cause;
-  const stage = startupStage(member);
+  const stage = laterStage(startupStage(member), last.stage);
   const hasProgressed = stage > last.stage || lag < last.leastLag || isPulling || isReceivingSnapshot(member);
   // Without the leader's report a join's progress is unknown, so its deadline is paused.
   const elapsed = member.isVoter ? tick.elapsed : elapsedWithReport(member, tick);
   return {
-    stage: stage > last.stage ? stage : last.stage,
+    stage,
     leastLag: Math.min(lag, last.leastLag),
     stalledFor: hasProgressed ? 0 : last.stalledFor + elapsed,
   };
