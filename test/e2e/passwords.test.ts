@@ -71,7 +71,7 @@ for (const version of ["3.5.15", "3.7.5"]) {
       await cluster.patch({ auth: { enabled: true, rootPasswordSecretName: "root", users }, replicas: 3 });
       await cluster.reaches("names the password", (status) => JSON.stringify(status).includes("authentication failed"));
       await cluster.putSecret("root", { password: "theirs" });
-      await cluster.has("UsersReady", "UserInvalid", /a user root .* unless spec.auth.takeOver.* a user app/);
+      await cluster.has("UsersReady", "UserInvalid", /a user root .* set spec.auth.takeOver.* a user app/);
       await until("no Secret has a password", async () => !(await cluster.secret("demo-client")).password);
       await cluster.ready();
       expect(await (await logsIn(cluster, "app", "its-own"))("/other")).toContain(WRITTEN);
