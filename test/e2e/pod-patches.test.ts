@@ -8,12 +8,12 @@ import { scenario } from "./support/scenario.js";
 const POD_UPDATES = { resources: ["pods"], operations: ["UPDATE"] };
 const ALLOWED = { allowed: true };
 
-/** Pins the image to its digest, as policy engines do. It is the same program under another name. */
+const isPinned = ({ spec }) => spec.containers[0].image.includes("sha256:");
+
+/** Pins the image to its ID, much as policy engines pin digests. It is the same program under another name. */
 function pinImage(pod) {
-  const digest = pod.status?.containerStatuses?.[0]?.imageID.match(/sha256:\w+/)?.[0];
-  const { image } = pod.spec.containers[0];
-  if (!digest || image.includes("@")) return ALLOWED;
-  return patched([{ op: "replace", path: "/spec/containers/0/image", value: `${image}@${digest}` }]);
+  const value = pod.status?.containerStatuses?.[0]?.imageID;
+  return value && !isPinned(pod) ? patched([{ op: "replace", path: "/spec/containers/0/image", value }]) : ALLOWED;
 }
 
 const restartCounts = (cluster) => cluster.runs.map(([, , restarts]) => restarts);
@@ -31,7 +31,7 @@ scenario("a label that makes a webhook rewrite the image restarts the members on
   expect(cluster.pods.map(({ metadata }) => metadata.labels.team)).toEqual(["a", "a", "a"]);
   expect([cluster.runs, cluster.ids]).toEqual([runs.map(([name, uid]) => [name, uid, 1]), ids]);
   const isRestarting = ({ spec, status: { containerStatuses } }) =>
-    spec.containers[0].image.includes("@") && !(containerStatuses[0].restartCount > 0 && containerStatuses[0].ready);
+    isPinned({ spec }) && !(containerStatuses[0].restartCount > 0 && containerStatuses[0].ready);
   expect(Math.max(...cluster.podMoments.slice(since).map((pods) => pods.filter(isRestarting).length))).toBe(1);
   await cluster.says("LeaderMoved");
   await workload.expectNothingLost();

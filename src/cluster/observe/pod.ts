@@ -164,6 +164,6 @@ export function readPod(object: KubeObject): Pod {
   const pod = known.get(object) ?? read(object, PodContent.parse(object));
   if (!pod.isRestartPending) return pod;
   if (Date.now() - (pod.restartedInPlaceAt ?? 0) > RESTART_PENDING_MS) return { ...pod, isRestartPending: false };
-  // The exit that the restart causes is not a crash.
-  return { ...pod, container: { ...pod.container, exit: undefined } };
+  // The Pod's status lags behind the restart, and the exit that the restart causes is not a crash.
+  return { ...pod, ready: false, container: { ...pod.container, exit: undefined } };
 }
