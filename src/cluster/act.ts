@@ -49,7 +49,7 @@ async function applyManifest(
 ): Promise<void> {
   const live = await ownLive(context, kind, manifest);
   const [has, wants] = [live, manifest].map((each) => each && clusterIPOf(each));
-  // A Service's address cannot change, so the Service is made again.
+  // A Service's cluster IP is immutable, so the Service is deleted and then recreated.
   if (live && has !== wants && (wants !== undefined || has === "None")) return context.api.delete(kind, live);
   const annotations = { ...manifest.metadata?.annotations, [ANNOTATIONS.source]: digest(manifest) };
   const stamped = { ...manifest, metadata: { ...manifest.metadata, annotations } };

@@ -1,4 +1,7 @@
-/** What one pass read from Kubernetes and etcd, as plain data. Times are milliseconds since 1970; IDs are hexadecimal. */
+/**
+ * What one reconcile read from Kubernetes and etcd, as plain data. Times are milliseconds since 1970; IDs are
+ * hexadecimal.
+ */
 import { Address } from "../api/address.js";
 import { AdoptionMarker } from "../api/adoption.js";
 import type { Lineage } from "../api/lineage.js";
@@ -21,7 +24,10 @@ export interface Cluster {
   isOrphaning?: boolean;
   hasWithdrawFinalizer?: boolean;
   adoptionMarker?: AdoptionMarker;
-  /** Whether it was deleted, and that finalizer keeps it. `deleting` is false until its members have left. */
+  /**
+   * Whether it was deleted and the withdraw finalizer keeps it. `deleting` is false until its members have left the
+   * source.
+   */
   awaitsWithdrawal?: boolean;
   requests: Requests;
   spec: Spec;
@@ -42,7 +48,7 @@ export interface Claim {
   uid: string;
   deleting: boolean;
   phase: "Pending" | "Bound" | "Lost";
-  /** What it asks for, and what its volume has. */
+  /** The requested size and the actual capacity, in bytes. */
   size: number;
   capacity?: number;
   /** The size that its volume has reached, while the file system has yet to grow. Mounting it again grows that. */
@@ -58,9 +64,9 @@ export interface Claim {
   address?: Address;
   storageClassName?: string;
   attributesClass?: string;
-  /** Recorded before its first Pod is made. */
+  /** Recorded before the member's first Pod is created. */
   memberID?: string;
-  /** Recorded once its member has started. */
+  /** Recorded once the member has started. */
   clusterID?: string;
   revision?: string;
   currentRevision?: string;
@@ -71,10 +77,10 @@ export interface Claim {
   retired?: string;
   /** The record of an adoption, in JSON. */
   adoption?: string;
-  /** Whose data was found on it in place of its member's. */
+  /** Whose data was found on the volume instead of the member's own. */
   foreignData?: string;
   isKept?: boolean;
-  /** What Kubernetes last said about it, while it is not bound or a change to it is unfinished. */
+  /** The latest event, while the PVC is not bound or a change to it is unfinished. */
   warning?: string;
 }
 
@@ -86,7 +92,7 @@ export interface Exit {
   message: string;
   /** Whether it failed on reading its log or database. */
   isDamage: boolean;
-  /** The member that it was by its data, if its log says so. */
+  /** The member ID in its data, if the log shows it. */
   memberID?: string;
 }
 
@@ -96,18 +102,18 @@ export interface Container {
   started: boolean;
   restarts: number;
   waiting?: { reason: string; message: string };
-  /** How its last run ended, unless it runs again. */
+  /** How it last exited. Undefined while it is running. */
   exit?: Exit;
-  /** When the kernel ended its last run for lack of memory, even if it runs again. */
+  /** When it was last OOM-killed, even if it is running again. */
   oomKilledAt?: number;
 }
 
-/** A container besides etcd's that keeps its Pod from starting, or from being ready. */
+/** A container other than etcd that keeps the Pod from starting or from being ready. */
 export interface OtherContainer {
   name: string;
   restarts: number;
   waiting?: Container["waiting"];
-  /** How its last run ended, unless it runs again. */
+  /** How it last exited. Undefined while it is running. */
   exit?: Pick<Exit, "code" | "reason">;
 }
 
@@ -120,7 +126,7 @@ export interface Node {
 
 export type Scheme = "http" | "https";
 
-/** What a member's ports take. */
+/** The URL schemes that a member's ports accept. */
 export interface Schemes {
   client: Scheme[];
   peer: Scheme;
@@ -150,7 +156,7 @@ export interface Pod {
   node?: Node;
   ip?: string;
   ended: boolean;
-  /** Why the kubelet or Kubernetes ends it, such as a passed deadline or a node's shutdown. */
+  /** Why the kubelet or Kubernetes terminates the Pod, such as an exceeded deadline or a node shutdown. */
   disruption?: string;
   ready: boolean;
   unschedulable?: string;
@@ -168,14 +174,14 @@ export interface Pod {
   memoryLimit?: string;
   environment?: Environment;
   hasPreStopSleep?: boolean;
-  /** The kubelet's latest event, while the container has not been made. */
+  /** The kubelet's latest event, while the container has not been created. */
   event?: { reason: string; message: string };
 }
 
 export interface Job {
   uid: string;
   createdAt: number;
-  /** A digest of what it was made from. */
+  /** A digest of the inputs that the Job was created from. */
   inputs: string;
   /** Which of a restore's two Jobs it is. */
   stage?: string;
@@ -186,9 +192,9 @@ export interface Job {
   endedAt?: number;
   /** Whether the container that writes to a member's volume may have run. */
   hasWorked: boolean;
-  /** Whether that container ended with an error of its own, and so would again. */
+  /** Whether that container exited with an error of its own, which a retry would repeat. */
   hasRefused: boolean;
-  /** Whether only a person can cure its failure. */
+  /** Whether the failure is permanent until a person acts. */
   isLasting?: boolean;
 }
 
@@ -212,7 +218,7 @@ export interface Facts {
   pullSecrets?: string;
 }
 
-/** The facts before etcd is asked. */
+/** The facts that are known before etcd is probed. */
 export type KubeFacts = Omit<Facts, "probes" | "leaderReport" | "now">;
 
 export type RestoreSource = { kind: "Survivor"; member: string } | { kind: "Snapshot"; restore: Restore };

@@ -1,4 +1,4 @@
-/** The one place that asks whether a step is safe. No disruption can be taken unless it was returned from here. */
+/** Decides whether a disruption is safe. The type of a step ensures that no disruption bypasses this check. */
 import { allows, isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
 import { quorumOf } from "../cluster/quorum.js";
@@ -13,12 +13,12 @@ import { isSource } from "./facts/owner.js";
 import { votersOf } from "./facts/roles.js";
 import { voteLimit } from "./facts/source-voters.js";
 
-const countOf = (members: Member[], test: (member: Member) => boolean): number => members.filter(test).length;
+const countWhere = (members: Member[], test: (member: Member) => boolean): number => members.filter(test).length;
 
 /** The voters, and the healthy ones among them, once the step is done or while the member is stopped. */
 function tallyAfter(observed: Observation, { kind, member }: Disruption): { voters: number; healthy: number } {
   const others = observed.members.filter((other) => other.isVoter && other !== member);
-  const healthy = countOf(others, (other) => isDependable(observed, other));
+  const healthy = countWhere(others, (other) => isDependable(observed, other));
   if (kind === "AddLearner" || kind === "RemoveMember") return { voters: others.length, healthy };
   const isUp = kind === "Promote" || (kind === "UpdatePeerURL" && member.isHealthy);
   return { voters: others.length + 1, healthy: healthy + Number(isUp) };
@@ -28,15 +28,15 @@ function riskToQuorum(observed: Observation, step: Disruption): string | undefin
   if (!observed.hasQuorum) return "there is no quorum";
   const { voters, healthy } = tallyAfter(observed, step);
   if (healthy >= quorumOf(voters)) return undefined;
-  // If all the others are healthy and still no quorum, there are one or two voters, and any stop is an outage.
-  // A cluster that is to have more waits for them if it can.
+  // If all other voters are healthy and still too few, the cluster has one or two voters, and any stop is an outage. A
+  // cluster that is to have more voters waits for them if it can.
   const isStop = ["Restart", "RestartInPlace", "Defragment", "DeletePod"].includes(step.kind);
   const isUnavoidable = observed.replicas <= 2 || acceptsOutage(step);
   if (isStop && healthy === voters - 1 && isUnavoidable) return undefined;
   return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumOf(voters)}`;
 }
 
-/** Whether the member is meant to stop even if that ends the quorum. No caller can decide that. */
+/** Whether the member must stop even if that loses the quorum. Callers cannot override this. */
 function mustStop(observed: Observation, member: Member): boolean {
   const { conflict, retired, certificates } = observed;
   // Without the peers' CA a member that restarted alone could not rejoin the others.
@@ -52,7 +52,7 @@ function riskOfStoppingPod(
   const { pod } = member;
   if (!member.isVoter || pod?.ended || !pod?.container.runningSince || mustStop(observed, member)) return undefined;
   if (observed.hasQuorum) return riskToQuorum(observed, step);
-  // The operator may only be unable to see the quorum, so the kubelets are believed.
+  // The operator may only be unable to reach the quorum, so the Pods' readiness decides.
   const isUp = (voter: Member): boolean => livePod(voter)?.ready === true && !voter.pod?.isRestartPending;
   const isSpare = !pod.ready || votersOf(observed).every(isUp);
   return isSpare || member.foreignData ? undefined : "another voter's Pod is not ready";
@@ -72,20 +72,20 @@ function riskToSource(observed: Observation, { kind, member }: Disruption): stri
   return isSource(member) || isOutvoted ? "the cutover has not begun" : undefined;
 }
 
-function riskOf(observed: Observation, step: Disruption): string | undefined {
-  // A deletion of the cluster that may go ahead is the one thing that is meant to lose the data.
+function findRisk(observed: Observation, step: Disruption): string | undefined {
+  // Deleting the cluster is the only operation that is meant to lose data.
   if (observed.cluster.deleting && (step.kind === "DeleteClaim" || step.kind === "DeletePod")) return undefined;
   if (step.kind === "DeleteClaim") return riskOfDeletingClaim(observed, step.member);
   if ((step.kind === "DeletePod" || step.kind === "Restart") && mustKeepPod(observed, step.member))
-    return "its claim is being deleted, and only its Pod keeps the volume";
+    return "its PVC is being deleted, and only its Pod keeps the volume";
   return step.kind === "DeletePod" || (step.kind === "RestartInPlace" && !step.member.isHealthy)
     ? riskOfStoppingPod(observed, step)
     : (riskToSource(observed, step) ?? riskToQuorum(observed, step));
 }
 
-/** The step if it is safe, and else a wait that says why it is not. */
+/** Returns the step if it is safe, and otherwise a wait that gives the risk. */
 export function guard(observed: Observation, step: Disruption, progress?: Progress): Decision {
-  const risk = riskOf(observed, step);
+  const risk = findRisk(observed, step);
   if (!risk) return { progress, step: step as Step };
   if (!progress) return {};
   const reason = progress.topic === "Join" ? "WaitingForQuorum" : "QuorumAtRisk";

@@ -1,3 +1,4 @@
+/** The labels and annotations of a member's Pod, which decide whether it gets clients. */
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Pod } from "../cluster/facts.js";
 import { changesOf, userMetadataOf, userPatch } from "../cluster/objects/metadata.js";
@@ -18,8 +19,8 @@ type LabelPod = StepOf<"LabelPod">;
 type Values = Record<string, string | null>;
 type Current = Partial<Pick<Pod, "labels" | "annotations" | "missingMetadata">>;
 
-const LOCK_MS = 3000;
-/** Longer than it takes the operator to ask a member that has just started. */
+const LOCK_DELAY_MS = 3000;
+/** Longer than the operator needs to probe a member that has just started. */
 const VERIFY_MS = 10_000;
 
 export function roleOf({ isLeader, isVoter }: Member): "leader" | "follower" | "learner" {
@@ -28,34 +29,35 @@ export function roleOf({ isLeader, isVoter }: Member): "leader" | "follower" | "
 }
 
 /**
- * The kubelet takes up a changed annotation at its next look, a second or two later, and acknowledges nothing.
- * Until then a bootstrap member that restarted on an emptied volume would bootstrap again, so it gets neither clients nor a second
- * voter yet.
+ * The kubelet sees a changed annotation a second or two later, and does not acknowledge it. Until then, a bootstrap
+ * member that restarted on an emptied volume would bootstrap again. So it gets neither clients nor a second voter yet.
  */
 export function isJustBootstrapped(observed: Observation, { pod }: Member): boolean {
   const lockedAt = Date.parse(pod?.annotations[ANNOTATIONS.lockedAt] ?? "");
-  return votersOf(observed).length === 1 && !pod?.labels[LABELS.serving] && observed.now - lockedAt < LOCK_MS;
+  return votersOf(observed).length === 1 && !pod?.labels[LABELS.serving] && observed.now - lockedAt < LOCK_DELAY_MS;
 }
 
-/** The member ID that answers at its Pod's address. */
-const shownIDOf = ({ probe }: Member): string | undefined =>
+/** The member ID that the process in the member's Pod reports. */
+const reportedMemberID = ({ probe }: Member): string | undefined =>
   (probe?.kind === "Answer" ? probe : probe?.process)?.memberID;
 
-/** A container that starts again may find other data on its volume, so it gets no clients until it shows that it is itself. */
+/**
+ * A restarted container may find other data on its volume, so it gets no clients until it reports its own member ID.
+ */
 function isUnverified({ now }: Observation, member: Member): boolean {
   if (member.answer) return false;
-  const shown = shownIDOf(member);
+  const shown = reportedMemberID(member);
   const since = member.pod?.container.runningSince;
   if (member.foreignData !== undefined || since === undefined) return true;
   return shown === undefined ? now - since < VERIFY_MS : shown !== ownIDOf(member);
 }
 
-/** An operator that cannot see the members must not keep the clients away from a ready voter for good. */
-function isReadyUnseen({ pod, answer }: Member): boolean {
+/** A ready voter gets clients even if the operator cannot reach it. */
+function isReadyButUnreachable({ pod, answer }: Member): boolean {
   return !answer && pod?.ready === true && ["leader", "follower"].includes(pod.labels[LABELS.role] ?? "");
 }
 
-/** Only a quorum can say who is what. Until a member's initial cluster is locked, it gets no role, and so no clients. */
+/** Roles are set only with a quorum. A member gets no role, and so no clients, until its initial cluster is locked. */
 function roleLabels(observed: Observation, member: Member): Values {
   if (!isLocked(livePod(member))) return {};
   const mustNotServe =
@@ -66,7 +68,7 @@ function roleLabels(observed: Observation, member: Member): Values {
     isJustBootstrapped(observed, member);
   if (!observed.leaderID || !member.etcdMember) {
     if (mustNotServe) return { [LABELS.serving]: null };
-    return isReadyUnseen(member) && !isToBeRemoved(observed, member) ? { [LABELS.serving]: "true" } : {};
+    return isReadyButUnreachable(member) && !isToBeRemoved(observed, member) ? { [LABELS.serving]: "true" } : {};
   }
   const serves = !mustNotServe && member.isVoter && !member.clocks.isDead;
   return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
@@ -96,8 +98,8 @@ export const removesClients = (step: Step | undefined): boolean =>
 export const outOfServices = (member: Member): LabelPod[] =>
   member.pod?.labels[LABELS.serving] ? [relabel(member, { [LABELS.serving]: null })] : [];
 
-/** A Pod that is ending keeps its labels, unless they would mislead. */
-function lastLabels(observed: Observation, member: Member): LabelPod[] {
+/** A terminating Pod keeps its labels, unless they would misdirect clients. */
+function terminatingPodLabels(observed: Observation, member: Member): LabelPod[] {
   // A Service with no ready Pod sends its clients to those that are terminating.
   if (member.foreignData) return outOfServices(member);
   const isFollower = observed.leaderID !== undefined && roleOf(member) === "follower";
@@ -124,10 +126,13 @@ const proposeLabels = (step: LabelPod): Proposal => ({
   step,
 });
 
-/** Giving a member clients takes its lock, which whoever has drained it keeps. Its other labels do not wait for that. */
+/**
+ * Giving a member clients takes the member's lock, which a proposal that has drained it keeps. The other labels do not
+ * wait for that lock.
+ */
 function labelMember(observed: Observation, member: Member): Proposal[] {
   const pod = livePod(member);
-  if (!pod || isOut(observed, member)) return lastLabels(observed, member).map(proposeLabels);
+  if (!pod || isOut(observed, member)) return terminatingPodLabels(observed, member).map(proposeLabels);
   const metadata = metadataPatch(observed, member, pod);
   const { [LABELS.serving]: serving, ...labels } = metadata.labels;
   const patch = patchIfDue(member, metadata).map(proposeLabels);

@@ -10,16 +10,16 @@ import { best } from "./facts/ranking.js";
 import { isToBeRemoved } from "./facts/replacement.js";
 import { votersOf } from "./facts/roles.js";
 
-/** Its node is being drained, or its Pod was evicted already. */
-const isThreatened = (member: Member): boolean => !livePod(member) || member.pod?.node?.isCordoned === true;
+/** Whether the member's node is being drained, or its Pod has already been evicted. */
+const isBeingEvicted = (member: Member): boolean => !livePod(member) || member.pod?.node?.isCordoned === true;
 
-/** The leader goes to a voter that stays as it is, so that it need not move again. */
+/** Prefers a voter that will not be stopped soon, so that the leadership need not move again. */
 export function successorOf(observed: Observation, leader: Member): Member | undefined {
   const isFit = (other: Member): boolean => isDependable(observed, other) && !minorityOf(observed).includes(other.name);
   return best(
     votersOf(observed).filter((other) => other !== leader && isFit(other)),
     (other) => [
-      !isThreatened(other),
+      !isBeingEvicted(other),
       !isToBeRemoved(observed, other),
       !isOutdated(observed, other),
       other.answer?.appliedIndex ?? 0,
@@ -32,16 +32,18 @@ export function handOver(member: Member, to: Member, why = ""): SafeStep {
   return { kind: "MoveLeader", member, to, events: [{ reason: "LeaderMoved", message }] };
 }
 
-/** Moves the leadership off a member whose node is being drained, or whose Pod is ending. */
+/** Moves the leadership off a member whose node is being drained, or whose Pod is terminating. */
 export function evacuateLeader(observed: Observation): Step[] {
   const leader = votersOf(observed).find(({ isLeader, isHealthy }) => isLeader && isHealthy);
-  const to = leader && isThreatened(leader) && successorOf(observed, leader);
-  if (!to || isThreatened(to)) return [];
+  const to = leader && isBeingEvicted(leader) && successorOf(observed, leader);
+  if (!to || isBeingEvicted(to)) return [];
   return [
     handOver(
       leader,
       to,
-      livePod(leader) ? `, as ${leader.pod?.node?.name} is cordoned or tainted for removal` : ", as its Pod is ending",
+      livePod(leader)
+        ? `, because ${leader.pod?.node?.name} is cordoned or tainted for removal`
+        : ", because its Pod is terminating",
     ),
   ];
 }

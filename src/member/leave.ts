@@ -1,4 +1,4 @@
-/** Takes a member out, for a moment or for good. */
+/** Stops a member temporarily, or removes it and cleans up its objects. */
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Reason } from "../api/reasons.js";
 import type { Observation } from "../cluster/observation.js";
@@ -20,31 +20,37 @@ import { drain, outOfServices, removesClients } from "./labels.js";
 import { handOver, successorOf } from "./leadership.js";
 import { DRAIN_SECONDS } from "./objects/pod.js";
 
-/** etcd would wait 14 s for its watchers to leave, and the restored member serves nobody until it has stopped. */
+/** etcd would wait 14 s for its watchers to disconnect, and the restored member gets no clients until it has exited. */
 const RETIRED_GRACE_SECONDS = 2;
 
 /** The kubelet runs the preStop hook, which drains the member, when it stops etcd. A member that is removed exits at once. */
 const runsPreStop = (step: Step): boolean =>
   step.kind === "RestartInPlace" || (step.kind === "Restart" && drainsItself(step.member));
 
-type GentleDisruption = DisruptionOf<"RemoveMember" | "Restart" | "RestartInPlace" | "Defragment">;
+type GracefulDisruption = DisruptionOf<"RemoveMember" | "Restart" | "RestartInPlace" | "Defragment">;
 
-/** The last voter with clients waits for another. Under NOSPACE it cannot wait for one whose cure that alarm holds up. */
-function mustKeepClients(observed: Observation, wanted: GentleDisruption): boolean {
+/**
+ * The last voter with clients waits until another has clients. Under NOSPACE it does not wait for voters whose repair
+ * is blocked by that alarm.
+ */
+function mustKeepClients(observed: Observation, wanted: GracefulDisruption): boolean {
   const others = votersOf(observed).filter((other) => other !== wanted.member);
   const isUnavoidable = acceptsOutage(wanted) && others.every(isHeldUp);
   return isServing(wanted.member) && !others.some(isServing) && !isUnavoidable;
 }
 
-/** The restart of a member that is down disturbs nobody, so it does not wait for its turn. */
-function locksUntilStopped({ kind, member }: GentleDisruption): Lock[] {
+/** Restarting a member that is down disrupts nothing, so it does not need the disruption lock. */
+function locksUntilStopped({ kind, member }: GracefulDisruption): Lock[] {
   if (kind === "RestartInPlace" && !member.isHealthy) return [memberLock(member)];
   if (kind !== "Restart") return [memberLock(member), "disruption"];
   return member.isHealthy ? [memberLock(member), "room", "disruption"] : [memberLock(member), "room"];
 }
 
-/** Stops a member gently. If the quorum allows it, the leadership moves first, then the clients, and then it stops. */
-export function takeOut(observed: Observation, wanted: GentleDisruption, progress: Progress): Decision {
+/**
+ * Stops a member gracefully, if the quorum allows: it moves the leadership, drains the clients, and then takes the
+ * step.
+ */
+export function takeOut(observed: Observation, wanted: GracefulDisruption, progress: Progress): Decision {
   const decision = guard(observed, wanted, progress);
   const { step } = decision;
   const { member } = wanted;
@@ -52,7 +58,7 @@ export function takeOut(observed: Observation, wanted: GentleDisruption, progres
   const next = (nextStep?: Step): Decision => ({ progress, step: nextStep, locks: locksUntilStopped(wanted) });
   const to = member.isHealthy && successorOf(observed, member);
   if (to && member.isLeader) return next(handOver(member, to));
-  // While the step keeps being refused, the member keeps its clients, and a joiner its Pod.
+  // While the step keeps being refused, the member is not drained and no joiner's Pod is deleted.
   if (isLastingRefusal(refusalOf(observed, step), observed.now)) return next(step);
   if (to && mustKeepClients(observed, wanted))
     return { progress: { ...progress, message: `${progress.message} This waits until another voter takes clients.` } };
@@ -71,7 +77,7 @@ function afterDraining(observed: Observation, member: Member, step: Step): Step 
   return (member.clocks.drainedFor ?? 0) >= DRAIN_SECONDS * 1000 ? step : undefined;
 }
 
-/** Removes a member from etcd. Its objects are cleaned up once a quorum shows it gone. */
+/** Removes a member from etcd. Its objects are cleaned up once a quorum confirms the removal. */
 export function remove(observed: Observation, member: Member, why: string, reason: Reason = "Leaving"): Decision {
   const name = member.state !== "Unknown" ? member.name : `the unknown member ${member.etcdMember?.id}`;
   return takeOut(
@@ -81,7 +87,7 @@ export function remove(observed: Observation, member: Member, why: string, reaso
   );
 }
 
-/** Does to a voter what an intent asks. */
+/** Carries out an intent that removes, restarts or defragments a voter. */
 export function takeOutFor(observed: Observation, intent: Intent): Decision | undefined {
   if (intent.kind === "Remove") return remove(observed, intent.member, intent.why, intent.reason);
   if (intent.kind !== "Restart" && intent.kind !== "Defragment") return undefined;
@@ -93,7 +99,7 @@ export function takeOutFor(observed: Observation, intent: Intent): Decision | un
   return takeOut(observed, { ...what, member, acceptsOutage: intent.acceptsOutage }, progress);
 }
 
-/** The claim of a member that is out is deleted, unless it holds somebody else's data. */
+/** Deletes the PVC of a removed member. A PVC with foreign data is labelled as kept instead. */
 export function releaseClaim(observed: Observation, member: Member, events?: ClusterEvent[]): Step | undefined {
   const foreignData = foreignRecordOf(observed, member);
   if (!foreignData) return guard(observed, { kind: "DeleteClaim", member, events }).step;
@@ -102,7 +108,10 @@ export function releaseClaim(observed: Observation, member: Member, events?: Clu
   return { kind: "RecordMember", member, ...metadata, events, needsLiveRead: true };
 }
 
-/** The PVC is deleted before the Pod, so that nothing can start on that volume again. Its name is spent before either. */
+/**
+ * The PVC is deleted before the Pod, so that nothing can start on that volume again. Before both, the stored state
+ * records that the name has been used.
+ */
 export function cleanUp(observed: Observation, member: Member): Decision {
   const isReleased = member.claim?.deleting !== false || (member.claim.isKept && member.claim.foreignData);
   const step = isReleased
@@ -138,7 +147,7 @@ function retirementSteps(observed: Observation): Step[] {
   ];
 }
 
-/** A staged claim is no member's, so it is given up with or without a quorum. */
+/** A staged PVC belongs to no member, so it is deleted with or without a quorum. */
 function discardSteps(observed: Observation, intents: Intent[]): Step[] {
   const discards = intents
     .filter((intent) => intent.kind === "Discard")
@@ -146,7 +155,9 @@ function discardSteps(observed: Observation, intents: Intent[]): Step[] {
   return discards.flatMap(({ member }) => releaseClaim(observed, member) ?? []);
 }
 
-/** The work on PVCs and Pods that belong to no member: those from before a recovery, and those of a restore that was given up. */
+/**
+ * The work on PVCs and Pods that belong to no member: those from before a recovery, and those of an abandoned restore.
+ */
 export const releaseFormerMembers = (observed: Observation, intents: Intent[]): Proposal[] => [
   ...proposeInOrder("Pod", retirementSteps(observed)),
   ...propose("Upkeep", discardSteps(observed, intents)),

@@ -39,7 +39,8 @@ import { isVoterReturning, needsRoom } from "./join/room.js";
 import { labelProposals } from "./labels.js";
 import { evacuateLeader } from "./leadership.js";
 import { cleanUp, remove, takeOutFor } from "./leave.js";
-import { correctInitialCluster, createPod, recreatePod, stopForeignData } from "./pods.js";
+import { createPod } from "./new-pod.js";
+import { correctInitialCluster, recreatePod, stopForeignData } from "./pods.js";
 import { pvcProposals } from "./pvcs.js";
 import { groundsToReplace, longDead, updatePeerURL } from "./repair.js";
 

@@ -1,4 +1,4 @@
-/** Keeps each claim's records true. */
+/** Keeps the annotations, the size and the VolumeAttributesClass of each member's PVC up to date. */
 import { isDeepStrictEqual } from "node:util";
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import { parseQuantity } from "../api/quantity.js";
@@ -13,16 +13,16 @@ import { isKeptByPod } from "./facts/facts.js";
 import type { Member } from "./facts/member.js";
 import { bootstrapMemberOf } from "./facts/roles.js";
 
-/** A member that already runs the update revision's Pod, as after a change of size alone, needs no restart to be on it. */
+/** A member whose Pod already matches the update revision, as after a change of size alone, needs no restart. */
 function revisionToRecord({ update }: Observation, member: Member): string | undefined {
-  const isThere = update && member.isHealthy && runs(member, update) && volumeFits(member, update);
-  return (isThere ? update : member.revision)?.name;
+  const isUpdated = update && member.isHealthy && runs(member, update) && volumeFits(member, update);
+  return (isUpdated ? update : member.revision)?.name;
 }
 
 function record(observed: Observation, member: Member): Step | undefined {
   const { claim, etcdMember, answer } = member;
   if (!claim || !etcdMember || !observed.hasQuorum || member.foreignData) return undefined;
-  // Only the member's own answer corrects a record of whose data the volume holds.
+  // A recorded member ID or cluster ID is corrected only while the member itself responds.
   const own = (has: string | undefined, is: string | undefined): string | undefined => (answer ? is : (has ?? is));
   const rows = [
     [ANNOTATIONS.memberID, claim.memberID, own(claim.memberID, etcdMember.id)],
@@ -36,16 +36,16 @@ function record(observed: Observation, member: Member): Step | undefined {
   ] as const;
   const missing = rows.flatMap(([key, has, is]) => (is !== undefined && has !== is ? [[key, is] as const] : []));
   if (missing.length === 0) return undefined;
-  // A deletion that was cut off before the PVC had data must not leave the data unprotected.
+  // A deletion that was interrupted before the PVC had data must not leave that data unprotected.
   const protection = !claim.clusterID && { [ANNOTATIONS.allowDeletion]: null };
   return { kind: "RecordMember", member, annotations: { ...Object.fromEntries(missing), ...protection } };
 }
 
-/** Foreign data is recorded before its Pod stops. An annotation that the member's own answer disproves is taken off. */
+/** Foreign data is recorded before the Pod stops. The annotation is removed if the member responds with its own ID. */
 function recordForeignData(member: Member): Step | undefined {
   const { name, claim, answer, etcdMember, foreignData } = member;
   if (foreignData && !claim?.foreignData) {
-    const message = `The volume of ${name} holds the data of ${foreignData}. It gets no clients, and its claim is kept.`;
+    const message = `The volume of ${name} holds the data of ${foreignData}. It gets no clients, and its PVC is kept.`;
     const annotations = { [ANNOTATIONS.foreignData]: foreignData };
     return { kind: "RecordMember", member, annotations, events: [{ reason: "ForeignData", message }] };
   }
@@ -54,8 +54,8 @@ function recordForeignData(member: Member): Step | undefined {
   return { kind: "RecordMember", member, annotations, labels: { [LABELS.kept]: null, [LABELS.retired]: null } };
 }
 
-/** A claim cannot shrink again, so it grows only once its revision is the current one, or when a volume is full. */
-function sizeFor({ current, desired, hasQuorum, members }: Observation, member: Member): string | undefined {
+/** A PVC cannot shrink, so it grows only once its revision is the current one, or when a volume is full. */
+function wantedSize({ current, desired, hasQuorum, members }: Observation, member: Member): string | undefined {
   const isUrgent = members.some(({ clocks }) => clocks.cause?.reason === "VolumeFull");
   if (isUrgent && desired && volumeFits(member, desired)) return desired.template.storage.size;
   return hasQuorum && member.etcdMember && member.revision === current ? current?.template.storage.size : undefined;
@@ -66,12 +66,12 @@ export const hasGrownSince = (claim: Claim | undefined, pod: Pod): boolean =>
   (claim?.capacityOnceMounted ?? claim?.capacity ?? 0) > Number(pod.annotations[ANNOTATIONS.capacity] ?? 0);
 
 function grow(observed: Observation, member: Member): Step | undefined {
-  const size = sizeFor(observed, member);
+  const size = wantedSize(observed, member);
   if (!size || member.claim?.phase !== "Bound" || member.claim.deleting) return undefined;
   return member.claim.size < Math.floor(parseQuantity(size) ?? 0) ? { kind: "GrowClaim", member, size } : undefined;
 }
 
-/** Kubernetes lets only a bound claim change its class of attributes. One that the spec does not name is left as it is. */
+/** Only a bound PVC can change its VolumeAttributesClass. If the spec names none, the PVC keeps what it has. */
 function setAttributesClass({ spec, isAccepted }: Observation, member: Member): Step | undefined {
   const { claim } = member;
   const className = spec.storage.volumeAttributesClassName;
@@ -79,7 +79,7 @@ function setAttributesClass({ spec, isAccepted }: Observation, member: Member): 
   return isDue && className ? { kind: "SetAttributesClass", member, className } : undefined;
 }
 
-/** A claim that is being deleted gets its records too while its Pod runs, since the lock waits for them. */
+/** A PVC that is being deleted is still annotated while its Pod runs, because locking the Pod waits for that. */
 export function pvcProposals(observed: Observation): Proposal[] {
   const members = observed.members.filter((member) => member.claim?.deleting === false || isKeptByPod(member));
   const due = (...steps: (Step | undefined)[]): Step[] => steps.filter((step) => step !== undefined);
@@ -89,7 +89,10 @@ export function pvcProposals(observed: Observation): Proposal[] {
   ]);
 }
 
-/** A bootstrap member's claim that was never bound, or never got its snapshot, holds nothing, so it gives way to one that the newer spec asks for. */
+/**
+ * Whether the bootstrap member's PVC should be replaced by one that matches a newer spec. That is safe only if it was
+ * never bound, or never got its snapshot.
+ */
 export function hasWrongClaim(observed: Observation, member: Member): boolean {
   if (member !== bootstrapMemberOf(observed)) return false;
   const isRestoreWanted = restoreSourceOf(observed) !== undefined;
@@ -98,7 +101,7 @@ export function hasWrongClaim(observed: Observation, member: Member): boolean {
   if (isRestoreWanted && !member.claim.restore) return true;
   const { attributesClass } = member.claim;
   const wanted = observed.spec.storage.volumeAttributesClassName;
-  // Where Kubernetes drops that field, a new claim would lack it too.
+  // If the API server drops that field, a new PVC would lack it too.
   if (attributesClass && wanted && attributesClass !== wanted) return true;
   return !isDeepStrictEqual(member.revision?.template.storage, observed.update?.template.storage);
 }

@@ -1,4 +1,4 @@
-/** Restarts members on their own revision, for what etcd reads only when it starts. */
+/** Restarts members without changing their template revision, for things that etcd reads only at startup. */
 import type { Reason } from "../api/reasons.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Intent } from "../plan/intent.js";
@@ -9,7 +9,7 @@ import { votersOf } from "./facts/roles.js";
 
 export interface Need {
   reason: Reason;
-  /** It completes "Restarting the member to". */
+  /** Completes the sentence "Restarting <member> to ...". */
   what: string;
 }
 
@@ -18,7 +18,7 @@ export function outageOf({ members }: Observation): string {
   return voters <= 2 ? ` With ${voters === 1 ? "one voter" : "two voters"}, a restart is an outage.` : "";
 }
 
-/** A restart is of use only once the member's Secret holds what the new process should load. */
+/** A restart helps only once the member's Secret contains what the new process should load. */
 export const isSecretWritten = ({ staleSecrets }: Observation, { name }: Member): boolean =>
   !staleSecrets.some(({ member }) => member === name);
 
@@ -27,15 +27,15 @@ export const waitUntilSettled = ({ name }: Member, reason: Reason): Intent => ({
   progress: { topic: "Rollout", reason, member: name, message: `Waiting for ${name} to be healthy and ready.` },
 });
 
-/** One at a time, only while all are well, and the leader last. */
+/** Restarts one member at a time, only while all voters are healthy and ready, and the leader last. */
 export function restartOneByOne(
   observed: Observation,
-  needOf: (member: Member) => Need | undefined,
+  findNeed: (member: Member) => Need | undefined,
   acceptsOutage = false,
 ): Intent | undefined {
   const voters = votersOf(observed);
-  const member = newestFollower(voters.filter(needOf));
-  const need = member && needOf(member);
+  const member = newestFollower(voters.filter(findNeed));
+  const need = member && findNeed(member);
   if (!need || !member.revision) return undefined;
   const unsettled = voters.find((voter) => !isSettled(voter));
   if (unsettled) return waitUntilSettled(unsettled, need.reason);

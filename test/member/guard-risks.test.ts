@@ -92,9 +92,9 @@ const ROWS: Row[] = [
     "a Pod that alone keeps its volume",
     keptByPod,
     "DeletePod demo-0",
-    "its claim is being deleted, and only its Pod keeps the volume",
+    "its PVC is being deleted, and only its Pod keeps the volume",
   ],
-  ["a restart of it", keptByPod, "Restart demo-0", "its claim is being deleted, and only its Pod keeps the volume"],
+  ["a restart of it", keptByPod, "Restart demo-0", "its PVC is being deleted, and only its Pod keeps the volume"],
   ["a defragmentation of it", keptByPod, "Defragment demo-0", SAFE],
 
   ["a listed member's claim", three, "DeleteClaim demo-2", "etcd still lists it"],

@@ -1,10 +1,10 @@
-/** What the Pods of members and of Jobs share, such as what lets them pass the `restricted` level of Pod Security. */
+/** Settings that the Pods of members and of Jobs share, such as those for the `restricted` level of Pod Security. */
 import type { V1PodSecurityContext, V1PodSpec, V1SecurityContext } from "@kubernetes/client-node";
 import type { MemberPodSpec, PodSpec } from "../../api/pod-template.js";
 
 const NON_ROOT = 65532;
 
-/** `assignsIDs` is for a platform that refuses a Pod that names its user, and gives it one. */
+/** `assignsIDs` is for platforms such as OpenShift, which assign user IDs and refuse a Pod that sets its own. */
 export function podConfinement({ securityContext }: PodSpec, assignsIDs: boolean): V1PodSecurityContext {
   return {
     runAsNonRoot: true,
@@ -24,13 +24,13 @@ export function containerConfinement({ containerSecurityContext }: PodSpec): V1S
   };
 }
 
-/** The settings that a Pod takes as they are. */
+/** The fields of the user's Pod template that are copied unchanged. */
 export function passedOn(pod: MemberPodSpec): Partial<V1PodSpec> {
   const own = ["env", "containerSecurityContext", "volumeMounts", "containers", "initContainers", "volumes"];
   return Object.fromEntries(Object.entries(pod).filter(([field]) => !own.includes(field)));
 }
 
-/** The API server checks the user's entries, in a dry run before any Pod gets them. */
+/** A cast is enough, because the API server validates the user's entries in a dry run before any Pod gets them. */
 export const listOf = <Item>(items: object[] = []): Item[] => items as Item[];
 
 /** The kubelet expands $(NAME) in arguments and variables, and reads $$ as one $. */

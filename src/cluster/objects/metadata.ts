@@ -1,4 +1,4 @@
-/** The metadata of every object that quorate makes. */
+/** The metadata of every object that quorate creates. */
 import type { V1ObjectMeta, V1OwnerReference } from "@kubernetes/client-node";
 import { validMetadata } from "../../api/checks.js";
 import { ANNOTATIONS, API_VERSION, KIND, LABELS, MANAGER } from "../../api/names.js";
@@ -17,15 +17,15 @@ export function ownerOf({ name, uid }: Cluster): V1OwnerReference {
   return { apiVersion: API_VERSION, kind: KIND, name, uid, controller: true, blockOwnerDeletion: true };
 }
 
-/** A label of the spec may take the place of these. */
+/** Labels in the spec override these. */
 const DESCRIPTIVE: Record<string, string> = {
   "app.kubernetes.io/name": "etcd",
   "app.kubernetes.io/component": "database",
 };
 
 /**
- * Argo CD takes an object with `app.kubernetes.io/instance` and no owner for one of the application of that name. The
- * first two keep a sync from pruning it, and the last keeps it when that application is deleted.
+ * Argo CD treats an object with `app.kubernetes.io/instance` and no owner as part of the application of that name. The
+ * first two annotations keep a sync from pruning it, and the last keeps it when that application is deleted.
  */
 const KEPT_ANNOTATIONS = {
   "argocd.argoproj.io/sync-options": "Prune=false",
@@ -33,7 +33,10 @@ const KEPT_ANNOTATIONS = {
   "helm.sh/resource-policy": "keep",
 };
 
-/** The cluster autoscaler evicts no Pod of a controller that it does not know. With this it does, within the budget. */
+/**
+ * Without this, the cluster autoscaler does not evict the Pods of an unknown controller. It still obeys the
+ * PodDisruptionBudget.
+ */
 export const EVICTABLE = { "cluster-autoscaler.kubernetes.io/safe-to-evict": "true" };
 
 function withOption(options: string | null | undefined, option: string): string {
@@ -46,7 +49,7 @@ export const keptAnnotationsFor = (annotations: Values): Record<string, string> 
     Object.entries(KEPT_ANNOTATIONS).map(([key, option]) => [key, withOption(annotations[key], option)]),
   );
 
-/** Those of the wanted values that an object does not have yet. */
+/** The wanted values that the object does not have yet. */
 export function changesOf(wanted: Values, current: Record<string, string> = {}): Values {
   return Object.fromEntries(Object.entries(wanted).filter(([key, value]) => (current[key] ?? null) !== value));
 }
@@ -54,11 +57,14 @@ export function changesOf(wanted: Values, current: Record<string, string> = {}):
 export const present = (values: Values): Record<string, string> =>
   Object.fromEntries(Object.entries(values).filter((pair): pair is [string, string] => pair[1] !== null));
 
-/** What the spec asks for on an object: the inherited metadata, with those that are meant for its kind on top. */
+/** The metadata that the spec wants on an object: `inheritedMetadata`, overridden by the metadata for its kind. */
 export const userMetadataOf = ({ spec }: Cluster, ...own: (UserMetadata | undefined)[]): Required<UserMetadata> =>
   validMetadata(spec.inheritedMetadata, ...own);
 
-/** Sets the spec's metadata on an object with these annotations, and takes off only what an earlier spec has set. */
+/**
+ * A patch that sets the spec's metadata, and removes only the keys that an earlier spec set. `current` is the object's
+ * annotations.
+ */
 export function userPatch(
   { labels, annotations }: Required<UserMetadata>,
   current: Record<string, string> = {},
@@ -73,16 +79,16 @@ export function userPatch(
   };
 }
 
-interface Particulars {
+interface MetadataOptions {
   member?: string;
-  /** All that the spec asks for on it. Left out: the inherited metadata. */
+  /** All the metadata that the spec wants on the object. The default is `inheritedMetadata`. */
   user?: MetadataPatch;
 }
 
 type Metadata = V1ObjectMeta & Required<UserMetadata>;
 
-function metadataOf(cluster: Cluster, name: string, particulars: Particulars): Metadata {
-  const { member, user = userPatch(userMetadataOf(cluster)) } = particulars;
+function baseMetadata(cluster: Cluster, name: string, options: MetadataOptions): Metadata {
+  const { member, user = userPatch(userMetadataOf(cluster)) } = options;
   const labels = {
     ...DESCRIPTIVE,
     ...present(user.labels),
@@ -93,12 +99,12 @@ function metadataOf(cluster: Cluster, name: string, particulars: Particulars): M
   return { namespace: cluster.namespace, name, labels, annotations: present(user.annotations) };
 }
 
-/** For an object that outlives the cluster: it has no owner, so Kubernetes never collects it. */
-export function keptMetadata(cluster: Cluster, name: string, particulars: Particulars = {}): Metadata {
-  const metadata = metadataOf(cluster, name, particulars);
+/** For an object that outlives the cluster. It has no owner, so it is never garbage-collected. */
+export function keptMetadata(cluster: Cluster, name: string, options: MetadataOptions = {}): Metadata {
+  const metadata = baseMetadata(cluster, name, options);
   return { ...metadata, annotations: { ...metadata.annotations, ...keptAnnotationsFor(metadata.annotations) } };
 }
 
-export function ownedMetadata(cluster: Cluster, name: string, particulars: Particulars = {}): Metadata {
-  return { ...metadataOf(cluster, name, particulars), ownerReferences: [ownerOf(cluster)] };
+export function ownedMetadata(cluster: Cluster, name: string, options: MetadataOptions = {}): Metadata {
+  return { ...baseMetadata(cluster, name, options), ownerReferences: [ownerOf(cluster)] };
 }

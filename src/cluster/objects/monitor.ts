@@ -10,7 +10,10 @@ export interface PodMonitor {
   spec: object;
 }
 
-/** Has Prometheus scrape etcd's own metrics, with the label that quorate's have. `labels` are those it selects monitors by. */
+/**
+ * A PodMonitor for etcd's own metrics, which get the same cluster label as quorate's. Prometheus selects it by
+ * `labels`.
+ */
 export function monitorOf(cluster: Cluster, labels: Record<string, string>): PodMonitor {
   const metadata = ownedMetadata(cluster, cluster.name);
   const source = `__meta_kubernetes_pod_label_${LABELS.cluster.replaceAll(/\W/g, "_")}`;

@@ -1,4 +1,4 @@
-/** All that a cluster needs in a namespace that denies by default. */
+/** The NetworkPolicies that a cluster needs in a namespace that denies traffic by default. */
 import type { V1NetworkPolicy, V1NetworkPolicyPort } from "@kubernetes/client-node";
 import { SHIPPER_PORT } from "../../api/shipping.js";
 import { LABELS, MANAGER, PORTS } from "../../api/names.js";
@@ -10,7 +10,7 @@ const DNS: V1NetworkPolicyPort[] = [{ protocol: "UDP", port: 53 }, ...tcp(53)];
 /** OpenShift's DNS Pods listen here, and a policy sees the port behind the Service. */
 const OPENSHIFT_DNS = DNS.map((port) => ({ ...port, port: 5353 }));
 
-/** The client library's model has `_from` for this field, and manifests are sent as they are. */
+/** The client library's model names this field `_from`, but manifests are sent without conversion. */
 type Ingress = { from: object[]; ports: V1NetworkPolicyPort[] }[];
 
 export function networkPoliciesOf(cluster: Cluster, operatorNamespace: string): V1NetworkPolicy[] {
@@ -37,7 +37,7 @@ export function networkPoliciesOf(cluster: Cluster, operatorNamespace: string): 
   const policyTypes = ["Ingress", "Egress"];
   return [
     { ...head, metadata: ownedMetadata(cluster, cluster.name), spec: { ...members, policyTypes, ingress, egress } },
-    // A policy cannot name a store by its host name, and each backup may name its own.
+    // A policy cannot allow a host name, and each backup may use another store. So all egress is allowed.
     {
       ...head,
       metadata: ownedMetadata(cluster, `${cluster.name}.jobs`),

@@ -38,7 +38,7 @@ function manifestChanges(
 /** The member machine labels the Pods. */
 const LABELLED = ["PersistentVolumeClaim", "ConfigMap", "Secret", "ControllerRevision"] as const;
 
-/** An object whose metadata is complete stays so until it changes, or the spec's generation does. */
+/** An object whose metadata is complete is not checked again until it or the spec's generation changes. */
 const completeAt = new WeakMap<KubeObject, string>();
 
 function labelChanges({ cluster }: Observation, objects: Objects): ObjectChange[] {
@@ -62,14 +62,18 @@ function labelChanges({ cluster }: Observation, objects: Objects): ObjectChange[
   );
 }
 
-/** A Service, a NetworkPolicy or a user's Secret goes only for a spec that has passed. A member's go with the member. */
+/**
+ * A Service, a NetworkPolicy or a user's Secret is deleted only for an accepted spec. A member's objects are deleted
+ * with the member.
+ */
 export function mayDelete(
   { cluster, hasQuorum, clusterID, isAccepted }: Observation,
   { kind, name }: ObjectChange,
 ): boolean {
-  const isMembers = ordinalOf(cluster.name, memberOfSecret(name)) !== undefined;
+  const belongsToMember = ordinalOf(cluster.name, memberOfSecret(name)) !== undefined;
   return (
-    (hasQuorum || !clusterID) && (isAccepted || isMembers || !["Service", "Secret", "NetworkPolicy"].includes(kind))
+    (hasQuorum || !clusterID) &&
+    (isAccepted || belongsToMember || !["Service", "Secret", "NetworkPolicy"].includes(kind))
   );
 }
 
@@ -81,7 +85,7 @@ export function outOfDateOf(observed: Observation, owned: OwnedObjects, objects:
     ...labelChanges(observed, objects),
     ...manifestChanges("NetworkPolicy", owned.networkPolicies, objects.NetworkPolicy ?? []),
     ...manifestChanges("Service", owned.services, objects.Service),
-    // Only a quorum can tell how many voters there are.
+    // The number of voters is known only with a quorum.
     ...(hasQuorum ? manifestChanges("PodDisruptionBudget", owned.budgets, objects.PodDisruptionBudget) : []),
     ...(objects.PodMonitor ? manifestChanges("PodMonitor", owned.monitors, objects.PodMonitor) : []),
     ...deletions("ControllerRevision", objects.ControllerRevision, owned.revisions),

@@ -14,7 +14,7 @@ import { networkPoliciesOf } from "./network-policy.js";
 import { secretOrdersOf, type SecretOrder } from "./secret.js";
 import { clientServicesOf, memberServiceOf } from "./service.js";
 
-/** The objects that should stand around the members. */
+/** The objects that the cluster should have besides its Pods and PVCs. */
 export interface OwnedObjects {
   secrets: SecretOrder[];
   services: V1Service[];
@@ -53,12 +53,15 @@ export function ownedObjectsOf(observed: Observation, settings: Settings): Owned
   };
 }
 
-/** A cluster of one or two has none: it could only block drains for ever. One that is down to two for a while keeps it. */
+/**
+ * A cluster of one or two has no PodDisruptionBudget, which could only block drains for ever. A larger cluster keeps it
+ * while it is temporarily down to two voters.
+ */
 export function budgetOf(
   cluster: Cluster,
   voters: number,
   replicas: number,
-  ofSource = 0,
+  sourceVoterCount = 0,
 ): V1PodDisruptionBudget | undefined {
   if (voters < (replicas < 3 ? 3 : 2)) return undefined;
   const isVoter = { key: LABELS.role, operator: "In", values: ["leader", "follower"] };
@@ -67,8 +70,8 @@ export function budgetOf(
     kind: "PodDisruptionBudget",
     metadata: ownedMetadata(cluster, cluster.name),
     spec: {
-      // The voters of a source count toward the quorum, all but one that may be down.
-      minAvailable: Math.max(0, quorumOf(voters) - Math.max(0, ofSource - 1)),
+      // The source's voters count toward the quorum, except for one that may be down.
+      minAvailable: Math.max(0, quorumOf(voters) - Math.max(0, sourceVoterCount - 1)),
       selector: { matchLabels: selectorOf(cluster), matchExpressions: [isVoter] },
       unhealthyPodEvictionPolicy: "AlwaysAllow",
     },

@@ -1,4 +1,4 @@
-/** Whose an object is, and the metadata that says so. People and tools change labels, so those alone do not decide. */
+/** Decides which cluster an object belongs to. People and tools change labels, so labels alone do not decide. */
 import {
   caName,
   clientName,
@@ -24,33 +24,36 @@ type Owner = Pick<Cluster, "name" | "uid">;
 const hasOurKey = ({ metadata: { labels, annotations } }: KubeObject): boolean =>
   Object.keys({ ...labels, ...annotations }).some((key) => key.startsWith(`${GROUP}/`));
 
-const holds = ({ data }: KubeObject, key: string): boolean => typeof data === "object" && data !== null && key in data;
+const hasDataKey = ({ data }: KubeObject, key: string): boolean =>
+  typeof data === "object" && data !== null && key in data;
 
-/** Whether an object that has a name of this cluster's is this cluster's. */
+/** Whether an object with one of this cluster's names belongs to this cluster. */
 export function isOwn(cluster: Owner, kind: Kind, object: KubeObject): boolean {
   const { name, labels, ownerReferences } = object.metadata;
   if (labels[LABELS.cluster] === cluster.name || ownerReferences.some(({ uid }) => uid === cluster.uid)) return true;
-  // No other cluster gives these names, whatever the label says.
-  if (kind === "ConfigMap") return holds(object, STORED_STATE_KEY);
-  if (kind === "ControllerRevision") return holds(object, "version") && holds(object, "storage");
+  // No other cluster uses these names, so the label does not matter.
+  if (kind === "ConfigMap") return hasDataKey(object, STORED_STATE_KEY);
+  if (kind === "ControllerRevision") return hasDataKey(object, "version") && hasDataKey(object, "storage");
   if (kind === "PersistentVolumeClaim" || kind === "Pod") return hasOurKey(object);
   if (LABELS.cluster in labels) return false;
-  return hasOurKey(object) || (name === keyringName(cluster.name) && holds(object, KEYRING_KEY));
+  return hasOurKey(object) || (name === keyringName(cluster.name) && hasDataKey(object, KEYRING_KEY));
 }
 
-/** A copy that a person made under another name has the labels too, and is theirs. */
+/** A copy that a person created under another name has the labels too, but does not belong to the cluster. */
 export function hasOwnName({ name: cluster }: Owner, kind: Kind, { metadata: { name, labels } }: KubeObject): boolean {
   if (kind === "PersistentVolumeClaim" || kind === "Pod") return ordinalOf(cluster, name) !== undefined;
   if (kind === "ConfigMap") return name === storedStateName(cluster);
   if (kind !== "Secret") return true;
   const member = memberOfSecret(name);
-  const isMembers = name === memberSecretName(member) && ordinalOf(cluster, member) !== undefined;
-  const isUsers = name === userSecretName(cluster, labels[LABELS.user] ?? "");
-  return isMembers || isUsers || [caName, peerCAName, keyringName, clientName].some((of) => of(cluster) === name);
+  const belongsToMember = name === memberSecretName(member) && ordinalOf(cluster, member) !== undefined;
+  const belongsToUser = name === userSecretName(cluster, labels[LABELS.user] ?? "");
+  return (
+    belongsToMember || belongsToUser || [caName, peerCAName, keyringName, clientName].some((of) => of(cluster) === name)
+  );
 }
 
-/** A Pod gets the spec's metadata together with its role, so not here. */
-function wantedOn(cluster: Cluster, kind: Kind, { metadata: { annotations } }: KubeObject): MetadataPatch {
+/** A Pod gets the spec's metadata from member/labels.ts, together with its role. */
+function wantedMetadata(cluster: Cluster, kind: Kind, { metadata: { annotations } }: KubeObject): MetadataPatch {
   if (kind === "Pod") return { labels: {}, annotations: { ...EVICTABLE, ...annotations } };
   const own = kind === "PersistentVolumeClaim" ? cluster.spec.storage.metadata : undefined;
   const user = userPatch(userMetadataOf(cluster, own), annotations);
@@ -61,9 +64,9 @@ function wantedOn(cluster: Cluster, kind: Kind, { metadata: { annotations } }: K
 /** What must change in the labels and annotations of one of the cluster's objects, if anything. */
 export function missingMetadataOf(cluster: Cluster, kind: Kind, object: KubeObject): MetadataPatch | undefined {
   const { metadata } = object;
-  const wanted = wantedOn(cluster, kind, object);
-  const isMembers = kind === "Pod" || kind === "PersistentVolumeClaim";
-  const identity = { ...selectorOf(cluster), ...(isMembers && { [LABELS.member]: metadata.name }) };
+  const wanted = wantedMetadata(cluster, kind, object);
+  const belongsToMember = kind === "Pod" || kind === "PersistentVolumeClaim";
+  const identity = { ...selectorOf(cluster), ...(belongsToMember && { [LABELS.member]: metadata.name }) };
   const labels = changesOf({ ...wanted.labels, ...identity }, metadata.labels);
   const annotations = changesOf(wanted.annotations, metadata.annotations);
   return Object.keys({ ...labels, ...annotations }).length > 0 ? { labels, annotations } : undefined;

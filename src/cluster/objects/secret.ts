@@ -9,7 +9,7 @@ import { clientServicesOf } from "./service.js";
 
 export const KEYRING_KEY = "keyring.json";
 
-/** The keys of a Secret under which each kind of certificate stands. */
+/** The keys of a Secret under which each kind of certificate is stored. */
 export const KEYS = {
   client: { ca: "ca.crt", certificate: "tls.crt", key: "tls.key" },
   peer: { ca: "peer-ca.crt", certificate: "peer.crt", key: "peer.key" },
@@ -21,54 +21,54 @@ export const KEYS = {
 /** A certificate and its key. */
 export interface LeafOrder {
   ca: "client" | "peer";
-  /** Its keys in the Secret, if they are not those of its CA's kind. */
+  /** Its keys in the Secret, if they differ from the default for its CA. */
   keys?: "gateway" | "peerClient";
   algorithm?: "RSA";
   commonName: string;
-  /** Host names and addresses. With none it is for a client alone. */
+  /** Host names and IP addresses. With none, it is only a client certificate. */
   hosts: string[];
 }
 
-/** What a Secret is to hold. Keys and passwords are made when it is written. */
+/** The wanted content of a Secret. Private keys and passwords are generated when it is written. */
 export interface SecretOrder {
   name: string;
   member?: string;
   user?: string;
   leaves: LeafOrder[];
   texts: Record<string, string>;
-  /** With no Secret to take it from, it is generated. */
+  /** The password is read from that Secret, or generated if none is named. */
   password?: { from?: string };
-  /** Whether it holds the certificate of `tls.serverSecretName` too. */
+  /** Whether it also contains the certificate of `tls.serverSecretName`. */
   hasServerCertificate?: true;
 }
 
-function namesOf(service: string, namespace: string, domain: string): string[] {
+function serviceDNSNames(service: string, namespace: string, domain: string): string[] {
   const host = serviceHost(service, namespace);
   return [service, `${service}.${namespace}`, host, `${host}.${domain}`];
 }
 
 /** What a member's certificates need for the source of an adoption, and for that source's clients. */
-function extrasOf(
+function adoptionExtras(
   observed: Observation,
   member: string,
   domain: string,
 ): { ips: string[]; hosts: string[]; leaves: LeafOrder[] } {
   const ip = observed.members.find(({ name }) => name === member)?.peerIP;
   const service = observed.constraints.clientServiceName;
-  const dialling: LeafOrder = { ca: "peer", keys: "peerClient", commonName: member, hosts: [] };
+  const peerClient: LeafOrder = { ca: "peer", keys: "peerClient", commonName: member, hosts: [] };
   return {
     ips: ip ? [ip] : [],
-    hosts: service ? namesOf(service, observed.cluster.namespace, domain) : [],
-    leaves: isInUse(observed, "peerClientCertificate") ? [dialling] : [],
+    hosts: service ? serviceDNSNames(service, observed.cluster.namespace, domain) : [],
+    leaves: isInUse(observed, "peerClientCertificate") ? [peerClient] : [],
   };
 }
 
 function memberOrder(observed: Observation, member: string, domain: string): SecretOrder {
   const { cluster } = observed;
-  const extras = extrasOf(observed, member, domain);
-  const own = namesOf(member, cluster.namespace, domain);
+  const extras = adoptionExtras(observed, member, domain);
+  const own = serviceDNSNames(member, cluster.namespace, domain);
   const shared = clientServicesOf(cluster).flatMap(({ metadata, spec }) => [
-    ...namesOf(metadata?.name ?? "", cluster.namespace, domain),
+    ...serviceDNSNames(metadata?.name ?? "", cluster.namespace, domain),
     ...(spec?.clusterIP && spec.clusterIP !== "None" ? [spec.clusterIP] : []),
   ]);
   const hosts = [
@@ -88,19 +88,22 @@ function memberOrder(observed: Observation, member: string, domain: string): Sec
   return { name: memberSecretName(member), member, leaves, texts: {} };
 }
 
-function addressOf(observed: Observation): SecretOrder["texts"] {
+function endpointTexts(observed: Observation): SecretOrder["texts"] {
   const { name, namespace } = observed.cluster;
   return { endpoint: endpointOf(observed), host: serviceHost(clientName(name), namespace), port: String(PORTS.client) };
 }
 
-/** The common name is the user. etcd's HTTP gateway refuses a certificate that has one, so a password user's has none. */
+/**
+ * etcd takes the common name as the user name. Its HTTP gateway refuses a certificate with a common name, so a password
+ * user's certificate has none.
+ */
 function userOrder(observed: Observation, { name, method, passwordSecretName }: User): SecretOrder {
   const hasPassword = method === "Password";
   return {
     name: userSecretName(observed.cluster.name, name),
     user: name,
     leaves: [{ ca: "client", commonName: hasPassword ? "" : name, hosts: [] }],
-    texts: { ...addressOf(observed), username: name },
+    texts: { ...endpointTexts(observed), username: name },
     password: hasPassword ? { from: passwordSecretName ?? undefined } : undefined,
   };
 }
@@ -110,7 +113,7 @@ function clientOrder(observed: Observation): SecretOrder {
   const { cluster } = observed;
   const { enabled, rootPasswordSecretName: from } = cluster.spec.auth;
   const root: LeafOrder = { ca: "client", commonName: "root", hosts: [] };
-  const order = { name: clientName(cluster.name), leaves: [root], texts: addressOf(observed) };
+  const order = { name: clientName(cluster.name), leaves: [root], texts: endpointTexts(observed) };
   if (!enabled) return order;
   return {
     ...order,
@@ -124,7 +127,10 @@ function clientOrder(observed: Observation): SecretOrder {
 export const isInUse = ({ revisions, desired }: Observation, setting: keyof Template): boolean =>
   [desired, ...Object.values(revisions)].some((revision) => revision?.template[setting] !== undefined);
 
-/** Whether the cluster has a keyring and its members have Secrets. Without TLS, those hold only the key that signs tokens. */
+/**
+ * Whether the cluster has a keyring and its members have Secrets. Without TLS, they contain only the key that signs
+ * tokens.
+ */
 export const hasKeys = (observed: Observation): boolean => hasTLS(observed.cluster) || isInUse(observed, "tokens");
 
 /** The Secrets that clients and members use. */

@@ -14,7 +14,10 @@ const port = (name: keyof typeof PORTS): V1ServicePort => ({
   protocol: "TCP",
 });
 
-/** A member's address. Unlike a Pod's name under a headless Service, it resolves before the Pod exists. */
+/**
+ * The Service that gives a member its address. Unlike a Pod's name under a headless Service, it resolves before the Pod
+ * exists.
+ */
 export function memberServiceOf(cluster: Cluster, member: string): V1Service {
   return {
     apiVersion: "v1",
@@ -34,7 +37,7 @@ export const servingSelectorOf = (cluster: Cluster): Record<string, string> => (
   [LABELS.serving]: "true",
 });
 
-function clientServiceOf(cluster: Cluster, service: ServiceSpec): V1Service {
+function clientServiceManifest(cluster: Cluster, service: ServiceSpec): V1Service {
   const { name, fullName, clusterIP, roleSelector, labels, annotations, port: number, nodePort, ...passedOn } = service;
   const user = userPatch(userMetadataOf(cluster, { labels }));
   const metadata = ownedMetadata(cluster, fullName ?? `${cluster.name}-${name}`, { user });
@@ -59,7 +62,7 @@ export function clientServicesOf(cluster: Cluster): V1Service[] {
   const usual: ServiceSpec = { name: "client", type: "ClusterIP", port: PORTS.client };
   const clashing = clashingServicesOf(cluster.name, cluster.spec);
   const own = (cluster.spec.services ?? []).filter((service) => !clashing.includes(service));
-  return [usual, ...own].map((service) => clientServiceOf(cluster, service));
+  return [usual, ...own].map((service) => clientServiceManifest(cluster, service));
 }
 
 const Addressed = z.object({ spec: z.object({ clusterIP: z.string().optional() }) });

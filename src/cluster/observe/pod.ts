@@ -59,7 +59,7 @@ export const PodContent = z.object({
     .prefault({}),
 });
 
-function containerOf(status: ContainerStatus | undefined): Container {
+function readContainer(status: ContainerStatus | undefined): Container {
   if (!status) return { started: false, restarts: 0 };
   const { state, lastState, started, restartCount } = status;
   const end = state.running ? undefined : (state.terminated ?? lastState.terminated);
@@ -74,8 +74,8 @@ function containerOf(status: ContainerStatus | undefined): Container {
   };
 }
 
-/** An init container that has done its work counts as ready. Those that wait for their turn come after the one that fails. */
-function otherContainerOf(statuses: ContainerStatus[]): OtherContainer | undefined {
+/** A completed init container counts as ready. Init containers run in order, so the first unready one is the cause. */
+function findUnreadyContainer(statuses: ContainerStatus[]): OtherContainer | undefined {
   const other = statuses.find(({ name, ready }) => name !== CONTAINER && !ready);
   if (!other) return undefined;
   const end = other.state.terminated ?? (other.state.running ? undefined : other.lastState.terminated);
@@ -85,7 +85,7 @@ function otherContainerOf(statuses: ContainerStatus[]): OtherContainer | undefin
 
 const SCHEMES = ["http", "https"] as const;
 
-function schemesIn(args: string[] = []): Schemes | undefined {
+function listenSchemes(args: string[] = []): Schemes | undefined {
   const of = (flag: string): Scheme[] =>
     SCHEMES.filter((scheme) => args.some((arg) => arg.startsWith(`--${flag}=`) && arg.includes(`${scheme}://`)));
   const [peer] = of("listen-peer-urls");
@@ -134,14 +134,14 @@ function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodCont
     ended: status.phase === "Succeeded" || status.phase === "Failed",
     disruption: status.reason || condition("DisruptionTarget", "True")?.reason,
     ready: condition("Ready", "True") !== undefined,
-    // What the scheduler adds about preemption changes from try to try, and helps nobody.
+    // The scheduler's note on preemption changes with every attempt, and does not help.
     unschedulable: condition("PodScheduled", "False")?.message.replace(
       / (no new claims to deallocate, )?preemption: .*/s,
       "",
     ),
-    container: containerOf(status.containerStatuses.find((each) => each.name === CONTAINER)),
-    otherContainer: otherContainerOf([...status.initContainerStatuses, ...status.containerStatuses]),
-    schemes: schemesIn(etcd?.args),
+    container: readContainer(status.containerStatuses.find((each) => each.name === CONTAINER)),
+    otherContainer: findUnreadyContainer([...status.initContainerStatuses, ...status.containerStatuses]),
+    schemes: listenSchemes(etcd?.args),
     environment: etcd && readEnvironment(etcd),
     memoryLimit: etcd?.resources.limits.memory,
     hasPreStopSleep: etcd?.lifecycle?.preStop?.sleep !== undefined,
@@ -149,19 +149,19 @@ function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodCont
   };
 }
 
-const known = new WeakMap<KubeObject, Pod>();
+const parsedPods = new WeakMap<KubeObject, Pod>();
 
-/** Of a cached Pod only the metadata and the reading are kept. The rest is most of its size. */
+/** The cache keeps only a Pod's metadata and its parsed facts, because the rest is most of its size. */
 export function trimPod(object: KubeObject): KubeObject {
   const content = PodContent.safeParse(object).data;
   if (!content) return object;
   const trimmed = { metadata: object.metadata };
-  known.set(trimmed, read(object, content));
+  parsedPods.set(trimmed, read(object, content));
   return trimmed;
 }
 
 export function readPod(object: KubeObject): Pod {
-  const pod = known.get(object) ?? read(object, PodContent.parse(object));
+  const pod = parsedPods.get(object) ?? read(object, PodContent.parse(object));
   if (!pod.isRestartPending) return pod;
   if (Date.now() - (pod.restartedInPlaceAt ?? 0) > RESTART_PENDING_MS) return { ...pod, isRestartPending: false };
   // The Pod's status lags behind the restart, and the exit that the restart causes is not a crash.

@@ -1,4 +1,4 @@
-/** Calls to etcd that leave the membership alone. Each may be sent again. */
+/** Calls to etcd that do not change the membership. Each is safe to repeat. */
 import { isDeepStrictEqual } from "node:util";
 import { clientOf, leaderClient, type Context } from "../../cluster/context.js";
 import type { Actors } from "../../plan/feature.js";
@@ -17,7 +17,7 @@ async function compact(context: Context, { revision }: StepOf<"Compact">): Promi
   return { compacted: { revision, at: Date.now() } };
 }
 
-/** Each member that raised the alarm has its own, which may have outlived it. */
+/** etcd keeps one alarm for each member that raised it, even after that member has been removed. */
 async function clearAlarm(context: Context, { alarm }: StepOf<"ClearAlarm">): Promise<void> {
   const raised = context.observed.members.flatMap(({ answer }) => answer?.alarms ?? []);
   const raisers = new Set(raised.filter((each) => each.alarm === alarm).map(({ memberID }) => memberID));
@@ -25,12 +25,12 @@ async function clearAlarm(context: Context, { alarm }: StepOf<"ClearAlarm">): Pr
 }
 
 async function groupByHash(context: Context, { voters, revision }: StepOf<"CheckHashes">): Promise<string[][]> {
-  const askers = voters.map((name) => (at: number) => clientOf(context, name).hash(at));
-  const hashes = (await comparableHashes(revision, askers)).map(({ hash }) => hash);
+  const readers = voters.map((name) => (at: number) => clientOf(context, name).hash(at));
+  const hashes = (await comparableHashes(revision, readers)).map(({ hash }) => hash);
   return [...new Set(hashes)].map((hash) => voters.filter((_, i) => hashes[i] === hash));
 }
 
-/** A member loses its data for a difference, so one counts only if it shows twice. */
+/** A member is replaced if its hash differs, so a difference counts only if two comparisons show it. */
 async function confirmedGroups(context: Context, step: StepOf<"CheckHashes">): Promise<string[][] | undefined> {
   const groups = await groupByHash(context, step);
   return groups.length === 1 || isDeepStrictEqual(await groupByHash(context, step), groups) ? groups : undefined;

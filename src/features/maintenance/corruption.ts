@@ -1,6 +1,6 @@
 /**
- * Members whose data differs. etcd's alarm may name the wrong one, so only a majority of equal hashes is believed.
- * A joiner would copy the leader's data, right or wrong, so these intents hold all that is less urgent.
+ * Handles members whose data differs. etcd's alarm may name the wrong member, so only a majority of equal hashes
+ * decides. A joiner would copy the leader's data, right or wrong, so these intents block all less urgent disruptions.
  */
 import { requestCommand } from "../../api/names.js";
 import type { Reason } from "../../api/reasons.js";
@@ -17,7 +17,10 @@ const report = (reason: Reason, message: string, step?: SafeStep): Intent => ({
   step,
 });
 
-/** A member that is down may hold the deciding copy, so none is removed until it is back, or a person has chosen. */
+/**
+ * A member that is down may have the deciding copy, so no member is removed until it is back or a person has chosen
+ * one.
+ */
 function planSplit(observed: Observation): Intent {
   const member = votersOf(observed).find(({ name }) => name === observed.storedState.replacing);
   const groups = groupsOf(observed).map((names) => names.join(" and "));

@@ -1,7 +1,7 @@
 /** What the observation of a cluster knows about the comparisons of its members' hashes. */
 
 export interface Comparison {
-  /** The processes and the alarm that it was made for. */
+  /** Identifies the processes that were compared, and whether CORRUPT was raised. */
   subject: string;
   revision: number;
   /** Undefined if it failed. */
@@ -13,6 +13,6 @@ export interface Comparisons {
   isRunning: boolean;
   last?: Comparison;
   lastGood?: Comparison;
-  /** The comparisons that have failed since, and the last error. */
+  /** How many comparisons have failed since `lastGood`, and the last error. */
   failures?: { count: number; message: string };
 }

@@ -13,7 +13,7 @@ function retryTime(observed: Observation, { at, count }: DefragmentFailure): num
   return at + Math.min(DELAY_MS.first * 2 ** (count - 1), longest);
 }
 
-/** A volume that has grown since may have room now, so it ends the wait. */
+/** A volume that has grown since the failure may have enough space now, so it ends the back-off. */
 function currentFailure({ memory }: Observation, { name, claim }: Member): DefragmentFailure | undefined {
   const failure = memory.defragmentFailures[name];
   return failure && (claim?.capacity ?? 0) <= failure.capacity ? failure : undefined;

@@ -5,7 +5,7 @@ import type { Links } from "../../etcd/links.js";
 import type { Comparisons } from "./facts.js";
 import { withComparisons } from "./hash-checks.js";
 
-/** A comparison runs beside the passes of its cluster, and leaves its result here. */
+/** A comparison runs in the background, and leaves its result here for a later reconcile. */
 export const comparisonsOf = oncePerObject<Links, Comparisons>(() => ({ isRunning: false }));
 
 export const observeHashes = ({ observed, links }: Context): Partial<Observation> =>

@@ -16,11 +16,13 @@ import { runs } from "../../revision/running.js";
 import { planCorruption } from "./corruption.js";
 import { planSpace } from "./space.js";
 
-/** A process that ran on a copy of its data has announced another name and client URL under its ID. */
+/**
+ * Whether a process that ran on a copy of this member's data has announced another name and client URL under its ID.
+ */
 const isMisnamed = ({ name, answer, etcdMember }: Member): boolean =>
   Boolean(answer && etcdMember?.name) && etcdMember?.name !== name;
 
-/** Providers round sizes up, which is not worth a restart. */
+/** Storage providers round sizes up, and so small a change of the quota is not worth a restart. */
 const TOLERANCE = 1.25;
 
 function isWorthARestart(observed: Observation, member: Member, template: Template, quota: number): boolean {
@@ -28,28 +30,28 @@ function isWorthARestart(observed: Observation, member: Member, template: Templa
   const running = runningQuotaOf(member);
   if (hasAlarm(observed, "NOSPACE")) return quota > running;
   if (ANNOTATIONS.quotaFrom in annotations && Math.max(quota / running, running / quota) > TOLERANCE) return true;
-  // Any other Pod restarts only for a larger size in the spec, and one without a record of its quota not even for that.
+  // Otherwise a Pod restarts only for a larger size in the spec, and only if its quota is recorded.
   const asked = Math.min(member.claim?.size ?? Infinity, parseQuantity(template.storage.size) ?? 0);
   return ANNOTATIONS.quota in annotations && Math.min(quota, quotaOf(observed, template, asked)) > running;
 }
 
-function needOf(observed: Observation, member: Member): Need | undefined {
+function restartNeed(observed: Observation, member: Member): Need | undefined {
   const { revision } = member;
   if (!livePod(member) || !revision) return undefined;
   if (isMisnamed(member)) return { reason: "RollingOut", what: "announce its own name and client URL again" };
   const quota = memberQuotaOf(observed, member, revision.template);
-  // A Pod on other settings than its revision's is the rollout's matter. A restart without quorum would keep them.
+  // A Pod that does not match its revision is left to the rollout. A restart without a quorum would keep its settings.
   const isDue = runs(member, revision) && isWorthARestart(observed, member, revision.template, quota);
   return isDue ? { reason: "RollingOut", what: `get a quota of ${mebibytes(quota)}` } : undefined;
 }
 
-/** Status goes on telling of the last restart until its member is back. */
+/** Status keeps reporting the last restart until that member is back. */
 function planRestarts(observed: Observation): Intent | undefined {
   const last = votersOf(observed).find(
     (voter) => voter.name === observed.memory.refreshed?.member && !isSettled(voter),
   );
   const isFull = hasAlarm(observed, "NOSPACE");
-  const next = restartOneByOne(observed, (member) => needOf(observed, member), isFull);
+  const next = restartOneByOne(observed, (member) => restartNeed(observed, member), isFull);
   if (next && isFull) return { ...next, priority: "Urgent" };
   return next ?? (last && waitUntilSettled(last, "RollingOut"));
 }

@@ -10,14 +10,14 @@ import { runningQuotaOf } from "../../revision/quota.js";
 import { hashCheckFailure } from "./hash-checks.js";
 import { defragmentFailures, describeSpace } from "./space.js";
 
-/** An operator that has just started has yet to compare, and until then the last status stands. */
+/** An operator that has just started has not compared the hashes yet, so it keeps the last status until then. */
 function doesDataDiffer(observed: Observation): boolean {
   const isUnchecked = !observed.hashCheck && votersOf(observed).length > 1;
   return groupsOf(observed).length > 1 || (isUnchecked && observed.cluster.lastStatus?.dataDiffers === true);
 }
 
-/** Whatever else is under way, that etcd refuses writes comes first. */
-function troubleOf(alarms: string[], underWay: Progress[]): Finding | undefined {
+/** That etcd refuses writes is reported before any other work. */
+function alarmFinding(alarms: string[], underWay: Progress[]): Finding | undefined {
   const planned = underWay.find(({ reason }) => reason === "DataDiffers" || reason === "AlarmRaised");
   if (alarms.length === 0 || planned?.reason === "DataDiffers") return planned;
   const [first] = underWay;
@@ -27,8 +27,8 @@ function troubleOf(alarms: string[], underWay: Progress[]): Finding | undefined 
     : { reason: "AlarmRaised", message: `${raised} ${first?.message ?? ""}`.trim() };
 }
 
-/** etcd raises its alarm only at the next write, and a restored database may be too large before any has come. */
-function excessOf(observed: Observation, { underWay }: Plan): Finding | undefined {
+/** etcd raises NOSPACE only at the next write, and a restored database may be over its quota before any write. */
+function quotaFinding(observed: Observation, { underWay }: Plan): Finding | undefined {
   const member = votersOf(observed).find((voter) => (voter.answer?.dbSize ?? 0) >= runningQuotaOf(voter));
   if (!member) return undefined;
   const remedy = "Raise spec.maintenance.quota, or spec.storage.size if none is set.";
@@ -38,7 +38,7 @@ function excessOf(observed: Observation, { underWay }: Plan): Finding | undefine
 
 export function maintenanceStatus(observed: Observation, plan: Plan): FeatureStatus {
   const alarms = ["CORRUPT", "NOSPACE"].filter((alarm) => hasAlarm(observed, alarm));
-  const trouble = troubleOf(alarms, underWayOf(observed, plan)) ?? excessOf(observed, plan);
+  const trouble = alarmFinding(alarms, underWayOf(observed, plan)) ?? quotaFinding(observed, plan);
   const failures = [...defragmentFailures(observed), hashCheckFailure(observed) ?? []].flat();
   return {
     postponed: failures.length > 0 ? { reason: "MaintenanceFailed", message: failures.join(" ") } : undefined,

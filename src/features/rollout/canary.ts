@@ -1,4 +1,4 @@
-/** Holds a canary as a learner until it has passed its gates and its time has come. */
+/** Keeps a canary a learner until it has passed its gates and its promotion is due. */
 import { requestCommand } from "../../api/names.js";
 import type { Reason } from "../../api/reasons.js";
 import type { CanaryRecord } from "../../api/stored-state.js";
@@ -17,12 +17,12 @@ import { keyOf, type SafeStep } from "../../plan/step.js";
 import { isCanary } from "../../revision/running.js";
 import type { CanaryHash } from "./facts.js";
 
-/** How long a canary may be behind or cut off. */
+/** How long a canary may lag or be disconnected. */
 const MAX_LAG_MS = 10_000;
 /** A hash reads the whole database, so a waiting canary is compared only this often, and again when it is due. */
 const HASH_EVERY_MS = 60_000;
 
-function canaryHashOf({ memory }: Observation, canary: Member): CanaryHash | undefined {
+function lastCanaryHash({ memory }: Observation, canary: Member): CanaryHash | undefined {
   return memory.canaryHash?.member === canary.name ? memory.canaryHash : undefined;
 }
 
@@ -32,7 +32,7 @@ export const wasRestartedByPatch = ({ since }: CanaryRecord, pod: Pod): boolean 
 
 function restartGate({ storedState }: Observation, { clocks, pod, name }: Member): Cause | undefined {
   const record = storedState.rollout?.canary;
-  // A change of membership under a joiner is no fault of the new version.
+  // A membership change during the join is not the new version's fault.
   const hasCrashed = pod?.container.exit?.message.includes("member count is unequal") === false;
   if (hasCrashed && clocks.cause?.reason === "MemberCrashing") return clocks.cause;
   const hasRestarted =
@@ -44,7 +44,7 @@ function restartGate({ storedState }: Observation, { clocks, pod, name }: Member
 }
 
 function lagGate({ spec }: Observation, canary: Member): Cause | undefined {
-  // A Pod that is being made anew is no fault of the version.
+  // A Pod that is being recreated is not the new version's fault.
   const limit = livePod(canary) ? MAX_LAG_MS : spec.rollout.progressDeadlineSeconds * 1000;
   if (canary.state !== "Canary" || canary.clocks.laggingFor < limit) return undefined;
   return (
@@ -63,14 +63,14 @@ function alarmGate(_: Observation, { answer }: Member): Cause | undefined {
 function versionGate(_: Observation, { answer, revision }: Member): Cause | undefined {
   const version = revision?.template.version;
   const isOther = answer && version && minorOf(answer.version) !== minorOf(version);
-  return stalled(isOther ? `its image holds etcd ${answer.version}, not ${version}` : undefined);
+  return stalled(isOther ? `its image contains etcd ${answer.version}, not ${version}` : undefined);
 }
 
 function dataGate(observed: Observation, canary: Member): Cause | undefined {
   const refusal = observed.memory.refusals[keyOf({ kind: "CompareHashes", member: canary })];
   const isOverdue = refusal && observed.now - refusal.since > observed.spec.rollout.progressDeadlineSeconds * 1000;
   return stalled(
-    isOverdue ? `its data cannot be compared: ${refusal.message}` : canaryHashOf(observed, canary)?.difference,
+    isOverdue ? `its data cannot be compared: ${refusal.message}` : lastCanaryHash(observed, canary)?.difference,
   );
 }
 
@@ -90,8 +90,8 @@ export function failedGate(observed: Observation, canary: Member): { gate: strin
   return undefined;
 }
 
-/** When its baking ends. A person's request ends it at once. */
-function dueTimeOf({ cluster, storedState }: Observation, record: CanaryRecord): number {
+/** When baking ends. The `promote` request ends it at once. */
+function bakingEndTime({ cluster, storedState }: Observation, record: CanaryRecord): number {
   const { auto, delaySeconds } = cluster.spec.rollout.canary.promotion;
   const approved = storedState.rollout?.approved;
   const byHand = approved?.member === record.member ? Math.max(approved.at, record.since) : Infinity;
@@ -99,32 +99,35 @@ function dueTimeOf({ cluster, storedState }: Observation, record: CanaryRecord):
 }
 
 export function hasPassed(observed: Observation, canary: Member, record: CanaryRecord): boolean {
-  const check = canaryHashOf(observed, canary);
-  const isVerified = check !== undefined && !check.difference && check.at >= dueTimeOf(observed, record);
+  const check = lastCanaryHash(observed, canary);
+  const isVerified = check !== undefined && !check.difference && check.at >= bakingEndTime(observed, record);
   return isVerified && canary.clocks.laggingFor === 0;
 }
 
-/** Whether its vote would let one failure take the quorum. */
+/**
+ * Whether the cluster has one voter, or a voter in the canary's zone. After the promotion, one failure could then lose
+ * the quorum.
+ */
 function wouldWeaken(observed: Observation, canary: Member): boolean {
   const voters = votersOf(observed);
   return voters.length === 1 || voters.some(({ pod }) => zoneOf(pod?.node) === zoneOf(canary.pod?.node));
 }
 
-function hold(member: Member, reason: Reason, outlook: string, step?: SafeStep): Intent {
+function keepAsLearner(member: Member, reason: Reason, outlook: string, step?: SafeStep): Intent {
   const message = `The canary ${member.name} runs ${member.revision?.template.version} as a learner. ${outlook}`;
   return { kind: "Hold", member, progress: { topic: "Rollout", reason, member: member.name, message }, step };
 }
 
 function bake(observed: Observation, canary: Member, record: CanaryRecord): Intent {
-  const due = dueTimeOf(observed, record);
-  const last = canaryHashOf(observed, canary)?.at ?? -Infinity;
+  const due = bakingEndTime(observed, record);
+  const last = lastCanaryHash(observed, canary)?.at ?? -Infinity;
   const isHashDue =
     observed.now >= Math.min(last + HASH_EVERY_MS, last < due ? due : Infinity) && canary.clocks.laggingFor === 0;
   const step = isHashDue ? ({ kind: "CompareHashes", member: canary } as const) : undefined;
   const command = requestCommand(observed.cluster, "promote", canary.name);
   return due === Infinity
-    ? hold(canary, "AwaitingPromotion", `It waits for as long as it takes for: ${command}`, step)
-    : hold(canary, "CanaryBaking", `It passes at ${timeOf(due)} if its gates hold.`, step);
+    ? keepAsLearner(canary, "AwaitingPromotion", `It waits until you promote it: ${command}`, step)
+    : keepAsLearner(canary, "CanaryBaking", `It passes at ${timeOf(due)} unless a gate fails.`, step);
 }
 
 /** What the canary still waits for. Without this intent it is promoted. */
@@ -135,13 +138,17 @@ export function holdCanary(observed: Observation): Intent | undefined {
   if (record && record.passedAt === undefined) return bake(observed, canary, record);
   const ill = votersOf(observed).find(({ isHealthy }) => !isHealthy);
   if (ill)
-    return hold(canary, "CanaryBaking", `It has passed, and is promoted once ${ill.name} is healthy or replaced.`);
+    return keepAsLearner(
+      canary,
+      "CanaryBaking",
+      `It has passed, and is promoted once ${ill.name} is healthy or replaced.`,
+    );
   const time = scaleDownTimeOf(observed);
   if (observed.now >= time || !wouldWeaken(observed, canary)) return undefined;
-  const why = "its vote would let one failure take the quorum";
-  return hold(
+  const why = "Promoting it now would let the failure of one node or zone lose the quorum";
+  return keepAsLearner(
     canary,
     "CanaryBaking",
-    `It has passed. As ${why}, it is promoted at ${timeOf(time)}, when an old member leaves.`,
+    `It has passed. ${why}, so it is promoted at ${timeOf(time)}, when an old member leaves.`,
   );
 }

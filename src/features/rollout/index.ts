@@ -23,7 +23,7 @@ function promote(observed: Observation, name: string): Reply {
   if (!rollout || !joiner || !isCanary(observed, joiner)) return { ignored: "there is no canary" };
   if (joiner.name !== name) return { ignored: `the canary is ${joiner.name}` };
   const approved = { member: name, at: observed.now };
-  return { effect: `${name} is promoted if its gates hold`, change: { rollout: { ...rollout, approved } } };
+  return { effect: `${name} is promoted unless a gate fails`, change: { rollout: { ...rollout, approved } } };
 }
 
 function retry({ storedState }: Observation): Reply {
@@ -44,7 +44,7 @@ export const rollout = {
     noteCanary,
     finishRollout,
   ],
-  // The value of a restart is part of the desired revision, so answering it changes nothing more.
+  // The value of a `restart` request is part of the desired revision, so nothing else needs to change.
   requests: { promote, retry, restart: () => ({ effect: "the members restart one at a time", change: {} }) },
   intents: (observed) => [
     planDowngradeCancel(observed),

@@ -1,4 +1,4 @@
-/** Bounds how many clusters roll out at once. */
+/** Limits how many clusters roll out at once. */
 import { oncePerObject } from "../../api/once.js";
 import type { Context } from "../../cluster/context.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -8,19 +8,22 @@ import type { Selector } from "../../kube/selector.js";
 import { clusterKeyOf, type Store } from "../../kube/store.js";
 import { isRolloutPending } from "./record.js";
 
-/** `Idle` is a cluster that has no rollout, or whose rollout cannot go on, as while it is paused. */
-type Wish = "Idle" | "Pending" | "Rolling";
+/** `Idle` means that the cluster has no rollout, or that its rollout cannot continue, as during a pause. */
+type Demand = "Idle" | "Pending" | "Rolling";
 
 export class RolloutTurns {
   private readonly holders = new Set<string>();
   private readonly idle = new Set<string>();
 
-  /** `clusters` gives whether each cluster's stored state has a rollout under way, so the bound outlives a restart. */
+  /**
+   * `clusters` tells whether each cluster's stored state has a rollout under way, so the limit survives a restart of
+   * the operator.
+   */
   constructor(private readonly clusters: () => Map<string, boolean>) {}
 
-  /** Whether that cluster may roll out. One that has begun comes before one that has not. */
-  take(key: string, wish: Wish, limit: number): boolean {
-    if (wish === "Idle") {
+  /** Whether that cluster may roll out. A rollout that has begun takes precedence over a pending one. */
+  take(key: string, demand: Demand, limit: number): boolean {
+    if (demand === "Idle") {
       this.holders.delete(key);
       this.idle.add(key);
       return true;
@@ -33,13 +36,13 @@ export class RolloutTurns {
     const begun = [...clusters]
       .filter(([other, isRolling]) => isRolling && !this.idle.has(other))
       .map(([other]) => other);
-    const isFree = new Set([...this.holders, ...(wish === "Pending" ? begun : [])]).size < limit;
+    const isFree = new Set([...this.holders, ...(demand === "Pending" ? begun : [])]).size < limit;
     if (isFree) this.holders.add(key);
     return isFree;
   }
 }
 
-function rollingIn(store: Store, selector: Selector): Map<string, boolean> {
+function rollingByCluster(store: Store, selector: Selector): Map<string, boolean> {
   const isRolling = (map: KubeObject): boolean => storedStateOf(map).storedState?.rollout?.state === "Rolling";
   const ours = store.all("EtcdCluster").filter(({ metadata }) => selector(metadata.labels));
   const keys = ours.map((cluster) => clusterKeyOf("EtcdCluster", cluster));
@@ -52,11 +55,11 @@ function rollingIn(store: Store, selector: Selector): Map<string, boolean> {
   return new Map(keys.map((key) => [key, rolling.has(key)]));
 }
 
-const turnsOf = oncePerObject((store: Store) =>
-  oncePerObject((selector: Selector) => new RolloutTurns(() => rollingIn(store, selector))),
+const sharedTurns = oncePerObject((store: Store) =>
+  oncePerObject((selector: Selector) => new RolloutTurns(() => rollingByCluster(store, selector))),
 );
 
-export function wishOf(observed: Observation): Wish {
+export function wishOf(observed: Observation): Demand {
   const { spec, replicas, conflict, cluster, storedState, isAccepted } = observed;
   if (spec.paused || replicas === 0 || conflict || cluster.deleting) return "Idle";
   if (storedState.rollout?.state === "Rolling") return "Rolling";
@@ -66,5 +69,5 @@ export function wishOf(observed: Observation): Wish {
 export function observeTurn({ store, objects, observed, settings }: Context): Partial<Observation> {
   const key = clusterKeyOf("EtcdCluster", objects.cluster);
   const limit = settings.maxConcurrentRollouts;
-  return limit > 0 ? { mayRollOut: turnsOf(store)(settings.selector).take(key, wishOf(observed), limit) } : {};
+  return limit > 0 ? { mayRollOut: sharedTurns(store)(settings.selector).take(key, wishOf(observed), limit) } : {};
 }

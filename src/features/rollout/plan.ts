@@ -1,4 +1,7 @@
-/** Brings members to the update revision on their own volumes. Replacements are a join and a scale-in. */
+/**
+ * Restarts members on the update revision, keeping their volumes. A rollout by replacement uses joins and scale-in
+ * instead.
+ */
 import { timeOf } from "../../api/time.js";
 import { minorOf } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -21,8 +24,8 @@ import { loadsFasterWith } from "../../revision/resources.js";
 import type { Revision } from "../../revision/revision.js";
 import { awaitsTurn, isDowngrade, isOutdated, needsCanary, volumeFits } from "../../revision/running.js";
 
-export const PENDING = "The rollout waits for those of other clusters, as --max-concurrent-rollouts says.";
-const RAISE_MS = 15_000;
+export const PENDING = "The rollout waits until other clusters finish theirs, because of --max-concurrent-rollouts.";
+const VERSION_RISE_MS = 15_000;
 
 const rolling = (message: string, member?: string): Progress => ({
   topic: "Rollout",
@@ -43,7 +46,7 @@ function restart(observed: Observation, member: Member, revision: Revision): Int
   return { kind: "Restart", member, revision, progress };
 }
 
-/** An older binary may start on a volume only after etcd has turned that volume's files back. */
+/** An older etcd can start on a volume only after the running one has downgraded its storage version. */
 function isReadyForOlder(observed: Observation, { answer, revision }: Member, update: Revision): boolean {
   const minor = minorOf(update.template.version);
   if (minorOf(revision?.template.version ?? "") <= minor) return true;
@@ -51,20 +54,20 @@ function isReadyForOlder(observed: Observation, { answer, revision }: Member, up
   return !isDowngrade(observed) || (answer?.storageMinor ?? Infinity) <= minor;
 }
 
-function isCurable(observed: Observation, member: Member): boolean {
+function mayRecoverOnUpdate(observed: Observation, member: Member): boolean {
   const { update, current } = observed;
   const { cause } = member.clocks;
   if (member.foreignData || mustKeepPod(observed, member)) return false;
   if (member.isHealthy) return isHeldUp(member);
   if (podRefusalOf(observed, member)) return true;
   if (update && loadsFasterWith(observed, member, update.template)) return true;
-  const isOnAbandoned = ![current, update].includes(member.revision) && !isLoading(member);
+  const isOnAbandonedRevision = ![current, update].includes(member.revision) && !isLoading(member);
   const isFailing = cause !== undefined && cause.reason !== "PeerUnreachable";
   const ready = livePod(member)?.ready;
-  return ready ? isOnAbandoned && !member.answer : ready === false && (isFailing || isOnAbandoned);
+  return ready ? isOnAbandonedRevision && !member.answer : ready === false && (isFailing || isOnAbandonedRevision);
 }
 
-/** A member that is down loses nothing by a restart, and the update may be its cure: more memory, or the old version. */
+/** A member that is down loses nothing by a restart, and the update may fix it, with more memory or the old version. */
 export function planCure(observed: Observation): Intent | undefined {
   const { update } = observed;
   if (!update || needsCanary(observed)) return undefined;
@@ -72,14 +75,14 @@ export function planCure(observed: Observation): Intent | undefined {
     .filter(
       (voter) => isOutdated(observed, voter) && volumeFits(voter, update) && isReadyForOlder(observed, voter, update),
     )
-    .find((voter) => isCurable(observed, voter));
+    .find((voter) => mayRecoverOnUpdate(observed, voter));
   return member && { ...restart(observed, member, update), priority: "Urgent" };
 }
 
 function waitFor(observed: Observation, member: Member): Intent {
   const isOnTrial = !member.isHealthy && observed.update !== observed.current && !isOutdated(observed, member);
   const deadline = isOnTrial
-    ? ` If it is not by ${timeOf(observed.now + timeLeftToReturn(observed, member))}, all is rolled back.`
+    ? ` If it is not by ${timeOf(observed.now + timeLeftToReturn(observed, member))}, the rollout is rolled back.`
     : "";
   const other = member.isHealthy && otherContainerFindingOf(member);
   return {
@@ -94,19 +97,19 @@ function waitFor(observed: Observation, member: Member): Intent {
 function planDowngrade(observed: Observation, update: Revision): Intent | undefined {
   const minor = minorOf(update.template.version);
   if (votersOf(observed).every((member) => isReadyForOlder(observed, member, update))) return undefined;
-  const progress = rolling(`Waiting for etcd to take its cluster version and its files back to 3.${minor}.`);
+  const progress = rolling(`Waiting for etcd to downgrade its cluster version and its storage to 3.${minor}.`);
   const isDue = observed.storedState.downgrade === minor && (observed.clusterMinor ?? 0) > minor;
   return { kind: "Wait", progress, step: isDue ? { kind: "EnableDowngrade", minor, needsLiveRead: true } : undefined };
 }
 
-/** The restart that would cure a Pod needs the downgrade first, so that does not wait for the Pod to be ready. */
-function planDowngradeForCure(observed: Observation, update: Revision): Intent | undefined {
+/** The restart that would fix an unready Pod needs the downgrade first, so the downgrade does not wait for that Pod. */
+function planDowngradeForRepair(observed: Observation, update: Revision): Intent | undefined {
   const voters = votersOf(observed);
-  const needsCure = voters.every(({ isHealthy }) => isHealthy) && voters.some(isHeldUp);
-  return needsCure ? planDowngrade(observed, update) : undefined;
+  const needsRepair = voters.every(({ isHealthy }) => isHealthy) && voters.some(isHeldUp);
+  return needsRepair ? planDowngrade(observed, update) : undefined;
 }
 
-/** A downgrade that is no longer wanted would hold the cluster version down for ever, and none lets a member join. */
+/** A downgrade that is left enabled keeps the cluster version low for ever, and no member can join during one. */
 export function planDowngradeCancel(observed: Observation): Intent | undefined {
   const { storedState, update } = observed;
   if (storedState.downgrade === undefined || !update) return undefined;
@@ -119,32 +122,40 @@ export function planDowngradeCancel(observed: Observation): Intent | undefined {
   };
 }
 
-/** That takes etcd about 4 s. What holds it down for longer is a downgrade that the stored state does not know of. */
+/**
+ * etcd raises its cluster version in about 4 s. If it takes longer, the cause is a downgrade that the stored state does
+ * not record.
+ */
 function awaitClusterVersion({ members }: Observation): Intent {
-  // A learner that has not started holds it down as well.
-  const isOverdue = members.every(({ etcdMember, clocks }) => !etcdMember || (clocks.connectedFor ?? 0) > RAISE_MS);
+  // A learner that has not started also keeps the cluster version low.
+  const isOverdue = members.every(
+    ({ etcdMember, clocks }) => !etcdMember || (clocks.connectedFor ?? 0) > VERSION_RISE_MS,
+  );
   const progress = rolling("Waiting for etcd to raise its cluster version.");
   return { kind: "Wait", progress, step: isOverdue ? { kind: "CancelDowngrade" } : undefined };
 }
 
-/** A joiner that does not start on the update revision fails the rollout at its deadline, so no voter is risked before. */
+/**
+ * A joiner that cannot start on the update revision fails the rollout at its deadline, so no voter restarts before
+ * then.
+ */
 function isTriedOnJoiner(observed: Observation): boolean {
   const joiner = joinerOf(observed);
   if (!joiner || joiner.revision !== observed.update || observed.update === observed.current) return false;
   return !joiner.answer && timeLeftToJoin(observed, joiner) < Infinity;
 }
 
-/** One at a time, only while all are well, and the leader last. */
+/** Restarts one member at a time, only while all voters are healthy and ready, and the leader last. */
 export function planRollout(observed: Observation): Intent | undefined {
   const { update } = observed;
   const voters = votersOf(observed);
   const outdated = voters.filter((member) => isOutdated(observed, member));
   if (!update || (outdated.length === 0 && observed.storedState.rollout?.state !== "Rolling")) return undefined;
   const unsettled = voters.find((member) => !isSettled(member));
-  if (unsettled) return planDowngradeForCure(observed, update) ?? waitFor(observed, unsettled);
+  if (unsettled) return planDowngradeForRepair(observed, update) ?? waitFor(observed, unsettled);
   if (awaitsTurn(observed))
     return { kind: "Wait", progress: { topic: "Rollout", reason: "RolloutPending", message: PENDING } };
-  // A voter too many leaves first, so that no member is restarted only to be removed.
+  // A surplus voter leaves first, so that no member is restarted only to be removed.
   if (shortfallOf(observed) < 0) return undefined;
   const inPlace = needsCanary(observed) ? [] : outdated.filter((member) => !goesByReplacement(observed, member));
   const next = newestFollower(inPlace);

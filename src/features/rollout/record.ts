@@ -1,4 +1,4 @@
-/** The life of a rollout in the stored state: begun, canary held and passed, then succeeded or rolled back. */
+/** Records a rollout in the stored state: its start, the canary's baking, and its success or rollback. */
 import type { RolloutRecord } from "../../api/stored-state.js";
 import { minorOf } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -21,35 +21,38 @@ import { isCanary, isDowngrade, isOutdated, runs } from "../../revision/running.
 import { failedGate, hasPassed, wasRestartedByPatch } from "./canary.js";
 import { timeLeftToReturn } from "./plan.js";
 
-/** How long a member may be down because Kubernetes refuses its Pod, which a passing error also looks like. */
+/** How long Kubernetes may refuse a member's Pod before the rollout fails. A shorter refusal may be transient. */
 const REFUSED_MS = 10_000;
 
-function rollingOf({ storedState }: Observation): RolloutRecord | undefined {
+function activeRollout({ storedState }: Observation): RolloutRecord | undefined {
   return storedState.rollout?.state === "Rolling" ? storedState.rollout : undefined;
 }
 
-/** Whether the spec asks for a revision that no rollout has taken up. */
+/** Whether the spec asks for a template revision whose rollout has not started. */
 export function isRolloutPending({ desired, current, storedState }: Observation): boolean {
   if (!desired || !current || desired.name === current.name) return false;
   return storedState.rollout?.revision !== desired.name || storedState.rollout.state === "Succeed";
 }
 
-/** The newest spec wins: members go straight to it from wherever they are. */
+/** The newest spec wins. Members go straight to it, whichever revision they run. */
 export function beginRollout(observed: Observation): StateChange | undefined {
   const { desired, current, storedState } = observed;
   if (!desired || !current || !storedState.clusterID || !(desired.name in observed.revisions)) return undefined;
   const isReverted =
     desired.name === current.name && storedState.rollout !== undefined && storedState.rollout.revision !== current.name;
   if (isReverted) return { change: { rollout: undefined } };
-  const hasSlot = observed.mayRollOut || rollingOf(observed) !== undefined || !observed.hasQuorum;
+  const hasSlot = observed.mayRollOut || activeRollout(observed) !== undefined || !observed.hasQuorum;
   if (!isRolloutPending(observed) || !hasSlot || observed.rolloutHold) return undefined;
   const from = current.template.version;
   const to = desired.template.version;
   return { change: { rollout: { state: "Rolling", revision: desired.name, from, to } } };
 }
 
-/** Without a leader to ask, a member that cannot open its files on the current version shows that they have moved on. */
-function provenMinorOf({ clusterMinor, hasQuorum, members }: Observation, current: Revision): number {
+/**
+ * etcd's cluster version. Without a quorum, a member that finds its files too new for the current version proves that
+ * it has risen.
+ */
+function provenClusterMinor({ clusterMinor, hasQuorum, members }: Observation, current: Revision): number {
   const isTooOld = (member: Member): boolean =>
     !member.foreignData && runs(member, current) && TOO_OLD.test(member.pod?.container.exit?.message ?? "");
   return clusterMinor ?? (!hasQuorum && members.some(isTooOld) ? minorOf(current.template.version) + 1 : 0);
@@ -58,10 +61,10 @@ function provenMinorOf({ clusterMinor, hasQuorum, members }: Observation, curren
 /** Once etcd's cluster version has risen, no older minor can come back, so there is nothing to roll back to. */
 export function passPointOfNoReturn(observed: Observation): StateChange | undefined {
   const { storedState, current, revisions, members } = observed;
-  const clusterMinor = current ? provenMinorOf(observed, current) : 0;
+  const clusterMinor = current ? provenClusterMinor(observed, current) : 0;
   if (!current || clusterMinor <= minorOf(current.template.version)) return undefined;
   const { rollout } = storedState;
-  // The spec may have changed again in the meantime, so a revision that some member runs well comes first.
+  // The spec may have changed again since, so a revision that a healthy member runs is preferred.
   const proven = members.flatMap((m) => (m.isHealthy && m.revision && runs(m, m.revision) ? m.revision : []));
   const rolling = revisions[rollout?.revision ?? ""];
   const candidates = [
@@ -84,7 +87,7 @@ export function noteDowngrade(observed: Observation): StateChange | undefined {
 }
 
 /** etcd rarely names the option that keeps it from serving. */
-function suspectsOf({ current, update }: Observation): string {
+function changedOptionsHint({ current, update }: Observation): string {
   const before = current?.template.options ?? {};
   const after = update?.template.options ?? {};
   const changed = Object.keys({ ...before, ...after }).filter((flag) => before[flag] !== after[flag]);
@@ -92,9 +95,9 @@ function suspectsOf({ current, update }: Observation): string {
 }
 
 function failRollout(observed: Observation, cause: string): StateChange | undefined {
-  const rollout = rollingOf(observed);
+  const rollout = activeRollout(observed);
   if (!rollout || observed.current?.name === rollout.revision) return undefined;
-  const failure = cause + suspectsOf(observed);
+  const failure = cause + changedOptionsHint(observed);
   return {
     change: { rollout: { ...rollout, state: "Error", failure, canary: undefined } },
     events: [
@@ -106,7 +109,9 @@ function failRollout(observed: Observation, cause: string): StateChange | undefi
   };
 }
 
-/** Whether its Pod has the update revision's settings. Without quorum it can get them at its own version. */
+/**
+ * Whether the member's Pod has the update revision's settings. Without a quorum, it gets those with its old version.
+ */
 function isOnTrial({ update, current }: Observation, member: Member): boolean {
   if (!update || !current || !member.revision || runs(member, current)) return false;
   return runs(member, { ...update, template: cureOf(member.revision.template, update.template) });
@@ -120,19 +125,19 @@ function isRefusedOnTarget(observed: Observation, member: Member): boolean {
 function hasFailedOnTarget(observed: Observation, member: Member): boolean {
   const pod = livePod(member);
   if (member.isHealthy || !pod || !isOnTrial(observed, member)) return false;
-  // A ready Pod that the operator cannot reach at all says nothing against the revision.
+  // A ready Pod that the operator cannot reach at all is no evidence against the revision.
   if (pod.ready) return (observed.hasQuorum || refusesClients(member)) && timeLeftToReturn(observed, member) <= 0;
   // More resources cannot be the reason why it loads slowly, and a rollback would take them away again.
   if (isLoading(member) && onlyAddsResources(observed)) return false;
   const { exit, restarts } = pod.container;
-  // A lost volume is no fault of the revision, but damaged data may be.
+  // A lost volume is not the revision's fault, but damaged data may be.
   if (member.loss) return exit?.isDamage === true;
   return (
     (exit !== undefined && restarts > 0 && member.clocks.cause !== undefined) || timeLeftToReturn(observed, member) <= 0
   );
 }
 
-/** A container of the update revision that fails keeps its Pod from clients, however well etcd does beside it. */
+/** Another container of the update revision that fails keeps the Pod unready, even if etcd is healthy. */
 function otherContainerFailure(observed: Observation, member: Member): Cause | undefined {
   const { restarts = 0, exit } = livePod(member)?.otherContainer ?? {};
   const isOverdue = (member.clocks.heldUpFor ?? 0) >= observed.spec.rollout.progressDeadlineSeconds * 1000;
@@ -143,7 +148,7 @@ function otherContainerFailure(observed: Observation, member: Member): Cause | u
 export function noteFailedMember(observed: Observation): StateChange | undefined {
   const hasFailed = (voter: Member): unknown =>
     isRefusedOnTarget(observed, voter) || hasFailedOnTarget(observed, voter) || otherContainerFailure(observed, voter);
-  const member = rollingOf(observed) && votersOf(observed).find(hasFailed);
+  const member = activeRollout(observed) && votersOf(observed).find(hasFailed);
   if (!member) return undefined;
   const { reason, message } = otherContainerFailure(observed, member) ?? findingOf(member);
   const refusal = podRefusalOf(observed, member);
@@ -153,7 +158,7 @@ export function noteFailedMember(observed: Observation): StateChange | undefined
   return failRollout(observed, `${member.name} did not come back ${cause}`);
 }
 
-/** A canary fails at a gate, and any other joiner on the update revision when its time runs out. */
+/** A canary fails at a gate. Any other joiner on the update revision fails at its deadline. */
 export function noteFailedJoiner(observed: Observation): StateChange | undefined {
   const joiner = openJoinOf(observed);
   if (!joiner || joiner.revision !== observed.update) return undefined;
@@ -174,7 +179,7 @@ export function noteFailedJoiner(observed: Observation): StateChange | undefined
 
 /** Baking starts when the canary has caught up, and again on a new Pod. */
 export function noteCanary(observed: Observation): StateChange | undefined {
-  const rollout = rollingOf(observed);
+  const rollout = activeRollout(observed);
   const canary = joinerOf(observed);
   if (!rollout || !canary?.pod || !isCanary(observed, canary)) return undefined;
   const { name, pod } = canary;
@@ -198,7 +203,7 @@ export function noteCanary(observed: Observation): StateChange | undefined {
 }
 
 export function finishRollout(observed: Observation): StateChange | undefined {
-  const rollout = rollingOf(observed);
+  const rollout = activeRollout(observed);
   const voters = votersOf(observed);
   if (!rollout || !observed.hasQuorum || shortfallOf(observed) < 0) return undefined;
   if (leavesFirst(observed) && shortfallOf(observed) > 0) return undefined;

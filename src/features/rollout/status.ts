@@ -9,13 +9,13 @@ import { isCanary } from "../../revision/running.js";
 import { PENDING } from "./plan.js";
 import { isRolloutPending } from "./record.js";
 
-function rolloutFailureOf({ storedState: { rollout }, desired }: Observation): string | undefined {
+function rollbackMessage({ storedState: { rollout }, desired }: Observation): string | undefined {
   if (rollout?.state !== "Error" || (desired && desired.name !== rollout.revision)) return undefined;
   const next = "It is not tried again until the spec changes or the retry annotation gets a new value.";
   return `The rollout to revision ${rollout.revision} (etcd ${rollout.to}) is rolled back: ${rollout.failure}. ${next}`;
 }
 
-function rolloutOf(observed: Observation, [progress]: Progress[]): RolloutStatus | undefined {
+function rolloutField(observed: Observation, [progress]: Progress[]): RolloutStatus | undefined {
   const { desired, current, storedState } = observed;
   if (desired && current && desired.name in observed.revisions && isRolloutPending(observed)) {
     return {
@@ -33,7 +33,7 @@ function rolloutOf(observed: Observation, [progress]: Progress[]): RolloutStatus
   const messages = {
     Rolling: progress?.message ?? "No change is under way.",
     Succeed: "",
-    Error: rolloutFailureOf(observed) ?? "",
+    Error: rollbackMessage(observed) ?? "",
   };
   return {
     state,
@@ -45,8 +45,8 @@ function rolloutOf(observed: Observation, [progress]: Progress[]): RolloutStatus
   };
 }
 
-function notReadyOf(observed: Observation): FeatureStatus["notReady"] {
-  const failure = rolloutFailureOf(observed);
+function whyNotReady(observed: Observation): FeatureStatus["notReady"] {
+  const failure = rollbackMessage(observed);
   if (failure) return { reason: "RolloutRolledBack", message: failure };
   if (!isRolloutPending(observed)) return undefined;
   return {
@@ -56,6 +56,6 @@ function notReadyOf(observed: Observation): FeatureStatus["notReady"] {
 }
 
 export const rolloutStatus = (observed: Observation, plan: Plan): FeatureStatus => ({
-  fields: { rollout: rolloutOf(observed, underWayOf(observed, plan)) },
-  notReady: notReadyOf(observed),
+  fields: { rollout: rolloutField(observed, underWayOf(observed, plan)) },
+  notReady: whyNotReady(observed),
 });

@@ -1,4 +1,4 @@
-/** No call to etcd is sent twice: the next pass reads the member list, and goes on from what it shows. */
+/** No call to etcd is retried here. The next reconcile reads the member list and continues from there. */
 import { clientOf, leaderClient } from "../../cluster/context.js";
 import type { Actors } from "../../plan/feature.js";
 import type { Member } from "../facts/member.js";
@@ -6,7 +6,7 @@ import { storeRevision } from "./dry-run.js";
 import { patchPod, restartInPlace } from "./patch-pod.js";
 import { createClaim, deleteClaim, deletePod, growClaim, patchPVC, recordMember, restart, startPod } from "./writes.js";
 
-function idOf({ name, etcdMember }: Member): string {
+function etcdID({ name, etcdMember }: Member): string {
   if (!etcdMember) throw new Error(`etcd does not list ${name}`);
   return etcdMember.id;
 }
@@ -27,13 +27,13 @@ export const MEMBER_ACTORS = {
   DeletePod: deletePod,
   Restart: restart,
   AddLearner: (context, { member }) => leaderClient(context).addLearner(member.address.peerURL),
-  Promote: (context, { member }) => leaderClient(context).promote(idOf(member)),
-  UpdatePeerURL: (context, { member }) => leaderClient(context).updatePeerURL(idOf(member), member.address.peerURL),
-  RemoveMember: (context, { member }) => leaderClient(context).remove(idOf(member)),
-  MoveLeader: (context, { to }) => leaderClient(context).moveLeader(idOf(to)),
+  Promote: (context, { member }) => leaderClient(context).promote(etcdID(member)),
+  UpdatePeerURL: (context, { member }) => leaderClient(context).updatePeerURL(etcdID(member), member.address.peerURL),
+  RemoveMember: (context, { member }) => leaderClient(context).remove(etcdID(member)),
+  MoveLeader: (context, { to }) => leaderClient(context).moveLeader(etcdID(to)),
   Defragment: (context, { member }) => clientOf(context, member.name).defragment(),
   WakeUp(context, { through }) {
-    // A call that fails is made up for by the next.
+    // A failure is ignored, because the call is repeated anyway.
     clientOf(context, through.name)
       .wakeUp()
       .catch(() => undefined);

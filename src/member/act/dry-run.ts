@@ -1,4 +1,4 @@
-/** Asks the API server whether it would take a Pod, before anything depends on that. */
+/** Checks in a dry run that the API server would accept a Pod, before anything depends on it. */
 import { z } from "zod";
 import { textOf } from "../../api/checks.js";
 import { Resources } from "../../api/fields.js";
@@ -44,8 +44,8 @@ async function tryOutPod(context: Context, name: string, template: Template, nee
 
 const Sized = z.object({ resources: Resources.optional() });
 
-/** What the containers that run side by side ask of a resource. One without a request has its limit for one. */
-function amountOf({ resources, pod }: Template, resource: string): number {
+/** The total that etcd, the other containers and the sidecars ask for. A missing request defaults to the limit. */
+function totalResource({ resources, pod }: Template, resource: string): number {
   const name = resource.replace(/^(requests|limits)\./, "");
   const sidecars = (pod.initContainers ?? []).filter(({ restartPolicy }) => restartPolicy === "Always");
   const others = [...(pod.containers ?? []), ...sidecars].map((each) => Sized.safeParse(each).data?.resources ?? {});
@@ -54,20 +54,24 @@ function amountOf({ resources, pod }: Template, resource: string): number {
     .reduce((sum: number, amount) => sum + (parseQuantity(textOf(amount) ?? "") ?? 0), 0);
 }
 
-/** Throws the refusal that the member's next Pod would meet once its present one is gone. */
+/** Throws the error that creating the member's next Pod would get once the present Pod is gone. */
 export async function tryOutSuccessor(context: Context, member: Member, next: Template): Promise<void> {
   const present = member.revision?.template ?? next;
   try {
-    // One that is down anyway is made without annotations that are refused.
+    // A member that is down anyway gets its Pod without the annotations that are refused.
     await tryOutPod(context, member.name, next, member.isHealthy);
   } catch (error) {
-    const fits = isOverQuota(error) && fitsInPlace(error, (name) => amountOf(next, name) - amountOf(present, name));
-    // Admission comes before storage, so a Pod that is refused for its name alone has passed.
+    const fits =
+      isOverQuota(error) && fitsInPlace(error, (name) => totalResource(next, name) - totalResource(present, name));
+    // Admission runs before storage, so a Pod that fails only with a name conflict has passed admission.
     if (!fits && !hasCode(error, 409)) throw error;
   }
 }
 
-/** A revision is stored only after a dry run of its Pod and claim, so no member stops for one that cannot be made. */
+/**
+ * A template revision is stored only after a dry run of its Pod and PVC, so that no member stops for a Pod that cannot
+ * be created.
+ */
 export async function storeRevision(context: Context, revision: Revision): Promise<void> {
   const { api, observed } = context;
   const { cluster } = observed;
@@ -77,7 +81,7 @@ export async function storeRevision(context: Context, revision: Revision): Promi
     api.tryOut("PersistentVolumeClaim", claimManifest(observed, name, revision)),
   ];
   for (const trial of await Promise.allSettled(trials)) {
-    // A quota that the running members fill says nothing against the revision.
+    // A ResourceQuota that the running members use up does not make the revision invalid.
     if (trial.status === "rejected" && !isOverQuota(trial.reason)) throw trial.reason;
   }
   await createOwn(context, "ControllerRevision", controllerRevisionOf(cluster, revision));

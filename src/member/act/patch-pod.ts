@@ -64,16 +64,15 @@ function wantedMetadata({ observed }: Context, patch: PodPatch): Metadata {
   }
 }
 
-/** If only the spec's labels or annotations are the obstacle, quorate's own labels are still written. */
-export async function patchPod(context: Context, patch: PodPatch): Promise<void> {
-  const metadata = wantedMetadata(context, patch);
+/** If the spec's labels or annotations are the obstacle, quorate's own labels are still written. */
+async function withFallback(metadata: Metadata, send: (metadata: Metadata) => Promise<void>): Promise<void> {
   try {
-    await patchWithoutRestart(context, patch.member, metadata);
+    await send(metadata);
   } catch (error) {
     const own = Object.entries(metadata.labels ?? {}).filter(([key]) => key.startsWith(`${GROUP}/`));
     const keys = Object.keys({ ...metadata.labels, ...metadata.annotations });
     if ((isRefused(error) || error instanceof WouldRestart) && own.length > 0 && own.length < keys.length)
-      await patchWithoutRestart(context, patch.member, { labels: Object.fromEntries(own) });
+      await send({ labels: Object.fromEntries(own) });
     throw error;
   }
 }
@@ -82,9 +81,8 @@ export async function patchPod(context: Context, patch: PodPatch): Promise<void>
  * Sends a patch that restarts containers. Deleting the Pod would not help, because its replacement needs patches too.
  * The kubelet acts a moment later, so the same write records the restart and takes the member out of the Services.
  */
-export async function restartInPlace(context: Context, { member, patch }: StepOf<"RestartInPlace">): Promise<void> {
+async function patchWithRestart(context: Context, member: Member, metadata: Metadata): Promise<void> {
   const pod = memberObject(context, "Pod", member);
-  const metadata = wantedMetadata(context, patch);
   const changes = await imageChanges(context, pod, metadata);
   const isRunning = Boolean(member.answer ?? member.pod?.container.runningSince);
   const restarts = Object.fromEntries(changes.map((change) => [change.container, change.restarts]));
@@ -96,3 +94,9 @@ export async function restartInPlace(context: Context, { member, patch }: StepOf
   };
   await context.api.mergePod(pod, patchBody(pod, changes.length > 0 && isRunning ? withRecord : metadata));
 }
+
+export const patchPod = (context: Context, patch: PodPatch): Promise<void> =>
+  withFallback(wantedMetadata(context, patch), (metadata) => patchWithoutRestart(context, patch.member, metadata));
+
+export const restartInPlace = (context: Context, { member, patch }: StepOf<"RestartInPlace">): Promise<void> =>
+  withFallback(wantedMetadata(context, patch), (metadata) => patchWithRestart(context, member, metadata));

@@ -1,4 +1,7 @@
-/** Writes to a member's claim and Pod. Each is bound to the very object that was observed. */
+/**
+ * Creates and deletes a member's PVC and Pod, and patches the PVC. Each write applies only to the object that was
+ * observed.
+ */
 import { ANNOTATIONS, LABELS, memberSecretName } from "../../api/names.js";
 import { writeStoredState } from "../../cluster/act.js";
 import { createOwn, NOT_OURS, ownLive, type Context } from "../../cluster/context.js";
@@ -25,7 +28,7 @@ export async function patchPVC(
   await context.api.merge(placeOf("PersistentVolumeClaim", pvc), { ...body, metadata });
 }
 
-/** The admission policy judges by status, which can be older than the guard's proof. The annotation overrides it. */
+/** The admission policy decides by status, which can be older than what the guard saw. The annotation overrides it. */
 export async function deleteClaim(context: Context, { member }: StepOf<"DeleteClaim">): Promise<void> {
   const claim = memberObject(context, "PersistentVolumeClaim", member);
   if (claim.metadata.annotations[ANNOTATIONS.allowDeletion] !== "true")
@@ -34,8 +37,8 @@ export async function deleteClaim(context: Context, { member }: StepOf<"DeleteCl
 }
 
 /**
- * While a Service has no ready Pod, kube-proxy sends its clients to those that are terminating. Under a dead kubelet
- * such a one runs on, perhaps as a member of the cluster from before a recovery. So it leaves the Services first.
+ * While a Service has no ready Pod, kube-proxy routes to terminating ones. Under a dead kubelet such a Pod keeps
+ * running, perhaps as a member of the cluster from before a recovery. So the Pod is first taken out of the Services.
  */
 export async function deletePod(
   context: Context,
@@ -54,7 +57,7 @@ export async function createClaim(context: Context, step: StepOf<"CreateClaim">)
     await createOwn(context, "PersistentVolumeClaim", claimManifest(context.observed, step.name, step.revision, step));
   } catch (error) {
     if (!(error instanceof KubeError && error.reason === NOT_OURS)) throw error;
-    // Any name will do, so somebody else's is passed over.
+    // Any name will do, so a name that another PVC has is skipped.
     await writeStoredState(context, { ...storedState, next: nextOrdinal + 1 });
   }
 }
@@ -74,7 +77,7 @@ export function growClaim(context: Context, { member, size }: StepOf<"GrowClaim"
 export async function startPod(context: Context, { member, order }: StepOf<"StartPod">): Promise<void> {
   const { cluster } = context.observed;
   const secret = named(context.objects.Secret, memberSecretName(member.name));
-  // The Pod would mount whichever Secret has that name.
+  // The Pod would mount any Secret with that name, so check that it is not somebody else's.
   const metadata = { namespace: cluster.namespace, name: memberSecretName(member.name) };
   if (hasSecret(order) && !secret) await ownLive(context, "Secret", { metadata });
   const known = {
@@ -86,25 +89,25 @@ export async function startPod(context: Context, { member, order }: StepOf<"Star
       createOwn(context, "Pod", podManifest(cluster, member.name, { ...order, metadata }, { ...known, assignsIDs })),
     );
   const { labels, annotations } = order.metadata;
-  // No revision holds the spec's labels and annotations, so none can be rolled back. The Pod is made without those
-  // that Kubernetes refuses, and status tells of the refusal when they are added to it afterwards.
-  const lesser = [
+  // The spec's labels and annotations are in no revision, so they cannot be rolled back. The Pod is created without
+  // those that Kubernetes refuses. Status reports the refusal when a later patch tries to add them.
+  const fallbacks = [
     { labels, annotations: {} },
     { labels: {}, annotations: {} },
   ];
   await create(order.metadata).catch(async (error: unknown) => {
-    const isWorthIt = isRefused(error) && member.hasStarted && ANNOTATIONS.userKeys in annotations;
-    for (const each of isWorthIt ? lesser : []) if (await create(each).catch(() => undefined)) return;
+    const mayFallBack = isRefused(error) && member.hasStarted && ANNOTATIONS.userKeys in annotations;
+    for (const each of mayFallBack ? fallbacks : []) if (await create(each).catch(() => undefined)) return;
     throw error;
   });
 }
 
-/** Cut off between its writes, it leaves a Pod that is still outdated, and is planned again. */
+/** If this is interrupted between its writes, the Pod is still outdated, and the restart is planned again. */
 export async function restart(context: Context, { member, revision }: StepOf<"Restart">): Promise<void> {
   if (member.pod) await tryOutSuccessor(context, member, revision.template);
   if (member.claim?.revision !== revision.name)
     await recordMember(context, member, { annotations: { [ANNOTATIONS.revision]: revision.name } });
-  // A label that changes just before the deletion would make the kubelet begin up to a second later.
+  // Changing a label just before the deletion would delay the kubelet by up to a second.
   if (drainsItself(member)) await context.api.delete("Pod", memberObject(context, "Pod", member));
   else if (member.pod) await deletePod(context, { member });
 }
