@@ -1551,7 +1551,9 @@ spec:
                   properties:
                     joinTimeoutSeconds:
                       default: 120
-                      description: How long a join may make no progress before it is rolled back and retried.
+                      description: >-
+                        How long a join may make no progress before it is rolled back and retried. From the third
+                        attempt on, only its Pod is recreated at first.
                       type: integer
                       minimum: 5
                       maximum: 2592000

@@ -90,7 +90,7 @@ const Rollout = z.object({
 
 const Repair = z.object({
   joinTimeoutSeconds: seconds(5, 120).describe(
-    "How long a join may make no progress before it is rolled back and retried.",
+    "How long a join may make no progress before it is rolled back and retried. From the third attempt on, only its Pod is recreated at first.",
   ),
   unhealthyTimeoutSeconds: seconds(5, 300).describe(
     "How long a member may be dead before it is replaced, or removed if quorate did not create it.",

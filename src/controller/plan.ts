@@ -2,7 +2,7 @@
 import type { Observation } from "../cluster/observation.js";
 import { CLUSTER_RULES, FIRST_RULES } from "../cluster/stored-state.js";
 import { finalizerSteps, planDeletion } from "../member/deletion.js";
-import { planConflict, planPause, planStop } from "../member/holds.js";
+import { planConflict, planPause, planStop } from "../member/suspension.js";
 import { withInPlaceRestarts } from "../member/in-place.js";
 import { membership } from "../member/index.js";
 import { releaseFormerMembers } from "../member/leave.js";

@@ -1,13 +1,13 @@
-/** `terminationPolicy: Delete`. */
+/** Deletes a cluster's data under `terminationPolicy: Delete`. */
 import type { Observation } from "../cluster/observation.js";
 import { hasNoClaim, hasRunData } from "../cluster/stored-state.js";
 import type { Decision } from "../plan/proposal.js";
 import { keyOf, type SafeStep, type Step } from "../plan/step.js";
 import { foreignRecordOf } from "./facts/last-copy.js";
 import { guard } from "./guard.js";
-import { podDeletion } from "./holds.js";
+import { podDeletion } from "./suspension.js";
 
-/** The finalizer is the record that the policy came with a spec that passed its checks. */
+/** The finalizer records that the policy was set by a spec that passed its checks. */
 export function finalizerSteps(observed: Observation): Step[] {
   const { deleting, awaitsWithdrawal, hasFinalizer, spec } = observed.cluster;
   const isPresent = spec.terminationPolicy === "Delete";
@@ -26,7 +26,7 @@ function volumeFate(observed: Observation): { keep: true; reason?: string } | { 
   return isOwner ? { keep: false } : { keep: true, reason: "this EtcdCluster has never run their data" };
 }
 
-/** `first` gives what must go before the volumes. */
+/** `first` returns the next step for anything that must be deleted before the volumes. */
 export function planDeletion(observed: Observation, first: () => SafeStep | undefined): Decision | undefined {
   const { deleting, hasFinalizer } = observed.cluster;
   if (!deleting) return undefined;
@@ -39,19 +39,19 @@ export function planDeletion(observed: Observation, first: () => SafeStep | unde
   const fate = volumeFate(observed);
   const release = { kind: "SetFinalizer", isPresent: false } as const;
   if (fate.keep) {
-    const because = fate.reason ? `, as ${fate.reason}` : "";
+    const because = fate.reason ? `, because ${fate.reason}` : "";
     return deletion(`Volumes and Secrets are kept${because}.`, hasFinalizer ? release : undefined);
   }
 
   const own = observed.members.filter((member) => !foreignRecordOf(observed, member));
-  const claimed = [...own, ...observed.retired, ...observed.staged].filter(({ claim }) => claim && !claim.foreignData);
-  const left = claimed.map(({ name }) => name).join(", ");
-  const message = `Deleting volumes and Secrets.${left && ` Claims go once their Pods have: ${left}.`}`;
-  const member = claimed.find(({ claim }) => !claim?.deleting);
+  const withPVC = [...own, ...observed.retired, ...observed.staged].filter(({ claim }) => claim && !claim.foreignData);
+  const left = withPVC.map(({ name }) => name).join(", ");
+  const message = `Deleting volumes and Secrets.${left && ` These PVCs are deleted once their Pods have stopped: ${left}.`}`;
+  const member = withPVC.find(({ claim }) => !claim?.deleting);
   const step = first() ?? (member && guard(observed, { kind: "DeleteClaim", member }).step);
   if (step) return deletion(message, step);
-  if (claimed.length > 0) return deletion(message, podDeletion(observed));
-  // The stored state goes last: claims without it would be taken for a cluster to bring back.
+  if (withPVC.length > 0) return deletion(message, podDeletion(observed));
+  // The stored state is deleted last, because PVCs without it would look like a cluster that should be started again.
   const next = observed.outOfDate.find(({ kind }) => kind !== "ConfigMap") ?? observed.outOfDate[0];
   return deletion(message, next ? { kind: "ApplyChange", change: next } : release);
 }

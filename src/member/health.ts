@@ -19,13 +19,17 @@ export function timeLeftToLive(observed: Observation, member: Member): number {
   return Math.max(untilTimeout, earliestReplacement(observed, member) - observed.now);
 }
 
-function silenceOf(member: Member): Finding {
+function describeSilence(member: Member): Finding {
   const { probe, pod } = member;
-  const said = probe && probe.kind !== "Answer" ? ` (${probe.message})` : "";
-  if (probe?.kind === "Refusal") return { reason: "CannotObserve", message: `it refuses the operator${said}` };
+  const detail = probe && probe.kind !== "Answer" ? ` (${probe.message})` : "";
+  if (probe?.kind === "Refusal")
+    return { reason: "CannotObserve", message: `it rejects the operator's requests${detail}` };
   if (member.isConnected)
-    return { reason: "CannotObserve", message: `the leader hears from it, but the operator cannot reach it${said}` };
-  return { reason: "MemberUnhealthy", message: `it does not answer on ${pod?.node?.name ?? "its node"}${said}` };
+    return {
+      reason: "CannotObserve",
+      message: `the leader is connected to it, but the operator cannot reach it${detail}`,
+    };
+  return { reason: "MemberUnhealthy", message: `it does not respond on ${pod?.node?.name ?? "its node"}${detail}` };
 }
 
 function whyNotRunning({ container, otherContainer }: Pod): string {
@@ -33,17 +37,18 @@ function whyNotRunning({ container, otherContainer }: Pod): string {
   return `its Pod is starting${otherContainer ? `, and waits for the container ${otherContainer.name}` : ""}`;
 }
 
-function ailmentOf(member: Member): string | undefined {
+function describeSymptom(member: Member): string | undefined {
   if (!member.pod) return "it has no Pod";
-  if (member.answer) return "it answers, but serves no linearizable read";
+  if (member.answer) return "it responds, but serves no linearizable reads";
   if (!livePod(member)) return `its Pod is terminating on ${member.pod.node?.name ?? "no node"}`;
-  if (member.pod.disruption ?? member.pod.ended) return `its Pod was ended (${member.pod.disruption ?? "finished"})`;
+  if (member.pod.disruption ?? member.pod.ended)
+    return `its Pod was terminated (${member.pod.disruption ?? "finished"})`;
   if (isReceivingSnapshot(member)) return "it is receiving a snapshot";
   if (isLoading(member)) return "it is loading its data";
   return member.pod.container.runningSince ? undefined : whyNotRunning(member.pod);
 }
 
-/** What keeps the Pod of a member that is well from being ready, if that is another of its containers. */
+/** Why a healthy member's Pod is not ready, if the cause is a container other than etcd. */
 export function otherContainerFindingOf(member: Member): Cause | undefined {
   const pod = livePod(member);
   const name = pod?.otherContainer?.name;
@@ -63,10 +68,13 @@ function withProxy({ pod, address }: Member, finding: Finding): Finding {
 export function findingOf(member: Member): Finding {
   if (member.loss) return { reason: member.foreignData ? "ForeignData" : "MemberDataLost", message: member.loss };
   const { cause, oomKill } = member.clocks;
-  // That the leader cannot reach a voter says more only if we can.
+  // PeerUnreachable is the more precise cause only if the operator can reach the voter.
   if (cause && (cause.reason !== "PeerUnreachable" || member.answer)) return cause;
-  const ailment = ailmentOf(member);
-  const finding = withProxy(member, ailment ? { reason: "MemberUnhealthy", message: ailment } : silenceOf(member));
+  const symptom = describeSymptom(member);
+  const finding = withProxy(
+    member,
+    symptom ? { reason: "MemberUnhealthy", message: symptom } : describeSilence(member),
+  );
   // The kubelet restarts etcd at once, so the kill itself shows only for a moment.
   return oomKill
     ? {
@@ -77,25 +85,25 @@ export function findingOf(member: Member): Finding {
 }
 
 export function outlookOf(observed: Observation, member: Member): string {
-  if (observed.spec.paused) return "Nothing is done while the cluster is paused.";
-  if (member.foreignData) return "It gets no clients, and is replaced once quorum allows. Its claim is kept.";
+  if (observed.spec.paused) return "It is not repaired while spec.paused is true.";
+  if (member.foreignData) return "It gets no client traffic, and is replaced once quorum allows. Its PVC is kept.";
   if (member.loss) return "It is being replaced.";
-  if (podRefusalOf(observed, member)) return "It is not replaced, as its data is sound.";
-  if (!member.clocks.isDead) return "It is not replaced while there are signs of life.";
+  if (podRefusalOf(observed, member)) return "It is not replaced, because its data is intact.";
+  if (!member.clocks.isDead) return "It is not replaced while it may still be starting or running.";
   const plan = `It will be replaced at ${timeOf(observed.now + timeLeftToLive(observed, member))} unless it comes back.`;
   if (earliestReplacement(observed, member) <= observed.now) return plan;
   const command = requestCommand(observed.cluster, "replace", member.name);
   return `${plan} Its predecessors also failed soon after they joined, so replacements are slowed down to save volumes. To replace it now, run: ${command}`;
 }
 
-/** What a person should know of a member that quorate did not make. */
+/** Describes a member that quorate did not create, and what to do about it. */
 export function describeUnknown(observed: Observation, member: Member): string {
   const { id = "", name = "", peerURLs = [] } = member.etcdMember ?? {};
-  if (isSource(member)) return `${member.name} of the source ${member.answer ? "answers" : "does not answer"}.`;
-  const who = `etcd lists the ${member.isVoter ? "voter" : "learner"} ${id} (${name || "never started"}, ${peerURLs.join(" ")}), which quorate did not make.`;
+  if (isSource(member)) return `${member.name} of the source ${member.answer ? "responds" : "does not respond"}.`;
+  const who = `etcd lists the ${member.isVoter ? "voter" : "learner"} ${id} (${name || "never started"}, ${peerURLs.join(" ")}), which quorate did not create.`;
   const byHand = `To remove it, run: etcdctl member remove ${id}`;
   if (!observed.hasQuorum)
-    return `${who} Its vote counts: start that etcd, and once there is quorum run: etcdctl member remove ${id}`;
+    return `${who} It counts toward the quorum: start that etcd, and once there is quorum run: etcdctl member remove ${id}`;
   if (!member.clocks.isDead) return `${who} It is alive, so it is left alone. ${byHand}`;
   if (observed.spec.repair.unknownMembers === "Report") return `${who} It is dead. ${byHand}`;
   return `${who} It is dead, and will be removed at ${timeOf(observed.now + timeLeftToLive(observed, member))}.`;

@@ -6,12 +6,15 @@ import { MEMBER_ACTORS } from "./act/actors.js";
 import { isOurs } from "./facts/owner.js";
 import { isOut } from "./facts/roles.js";
 import { isBlind, survivorsOf } from "./facts/survivors.js";
-import { lockoutOf } from "./holds.js";
+import { lockoutOf } from "./suspension.js";
 import { forgetFailedJoin, noteFailedJoin } from "./join/deadline.js";
 import { noteShortLived, wakeUpSteps } from "./repair.js";
 import { scale } from "./scale.js";
 
-/** Why etcd can take no change of its membership. An accepted request would wait, and act at a moment that nobody chose. */
+/**
+ * Why the membership cannot change now. If the request were accepted, it would wait and take effect at an unexpected
+ * time.
+ */
 function whyNotReplaceable(observed: Observation, name: string): string | undefined {
   if (isStopped(observed)) return "replicas is 0, and a member can be replaced only while the cluster runs";
   if (observed.hasQuorum) return lockoutOf(observed)?.message.replace(/\.$/, "");
@@ -30,7 +33,7 @@ function replace(observed: Observation, name: string): Reply | undefined {
   if (!member) return { ignored: "the cluster has no member of that name" };
   const ignored = whyNotReplaceable(observed, name);
   if (ignored) return { ignored };
-  // Members are replaced one at a time, so this request waits for the last.
+  // Members are replaced one at a time, so this request waits for the previous one.
   return observed.storedState.replacing
     ? undefined
     : { effect: `${name} will be replaced`, change: { replacing: name } };
@@ -38,19 +41,19 @@ function replace(observed: Observation, name: string): Reply | undefined {
 
 function forgetReplaced(observed: Observation): StateChange | undefined {
   const { replacing } = observed.storedState;
-  const isThere = observed.members.some((member) => member.name === replacing && !isOut(observed, member));
-  return replacing && observed.hasQuorum && !isThere ? { change: { replacing: undefined } } : undefined;
+  const isMember = observed.members.some((member) => member.name === replacing && !isOut(observed, member));
+  return replacing && observed.hasQuorum && !isMember ? { change: { replacing: undefined } } : undefined;
 }
 
-/** Taking the annotation off takes the request back, for as long as etcd lists the member. */
+/** Removing the annotation cancels the request, as long as etcd still lists the member. */
 function cancelReplace({ storedState: { replacing, acted }, cluster, members }: Observation): StateChange | undefined {
   const isListed = members.some(({ name, etcdMember }) => name === replacing && etcdMember);
   if (!replacing || acted.replace === undefined || cluster.requests.replace !== undefined) return undefined;
-  const message = `${replacing} is not replaced after all, as the annotation was taken off.`;
+  const message = `${replacing} is not replaced, because the annotation was removed.`;
   return { change: { replacing: undefined }, events: isListed ? [{ reason: "RequestCancelled", message }] : [] };
 }
 
-/** Scaling and replacing on request ask the machine as any feature does. */
+/** Scaling and requested replacements use the member machine like any other feature. */
 export const membership = {
   name: "the membership",
   rules: [forgetReplaced, cancelReplace, noteFailedJoin, forgetFailedJoin, noteShortLived],

@@ -17,7 +17,7 @@ import { isSplit } from "./facts/hashes.js";
 import type { Member } from "./facts/member.js";
 import { isOut, joinerOf } from "./facts/roles.js";
 import { guard } from "./guard.js";
-import { lockoutOf } from "./holds.js";
+import { lockoutOf } from "./suspension.js";
 import { bootstrap } from "./join/bootstrap.js";
 import { needsNewPod } from "./join/deadline.js";
 import {

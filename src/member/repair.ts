@@ -1,4 +1,4 @@
-/** What is done to a broken member without anybody asking. */
+/** Automatic repairs of a broken member. */
 import type { Observation } from "../cluster/observation.js";
 import { podRefusalOf } from "../plan/back-off.js";
 import type { StateChange } from "../plan/intent.js";
@@ -21,23 +21,23 @@ export function updatePeerURL(observed: Observation, member: Member): Decision {
   );
 }
 
-/** Says so, if the member has been dead for as long as the spec allows. */
+/** The reason to remove a member that has been dead for as long as the spec allows. */
 export function longDead(observed: Observation, member: Member): string | undefined {
   const isOverdue = member.clocks.isDead && timeLeftToLive(observed, member) <= 0;
   return isOverdue ? `it has been dead for ${observed.spec.repair.unhealthyTimeoutSeconds} s` : undefined;
 }
 
-/** Why an unhealthy voter must go now, before anybody has taken its place. */
+/** Why an unhealthy voter must be removed now, before a successor has joined. */
 export function groundsToReplace(observed: Observation, member: Member): string | undefined {
   if (member.loss) return member.loss;
-  // While its Pod is refused its data is sound, and a new member's Pod would be refused as well.
+  // If Kubernetes refuses its Pod, its data is intact, and a new member's Pod would be refused too.
   const dead = !podRefusalOf(observed, member) && longDead(observed, member);
   if (dead) return `${dead} (${findingOf(member).message})`;
-  // A Pod cannot be made again on a claim that is being deleted.
-  const isAsked =
+  // A Pod cannot be recreated on a PVC that is being deleted.
+  const isRequested =
     observed.storedState.replacing === member.name ||
     (isToBeRemoved(observed, member) && !livePod(member)?.container.runningSince);
-  return isAsked ? whyToBeRemoved(member) : undefined;
+  return isRequested ? whyToBeRemoved(member) : undefined;
 }
 
 /** Counts a young member that is about to be removed, so that a series of them is replaced ever more slowly. */
@@ -49,12 +49,12 @@ export function noteShortLived(observed: Observation): StateChange | undefined {
   return member && { change: { shortLived: countShortLived(observed, member) } };
 }
 
-/** How often the members are woken, at most. */
+/** The shortest time between two wake-up requests. */
 const WAKE_EVERY_MS = 2000;
 
 /**
- * A member that caught up by a snapshot counts it as applied only with the next entry. Until then it takes itself
- * for too far behind to announce itself, and serves nobody. In an idle cluster that entry must come from us.
+ * A member that caught up from a snapshot counts that snapshot as applied only when the next entry arrives. Until then
+ * it considers itself too far behind, and serves no clients. In an idle cluster, the operator must cause that entry.
  */
 export function wakeUpSteps({ members, memory, now, spec, conflict }: Observation): SafeStep[] {
   const isWaiting = ({ probe }: Member): boolean =>

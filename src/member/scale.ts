@@ -1,4 +1,4 @@
-/** Whether a member should be added, and on which revision, or one removed. */
+/** Decides whether to add a member, and on which template revision, or to remove one. */
 import { timeOf } from "../api/time.js";
 import { allows, describeMode } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
@@ -18,15 +18,18 @@ import { waitUntilSettled } from "./restarts.js";
 
 export const shortfallOf = (observed: Observation): number => observed.replicas - votersOf(observed).length;
 
-/** A gap is filled on the current revision, without waiting for a canary, unless that is the one that cannot join. */
+/**
+ * A missing member joins on the current revision and does not wait for a canary, unless a join on that revision has
+ * failed.
+ */
 function revisionForGap(observed: Observation): Revision | undefined {
   const { current, update, storedState } = observed;
-  // The newer minor can join whichever the cluster version is by then.
+  // A member on the newer minor version can join both before and after the cluster version is lowered.
   if (isDowngrade(observed)) return current;
   return needsCanary(observed) && storedState.failedJoin?.revision !== current?.name ? current : update;
 }
 
-/** Nothing is defragmented during a join, so an extra member gives way, unless it brings a larger quota. */
+/** A join delays defragmentation. So under NOSPACE no extra member is added, unless its revision has a larger quota. */
 function isOutOfSpace(observed: Observation): boolean {
   const { current, update } = observed;
   if (!current || !update || !hasAlarm(observed, "NOSPACE")) return false;
@@ -37,7 +40,7 @@ export function demandOf(observed: Observation): Revision | undefined {
   const shortfall = shortfallOf(observed);
   if (shortfall > 0) return revisionForGap(observed);
   if (shortfall < 0 || leavesFirst(observed)) return undefined;
-  // Data that only Pods keep is copied before all else, and not on trial.
+  // If PVCs are being deleted, copying their data is urgent and does not wait for a canary.
   if (keptByPodsIn(observed.members).length > 0) return revisionForGap(observed);
   if (isOutOfSpace(observed)) return undefined;
   const mayRollOut = !awaitsTurn(observed) || joinerOf(observed) !== undefined;
@@ -47,7 +50,7 @@ export function demandOf(observed: Observation): Revision | undefined {
     : undefined;
 }
 
-function leastMissed(observed: Observation, candidates = votersOf(observed)): Member | undefined {
+function bestToRemove(observed: Observation, candidates = votersOf(observed)): Member | undefined {
   const voters = votersOf(observed);
   const outgoing = outgoingOf(observed);
   const placement = observed.update?.template.placement;
@@ -67,34 +70,34 @@ function leastMissed(observed: Observation, candidates = votersOf(observed)): Me
   ]);
 }
 
-function groundsFor(observed: Observation, member: Member): string {
+function removalReason(observed: Observation, member: Member): string {
   if (isToBeRemoved(observed, member)) return whyToBeRemoved(member);
   if (observed.replicas === 0 && !allows(observed, "stopping")) return describeMode(observed);
-  if (isOutdated(observed, member)) return "it is on an old revision, and there is a voter to spare";
+  if (isOutdated(observed, member)) return "it is on an old template revision, and there is a voter to spare";
   return `there are ${votersOf(observed).length} voters, and replicas is ${observed.replicas}`;
 }
 
-/** One voter too many, after a smaller `replicas` or after a replacement has joined. */
+/** Removes a surplus voter, after `replicas` was lowered or a replacement has joined. */
 function scaleIn(observed: Observation): Intent | undefined {
-  const member = shortfallOf(observed) < 0 ? leastMissed(observed) : undefined;
+  const member = shortfallOf(observed) < 0 ? bestToRemove(observed) : undefined;
   if (!member) return undefined;
   const time = scaleDownTimeOf(observed);
-  if (observed.now >= time) return { kind: "Remove", member, why: groundsFor(observed, member) };
+  if (observed.now >= time) return { kind: "Remove", member, why: removalReason(observed, member) };
   const message = `The canary is a voter now. ${member.name} leaves at ${timeOf(time)}.`;
   return { kind: "Wait", progress: { topic: "Rollout", reason: "RollingOut", message } };
 }
 
-/** With `surge: Never`, a member makes room for its successor, and only while all the others are well. */
+/** With `surge: Never`, a member leaves before its successor joins, and only while all other voters are healthy. */
 function makeRoom(observed: Observation): Intent | undefined {
   const mayRollOut = !awaitsTurn(observed) && !isOutOfSpace(observed);
   const due = outgoingOf(observed).filter((voter) => mayRollOut || isToBeRemoved(observed, voter));
-  const member = leastMissed(observed, due);
+  const member = bestToRemove(observed, due);
   if (!member) return undefined;
-  // No wait helps one that only its own replacement can cure.
+  // Do not wait for a voter that only its own replacement can fix.
   const isFit = (voter: Member): boolean => isSettled(voter) || (due.includes(voter) && isHeldUp(voter));
   const unsettled = votersOf(observed).find((voter) => voter !== member && !isFit(voter));
   if (unsettled) return waitUntilSettled(unsettled, "RollingOut");
-  const why = isToBeRemoved(observed, member) ? whyToBeRemoved(member) : "it is on an old revision";
+  const why = isToBeRemoved(observed, member) ? whyToBeRemoved(member) : "it is on an old template revision";
   const when = allows(observed, "surge") ? "with surge: Never" : `while ${describeMode(observed)}`;
   return { kind: "Remove", member, why: `${why}, and ${when} it leaves before its successor joins` };
 }

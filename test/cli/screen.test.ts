@@ -19,7 +19,7 @@ demo-1   Unhealthy   follower   -     -         -      node-2
 demo-2   Voter       follower   0     3.6.17    20Ki   node-3
 
 What is wrong
-  MemberUnhealthy: demo-1 is not healthy: it does not answer on node-2 (no answer in time). It will be replaced at 2030-01-01T00:05:00Z unless it comes back.
+  MemberUnhealthy: demo-1 is not healthy: it does not respond on node-2 (no answer in time). It will be replaced at 2030-01-01T00:05:00Z unless it comes back.
 
 What to type
   kubectl logs demo-1 -c etcd -n ns

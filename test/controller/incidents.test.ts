@@ -48,6 +48,6 @@ test("a member that flaps is told of four times, and then in one summary of how 
       .slice(4)
       .map(({ message }) => message),
   ).toEqual([
-    "demo-1 is not healthy: it does not answer on node-2 (no answer in time). This has changed 97 times since the last event.",
+    "demo-1 is not healthy: it does not respond on node-2 (no answer in time). This has changed 97 times since the last event.",
   ]);
 });

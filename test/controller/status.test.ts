@@ -34,10 +34,16 @@ test.each<[string, string, string, g.Change[], string]>([
     "False MemberUnhealthy",
     "Abnormal",
     [three, g.down("demo-1"), g.lasting(100)],
-    "demo-1 is not healthy: it does not answer on node-2 (no answer in time). It will be replaced at 2030-01-01T00:03:20Z",
+    "demo-1 is not healthy: it does not respond on node-2 (no answer in time). It will be replaced at 2030-01-01T00:03:20Z",
   ],
   ["Ready", "False MemberDataLost", "Abnormal", [three, g.crashed("demo-1", NO_PEER_ANSWERED)], "its volume is empty"],
-  ["Ready", "False CannotObserve", "Abnormal", [three, g.silent("demo-1", "Refusal")], "it refuses the operator"],
+  [
+    "Ready",
+    "False CannotObserve",
+    "Abnormal",
+    [three, g.silent("demo-1", "Refusal")],
+    "it rejects the operator's requests",
+  ],
   [
     "Ready",
     "False PodNotReady",
@@ -82,7 +88,7 @@ test.each<[string, string, string, g.Change[], string]>([
     "Unknown CannotObserve",
     "Abnormal",
     [three, g.noQuorum, ...["demo-0", "demo-1", "demo-2"].map((name) => g.silent(name))],
-    "cannot see",
+    "cannot reach the members",
   ],
   [
     "ProvisioningStarted",
@@ -158,7 +164,7 @@ test.each<[string, string, string, g.Change[], string]>([
     "False ClusterIDMismatch",
     "Abnormal",
     [three, g.wants(4), g.learner("demo-3"), g.answers("demo-3", { clusterID: "c2" })],
-    "for cluster c2, and ours is c1",
+    "to cluster c2, but this cluster's ID is c1",
   ],
   [
     "MemberJoin",

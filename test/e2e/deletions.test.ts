@@ -30,7 +30,7 @@ for (const [what, change] of [
     await allowDeletion(cluster, "demo-0");
     await cluster.kubectl(["delete", "pvc", "--all", "--wait=false"]);
     await cluster.patch({ paused: false, ...change });
-    await cluster.shows("Ready", "Registering", /claims of demo-0 are being deleted, and only their Pods keep/);
+    await cluster.shows("Ready", "Registering", /PVCs of demo-0 are being deleted, and only their Pods keep/);
     await cluster.reaches("is at rest", ({ phase }) => phase === ("replicas" in change ? "Stopped" : "Running"));
     await cluster.scale(1);
     await cluster.expectWhole(1);

@@ -34,7 +34,7 @@ scenario("TLS is turned on under plaintext clients, and a member is lost half wa
   });
   await wipe(cluster, lost);
   await cluster.reaches("has replaced it", () => !cluster.ids[lost]);
-  await cluster.has("CertificatesReady", "CertificatesValid", /also takes clients without TLS/);
+  await cluster.has("CertificatesReady", "CertificatesValid", /also accepts clients without TLS/);
   await cluster.expectWhole(3);
   expect([cluster.status.clusterID, cluster.ids[lost], await takesPlaintext(cluster)]).toEqual([
     clusterID,

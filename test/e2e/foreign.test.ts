@@ -63,7 +63,7 @@ scenario("a member on another member's data is replaced, and its claim is kept",
   await cluster.has(
     "Ready",
     "ClusterReady",
-    new RegExp(`hold foreign data, and stay until you delete them: ${victim}`),
+    new RegExp(`hold foreign data, and are kept until you delete them: ${victim}`),
   );
   expect(await cluster.says("ForeignData")).toEqual([
     expect.stringContaining(`${victim} holds the data of member ${ids[donor]} of this cluster`),
@@ -85,7 +85,7 @@ scenario("a cluster whose CA would have a neighbour's name uses none of the neig
   await neighbour.apply({ replicas: 1, terminationPolicy: "Delete" });
   await neighbour.has("Ready", "CAInvalid", /the Secret demo-peer-ca is the cluster demo's/);
   await neighbour.patch({ tls: { mode: "Provided", caSecretName: "demo-peer-ca" } });
-  await neighbour.has("Ready", "CAInvalid", /demo-peer-ca is the peers' CA of the cluster demo/);
+  await neighbour.has("Ready", "CAInvalid", /demo-peer-ca is the peer CA of the cluster demo/);
   const [{ "tls.crt": signed }, { "tls.crt": ca = "" }] = [
     await neighbour.secret("demo-peer-client"),
     await cluster.secret("demo-peer-ca"),

@@ -61,7 +61,7 @@ scenario("a certificate from a company's issuer is shown, and renewed with no fa
 
   const renewed = await issued(issuer, everything);
   await cluster.putSecret("served", { ...renewed, "tls.key": narrow["tls.key"] });
-  await cluster.has("CertificatesReady", "ServerCertificateInvalid", /does not match.*the last good one/);
+  await cluster.has("CertificatesReady", "ServerCertificateInvalid", /does not match.*the last good certificate/);
   await cluster.putSecret("served", renewed);
   expect(await failuresUntilShown(cluster, renewed["tls.crt"])).toEqual([]);
   await cluster.has("CertificatesReady", "CertificatesValid");

@@ -89,7 +89,7 @@ scenario("an edited cluster ID: status says that the two disagree, and its advic
     new RegExp(`disagree: .* is abc123, and they report ${clusterID}`),
   );
   expect([status.clusterID, conditionIn(status, "Available").status]).toEqual([clusterID, "True"]);
-  expect(JSON.stringify(cluster.history)).not.toMatch(/DataLost|delete the cluster's claims/);
+  expect(JSON.stringify(cluster.history)).not.toMatch(/DataLost|delete the cluster's PVCs/);
   await workload.wrote();
 
   const [, advice = ""] = /"kubectl -n \S+ (.*)"/.exec(conditionIn(status, "Ready").message) ?? [];

@@ -67,7 +67,7 @@ scenario("with its only volume emptied, a cluster says DataLost and bootstraps n
   await wipe(cluster, "demo-0");
   await s.timed(
     CAUSE,
-    cluster.shows("Available", "DataLost", /or else empty, delete the cluster's claims and the ConfigMap/),
+    cluster.shows("Available", "DataLost", /otherwise empty, delete the cluster's PVCs and the ConfigMap/),
   );
   await cluster.kubectl(["delete", "pvc/demo-0", "pod/demo-0"]);
   await cluster.reaches("has no member", ({ members }) => members.every(({ node }) => !node));
@@ -136,13 +136,13 @@ scenario("an operator that cannot reach healthy members says so, and changes not
   const healOne = await cut(operator, cluster.pod(follower));
   await s.timed(
     CAUSE,
-    cluster.shows("Ready", "CannotObserve", /the leader hears from it, but the operator cannot reach it/),
+    cluster.shows("Ready", "CannotObserve", /the leader is connected to it, but the operator cannot reach it/),
   );
   await cluster.passes(12);
   const healAll = all([healOne, ...(await Promise.all(cluster.pods.map((pod) => cut(operator, pod))))]);
   const blind = await s.timed(
     CAUSE,
-    cluster.shows("Available", "CannotObserve", /cannot see the members, so it changes nothing/),
+    cluster.shows("Available", "CannotObserve", /cannot reach the members, so it changes nothing/),
   );
   expect(blind.status).toBe("Unknown");
   await workload.wrote(25);

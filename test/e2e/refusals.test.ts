@@ -86,7 +86,7 @@ scenario(
       "-p",
       '[{"op":"remove","path":"/metadata/finalizers"}]',
     ]);
-    const { message } = await cluster.shows("Ready", "Unavailable", /The data is sound.*exceeded quota/);
+    const { message } = await cluster.shows("Ready", "Unavailable", /The data is intact.*exceeded quota/);
     expect(message).not.toContain("recover");
     expect((await rolledOut(cluster, "Error")).rollout.message).toMatch(/Kubernetes refused its Pod: .*exceeded quota/);
     await cluster.reaches("is back", isBack("1/1"));

@@ -158,7 +158,11 @@ scenario("authentication is turned on by hand", async (s) => {
   }
   await secure.expectWhole(2);
   expect(await secure.use((client) => client.auth.authStatus())).toMatchObject({ enabled: true });
-  await plain.has("Available", "CannotObserve", /it refuses the operator .*spec.auth.rootPasswordSecretName/);
+  await plain.has(
+    "Available",
+    "CannotObserve",
+    /it rejects the operator's requests .*spec.auth.rootPasswordSecretName/,
+  );
   await plain.etcdctl(["--user=root:by-hand", "auth", "disable"], "plain-0");
   await until("the operator sees it again", () => plain.status.leader);
   await plain.expectWhole(2);

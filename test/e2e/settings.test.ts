@@ -96,7 +96,7 @@ scenario("the same manifest changes nothing, deleted objects come back, and paus
   await cluster.shows("Progressing", "Paused");
   const [follower = ""] = cluster.followers;
   await cluster.kubectl(["delete", "pod", follower]);
-  await cluster.shows("Ready", "MemberUnhealthy", /it has no Pod. Nothing is done while the cluster is paused/);
+  await cluster.shows("Ready", "MemberUnhealthy", /it has no Pod. It is not repaired while spec.paused is true/);
   await cluster.passes(3);
   expect([cluster.pods.length, (await cluster.names("PersistentVolumeClaim")).length]).toEqual([2, 3]);
   await cluster.patch({ paused: false });

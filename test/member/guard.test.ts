@@ -40,7 +40,7 @@ describe("a Pod that alone keeps its volume", () => {
     ],
   ]);
   test("is named as the cause", () =>
-    expect(readyOf(one, deleting("demo-0"), g.wants(0))?.message).toMatch(/^The claims of demo-0 .* stops only after/));
+    expect(readyOf(one, deleting("demo-0"), g.wants(0))?.message).toMatch(/^The PVCs of demo-0 .* stops only after/));
 });
 
 test("a joiner's Pod is kept while it alone keeps a volume on which another member's data has shown", () => {

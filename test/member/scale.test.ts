@@ -52,7 +52,7 @@ describe("surge: Never", () => {
 describe("a replace whose annotation is taken off", () => {
   const takenOff = g.storedState({ replacing: "demo-1", acted: { replace: "demo-1" } });
   rows([
-    ["is cancelled", [three, takenOff], /demo-1 is not replaced after all/],
+    ["is cancelled", [three, takenOff], /demo-1 is not replaced, because the annotation/],
     ["goes on if an earlier release saw that", [three, g.storedState({ replacing: "demo-1" })], "CreateClaim demo-3"],
   ]);
 });

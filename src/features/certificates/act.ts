@@ -33,7 +33,7 @@ const OPTIONAL_KEYS = [
   ...[KEYS.gateway, KEYS.server, KEYS.peerClient].flatMap(({ certificate, key }) => [certificate, key]),
 ];
 
-/** Only the very Secret that was observed is overwritten, so no stale cache can undo a key or a password. */
+/** Overwrites only the observed version of the Secret, so that a stale cache cannot revert a key or a password. */
 function put(context: Context, secret: V1Secret, content: Record<string, string>): Promise<KubeObject> {
   const seen = named(context.objects.Secret, secret.metadata?.name ?? "");
   const data = encode(content);
@@ -45,12 +45,12 @@ function put(context: Context, secret: V1Secret, content: Record<string, string>
   const annotations = { [ANNOTATIONS.source]: secret.metadata?.annotations?.[ANNOTATIONS.source] };
   return context.api.merge(placeOf("Secret", secret), {
     metadata: { ...secret.metadata, annotations, resourceVersion: seen.metadata.resourceVersion },
-    // What others have added stays.
+    // Keys that others have added are kept.
     data: { ...Object.fromEntries(OPTIONAL_KEYS.map((key) => [key, null])), ...data },
   });
 }
 
-async function leafFor(
+async function leafFiles(
   context: Context,
   order: SecretOrder,
   leaf: LeafOrder,
@@ -76,7 +76,7 @@ async function writeSecret(context: Context, { name }: StepOf<"WriteSecret">): P
   if (!order) return;
   const password = contentOf(named(objects.Secret, name)).password || randomBytes(24).toString("base64url");
   const content = { ...(order.password && { password }), ...textsOf(order, keyring, passwords) };
-  for (const leaf of order.leaves) Object.assign(content, await leafFor(context, order, leaf, keyring));
+  for (const leaf of order.leaves) Object.assign(content, await leafFiles(context, order, leaf, keyring));
   Object.assign(content, serverFilesOf(order, keyring, content, observed.now));
   const metadata = keptMetadata(observed.cluster, name, { member: order.member });
   const labels = { ...metadata.labels, ...(order.user && { [LABELS.user]: order.user }) };
@@ -92,7 +92,7 @@ async function createCA(context: Context, { name }: StepOf<"CreateCA">): Promise
   await put(context, secret, { [KEYS.client.certificate]: certificate, [KEYS.client.key]: key });
 }
 
-/** The plan names the CA that is to sign. Its key is in the keyring already, or else in the CA's own Secret. */
+/** The plan names the signing CA. Its key is either in the keyring already or in the CA's own Secret. */
 async function withKey(context: Context, kind: CAKind, cas: TrustedCAs, stored?: Keyring): Promise<StoredCAs> {
   const pairs = [stored?.[kind].signer, (await sourceOf(context, kind)).authority];
   const signer = pairs.find((pair) => pair && pair.certificate === cas.signer);

@@ -1,21 +1,21 @@
-/** Checks a CA before anything is signed with it, and a server's certificate before it is shown. */
+/** Validates a CA before it signs anything, and a server certificate before members present it. */
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import type { KeyPair } from "./issue.js";
 import { algorithmOf } from "./keys.js";
 import { certificatesIn, idOf, isSignedBy, readingOf } from "./reading.js";
 
-/** The certificate is followed by those above it, up to its root. */
+/** The certificate is followed by its chain, up to the root. */
 export type Checked = { pair: KeyPair; problem?: undefined } | { pair?: undefined; problem: string };
 type Content = Record<string, string | undefined>;
 
-/** The identifier 2.5.29.30, as it stands in a certificate. */
+/** The OID 2.5.29.30 in DER. */
 const NAME_CONSTRAINTS = Buffer.from("0603551d1e", "hex");
 const SERVER = "1.3.6.1.5.5.7.3.1";
 const SERVER_AND_CLIENT = [SERVER, "1.3.6.1.5.5.7.3.2"];
 const MAX_CHAIN = 8;
 
-/** The certificate and those above it, or undefined if they do not lead to a root. */
-function chainOf(first: string, others: string[]): string[] | undefined {
+/** The certificate and its chain, or undefined if the chain does not reach a root. */
+function chainToRoot(first: string, others: string[]): string[] | undefined {
   const chain = [first];
   for (let last = first; !isSignedBy(last, last); chain.push(last)) {
     const parent = others.find((other) => isSignedBy(last, other));
@@ -28,9 +28,9 @@ function chainOf(first: string, others: string[]): string[] | undefined {
 function keyProblem(certificate: X509Certificate, key: string): string | undefined {
   try {
     if (!certificate.checkPrivateKey(createPrivateKey(key))) return "its tls.key does not match its tls.crt";
-    return algorithmOf(key) ? undefined : "its key is none of RSA, ECDSA on P-256, P-384 or P-521, and Ed25519";
+    return algorithmOf(key) ? undefined : "its key must be RSA, Ed25519, or ECDSA on P-256, P-384 or P-521";
   } catch {
-    return "its tls.key is no private key in PEM, or has a passphrase";
+    return "its tls.key is not a private key in PEM, or has a passphrase";
   }
 }
 
@@ -50,15 +50,15 @@ function serverProblem(pem: string): string | undefined {
   return usages && !usages.includes(SERVER) ? "its extended key usage must allow server auth" : undefined;
 }
 
-/** A Secret's content in cert-manager's shape. Its dates are checked by `timeProblem`. */
+/** Validates a Secret in cert-manager's format. `timeProblem` checks the dates. */
 function check(content: Content, purposeProblem: (pem: string) => string | undefined): Checked {
   const { "tls.crt": bundle, "tls.key": key, "ca.crt": root } = content;
   if (!bundle || !key) return { problem: `it has no ${bundle ? "tls.key" : "tls.crt"}` };
   const [first, ...rest] = certificatesIn(bundle);
-  if (!first || !idOf(first)) return { problem: "its tls.crt is no certificate in PEM" };
+  if (!first || !idOf(first)) return { problem: "its tls.crt is not a certificate in PEM" };
   const problem = purposeProblem(first) ?? keyProblem(new X509Certificate(first), key);
   if (problem) return { problem };
-  const chain = chainOf(first, [...rest, ...certificatesIn(root)]);
+  const chain = chainToRoot(first, [...rest, ...certificatesIn(root)]);
   return chain
     ? { pair: { certificate: chain.join(""), key } }
     : { problem: "neither tls.crt nor ca.crt holds the certificates up to its root" };

@@ -8,8 +8,8 @@ import type { Decision } from "../../plan/proposal.js";
 import type { CopiedSecret } from "./facts.js";
 
 /**
- * A Secret records its namespace. For one that was stored without that record, the host in the client Secret tells, so
- * the client Secret is deleted last. That host says nothing about the other Secrets of a cluster that has run here.
+ * A Secret records its namespace in an annotation. For an older Secret without one, the host in the client Secret gives
+ * the namespace, so the client Secret is deleted last. That host is ignored once the cluster has run in this namespace.
  */
 export function findCopiedSecrets({ cluster, clusterID }: Observation, secrets: KubeObject[]): CopiedSecret[] {
   const client = named(secrets, clientName(cluster.name));
@@ -30,7 +30,8 @@ export function replaceCopiedSecrets({ copiedSecrets = [], clusterID }: Observat
   const { name, origin, isDeleting } = next;
   const message = `The Secret ${name} was copied from the namespace ${origin}, and is replaced by one of this cluster's own.`;
   const progress = { topic: "Hold", reason: clusterID ? "RotatingCA" : "Creating", message } as const;
-  if (isDeleting) return { progress: { ...progress, message: `${message} A finalizer keeps it: remove that.` } };
+  if (isDeleting)
+    return { progress: { ...progress, message: `${message} A finalizer blocks its deletion: remove that finalizer.` } };
   const change = { action: "Delete", kind: "Secret", name } as const;
   return { progress, step: { kind: "ApplyChange", change, events: [{ reason: "CopiedSecretReplaced", message }] } };
 }

@@ -1,6 +1,7 @@
 /**
- * Turns TLS on in a running cluster. First every member restarts with certificates, so that it can dial a peer by either
- * scheme. A peer port takes only one, so each member then restarts again, and the machine corrects its peer URL.
+ * Turns TLS on in a running cluster. First every member restarts with certificates, so that it can connect to peers
+ * with either scheme. A peer port accepts only one scheme, so each member then restarts again, and the machine updates
+ * its peer URL.
  */
 import { isDeepStrictEqual } from "node:util";
 import { ANNOTATIONS } from "../../api/names.js";
@@ -17,23 +18,25 @@ import { schemesFor } from "../../member/facts/schemes.js";
 import { restartOneByOne, waitUntilSettled, type Need } from "../../member/restarts.js";
 import type { Intent, StateChange } from "../../plan/intent.js";
 
-function needOf(observed: Observation, member: Member): Need | undefined {
+function restartNeed(observed: Observation, member: Member): Need | undefined {
   const has = livePod(member)?.schemes;
   const wants = member.revision && schemesFor(observed, member, member.revision.template.version);
   if (!has || !wants || isDeepStrictEqual(has, wants)) return undefined;
   return {
     reason: isEnablingTLS(observed) ? "EnablingTLS" : "RollingOut",
-    what: `take ${wants.client.join(" and ")} from clients, and ${wants.peer} from peers`,
+    what: `accept ${wants.client.join(" and ")} from clients, and ${wants.peer} from peers`,
   };
 }
 
-const hasChangedOver = ({ claim, etcdMember }: Member): boolean =>
+const usesHTTPSForPeers = ({ claim, etcdMember }: Member): boolean =>
   claim?.scheme === "https" && etcdMember?.peerURLs.every((url) => url.startsWith("https:")) === true;
 
-/** Two members that are not listed with the scheme that they take cannot reach each other, so they change one by one. */
+/**
+ * Two members whose listed peer URLs have the wrong scheme cannot reach each other, so members change one at a time.
+ */
 function changeNextPeer(observed: Observation): Intent | undefined {
   const voters = votersOf(observed);
-  const member = newestFollower(voters.filter((voter) => !hasChangedOver(voter)));
+  const member = newestFollower(voters.filter((voter) => !usesHTTPSForPeers(voter)));
   if (!member || observed.members.some(({ pod }) => !runsWithTLS(observed.cluster, pod))) return undefined;
   const unsettled = voters.find((voter) => !isSettled(voter) || hasStaleURL(voter));
   if (unsettled) return waitUntilSettled(unsettled, "EnablingTLS");
@@ -45,17 +48,17 @@ function changeNextPeer(observed: Observation): Intent | undefined {
   };
 }
 
-/** A change of `tls.plaintextClients` takes the same restarts. */
+/** A change of `tls.plaintextClients` needs the same restarts. */
 export function planSchemes(observed: Observation): Intent | undefined {
   if (!observed.certificates || !observed.isAccepted) return undefined;
-  const restart = restartOneByOne(observed, (member) => needOf(observed, member));
+  const restart = restartOneByOne(observed, (member) => restartNeed(observed, member));
   return restart ?? (isEnablingTLS(observed) && allows(observed, "enablingTLS") ? changeNextPeer(observed) : undefined);
 }
 
 export function noteTLS(observed: Observation): StateChange | undefined {
   const voters = votersOf(observed);
   if (!isEnablingTLS(observed) || !observed.hasQuorum || voters.length === 0) return undefined;
-  return voters.every((voter) => hasChangedOver(voter) && isSettled(voter)) ? { change: { tls: true } } : undefined;
+  return voters.every((voter) => usesHTTPSForPeers(voter) && isSettled(voter)) ? { change: { tls: true } } : undefined;
 }
 
 export function enablingOf(observed: Observation): Verdict | undefined {
@@ -64,7 +67,7 @@ export function enablingOf(observed: Observation): Verdict | undefined {
   const [left, what] =
     plain.length > 0
       ? [plain, "restart with certificates"]
-      : [votersOf(observed).filter((voter) => !hasChangedOver(voter)), "change their peer URLs to https"];
+      : [votersOf(observed).filter((voter) => !usesHTTPSForPeers(voter)), "change their peer URLs to https"];
   const rest = left.length > 0 ? ` These members have yet to ${what}: ${left.map(({ name }) => name).join(", ")}.` : "";
   return fails("EnablingTLS", `TLS is being turned on, one member at a time.${rest}`);
 }

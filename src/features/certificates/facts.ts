@@ -1,4 +1,4 @@
-/** What the observation of a cluster knows about its CAs and Secrets. It holds no key. */
+/** The observed state of a cluster's CAs and Secrets. It contains no private keys. */
 
 /** Clients and peers have CAs of their own, so that no client can pose as a peer. */
 export const CA_KINDS = ["client", "peer"] as const;
@@ -17,21 +17,21 @@ export interface TrustedCAs {
 export interface Situation {
   now: number;
   overlapMs: number;
-  /** The CA that should sign. Without one, all stays as it is. */
+  /** The CA that should sign. If there is none, nothing changes. */
   wanted?: string;
   /** For each running member and each Secret, the IDs of the CAs that it trusts. */
   holders: string[][];
-  /** The certificates in use. Undefined stands for one that a member needs and that is gone. */
+  /** The certificates in use. An entry is undefined if a member needs a certificate that is missing. */
   leaves: (string | undefined)[];
 }
 
 /** Certificates are in PEM. */
 export interface Serving {
-  /** With those above it, up to its root. Without it, members show the certificates that quorate has issued. */
+  /** The certificate and its chain. If there is none, members present the certificates that quorate has issued. */
   certificate?: string;
   /** The roots that clients are given. */
   roots: string[];
-  /** When the last of them was added. */
+  /** When the last root was added. */
   since: number;
 }
 
@@ -39,17 +39,17 @@ export interface ServingFacts {
   serving?: Serving;
   /** The certificate in the Secret, if it can be used. */
   wanted?: string;
-  /** Why it cannot. */
+  /** Why the certificate in the Secret cannot be used. */
   problem?: { reason: "ServerCertificateInvalid" | "HostNameMissing"; message: string };
-  /** The names that it should have and does not. */
+  /** The host names that the certificate lacks. */
   missingHosts: string[];
   /** Whether every client's Secret has all the roots. */
   areRootsKnown: boolean;
-  /** What the members show now. They are asked only while a root may be spare. */
+  /** The certificates that the members present now. They are read only while a root may be unused. */
   shown: string[];
 }
 
-/** How one kind of CA stands. `bundles` and `leaves` are read only while it is not at rest. */
+/** The state of one kind of CA. `bundles` and `leaves` are read only during a rotation. */
 export interface CAFacts extends Pick<Situation, "wanted" | "leaves"> {
   cas: TrustedCAs;
   /** For each Secret, the IDs of the CAs in it. */

@@ -1,4 +1,6 @@
-/** Makes certificates. Its library is slow to load, so the operator imports this only when it has one to make. */
+/**
+ * Issues certificates. The library is slow to load, so the operator imports this file only when it needs to issue one.
+ */
 import { createPrivateKey, randomBytes, webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
@@ -33,7 +35,7 @@ async function signingWith(key: string): Promise<Signing> {
 }
 
 /** Tools derive a CA's key identifier in different ways, and a chain is built only where the two are equal. */
-function authorityKeyOf(parent: x509.X509Certificate): x509.Extension[] {
+function authorityKeyExtension(parent: x509.X509Certificate): x509.Extension[] {
   const keyId = parent.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
   return keyId ? [new x509.AuthorityKeyIdentifierExtension(keyId)] : [];
 }
@@ -59,7 +61,7 @@ async function issue(
     extensions: [
       ...extensions,
       await x509.SubjectKeyIdentifierExtension.create(own),
-      ...(parent ? authorityKeyOf(parent) : []),
+      ...(parent ? authorityKeyExtension(parent) : []),
     ],
   });
   return { certificate: `${certificate.toString("pem")}\n`, key };
@@ -72,10 +74,13 @@ export function createAuthority(commonName: string, terms: Terms = {}): Promise<
   ]);
 }
 
-/** A server's certificate allows client use too: peers dial each other, and etcd's HTTP gateway dials etcd. */
+/**
+ * A server certificate also allows client auth, because peers connect to each other and etcd's HTTP gateway connects to
+ * etcd.
+ */
 export function issueLeaf(issuer: KeyPair, commonName: string, hosts: string[], terms: Terms = {}): Promise<KeyPair> {
   const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
-  // Clients that need RSA may be old enough to exchange their keys with it.
+  // Clients that need RSA may be old enough to use RSA key exchange.
   const encipherment = terms.algorithm === "RSA" ? x509.KeyUsageFlags.keyEncipherment : 0;
   const names = hosts.map((value) => ({ type: isIP(value) ? ("ip" as const) : ("dns" as const), value }));
   const extensions = [

@@ -1,4 +1,4 @@
-/** The Secret that holds the stage of a rotation, and the keys that sign. */
+/** The keyring is the Secret that stores the stage of a CA rotation and the signing keys. */
 import { z } from "zod";
 import { parseJSON } from "../../api/json.js";
 import { keyringName, LABELS } from "../../api/names.js";
@@ -29,17 +29,17 @@ const Keyring = z.object({ client: StoredCAs, peer: StoredCAs, server: Server.op
 export type StoredCAs = z.infer<typeof StoredCAs>;
 export type Keyring = z.infer<typeof Keyring>;
 
-const keyringIn = oncePerObject((secret: KubeObject) => parseJSON(contentOf(secret)[KEYRING_KEY], Keyring));
+const parseKeyring = oncePerObject((secret: KubeObject) => parseJSON(contentOf(secret)[KEYRING_KEY], Keyring));
 
 export function keyringOf(cluster: string, secrets: KubeObject[]): Keyring | undefined {
   const secret = named(secrets, keyringName(cluster));
-  return secret && keyringIn(secret);
+  return secret && parseKeyring(secret);
 }
 
 export const memberContentsOf = (secrets: KubeObject[]): Record<string, string | undefined>[] =>
   secrets.filter(({ metadata }) => LABELS.member in metadata.labels).map(contentOf);
 
-/** Without a keyring, the members' Secrets tell what is trusted. The keys of those CAs are not there. */
+/** Without a keyring, the trusted CAs are read from the members' Secrets, which do not contain the CAs' keys. */
 export function trustedCAsOf({ observed, objects }: Context, kind: CAKind): TrustedCAs {
   const stored = keyringOf(observed.cluster.name, objects.Secret)?.[kind];
   if (stored) return { ...stored, signer: stored.signer?.certificate };

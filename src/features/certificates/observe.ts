@@ -21,25 +21,27 @@ import { spareRootsOf } from "./serving.js";
 import { sourceOf, type Source } from "./sources.js";
 
 /** The CAs that a process trusts if it starts with this Secret. */
-const trustsIn = oncePerObject((secret: KubeObject) =>
+const trustedCAIDs = oncePerObject((secret: KubeObject) =>
   CA_KINDS.flatMap((kind) => tagged(kind, certificatesIn(contentOf(secret)[KEYS[kind].ca]))),
 );
 
-/** A kubelet may lag a minute behind a Secret, so the members are asked what they show before a CA is dropped. */
-async function shownOn({ observed, links }: Context, port: CAKind): Promise<string[]> {
+/**
+ * A kubelet can take a minute to update a Secret volume, so the members' certificates are read before a CA is dropped.
+ */
+async function presentedCertificates({ observed, links }: Context, port: CAKind): Promise<string[]> {
   const endpoints = observed.members.filter(livePod).flatMap((member) => links.clientOf(member.name)?.endpoint ?? []);
   const shown = await Promise.all(endpoints.map((endpoint) => shownBy(endpoint, endpoint.ports[port])));
   return shown.filter((pem) => pem !== undefined);
 }
 
-/** A certificate of `tls.serverSecretName` comes from another issuer, and keeps no CA. */
-async function shownIn(context: Context, kind: CAKind, cas: TrustedCAs): Promise<string[]> {
+/** A certificate from `tls.serverSecretName` has another issuer, so it does not delay dropping a CA. */
+async function presentedLeaves(context: Context, kind: CAKind, cas: TrustedCAs): Promise<string[]> {
   const { spec, now } = context.observed;
   if (stageOf(cas) !== "Reissue" || now < cas.since + spec.tls.caOverlapSeconds * 1000) return [];
-  return (await shownOn(context, kind)).filter((pem) => cas.trusted.some((ca) => isSignedBy(pem, ca)));
+  return (await presentedCertificates(context, kind)).filter((pem) => cas.trusted.some((ca) => isSignedBy(pem, ca)));
 }
 
-async function servingFactsOf(context: Context): Promise<ServingFacts | undefined> {
+async function observeServing(context: Context): Promise<ServingFacts | undefined> {
   const { observed, owned, objects } = context;
   if (!isInUse(observed, "serverCertificate")) return undefined;
   const { pair, ...secret } = await serverSecretOf(context);
@@ -54,11 +56,11 @@ async function servingFactsOf(context: Context): Promise<ServingFacts | undefine
     serving,
     wanted: pair?.certificate,
     areRootsKnown: bundles.every((bundle) => serving?.roots.every((root) => bundle.includes(root))),
-    shown: hasSpare ? await shownOn(context, "client") : [],
+    shown: hasSpare ? await presentedCertificates(context, "client") : [],
   };
 }
 
-async function factsOf(context: Context, kind: CAKind, source: Source): Promise<CAFacts> {
+async function observeCA(context: Context, kind: CAKind, source: Source): Promise<CAFacts> {
   const { observed, owned, objects } = context;
   const cas = trustedCAsOf(context, kind);
   const wanted = source.authority?.certificate;
@@ -75,7 +77,10 @@ async function factsOf(context: Context, kind: CAKind, source: Source): Promise<
     cas,
     wanted,
     bundles: contents.flatMap(({ [KEYS[kind].ca]: bundle }) => (bundle ? [certificatesIn(bundle).map(idOf)] : [])),
-    leaves: [...contents.map((content) => content[KEYS[kind].certificate]), ...(await shownIn(context, kind, cas))],
+    leaves: [
+      ...contents.map((content) => content[KEYS[kind].certificate]),
+      ...(await presentedLeaves(context, kind, cas)),
+    ],
   };
 }
 
@@ -83,12 +88,15 @@ async function observeCAs(context: Context): Promise<Partial<Observation>> {
   const { cluster, members, now, spec } = context.observed;
   const secrets = context.objects.Secret;
   const [clientCA, peerCA] = await Promise.all([sourceOf(context, "client"), sourceOf(context, "peer")]);
-  const [client, peer] = await Promise.all([factsOf(context, "client", clientCA), factsOf(context, "peer", peerCA)]);
+  const [client, peer] = await Promise.all([
+    observeCA(context, "client", clientCA),
+    observeCA(context, "peer", peerCA),
+  ]);
   const stored = keyringOf(cluster.name, secrets);
-  const server = await servingFactsOf(context);
+  const server = await observeServing(context);
   // A copy of a key that is not needed any more is dropped.
   const isStored = stored !== undefined && (server !== undefined || !stored.server);
-  const ofSecrets = <T>(read: (secret: KubeObject) => T): Record<string, T> =>
+  const readMemberSecrets = <T>(read: (secret: KubeObject) => T): Record<string, T> =>
     Object.fromEntries(
       members.flatMap(({ name }) => {
         const secret = named(secrets, memberSecretName(name));
@@ -99,14 +107,14 @@ async function observeCAs(context: Context): Promise<Partial<Observation>> {
   const certificates = Object.assign(
     summaryOf(stored ? { client: client.cas, peer: peer.cas } : undefined, spec.tls.caOverlapSeconds * 1000),
     {
-      inSecrets: ofSecrets(trustsIn),
+      inSecrets: readMemberSecrets(trustedCAIDs),
       problem: clientCA.problem ?? peerCA.problem,
       // cert-manager renews after two thirds of the life.
       endsAt: to > 0 && now > to - (to - from) / 6 ? to : undefined,
     },
   );
   const dueCAs = [clientCA, peerCA].filter(({ isDue }) => isDue).map(({ name }) => name);
-  const secretVersions = ofSecrets(({ metadata }) => metadata.resourceVersion);
+  const secretVersions = readMemberSecrets(({ metadata }) => metadata.resourceVersion);
   return {
     certificates: hasTLS(cluster) ? certificates : undefined,
     keyring: { isStored, client, peer, server, dueCAs, secretVersions },

@@ -13,21 +13,21 @@ import { advanceRotation, isAtRest, tagged } from "./rotation.js";
 import { advanceServing } from "./serving.js";
 
 /** A cluster that has never run has no clients to wait for. */
-const overlapOf = ({ clusterID, spec }: Observation): number => (clusterID ? spec.tls.caOverlapSeconds * 1000 : 0);
+const caOverlapMs = ({ clusterID, spec }: Observation): number => (clusterID ? spec.tls.caOverlapSeconds * 1000 : 0);
 
-function advanced(observed: Observation, kind: CAKind, { cas, wanted, bundles, leaves }: CAFacts): TrustedCAs {
+function nextTrustedCAs(observed: Observation, kind: CAKind, { cas, wanted, bundles, leaves }: CAFacts): TrustedCAs {
   if (isAtRest(cas, wanted)) return cas;
   const oldest = tagged(kind, cas.trusted.slice(0, 1));
   const pods = observed.members.filter((member) => !isOut(observed, member)).flatMap((member) => livePod(member) ?? []);
   const running = pods.map((pod) => trustedBy(pod, { oldest }).map((id) => id.replace(`${kind}:`, "")));
-  const overlapMs = overlapOf(observed);
+  const overlapMs = caOverlapMs(observed);
   return advanceRotation(cas, { now: observed.now, overlapMs, wanted, holders: [...running, ...bundles], leaves });
 }
 
 function keyringSteps(observed: Observation, keyring: KeyringFacts): SafeStep[] {
-  const client = advanced(observed, "client", keyring.client);
-  const peer = advanced(observed, "peer", keyring.peer);
-  const server = keyring.server && advanceServing(keyring.server, observed.now, overlapOf(observed));
+  const client = nextTrustedCAs(observed, "client", keyring.client);
+  const peer = nextTrustedCAs(observed, "peer", keyring.peer);
+  const server = keyring.server && advanceServing(keyring.server, observed.now, caOverlapMs(observed));
   const isSame =
     keyring.isStored &&
     client === keyring.client.cas &&
@@ -48,7 +48,9 @@ function refreshSteps({ keyring, members }: Observation): SafeStep[] {
   });
 }
 
-/** Each Secret comes after the CAs and the keyring that it is made from. The members' Secrets come before the users'. */
+/**
+ * Each Secret is written after the CAs and the keyring that it depends on. Members' Secrets go before users' Secrets.
+ */
 export function secretProposals(observed: Observation): Proposal[] {
   const { keyring, members, staleSecrets } = observed;
   const signers = keyring ? keyringSteps(observed, keyring) : [];
@@ -59,27 +61,27 @@ export function secretProposals(observed: Observation): Proposal[] {
   return [...proposeInOrder("Record", signers), ...secrets, ...propose("Upkeep", refreshSteps(observed))];
 }
 
-/** While no CA that the members trust can sign, nobody can join, so the rotation goes first. */
+/** No member can join while no trusted CA can sign, so the rotation is then urgent. */
 function restartForCA(observed: Observation, certificates: Certificates): Intent | undefined {
   const need = { reason: "RotatingCA", what: certificates.stage ? "trust the new CA" : "drop the old CA" } as const;
-  const needOf = (member: Member): Need | undefined => {
+  const restartNeed = (member: Member): Need | undefined => {
     const pod = livePod(member);
     return pod && trustsOthers(pod, certificates) ? need : undefined;
   };
   const isUrgent = !canSign(certificates);
-  const intent = restartOneByOne(observed, needOf, isUrgent);
+  const intent = restartOneByOne(observed, restartNeed, isUrgent);
   return intent && isUrgent ? { ...intent, priority: "Urgent" } : intent;
 }
 
-/** A learner can wait for a node or a promotion for longer than the old CA lasts, so its Pod is made anew. */
+/** A learner can wait for a node or a promotion for longer than the old CA is valid, so its Pod is recreated. */
 function isWaitingLearner(member: Member, certificates: Certificates): boolean {
   const pod = !member.isVoter && member.etcdMember && livePod(member);
   return Boolean(pod && (member.state === "Canary" || !pod.node) && trustsOthers(pod, certificates));
 }
 
 /**
- * After a CA has expired, or was lost together with its copy, members take no new connection until they restart.
- * If it is the peers' CA, the guard lets all of them stop.
+ * If a CA has expired, or was lost together with its copy, members accept no new connections until they restart. For
+ * the peer CA, the guard allows all members to stop at once.
  */
 function stopUntrusted(observed: Observation, certificates: Certificates): Intent[] {
   return observed.members.flatMap((member): Intent[] => {

@@ -13,11 +13,11 @@ export interface Reading extends Validity {
 export const certificatesIn = (bundle = ""): string[] =>
   (bundle.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? []).map((pem) => `${pem}\n`);
 
-/** Every pass asks about the same certificates, and parsing one is slow. */
+/** Every reconcile reads the same certificates, and parsing is slow. */
 const readings = new LRUCache<string, Reading>({ max: 20_000 });
 const signatures = new LRUCache<string, boolean>({ max: 20_000 });
 
-/** The first certificate of a text. One that cannot be read has always been expired. */
+/** Parses the first certificate in a PEM text. An unreadable certificate counts as expired. */
 export function readingOf(pem = ""): Reading {
   let reading = readings.get(pem);
   if (reading) return reading;
@@ -53,5 +53,5 @@ export function isSignedBy(pem: string | undefined, authority: string): boolean 
   return isSigned;
 }
 
-/** What is sent along with a certificate. A client has the root already, or it trusts none of this. */
+/** The chain to send in a handshake. The root is left out, because a client must already have it. */
 export const withoutRoot = (chain: string): string => certificatesIn(chain).slice(0, -1).join("");

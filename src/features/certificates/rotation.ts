@@ -1,6 +1,7 @@
 /**
- * Which CAs are trusted, and which one signs. etcd reads its CAs only when it starts, so a new CA comes in stages:
- * trust both, sign with the new, drop the old. The stage is stored, so each can be resumed. No key is needed here.
+ * Decides which CAs are trusted and which one signs. etcd reads its CAs only at startup, so a rotation has stages:
+ * trust both CAs, sign with the new one, drop the old one. The stage is stored, so a rotation can resume. This needs no
+ * private keys.
  */
 import type { Certificates } from "../../member/facts/trust.js";
 import { CA_KINDS, type CAKind, type Situation, type TrustedCAs } from "./facts.js";
@@ -14,8 +15,8 @@ export function stageOf({ signer, trusted }: TrustedCAs): "TrustBoth" | "Reissue
   return idOf(signer) === idOf(trusted.at(-1)) ? "Reissue" : "TrustBoth";
 }
 
-/** Whether the old CA cannot keep the cluster going until every member trusts the new one. */
-function isSpent({ signer, trusted }: TrustedCAs, { now, leaves }: Situation): boolean {
+/** Whether the old CA, or without its key a certificate that it signed, has expired. The rotation then cannot wait. */
+function isOldCAExpired({ signer, trusted }: TrustedCAs, { now, leaves }: Situation): boolean {
   return (signer ? [signer] : [trusted[0], ...leaves]).some((pem) => readingOf(pem).to <= now);
 }
 
@@ -28,12 +29,12 @@ function nextStage(cas: TrustedCAs, situation: Situation): TrustedCAs {
   const isAlone = cas.trusted.length === 1;
   const isTrustedByAll = now - cas.since >= overlapMs && holders.every((ids) => ids.includes(id));
   if (cas.signer !== wanted)
-    return isAlone || isSpent(cas, situation) || isTrustedByAll ? { ...cas, signer: wanted, since: now } : cas;
+    return isAlone || isOldCAExpired(cas, situation) || isTrustedByAll ? { ...cas, signer: wanted, since: now } : cas;
   const isDone = !isAlone && isTrustedByAll && leaves.every((pem) => isSignedBy(pem, wanted));
   return isDone ? { ...cas, trusted: [wanted], since: now } : cas;
 }
 
-/** The CAs as they should be now. It gives the same object if nothing is due. */
+/** The CAs as they should be now. Returns the same object if nothing changes. */
 export function advanceRotation(cas: TrustedCAs, situation: Situation): TrustedCAs {
   const next = nextStage(cas, situation);
   return next === cas ? cas : advanceRotation(next, situation);
@@ -42,7 +43,7 @@ export function advanceRotation(cas: TrustedCAs, situation: Situation): TrustedC
 export const tagged = (kind: CAKind, pems: (string | undefined)[]): string[] =>
   pems.flatMap((pem) => (pem ? [`${kind}:${idOf(pem)}`] : []));
 
-/** What the rest of quorate may know of the stored CAs. */
+/** The summary of the stored CAs that code outside this feature uses. */
 export function summaryOf(stored: Record<CAKind, TrustedCAs> | undefined, overlapMs: number): Certificates {
   const each = (pick: (cas: TrustedCAs) => (string | undefined)[]): string[] =>
     stored ? CA_KINDS.flatMap((kind) => tagged(kind, pick(stored[kind]))) : [];

@@ -1,4 +1,4 @@
-/** Compares the Secrets with what they should hold. */
+/** Compares the Secrets with their desired content. */
 import { digest } from "../../api/digest.js";
 import { ANNOTATIONS, LABELS } from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";
@@ -31,13 +31,15 @@ export async function confidentialOf({ observed, owned, objects, details }: Cont
   };
 }
 
-/** Members trust the CAs alone, and not what else their roots have signed. Many clients need the way to the root. */
-const bundlesOf = oncePerObject(({ trusted }: StoredCAs) => ({
+/**
+ * Members trust only the CAs, not everything that their roots have signed. Many clients need the chain up to the root.
+ */
+const caBundles = oncePerObject(({ trusted }: StoredCAs) => ({
   member: trusted.map((chain) => certificatesIn(chain)[0]).join(""),
   client: [...new Set(trusted.flatMap((chain) => certificatesIn(chain)))].join(""),
 }));
 
-/** All of a Secret's content that is not made at random. */
+/** The part of a Secret's content that is not generated randomly. */
 export function textsOf(
   order: SecretOrder,
   keyring: Keyring | undefined,
@@ -47,14 +49,18 @@ export function textsOf(
   const texts = { ...order.texts, ...(password && { password }) };
   if (!keyring) return texts;
   const holder = order.member ? "member" : "client";
-  // Members never trust the issuer of `tls.serverSecretName`, or all that it has signed would be clients.
+  // Members never trust the issuer of `tls.serverSecretName`, or every certificate from that issuer would be a valid
+  // client.
   const roots = order.member ? [] : (keyring.server?.roots ?? []);
   const withRoots = (bundle: string): string => [bundle, ...roots.filter((root) => !bundle.includes(root))].join("");
-  const bundles = order.leaves.map(({ ca }) => [KEYS[ca].ca, withRoots(bundlesOf(keyring[ca])[holder])] as const);
+  const bundles = order.leaves.map(({ ca }) => [KEYS[ca].ca, withRoots(caBundles(keyring[ca])[holder])] as const);
   return { ...texts, ...Object.fromEntries(bundles), ...(order.member && { [TOKEN_KEY]: keyring.tokenKey }) };
 }
 
-/** What a member shows to clients under `tls.serverSecretName`. While that has nothing valid, it is the member's own. */
+/**
+ * The certificate that a member presents to clients with `tls.serverSecretName`. It is the member's own while that
+ * Secret has no valid one.
+ */
 export function serverFilesOf(
   order: SecretOrder,
   keyring: Keyring | undefined,
@@ -69,25 +75,25 @@ export function serverFilesOf(
     : { [KEYS.server.certificate]: own, [KEYS.server.key]: ownKey };
 }
 
-/** Stored Secrets hold this digest, in which the kind of a leaf's CA has the key `realm`. */
+/** Existing Secrets store this digest, so the field `ca` must keep its stored name `realm`. */
 export const digestOf = (order: SecretOrder): string =>
   digest({ ...order, leaves: order.leaves.map(({ ca, ...leaf }) => ({ ...leaf, realm: ca })) });
 
 export const isAsOrdered = (secret: KubeObject | undefined, order: SecretOrder): boolean =>
   secret?.metadata.annotations[ANNOTATIONS.source] === digestOf(order);
 
-/** A certificate comes with these, for clients that trust only the root. */
+/** The intermediate certificates, for clients that trust only the root. */
 export const intermediatesOf = oncePerObject(({ certificate }: KeyPair) => withoutRoot(certificate));
 
-/** While no CA can sign, a certificate that is there has to do. */
+/** While no CA can sign, any existing certificate is kept. */
 export function isLeafGood(secret: KubeObject | undefined, leaf: LeafOrder, keyring: Keyring, now: number): boolean {
   const keys = KEYS[leaf.keys ?? leaf.ca];
   const { [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
   const { signer } = keyring[leaf.ca];
   if (!certificate || !key) return false;
   if (!signer) return true;
-  const isWhole = certificate.endsWith(intermediatesOf(signer));
-  return isWhole && now < readingOf(certificate).renewAt && isSignedBy(certificate, signer.certificate);
+  const hasChain = certificate.endsWith(intermediatesOf(signer));
+  return hasChain && now < readingOf(certificate).renewAt && isSignedBy(certificate, signer.certificate);
 }
 
 function isCurrent(
@@ -117,13 +123,14 @@ function lacksKeys({ clusterID }: Observation, { member, leaves }: SecretOrder, 
   return leaves.length > 0 && !clusterID && !keyring.client.signer;
 }
 
-/** Until authentication is on, a user's certificate would open everything. */
+/** Until authentication is on, a user's certificate would give full access. */
 function isWritable(observed: Observation, order: SecretOrder, confidential: Confidential, exists: boolean): boolean {
   const { storedState, users } = observed;
   if (lacksKeys(observed, order, confidential.keyring)) return false;
   if (exists || !order.user) return true;
   if (!storedState.users || takenNamesOf(observed).includes(order.user)) return false;
-  // A certificate is issued only once its name is known to be ours. A password must be stored before etcd gets it.
+  // A certificate is issued only once the user's name is known not to be taken. A password must be stored before etcd
+  // gets it.
   return order.password
     ? !confidential.passwords[order.name]?.problem
     : storedState.users.applied !== undefined && storedState.users.applied === users?.digest;
@@ -142,12 +149,12 @@ export async function staleSecretsOf(context: Context): Promise<Observation["sta
   return stale.map(({ name, member }) => ({ name, member, isMissing: !named(objects.Secret, name) }));
 }
 
-/** Those of members and users that are gone, and of a user whose name turned out to be somebody else's. */
+/** The Secrets of removed members and users, and of users whose names turned out to be taken. */
 export function spareSecretsOf({ observed, owned, objects }: Context): ObjectChange[] {
   const spare = objects.Secret.filter(({ metadata: { name, labels, deletionTimestamp } }) => {
-    const isSomebodys = LABELS.member in labels || LABELS.user in labels;
+    const isOfMemberOrUser = LABELS.member in labels || LABELS.user in labels;
     const isTaken = takenNamesOf(observed).includes(labels[LABELS.user] ?? "");
-    return isSomebodys && !deletionTimestamp && (isTaken || !owned.secrets.some((order) => order.name === name));
+    return isOfMemberOrUser && !deletionTimestamp && (isTaken || !owned.secrets.some((order) => order.name === name));
   });
   const changes = spare.map(({ metadata: { name } }): ObjectChange => ({ action: "Delete", kind: "Secret", name }));
   return changes.filter((change) => mayDelete(observed, change));

@@ -1,31 +1,33 @@
 /**
- * Which certificate of `tls.serverSecretName` clients are shown. A renewal is shown at once. One from another root is
- * shown only after clients have had time to trust that root, and the old root is dropped once no member shows its own.
+ * Decides which certificate from `tls.serverSecretName` the members present. A renewal is used at once. A certificate
+ * with a new root is used only after clients have had time to trust that root. The old root is dropped once no member
+ * presents a certificate from it.
  */
 import type { Serving, ServingFacts } from "./facts.js";
 import { certificatesIn, idOf, readingOf } from "./reading.js";
 
-const rootOf = (chain: string | undefined): string | undefined => certificatesIn(chain).at(-1);
+const rootCertificate = (chain: string | undefined): string | undefined => certificatesIn(chain).at(-1);
 
 export const spareRootsOf = ({ roots, certificate }: Serving, wanted?: string): string[] =>
-  roots.filter((root) => root !== rootOf(certificate) && root !== rootOf(wanted));
+  roots.filter((root) => root !== rootCertificate(certificate) && root !== rootCertificate(wanted));
 
-/** How it should stand now. It gives the same object if nothing is due. */
+/** The state as it should be now. Returns the same object if nothing changes. */
 export function advanceServing(facts: ServingFacts, now: number, overlapMs: number): Serving {
   const { serving = { roots: [], since: now }, wanted, areRootsKnown, shown } = facts;
-  const root = rootOf(wanted);
+  const root = rootCertificate(wanted);
   if (root && !serving.roots.includes(root)) return { ...serving, roots: [...serving.roots, root], since: now };
   if (wanted && wanted !== serving.certificate) {
-    const isTrusted = root === rootOf(serving.certificate) || (areRootsKnown && now - serving.since >= overlapMs);
+    const isTrusted =
+      root === rootCertificate(serving.certificate) || (areRootsKnown && now - serving.since >= overlapMs);
     return isTrusted ? { ...serving, certificate: wanted } : serving;
   }
   const spare = spareRootsOf(serving, wanted);
-  const isShownByAll = shown.length > 0 && shown.every((pem) => idOf(pem) === idOf(serving.certificate));
-  return spare.length > 0 && isShownByAll
+  const isPresentedByAll = shown.length > 0 && shown.every((pem) => idOf(pem) === idOf(serving.certificate));
+  return spare.length > 0 && isPresentedByAll
     ? { ...serving, roots: serving.roots.filter((each) => !spare.includes(each)) }
     : serving;
 }
 
-/** One that has expired would lock the operator out too, so the members then show their own again. */
+/** An expired certificate would lock out the operator too, so members then present their own again. */
 export const isValid = (chain: string | undefined, now: number): boolean =>
   chain !== undefined && certificatesIn(chain).every((pem) => readingOf(pem).to > now);

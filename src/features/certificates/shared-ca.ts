@@ -1,4 +1,7 @@
-/** Members accept whatever their CA has signed. So with one CA, each client of one cluster is a client of the other. */
+/**
+ * Members accept every certificate from their CA. So if two clusters share a CA, each client of one can log in to the
+ * other.
+ */
 import { z } from "zod";
 import { GROUP } from "../../api/names.js";
 import type { Context } from "../../cluster/context.js";
@@ -9,7 +12,7 @@ import type { KeyPair } from "./issue.js";
 import { keyringOf, trustedCAsOf } from "./keyring.js";
 import { idOf } from "./reading.js";
 
-/** On the Secret of a provided CA: its owner wants several clusters to share their clients. */
+/** This annotation on the Secret of a provided CA allows several clusters to share it, and so their clients. */
 const SHARED = `${GROUP}/shared-ca`;
 
 const NamesCA = z.object({ tls: z.object({ caSecretName: z.string() }) });
@@ -33,9 +36,9 @@ export function sharedCAProblem(context: Context, secret: KubeObject, authority:
     const secrets = store.cached(clusterKeyOf("EtcdCluster", other))?.Secret ?? [];
     const theirs = keyringOf(other.metadata.name, secrets)?.client;
     const ids = theirs?.trusted.map(idOf) ?? [];
-    // They share their present CA, and this is its renewal.
+    // The two clusters already share a CA, and this is its renewal.
     if (ids.some((each) => trusted.includes(each))) return false;
-    // Anybody can have the certificate, so from another namespace only the key counts.
+    // A certificate is public, so for a cluster in another namespace only the same private key counts.
     if (theirs?.signer?.key.trim() === authority.key.trim()) return true;
     return isNeighbour(other) && (ids.includes(id) || askedFirst(other, cluster));
   };

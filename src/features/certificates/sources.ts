@@ -19,13 +19,13 @@ export interface Source {
   name: string;
   authority?: KeyPair;
   problem?: string;
-  /** Whether quorate should make a new CA in that Secret. */
+  /** Whether quorate should generate a new CA in that Secret. */
   isDue?: boolean;
 }
 
 const check = oncePerObject((secret: KubeObject) => checkAuthority(contentOf(secret)));
 
-function sourceIn(name: string, secret: KubeObject, now: number): Source {
+function readSource(name: string, secret: KubeObject, now: number): Source {
   const checked = check(secret);
   const { pair: authority } = checked;
   const problem = authority ? timeProblem(authority, now) : checked.problem;
@@ -39,18 +39,22 @@ async function provided(context: Context, now: number): Promise<Source> {
   const { secret, problem } = await context.details.secret(namespace, name);
   const owner = secret?.metadata.labels[LABELS.cluster];
   if (owner && name === peerCAName(owner))
-    return { name, problem: `The Secret ${name} is the peers' CA of the cluster ${owner}, and signs for no client` };
+    return {
+      name,
+      problem: `The Secret ${name} is the peer CA of the cluster ${owner}, and must not sign client certificates`,
+    };
   if (!secret) return { name, problem: `The Secret ${name} of spec.tls.caSecretName ${problem}` };
-  const source = sourceIn(name, secret, now);
+  const source = readSource(name, secret, now);
   const sharing = source.authority && sharedCAProblem(context, secret, source.authority);
   return sharing ? { name, problem: sharing } : source;
 }
 
 /**
- * A person who swaps a cluster's CA rarely copies our labels. Such a Secret is read, and never written. But the peers'
- * CA of `demo` and the clients' CA of `demo-peer` have one name, so it must not be a neighbour's.
+ * A user who replaces a cluster's CA rarely copies quorate's labels. Such a Secret is read, and never written. But the
+ * peer CA of `demo` and the client CA of `demo-peer` have the same name, so the Secret must not belong to that other
+ * cluster.
  */
-async function whoseIs(
+async function describeOtherOwner(
   secret: KubeObject,
   cluster: Cluster,
   cas: StoredCAs | undefined,
@@ -67,11 +71,11 @@ async function whoseIs(
   return isShared ? `without the label ${LABELS.cluster}, and may be the cluster ${neighbour}'s` : undefined;
 }
 
-/** During an adoption the peers have the source's CA. Afterwards an ordinary rotation brings quorate's own. */
+/** During an adoption, peers use the source's CA. Afterwards an ordinary rotation replaces it with quorate's own. */
 async function adopted({ namespace }: Cluster, name: string, details: Details, now: number): Promise<Source> {
   const { secret, problem } = await details.secret(namespace, name);
   return secret
-    ? sourceIn(name, secret, now)
+    ? readSource(name, secret, now)
     : { name, problem: `The Secret ${name} of spec.adopt.peerCASecretName ${problem}` };
 }
 
@@ -79,9 +83,9 @@ export async function sourceOf(context: Context, kind: CAKind): Promise<Source> 
   const { observed, details } = context;
   const { cluster } = observed;
   const now = Date.now();
-  const ofSource = kind === "peer" && observed.constraints.peerCASecretName;
+  const sourceCASecret = kind === "peer" && observed.constraints.peerCASecretName;
   if (!hasTLS(cluster)) return { name: "" };
-  if (ofSource) return adopted(cluster, ofSource, details, now);
+  if (sourceCASecret) return adopted(cluster, sourceCASecret, details, now);
   return kind === "client" && cluster.spec.tls.mode === "Provided"
     ? provided(context, now)
     : generated(context, kind, now);
@@ -98,13 +102,14 @@ async function generated(
     const { pair: authority } = check(own);
     return authority && now >= readingOf(authority.certificate).renewAt
       ? { name, isDue: true }
-      : sourceIn(name, own, now);
+      : readSource(name, own, now);
   }
   const { secret } = await details.secret(cluster.namespace, name);
-  // One of our own is only an echo: the look-up by name has just found it gone.
+  // If the Secret has this cluster's label, it is a stale cache entry, because the lookup by name has just found it
+  // missing.
   if (!secret || secret.metadata.labels[LABELS.cluster] === cluster.name) return { name, isDue: true };
-  const whose = await whoseIs(secret, cluster, keyringOf(cluster.name, secrets)?.[kind], details);
-  if (!whose) return sourceIn(name, secret, now);
+  const whose = await describeOtherOwner(secret, cluster, keyringOf(cluster.name, secrets)?.[kind], details);
+  if (!whose) return readSource(name, secret, now);
   const remedy =
     kind === "client"
       ? "Give this cluster another name, or a CA in spec.tls.caSecretName"

@@ -10,13 +10,13 @@ import { isValid } from "./serving.js";
 
 const STAGES = {
   TrustBoth: "Members and clients are given both CAs. The new one signs once every member has restarted",
-  Reissue: "Certificates are issued by the new CA. The old one is dropped once all are",
+  Reissue: "Certificates are issued by the new CA. The old CA is dropped once all have been reissued",
 };
 
-function serverCertificateOf({ keyring, spec, cluster, now }: Observation): Verdict | undefined {
+function serverCertificateProblem({ keyring, spec, cluster, now }: Observation): Verdict | undefined {
   if (!keyring?.server || !spec.tls.serverSecretName) return undefined;
   const { serving, wanted, problem, missingHosts } = keyring.server;
-  const shown = `Members show ${isValid(serving?.certificate, now) ? "the last good one" : "certificates of quorate's own CA"}`;
+  const shown = `Members present ${isValid(serving?.certificate, now) ? "the last good certificate" : "certificates of quorate's own CA"}`;
   const subject = `The certificate in the Secret ${spec.tls.serverSecretName}`;
   const wildcard = `The name *.${cluster.namespace}.svc covers every Service and member.`;
   if (problem)
@@ -26,14 +26,14 @@ function serverCertificateOf({ keyring, spec, cluster, now }: Observation): Verd
     return fails("ServerCertificatePending", `${subject} has a root that is new to clients. ${shown} until ${time}.`);
   }
   const { from, to } = readingOf(wanted);
-  if (now > to - (to - from) / 6) return fails("ServerCertificateExpiring", `${subject} ends at ${timeOf(to)}.`);
+  if (now > to - (to - from) / 6) return fails("ServerCertificateExpiring", `${subject} expires at ${timeOf(to)}.`);
   return missingHosts.length > 0
     ? fails("HostNameMissing", `${subject} is in use, and lacks ${missingHosts.join(", ")}. ${wildcard}`)
     : undefined;
 }
 
-function validityOf({ spec }: Observation): Verdict {
-  const warning = spec.tls.plaintextClients === "Allowed" ? " Port 2379 also takes clients without TLS." : "";
+function validCondition({ spec }: Observation): Verdict {
+  const warning = spec.tls.plaintextClients === "Allowed" ? " Port 2379 also accepts clients without TLS." : "";
   const isOpen = spec.tls.clientAuth === "Disabled" && !spec.auth.enabled;
   const access = isOpen
     ? " Anybody who reaches the Service has full rights: set spec.auth.enabled to require a login."
@@ -44,16 +44,17 @@ function validityOf({ spec }: Observation): Verdict {
   );
 }
 
-function certificatesOf(observed: Observation): Verdict {
+function certificatesCondition(observed: Observation): Verdict {
   const { certificates, clusterID, members } = observed;
   if (!certificates) return holds("NotNeeded", "TLS is off.");
   const { problem, stage, stageEndsAt = 0, endsAt } = certificates;
   if (problem) {
-    const outlook = clusterID && canSign(certificates) ? "The members keep the CA that they have" : "Nothing is signed";
-    return fails("CAInvalid", `${problem}. ${outlook} until it is right.`);
+    const outlook =
+      clusterID && canSign(certificates) ? "The members keep their current CA" : "No certificate is issued";
+    return fails("CAInvalid", `${problem}. ${outlook} until this is fixed.`);
   }
   if (stage) return fails("RotatingCA", `${STAGES[stage]}, and not before ${timeOf(stageEndsAt)}.`);
-  if (!canSign(certificates)) return fails("Creating", "The CAs are being made.");
+  if (!canSign(certificates)) return fails("Creating", "The CAs are being created.");
   const behind = members.filter(
     (member) => member.pod && !isOut(observed, member) && trustsOthers(member.pod, certificates),
   );
@@ -62,15 +63,16 @@ function certificatesOf(observed: Observation): Verdict {
       "RotatingCA",
       `These members trust the old CA until they restart: ${behind.map(({ name }) => name).join(", ")}.`,
     );
-  if (endsAt) return fails("CAExpiring", `The provided CA ends at ${timeOf(endsAt)}. Put a new one into its Secret.`);
-  return enablingOf(observed) ?? serverCertificateOf(observed) ?? validityOf(observed);
+  if (endsAt)
+    return fails("CAExpiring", `The provided CA expires at ${timeOf(endsAt)}. Put a new one into its Secret.`);
+  return enablingOf(observed) ?? serverCertificateProblem(observed) ?? validCondition(observed);
 }
 
 export function certificateStatus(observed: Observation): FeatureStatus {
-  const verdict = certificatesOf(observed);
-  // Clients that trust only the user's issuer cannot connect until its certificate is shown.
+  const verdict = certificatesCondition(observed);
+  // Clients that trust only the user's issuer cannot connect until the members present its certificate.
   const isShown = isValid(observed.keyring?.server?.serving?.certificate, observed.now);
-  const unshown = isShown ? undefined : serverCertificateOf(observed);
+  const unshown = isShown ? undefined : serverCertificateProblem(observed);
   const notReady = canSign(observed.certificates) ? (enablingOf(observed) ?? unshown) : { ...verdict, isUrgent: true };
   return { conditions: { CertificatesReady: verdict }, notReady };
 }

@@ -7,11 +7,11 @@ import { isOfAnotherCluster, livePod, type MemberFacts } from "./facts.js";
 
 export interface Cause {
   reason: Failure;
-  /** In the words of whoever refused. */
+  /** It quotes the component that reported the failure. */
   message: string;
 }
 
-/** How long a running member may be without a connection to the leader before that is a finding. */
+/** How long a running member may have no connection to the leader before status reports it. */
 const CONNECT_GRACE_MS = 7000;
 const PULL_FAILURES = [
   "ErrImagePull",
@@ -21,16 +21,18 @@ const PULL_FAILURES = [
   "ImageInspectError",
 ];
 const START_FAILURES = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
-/** Events for what a Pod's status does not show. Others come ahead of that status, and would be misread. */
-const HINDRANCES: Partial<Record<string, Failure>> = {
+/**
+ * Events for failures that a Pod's status does not show. Other events arrive before the status does, and would mislead.
+ */
+const BLOCKING_EVENTS: Partial<Record<string, Failure>> = {
   FailedMount: "VolumeUnbound",
   FailedAttachVolume: "VolumeUnbound",
   FailedCreatePodSandBox: "MemberCrashing",
 };
-/** The container ended with its node, not by its own fault. */
+/** These reasons mean that the container stopped because its node did. */
 const NOT_A_CRASH = ["Unknown", "ContainerStatusUnknown"];
 
-/** How etcd ends after SIGTERM. */
+/** etcd's exit codes after SIGTERM. */
 const ORDERLY_CODES = [0, 143];
 /** How long a first member may take to load, if it has no snapshot to load. */
 const FIRST_START_MS = 60_000;
@@ -54,7 +56,7 @@ function beforeStart({ claim }: MemberFacts, pod: Pod): Cause | undefined {
   return waiting && (fromKubelet(pod, waiting) ?? otherContainerFailureOf(pod));
 }
 
-/** Why a container besides etcd's does not run. Its log is not quoted, since it may hold anything. */
+/** Why a container other than etcd is not running. Its log is not quoted, because it may contain secrets. */
 export function otherContainerFailureOf(pod: Pod | undefined): Cause | undefined {
   if (!pod?.otherContainer || pod.disruption !== undefined || pod.ended) return undefined;
   const { name, waiting, exit } = pod.otherContainer;
@@ -69,8 +71,8 @@ function fromKubelet({ event }: Pod, { reason, message }: { reason: string; mess
   const detail = `the kubelet says: ${message.replace(/^Back-off pulling image "[^"]*": \w+: /, "")}`;
   if (PULL_FAILURES.includes(reason)) return { reason: "ImagePullFailed", message: detail };
   if (START_FAILURES.includes(reason)) return { reason: "MemberCrashing", message: detail };
-  const hindrance = HINDRANCES[event?.reason ?? ""];
-  return hindrance && { reason: hindrance, message: `the kubelet says: ${event?.message}` };
+  const failure = BLOCKING_EVENTS[event?.reason ?? ""];
+  return failure && { reason: failure, message: `the kubelet says: ${event?.message}` };
 }
 
 /** The kubelet reports a container that it has stopped before it reports that the Pod has ended. */
@@ -94,36 +96,36 @@ function fromExit(member: MemberFacts, { code, reason, message }: Exit): Cause {
     return { reason: "VolumeFull", message: `its volume is full, so raise spec.storage.size; etcd says: ${message}` };
   }
   const isMismatch = /cluster ID mismatch/i.test(message);
-  // A killed process gives no reason, only whatever it logged last.
-  const said = code === 137 || message === "" ? "" : `: ${message}`;
+  // A killed process logs no cause, so its last line is not quoted.
+  const lastError = code === 137 || message === "" ? "" : `: ${message}`;
   return {
     reason: isMismatch ? "ClusterIDMismatch" : "MemberCrashing",
-    message: `etcd exited with code ${code}${said}`,
+    message: `etcd exited with code ${code}${lastError}`,
   };
 }
 
-/** The first member has no leader and no peer that could speak for it. */
-function ofFirstMember({ probe, claim }: MemberFacts, { container }: Pod, now: number): Cause | undefined {
+/** Diagnoses the first member, for which there is no leader's report. */
+function firstMemberCause({ probe, claim }: MemberFacts, { container }: Pod, now: number): Cause | undefined {
   if (probe?.kind === "Answer" && probe.etcdMembers) {
     const message =
-      `its volume already holds the data of cluster ${probe.clusterID}, which gets no clients. If that is this ` +
-      `cluster's, annotate the claim with ${ANNOTATIONS.clusterID}=${probe.clusterID}; else give it an empty volume`;
+      `its volume already holds the data of cluster ${probe.clusterID}, so it gets no client traffic. If that is this ` +
+      `cluster's data, annotate the PVC with ${ANNOTATIONS.clusterID}=${probe.clusterID}. Otherwise give it an empty volume`;
     return { reason: "ClusterIDMismatch", message };
   }
   const toLoad = claim?.restore ? Infinity : FIRST_START_MS;
   const hadTime = now - (container.runningSince ?? now) > (container.started ? CONNECT_GRACE_MS : toLoad);
   if (!hadTime || !probe || probe.kind === "Answer") return undefined;
-  return { reason: "NotServing", message: `it runs, and does not serve the operator (${probe.message})` };
+  return { reason: "NotServing", message: `it is running, but does not respond to the operator (${probe.message})` };
 }
 
 function whileRunning(member: MemberFacts, pod: Pod, { now, clusterID }: Circumstances): Cause | undefined {
-  if (!clusterID) return ofFirstMember(member, pod, now);
+  if (!clusterID) return firstMemberCause(member, pod, now);
   const { probe } = member;
   const { container } = pod;
   if (probe?.kind === "Answer" && probe.clusterID !== clusterID) {
     return {
       reason: "ClusterIDMismatch",
-      message: `it answers for cluster ${probe.clusterID}, and ours is ${clusterID}`,
+      message: `it belongs to cluster ${probe.clusterID}, but this cluster's ID is ${clusterID}`,
     };
   }
   const isLoading = member.hasStarted && !container.started;
@@ -153,7 +155,7 @@ export function diagnose(member: MemberFacts, circumstances: Circumstances): Cau
 }
 
 function reportedCause(member: MemberFacts, pod: Pod, circumstances: Circumstances): Cause | undefined {
-  // The kubelet reports late: a member that answers is past whatever its Pod still shows.
+  // The kubelet reports late, so a response from the member overrides an error in its Pod's status.
   if (member.probe?.kind === "Answer" || pod.container.runningSince) return whileRunning(member, pod, circumstances);
   const { exit } = pod.container;
   return beforeStart(member, pod) ?? (exit && !wasStopped(pod, exit) ? fromExit(member, exit) : undefined);
@@ -163,16 +165,17 @@ function lossOnVolume(pod: Pod | undefined): string | undefined {
   const exit = pod?.container.exit;
   if (!exit) return undefined;
   if (exit.isDamage) return `its data is damaged; etcd says: ${exit.message}`;
-  // A joiner behind a firewall gives the same error, so it is proof only from a run that began under the lock.
+  // A joiner behind a firewall logs the same error, so it proves an empty volume only if the initial cluster was
+  // already locked.
   const lockedAt = Date.parse(pod.annotations[ANNOTATIONS.lockedAt] ?? "");
   return exit.message.includes(NO_PEER_ANSWERED) && exit.at >= lockedAt ? "its volume is empty" : undefined;
 }
 
-function lossOfClaim(member: MemberFacts): string | undefined {
+function lossOfPVC(member: MemberFacts): string | undefined {
   const { claim, pod } = member;
-  if (!claim) return livePod(member)?.node ? undefined : "its volume claim is gone";
-  // A Pod that is on its node keeps the volume, and its container can start again.
-  if (claim.deleting && !pod?.container.runningSince && !livePod(member)?.node) return "its volume claim was deleted";
+  if (!claim) return livePod(member)?.node ? undefined : "its PVC is gone";
+  // A scheduled Pod keeps the volume from being deleted, and its container can start again.
+  if (claim.deleting && !pod?.container.runningSince && !livePod(member)?.node) return "its PVC was deleted";
   if (claim.phase === "Lost") return "its volume was deleted";
   return member.hasStarted ? lossOnVolume(pod) : undefined;
 }
@@ -182,6 +185,6 @@ export function lossOf(member: MemberFacts, clusterID?: string, foreignData?: st
   if (foreignData) return `its volume holds the data of ${foreignData}, not its own`;
   if (member.answer || member.isConnected) return undefined;
   return isOfAnotherCluster(member, clusterID)
-    ? `its claim's annotations say that it is of cluster ${member.claim?.clusterID}`
-    : lossOfClaim(member);
+    ? `its PVC's annotations say that it belongs to cluster ${member.claim?.clusterID}`
+    : lossOfPVC(member);
 }

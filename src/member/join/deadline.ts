@@ -1,4 +1,4 @@
-/** When a join has failed, and when the next may begin. */
+/** Decides when a join has failed, and when the next attempt may start. */
 import { digest } from "../../api/digest.js";
 import { ordinalOf } from "../../api/names.js";
 import type { FailedJoin } from "../../api/stored-state.js";
@@ -6,6 +6,7 @@ import { minorOf } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { StateChange } from "../../plan/intent.js";
 import type { ClusterEvent } from "../../plan/step.js";
+import { Stage } from "../facts/clocks.js";
 import type { Cause } from "../facts/diagnosis.js";
 import { livePod, OVERDUE_MS } from "../facts/facts.js";
 import { isFitToVote } from "../facts/fitness.js";
@@ -17,24 +18,24 @@ import { otherContainerFindingOf } from "../health.js";
 import { demandOf } from "../scale.js";
 import { volumeBackOff } from "../volume-back-off.js";
 
-/** The cap is low because nothing tells us that a network has healed. */
+/** The delays stay short, because no event tells the operator that a network has recovered. */
 const BACK_OFF_MS = [2000, 4000, 8000];
 const QUICK_ATTEMPTS = 2;
 /** A new Pod needs this long to start, however short `joinTimeoutSeconds` is. */
 const MIN_POD_LIFETIME_MS = 30_000;
 
-/** A Pod that waits for room is what makes an autoscaler add a node. */
+/** An unschedulable Pod must stay, because that is what makes an autoscaler add a node. */
 function waitsForRoom({ pod, clocks: { cause, stage } }: Member): boolean {
   const isTiedToNode = /volume node affinity|PersistentVolume's node affinity/.test(cause?.message ?? "");
-  return !pod?.node && !isTiedToNode && stage < 3;
+  return !pod?.node && !isTiedToNode && stage < Stage.Scheduled;
 }
 
 /** The time until the joiner has made no progress for as long as the spec allows. Infinite if a retry cannot help. */
 function timeLeftToProgress(observed: Observation, joiner: Member): number {
   const { cluster, current, update } = observed;
-  // Beside a source of one, it waits for the cutover.
+  // If the source of an adoption has one member, the learner waits for the cutover.
   if (observed.members.some(isSource) && isFitToVote(joiner)) return Infinity;
-  // Where a voter has left for it, the cluster stays short of one until the rollout is given up.
+  // If a voter has left to make room for the joiner, the cluster is one voter short until the rollout is rolled back.
   const mayWait = update === current || !leavesFirst(observed);
   if (waitsForRoom(joiner) && mayWait && joiner.revision?.name === update?.name) return Infinity;
   const { repair, rollout } = cluster.spec;
@@ -80,18 +81,19 @@ export function needsNewPod(observed: Observation, joiner: Member): boolean {
   return isOverdueButKept(observed, joiner) && observed.now - pod.createdAt > lifetime;
 }
 
-/** What holds a joiner up, when nobody has said. */
+/** Describes a stalled joiner for which neither Kubernetes nor etcd has reported a cause. */
 export function stallOf({ answer, probe, pod, clocks }: Member): Cause {
   const applied = `it has applied ${answer?.appliedIndex} of the leader's ${clocks.leaderIndex ?? "many"} entries`;
-  if (answer) return { reason: "CatchUpStalled", message: `${applied}, and gets no closer` };
-  const silence = probe && probe.kind !== "Answer" ? `it does not answer the operator (${probe.message})` : undefined;
+  if (answer) return { reason: "CatchUpStalled", message: `${applied}, and is not catching up` };
+  const silence =
+    probe && probe.kind !== "Answer" ? `it does not respond to the operator (${probe.message})` : undefined;
   return { reason: "CatchUpStalled", message: silence ?? (pod ? "its container has not started" : "it has no Pod") };
 }
 
 export const inputsOf = ({ cluster, pullSecrets }: Observation): string =>
   digest([cluster.generation, pullSecrets ?? ""]);
 
-function failedJoinOf(observed: Observation, joiner: Member, { reason, message }: Cause): FailedJoin {
+function failedJoinRecord(observed: Observation, joiner: Member, { reason, message }: Cause): FailedJoin {
   const { attempts = 0, causes = [] } = observed.storedState.failedJoin ?? {};
   return {
     member: joiner.name,
@@ -105,7 +107,7 @@ function failedJoinOf(observed: Observation, joiner: Member, { reason, message }
   };
 }
 
-/** The last failure, as long as nothing has changed that could cure it. */
+/** The last failure, unless the spec or a pull Secret has changed since. */
 export function standingFailure(observed: Observation): FailedJoin | undefined {
   const { failedJoin } = observed.storedState;
   return failedJoin?.inputs === inputsOf(observed) ? failedJoin : undefined;
@@ -115,18 +117,21 @@ export function retryTimeOf({ at, attempts }: FailedJoin): number {
   return at + (BACK_OFF_MS[Math.min(attempts, BACK_OFF_MS.length) - 1] ?? 0);
 }
 
-/** A downgrade that a person enabled, or that a lost stored state knew of, keeps every joiner out. Noted, it is cancelled. */
+/**
+ * While a downgrade is enabled, etcd rejects every joiner. A user may have enabled it, or its record may be lost.
+ * Recording it makes the rollout feature cancel it.
+ */
 function strayDowngrade({ current }: Observation, cause: Cause): StateChange["change"] {
   return current && isKeptOutByDowngrade(cause) ? { downgrade: minorOf(current.template.version) - 1 } : {};
 }
 
-/** The joiner, if etcd lists it and its join has not been given up yet. */
+/** The joiner, if etcd lists it and it is not being rolled back. */
 export function openJoinOf(observed: Observation): Member | undefined {
   const joiner = joinerOf(observed);
   return observed.hasQuorum && joiner?.etcdMember && joiner.state !== "RollingBack" ? joiner : undefined;
 }
 
-/** What has held a joiner up, once its time has run out. */
+/** The cause of the failure, if the joiner's deadline has passed. */
 export const overdueCauseOf = (observed: Observation, joiner: Member): Cause | undefined =>
   timeLeftToJoin(observed, joiner) <= 0
     ? (joiner.clocks.cause ?? (joiner.answer && otherContainerFindingOf(joiner)) ?? stallOf(joiner))
@@ -140,7 +145,7 @@ export function failJoin(
 ): StateChange & { events: ClusterEvent[] } {
   const message = `${joiner.name} did not join: ${cause.message}.`;
   return {
-    change: { failedJoin: failedJoinOf(observed, joiner, cause), ...strayDowngrade(observed, cause) },
+    change: { failedJoin: failedJoinRecord(observed, joiner, cause), ...strayDowngrade(observed, cause) },
     events: [{ reason: "MemberJoinFailed", message, series: cause.reason }],
   };
 }
@@ -153,7 +158,8 @@ export function noteFailedJoin(observed: Observation): StateChange | undefined {
 
 export function forgetFailedJoin(observed: Observation): StateChange | undefined {
   const { failedJoin } = observed.storedState;
-  // A claim that has lost its records joins again, and then voters with a higher `n` say nothing of its rollback.
+  // A PVC that has lost its annotations joins again under its old number. Voters with higher numbers then do not show
+  // that its rollback has finished.
   if (!failedJoin || !observed.hasQuorum || joinerOf(observed)?.state === "RollingBack") return undefined;
   const failed = ordinalOf(observed.cluster.name, failedJoin.member) ?? 0;
   const hasSucceeded = votersOf(observed).some((voter) => memberOrdinal(voter) >= failed);

@@ -1,4 +1,4 @@
-/** The parts of a join: its claim, etcd's one learner slot, the promotion and the rollback. */
+/** The steps of a join: creating the PVC, waiting for etcd's one learner slot, the promotion and the rollback. */
 import { isFailure, type EventReason, type Reason } from "../../api/reasons.js";
 import { timeOf } from "../../api/time.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -30,14 +30,15 @@ export const joining = (member: string, reason: Reason, message: string): Progre
   message,
 });
 
-/** The attempts of one troubled join share their events, so that a fault without end leaves only a few. */
+/** All attempts of a failing join share their events, so that a lasting fault creates only a few. */
 export function joinEvents({ storedState }: Observation, reason: EventReason, message: string): ClusterEvent[] {
   return [{ reason, message, series: storedState.failedJoin && "retries" }];
 }
 
 export function waitForSlot(observed: Observation, name: string): Decision | undefined {
-  const holder = observed.members.find((member) => !isOurs(member) && !member.isVoter);
-  const message = holder && `${name} waits for etcd's one learner slot. ${describeUnknown(observed, holder)}`;
+  const otherLearner = observed.members.find((member) => !isOurs(member) && !member.isVoter);
+  const message =
+    otherLearner && `${name} waits for etcd's one learner slot. ${describeUnknown(observed, otherLearner)}`;
   return message ? { progress: joining(name, "WaitingForQuorum", message) } : undefined;
 }
 
@@ -70,9 +71,9 @@ function beginJoin(observed: Observation, revision: Revision): Decision | undefi
   const name = nextNameOf(observed);
   const backOff = waitForRetry(observed, name) ?? waitAfterShortLived(observed, name);
   if (backOff) return backOff;
-  // A member beyond the wanted number can wait until the cluster is whole.
+  // An extra member can wait until all voters are healthy.
   if (shortfallOf(observed) === 0 && !votersOf(observed).every(({ isHealthy }) => isHealthy)) return undefined;
-  const progress = joining(name, "Registering", `Making the volume claim of ${name}.`);
+  const progress = joining(name, "Registering", `Creating the PVC of ${name}.`);
   return waitForSlot(observed, name) ?? { progress, step: { kind: "CreateClaim", name, revision } };
 }
 
@@ -82,7 +83,7 @@ export function nextJoinerOf(observed: Observation): Member | undefined {
   return shortfallOf(observed) > 1 ? observed.members.find(isWaiting) : undefined;
 }
 
-/** While one learner syncs, the next gets its claim, and with that its Service and its certificates. */
+/** While one learner syncs, the next member gets its PVC, and therefore its Service and its certificates. */
 function prepareNextJoin(observed: Observation, joiner: Member, revision: Revision): Decision | undefined {
   const isSyncing = joiner.state === "Syncing" && !isFitToVote(joiner);
   const isNextWanted = shortfallOf(observed) > 1 && observed.update?.name === observed.current?.name;
@@ -107,13 +108,13 @@ export function prerequisites(observed: Observation, { name }: Member): Pick<Pro
   };
 }
 
-/** Why a joiner must not go on. */
+/** Why the join must be cancelled, if it must. */
 export function objectionTo(observed: Observation, joiner: Member, intents: Intent[]): string | undefined {
   const wanted = intents.find((intent) => intent.kind === "Add")?.revision;
   if (!wanted) return "it is no longer wanted";
   if (joiner.revision?.name !== wanted.name) return "a member on another revision is wanted";
   if (isToBeRemoved(observed, joiner)) return whyToBeRemoved(joiner);
-  // Some versions of etcd make a voter of a learner whose peer URL is updated.
+  // Some versions of etcd promote a learner when its peer URL is updated.
   return hasStaleURL(joiner) ? `its peer URL is stale (${joiner.etcdMember?.peerURLs.join(" ")})` : undefined;
 }
 
@@ -126,7 +127,7 @@ export const awaitLearner = (observed: Observation, member: Member): Decision =>
 /** Promotes a learner once it is fit to vote. */
 export function promote(observed: Observation, member: Member): Decision {
   const isTooEarly = votersOf(observed).some((voter) => isJustBootstrapped(observed, voter));
-  // A new revision may have brought a container that never gets ready. A repair does not wait for one.
+  // A new template revision may add a container that never becomes ready. A repair does not wait for other containers.
   const awaitsContainer = member.revision !== observed.current && member.pod?.otherContainer !== undefined;
   if (isTooEarly || awaitsContainer || !livePod(member) || !isFitToVote(member)) return awaitLearner(observed, member);
   const events: ClusterEvent[] = [{ reason: "MemberPromoted", message: `Promoted ${member.name} to a voter.` }];
@@ -154,8 +155,9 @@ function withLastFailure(observed: Observation, progress: Progress | undefined):
 }
 
 /**
- * Whether a learner is on its way to a vote. One whose Pod finds no room counts for a few seconds too. Yielding deletes
- * that Pod, and if it happened at once, the replacement would count as progress and block other work again.
+ * Whether a learner is making progress, so that less urgent work should wait. An unschedulable learner counts for a few
+ * seconds too. Yielding deletes its Pod, and if that happened at once, the new Pod would count as progress and block
+ * other work again.
  */
 function isAdvancing(joiner: Member): boolean {
   const { etcdMember, clocks, pod, answer } = joiner;

@@ -10,10 +10,10 @@ import type { Member } from "../facts/member.js";
 import { votersOf } from "../facts/roles.js";
 import { isOverdueButKept, stallOf, timeLeftToJoin } from "./deadline.js";
 
-/** How long a learner that answers may come no closer before status calls it stalled. */
+/** How long a responding learner's lag may fail to shrink before status reports a stall. */
 export const STALL_MS = 8000;
 
-function standing({ members }: Observation, { answer, probe, pod, clocks }: Member): [Reason, string] {
+function describeStage({ members }: Observation, { answer, probe, pod, clocks }: Member): [Reason, string] {
   if (answer)
     return [
       "Syncing",
@@ -33,14 +33,14 @@ function standing({ members }: Observation, { answer, probe, pod, clocks }: Memb
   ];
 }
 
-/** What a person can do about a joiner that finds no room. */
-function remedyOf(observed: Observation, isTrial: boolean): string {
+/** What a user can do about an unschedulable joiner. */
+function remedyForNoRoom(observed: Observation, isTrial: boolean): string {
   const { cluster, replicas, storedState } = observed;
   const isExtra = votersOf(observed).length >= replicas;
   if (!isExtra) return " Add a node, or lower spec.replicas.";
   const surge =
     replicas > 1 ? ", or set spec.rollout.surge to Never, so that a member leaves before its successor joins" : "";
-  const canary = isTrial ? " To do without the canary alone, set spec.rollout.canary.enabled to false." : "";
+  const canary = isTrial ? " To skip only the canary, set spec.rollout.canary.enabled to false." : "";
   const cancel = storedState.replacing
     ? ` To keep ${storedState.replacing} instead, run: ${requestCommand(cluster, "replace")}`
     : "";
@@ -55,18 +55,18 @@ function describeKept({ cluster, storedState }: Observation, { name }: Member, d
   );
 }
 
-function outlook(observed: Observation, joiner: Member): string {
+function describeNextStep(observed: Observation, joiner: Member): string {
   const left = timeLeftToJoin(observed, joiner);
   const isTrial = isCanary(observed, joiner);
   if (left < Infinity) {
     const deadline = `Without progress, ${isTrial ? "the rollout is rolled back" : "it is rolled back and tried again"} at ${timeOf(observed.now + left)}.`;
     return isOverdueButKept(observed, joiner) ? describeKept(observed, joiner, deadline) : deadline;
   }
-  const remedy = joiner.clocks.cause?.reason === "Unschedulable" ? remedyOf(observed, isTrial) : "";
-  return `It waits for a node and a volume for as long as it takes.${remedy}`;
+  const remedy = joiner.clocks.cause?.reason === "Unschedulable" ? remedyForNoRoom(observed, isTrial) : "";
+  return `It waits for a node and a volume, with no deadline.${remedy}`;
 }
 
-/** How a join stands: the member, the cause if it is held up, the next step and its time. */
+/** The status of a join: the member, the cause of any delay, and what happens next and when. */
 export function progressOf(observed: Observation, joiner: Member): Progress {
   const { clocks, name } = joiner;
   if (clocks.leaderIndex === undefined && !clocks.cause) {
@@ -82,6 +82,6 @@ export function progressOf(observed: Observation, joiner: Member): Progress {
   const cause = clocks.cause ?? other ?? (isStalled ? stallOf(joiner) : undefined);
   const [reason, message] = cause
     ? [cause.reason, `cannot join: ${cause.message.replace(/\.$/, "")}`]
-    : standing(observed, joiner);
-  return { topic: "Join", reason, member: name, message: `${name} ${message}. ${outlook(observed, joiner)}` };
+    : describeStage(observed, joiner);
+  return { topic: "Join", reason, member: name, message: `${name} ${message}. ${describeNextStep(observed, joiner)}` };
 }

@@ -7,13 +7,13 @@ import type { Member } from "../facts/member.js";
 import { votersOf } from "../facts/roles.js";
 import { guard } from "../guard.js";
 
-/** How long a voter's place on its node is kept for it. */
+/** How long the room on a restarting voter's node is reserved for it. */
 const RETURN_MS = 60_000;
 
 export const needsRoom = ({ hasQuorum }: Observation, member: Member): boolean =>
   hasQuorum && member.state === "Registered" && (!member.pod || hasNoRoom(member));
 
-/** Whether a voter's Pod has been deleted, and the next one has no node yet. */
+/** Whether a voter's Pod has been deleted, and its new Pod is not scheduled yet. */
 export const isVoterReturning = (observed: Observation): boolean =>
   votersOf(observed).some(
     (voter) =>

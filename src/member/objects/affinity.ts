@@ -1,4 +1,4 @@
-/** Keeps the members' Pods apart. */
+/** Spreads the members' Pods over nodes and zones. */
 import type { V1Affinity, V1LabelSelector, V1PodAntiAffinity, V1PodSpec } from "@kubernetes/client-node";
 import { HOSTNAME_LABEL, LABELS, ZONE_LABEL } from "../../api/names.js";
 import type { Cluster } from "../../cluster/facts.js";
@@ -9,23 +9,24 @@ import type { PodOrder } from "../../plan/step.js";
 /** More than any cluster has members. */
 const ANY_SKEW = 100;
 
-const among = (cluster: Cluster, names: string[]): V1LabelSelector[] =>
+const memberSelectors = (cluster: Cluster, names: string[]): V1LabelSelector[] =>
   names.length > 0
     ? [{ matchLabels: selectorOf(cluster), matchExpressions: [{ key: LABELS.member, operator: "In", values: names }] }]
     : [];
 
-/** Members avoid each other's nodes and zones, and twice as much those of the members that are there to stay. */
-function antiAffinityOf(cluster: Cluster, { template, neighbours, others }: PodOrder): V1PodAntiAffinity {
+/** Members prefer different nodes and zones. Members that are not about to leave count twice. */
+function antiAffinity(cluster: Cluster, { template, neighbours, others }: PodOrder): V1PodAntiAffinity {
   const { placement } = template;
   const own = (template.pod.affinity as V1Affinity | undefined)?.podAntiAffinity;
   const keys = new Set([...(own ? [] : [HOSTNAME_LABEL, ZONE_LABEL]), ...(placement ? [placement.topologyKey] : [])]);
-  const preferred = [{ matchLabels: selectorOf(cluster) }, ...among(cluster, neighbours)].flatMap((labelSelector) =>
-    [...keys].map((topologyKey) => ({ weight: 100, podAffinityTerm: { labelSelector, topologyKey } })),
+  const preferred = [{ matchLabels: selectorOf(cluster) }, ...memberSelectors(cluster, neighbours)].flatMap(
+    (labelSelector) =>
+      [...keys].map((topologyKey) => ({ weight: 100, podAffinityTerm: { labelSelector, topologyKey } })),
   );
-  // The term names the members, so that the Pod of a removed one, stuck on a dead node, keeps nobody out of its zone.
+  // The term lists the members, so that a removed member's Pod that is stuck on a dead node does not block its zone.
   const required =
     placement?.spread === "Required"
-      ? among(cluster, others).map((labelSelector) => ({ labelSelector, topologyKey: placement.topologyKey }))
+      ? memberSelectors(cluster, others).map((labelSelector) => ({ labelSelector, topologyKey: placement.topologyKey }))
       : [];
   return {
     ...own,
@@ -40,20 +41,23 @@ function antiAffinityOf(cluster: Cluster, { template, neighbours, others }: PodO
   };
 }
 
-/** An anti-affinity holds for any node that lacks the label. A constraint that allows any skew keeps such nodes out. */
-function constraintsOf({ template: { pod, placement } }: PodOrder): V1PodSpec["topologySpreadConstraints"] {
+/**
+ * A node without the topology label satisfies any anti-affinity. A spread constraint that allows any skew excludes such
+ * nodes.
+ */
+function spreadConstraints({ template: { pod, placement } }: PodOrder): V1PodSpec["topologySpreadConstraints"] {
   const own = pod.topologySpreadConstraints ?? [];
   if (placement?.spread !== "Required") return listOf(own);
   const ours = { topologyKey: placement.topologyKey, whenUnsatisfiable: "DoNotSchedule", maxSkew: ANY_SKEW };
-  const isThere = own.some(
+  const isPresent = own.some(
     ({ topologyKey, whenUnsatisfiable }) => topologyKey === ours.topologyKey && whenUnsatisfiable === "DoNotSchedule",
   );
-  return listOf(isThere ? own : [...own, ours]);
+  return listOf(isPresent ? own : [...own, ours]);
 }
 
 export function placementOf(cluster: Cluster, order: PodOrder): Partial<V1PodSpec> {
   return {
-    affinity: { ...order.template.pod.affinity, podAntiAffinity: antiAffinityOf(cluster, order) },
-    topologySpreadConstraints: constraintsOf(order),
+    affinity: { ...order.template.pod.affinity, podAntiAffinity: antiAffinity(cluster, order) },
+    topologySpreadConstraints: spreadConstraints(order),
   };
 }

@@ -10,7 +10,10 @@ import { withScheme } from "../facts/address.js";
 /** With these as flags, an injected ETCD_* variable makes etcd exit with an error instead of endangering the data. */
 const SAFE_DEFAULTS = { "force-new-cluster": "false", "unsafe-no-fsync": "false", "strict-reconfig-check": "true" };
 
-/** etcd's default tokens live in the memory of the members that were there at the login. */
+/**
+ * etcd's default tokens exist only in the memory of the members that were running at the login, so signed tokens are
+ * used.
+ */
 function tokenFlags(template: Template, folder: string = VOLUMES.tls): Record<string, string> {
   const isSigned = template.tokens && settingOf(template, "auth-token") === undefined;
   return isSigned ? { "auth-token": `jwt,priv-key=${folder}/${TOKEN_KEY},sign-method=ES256,ttl=30m` } : {};
@@ -18,15 +21,15 @@ function tokenFlags(template: Template, folder: string = VOLUMES.tls): Record<st
 
 export function tlsFlags(template: Template, folder: string = VOLUMES.tls): Record<string, string> {
   const { version, clientAuth, serverCertificate, peerClientCertificate } = template;
-  const shown = serverCertificate ? KEYS.server : KEYS.client;
-  // The HTTP gateway dials etcd as a client, and no issuer's certificate but quorate's is a client's.
+  const serverKeys = serverCertificate ? KEYS.server : KEYS.client;
+  // The HTTP gateway connects to etcd as a client, and only quorate's own certificate is valid for that.
   const gateway = { "client-cert-file": `${folder}/tls.crt`, "client-key-file": `${folder}/tls.key` };
   // etcd asks for a client certificate as soon as it has a CA for them.
   const clients = { "client-cert-auth": "true", "trusted-ca-file": `${folder}/ca.crt` };
   // A peer checks the caller's source address against its certificate, which fails behind a Service.
   // The peers' own CA keeps others out instead.
   const skipSAN = `${minorOf(version) < 6 ? "experimental-" : ""}peer-skip-client-san-verification`;
-  const dialling = {
+  const peerClient = {
     "peer-client-cert-file": `${folder}/${KEYS.peerClient.certificate}`,
     "peer-client-key-file": `${folder}/${KEYS.peerClient.key}`,
   };
@@ -34,9 +37,9 @@ export function tlsFlags(template: Template, folder: string = VOLUMES.tls): Reco
     ...(clientAuth === "Disabled" ? {} : clients),
     ...tokenFlags(template, folder),
     ...(serverCertificate && gateway),
-    ...(peerClientCertificate && dialling),
-    "cert-file": `${folder}/${shown.certificate}`,
-    "key-file": `${folder}/${shown.key}`,
+    ...(peerClientCertificate && peerClient),
+    "cert-file": `${folder}/${serverKeys.certificate}`,
+    "key-file": `${folder}/${serverKeys.key}`,
     "peer-client-cert-auth": "true",
     "peer-trusted-ca-file": `${folder}/peer-ca.crt`,
     "peer-cert-file": `${folder}/peer.crt`,
@@ -51,14 +54,14 @@ export function argumentsOf(member: string, { template, quota, schemes, address 
     ...spaceFlags(template, quota),
     ...SAFE_DEFAULTS,
     name: member,
-    // One level down, because the root of a volume may hold lost+found.
+    // A subdirectory, because the root of a volume may contain lost+found.
     "data-dir": `${VOLUMES.data}/data`,
     "listen-client-urls": schemes.client.map((scheme) => `${scheme}://0.0.0.0:${PORTS.client}`).join(),
     "listen-peer-urls": `${schemes.peer}://0.0.0.0:${PORTS.peer}`,
     "listen-metrics-urls": `http://0.0.0.0:${PORTS.metrics}`,
     "advertise-client-urls": schemes.client.map((scheme) => withScheme(address.clientURL, scheme)).join(),
     "initial-advertise-peer-urls": address.peerURL,
-    // With the peers' certificates it can dial a peer that has changed to https, before it has itself.
+    // With peer certificates, a member can connect to a peer that has changed to https before the member itself has.
     ...(schemes.client.includes("https") ? tlsFlags(template) : tokenFlags(template)),
   };
   return Object.entries(flags).map(([flag, value]) => `--${flag}=${literal(value)}`);

@@ -22,10 +22,10 @@ import { withNoProxy } from "./no-proxy.js";
 /** How long kube-proxy gets to stop sending new connections to a member. A client that is refused backs off for longer. */
 export const DRAIN_SECONDS = 2;
 
-/** What only the moment of making a Pod can tell. */
+/** Values that are known only when the Pod is created. */
 export interface PodCircumstances {
   secretVersion?: string;
-  /** The size that its volume has. */
+  /** The capacity of the member's volume, in bytes. */
   capacity?: number;
   assignsIDs?: boolean;
 }
@@ -34,11 +34,11 @@ export interface PodCircumstances {
 export const hasSecret = ({ schemes, template }: PodOrder): boolean =>
   schemes.client.includes("https") || template.tokens !== undefined;
 
-/** Whether the operator is root by a token, since the member asks for no certificate. */
-const takesTokens = ({ schemes, template: { clientAuth, tokens } }: PodOrder): boolean =>
+/** Whether the operator logs in as root with a token, because the member does not ask for client certificates. */
+const usesTokenLogin = ({ schemes, template: { clientAuth, tokens } }: PodOrder): boolean =>
   tokens !== undefined && (clientAuth === "Disabled" || !schemes.client.includes("https"));
 
-function containerOf(member: string, order: PodOrder): V1Container {
+function etcdContainer(member: string, order: PodOrder): V1Container {
   const { template } = order;
   const tls = hasSecret(order) ? [{ name: "tls", mountPath: VOLUMES.tls, readOnly: true }] : [];
   return {
@@ -62,7 +62,7 @@ function containerOf(member: string, order: PodOrder): V1Container {
   };
 }
 
-function specOf(cluster: Cluster, member: string, order: PodOrder, assignsIDs: boolean): V1PodSpec {
+function podSpec(cluster: Cluster, member: string, order: PodOrder, assignsIDs: boolean): V1PodSpec {
   const { template } = order;
   const tls = hasSecret(order) ? [{ name: "tls", secret: { secretName: memberSecretName(member) } }] : [];
   return {
@@ -72,7 +72,7 @@ function specOf(cluster: Cluster, member: string, order: PodOrder, assignsIDs: b
     // A Service named etcd would inject ETCD_* variables, and etcd refuses a setting that is given twice.
     enableServiceLinks: false,
     initContainers: listOf(template.pod.initContainers),
-    containers: [containerOf(member, order), ...listOf<V1Container>(template.pod.containers)],
+    containers: [etcdContainer(member, order), ...listOf<V1Container>(template.pod.containers)],
     volumes: [
       { name: "data", persistentVolumeClaim: { claimName: member } },
       ...tls,
@@ -88,7 +88,7 @@ export function podManifest(cluster: Cluster, member: string, order: PodOrder, c
   const annotations = {
     ...EVICTABLE,
     ...metadata.annotations,
-    // Every run of a Pod that is locked from the start is under the lock, whatever its node's clock says.
+    // With a lock time of 0, every run of the container counts as locked, whatever the node's clock says.
     ...initialClusterAnnotations({ name: member, address: order.address }, order.initialCluster, 0),
     [ANNOTATIONS.podHash]: podHashOf(order.template),
     [ANNOTATIONS.quota]: String(order.quota),
@@ -96,13 +96,13 @@ export function podManifest(cluster: Cluster, member: string, order: PodOrder, c
     [ANNOTATIONS.capacity]: String(capacity),
     ...(secretVersion && { [ANNOTATIONS.source]: secretVersion }),
     ...(order.trusts && { [ANNOTATIONS.trusts]: order.trusts.join() }),
-    ...(takesTokens(order) && { [ANNOTATIONS.login]: "token" }),
+    ...(usesTokenLogin(order) && { [ANNOTATIONS.login]: "token" }),
   };
   return {
     apiVersion: "v1",
     kind: "Pod",
     metadata: { ...metadata, annotations },
-    spec: specOf(cluster, member, order, assignsIDs),
+    spec: podSpec(cluster, member, order, assignsIDs),
   };
 }
 
@@ -115,7 +115,7 @@ function probe(path: string, periodSeconds: number, forSeconds: number): V1Probe
   };
 }
 
-/** Liveness depends on neither quorum nor alarms, and outlasts a day of loading and a long defragmentation. */
+/** Liveness depends on neither quorum nor alarms. The probes tolerate a day of loading and a long defragmentation. */
 export function probesOf(version: string): Pick<V1Container, "startupProbe" | "livenessProbe" | "readinessProbe"> {
   const [live, ready] = isAtLeast(version, "3.5.11")
     ? ["/livez", "/readyz"]

@@ -11,30 +11,30 @@ import { describeUnknown, findingOf } from "../health.js";
 import { isRestarting } from "./restarts.js";
 import { vanishedVoters } from "./vanished.js";
 
-/** How long members that were woken together may take to elect a leader before that is a failure. */
+/** How long members that start together may take to elect a leader before status reports a failure. */
 const WAKE_MS = 60_000;
 
 export const WAKING = "The members are starting on their volumes.";
 
-const votersIn = ({ members }: Observation): Member[] => members.filter(({ isVoter }) => isVoter);
+const allVoters = ({ members }: Observation): Member[] => members.filter(({ isVoter }) => isVoter);
 
 function describeAll(observed: Observation): string {
   const describe = (member: Member): string =>
     isOurs(member) ? `${member.name}: ${findingOf(member).message}.` : describeUnknown(observed, member);
   const vanished = vanishedVoters(observed).map(({ name, message }) => `${name}: ${message}.`);
-  return [...votersIn(observed).map(describe), ...vanished].join(" ");
+  return [...allVoters(observed).map(describe), ...vanished].join(" ");
 }
 
 export function isWaking(observed: Observation): boolean {
   const { cluster, members, now, clusterID } = observed;
   if (vanishedVoters(observed).length > 0) return false;
-  const wasAsleep = ["Stopping", "Stopped", "Starting", undefined].includes(cluster.lastStatus?.reason);
+  const wasStopped = ["Stopping", "Stopped", "Starting", undefined].includes(cluster.lastStatus?.reason);
   const isJustStarting = ({ pod, clocks, loss }: Member): boolean =>
     !clocks.cause && !clocks.oomKill && !loss && now - (pod?.createdAt ?? now) < WAKE_MS;
-  return wasAsleep && clusterID !== undefined && members.length > 0 && members.every(isJustStarting);
+  return wasStopped && clusterID !== undefined && members.length > 0 && members.every(isJustStarting);
 }
 
-function howToPutBack({ cluster, members }: Observation): string {
+function foreignDataAdvice({ cluster, members }: Observation): string {
   const names = members.filter(({ foreignData }) => foreignData).map(({ name }) => name);
   const command = `kubectl -n ${cluster.namespace} annotate pvc ${names.join(" ")} ${ANNOTATIONS.foreignData}-`;
   return names.length > 0 ? ` Once a volume has its own data again, run "${command}".` : "";
@@ -42,36 +42,36 @@ function howToPutBack({ cluster, members }: Observation): string {
 
 function withoutData(observed: Observation): Verdict {
   const { name, namespace } = observed.cluster;
-  const putBack = howToPutBack(observed);
-  if (putBack)
-    return fails("ForeignData", `${describeAll(observed)} No client is served, and no volume is deleted.${putBack}`);
-  const afresh = `delete the cluster's claims and the ConfigMap ${namespace}/${storedStateName(name)}`;
+  const advice = foreignDataAdvice(observed);
+  if (advice)
+    return fails("ForeignData", `${describeAll(observed)} No clients are served, and no volume is deleted.${advice}`);
+  const startOver = `delete the cluster's PVCs and the ConfigMap ${namespace}/${storedStateName(name)}`;
   return fails(
     "DataLost",
-    `No volume holds the data of cluster ${observed.clusterID} any more. Bring the volumes back, or restore a backup in place: kubectl quorate restore ${name} -n ${namespace}, with --latest or --backup=NAME. To start anew from spec.restore, or else empty, ${afresh}.`,
+    `No volume holds the data of cluster ${observed.clusterID} any more. Bring the volumes back, or restore a backup in place: kubectl quorate restore ${name} -n ${namespace}, with --latest or --backup=NAME. To start over, from spec.restore if it is set and otherwise empty, ${startOver}.`,
   );
 }
 
-/** A recovery can lose writes, so it is offered only once volumes are known to be lost, or the members stay away. */
-function wayBackOf(observed: Observation, needed: number): Pick<Verdict, "message" | "survivor"> {
-  const sound = votersIn(observed).filter(({ loss }) => !loss);
-  const blocked = sound.find(({ isDefragmenting }) => isDefragmenting);
+/** A recovery can lose writes, so it is offered only if volumes are known to be lost, or the members stay down. */
+function recoveryAdvice(observed: Observation, needed: number): Pick<Verdict, "message" | "survivor"> {
+  const intact = allVoters(observed).filter(({ loss }) => !loss);
+  const blocked = intact.find(({ isDefragmenting }) => isDefragmenting);
   if (blocked) return { message: `The cluster returns once the defragmentation of ${blocked.name} has ended.` };
-  const refused = sound.filter((each) => podRefusalOf(observed, each));
-  const restarting = sound.filter((each) => isRestarting(observed, [], each));
-  const running = sound.filter(({ pod }) => pod?.container.runningSince);
-  const isSound = new Set([...refused, ...restarting, ...running]).size >= needed;
-  if (isSound && refused.length > 0)
-    return { message: "The data is sound, and the cluster returns once Kubernetes takes its Pods." };
-  if (isSound && restarting.length > 0) return { message: "The cluster returns once the restart has ended." };
+  const refused = intact.filter((each) => podRefusalOf(observed, each));
+  const restarting = intact.filter((each) => isRestarting(observed, [], each));
+  const running = intact.filter(({ pod }) => pod?.container.runningSince);
+  const areEnoughLeft = new Set([...refused, ...restarting, ...running]).size >= needed;
+  if (areEnoughLeft && refused.length > 0)
+    return { message: "The data is intact, and the cluster returns once Kubernetes accepts its Pods." };
+  if (areEnoughLeft && restarting.length > 0) return { message: "The cluster returns once the restart has ended." };
   const timeout = observed.spec.repair.unhealthyTimeoutSeconds;
-  const isOverdue = sound.some(({ clocks }) => (clocks.withoutQuorumFor ?? 0) >= timeout * 1000);
-  if (sound.length >= needed && !isOverdue)
+  const isOverdue = intact.some(({ clocks }) => (clocks.withoutQuorumFor ?? 0) >= timeout * 1000);
+  if (intact.length >= needed && !isOverdue)
     return {
       message: `Enough volumes are left, so the cluster returns by itself when enough members do: fix what keeps them down. If there is no quorum for ${timeout} s, status offers a last resort.`,
     };
   const way =
-    sound.length >= needed
+    intact.length >= needed
       ? "The cluster returns by itself when enough members do. Only if they never will:"
       : "Too few volumes are left for a quorum.";
   return {
@@ -80,7 +80,7 @@ function wayBackOf(observed: Observation, needed: number): Pick<Verdict, "messag
   };
 }
 
-/** A joiner that never had a Pod has a PVC, and nothing on it. */
+/** The PVC of a joiner that never had a Pod is empty. */
 function mayHoldData({ claim, loss, hasStarted, isVoter, pod }: Member): boolean {
   return (
     claim !== undefined &&
@@ -93,14 +93,14 @@ function withoutQuorum(observed: Observation): Verdict {
   if (!observed.members.some(mayHoldData)) return withoutData(observed);
   // A Pod stays ready for some seconds after its etcd was killed, and while it is short of memory.
   if (isBlind(observed) && !observed.members.some(({ clocks }) => clocks.oomKill)) {
-    const message = `The Pods are ready, but the operator cannot see the members, so it changes nothing. ${describeAll(observed)}`;
+    const message = `The Pods are ready, but the operator cannot reach the members, so it changes nothing. ${describeAll(observed)}`;
     return { status: "Unknown", reason: "CannotObserve", message };
   }
-  const length = votersIn(observed).length + vanishedVoters(observed).length;
-  const standing = `There is no quorum, which needs ${quorumOf(length)} of ${length} voters. ${describeAll(observed)}`;
-  const { message, survivor } = wayBackOf(observed, quorumOf(length));
+  const length = allVoters(observed).length + vanishedVoters(observed).length;
+  const summary = `There is no quorum, which needs ${quorumOf(length)} of ${length} voters. ${describeAll(observed)}`;
+  const { message, survivor } = recoveryAdvice(observed, quorumOf(length));
   return {
-    ...fails("Unavailable", `${standing} Nothing is removed or deleted.${howToPutBack(observed)} ${message}`),
+    ...fails("Unavailable", `${summary} Nothing is removed or deleted.${foreignDataAdvice(observed)} ${message}`),
     survivor,
   };
 }
@@ -111,7 +111,7 @@ export function availabilityOf(observed: Observation): Verdict {
   if (!allows(observed, "ownMajority"))
     return fails(
       "SourceUnreachable",
-      `No quorum of the source is in sight, so quorate changes nothing. ${describeAll(observed)}`.trim(),
+      `The operator cannot reach a quorum of the source, so quorate changes nothing. ${describeAll(observed)}`.trim(),
     );
   if (observed.replicas === 0) return fails("Unavailable", "replicas is 0.");
   const verdict = withoutQuorum(observed);

@@ -10,12 +10,12 @@ import { shortfallOf } from "../scale.js";
 import { availabilityOf } from "./availability.js";
 import { readinessOf, type Evidence } from "./readiness.js";
 
-type Basic =
+type CoreCondition =
   "ProvisioningStarted" | "ApplyResources" | "Available" | "Ready" | "Progressing" | "MemberJoin" | "MemberLeave";
 
 const UNDER_WAY = ["Stopping", "Deleting"];
 
-function progressingOf({ underWay, features }: Evidence, ready: Verdict): Verdict {
+function progressingCondition({ underWay, features }: Evidence, ready: Verdict): Verdict {
   const [progress] = underWay;
   if (progress?.topic === "Hold" && !UNDER_WAY.includes(progress.reason))
     return fails(progress.reason, progress.message);
@@ -27,16 +27,16 @@ function progressingOf({ underWay, features }: Evidence, ready: Verdict): Verdic
   return postponed ? fails(postponed.reason, postponed.message) : fails("Idle", "No change is under way.");
 }
 
-/** What keeps a join that is due from beginning. */
-function hindranceOf({ observed, underWay, preCheck, application, features }: Evidence): Finding | undefined {
-  const hold = underWay.find(({ topic, reason }) => topic === "Hold" || reason === "DataDiffers");
-  if (hold) return hold;
+/** What blocks a join that is due. */
+function joinBlocker({ observed, underWay, preCheck, application, features }: Evidence): Finding | undefined {
+  const suspension = underWay.find(({ topic, reason }) => topic === "Hold" || reason === "DataDiffers");
+  if (suspension) return suspension;
   if (!canSign(observed.certificates))
     return features.map(({ conditions }) => conditions?.CertificatesReady).find(Boolean);
   return observed.update ? undefined : [preCheck, application].find(({ status }) => status === "False");
 }
 
-function joinOf(evidence: Evidence): Verdict {
+function joinCondition(evidence: Evidence): Verdict {
   const { observed, underWay } = evidence;
   const joiner = joinerOf(observed);
   const progress = underWay.find(({ topic, member }) => topic === "Join" || (member && member === joiner?.name));
@@ -44,22 +44,26 @@ function joinOf(evidence: Evidence): Verdict {
   if (observed.replicas === 0 || (!joiner && shortfallOf(observed) <= 0))
     return holds("MemberJoinSucceed", "No join is pending.");
   const waitsFor = observed.hasQuorum ? underWay[0] : undefined;
-  const { reason, message } = hindranceOf(evidence) ??
+  const { reason, message } = joinBlocker(evidence) ??
     waitsFor ?? { reason: "WaitingForQuorum", message: "No member can join without a quorum." };
   return fails(reason, message);
 }
 
-function leaveOf(evidence: Evidence): Verdict {
+function leaveCondition(evidence: Evidence): Verdict {
   const { observed, underWay } = evidence;
   const progress = underWay.find(({ topic }) => topic === "Leave");
   if (progress) return fails(progress.reason, progress.message);
   if (isStopped(observed) || shortfallOf(observed) >= 0) return holds("MemberLeaveSucceed", "No removal is pending.");
   if (!observed.hasQuorum) return fails("QuorumAtRisk", "No member is removed without a quorum.");
-  return fails("Leaving", `There is a voter too many. ${underWay[0]?.message ?? ""}`);
+  return fails("Leaving", `There are more voters than spec.replicas. ${underWay[0]?.message ?? ""}`);
 }
 
 /** The conditions of the cluster as a whole, and of its membership. */
-export function verdictsOf(observed: Observation, plan: Plan, features: FeatureStatus[]): Record<Basic, Verdict> {
+export function verdictsOf(
+  observed: Observation,
+  plan: Plan,
+  features: FeatureStatus[],
+): Record<CoreCondition, Verdict> {
   const evidence: Evidence = {
     observed,
     underWay: underWayOf(observed, plan),
@@ -74,8 +78,8 @@ export function verdictsOf(observed: Observation, plan: Plan, features: FeatureS
     ApplyResources: evidence.application,
     Available: evidence.availability,
     Ready: ready,
-    Progressing: progressingOf(evidence, ready),
-    MemberJoin: joinOf(evidence),
-    MemberLeave: leaveOf(evidence),
+    Progressing: progressingCondition(evidence, ready),
+    MemberJoin: joinCondition(evidence),
+    MemberLeave: leaveCondition(evidence),
   };
 }

@@ -15,12 +15,12 @@ import { roleOf } from "../labels.js";
 import { isRestarting } from "./restarts.js";
 import { vanishedVoters } from "./vanished.js";
 
-/** etcd refuses a removal for some seconds after any member has connected, which is no failure. */
+/** etcd refuses a removal for some seconds after any member has connected. That is not a failure. */
 const LEAVE_PATIENCE_MS = 15_000;
 
 type Action = Omit<LastAction, "time">;
 
-/** Keeps the four highest bits, so that status rests while the database breathes. */
+/** Keeps the four highest bits, so that small changes in size cause no status update. */
 export function roundSize(bytes: number): number {
   const unit = 2 ** Math.max(0, Math.floor(Math.log2(bytes)) - 3);
   return Math.ceil(bytes / unit) * unit;
@@ -52,38 +52,38 @@ function actionUnderWay(
 
 function actionDone({ memory }: Observation, member: Member, last?: LastAction): Action | undefined {
   if (!member.isVoter) return last;
-  // A removal that was called off leaves the member as it was.
+  // A cancelled removal leaves the member's last action unchanged.
   const name = memory.lastActions[member.name] ?? (last && last.name !== "memberLeave" ? last.name : "memberJoin");
   return { name, result: "Succeeded", reason: "", message: "", attempts: last?.name === name ? last.attempts : 1 };
 }
 
-function lastActionOf(observed: Observation, member: Member, underWay?: Action): LastAction | undefined {
-  const last = lastStatusOf(observed, member)?.lastAction;
+function lastAction(observed: Observation, member: Member, underWay?: Action): LastAction | undefined {
+  const last = previousStatus(observed, member)?.lastAction;
   const action = underWay ?? actionDone(observed, member, last);
   const isSame = last && last.name === action?.name && last.result === action.result;
   return action && Object.assign({}, action, { time: isSame ? last.time : timeOf(observed.now - 999) });
 }
 
-function lastStatusOf({ cluster }: Observation, { name }: Member): MemberStatus | undefined {
+function previousStatus({ cluster }: Observation, { name }: Member): MemberStatus | undefined {
   return cluster.lastStatus?.members.find((each) => each.name === name);
 }
 
-/** A member that is silent keeps what it said last. */
-function readingsOf(observed: Observation, member: Member): Pick<MemberStatus, "version" | "dbSizeBytes"> {
+/** A member that does not respond keeps its last reported values. */
+function versionAndSize(observed: Observation, member: Member): Pick<MemberStatus, "version" | "dbSizeBytes"> {
   const { answer } = member;
-  const { version, dbSizeBytes } = lastStatusOf(observed, member) ?? {};
+  const { version, dbSizeBytes } = previousStatus(observed, member) ?? {};
   return answer ? { version: answer.version, dbSizeBytes: roundSize(answer.dbSize) } : { version, dbSizeBytes };
 }
 
-function lagOf({ answer, isHealthy, clocks: { isCaughtUp, leaderIndex } }: Member): number | undefined {
+function memberLag({ answer, isHealthy, clocks: { isCaughtUp, leaderIndex } }: Member): number | undefined {
   if (answer && (isHealthy || isCaughtUp)) return 0;
   return answer && leaderIndex !== undefined ? roundSize(Math.max(1, leaderIndex - answer.appliedIndex)) : undefined;
 }
 
-const phaseOf = ({ container }: Pod): MemberStatus["podPhase"] =>
+const podPhase = ({ container }: Pod): MemberStatus["podPhase"] =>
   (container.runningSince ?? container.exit) ? "Running" : "Pending";
 
-function stateOf(
+function displayedState(
   observed: Observation,
   plan: Plan,
   member: Member,
@@ -98,32 +98,32 @@ function stateOf(
   return { state: "Unhealthy", reason, message: tidy(message) };
 }
 
-function memberStatusOf(observed: Observation, plan: Plan, member: Member, progress?: Progress): MemberStatus {
+function memberStatus(observed: Observation, plan: Plan, member: Member, progress?: Progress): MemberStatus {
   const { name, etcdMember, pod } = member;
   return {
     name,
     id: etcdMember?.id ?? member.claim?.memberID,
-    ...stateOf(observed, plan, member, progress),
-    podPhase: pod && phaseOf(pod),
+    ...displayedState(observed, plan, member, progress),
+    podPhase: pod && podPhase(pod),
     role: etcdMember && observed.hasQuorum ? roleOf(member) : undefined,
     memberJoined: member.isVoter,
     node: member.pod?.node?.name,
-    ...readingsOf(observed, member),
-    lag: lagOf(member),
+    ...versionAndSize(observed, member),
+    lag: memberLag(member),
     revision: observed.hasQuorum ? undefined : member.clocks.storedRevision,
     lastAction: isOurs(member)
-      ? lastActionOf(observed, member, progress && actionUnderWay(observed, plan, progress))
+      ? lastAction(observed, member, progress && actionUnderWay(observed, plan, progress))
       : undefined,
   };
 }
 
-/** A removed member is not shown once all that is left of it is being deleted. */
+/** A removed member is not listed once all of its remaining objects are being deleted. */
 export function membersOf(observed: Observation, plan: Plan): MemberStatus[] {
   const isGone = (member: Member): boolean =>
     isOut(observed, member) && !livePod(member) && member.claim?.deleting !== false;
   const underWay = underWayOf(observed, plan);
-  const progressOf = ({ name }: Member): Progress | undefined => underWay.find(({ member }) => member === name);
+  const memberProgress = ({ name }: Member): Progress | undefined => underWay.find(({ member }) => member === name);
   const shown = observed.members.filter((member) => !isGone(member));
-  const present = shown.map((member) => memberStatusOf(observed, plan, member, progressOf(member)));
+  const present = shown.map((member) => memberStatus(observed, plan, member, memberProgress(member)));
   return [...present, ...vanishedVoters(observed)];
 }

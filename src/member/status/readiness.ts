@@ -20,7 +20,7 @@ export interface Evidence {
   preCheck: Verdict;
   application: Verdict;
   availability: Verdict;
-  /** What the features say, in their order. */
+  /** The status of each feature, in the order of the features. */
   features: FeatureStatus[];
 }
 
@@ -35,14 +35,14 @@ const unavailable: Objection = ({ observed, availability, underWay }) => {
     : availability;
 };
 
-const illVoter: Objection = ({ observed, underWay }) => {
+const unhealthyVoter: Objection = ({ observed, underWay }) => {
   const isExcused = (voter: Member): boolean =>
     voter.isDefragmenting === true || isRestarting(observed, underWay, voter);
-  const ill = votersOf(observed).filter((voter) => !voter.isHealthy && !isExcused(voter));
-  const message = ill.map(
+  const unhealthy = votersOf(observed).filter((voter) => !voter.isHealthy && !isExcused(voter));
+  const message = unhealthy.map(
     (voter) => `${voter.name} is not healthy: ${findingOf(voter).message}. ${outlookOf(observed, voter)}`,
   );
-  return ill[0] && { reason: findingOf(ill[0]).reason, message: message.join(" ") };
+  return unhealthy[0] && { reason: findingOf(unhealthy[0]).reason, message: message.join(" ") };
 };
 
 const unknownMember: Objection = ({ observed }) => {
@@ -54,7 +54,7 @@ const unknownMember: Objection = ({ observed }) => {
 const isDefragmenting = ({ underWay }: Evidence, { name }: Member): boolean =>
   underWay.some(({ reason, member }) => reason === "Defragmenting" && member === name);
 
-/** Ready promises that the client Service leads to every voter. */
+/** Ready guarantees that every voter is behind the client Service. */
 const notServing: Objection = (evidence) => {
   const member = votersOf(evidence.observed)
     .filter((voter) => !isDefragmenting(evidence, voter))
@@ -64,20 +64,20 @@ const notServing: Objection = (evidence) => {
   return (
     member && {
       reason: "PodNotReady",
-      message: `${member.name} is a healthy voter, but its Pod on ${member.pod?.node?.name} is ${state}, so it gets no clients${other ? `: ${other.message}` : ""}.`,
+      message: `${member.name} is a healthy voter, but its Pod on ${member.pod?.node?.name} is ${state}, so it gets no client traffic${other ? `: ${other.message}` : ""}.`,
     }
   );
 };
 
-/** The last line of defence: whatever no other objection names must still not be called ready. */
+/** Keeps an incomplete cluster from being Ready, even if no other objection applies. */
 const incomplete: Objection = ({ observed }) => {
   const voters = votersOf(observed);
-  const isWhole =
+  const isComplete =
     observed.hasQuorum &&
     voters.length === observed.spec.replicas &&
     keptByPodsIn(voters).length === 0 &&
     !voters.some((voter) => isOutdated(observed, voter));
-  return isWhole ? undefined : { reason: "Creating", message: "Preparing the members." };
+  return isComplete ? undefined : { reason: "Creating", message: "Preparing the members." };
 };
 
 /** A cluster stays ready while it is paused or defragmented. */
@@ -87,7 +87,7 @@ export const isChange = ({ reason }: Progress): boolean => reason !== "Paused" &
 const OBJECTIONS: Objection[] = [
   ({ underWay }) => underWay.find(({ topic, reason }) => topic === "Hold" && reason !== "Paused"),
   unavailable,
-  illVoter,
+  unhealthyVoter,
   ({ underWay }) => underWay.find(({ reason }) => isFailure(reason) || reason === "RestoreFailed"),
   ({ preCheck }) => unless(preCheck),
   ({ application }) => unless(application),
@@ -99,24 +99,24 @@ const OBJECTIONS: Objection[] = [
   notServing,
 ];
 
-function warningsOf(observed: Observation): string[] {
+function readyWarnings(observed: Observation): string[] {
   const count = votersOf(observed).length;
   return [
     count % 2 === 0 ? `An even number of voters tolerates no more failures than ${count - 1} would.` : [],
     count <= 2 ? "With fewer than three voters, any restart is an outage." : [],
     ...versionWarningsOf(observed),
     observed.kept.length > 0
-      ? `These claims hold foreign data, and stay until you delete them: ${observed.kept.join(", ")}.`
+      ? `These PVCs hold foreign data, and are kept until you delete them: ${observed.kept.join(", ")}.`
       : [],
   ].flat();
 }
 
-function dangerOf({ cluster, members }: Observation): string[] {
+function pvcDeletionWarning({ cluster, members }: Observation): string[] {
   const names = cluster.deleting ? [] : keptByPodsIn(members).map(({ name }) => name);
   if (names.length === 0) return [];
   const first = cluster.spec.replicas === 0 ? "The cluster stops only after" : "Delete none of these Pods until";
   return [
-    `The claims of ${names.join(", ")} are being deleted, and only their Pods keep the volumes. ${first} another member has the data.`,
+    `The PVCs of ${names.join(", ")} are being deleted, and only their Pods keep the volumes. ${first} another member has the data.`,
   ];
 }
 
@@ -124,15 +124,15 @@ export function readinessOf(evidence: Evidence): Verdict {
   for (const objection of OBJECTIONS) {
     const found = objection(evidence);
     if (!found) continue;
-    // That a member has no Pod says little without the refusal that keeps it so.
+    // If a member has no Pod, the cause is in Kubernetes' refusal to create it.
     const refusal =
       ["Starting", "Unavailable", "MemberUnhealthy"].includes(found.reason) && unless(evidence.application);
-    const parts = [...dangerOf(evidence.observed), found.message, ...(refusal ? [refusal.message] : [])];
+    const parts = [...pvcDeletionWarning(evidence.observed), found.message, ...(refusal ? [refusal.message] : [])];
     return fails(found.reason, parts.join(" "));
   }
   const postponed = evidence.features.flatMap((feature) => feature.postponed?.message ?? []);
   return holds(
     "ClusterReady",
-    ["Every wanted voter is healthy.", ...postponed, ...warningsOf(evidence.observed)].join(" "),
+    ["Every wanted voter is healthy.", ...postponed, ...readyWarnings(evidence.observed)].join(" "),
   );
 }

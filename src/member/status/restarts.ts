@@ -4,7 +4,7 @@ import type { Progress } from "../../plan/proposal.js";
 import { livePod } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
 
-/** How long a new Pod may be down before that is no longer taken for its restart. */
+/** How long a new Pod may be down before that no longer counts as part of a restart. */
 const RESTART_MS = 60_000;
 
 function isStartingUp({ now }: Observation, voter: Member, isOnTrial: boolean): boolean {
@@ -19,10 +19,10 @@ function isStartingUp({ now }: Observation, voter: Member, isOnTrial: boolean): 
 export function isRestarting(observed: Observation, underWay: Progress[], voter: Member): boolean {
   if (voter.clocks.cause ?? voter.loss ?? podRefusalOf(observed, voter)) return false;
   const isOnTrial = observed.update !== observed.current && voter.revision === observed.update;
-  // A rollout also waits for a member that it has not touched.
+  // A rollout also waits for members that it has not restarted.
   if (!isStartingUp(observed, voter, isOnTrial)) return false;
   const isReported = underWay.some(({ topic, member }) => topic === "Rollout" && member === voter.name);
-  // With one or two voters a restart takes the quorum, and then nothing is under way.
+  // With one or two voters, a restart loses the quorum, and then the plan reports no progress.
   if (!observed.hasQuorum) return isOnTrial || observed.memory.refreshed?.member === voter.name || isReported;
   return isReported;
 }

@@ -20,7 +20,7 @@ export function vanishedVoters({ cluster, clusterID, etcdMembers, members, retir
       id,
       state: "Unhealthy",
       reason: "MemberDataLost",
-      message: "its volume claim is gone",
+      message: "its PVC is gone",
       memberJoined: true,
     }));
 }

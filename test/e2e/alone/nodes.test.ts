@@ -32,7 +32,7 @@ scenarioAlone("a node dies with its volume; a cluster that can wait for it chang
     hasty.cluster.shows(
       "Ready",
       "MemberUnhealthy",
-      new RegExp(`^${lost} is not healthy: it does not answer on ${node}.* will be replaced at`),
+      new RegExp(`^${lost} is not healthy: it does not respond on ${node}.* will be replaced at`),
     ),
   );
   await hasty.cluster.kubectl(["delete", "pod", lost, "--wait=false"]);

@@ -23,7 +23,7 @@ scenario("with no operator, a member's PVC is protected, and retired and kept PV
   const since = cluster.history.length;
   await cluster.scale(1);
   operator.start();
-  await cluster.has("Ready", "Unavailable", /2 of 2 voters.*demo-1: its volume claim is gone.*recover=demo-0$/);
+  await cluster.has("Ready", "Unavailable", /2 of 2 voters.*demo-1: its PVC is gone.*recover=demo-0$/);
   const said = cluster.history.slice(since).map(({ status }) => conditionIn(status, "Ready").message);
   expect(said.join()).not.toContain("The members are starting");
 

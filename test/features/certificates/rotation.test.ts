@@ -32,15 +32,18 @@ test("what is wrong with a CA is named", async () => {
   const cases = [
     [{}, "no tls.crt"],
     [{ ...root, "tls.key": "" }, "no tls.key"],
-    [{ ...root, "tls.crt": "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----" }, "no certificate in PEM"],
-    [{ ...root, "tls.key": "secret" }, "no private key"],
+    [
+      { ...root, "tls.crt": "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----" },
+      "not a certificate in PEM",
+    ],
+    [{ ...root, "tls.key": "secret" }, "not a private key"],
     [{ ...root, "tls.key": old.key }, "does not match"],
     [{ "tls.crt": oldLeaf.certificate, "tls.key": oldLeaf.key }, "not a CA"],
     [await having("keyUsage=digitalSignature"), "not a CA"],
     [await having("extendedKeyUsage=serverAuth"), "both server auth and client auth"],
     [await having("nameConstraints=permitted;DNS:example.com"), "name constraints"],
     [{ ...(await having()), "ca.crt": "" }, "up to its root"],
-    [await opensslAuthority("x", { key: ecKey("secp256k1") }), "none of RSA"],
+    [await opensslAuthority("x", { key: ecKey("secp256k1") }), "must be RSA"],
   ] as const;
   for (const [content, problem] of cases) expect(checkAuthority(content).problem).toContain(problem);
   expect([-1, 1, 4000].map((days) => timeProblem(old, now + days * DAY_MS)?.slice(0, 10))).toEqual([

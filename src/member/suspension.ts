@@ -1,4 +1,4 @@
-/** States in which the membership is left alone. */
+/** The states in which membership changes are suspended: a conflict, a pause, a stop and a lockout. */
 import { isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Decision, Progress } from "../plan/proposal.js";
@@ -8,7 +8,7 @@ import { isSource } from "./facts/owner.js";
 import { recoveryOffer } from "./facts/survivors.js";
 import { guard } from "./guard.js";
 
-/** The leader goes last, so that it does not hand over to a member that is about to stop. */
+/** The leader stops last, so that it does not transfer leadership to a member that is about to stop. */
 export function podDeletion(observed: Observation): Step | undefined {
   const running = [...observed.retired, ...observed.members].filter(livePod);
   return running
@@ -17,7 +17,10 @@ export function podDeletion(observed: Observation): Step | undefined {
     .find(Boolean);
 }
 
-/** Pods that were copied along with the volumes are stopped, since they would dial the original's members. */
+/**
+ * Pods that were copied along with the volumes are stopped, because they would connect to the original cluster's
+ * members.
+ */
 export function planConflict(observed: Observation): Decision | undefined {
   const { conflict } = observed;
   const isCopy = conflict?.kind === "Copy";
@@ -27,18 +30,18 @@ export function planConflict(observed: Observation): Decision | undefined {
     progress: {
       topic: "Hold",
       reason: conflict.kind === "Mismatch" ? "ClusterIDMismatch" : "PreCheckFailed",
-      message: `${conflict.message}. Nothing is started.${offer ? ` ${offer}` : ""}`,
+      message: `${conflict.message}. No member is started.${offer ? ` ${offer}` : ""}`,
     },
     step: isCopy && !observed.spec.paused ? podDeletion(observed) : undefined,
   };
 }
 
 export function planPause({ spec }: Observation): Decision | undefined {
-  const message = "spec.paused is true: quorate reports, and changes nothing.";
+  const message = "spec.paused is true: quorate only reports status, and changes nothing.";
   return spec.paused ? { progress: { topic: "Hold", reason: "Paused", message } } : undefined;
 }
 
-/** Stopping changes no membership, so the same members wake up. */
+/** Stopping does not change the membership, so the same members start again later. */
 export function planStop(observed: Observation): Decision | undefined {
   if (!isStopped(observed)) return undefined;
   const left = observed.members.filter(({ pod }) => pod).map(({ name }) => name);
