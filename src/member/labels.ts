@@ -57,20 +57,22 @@ function isReadyButUnreachable({ pod, answer }: Member): boolean {
   return !answer && pod?.ready === true && ["leader", "follower"].includes(pod.labels[LABELS.role] ?? "");
 }
 
+const mustNotServe = (observed: Observation, member: Member): boolean =>
+  member.pod?.isRestartPending === true ||
+  isUnverified(observed, member) ||
+  stillServing(observed).length > 0 ||
+  minorityOf(observed).includes(member.name) ||
+  isJustBootstrapped(observed, member);
+
 /** Roles are set only with a quorum. A member gets no role, and so no clients, until its initial cluster is locked. */
 function roleLabels(observed: Observation, member: Member): Values {
   if (!isLocked(livePod(member))) return {};
-  const mustNotServe =
-    member.pod?.isRestartPending === true ||
-    isUnverified(observed, member) ||
-    stillServing(observed).length > 0 ||
-    minorityOf(observed).includes(member.name) ||
-    isJustBootstrapped(observed, member);
+  const isExcluded = mustNotServe(observed, member);
   if (!observed.leaderID || !member.etcdMember) {
-    if (mustNotServe) return { [LABELS.serving]: null };
+    if (isExcluded) return { [LABELS.serving]: null };
     return isReadyButUnreachable(member) && !isToBeRemoved(observed, member) ? { [LABELS.serving]: "true" } : {};
   }
-  const serves = !mustNotServe && member.isVoter && !member.clocks.isDead;
+  const serves = !isExcluded && member.isVoter && !member.clocks.isDead;
   return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
 }
 

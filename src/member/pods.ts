@@ -37,17 +37,19 @@ function mayStartNow({ now }: Observation, { clocks, claim }: Member, pod: Pod):
   return hasGrownSince(claim, pod);
 }
 
-function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boolean {
-  const { cause, oomKill, pullSecrets } = member.clocks;
+/** Whether a newer template may help a member that is down while there is no quorum. */
+function needsNewTemplate(observed: Observation, member: Member, pod: Pod): boolean {
   const template = nextPodTemplate(observed, member);
-  const isOnOldTemplate = !observed.hasQuorum && template !== undefined && podHashOf(template) !== podHashIn(pod);
+  if (observed.hasQuorum || !template || podHashOf(template) === podHashIn(pod)) return false;
+  if (member.clocks.cause || member.clocks.oomKill || pod.ready) return true;
   // A running bootstrap member may have written files already, which an older version could not read.
-  if (
-    isOnOldTemplate &&
-    (cause || oomKill || pod.ready || (member === bootstrapMemberOf(observed) && !pod.container.runningSince))
-  )
-    return true;
-  if (isOnOldTemplate && loadsFasterWith(observed, member, template)) return true;
+  if (member === bootstrapMemberOf(observed) && !pod.container.runningSince) return true;
+  return loadsFasterWith(observed, member, template);
+}
+
+function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boolean {
+  const { pullSecrets } = member.clocks;
+  if (needsNewTemplate(observed, member, pod)) return true;
   if (pullSecrets && observed.pullSecrets && pullSecrets.digest !== observed.pullSecrets) return true;
   return !member.loss && isBackingOff(pod) && mayStartNow(observed, member, pod);
 }
