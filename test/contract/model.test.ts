@@ -5,7 +5,7 @@ import { readReport } from "../../src/etcd/http.js";
 import { until } from "../../tools/lab/until.js";
 import { ETCD_MINORS } from "../../tools/lab/versions.js";
 import { connect } from "../etcd-client.js";
-import { Membership } from "../sim/membership.js";
+import { Membership } from "../sim/etcd/membership.js";
 import { withProcesses } from "./processes.js";
 
 const Call = fc.record({

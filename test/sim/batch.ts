@@ -1,11 +1,14 @@
 /** Plays one batch of schedules in a process of its own, and answers with the result. */
 import fc from "fast-check";
-import { BackupSchedule, playBackups } from "./backups.js";
-import { Coverage } from "./coverage.js";
+import { BackupSchedule, playBackups } from "./schedules/backups.js";
+import { Coverage, GOALS } from "./coverage.js";
 import { SHARES, type Kind } from "./kinds.js";
-import { Migration, playMigration } from "./migration.js";
-import { RARE } from "./rare.js";
-import { play, Schedule } from "./schedule.js";
+import { Migration, playMigration } from "./schedules/migrations.js";
+import { playRepair, RepairSchedule } from "./schedules/repairs.js";
+import { RARE } from "./schedules/rare.js";
+import { play, Schedule } from "./schedules/clusters.js";
+import { instrument } from "./operator.js";
+import { replaceGlobals } from "./stand-ins/globals.js";
 
 export interface Batch {
   runs: number;
@@ -19,6 +22,7 @@ export interface Batch {
 
 export interface Result {
   failure?: string;
+  goals: string[];
   /** The goals that it did not reach. */
   missing: string[];
 }
@@ -30,13 +34,15 @@ async function playBatch({ runs, seed, shrinks, only, seek = "" }: Batch): Promi
   };
   const check = async <T>(
     kind: Kind,
-    property: fc.IAsyncProperty<T>,
+    schedules: fc.Arbitrary<T>,
+    playOne: (schedule: T, coverage: Coverage) => Promise<void>,
     examples: T[] = [],
   ): Promise<string | undefined> => {
     if (only && only !== kind) return undefined;
+    const property = fc.asyncProperty(schedules, (schedule) => playOne(schedule, coverage).catch(throwIfSought));
     const result = await fc.check(property, {
       numRuns: Math.ceil(runs * SHARES[kind]) + examples.length,
-      examples,
+      examples: examples.map((schedule): [T] => [schedule]),
       seed,
       unbiased: true,
       endOnFailure: !shrinks,
@@ -47,20 +53,13 @@ async function playBatch({ runs, seed, shrinks, only, seek = "" }: Batch): Promi
       : undefined;
   };
   const failure =
-    (await check(
-      "clusters",
-      fc.asyncProperty(Schedule, (schedule) => play(schedule, coverage).catch(throwIfSought)),
-      RARE.map((schedule): [Schedule] => [schedule]),
-    )) ??
-    (await check(
-      "migrations",
-      fc.asyncProperty(Migration, (each) => playMigration(each, coverage).catch(throwIfSought)),
-    )) ??
-    (await check(
-      "backups",
-      fc.asyncProperty(BackupSchedule, (each) => playBackups(each).catch(throwIfSought)),
-    ));
-  process.send?.({ failure, missing: coverage.missing } satisfies Result, () => process.disconnect());
+    (await check("clusters", Schedule, play, RARE)) ??
+    (await check("migrations", Migration, playMigration)) ??
+    (await check("repairs", RepairSchedule, playRepair)) ??
+    (await check("backups", BackupSchedule, playBackups));
+  process.send?.({ failure, goals: GOALS, missing: coverage.missing } satisfies Result, () => process.disconnect());
 }
 
+replaceGlobals();
+instrument();
 process.once("message", (batch: Batch) => void playBatch(batch));

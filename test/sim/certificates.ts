@@ -1,144 +1,116 @@
-/** The CAs, the keyring and the members' Secrets. The certificates are real, and each member shows one leaf per CA. */
-import { LABELS } from "../../src/api/names.js";
+/** What the members' Secrets hold, and what people do to the CAs. */
+import { caName, clientName, keyringName, memberSecretName, peerCAName, PORTS } from "../../src/api/names.js";
 import { oncePerObject } from "../../src/api/once.js";
-import type { Pod } from "../../src/cluster/facts.js";
-import { membersWithServices } from "../../src/cluster/objects/owned.js";
-import { isInUse } from "../../src/cluster/objects/secret.js";
-import type { Observation } from "../../src/cluster/observation.js";
-import { canSign } from "../../src/member/facts/trust.js";
-import {
-  CA_KINDS,
-  type CAFacts,
-  type CAKind,
-  type Serving,
-  type ServingFacts,
-  type TrustedCAs,
-} from "../../src/features/certificates/facts.js";
-import { createAuthority, issueLeaf } from "../../src/features/certificates/issue.js";
-import { certificatesIn, idOf } from "../../src/features/certificates/reading.js";
-import { isAtRest, summaryOf } from "../../src/features/certificates/rotation.js";
-import { hasTLS } from "../../src/member/facts/address.js";
-import type { Stored, World } from "./world.js";
+import { KEYRING_KEY, KEYS } from "../../src/cluster/objects/secret.js";
+import type { Keyring } from "../../src/features/certificates/keyring.js";
+import type { KubeObject } from "../../src/kube/kinds.js";
+import { contentOf, encode } from "../../src/kube/secret.js";
+import { CLUSTER, type Pod } from "./kubernetes/views.js";
+import { fromPEM } from "./stand-ins/crypto.js";
+import { issue } from "./stand-ins/issue.js";
+import type { World } from "./world.js";
 
-export interface MemberSecret {
-  version: string;
-  /** The keyring that it was written from. */
-  keyring: Record<CAKind, TrustedCAs> & { server?: Serving };
+export const SERVER_SECRET = "served";
+
+const CA_SECRETS = { client: caName(CLUSTER), peer: peerCAName(CLUSTER) };
+const CA_KINDS = ["client", "peer"] as const;
+type CAKind = (typeof CA_KINDS)[number];
+
+/** Three roots of an outside issuer. Their keys are far from those that the world gives out. */
+const ROOTS = ["900000", "900001", "900002"].map((key) => issue(undefined, key));
+
+/** Each CA goes by its kind and its key. */
+const readSecret = oncePerObject((secret: KubeObject) => {
+  const content = contentOf(secret);
+  return {
+    trusted: CA_KINDS.flatMap((kind) => fromPEM(content[KEYS[kind].ca]).map(({ key }) => `${kind}:${key}`)),
+    signers: CA_KINDS.flatMap((kind) =>
+      fromPEM(content[KEYS[kind].certificate]).map(({ signer }) => `${kind}:${signer}`),
+    ),
+    serverSigner: fromPEM(content[KEYS.server.certificate])[0]?.signer,
+  };
+});
+
+function secretNamed({ objects }: World, name: string): ReturnType<typeof readSecret> | undefined {
+  const secret = objects.get("secrets", name);
+  return secret && readSecret(secret);
 }
 
-const VALIDITY = { from: 0, to: Date.parse("2040-01-01") };
-const authorities = await Promise.all(["a", "b", "c"].map((name) => createAuthority(name, VALIDITY)));
-const leaves = await Promise.all(authorities.map((ca) => issueLeaf(ca, "member", [], VALIDITY)));
-const CAS = authorities.map(({ certificate }) => certificate);
-const leafOf = (ca?: string): string | undefined => leaves[CAS.indexOf(ca ?? "")]?.certificate;
+const memberSecret = (world: World, member: string): ReturnType<typeof secretNamed> =>
+  secretNamed(world, memberSecretName(member));
 
-const summarise = oncePerObject((keyring: MemberSecret["keyring"]) => summaryOf(keyring, 0));
-export const trustsIn = (secret: MemberSecret | undefined): string[] =>
-  secret ? summarise(secret.keyring).trusted : [];
+/** A process reads its CAs when it starts, and its own certificates from its Secret at every handshake. */
+export const trustedCAs = (world: World, member: string): string[] => memberSecret(world, member)?.trusted ?? [];
 
-/** Two certificates from each root, each with its chain. */
-const SERVED = await Promise.all(
-  [...authorities, ...authorities].map(
-    async (ca) => (await issueLeaf(ca, "served", [], VALIDITY)).certificate + ca.certificate,
-  ),
-);
+const showsServerCertificate = (pod: Pod | undefined): boolean =>
+  pod?.flags["cert-file"]?.endsWith(KEYS.server.certificate) === true;
 
-/** The Secret of this name stands for those of all clients. */
-const CLIENT = "client";
-const wantedIn = ({ serverCertificate = 0, cluster }: Stored): string | undefined =>
-  cluster.spec.tls.serverSecretName && SERVED[serverCertificate % SERVED.length];
+export function shownCertificate(world: World, member: string, port: number): string | undefined {
+  const pod = world.pod(member);
+  const keys = port === PORTS.peer ? KEYS.peer : showsServerCertificate(pod) ? KEYS.server : KEYS.client;
+  const secret = pod?.hasCertificates ? world.objects.get("secrets", memberSecretName(member)) : undefined;
+  return contentOf(secret)[keys.certificate];
+}
 
-function servingFactsOf(observed: Observation, stored: Stored, members: string[]): ServingFacts | undefined {
-  if (!isInUse(observed, "serverCertificate")) return undefined;
-  const { keyring, secrets } = stored;
-  return {
-    serving: keyring?.server,
-    wanted: wantedIn(stored),
-    missingHosts: [],
-    areRootsKnown: secrets[CLIENT]?.keyring.server?.roots === keyring?.server?.roots,
-    shown: members.map((name) => secrets[name]?.keyring.server?.certificate ?? ""),
-  };
+/** Returns whether there was a CA to replace. */
+export function replaceCA({ objects }: World, kind: CAKind): boolean {
+  const { certificate, key } = issue();
+  objects.patch("secrets", CA_SECRETS[kind], { data: encode({ "tls.crt": certificate, "tls.key": key }) });
+  return objects.get("secrets", CA_SECRETS[kind]) !== undefined;
+}
+
+/** Puts one of two certificates from one of the outside roots into the Secret of `tls.serverSecretName`. */
+export function renewServerCertificate({ objects }: World, n: number): void {
+  const root = ROOTS[n % ROOTS.length]!;
+  const { certificate, key } = issue(root, String(910_000 + (n % (2 * ROOTS.length))));
+  objects.create("secrets", { metadata: { name: SERVER_SECRET } });
+  objects.patch("secrets", SERVER_SECRET, {
+    data: encode({ "tls.crt": certificate + root.certificate, "tls.key": key }),
+  });
 }
 
 export function checkServing(world: World): void {
-  const { secrets, pods } = world.stored;
-  const shown = pods
-    .filter(
-      ({ name, uid, labels }) =>
-        labels[LABELS.serving] && world.processes.has(name) && world.runs.get(uid)?.template.serverCertificate,
-    )
-    .flatMap(({ name }) => certificatesIn(secrets[name]?.keyring.server?.certificate).slice(-1));
-  const isTrusted = shown.every((root) => secrets[CLIENT]?.keyring.server?.roots.includes(root));
-  world.require(isTrusted, "3: a member shows a certificate whose root its clients lack");
+  const clients = secretNamed(world, clientName(CLUSTER));
+  for (const pod of clients ? world.pods : []) {
+    if (!pod.isServing || !world.processes.has(pod.name) || !showsServerCertificate(pod)) continue;
+    const root = ROOTS.find(({ key }) => key === memberSecret(world, pod.name)?.serverSigner);
+    const isTrusted = !root || clients?.trusted.includes(`client:${root.key}`);
+    world.require(isTrusted, "3: a member shows a certificate whose root its clients lack");
+  }
 }
 
-export function observeCertificates(observed: Observation, stored: Stored): Partial<Observation> {
-  const { keyring, cas, secrets } = stored;
-  if (!hasTLS(observed.cluster)) return {};
-  const names = membersWithServices(observed);
-  const own = names.flatMap((name) => (secrets[name] ? [{ name, ...secrets[name] }] : []));
-  const factsOf = (kind: CAKind): CAFacts => ({
-    cas: keyring?.[kind] ?? { trusted: [], since: observed.now },
-    wanted: CAS[(cas[kind] ?? -1) % CAS.length],
-    bundles: own.map((secret) => secret.keyring[kind].trusted.map(idOf)),
-    leaves: own.map((secret) => leafOf(secret.keyring[kind].signer)),
-  });
-  const certificates = keyring ? summarise(keyring) : summaryOf(undefined, 0);
-  const stale = canSign(certificates) ? [CLIENT, ...names].filter((name) => secrets[name]?.keyring !== keyring) : [];
-  return {
-    certificates: {
-      inSecrets: Object.fromEntries(own.map((secret) => [secret.name, trustsIn(secret)])),
-      ...certificates,
-    },
-    staleSecrets: stale.map((name) => ({ name, member: name === CLIENT ? undefined : name })),
-    keyring: {
-      isStored: keyring !== undefined,
-      client: factsOf("client"),
-      peer: factsOf("peer"),
-      server: servingFactsOf(observed, stored, names),
-      dueCAs: CA_KINDS.filter((kind) => cas[kind] === undefined),
-      secretVersions: Object.fromEntries(own.map(({ name, version }) => [name, version])),
-    },
-  };
-}
-
-/** A process reads its CAs when it starts, and its own certificates from its Secret at every handshake. */
 export function checkTrust(world: World): void {
-  const running = [...world.processes].filter(
-    ([name, { memberID }]) =>
-      world.isUp(memberID) &&
-      hasCertificates(world.pod(name)) &&
-      world.pod(name)?.deleteBy === undefined &&
-      !world.claim(name)?.retired,
-  );
-  const signers = running
-    .flatMap(([name]) => world.stored.secrets[name]?.keyring ?? [])
-    .flatMap((keyring) => summarise(keyring).signers);
-  const isTrusted = running.every(([, { trusts }]) => signers.every((id) => trusts.includes(id)));
-  world.require(isTrusted, "3: a member shows a certificate that another does not trust");
+  const running = world.pods.flatMap(({ name, hasCertificates, deletionTimestamp }) => {
+    const process = world.processes.get(name);
+    const counts = process?.upSince !== undefined && hasCertificates && !deletionTimestamp && !world.pvc(name)?.retired;
+    return counts ? [{ trusts: process.trusts, signers: memberSecret(world, name)?.signers ?? [] }] : [];
+  });
+  const isTrusted = (signer: string): boolean => running.every(({ trusts }) => trusts.includes(signer));
+  const areTrusted = running.every(({ signers }) => signers.every(isTrusted));
+  world.require(areTrusted, "3: a member shows a certificate that another does not trust");
 }
 
-export const hasCertificates = (pod: Pod | undefined): boolean => pod?.schemes?.client.includes("https") === true;
-
-/** Two members are connected if one can dial the other: by the scheme that it is listed with, and takes. */
+/** Two members are connected if one can connect to the other: by the scheme that it is listed with, and accepts. */
 export function checkSchemes(world: World): void {
   const voters = world.membership.voters.flatMap(({ id, peerURLs: [url = ""] }) => {
     const [name = ""] = [...world.processes].find(([, { memberID }]) => memberID === id) ?? [];
     const pod = world.pod(name);
-    return name && pod?.deleteBy === undefined ? [{ pod, url }] : [];
+    return name && !pod?.deletionTimestamp ? [{ pod, url }] : [];
   });
   type Voter = (typeof voters)[number];
-  const canDial = (from: Voter, { pod, url }: Voter): boolean =>
-    url.startsWith(`${pod?.schemes?.peer ?? "http"}:`) && (url.startsWith("http:") || hasCertificates(from.pod));
-  const areConnected = voters.every((a) => voters.every((b) => a === b || canDial(a, b) || canDial(b, a)));
-  world.require(areConnected, "3: two voters have no scheme by which one could dial the other");
+  const usesTLS = (url = ""): boolean => url.startsWith("https:");
+  const canConnect = (from: Voter, { pod, url }: Voter): boolean =>
+    usesTLS(url) === usesTLS(pod?.flags["listen-peer-urls"]) && (!usesTLS(url) || from.pod?.hasCertificates === true);
+  const areConnected = voters.every((a) => voters.every((b) => a === b || canConnect(a, b) || canConnect(b, a)));
+  world.require(areConnected, "3: two voters have no scheme by which one could connect to the other");
 }
 
 /** Whether every rotation has ended. */
-export function isTrustAtRest({ stored, processes }: World): boolean {
-  const { keyring, cas } = stored;
-  if (!hasTLS(stored.cluster)) return true;
-  if (keyring?.server && (wantedIn(stored) ?? keyring.server.certificate) !== keyring.server.certificate) return false;
-  if (!keyring || !CA_KINDS.every((kind) => isAtRest(keyring[kind], CAS[(cas[kind] ?? -1) % CAS.length]))) return false;
-  return [...processes.values()].every(({ trusts }) => trusts.join() === summarise(keyring).trusted.join());
+export function isTrustAtRest({ spec, objects, processes }: World): boolean {
+  if (spec.tls.mode === "Disabled") return true;
+  const read = (name: string, key = "tls.crt"): string | undefined => contentOf(objects.get("secrets", name))[key];
+  const { server } = JSON.parse(read(keyringName(CLUSTER), KEYRING_KEY) ?? "{}") as Partial<Keyring>;
+  if (server && spec.tls.serverSecretName && server.certificate !== read(SERVER_SECRET)) return false;
+  const wanted = CA_KINDS.map((kind) => `${kind}:${fromPEM(read(CA_SECRETS[kind]))[0]?.key}`);
+  return [...processes.values()].every(({ trusts }) => trusts.join() === wanted.join());
 }

@@ -1,27 +1,35 @@
 /** Deleting the EtcdCluster and applying it again, as `kubectl replace --force` or a GitOps tool does. */
+import { LABELS } from "../../src/api/names.js";
 import type { Spec } from "../../src/api/spec.js";
+import { deleteOrphaning } from "./kubernetes/collector.js";
+import { CLUSTER } from "./kubernetes/views.js";
+import { createSourceSecret, SOURCE_SECRET } from "./source.js";
 import type { World } from "./world.js";
 
-export function beginDeletion(world: World, isOrphaning: boolean, next: Spec): void {
-  const { uid, spec } = world.stored.cluster;
-  const isMeant = spec.terminationPolicy === "Delete" && !isOrphaning && world.owners.has(uid);
-  Object.assign(world, { nextSpec: next, condemnedBy: isMeant ? uid : undefined });
-  world.setCluster({ deleting: true });
-  if (!isOrphaning) return;
-  world.store({ hasOrphans: world.stored.pods.length + world.stored.services.length > 0 });
-  world.setCluster({ isOrphaning: !world.stored.hasOrphans });
-  for (const { name } of world.stored.pods) world.setPod(name, { hasOwner: false });
+export function deleteCluster(world: World, next: Spec, isOrphaning = false): void {
+  world.nextSpec = next;
+  if (isOrphaning) deleteOrphaning(world, "etcdclusters", world.cluster);
+  else world.objects.delete("etcdclusters", CLUSTER);
 }
 
-/** Once the finalizer is off, Kubernetes collects what the object owned, and the next one is applied. */
-export function runDeletion(world: World): void {
-  const { cluster, pods, hasOrphans, claims } = world.stored;
-  if (!cluster.deleting || cluster.hasFinalizer) return;
-  for (const { name, hasOwner } of pods) if (hasOwner) world.deletePod(name);
-  if (!hasOrphans) world.store({ services: [] });
-  const [uid, spec] = [world.uid(), world.nextSpec ?? cluster.spec];
-  world.setCluster({ uid, spec, generation: 1, deleting: false, isOrphaning: false, lastStatus: undefined });
-  world.condemnedBy = undefined;
-  if (claims.length === 0) world.owners.add(uid);
+/** The source of the adoption is in another namespace, and stays. */
+export function deleteNamespace(world: World): void {
+  world.isNamespaceDeleted = true;
+  for (const [resource, objects = []] of Object.entries(world.objects.collections))
+    for (const { metadata } of objects)
+      if (metadata.labels[LABELS.cluster] === CLUSTER) world.objects.delete(resource, metadata.name);
+  world.objects.delete("secrets", SOURCE_SECRET);
+  deleteCluster(world, world.spec);
+}
+
+/** Once the EtcdCluster is gone, the next one is applied, with the same annotations. */
+export function applyAgain(world: World): void {
+  const { objects, cluster } = world;
+  if (objects.get("etcdclusters", CLUSTER) || world.staysDeleted) return;
+  if (world.isNamespaceDeleted) createSourceSecret(world);
+  const { annotations } = cluster.metadata;
+  objects.create("etcdclusters", { metadata: { name: CLUSTER, annotations }, spec: world.nextSpec ?? cluster.spec });
+  Object.assign(world, { condemnedBy: undefined, isNamespaceDeleted: false, disturbedAt: world.now });
+  if (world.pvcs.length === 0) world.owners.add(world.cluster.metadata.uid);
   world.tell("* the EtcdCluster is gone, and is applied again");
 }

@@ -1,10 +1,12 @@
 /** `npm run sim -- [--runs N] [--seed S] [--only KIND]`: the real planner against a model of etcd, the kubelet and volumes. */
 import { fork } from "node:child_process";
-import { availableParallelism } from "node:os";
+import { mkdtempSync, rmSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { z } from "zod";
 import type { Batch, Result } from "./batch.js";
-import { GOALS } from "./coverage.js";
+import { bundle } from "./bundle.js";
 import { SHARES, type Kind } from "./kinds.js";
 
 /** Each batch has the next seed, so a run is the same on any number of cores, and a failure is soon played again. */
@@ -34,31 +36,37 @@ const batches = Array.from({ length: Math.ceil(runs / BATCH_RUNS) }, (_, i): Bat
   shrinks: !values["no-shrink"],
 }));
 
+const folder = mkdtempSync(join(tmpdir(), "quorate-sim-"));
+const program = join(folder, "batch.cjs");
+process.once("exit", () => rmSync(folder, { recursive: true }));
+await bundle("batch.ts", program);
+
 function resultOf(batch: Batch): Promise<Result> {
   return new Promise((resolve, reject) => {
-    const child = fork(new URL("batch.ts", import.meta.url));
+    const child = fork(program, { execArgv: ["--max-semi-space-size=64"] });
     child.once("message", resolve).once("close", () => reject(new Error(`The batch of --seed ${batch.seed} crashed.`)));
     child.send(batch);
   });
 }
 
-let [missing, hasFailed] = [GOALS, false];
+const results: Result[] = [];
 
 async function work(): Promise<void> {
   for (let batch = batches.shift(); batch; batch = batches.shift()) {
     const result = await resultOf(batch);
-    missing = missing.filter((goal) => result.missing.includes(goal));
-    hasFailed ||= result.failure !== undefined;
+    results.push(result);
     if (result.failure ?? runs > BATCH_RUNS) console.log(result.failure ?? `  --seed ${batch.seed} held.`);
   }
 }
 
 await Promise.all(Array.from({ length: availableParallelism() }, work));
-if (hasFailed) process.exit(1);
+if (results.some(({ failure }) => failure)) process.exit(1);
+const goals = results[0]?.goals ?? [];
+const missing = goals.filter((goal) => results.every((result) => result.missing.includes(goal)));
 const verdict = seek ? `had no failure that matches ${seek}` : "held every invariant";
 console.log(`${Math.ceil(runs * SHARES[only ?? "clusters"])} schedules from --seed ${seed} ${verdict}.`);
 console.log(
   missing.length === 0
-    ? `They reached all ${GOALS.length} states, transitions and kinds of step.`
+    ? `They reached all ${goals.length} states, transitions and kinds of step.`
     : `Not reached: ${missing.join(", ")}.`,
 );

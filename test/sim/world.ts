@@ -1,42 +1,27 @@
+import { HOSTNAME_LABEL } from "../../src/api/names.js";
 import { Spec, type Template } from "../../src/api/spec.js";
+import type { Status } from "../../src/api/status.js";
 import type { StoredState } from "../../src/api/stored-state.js";
-import type { Claim, Cluster, Pod } from "../../src/cluster/facts.js";
 import { quorumOf } from "../../src/cluster/quorum.js";
-import type { Backup } from "../../src/features/backup/facts.js";
-import type { CAKind } from "../../src/features/certificates/facts.js";
-import type { ObservedRestore } from "../../src/features/restore/facts.js";
-import type { MemberSecret } from "./certificates.js";
-import { Membership } from "./membership.js";
-import type { RestoreJob } from "./restore.js";
+import { BackupStore } from "./backup-store.js";
+import { Clock, START } from "./clock.js";
+import { Membership } from "./etcd/membership.js";
+import { Objects, PVCS, type Collections, type Manifest } from "./kubernetes/objects.js";
+import type { PodState } from "./kubernetes/pod-status.js";
+import {
+  CLUSTER,
+  STORED_STATE,
+  viewPods,
+  viewPVCs,
+  viewStoredState,
+  type ClusterObject,
+  type Pod,
+  type PVC,
+} from "./kubernetes/views.js";
+import type { Webhook } from "./kubernetes/writes.js";
 import type { Source } from "./source.js";
 
 export const NODES = ["node-1", "node-2", "node-3", "node-4"];
-export const GRACE_MS = 30_000;
-export const USERS = { digest: "users", problems: [] };
-export const START = Date.parse("2030-01-01T00:00:00Z");
-
-/** What the API server holds. Nothing in it is changed in place, so an old one is a stale cache. */
-export interface Stored {
-  cluster: Cluster;
-  storedState?: StoredState;
-  revisions: Record<string, Template>;
-  claims: Claim[];
-  pods: Pod[];
-  services: string[];
-  /** How often each CA was replaced. */
-  cas: Partial<Record<CAKind, number>>;
-  keyring?: MemberSecret["keyring"];
-  secrets: Record<string, MemberSecret>;
-  /** Which certificate the Secret of `tls.serverSecretName` holds. */
-  serverCertificate?: number;
-  /** What has lost the labels by which the caches hold it, as `<kind>/<name>`. */
-  unlabelled: string[];
-  /** Whether a deletion has released the Pods and Services from their owner. */
-  hasOrphans: boolean;
-  restores: ObservedRestore[];
-  /** Those that the cluster's own loop has asked for. */
-  backups: Backup[];
-}
 
 export interface Volume {
   node: string;
@@ -60,6 +45,7 @@ export interface Volume {
 export interface Process {
   memberID: string;
   version: string;
+  clientURLs: string[];
   volume: Volume;
   startedAt: number;
   trusts: string[];
@@ -68,54 +54,37 @@ export interface Process {
   /** Whether it is of the cluster that a restore has replaced. */
   isReplaced?: boolean;
   upSince?: number;
+  /** While it is defragmented it votes, but applies nothing and serves nobody. */
+  blockedUntil?: number;
 }
-
-export class Violation extends Error {}
 
 /** Kubernetes, etcd and the volumes, on a virtual clock. Volumes and processes go by the member's name. */
 export class World {
-  now = START;
-  stored: Stored;
-  readonly volumes = new Map<string, Volume>();
-  readonly processes = new Map<string, Process>();
-  /** By the Pod's UID: what it runs, and when the kubelet next tries to start it. */
-  readonly runs = new Map<string, { template: Template; tryAt: number; avoids: string[]; peerURL: string }>();
-  readonly deadNodes = new Set<string>();
-  readonly cutOff = new Set<string>();
-  readonly hidden = new Set<string>();
-  readonly cordoned = new Set<string>();
-  readonly alarms = new Set<string>();
+  readonly clock = new Clock();
   readonly story: string[] = [];
+  /** The first invariant that was broken. */
+  violation?: string;
 
-  /** What Git or a backup of the namespace could put back. */
-  readonly past: Stored[] = [];
-  /** Whether a ResourceQuota refuses every Pod with the option `large`. */
-  hasQuota = false;
-  /** Whether no node has room for a new member. */
-  isFull = false;
-  /** Whether a person or a late call has changed what states are computed from, so that a member can seem to jump. */
-  isTamperedWith = false;
-  /** Whether other clusters take all the rollouts that may run at once. */
-  lacksTurn = false;
-  /** By member ID: how long it was down while there was a quorum, since the operator last saw it healthy. */
-  readonly downFor = new Map<string, number>();
-  /** The UID of the EtcdCluster that a person has deleted along with the data that it ran. */
-  condemnedBy?: string;
-  /** What is applied once that is gone. */
+  // Kubernetes
+  readonly objects = new Objects(this.clock);
+  readonly volumes = new Map<string, Volume>();
+  /** By the Pod's UID. */
+  readonly podStates = new Map<string, PodState>();
+  /** What is applied once the EtcdCluster has been deleted. */
   nextSpec?: Spec;
-  /** The EtcdClusters that have had a quorum, or came when there was no data. */
-  readonly owners = new Set(["u"]);
+  staysDeleted = false;
+  /** Whether the API server refuses to create anything in the namespace. */
+  isNamespaceDeleted = false;
 
-  source?: Source;
-  isCutoverAsked = false;
-  /** Whether nothing but quorate changes a peer URL, so that the schemes can be checked. */
-  isMigrating = false;
-  restoreJob?: RestoreJob;
-  /** The EtcdRestores whose member has started. */
-  readonly restoredBy = new Set<string>();
+  // etcd
+  readonly processes = new Map<string, Process>();
+  readonly membership: Membership = new Membership({
+    isUp: (id) => this.isUp(id),
+    isSteady: (id) => id === this.leaderID || this.now - (this.processOf(id)?.upSince ?? Infinity) >= 5000,
+    // etcd's own test is this weak.
+    isInSync: (id) => this.membership.etcdMember(id)?.name !== "",
+  });
   clusterID?: string;
-  /** The Pod that bootstrapped it. It alone may bootstrap again, with the same token, until anything is written. */
-  bootstrapMemberUID?: string;
   leaderID?: string;
   /** The last acknowledged write. */
   index = 0;
@@ -123,91 +92,146 @@ export class World {
   history = 0;
   clusterMinor = 0;
   downgrade?: number;
-  readonly membership: Membership = new Membership({
-    isUp: (id) => this.isUp(id),
-    isSteady: (id) => id === this.leaderID || this.now - (this.processOf(id)?.upSince ?? Infinity) >= 5000,
-    // etcd's own test is this weak.
-    isInSync: (id) => this.membership.etcdMember(id)?.name !== "",
-  });
-  private made = 0;
+  readonly alarms = new Set<string>();
+  hasAuth = false;
+  readonly users = new Set<string>();
+  readonly roles = new Set<string>();
+  source?: Source;
 
-  constructor(replicas: number, version: string) {
+  readonly backupStore: BackupStore = new BackupStore(this);
+
+  // Faults
+  readonly deadNodes = new Set<string>();
+  /** Members that their peers cannot reach, and members that the operator cannot. */
+  readonly cutOff = new Set<string>();
+  readonly hidden = new Set<string>();
+  /** Whether no node has room for a new member. */
+  isFull = false;
+  /** By what the story calls them. */
+  readonly webhooks = new Map<string, Webhook>();
+  /** How long DNS takes to serve each Service that is created from then on. */
+  slowDNS?: { since: number; ms: number };
+  /** Whether a file system grows at once, when its volume is next mounted, or never. */
+  expansion: "Online" | "OnMount" | "Stuck" = "Online";
+  /** By gRPC method, how long etcd takes. */
+  readonly slowMethods = new Map<string, number>();
+
+  // What the events and the invariants remember
+  /** What Git or a backup of the namespace could put back. */
+  readonly past: Collections[] = [];
+  /** When something last happened that the operator could not foresee. */
+  disturbedAt = 0;
+  lastQuorumAt = 0;
+  /** Whether a person or a late call has changed what states are computed from, so that a member can seem to jump. */
+  isTamperedWith = false;
+  /** By member ID: how long it was down while there was a quorum, since the operator last saw it healthy. */
+  readonly downFor = new Map<string, number>();
+  /** The UID of the EtcdCluster that a person has deleted along with the data that it ran. */
+  condemnedBy?: string;
+  /** The UIDs of the EtcdClusters that have had a quorum, or came when there was no data. */
+  readonly owners = new Set<string>();
+  isCutoverAsked = false;
+  /** Whether nothing but quorate changes a peer URL, so that the schemes can be checked. */
+  isMigrating = false;
+  /** The EtcdRestores whose member has started. */
+  readonly restoredBy = new Set<string>();
+  /** The Pod that bootstrapped the cluster. It alone may bootstrap again, with the same token, until anything is written. */
+  bootstrapMemberUID?: string;
+
+  private serials = 0;
+  private lastCluster?: ClusterObject;
+
+  /** Applies an EtcdCluster with short timeouts, whose manifest has no `version` as far as `kubectl apply` recorded. */
+  apply(replicas: number, version: string, more: Partial<Spec>): void {
     const promotion = { delaySeconds: 2, scaleDownDelaySeconds: 2 };
-    const repair = { joinTimeoutSeconds: 15, unhealthyTimeoutSeconds: 10 };
     const spec = Spec.parse({
       replicas,
       version,
-      repair,
+      repair: { joinTimeoutSeconds: 15, unhealthyTimeoutSeconds: 10 },
       tls: { caOverlapSeconds: 5 },
       rollout: { progressDeadlineSeconds: 15, canary: { promotion } },
+      ...more,
     });
-    const cluster = {
-      namespace: "ns",
-      name: "demo",
-      uid: "u",
-      generation: 1,
-      createdAt: START,
-      deleting: false,
-      hasFinalizer: false,
-    };
-    this.stored = {
-      cluster: { ...cluster, requests: {}, spec },
-      revisions: {},
-      claims: [],
-      pods: [],
-      services: [],
-      cas: {},
-      secrets: {},
-      unlabelled: [],
-      hasOrphans: false,
-      restores: [],
-      backups: [],
-    };
+    const annotations = { "kubectl.kubernetes.io/last-applied-configuration": '{"spec":{}}' };
+    const node = (name: string): Manifest => ({ metadata: { name, labels: { [HOSTNAME_LABEL]: name } } });
+    for (const name of NODES) this.objects.create("nodes", node(name));
+    this.objects.create("etcdclusters", { metadata: { name: CLUSTER, annotations }, spec });
+    this.owners.add(this.cluster.metadata.uid);
   }
 
-  /** Takes on the state of another world. What is stored never changes in place, so it is shared. */
+  /** Takes on the state of a world in which a cluster has formed without faults. */
   become(other: World): void {
-    const { now, stored, clusterID, bootstrapMemberUID, leaderID, index, clusterMinor, made } = other;
-    const { volumes, processes } = structuredClone({ volumes: other.volumes, processes: other.processes });
-    const runs = new Map([...other.runs].map(([uid, run]) => [uid, { ...run }]));
-    Object.assign(this, { now, stored, clusterID, bootstrapMemberUID, leaderID, index, clusterMinor, made });
-    Object.assign(this, { volumes, processes, runs });
+    const { clusterID, bootstrapMemberUID, leaderID, index, clusterMinor, serials } = other;
+    const { volumes, processes, podStates, owners } = other;
+    Object.assign(this, { clusterID, bootstrapMemberUID, leaderID, index, clusterMinor, serials });
+    Object.assign(this, structuredClone({ volumes, processes, podStates, owners }));
+    this.clock.now = other.now;
+    this.objects.become(other.objects);
     this.membership.become(other.membership);
   }
 
-  uid(): string {
-    return `uid-${this.made++}`;
+  get now(): number {
+    return this.clock.now;
+  }
+
+  /** A number that this world has not given out before. */
+  serial(): number {
+    return ++this.serials;
   }
 
   tell(line: string): void {
-    this.story.push(`${((this.now - START) / 1000).toFixed(1).padStart(6)} s  ${line}`);
+    if (!this.violation) this.story.push(`${((this.now - START) / 1000).toFixed(1).padStart(6)} s  ${line}`);
   }
 
-  require(holds: unknown, invariant: string): void {
-    if (!holds) throw new Violation(invariant);
+  /** It does not throw, since the operator's code would take that for a failed call. */
+  require(isTrue: unknown, invariant: string): void {
+    if (!isTrue) this.violation ??= invariant;
   }
 
-  store(change: Partial<Stored>): void {
-    this.stored = { ...this.stored, ...change };
+  /** Between its deletion and the next apply, this is the one that was deleted. */
+  get cluster(): ClusterObject {
+    return (this.lastCluster = (this.objects.get("etcdclusters", CLUSTER) as ClusterObject) ?? this.lastCluster);
   }
 
-  setCluster(change: Partial<Cluster>): void {
-    this.store({ cluster: { ...this.stored.cluster, ...change } });
+  get spec(): Spec {
+    return this.cluster.spec;
   }
 
-  pod = (name: string): Pod | undefined => this.stored.pods.find((each) => each.name === name);
-  claim = (name: string): Claim | undefined => this.stored.claims.find((each) => each.name === name);
-
-  setPod(name: string, change: Partial<Pod>): void {
-    this.store({ pods: this.stored.pods.map((each) => (each.name === name ? { ...each, ...change } : each)) });
+  get status(): Status | undefined {
+    return this.cluster.status;
   }
 
-  setClaim(name: string, change: Partial<Claim>): void {
-    this.store({ claims: this.stored.claims.map((each) => (each.name === name ? { ...each, ...change } : each)) });
+  get isCondemned(): boolean {
+    return this.condemnedBy === this.cluster.metadata.uid;
   }
 
-  deletePod(name: string): void {
-    if (this.pod(name)?.deleteBy === undefined) this.setPod(name, { deleteBy: this.now + GRACE_MS });
+  get storedState(): StoredState | undefined {
+    const map = this.objects.get("configmaps", STORED_STATE);
+    return map && viewStoredState(map);
+  }
+
+  get templates(): Template[] {
+    return this.objects.list("controllerrevisions").map(({ data }) => data as Template);
+  }
+
+  template(revision = ""): Template | undefined {
+    return this.objects.get("controllerrevisions", revision)?.data as Template | undefined;
+  }
+
+  get pods(): Pod[] {
+    return viewPods(this.objects.list("pods"));
+  }
+
+  get pvcs(): PVC[] {
+    return viewPVCs(this.objects.list(PVCS));
+  }
+
+  pod(name: string): Pod | undefined {
+    return this.pods.find((each) => each.name === name);
+  }
+
+  pvc(name: string): PVC | undefined {
+    return this.pvcs.find((each) => each.name === name);
   }
 
   processOf(id: string | undefined): Process | undefined {
@@ -217,6 +241,11 @@ export class World {
 
   isUp(id: string | undefined): boolean {
     return this.processOf(id)?.upSince !== undefined;
+  }
+
+  isServing(id: string): boolean {
+    const { upSince, blockedUntil = 0 } = this.processOf(id) ?? {};
+    return upSince !== undefined && this.now >= blockedUntil;
   }
 
   get hasQuorum(): boolean {

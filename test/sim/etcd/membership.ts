@@ -1,5 +1,5 @@
-import { quorumOf } from "../../src/cluster/quorum.js";
-import type { EtcdMember } from "../../src/etcd/answers.js";
+import { quorumOf } from "../../../src/cluster/quorum.js";
+import type { EtcdMember } from "../../../src/etcd/answers.js";
 
 const NOT_FOUND = "etcdserver: member not found";
 const URL_EXISTS = "etcdserver: Peer URLs already exists";

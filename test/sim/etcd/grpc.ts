@@ -1,0 +1,129 @@
+/** etcd's gRPC methods. A refusal is thrown, in etcd's own words. */
+import { minorOf } from "../../../src/api/version.js";
+import type { EtcdMember } from "../../../src/etcd/answers.js";
+import { endProcess } from "../kubernetes/kubelet.js";
+import type { Process, World } from "../world.js";
+import { AUTH_METHODS } from "./accounts.js";
+import { HANGS, hasLeader, type Server } from "./addresses.js";
+
+/** Nearly the default quota. */
+export const BLOAT = 1.9 * 2 ** 30;
+const EMPTY_DATABASE = 20_480;
+
+/** The fields of the requests that the model reads. */
+export interface Request {
+  ID?: string;
+  targetID?: string;
+  peerURLs?: string[];
+  isLearner?: boolean;
+  linearizable?: boolean;
+  revision?: number;
+  action?: string;
+  alarm?: string;
+  version?: string;
+  key?: Buffer;
+  name?: string;
+  role?: string;
+}
+
+export type Method = (world: World, request: Request, server: Server) => unknown;
+
+const decimal = (hex = "0"): string => String(parseInt(hex, 16));
+export const hex = (id = "0"): string => Number(id).toString(16);
+
+function refuse(message: string | undefined): undefined {
+  if (message) throw new Error(message);
+}
+
+const revisionAt = ({ volume }: Process): number => 1 + Math.floor(volume.data?.index ?? 0);
+
+function status(world: World, _: Request, { process }: Server): object {
+  const { foreign, volume } = process;
+  const memberID = foreign?.memberID ?? process.memberID;
+  const leaderID = hasLeader(world, process) ? world.leaderID : foreign?.memberID;
+  return {
+    header: {
+      cluster_id: decimal(foreign?.clusterID ?? world.clusterID),
+      member_id: decimal(memberID),
+      revision: revisionAt(process),
+    },
+    version: process.version,
+    dbSize: EMPTY_DATABASE + (volume.data?.isBloated ? BLOAT : world.history),
+    dbSizeInUse: EMPTY_DATABASE + world.history,
+    leader: decimal(leaderID),
+    raftTerm: 2,
+    raftAppliedIndex: 5000 + revisionAt(process),
+    errors: foreign ? [] : [...world.alarms].map((alarm) => `memberID:160 alarm:${alarm}`),
+  };
+}
+
+const listed = ({ id, name, peerURLs, clientURLs = [], isLearner }: EtcdMember): object => ({
+  ID: decimal(id),
+  name,
+  peerURLs,
+  clientURLs,
+  isLearner,
+});
+
+function memberList(world: World, { linearizable }: Request, { name, process }: Server): unknown {
+  if (process.foreign) {
+    const own = { id: process.foreign.memberID, name, peerURLs: ["https://other-0.ns.svc:2380"], isLearner: false };
+    return { members: [listed(own)] };
+  }
+  if (world.membership.etcdMember(process.memberID)?.isLearner) refuse("etcdserver: rpc not supported for learner");
+  return linearizable && !hasLeader(world, process) ? HANGS : { members: world.membership.etcdMembers.map(listed) };
+}
+
+export function hashKV({ process }: Server, revision = 0): object {
+  const hash = process.volume.data?.isAltered ? parseInt(process.memberID, 16) : 1;
+  return { header: { revision: revision || revisionAt(process) }, hash, compact_revision: 0 };
+}
+
+function defragment(world: World, _: Request, { name, process }: Server): void {
+  const { data } = process.volume;
+  if (!data?.isCrowded) return void delete data?.isBloated;
+  data.isCrowded = false;
+  endProcess(world, name);
+  refuse("no space left on device");
+}
+
+/** Listing the alarms goes through the log, which wakes a member that has caught up by a snapshot. */
+function alarm(world: World, { action, alarm = "" }: Request): void {
+  if (action === "Deactivate") world.alarms.delete(alarm.toUpperCase());
+  else for (const { volume } of world.processes.values()) delete volume.data?.isAsleep;
+}
+
+function downgrade(world: World, { action, version = "" }: Request): void {
+  if (action === "Cancel") {
+    if (world.downgrade === undefined) refuse("etcdserver: no inflight downgrade job");
+    world.downgrade = undefined;
+    return;
+  }
+  if (world.clusterMinor !== minorOf(version) + 1) refuse("etcdserver: invalid downgrade target version");
+  world.downgrade = world.clusterMinor = minorOf(version);
+}
+
+/** A member answers these from what it has. */
+export const READS: Record<string, Method | undefined> = {
+  "Maintenance/Status": status,
+  "Cluster/MemberList": memberList,
+  "Maintenance/HashKV": (_, { revision }, server) => hashKV(server, revision),
+  "KV/Range": (_, { key }) => ((key?.length ?? 0) > 2 ** 20 ? refuse("message larger than max") : { kvs: [] }),
+  "KV/Txn": () => refuse("etcdserver: too many operations in txn request"),
+};
+
+/** These need a quorum. */
+export const CHANGES: Record<string, Method | undefined> = {
+  "Cluster/MemberAdd": ({ membership }, { peerURLs = [], isLearner = false }) =>
+    refuse(membership.add(peerURLs.join(), isLearner)),
+  "Cluster/MemberPromote": ({ membership }, { ID }) => refuse(membership.promote(hex(ID))),
+  "Cluster/MemberUpdate": ({ membership }, { ID, peerURLs = [] }) =>
+    refuse(membership.update(hex(ID), peerURLs.join())),
+  "Cluster/MemberRemove": ({ membership }, { ID }) => refuse(membership.remove(hex(ID))),
+  "Maintenance/MoveLeader": (world, { targetID }) => void (world.leaderID = hex(targetID)),
+  "Maintenance/Defragment": defragment,
+  "Maintenance/Alarm": alarm,
+  "Maintenance/Downgrade": downgrade,
+  "KV/Compact": (world) => void (world.history = 0),
+  ...AUTH_METHODS,
+};

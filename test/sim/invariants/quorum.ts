@@ -1,0 +1,34 @@
+/** The operator takes no voter away that the quorum needs. */
+import { ordinalOf } from "../../../src/api/names.js";
+import { quorumOf } from "../../../src/cluster/quorum.js";
+import { hasNewImage } from "../kubernetes/kubelet.js";
+import { CLUSTER } from "../kubernetes/views.js";
+import type { World } from "../world.js";
+
+function isStopping(world: World, id: string): boolean {
+  const pod = world.pods.find(({ name }) => world.processes.get(name)?.memberID === id);
+  return pod !== undefined && (pod.deletionTimestamp !== undefined || hasNewImage(world, pod));
+}
+
+/** The voters besides that one, and how many of them go on serving. Undefined if there is nothing to protect. */
+function otherVoters(world: World, id: string | undefined): { count: number; up: number } | undefined {
+  const { voters } = world.membership;
+  const others = voters.filter((voter) => voter.id !== id);
+  if (!world.hasQuorum || world.isCondemned || others.length === voters.length) return undefined;
+  return { count: others.length, up: others.filter(({ id }) => world.isServing(id) && !isStopping(world, id)).length };
+}
+
+export function checkRemoval(world: World, id: string): void {
+  const others = otherVoters(world, id);
+  world.require(!others || others.up >= quorumOf(others.count), "3: a removal left no quorum");
+}
+
+/** `cause` is what stops the member. A restore in place stops all the members that it retires. */
+export function checkStop(world: World, name: string, cause: "a restart" | "a patch"): void {
+  const id = world.processes.get(name)?.memberID ?? "";
+  const others = otherVoters(world, id);
+  const isRetired = (ordinalOf(CLUSTER, name) ?? Infinity) < (world.storedState?.recovery?.below ?? 0);
+  if (!others || others.count < 2 || !world.isServing(id) || isStopping(world, id)) return;
+  if (isRetired || world.spec.replicas === 0) return;
+  world.require(others.up >= quorumOf(others.count + 1), `3: ${cause} left no quorum`);
+}

@@ -1,0 +1,56 @@
+/** What the kubelet knows of a member's Pod, and how it reports that. */
+import { CONTAINER } from "../../../src/api/names.js";
+import { timestamp } from "../clock.js";
+
+export type ContainerState =
+  | { kind: "Waiting"; reason: string; message?: string }
+  | { kind: "Running"; since: number; image: string }
+  | { kind: "Exited"; at: number; log: string };
+
+export interface PodState {
+  /** When the kubelet next tries to start etcd. */
+  tryAt: number;
+  /** When etcd ends, once the Pod is being deleted. */
+  stopAt?: number;
+  ip?: string;
+  unschedulable?: string;
+  container?: ContainerState;
+  restarts: number;
+  isReady: boolean;
+  /** Set once a sidecar has crashed. */
+  sidecarRestarts?: number;
+}
+
+const exited = (at: number, message: string): object => ({
+  terminated: { exitCode: 1, reason: "Error", message, finishedAt: timestamp(at) },
+});
+
+function containerState(container: ContainerState): object {
+  if (container.kind === "Running") return { running: { startedAt: timestamp(container.since) } };
+  return container.kind === "Exited"
+    ? exited(container.at, container.log)
+    : { waiting: { reason: container.reason, message: container.message } };
+}
+
+export function podStatus({ ip, unschedulable, container, restarts, isReady, sidecarRestarts }: PodState): object {
+  if (unschedulable)
+    return { phase: "Pending", conditions: [{ type: "PodScheduled", status: "False", message: unschedulable }] };
+  const etcd = container && {
+    name: CONTAINER,
+    started: container.kind === "Running",
+    ready: isReady,
+    restartCount: restarts,
+    state: containerState(container),
+  };
+  const sidecar = sidecarRestarts !== undefined && {
+    name: "broken",
+    restartCount: sidecarRestarts,
+    state: exited(0, ""),
+  };
+  return {
+    phase: container && container.kind !== "Waiting" ? "Running" : "Pending",
+    podIP: ip,
+    conditions: [{ type: "Ready", status: isReady ? "True" : "False" }],
+    containerStatuses: [etcd, sidecar].filter(Boolean),
+  };
+}

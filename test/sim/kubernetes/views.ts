@@ -1,0 +1,66 @@
+/** What the models and the invariants read from the stored objects. Each is read once. */
+import type { V1PodSpec } from "@kubernetes/client-node";
+import { LABELS, ordinalOf } from "../../../src/api/names.js";
+import { oncePerObject } from "../../../src/api/once.js";
+import type { Spec } from "../../../src/api/spec.js";
+import type { Status } from "../../../src/api/status.js";
+import { STORED_STATE_KEY, type StoredState } from "../../../src/api/stored-state.js";
+import { readClaim } from "../../../src/cluster/observe/pvc.js";
+import type { KubeObject } from "../../../src/kube/kinds.js";
+
+export const CLUSTER = "demo";
+export const STORED_STATE = `${CLUSTER}-state`;
+
+/** Another EtcdCluster, which takes the only turn to roll out while it exists. */
+export const OTHER_ROLLOUT = "other";
+
+export type ClusterObject = KubeObject & { spec: Spec; status?: Status };
+export type PVC = ReturnType<typeof readClaim>;
+
+/** What a member's Pod runs, and where it may. */
+export interface Program {
+  node?: string;
+  image: string;
+  version: string;
+  flags: Record<string, string | undefined>;
+  hasCertificates: boolean;
+  secretName?: string;
+  sidecar?: string;
+  /** The members that it must not share a node with. */
+  avoids: string[];
+}
+
+export type Pod = KubeObject["metadata"] & Program & { isServing: boolean };
+
+export const isMemberName = (name: string): boolean => ordinalOf(CLUSTER, name) !== undefined;
+
+const readProgram = oncePerObject(({ nodeName, containers, volumes, affinity }: V1PodSpec): Program => {
+  const [{ image = "", args = [] } = {}, sidecar] = containers;
+  const flags: Program["flags"] = {};
+  for (const arg of args) flags[arg.slice(2, arg.indexOf("="))] = arg.slice(arg.indexOf("=") + 1);
+  const terms = affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  return {
+    node: nodeName,
+    image,
+    version: image.slice(image.lastIndexOf(":v") + 2),
+    flags,
+    hasCertificates: "peer-cert-file" in flags,
+    secretName: volumes?.find(({ secret }) => secret)?.secret?.secretName,
+    sidecar: sidecar?.name,
+    avoids: terms.flatMap(({ labelSelector }) => labelSelector?.matchExpressions?.[0]?.values ?? []),
+  };
+});
+
+export const viewPod = oncePerObject(({ metadata, spec }: KubeObject): Pod =>
+  Object.assign({ isServing: LABELS.serving in metadata.labels }, readProgram(spec as V1PodSpec), metadata),
+);
+
+const viewMembers = <T>(view: (object: KubeObject) => T): ((objects: readonly KubeObject[]) => T[]) =>
+  oncePerObject((objects) => objects.filter(({ metadata }) => isMemberName(metadata.name)).map(view));
+
+export const viewPods = viewMembers(viewPod);
+export const viewPVCs = viewMembers(readClaim);
+
+export const viewStoredState = oncePerObject(
+  ({ data }: KubeObject) => JSON.parse((data as Record<string, string>)[STORED_STATE_KEY] ?? "") as StoredState,
+);

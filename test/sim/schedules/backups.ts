@@ -1,0 +1,136 @@
+/** Schedules for the backups of a cluster, with a continuous backup: their Jobs fail, and the operator dies. */
+import fc from "fast-check";
+import { LASTING_EXIT } from "../../../src/api/agent-task.js";
+import { BackupPolicy } from "../../../src/api/backup.js";
+import { ANNOTATIONS, FINALIZER } from "../../../src/api/names.js";
+import type { KubeObject } from "../../../src/kube/kinds.js";
+import type { Coverage } from "../coverage.js";
+import { deleteCluster } from "../deletion.js";
+import { hasEnded, isSoundShipper, listBackups } from "../invariants/backups.js";
+import { createDestination, DESTINATION, shipperPods } from "../kubernetes/backup-jobs.js";
+import { deleteOrphaning } from "../kubernetes/collector.js";
+import { endJobPod, jobPod } from "../kubernetes/job-pods.js";
+import { PVCS } from "../kubernetes/objects.js";
+import { CLUSTER } from "../kubernetes/views.js";
+import { Run } from "../run.js";
+import type { World } from "../world.js";
+import { EVENTS as FAULTS, pick, respec, timeline, type Event } from "./events.js";
+import { refusing, toggleWebhook } from "./webhooks.js";
+
+const BACKUPS = "etcdbackups";
+const POLICY = BackupPolicy.parse({
+  schedule: "*/2 * * * *",
+  destination: DESTINATION,
+  retention: { count: 2 },
+  continuous: { enabled: true },
+});
+
+const toOne =
+  (
+    what: string,
+    among: (world: World) => readonly KubeObject[],
+    harm: (world: World, object: KubeObject, n: number) => void,
+  ): Event =>
+  (world, n) => {
+    const object = pick(among(world), n);
+    if (object) harm(world, object, n);
+    return object && `${object.metadata.name} ${what}`;
+  };
+
+const runningJobs = ({ objects }: World): KubeObject[] =>
+  objects.list("jobs").filter((job) => !jobPod(objects, job).status);
+
+const EVENTS = {
+  apply: (world, n) => {
+    const name = `by-hand-${world.serial()}`;
+    const spec = { clusterName: CLUSTER, deletionPolicy: n % 2 ? "Delete" : "Retain" };
+    world.objects.create(BACKUPS, { metadata: { name }, spec });
+    return `${name} is applied, with the policy ${spec.deletionPolicy}`;
+  },
+  delete: toOne("is deleted", listBackups, ({ objects }, { metadata }) => objects.delete(BACKUPS, metadata.name)),
+  deleteWithFile: toOne("is deleted with its file", listBackups, ({ objects }, { metadata: { name } }) => {
+    objects.patch(BACKUPS, name, { metadata: { finalizers: [FINALIZER] }, spec: { deletionPolicy: "Delete" } });
+    objects.delete(BACKUPS, name);
+  }),
+  orphan: toOne("is deleted with --cascade=orphan", listBackups, (world, backup) =>
+    deleteOrphaning(world, BACKUPS, backup),
+  ),
+  failJob: toOne("fails", runningJobs, (world, job, n) =>
+    endJobPod(world, job, { error: "it broke", exitCode: n % 2 ? 1 : LASTING_EXIT }),
+  ),
+  loseJob: toOne("is deleted", runningJobs, ({ objects }, { metadata }) => objects.delete("jobs", metadata.name)),
+  loseShipper: toOne("fails", shipperPods, ({ objects }, { metadata }) =>
+    objects.patch("pods", metadata.name, { status: { phase: "Failed" } }),
+  ),
+  outdateShipper: toOne("is outdated", shipperPods, ({ objects }, { metadata }) =>
+    objects.patch("pods", metadata.name, { metadata: { annotations: { [ANNOTATIONS.source]: "outdated" } } }),
+  ),
+  gap: (world) => {
+    world.backupStore.gap = { at: world.now, lostRevision: world.serial() };
+    return "the shipper loses a revision";
+  },
+  refuseJobs: (world) => toggleWebhook(world, "a quota refuses Pods", refusing("pods", ["create"], "exceeded quota")),
+  memberDown: (world) => FAULTS.node(world, 0),
+  deleteCluster: (world) => {
+    world.staysDeleted = !world.staysDeleted;
+    if (world.staysDeleted) deleteCluster(world, world.spec);
+    return `the EtcdCluster ${world.staysDeleted ? "is deleted" : "may come back"}`;
+  },
+  crash: FAULTS.crash,
+  mishaps: FAULTS.mishaps,
+  verifyByRestore: (world) =>
+    respec(world, {
+      backup: { ...POLICY, verify: world.spec.backup?.verify === "Restore" ? POLICY.verify : "Restore" },
+    }),
+  loseMemberPVC: (world) => {
+    for (const { revision = "" } of world.pvcs) world.objects.delete("controllerrevisions", revision);
+    const webhook = refusing("controllerrevisions", ["create"]);
+    return toggleWebhook(world, "the template revision of the member's PVC is missing", webhook);
+  },
+  refuseAnnotations: (world) =>
+    toggleWebhook(world, "a webhook for EtcdBackups is down", refusing(BACKUPS, ["update"])),
+} satisfies Record<string, Event>;
+
+export const BackupSchedule = timeline(EVENTS, [0, 1000, 3000, 20_000, 70_000], 12);
+type BackupSchedule = typeof BackupSchedule extends fc.Arbitrary<infer T> ? T : never;
+
+/** What is still wrong, of all that should be over some time after the faults have ended. */
+function unfinishedWork(world: World, healedAt: number): string | undefined {
+  const { gap, begun } = world.backupStore;
+  const isEarlier = ({ metadata }: KubeObject): boolean => Date.parse(metadata.creationTimestamp ?? "") <= healedAt;
+  const earlier = listBackups(world).filter(isEarlier);
+  if (earlier.some((each) => !hasEnded(each) || each.metadata.deletionTimestamp)) return "a backup did not end";
+  if (
+    !listBackups(world).some(
+      (each) => !isEarlier(each) && each.metadata.annotations[ANNOTATIONS.due] && each.status?.phase === "Succeeded",
+    )
+  )
+    return "the schedule did not go on";
+  const owners = [...world.objects.list("jobs"), ...world.objects.list(PVCS)].map(
+    ({ metadata }) => metadata.ownerReferences[0]?.uid,
+  );
+  if (earlier.some(({ metadata }) => owners.includes(metadata.uid)))
+    return "a backup that has ended kept a Job or a PVC";
+  const shippers = shipperPods(world);
+  if (shippers.length !== 1 || !shippers.every(isSoundShipper)) return "there is not exactly one sound shipper";
+  const isTold = gap.lostRevision === undefined || begun.has(`gap/${gap.lostRevision}`);
+  return gap.isClosed && isTold ? undefined : "a gap stayed open, or was told to nobody";
+}
+
+export async function playBackups(events: BackupSchedule, coverage: Coverage): Promise<void> {
+  const run = new Run(coverage);
+  const { world } = run;
+  await run.startFormed(1, "3.6.17");
+  await run.telling(async () => {
+    createDestination(world.objects);
+    run.happen(respec(world, { backup: POLICY }));
+    for (const { afterMs, kind, n } of events) {
+      await run.proceed(afterMs);
+      run.happen(EVENTS[kind](world, n, run.operator));
+    }
+    run.endFaults();
+    const healedAt = world.now;
+    const isOver = await run.proceed(400_000, () => unfinishedWork(world, healedAt) === undefined);
+    run.require(isOver, `of backups: ${unfinishedWork(world, healedAt)}`);
+  });
+}

@@ -1,0 +1,5 @@
+/** The stand-ins take the place of modules, so they find the simulation here. One schedule is played at a time. */
+import type { Network } from "../network.js";
+import type { Operator } from "../operator.js";
+
+export const current = {} as { operator: Operator; network: Network };
