@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { setMaxListeners } from "node:events";
 import { HELP, parseOptions } from "./controller/options.js";
-import { messageOf } from "./kube/errors.js";
+import { errorMessage } from "./kube/errors.js";
 
 // Process 1 of a container ignores a signal that it has no handler for, so this comes before the slow imports.
 const stop = new AbortController();
@@ -15,6 +15,6 @@ try {
   // Any step may be cut off, so there is nothing to finish first.
   process.exit(0);
 } catch (error) {
-  process.stderr.write(`quorate: ${messageOf(error)}\nSee --help.\n`);
+  process.stderr.write(`quorate: ${errorMessage(error)}\nSee --help.\n`);
   process.exit(2);
 }

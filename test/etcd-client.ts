@@ -3,7 +3,7 @@ import { credentials as grpc, Metadata } from "@grpc/grpc-js";
 import { noop } from "cockatiel";
 import { Etcd3 } from "etcd3";
 import { randomUUID } from "node:crypto";
-import { authorityOf, type Endpoint } from "../src/etcd/endpoint.js";
+import { hostAndPort, type Endpoint } from "../src/etcd/endpoint.js";
 import { rootToken } from "../src/etcd/token.js";
 
 const asRoot = (tokenKey: string) =>
@@ -21,7 +21,7 @@ export function connect(endpoint: Endpoint): Etcd3 {
     ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
   };
   return new Etcd3({
-    hosts: authorityOf(endpoint, ports.client),
+    hosts: hostAndPort(endpoint, ports.client),
     credentials: credentials && {
       rootCertificate: Buffer.from(credentials.ca),
       certChain: Buffer.from(credentials.certificate ?? ""),

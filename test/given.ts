@@ -1,12 +1,12 @@
 /** Builds the facts of a healthy cluster, changes them, and gives the Observation that the operator would have. */
 import { ANNOTATIONS, LABELS } from "../src/api/names.js";
 import { Spec } from "../src/api/spec.js";
-import { templateOf } from "../src/api/template.js";
+import { specTemplate } from "../src/api/template.js";
 import { assemble } from "../src/cluster/assemble.js";
 import { NO_MEMORY } from "../src/plan/memory.js";
-import { podHashOf, revisionOf } from "../src/revision/revision.js";
+import { podHash, namedRevision } from "../src/revision/revision.js";
 import { plan } from "../src/controller/plan.js";
-import { statusOf } from "../src/controller/status.js";
+import { buildStatus } from "../src/controller/status.js";
 
 export const NOW = Date.parse("2030-01-01T00:00:00Z");
 const LONG_AGO = NOW - 3_600_000;
@@ -35,7 +35,7 @@ export class World {
   };
   storedState: any = { format: 1, namespace: "ns", tls: true, clusterID: "c1", next: 0, acted: {} };
   revisions = {};
-  claims: any[] = [];
+  pvcs: any[] = [];
   pods: any[] = [];
   etcdMembers: any[] = [];
   probes: any = {};
@@ -55,13 +55,13 @@ export class World {
 
   /** Stores the revision of the spec as it is now. */
   store() {
-    const revision = revisionOf("demo", templateOf(this.cluster.spec));
+    const revision = namedRevision("demo", specTemplate(this.cluster.spec));
     this.revisions[revision.name] = revision.template;
     this.storedState.good ??= revision.name;
     return revision;
   }
 
-  claim = (name: string) => this.claims.find((each) => each.name === name);
+  pvc = (name: string) => this.pvcs.find((each) => each.name === name);
   pod = (name: string) => this.pods.find((each) => each.name === name);
   etcdMember = (name: string) => this.etcdMembers.find(({ id }) => id === idOf(name));
 
@@ -87,13 +87,13 @@ export class World {
       receivedBytes,
       clusterMinor: this.clusterMinor,
     };
-    const { cluster, storedState, revisions, claims, pods } = this;
+    const { cluster, storedState, revisions, pvcs, pods } = this;
     return {
       now,
       cluster,
       storedState: storedState && { owner: cluster.uid, replicas: cluster.spec.replicas, ...storedState },
       revisions,
-      claims,
+      pvcs,
       pods,
       probes: Object.fromEntries(probes),
       leaderReport: this.hasQuorum ? report : undefined,
@@ -109,7 +109,7 @@ export function given(...changes: Change[]) {
   world.last();
   const observed = assemble(world.factsAt(NOW), memory);
   // A PVC records its member's address, unless the test has set that field.
-  for (const { claim, address } of observed.members) if (claim && !("address" in claim)) claim.address = address;
+  for (const { pvc, address } of observed.members) if (pvc && !("address" in pvc)) pvc.address = address;
   return { ...observed, ...world.seen };
 }
 
@@ -118,7 +118,7 @@ export const firstStep = (observed): any => plan(observed).start[0]?.step;
 
 export const statusGiven = (...changes: Change[]) => {
   const cluster = given(...changes);
-  return statusOf(cluster, plan(cluster));
+  return buildStatus(cluster, plan(cluster));
 };
 
 export const all =
@@ -142,10 +142,10 @@ export const storedState =
   (values: object): Change =>
   (world) =>
     Object.assign(world.storedState, values);
-export const claim =
+export const pvc =
   (name: string, values: object): Change =>
   (world) =>
-    Object.assign(world.claim(name), values);
+    Object.assign(world.pvc(name), values);
 export const pod =
   (name: string, values: object): Change =>
   (world) =>
@@ -174,7 +174,7 @@ export const onNode = (name: string, n: number) =>
 export const planned =
   (name: string): Change =>
   (world) => {
-    world.claims.push({
+    world.pvcs.push({
       name,
       uid: `claim-${name}`,
       deleting: false,
@@ -196,16 +196,16 @@ export const listed =
     world.cutOff.push(idOf(name));
   };
 
-export const registered = (name: string) => all(planned(name), listed(name), claim(name, { memberID: idOf(name) }));
+export const registered = (name: string) => all(planned(name), listed(name), pvc(name, { memberID: idOf(name) }));
 
 /** A learner whose Pod has been made, and has the right initial cluster. */
 export const starting =
   (name: string, container = {}): Change =>
   (world) => {
-    all(registered(name), claim(name, { phase: "Bound" }))(world);
+    all(registered(name), pvc(name, { phase: "Bound" }))(world);
     const peers = world.etcdMembers.map((each) => `${each.name || name}=${each.peerURLs}`).join();
     const annotations = {
-      [ANNOTATIONS.podHash]: podHashOf(world.revision.template),
+      [ANNOTATIONS.podHash]: podHash(world.revision.template),
       [ANNOTATIONS.initialCluster]: peers,
     };
     const state = { ended: false, ready: false, container: { started: false, restarts: 0, ...container } };
@@ -218,7 +218,7 @@ export const learner =
   (world) => {
     all(
       starting(name, { runningSince: LONG_AGO, started: true }),
-      claim(name, { clusterID: "c1" }),
+      pvc(name, { clusterID: "c1" }),
       etcdMember(name, { name }),
     )(world);
     world.cutOff.pop();
@@ -277,10 +277,10 @@ export const withoutPod =
     world.cutOff.push(idOf(name));
     delete world.probes[name];
   };
-export const withoutClaim =
+export const withoutPVC =
   (name: string): Change =>
   (world) =>
-    (world.claims = world.claims.filter((each) => each.name !== name));
+    (world.pvcs = world.pvcs.filter((each) => each.name !== name));
 export const removed =
   (name: string): Change =>
   (world) => {
@@ -314,8 +314,8 @@ export const rolling =
 export const updated =
   (name: string): Change =>
   (world) => {
-    world.claim(name).revision = world.revision.name;
-    world.pod(name).annotations[ANNOTATIONS.podHash] = podHashOf(world.revision.template);
+    world.pvc(name).revision = world.revision.name;
+    world.pod(name).annotations[ANNOTATIONS.podHash] = podHash(world.revision.template);
     world.probes[name].version = world.revision.template.version;
   };
 

@@ -1,11 +1,11 @@
 /** Seeded properties of the small parsers. Those of selectors, segments and snapshots stand beside their other tests. */
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { timeOf } from "../src/agent/catalog.js";
-import { segmentKey, segmentOf } from "../src/agent/history/segment-name.js";
+import { fileTime } from "../src/agent/catalog.js";
+import { segmentKey, parseSegmentKey } from "../src/agent/history/segment-name.js";
 import { parseDuration, parseQuantity } from "../src/api/quantity.js";
 import { compareVersions } from "../src/api/version.js";
-import { exitReasonIn, inboundPeersIn, memberIDIn } from "../src/etcd/log.js";
+import { parseExitReason, parseInboundPeers, parseMemberID } from "../src/etcd/log.js";
 import { fitsInPlace } from "../src/kube/quota.js";
 
 const holds = (title: string, property) => test(title, () => fc.assert(property, { seed: 1, numRuns: 500 }));
@@ -61,9 +61,9 @@ holds(
   "the names of a segment and of a snapshot give back what was put into them",
   fc.property(anyText, fc.maxSafeNat(), fc.maxSafeNat(), moment, (folder, first, last, time) => {
     const key = segmentKey(folder, { first, last, time }, ".gz.age");
-    expect(segmentOf(key)).toEqual({ key, first, last, time });
+    expect(parseSegmentKey(key)).toEqual({ key, first, last, time });
     const stamp = new Date(time).toISOString().replaceAll(/[-:]|\.\d+/g, "");
-    expect(timeOf({ key: `${folder}/${stamp}.db.age`, modified: 0 })).toBe(time - (time % 1000));
+    expect(fileTime({ key: `${folder}/${stamp}.db.age`, modified: 0 })).toBe(time - (time % 1000));
   }),
 );
 
@@ -88,6 +88,6 @@ holds(
   fc.property(fc.array(key), small, (keys, cut) => {
     const lines = keys.map((request) => JSON.stringify({ level: "warn", msg: "apply request took too long", request }));
     const log = lines.join("\n").slice(cut % 100);
-    expect([exitReasonIn(log).isDamage, memberIDIn(log), inboundPeersIn(log)]).toEqual([false, undefined, []]);
+    expect([parseExitReason(log).isDamage, parseMemberID(log), parseInboundPeers(log)]).toEqual([false, undefined, []]);
   }),
 );

@@ -2,6 +2,8 @@
 
 /** The scenarios, by the beginning of their titles. One that begins no title fails the run. */
 export const QUICK_SCENARIOS = [
+  "a label that makes a webhook rewrite the image",
+  "no member looks up a joiner's name",
   "a voter's Pod is recreated while a webhook for Services hangs",
   // Creation and scaling.
   "spec {}: three voters",

@@ -1,16 +1,16 @@
 import { expect, test } from "@jest/globals";
-import { keyOf } from "../src/plan/step.js";
+import { stepKey } from "../src/plan/step.js";
 import { plan } from "../src/controller/plan.js";
 import * as g from "./given.js";
 
 function describe(step) {
-  if (step.kind === "StartPod") return `${keyOf(step)} ${step.order.initialCluster.kind}`;
-  if (step.kind === "SetInitialCluster") return `${keyOf(step)} ${step.initialCluster.kind}`;
+  if (step.kind === "StartPod") return `${stepKey(step)} ${step.order.initialCluster.kind}`;
+  if (step.kind === "SetInitialCluster") return `${stepKey(step)} ${step.initialCluster.kind}`;
   if (step.kind === "LabelPod")
-    return `${keyOf(step)} ${JSON.stringify(step.metadata.labels).replaceAll(/etcd.quorate.dev\/|"/g, "")}`;
+    return `${stepKey(step)} ${JSON.stringify(step.metadata.labels).replaceAll(/etcd.quorate.dev\/|"/g, "")}`;
   if (step.kind === "WriteStoredState")
     return `Stored: ${step.events?.map(({ message }) => message).join(" ") ?? JSON.stringify(step.storedState)}`;
-  return step.kind === "MoveLeader" ? `${keyOf(step)} to ${step.to.name}` : keyOf(step);
+  return step.kind === "MoveLeader" ? `${stepKey(step)} to ${step.to.name}` : stepKey(step);
 }
 
 /** The steps that start, the most urgent first, or else the reason for the wait. */

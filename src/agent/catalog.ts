@@ -20,12 +20,12 @@ export const descriptionKey = (key: string): string => key.replace(SNAPSHOT, ".j
 export const unverifiedKey = (key: string): string => key.replace(SNAPSHOT, ".unverified");
 
 /** Prefers the time in the file's name, because copying a folder changes modification times but not names. */
-export function timeOf({ key, modified }: Item): number {
+export function fileTime({ key, modified }: Item): number {
   const [, ...parts] = OUR_NAME.exec(key) ?? [];
   return parts.length > 0 ? Date.parse(`${parts.slice(0, 3).join("-")}T${parts.slice(3, 6).join(":")}Z`) : modified;
 }
 
-export const newestFirst = (items: Item[]): Item[] => items.toSorted((a, b) => timeOf(b) - timeOf(a));
+export const newestFirst = (items: Item[]): Item[] => items.toSorted((a, b) => fileTime(b) - fileTime(a));
 
 /** Returns the files that are named like snapshots, newest first. `failed` are those that never passed verification. */
 export function snapshotsAmong(items: Item[]): { good: Item[]; failed: Item[] } {
@@ -35,7 +35,7 @@ export function snapshotsAmong(items: Item[]): { good: Item[]; failed: Item[] } 
   return { good: all.filter((item) => !hasFailed(item)), failed: all.filter(hasFailed) };
 }
 
-export async function descriptionOf(store: Store, key: string): Promise<Description | undefined> {
+export async function readDescription(store: Store, key: string): Promise<Description | undefined> {
   const file = isOurName(key) ? await store.read(descriptionKey(key)) : undefined;
   const content = await (file &&
     readAtMost(file, DESCRIPTION_MIB, "the description").then(String, (error: unknown) => {
@@ -50,7 +50,7 @@ export async function descriptionsAmong(store: Store, items: Item[]): Promise<Ma
   const descriptions = new Map<string, Description>();
   for (let i = 0; i < keys.length; i += READ_AT_ONCE) {
     const some = keys.slice(i, i + READ_AT_ONCE);
-    const read = await Promise.all(some.map(async (key) => [key, await descriptionOf(store, key)] as const));
+    const read = await Promise.all(some.map(async (key) => [key, await readDescription(store, key)] as const));
     for (const [key, description] of read) if (description) descriptions.set(key, description);
   }
   return descriptions;
@@ -60,7 +60,7 @@ export async function descriptionsAmong(store: Store, items: Item[]): Promise<Ma
  * Returns a snapshot's description, provided that quorate wrote the snapshot to this folder and its size is unchanged.
  */
 export async function matchingDescription(store: Store, { key, size }: Item): Promise<Description | undefined> {
-  const description = await descriptionOf(store, key);
+  const description = await readDescription(store, key);
   const matches = description?.sizeBytes === size && description.clusterID === posix.basename(posix.dirname(key));
   return matches ? description : undefined;
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { LastingError } from "./errors.js";
+import { PermanentError } from "./errors.js";
 
 /** etcd ends a snapshot with the SHA-256 of all preceding bytes. */
 const TRAILER_BYTES = 32;
@@ -19,7 +19,7 @@ export class Measure {
     return this.hash.copy().digest("hex");
   }
 
-  async *of(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  async *track(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of source) {
       this.size += chunk.length;
       this.hash.update(chunk);
@@ -43,11 +43,11 @@ export async function* wholeSnapshot(source: AsyncIterable<Buffer>, needsTrailer
     tail = candidate.subarray(-TRAILER_BYTES);
     yield chunk;
   }
-  if (!isDatabase(head)) throw new LastingError("it is not an etcd snapshot");
+  if (!isDatabase(head)) throw new PermanentError("it is not an etcd snapshot");
   if (!needsTrailer) return;
   if (size % 512 !== TRAILER_BYTES)
-    throw new LastingError(
+    throw new PermanentError(
       `it ends after ${size} bytes without a checksum, so it was cut short, or is a copy of member/snap/db and needs skipHashCheck`,
     );
-  if (!body.digest().equals(tail)) throw new LastingError("it is damaged: its checksum does not match its content");
+  if (!body.digest().equals(tail)) throw new PermanentError("it is damaged: its checksum does not match its content");
 }

@@ -2,11 +2,11 @@
 import type { AgentTaskOf } from "../api/agent-task.js";
 import type { Descent } from "../api/lineage.js";
 import type { PointInTime } from "../api/restore.js";
-import { descriptionOf, snapshotsAmong } from "./catalog.js";
-import { LastingError } from "./errors.js";
+import { readDescription, snapshotsAmong } from "./catalog.js";
+import { PermanentError } from "./errors.js";
 import { findSnapshot, listIfFolder } from "./find.js";
-import { suiting, type Target } from "./history/bases.js";
-import { lineOf, listHistories, onlyTip, type Generation } from "./history/descent.js";
+import { withCompatibleSnapshots, type Target } from "./history/bases.js";
+import { lineOfDescent, listHistories, onlyTip, type Generation } from "./history/descent.js";
 import { clusterIDInPath, historiesAmong, spanOfFiles, type History, type Moment } from "./history/histories.js";
 import { planReplay, withoutSnapshot } from "./history/moments.js";
 import type { Replay } from "./history/windows.js";
@@ -35,12 +35,12 @@ type RestoreRequest = Pick<AgentTaskOf<"Fetch">, "key" | "pointInTime" | "cluste
 function candidates(histories: History[], { clusterID, own }: RestoreRequest): Generation[] {
   if (clusterID === undefined) {
     const tip = own ?? onlyTip(histories);
-    return tip ? lineOf(histories, tip) : [];
+    return tip ? lineOfDescent(histories, tip) : [];
   }
   const history = histories.find((each) => each.clusterID === clusterID);
   if (history) return [{ history, until: Infinity }];
   if (histories.length === 0) return [];
-  throw new LastingError(`it does not contain the history ${clusterID}, only: ${listHistories(histories)}`);
+  throw new PermanentError(`it does not contain the history ${clusterID}, only: ${listHistories(histories)}`);
 }
 
 /**
@@ -48,12 +48,15 @@ function candidates(histories: History[], { clusterID, own }: RestoreRequest): G
  * cause.
  */
 function chooseReplay(line: Generation[], point: PointInTime, { version, canLogIn }: RestoreRequest): Replay {
-  if (line.length === 0) throw new LastingError("it contains no continuous backup");
+  if (line.length === 0) throw new PermanentError("it contains no continuous backup");
   const replay = planReplay(line, point);
   const history = line.find((each) => each.history.clusterID === replay.clusterID)?.history;
   if (!history || !version) return replay;
   try {
-    const better = planReplay([{ history: suiting(history, { version, canLogIn }), until: Infinity }], point);
+    const better = planReplay(
+      [{ history: withCompatibleSnapshots(history, { version, canLogIn }), until: Infinity }],
+      point,
+    );
     return point.latest && better.limit.revision < replay.limit.revision ? replay : better;
   } catch {
     return replay;
@@ -79,10 +82,10 @@ async function sourceOfSnapshot(
   key: string,
   { clusterID: named }: RestoreRequest,
 ): Promise<Descent | undefined> {
-  const description = await descriptionOf(store, key);
+  const description = await readDescription(store, key);
   const clusterID = description?.clusterID ?? clusterIDInPath(key);
   if (named !== undefined && named !== clusterID)
-    throw new LastingError(
+    throw new PermanentError(
       `clusterID is ${named}, and ${key} ${clusterID ? `belongs to the history ${clusterID}` : "does not say whose data it is"}`,
     );
   return clusterID === undefined ? undefined : { clusterID, lineage: description?.lineage };
@@ -98,7 +101,7 @@ function withHint<T>(hint: string | undefined, plan: () => T): T {
   try {
     return plan();
   } catch (error) {
-    throw hint && error instanceof LastingError ? new LastingError(`${error.message}. ${hint}`) : error;
+    throw hint && error instanceof PermanentError ? new PermanentError(`${error.message}. ${hint}`) : error;
   }
 }
 
@@ -111,7 +114,7 @@ function describeOthers(histories: History[], line: Generation[], { clusterID }:
 export async function chooseSnapshot(store: Store, request: RestoreRequest): Promise<Choice> {
   const { key: place, pointInTime, clusterID } = request;
   const items = await (pointInTime ? list(store, place) : listIfFolder(store, place));
-  if (pointInTime && items.length === 0) throw new LastingError("there is no file in that folder");
+  if (pointInTime && items.length === 0) throw new PermanentError("there is no file in that folder");
   const histories = await historiesAmong(store, items);
   const line = candidates(histories, request);
   const others = describeOthers(histories, line, request);

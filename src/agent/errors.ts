@@ -3,7 +3,7 @@ import { LimitError } from "../api/limit.js";
 import { isEtcdError } from "../etcd/errors.js";
 
 /** A permanent error: a retry would fail in the same way. */
-export class LastingError extends Error {}
+export class PermanentError extends Error {}
 
 /** Each SDK puts the HTTP status in a different field. */
 const Refusal = z.union([
@@ -12,7 +12,7 @@ const Refusal = z.union([
   z.object({ status: z.int() }).transform((it) => it.status),
   z.object({ code: z.int().min(100) }).transform((it) => it.code),
 ]);
-export const statusCodeOf = (error: unknown): number | undefined => Refusal.safeParse(error).data;
+export const httpStatusCode = (error: unknown): number | undefined => Refusal.safeParse(error).data;
 
 const Coded = z.object({ code: z.string() });
 const PERMANENT_CODES = /^(ENOSPC|EDQUOT|EACCES|EPERM|EROFS|ENOTDIR)$|CERT|UNABLE_TO_VERIFY/;
@@ -20,20 +20,20 @@ const PERMANENT_CODES = /^(ENOSPC|EDQUOT|EACCES|EPERM|EROFS|ENOTDIR)$|CERT|UNABL
 const TRANSIENT = { statuses: [408, 409, 429], name: "RequestTimeout" };
 
 /** Whether only a user can fix the error. Unknown errors count as transient, and are retried. */
-export function isLasting(error: unknown): boolean {
+export function isPermanent(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
-  if (error instanceof LastingError || error instanceof LimitError || isEtcdError(error, "Refused")) return true;
-  const status = statusCodeOf(error) ?? 0;
+  if (error instanceof PermanentError || error instanceof LimitError || isEtcdError(error, "Refused")) return true;
+  const status = httpStatusCode(error) ?? 0;
   if (status >= 400 && status < 500) return !TRANSIENT.statuses.includes(status) && error.name !== TRANSIENT.name;
-  return PERMANENT_CODES.test(Coded.safeParse(error).data?.code ?? "") || isLasting(error.cause);
+  return PERMANENT_CODES.test(Coded.safeParse(error).data?.code ?? "") || isPermanent(error.cause);
 }
 
 /**
  * Returns the error's message for the status. It includes the error's name, which is the most informative part of an S3
  * error.
  */
-export function causeOf(error: unknown): string {
-  if (error instanceof AggregateError) return causeOf(error.errors[0]);
+export function describeError(error: unknown): string {
+  if (error instanceof AggregateError) return describeError(error.errors[0]);
   if (!(error instanceof Error)) return String(error);
   // A URL's query may be a shared access signature, and Azure adds lines that differ for each request.
   const message = error.message.replaceAll(/(?<=https?:\/\/\S*)\?\S*/g, "").replace(/\.?(\n.*)?$/s, "");
@@ -41,4 +41,5 @@ export function causeOf(error: unknown): string {
 }
 
 /** Prefixes an error with where it occurred. */
-export const errorAt = (place: string, cause: unknown): Error => new Error(`${place}: ${causeOf(cause)}`, { cause });
+export const errorAt = (place: string, cause: unknown): Error =>
+  new Error(`${place}: ${describeError(cause)}`, { cause });

@@ -7,15 +7,15 @@ import { dirname, join } from "node:path";
 import { bulkhead, ExponentialBackoff, handleWhen, retry } from "cockatiel";
 import type { AgentTaskOf } from "../api/agent-task.js";
 import type { Description } from "../api/backup-task.js";
-import { urlOf } from "../api/destination.js";
+import { storeURL } from "../api/destination.js";
 import { versionProblem, type Fetched } from "../api/restore.js";
 import { offsetCovering } from "../api/revision-clock.js";
 import { readDatabase } from "./bolt.js";
-import { descriptionOf } from "./catalog.js";
+import { readDescription } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";
 import { chooseSnapshot, type Choice } from "./choose.js";
-import { errorAt, isLasting, LastingError } from "./errors.js";
-import { peek, steady } from "./flow.js";
+import { errorAt, isPermanent, PermanentError } from "./errors.js";
+import { peek, streamLargeFile } from "./flow.js";
 import { unpack, type Keys } from "./packing.js";
 import { explainFullVolume, requireRoom } from "./room.js";
 import type { Chunks, Store } from "./stores/store.js";
@@ -27,7 +27,7 @@ type Task = AgentTaskOf<"Fetch">;
 const PARALLEL_DOWNLOADS = 8;
 
 const withRetries = retry(
-  handleWhen((error) => !isLasting(error)),
+  handleWhen((error) => !isPermanent(error)),
   { maxAttempts: 5, backoff: new ExponentialBackoff({ initialDelay: 500 }) },
 );
 
@@ -40,19 +40,19 @@ async function* extractSnapshot(file: Chunks, keys: Keys, zipPath: string): Asyn
 
 function requireVersion({ version }: Task, snapshotVersion: string | undefined): void {
   const problem = version && versionProblem(snapshotVersion, version);
-  if (problem) throw new LastingError(problem);
+  if (problem) throw new PermanentError(problem);
 }
 
 async function download(task: Task, store: Store, keys: Keys, path: string): Promise<Description | undefined> {
-  const description = await descriptionOf(store, task.key);
+  const description = await readDescription(store, task.key);
   requireVersion(task, description?.version);
   const file = await store.read(task.key);
-  if (!file) throw new LastingError("there is no such file, and no folder of that name with a snapshot in it");
+  if (!file) throw new PermanentError("there is no such file, and no folder of that name with a snapshot in it");
   const stored = new Measure();
-  const snapshot = extractSnapshot(stored.of(steady(file, "the store")), keys, `${path}.zip`);
+  const snapshot = extractSnapshot(stored.track(streamLargeFile(file, "the store")), keys, `${path}.zip`);
   await writeFile(path, wholeSnapshot(snapshot, !task.skipHashCheck), { flush: true });
   if (stored.sha256 !== (task.sha256 ?? description?.sha256 ?? stored.sha256))
-    throw new LastingError("it is not the file that the backup wrote: its SHA-256 differs");
+    throw new PermanentError("it is not the file that the backup wrote: its SHA-256 differs");
   return description;
 }
 
@@ -65,7 +65,7 @@ async function copySegments(store: Store, work: Work, segments: { key: string }[
     const file = await store.read(key);
     const path = join(work.segments, key);
     await mkdir(dirname(path), { recursive: true });
-    if (file) await writeFile(path, steady(file, "the store"));
+    if (file) await writeFile(path, streamLargeFile(file, "the store"));
   }
   const slots = bulkhead(PARALLEL_DOWNLOADS, Infinity);
   const errors: Error[] = [];
@@ -95,10 +95,10 @@ async function fetchChosen(task: Task, choice: Choice, { store, work, keys }: Ac
   requireVersion(task, version);
   await requireRoom(work, replay && task.identitySecretName ? 2 : 1);
   if (replay) await copySegments(store, work, replay.segments);
-  await work.note(replay ?? { revision: description?.revision ?? 1 });
+  await work.writeNotes(replay ?? { revision: description?.revision ?? 1 });
   await work.makeTokenKey();
   return {
-    url: urlOf(task.destination, key),
+    url: storeURL(task.destination, key),
     source,
     time: description && Date.parse(description.time),
     version,
@@ -127,6 +127,6 @@ export async function fetchSnapshot(task: Task, store: Store, work: Work, keys: 
     return await fetchChosen(task, choice, { store, work, keys });
   } catch (error) {
     await work.clear();
-    throw errorAt(urlOf(task.destination, key), explainFullVolume(error));
+    throw errorAt(storeURL(task.destination, key), explainFullVolume(error));
   }
 }

@@ -3,9 +3,9 @@ import { posix } from "node:path";
 import { LimitError } from "../api/limit.js";
 import { newestFirst, snapshotsAmong } from "./catalog.js";
 import { isDatabase } from "./checksum.js";
-import { causeOf, LastingError } from "./errors.js";
-import { peek, steady } from "./flow.js";
-import { segmentOf } from "./history/segment-name.js";
+import { describeError, PermanentError } from "./errors.js";
+import { peek, streamLargeFile } from "./flow.js";
+import { parseSegmentKey } from "./history/segment-name.js";
 import { isCompressed, isEncrypted } from "./packing.js";
 import { list, type Item, type Store } from "./stores/store.js";
 import { isZip } from "./zip.js";
@@ -24,7 +24,7 @@ const listNames = (items: Item[]): string =>
 async function mayBeSnapshot(store: Store, { key }: Item): Promise<boolean> {
   const file = await store.read(key);
   if (!file) return false;
-  const [head, whole] = await peek(steady(file, "the store"));
+  const [head, whole] = await peek(streamLargeFile(file, "the store"));
   await whole.next().then(() => whole.return(undefined));
   return [isDatabase, isCompressed, isEncrypted, isZip].some((test) => test(head));
 }
@@ -33,10 +33,10 @@ async function newestByContent(store: Store, items: Item[]): Promise<string> {
   const found: Item[] = [];
   for (const item of newestFirst(items).slice(0, MAX_INSPECTED)) if (await mayBeSnapshot(store, item)) found.push(item);
   const [newest] = found;
-  if (!newest) throw new LastingError(`none of its newest files is a snapshot: ${listNames(newestFirst(items))}`);
+  if (!newest) throw new PermanentError(`none of its newest files is a snapshot: ${listNames(newestFirst(items))}`);
   const tied = found.filter(({ modified }) => newest.modified - modified < TIE_MS);
   if (tied.length > 1)
-    throw new LastingError(`it has several snapshots of the same age, so name one: ${listNames(tied)}`);
+    throw new PermanentError(`it has several snapshots of the same age, so name one: ${listNames(tied)}`);
   return newest.key;
 }
 
@@ -45,7 +45,7 @@ export async function listIfFolder(store: Store, key: string): Promise<Item[]> {
   if (key.endsWith(".db")) return [];
   return list(store, key).catch((error: unknown) => {
     if (error instanceof LimitError) throw error;
-    if (!key) throw new Error(`it cannot be listed: ${causeOf(error)}`, { cause: error });
+    if (!key) throw new Error(`it cannot be listed: ${describeError(error)}`, { cause: error });
     return [];
   });
 }
@@ -55,9 +55,9 @@ export async function findSnapshot(store: Store, key: string, items: Item[]): Pr
   const { good, failed } = snapshotsAmong(items);
   if (good[0]) return good[0].key;
   if (failed.length > 0)
-    throw new LastingError(`it has only snapshots that did not pass their verification: ${listNames(failed)}`);
-  const others = items.filter((item) => !segmentOf(item.key));
+    throw new PermanentError(`it has only snapshots that did not pass their verification: ${listNames(failed)}`);
+  const others = items.filter((item) => !parseSegmentKey(item.key));
   if (others.length > 0) return newestByContent(store, others);
-  if (!key) throw new LastingError("it contains no snapshot");
+  if (!key) throw new PermanentError("it contains no snapshot");
   return key;
 }

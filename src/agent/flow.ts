@@ -35,7 +35,7 @@ export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string)
  * Like `unlessSilent`, for large files. Buffers hardly count toward V8's heap, so used chunks would pile up without a
  * forced garbage collection.
  */
-export async function* steady(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
+export async function* streamLargeFile(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
   let spent = 0;
   for await (const chunk of unlessSilent(source, from)) {
     yield chunk;

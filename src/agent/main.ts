@@ -5,7 +5,7 @@
 import { writeFileSync } from "node:fs";
 import {
   AgentTask,
-  LASTING_EXIT,
+  PERMANENT_ERROR_EXIT,
   MAX_ERROR_LENGTH,
   TASK_VARIABLE,
   VARIABLES,
@@ -16,7 +16,7 @@ import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
 import { discard } from "./catalog.js";
 import { check } from "./check.js";
-import { causeOf, isLasting } from "./errors.js";
+import { describeError, isPermanent } from "./errors.js";
 import { fetchSnapshot } from "./fetch.js";
 import { keepLeases } from "./history/leases.js";
 import { answerQuery } from "./history/queries.js";
@@ -91,6 +91,7 @@ else {
   process.once("SIGTERM", () => finish(1, "its Pod was stopped"));
   await run(task).then(
     (result) => finish(0, JSON.stringify(result ?? "done")),
-    (error: unknown) => finish(isLasting(error) ? LASTING_EXIT : 1, causeOf(error).slice(0, MAX_ERROR_LENGTH)),
+    (error: unknown) =>
+      finish(isPermanent(error) ? PERMANENT_ERROR_EXIT : 1, describeError(error).slice(0, MAX_ERROR_LENGTH)),
   );
 }

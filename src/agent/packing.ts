@@ -6,9 +6,9 @@ import { pipeline, type Transform } from "node:stream";
 import { ReadableStream } from "node:stream/web";
 import { createGunzip, createGzip } from "node:zlib";
 import { Decrypter, Encrypter, type Identity } from "age-encryption";
-import { identitiesIn } from "../api/backup.js";
-import { causeOf, LastingError } from "./errors.js";
-import { peek, steady } from "./flow.js";
+import { parseIdentities } from "../api/backup.js";
+import { describeError, PermanentError } from "./errors.js";
+import { peek, streamLargeFile } from "./flow.js";
 import type { Chunks } from "./stores/store.js";
 
 /** What decrypts a file: the text of an identity file, or the key of that one file. */
@@ -40,7 +40,7 @@ function createEncrypter(recipients: string[]): Encrypter {
     try {
       encrypter.addRecipient(recipient.trim());
     } catch (cause) {
-      throw new LastingError(
+      throw new PermanentError(
         `recipient ${i + 1} of spec.backup.encryption is not an age public key, or has a typing error`,
         { cause },
       );
@@ -60,7 +60,7 @@ export async function pack(
 ): Promise<{ content: Chunks; identity?: Identity }> {
   const compressed = /\.gz(\.age)?$/.test(name) ? through(source, createGzip()) : source;
   if (!name.endsWith(".age")) return { content: toBuffers(toWeb(compressed)) };
-  if (recipients.length === 0) throw new LastingError("it must be encrypted, but there is no recipient");
+  if (recipients.length === 0) throw new PermanentError("it must be encrypted, but there is no recipient");
   const encrypter = createEncrypter(recipients);
   let fileKey: Uint8Array | null = null;
   encrypter.addRecipient({
@@ -76,17 +76,17 @@ export async function pack(
 function createDecrypter({ identity, secretName }: Keys): Decrypter {
   const where = secretName ? `the key identity of the Secret ${secretName}` : "the identity that was given";
   if (!identity)
-    throw new LastingError(
+    throw new PermanentError(
       `it is encrypted, and ${secretName ? `there is no Secret ${secretName} with the key identity` : "no identitySecretName is given"}`,
     );
-  const identities = typeof identity === "string" ? identitiesIn(identity) : [identity];
+  const identities = typeof identity === "string" ? parseIdentities(identity) : [identity];
   if (identities.length === 0)
-    throw new LastingError(`it is encrypted, and ${where} has no line that starts with AGE-SECRET-KEY-`);
+    throw new PermanentError(`it is encrypted, and ${where} has no line that starts with AGE-SECRET-KEY-`);
   const decrypter = new Decrypter();
   try {
     for (const each of identities) decrypter.addIdentity(each);
   } catch {
-    throw new LastingError(`it is encrypted, and ${where} has a typing error or is cut short`);
+    throw new PermanentError(`it is encrypted, and ${where} has a typing error or is cut short`);
   }
   return decrypter;
 }
@@ -110,7 +110,7 @@ async function* decoding(
   try {
     yield* toBuffers(await decode(watched()));
   } catch (error) {
-    throw failure instanceof Error ? failure : new LastingError(explain(causeOf(error)));
+    throw failure instanceof Error ? failure : new PermanentError(explain(describeError(error)));
   }
 }
 
@@ -130,7 +130,7 @@ export async function unpack(file: Chunks, keys: Keys): Promise<Chunks> {
   const [plainHead, plain] = isEncrypted(head) ? await peek(decrypt(whole, keys)) : [head, whole];
   if (!isCompressed(plainHead)) return plain;
   const explain = (message: string): string => `it cannot be uncompressed (${message}), so ${CHANGED}`;
-  return steady(
+  return streamLargeFile(
     decoding(plain, (content) => through(content, createGunzip()), explain),
     "the store",
   );

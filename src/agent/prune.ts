@@ -5,19 +5,19 @@
  */
 import { posix } from "node:path";
 import type { AgentTaskOf } from "../api/agent-task.js";
-import { stampIn, type Description, type Saved } from "../api/backup-task.js";
+import { stampFromKey, type Description, type Saved } from "../api/backup-task.js";
 import {
   descriptionKey,
-  descriptionOf,
+  readDescription,
   discard,
   isOurName,
   matchingDescription,
   snapshotsAmong,
-  timeOf,
+  fileTime,
 } from "./catalog.js";
-import { causeOf, isLasting } from "./errors.js";
-import { segmentOf } from "./history/segment-name.js";
-import { applyRetention, isRetained, MAX_SEGMENTS, overflowRevision, type Candidate } from "./retention.js";
+import { describeError, isPermanent } from "./errors.js";
+import { parseSegmentKey } from "./history/segment-name.js";
+import { applyRetention, isUnderRetention, MAX_SEGMENTS, overflowRevision, type Candidate } from "./retention.js";
 import { pagesBelow, type Item, type Store } from "./stores/store.js";
 
 const AT_ONCE = 16;
@@ -53,9 +53,12 @@ class Pruning {
     await this.dropUnverified(earlier);
     if (!keep) return;
     const others = await this.describe(earlier);
-    const candidates = [{ key, description: own }, ...others.filter(({ description }) => isRetained(description))];
+    const candidates = [
+      { key, description: own },
+      ...others.filter(({ description }) => isUnderRetention(description)),
+    ];
     const { kept, expired } = applyRetention(candidates, { ...this.task, keep });
-    const manual = others.filter(({ description }) => !isRetained(description));
+    const manual = others.filter(({ description }) => !isUnderRetention(description));
     await this.dropSnapshots(earlier, expired, manual);
     await this.dropDescriptions(earlier, kept.at(-1)?.key ?? key);
     // Until retention has expired a snapshot, older segments may still be needed to replay from a manual snapshot.
@@ -72,7 +75,7 @@ class Pruning {
     const earlier: Item[] = [];
     const segmentEnds: number[] = [];
     const isEarlier = (item: Item): boolean =>
-      posix.dirname(item.key) === folder && isOurName(item.key) && timeOf(item) < Date.parse(this.task.time);
+      posix.dirname(item.key) === folder && isOurName(item.key) && fileTime(item) < Date.parse(this.task.time);
     for await (const page of pagesBelow(this.store, folder)) {
       earlier.push(...page.filter(isEarlier));
       segmentEnds.push(...page.flatMap(({ key }) => this.segmentEnd(key) ?? []));
@@ -81,7 +84,7 @@ class Pruning {
   }
 
   private segmentEnd(key: string): number | undefined {
-    return posix.dirname(key) === `${posix.dirname(this.task.key)}/changes` ? segmentOf(key)?.last : undefined;
+    return posix.dirname(key) === `${posix.dirname(this.task.key)}/changes` ? parseSegmentKey(key)?.last : undefined;
   }
 
   /** Returns whether the call succeeded. It throws only when pruning must stop. */
@@ -104,9 +107,10 @@ class Pruning {
   private async dropUnverified(earlier: Item[]): Promise<void> {
     const { failed } = snapshotsAmong(earlier);
     for (const { key } of failed) await this.attempt(() => discard(this.store, key));
-    const handled = new Set(failed.map(({ key }) => stampIn(key)));
+    const handled = new Set(failed.map(({ key }) => stampFromKey(key)));
     for (const { key } of earlier)
-      if (key.endsWith(".unverified") && !handled.has(stampIn(key))) await this.attempt(() => this.store.delete(key));
+      if (key.endsWith(".unverified") && !handled.has(stampFromKey(key)))
+        await this.attempt(() => this.store.delete(key));
   }
 
   /**
@@ -120,7 +124,7 @@ class Pruning {
         const description = await matchingDescription(this.store, item);
         if (description) described.push({ key: item.key, description });
       } catch (error) {
-        if (!isLasting(error)) throw error;
+        if (!isPermanent(error)) throw error;
         this.cause ??= error;
       }
     }
@@ -143,8 +147,8 @@ class Pruning {
         continue;
       }
       // The first range also covers files that an earlier Job deleted but could not report.
-      if (!range) this.ranges.push((range = [i === 0 ? "" : stampIn(key), ""]));
-      range[1] = stampIn(key);
+      if (!range) this.ranges.push((range = [i === 0 ? "" : stampFromKey(key), ""]));
+      range[1] = stampFromKey(key);
       await this.attempt(() => this.store.delete(descriptionKey(key)));
     }
   }
@@ -152,12 +156,13 @@ class Pruning {
   /** Deletes the descriptions whose snapshots were deleted by an earlier pruning or by a lifecycle rule. */
   private async dropDescriptions(earlier: Item[], oldestKept: string): Promise<void> {
     const { good, failed } = snapshotsAmong(earlier);
-    const present = new Set([...good, ...failed].map(({ key }) => stampIn(key)));
+    const present = new Set([...good, ...failed].map(({ key }) => stampFromKey(key)));
     for (const { key } of earlier) {
-      if (!key.endsWith(".json") || present.has(stampIn(key)) || stampIn(key) >= stampIn(oldestKept)) continue;
+      if (!key.endsWith(".json") || present.has(stampFromKey(key)) || stampFromKey(key) >= stampFromKey(oldestKept))
+        continue;
       await this.attempt(async () => {
-        const description = await descriptionOf(this.store, key);
-        if (description && isRetained(description)) await this.store.delete(key);
+        const description = await readDescription(this.store, key);
+        if (description && isUnderRetention(description)) await this.store.delete(key);
       });
     }
   }
@@ -188,7 +193,7 @@ export async function prune(store: Store, task: Task, own: Description): Promise
   await pruning.run(own).catch((error: unknown) => (pruning.cause = error));
   const { ranges, cause, hasOverflowed } = pruning;
   const warnings = [
-    cause && task.keep && `Older backups could not be pruned yet: ${causeOf(cause).slice(0, MAX_CAUSE_LENGTH)}.`,
+    cause && task.keep && `Older backups could not be pruned yet: ${describeError(cause).slice(0, MAX_CAUSE_LENGTH)}.`,
     hasOverflowed &&
       `Only the newest ${MAX_SEGMENTS} segments are kept: for a longer window, raise spec.backup.continuous.intervalSeconds.`,
   ];

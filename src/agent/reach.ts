@@ -3,7 +3,7 @@
  */
 import { setTimeout as pause } from "node:timers/promises";
 import type { Location } from "../api/destination.js";
-import { isLasting } from "./errors.js";
+import { isPermanent } from "./errors.js";
 import { openStore } from "./stores/open.js";
 import type { Store } from "./stores/store.js";
 
@@ -17,7 +17,7 @@ const POLL_MS = 500;
 export async function reachStore({ destination, key }: Location): Promise<Store> {
   const store = await openStore(destination);
   const end = Date.now() + MAX_WAIT_MS;
-  const responds = (): Promise<boolean> => store.read(`${key}.absent`).then(() => true, isLasting);
+  const responds = (): Promise<boolean> => store.read(`${key}.absent`).then(() => true, isPermanent);
   async function poll(): Promise<void> {
     while (!(await responds()) && Date.now() < end) await pause(POLL_MS);
   }

@@ -1,6 +1,6 @@
 /** Decides which snapshots and segments of one history to keep. */
 import type { AgentTaskOf } from "../api/agent-task.js";
-import { stampIn, type Description } from "../api/backup-task.js";
+import { stampFromKey, type Description } from "../api/backup-task.js";
 
 /** A history with this many segments can still be listed within a Job's memory limit. */
 export const MAX_SEGMENTS = 300_000;
@@ -13,7 +13,7 @@ export interface Candidate {
 type Task = Pick<AgentTaskOf<"Save">, "time" | "shipperStamps"> & { keep: NonNullable<AgentTaskOf<"Save">["keep"]> };
 
 /** Whether retention applies. Manual snapshots, and those taken before an upgrade, are never pruned. */
-export const isRetained = ({ scheduled, forShipper }: Description): boolean => scheduled || forShipper === true;
+export const isUnderRetention = ({ scheduled, forShipper }: Description): boolean => scheduled || forShipper === true;
 
 /**
  * The first candidate is the newest, and is always kept. Scheduled snapshots and the shipper's are counted separately,
@@ -27,7 +27,7 @@ export function applyRetention(
   const verdicts = { kept: [] as Candidate[], expired: [] as Candidate[] };
   for (const [i, candidate] of candidates.entries()) {
     const { key, description } = candidate;
-    const isScheduled = description.scheduled && !shipperStamps.includes(stampIn(key));
+    const isScheduled = description.scheduled && !shipperStamps.includes(stampFromKey(key));
     const rank = isScheduled ? newer.scheduled++ : Math.max(newer.scheduled, newer.forShipper++);
     const isYoung = Date.parse(time) - Date.parse(description.time) <= (keep.maxAgeMs ?? Infinity);
     verdicts[i === 0 || (rank < keep.count && isYoung) ? "kept" : "expired"].push(candidate);

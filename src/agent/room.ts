@@ -1,7 +1,7 @@
 /** Whether a restore fits on the new member's volume. */
 import { stat, statfs } from "node:fs/promises";
 import { mebibytes } from "../api/format.js";
-import { LastingError } from "./errors.js";
+import { PermanentError } from "./errors.js";
 import type { Work } from "./work.js";
 
 /** etcdutl allocates the first file of the write-ahead log in full. */
@@ -14,7 +14,7 @@ export async function requireRoom(work: Work, directories: number): Promise<void
   const needed = size + directories * (size + WAL_BYTES);
   const available = size + bavail * bsize;
   if (needed > available)
-    throw new LastingError(
+    throw new PermanentError(
       `restoring it takes ${mebibytes(needed, Math.ceil)} on the new member's volume, which has ${mebibytes(available, Math.ceil)}: ${REMEDY}`,
     );
 }
@@ -22,5 +22,5 @@ export async function requireRoom(work: Work, directories: number): Promise<void
 /** Replaces the error for a full volume with one that says what to do. Other errors are returned unchanged. */
 export function explainFullVolume(error: unknown): unknown {
   const isFull = error instanceof Error && "code" in error && (error.code === "ENOSPC" || error.code === "EDQUOT");
-  return isFull ? new LastingError(`it does not fit on the new member's volume: ${REMEDY}`, { cause: error }) : error;
+  return isFull ? new PermanentError(`it does not fit on the new member's volume: ${REMEDY}`, { cause: error }) : error;
 }

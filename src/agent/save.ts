@@ -7,8 +7,8 @@ import { Description, type Saved } from "../api/backup-task.js";
 import type { Hash, MemberClient } from "../etcd/client.js";
 import { descriptionKey, discard, isOurName, unverifiedKey } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";
-import { errorAt, isLasting, LastingError } from "./errors.js";
-import { peek, steady } from "./flow.js";
+import { errorAt, isPermanent, PermanentError } from "./errors.js";
+import { peek, streamLargeFile } from "./flow.js";
 import { pack, unpack, type Keys } from "./packing.js";
 import { prune } from "./prune.js";
 import type { Chunks, Store } from "./stores/store.js";
@@ -31,7 +31,7 @@ async function catchUp(member: MemberClient): Promise<void> {
     try {
       return void (await member.list(true, READ_MS));
     } catch (error) {
-      if (isLasting(error) || Date.now() > end) throw error;
+      if (isPermanent(error) || Date.now() > end) throw error;
       // A new connection avoids gRPC's growing reconnect back-off.
       member.close();
     }
@@ -48,7 +48,7 @@ async function begin(
   const { clusterID, revision, version } = await member.status(READ_MS);
   if (clusterID !== task.clusterID) throw new Error(`${task.host} answers for cluster ${clusterID}`);
   const hasAuth = task.isContinuous && (await member.accounts.isEnabled());
-  const [, snapshot] = await peek(steady(member.snapshot(), task.host));
+  const [, snapshot] = await peek(streamLargeFile(member.snapshot(), task.host));
   const upTo = { revision: (await member.status(READ_MS)).revision, time: new Date().toISOString() };
   return { snapshot, hash, revision, version, hasAuth, upTo: task.isContinuous && upTo };
 }
@@ -63,7 +63,7 @@ async function readBack(
   const file = await store.read(key);
   if (!file) throw new Error("the file that was written cannot be found");
   const stored = new Measure();
-  await unpack(stored.of(steady(file, "the store")), written)
+  await unpack(stored.track(streamLargeFile(file, "the store")), written)
     .then((snapshot) => writeFile(path, wholeSnapshot(snapshot)))
     .catch((error: unknown) => {
       throw errorAt("the file that was read back", error);
@@ -101,7 +101,7 @@ export async function save(task: Task, member: MemberClient, store: Store, work:
     const { snapshot, hash, ...origin } = await begin(task, member);
     const sent = new Measure();
     const { content, identity } = await pack(wholeSnapshot(snapshot), key, recipients);
-    await store.write(key, sent.of(content));
+    await store.write(key, sent.track(content));
     const { size: sizeBytes, sha256 } = sent;
     const scheduled = Boolean(keep) && !forShipper;
     const head = { writer: "quorate", format: 1, clusterID, time, scheduled, forShipper } as const;
@@ -110,14 +110,14 @@ export async function save(task: Task, member: MemberClient, store: Store, work:
     await readBack(store, key, { identity, sha256 }, hash && work.snapshot);
     if (!hash) return finish(store, task, description);
     await work.makeTokenKey();
-    await work.note({ description, hash });
+    await work.writeNotes({ description, hash });
     return undefined;
   });
 }
 
 /** Compares the hash of the etcd that runs on the restored file with that of the member that the snapshot came from. */
 export async function verify(task: Task, store: Store, work: Work): Promise<Saved> {
-  const { description, hash } = await work.noted(Notes);
+  const { description, hash } = await work.readNotes(Notes);
   const copy = await work.copy();
   return orDiscard(store, task.key, async () => {
     // etcd can refuse to hash the revision that it last compacted, if that is given by number.
@@ -125,7 +125,7 @@ export async function verify(task: Task, store: Store, work: Work): Promise<Save
     if (found.revision !== hash.revision || found.compactRevision !== hash.compactRevision)
       throw new Error("the hashes cannot be compared, since etcd compacted its history just before the snapshot");
     if (found.hash !== hash.hash)
-      throw new LastingError(
+      throw new PermanentError(
         `restored and started, it has the hash ${found.hash} at revision ${hash.revision}, and the member has ${hash.hash}`,
       );
     return finish(store, task, { ...description, verified: "Restore" });

@@ -11,7 +11,7 @@ import { COPY_HOST, WORK_FILES } from "../api/agent-task.js";
 import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
 import type { Endpoint } from "../etcd/endpoint.js";
-import { errorAt, isLasting } from "./errors.js";
+import { errorAt, isPermanent } from "./errors.js";
 
 /** A large database takes minutes to load. If etcd exits instead, the operator notices. */
 const START_MS = 1_800_000;
@@ -43,11 +43,11 @@ export class Work {
   }
 
   /** Saves a value for a later container. */
-  note(value: object): Promise<void> {
+  writeNotes(value: object): Promise<void> {
     return writeFile(join(this.folder, NOTES), JSON.stringify(value));
   }
 
-  async noted<T>(shape: z.ZodType<T>): Promise<T> {
+  async readNotes<T>(shape: z.ZodType<T>): Promise<T> {
     return shape.parse(JSON.parse(await readFile(join(this.folder, NOTES), "utf8")));
   }
 
@@ -62,7 +62,7 @@ export class Work {
       } catch (error) {
         // A new connection avoids gRPC's growing reconnect back-off.
         client.close();
-        if (isLasting(error) || Date.now() > end) throw errorAt("etcd does not serve the restored data", error);
+        if (isPermanent(error) || Date.now() > end) throw errorAt("etcd does not serve the restored data", error);
       }
     }
   }

@@ -2,8 +2,8 @@
 import { promisify } from "node:util";
 import yauzl, { type Entry, type Options, type ZipFile } from "yauzl";
 import { isDatabase } from "./checksum.js";
-import { causeOf, LastingError } from "./errors.js";
-import { peek, steady } from "./flow.js";
+import { describeError, PermanentError } from "./errors.js";
+import { peek, streamLargeFile } from "./flow.js";
 import type { Chunks } from "./stores/store.js";
 
 const MAX_ENTRIES = 1000;
@@ -17,7 +17,7 @@ const openEntry = (zip: ZipFile, entry: Entry): Promise<Chunks> =>
   )(entry);
 
 async function findSnapshots(zip: ZipFile): Promise<Entry[]> {
-  if (zip.entryCount > MAX_ENTRIES) throw new LastingError(`it has more than the limit of ${MAX_ENTRIES} files`);
+  if (zip.entryCount > MAX_ENTRIES) throw new PermanentError(`it has more than the limit of ${MAX_ENTRIES} files`);
   const entries: Entry[] = [];
   await new Promise((resolve, reject) =>
     zip
@@ -43,13 +43,15 @@ export async function* unzip(path: string): AsyncGenerator<Buffer> {
   try {
     zip = await open(path, { autoClose: false });
     const [snapshot, ...others] = await findSnapshots(zip);
-    if (!snapshot) throw new LastingError("it contains no etcd snapshot");
+    if (!snapshot) throw new PermanentError("it contains no etcd snapshot");
     const names = [snapshot, ...others].map(({ fileName }) => fileName).join(", ");
     if (others.length > 0)
-      throw new LastingError(`it contains several snapshots, so extract the one to restore: ${names}`);
-    yield* steady(await openEntry(zip, snapshot), "the zip file");
+      throw new PermanentError(`it contains several snapshots, so extract the one to restore: ${names}`);
+    yield* streamLargeFile(await openEntry(zip, snapshot), "the zip file");
   } catch (error) {
-    throw error instanceof LastingError ? error : new LastingError(`it cannot be unzipped: ${causeOf(error)}`);
+    throw error instanceof PermanentError
+      ? error
+      : new PermanentError(`it cannot be unzipped: ${describeError(error)}`);
   } finally {
     zip?.close();
   }

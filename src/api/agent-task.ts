@@ -20,7 +20,7 @@ export const VARIABLES = {
 } as const;
 export const AGENT_COMMAND = ["node", "/app/dist/agent/main.js"];
 /** The agent's exit code for a permanent error, which a retry would not fix. */
-export const LASTING_EXIT = 3;
+export const PERMANENT_ERROR_EXIT = 3;
 
 /**
  * The longest error that reaches the status. The kubelet keeps 4 KiB for each container, and 12 KiB for a whole Pod.

@@ -75,9 +75,9 @@ export const Description = z.object({
 });
 
 /** The time in the name of a snapshot or its description, such as `20260301T030000Z`. */
-export const stampIn = (key: string): string => key.slice(key.lastIndexOf("/") + 1).split(".")[0] ?? "";
+export const stampFromKey = (key: string): string => key.slice(key.lastIndexOf("/") + 1).split(".")[0] ?? "";
 
-const StampRange = z.tuple([z.string().transform(stampIn), z.string().transform(stampIn)]);
+const StampRange = z.tuple([z.string().transform(stampFromKey), z.string().transform(stampFromKey)]);
 
 export const Saved = z.object({
   ...measures,

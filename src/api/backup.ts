@@ -160,4 +160,4 @@ export type BackupStatus = z.infer<typeof BackupStatus>;
 /**
  * Extracts the keys from an identity file. `age-keygen` writes comments into it, and users concatenate several files.
  */
-export const identitiesIn = (file: string): string[] => file.match(/AGE-SECRET-KEY-[-0-9A-Z]+/g) ?? [];
+export const parseIdentities = (file: string): string[] => file.match(/AGE-SECRET-KEY-[-0-9A-Z]+/g) ?? [];

@@ -5,7 +5,7 @@
  */
 import { CONTAINER, GROUP, LABELS, PORTS, VOLUMES } from "./names.js";
 import type { ServiceSpec } from "./network.js";
-import { OWNED_FLAGS, variableOf } from "./owned-flags.js";
+import { OWNED_FLAGS, flagVariable } from "./owned-flags.js";
 import type { MemberPodSpec, UserMetadata } from "./pod-template.js";
 import { parseQuantity } from "./quantity.js";
 import { DEFAULT_VERSION, type Spec } from "./spec.js";
@@ -33,7 +33,7 @@ export const PATTERNS = {
   count: "^[1-9][0-9]{0,14}$",
   duration: "^([1-9][0-9]{0,4}|([0-9]{1,6}([.][0-9]+)?[hms]){1,3})$",
 };
-export const LEAST = { storage: "128Mi", memory: "1Mi", quota: "1Mi" };
+export const MINIMUMS = { storage: "128Mi", memory: "1Mi", quota: "1Mi" };
 export const MAX_OPTION_LENGTH = 4096;
 /** The labels that quorate and its Services select a cluster's objects by, apart from those in quorate's API group. */
 export const IDENTITY_LABELS: string[] = [LABELS.managedBy, LABELS.instance];
@@ -41,14 +41,14 @@ export const IDENTITY_LABELS: string[] = [LABELS.managedBy, LABELS.instance];
 export const MESSAGES = {
   version: `must be a whole version with three numbers: write it like "${DEFAULT_VERSION}"`,
   supported: "must be etcd 3.5.6 or a later 3.x",
-  size: `must be a quantity of at least ${LEAST.storage}: write it like 8Gi`,
+  size: `must be a quantity of at least ${MINIMUMS.storage}: write it like 8Gi`,
   quantity: "must be a quantity: write it like 100m, 1 or 512Mi",
-  memory: `must be at least ${LEAST.memory}: a bare number is bytes and m is thousandths, so write it like 512Mi`,
+  memory: `must be at least ${MINIMUMS.memory}: a bare number is bytes and m is thousandths, so write it like 512Mi`,
   flag: "must be a flag's name without the dashes in front: write it like snapshot-count",
   owned: "is set by quorate and cannot be changed",
   option: `must be one string of at most ${MAX_OPTION_LENGTH} characters, a number or a boolean`,
   variable: "sets a flag that quorate or spec.options sets too, which etcd refuses",
-  quota: `must be a quantity from ${LEAST.quota} up to spec.storage.size: write it like 2Gi`,
+  quota: `must be a quantity from ${MINIMUMS.quota} up to spec.storage.size: write it like 2Gi`,
   duration: "must be a duration in h, m and s: write it like 30m or 24h",
   count: "must be a number of revisions when mode is Revision: write it like 10000",
   caSecret: "is needed when spec.tls.mode is Provided, and only then",
@@ -73,14 +73,14 @@ export const MESSAGES = {
 const matches = (pattern: keyof typeof PATTERNS, text: string): boolean => new RegExp(PATTERNS[pattern]).test(text);
 const isInOwnGroup = (key: string): boolean => key.startsWith(`${GROUP}/`);
 
-export function textOf(value: unknown): string | undefined {
+export function scalarText(value: unknown): string | undefined {
   return typeof value === "string" || typeof value === "number" || typeof value === "boolean"
     ? String(value)
     : undefined;
 }
 
 function isAtLeast(value: unknown, least: string): boolean {
-  return (parseQuantity(textOf(value) ?? "") ?? -1) >= (parseQuantity(least) ?? 0);
+  return (parseQuantity(scalarText(value) ?? "") ?? -1) >= (parseQuantity(least) ?? 0);
 }
 
 function* versionProblems({ version }: Spec): Generator<string> {
@@ -93,13 +93,13 @@ function* resourceProblems(path: string, resources: Spec["resources"] = {}): Gen
     for (const [name, value] of Object.entries(resources[kind] ?? {})) {
       const field = `${path}.${kind}.${name}`;
       if (!isAtLeast(value, "0")) yield `${field} ${MESSAGES.quantity}`;
-      else if (name === "memory" && !isAtLeast(value, LEAST.memory)) yield `${field} ${MESSAGES.memory}`;
+      else if (name === "memory" && !isAtLeast(value, MINIMUMS.memory)) yield `${field} ${MESSAGES.memory}`;
     }
   }
 }
 
 function* quantityProblems({ storage, resources, backup }: Spec): Generator<string> {
-  if (!isAtLeast(storage.size, LEAST.storage)) yield `spec.storage.size ${MESSAGES.size}`;
+  if (!isAtLeast(storage.size, MINIMUMS.storage)) yield `spec.storage.size ${MESSAGES.size}`;
   yield* resourceProblems("spec.resources", resources);
   yield* resourceProblems("spec.backup.resources", backup?.resources);
 }
@@ -108,16 +108,16 @@ function* optionProblems({ options = {} }: Spec): Generator<string> {
   for (const [flag, value] of Object.entries(options)) {
     if (!matches("flag", flag)) yield `spec.options.${flag} ${MESSAGES.flag}`;
     if (OWNED_FLAGS.includes(flag)) yield `spec.options.${flag} ${MESSAGES.owned}`;
-    if ((textOf(value)?.length ?? Infinity) > MAX_OPTION_LENGTH) yield `spec.options.${flag} ${MESSAGES.option}`;
+    if ((scalarText(value)?.length ?? Infinity) > MAX_OPTION_LENGTH) yield `spec.options.${flag} ${MESSAGES.option}`;
   }
 }
 
 function* maintenanceProblems({ maintenance, storage }: Spec): Generator<string> {
   const { quota, compaction, defragmentation } = maintenance;
-  const fits = isAtLeast(quota, LEAST.quota) && isAtLeast(storage.size, textOf(quota) ?? "");
+  const fits = isAtLeast(quota, MINIMUMS.quota) && isAtLeast(storage.size, scalarText(quota) ?? "");
   if (quota !== undefined && quota !== null && !fits) yield `spec.maintenance.quota ${MESSAGES.quota}`;
   const form = compaction.mode === "Revision" ? "count" : "duration";
-  if (compaction.mode !== "Disabled" && !matches(form, textOf(compaction.retention) ?? ""))
+  if (compaction.mode !== "Disabled" && !matches(form, scalarText(compaction.retention) ?? ""))
     yield `spec.maintenance.compaction.retention ${MESSAGES[form]}`;
   if (!isAtLeast(defragmentation.minFreeSize, "0"))
     yield `spec.maintenance.defragmentation.minFreeSize ${MESSAGES.quantity}`;
@@ -143,8 +143,8 @@ function* tokenProblems({ tls, auth, options = {}, podTemplate }: Spec): Generat
   const isPlain = tls.mode === "Disabled" && auth.enabled;
   if ((isPlain || tls.clientAuth === "Disabled") && "auth-token" in options)
     yield `spec.options.auth-token ${MESSAGES.tokens}`;
-  if (isPlain && podTemplate?.spec?.env?.some(({ name }) => name === variableOf("auth-token")))
-    yield `spec.podTemplate.spec.env.${variableOf("auth-token")} ${MESSAGES.tokens}`;
+  if (isPlain && podTemplate?.spec?.env?.some(({ name }) => name === flagVariable("auth-token")))
+    yield `spec.podTemplate.spec.env.${flagVariable("auth-token")} ${MESSAGES.tokens}`;
 }
 
 type Item = Record<string, unknown>;
@@ -159,22 +159,22 @@ function podProblems(pod: MemberPodSpec = {}): string[] {
     list: "containers" | "initContainers" | "volumes" | "volumeMounts",
     message: string,
     isWrong: (item: Item) => boolean,
-  ): string[] => (pod[list] ?? []).filter(isWrong).map(({ name }) => `${list}.${textOf(name) ?? ""} ${message}`);
+  ): string[] => (pod[list] ?? []).filter(isWrong).map(({ name }) => `${list}.${scalarText(name) ?? ""} ${message}`);
   const lacksSearches = (pod.dnsPolicy === "Default" || pod.dnsPolicy === "None") && !pod.dnsConfig?.searches;
   return [
     ...(["containers", "initContainers"] as const).flatMap((list) => [
       ...refuse(list, MESSAGES.container, ({ name }) => name === CONTAINER),
       ...refuse(list, MESSAGES.port, hasEtcdPort),
     ]),
-    ...refuse("volumes", MESSAGES.volume, ({ name }) => Object.keys(VOLUMES).includes(textOf(name) ?? "")),
-    ...refuse("volumeMounts", MESSAGES.mount, ({ mountPath }) => matches("guardedPath", textOf(mountPath) ?? "")),
+    ...refuse("volumes", MESSAGES.volume, ({ name }) => Object.keys(VOLUMES).includes(scalarText(name) ?? "")),
+    ...refuse("volumeMounts", MESSAGES.mount, ({ mountPath }) => matches("guardedPath", scalarText(mountPath) ?? "")),
     ...(lacksSearches ? [`dnsPolicy ${MESSAGES.dns}`] : []),
   ].map((problem) => `spec.podTemplate.spec.${problem}`);
 }
 
 function variableProblems({ options = {}, podTemplate }: Spec): string[] {
-  const names = (podTemplate?.spec?.env ?? []).map(({ name }) => textOf(name) ?? "");
-  const isTaken = (name: string): boolean => [...OWNED_FLAGS, ...Object.keys(options)].map(variableOf).includes(name);
+  const names = (podTemplate?.spec?.env ?? []).map(({ name }) => scalarText(name) ?? "");
+  const isTaken = (name: string): boolean => [...OWNED_FLAGS, ...Object.keys(options)].map(flagVariable).includes(name);
   return names.filter(isTaken).map((name) => `spec.podTemplate.spec.env.${name} ${MESSAGES.variable}`);
 }
 
@@ -201,7 +201,7 @@ function objectMetadataProblems(path: string, metadata: UserMetadata = {}): stri
 const serviceName = (cluster: string, { name, fullName }: ServiceSpec): string => fullName ?? `${cluster}-${name}`;
 
 /** Returns the Services of the spec that cannot be created, because their names are taken. */
-export function clashingServicesOf(cluster: string, { services = [] }: Spec): ServiceSpec[] {
+export function clashingServices(cluster: string, { services = [] }: Spec): ServiceSpec[] {
   const isTaken = (name: string): boolean =>
     new RegExp(`^${cluster}-(client|[0-9]+)$`).test(name) ||
     services.filter((service) => serviceName(cluster, service) === name).length > 1;
@@ -209,9 +209,9 @@ export function clashingServicesOf(cluster: string, { services = [] }: Spec): Se
 }
 
 /** Returns the problems of a spec. Each names the field and the cause. */
-export function problemsOf(spec: Spec, cluster: string): string[] {
+export function specProblems(spec: Spec, cluster: string): string[] {
   return [
-    ...clashingServicesOf(cluster, spec).map(({ name }) => `spec.services.${name} ${MESSAGES.fullName}`),
+    ...clashingServices(cluster, spec).map(({ name }) => `spec.services.${name} ${MESSAGES.fullName}`),
     ...versionProblems(spec),
     ...quantityProblems(spec),
     ...optionProblems(spec),

@@ -152,12 +152,12 @@ export const joinKey = (...parts: string[]): string =>
     .join("/");
 
 /** The folder of a cluster's backups. It has a subfolder for each cluster ID. */
-export const folderOf = (
+export const backupFolder = (
   { s3, gcs, azure, volume }: Destination,
   cluster: { namespace: string; name: string },
 ): string => joinKey((s3 ?? gcs ?? azure)?.prefix ?? volume?.path ?? "", cluster.namespace, cluster.name);
 
-export function locationIn({ s3, gcs, azure, volume }: z.infer<typeof Places>): Location | undefined {
+export function toLocation({ s3, gcs, azure, volume }: z.infer<typeof Places>): Location | undefined {
   const key = (s3 ?? gcs ?? azure)?.key ?? volume?.path;
   const whole = <Store>(store?: Store): (Store & { prefix: string }) | undefined => store && { ...store, prefix: "" };
   return key === undefined
@@ -165,7 +165,7 @@ export function locationIn({ s3, gcs, azure, volume }: z.infer<typeof Places>): 
     : { destination: { s3: whole(s3), gcs: whole(gcs), azure: whole(azure), volume }, key: joinKey(key) };
 }
 
-export function urlOf({ s3, gcs, azure, volume }: Destination, key: string): string {
+export function storeURL({ s3, gcs, azure, volume }: Destination, key: string): string {
   if (s3) return `s3://${s3.bucket}/${key}`;
   if (gcs) return `gs://${gcs.bucket}/${key}`;
   return azure ? `azure://${azure.account}/${azure.container}/${key}` : `volume://${volume?.claimName}/${key}`;

@@ -22,9 +22,9 @@ export const newRules = (isExempt: string, ...all: (readonly [expression: string
 });
 
 export const exactlyOne = (...fields: string[]): Rules =>
-  rule(`${countOf(fields)} == 1`, `must have exactly one of ${fields.join(", ")}`);
+  rule(`${countSetFields(fields)} == 1`, `must have exactly one of ${fields.join(", ")}`);
 /** A CEL expression for how many of these fields are set. */
-export const countOf = (fields: string[]): string =>
+export const countSetFields = (fields: string[]): string =>
   `[${fields.map((field) => `has(self.${field})`).join(", ")}].filter(x, x).size()`;
 
 export const dateTime = z.string().meta({ format: "date-time" });

@@ -91,6 +91,8 @@ export const ANNOTATIONS = {
   trusts: `${GROUP}/trusts`,
   quota: `${GROUP}/quota-bytes`,
   capacity: `${GROUP}/volume-bytes`,
+  /** On a PVC: the size that quorate last asked for. */
+  requestedSize: `${GROUP}/requested-size`,
   /** On a Pod that must restart if its quota does not match the actual size of its volume. */
   quotaFrom: `${GROUP}/quota-from`,
   login: `${GROUP}/login`,
@@ -136,7 +138,7 @@ export const memberOfSecret = (secret: string): string => secret.replace(/-tls$/
 export const serviceHost = (service: string, namespace: string): string => `${service}.${namespace}.svc`;
 
 /** The `n` of `<cluster>-<n>`, if the name has that form. */
-export function ordinalOf(cluster: string, member: string): number | undefined {
+export function parseOrdinal(cluster: string, member: string): number | undefined {
   const rest = member.startsWith(`${cluster}-`) ? member.slice(cluster.length + 1) : "";
   return /^(0|[1-9]\d{0,8})$/.test(rest) ? Number(rest) : undefined;
 }

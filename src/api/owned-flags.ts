@@ -39,4 +39,4 @@ export const OWNED_FLAGS = [
 ];
 
 /** The environment variable that etcd accepts in place of a flag. */
-export const variableOf = (flag: string): string => `ETCD_${flag.toUpperCase().replaceAll("-", "_")}`;
+export const flagVariable = (flag: string): string => `ETCD_${flag.toUpperCase().replaceAll("-", "_")}`;

@@ -1,9 +1,9 @@
 /** The schemas of EtcdRestore and of an EtcdCluster's `spec.restore`. */
 import { z } from "zod";
 import { Places } from "./destination.js";
-import { countOf, dateTime, exactlyOne, objectName, rule, rules } from "./fields.js";
+import { countSetFields, dateTime, exactlyOne, objectName, rule, rules } from "./fields.js";
 import { Descent } from "./lineage.js";
-import { minorOf } from "./version.js";
+import { minorVersion } from "./version.js";
 
 export const PointInTime = z
   .object({
@@ -43,7 +43,7 @@ export const Restore = z
   })
   .meta(
     rules([
-      `${countOf(SOURCES)} == 1 || ${countOf(SOURCES)} == 0 && has(self.pointInTime)`,
+      `${countSetFields(SOURCES)} == 1 || ${countSetFields(SOURCES)} == 0 && has(self.pointInTime)`,
       `must have exactly one of ${SOURCES.join(", ")}, or pointInTime alone`,
     ]),
   );
@@ -109,7 +109,7 @@ export const FetchRecord = Fetched.extend({
 
 /** Returns why etcd `version` cannot run on a snapshot that the version `snapshot` wrote. */
 export function versionProblem(snapshot: string | undefined, version: string): string | undefined {
-  if (!snapshot || minorOf(snapshot) <= minorOf(version)) return undefined;
+  if (!snapshot || minorVersion(snapshot) <= minorVersion(version)) return undefined;
   const wanted = snapshot.split(".").length > 2 ? snapshot : `a release of ${snapshot}`;
   return `it is from etcd ${snapshot}, which etcd ${version} cannot open: set spec.version to ${wanted}`;
 }

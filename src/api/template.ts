@@ -1,14 +1,14 @@
-import { textOf } from "./checks.js";
+import { scalarText } from "./checks.js";
 import { DEFAULT_COMPACTION } from "./maintenance.js";
 import { HOSTNAME_LABEL } from "./names.js";
 import type { MemberPodSpec } from "./pod-template.js";
 import type { Spec, Template } from "./spec.js";
 
 function asTexts(values: Record<string, unknown> = {}): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, textOf(value) ?? ""]));
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, scalarText(value) ?? ""]));
 }
 
-export function resourcesOf({ requests, limits }: Spec["resources"]): Template["resources"] {
+export function normalizeResources({ requests, limits }: Spec["resources"]): Template["resources"] {
   return { requests: asTexts(requests), limits: asTexts(limits) };
 }
 
@@ -31,19 +31,19 @@ function nonDefaultFields({ tls, auth, maintenance, placement }: Spec): Partial<
     clientAuth: isOpen ? "Disabled" : undefined,
     serverCertificate: tls.serverSecretName ? "Provided" : undefined,
     tokens: isOpen || auth.enabled ? "JWT" : undefined,
-    quota: textOf(maintenance.quota),
+    quota: scalarText(maintenance.quota),
     compaction: isUsual ? undefined : { mode, retention },
   };
 }
 
 /** Returns the template of a valid spec. */
-export function templateOf(spec: Spec, restart?: string): Template {
+export function specTemplate(spec: Spec, restart?: string): Template {
   const { repository, reference } = spec.image;
   return {
     version: String(spec.version).replace(/^v/, ""),
     image: reference ? { repository, reference } : { repository },
     storage: { size: String(spec.storage.size), storageClassName: spec.storage.storageClassName ?? undefined },
-    resources: resourcesOf(spec.resources),
+    resources: normalizeResources(spec.resources),
     options: asTexts(spec.options),
     pod: normalizePod(spec.podTemplate?.spec),
     restart,

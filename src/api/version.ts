@@ -1,9 +1,9 @@
 /** Compares etcd versions, whose major version is always 3. */
-export const minorOf = (version: string): number => Number.parseInt(version.slice(version.indexOf(".") + 1));
+export const minorVersion = (version: string): number => Number.parseInt(version.slice(version.indexOf(".") + 1));
 const patchVersion = (version: string): number => Number.parseInt(version.split(".")[2] ?? "0");
 
 export const compareVersions = (a: string, b: string): number =>
-  minorOf(a) - minorOf(b) || patchVersion(a) - patchVersion(b);
+  minorVersion(a) - minorVersion(b) || patchVersion(a) - patchVersion(b);
 export const isAtLeast = (version: string, least: string): boolean => compareVersions(version, least) >= 0;
 
 /** In older versions, a race at startup can hand plaintext connections to the gRPC server that expects TLS. */
@@ -26,7 +26,7 @@ export const WARNINGS = {
 
 /** Returns warnings about a change of version, or an unchanged version, that is allowed but not advisable. */
 export function versionWarnings(from: string, to: string): string[] {
-  if (minorOf(to) !== 6) return [];
+  if (minorVersion(to) !== 6) return [];
   return [
     ...(isAtLeast(from, ADVISED_BEFORE_3_6) ? [] : [WARNINGS.bridge]),
     ...(isAtLeast(to, "3.6.4") ? [] : [WARNINGS.promotion]),
@@ -34,8 +34,8 @@ export function versionWarnings(from: string, to: string): string[] {
 }
 
 function intermediateVersions(from: string, to: string): string[] {
-  const start = minorOf(from);
-  const end = minorOf(to);
+  const start = minorVersion(from);
+  const end = minorVersion(to);
   const between = Array.from({ length: Math.abs(end - start) - 1 }, (_, i) => start + (i + 1) * Math.sign(end - start));
   const first = end > start && !isAtLeast(from, bridgeVersion(start)) ? [start] : [];
   const last = end < start && !isAtLeast(to, bridgeVersion(end)) ? [end] : [];

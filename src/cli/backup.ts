@@ -1,16 +1,24 @@
 import { BackupSpec, BackupStatus } from "../api/backup.js";
 import { API_VERSION, BACKUP_KIND, BACKUPS, CLUSTERS } from "../api/names.js";
 import type { RecoverableWindow } from "../api/shipping.js";
-import { harmless, inheritedBy, print, scopeFlags, statusOf, type Command, type Context } from "./context.js";
-import { sizeOf } from "./screen.js";
-import { columnsOf } from "./table.js";
+import {
+  stripControls,
+  inheritedMetadata,
+  print,
+  scopeFlags,
+  parseStatus,
+  type Command,
+  type Context,
+} from "./context.js";
+import { sizeColumn } from "./screen.js";
+import { alignColumns } from "./table.js";
 
 export const backup: Command = async (context, cluster) => {
   const { name: clusterName } = cluster.metadata;
   const manifest = {
     apiVersion: API_VERSION,
     kind: BACKUP_KIND,
-    metadata: { generateName: `${clusterName}-`, ...inheritedBy(cluster) },
+    metadata: { generateName: `${clusterName}-`, ...inheritedMetadata(cluster) },
     spec: { clusterName },
   };
   const { name } = (await context.kubectl.create(manifest)).metadata;
@@ -35,7 +43,7 @@ export const backup: Command = async (context, cluster) => {
       });
       return status.phase === "Failed" ? 1 : 0;
     }
-    if (status) console.error(harmless(`${name} ${status.phase}: ${status.message}`));
+    if (status) console.error(stripControls(`${name} ${status.phase}: ${status.message}`));
   }
   throw new Error(`${name} was deleted before it finished.`);
 };
@@ -43,7 +51,7 @@ export const backup: Command = async (context, cluster) => {
 export type Listed = { name: string } & BackupStatus;
 
 /** Returns a cluster's successful backups, newest first. */
-export async function backupsOf({ kubectl }: Context, cluster?: string): Promise<Listed[]> {
+export async function listBackups({ kubectl }: Context, cluster?: string): Promise<Listed[]> {
   const own = (await kubectl.list(BACKUPS)).filter(
     ({ spec }) => BackupSpec.safeParse(spec).data?.clusterName === cluster,
   );
@@ -71,25 +79,25 @@ function windowLines(window: RecoverableWindow & { clusterID?: string }): string
 /** Backups outlive their cluster, so this command works without one. */
 export async function backups(context: Context, name?: string): Promise<number> {
   const [items, [cluster]] = await Promise.all([
-    backupsOf(context, name),
+    listBackups(context, name),
     context.kubectl.list(CLUSTERS, `--field-selector=metadata.name=${name}`),
   ]);
   if (!cluster && items.length === 0)
     throw new Error(`There is no EtcdCluster ${name} in this namespace, and no backup of one.`);
-  const { backup: window, conditions = [] } = (cluster && statusOf(cluster)) ?? {};
+  const { backup: window, conditions = [] } = (cluster && parseStatus(cluster)) ?? {};
   const trouble = conditions.find(({ type, status }) => type === "BackupReady" && status === "False");
   const rows = items.map((each) => [
     each.name,
     each.startTime,
     each.revision,
-    sizeOf(each.sizeBytes),
+    sizeColumn(each.sizeBytes),
     each.verified,
     each.recipients ? "yes" : "no",
     each.version,
   ]);
   const lines = [
     ...(rows.length > 0
-      ? columnsOf([["NAME", "TIME", "REVISION", "SIZE", "VERIFIED", "ENCRYPTED", "VERSION"], ...rows])
+      ? alignColumns([["NAME", "TIME", "REVISION", "SIZE", "VERIFIED", "ENCRYPTED", "VERSION"], ...rows])
       : [`${name} has no backup that has succeeded.`]),
     ...(window ? ["", ...windowLines(window), ...(window.earlier ?? []).flatMap(windowLines)] : []),
     ...(trouble ? [`\n${trouble.reason}: ${trouble.message}`] : []),

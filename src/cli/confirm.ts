@@ -3,7 +3,7 @@ import { readSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { CLUSTERS } from "../api/names.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { harmless, statusOf, type Context } from "./context.js";
+import { stripControls, parseStatus, type Context } from "./context.js";
 
 const NEWLINE = 10;
 const MAX_ANSWER = 1000;
@@ -39,11 +39,11 @@ export async function confirm(context: Context, cluster: KubeObject, { consequen
   await check(cluster);
   if (context.flags.includes("yes")) return;
   const lines = [`EtcdCluster ${name} in namespace ${namespace}, ${context.place}`, ...consequence.split("\n")];
-  process.stderr.write(`${lines.map(harmless).join("\n")}\nType yes to go on: `);
+  process.stderr.write(`${lines.map(stripControls).join("\n")}\nType yes to go on: `);
   if (!/^y(es)?$/i.test((await readLine()).trim())) throw new Error("Nothing was done. In a script, add --yes.");
   const current = await context.kubectl.get(CLUSTERS, name);
   await check(current);
-  if (current.metadata.uid !== uid || statusOf(current)?.clusterID !== statusOf(cluster)?.clusterID)
+  if (current.metadata.uid !== uid || parseStatus(current)?.clusterID !== parseStatus(cluster)?.clusterID)
     throw new Error(
       `Nothing was done, because ${name} became another cluster while the prompt was open. Check its status, and run the command again.`,
     );

@@ -19,10 +19,10 @@ export interface Context extends Arguments {
 export type Command = (context: Context, cluster: KubeObject) => Promise<number>;
 
 /** Undefined until the operator has written a status. */
-export const statusOf = ({ status }: KubeObject): Status | undefined => Status.safeParse(status).data;
+export const parseStatus = ({ status }: KubeObject): Status | undefined => Status.safeParse(status).data;
 
 export const findCondition = (cluster: KubeObject, type: string): Condition | undefined =>
-  statusOf(cluster)?.conditions.find((condition) => condition.type === type);
+  parseStatus(cluster)?.conditions.find((condition) => condition.type === type);
 
 const Inheriting = z.object({ inheritedMetadata: Metadata.optional() });
 const Pausing = z.object({ paused: z.literal(true) });
@@ -39,14 +39,14 @@ export const scopeFlags = ({ placeFlags }: Pick<Context, "placeFlags">, { metada
   ["-n", metadata.namespace, ...placeFlags].join(" ");
 
 /** The labels and annotations for every object that is created for this cluster. */
-export const inheritedBy = ({ spec }: KubeObject): Required<UserMetadata> =>
+export const inheritedMetadata = ({ spec }: KubeObject): Required<UserMetadata> =>
   validMetadata(Inheriting.parse(spec).inheritedMetadata);
 
 /**
  * Removes control characters. Messages quote etcd, registries and users, and none of those may control the terminal.
  */
-export const harmless = (text: string): string => text.replaceAll(/\p{Cc}/gu, " ");
+export const stripControls = (text: string): string => text.replaceAll(/\p{Cc}/gu, " ");
 
 export function print({ isJSON }: Context, text: string, value: object): void {
-  console.log(isJSON ? JSON.stringify(value, undefined, 2) : text.split("\n").map(harmless).join("\n"));
+  console.log(isJSON ? JSON.stringify(value, undefined, 2) : text.split("\n").map(stripControls).join("\n"));
 }

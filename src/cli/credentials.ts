@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { clientName, LABELS, userSecretName } from "../api/names.js";
-import { contentOf } from "../kube/secret.js";
+import { secretValues } from "../kube/secret.js";
 import { print, shellQuoted as quoted, type Command } from "./context.js";
 import { writeCredentials } from "./credentials-folder.js";
 
@@ -14,7 +14,7 @@ export const credentials: Command = async (context, { metadata: { name, namespac
   const object = await context.kubectl.get("secret", secret);
   if (object.metadata.labels[LABELS.cluster] !== name)
     throw new Error(`The Secret ${secret} does not belong to ${name}.`);
-  const content = contentOf(object);
+  const content = secretValues(object);
   const folder = resolve(context.values.dir ?? secret);
   const keys = [...Object.keys(FILES), "password"].filter((key) => content[key] !== undefined);
   const files = Object.fromEntries(keys.map((key) => [key, resolve(folder, key)]));

@@ -7,7 +7,7 @@ import { z } from "zod";
 import { API_VERSION, clientName, CONTAINER, KIND, LABELS } from "../api/names.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { UsageError } from "./arguments.js";
-import { inheritedBy, statusOf, type Command } from "./context.js";
+import { inheritedMetadata, parseStatus, type Command } from "./context.js";
 import { FILES } from "./credentials.js";
 import { readsInput } from "./etcdctl-input.js";
 import { UNTIL_DETACHED, withTemporaryPod } from "./temporary-pod.js";
@@ -42,7 +42,7 @@ const SIZES = [{ resources: { requests: { cpu: "10m", memory: "32Mi" }, limits: 
 function etcdctlVariables(cluster: KubeObject, args: string[]): object[] {
   const { name } = cluster.metadata;
   const { tls } = Security.parse(cluster.spec);
-  const status = statusOf(cluster);
+  const status = parseStatus(cluster);
   // While TLS is being enabled, the status shows when every member accepts it.
   const isPlain = status?.endpoint.startsWith("http:") ?? tls.mode === "Disabled";
   // Address the voters directly, because the client Service has no endpoints while there is no quorum.
@@ -76,7 +76,7 @@ function etcdctlPod(
   args: string[],
   { podName, size }: { podName: string; size: object },
 ): object {
-  const { labels, annotations } = inheritedBy(cluster);
+  const { labels, annotations } = inheritedMetadata(cluster);
   const { name, uid } = cluster.metadata;
   const { containers, ...placement } = MemberPod.parse(member).spec;
   const container = {

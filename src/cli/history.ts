@@ -5,7 +5,7 @@ import type { BackupPolicy } from "../api/backup.js";
 import { HistoryLine, type HistoryQuery } from "../api/store-query.js";
 import { parseDuration } from "../api/quantity.js";
 import { UsageError } from "./arguments.js";
-import { backupPolicy, harmless, statusOf, type Command, type Context } from "./context.js";
+import { backupPolicy, stripControls, parseStatus, type Command, type Context } from "./context.js";
 import { readIdentity } from "./identity.js";
 import { escapeKey, showKey } from "./keys.js";
 import { askShipper, findShipper } from "./shipper.js";
@@ -76,7 +76,7 @@ export async function* historyText(lines: AsyncIterable<HistoryLine>, own: strin
     }
     seen.coverage ||= line.kind === "Covered";
     seen.change ||= line.kind === "Change";
-    if (line.kind !== "Change") yield harmless(describeSpan(line, own));
+    if (line.kind !== "Change") yield stripControls(describeSpan(line, own));
     else if (++last.keys <= KEYS_SHOWN)
       yield row(String(revision), line.time, line.type, showKey(Buffer.from(line.keyBase64, "base64")));
   }
@@ -92,7 +92,7 @@ export const history: Command = async (context, cluster) => {
   const backup = backupPolicy(cluster);
   if (!backup?.continuous.enabled)
     throw new Error(`${name} ships no changes: spec.backup.continuous.enabled is false.`);
-  const { clusterID, lineage } = statusOf(cluster) ?? {};
+  const { clusterID, lineage } = parseStatus(cluster) ?? {};
   if (!clusterID)
     throw new Error(`${name} ships no changes until its first member runs. See: kubectl quorate status ${name}`);
   const query: HistoryQuery = {
@@ -107,6 +107,6 @@ export const history: Command = async (context, cluster) => {
   else
     for await (const line of lines)
       if (line.kind === "Change") console.log(changeAsJSON(line, clusterID));
-      else console.error(harmless(describeSpan(line, clusterID)));
+      else console.error(stripControls(describeSpan(line, clusterID)));
   return 0;
 };

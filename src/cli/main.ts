@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { CLUSTERS } from "../api/names.js";
-import { messageOf } from "../kube/errors.js";
+import { errorMessage } from "../kube/errors.js";
 import { HELP, parseArguments, UsageError, type Arguments } from "./arguments.js";
 import { backup, backups } from "./backup.js";
-import { harmless, type Command, type Context } from "./context.js";
+import { stripControls, type Command, type Context } from "./context.js";
 import { credentials } from "./credentials.js";
 import { etcdctl } from "./etcdctl.js";
 import { history } from "./history.js";
@@ -81,6 +81,6 @@ async function main(): Promise<number> {
 process.stdout.on("error", () => process.exit(0));
 process.exitCode = await main().catch((error: unknown) => {
   const isUsage = error instanceof UsageError;
-  console.error(`error: ${harmless(messageOf(error))}${isUsage ? "\nSee: kubectl quorate --help" : ""}`);
+  console.error(`error: ${stripControls(errorMessage(error))}${isUsage ? "\nSee: kubectl quorate --help" : ""}`);
   return isUsage ? 2 : 1;
 });

@@ -1,13 +1,13 @@
 import type { KubeObject } from "../kube/kinds.js";
 import { confirm } from "./confirm.js";
-import { statusOf, type Command } from "./context.js";
+import { parseStatus, type Command } from "./context.js";
 import { checkIsRunning, checkTakesRequests, findMember, hasQuorum, now, request } from "./requests.js";
 
 function checkData(cluster: KubeObject, member: string, mayHaveLess: boolean): void {
   const { state, reason = "", message = "", revision = Infinity } = findMember(cluster, member);
   if (["Planned", "Source", "Unknown"].includes(state) || ["MemberDataLost", "ForeignData"].includes(reason))
     throw new Error(`${member} has no volume with data of ${cluster.metadata.name} to recover from. ${message}`);
-  const { members = [], survivor } = statusOf(cluster) ?? {};
+  const { members = [], survivor } = parseStatus(cluster) ?? {};
   const most = members.find(({ name }) => name === survivor)?.revision ?? 0;
   if (revision < most && !mayHaveLess)
     throw new Error(
@@ -17,7 +17,7 @@ function checkData(cluster: KubeObject, member: string, mayHaveLess: boolean): v
 
 export function checkRecover(cluster: KubeObject, member: string | undefined, mayHaveLess: boolean): void {
   const { name } = cluster.metadata;
-  const { survivor, clusterID } = statusOf(cluster) ?? {};
+  const { survivor, clusterID } = parseStatus(cluster) ?? {};
   // The status also offers a recovery in cases where the checks below do not apply, such as a copy of another cluster.
   if (survivor) checkTakesRequests(cluster);
   else checkIsRunning(cluster);
@@ -28,7 +28,7 @@ export function checkRecover(cluster: KubeObject, member: string | undefined, ma
 }
 
 export const recover: Command = async (context, cluster) => {
-  const member = context.words[2] ?? statusOf(cluster)?.survivor;
+  const member = context.words[2] ?? parseStatus(cluster)?.survivor;
   const mayHaveLess = context.flags.includes("anyway");
   await confirm(context, cluster, {
     consequence: `Every member of ${cluster.metadata.name} is stopped permanently, and a new cluster is created from ${member}. Writes that had not reached its database are lost.`,

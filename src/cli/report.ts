@@ -1,5 +1,5 @@
 import { BACKUPS, CONTAINER, LABELS } from "../api/names.js";
-import { messageOf } from "../kube/errors.js";
+import { errorMessage } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import type { Command } from "./context.js";
 
@@ -21,7 +21,7 @@ function censor(key: string, value: unknown): unknown {
  */
 export const report: Command = async ({ kubectl }, cluster) => {
   const { name, namespace } = cluster.metadata;
-  const orErrorMessage = <T>(work: Promise<T>): Promise<T | string> => work.catch(messageOf);
+  const orErrorMessage = <T>(work: Promise<T>): Promise<T | string> => work.catch(errorMessage);
   const lines = async (...args: string[]): Promise<string[]> =>
     (await orErrorMessage(kubectl.run(["logs", ...args]))).trim().split("\n");
   const collectLogs = async (

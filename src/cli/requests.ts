@@ -6,7 +6,7 @@ import type { MemberState, MemberStatus } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { UsageError } from "./arguments.js";
 import { confirm } from "./confirm.js";
-import { findCondition, isPaused, print, statusOf, type Command, type Context } from "./context.js";
+import { findCondition, isPaused, print, parseStatus, type Command, type Context } from "./context.js";
 
 const ANSWER_MS = 20_000;
 const Event = z.object({ reason: z.string().default(""), message: z.string().default("") });
@@ -54,7 +54,7 @@ export async function request(
 export const now = (): string => new Date().toISOString();
 
 export const promote: Command = (context, cluster) => {
-  const canary = statusOf(cluster)?.rollout?.canary;
+  const canary = parseStatus(cluster)?.rollout?.canary;
   if (!canary) throw new Error(`${cluster.metadata.name} has no canary.`);
   return request(context, cluster, "promote", canary);
 };
@@ -70,7 +70,7 @@ export function checkIsRunning(cluster: KubeObject): void {
 }
 
 export function findMember(cluster: KubeObject, name: string): MemberStatus {
-  const members = statusOf(cluster)?.members ?? [];
+  const members = parseStatus(cluster)?.members ?? [];
   const member = members.find((each) => each.name === name);
   if (member) return member;
   const names = members.map((each) => each.name).join(", ") || "none";
@@ -81,7 +81,7 @@ export const hasQuorum = (cluster: KubeObject): boolean => findCondition(cluster
 
 export const restart: Command = async (context, cluster) => {
   const { name } = cluster.metadata;
-  const outage = (statusOf(cluster)?.replicas ?? 3) < 3 ? " With fewer than three voters, that is an outage." : "";
+  const outage = (parseStatus(cluster)?.replicas ?? 3) < 3 ? " With fewer than three voters, that is an outage." : "";
   const delay = hasQuorum(cluster) ? "" : `\n${name} has no quorum now, so the members that still run wait for it.`;
   await confirm(context, cluster, {
     consequence: `Every member of ${name} restarts, one at a time.${outage}${delay}`,
@@ -95,7 +95,7 @@ const cancelReplace: Command = async (context, cluster) => {
   const member = annotations[`${GROUP}/replace`];
   if (!member || (context.words[2] ?? member) !== member)
     throw new Error(`Nobody has asked to replace ${context.words[2] ?? "a member"} of ${name}.`);
-  if (!statusOf(cluster)?.members.some((each) => each.name === member))
+  if (!parseStatus(cluster)?.members.some((each) => each.name === member))
     throw new Error(`${name} has no member ${member} any more, so there is nothing to cancel.`);
   await context.kubectl.run(["annotate", CLUSTERS, name, `${GROUP}/replace-`]);
   print(context, `${member} stays, unless it was being removed this very moment.`, {
@@ -137,7 +137,7 @@ export const replace: Command = async (context, cluster) => {
 function checkCutover(cluster: KubeObject): void {
   checkTakesRequests(cluster);
   const adoption = findCondition(cluster, "Adopted");
-  if (!statusOf(cluster)?.clusterID || !["Joining", "AwaitingCutover"].includes(adoption?.reason ?? ""))
+  if (!parseStatus(cluster)?.clusterID || !["Joining", "AwaitingCutover"].includes(adoption?.reason ?? ""))
     throw new Error(`${cluster.metadata.name} is not waiting for a cutover. ${adoption?.message ?? ""}`);
 }
 
@@ -146,5 +146,5 @@ export const cutover: Command = async (context, cluster) => {
     consequence: `The source's members are stopped and removed, and ${cluster.metadata.name} takes over. This cannot be undone.`,
     check: checkCutover,
   });
-  return request(context, cluster, "cutover", statusOf(cluster)?.clusterID ?? "");
+  return request(context, cluster, "cutover", parseStatus(cluster)?.clusterID ?? "");
 };

@@ -2,15 +2,15 @@
 import { posix } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { BackupSpec, BackupStatus } from "../api/backup.js";
-import { folderOf, urlOf } from "../api/destination.js";
+import { backupFolder, storeURL } from "../api/destination.js";
 import { formatDuration } from "../api/format.js";
 import { BACKUPS, CLUSTERS } from "../api/names.js";
 import type { PointInTime } from "../api/restore.js";
 import { Preview } from "../api/store-query.js";
-import { messageOf } from "../kube/errors.js";
+import { errorMessage } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { backupsOf } from "./backup.js";
-import { backupPolicy, statusOf, type Context } from "./context.js";
+import { listBackups } from "./backup.js";
+import { backupPolicy, parseStatus, type Context } from "./context.js";
 import { askShipper, findShipper } from "./shipper.js";
 
 /** How long to wait for a change that is about to be shipped: the shipping interval, up to a limit, plus the upload. */
@@ -96,9 +96,9 @@ function storeVerdict(point: PointInTime, preview: Preview): Verdict {
 async function newestSnapshot(context: Context, cluster: KubeObject): Promise<Verdict> {
   const { name } = cluster.metadata;
   const destination = backupPolicy(cluster)?.destination ?? {};
-  const history = context.values["cluster-id"] ?? statusOf(cluster)?.clusterID;
-  const folder = urlOf(destination, `${folderOf(destination, cluster.metadata)}/${history}/`);
-  const newest = (await backupsOf(context, name)).find(({ url }) => url?.startsWith(folder));
+  const history = context.values["cluster-id"] ?? parseStatus(cluster)?.clusterID;
+  const folder = storeURL(destination, `${backupFolder(destination, cluster.metadata)}/${history}/`);
+  const newest = (await listBackups(context, name)).find(({ url }) => url?.startsWith(folder));
   if (!newest)
     return uncertainRefusal(`${name} has no continuous backup, and no EtcdBackup names a snapshot in ${folder}`);
   const what = `the snapshot ${posix.basename(newest.key ?? "")} of the backup ${newest.name}`;
@@ -111,7 +111,7 @@ async function newestSnapshot(context: Context, cluster: KubeObject): Promise<Ve
  * are not in the store.
  */
 function statusVerdict(cluster: KubeObject, point: PointInTime, trouble: string): Verdict {
-  const { backup: window, clusterID } = statusOf(cluster) ?? {};
+  const { backup: window, clusterID } = parseStatus(cluster) ?? {};
   const { time, revision } = point;
   if (time && Date.parse(time) > Date.now() + SKEW_MS) return uncertainRefusal(`${time} is in the future`);
   const unchecked = { ...momentOutlook(point), caveat: `The store could not be checked. ${trouble}` };
@@ -134,7 +134,7 @@ function statusVerdict(cluster: KubeObject, point: PointInTime, trouble: string)
 
 /** Asks the shipper. Falls back on the status if the shipper is down, or if this user may not exec into its Pod. */
 async function shippedMoment(context: Context, cluster: KubeObject, pointInTime: PointInTime): Promise<Verdict> {
-  const { clusterID = "", lineage, version } = statusOf(cluster) ?? {};
+  const { clusterID = "", lineage, version } = parseStatus(cluster) ?? {};
   const wanted = context.values["cluster-id"];
   const query = { kind: "Preview", own: { clusterID, lineage }, pointInTime, clusterID: wanted, version } as const;
   const shipper = findShipper(context, cluster);
@@ -147,7 +147,7 @@ async function shippedMoment(context: Context, cluster: KubeObject, pointInTime:
       const current = await context.kubectl.get(CLUSTERS, cluster.metadata.name);
       // The status says nothing about another history.
       const known = (wanted ?? clusterID) === clusterID ? current : { ...current, status: undefined };
-      return statusVerdict(known, pointInTime, messageOf(error));
+      return statusVerdict(known, pointInTime, errorMessage(error));
     }
   };
   const seconds = backupPolicy(cluster)?.continuous.intervalSeconds ?? 0;

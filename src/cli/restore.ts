@@ -1,20 +1,20 @@
 import { z } from "zod";
 import { API_VERSION, RESTORE_KIND, RESTORES } from "../api/names.js";
 import { RestoreStatus, type PointInTime } from "../api/restore.js";
-import { minorOf } from "../api/version.js";
-import { messageOf } from "../kube/errors.js";
+import { minorVersion } from "../api/version.js";
+import { errorMessage } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { UsageError } from "./arguments.js";
 import { confirm } from "./confirm.js";
 import {
   backupPolicy,
   findCondition,
-  harmless,
-  inheritedBy,
+  stripControls,
+  inheritedMetadata,
   isPaused,
   print,
   scopeFlags,
-  statusOf,
+  parseStatus,
   type Command,
   type Context,
 } from "./context.js";
@@ -49,16 +49,16 @@ function parseSource({ flags, values }: Context): { backupName: string } | { poi
 
 async function checkCluster(context: Context, cluster: KubeObject): Promise<void> {
   const { name, deletionTimestamp } = cluster.metadata;
-  const clusterID = statusOf(cluster)?.clusterID;
+  const clusterID = parseStatus(cluster)?.clusterID;
   if (deletionTimestamp) throw refusal(`${name} is being deleted`);
-  const other = openRestores(cluster, await context.kubectl.list(RESTORES).catch(messageOf)).find(
+  const other = openRestores(cluster, await context.kubectl.list(RESTORES).catch(errorMessage)).find(
     ({ spec, status }) => spec.clusterID === clusterID || status?.revision !== undefined,
   );
   if (other)
     throw refusal(
       `the EtcdRestore ${other.name} of ${name} has not ended, and only one can run. See: kubectl quorate status ${name} ${scopeFlags(context, cluster)}`,
     );
-  if (statusOf(cluster)?.members.some(({ state }) => state === "Source"))
+  if (parseStatus(cluster)?.members.some(({ state }) => state === "Source"))
     throw refusal("an adoption is under way, and the source's members would go on serving");
   if (!clusterID)
     throw refusal(
@@ -68,10 +68,10 @@ async function checkCluster(context: Context, cluster: KubeObject): Promise<void
 
 async function checkSnapshot(context: Context, cluster: KubeObject, { snapshot = {} }: Outlook): Promise<void> {
   const { key, version, recipients } = snapshot;
-  const versions = [statusOf(cluster)?.version, Versioned.safeParse(cluster.spec).data?.version].filter(
+  const versions = [parseStatus(cluster)?.version, Versioned.safeParse(cluster.spec).data?.version].filter(
     (each) => each !== undefined,
   );
-  if (version && versions.length > 0 && versions.every((each) => minorOf(each) < minorOf(version)))
+  if (version && versions.length > 0 && versions.every((each) => minorVersion(each) < minorVersion(version)))
     throw refusal(`the snapshot is from etcd ${version}, which ${versions[0]} cannot open. Raise spec.version first`);
   if (!key?.endsWith(".age")) return;
   const secret = context.values["identity-secret"] ?? backupPolicy(cluster)?.encryption?.identitySecretName;
@@ -86,7 +86,7 @@ async function checkSnapshot(context: Context, cluster: KubeObject, { snapshot =
 
 function describeOutlook(cluster: KubeObject, { what, since, history, caveat }: Outlook): string {
   const { name } = cluster.metadata;
-  const { clusterID, lineage } = statusOf(cluster) ?? {};
+  const { clusterID, lineage } = parseStatus(cluster) ?? {};
   const isAncestor = lineage?.ancestors.some((ancestor) => ancestor.clusterID === history);
   const isForeign = history !== undefined && history !== clusterID && !isAncestor;
   const relation = isForeign ? `${name} is not known to descend from` : `${name} had before a restore or recovery`;
@@ -113,7 +113,7 @@ async function follow(context: Context, name: string): Promise<number> {
       print(context, line, { name, ...status });
       return status.phase === "Failed" ? 1 : 0;
     }
-    if (status && line !== lastLine) console.error(harmless((lastLine = line)));
+    if (status && line !== lastLine) console.error(stripControls((lastLine = line)));
   }
   throw new Error(`${name} was deleted before it finished.`);
 }
@@ -135,10 +135,10 @@ export const restore: Command = async (context, cluster) => {
   const { metadata } = await context.kubectl.create({
     apiVersion: API_VERSION,
     kind: RESTORE_KIND,
-    metadata: { generateName: `${clusterName}-`, ...inheritedBy(cluster) },
+    metadata: { generateName: `${clusterName}-`, ...inheritedMetadata(cluster) },
     spec: {
       clusterName,
-      clusterID: statusOf(cluster)?.clusterID,
+      clusterID: parseStatus(cluster)?.clusterID,
       source: { ...source, clusterID: history, identitySecretName },
     },
   });

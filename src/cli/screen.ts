@@ -2,15 +2,15 @@
 import { CLUSTERS } from "../api/names.js";
 import { Status, type Condition, type MemberStatus } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { harmless, scopeFlags, statusOf } from "./context.js";
-import { columnsOf } from "./table.js";
+import { stripControls, scopeFlags, parseStatus } from "./context.js";
+import { alignColumns } from "./table.js";
 import { waitingLines, type Waiting } from "./waiting.js";
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 type Colour = keyof typeof CODES;
 export type Paint = (colour: Colour, text: string) => string;
 
-export const painterFor =
+export const createPainter =
   (isColoured: boolean): Paint =>
   (colour, text) =>
     isColoured ? `\x1b[${CODES[colour]}m${text}\x1b[0m` : text;
@@ -21,7 +21,7 @@ const COLOURS: Record<string, Colour> = {
 };
 const stateColour = (word: string): Colour => COLOURS[word] ?? "yellow";
 
-export function sizeOf(bytes: number | undefined): string | undefined {
+export function sizeColumn(bytes: number | undefined): string | undefined {
   if (bytes === undefined) return undefined;
   const power = Math.min(3, Math.max(1, Math.floor(Math.log2(bytes) / 10)));
   return `${Number((bytes / 1024 ** power).toFixed(1))}${" KMG"[power]}i`;
@@ -35,10 +35,10 @@ function memberTable(members: MemberStatus[], paint: Paint): string[] {
     role,
     lag,
     version,
-    sizeOf(dbSizeBytes),
+    sizeColumn(dbSizeBytes),
     node,
   ]);
-  const [first = "", ...lines] = columnsOf([head, ...rows], (cell, row, column) =>
+  const [first = "", ...lines] = alignColumns([head, ...rows], (cell, row, column) =>
     row > 0 && column === 1 ? paint(stateColour(cell), cell) : cell,
   );
   return lines.length > 0 ? [paint("dim", first), ...lines] : [];
@@ -120,7 +120,7 @@ function headline(status: Status): string {
     leader && `leader ${leader}`,
     isRolling && `rollout to ${rollout.to}: ${rollout.rolledOut} of ${status.replicas} done`,
   ];
-  return harmless(parts.filter(Boolean).join(", "));
+  return stripControls(parts.filter(Boolean).join(", "));
 }
 
 export interface Surroundings {
@@ -128,31 +128,31 @@ export interface Surroundings {
   placeFlags?: string[];
 }
 
-export function screenOf(cluster: KubeObject, paint: Paint, around: Surroundings = {}): string {
+export function renderScreen(cluster: KubeObject, paint: Paint, around: Surroundings = {}): string {
   const { waiting = [], placeFlags = [] } = around;
   const scope = scopeFlags({ placeFlags }, cluster);
   const { namespace, name, generation } = cluster.metadata;
-  const status = statusOf(cluster);
+  const status = parseStatus(cluster);
   const title = paint("bold", `${namespace}/${name}`);
   if (!status) {
     const why = Status.pick({ conditions: true }).safeParse(cluster.status).data?.conditions[0]?.message;
-    return `${title}  ${harmless(why ?? "has no status yet. Is the operator running, and does it watch this namespace?")}`;
+    return `${title}  ${stripControls(why ?? "has no status yet. Is the operator running, and does it watch this namespace?")}`;
   }
   const progress = status.conditions.find(({ type }) => type === "Progressing");
   const troubles = distinctProblems(status, progress).map(
-    ({ reason, message }) => `${paint("red", harmless(reason))}: ${harmless(message)}`,
+    ({ reason, message }) => `${paint("red", stripControls(reason))}: ${stripControls(message)}`,
   );
   const stale = status.observedGeneration < generation ? ["The operator has not seen the newest spec yet."] : [];
   const isShown =
-    !progress || progress.reason === "Idle" || troubles.some((line) => line.includes(harmless(progress.message)));
+    !progress || progress.reason === "Idle" || troubles.some((line) => line.includes(stripControls(progress.message)));
   const ready = status.conditions.find(({ type, status }) => type === "Ready" && status === "True");
   return [
     `${title}  ${paint(stateColour(status.phase), status.phase)}  ${headline(status)}`,
     ...(status.members.length > 0 ? ["", ...memberTable(status.members, paint)] : []),
-    ...(ready ? ["", harmless(ready.message)] : []),
+    ...(ready ? ["", stripControls(ready.message)] : []),
     ...section("What is wrong", [...stale, ...troubles], paint),
-    ...section("What happens next", isShown ? [] : [harmless(progress.message)], paint),
-    ...section("Requests that wait", waitingLines(waiting, scope).map(harmless), paint),
-    ...section("What to type", suggestedCommands(name, status, scope, waiting).map(harmless), paint),
+    ...section("What happens next", isShown ? [] : [stripControls(progress.message)], paint),
+    ...section("Requests that wait", waitingLines(waiting, scope).map(stripControls), paint),
+    ...section("What to type", suggestedCommands(name, status, scope, waiting).map(stripControls), paint),
   ].join("\n");
 }

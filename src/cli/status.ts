@@ -2,7 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { CLUSTERS } from "../api/names.js";
 import type { KubeObject } from "../kube/kinds.js";
 import type { Context } from "./context.js";
-import { painterFor, screenOf } from "./screen.js";
+import { createPainter, renderScreen } from "./screen.js";
 import { readRecords, waitingRequests, type Records } from "./waiting.js";
 
 const CLEAR = "\x1b[H\x1b[2J";
@@ -15,8 +15,8 @@ function jsonSummary(cluster: KubeObject, records: Records): object {
 }
 
 function draw({ placeFlags }: Context, cluster: KubeObject, records: Records): string {
-  const paint = painterFor(process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb");
-  return screenOf(cluster, paint, { placeFlags, waiting: waitingRequests(cluster, records) });
+  const paint = createPainter(process.stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb");
+  return renderScreen(cluster, paint, { placeFlags, waiting: waitingRequests(cluster, records) });
 }
 
 const clusterKey = ({ metadata }: KubeObject): string => `${metadata.namespace}/${metadata.name}`;

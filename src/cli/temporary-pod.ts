@@ -4,7 +4,7 @@
  * container, in case the whole machine or CI job disappears.
  */
 import { CONTAINER } from "../api/names.js";
-import { firstTaken } from "../kube/choices.js";
+import { firstAccepted } from "../kube/choices.js";
 import type { Kubectl } from "./kubectl.js";
 
 /**
@@ -35,7 +35,7 @@ export async function withTemporaryPod<T>(
   const deleter = kubectl.standBy([...deletion, "--filename=-"], { detached: true });
   deleter.input.write(`apiVersion: v1\nkind: Pod\nmetadata:\n  name: "${name}"\n`);
   // The kubectl that creates the Pod shares the pipe, so the deletion cannot run first.
-  await firstTaken(manifests, (manifest) => kubectl.create(manifest, deleter.input));
+  await firstAccepted(manifests, (manifest) => kubectl.create(manifest, deleter.input));
   try {
     await kubectl.run(["wait", "--for=condition=Ready", pod, "--timeout=120s"]);
     // If this user may not attach, this fails, and only the deletion ends the Pod.

@@ -6,9 +6,9 @@ import { parseJSON } from "../api/json.js";
 import { BACKUPS, CLUSTERS, GROUP, LABELS, REQUESTS, RESTORES, storedStateName } from "../api/names.js";
 import { RestoreSpec, RestoreStatus, type Restore } from "../api/restore.js";
 import { STORED_STATE_KEY, StoredState } from "../api/stored-state.js";
-import { messageOf } from "../kube/errors.js";
+import { errorMessage } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
-import { isPaused, statusOf } from "./context.js";
+import { isPaused, parseStatus } from "./context.js";
 import type { Kubectl } from "./kubectl.js";
 
 export interface Waiting {
@@ -41,7 +41,7 @@ const hasRequest = ({ metadata }: KubeObject): boolean =>
 
 export async function readRecords(kubectl: Kubectl, clusters: KubeObject[], ...scope: string[]): Promise<Records> {
   const list = (kind: string, ...args: string[]): Promise<KubeObject[] | string> =>
-    kubectl.list(kind, ...scope, ...args).catch(messageOf);
+    kubectl.list(kind, ...scope, ...args).catch(errorMessage);
   const [restores, backups, states] = await Promise.all([
     list(RESTORES),
     clusters.some(isPaused) ? list(BACKUPS) : [],
@@ -80,7 +80,7 @@ function waitingRestores(cluster: KubeObject, { restores }: Records): Waiting[] 
     const message = `Whether a restore waits is not known: ${restores}`;
     return isPaused(cluster) ? [{ request: RESTORES, message, losesData: true }] : [];
   }
-  const clusterID = statusOf(cluster)?.clusterID;
+  const clusterID = parseStatus(cluster)?.clusterID;
   return openRestores(cluster, restores).map(({ name, spec, status }) => {
     const request = `${RESTORES}/${name}`;
     const subject = `The EtcdRestore ${name}`;
@@ -120,7 +120,7 @@ function waitingAnnotations(cluster: KubeObject, { states }: Records): Waiting[]
 
 /** The conditions normally report this work. During a pause they say only that the cluster is paused. */
 function pausedWork(cluster: KubeObject, records: Records): Waiting[] {
-  const status = statusOf(cluster);
+  const status = parseStatus(cluster);
   const wanted = Wanted.safeParse(cluster.spec).data;
   const work: [request: string, message: string][] = [];
   if (status && wanted && wanted.replicas !== (status.phase === "Stopped" ? 0 : status.replicas))

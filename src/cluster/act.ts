@@ -1,14 +1,14 @@
 import { digest } from "../api/digest.js";
 import { ANNOTATIONS, FINALIZER, storedStateName } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
-import { placeOf, type KubeApi } from "../kube/api.js";
+import { objectRef, type KubeApi } from "../kube/api.js";
 import type { KubeObject, PatchableKind } from "../kube/kinds.js";
 import { named } from "../kube/store.js";
-import { createOwn, ownLive, restoreMetadata, type Context } from "./context.js";
+import { createOwnObject, getOwnObject, restoreMetadata, type Context } from "./context.js";
 import type { Actors } from "../plan/feature.js";
 import type { OwnedObjects } from "./objects/owned.js";
-import { storedStateMapOf } from "./objects/records.js";
-import { clusterIPOf } from "./objects/service.js";
+import { storedStateManifest } from "./objects/records.js";
+import { readClusterIP } from "./objects/service.js";
 import type { AppliedKind, ObjectChange, SafeSteps } from "../plan/step.js";
 
 export async function setFinalizer(
@@ -19,17 +19,17 @@ export async function setFinalizer(
 ): Promise<void> {
   const { finalizers, resourceVersion } = object.metadata;
   const others = finalizers.filter((other) => other !== name);
-  await api.merge(placeOf(kind, object), {
+  await api.merge(objectRef(kind, object), {
     metadata: { resourceVersion, finalizers: isPresent ? [...others, name] : others },
   });
 }
 
 export async function writeStoredState(context: Context, storedState: StoredState): Promise<void> {
   const { cluster } = context.observed;
-  const map = storedStateMapOf(cluster, storedState);
+  const map = storedStateManifest(cluster, storedState);
   const stored = named(context.objects.ConfigMap, storedStateName(cluster.name));
-  if (!stored) return void (await createOwn(context, "ConfigMap", map));
-  await context.api.merge(placeOf("ConfigMap", map), {
+  if (!stored) return void (await createOwnObject(context, "ConfigMap", map));
+  await context.api.merge(objectRef("ConfigMap", map), {
     metadata: { resourceVersion: stored.metadata.resourceVersion },
     data: map.data,
   });
@@ -47,8 +47,8 @@ async function applyManifest(
   kind: AppliedKind,
   manifest: OwnedObjects[(typeof APPLIED)[AppliedKind]][number],
 ): Promise<void> {
-  const live = await ownLive(context, kind, manifest);
-  const [has, wants] = [live, manifest].map((each) => each && clusterIPOf(each));
+  const live = await getOwnObject(context, kind, manifest);
+  const [has, wants] = [live, manifest].map((each) => each && readClusterIP(each));
   // A Service's cluster IP is immutable, so the Service is deleted and then recreated.
   if (live && has !== wants && (wants !== undefined || has === "None")) return context.api.delete(kind, live);
   const annotations = { ...manifest.metadata?.annotations, [ANNOTATIONS.source]: digest(manifest) };

@@ -1,25 +1,25 @@
 import { advanceClocks, type Tick } from "../member/facts/clocks.js";
-import { diagnose, lossOf } from "../member/facts/diagnosis.js";
-import { podHashIn, type MemberFacts } from "../member/facts/facts.js";
-import { foreignDataIn } from "../member/facts/foreign-data.js";
-import { memberFactsOf } from "../member/facts/identify.js";
-import { stateOf, type Member } from "../member/facts/member.js";
+import { diagnose, provenDataLoss } from "../member/facts/diagnosis.js";
+import { recordedPodHash, type MemberFacts } from "../member/facts/facts.js";
+import { detectForeignData } from "../member/facts/foreign-data.js";
+import { identifyMembers } from "../member/facts/identify.js";
+import { memberState, type Member } from "../member/facts/member.js";
 import { isOurs } from "../member/facts/owner.js";
-import { keptByPodsIn } from "../member/facts/replacement.js";
+import { votersKeptByPods } from "../member/facts/replacement.js";
 import { voteLimit } from "../member/facts/source-voters.js";
 import type { Memory } from "../plan/memory.js";
-import { keyFor, keyOf } from "../plan/step.js";
-import { desiredRevisionOf } from "../revision/desired.js";
-import { podHashOf, type Revision } from "../revision/revision.js";
-import { conflictOf } from "./conflict.js";
+import { namedStepKey, stepKey } from "../plan/step.js";
+import { desiredRevision } from "../revision/desired.js";
+import { podHash, type Revision } from "../revision/revision.js";
+import { findConflict } from "./conflict.js";
 import { currentConstraints } from "./constraints.js";
 import type { Facts } from "./facts.js";
 import { currentMode, isStopped } from "./mode.js";
 import type { Observation } from "./observation.js";
-import { connectedIn, peerTrafficOf } from "./peer-traffic.js";
-import { quorumViewOf, type QuorumView } from "./quorum.js";
-import { nextOrdinalOf, rebuildStoredState } from "./rebuild.js";
-import { setAside } from "./retired.js";
+import { connectedMemberIDs, trackPeerTraffic } from "./peer-traffic.js";
+import { computeQuorumView, type QuorumView } from "./quorum.js";
+import { nextFreeOrdinal, rebuildStoredState } from "./rebuild.js";
+import { separatePVCs } from "./retired.js";
 import { rivalMembers } from "./rivals.js";
 import { isSourceProbe } from "./source.js";
 
@@ -27,26 +27,27 @@ import { isSourceProbe } from "./source.js";
  * A member's template revision is recorded on its PVC. If that record is gone, its Pod's hash identifies the revision.
  */
 function memberRevision(
-  { claim, pod }: MemberFacts,
+  { pvc, pod }: MemberFacts,
   revisions: Record<string, Revision>,
   current?: Revision,
 ): Revision | undefined {
   const candidates = [...(current ? [current] : []), ...Object.values(revisions)];
-  const running = (): Revision | undefined => candidates.find(({ template }) => podHashOf(template) === podHashIn(pod));
-  return revisions[claim?.revision ?? ""] ?? running() ?? current;
+  const running = (): Revision | undefined =>
+    candidates.find(({ template }) => podHash(template) === recordedPodHash(pod));
+  return revisions[pvc?.revision ?? ""] ?? running() ?? current;
 }
 
 /** A longer gap between reconciles means that the operator was frozen or disconnected, and observed nothing. */
 const MAX_GAP_MS = 10_000;
 
-function clockTick(facts: Facts, view: QuorumView, { lastPass }: Memory): Tick {
+function clockTick(facts: Facts, view: QuorumView, { lastReconcile }: Memory): Tick {
   const elapsed =
-    lastPass && !facts.cluster.spec.paused ? Math.min(Math.max(0, facts.now - lastPass.at), MAX_GAP_MS) : 0;
+    lastReconcile && !facts.cluster.spec.paused ? Math.min(Math.max(0, facts.now - lastReconcile.at), MAX_GAP_MS) : 0;
   const asked = facts.probes[view.asked ?? ""];
   return {
     now: facts.now,
     elapsed,
-    elapsedWithQuorum: view.hasQuorum && lastPass?.hadQuorum ? elapsed : 0,
+    elapsedWithQuorum: view.hasQuorum && lastReconcile?.hadQuorum ? elapsed : 0,
     hasQuorum: view.hasQuorum,
     leaderID: view.leaderID,
     leaderIndex: asked?.kind === "Answer" ? asked.appliedIndex : undefined,
@@ -54,14 +55,19 @@ function clockTick(facts: Facts, view: QuorumView, { lastPass }: Memory): Tick {
   };
 }
 
-function nextMemory(memory: Memory, lastPass: Memory["lastPass"], view: QuorumView, members: Member[]): Memory {
+function nextMemory(
+  memory: Memory,
+  lastReconcile: Memory["lastReconcile"],
+  view: QuorumView,
+  members: Member[],
+): Memory {
   const withoutFormerMembers = <T>(values: Record<string, T>): Record<string, T> =>
     Object.fromEntries(Object.entries(values).filter(([name]) => members.some((m) => m.name === name)));
   const isComingBack = ({ name, pod, isHealthy }: Member): boolean =>
     name === memory.refreshed?.member && (pod?.uid === memory.refreshed.podUID || !isHealthy || !pod?.ready);
   return {
     ...memory,
-    lastPass,
+    lastReconcile,
     etcdMembers: view.etcdMembers,
     clocks: Object.fromEntries(members.map(({ name, clocks }) => [name, clocks])),
     lastActions: withoutFormerMembers(memory.lastActions),
@@ -73,10 +79,10 @@ function nextMemory(memory: Memory, lastPass: Memory["lastPass"], view: QuorumVi
 
 /** Computes the observation from the facts. The caller fills in which owned objects are out of date. */
 export function assemble(all: Facts, memory: Memory): Observation {
-  const { facts, retired, staged, kept } = setAside(all);
+  const { facts, retired, staged, kept } = separatePVCs(all);
   const { cluster, now } = facts;
-  const peerTraffic = peerTrafficOf(facts, memory.peerTraffic);
-  const view = { connected: connectedIn(facts, peerTraffic), ...quorumViewOf(facts, memory.etcdMembers) };
+  const peerTraffic = trackPeerTraffic(facts, memory.peerTraffic);
+  const view = { connected: connectedMemberIDs(facts, peerTraffic), ...computeQuorumView(facts, memory.etcdMembers) };
   const storedState = facts.storedState ?? rebuildStoredState(all, view);
   const revisions = Object.fromEntries(
     Object.entries(facts.revisions).map(([name, template]) => [name, { name, template }]),
@@ -87,20 +93,20 @@ export function assemble(all: Facts, memory: Memory): Observation {
   const constraints = currentConstraints(storedState);
   const rivals = rivalMembers({ cluster, storedState }, view.etcdMembers);
   const leaderPod = facts.pods.find(({ name }) => name === view.asked);
-  const members = memberFactsOf(facts, view, { storedState, constraints, rivals }).map((seen): Member => {
+  const members = identifyMembers(facts, view, { storedState, constraints, rivals }).map((seen): Member => {
     const revision = isOurs(seen) ? memberRevision(seen, revisions, current) : undefined;
     const cause = diagnose(seen, { now, clusterID: view.clusterID, leaderPod });
-    const state = stateOf(seen, storedState, view);
+    const state = memberState(seen, storedState, view);
     const isWaiting = state === "Canary" || (state === "Planned" && view.hasQuorum);
-    const isDefragmenting = memory.inFlight.some(({ step }) => keyOf(step) === keyFor("Defragment", seen.name));
+    const isDefragmenting = memory.inFlight.some(({ step }) => stepKey(step) === namedStepKey("Defragment", seen.name));
     const own = { revision: revision?.name, isWaiting, isDefragmenting, cause, ...tick };
     const clocks = advanceClocks(seen, memory.clocks[seen.name], own);
-    const foreignData = seen.answer ? undefined : (foreignDataIn(seen, view, now) ?? seen.claim?.foreignData);
-    const loss = isOurs(seen) ? lossOf(seen, view.clusterID, foreignData) : undefined;
+    const foreignData = seen.answer ? undefined : (detectForeignData(seen, view, now) ?? seen.pvc?.foreignData);
+    const loss = isOurs(seen) ? provenDataLoss(seen, view.clusterID, foreignData) : undefined;
     return Object.assign(seen, { state, revision, loss, foreignData, isDefragmenting, clocks });
   });
-  const quotaFollowsVolume = all.claims.length === 0 || all.claims.some((claim) => claim.quotaFollowsVolume);
-  const { desired, problems } = desiredRevisionOf({
+  const quotaFollowsVolume = all.pvcs.length === 0 || all.pvcs.some((pvc) => pvc.quotaFollowsVolume);
+  const { desired, problems } = desiredRevision({
     cluster,
     storedState,
     constraints,
@@ -108,10 +114,10 @@ export function assemble(all: Facts, memory: Memory): Observation {
     current,
     quotaFollowsVolume,
   });
-  const conflict = conflictOf(facts, view, retired);
+  const conflict = findConflict(facts, view, retired);
   const isAccepted = !conflict && desired !== undefined && desired.name in revisions;
   const replicas = targetReplicas({ cluster, mode, members, isAccepted, storedState });
-  const lastPass =
+  const lastReconcile =
     !cluster.spec.paused && !conflict && !isStopped({ replicas, mode })
       ? { at: now, hadQuorum: view.hasQuorum }
       : undefined;
@@ -129,7 +135,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
     isOrphaned: [cluster.isOrphaning, facts.hasOrphans].includes(true),
     storedState,
     isRebuilt: facts.storedState === undefined,
-    nextOrdinal: nextOrdinalOf(all, view),
+    nextOrdinal: nextFreeOrdinal(all, view),
     members,
     retired,
     staged,
@@ -146,7 +152,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
     failures: {},
     mayRollOut: true,
     pullSecrets: facts.pullSecrets,
-    memory: Object.assign(nextMemory(memory, lastPass, view, members), { peerTraffic }),
+    memory: Object.assign(nextMemory(memory, lastReconcile, view, members), { peerTraffic }),
     ...view,
   };
 }
@@ -173,9 +179,9 @@ function targetReplicas(inputs: ReplicaInputs): number {
 
 function replicasAsSoleOwner({ cluster, members, isAccepted, storedState }: ReplicaInputs): number {
   const asked = isAccepted ? cluster.spec.replicas : Math.max(cluster.spec.replicas, storedState.replicas ?? 0);
-  if (asked > 0 || keptByPodsIn(members).length === 0) return asked;
+  if (asked > 0 || votersKeptByPods(members).length === 0) return asked;
   // Stopping would delete the volumes that only a Pod keeps, so their voters leave first. If no other voter would
   // remain, a new one joins before that.
   const voters = members.filter((member) => member.isVoter && isOurs(member));
-  return voters.filter(({ claim }) => claim?.deleting === false).length || voters.length;
+  return voters.filter(({ pvc }) => pvc?.deleting === false).length || voters.length;
 }

@@ -1,6 +1,6 @@
 import { CONDITIONS, type ConditionType, type Reason } from "../api/reasons.js";
 import type { Condition } from "../api/status.js";
-import { timeOf } from "../api/time.js";
+import { formatTime } from "../api/time.js";
 import type { Observation } from "./observation.js";
 
 export interface Finding {
@@ -15,8 +15,8 @@ export interface Verdict extends Finding {
   survivor?: string;
 }
 
-export const holds = (reason: Reason, message: string): Verdict => ({ status: "True", reason, message });
-export const fails = (reason: Reason, message: string): Verdict => ({ status: "False", reason, message });
+export const conditionTrue = (reason: Reason, message: string): Verdict => ({ status: "True", reason, message });
+export const conditionFalse = (reason: Reason, message: string): Verdict => ({ status: "False", reason, message });
 
 /** Kubernetes allows far longer messages, but nobody would read them. */
 const MAX_MESSAGE = 4000;
@@ -25,9 +25,9 @@ const MAX_MESSAGE = 4000;
 const ROUND_DOWN_MS = 999;
 
 /** Truncates a message, and removes the doubled full stop that a quoted message can cause. */
-export const tidy = (message: string): string => message.replaceAll(/\.\.(?= |$)/g, ".").slice(0, MAX_MESSAGE);
+export const tidyMessage = (message: string): string => message.replaceAll(/\.\.(?= |$)/g, ".").slice(0, MAX_MESSAGE);
 
-export function conditionsOf(
+export function buildConditions(
   { cluster, now }: Observation,
   verdicts: Partial<Record<ConditionType, Verdict>>,
   observedGeneration: number,
@@ -36,7 +36,7 @@ export function conditionsOf(
     if (!verdicts[type]) return [];
     const { status, reason, message } = verdicts[type];
     const last = cluster.lastStatus?.conditions.find((condition) => condition.type === type);
-    const lastTransitionTime = last?.status === status ? last.lastTransitionTime : timeOf(now - ROUND_DOWN_MS);
-    return { type, status, reason, message: tidy(message), observedGeneration, lastTransitionTime };
+    const lastTransitionTime = last?.status === status ? last.lastTransitionTime : formatTime(now - ROUND_DOWN_MS);
+    return { type, status, reason, message: tidyMessage(message), observedGeneration, lastTransitionTime };
   });
 }

@@ -1,17 +1,18 @@
 /** Finds contradictions between the spec, the stored state and the volumes, under which nothing may be changed. */
 import { storedStateName } from "../api/names.js";
-import { hasTLS, isPeerURLOf, runsWithTLS } from "../member/facts/address.js";
+import { hasTLS, isMemberPeerURL, runsWithTLS } from "../member/facts/address.js";
 import type { Member } from "../member/facts/member.js";
 import type { Facts } from "./facts.js";
 import type { Conflict } from "./observation.js";
 import type { QuorumView } from "./quorum.js";
-import { adoptionOf } from "./source.js";
+import { activeAdoption } from "./source.js";
 
 /** The other namespace that the volumes were created in, unless etcd lists their members at addresses in this one. */
-function copiedFromNamespace({ cluster, storedState, claims }: Facts, { etcdMembers }: QuorumView): string | undefined {
-  const records = [...claims, ...(storedState && (storedState.clusterID || claims.length > 0) ? [storedState] : [])];
+function copiedFromNamespace({ cluster, storedState, pvcs }: Facts, { etcdMembers }: QuorumView): string | undefined {
+  const records = [...pvcs, ...(storedState && (storedState.clusterID || pvcs.length > 0) ? [storedState] : [])];
   const origin = records.find(({ namespace }) => namespace && namespace !== cluster.namespace)?.namespace;
-  return origin && !etcdMembers.some(({ name, peerURLs }) => peerURLs.some((url) => isPeerURLOf(cluster, name, url)))
+  return origin &&
+    !etcdMembers.some(({ name, peerURLs }) => peerURLs.some((url) => isMemberPeerURL(cluster, name, url)))
     ? origin
     : undefined;
 }
@@ -29,17 +30,17 @@ function clusterIDMismatch({ cluster, storedState }: Facts, { clusterID, hasQuor
 
 /** TLS is the default, so a manifest that merely omits `tls.mode` must not turn it on for an existing cluster. */
 function isTLSIntended(facts: Facts): boolean {
-  const { cluster, claims, pods } = facts;
+  const { cluster, pvcs, pods } = facts;
   const hasBegun =
-    claims.some(({ scheme }) => scheme === "https") || pods.some((pod) => pod.schemes && runsWithTLS(cluster, pod));
-  return hasBegun || adoptionOf(facts) !== undefined || cluster.spec.tls.plaintextClients !== undefined;
+    pvcs.some(({ scheme }) => scheme === "https") || pods.some((pod) => pod.schemes && runsWithTLS(cluster, pod));
+  return hasBegun || activeAdoption(facts) !== undefined || cluster.spec.tls.plaintextClients !== undefined;
 }
 
 function schemeProblem(facts: Facts, retired: Member[]): string | undefined {
-  const { cluster, storedState, claims } = facts;
+  const { cluster, storedState, pvcs } = facts;
   // A recovery keeps the scheme, so the retired PVCs count too.
-  const scheme = [...claims, ...retired.map(({ claim }) => claim)].find((claim) => claim?.scheme)?.scheme;
-  const isUsed = storedState?.clusterID !== undefined || claims.length > 0;
+  const scheme = [...pvcs, ...retired.map(({ pvc }) => pvc)].find((pvc) => pvc?.scheme)?.scheme;
+  const isUsed = storedState?.clusterID !== undefined || pvcs.length > 0;
   const hadTLS = storedState && isUsed ? storedState.tls : scheme && scheme === "https";
   if (typeof hadTLS !== "boolean" || hadTLS === hasTLS(cluster)) return undefined;
   const before = "as it was when the kept volumes were created";
@@ -49,7 +50,7 @@ function schemeProblem(facts: Facts, retired: Member[]): string | undefined {
     : `spec.tls.mode must be Disabled, ${before}. To turn TLS on, also set spec.tls.plaintextClients`;
 }
 
-export function conflictOf(facts: Facts, view: QuorumView, retired: Member[]): Conflict | undefined {
+export function findConflict(facts: Facts, view: QuorumView, retired: Member[]): Conflict | undefined {
   const origin = copiedFromNamespace(facts, view);
   const copy = origin && `These volumes belong to a cluster in namespace ${origin}, and would contact its members`;
   if (copy && !facts.storedStateProblem) return { kind: "Copy", message: copy };

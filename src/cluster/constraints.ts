@@ -1,7 +1,7 @@
 import { ANNOTATIONS } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import type { StoredState } from "../api/stored-state.js";
-import { adoptionOf, adoptionRecordOf } from "./source.js";
+import { activeAdoption, adoptionRecord } from "./source.js";
 
 /** What our members must do to fit in with another owner's members and clients, on top of the spec. */
 export interface Constraints {
@@ -22,8 +22,8 @@ export interface Constraints {
 }
 
 export function currentConstraints(storedState: StoredState): Constraints {
-  const record = adoptionRecordOf({ storedState });
-  const adoption = adoptionOf({ storedState });
+  const record = adoptionRecord({ storedState });
+  const adoption = activeAdoption({ storedState });
   const peerClientCertificate = storedState.tls ? "WithoutNames" : undefined;
   return {
     otherOwner: adoption ? "Source" : "Unknown",

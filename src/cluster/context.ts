@@ -1,13 +1,13 @@
 import type { MemberClient } from "../etcd/client.js";
 import { EtcdError } from "../etcd/errors.js";
 import type { Links } from "../etcd/links.js";
-import { placeOf, type KubeApi, type Manifest } from "../kube/api.js";
+import { objectRef, type KubeApi, type Manifest } from "../kube/api.js";
 import { hasCode, KubeError } from "../kube/errors.js";
 import type { Kind, KubeObject, PatchableKind } from "../kube/kinds.js";
 import type { Objects, OwnedKind, Store } from "../kube/store.js";
 import type { Jobs } from "../jobs/jobs.js";
 import type { OwnedObjects } from "./objects/owned.js";
-import { isOwn, missingMetadataOf } from "./objects/ownership.js";
+import { isOwn, findMissingMetadata } from "./objects/ownership.js";
 import type { Observation } from "./observation.js";
 import type { Details } from "./observe/details.js";
 import type { ServiceDNS } from "./observe/dns.js";
@@ -38,12 +38,12 @@ export const NOT_OURS = "NotOurs";
 /**
  * Reads the object from the API server. Throws if it exists and belongs to somebody else, so that it is never changed.
  */
-export async function ownLive(
+export async function getOwnObject(
   { api, observed }: Context,
   kind: Kind,
   manifest: Manifest,
 ): Promise<KubeObject | undefined> {
-  const live = await api.get(placeOf(kind, manifest));
+  const live = await api.get(objectRef(kind, manifest));
   if (!live || isOwn(observed.cluster, kind, live)) return live;
   throw new KubeError(
     0,
@@ -57,19 +57,19 @@ export async function restoreMetadata(
   kind: PatchableKind,
   object: KubeObject,
 ): Promise<void> {
-  const missing = missingMetadataOf(observed.cluster, kind, object);
+  const missing = findMissingMetadata(observed.cluster, kind, object);
   const { resourceVersion } = object.metadata;
-  if (missing) await api.merge(placeOf(kind, object), { metadata: { resourceVersion, ...missing } });
+  if (missing) await api.merge(objectRef(kind, object), { metadata: { resourceVersion, ...missing } });
 }
 
 /**
  * Creates an object. If it already exists without its labels, they are restored, so that the next reconcile sees it.
  */
-export async function createOwn(context: Context, kind: OwnedKind, manifest: Manifest): Promise<KubeObject> {
+export async function createOwnObject(context: Context, kind: OwnedKind, manifest: Manifest): Promise<KubeObject> {
   try {
     return await context.api.create(kind, manifest);
   } catch (error) {
-    const live = hasCode(error, 409) && (await ownLive(context, kind, manifest));
+    const live = hasCode(error, 409) && (await getOwnObject(context, kind, manifest));
     // Only the member machine patches a Pod. It finds this one once the failed lookup is forgotten.
     if (live && kind === "Pod") context.unlabelled.forget();
     if (live && kind !== "Pod") await restoreMetadata(context, kind, live);
@@ -77,7 +77,7 @@ export async function createOwn(context: Context, kind: OwnedKind, manifest: Man
   }
 }
 
-export function clientOf({ links }: Context, name: string | undefined): MemberClient {
+export function requireClient({ links }: Context, name: string | undefined): MemberClient {
   const client = links.clientOf(name);
   if (!client) throw new EtcdError(`the operator cannot reach ${name ?? "the leader"}`);
   return client;
@@ -86,5 +86,5 @@ export function clientOf({ links }: Context, name: string | undefined): MemberCl
 /** A client for the leader or, if the leader is unreachable, for a voter that forwards the call. */
 export function leaderClient(context: Context): MemberClient {
   const { asked, members } = context.observed;
-  return clientOf(context, asked ?? members.find(({ isHealthy, answer }) => isHealthy && answer)?.name);
+  return requireClient(context, asked ?? members.find(({ isHealthy, answer }) => isHealthy && answer)?.name);
 }

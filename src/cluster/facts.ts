@@ -43,7 +43,7 @@ export interface VolumeChange<Stage> {
   cause?: string;
 }
 
-export interface Claim {
+export interface PVC {
   name: string;
   uid: string;
   deleting: boolean;
@@ -58,6 +58,8 @@ export interface Claim {
   modification?: VolumeChange<"Pending" | "InProgress">;
   createdAt?: number;
   quotaFollowsVolume?: boolean;
+  /** False if only an earlier release has set its size. */
+  isSizeRecorded?: boolean;
   namespace?: string;
   scheme?: string;
   /** Recorded with the member ID. A PVC from an earlier release gets it later. */
@@ -205,7 +207,7 @@ export interface Facts {
   /** Why the stored state cannot be read. */
   storedStateProblem?: string;
   revisions: Record<string, Template>;
-  claims: Claim[];
+  pvcs: PVC[];
   pods: Pod[];
   /** Whether a Pod or a Service of the cluster has no owner. */
   hasOrphans?: boolean;

@@ -1,8 +1,8 @@
 /** The cluster's mode, and what each mode allows. Features ask this table, and never what put the cluster in its mode. */
 import type { StoredState } from "../api/stored-state.js";
 import type { Cluster } from "./facts.js";
-import { restoreSourceOf } from "./restore-source.js";
-import { adoptionOf, isBeforeCutover, isWithdrawing } from "./source.js";
+import { pendingRestoreSource } from "./restore-source.js";
+import { activeAdoption, isBeforeCutover, isWithdrawing } from "./source.js";
 
 export type Mode = "Running" | "Restoring" | "Adopting" | "Withdrawing" | "CuttingOver";
 
@@ -53,6 +53,6 @@ export const isStopped = (observed: { mode: Mode; replicas: number }): boolean =
 export function currentMode(cluster: Cluster, storedState: StoredState, clusterID: string | undefined): Mode {
   if (isWithdrawing({ cluster, storedState })) return "Withdrawing";
   if (isBeforeCutover({ storedState })) return "Adopting";
-  if (adoptionOf({ storedState })) return "CuttingOver";
-  return restoreSourceOf({ clusterID, storedState, spec: cluster.spec }) ? "Restoring" : "Running";
+  if (activeAdoption({ storedState })) return "CuttingOver";
+  return pendingRestoreSource({ clusterID, storedState, spec: cluster.spec }) ? "Restoring" : "Running";
 }

@@ -8,7 +8,7 @@ export interface PeerTraffic {
 
 const MIN_SILENCE_MS = 1500;
 
-export function peerTrafficOf(
+export function trackPeerTraffic(
   { leaderReport: report, now }: Facts,
   last: PeerTraffic | undefined,
 ): PeerTraffic | undefined {
@@ -26,7 +26,7 @@ export function peerTrafficOf(
  * "active" for minutes. Every live peer responds to each heartbeat, so a peer whose byte count stops growing is treated
  * as disconnected.
  */
-export function connectedIn(
+export function connectedMemberIDs(
   { leaderReport: report, now, revisions }: Facts,
   peerTraffic: PeerTraffic | undefined,
 ): string[] | undefined {

@@ -1,6 +1,6 @@
 import { LABELS } from "../api/names.js";
 import type { Answer, EtcdMember } from "../etcd/answers.js";
-import { isPeerURLOf } from "../member/facts/address.js";
+import { isMemberPeerURL } from "../member/facts/address.js";
 import type { Facts } from "./facts.js";
 import { storedOrMarkedAdoption } from "./source.js";
 
@@ -25,15 +25,15 @@ function memberToAsk(
   voters: [string, Answer][],
   leader: EtcdMember | undefined,
 ): string | undefined {
-  const isLeaderOurs = facts.claims.some(
+  const isLeaderOurs = facts.pvcs.some(
     ({ name, memberID }) => leader && (name === leader.name || memberID === leader.id),
   );
   return (voters.find(([, answer]) => answer.memberID === leader?.id) ?? (isLeaderOurs ? undefined : voters[0]))?.[0];
 }
 
-export function quorumViewOf(facts: ClusterFacts, lastListed: EtcdMember[] = []): QuorumView {
+export function computeQuorumView(facts: ClusterFacts, lastListed: EtcdMember[] = []): QuorumView {
   const all = Object.entries(facts.probes).filter((pair): pair is [string, Answer] => pair[1].kind === "Answer");
-  const clusterID = identify(facts);
+  const clusterID = identifyCluster(facts);
   const answers = all
     .filter(([, answer]) => answer.clusterID === clusterID)
     .sort(([, a], [, b]) => b.term - a.term || b.appliedIndex - a.appliedIndex);
@@ -46,31 +46,31 @@ export function quorumViewOf(facts: ClusterFacts, lastListed: EtcdMember[] = [])
   return { clusterID, hasQuorum: voters.length > 0, etcdMembers, leaderID, asked: memberToAsk(facts, voters, leader) };
 }
 
-export const quorumOf = (voters: number): number => Math.floor(voters / 2) + 1;
+export const quorumSize = (voters: number): number => Math.floor(voters / 2) + 1;
 
-export type ClusterFacts = Pick<Facts, "cluster" | "storedState" | "claims" | "pods" | "probes">;
+export type ClusterFacts = Pick<Facts, "cluster" | "storedState" | "pvcs" | "pods" | "probes">;
 
 /** Whether a response comes from the member that was given this name. */
 function isFromMember(facts: ClusterFacts, name: string, { memberID, etcdMembers }: Answer): boolean {
-  const { cluster, storedState, claims, pods } = facts;
-  const recorded = claims.find((claim) => claim.name === name)?.memberID;
+  const { cluster, storedState, pvcs, pods } = facts;
+  const recorded = pvcs.find((pvc) => pvc.name === name)?.memberID;
   if (recorded) return recorded === memberID;
   const own = etcdMembers?.find(({ id }) => id === memberID);
-  if (own?.peerURLs.some((url) => isPeerURLOf(cluster, name, url))) return true;
+  if (own?.peerURLs.some((url) => isMemberPeerURL(cluster, name, url))) return true;
   // etcd takes its name from its Pod, whatever data it finds. So the name counts only if no record is left, and the Pod
   // has had a role and still runs. A stopped Pod's IP may already belong to another cluster's Pod of the same name.
   const pod = pods.find((each) => each.name === name);
   const hasServed = pod?.container.runningSince !== undefined && LABELS.role in pod.labels;
-  return own?.name === name && hasServed && ![storedState, ...claims].some((record) => record?.clusterID);
+  return own?.name === name && hasServed && ![storedState, ...pvcs].some((record) => record?.clusterID);
 }
 
 /** The stored state's cluster ID if any member confirms it, and otherwise the ID that most members have. */
-export function identify(facts: ClusterFacts): string | undefined {
-  const { storedState, claims, pods, probes } = facts;
-  const ids = [...new Set([...claims, ...pods].map(({ name }) => name))].flatMap((name) => {
+export function identifyCluster(facts: ClusterFacts): string | undefined {
+  const { storedState, pvcs, pods, probes } = facts;
+  const ids = [...new Set([...pvcs, ...pods].map(({ name }) => name))].flatMap((name) => {
     const probe = probes[name];
     if (probe?.kind === "Answer" && isFromMember(facts, name, probe)) return [{ id: probe.clusterID, isLive: true }];
-    const id = claims.find((claim) => claim.name === name)?.clusterID;
+    const id = pvcs.find((pvc) => pvc.name === name)?.clusterID;
     return id ? [{ id, isLive: false }] : [];
   });
   if (ids.length === 0) return storedState?.clusterID ?? storedOrMarkedAdoption(facts)?.clusterID;

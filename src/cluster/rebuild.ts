@@ -1,17 +1,17 @@
-import { ordinalOf } from "../api/names.js";
+import { parseOrdinal } from "../api/names.js";
 import { STORED_STATE_FORMAT, StoredState } from "../api/stored-state.js";
 import { hasTLS } from "../member/facts/address.js";
-import { podHashIn } from "../member/facts/facts.js";
-import { podHashOf } from "../revision/revision.js";
+import { recordedPodHash } from "../member/facts/facts.js";
+import { podHash } from "../revision/revision.js";
 import type { Facts } from "./facts.js";
 import type { QuorumView } from "./quorum.js";
-import { recoveryOf } from "./retired.js";
-import { adoptionIn } from "./source.js";
+import { latestRecovery } from "./retired.js";
+import { latestAdoptionCopy } from "./source.js";
 
 /** The lowest ordinal that no member has had. */
-export function nextOrdinalOf({ cluster, storedState, claims, pods }: Facts, view: QuorumView): number {
-  const names = [...claims, ...pods, ...(storedState ? [] : view.etcdMembers)].map(({ name }) => name);
-  return Math.max(storedState?.next ?? 0, ...names.map((name) => (ordinalOf(cluster.name, name) ?? -1) + 1));
+export function nextFreeOrdinal({ cluster, storedState, pvcs, pods }: Facts, view: QuorumView): number {
+  const names = [...pvcs, ...pods, ...(storedState ? [] : view.etcdMembers)].map(({ name }) => name);
+  return Math.max(storedState?.next ?? 0, ...names.map((name) => (parseOrdinal(cluster.name, name) ?? -1) + 1));
 }
 
 /**
@@ -20,31 +20,31 @@ export function nextOrdinalOf({ cluster, storedState, claims, pods }: Facts, vie
  */
 export function rebuildStoredState(facts: Facts, view: QuorumView): StoredState {
   const { cluster, revisions, pods } = facts;
-  const recovery = recoveryOf(facts);
-  const claims = facts.claims
-    .filter(({ name }) => (ordinalOf(cluster.name, name) ?? 0) >= (recovery?.below ?? 0))
+  const recovery = latestRecovery(facts);
+  const pvcs = facts.pvcs
+    .filter(({ name }) => (parseOrdinal(cluster.name, name) ?? 0) >= (recovery?.below ?? 0))
     .sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
-  const survivor = facts.claims.find(({ name }) => name === recovery?.from);
+  const survivor = facts.pvcs.find(({ name }) => name === recovery?.from);
   const candidates = [
-    ...claims.map(({ currentRevision }) => currentRevision),
-    ...claims.map(({ revision }) => revision),
+    ...pvcs.map(({ currentRevision }) => currentRevision),
+    ...pvcs.map(({ revision }) => revision),
     survivor?.currentRevision,
     survivor?.revision,
-    ...pods.map((pod) => Object.entries(revisions).find(([, each]) => podHashOf(each) === podHashIn(pod))?.[0]),
+    ...pods.map((pod) => Object.entries(revisions).find(([, each]) => podHash(each) === recordedPodHash(pod))?.[0]),
   ];
-  const adoption = adoptionIn(claims, cluster.adoptionMarker);
+  const adoption = latestAdoptionCopy(pvcs, cluster.adoptionMarker);
   return {
     format: STORED_STATE_FORMAT,
     namespace: cluster.namespace,
     tls:
       hasTLS(cluster) &&
-      ![...claims.map(({ scheme }) => scheme), ...pods.map(({ schemes }) => schemes?.peer)].includes("http"),
+      ![...pvcs.map(({ scheme }) => scheme), ...pods.map(({ schemes }) => schemes?.peer)].includes("http"),
     clusterID: view.clusterID ?? adoption?.clusterID,
     adoption,
-    next: nextOrdinalOf(facts, view),
+    next: nextFreeOrdinal(facts, view),
     good: candidates.find((name) => name !== undefined && name in revisions),
     recovery,
-    restored: claims.some(({ restore }) => restore === "Done") || undefined,
+    restored: pvcs.some(({ restore }) => restore === "Done") || undefined,
     acted: cluster.requests,
   };
 }

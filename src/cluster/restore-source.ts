@@ -4,7 +4,7 @@ import { StoredState } from "../api/stored-state.js";
 import type { RestoreSource } from "./facts.js";
 
 /** Undefined if the cluster starts empty, or already has a cluster ID. So a restore happens only once. */
-export function restoreSourceOf({
+export function pendingRestoreSource({
   clusterID,
   storedState,
   spec,

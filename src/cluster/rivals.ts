@@ -6,7 +6,7 @@ import { PORTS } from "../api/names.js";
 import type { StoredState } from "../api/stored-state.js";
 import type { EtcdMember } from "../etcd/answers.js";
 import type { Cluster } from "./facts.js";
-import { adoptionOf } from "./source.js";
+import { activeAdoption } from "./source.js";
 
 const MEMBER_URL = new RegExp(
   `^https?://([a-z][-a-z0-9]*)-\\d+\\.([-a-z0-9]+)\\.svc:(?:${PORTS.client}|${PORTS.peer})$`,
@@ -39,7 +39,7 @@ export function rivalMembers(
   { cluster, storedState }: { cluster: Cluster; storedState?: StoredState },
   etcdMembers: EtcdMember[],
 ): EtcdMember[] {
-  const adoption = adoptionOf({ storedState });
+  const adoption = activeAdoption({ storedState });
   const source = storedState?.clusterID ? adoption?.source : cluster.spec.adopt;
   if (!source) return [];
   const others = etcdMembers.filter((member) => apparentCluster(member) !== clusterKey(cluster));

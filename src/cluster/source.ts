@@ -5,17 +5,17 @@
 import { Adoption, STAGES, type AdoptionMarker } from "../api/adoption.js";
 import { parseJSON } from "../api/json.js";
 import type { StoredState } from "../api/stored-state.js";
-import type { Claim, Cluster } from "./facts.js";
+import type { PVC, Cluster } from "./facts.js";
 
 type Records = { storedState?: StoredState };
 
 /** The record of the adoption that this cluster's data came from. It no longer applies after a recovery. */
-export const adoptionRecordOf = ({ storedState }: Records): Adoption | undefined =>
+export const adoptionRecord = ({ storedState }: Records): Adoption | undefined =>
   storedState?.adoption?.clusterID === storedState?.clusterID ? storedState?.adoption : undefined;
 
 /** The adoption that is under way. */
-export function adoptionOf(records: Records): Adoption | undefined {
-  const adoption = adoptionRecordOf(records);
+export function activeAdoption(records: Records): Adoption | undefined {
+  const adoption = adoptionRecord(records);
   return adoption?.stage === "Adopted" ? undefined : adoption;
 }
 
@@ -24,19 +24,19 @@ export const storedOrMarkedAdoption = ({
   cluster,
   storedState,
 }: Records & { cluster: Cluster }): Adoption | undefined =>
-  storedState ? adoptionOf({ storedState }) : cluster.adoptionMarker?.record;
+  storedState ? activeAdoption({ storedState }) : cluster.adoptionMarker?.record;
 
-export const isBeforeCutover = (records: Records): boolean => adoptionOf(records)?.stage === "Joining";
+export const isBeforeCutover = (records: Records): boolean => activeAdoption(records)?.stage === "Joining";
 
 export function isWithdrawing(records: Records & { cluster: Cluster }): boolean {
   const { awaitsWithdrawal, spec } = records.cluster;
-  const isWanted = !awaitsWithdrawal && spec.adopt?.checkOnly === false && !adoptionOf(records)?.yieldsTo;
+  const isWanted = !awaitsWithdrawal && spec.adopt?.checkOnly === false && !activeAdoption(records)?.yieldsTo;
   return isBeforeCutover(records) && !isWanted;
 }
 
 /** The latest copy of the record, among those on the PVCs and the one on the EtcdCluster. */
-export function adoptionIn(claims: Claim[], marker?: AdoptionMarker): Adoption | undefined {
-  const copies = [marker?.record, ...claims.map(({ adoption }) => parseJSON(adoption, Adoption))];
+export function latestAdoptionCopy(pvcs: PVC[], marker?: AdoptionMarker): Adoption | undefined {
+  const copies = [marker?.record, ...pvcs.map(({ adoption }) => parseJSON(adoption, Adoption))];
   return copies
     .filter((copy) => copy !== undefined)
     .sort((a, b) => STAGES.indexOf(b.stage) - STAGES.indexOf(a.stage))[0];

@@ -1,6 +1,6 @@
 /** The rules that update the stored state before the steps that depend on it. */
 import type { StoredState } from "../api/stored-state.js";
-import { minorOf } from "../api/version.js";
+import { minorVersion } from "../api/version.js";
 import { hasTLS } from "../member/facts/address.js";
 import type { StateChange, StateRule } from "../plan/intent.js";
 import type { Observation } from "./observation.js";
@@ -14,7 +14,7 @@ const recordUsedNames: StateRule = ({ storedState, nextOrdinal }) =>
 
 const recordBootstrap: StateRule = ({ storedState, clusterID, members }) => {
   if (storedState.clusterID || !clusterID) return undefined;
-  const restored = storedState.restored ?? (members.some(({ claim }) => claim?.restore === "Done") || undefined);
+  const restored = storedState.restored ?? (members.some(({ pvc }) => pvc?.restore === "Done") || undefined);
   return { change: { clusterID, restored, good: members.find(({ revision }) => revision)?.revision?.name } };
 };
 
@@ -24,7 +24,8 @@ const recordBootstrap: StateRule = ({ storedState, clusterID, members }) => {
  */
 const isPinnedByRecovery = ({ recovery }: StoredState, current: Revision, desired: Revision): boolean =>
   recovery !== undefined &&
-  (recovery.wanted === desired.name || minorOf(current.template.version) !== minorOf(desired.template.version));
+  (recovery.wanted === desired.name ||
+    minorVersion(current.template.version) !== minorVersion(desired.template.version));
 
 /** Until the cluster is bootstrapped there is nothing to roll out, or back to. */
 const followSpec: StateRule = ({ storedState, desired, current, revisions, cluster }) => {
@@ -46,21 +47,21 @@ const correctNamespace: StateRule = ({ storedState, hasQuorum, cluster: { namesp
 const recordReplicas: StateRule = ({ storedState, isAccepted, cluster: { spec } }) =>
   isAccepted && storedState.replicas !== spec.replicas ? { change: { replicas: spec.replicas } } : undefined;
 
-export const hasNoClaim = ({ members, retired }: Observation): boolean =>
-  ![...members, ...retired].some(({ claim }) => claim);
+export const hasNoPVC = ({ members, retired }: Observation): boolean =>
+  ![...members, ...retired].some(({ pvc }) => pvc);
 
 /**
  * Whether this EtcdCluster has run the data in its volumes. A stored state without an owner was rebuilt, or is from a
  * release that recorded none.
  */
-export const hasRunData = ({ cluster: { uid }, storedState, conflict }: Observation): boolean =>
+export const ownsData = ({ cluster: { uid }, storedState, conflict }: Observation): boolean =>
   !conflict && (storedState.owner ?? uid) === uid;
 
 /** An EtcdCluster that is applied over kept volumes becomes their owner once it has a quorum on them. */
 function recordOwner(observed: Observation): StateChange | undefined {
   const { uid } = observed.cluster;
   const { storedState, isAccepted, hasQuorum } = observed;
-  const isDue = isAccepted && storedState.owner !== uid && (hasQuorum || hasRunData(observed) || hasNoClaim(observed));
+  const isDue = isAccepted && storedState.owner !== uid && (hasQuorum || ownsData(observed) || hasNoPVC(observed));
   return isDue ? { change: { owner: uid } } : undefined;
 }
 

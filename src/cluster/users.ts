@@ -9,5 +9,5 @@ export interface Users {
 }
 
 /** The names in the spec that belong to etcd users which quorate did not create, and leaves alone. */
-export const takenNamesOf = ({ spec, storedState }: { spec: Spec; storedState: StoredState }): string[] =>
+export const takenUserNames = ({ spec, storedState }: { spec: Spec; storedState: StoredState }): string[] =>
   spec.auth.takeOver ? [] : (storedState.users?.taken ?? []);

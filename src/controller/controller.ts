@@ -8,16 +8,16 @@ import { readPod, trimPod } from "../cluster/observe/pod.js";
 import { actOnBackup } from "../features/backup/act.js";
 import { BackupLoop } from "../features/backup/loop.js";
 import { observeBackups } from "../features/backup/observe.js";
-import { shippingIn } from "../features/backup/shipper/observe.js";
+import { shippingByCluster } from "../features/backup/shipper/observe.js";
 import { failWithoutCluster } from "../features/restore/act.js";
 import { Jobs } from "../jobs/jobs.js";
 import type { KubeApi } from "../kube/api.js";
 import type { Election } from "../kube/election.js";
-import { messageOf } from "../kube/errors.js";
+import { errorMessage } from "../kube/errors.js";
 import type { Kind } from "../kube/kinds.js";
 import { WorkQueue } from "../kube/queue.js";
 import { trimSecret } from "../kube/secret.js";
-import { clusterKeyOf, Store } from "../kube/store.js";
+import { owningClusterKey, Store } from "../kube/store.js";
 import { Metrics } from "./metrics.js";
 import type { Options } from "./options.js";
 import { Reconciler, type Shared } from "./reconciler.js";
@@ -61,14 +61,14 @@ export class Controller {
       this.queue.add(key, kind === "EtcdCluster");
       if (kind === "EtcdCluster" || kind === "EtcdBackup") this.backupQueue.add(key);
     };
-    const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${messageOf(error)}`);
+    const onError = (error: unknown): void => log.warn(`A watch failed, and is started again: ${errorMessage(error)}`);
     const trims = { Pod: trimPod, Secret: trimSecret };
     const store = new Store(api, options.namespaces, { onChange, onError, trims });
     this.shard = new Shard(api, {
       selector: options.selector,
       election,
-      clusterOf: (key) => store.cluster(key),
-      onError: (error) => log.warn(`Cannot read the Lease of the operator that had a cluster: ${messageOf(error)}`),
+      cachedCluster: (key) => store.cluster(key),
+      onError: (error) => log.warn(`Cannot read the Lease of the operator that had a cluster: ${errorMessage(error)}`),
     });
     this.nodes = new Nodes(api, { onCordon: (node) => this.wakeLeadersOn(node), onError });
     this.shared = {
@@ -112,7 +112,7 @@ export class Controller {
   /** A drain evicts moments after it cordons, so this cannot wait for the next poll. */
   private wakeLeadersOn(node: string): void {
     const leaders = this.shared.store.all("Pod").filter(({ metadata }) => metadata.labels[LABELS.role] === "leader");
-    for (const pod of leaders) if (readPod(pod).node?.name === node) this.queue.add(clusterKeyOf("Pod", pod), true);
+    for (const pod of leaders) if (readPod(pod).node?.name === node) this.queue.add(owningClusterKey("Pod", pod), true);
   }
 
   private clusterLog(key: string): Logger {
@@ -123,7 +123,7 @@ export class Controller {
   private async reconcile(key: string): Promise<number | undefined> {
     const { api, store, metrics, isLeading } = this.shared;
     const isSettled = await this.shard.settle(key);
-    const hold = this.shard.holdOn(key);
+    const hold = this.shard.currentAssignment(key);
     const known = this.reconcilers.get(key);
     // Dropping a reconciler drops its clocks: time that this operator did not watch must not count against a member.
     if (known && !isDeepStrictEqual(known.hold, hold)) {
@@ -146,9 +146,10 @@ export class Controller {
   private async reconcileBackups(key: string): Promise<number | undefined> {
     const { store, isLeading } = this.shared;
     const cluster = store.cluster(key);
-    if (cluster ? this.shard.holdOn(key) : isLeading()) return this.shard.during(key, () => this.runBackupLoop(key));
+    if (cluster ? this.shard.currentAssignment(key) : isLeading())
+      return this.shard.during(key, () => this.runBackupLoop(key));
     this.backupLoops.delete(key);
-    shippingIn(store).delete(key);
+    shippingByCluster(store).delete(key);
     return cluster && !this.shard.selects(cluster) ? undefined : STANDBY_MS;
   }
 
@@ -159,12 +160,12 @@ export class Controller {
       this.clusterLog(key).error({ err }, "A backup step failed, and is tried again");
     const loop = this.backupLoops.get(key) ?? new BackupLoop(onError);
     this.backupLoops.set(key, loop);
-    const delay = await loop.pass(await observeBackups(context), async (step) => {
+    const delay = await loop.reconcile(await observeBackups(context), async (step) => {
       await actOnBackup(context, step);
       if (step.event && context.objects)
         await new Reporter(api, this.clusterLog(key)).events(context.objects.cluster, [step.event]);
     });
-    const known = shippingIn(store);
+    const known = shippingByCluster(store);
     if (!isDeepStrictEqual(known.get(key), loop.shipping)) this.queue.add(key);
     if (loop.shipping) known.set(key, loop.shipping);
     else known.delete(key);

@@ -1,7 +1,7 @@
 /** Calls the features so that an error in one of them stops no other work. */
 import type { Finding } from "../cluster/conditions.js";
 import type { Observation } from "../cluster/observation.js";
-import { messageOf } from "../kube/errors.js";
+import { errorMessage } from "../kube/errors.js";
 import type { Feature, FeatureStatus } from "../plan/feature.js";
 import type { Intent } from "../plan/intent.js";
 import type { Decision, FeatureFailures, Plan } from "../plan/proposal.js";
@@ -84,7 +84,7 @@ export class FeatureCalls {
     try {
       return ask(feature);
     } catch (error) {
-      this.failures[feature.name] ??= messageOf(error);
+      this.failures[feature.name] ??= errorMessage(error);
       return fallback?.();
     }
   }

@@ -9,7 +9,7 @@ import { placement } from "../features/placement/index.js";
 import { restore } from "../features/restore/index.js";
 import { rollout } from "../features/rollout/index.js";
 import { volumes } from "../features/volumes/index.js";
-import { messageOf } from "../kube/errors.js";
+import { errorMessage } from "../kube/errors.js";
 import { membership } from "../member/index.js";
 import type { Actors, Feature } from "../plan/feature.js";
 
@@ -47,8 +47,8 @@ export async function observeFeatures(context: Context): Promise<unknown[]> {
       Object.assign(observed, await observe?.(context));
     } catch (error) {
       errors.push(error);
-      observed.failures[name] = messageOf(error);
-      Object.assign(observed, whenUnobserved?.(observed, messageOf(error)));
+      observed.failures[name] = errorMessage(error);
+      Object.assign(observed, whenUnobserved?.(observed, errorMessage(error)));
     }
   }
   return errors;

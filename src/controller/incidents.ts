@@ -80,7 +80,7 @@ function subjectStates(status: Status): Record<string, SubjectState | undefined>
 const newTrack = (state: string): Track => ({ state, changes: 0, reportedAt: [] });
 
 /** For an operator that has just started. Its predecessor has recorded the events for the stored status. */
-export function trailOf(status: Status | undefined): Trail {
+export function initialTrail(status: Status | undefined): Trail {
   const states = Object.entries(status ? subjectStates(status) : {});
   return Object.fromEntries(states.flatMap(([about, seen]) => (seen ? [[about, newTrack(seen.state)]] : [])));
 }

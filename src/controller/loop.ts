@@ -1,16 +1,16 @@
 /** The loop of one EtcdCluster: observe, plan, start steps, report. A step can outlive the reconcile that starts it. */
 import { Status } from "../api/status.js";
 import type { Observation } from "../cluster/observation.js";
-import { fingerprint, forgetAllBut, refusalOf } from "../plan/back-off.js";
+import { fingerprint, forgetAllBut, findRefusal } from "../plan/back-off.js";
 import { NO_MEMORY, type InFlight, type Memory } from "../plan/memory.js";
 import { remember, type Ended, type Outcome } from "../plan/outcome.js";
 import type { Plan, Started } from "../plan/proposal.js";
 import { SLOW_MS } from "../plan/scheduler.js";
 import { needsLiveRead, type ClusterEvent, type Step } from "../plan/step.js";
-import { afterHandover, followIncidents, trailOf, type Trail } from "./incidents.js";
+import { afterHandover, followIncidents, initialTrail, type Trail } from "./incidents.js";
 import { plan } from "./plan.js";
-import type { PassResult } from "./requeue-delays.js";
-import { statusOf } from "./status.js";
+import type { ReconcileResult } from "./requeue-delays.js";
+import { buildStatus } from "./status.js";
 
 /** One observation of a cluster, and the means to act on it. None of these functions rejects. */
 export interface Look {
@@ -62,7 +62,7 @@ export class Loop {
 
   constructor(private readonly clients: LoopClients) {}
 
-  async reconcile(): Promise<PassResult | "Stepped"> {
+  async reconcile(): Promise<ReconcileResult | "Stepped"> {
     this.takeOutcomes();
     const planned = await this.planSafely();
     if (!planned) return "Changing";
@@ -109,7 +109,7 @@ export class Loop {
     const { members, staged, now } = look.observed;
     for (const { name } of [...members, ...staged]) this.seenAt.set(name, now);
     for (const [name, at] of this.seenAt) if (now - at > KNOWN_FOR_MS) this.seenAt.delete(name);
-    this.incidents ??= trailOf(look.observed.cluster.lastStatus);
+    this.incidents ??= initialTrail(look.observed.cluster.lastStatus);
     return Object.assign(look, { plan: plan(look.observed) });
   }
 
@@ -125,7 +125,7 @@ export class Loop {
     this.memory = { ...this.memory, inFlight: [...this.memory.inFlight, flight] };
     const outcome = await act(step);
     this.ended.push({ flight, outcome, endedAt: now() });
-    stepped?.(step, outcome, refusalOf(observed, step) !== undefined);
+    stepped?.(step, outcome, findRefusal(observed, step) !== undefined);
     if (now() - flight.startedAt >= WAIT_MS) wake();
     if (outcome.kind !== "Done") return;
     this.lastStepAt = now();
@@ -147,14 +147,14 @@ export class Loop {
   private async reportUnlessOutdated(planned: Planned, ended: Ended[]): Promise<boolean> {
     const now = this.clients.now();
     const observed = { ...planned.observed, memory: this.memory };
-    const isFresh = ({ step }: Started): boolean => !refusalOf(observed, step);
+    const isFresh = ({ step }: Started): boolean => !findRefusal(observed, step);
     const hasNews = planned.plan.start.some(({ progress }) => progress);
     const isOutdated = !hasNews && [...ended.map(({ flight }) => flight), ...this.quickStepsInFlight()].some(isFresh);
     if (isOutdated && now - (this.silentSince ??= now) < REPORT_EVERY_MS) return false;
     this.silentSince = undefined;
     if (this.reporting || !this.clients.isLeading()) return false;
 
-    const status = statusOf(observed, planned.plan);
+    const status = buildStatus(observed, planned.plan);
     const { trail, events } = followIncidents(this.incidents ?? {}, status, observed.now);
     this.incidents = trail;
     this.reporting = planned.report(status).finally(() => (this.reporting = undefined));

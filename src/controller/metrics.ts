@@ -9,6 +9,9 @@ const CLUSTER = ["namespace", "etcd_cluster"];
 /** People's queries hold these values of the label `kind`, so they stay whatever the code calls a step. */
 const KIND_LABELS: Partial<Record<Step["kind"], string>> = {
   WriteStoredState: "WriteLedger",
+  CreatePVC: "CreateClaim",
+  GrowPVC: "GrowClaim",
+  DeletePVC: "DeleteClaim",
   SetInitialCluster: "SetTicket",
   StartRestoreJob: "StartSeedJob",
   DeleteRestoreJob: "DeleteSeedJob",
@@ -77,7 +80,7 @@ export class Metrics {
     this.steps.inc(labels);
     const known = this.counted.get(key) ?? new Map<string, Record<string, string>>();
     this.counted.set(key, known.set(`${labels.kind} ${labels.result}`, labels));
-    const since = step.kind === "Promote" && outcome.kind === "Done" ? step.member.claim?.createdAt : undefined;
+    const since = step.kind === "Promote" && outcome.kind === "Done" ? step.member.pvc?.createdAt : undefined;
     if (since) this.joins.observe(clusterLabels(key), (Date.now() - since) / 1000);
   }
 

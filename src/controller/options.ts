@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { z } from "zod";
-import { messageOf } from "../kube/errors.js";
+import { errorMessage } from "../kube/errors.js";
 import { parseSelector, type Selector } from "../kube/selector.js";
 
 export const HELP = `quorate keeps the membership of etcd clusters right. It runs in a Pod, or from KUBECONFIG.
@@ -33,7 +33,7 @@ const Flags = z.object({
       try {
         return parseSelector(text);
       } catch (error) {
-        context.addIssue(messageOf(error));
+        context.addIssue(errorMessage(error));
         return z.NEVER;
       }
     }),

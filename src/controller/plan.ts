@@ -7,7 +7,7 @@ import { withInPlaceRestarts } from "../member/in-place.js";
 import { membership } from "../member/index.js";
 import { releaseFormerMembers } from "../member/leave.js";
 import { runMachine } from "../member/machine.js";
-import { refusalOf } from "../plan/back-off.js";
+import { findRefusal } from "../plan/back-off.js";
 import type { StateChange, StateRule } from "../plan/intent.js";
 import {
   byPriority,
@@ -20,7 +20,7 @@ import {
 } from "../plan/proposal.js";
 import { answerRequest, forgetRequests } from "../plan/requests.js";
 import { schedule } from "../plan/scheduler.js";
-import { keyOf, type Step } from "../plan/step.js";
+import { stepKey, type Step } from "../plan/step.js";
 import { FeatureCalls } from "./feature-calls.js";
 
 /** The membership's rules come last, because a feature may know more about a join that fails. */
@@ -96,7 +96,7 @@ function collectProposals(observed: Observation, features: FeatureCalls): Propos
   const work = blocking ? [{ priority: "Pod", ...blocking } as const] : usualWork(observed, features);
   const afterRecords = (proposal: Proposal): Proposal => ({
     ...proposal,
-    after: [...records.map(keyOf), ...(proposal.after ?? [])],
+    after: [...records.map(stepKey), ...(proposal.after ?? [])],
   });
   return [...proposeInOrder("Record", records), ...work.map(afterRecords)];
 }
@@ -105,10 +105,10 @@ export function plan(observed: Observation): Plan {
   const { now, memory } = observed;
   const features = new FeatureCalls(observed);
   const proposals = collectProposals(observed, features).sort(byPriority);
-  const start = schedule(proposals, { now, inFlight: memory.inFlight, refusal: (step) => refusalOf(observed, step) });
+  const start = schedule(proposals, { now, inFlight: memory.inFlight, refusal: (step) => findRefusal(observed, step) });
   // A defragmentation blocks its member, so it is no longer proposed while it runs.
   const isProposed = ({ step }: Started): boolean =>
-    proposals.some((each) => each.step && keyOf(each.step) === keyOf(step));
+    proposals.some((each) => each.step && stepKey(each.step) === stepKey(step));
   const work = [...memory.inFlight.filter((each) => !isProposed(each)), ...proposals];
   return {
     start,

@@ -3,12 +3,12 @@ import { caName } from "../api/names.js";
 import type { Status } from "../api/status.js";
 import type { Context } from "../cluster/context.js";
 import { KEYS } from "../cluster/objects/secret.js";
-import { quorumOf } from "../cluster/quorum.js";
+import { quorumSize } from "../cluster/quorum.js";
 import { followsGap } from "../features/backup/shipper/plan.js";
-import { readingOf } from "../features/certificates/reading.js";
-import { contentOf } from "../kube/secret.js";
+import { parseCertificate } from "../features/certificates/reading.js";
+import { secretValues } from "../kube/secret.js";
 import { hasAlarm } from "../member/facts/alarms.js";
-import { runningQuotaOf } from "../revision/quota.js";
+import { runningQuota } from "../revision/quota.js";
 
 export interface Report extends Pick<Context, "observed" | "objects"> {
   status: Status;
@@ -25,13 +25,13 @@ interface Reading {
 function tolerance({ observed, status }: Report): Sample[] {
   const voters = observed.members.filter(({ isVoter }) => isVoter);
   if (voters.length === 0 || status.replicas === 0) return [];
-  return [[voters.filter(({ isHealthy }) => isHealthy).length - quorumOf(voters.length)]];
+  return [[voters.filter(({ isHealthy }) => isHealthy).length - quorumSize(voters.length)]];
 }
 
 function expirations({ objects, observed }: Report): Sample[] {
   const stored = objects.Secret.map((secret) => ({
     name: secret.metadata.name,
-    pems: Object.values(KEYS).flatMap(({ certificate }) => contentOf(secret)[certificate] ?? []),
+    pems: Object.values(KEYS).flatMap(({ certificate }) => secretValues(secret)[certificate] ?? []),
   }));
   // A provided CA's Secret is in no cache, so the keyring's copy, which is the one that signs, stands for it.
   const signer = observed.keyring?.client.cas.signer;
@@ -39,7 +39,10 @@ function expirations({ objects, observed }: Report): Sample[] {
   const name = mode === "Provided" ? (caSecretName ?? "") : caName(observed.cluster.name);
   const provided = signer ? [{ name, pems: [signer] }] : [];
   const ends = [...stored, ...provided].filter(({ pems }) => pems.length > 0);
-  return ends.map(({ name, pems }) => [Math.min(...pems.map((pem) => readingOf(pem).to)) / 1000, { secret: name }]);
+  return ends.map(({ name, pems }) => [
+    Math.min(...pems.map((pem) => parseCertificate(pem).to)) / 1000,
+    { secret: name },
+  ]);
 }
 
 function lastBackup({ observed }: Report): Sample[] {
@@ -53,7 +56,7 @@ function lastGap({ observed }: Report): Sample[] {
 }
 
 function quota({ observed }: Report): Sample[] {
-  const quotas = observed.members.filter(({ pod }) => pod).map(runningQuotaOf);
+  const quotas = observed.members.filter(({ pod }) => pod).map(runningQuota);
   return quotas.length > 0 ? [[Math.min(...quotas)]] : [];
 }
 

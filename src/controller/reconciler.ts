@@ -8,17 +8,17 @@ import { Unlabelled } from "../cluster/observe/unlabelled.js";
 import { EtcdError, type EtcdErrorKind } from "../etcd/errors.js";
 import { HEALTH_EVERY_MS, HealthWatch } from "../etcd/health-watch.js";
 import { Links } from "../etcd/links.js";
-import { hasCode, KubeError, messageOf } from "../kube/errors.js";
+import { hasCode, KubeError, errorMessage } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { WouldRestart, type Outcome } from "../plan/outcome.js";
 import type { FeatureFailures } from "../plan/proposal.js";
-import { keyOf, subjectOf, type Step, type StepOf } from "../plan/step.js";
+import { stepKey, stepMemberName, type Step, type StepOf } from "../plan/step.js";
 import { ACTORS, observeFeatures } from "./features.js";
 import { Loop, type LoopClients } from "./loop.js";
 import type { Metrics } from "./metrics.js";
 import { Reporter } from "./reporter.js";
-import type { PassResult, RequeueDelays } from "./requeue-delays.js";
-import type { Hold } from "./shard.js";
+import type { ReconcileResult, RequeueDelays } from "./requeue-delays.js";
+import type { ShardAssignment } from "./shard.js";
 import { unreadableStatus } from "./unreadable.js";
 
 /** What all clusters share. */
@@ -42,7 +42,7 @@ function classifyError(error: unknown): Outcome {
       : { kind: "Refused", by: "etcd", message: error.message };
   if (error instanceof WouldRestart)
     return { kind: "Refused", by: "quorate", message: error.message, wouldRestart: true };
-  if (!(error instanceof KubeError)) return { kind: "Refused", by: "quorate", message: messageOf(error) };
+  if (!(error instanceof KubeError)) return { kind: "Refused", by: "quorate", message: errorMessage(error) };
   if (hasCode(error, 404, 409) || error.message.includes("metadata.uid: Invalid value")) return { kind: "Stale" };
   return { kind: "Refused", by: "Kubernetes", message: error.message, isInvalid: hasCode(error, 400, 422) };
 }
@@ -67,7 +67,7 @@ export class Reconciler {
 
   constructor(
     private readonly key: string,
-    readonly hold: Hold,
+    readonly hold: ShardAssignment,
     private readonly shared: Shared,
     private readonly log: Logger,
   ) {
@@ -81,12 +81,12 @@ export class Reconciler {
 
   /** It gives the milliseconds until the next reconcile. */
   async reconcile(cluster: KubeObject): Promise<number> {
-    const result = await this.loop.reconcile().catch(async (error: unknown): Promise<PassResult> => {
+    const result = await this.loop.reconcile().catch(async (error: unknown): Promise<ReconcileResult> => {
       if (!(error instanceof UnreadableSpec)) throw error;
       await this.report(cluster, unreadableStatus(cluster, error.message));
       return "AtRest";
     });
-    const delay = this.shared.delays.delayOf(this.key, result === "Stepped" ? "Changing" : result);
+    const delay = this.shared.delays.nextDelay(this.key, result === "Stepped" ? "Changing" : result);
     this.rest(result, delay);
     return result === "Stepped" ? 0 : delay;
   }
@@ -100,10 +100,10 @@ export class Reconciler {
   }
 
   /** In a large fleet the next reconcile is far off, and trouble must not wait for it. */
-  private rest(result: PassResult | "Stepped", ms: number): void {
+  private rest(result: ReconcileResult | "Stepped", ms: number): void {
     const { links } = this.clients;
     const endpoint = links.clientOf(links.names[0])?.endpoint;
-    links.restFor(ms);
+    links.releaseIfIdleFor(ms);
     if (result !== "AtRest" || !endpoint) this.health.reset();
     else if (ms > 2 * HEALTH_EVERY_MS) this.health.start(endpoint);
     else this.health.stop();
@@ -129,7 +129,7 @@ export class Reconciler {
         during(this.key, async () => {
           metrics.looked(this.key, { ...context, status });
           await this.report(objects.cluster, status);
-        }).catch((error: unknown) => this.log.warn(`Cannot write the status: ${messageOf(error)}`)),
+        }).catch((error: unknown) => this.log.warn(`Cannot write the status: ${errorMessage(error)}`)),
     };
   };
 
@@ -143,9 +143,9 @@ export class Reconciler {
   private readonly stepped: LoopClients["stepped"] = (step, outcome, wasRefused) => {
     // A step can end after its cluster is gone, whose metrics must not come back.
     if (!this.isClosed) this.shared.metrics.stepped(this.key, step, outcome);
-    const log = this.log.child({ member: subjectOf(step), step: step.kind });
-    if (outcome.kind === "Done") log.info(keyOf(step));
+    const log = this.log.child({ member: stepMemberName(step), step: step.kind });
+    if (outcome.kind === "Done") log.info(stepKey(step));
     if (outcome.kind === "Refused")
-      log[wasRefused ? "debug" : "warn"](`${outcome.by} refused ${keyOf(step)}: ${outcome.message}`);
+      log[wasRefused ? "debug" : "warn"](`${outcome.by} refused ${stepKey(step)}: ${outcome.message}`);
   };
 }

@@ -2,12 +2,12 @@ import type { Logger } from "pino";
 import { digest } from "../api/digest.js";
 import { ANNOTATIONS, API_VERSION, KIND } from "../api/names.js";
 import { EVENTS } from "../api/reasons.js";
-import { tidy } from "../cluster/conditions.js";
-import { userMetadataOf } from "../cluster/objects/metadata.js";
+import { tidyMessage } from "../cluster/conditions.js";
+import { specMetadata } from "../cluster/objects/metadata.js";
 import { readCluster } from "../cluster/observe/cluster.js";
 import type { ClusterEvent } from "../plan/step.js";
-import { placeOf, type KubeApi } from "../kube/api.js";
-import { hasCode, messageOf } from "../kube/errors.js";
+import { objectRef, type KubeApi } from "../kube/api.js";
+import { hasCode, errorMessage } from "../kube/errors.js";
 import { recordEvent } from "../kube/events.js";
 import type { KubeObject } from "../kube/kinds.js";
 
@@ -24,7 +24,7 @@ export class Reporter {
   async status(cluster: KubeObject, status: object): Promise<void> {
     if (digest(status) === digest(cluster.status ?? {})) return;
     try {
-      await this.api.setStatus(placeOf("EtcdCluster", cluster), cluster.metadata.uid, status);
+      await this.api.setStatus(objectRef("EtcdCluster", cluster), cluster.metadata.uid, status);
     } catch (error) {
       if (!hasCode(error, 404)) throw error;
     }
@@ -35,7 +35,7 @@ export class Reporter {
     if (events.length === 0) return Promise.resolve();
     this.lastEvents = this.lastEvents
       .then(() => this.writeEvents(cluster, events))
-      .catch((error: unknown) => this.log.warn(`Cannot write the event: ${messageOf(error)}`));
+      .catch((error: unknown) => this.log.warn(`Cannot write the event: ${errorMessage(error)}`));
     return this.lastEvents;
   }
 
@@ -43,19 +43,19 @@ export class Reporter {
     const { namespace, name, uid } = cluster.metadata;
     for (const { reason, message, series = message, request } of events) {
       const about = { apiVersion: API_VERSION, kind: KIND, namespace, name, uid };
-      const { labels, annotations } = userMetadataOf(readCluster(cluster));
+      const { labels, annotations } = specMetadata(readCluster(cluster));
       const event = {
         name: `${name}.${digest([uid, reason, series])}`,
         type: EVENTS[reason],
         reason,
-        message: tidy(message),
+        message: tidyMessage(message),
         about,
         labels,
         annotations: { ...annotations, ...(request && { [ANNOTATIONS.request]: request }) },
       };
       this.log[event.type === "Warning" ? "warn" : "info"]({ reason }, event.message);
       await recordEvent(this.api, event).catch((error: unknown) =>
-        this.log.warn(`Cannot write the event: ${messageOf(error)}`),
+        this.log.warn(`Cannot write the event: ${errorMessage(error)}`),
       );
     }
   }

@@ -1,7 +1,7 @@
 /** etcd has no watch for its members, so it is polled. A change in Kubernetes starts a reconcile at once, whatever is set here. */
 
 /** How a reconcile left its cluster. `Changing`: it took a step a moment ago. */
-export type PassResult = "Changing" | "Waiting" | "AtRest";
+export type ReconcileResult = "Changing" | "Waiting" | "AtRest";
 
 const BUSY = {
   Changing: { leastMs: 100, mostMs: 1000, perSecond: 25 },
@@ -12,14 +12,14 @@ const AT_REST_MS = 3000;
 
 /** Shares a budget of reconciles per second among the clusters, so that a large fleet does not use up the CPU. */
 export class RequeueDelays {
-  private readonly results = new Map<string, PassResult>();
+  private readonly results = new Map<string, ReconcileResult>();
   private readonly counts = { Changing: 0, Waiting: 0, AtRest: 0 };
   private lastTurnAt = -Infinity;
 
   constructor(private readonly idleChecksPerSecond: number) {}
 
   /** The milliseconds until that cluster's next reconcile. */
-  delayOf(key: string, result: PassResult, now = performance.now()): number {
+  nextDelay(key: string, result: ReconcileResult, now = performance.now()): number {
     this.forget(key);
     this.results.set(key, result);
     const count = ++this.counts[result];

@@ -5,7 +5,7 @@ import { setFlagsFromString } from "node:v8";
 import { pino } from "pino";
 import { KubeApi, listMiBWithin } from "../kube/api.js";
 import { Election } from "../kube/election.js";
-import { messageOf } from "../kube/errors.js";
+import { errorMessage } from "../kube/errors.js";
 import { findLogin } from "../kube/login.js";
 import { Transport } from "../kube/transport.js";
 import { Controller } from "./controller.js";
@@ -29,7 +29,7 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
         name: options.leaseName,
         // A Pod has one operator at a time, so a restarted container may take its Lease back at once.
         identity: `${hostname()}_${process.env.POD_UID ?? randomUUID()}`,
-        onError: (error) => log.warn(`Cannot get or renew the Lease: ${messageOf(error)}`),
+        onError: (error) => log.warn(`Cannot get or renew the Lease: ${errorMessage(error)}`),
       })
     : undefined;
   const isLeading = (): boolean => !stop.aborted && (!election || election.term !== undefined);
@@ -42,7 +42,7 @@ export async function run(options: Options, stop: AbortSignal): Promise<void> {
     await serve(options.httpPort, controller.metrics.registry, {
       "/healthz": () => controller.livenessProblem(),
       "/readyz": () =>
-        controller.readinessProblem() ?? (election?.isInTouch === false ? "it cannot read the Lease" : undefined),
+        controller.readinessProblem() ?? (election?.hasRecentRead === false ? "it cannot read the Lease" : undefined),
     });
   }
   void controller.start(stop).then(() => log.info("Watching"));

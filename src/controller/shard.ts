@@ -8,14 +8,14 @@ import { z } from "zod";
 import { oncePerObject } from "../api/once.js";
 import { Term } from "../api/status.js";
 import { cachedLookup } from "../cluster/observe/lookups.js";
-import { placeOf, type KubeApi } from "../kube/api.js";
+import { objectRef, type KubeApi } from "../kube/api.js";
 import type { Election } from "../kube/election.js";
 import { hasCode } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
 import type { Selector } from "../kube/selector.js";
 
 /** The right to act on one cluster during one Lease term. */
-export interface Hold {
+export interface ShardAssignment {
   uid: string;
   term?: Term;
 }
@@ -25,7 +25,7 @@ interface ShardOptions {
   /** Without an election, the selector alone decides. */
   election?: Election;
   /** Reads a cluster from the cache. */
-  clusterOf: (key: string) => KubeObject | undefined;
+  cachedCluster: (key: string) => KubeObject | undefined;
   onError: (error: unknown) => void;
 }
 
@@ -36,7 +36,7 @@ const recordedTerm = oncePerObject(({ status }: KubeObject) => Recorded.safePars
 const LEASE_READ_MS = 1000;
 
 export class Shard {
-  private readonly assignments = new Map<string, Hold>();
+  private readonly assignments = new Map<string, ShardAssignment>();
   /** The work in progress, with the key of its cluster. */
   private readonly running = new Set<{ key: string }>();
   private readonly ended = cachedLookup<boolean | void>({ ttl: LEASE_READ_MS });
@@ -53,16 +53,16 @@ export class Shard {
   }
 
   /** Returns undefined unless work on the cluster may begin now. */
-  holdOn(key: string): Hold | undefined {
+  currentAssignment(key: string): ShardAssignment | undefined {
     const assignment = this.assignments.get(key);
-    const cluster = this.options.clusterOf(key);
+    const cluster = this.options.cachedCluster(key);
     if (!assignment || cluster?.metadata.uid !== assignment.uid || !this.selects(cluster)) return undefined;
     const isRecorded = isDeepStrictEqual(recordedTerm(cluster), assignment.term);
     return isRecorded && assignment.term === this.options.election?.term ? assignment : undefined;
   }
 
   /**
-   * Runs `work`, and does not release the cluster until it has finished. Call it right after `holdOn`, with no `await`
+   * Runs `work`, and does not release the cluster until it has finished. Call it right after `currentAssignment`, with no `await`
    * between.
    */
   async during<T>(key: string, work: () => Promise<T>): Promise<T> {
@@ -73,9 +73,9 @@ export class Shard {
 
   /** Acquires or releases the cluster, according to its labels. Returns false if it must be called again. */
   async settle(key: string): Promise<boolean> {
-    if (this.holdOn(key)) return true;
+    if (this.currentAssignment(key)) return true;
     this.assignments.delete(key);
-    const cluster = this.options.clusterOf(key);
+    const cluster = this.options.cachedCluster(key);
     if (!cluster) return true;
     try {
       return await (this.selects(cluster) ? this.acquire(key, cluster) : this.release(key, cluster));
@@ -114,6 +114,6 @@ export class Shard {
   private record(cluster: KubeObject, operator: Term | undefined): Promise<KubeObject> {
     const { uid, resourceVersion } = cluster.metadata;
     const status = { ...(cluster.status as object | undefined), operator };
-    return this.api.setStatus(placeOf("EtcdCluster", cluster), uid, status, resourceVersion);
+    return this.api.setStatus(objectRef("EtcdCluster", cluster), uid, status, resourceVersion);
   }
 }

@@ -2,15 +2,15 @@ import { LABELS } from "../api/names.js";
 import { isFailure, type Reason } from "../api/reasons.js";
 import type { Status } from "../api/status.js";
 import { compareVersions } from "../api/version.js";
-import { conditionsOf, type Verdict } from "../cluster/conditions.js";
+import { buildConditions, type Verdict } from "../cluster/conditions.js";
 import { isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
-import { votersOf } from "../member/facts/roles.js";
-import { endpointOf } from "../member/facts/schemes.js";
-import { bestSurvivorOf } from "../member/facts/survivors.js";
-import { verdictsOf } from "../member/status/conditions.js";
-import { membersOf } from "../member/status/members.js";
-import { refusalOf } from "../plan/back-off.js";
+import { ownVoters } from "../member/facts/roles.js";
+import { clientEndpoint } from "../member/facts/schemes.js";
+import { findBestSurvivor } from "../member/facts/survivors.js";
+import { clusterVerdicts } from "../member/status/conditions.js";
+import { memberStatuses } from "../member/status/members.js";
+import { findRefusal } from "../plan/back-off.js";
 import type { Plan } from "../plan/proposal.js";
 import { FeatureCalls } from "./feature-calls.js";
 
@@ -55,20 +55,20 @@ function clusterPhase(
 function appliedGeneration(observed: Observation, { start }: Plan): number {
   const { cluster, memory } = observed;
   const isWriting = [...start, ...memory.inFlight].some(
-    ({ step, progress }) => !progress && !refusalOf(observed, step),
+    ({ step, progress }) => !progress && !findRefusal(observed, step),
   );
   return (isWriting ? cluster.lastStatus?.observedGeneration : undefined) ?? cluster.generation;
 }
 
 /** The whole status. It is pure, and takes from the previous status only timestamps and the last readings of silent members. */
-export function statusOf(observed: Observation, plan: Plan): Status {
+export function buildStatus(observed: Observation, plan: Plan): Status {
   const { name, spec } = observed.cluster;
   const generation = appliedGeneration(observed, plan);
   const features = new FeatureCalls(observed, plan.failures).statuses(plan);
-  const verdicts = verdictsOf(observed, plan, features);
+  const verdicts = clusterVerdicts(observed, plan, features);
   for (const { conditions } of features) Object.assign(verdicts, conditions);
-  const members = membersOf(observed, plan);
-  const voters = isStopped(observed) ? [] : votersOf(observed);
+  const members = memberStatuses(observed, plan);
+  const voters = isStopped(observed) ? [] : ownVoters(observed);
   const readyReplicas = voters.filter(({ isHealthy }) => isHealthy).length;
   const versions = members.flatMap(({ memberJoined, version }) => (memberJoined && version ? [version] : []));
   const status: Status = {
@@ -82,10 +82,10 @@ export function statusOf(observed: Observation, plan: Plan): Status {
     version: versions.sort(compareVersions)[0],
     leader: observed.members.find(({ isLeader }) => isLeader)?.name,
     clusterID: observed.clusterID,
-    survivor: observed.conflict?.kind === "Copy" ? bestSurvivorOf(observed)?.name : verdicts.Available.survivor,
-    endpoint: endpointOf(observed),
+    survivor: observed.conflict?.kind === "Copy" ? findBestSurvivor(observed)?.name : verdicts.Available.survivor,
+    endpoint: clientEndpoint(observed),
     members,
-    conditions: conditionsOf(observed, verdicts, generation),
+    conditions: buildConditions(observed, verdicts, generation),
   };
   return features.reduce((all, { fields }) => Object.assign(all, fields), status);
 }

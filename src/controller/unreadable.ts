@@ -1,5 +1,5 @@
 import { Status } from "../api/status.js";
-import { timeOf } from "../api/time.js";
+import { formatTime } from "../api/time.js";
 
 interface Stored {
   metadata: { generation: number; creationTimestamp?: string | null };
@@ -13,7 +13,7 @@ export function unreadableStatus({ metadata, status }: Stored, problem: string):
   const last = Status.pick({ conditions: true }).safeParse(status).data?.conditions ?? [];
   const conditions = ["ProvisioningStarted", "Ready"].map((type) => {
     const since = last.find((each) => each.type === type && each.status === "False")?.lastTransitionTime;
-    const lastTransitionTime = since ?? timeOf(Date.now() - 999);
+    const lastTransitionTime = since ?? formatTime(Date.now() - 999);
     return {
       type,
       status: "False" as const,

@@ -31,7 +31,7 @@ export interface Answer {
 }
 
 /** What the metrics of an unhealthy member show. */
-export interface Signs {
+export interface MetricsSample {
   storedRevision?: number;
   /** The member ID that the process found in its data directory, and the start time of the process. */
   process?: { memberID: string; startedAt: number };
@@ -39,7 +39,7 @@ export interface Signs {
   snapshot?: { receivedBytes?: number };
 }
 
-export type Probe = (Answer | { kind: "Refusal" | "Silence"; message: string }) & Signs;
+export type Probe = (Answer | { kind: "Refusal" | "Silence"; message: string }) & MetricsSample;
 
 /** The leader's view of its peers. It is read only while the cluster is degraded or changing. */
 export interface LeaderReport {

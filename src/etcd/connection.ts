@@ -2,7 +2,7 @@
 import * as grpc from "@grpc/grpc-js";
 import { noop } from "cockatiel";
 import { Etcd3, type ICallable, type Services } from "etcd3";
-import { authorityOf, type Endpoint } from "./endpoint.js";
+import { hostAndPort, type Endpoint } from "./endpoint.js";
 
 export type MethodName = `${keyof typeof Services}/${string}`;
 export type Stream = AsyncIterable<unknown> & { cancel: () => void; write: (request: object) => void };
@@ -31,7 +31,7 @@ export class Connection extends Etcd3 {
       ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
     };
     super({
-      hosts: authorityOf(endpoint, ports.client),
+      hosts: hostAndPort(endpoint, ports.client),
       credentials: credentials && {
         rootCertificate: Buffer.from(credentials.ca),
         certChain: pemBytes(credentials.certificate),

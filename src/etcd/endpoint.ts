@@ -25,12 +25,12 @@ export interface Endpoint {
   replyMiB?: number;
 }
 
-export const authorityOf = ({ ip }: Endpoint, port: number): string => `${isIPv6(ip) ? `[${ip}]` : ip}:${port}`;
+export const hostAndPort = ({ ip }: Endpoint, port: number): string => `${isIPv6(ip) ? `[${ip}]` : ip}:${port}`;
 
 /** Go's curves, without the post-quantum ones. With OpenSSL's default list, a handshake takes twice the CPU. */
 const CURVES = "X25519:P-256:P-384:P-521";
 
 /** Cached, because parsing the keys costs more than a handshake. */
-export const secureContextOf = oncePerObject(({ ca, certificate, key }: Credentials) =>
+export const cachedSecureContext = oncePerObject(({ ca, certificate, key }: Credentials) =>
   createSecureContext({ ca, cert: certificate, key, ecdhCurve: CURVES }),
 );

@@ -1,5 +1,5 @@
 import type { Endpoint } from "./endpoint.js";
-import { readAilment } from "./http.js";
+import { readHealthFailure } from "./http.js";
 
 export const HEALTH_EVERY_MS = 5000;
 
@@ -20,7 +20,7 @@ export class HealthWatch {
     this.stop();
     const timer = setTimeout(() => void poll(), this.everyMs).unref();
     const poll = async (): Promise<void> => {
-      const failure = await readAilment(endpoint);
+      const failure = await readHealthFailure(endpoint);
       if (this.timer !== timer) return;
       timer.refresh();
       const isNew = failure !== undefined && failure !== this.failure;

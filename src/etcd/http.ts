@@ -3,10 +3,10 @@ import http from "node:http";
 import https from "node:https";
 import { z } from "zod";
 import { readAtMost } from "../api/limit.js";
-import { minorOf } from "../api/version.js";
-import type { LeaderReport, Signs } from "./answers.js";
+import { minorVersion } from "../api/version.js";
+import type { LeaderReport, MetricsSample } from "./answers.js";
 import { HASH_MS, type Hash } from "./client.js";
-import { authorityOf, secureContextOf, type Credentials, type Endpoint } from "./endpoint.js";
+import { hostAndPort, cachedSecureContext, type Credentials, type Endpoint } from "./endpoint.js";
 import { EtcdError, NO_ANSWER } from "./errors.js";
 
 const READ_MS = 2000;
@@ -25,9 +25,9 @@ interface Request {
 /** Never uses the global agent, so proxy variables do not apply. */
 async function get(endpoint: Endpoint, request: Request): Promise<string> {
   const { port, path, credentials, body = "", ms = READ_MS, agent = false } = request;
-  const url = `${credentials ? "https" : "http"}://${authorityOf(endpoint, port)}${path}`;
+  const url = `${credentials ? "https" : "http"}://${hostAndPort(endpoint, port)}${path}`;
   try {
-    const tls = credentials && { secureContext: secureContextOf(credentials), servername: endpoint.name };
+    const tls = credentials && { secureContext: cachedSecureContext(credentials), servername: endpoint.name };
     const options = {
       ...tls,
       agent,
@@ -92,7 +92,7 @@ export async function readReport(endpoint: Endpoint): Promise<Pick<LeaderReport,
 /**
  * The client port does not respond while a snapshot arrives, or after a start without quorum. The metrics port does.
  */
-export async function readSigns(endpoint: Endpoint): Promise<Signs> {
+export async function readMetricsSample(endpoint: Endpoint): Promise<MetricsSample> {
   const metrics = await readMetrics(endpoint, READ_MS / 2);
   const gauges = ["etcd_network_snapshot_receive_inflights_total", "etcd_server_snapshot_apply_in_progress_total"];
   const isReceiving = gauges.some((name) => metricSamples(metrics, name).some(({ value }) => value > 0));
@@ -115,7 +115,7 @@ const healthAgent = new http.Agent({ keepAlive: true, timeout: 10_000 });
 const HEALTH_MS = 5000;
 
 /** Returns why a member is unhealthy or did not respond, or undefined if it is healthy. */
-export function readAilment(endpoint: Endpoint): Promise<string | undefined> {
+export function readHealthFailure(endpoint: Endpoint): Promise<string | undefined> {
   return get(endpoint, { port: endpoint.ports.metrics, path: "/health", agent: healthAgent, ms: HEALTH_MS }).then(
     () => undefined,
     (error: EtcdError) => error.message,
@@ -133,7 +133,7 @@ export function hangs(endpoint: Endpoint): Promise<boolean> {
 const minor = z
   .string()
   .optional()
-  .transform((version) => (version?.includes(".") ? minorOf(version) : undefined));
+  .transform((version) => (version?.includes(".") ? minorVersion(version) : undefined));
 const Versions = z.object({ etcdserver: minor, etcdcluster: minor, storage: minor });
 
 /**

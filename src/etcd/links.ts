@@ -1,11 +1,11 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import type { Probe, Signs } from "./answers.js";
+import type { Probe, MetricsSample } from "./answers.js";
 import { IDLE_MS } from "./channel.js";
 import { MemberClient } from "./client.js";
 import type { Endpoint } from "./endpoint.js";
 import { NO_ANSWER } from "./errors.js";
-import { hangs, readSigns } from "./http.js";
+import { hangs, readMetricsSample } from "./http.js";
 import { probe } from "./probe.js";
 
 /** How long a reconcile waits for a member whose last probe was slow or got no response. */
@@ -18,7 +18,7 @@ class Link {
   readonly client: MemberClient;
   private lastFailure?: Probe;
   private isProbing = false;
-  private lastSample: { at: number; signs?: Signs } = { at: 0 };
+  private lastSample: { at: number; signs?: MetricsSample } = { at: 0 };
 
   constructor(readonly endpoint: Endpoint) {
     this.client = new MemberClient(endpoint);
@@ -32,9 +32,9 @@ class Link {
   }
 
   /** The metrics page is long, so it is not read at every reconcile. */
-  private async signs(): Promise<Signs | undefined> {
+  private async signs(): Promise<MetricsSample | undefined> {
     if (Date.now() - this.lastSample.at > METRICS_EVERY_MS) {
-      this.lastSample = { at: Date.now(), signs: await readSigns(this.endpoint).catch(() => undefined) };
+      this.lastSample = { at: Date.now(), signs: await readMetricsSample(this.endpoint).catch(() => undefined) };
     }
     return this.lastSample.signs;
   }
@@ -91,7 +91,7 @@ export class Links {
    * Releases connections that would idle out before the next reconcile. Otherwise they pile up when a large fleet
    * starts.
    */
-  restFor(ms: number): void {
+  releaseIfIdleFor(ms: number): void {
     if (ms > IDLE_MS) for (const { client } of this.links.values()) client.release();
   }
 

@@ -69,10 +69,10 @@ function exitMessage(texts: string[], lines: Line[]): string {
 }
 
 /** Whether the log includes the exit of its process. */
-export const hasEnded = (log: string): boolean => CRASH.test(log) || /"level":"(fatal|panic)"/.test(log);
+export const includesExit = (log: string): boolean => CRASH.test(log) || /"level":"(fatal|panic)"/.test(log);
 
 /** Returns etcd's own message for why it exited, and whether that proves that its WAL or database is damaged. */
-export function exitReasonIn(tail: string): { message: string; isDamage: boolean } {
+export function parseExitReason(tail: string): { message: string; isDamage: boolean } {
   const log = tail.replace(REST_OF_A_LINE, "");
   const texts = log.split("\n").filter((text) => text.trim() !== "");
   const lines = parseLogLines(texts, Line);
@@ -91,7 +91,7 @@ const Local = z.object({ "local-member-id": z.string().regex(/^[1-9a-f][0-9a-f]*
  * On another member's data, etcd often exits at once with errors that look like damage. Only the log then shows whose
  * data it is.
  */
-export function memberIDIn(log: string): string | undefined {
+export function parseMemberID(log: string): string | undefined {
   const texts = log.split("\n").filter((text) => text.includes("local-member-id"));
   return parseLogLines(texts.slice(-10), Local).at(-1)?.["local-member-id"];
 }
@@ -104,7 +104,7 @@ const WRITER = "stream-writer-type";
 const StreamLine = z.object({ msg: z.string(), [WRITER]: z.literal("stream Message"), "remote-peer-id": z.string() });
 
 /** Returns the IDs of the peers that have connected to this member and are still connected, according to its log. */
-export function inboundPeersIn(log: string): string[] {
+export function parseInboundPeers(log: string): string[] {
   const texts = log.split("\n").filter((text) => text.includes(WRITER));
   const lastLine = new Map(parseLogLines(texts, StreamLine).map((line) => [line["remote-peer-id"], line.msg]));
   return [...lastLine].filter(([, msg]) => msg.startsWith("established ")).map(([id]) => id);

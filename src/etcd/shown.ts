@@ -7,7 +7,10 @@ const HANDSHAKE_MS = 2000;
  * Returns the certificate that a member serves on a port, if it responds. No data is sent, so the certificate is not
  * verified.
  */
-export function shownBy({ ip, name }: Pick<Endpoint, "ip" | "name">, port: number): Promise<string | undefined> {
+export function servedCertificate(
+  { ip, name }: Pick<Endpoint, "ip" | "name">,
+  port: number,
+): Promise<string | undefined> {
   return new Promise((resolve) => {
     const socket = connect({ host: ip, port, servername: name, rejectUnauthorized: false, timeout: HANDSHAKE_MS });
     const end = (): void => {

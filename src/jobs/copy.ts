@@ -7,30 +7,35 @@ import { COPY_HOST, WORK_FILES, WORK_PATH } from "../api/agent-task.js";
 import { PORTS } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import { isAtLeast } from "../api/version.js";
-import { imageOf } from "../revision/revision.js";
-import { containerConfinement } from "../cluster/objects/container.js";
+import { etcdImage } from "../revision/revision.js";
+import { restrictedContainerContext } from "../cluster/objects/container.js";
 import { COPY } from "./manifest.js";
 
 /** Before 3.5.10, etcdutl cannot bump the revision. A later patch release writes the same files. */
 const TOOL_FOR_OLD_VERSIONS = "3.5.37";
 
 export const inWork = (file: keyof typeof WORK_FILES): string => `${WORK_PATH}/${WORK_FILES[file]}`;
-export const dataDirIn = ({ mountPath }: V1VolumeMount): string => `${mountPath}/${WORK_FILES.data}`;
+export const dataDirPath = ({ mountPath }: V1VolumeMount): string => `${mountPath}/${WORK_FILES.data}`;
 
 function etcdImageContainer(template: Template, name: string, volumeMounts: V1VolumeMount[]): V1Container {
   return {
     name,
-    image: imageOf(template),
+    image: etcdImage(template),
     volumeMounts,
     resources: template.resources,
     // A Pod's status has only the last 2 KiB of the log. Go's stack trace would push the cause of a panic out of that.
     env: [{ name: "GOTRACEBACK", value: "none" }],
     terminationMessagePolicy: "FallbackToLogsOnError",
-    securityContext: containerConfinement(template.pod),
+    securityContext: restrictedContainerContext(template.pod),
   };
 }
 
-export function etcdutlOf(template: Template, name: string, args: string[], mounts: V1VolumeMount[]): V1Container {
+export function etcdutlContainer(
+  template: Template,
+  name: string,
+  args: string[],
+  mounts: V1VolumeMount[],
+): V1Container {
   const tool = isAtLeast(template.version, "3.5.10")
     ? {}
     : { image: `${template.image.repository}:v${TOOL_FOR_OLD_VERSIONS}` };
@@ -69,7 +74,7 @@ export function copyFlags({
 }
 
 /** The copy is a sidecar, so it runs beside the containers that follow it, and exits with them. */
-export function copyOf(template: Template, flags: Record<string, string>, mounts: V1VolumeMount[]): V1Container {
+export function copyContainer(template: Template, flags: Record<string, string>, mounts: V1VolumeMount[]): V1Container {
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
   return {
     ...etcdImageContainer(template, COPY, mounts),
@@ -83,7 +88,12 @@ export function copyOf(template: Template, flags: Record<string, string>, mounts
  * Restores the snapshot in the work volume to a data directory, which is in `scratch` if given and otherwise in the
  * work volume.
  */
-export function unpackOf(template: Template, name: string, work: V1VolumeMount, scratch?: V1VolumeMount): V1Container {
-  const args = ["restore", inWork("snapshot"), `--data-dir=${dataDirIn(scratch ?? work)}`];
-  return etcdutlOf(template, name, args, scratch ? [work, scratch] : [work]);
+export function unpackContainer(
+  template: Template,
+  name: string,
+  work: V1VolumeMount,
+  scratch?: V1VolumeMount,
+): V1Container {
+  const args = ["restore", inWork("snapshot"), `--data-dir=${dataDirPath(scratch ?? work)}`];
+  return etcdutlContainer(template, name, args, scratch ? [work, scratch] : [work]);
 }

@@ -2,11 +2,11 @@ import { hostname } from "node:os";
 import type { V1Job, V1Pod } from "@kubernetes/client-node";
 import { z } from "zod";
 import type { KubeApi } from "../kube/api.js";
-import { firstTaken } from "../kube/choices.js";
+import { firstAccepted } from "../kube/choices.js";
 import { KubeError } from "../kube/errors.js";
 import { KubeObject } from "../kube/kinds.js";
 import { withUserIDs } from "../kube/user-ids.js";
-import { jobOf, podOf, type JobOrder, type Size } from "./manifest.js";
+import { jobManifest, jobPodTemplate, type JobOrder, type Size } from "./manifest.js";
 
 const OwnPod = z.object({ spec: z.object({ containers: z.array(z.object({ name: z.string(), image: z.string() })) }) });
 
@@ -36,8 +36,8 @@ export class Jobs {
 
   /** Dry-runs the Pod first, because a Job would hide that its Pod is rejected. */
   async start(order: JobOrder): Promise<void> {
-    const job = await firstTaken(order.sizes, (size) =>
-      withUserIDs((assignsIDs) => this.tryOut(jobOf(order, size, assignsIDs))),
+    const job = await firstAccepted(order.sizes, (size) =>
+      withUserIDs((assignsIDs) => this.tryOut(jobManifest(order, size, assignsIDs))),
     );
     await this.api.create("Job", job);
   }
@@ -45,10 +45,10 @@ export class Jobs {
   /** Creates the order's Pod directly, without a Job. */
   async startPod(order: JobOrder): Promise<void> {
     const create = (size: Size, assignsIDs: boolean): Promise<unknown> => {
-      const { metadata, spec } = podOf(order, size, assignsIDs);
+      const { metadata, spec } = jobPodTemplate(order, size, assignsIDs);
       return this.api.create("Pod", { metadata: { ...order.metadata, ...metadata }, spec } as V1Pod);
     };
-    await firstTaken(order.sizes, (size) => withUserIDs((assignsIDs) => create(size, assignsIDs)));
+    await firstAccepted(order.sizes, (size) => withUserIDs((assignsIDs) => create(size, assignsIDs)));
   }
 
   delete(namespace: string, name: string, uid: string): Promise<void> {
@@ -58,7 +58,7 @@ export class Jobs {
   private async tryOut(job: V1Job): Promise<V1Job> {
     const { metadata, spec } = job.spec?.template ?? {};
     const pod = { metadata: { ...metadata, namespace: job.metadata?.namespace, name: job.metadata?.name }, spec };
-    await this.api.tryOut("Pod", pod);
+    await this.api.dryRun("Pod", pod);
     return job;
   }
 }

@@ -14,9 +14,15 @@ import type { Destination } from "../api/destination.js";
 import { LABELS } from "../api/names.js";
 import type { PodSpec, UserMetadata } from "../api/pod-template.js";
 import type { Template } from "../api/spec.js";
-import { resourcesOf } from "../api/template.js";
+import { normalizeResources } from "../api/template.js";
 import type { Cluster } from "../cluster/facts.js";
-import { containerConfinement, listOf, literal, passedOn, podConfinement } from "../cluster/objects/container.js";
+import {
+  restrictedContainerContext,
+  castList,
+  literal,
+  copiedPodFields,
+  podSecurityContext,
+} from "../cluster/objects/container.js";
 
 /**
  * The name of a Job's last container. The others have it as a prefix, which distinguishes them from injected sidecars.
@@ -66,7 +72,7 @@ export interface Extras {
   work?: V1VolumeMount;
 }
 
-export function agentOf(image: string, task: AgentTask, pod: PodSpec, extras: Extras = {}): V1Container {
+export function agentContainer(image: string, task: AgentTask, pod: PodSpec, extras: Extras = {}): V1Container {
   const { name = WORK, env = [], work = [] } = extras;
   return {
     name,
@@ -78,12 +84,12 @@ export function agentOf(image: string, task: AgentTask, pod: PodSpec, extras: Ex
       { name: TASK_VARIABLE, value: literal(JSON.stringify(task)) },
       ...("destination" in task ? storeVariables(task.destination) : []),
       ...identityVariables(task),
-      ...listOf<V1EnvVar>(pod.env),
+      ...castList<V1EnvVar>(pod.env),
     ],
     volumeMounts: [work, storeVolumes(task).map((volume) => ({ name: volume.name, mountPath: STORE_PATH }))].flat(),
     resources: { requests: { cpu: "50m", memory: "128Mi" }, limits: { memory: "512Mi" } },
     terminationMessagePolicy: "FallbackToLogsOnError",
-    securityContext: containerConfinement(pod),
+    securityContext: restrictedContainerContext(pod),
   };
 }
 
@@ -100,9 +106,9 @@ export type Size = Template["resources"] | undefined;
  * Returns the sizes to try, in order. If a LimitRange or quota rejects the default, it is known to accept the members'
  * size.
  */
-export function sizesFor(cluster: Cluster | undefined): Size[] {
+export function candidateSizes(cluster: Cluster | undefined): Size[] {
   const own = cluster?.spec.backup?.resources;
-  return own ? [resourcesOf(own)] : [undefined, resourcesOf(cluster?.spec.resources ?? {})];
+  return own ? [normalizeResources(own)] : [undefined, normalizeResources(cluster?.spec.resources ?? {})];
 }
 
 export interface JobOrder {
@@ -117,13 +123,13 @@ export interface JobOrder {
   sizes: Size[];
 }
 
-export function podOf(order: JobOrder, size: Size, assignsIDs: boolean): V1PodTemplateSpec {
+export function jobPodTemplate(order: JobOrder, size: Size, assignsIDs: boolean): V1PodTemplateSpec {
   const { cluster, podMetadata, pod, parts } = order;
   const sized = (container: V1Container): V1Container => ({ ...container, resources: size ?? container.resources });
   return {
     metadata: { ...podMetadata, labels: { ...podMetadata.labels, [LABELS.jobOf]: cluster } },
     spec: {
-      ...passedOn(pod),
+      ...copiedPodFields(pod),
       initContainers: parts.initContainers?.map(sized),
       containers: parts.containers.map(sized),
       volumes: parts.volumes,
@@ -131,13 +137,13 @@ export function podOf(order: JobOrder, size: Size, assignsIDs: boolean): V1PodTe
       terminationGracePeriodSeconds: parts.terminationGracePeriodSeconds,
       automountServiceAccountToken: false,
       enableServiceLinks: false,
-      securityContext: podConfinement(pod, assignsIDs),
+      securityContext: podSecurityContext(pod, assignsIDs),
     },
   };
 }
 
 /** The Job runs one Pod and never retries. Its creator reads that Pod, and decides whether to try again. */
-export function jobOf(order: JobOrder, size: Size, assignsIDs: boolean): V1Job {
-  const spec = { backoffLimit: 0, template: podOf(order, size, assignsIDs) };
+export function jobManifest(order: JobOrder, size: Size, assignsIDs: boolean): V1Job {
+  const spec = { backoffLimit: 0, template: jobPodTemplate(order, size, assignsIDs) };
   return { apiVersion: "batch/v1", kind: "Job", metadata: order.metadata, spec };
 }

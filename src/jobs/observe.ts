@@ -1,8 +1,8 @@
 /** Reads the state of a Job from its Pod, because an injected sidecar can keep the Job itself from ever completing. */
 import { z } from "zod";
-import { LASTING_EXIT, MAX_ERROR_LENGTH } from "../api/agent-task.js";
+import { PERMANENT_ERROR_EXIT, MAX_ERROR_LENGTH } from "../api/agent-task.js";
 import { ANNOTATIONS } from "../api/names.js";
-import { exitReasonIn, hasEnded } from "../etcd/log.js";
+import { parseExitReason, includesExit } from "../etcd/log.js";
 import type { KubeApi } from "../kube/api.js";
 import { eventsAbout } from "../kube/events.js";
 import type { KubeObject } from "../kube/kinds.js";
@@ -51,7 +51,7 @@ async function lastWarning(
  */
 function exitMessage(name: string, { exitCode, reason, message }: Exit): string {
   if (reason === "OOMKilled") return "it ran out of memory, so raise the limit in spec.backup.resources";
-  if (name === COPY) return NO_START + exitReasonIn(message).message;
+  if (name === COPY) return NO_START + parseExitReason(message).message;
   const lines = message.trim().split("\n");
   const line = lines.find((each) => /^(Error|panic): |\t(fatal|panic)\t/.test(each)) ?? lines.at(-1);
   return line?.replace(/^Error: /, "").slice(0, MAX_ERROR_LENGTH) || `it exited with code ${exitCode}`;
@@ -80,7 +80,7 @@ function stateAfterExit(containers: ContainerStatus[]): JobState | undefined {
     hasWorked: haveWorked(containers),
     hasRefused: isOwnError && (isWorking(failed) || failed.name === COPY),
     isLasting:
-      exit.exitCode === LASTING_EXIT ||
+      exit.exitCode === PERMANENT_ERROR_EXIT ||
       exit.reason === "OOMKilled" ||
       (isOwnError && [RESTORING, COPY].includes(failed.name)),
   };
@@ -90,7 +90,7 @@ function stateAfterExit(containers: ContainerStatus[]): JobState | undefined {
  * Detects a Pod that will never finish. A Pod on a dead node stays `Running`, but the node controller marks it unready
  * while its containers are still marked ready.
  */
-export function lossOf(pod: KubeObject, hours = DEADLINE_HOURS): JobState | undefined {
+export function detectLostPod(pod: KubeObject, hours = DEADLINE_HOURS): JobState | undefined {
   const { spec, status } = PodContent.parse(pod);
   const now = Date.now();
   const { createdAt, deleteBy = Infinity } = readPod(pod);
@@ -117,15 +117,15 @@ async function whyNoStart(
   const previous = !containers.find(({ name }) => name === COPY)?.state.terminated;
   const query = { container: COPY, tailLines: 2000, limitBytes: 2_000_000, previous };
   const log = await api.log(metadata.namespace, metadata.name, query, LOG_MS).catch(() => "");
-  return hasEnded(log) ? NO_START + exitReasonIn(log).message : undefined;
+  return includesExit(log) ? NO_START + parseExitReason(log).message : undefined;
 }
 
-export async function standingOf(api: KubeApi, pod: KubeObject, hours?: number): Promise<JobState> {
+export async function readPodState(api: KubeApi, pod: KubeObject, hours?: number): Promise<JobState> {
   const { status } = PodContent.parse(pod);
   const containers = [...status.initContainerStatuses, ...status.containerStatuses].filter(({ name }) =>
     name.startsWith(WORK),
   );
-  const end = stateAfterExit(containers) ?? lossOf(pod, hours);
+  const end = stateAfterExit(containers) ?? detectLostPod(pod, hours);
   if (!end) return stateBeforeExit(api, pod, containers);
   const cause = end.message.startsWith(NO_START) ? await whyNoStart(api, pod, containers) : undefined;
   return { ...end, message: cause ?? end.message };
@@ -174,7 +174,7 @@ export async function readJob(
     { kind: "Pod", namespace },
     { labelSelector: `batch.kubernetes.io/controller-uid=${uid}` },
   );
-  const standing = await (pods.items[0] ? standingOf(api, pods.items[0]) : stateWithoutPod(api, job));
+  const standing = await (pods.items[0] ? readPodState(api, pods.items[0]) : stateWithoutPod(api, job));
   const createdAt = Date.parse(creationTimestamp ?? "");
   return {
     uid,

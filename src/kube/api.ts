@@ -13,7 +13,7 @@ import {
 import { MANAGER } from "../api/names.js";
 import { isTooLarge, MIB, tooLarge } from "./body.js";
 import { hasCode, KubeError } from "./errors.js";
-import { KubeList, KubeObject, resourceOf, type Kind, type PatchableKind, type Place } from "./kinds.js";
+import { KubeList, KubeObject, requestPathParts, type Kind, type PatchableKind, type ObjectRef } from "./kinds.js";
 import type { Reader, Transport } from "./transport.js";
 
 export interface Manifest {
@@ -26,7 +26,7 @@ export interface WriteListener {
   removed(kind: Kind, object: KubeObject): void;
 }
 
-export const placeOf = <K extends Kind>(kind: K, { metadata }: Manifest): Place<K> => ({
+export const objectRef = <K extends Kind>(kind: K, { metadata }: Manifest): ObjectRef<K> => ({
   kind,
   namespace: metadata?.namespace,
   name: metadata?.name,
@@ -69,9 +69,9 @@ export class KubeApi {
     this.core = new CoreV1Api(transport.configuration());
   }
 
-  async get(place: Place): Promise<KubeObject | undefined> {
+  async get(place: ObjectRef): Promise<KubeObject | undefined> {
     try {
-      const resource = resourceOf(place);
+      const resource = requestPathParts(place);
       const reply =
         place.namespace === undefined
           ? this.objects.getClusterCustomObject(resource)
@@ -83,8 +83,8 @@ export class KubeApi {
     }
   }
 
-  async list(place: Place, selectors: Selectors = {}): Promise<{ items: KubeObject[]; version: string }> {
-    const what = `the list of ${resourceOf(place).plural}`;
+  async list(place: ObjectRef, selectors: Selectors = {}): Promise<{ items: KubeObject[]; version: string }> {
+    const what = `the list of ${requestPathParts(place).plural}`;
     const items: KubeObject[] = [];
     let next = "";
     let limit = PAGE_OBJECTS;
@@ -109,7 +109,7 @@ export class KubeApi {
 
   /** Resolves when the reader has consumed the stream of events. */
   async watch(
-    place: Place,
+    place: ObjectRef,
     query: Partial<CustomObjectsApiListClusterCustomObjectRequest>,
     reader: Reader,
   ): Promise<void> {
@@ -127,64 +127,66 @@ export class KubeApi {
     ms: number,
   ): Promise<string> {
     const options = this.transport.configuration({ signal: AbortSignal.timeout(ms) });
-    return this.core.readNamespacedPodLog({ ...resourceOf({ kind: "Pod", namespace, name }), ...query }, options);
+    return this.core.readNamespacedPodLog({ ...requestPathParts({ kind: "Pod", namespace, name }), ...query }, options);
   }
 
   create(kind: Kind, body: Manifest): Promise<KubeObject> {
     return this.write(kind, () =>
-      this.objects.createNamespacedCustomObject({ ...resourceOf(placeOf(kind, body)), body }),
+      this.objects.createNamespacedCustomObject({ ...requestPathParts(objectRef(kind, body)), body }),
     );
   }
 
   /** A server-side dry run of a create, which also rejects unknown fields. */
-  async tryOut(kind: Kind, body: Manifest): Promise<void> {
+  async dryRun(kind: Kind, body: Manifest): Promise<void> {
     const trial = { body, dryRun: "All", fieldValidation: "Strict" };
-    await this.objects.createNamespacedCustomObject({ ...resourceOf(placeOf(kind, body)), ...trial });
+    await this.objects.createNamespacedCustomObject({ ...requestPathParts(objectRef(kind, body)), ...trial });
   }
 
   apply(kind: PatchableKind, body: Manifest): Promise<KubeObject> {
     const patch = { body, fieldManager: MANAGER, force: true };
     return this.write(kind, () =>
       this.objects.patchNamespacedCustomObject(
-        { ...resourceOf(placeOf(kind, body)), ...patch },
+        { ...requestPathParts(objectRef(kind, body)), ...patch },
         patchAs(PatchStrategy.ServerSideApply),
       ),
     );
   }
 
   /** A merge patch. A `uid` or `resourceVersion` in its metadata is a precondition. */
-  merge(place: Place<PatchableKind>, body: object): Promise<KubeObject> {
+  merge(place: ObjectRef<PatchableKind>, body: object): Promise<KubeObject> {
     return this.write(place.kind, () =>
-      this.objects.patchNamespacedCustomObject({ ...resourceOf(place), body }, patchAs(PatchStrategy.MergePatch)),
+      this.objects.patchNamespacedCustomObject({ ...requestPathParts(place), body }, patchAs(PatchStrategy.MergePatch)),
     );
   }
 
   /** A merge patch of a Pod. A dry run stores nothing, and returns the Pod as admission would leave it. */
   async mergePod(pod: Manifest, body: object, { dryRun = false } = {}): Promise<KubeObject> {
-    const request = { ...resourceOf(placeOf("Pod", pod)), body, dryRun: dryRun ? "All" : undefined };
+    const request = { ...requestPathParts(objectRef("Pod", pod)), body, dryRun: dryRun ? "All" : undefined };
     const send = (): Promise<unknown> =>
       this.objects.patchNamespacedCustomObject(request, patchAs(PatchStrategy.MergePatch));
     return dryRun ? KubeObject.parse(await send()) : this.write("Pod", send);
   }
 
   /** Sets the replicas, provided that the object still has this resource version. */
-  async scale(place: Place, resourceVersion: string, replicas: number): Promise<void> {
+  async scale(place: ObjectRef, resourceVersion: string, replicas: number): Promise<void> {
     this.checkLease(place.kind);
     const body = { metadata: { resourceVersion }, spec: { replicas } };
     await this.objects.patchNamespacedCustomObjectScale(
-      { ...resourceOf(place), body },
+      { ...requestPathParts(place), body },
       patchAs(PatchStrategy.MergePatch),
     );
   }
 
   /** Replaces the whole status, provided that the object has this UID and, if one is given, this resource version. */
-  setStatus(place: Place, uid: string, value: object, resourceVersion?: string): Promise<KubeObject> {
+  setStatus(place: ObjectRef, uid: string, value: object, resourceVersion?: string): Promise<KubeObject> {
     const body = [
       { op: "test", path: "/metadata/uid", value: uid },
       ...(resourceVersion ? [{ op: "replace", path: "/metadata/resourceVersion", value: resourceVersion }] : []),
       { op: "add", path: "/status", value },
     ];
-    return this.write(place.kind, () => this.objects.patchNamespacedCustomObjectStatus({ ...resourceOf(place), body }));
+    return this.write(place.kind, () =>
+      this.objects.patchNamespacedCustomObjectStatus({ ...requestPathParts(place), body }),
+    );
   }
 
   /** Deletes the object by UID, so a newer object with the same name is never deleted. */
@@ -192,18 +194,18 @@ export class KubeApi {
     this.checkLease(kind);
     const body = { preconditions: { uid: object.metadata.uid }, propagationPolicy: "Background", gracePeriodSeconds };
     const reply = KubeObject.safeParse(
-      await this.objects.deleteNamespacedCustomObject({ ...resourceOf(placeOf(kind, object)), body }),
+      await this.objects.deleteNamespacedCustomObject({ ...requestPathParts(objectRef(kind, object)), body }),
     );
     if (reply.data?.metadata.deletionTimestamp) this.listener?.written(kind, reply.data);
     else this.listener?.removed(kind, object);
   }
 
   private async collection(
-    place: Place,
+    place: ObjectRef,
     query: Partial<CustomObjectsApiListClusterCustomObjectRequest>,
     options?: Configuration,
   ): Promise<HttpInfo<unknown>> {
-    const request = { ...query, ...resourceOf(place) };
+    const request = { ...query, ...requestPathParts(place) };
     return place.namespace === undefined
       ? this.objects.listClusterCustomObjectWithHttpInfo(request, options)
       : this.objects.listNamespacedCustomObjectWithHttpInfo(request, options);

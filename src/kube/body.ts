@@ -11,13 +11,13 @@ export const tooLarge = (what: string, mebibytes: number): KubeError =>
 
 export const isTooLarge = (error: unknown): boolean => error instanceof KubeError && error.reason === TOO_LARGE;
 
-export const bodyOf = (body: AsyncIterable<Buffer>, mebibytes: number, what: string): Promise<string> =>
+export const readBody = (body: AsyncIterable<Buffer>, mebibytes: number, what: string): Promise<string> =>
   readAtMost(body, mebibytes, what).then(String, (error: unknown) => {
     throw error instanceof LimitError ? tooLarge(what, mebibytes) : error;
   });
 
 /** The limit applies to each line. Node's readline has no limit, and would buffer a line that never ends. */
-export async function* linesOf(body: AsyncIterable<Buffer>, mebibytes: number, what: string): AsyncGenerator<string> {
+export async function* readLines(body: AsyncIterable<Buffer>, mebibytes: number, what: string): AsyncGenerator<string> {
   let parts: Buffer[] = [];
   let size = 0;
   for await (const chunk of body) {

@@ -1,5 +1,5 @@
 /** Tries the choices in order until Kubernetes accepts one. If it accepts none, the first error is thrown. */
-export async function firstTaken<Choice, Created>(
+export async function firstAccepted<Choice, Created>(
   choices: Choice[],
   create: (choice: Choice) => Promise<Created>,
 ): Promise<Created> {

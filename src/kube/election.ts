@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Term } from "../api/status.js";
 import type { KubeApi } from "./api.js";
 import { hasCode } from "./errors.js";
-import type { KubeObject, Place } from "./kinds.js";
+import type { KubeObject, ObjectRef } from "./kinds.js";
 
 const Lease = z.object({
   spec: z.object({ holderIdentity: z.string().default(""), acquireTime: z.string().optional() }).prefault({}),
@@ -62,7 +62,7 @@ export class Election {
   }
 
   /** Whether this operator has read the Lease recently, and so leads or could take over. */
-  get isInTouch(): boolean {
+  get hasRecentRead(): boolean {
     return performance.now() - this.lastReadAt < (this.leaseMs * 2) / 3;
   }
 
@@ -113,7 +113,7 @@ export class Election {
     this.leadsUntil = start + (this.leaseMs * 2) / 3;
   }
 
-  private leaseRef(name: string): Place<"Lease"> {
+  private leaseRef(name: string): ObjectRef<"Lease"> {
     return { kind: "Lease", namespace: this.options.namespace, name };
   }
 

@@ -25,4 +25,4 @@ export class KubeError extends Error {
 export const hasCode = (error: unknown, ...codes: number[]): boolean =>
   error instanceof KubeError && codes.includes(error.code);
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export const errorMessage = (error: unknown): string => (error instanceof Error ? error.message : String(error));

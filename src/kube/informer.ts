@@ -1,9 +1,9 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
 import type { KubeApi } from "./api.js";
-import { isTooLarge, linesOf } from "./body.js";
+import { isTooLarge, readLines } from "./body.js";
 import { hasCode, KubeError } from "./errors.js";
-import { KubeObject, type Place } from "./kinds.js";
+import { KubeObject, type ObjectRef } from "./kinds.js";
 
 const WatchEvent = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["ADDED", "MODIFIED", "DELETED"]), object: KubeObject }),
@@ -22,10 +22,10 @@ const MAX_RETRY_MS = 5000;
 const MAX_DENIED_MS = 30_000;
 
 export interface InformerOptions {
-  place: Place;
+  place: ObjectRef;
   labelSelector: string;
   /** Objects are cached and reported in groups, one for each cluster. */
-  groupOf: (object: KubeObject) => string;
+  groupKey: (object: KubeObject) => string;
   /** Reduces an object to the parts that are cached. */
   trim?: (object: KubeObject) => KubeObject;
   onChange: (group: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
@@ -86,7 +86,7 @@ export class Informer {
   private put(whole: KubeObject): void {
     const object = this.options.trim?.(whole) ?? whole;
     const { uid, name, resourceVersion } = object.metadata;
-    const key = this.options.groupOf(object);
+    const key = this.options.groupKey(object);
     const before = this.groups.get(key)?.get(name);
     if (before && !isNewer(resourceVersion, before.metadata.resourceVersion)) return;
     if (this.groupByUID.get(uid) !== key) this.forget(object);
@@ -141,7 +141,7 @@ export class Informer {
     const read = async (body: AsyncIterable<Buffer>, path: string): Promise<void> => {
       this.state = "Current";
       healthyAt = performance.now() + MIN_WATCH_MS;
-      for await (const line of linesOf(body, EVENT_MIB, `an event in the watch of ${path}`))
+      for await (const line of readLines(body, EVENT_MIB, `an event in the watch of ${path}`))
         this.handle(WatchEvent.parse(JSON.parse(line)));
       if (performance.now() < healthyAt)
         throw new KubeError(0, "", `the API server closed the watch of ${path} at once`);

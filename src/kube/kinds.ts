@@ -28,7 +28,7 @@ export type Kind = keyof typeof RESOURCES;
 /** A patch can restart a Pod's containers, so Pods have a method of their own. */
 export type PatchableKind = Exclude<Kind, "Pod">;
 
-export interface Place<K extends Kind = Kind> {
+export interface ObjectRef<K extends Kind = Kind> {
   kind: K;
   namespace?: string;
   name?: string;
@@ -44,11 +44,11 @@ const isPathSegment = (name: string): boolean => !/^\.{0,2}$|[/%]/.test(name);
  * Returns the parts of the request path. A name that would change the path fails with 404, like any name that no object
  * has.
  */
-export function resourceOf({
+export function requestPathParts({
   kind,
   namespace,
   name,
-}: Place): Record<"group" | "version" | "plural" | "namespace" | "name", string> {
+}: ObjectRef): Record<"group" | "version" | "plural" | "namespace" | "name", string> {
   const wrong = [namespace, name].find((part) => part !== undefined && !isPathSegment(part));
   if (wrong !== undefined) throw new KubeError(404, "NotFound", `no object can be named ${JSON.stringify(wrong)}`);
   const [apiVersion, plural] = RESOURCES[kind];

@@ -6,7 +6,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, resolve, sep } from "node:path";
 import { load, YAMLException } from "js-yaml";
 import { z } from "zod";
-import { messageOf } from "./errors.js";
+import { errorMessage } from "./errors.js";
 
 type Fields = Record<string, unknown>;
 
@@ -41,13 +41,13 @@ function read(file: string): { folder: string; config: z.infer<typeof Config> } 
     return { folder: dirname(file), config: Config.parse(load(readFileSync(file, "utf8"), { json: true })) };
   } catch (cause) {
     // The parser's full message quotes the lines around the error, which may contain a token.
-    const message = cause instanceof YAMLException ? cause.toString(true) : messageOf(cause);
+    const message = cause instanceof YAMLException ? cause.toString(true) : errorMessage(cause);
     throw new Error(`The kubeconfig ${file} cannot be read: ${message}`, { cause });
   }
 }
 
 /** Missing files are skipped. The first file that defines a name provides the whole entry. */
-export function currentIn(paths: string[]): Current | undefined {
+export function resolveCurrentContext(paths: string[]): Current | undefined {
   const files = paths.filter((path) => existsSync(path)).map(read);
   const find = (kind: "context" | "cluster" | "user", name?: string | null): Fields | undefined => {
     for (const { folder, config } of files) {

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import type { RequestOptions } from "node:https";
 import { delimiter, join } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
-import { currentIn, type Current } from "./kubeconfig.js";
+import { resolveCurrentContext, type Current } from "./kubeconfig.js";
 
 export interface Login {
   server: string;
@@ -39,7 +39,7 @@ export function findLogin(root = ""): Login {
   const config = new KubeConfig();
   const home = env.HOME ?? env.USERPROFILE;
   const inHome = home ? [join(home, ".kube/config")] : [];
-  const current = currentIn(env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : inHome);
+  const current = resolveCurrentContext(env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : inHome);
   if (current) config.loadFromString(toKubeconfig(current));
   else if (env.KUBERNETES_SERVICE_HOST && existsSync(root + TOKEN_PATH)) config.loadFromCluster(root);
   else throw new Error("No kubeconfig has a current context, and there is no service account of a Pod.");

@@ -19,7 +19,7 @@ export class RetryAfter {
   }
 
   /** Returns the error whose Retry-After has not passed yet for this call, with the remaining time. */
-  standing(call: string): KubeError | undefined {
+  pendingError(call: string): KubeError | undefined {
     const { until = 0, error } = this.refusals.get(call) ?? {};
     const left = Math.ceil(until - performance.now());
     if (!error || left <= 0) return undefined;

@@ -18,7 +18,7 @@ export const trimSecret = (secret: KubeObject): KubeObject => ({
 });
 
 /** Returns a Secret's values as text, or no values if the Secret is undefined. */
-export function contentOf(secret: KubeObject | undefined): Record<string, string | undefined> {
+export function secretValues(secret: KubeObject | undefined): Record<string, string | undefined> {
   return secret ? decode(secret) : {};
 }
 

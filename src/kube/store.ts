@@ -36,7 +36,7 @@ const OfCluster = z.object({ clusterName: z.string() });
 const OWNED_SELECTOR = `${LABELS.managedBy}=${MANAGER},${LABELS.cluster}`;
 
 /** Returns `<namespace>/<name>` of the cluster that the object is, or belongs to. */
-export function clusterKeyOf(kind: Kind, { metadata, spec }: KubeObject): string {
+export function owningClusterKey(kind: Kind, { metadata, spec }: KubeObject): string {
   if (kind === "EtcdBackup" || kind === "EtcdRestore")
     return `${metadata.namespace}/${OfCluster.safeParse(spec).data?.clusterName}`;
   return `${metadata.namespace}/${kind === "EtcdCluster" ? metadata.name : metadata.labels[LABELS.cluster]}`;
@@ -73,7 +73,7 @@ export class Store implements WriteListener {
         const informer = new Informer(api, {
           place: { kind, namespace },
           labelSelector: USER_KINDS.includes(kind) ? "" : OWNED_SELECTOR,
-          groupOf: (object) => clusterKeyOf(kind, object),
+          groupKey: (object) => owningClusterKey(kind, object),
           trim: trims?.[kind],
           onChange: (key, before, after) => needsReconcile(kind, before, after) && onChange(key, kind),
           onError: (error) => (kind === "PodMonitor" && hasCode(error, 404) ? undefined : onError(error)),
@@ -135,7 +135,7 @@ export class Store implements WriteListener {
     const objects = cluster && this.assemble(key, this.reuse(key, "EtcdCluster", cluster), lists);
     if (!objects?.EtcdRestore?.length) return objects;
     const restores = await this.api.list({ kind: "EtcdRestore", namespace });
-    return { ...objects, EtcdRestore: restores.items.filter((each) => clusterKeyOf("EtcdRestore", each) === key) };
+    return { ...objects, EtcdRestore: restores.items.filter((each) => owningClusterKey("EtcdRestore", each) === key) };
   }
 
   all(kind: Kind): KubeObject[] {

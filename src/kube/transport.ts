@@ -9,8 +9,8 @@ import {
   type Configuration,
   type RequestContext,
 } from "@kubernetes/client-node";
-import { bodyOf } from "./body.js";
-import { KubeError, messageOf } from "./errors.js";
+import { readBody } from "./body.js";
+import { KubeError, errorMessage } from "./errors.js";
 import type { Login } from "./login.js";
 import { RetryAfter } from "./retry-after.js";
 import { TRUST } from "./trust.js";
@@ -89,22 +89,22 @@ export class Transport {
     const key = `${call.method} ${pathWithoutQuery(call)}`;
     const maxWaitMs = call.method === "GET" ? MAX_WAIT_MS : 0;
     for (let tries = 1; ; tries++) {
-      const standing = this.retryAfter.standing(key);
+      const standing = this.retryAfter.pendingError(key);
       if (standing && standing.retryAfterMs > maxWaitMs) throw standing;
       if (standing) await pause(standing.retryAfterMs, undefined, { signal: call.signal });
       const response = await this.send(call).catch((error: unknown) => {
-        throw new KubeError(0, "Unreachable", `the API server cannot be reached: ${messageOf(error)}`);
+        throw new KubeError(0, "Unreachable", `the API server cannot be reached: ${errorMessage(error)}`);
       });
       const code = response.statusCode ?? 0;
       if (code < 300) return response;
-      const error = KubeError.fromResponse(code, await bodyOf(response, ERROR_MIB, "its body").catch(messageOf));
+      const error = KubeError.fromResponse(code, await readBody(response, ERROR_MIB, "its body").catch(errorMessage));
       this.retryAfter.note(key, error, response.headers["retry-after"]);
       if (error.retryAfterMs === 0 || error.retryAfterMs > maxWaitMs || tries === TRIES) throw error;
     }
   }
 
   async read(call: Call): Promise<string> {
-    return bodyOf(await this.open(call), REPLY_MIB, `the API server's reply for ${pathWithoutQuery(call)}`);
+    return readBody(await this.open(call), REPLY_MIB, `the API server's reply for ${pathWithoutQuery(call)}`);
   }
 
   private async send({ method, path, body, contentType = "application/json", signal }: Call): Promise<IncomingMessage> {

@@ -5,7 +5,7 @@
 import { CustomObjectsApi } from "@kubernetes/client-node";
 import { z } from "zod";
 import type { KubeApi } from "./api.js";
-import { resourceOf, type Kind } from "./kinds.js";
+import { requestPathParts, type Kind } from "./kinds.js";
 
 const Discovery = z.object({ resources: z.array(z.object({ name: z.string(), verbs: z.array(z.string()) })) });
 
@@ -14,7 +14,7 @@ const Discovery = z.object({ resources: z.array(z.object({ name: z.string(), ver
  * no permission, so this also works in an installation that has only Roles.
  */
 export async function isUninstalling({ transport }: KubeApi, kind: Kind): Promise<boolean> {
-  const { group, version, plural } = resourceOf({ kind });
+  const { group, version, plural } = requestPathParts({ kind });
   const reply = await new CustomObjectsApi(transport.configuration()).getAPIResources({ group, version });
   return !Discovery.parse(reply).resources.some(({ name, verbs }) => name === plural && verbs.includes("create"));
 }

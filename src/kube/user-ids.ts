@@ -1,4 +1,4 @@
-import { hasCode, messageOf } from "./errors.js";
+import { hasCode, errorMessage } from "./errors.js";
 
 /**
  * OpenShift and similar platforms reject a Pod that sets its own user or group, and assign them to a Pod that does not.
@@ -7,7 +7,7 @@ export async function withUserIDs<T>(create: (assignsIDs: boolean) => Promise<T>
   try {
     return await create(false);
   } catch (error) {
-    if (!hasCode(error, 400, 403) || !/runAsUser|runAsGroup|fsGroup/.test(messageOf(error))) throw error;
+    if (!hasCode(error, 400, 403) || !/runAsUser|runAsGroup|fsGroup/.test(errorMessage(error))) throw error;
     return create(true);
   }
 }

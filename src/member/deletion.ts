@@ -1,9 +1,9 @@
 /** Deletes a cluster's data under `terminationPolicy: Delete`. */
 import type { Observation } from "../cluster/observation.js";
-import { hasNoClaim, hasRunData } from "../cluster/stored-state.js";
+import { hasNoPVC, ownsData } from "../cluster/stored-state.js";
 import type { Decision } from "../plan/proposal.js";
-import { keyOf, type SafeStep, type Step } from "../plan/step.js";
-import { foreignRecordOf } from "./facts/last-copy.js";
+import { stepKey, type SafeStep, type Step } from "../plan/step.js";
+import { describeForeignData } from "./facts/last-copy.js";
 import { guard } from "./guard.js";
 import { podDeletion } from "./suspension.js";
 
@@ -12,8 +12,8 @@ export function finalizerSteps(observed: Observation): Step[] {
   const { deleting, awaitsWithdrawal, hasFinalizer, spec } = observed.cluster;
   const isPresent = spec.terminationPolicy === "Delete";
   if (deleting || awaitsWithdrawal || hasFinalizer === isPresent) return [];
-  const isNew = !observed.clusterID && hasNoClaim(observed);
-  const isAllowed = !isPresent || isNew || (observed.isAccepted && hasRunData(observed));
+  const isNew = !observed.clusterID && hasNoPVC(observed);
+  const isAllowed = !isPresent || isNew || (observed.isAccepted && ownsData(observed));
   return isAllowed ? [{ kind: "SetFinalizer", isPresent }] : [];
 }
 
@@ -22,7 +22,7 @@ function volumeFate(observed: Observation): { keep: true; reason?: string } | { 
   if (!hasFinalizer || spec.terminationPolicy !== "Delete") return { keep: true };
   if (observed.isOrphaned) return { keep: true, reason: "the deletion was asked to orphan them" };
   if (observed.isUninstalling) return { keep: true, reason: "the CRD is being deleted" };
-  const isOwner = hasRunData(observed) || (hasNoClaim(observed) && !observed.conflict);
+  const isOwner = ownsData(observed) || (hasNoPVC(observed) && !observed.conflict);
   return isOwner ? { keep: false } : { keep: true, reason: "this EtcdCluster has never run their data" };
 }
 
@@ -34,7 +34,7 @@ export function planDeletion(observed: Observation, first: () => SafeStep | unde
     progress: { topic: "Hold", reason: "Deleting", message },
     step,
     // A write that ends after the finalizer has gone could leave an object behind.
-    requires: observed.memory.inFlight.map((flight) => keyOf(flight.step)),
+    requires: observed.memory.inFlight.map((flight) => stepKey(flight.step)),
   });
   const fate = volumeFate(observed);
   const release = { kind: "SetFinalizer", isPresent: false } as const;
@@ -43,12 +43,12 @@ export function planDeletion(observed: Observation, first: () => SafeStep | unde
     return deletion(`Volumes and Secrets are kept${because}.`, hasFinalizer ? release : undefined);
   }
 
-  const own = observed.members.filter((member) => !foreignRecordOf(observed, member));
-  const withPVC = [...own, ...observed.retired, ...observed.staged].filter(({ claim }) => claim && !claim.foreignData);
+  const own = observed.members.filter((member) => !describeForeignData(observed, member));
+  const withPVC = [...own, ...observed.retired, ...observed.staged].filter(({ pvc }) => pvc && !pvc.foreignData);
   const left = withPVC.map(({ name }) => name).join(", ");
   const message = `Deleting volumes and Secrets.${left && ` These PVCs are deleted once their Pods have stopped: ${left}.`}`;
-  const member = withPVC.find(({ claim }) => !claim?.deleting);
-  const step = first() ?? (member && guard(observed, { kind: "DeleteClaim", member }).step);
+  const member = withPVC.find(({ pvc }) => !pvc?.deleting);
+  const step = first() ?? (member && guard(observed, { kind: "DeletePVC", member }).step);
   if (step) return deletion(message, step);
   if (withPVC.length > 0) return deletion(message, podDeletion(observed));
   // The stored state is deleted last, because PVCs without it would look like a cluster that should be started again.

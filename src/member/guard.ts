@@ -1,16 +1,16 @@
 /** Decides whether a disruption is safe. The type of a step ensures that no disruption bypasses this check. */
 import { allows, isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
-import { quorumOf } from "../cluster/quorum.js";
+import { quorumSize } from "../cluster/quorum.js";
 import { missingSigners } from "./facts/trust.js";
 import type { Decision, Progress } from "../plan/proposal.js";
 import { acceptsOutage, type Disruption, type DisruptionOf, type Step } from "../plan/step.js";
 import { livePod } from "./facts/facts.js";
 import { isDependable } from "./facts/fitness.js";
-import { durableVotersOf, foreignRecordOf, mustKeepPod } from "./facts/last-copy.js";
+import { durableVoters, describeForeignData, mustKeepPod } from "./facts/last-copy.js";
 import type { Member } from "./facts/member.js";
 import { isSource } from "./facts/owner.js";
-import { votersOf } from "./facts/roles.js";
+import { ownVoters } from "./facts/roles.js";
 import { voteLimit } from "./facts/source-voters.js";
 
 const countWhere = (members: Member[], test: (member: Member) => boolean): number => members.filter(test).length;
@@ -27,13 +27,13 @@ function tallyAfter(observed: Observation, { kind, member }: Disruption): { vote
 function riskToQuorum(observed: Observation, step: Disruption): string | undefined {
   if (!observed.hasQuorum) return "there is no quorum";
   const { voters, healthy } = tallyAfter(observed, step);
-  if (healthy >= quorumOf(voters)) return undefined;
+  if (healthy >= quorumSize(voters)) return undefined;
   // If all other voters are healthy and still too few, the cluster has one or two voters, and any stop is an outage. A
   // cluster that is to have more voters waits for them if it can.
   const isStop = ["Restart", "RestartInPlace", "Defragment", "DeletePod"].includes(step.kind);
   const isUnavoidable = observed.replicas <= 2 || acceptsOutage(step);
   if (isStop && healthy === voters - 1 && isUnavoidable) return undefined;
-  return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumOf(voters)}`;
+  return `it would leave ${healthy} healthy of ${voters} voters, and quorum needs ${quorumSize(voters)}`;
 }
 
 /** Whether the member must stop even if that loses the quorum. Callers cannot override this. */
@@ -54,28 +54,28 @@ function riskOfStoppingPod(
   if (observed.hasQuorum) return riskToQuorum(observed, step);
   // The operator may only be unable to reach the quorum, so the Pods' readiness decides.
   const isUp = (voter: Member): boolean => livePod(voter)?.ready === true && !voter.pod?.isRestartPending;
-  const isSpare = !pod.ready || votersOf(observed).every(isUp);
+  const isSpare = !pod.ready || ownVoters(observed).every(isUp);
   return isSpare || member.foreignData ? undefined : "another voter's Pod is not ready";
 }
 
-function riskOfDeletingClaim(observed: Observation, member: Member): string | undefined {
-  const foreign = foreignRecordOf(observed, member);
+function riskOfDeletingPVC(observed: Observation, member: Member): string | undefined {
+  const foreign = describeForeignData(observed, member);
   if (foreign) return `its volume holds the data of ${foreign}`;
   if (observed.hasQuorum && member.etcdMember) return "etcd still lists it";
-  return member.hasStarted && durableVotersOf(observed).length === 0 ? "its volume may hold the last copy" : undefined;
+  return member.hasStarted && durableVoters(observed).length === 0 ? "its volume may hold the last copy" : undefined;
 }
 
 /** Until the cutover, the source keeps its members, and they are a majority of the voters. */
 function riskToSource(observed: Observation, { kind, member }: Disruption): string | undefined {
   if (allows(observed, "ownMajority")) return undefined;
-  const isOutvoted = kind === "Promote" && votersOf(observed).length >= voteLimit(observed);
+  const isOutvoted = kind === "Promote" && ownVoters(observed).length >= voteLimit(observed);
   return isSource(member) || isOutvoted ? "the cutover has not begun" : undefined;
 }
 
 function findRisk(observed: Observation, step: Disruption): string | undefined {
   // Deleting the cluster is the only operation that is meant to lose data.
-  if (observed.cluster.deleting && (step.kind === "DeleteClaim" || step.kind === "DeletePod")) return undefined;
-  if (step.kind === "DeleteClaim") return riskOfDeletingClaim(observed, step.member);
+  if (observed.cluster.deleting && (step.kind === "DeletePVC" || step.kind === "DeletePod")) return undefined;
+  if (step.kind === "DeletePVC") return riskOfDeletingPVC(observed, step.member);
   if ((step.kind === "DeletePod" || step.kind === "Restart") && mustKeepPod(observed, step.member))
     return "its PVC is being deleted, and only its Pod keeps the volume";
   return step.kind === "DeletePod" || (step.kind === "RestartInPlace" && !step.member.isHealthy)

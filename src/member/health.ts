@@ -1,12 +1,12 @@
 /** Says what is wrong with a member, and what will be done about it and when. */
 import { requestCommand } from "../api/names.js";
-import { timeOf } from "../api/time.js";
+import { formatTime } from "../api/time.js";
 import type { Finding } from "../cluster/conditions.js";
 import type { Pod } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
-import { podRefusalOf } from "../plan/back-off.js";
+import { podRefusal } from "../plan/back-off.js";
 import { isLoading, isReceivingSnapshot } from "./facts/clocks.js";
-import { otherContainerFailureOf, outOfMemory, type Cause } from "./facts/diagnosis.js";
+import { sidecarFailure, outOfMemory, type Cause } from "./facts/diagnosis.js";
 import { describeProxy } from "./facts/environment.js";
 import { livePod } from "./facts/facts.js";
 import type { Member } from "./facts/member.js";
@@ -14,7 +14,7 @@ import { isSource } from "./facts/owner.js";
 import { earliestReplacement } from "./volume-back-off.js";
 
 /** The time until a dead member is replaced. */
-export function timeLeftToLive(observed: Observation, member: Member): number {
+export function timeUntilReplaced(observed: Observation, member: Member): number {
   const untilTimeout = observed.spec.repair.unhealthyTimeoutSeconds * 1000 - member.clocks.deadFor;
   return Math.max(untilTimeout, earliestReplacement(observed, member) - observed.now);
 }
@@ -49,11 +49,11 @@ function describeSymptom(member: Member): string | undefined {
 }
 
 /** Why a healthy member's Pod is not ready, if the cause is a container other than etcd. */
-export function otherContainerFindingOf(member: Member): Cause | undefined {
+export function sidecarProblem(member: Member): Cause | undefined {
   const pod = livePod(member);
   const name = pod?.otherContainer?.name;
   if (!name) return undefined;
-  return otherContainerFailureOf(pod) ?? { reason: "NotServing", message: `its container ${name} is not ready` };
+  return sidecarFailure(pod) ?? { reason: "NotServing", message: `its container ${name} is not ready` };
 }
 
 /** If no member can connect to its peers, there is no leader to report that. */
@@ -65,7 +65,7 @@ function withProxy({ pod, address }: Member, finding: Finding): Finding {
 }
 
 /** Why a voter is not healthy. */
-export function findingOf(member: Member): Finding {
+export function healthProblem(member: Member): Finding {
   if (member.loss) return { reason: member.foreignData ? "ForeignData" : "MemberDataLost", message: member.loss };
   const { cause, oomKill } = member.clocks;
   // PeerUnreachable is the more precise cause only if the operator can reach the voter.
@@ -79,18 +79,18 @@ export function findingOf(member: Member): Finding {
   return oomKill
     ? {
         reason: "MemberCrashing",
-        message: `${finding.message}; at ${timeOf(oomKill.at)} ${outOfMemory(oomKill.limit)}`,
+        message: `${finding.message}; at ${formatTime(oomKill.at)} ${outOfMemory(oomKill.limit)}`,
       }
     : finding;
 }
 
-export function outlookOf(observed: Observation, member: Member): string {
+export function describeRepairPlan(observed: Observation, member: Member): string {
   if (observed.spec.paused) return "It is not repaired while spec.paused is true.";
   if (member.foreignData) return "It gets no client traffic, and is replaced once quorum allows. Its PVC is kept.";
   if (member.loss) return "It is being replaced.";
-  if (podRefusalOf(observed, member)) return "It is not replaced, because its data is intact.";
+  if (podRefusal(observed, member)) return "It is not replaced, because its data is intact.";
   if (!member.clocks.isDead) return "It is not replaced while it may still be starting or running.";
-  const plan = `It will be replaced at ${timeOf(observed.now + timeLeftToLive(observed, member))} unless it comes back.`;
+  const plan = `It will be replaced at ${formatTime(observed.now + timeUntilReplaced(observed, member))} unless it comes back.`;
   if (earliestReplacement(observed, member) <= observed.now) return plan;
   const command = requestCommand(observed.cluster, "replace", member.name);
   return `${plan} Its predecessors also failed soon after they joined, so replacements are slowed down to save volumes. To replace it now, run: ${command}`;
@@ -106,5 +106,5 @@ export function describeUnknown(observed: Observation, member: Member): string {
     return `${who} It counts toward the quorum: start that etcd, and once there is quorum run: etcdctl member remove ${id}`;
   if (!member.clocks.isDead) return `${who} It is alive, so it is left alone. ${byHand}`;
   if (observed.spec.repair.unknownMembers === "Report") return `${who} It is dead. ${byHand}`;
-  return `${who} It is dead, and will be removed at ${timeOf(observed.now + timeLeftToLive(observed, member))}.`;
+  return `${who} It is dead, and will be removed at ${formatTime(observed.now + timeUntilReplaced(observed, member))}.`;
 }

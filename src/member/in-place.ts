@@ -12,10 +12,10 @@ import { isLoading } from "./facts/clocks.js";
 import { livePod } from "./facts/facts.js";
 import { isServing, isSettled } from "./facts/fitness.js";
 import type { Member } from "./facts/member.js";
-import { votersOf } from "./facts/roles.js";
+import { ownVoters } from "./facts/roles.js";
 import { removesClients } from "./labels.js";
-import { takeOut } from "./leave.js";
-import { outageOf } from "./restarts.js";
+import { stopGracefully } from "./leave.js";
+import { outageWarning } from "./restarts.js";
 
 /** For this long, status reports a member that is not back yet as restarting. */
 const RETURN_MS = 60_000;
@@ -45,21 +45,25 @@ function voterToWaitFor(observed: Observation, patch: PodPatch): Member | undefi
   const canWait = hasClients(member) && !removesClients(patch);
   const goesFirst = (other: Member): boolean =>
     !isServing(other) || (member.isLeader && restartFinding(observed, other) !== undefined);
-  return votersOf(observed).find(
+  return ownVoters(observed).find(
     (other) => other !== member && (other.pod?.isRestartPending === true || (canWait && goesFirst(other))),
   );
 }
 
 function decideRestart(observed: Observation, patch: PodPatch, cause: string): Decision {
   const { member } = patch;
-  const outage = member.isHealthy ? outageOf(observed) : "";
+  const outage = member.isHealthy ? outageWarning(observed) : "";
   const message = `Restarting ${member.name} to update its Pod's metadata: ${cause}.${outage}`;
   const wait = (until: string): Decision => ({ progress: restarting(member, `${message} This waits until ${until}.`) });
   if (isLoading(member) && !removesClients(patch)) return wait("it has loaded its data");
   const other = voterToWaitFor(observed, patch);
   if (other) return wait(`${other.name} has restarted or is ready`);
-  const acceptsOutage = !votersOf(observed).some(hasClients);
-  return takeOut(observed, { kind: "RestartInPlace", member, patch, acceptsOutage }, restarting(member, message));
+  const acceptsOutage = !ownVoters(observed).some(hasClients);
+  return stopGracefully(
+    observed,
+    { kind: "RestartInPlace", member, patch, acceptsOutage },
+    restarting(member, message),
+  );
 }
 
 /** A member without clients goes before joins and rollouts, which may be waiting for it. */

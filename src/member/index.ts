@@ -5,8 +5,8 @@ import type { StateChange } from "../plan/intent.js";
 import { MEMBER_ACTORS } from "./act/actors.js";
 import { isOurs } from "./facts/owner.js";
 import { isOut } from "./facts/roles.js";
-import { isBlind, survivorsOf } from "./facts/survivors.js";
-import { lockoutOf } from "./suspension.js";
+import { isOperatorCutOff, recoveryCandidates } from "./facts/survivors.js";
+import { lockoutProgress } from "./suspension.js";
 import { forgetFailedJoin, noteFailedJoin } from "./join/deadline.js";
 import { noteShortLived, wakeUpSteps } from "./repair.js";
 import { scale } from "./scale.js";
@@ -17,11 +17,11 @@ import { scale } from "./scale.js";
  */
 function whyNotReplaceable(observed: Observation, name: string): string | undefined {
   if (isStopped(observed)) return "replicas is 0, and a member can be replaced only while the cluster runs";
-  if (observed.hasQuorum) return lockoutOf(observed)?.message.replace(/\.$/, "");
+  if (observed.hasQuorum) return lockoutProgress(observed)?.message.replace(/\.$/, "");
   if (!observed.clusterID) return "the cluster's first member has not started yet";
-  if (isBlind(observed)) return "the operator cannot reach the members, so it cannot change the membership";
+  if (isOperatorCutOff(observed)) return "the operator cannot reach the members, so it cannot change the membership";
   const isLastCopy =
-    survivorsOf(observed)
+    recoveryCandidates(observed)
       .map((survivor) => survivor.name)
       .join() === name;
   const lastCopy = isLastCopy ? `, and ${name} has the only copy of the data` : "";

@@ -1,19 +1,19 @@
 /** The labels and annotations of a member's Pod, which decide whether it gets clients. */
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Pod } from "../cluster/facts.js";
-import { changesOf, userMetadataOf, userPatch } from "../cluster/objects/metadata.js";
+import { changedValues, specMetadata, userPatch } from "../cluster/objects/metadata.js";
 import type { Observation } from "../cluster/observation.js";
 import { memberLock } from "../plan/locks.js";
 import type { Proposal } from "../plan/proposal.js";
-import { keyFor, type MetadataPatch, type Step, type StepOf } from "../plan/step.js";
+import { namedStepKey, type MetadataPatch, type Step, type StepOf } from "../plan/step.js";
 import { isCanary } from "../revision/running.js";
 import { isLocked, livePod } from "./facts/facts.js";
-import { ownIDOf } from "./facts/foreign-data.js";
-import { minorityOf } from "./facts/hashes.js";
+import { expectedMemberID } from "./facts/foreign-data.js";
+import { hashMinority } from "./facts/hashes.js";
 import type { Member } from "./facts/member.js";
 import { isToBeRemoved } from "./facts/replacement.js";
 import { stillServing } from "./facts/retired.js";
-import { isOut, votersOf } from "./facts/roles.js";
+import { isOut, ownVoters } from "./facts/roles.js";
 
 type LabelPod = StepOf<"LabelPod">;
 type Values = Record<string, string | null>;
@@ -23,7 +23,7 @@ const LOCK_DELAY_MS = 3000;
 /** Longer than the operator needs to probe a member that has just started. */
 const VERIFY_MS = 10_000;
 
-export function roleOf({ isLeader, isVoter }: Member): "leader" | "follower" | "learner" {
+export function memberRole({ isLeader, isVoter }: Member): "leader" | "follower" | "learner" {
   if (!isVoter) return "learner";
   return isLeader ? "leader" : "follower";
 }
@@ -34,7 +34,7 @@ export function roleOf({ isLeader, isVoter }: Member): "leader" | "follower" | "
  */
 export function isJustBootstrapped(observed: Observation, { pod }: Member): boolean {
   const lockedAt = Date.parse(pod?.annotations[ANNOTATIONS.lockedAt] ?? "");
-  return votersOf(observed).length === 1 && !pod?.labels[LABELS.serving] && observed.now - lockedAt < LOCK_DELAY_MS;
+  return ownVoters(observed).length === 1 && !pod?.labels[LABELS.serving] && observed.now - lockedAt < LOCK_DELAY_MS;
 }
 
 /** The member ID that the process in the member's Pod reports. */
@@ -49,7 +49,7 @@ function isUnverified({ now }: Observation, member: Member): boolean {
   const shown = reportedMemberID(member);
   const since = member.pod?.container.runningSince;
   if (member.foreignData !== undefined || since === undefined) return true;
-  return shown === undefined ? now - since < VERIFY_MS : shown !== ownIDOf(member);
+  return shown === undefined ? now - since < VERIFY_MS : shown !== expectedMemberID(member);
 }
 
 /** A ready voter gets clients even if the operator cannot reach it. */
@@ -61,7 +61,7 @@ const mustNotServe = (observed: Observation, member: Member): boolean =>
   member.pod?.isRestartPending === true ||
   isUnverified(observed, member) ||
   stillServing(observed).length > 0 ||
-  minorityOf(observed).includes(member.name) ||
+  hashMinority(observed).includes(member.name) ||
   isJustBootstrapped(observed, member);
 
 /** Roles are set only with a quorum. A member gets no role, and so no clients, until its initial cluster is locked. */
@@ -73,18 +73,18 @@ function roleLabels(observed: Observation, member: Member): Values {
     return isReadyButUnreachable(member) && !isToBeRemoved(observed, member) ? { [LABELS.serving]: "true" } : {};
   }
   const serves = !isExcluded && member.isVoter && !member.clocks.isDead;
-  return { [LABELS.role]: roleOf(member), [LABELS.serving]: serves ? "true" : null };
+  return { [LABELS.role]: memberRole(member), [LABELS.serving]: serves ? "true" : null };
 }
 
 /** What must change for a Pod to have the member's labels and annotations. */
 export function metadataPatch(observed: Observation, member: Member, current: Current): MetadataPatch {
   const { podTemplate, rollout } = observed.spec;
   const canary = rollout.canary.metadata && isCanary(observed, member) ? rollout.canary.metadata : undefined;
-  const user = userPatch(userMetadataOf(observed.cluster, podTemplate?.metadata, canary), current.annotations);
+  const user = userPatch(specMetadata(observed.cluster, podTemplate?.metadata, canary), current.annotations);
   const own = current.missingMetadata;
   return {
-    labels: changesOf({ ...user.labels, ...own?.labels, ...roleLabels(observed, member) }, current.labels),
-    annotations: changesOf({ ...own?.annotations, ...user.annotations }, current.annotations),
+    labels: changedValues({ ...user.labels, ...own?.labels, ...roleLabels(observed, member) }, current.labels),
+    annotations: changedValues({ ...own?.annotations, ...user.annotations }, current.annotations),
   };
 }
 
@@ -104,7 +104,7 @@ export const outOfServices = (member: Member): LabelPod[] =>
 function terminatingPodLabels(observed: Observation, member: Member): LabelPod[] {
   // A Service with no ready Pod sends its clients to those that are terminating.
   if (member.foreignData) return outOfServices(member);
-  const isFollower = observed.leaderID !== undefined && roleOf(member) === "follower";
+  const isFollower = observed.leaderID !== undefined && memberRole(member) === "follower";
   return isFollower && member.pod?.labels[LABELS.role] === "leader"
     ? [relabel(member, { [LABELS.role]: "follower" })]
     : [];
@@ -112,7 +112,7 @@ function terminatingPodLabels(observed: Observation, member: Member): LabelPod[]
 
 /** Takes a member out of the client Services, because it is about to stop. */
 export function drain(observed: Observation, member: Member): LabelPod {
-  const role = changesOf(roleLabels(observed, member), member.pod?.labels);
+  const role = changedValues(roleLabels(observed, member), member.pod?.labels);
   return relabel(member, { ...role, [LABELS.serving]: null });
 }
 
@@ -149,7 +149,7 @@ function labelMember(observed: Observation, member: Member): Proposal[] {
 export function labelProposals(observed: Observation): Proposal[] {
   const after = observed.members
     .filter(({ isLeader, pod }) => !isLeader && pod?.labels[LABELS.role] === "leader")
-    .map(({ name }) => keyFor("LabelPod", name));
+    .map(({ name }) => namedStepKey("LabelPod", name));
   return observed.members.flatMap((member) =>
     labelMember(observed, member).map((proposal) => (member.isLeader ? { ...proposal, after } : proposal)),
   );

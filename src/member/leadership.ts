@@ -4,20 +4,21 @@ import type { SafeStep, Step } from "../plan/step.js";
 import { isOutdated } from "../revision/running.js";
 import { livePod } from "./facts/facts.js";
 import { isDependable } from "./facts/fitness.js";
-import { minorityOf } from "./facts/hashes.js";
+import { hashMinority } from "./facts/hashes.js";
 import type { Member } from "./facts/member.js";
 import { best } from "./facts/ranking.js";
 import { isToBeRemoved } from "./facts/replacement.js";
-import { votersOf } from "./facts/roles.js";
+import { ownVoters } from "./facts/roles.js";
 
 /** Whether the member's node is being drained, or its Pod has already been evicted. */
 const isBeingEvicted = (member: Member): boolean => !livePod(member) || member.pod?.node?.isCordoned === true;
 
 /** Prefers a voter that will not be stopped soon, so that the leadership need not move again. */
-export function successorOf(observed: Observation, leader: Member): Member | undefined {
-  const isFit = (other: Member): boolean => isDependable(observed, other) && !minorityOf(observed).includes(other.name);
+export function chooseNextLeader(observed: Observation, leader: Member): Member | undefined {
+  const isFit = (other: Member): boolean =>
+    isDependable(observed, other) && !hashMinority(observed).includes(other.name);
   return best(
-    votersOf(observed).filter((other) => other !== leader && isFit(other)),
+    ownVoters(observed).filter((other) => other !== leader && isFit(other)),
     (other) => [
       !isBeingEvicted(other),
       !isToBeRemoved(observed, other),
@@ -34,8 +35,8 @@ export function handOver(member: Member, to: Member, why = ""): SafeStep {
 
 /** Moves the leadership off a member whose node is being drained, or whose Pod is terminating. */
 export function evacuateLeader(observed: Observation): Step[] {
-  const leader = votersOf(observed).find(({ isLeader, isHealthy }) => isLeader && isHealthy);
-  const to = leader && isBeingEvicted(leader) && successorOf(observed, leader);
+  const leader = ownVoters(observed).find(({ isLeader, isHealthy }) => isLeader && isHealthy);
+  const to = leader && isBeingEvicted(leader) && chooseNextLeader(observed, leader);
   if (!to || isBeingEvicted(to)) return [];
   return [
     handOver(

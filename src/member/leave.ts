@@ -2,22 +2,22 @@
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import type { Reason } from "../api/reasons.js";
 import type { Observation } from "../cluster/observation.js";
-import { refusalOf } from "../plan/back-off.js";
+import { findRefusal } from "../plan/back-off.js";
 import type { Intent } from "../plan/intent.js";
 import { memberLock, type Lock } from "../plan/locks.js";
 import { propose, proposeInOrder, type Decision, type Progress, type Proposal } from "../plan/proposal.js";
 import { isLastingRefusal } from "../plan/scheduler.js";
 import { acceptsOutage, type ClusterEvent, type DisruptionOf, type Step } from "../plan/step.js";
 import { drainsItself, livePod } from "./facts/facts.js";
-import { isHeldUp, isServing } from "./facts/fitness.js";
-import { foreignRecordOf } from "./facts/last-copy.js";
+import { isBlockedBySidecar, isServing } from "./facts/fitness.js";
+import { describeForeignData } from "./facts/last-copy.js";
 import type { Member } from "./facts/member.js";
 import { wasRestoredInPlace } from "./facts/retired.js";
-import { votersOf } from "./facts/roles.js";
+import { ownVoters } from "./facts/roles.js";
 import { guard } from "./guard.js";
 import { reserveRoom } from "./join/room.js";
 import { drain, outOfServices, removesClients } from "./labels.js";
-import { handOver, successorOf } from "./leadership.js";
+import { handOver, chooseNextLeader } from "./leadership.js";
 import { DRAIN_SECONDS } from "./objects/pod.js";
 
 /** etcd would wait 14 s for its watchers to disconnect, and the restored member gets no clients until it has exited. */
@@ -34,8 +34,8 @@ type GracefulDisruption = DisruptionOf<"RemoveMember" | "Restart" | "RestartInPl
  * is blocked by that alarm.
  */
 function mustKeepClients(observed: Observation, wanted: GracefulDisruption): boolean {
-  const others = votersOf(observed).filter((other) => other !== wanted.member);
-  const isUnavoidable = acceptsOutage(wanted) && others.every(isHeldUp);
+  const others = ownVoters(observed).filter((other) => other !== wanted.member);
+  const isUnavoidable = acceptsOutage(wanted) && others.every(isBlockedBySidecar);
   return isServing(wanted.member) && !others.some(isServing) && !isUnavoidable;
 }
 
@@ -50,16 +50,16 @@ function locksUntilStopped({ kind, member }: GracefulDisruption): Lock[] {
  * Stops a member gracefully, if the quorum allows: it moves the leadership, drains the clients, and then takes the
  * step.
  */
-export function takeOut(observed: Observation, wanted: GracefulDisruption, progress: Progress): Decision {
+export function stopGracefully(observed: Observation, wanted: GracefulDisruption, progress: Progress): Decision {
   const decision = guard(observed, wanted, progress);
   const { step } = decision;
   const { member } = wanted;
   if (!step) return decision;
   const next = (nextStep?: Step): Decision => ({ progress, step: nextStep, locks: locksUntilStopped(wanted) });
-  const to = member.isHealthy && successorOf(observed, member);
+  const to = member.isHealthy && chooseNextLeader(observed, member);
   if (to && member.isLeader) return next(handOver(member, to));
   // While the step keeps being refused, the member is not drained and no joiner's Pod is deleted.
-  if (isLastingRefusal(refusalOf(observed, step), observed.now)) return next(step);
+  if (isLastingRefusal(findRefusal(observed, step), observed.now)) return next(step);
   if (to && mustKeepClients(observed, wanted))
     return { progress: { ...progress, message: `${progress.message} This waits until another voter takes clients.` } };
   const room = step.kind === "Restart" && reserveRoom(observed);
@@ -71,7 +71,7 @@ export function takeOut(observed: Observation, wanted: GracefulDisruption, progr
 function afterDraining(observed: Observation, member: Member, step: Step): Step | undefined {
   if (member.pod?.labels[LABELS.serving]) {
     const patch = drain(observed, member);
-    const refusal = refusalOf(observed, patch);
+    const refusal = findRefusal(observed, patch);
     return refusal?.wouldRestart || removesClients(refusal?.step) ? step : patch;
   }
   return (member.clocks.drainedFor ?? 0) >= DRAIN_SECONDS * 1000 ? step : undefined;
@@ -80,7 +80,7 @@ function afterDraining(observed: Observation, member: Member, step: Step): Step 
 /** Removes a member from etcd. Its objects are cleaned up once a quorum confirms the removal. */
 export function remove(observed: Observation, member: Member, why: string, reason: Reason = "Leaving"): Decision {
   const name = member.state !== "Unknown" ? member.name : `the unknown member ${member.etcdMember?.id}`;
-  return takeOut(
+  return stopGracefully(
     observed,
     { kind: "RemoveMember", member, events: [{ reason: "MemberRemoved", message: `Removed ${name}: ${why}.` }] },
     { topic: "Leave", reason, member: member.name, message: `Removing ${name}: ${why}.` },
@@ -88,7 +88,7 @@ export function remove(observed: Observation, member: Member, why: string, reaso
 }
 
 /** Carries out an intent that removes, restarts or defragments a voter. */
-export function takeOutFor(observed: Observation, intent: Intent): Decision | undefined {
+export function stopForIntent(observed: Observation, intent: Intent): Decision | undefined {
   if (intent.kind === "Remove") return remove(observed, intent.member, intent.why, intent.reason);
   if (intent.kind !== "Restart" && intent.kind !== "Defragment") return undefined;
   const { member, progress } = intent;
@@ -96,14 +96,14 @@ export function takeOutFor(observed: Observation, intent: Intent): Decision | un
     intent.kind === "Restart"
       ? { kind: intent.kind, revision: intent.revision }
       : { kind: intent.kind, events: intent.events };
-  return takeOut(observed, { ...what, member, acceptsOutage: intent.acceptsOutage }, progress);
+  return stopGracefully(observed, { ...what, member, acceptsOutage: intent.acceptsOutage }, progress);
 }
 
 /** Deletes the PVC of a removed member. A PVC with foreign data is labelled as kept instead. */
-export function releaseClaim(observed: Observation, member: Member, events?: ClusterEvent[]): Step | undefined {
-  const foreignData = foreignRecordOf(observed, member);
-  if (!foreignData) return guard(observed, { kind: "DeleteClaim", member, events }).step;
-  if (member.claim?.isKept && member.claim.foreignData) return undefined;
+export function releasePVC(observed: Observation, member: Member, events?: ClusterEvent[]): Step | undefined {
+  const foreignData = describeForeignData(observed, member);
+  if (!foreignData) return guard(observed, { kind: "DeletePVC", member, events }).step;
+  if (member.pvc?.isKept && member.pvc.foreignData) return undefined;
   const metadata = { annotations: { [ANNOTATIONS.foreignData]: foreignData }, labels: { [LABELS.kept]: "true" } };
   return { kind: "RecordMember", member, ...metadata, events, needsLiveRead: true };
 }
@@ -113,10 +113,10 @@ export function releaseClaim(observed: Observation, member: Member, events?: Clu
  * records that the name has been used.
  */
 export function cleanUp(observed: Observation, member: Member): Decision {
-  const isReleased = member.claim?.deleting !== false || (member.claim.isKept && member.claim.foreignData);
+  const isReleased = member.pvc?.deleting !== false || (member.pvc.isKept && member.pvc.foreignData);
   const step = isReleased
     ? livePod(member) && guard(observed, { kind: "DeletePod", member }).step
-    : releaseClaim(observed, member);
+    : releasePVC(observed, member);
   return { step, priority: "Pod", locks: [], requires: ["WriteStoredState"] };
 }
 
@@ -124,8 +124,8 @@ export function cleanUp(observed: Observation, member: Member): Decision {
 function retirementSteps(observed: Observation): Step[] {
   const { retired } = observed;
   const { recovery } = observed.storedState;
-  const lacksAnnotation = ({ claim }: Member, i: number): boolean =>
-    claim !== undefined && (i === 0 ? claim.retired !== recovery?.from : !claim.retired);
+  const lacksAnnotation = ({ pvc }: Member, i: number): boolean =>
+    pvc !== undefined && (i === 0 ? pvc.retired !== recovery?.from : !pvc.retired);
   const metadata = {
     annotations: { [ANNOTATIONS.retired]: recovery?.from ?? "" },
     labels: { [LABELS.retired]: "true" },
@@ -152,7 +152,7 @@ function discardSteps(observed: Observation, intents: Intent[]): Step[] {
   const discards = intents
     .filter((intent) => intent.kind === "Discard")
     .filter(({ member }) => observed.staged.includes(member));
-  return discards.flatMap(({ member }) => releaseClaim(observed, member) ?? []);
+  return discards.flatMap(({ member }) => releasePVC(observed, member) ?? []);
 }
 
 /**

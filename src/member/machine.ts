@@ -15,9 +15,9 @@ import { livePod } from "./facts/facts.js";
 import { hasStaleURL } from "./facts/fitness.js";
 import { isSplit } from "./facts/hashes.js";
 import type { Member } from "./facts/member.js";
-import { isOut, joinerOf } from "./facts/roles.js";
+import { isOut, currentJoiner } from "./facts/roles.js";
 import { guard } from "./guard.js";
-import { lockoutOf } from "./suspension.js";
+import { lockoutProgress } from "./suspension.js";
 import { bootstrap } from "./join/bootstrap.js";
 import { needsNewPod } from "./join/deadline.js";
 import {
@@ -26,8 +26,8 @@ import {
   createJoinerPVC,
   joinEvents,
   joining,
-  nextJoinerOf,
-  objectionTo,
+  queuedJoiner,
+  reasonToCancelJoin,
   prerequisites,
   promote,
   rollBack,
@@ -38,11 +38,11 @@ import {
 import { isVoterReturning, needsRoom } from "./join/room.js";
 import { labelProposals } from "./labels.js";
 import { evacuateLeader } from "./leadership.js";
-import { cleanUp, remove, takeOutFor } from "./leave.js";
+import { cleanUp, remove, stopForIntent } from "./leave.js";
 import { createPod } from "./new-pod.js";
 import { correctInitialCluster, recreatePod, stopForeignData } from "./pods.js";
 import { pvcProposals } from "./pvcs.js";
-import { groundsToReplace, longDead, updatePeerURL } from "./repair.js";
+import { reasonToReplace, deadTooLong, updatePeerURL } from "./repair.js";
 
 type Handler = (observed: Observation, member: Member, intents: Intent[]) => Decision | undefined;
 
@@ -98,13 +98,13 @@ export const MACHINE: Record<MemberState, Row> = {
   Voter: {
     pod: keepPodRunning,
     membership: correctPeerURL,
-    obey: takeOutFor,
+    obey: stopForIntent,
     next: { Unhealthy: "serves no read", Leaving: "removed" },
   },
   Unhealthy: {
     pod: keepPodRunning,
     membership: correctOrReplace,
-    obey: takeOutFor,
+    obey: stopForIntent,
     next: { Voter: "came back", Leaving: "dead or without data, removed" },
   },
   RollingBack: {
@@ -125,7 +125,7 @@ export const FIRST_STATES: Row["next"] = {
 };
 
 function keepPodRunning(observed: Observation, member: Member): Decision | undefined {
-  if (!member.claim) return undefined;
+  if (!member.pvc) return undefined;
   if (member.foreignData) return stopForeignData(observed, member);
   if (!member.pod) return createPod(observed, member);
   const pod = livePod(member);
@@ -159,9 +159,9 @@ function notOurs(): undefined {
 function whileWanted(advance: Handler): Handler {
   return (observed, member, intents) => {
     if (member.etcdMember && member.loss) return asRepair(remove(observed, member, member.loss));
-    if (member === nextJoinerOf(observed)) return undefined;
-    if (member !== joinerOf(observed)) return member.state === "Planned" ? cleanUp(observed, member) : undefined;
-    const objection = objectionTo(observed, member, intents);
+    if (member === queuedJoiner(observed)) return undefined;
+    if (member !== currentJoiner(observed)) return member.state === "Planned" ? cleanUp(observed, member) : undefined;
+    const objection = reasonToCancelJoin(observed, member, intents);
     if (objection) return rollBack(observed, member, "Registering", objection);
     return asJoin(observed, advance(observed, member, intents));
   };
@@ -191,7 +191,7 @@ function correctPeerURL(observed: Observation, member: Member): Decision | undef
 
 /** A dead voter is removed first and replaced by an ordinary join, because etcd refuses an add while a voter is down. */
 function correctOrReplace(observed: Observation, member: Member): Decision | undefined {
-  const grounds = !isSplit(observed) && !hasStaleURL(member) && groundsToReplace(observed, member);
+  const grounds = !isSplit(observed) && !hasStaleURL(member) && reasonToReplace(observed, member);
   return grounds ? asRepair(remove(observed, member, grounds)) : correctPeerURL(observed, member);
 }
 
@@ -202,13 +202,13 @@ function removeFailedJoiner(observed: Observation, member: Member): Decision | u
 }
 
 function removeIfDead(observed: Observation, member: Member): Decision | undefined {
-  const grounds = observed.spec.repair.unknownMembers === "RemoveIfDead" && longDead(observed, member);
+  const grounds = observed.spec.repair.unknownMembers === "RemoveIfDead" && deadTooLong(observed, member);
   return grounds ? asRepair(remove(observed, member, grounds)) : undefined;
 }
 
 /** A member of the source is stopped for good before it is removed, or it might add itself back. */
 function stopOrRemove(observed: Observation, intent: Intent): Decision | undefined {
-  if (intent.kind !== "StopSourceMember") return takeOutFor(observed, intent);
+  if (intent.kind !== "StopSourceMember") return stopForIntent(observed, intent);
   const { kind, member, replicas, progress } = intent;
   const events: ClusterEvent[] = [{ reason: "SourceChanged", message: progress.message }];
   return guard(observed, { kind, member, replicas, events }, progress);
@@ -229,7 +229,7 @@ function followIntent(observed: Observation, intent: Intent): Decision | undefin
 
 function decideMembership(observed: Observation, intents: Intent[]): (Decision | undefined)[] {
   if (!observed.hasQuorum) return observed.clusterID ? [] : bootstrap(observed, intents);
-  const lockout = lockoutOf(observed);
+  const lockout = lockoutProgress(observed);
   // Restarting a Pod takes no rights in etcd.
   const possible = lockout ? intents.filter(({ kind }) => kind === "Restart" || kind === "Wait") : intents;
   const members = lockout ? [] : observed.members;

@@ -4,19 +4,25 @@ import { Template } from "../api/spec.js";
 import { allows } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Decision } from "../plan/proposal.js";
-import { keyFor, type InitialCluster, type Step } from "../plan/step.js";
-import { memberQuotaOf } from "../revision/quota.js";
-import { atPlaceOf, cureOf, isStricter, runSameProgram, type Revision } from "../revision/revision.js";
+import { namedStepKey, type InitialCluster, type Step } from "../plan/step.js";
+import { memberQuota } from "../revision/quota.js";
+import {
+  withoutStricterPlacement,
+  templateWithoutQuorum,
+  hasStricterPlacement,
+  runSameProgram,
+  type Revision,
+} from "../revision/revision.js";
 import { volumeFits } from "../revision/running.js";
-import { isOfAnotherCluster } from "./facts/facts.js";
+import { belongsToAnotherCluster } from "./facts/facts.js";
 import { hasStaleURL } from "./facts/fitness.js";
 import type { Member } from "./facts/member.js";
 import { isOurs } from "./facts/owner.js";
-import { outgoingOf } from "./facts/replacement.js";
-import { bootstrapMemberOf, isOut, votersOf } from "./facts/roles.js";
-import { schemesFor } from "./facts/schemes.js";
+import { outgoingVoters } from "./facts/replacement.js";
+import { findBootstrapMember, isOut, ownVoters } from "./facts/roles.js";
+import { nextPodSchemes } from "./facts/schemes.js";
 import { metadataPatch } from "./labels.js";
-import { hasWrongClaim } from "./pvcs.js";
+import { hasWrongPVC } from "./pvcs.js";
 
 /** `--initial-cluster` must equal etcd's list. Only the joiner's own name in it matters. */
 function listedPeers({ members }: Observation): string {
@@ -28,20 +34,20 @@ function listedPeers({ members }: Observation): string {
 }
 
 /** If data is to be restored, an empty volume must never bootstrap a cluster. */
-function firstInitialCluster(observed: Observation, { claim }: Member): InitialCluster | undefined {
-  if (claim?.restore === "Pending" || observed.restoreJob) return undefined;
-  return claim?.restore || !allows(observed, "emptyBootstrap") ? { kind: "Locked" } : { kind: "New" };
+function firstInitialCluster(observed: Observation, { pvc }: Member): InitialCluster | undefined {
+  if (pvc?.restore === "Pending" || observed.restoreJob) return undefined;
+  return pvc?.restore || !allows(observed, "emptyBootstrap") ? { kind: "Locked" } : { kind: "New" };
 }
 
 /** The initial cluster for the member now. Undefined if the member must not have a Pod. */
 export function wantedInitialCluster(observed: Observation, member: Member): InitialCluster | undefined {
-  if (member === bootstrapMemberOf(observed)) return firstInitialCluster(observed, member);
-  if (isOfAnotherCluster(member, observed.clusterID)) return undefined;
+  if (member === findBootstrapMember(observed)) return firstInitialCluster(observed, member);
+  if (belongsToAnotherCluster(member, observed.clusterID)) return undefined;
   if (member.hasStarted) return { kind: "Locked" };
-  const isListed = member.etcdMember && member.claim?.memberID && !hasStaleURL(member);
+  const isListed = member.etcdMember && member.pvc?.memberID && !hasStaleURL(member);
   if (observed.hasQuorum) return isListed ? { kind: "Join", peers: listedPeers(observed) } : undefined;
   // The PVC may have lost its annotations and still have data. A locked start is safe either way.
-  return member.claim?.phase === "Bound" && !member.claim.memberID ? { kind: "Locked" } : undefined;
+  return member.pvc?.phase === "Bound" && !member.pvc.memberID ? { kind: "Locked" } : undefined;
 }
 
 /**
@@ -52,9 +58,9 @@ function nextPodRevision(observed: Observation, member: Member): Revision | unde
   const { update, current, hasQuorum } = observed;
   const { revision } = member;
   if (hasQuorum || !update || !revision) return revision;
-  if (member === bootstrapMemberOf(observed)) return update;
+  if (member === findBootstrapMember(observed)) return update;
   const mayFollow = revision.name !== current?.name || runSameProgram(revision.template, update.template);
-  const fits = volumeFits(member, update) && !isStricter(revision.template, update.template);
+  const fits = volumeFits(member, update) && !hasStricterPlacement(revision.template, update.template);
   return mayFollow && fits ? update : revision;
 }
 
@@ -63,7 +69,9 @@ export function nextPodTemplate(observed: Observation, member: Member): Template
   const { update, current } = observed;
   if (observed.hasQuorum || !own || !update) return own?.template;
   // After a rollback every member gets the current version and image, even if its volume must keep another revision.
-  return update === current ? atPlaceOf(own.template, current.template) : cureOf(own.template, update.template);
+  return update === current
+    ? withoutStricterPlacement(own.template, current.template)
+    : templateWithoutQuorum(own.template, update.template);
 }
 
 const trustedCAs = ({ certificates }: Observation, { name }: Member): string[] | undefined =>
@@ -74,13 +82,13 @@ function startStep(observed: Observation, member: Member): Step | undefined {
   const template = nextPodTemplate(observed, member);
   const revision = nextPodRevision(observed, member);
   if (!initialCluster || !template || !revision) return undefined;
-  if (revision.name !== member.claim?.revision)
+  if (revision.name !== member.pvc?.revision)
     return { kind: "RecordMember", member, annotations: { [ANNOTATIONS.revision]: revision.name } };
-  const outgoing = outgoingOf(observed);
-  const neighbours = votersOf(observed).filter((voter) => voter !== member && !outgoing.includes(voter));
+  const outgoing = outgoingVoters(observed);
+  const neighbours = ownVoters(observed).filter((voter) => voter !== member && !outgoing.includes(voter));
   const others = observed.members.filter((other) => other !== member && isOurs(other) && !isOut(observed, other));
   const metadata = metadataPatch(observed, member, {});
-  const schemes = schemesFor(observed, member, template.version);
+  const schemes = nextPodSchemes(observed, member, template.version);
   return {
     kind: "StartPod",
     member,
@@ -90,7 +98,7 @@ function startStep(observed: Observation, member: Member): Step | undefined {
       schemes,
       address: member.address,
       // Whichever template the Pod gets, the volume is that of the member's own revision.
-      quota: memberQuotaOf(observed, member, { ...template, storage: revision.template.storage }),
+      quota: memberQuota(observed, member, { ...template, storage: revision.template.storage }),
       metadata,
       trusts: schemes.client.includes("https") ? trustedCAs(observed, member) : undefined,
       neighbours: neighbours.map(({ name }) => name),
@@ -101,6 +109,6 @@ function startStep(observed: Observation, member: Member): Step | undefined {
 
 /** The Pod records the version of the member's Secret, so the Secret is written first. */
 export function createPod(observed: Observation, member: Member): Decision | undefined {
-  if (member.claim?.deleting || hasWrongClaim(observed, member)) return undefined;
-  return { step: startStep(observed, member), after: [keyFor("WriteSecret", memberSecretName(member.name))] };
+  if (member.pvc?.deleting || hasWrongPVC(observed, member)) return undefined;
+  return { step: startStep(observed, member), after: [namedStepKey("WriteSecret", memberSecretName(member.name))] };
 }

@@ -5,12 +5,12 @@ import type { Pod } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Decision } from "../plan/proposal.js";
 import { loadsFasterWith } from "../revision/resources.js";
-import { podHashOf } from "../revision/revision.js";
+import { podHash } from "../revision/revision.js";
 import { runsAbandoned } from "../revision/running.js";
-import { isLocked, livePod, podHashIn, refusesClients } from "./facts/facts.js";
-import { otherIDIn } from "./facts/foreign-data.js";
+import { isLocked, livePod, recordedPodHash, refusesClients } from "./facts/facts.js";
+import { unexpectedMemberID } from "./facts/foreign-data.js";
 import type { Member } from "./facts/member.js";
-import { bootstrapMemberOf } from "./facts/roles.js";
+import { findBootstrapMember } from "./facts/roles.js";
 import { guard } from "./guard.js";
 import { nextPodTemplate, wantedInitialCluster } from "./new-pod.js";
 import { hasGrownSince } from "./pvcs.js";
@@ -32,18 +32,18 @@ function isBackingOff({ container }: Pod): boolean {
 }
 
 /** Only a larger volume fixes a full one. Any other cause may pass with time. */
-function mayStartNow({ now }: Observation, { clocks, claim }: Member, pod: Pod): boolean {
+function mayStartNow({ now }: Observation, { clocks, pvc }: Member, pod: Pod): boolean {
   if (clocks.cause?.reason !== "VolumeFull") return now - pod.createdAt > RECREATE_AFTER_MS;
-  return hasGrownSince(claim, pod);
+  return hasGrownSince(pvc, pod);
 }
 
 /** Whether a newer template may help a member that is down while there is no quorum. */
 function needsNewTemplate(observed: Observation, member: Member, pod: Pod): boolean {
   const template = nextPodTemplate(observed, member);
-  if (observed.hasQuorum || !template || podHashOf(template) === podHashIn(pod)) return false;
+  if (observed.hasQuorum || !template || podHash(template) === recordedPodHash(pod)) return false;
   if (member.clocks.cause || member.clocks.oomKill || pod.ready) return true;
   // A running bootstrap member may have written files already, which an older version could not read.
-  if (member === bootstrapMemberOf(observed) && !pod.container.runningSince) return true;
+  if (member === findBootstrapMember(observed) && !pod.container.runningSince) return true;
   return loadsFasterWith(observed, member, template);
 }
 
@@ -58,7 +58,7 @@ export function correctInitialCluster(observed: Observation, member: Member, pod
   const initialCluster = wantedInitialCluster(observed, member);
   const correction = initialCluster && ({ step: { kind: "SetInitialCluster", member, initialCluster } } as const);
   // The Pod is locked only after the PVC records the cluster ID, because that record locks later Pods too.
-  if (initialCluster?.kind === "Locked") return member.claim?.clusterID && !isLocked(pod) ? correction : undefined;
+  if (initialCluster?.kind === "Locked") return member.pvc?.clusterID && !isLocked(pod) ? correction : undefined;
   if (initialCluster?.kind !== "Join" || pod.annotations[ANNOTATIONS.initialCluster] === initialCluster.peers)
     return undefined;
   return pod.container.exit || isLocked(pod) ? deletePod(observed, member) : correction;
@@ -67,20 +67,20 @@ export function correctInitialCluster(observed: Observation, member: Member, pod
 /** A ready Pod is recreated only if it serves no clients: as a first member, or on settings that were abandoned. */
 function isUseless(observed: Observation, member: Member, pod: Pod): boolean {
   if (!pod.ready) return true;
-  if (member === bootstrapMemberOf(observed)) return member.clocks.cause?.reason === "NotServing";
+  if (member === findBootstrapMember(observed)) return member.clocks.cause?.reason === "NotServing";
   return refusesClients(member) && runsAbandoned(observed, member);
 }
 
 function shouldRecreate(observed: Observation, member: Member, pod: Pod): boolean {
   // No new Pod can use a PVC that is being deleted, and without a quorum its volume may be the last copy.
-  if (!observed.hasQuorum && member.claim?.deleting) return false;
+  if (!observed.hasQuorum && member.pvc?.deleting) return false;
   return !member.answer && isUseless(observed, member, pod) && isWorthAnotherTry(observed, member, pod);
 }
 
 /** With another member's data it votes as that member, so it is stopped as soon as the quorum allows. */
 export function stopForeignData(observed: Observation, member: Member): Decision | undefined {
   const pod = livePod(member);
-  const isDue = pod && member.claim?.foreignData && (!pod.container.runningSince || otherIDIn(member));
+  const isDue = pod && member.pvc?.foreignData && (!pod.container.runningSince || unexpectedMemberID(member));
   return isDue ? deletePod(observed, member) : undefined;
 }
 

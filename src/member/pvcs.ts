@@ -2,54 +2,54 @@
 import { isDeepStrictEqual } from "node:util";
 import { ANNOTATIONS, LABELS } from "../api/names.js";
 import { parseQuantity } from "../api/quantity.js";
-import type { Claim, Pod } from "../cluster/facts.js";
+import type { PVC, Pod } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
-import { restoreSourceOf } from "../cluster/restore-source.js";
+import { pendingRestoreSource } from "../cluster/restore-source.js";
 import { propose, type Proposal } from "../plan/proposal.js";
 import type { Step } from "../plan/step.js";
-import { runs, volumeFits } from "../revision/running.js";
-import { peerSchemeOf } from "./facts/address.js";
+import { runsRevision, volumeFits } from "../revision/running.js";
+import { nextPeerScheme } from "./facts/address.js";
 import { isKeptByPod } from "./facts/facts.js";
 import type { Member } from "./facts/member.js";
-import { bootstrapMemberOf } from "./facts/roles.js";
+import { findBootstrapMember } from "./facts/roles.js";
 
 /** A member whose Pod already matches the update revision, as after a change of size alone, needs no restart. */
 function revisionToRecord({ update }: Observation, member: Member): string | undefined {
-  const isUpdated = update && member.isHealthy && runs(member, update) && volumeFits(member, update);
+  const isUpdated = update && member.isHealthy && runsRevision(member, update) && volumeFits(member, update);
   return (isUpdated ? update : member.revision)?.name;
 }
 
 function record(observed: Observation, member: Member): Step | undefined {
-  const { claim, etcdMember, answer } = member;
-  if (!claim || !etcdMember || !observed.hasQuorum || member.foreignData) return undefined;
+  const { pvc, etcdMember, answer } = member;
+  if (!pvc || !etcdMember || !observed.hasQuorum || member.foreignData) return undefined;
   // A recorded member ID or cluster ID is corrected only while the member itself responds.
   const own = (has: string | undefined, is: string | undefined): string | undefined => (answer ? is : (has ?? is));
   const rows = [
-    [ANNOTATIONS.memberID, claim.memberID, own(claim.memberID, etcdMember.id)],
-    [ANNOTATIONS.clusterID, claim.clusterID, own(claim.clusterID, member.hasStarted ? observed.clusterID : undefined)],
-    [ANNOTATIONS.currentRevision, claim.currentRevision, observed.current?.name],
-    [ANNOTATIONS.namespace, claim.namespace, observed.cluster.namespace],
-    [ANNOTATIONS.scheme, claim.scheme, peerSchemeOf(observed, member)],
-    [ANNOTATIONS.revision, claim.revision, revisionToRecord(observed, member)],
-    [ANNOTATIONS.adoption, claim.adoption, observed.constraints.pvcAnnotations[ANNOTATIONS.adoption]],
-    [ANNOTATIONS.address, JSON.stringify(claim.address), JSON.stringify(member.address)],
+    [ANNOTATIONS.memberID, pvc.memberID, own(pvc.memberID, etcdMember.id)],
+    [ANNOTATIONS.clusterID, pvc.clusterID, own(pvc.clusterID, member.hasStarted ? observed.clusterID : undefined)],
+    [ANNOTATIONS.currentRevision, pvc.currentRevision, observed.current?.name],
+    [ANNOTATIONS.namespace, pvc.namespace, observed.cluster.namespace],
+    [ANNOTATIONS.scheme, pvc.scheme, nextPeerScheme(observed, member)],
+    [ANNOTATIONS.revision, pvc.revision, revisionToRecord(observed, member)],
+    [ANNOTATIONS.adoption, pvc.adoption, observed.constraints.pvcAnnotations[ANNOTATIONS.adoption]],
+    [ANNOTATIONS.address, JSON.stringify(pvc.address), JSON.stringify(member.address)],
   ] as const;
   const missing = rows.flatMap(([key, has, is]) => (is !== undefined && has !== is ? [[key, is] as const] : []));
   if (missing.length === 0) return undefined;
   // A deletion that was interrupted before the PVC had data must not leave that data unprotected.
-  const protection = !claim.clusterID && { [ANNOTATIONS.allowDeletion]: null };
+  const protection = !pvc.clusterID && { [ANNOTATIONS.allowDeletion]: null };
   return { kind: "RecordMember", member, annotations: { ...Object.fromEntries(missing), ...protection } };
 }
 
 /** Foreign data is recorded before the Pod stops. The annotation is removed if the member responds with its own ID. */
 function recordForeignData(member: Member): Step | undefined {
-  const { name, claim, answer, etcdMember, foreignData } = member;
-  if (foreignData && !claim?.foreignData) {
+  const { name, pvc, answer, etcdMember, foreignData } = member;
+  if (foreignData && !pvc?.foreignData) {
     const message = `The volume of ${name} holds the data of ${foreignData}. It gets no clients, and its PVC is kept.`;
     const annotations = { [ANNOTATIONS.foreignData]: foreignData };
     return { kind: "RecordMember", member, annotations, events: [{ reason: "ForeignData", message }] };
   }
-  if (!answer || (claim?.isKept && !etcdMember) || !(claim?.foreignData ?? claim?.retired)) return undefined;
+  if (!answer || (pvc?.isKept && !etcdMember) || !(pvc?.foreignData ?? pvc?.retired)) return undefined;
   const annotations = { [ANNOTATIONS.foreignData]: null, [ANNOTATIONS.retired]: null };
   return { kind: "RecordMember", member, annotations, labels: { [LABELS.kept]: null, [LABELS.retired]: null } };
 }
@@ -62,26 +62,26 @@ function wantedSize({ current, desired, hasQuorum, members }: Observation, membe
 }
 
 /** Whether the volume has grown since that Pod was created. */
-export const hasGrownSince = (claim: Claim | undefined, pod: Pod): boolean =>
-  (claim?.capacityOnceMounted ?? claim?.capacity ?? 0) > Number(pod.annotations[ANNOTATIONS.capacity] ?? 0);
+export const hasGrownSince = (pvc: PVC | undefined, pod: Pod): boolean =>
+  (pvc?.capacityOnceMounted ?? pvc?.capacity ?? 0) > Number(pod.annotations[ANNOTATIONS.capacity] ?? 0);
 
 function grow(observed: Observation, member: Member): Step | undefined {
   const size = wantedSize(observed, member);
-  if (!size || member.claim?.phase !== "Bound" || member.claim.deleting) return undefined;
-  return member.claim.size < Math.floor(parseQuantity(size) ?? 0) ? { kind: "GrowClaim", member, size } : undefined;
+  if (!size || member.pvc?.phase !== "Bound" || member.pvc.deleting) return undefined;
+  return member.pvc.size < Math.floor(parseQuantity(size) ?? 0) ? { kind: "GrowPVC", member, size } : undefined;
 }
 
 /** Only a bound PVC can change its VolumeAttributesClass. If the spec names none, the PVC keeps what it has. */
 function setAttributesClass({ spec, isAccepted }: Observation, member: Member): Step | undefined {
-  const { claim } = member;
+  const { pvc } = member;
   const className = spec.storage.volumeAttributesClassName;
-  const isDue = isAccepted && claim?.phase === "Bound" && !claim.deleting && claim.attributesClass !== className;
+  const isDue = isAccepted && pvc?.phase === "Bound" && !pvc.deleting && pvc.attributesClass !== className;
   return isDue && className ? { kind: "SetAttributesClass", member, className } : undefined;
 }
 
 /** A PVC that is being deleted is still annotated while its Pod runs, because locking the Pod waits for that. */
 export function pvcProposals(observed: Observation): Proposal[] {
-  const members = observed.members.filter((member) => member.claim?.deleting === false || isKeptByPod(member));
+  const members = observed.members.filter((member) => member.pvc?.deleting === false || isKeptByPod(member));
   const due = (...steps: (Step | undefined)[]): Step[] => steps.filter((step) => step !== undefined);
   return members.flatMap((member) => [
     ...propose("Record", due(recordForeignData(member) ?? record(observed, member))),
@@ -93,13 +93,13 @@ export function pvcProposals(observed: Observation): Proposal[] {
  * Whether the bootstrap member's PVC should be replaced by one that matches a newer spec. That is safe only if it was
  * never bound, or never got its snapshot.
  */
-export function hasWrongClaim(observed: Observation, member: Member): boolean {
-  if (member !== bootstrapMemberOf(observed)) return false;
-  const isRestoreWanted = restoreSourceOf(observed) !== undefined;
-  if (member.claim?.restore === "Pending" && !isRestoreWanted) return true;
-  if (member.claim?.phase !== "Pending") return false;
-  if (isRestoreWanted && !member.claim.restore) return true;
-  const { attributesClass } = member.claim;
+export function hasWrongPVC(observed: Observation, member: Member): boolean {
+  if (member !== findBootstrapMember(observed)) return false;
+  const isRestoreWanted = pendingRestoreSource(observed) !== undefined;
+  if (member.pvc?.restore === "Pending" && !isRestoreWanted) return true;
+  if (member.pvc?.phase !== "Pending") return false;
+  if (isRestoreWanted && !member.pvc.restore) return true;
+  const { attributesClass } = member.pvc;
   const wanted = observed.spec.storage.volumeAttributesClassName;
   // If the API server drops that field, a new PVC would lack it too.
   if (attributesClass && wanted && attributesClass !== wanted) return true;

@@ -1,6 +1,6 @@
 /** Automatic repairs of a broken member. */
 import type { Observation } from "../cluster/observation.js";
-import { podRefusalOf } from "../plan/back-off.js";
+import { podRefusal } from "../plan/back-off.js";
 import type { StateChange } from "../plan/intent.js";
 import type { Decision } from "../plan/proposal.js";
 import type { SafeStep } from "../plan/step.js";
@@ -8,7 +8,7 @@ import { livePod } from "./facts/facts.js";
 import type { Member } from "./facts/member.js";
 import { isToBeRemoved, whyToBeRemoved } from "./facts/replacement.js";
 import { guard } from "./guard.js";
-import { findingOf, timeLeftToLive } from "./health.js";
+import { healthProblem, timeUntilReplaced } from "./health.js";
 import { countShortLived, isUncountedNewcomer } from "./volume-back-off.js";
 
 export function updatePeerURL(observed: Observation, member: Member): Decision {
@@ -22,17 +22,17 @@ export function updatePeerURL(observed: Observation, member: Member): Decision {
 }
 
 /** The reason to remove a member that has been dead for as long as the spec allows. */
-export function longDead(observed: Observation, member: Member): string | undefined {
-  const isOverdue = member.clocks.isDead && timeLeftToLive(observed, member) <= 0;
+export function deadTooLong(observed: Observation, member: Member): string | undefined {
+  const isOverdue = member.clocks.isDead && timeUntilReplaced(observed, member) <= 0;
   return isOverdue ? `it has been dead for ${observed.spec.repair.unhealthyTimeoutSeconds} s` : undefined;
 }
 
 /** Why an unhealthy voter must be removed now, before a successor has joined. */
-export function groundsToReplace(observed: Observation, member: Member): string | undefined {
+export function reasonToReplace(observed: Observation, member: Member): string | undefined {
   if (member.loss) return member.loss;
   // If Kubernetes refuses its Pod, its data is intact, and a new member's Pod would be refused too.
-  const dead = !podRefusalOf(observed, member) && longDead(observed, member);
-  if (dead) return `${dead} (${findingOf(member).message})`;
+  const dead = !podRefusal(observed, member) && deadTooLong(observed, member);
+  if (dead) return `${dead} (${healthProblem(member).message})`;
   // A Pod cannot be recreated on a PVC that is being deleted.
   const isRequested =
     observed.storedState.replacing === member.name ||
@@ -43,7 +43,7 @@ export function groundsToReplace(observed: Observation, member: Member): string 
 /** Counts a young member that is about to be removed, so that a series of them is replaced ever more slowly. */
 export function noteShortLived(observed: Observation): StateChange | undefined {
   const isDoomed = (member: Member): boolean =>
-    Boolean(member.isVoter ? groundsToReplace(observed, member) : member.loss) && !isToBeRemoved(observed, member);
+    Boolean(member.isVoter ? reasonToReplace(observed, member) : member.loss) && !isToBeRemoved(observed, member);
   const listed = observed.hasQuorum ? observed.members.filter(({ etcdMember }) => etcdMember) : [];
   const member = listed.find((each) => isUncountedNewcomer(observed, each) && isDoomed(each));
   return member && { change: { shortLived: countShortLived(observed, member) } };

@@ -5,15 +5,15 @@ import type { Intent } from "../plan/intent.js";
 import { isSettled } from "./facts/fitness.js";
 import type { Member } from "./facts/member.js";
 import { newestFollower } from "./facts/ranking.js";
-import { votersOf } from "./facts/roles.js";
+import { ownVoters } from "./facts/roles.js";
 
-export interface Need {
+export interface RestartNeed {
   reason: Reason;
   /** Completes the sentence "Restarting <member> to ...". */
   what: string;
 }
 
-export function outageOf({ members }: Observation): string {
+export function outageWarning({ members }: Observation): string {
   const voters = members.filter(({ isVoter }) => isVoter).length;
   return voters <= 2 ? ` With ${voters === 1 ? "one voter" : "two voters"}, a restart is an outage.` : "";
 }
@@ -30,16 +30,16 @@ export const waitUntilSettled = ({ name }: Member, reason: Reason): Intent => ({
 /** Restarts one member at a time, only while all voters are healthy and ready, and the leader last. */
 export function restartOneByOne(
   observed: Observation,
-  findNeed: (member: Member) => Need | undefined,
+  findNeed: (member: Member) => RestartNeed | undefined,
   acceptsOutage = false,
 ): Intent | undefined {
-  const voters = votersOf(observed);
+  const voters = ownVoters(observed);
   const member = newestFollower(voters.filter(findNeed));
   const need = member && findNeed(member);
   if (!need || !member.revision) return undefined;
   const unsettled = voters.find((voter) => !isSettled(voter));
   if (unsettled) return waitUntilSettled(unsettled, need.reason);
-  const message = `Restarting ${member.name} to ${need.what}.${outageOf(observed)}`;
+  const message = `Restarting ${member.name} to ${need.what}.${outageWarning(observed)}`;
   const progress = { topic: "Rollout", reason: need.reason, member: member.name, message } as const;
   return isSecretWritten(observed, member)
     ? { kind: "Restart", member, revision: member.revision, progress, acceptsOutage }

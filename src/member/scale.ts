@@ -1,22 +1,29 @@
 /** Decides whether to add a member, and on which template revision, or to remove one. */
-import { timeOf } from "../api/time.js";
+import { formatTime } from "../api/time.js";
 import { allows, describeMode } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Intent } from "../plan/intent.js";
-import { quotaOf } from "../revision/quota.js";
+import { templateQuota } from "../revision/quota.js";
 import type { Revision } from "../revision/revision.js";
 import { awaitsTurn, isDowngrade, isOutdated, needsCanary } from "../revision/running.js";
 import { hasAlarm } from "./facts/alarms.js";
-import { isDependable, isHeldUp, isSettled } from "./facts/fitness.js";
+import { isDependable, isBlockedBySidecar, isSettled } from "./facts/fitness.js";
 import type { Member } from "./facts/member.js";
 import { memberOrdinal } from "./facts/owner.js";
-import { zoneOf } from "./facts/placement.js";
+import { nodeZone } from "./facts/placement.js";
 import { best } from "./facts/ranking.js";
-import { crowdOf, isToBeRemoved, keptByPodsIn, leavesFirst, outgoingOf, whyToBeRemoved } from "./facts/replacement.js";
-import { joinerOf, votersOf } from "./facts/roles.js";
+import {
+  votersInDomain,
+  isToBeRemoved,
+  votersKeptByPods,
+  leavesFirst,
+  outgoingVoters,
+  whyToBeRemoved,
+} from "./facts/replacement.js";
+import { currentJoiner, ownVoters } from "./facts/roles.js";
 import { waitUntilSettled } from "./restarts.js";
 
-export const shortfallOf = (observed: Observation): number => observed.replicas - votersOf(observed).length;
+export const missingVoterCount = (observed: Observation): number => observed.replicas - ownVoters(observed).length;
 
 /**
  * A missing member joins on the current revision and does not wait for a canary, unless a join on that revision has
@@ -33,37 +40,37 @@ function revisionForGap(observed: Observation): Revision | undefined {
 function isOutOfSpace(observed: Observation): boolean {
   const { current, update } = observed;
   if (!current || !update || !hasAlarm(observed, "NOSPACE")) return false;
-  return quotaOf(observed, update.template) <= quotaOf(observed, current.template);
+  return templateQuota(observed, update.template) <= templateQuota(observed, current.template);
 }
 
-export function demandOf(observed: Observation): Revision | undefined {
-  const shortfall = shortfallOf(observed);
+export function revisionToAdd(observed: Observation): Revision | undefined {
+  const shortfall = missingVoterCount(observed);
   if (shortfall > 0) return revisionForGap(observed);
   if (shortfall < 0 || leavesFirst(observed)) return undefined;
   // If PVCs are being deleted, copying their data is urgent and does not wait for a canary.
-  if (keptByPodsIn(observed.members).length > 0) return revisionForGap(observed);
+  if (votersKeptByPods(observed.members).length > 0) return revisionForGap(observed);
   if (isOutOfSpace(observed)) return undefined;
-  const mayRollOut = !awaitsTurn(observed) || joinerOf(observed) !== undefined;
+  const mayRollOut = !awaitsTurn(observed) || currentJoiner(observed) !== undefined;
   if (mayRollOut && needsCanary(observed)) return observed.update;
-  return outgoingOf(observed).some((voter) => mayRollOut || isToBeRemoved(observed, voter))
+  return outgoingVoters(observed).some((voter) => mayRollOut || isToBeRemoved(observed, voter))
     ? revisionForGap(observed)
     : undefined;
 }
 
-function bestToRemove(observed: Observation, candidates = votersOf(observed)): Member | undefined {
-  const voters = votersOf(observed);
-  const outgoing = outgoingOf(observed);
+function bestToRemove(observed: Observation, candidates = ownVoters(observed)): Member | undefined {
+  const voters = ownVoters(observed);
+  const outgoing = outgoingVoters(observed);
   const placement = observed.update?.template.placement;
   const crowd = (member: Member, place: (other: Member) => string | undefined): number =>
     voters.filter((other) => place(other) === place(member)).length;
   return best(candidates, (member) => [
     !isDependable(observed, member),
-    member.claim?.deleting === true,
+    member.pvc?.deleting === true,
     isToBeRemoved(observed, member),
     outgoing.includes(member),
     isOutdated(observed, member),
-    placement ? crowdOf(observed, member, placement.topologyKey) : 0,
-    crowd(member, ({ pod }) => zoneOf(pod?.node)),
+    placement ? votersInDomain(observed, member, placement.topologyKey) : 0,
+    crowd(member, ({ pod }) => nodeZone(pod?.node)),
     crowd(member, ({ pod }) => pod?.node?.name),
     !member.isLeader,
     memberOrdinal(member),
@@ -74,28 +81,28 @@ function removalReason(observed: Observation, member: Member): string {
   if (isToBeRemoved(observed, member)) return whyToBeRemoved(member);
   if (observed.replicas === 0 && !allows(observed, "stopping")) return describeMode(observed);
   if (isOutdated(observed, member)) return "it is on an old template revision, and there is a voter to spare";
-  return `there are ${votersOf(observed).length} voters, and replicas is ${observed.replicas}`;
+  return `there are ${ownVoters(observed).length} voters, and replicas is ${observed.replicas}`;
 }
 
 /** Removes a surplus voter, after `replicas` was lowered or a replacement has joined. */
 function scaleIn(observed: Observation): Intent | undefined {
-  const member = shortfallOf(observed) < 0 ? bestToRemove(observed) : undefined;
+  const member = missingVoterCount(observed) < 0 ? bestToRemove(observed) : undefined;
   if (!member) return undefined;
-  const time = scaleDownTimeOf(observed);
+  const time = earliestScaleDown(observed);
   if (observed.now >= time) return { kind: "Remove", member, why: removalReason(observed, member) };
-  const message = `The canary is a voter now. ${member.name} leaves at ${timeOf(time)}.`;
+  const message = `The canary is a voter now. ${member.name} leaves at ${formatTime(time)}.`;
   return { kind: "Wait", progress: { topic: "Rollout", reason: "RollingOut", message } };
 }
 
 /** With `surge: Never`, a member leaves before its successor joins, and only while all other voters are healthy. */
 function makeRoom(observed: Observation): Intent | undefined {
   const mayRollOut = !awaitsTurn(observed) && !isOutOfSpace(observed);
-  const due = outgoingOf(observed).filter((voter) => mayRollOut || isToBeRemoved(observed, voter));
+  const due = outgoingVoters(observed).filter((voter) => mayRollOut || isToBeRemoved(observed, voter));
   const member = bestToRemove(observed, due);
   if (!member) return undefined;
   // Do not wait for a voter that only its own replacement can fix.
-  const isFit = (voter: Member): boolean => isSettled(voter) || (due.includes(voter) && isHeldUp(voter));
-  const unsettled = votersOf(observed).find((voter) => voter !== member && !isFit(voter));
+  const isFit = (voter: Member): boolean => isSettled(voter) || (due.includes(voter) && isBlockedBySidecar(voter));
+  const unsettled = ownVoters(observed).find((voter) => voter !== member && !isFit(voter));
   if (unsettled) return waitUntilSettled(unsettled, "RollingOut");
   const why = isToBeRemoved(observed, member) ? whyToBeRemoved(member) : "it is on an old template revision";
   const when = allows(observed, "surge") ? "with surge: Never" : `while ${describeMode(observed)}`;
@@ -103,13 +110,13 @@ function makeRoom(observed: Observation): Intent | undefined {
 }
 
 export function scale(observed: Observation): Intent | undefined {
-  if (leavesFirst(observed) && shortfallOf(observed) === 0) return makeRoom(observed);
-  const revision = demandOf(observed);
+  if (leavesFirst(observed) && missingVoterCount(observed) === 0) return makeRoom(observed);
+  const revision = revisionToAdd(observed);
   return revision ? { kind: "Add", revision, priority: "Join" } : scaleIn(observed);
 }
 
 /** When the first old member may leave. */
-export function scaleDownTimeOf({ cluster, storedState }: Observation): number {
+export function earliestScaleDown({ cluster, storedState }: Observation): number {
   const passedAt = storedState.rollout?.state === "Rolling" ? storedState.rollout.canary?.passedAt : undefined;
   return (passedAt ?? -Infinity) + cluster.spec.rollout.canary.promotion.scaleDownDelaySeconds * 1000;
 }

@@ -48,7 +48,7 @@ export function planStop(observed: Observation): Decision | undefined {
   if (left.length === 0) {
     const lost = observed.members.filter(({ isVoter, loss }) => isVoter && loss);
     const losses = lost.map(({ name, loss }) => ` ${name} is lost: ${loss}.`).join("");
-    const isAnyKept = observed.members.some(({ claim }) => claim?.deleting === false);
+    const isAnyKept = observed.members.some(({ pvc }) => pvc?.deleting === false);
     const message = `replicas is 0. ${isAnyKept ? "The volumes are kept." : "There is no volume."}${losses}`;
     return { progress: { topic: "Hold", reason: "Stopped", message } };
   }
@@ -58,7 +58,7 @@ export function planStop(observed: Observation): Decision | undefined {
   };
 }
 
-export function lockoutOf({ members }: Observation): Progress | undefined {
+export function lockoutProgress({ members }: Observation): Progress | undefined {
   const refusal = members.find((member) => !isSource(member) && member.answer?.lockout)?.answer?.lockout;
   const message = `quorate is locked out of etcd, and can neither repair, scale nor back up the cluster: ${refusal}.`;
   return refusal ? { topic: "Hold", reason: "LockedOut", message } : undefined;

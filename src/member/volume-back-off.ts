@@ -22,14 +22,14 @@ export function shortLivedSeries({ storedState: { shortLived }, cluster }: Obser
 
 /** Whether the member is young, and was created after the last one that was counted. */
 export function isUncountedNewcomer({ storedState, now }: Observation, member: Member): boolean {
-  const lifetime = now - member.clocks.deadFor - (member.claim?.createdAt ?? -Infinity);
+  const lifetime = now - member.clocks.deadFor - (member.pvc?.createdAt ?? -Infinity);
   return lifetime < SHORT_LIFE_MS && memberOrdinal(member) >= (storedState.shortLived?.next ?? 0);
 }
 
 /** The series that the loss of this member would continue. */
 function seriesContinuedBy(observed: Observation, member: Member): ShortLived | undefined {
   const series = shortLivedSeries(observed);
-  const isSuccessor = series && (member.claim?.createdAt ?? Infinity) < series.replaceAt + DAY_MS;
+  const isSuccessor = series && (member.pvc?.createdAt ?? Infinity) < series.replaceAt + DAY_MS;
   return isSuccessor && isUncountedNewcomer(observed, member) ? series : undefined;
 }
 

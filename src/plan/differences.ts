@@ -23,8 +23,8 @@ function dueFields(step: Step): Difference[] {
   if (step.kind === "ApplyChange") return step.change.differences ?? [];
   if (step.kind === "LabelPod") return findDifferences({ metadata: step.member.pod }, { metadata: step.metadata });
   if (step.kind === "SetAttributesClass")
-    return findDifferences(step.member.claim?.attributesClass, step.className, "spec.volumeAttributesClassName");
-  if (step.kind === "GrowClaim") return [{ path: "spec.resources.requests.storage", isMissing: false }];
+    return findDifferences(step.member.pvc?.attributesClass, step.className, "spec.volumeAttributesClassName");
+  if (step.kind === "GrowPVC") return [{ path: "spec.resources.requests.storage", isMissing: false }];
   if (step.kind !== "RecordMember") return [];
   return Object.keys(step.annotations ?? {}).map((key) => ({
     path: childPath("metadata.annotations", key),

@@ -38,7 +38,7 @@ function restartLocks({ member, revision }: DisruptionOf<"Restart">): Lock[] {
   return [
     deletionLock(member),
     memberLock(member),
-    ...when(member.claim?.revision !== revision.name, pvcLock(member.name)),
+    ...when(member.pvc?.revision !== revision.name, pvcLock(member.name)),
     // The quorum does not count on a member that is down.
     ...when(member.isHealthy, "disruption"),
   ];
@@ -86,12 +86,12 @@ export function stepLocks(step: Step): Lock[] {
     case "RefreshSecretVolume":
       return [podLock(step.member)];
 
-    case "CreateClaim":
+    case "CreatePVC":
       return [pvcLock(step.name), "new-member"];
-    case "DeleteClaim":
+    case "DeletePVC":
       return [pvcLock(step.member.name), memberLock(step.member)];
     case "RecordMember":
-    case "GrowClaim":
+    case "GrowPVC":
     case "SetAttributesClass":
       return [pvcLock(step.member.name)];
 

@@ -49,7 +49,7 @@ export interface DefragmentFailure {
 /** What a reconcile hands to the next. All of it may be lost at any time. */
 export interface Memory {
   /** The last reconcile, unless the cluster was paused, stopped or blocked by a conflict. */
-  lastPass?: { at: number; hadQuorum: boolean };
+  lastReconcile?: { at: number; hadQuorum: boolean };
   etcdMembers: EtcdMember[];
   peerTraffic?: PeerTraffic;
   clocks: Record<string, Clocks>;

@@ -1,6 +1,6 @@
 import { retryDelay } from "./back-off.js";
 import type { InFlight, Memory, Refusal } from "./memory.js";
-import { keyOf, type ClusterEvent, type Step } from "./step.js";
+import { stepKey, type ClusterEvent, type Step } from "./step.js";
 
 export type Outcome =
   | { kind: "Done"; memory?: Partial<Memory>; events?: ClusterEvent[] }
@@ -37,19 +37,19 @@ function rememberSuccess(
 /** A refusal is forgotten while its step is not due, as when the member has crashed. This record outlasts that. */
 function rememberFailure({ defragmentFailures }: Memory, step: Step, message: string, now: number): Partial<Memory> {
   if (step.kind !== "Defragment") return {};
-  const { name, claim } = step.member;
+  const { name, pvc } = step.member;
   const failure = {
     count: (defragmentFailures[name]?.count ?? 0) + 1,
     at: now,
     message,
-    capacity: claim?.capacity ?? 0,
+    capacity: pvc?.capacity ?? 0,
   };
   return { defragmentFailures: { ...defragmentFailures, [name]: failure } };
 }
 
 export function remember(memory: Memory, { flight, outcome, endedAt }: Ended): Memory {
   const { step, fingerprint, startedAt } = flight;
-  const key = keyOf(step);
+  const key = stepKey(step);
   const { [key]: earlier, ...refusals } = memory.refusals;
   const after = { ...memory, refusals, inFlight: memory.inFlight.filter((other) => other !== flight) };
   if (outcome.kind === "Refused") {

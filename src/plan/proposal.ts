@@ -1,7 +1,7 @@
 /** What the member machine and the features want done. The scheduler chooses among these. */
 import type { Reason } from "../api/reasons.js";
 import type { Lock } from "./locks.js";
-import { keyOf, type SafeStep, type Step, type StepKey } from "./step.js";
+import { stepKey, type SafeStep, type Step, type StepKey } from "./step.js";
 
 /** The most urgent comes first. docs/architecture.md lists the work of each. */
 export const PRIORITIES = ["Record", "Pod", "Integrity", "Repair", "Urgent", "Join", "Routine", "Upkeep"] as const;
@@ -56,7 +56,7 @@ export const propose = (priority: Priority, steps: Step[]): Proposal[] => steps.
 
 /** Each step goes after those before it. */
 export const proposeInOrder = (priority: Priority, steps: Step[]): Proposal[] =>
-  steps.map((step, i) => ({ priority, step, after: steps.slice(0, i).map(keyOf) }));
+  steps.map((step, i) => ({ priority, step, after: steps.slice(0, i).map(stepKey) }));
 
 export const byPriority = (a: Proposal, b: Proposal): number =>
   PRIORITIES.indexOf(a.priority) - PRIORITIES.indexOf(b.priority);

@@ -1,63 +1,66 @@
 /** Puts what Kubernetes and etcd refused into conditions. */
 import type { Reason } from "../api/reasons.js";
 import { versionWarnings } from "../api/version.js";
-import { fails, holds, type Verdict } from "../cluster/conditions.js";
+import { conditionFalse, conditionTrue, type Verdict } from "../cluster/conditions.js";
 import type { Observation } from "../cluster/observation.js";
-import { refusalOf } from "./back-off.js";
+import { findRefusal } from "./back-off.js";
 import { explainUndone, explainUnknownField } from "./differences.js";
 import type { Refusal } from "./memory.js";
 import type { Plan, Progress } from "./proposal.js";
-import { keyOf, subjectOf, type Step } from "./step.js";
+import { stepKey, stepMemberName, type Step } from "./step.js";
 
 interface Refused extends Refusal {
   step: Step;
 }
 
-export function refusedOf(observed: Observation, { due }: Plan): Refused[] {
+export function refusedSteps(observed: Observation, { due }: Plan): Refused[] {
   const refused = due.flatMap((step) => {
-    const refusal = refusalOf(observed, step);
+    const refusal = findRefusal(observed, step);
     // A patch that would restart a container is reported as that restart.
     return refusal && !refusal.wouldRestart ? [{ ...refusal, step }] : [];
   });
-  return [...new Map(refused.map((each) => [keyOf(each.step), each])).values()];
+  return [...new Map(refused.map((each) => [stepKey(each.step), each])).values()];
 }
 
 const isBadSpec = ({ step, isInvalid }: Refused): boolean => step.kind === "StoreRevision" && isInvalid;
 function quote({ by, step, message, isUndone }: Refused): string {
-  if (isUndone) return `"${keyOf(step)}" keeps being undone: ${message}. ${explainUndone(step)}`;
+  if (isUndone) return `"${stepKey(step)}" keeps being undone: ${message}. ${explainUndone(step)}`;
   return by === "quorate"
-    ? `"${keyOf(step)}" failed: ${message}.`
-    : `${by} refused "${keyOf(step)}": ${message}.${explainUnknownField(message)}`;
+    ? `"${stepKey(step)}" failed: ${message}.`
+    : `${by} refused "${stepKey(step)}": ${message}.${explainUnknownField(message)}`;
 }
 
-export function versionWarningsOf({ current, desired }: Observation): string[] {
+export function specVersionWarnings({ current, desired }: Observation): string[] {
   const to = (desired ?? current)?.template.version;
   return to ? versionWarnings(current?.template.version ?? to, to).map((warning) => `Warning: ${warning}.`) : [];
 }
 
-export function preCheckOf(observed: Observation, plan: Plan): Verdict {
-  const invalid = refusedOf(observed, plan).filter(isBadSpec);
+export function preCheckVerdict(observed: Observation, plan: Plan): Verdict {
+  const invalid = refusedSteps(observed, plan).filter(isBadSpec);
   const problems = [
     observed.conflict && observed.conflict.kind !== "Mismatch" ? observed.conflict.message : [],
     observed.problems,
     invalid.map(({ message }) => `a member created from this spec is invalid: ${message}`),
   ].flat();
   if (problems.length === 0)
-    return holds("PreCheckSucceed", ["The spec passed its checks.", ...versionWarningsOf(observed)].join(" "));
+    return conditionTrue(
+      "PreCheckSucceed",
+      ["The spec passed its checks.", ...specVersionWarnings(observed)].join(" "),
+    );
   const outlook = observed.current && !observed.conflict ? " The members keep the last spec that passed." : "";
-  return fails("PreCheckFailed", `${problems.slice(0, 5).join("; ")}.${outlook}`);
+  return conditionFalse("PreCheckFailed", `${problems.slice(0, 5).join("; ")}.${outlook}`);
 }
 
 /** How many refusals a condition quotes in full. */
 const QUOTED = 3;
 
-export function applicationOf(observed: Observation, plan: Plan): Verdict {
-  const refused = refusedOf(observed, plan).filter((each) => each.by !== "etcd" && !isBadSpec(each));
-  if (refused.length === 0) return holds("ApplyResourcesSucceed", "Kubernetes accepted every object.");
-  const others = refused.slice(QUOTED).map(({ step }) => `"${keyOf(step)}"`);
+export function applyVerdict(observed: Observation, plan: Plan): Verdict {
+  const refused = refusedSteps(observed, plan).filter((each) => each.by !== "etcd" && !isBadSpec(each));
+  if (refused.length === 0) return conditionTrue("ApplyResourcesSucceed", "Kubernetes accepted every object.");
+  const others = refused.slice(QUOTED).map(({ step }) => `"${stepKey(step)}"`);
   const more = others.length > 0 ? ` These fail too: ${others.join(", ")}.` : "";
   const pace = refused.some(({ isUndone }) => isUndone) ? "at least once a minute" : "every few seconds";
-  return fails(
+  return conditionFalse(
     "ApplyResourcesFailed",
     `${refused.slice(0, QUOTED).map(quote).join(" ")} It is tried again ${pace}.${more}`,
   );
@@ -65,15 +68,15 @@ export function applicationOf(observed: Observation, plan: Plan): Verdict {
 
 const JOIN_REASONS: Partial<Record<Step["kind"], Reason>> = {
   AddLearner: "WaitingForQuorum",
-  CreateClaim: "VolumeUnbound",
+  CreatePVC: "VolumeUnbound",
   StartPod: "Unschedulable",
 };
 
 /** What is under way, each with the refusal that blocks it. */
-export function underWayOf(observed: Observation, plan: Plan): Progress[] {
-  const refused = refusedOf(observed, plan);
+export function progressWithRefusals(observed: Observation, plan: Plan): Progress[] {
+  const refused = refusedSteps(observed, plan);
   return plan.underWay.map((progress) => {
-    const obstacle = refused.find(({ step, by }) => (subjectOf(step) ?? by) === (progress.member ?? "etcd"));
+    const obstacle = refused.find(({ step, by }) => (stepMemberName(step) ?? by) === (progress.member ?? "etcd"));
     if (!obstacle) return progress;
     const ofJoin = progress.topic === "Join" ? JOIN_REASONS[obstacle.step.kind] : undefined;
     const reason = ofJoin ?? obstacle.step.refusedAs ?? progress.reason;

@@ -18,7 +18,7 @@ type Request = keyof Requests;
 const BY_NAME: readonly string[] = ["promote", "replace", "cutover"];
 const MAX_EARLIER_VALUES = 200;
 
-export const isEarlier = ({ earlier = [] }: StoredState, request: Request, value: string): boolean =>
+export const wasHandledBefore = ({ earlier = [] }: StoredState, request: Request, value: string): boolean =>
   earlier.includes(digest([request, value]));
 
 /** The change to the stored state that records a value as handled. */
@@ -31,13 +31,13 @@ function markHandled(storedState: StoredState, request: Request, value: string):
   return {
     acted,
     earlier,
-    restart: isEarlier(storedState, request, value) ? (storedState.restart ?? last) : undefined,
+    restart: wasHandledBefore(storedState, request, value) ? (storedState.restart ?? last) : undefined,
   };
 }
 
 /** The last restart that was requested. Removing the annotation, or reverting it to an earlier value, requests none. */
-export function restartOf({ restart }: Requests, storedState: StoredState): string | undefined {
-  const isNew = restart !== undefined && !isEarlier(storedState, "restart", restart);
+export function requestedRestart({ restart }: Requests, storedState: StoredState): string | undefined {
+  const isNew = restart !== undefined && !wasHandledBefore(storedState, "restart", restart);
   return isNew ? restart : (storedState.restart ?? storedState.acted.restart);
 }
 
@@ -51,7 +51,7 @@ export function answerRequest(
     const value = cluster.requests[name];
     const replier = repliers[name];
     if (!replier || value === undefined || value === storedState.acted[name]) continue;
-    const reply = isEarlier(storedState, name, value)
+    const reply = wasHandledBefore(storedState, name, value)
       ? { ignored: "that value was answered before, and each acts once" }
       : replier(observed, value);
     if (!reply) continue;

@@ -8,7 +8,7 @@
 import { stepLocks, type Lock } from "./locks.js";
 import type { InFlight, Refusal } from "./memory.js";
 import { byPriority, type Proposal, type Started } from "./proposal.js";
-import { keyOf, type Step } from "./step.js";
+import { stepKey, type Step } from "./step.js";
 
 /** What became of the steps that were started earlier. */
 export interface Attempts {
@@ -36,7 +36,7 @@ function findStalled(proposals: Proposal[], { now, inFlight, refusal }: Attempts
   const slow = stepsIn(inFlight.filter(({ startedAt }) => now - startedAt > SLOW_MS));
   const failing = stepsIn(proposals).filter((step) => isLastingRefusal(refusal(step), now));
   const slowLocks = slow.flatMap(stepLocks);
-  const stalledKeys = [...slow, ...failing].map(keyOf);
+  const stalledKeys = [...slow, ...failing].map(stepKey);
   const isStalled = ({ step, requires = [] }: Proposal): boolean =>
     step !== undefined &&
     (failing.includes(step) ||
@@ -58,13 +58,13 @@ function giveTurns(proposals: Proposal[], stalled: Set<Proposal>): Proposal[] {
 export function schedule(proposals: Proposal[], attempts: Attempts): Started[] {
   const { now, inFlight, refusal } = attempts;
   const stalled = findStalled(proposals, attempts);
-  const unfinished = stepsIn([...proposals, ...inFlight]).map(keyOf);
-  const advancing = stepsIn(proposals.filter((proposal) => !stalled.has(proposal))).map(keyOf);
+  const unfinished = stepsIn([...proposals, ...inFlight]).map(stepKey);
+  const advancing = stepsIn(proposals.filter((proposal) => !stalled.has(proposal))).map(stepKey);
   const running = stepsIn(inFlight);
 
   const isNext = ({ requires = [], after = [] }: Proposal, step: Step): boolean =>
     !requires.some((key) => unfinished.includes(key)) &&
-    !after.some((key) => key !== keyOf(step) && advancing.includes(key));
+    !after.some((key) => key !== stepKey(step) && advancing.includes(key));
   const isFree = (proposal: Proposal, step: Step): boolean =>
     !running.flatMap(stepLocks).some((lock) => allLocks(proposal).includes(lock)) &&
     running.filter((other) => objectKind(other) === objectKind(step)).length < MAX_WRITES_PER_KIND;

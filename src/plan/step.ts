@@ -82,9 +82,9 @@ export interface SafeSteps {
   WriteStoredState: { storedState: StoredState };
   StoreRevision: { revision: Revision };
   ApplyChange: { change: ObjectChange };
-  CreateClaim: { name: string; revision: Revision; isRestored?: boolean; restoredBy?: RestoreRecord };
+  CreatePVC: { name: string; revision: Revision; isRestored?: boolean; restoredBy?: RestoreRecord };
   RecordMember: { member: Member } & Partial<MetadataPatch>;
-  GrowClaim: { member: Member; size: string };
+  GrowPVC: { member: Member; size: string };
   SetAttributesClass: { member: Member; className: string };
   StartPod: { member: Member; order: PodOrder };
   SetInitialCluster: { member: Member; initialCluster: InitialCluster };
@@ -135,7 +135,7 @@ interface Disruptions {
   Defragment: { member: Member; acceptsOutage?: boolean };
   /** With `next`, the Pod is deleted only if Kubernetes would accept one of that template in its place. */
   DeletePod: { member: Member; next?: Template; graceSeconds?: number };
-  DeleteClaim: { member: Member };
+  DeletePVC: { member: Member };
   /** Scales the source's StatefulSet down to that many Pods. */
   StopSourceMember: { member: Member; replicas: number };
 }
@@ -171,8 +171,8 @@ export type DisruptionOf<Kind extends Disruption["kind"]> = Extract<Disruption, 
 export const acceptsOutage = (step: Disruption): boolean => "acceptsOutage" in step && step.acceptsOutage === true;
 
 /** The name of the member that a step is about. */
-export function subjectOf(step: Step): string | undefined {
-  if (step.kind === "CreateClaim") return step.name;
+export function stepMemberName(step: Step): string | undefined {
+  if (step.kind === "CreatePVC") return step.name;
   if (step.kind === "ApplyChange") return step.change.member;
   return "member" in step ? step.member?.name : undefined;
 }
@@ -180,18 +180,18 @@ export function subjectOf(step: Step): string | undefined {
 /** Names a step in logs and messages. It is the same each time that the step is tried. */
 export type StepKey = string;
 
-export const keyFor = (kind: Step["kind"], name: string): StepKey => `${kind} ${name}`;
+export const namedStepKey = (kind: Step["kind"], name: string): StepKey => `${kind} ${name}`;
 
-export function keyOf(step: SafeStep | Disruption): StepKey {
+export function stepKey(step: SafeStep | Disruption): StepKey {
   if (step.kind === "ApplyChange") return `${step.change.action} ${step.change.kind} ${step.change.name}`;
-  if (step.kind === "StoreRevision") return keyFor(step.kind, step.revision.name);
-  if ("name" in step && step.name) return keyFor(step.kind, step.name);
-  return "member" in step && step.member ? keyFor(step.kind, step.member.name) : step.kind;
+  if (step.kind === "StoreRevision") return namedStepKey(step.kind, step.revision.name);
+  if ("name" in step && step.name) return namedStepKey(step.kind, step.name);
+  return "member" in step && step.member ? namedStepKey(step.kind, step.member.name) : step.kind;
 }
 
 const IRREVERSIBLE: Step["kind"][] = [
-  "CreateClaim",
-  "DeleteClaim",
+  "CreatePVC",
+  "DeletePVC",
   "DeletePod",
   "Restart",
   "RestartInPlace",

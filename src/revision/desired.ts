@@ -1,29 +1,29 @@
 /** The template revision that the spec asks for, or why the cluster cannot run it. */
-import { problemsOf } from "../api/checks.js";
+import { specProblems } from "../api/checks.js";
 import { digest } from "../api/digest.js";
 import { mebibytes } from "../api/format.js";
 import type { Spec } from "../api/spec.js";
-import { templateOf } from "../api/template.js";
-import { minorOf, pathProblem } from "../api/version.js";
+import { specTemplate } from "../api/template.js";
+import { minorVersion, pathProblem } from "../api/version.js";
 import type { Cluster } from "../cluster/facts.js";
 import type { Observation } from "../cluster/observation.js";
-import { restartOf } from "../plan/requests.js";
-import { quotaOf } from "./quota.js";
-import { revisionOf, type Revision } from "./revision.js";
+import { requestedRestart } from "../plan/requests.js";
+import { templateQuota } from "./quota.js";
+import { namedRevision, type Revision } from "./revision.js";
 
 const lastProblems = new WeakMap<Spec, string[]>();
 const lastRevisions = new WeakMap<Spec, Revision>();
 
 function specRevision({ name, spec }: Cluster, restart: string | undefined): Revision {
   const last = lastRevisions.get(spec);
-  const revision = last && last.template.restart === restart ? last : revisionOf(name, templateOf(spec, restart));
+  const revision = last && last.template.restart === restart ? last : namedRevision(name, specTemplate(spec, restart));
   lastRevisions.set(spec, revision);
   return revision;
 }
 
 /** A downgrade restarts members in place, while new storage needs new members. */
 function downgradeProblem({ template }: Revision, current?: Revision): string | undefined {
-  if (!current || minorOf(template.version) >= minorOf(current.template.version)) return undefined;
+  if (!current || minorVersion(template.version) >= minorVersion(current.template.version)) return undefined;
   const isSame = digest(template.storage) === digest(current.template.storage);
   return isSame
     ? undefined
@@ -39,11 +39,11 @@ type Inputs = Pick<
  * One member with too small a quota stops all writes, so a smaller quota is accepted only if the data is known to fit.
  */
 function quotaProblem(observed: Inputs, { name, template }: Revision): string | undefined {
-  const quota = quotaOf(observed, template);
+  const quota = templateQuota(observed, template);
   const leaves = `spec.maintenance.quota or spec.storage.size leaves a quota of ${mebibytes(quota)}`;
   if (quota < observed.constraints.minQuota) return `${leaves}, which is less than the source's`;
   const { current, members, storedState } = observed;
-  if (!current || quota >= quotaOf(observed, current.template)) return undefined;
+  if (!current || quota >= templateQuota(observed, current.template)) return undefined;
   const sizes = members.flatMap(({ clocks }) => clocks.dbSize ?? []);
   if (sizes.length === 0 && storedState.rollout?.revision !== name)
     return `${leaves}, which is accepted only once a member has reported the size of its database`;
@@ -55,18 +55,18 @@ function quotaProblem(observed: Inputs, { name, template }: Revision): string | 
  */
 function withTokensKept({ cluster, storedState }: Inputs, revision: Revision): Revision {
   const isNeeded = !storedState.tls && storedState.users !== undefined && !revision.template.tokens;
-  return isNeeded ? revisionOf(cluster.name, { ...revision.template, tokens: "JWT" }) : revision;
+  return isNeeded ? namedRevision(cluster.name, { ...revision.template, tokens: "JWT" }) : revision;
 }
 
 const withConstraints = ({ cluster, constraints }: Inputs, revision: Revision): Revision =>
-  constraints.template ? revisionOf(cluster.name, { ...revision.template, ...constraints.template }) : revision;
+  constraints.template ? namedRevision(cluster.name, { ...revision.template, ...constraints.template }) : revision;
 
-export function desiredRevisionOf(inputs: Inputs): Pick<Observation, "desired" | "problems"> {
+export function desiredRevision(inputs: Inputs): Pick<Observation, "desired" | "problems"> {
   const { cluster, storedState, members, current } = inputs;
-  const problems = lastProblems.get(cluster.spec) ?? problemsOf(cluster.spec, cluster.name);
+  const problems = lastProblems.get(cluster.spec) ?? specProblems(cluster.spec, cluster.name);
   lastProblems.set(cluster.spec, problems);
   if (problems.length > 0) return { problems };
-  const restart = restartOf(cluster.requests, storedState) ?? current?.template.restart;
+  const restart = requestedRestart(cluster.requests, storedState) ?? current?.template.restart;
   const desired = withConstraints(inputs, withTokensKept(inputs, specRevision(cluster, restart)));
   if (!storedState.clusterID) return { desired, problems };
   const to = desired.template.version;
@@ -75,7 +75,7 @@ export function desiredRevisionOf(inputs: Inputs): Pick<Observation, "desired" |
     .flatMap((m) => m.answer?.version ?? m.revision?.template.version ?? []);
   const origins = [
     ...(current ? [current.template.version] : []),
-    ...running.filter((from) => minorOf(from) < minorOf(to)),
+    ...running.filter((from) => minorVersion(from) < minorVersion(to)),
   ];
   const problem =
     desired.name === current?.name

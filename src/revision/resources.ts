@@ -1,18 +1,18 @@
 /** Whether a template gives etcd more resources, which is the one change that can shorten a slow start. */
 import { isDeepStrictEqual } from "node:util";
-import { textOf } from "../api/checks.js";
+import { scalarText } from "../api/checks.js";
 import { parseQuantity } from "../api/quantity.js";
 import type { Template } from "../api/spec.js";
 import type { Observation } from "../cluster/observation.js";
 import { livePod } from "../member/facts/facts.js";
 import type { Member } from "../member/facts/member.js";
-import { cureOf, runSameProgram } from "./revision.js";
-import { runs } from "./running.js";
+import { templateWithoutQuorum, runSameProgram } from "./revision.js";
+import { runsRevision } from "./running.js";
 
 /** They limit how much of its resources etcd uses. */
 const GO_VARIABLES = ["GOMAXPROCS", "GOMEMLIMIT", "GOGC"];
 
-const quantity = (value: unknown): number | undefined => parseQuantity(textOf(value) ?? "");
+const quantity = (value: unknown): number | undefined => parseQuantity(scalarText(value) ?? "");
 
 /** The limit and the request of CPU and memory. Kubernetes sets a missing request to the limit. */
 const amounts = ({ resources: { limits, requests } }: Template): number[] =>
@@ -32,9 +32,9 @@ function runningTemplate({ revisions }: Observation, member: Member): Template |
   const own = member.revision?.template;
   const candidates = Object.values(revisions).flatMap((revision) => [
     revision,
-    { ...revision, template: cureOf(own ?? revision.template, revision.template) },
+    { ...revision, template: templateWithoutQuorum(own ?? revision.template, revision.template) },
   ]);
-  return candidates.find((revision) => runs(member, revision))?.template ?? own;
+  return candidates.find((revision) => runsRevision(member, revision))?.template ?? own;
 }
 
 /** Whether the member is still loading its data, and is worth restarting for this template although it must then start over. */

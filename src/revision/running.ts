@@ -1,37 +1,39 @@
 /** Which template revision each member runs, and whether the update revision needs a canary. */
 import { parseQuantity } from "../api/quantity.js";
-import { minorOf } from "../api/version.js";
+import { minorVersion } from "../api/version.js";
 import type { Observation } from "../cluster/observation.js";
-import { livePod, podHashIn } from "../member/facts/facts.js";
+import { livePod, recordedPodHash } from "../member/facts/facts.js";
 import type { Member } from "../member/facts/member.js";
-import { votersOf } from "../member/facts/roles.js";
-import { podHashOf, runSameProgram, type Revision } from "./revision.js";
+import { ownVoters } from "../member/facts/roles.js";
+import { podHash, runSameProgram, type Revision } from "./revision.js";
 
-export function runs(member: Member, { template }: Revision): boolean {
-  return podHashIn(livePod(member)) === podHashOf(template);
+export function runsRevision(member: Member, { template }: Revision): boolean {
+  return recordedPodHash(livePod(member)) === podHash(template);
 }
 
 /** Whether the member has yet to be moved to the update revision. */
 export function isOutdated({ update }: Observation, member: Member): boolean {
   if (!update) return false;
-  return member.revision?.name !== update.name || (livePod(member) !== undefined && !runs(member, update));
+  return member.revision?.name !== update.name || (livePod(member) !== undefined && !runsRevision(member, update));
 }
 
 /** Whether the member's volume has the class and size that the template revision needs. */
-export function volumeFits({ claim, revision }: Member, { template }: Revision): boolean {
-  if (!claim || !revision) return true;
+export function volumeFits({ pvc, revision }: Member, { template }: Revision): boolean {
+  if (!pvc || !revision) return true;
   const had = revision.template.storage;
   const wants = template.storage;
   // A PVC shows the default class by name, so only its template revision tells whether it asked for the default.
-  const hasClass = wants.storageClassName === undefined ? had.storageClassName : (claim.storageClassName ?? "");
+  const hasClass = wants.storageClassName === undefined ? had.storageClassName : (pvc.storageClassName ?? "");
   const isSameClass = hasClass === wants.storageClassName;
   // A PVC that a person has expanded is no reason to replace its member.
-  return isSameClass && Math.min(claim.size, parseQuantity(had.size) ?? 0) <= (parseQuantity(wants.size) ?? 0);
+  return isSameClass && Math.min(pvc.size, parseQuantity(had.size) ?? 0) <= (parseQuantity(wants.size) ?? 0);
 }
 
 /** Whether its Pod runs neither the current revision nor the update revision. */
 export function runsAbandoned({ current, update }: Observation, member: Member): boolean {
-  return current !== undefined && update !== undefined && !runs(member, current) && !runs(member, update);
+  return (
+    current !== undefined && update !== undefined && !runsRevision(member, current) && !runsRevision(member, update)
+  );
 }
 
 /** Whether the update revision has an older minor version than the cluster, which needs etcd's Downgrade API. */
@@ -39,7 +41,7 @@ export function isDowngrade({ current, update }: Observation): boolean {
   return (
     current !== undefined &&
     update !== undefined &&
-    minorOf(update.template.version) < minorOf(current.template.version)
+    minorVersion(update.template.version) < minorVersion(current.template.version)
   );
 }
 
@@ -51,7 +53,7 @@ export function needsCanary(observed: Observation): boolean {
   const { current, update } = observed;
   const { canary, surge } = observed.spec.rollout;
   if (!current || !update || !canary.enabled || surge === "Never" || isDowngrade(observed)) return false;
-  const proven = [current, ...votersOf(observed).flatMap(({ revision }) => revision ?? [])];
+  const proven = [current, ...ownVoters(observed).flatMap(({ revision }) => revision ?? [])];
   return !proven.some(({ template }) => runSameProgram(template, update.template));
 }
 

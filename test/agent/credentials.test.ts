@@ -5,7 +5,7 @@ import { rootCertificates } from "node:tls";
 import { expect, test } from "@jest/globals";
 import { generateIdentity, identityToRecipient } from "age-encryption";
 import { pack, unpack } from "../../src/agent/packing.js";
-import { certificatesIn, trimCredentials } from "../../src/agent/stores/credentials.js";
+import { parseCertificates, trimCredentials } from "../../src/agent/stores/credentials.js";
 
 const SAVED: [string, (text: string) => string][] = [
   ["a final newline", (text) => `${text}\n`],
@@ -25,7 +25,7 @@ test.each(SAVED)("credentials, CAs and age keys may have %s", async (_, save) =>
 
   const bundle = rootCertificates.slice(0, 2);
   const fingerprints = (all: readonly string[]) => all.map((pem) => new X509Certificate(pem).fingerprint);
-  expect(fingerprints(certificatesIn(save(bundle.join("")), "ca"))).toEqual(fingerprints(bundle));
+  expect(fingerprints(parseCertificates(save(bundle.join("")), "ca"))).toEqual(fingerprints(bundle));
 
   const identity = await generateIdentity();
   const { content } = await pack([Buffer.from("data")], "a.age", [save(await identityToRecipient(identity))]);
@@ -37,5 +37,5 @@ test("a value that cannot be meant is named, and not quoted", () => {
   expect(() => trimCredentials({ AWS_ACCESS_KEY_ID: "[default]\nkey=a" })).toThrow(
     /^AWS_ACCESS_KEY_ID has several lines: put only its value into the Secret$/,
   );
-  expect(() => certificatesIn("LS0tLS1CRUdJTg==", "ca")).toThrow("ca.crt of the Secret ca has no certificate");
+  expect(() => parseCertificates("LS0tLS1CRUdJTg==", "ca")).toThrow("ca.crt of the Secret ca has no certificate");
 });

@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
-import { isLasting } from "../../src/agent/errors.js";
+import { isPermanent } from "../../src/agent/errors.js";
 import { withDeadlines } from "../../src/agent/stores/deadlines.js";
 import { list, type Store } from "../../src/agent/stores/store.js";
 
@@ -28,7 +28,7 @@ test.each<[string, (store: Store) => Promise<unknown>]>([
   ["a deletion", (store) => store.delete("a")],
 ])("%s that gets no response fails, and may be tried again", async (what, call) => {
   const error = await outcome(call(withDeadlines(SILENT)));
-  expect([error.message, isLasting(error)]).toEqual([`the store did not respond to ${what} for 45 s`, false]);
+  expect([error.message, isPermanent(error)]).toEqual([`the store did not respond to ${what} for 45 s`, false]);
 });
 
 test("a download that falls silent half way fails", async () => {
@@ -54,6 +54,6 @@ test("a slow upload may take as long as it makes progress, and one that was give
 test("calls that hang do not pile up: the error becomes one that restarts the shipper", async () => {
   const store = withDeadlines(SILENT);
   const lasting: boolean[] = [];
-  for (let n = 0; n < 33; n++) lasting.push(isLasting(await outcome(store.delete("a"))));
+  for (let n = 0; n < 33; n++) lasting.push(isPermanent(await outcome(store.delete("a"))));
   expect(lasting.indexOf(true)).toBe(32);
 });

@@ -5,7 +5,7 @@ import { crc32, deflateRawSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "@jest/globals";
 import { generateIdentity, identityToRecipient } from "age-encryption";
 import fc from "fast-check";
-import { isLasting } from "../../src/agent/errors.js";
+import { isPermanent } from "../../src/agent/errors.js";
 import { fetchSnapshot } from "../../src/agent/fetch.js";
 import { segmentKey } from "../../src/agent/history/segment-name.js";
 import { clockRevision } from "../../src/api/revision-clock.js";
@@ -154,7 +154,7 @@ describe("an encrypted backup", () => {
           isCut ? whole.subarray(0, place) : Buffer.from(whole).fill(whole[place]! ^ 1, place, place + 1),
         ]);
         const error = await fetched({ key: "copy" }, { identity }).catch((thrown) => thrown);
-        expect([error.message, isLasting(error), readdirSync(at.work.folder)]).toEqual([
+        expect([error.message, isPermanent(error), readdirSync(at.work.folder)]).toEqual([
           expect.stringMatching(/cut short or changed|other keys/),
           true,
           [],
@@ -172,6 +172,6 @@ describe("an encrypted backup", () => {
       throw new Error("connection lost");
     } as any;
     const error = await fetched({ key: "copy.db" }, { identity }).catch((thrown) => thrown);
-    expect([error.message, isLasting(error)]).toEqual(["volume://v/copy.db: connection lost", false]);
+    expect([error.message, isPermanent(error)]).toEqual(["volume://v/copy.db: connection lost", false]);
   });
 });

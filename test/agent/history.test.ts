@@ -2,8 +2,8 @@ import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { planReplay as planInLine } from "../../src/agent/history/moments.js";
 import { decodeSegment, encodeRevision, encodeSegment } from "../../src/agent/history/segment.js";
-import { segmentKey, segmentOf } from "../../src/agent/history/segment-name.js";
-import { windowsOf } from "../../src/agent/history/windows.js";
+import { segmentKey, parseSegmentKey } from "../../src/agent/history/segment-name.js";
+import { restorableWindows } from "../../src/agent/history/windows.js";
 
 const SEEDED = { seed: 1, numRuns: 200 };
 const bytes = fc.uint8Array().map((array) => Buffer.from(array));
@@ -56,7 +56,7 @@ describe("a segment", () => {
     const span = { first: 7, last: 312_000_000_008, time: Date.parse("2030-01-02T03:04:05.060Z") };
     const key = segmentKey("a/c1", span, ".gz.age");
     expect(key).toBe("a/c1/changes/0000000000000007-0000312000000008-20300102T030405.060Z.jsonl.gz.age");
-    expect([segmentOf(key), segmentOf(`${key}.partial`)]).toEqual([{ key, ...span }, undefined]);
+    expect([parseSegmentKey(key), parseSegmentKey(`${key}.partial`)]).toEqual([{ key, ...span }, undefined]);
   });
 });
 
@@ -143,7 +143,7 @@ describe("a replay", () => {
     fc.assert(
       fc.property(spans(2), spans(8), (snapshots, segments) => {
         const history = historyOf(snapshots, segments);
-        for (const { from, until } of windowsOf(history))
+        for (const { from, until } of restorableWindows(history))
           for (let revision = from.revision; revision <= until.revision; revision++) {
             const plan = planReplay([history], { revision });
             const reach = plan.segments.reduce(

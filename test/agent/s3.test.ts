@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { expect, test } from "@jest/globals";
-import { descriptionOf } from "../../src/agent/catalog.js";
+import { readDescription } from "../../src/agent/catalog.js";
 import { S3Store } from "../../src/agent/stores/s3.js";
 import { list } from "../../src/agent/stores/store.js";
 import { endings, flood, listen } from "../loopback.js";
@@ -12,7 +12,7 @@ test("a huge file in the place of a snapshot's description is none, and is not r
   async function* read() {
     for (; taken < 150; taken++) yield Buffer.alloc(2 ** 20, " ");
   }
-  expect(await descriptionOf({ read: async () => read() } as any, "20300101T000000Z.db")).toBeUndefined();
+  expect(await readDescription({ read: async () => read() } as any, "20300101T000000Z.db")).toBeUndefined();
   expect(taken).toBe(1);
 });
 

@@ -1,19 +1,19 @@
 import { expect, test } from "@jest/globals";
 import { load } from "js-yaml";
-import { PATTERNS, problemsOf } from "../../src/api/checks.js";
+import { PATTERNS, specProblems } from "../../src/api/checks.js";
 import { parseQuantity } from "../../src/api/quantity.js";
 import { Spec } from "../../src/api/spec.js";
-import { templateOf } from "../../src/api/template.js";
+import { specTemplate } from "../../src/api/template.js";
 import { pathProblem, takesBothSchemes, versionWarnings, WARNINGS } from "../../src/api/version.js";
 import { allowsNode } from "../../src/member/facts/placement.js";
-import { podHashOf, revisionOf } from "../../src/revision/revision.js";
+import { podHash, namedRevision } from "../../src/revision/revision.js";
 import { parseOptions } from "../../src/controller/options.js";
 import { obstacle } from "../../tools/lab/lab.js";
 import { BAD_SPECS } from "../bad-specs.js";
 
 const specOf = (yaml: string) => Spec.parse(load(`{${yaml}}`));
-const problemsIn = (yaml: string) => problemsOf(specOf(yaml), "demo");
-const nameOf = (yaml: string) => revisionOf("demo", templateOf(specOf(yaml))).name;
+const problemsIn = (yaml: string) => specProblems(specOf(yaml), "demo");
+const nameOf = (yaml: string) => namedRevision("demo", specTemplate(specOf(yaml))).name;
 
 test.each(BAD_SPECS.map(([yaml, message]) => [yaml.slice(0, 70), yaml, message]))(
   "the operator refuses %s",
@@ -25,7 +25,7 @@ test.each(BAD_SPECS.map(([yaml, message]) => [yaml.slice(0, 70), yaml, message])
 test("the names of revisions never change, or upgrading the operator would restart members", () => {
   const full =
     "version: 3.5.6, options: {a: 1}, storage: {storageClassName: x}, podTemplate: {spec: {env: [{name: A}]}}";
-  expect([nameOf(""), nameOf(full), podHashOf(templateOf(specOf(full)))]).toEqual([
+  expect([nameOf(""), nameOf(full), podHash(specTemplate(specOf(full)))]).toEqual([
     "demo-7c7cc3810d",
     "demo-f9d30112a6",
     "cc51480433",
@@ -82,7 +82,7 @@ test.each([
   ["{key: cores, operator: Gt, values: ['8']}", false],
 ])("node affinity %s allows the node: %s", (expression, allowed) => {
   const required = `requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [${expression}]}]}`;
-  const template = templateOf(specOf(`podTemplate: {spec: {affinity: {nodeAffinity: {${required}}}}}`));
+  const template = specTemplate(specOf(`podTemplate: {spec: {affinity: {nodeAffinity: {${required}}}}}`));
   expect(allowsNode(template, { name: "n", labels: { zone: "a", cores: "4" } })).toBe(allowed);
 });
 

@@ -1,12 +1,12 @@
 import { expect, test } from "@jest/globals";
 import { parseArguments } from "../../src/cli/arguments.js";
-import { painterFor, screenOf } from "../../src/cli/screen.js";
+import { createPainter, renderScreen } from "../../src/cli/screen.js";
 import * as g from "../given.js";
 
 const screen = (changes: g.Change[], isColoured = false, generation = 1) =>
-  screenOf(
+  renderScreen(
     { metadata: { namespace: "ns", name: "demo", generation }, status: g.statusGiven(...changes) } as any,
-    painterFor(isColoured),
+    createPainter(isColoured),
   );
 const three = g.voters(3);
 

@@ -1,13 +1,13 @@
 import { expect, test } from "@jest/globals";
 import { digest } from "../../src/api/digest.js";
 import { ANNOTATIONS } from "../../src/api/names.js";
-import { outOfDateOf } from "../../src/cluster/objects/out-of-date.js";
-import { ownedObjectsOf } from "../../src/cluster/objects/owned.js";
+import { findObjectChanges } from "../../src/cluster/objects/out-of-date.js";
+import { wantedObjects } from "../../src/cluster/objects/owned.js";
 import { KubeObject } from "../../src/kube/kinds.js";
 import * as g from "../given.js";
 
 const cluster = g.given(g.voters(3));
-const owned = ownedObjectsOf(cluster, g.SETTINGS);
+const owned = wantedObjects(cluster, g.SETTINGS);
 
 function actionsOn(name: string, objects: object, observed = cluster) {
   const none = {
@@ -19,7 +19,7 @@ function actionsOn(name: string, objects: object, observed = cluster) {
     Pod: [],
     ConfigMap: [],
   };
-  const outOfDate = outOfDateOf(observed, ownedObjectsOf(observed, g.SETTINGS), { ...none, ...objects } as any);
+  const outOfDate = findObjectChanges(observed, wantedObjects(observed, g.SETTINGS), { ...none, ...objects } as any);
   return outOfDate
     .filter((each) => each.name === name && each.kind in objects)
     .map(({ action, kind }) => `${action} ${kind}`);
@@ -46,7 +46,7 @@ test("without quorum no owned object is deleted", () => {
 
 test("a cluster that is down to two voters for a repair keeps its budget", () => {
   const minimum = (...changes: g.Change[]) =>
-    ownedObjectsOf(g.given(...changes), g.SETTINGS).budgets.map(({ spec }) => spec?.minAvailable);
+    wantedObjects(g.given(...changes), g.SETTINGS).budgets.map(({ spec }) => spec?.minAvailable);
   expect([minimum(g.voters(2), g.wants(3)), minimum(g.voters(2)), minimum(g.voters(4), g.learner("demo-4"))]).toEqual([
     [2],
     [],

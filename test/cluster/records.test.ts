@@ -10,17 +10,17 @@ const three = g.voters(3);
 
 describe("a record alone", () => {
   rows([
-    ["of another member ID is corrected", [three, g.claim("demo-1", { memberID: "ff" })], "RecordMember demo-1"],
+    ["of another member ID is corrected", [three, g.pvc("demo-1", { memberID: "ff" })], "RecordMember demo-1"],
     [
       "that a copied claim repeats costs neither claim",
-      [three, g.planned("demo-7"), g.claim("demo-7", { memberID: "a1" })],
+      [three, g.planned("demo-7"), g.pvc("demo-7", { memberID: "a1" })],
       "RecordMember demo-7",
     ],
-    ["of another namespace stops no Pod", [three, g.claim("demo-1", { namespace: "other" })], "RecordMember demo-1"],
-    ["of a recovery stops no Pod", [three, g.claim("demo-2", { retired: "demo-0" })], "RecordMember demo-2"],
+    ["of another namespace stops no Pod", [three, g.pvc("demo-1", { namespace: "other" })], "RecordMember demo-1"],
+    ["of a recovery stops no Pod", [three, g.pvc("demo-2", { retired: "demo-0" })], "RecordMember demo-2"],
     [
       "nor together with another cluster ID on a newer claim",
-      [three, g.claim("demo-1", { retired: "demo-0" }), g.claim("demo-2", { clusterID: "c9" })],
+      [three, g.pvc("demo-1", { retired: "demo-0" }), g.pvc("demo-2", { clusterID: "c9" })],
       "RecordMember demo-1",
     ],
     [
@@ -34,7 +34,7 @@ describe("a record alone", () => {
         g.voters(1),
         g.withoutPod("demo-0"),
         g.noQuorum,
-        g.claim("demo-0", { retired: "demo-0" }),
+        g.pvc("demo-0", { retired: "demo-0" }),
         g.spec({ tls: { mode: "Disabled" } }),
         (world) => (world.storedState = undefined),
       ],
@@ -44,7 +44,7 @@ describe("a record alone", () => {
       "of the current revision, once lost, is taken from the Pods and not from a newer spec",
       [
         g.voters(1),
-        g.claim("demo-0", { good: undefined, revision: undefined }),
+        g.pvc("demo-0", { good: undefined, revision: undefined }),
         g.spec({ version: "3.6.99" }),
         (world) => (world.store(), (world.storedState = undefined)),
       ],
@@ -58,7 +58,7 @@ describe("foreign data", () => {
   const process = (startedAt: number) => ({ memberID: "f0", startedAt });
   const foreign = (startedAt: number) =>
     g.all(three, g.down("demo-1"), g.answers("demo-1", { process: process(startedAt) }));
-  const marked = g.all(three, g.withoutPod("demo-1"), g.claim("demo-1", { foreignData: "member f0" }));
+  const marked = g.all(three, g.withoutPod("demo-1"), g.pvc("demo-1", { foreignData: "member f0" }));
   rows([
     ["is recorded", [foreign(0)], "RecordMember demo-1"],
     [
@@ -67,13 +67,13 @@ describe("foreign data", () => {
       "RecordMember demo-1",
     ],
     ["but not for a newer process at the Pod's old address", [foreign(g.NOW)], "wait: nothing"],
-    ["stops once it is recorded", [foreign(0), g.claim("demo-1", { foreignData: "member f0" })], "DeletePod demo-1"],
+    ["stops once it is recorded", [foreign(0), g.pvc("demo-1", { foreignData: "member f0" })], "DeletePod demo-1"],
     [
       "but not while every claim is being deleted, since it may be the last copy",
       [
         foreign(0),
-        g.claim("demo-1", { foreignData: "member f0" }),
-        ...["demo-0", "demo-1", "demo-2"].map((name) => g.claim(name, { deleting: true })),
+        g.pvc("demo-1", { foreignData: "member f0" }),
+        ...["demo-0", "demo-1", "demo-2"].map((name) => g.pvc(name, { deleting: true })),
         g.noQuorum,
       ],
       /^wait/,
@@ -84,7 +84,7 @@ describe("foreign data", () => {
         three,
         g.silent("demo-1"),
         g.pod("demo-1", { deleteBy: g.NOW + 1000 }),
-        g.claim("demo-1", { foreignData: "member f0" }),
+        g.pvc("demo-1", { foreignData: "member f0" }),
       ],
       "LabelPod demo-1 {serving:null}",
     ],
@@ -95,11 +95,7 @@ describe("foreign data", () => {
       "Restart demo-2",
     ],
     ["is kept afterwards", [marked, g.removed("demo-1")], "RecordMember demo-1"],
-    [
-      "and then holds up nothing",
-      [marked, g.removed("demo-1"), g.claim("demo-1", { isKept: true })],
-      "CreateClaim demo-3",
-    ],
+    ["and then holds up nothing", [marked, g.removed("demo-1"), g.pvc("demo-1", { isKept: true })], "CreatePVC demo-3"],
     [
       "gets no clients: a container that has ended leaves the Services, even without a quorum",
       [

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { storedStateOf } from "../../src/cluster/observe/cluster.js";
+import { readStoredState } from "../../src/cluster/observe/cluster.js";
 import { KubeObject } from "../../src/kube/kinds.js";
 import * as g from "../given.js";
 
@@ -36,7 +36,7 @@ test("a stored state of format 1 opens, and one of a later format is never acted
     },
   };
   const open = (storedState: object) =>
-    storedStateOf(
+    readStoredState(
       KubeObject.parse({ metadata: { name: "demo-state" }, data: { "ledger.json": JSON.stringify(storedState) } }),
     );
   expect(open(stored)).toEqual({ storedState: stored });

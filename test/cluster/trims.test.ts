@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { readPod, trimPod } from "../../src/cluster/observe/pod.js";
 import { KubeObject } from "../../src/kube/kinds.js";
-import { contentOf, encode, trimSecret } from "../../src/kube/secret.js";
+import { secretValues, encode, trimSecret } from "../../src/kube/secret.js";
 
 const metadata = { name: "demo-0", uid: "u", labels: { a: "b" } };
 
@@ -25,5 +25,5 @@ test("a Pod that cannot be read fails its cluster's pass, and not the watch of a
 test.each([[{ password: "pässword", "ca.crt": "a\nb\n" }], [{}]])("a cached Secret holds %j once", (content) => {
   const trimmed = trimSecret(KubeObject.parse({ metadata, data: encode(content) }));
   expect(trimmed).not.toHaveProperty("data");
-  expect(contentOf(trimmed)).toEqual(content);
+  expect(secretValues(trimmed)).toEqual(content);
 });

@@ -3,13 +3,13 @@ import { randomBytes } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { Spec } from "../../src/api/spec.js";
-import { templateOf } from "../../src/api/template.js";
-import { minorOf, takesBothSchemes } from "../../src/api/version.js";
-import { copyOf } from "../../src/jobs/copy.js";
-import { readAilment, readPeerHash, readQuota, readReport, readVersions } from "../../src/etcd/http.js";
-import { exitReasonIn, inboundPeersIn, NO_PEER_ANSWERED, TOO_OLD } from "../../src/etcd/log.js";
+import { specTemplate } from "../../src/api/template.js";
+import { minorVersion, takesBothSchemes } from "../../src/api/version.js";
+import { copyContainer } from "../../src/jobs/copy.js";
+import { readHealthFailure, readPeerHash, readQuota, readReport, readVersions } from "../../src/etcd/http.js";
+import { parseExitReason, parseInboundPeers, NO_PEER_ANSWERED, TOO_OLD } from "../../src/etcd/log.js";
 import { probe } from "../../src/etcd/probe.js";
-import { probesOf } from "../../src/member/objects/pod.js";
+import { etcdProbes } from "../../src/member/objects/pod.js";
 import { until } from "../../tools/lab/until.js";
 import { ETCD_ALL, ETCD_MINORS } from "../../tools/lab/versions.js";
 import { connect } from "../etcd-client.js";
@@ -29,7 +29,8 @@ async function put(member, count: number, size = 10) {
 }
 
 async function passes(member, version: string, which: string) {
-  return (await fetch(`http://127.0.0.1:${member.endpoint.ports.metrics}${probesOf(version)[which].httpGet.path}`)).ok;
+  return (await fetch(`http://127.0.0.1:${member.endpoint.ports.metrics}${etcdProbes(version)[which].httpGet.path}`))
+    .ok;
 }
 
 describe.each(ETCD_ALL.filter(takesBothSchemes))("the schemes of etcd %s", (version) => {
@@ -48,7 +49,7 @@ describe.each(ETCD_ALL.filter(takesBothSchemes))("the schemes of etcd %s", (vers
 });
 
 // 3.5 does not read its cluster version from the database, so it starts on this damage.
-describe.each(ETCD_MINORS.filter((version) => minorOf(version) >= 6))("etcd %s in a Job", (version) => {
+describe.each(ETCD_MINORS.filter((version) => minorVersion(version) >= 6))("etcd %s in a Job", (version) => {
   contract("the cause of a panic is within the part of the log that a Pod's status holds", async (processes) => {
     const [member] = await processes.found(version, 1);
     const isDecided = async () => (await readVersions(member.endpoint, member.peerCredentials)).clusterMinor;
@@ -58,11 +59,11 @@ describe.each(ETCD_MINORS.filter((version) => minorOf(version) >= 6))("etcd %s i
     await member.kill();
     const file = `${member.data}/member/snap/db`;
     writeFileSync(file, readFileSync(file, "latin1").replaceAll(/(?<=clusterVersion3\.)\d/g, "x"), "latin1");
-    const { env = [] } = copyOf(templateOf(Spec.parse({ version })), {}, []);
+    const { env = [] } = copyContainer(specTemplate(Spec.parse({ version })), {}, []);
     member.env = Object.fromEntries(env.map(({ name, value }) => [name, value]));
     await member.start(version, [member], "existing");
     await member.exit();
-    expect(exitReasonIn(member.log.slice(-2048)).message).toMatch(/^panic: .*"x"/);
+    expect(parseExitReason(member.log.slice(-2048)).message).toMatch(/^panic: .*"x"/);
   });
 });
 
@@ -95,7 +96,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       version,
     });
     await until("the leader reports it", async () => (await readReport(leader.endpoint)).active.join() === learner.id);
-    expect((await readVersions(joiner.endpoint, joiner.peerCredentials)).clusterMinor).toBe(minorOf(version));
+    expect((await readVersions(joiner.endpoint, joiner.peerCredentials)).clusterMinor).toBe(minorVersion(version));
     expect(await passes(joiner, version, "startupProbe")).toBe(true);
     const hash = await leader.ask((client) => client.hash(revision));
     expect(await readPeerHash(joiner.endpoint, revision, joiner.peerCredentials)).toEqual(hash);
@@ -124,15 +125,15 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
     await leader.ask((client) => client.addLearner(joiner.peerURL));
     await joiner.start(version, [leader, joiner], "existing", { "listen-peer-urls": elsewhere.peerURL });
     await joiner.answer();
-    await until("it has dialled the leader", () => inboundPeersIn(leader.log).length > 0);
+    await until("it has dialled the leader", () => parseInboundPeers(leader.log).length > 0);
     await joiner.kill();
     expect(joiner.log).toContain("established TCP streaming connection");
-    expect(inboundPeersIn(joiner.log)).toEqual([]);
+    expect(parseInboundPeers(joiner.log)).toEqual([]);
 
     await joiner.start(version, [leader, joiner], "existing");
-    await until("the leader has dialled it", () => inboundPeersIn(joiner.log).join() === leader.id);
+    await until("the leader has dialled it", () => parseInboundPeers(joiner.log).join() === leader.id);
     await leader.kill();
-    await until("the leader is gone", () => inboundPeersIn(joiner.log).length === 0);
+    await until("the leader is gone", () => parseInboundPeers(joiner.log).length === 0);
   });
 
   contract(
@@ -146,7 +147,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       await leader.ask((client) => client.addLearner(joiner.peerURL));
       await joiner.start(version, [leader, joiner, ghost], "existing");
       await joiner.exit();
-      expect(exitReasonIn(joiner.log)).toEqual({
+      expect(parseExitReason(joiner.log)).toEqual({
         message: expect.stringContaining("member count is unequal"),
         isDamage: false,
       });
@@ -155,7 +156,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       await leader.kill();
       await joiner.start(version, [leader, joiner], "existing");
       await joiner.exit();
-      expect(exitReasonIn(joiner.log).message).toMatch(new RegExp(`${NO_PEER_ANSWERED}.*${leader.peerURL}`));
+      expect(parseExitReason(joiner.log).message).toMatch(new RegExp(`${NO_PEER_ANSWERED}.*${leader.peerURL}`));
 
       await leader.start(version, [leader], "existing");
       expect((await leader.answer()).clusterID).toBe(clusterID);
@@ -163,7 +164,10 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       rmSync(leader.data, { recursive: true });
       await leader.start(version, [leader], "existing");
       expect(await leader.exit()).toBe(1);
-      expect(exitReasonIn(leader.log)).toEqual({ message: expect.stringContaining(NO_PEER_ANSWERED), isDamage: false });
+      expect(parseExitReason(leader.log)).toEqual({
+        message: expect.stringContaining(NO_PEER_ANSWERED),
+        isDamage: false,
+      });
     },
   );
 
@@ -197,13 +201,13 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       true,
       false,
     ]);
-    expect(await readAilment(second.endpoint)).toContain("HTTP 503");
+    expect(await readHealthFailure(second.endpoint)).toContain("HTTP 503");
   });
 
   contract("a refusal is told from silence, and a full database fails /health but no probe", async (processes) => {
     const [member] = await processes.found(version, 1, { "quota-backend-bytes": 2 ** 20 });
     const { appliedIndex } = await member.probe();
-    expect([await readAilment(member.endpoint), (await member.probe()).appliedIndex]).toEqual([
+    expect([await readHealthFailure(member.endpoint), (await member.probe()).appliedIndex]).toEqual([
       undefined,
       appliedIndex,
     ]);
@@ -215,7 +219,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
     await expect(put(member, 1000, 2 ** 18)).rejects.toThrow("database space exceeded");
     const full = await member.answer((it) => it.alarms.length > 0);
     expect(full).toMatchObject({ isLinearizable: true, alarms: [{ memberID: member.id, alarm: "NOSPACE" }] });
-    expect(await readAilment(member.endpoint)).toContain("NOSPACE");
+    expect(await readHealthFailure(member.endpoint)).toContain("NOSPACE");
     expect([await passes(member, version, "livenessProbe"), await passes(member, version, "readinessProbe")]).toEqual([
       true,
       true,
@@ -234,7 +238,7 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
       harm();
       await member.start(version, [member], "existing", more);
       await member.exit();
-      return exitReasonIn(member.log);
+      return parseExitReason(member.log);
     };
     const scribble = (path: string) => () => writeFileSync(path, Buffer.alloc(8192, "damage"), { flag: "r+" });
     expect(await crash(() => undefined, { nope: 1 })).toEqual({
@@ -256,13 +260,13 @@ describe.each([ETCD_MINORS.slice(0, 2), ETCD_MINORS.slice(1)])("back to etcd %s 
     const [member] = await processes.found(newer, 1);
     await until(
       "its files are marked",
-      async () => (await readVersions(member.endpoint, member.peerCredentials)).storageMinor === minorOf(newer),
+      async () => (await readVersions(member.endpoint, member.peerCredentials)).storageMinor === minorVersion(newer),
     );
     member.child.kill("SIGTERM");
     await member.exit();
     await member.start(older, [member], "existing");
     await member.exit();
-    expect(exitReasonIn(member.log)).toEqual({ message: expect.stringMatching(TOO_OLD), isDamage: false });
+    expect(parseExitReason(member.log)).toEqual({ message: expect.stringMatching(TOO_OLD), isDamage: false });
   });
 
   contract(
@@ -271,22 +275,25 @@ describe.each([ETCD_MINORS.slice(0, 2), ETCD_MINORS.slice(1)])("back to etcd %s 
       const [member] = await processes.found(newer, 1);
       const versions = async () => Object.values(await readVersions(member.endpoint, member.peerCredentials)).join();
       const reaches = (version: string) =>
-        until(`all is ${version}`, async () => (await versions()) === [minorOf(version), minorOf(version)].join());
+        until(
+          `all is ${version}`,
+          async () => (await versions()) === [minorVersion(version), minorVersion(version)].join(),
+        );
       await reaches(newer);
       await expect(member.ask((client) => client.downgrade())).resolves.toBeUndefined();
-      await member.ask((client) => client.downgrade(minorOf(older)));
+      await member.ask((client) => client.downgrade(minorVersion(older)));
       await reaches(older);
       await member.ask((client) => client.downgrade());
       await reaches(newer);
 
-      await member.ask((client) => client.downgrade(minorOf(older)));
+      await member.ask((client) => client.downgrade(minorVersion(older)));
       await reaches(older);
       const joiner = await processes.add();
       await accepted(member, (client) => client.addLearner(joiner.peerURL));
       for (const version of [older, newer]) {
         await joiner.start(version, [member, joiner], "existing");
         await joiner.exit();
-        expect(exitReasonIn(joiner.log).message).toContain("incompatible with current running cluster");
+        expect(parseExitReason(joiner.log).message).toContain("incompatible with current running cluster");
       }
       await member.kill();
       await member.start(older, [member], "existing");

@@ -9,7 +9,7 @@ import { save } from "../../src/agent/save.js";
 import { Folder } from "../../src/agent/stores/folder.js";
 import { Work } from "../../src/agent/work.js";
 import type { Lineage } from "../../src/api/lineage.js";
-import { stampOf } from "../../src/features/backup/choice.js";
+import { fileStamp } from "../../src/features/backup/choice.js";
 import { copyFlags } from "../../src/jobs/copy.js";
 import { MemberClient } from "../../src/etcd/client.js";
 import { installEtcdutl } from "../../tools/lab/install/etcd.js";
@@ -92,7 +92,7 @@ export class Backups {
     const time = await until("a second has begun", () => second() > this.savedAt && second(), { everyMs: 20 });
     const { ending, recipients } = this.packing;
     const task: any = {
-      key: `${this.clusterID}/${stampOf(time)}.db${ending}`,
+      key: `${this.clusterID}/${fileStamp(time)}.db${ending}`,
       ...this.descent,
       time: new Date(time).toISOString(),
       recipients,

@@ -8,7 +8,7 @@ import { Folder } from "../../src/agent/stores/folder.js";
 import { list } from "../../src/agent/stores/store.js";
 import { lineageAfter } from "../../src/api/lineage.js";
 import type { Recoverable, RecoverableWindow } from "../../src/api/shipping.js";
-import { minorOf } from "../../src/api/version.js";
+import { minorVersion } from "../../src/api/version.js";
 import { readVersions } from "../../src/etcd/http.js";
 import { installEtcdutl } from "../../tools/lab/install/etcd.js";
 import { run } from "../../tools/lab/shell.js";
@@ -97,16 +97,16 @@ class Run {
     const place = ETCD_MINORS.indexOf(before);
     const version = ETCD_MINORS[place + step] ?? ETCD_MINORS[place - step]!;
     const versions = async () => Object.values(await readVersions(source.endpoint, source.peerCredentials));
-    const reaches = async () => (await versions()).every((minor) => minor === minorOf(version));
-    if (minorOf(version) < minorOf(before)) {
-      await source.ask((client) => client.downgrade(minorOf(version)));
+    const reaches = async () => (await versions()).every((minor) => minor === minorVersion(version));
+    if (minorVersion(version) < minorVersion(before)) {
+      await source.ask((client) => client.downgrade(minorVersion(version)));
       await until("the cluster and its files have the older version", reaches);
     }
     await source.kill();
     await source.start(version, [source], "existing");
     await source.answer((it) => it.isLinearizable);
     await until("the cluster version has followed", reaches);
-    if (minorOf(version) < minorOf(before))
+    if (minorVersion(version) < minorVersion(before))
       await until("the downgrade has ended", () => source.log.includes("the cluster has been downgraded"));
     this.backups.version = version;
   }

@@ -2,8 +2,8 @@
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { FEATURES, observeFeatures } from "../../src/controller/features.js";
 import { plan } from "../../src/controller/plan.js";
-import { statusOf } from "../../src/controller/status.js";
-import { keyOf } from "../../src/plan/step.js";
+import { buildStatus } from "../../src/controller/status.js";
+import { stepKey } from "../../src/plan/step.js";
 import * as g from "../given.js";
 
 afterEach(() => void jest.restoreAllMocks());
@@ -13,8 +13,8 @@ const broken = () => {
 };
 const observers: any[] = FEATURES.filter(({ observe }) => observe);
 const featureNamed = (name: string): any => FEATURES.find((feature) => feature.name === name);
-const keysOf = (observed) => plan(observed).start.map(({ step }) => keyOf(step));
-const lost = g.all(g.voters(3), g.withoutPod("demo-1"), g.withoutClaim("demo-1"));
+const keysOf = (observed) => plan(observed).start.map(({ step }) => stepKey(step));
+const lost = g.all(g.voters(3), g.withoutPod("demo-1"), g.withoutPVC("demo-1"));
 
 async function observedWithout(name: string, ...changes: g.Change[]) {
   for (const feature of observers)
@@ -34,7 +34,7 @@ describe.each(observers.map(({ name, condition = "Progressing" }) => [name, cond
 
     test(`the condition ${type} says so`, async () => {
       const observed = await observedWithout(name, g.voters(3));
-      const { conditions, reason } = statusOf(observed, plan(observed));
+      const { conditions, reason } = buildStatus(observed, plan(observed));
       expect(reason).toBe("ClusterReady");
       expect(conditions.find((each) => each.type === type)).toMatchObject({
         reason: "CannotObserve",
@@ -63,7 +63,7 @@ test("a feature whose planning throws stops joins, but no repair", () => {
   jest.spyOn(featureNamed("rollouts"), "intents").mockImplementation(broken);
   const growing = g.given(g.voters(3), g.wants(4));
   expect([keysOf(g.given(lost)), keysOf(growing)]).toEqual([["RemoveMember demo-1"], []]);
-  expect(statusOf(growing, plan(growing)).reason).toBe("CannotObserve");
+  expect(buildStatus(growing, plan(growing)).reason).toBe("CannotObserve");
 });
 
 test("a feature whose status throws leaves the other conditions", () => {

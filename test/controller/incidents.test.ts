@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { afterHandover, followIncidents, trailOf } from "../../src/controller/incidents.js";
+import { afterHandover, followIncidents, initialTrail } from "../../src/controller/incidents.js";
 import * as g from "../given.js";
 
 const running = g.statusGiven(g.voters(3));
@@ -12,7 +12,7 @@ const refusal = { by: "etcd", message: "unhealthy cluster", since: g.NOW - 60_00
 const stuck = statusOf(g.wants(2), g.down("demo-2"), g.remembering({ refusals: { "RemoveMember demo-2": refusal } }));
 
 /** The events for these statuses, a second apart unless a number says how many. */
-function told(steps: any[], trail = trailOf(running)) {
+function told(steps: any[], trail = initialTrail(running)) {
   let now = g.NOW;
   return steps.flatMap((step) => {
     now += 1000 * (typeof step === "number" ? step : 1);
@@ -34,9 +34,9 @@ test.each([
 
 test("a new cluster, a handover and a restart of the operator are no incidents", () => {
   expect([
-    told([running], trailOf(undefined)),
-    told([running, elected], afterHandover(trailOf(running), "demo-2")),
-    told([ill], trailOf(ill)),
+    told([running], initialTrail(undefined)),
+    told([running, elected], afterHandover(initialTrail(running), "demo-2")),
+    told([ill], initialTrail(ill)),
   ]).toEqual([[], [], []]);
 });
 

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import type { Outcome } from "../../src/plan/outcome.js";
-import { keyOf } from "../../src/plan/step.js";
+import { stepKey } from "../../src/plan/step.js";
 import { Loop } from "../../src/controller/loop.js";
 import * as g from "../given.js";
 
@@ -14,20 +14,20 @@ function loopOn(observe, act: (step) => Promise<Outcome> = done) {
 /** The steps of one pass, with these objects in the cache and those in the API server. */
 async function stepsWith(cached: g.Change[], live: g.Change[]) {
   const steps: string[] = [];
-  const act = (step) => (steps.push(keyOf(step)), done());
+  const act = (step) => (steps.push(stepKey(step)), done());
   await loopOn((from) => g.given(...(from === "Live" ? live : cached)), act).reconcile();
   return steps.filter((key) => key !== "CheckHashes");
 }
 
 test("a destructive step is taken only if live reads lead to it too", async () => {
-  const lost = [g.voters(3), g.withoutPod("demo-1"), g.withoutClaim("demo-1")];
+  const lost = [g.voters(3), g.withoutPod("demo-1"), g.withoutPVC("demo-1")];
   expect([await stepsWith(lost, lost), await stepsWith(lost, [g.voters(3)])]).toEqual([["RemoveMember demo-1"], []]);
 });
 
 test("a live read that fails stops only the steps that need it", async () => {
   const outOfDate = [{ action: "Delete", kind: "Service", name: "demo-9" }];
   const steps: string[] = [];
-  const act = (step) => (steps.push(keyOf(step)), done());
+  const act = (step) => (steps.push(stepKey(step)), done());
   const reconcile = (...changes: g.Change[]) =>
     loopOn((from) => {
       if (from === "Live") throw new Error("no list");

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { ANNOTATIONS, LABELS } from "../../src/api/names.js";
-import { keyOf } from "../../src/plan/step.js";
+import { stepKey } from "../../src/plan/step.js";
 import { plan } from "../../src/controller/plan.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
@@ -87,7 +87,7 @@ describe("other waits", () => {
     ["but not the relief of a full database", [syncing, full()], "Compact"],
     [
       "a PVC that is refused keeps nothing waiting",
-      [growing, g.refusing("CreateClaim demo-3", { forMs: 0 })],
+      [growing, g.refusing("CreatePVC demo-3", { forMs: 0 })],
       restartBegins,
     ],
     [
@@ -108,7 +108,7 @@ describe("the steps of one reconcile", () => {
   const service = (name: string, more = {}) => ({ action: "Apply", kind: "Service", name, member: name, ...more });
   const services = NAMES.map((name) => service(name));
   const started = (...changes: g.Change[]) =>
-    plan(g.given(g.voters(3), ...changes)).start.map(({ step }) => keyOf(step));
+    plan(g.given(g.voters(3), ...changes)).start.map(({ step }) => stepKey(step));
   const hanging = g.all(
     g.seeing({ outOfDate: services }),
     g.running(...services.map((change) => ({ kind: "ApplyChange", change }))),
@@ -123,14 +123,14 @@ describe("the steps of one reconcile", () => {
     expect(started(g.running(patch), g.withoutPod("demo-1"))).toEqual(["StartPod demo-1"]);
   });
   test("a member without data is removed meanwhile too", () =>
-    expect(started(hanging, g.withoutPod("demo-1"), g.withoutClaim("demo-1"))).toEqual(["RemoveMember demo-1"]));
+    expect(started(hanging, g.withoutPod("demo-1"), g.withoutPVC("demo-1"))).toEqual(["RemoveMember demo-1"]));
 
   const unspent = g.storedState({ next: 2 });
   test("the stored state is written first", () =>
     expect(started(unspent, g.withoutPod("demo-1"))).toEqual(["WriteStoredState"]));
   test("if that is refused, a Pod is still recreated, and no member is removed", () => {
     const refused = g.all(unspent, g.refusing("WriteStoredState"), g.withoutPod("demo-1"));
-    expect([started(refused), started(refused, g.withoutClaim("demo-1"))]).toEqual([["StartPod demo-1"], []]);
+    expect([started(refused), started(refused, g.withoutPVC("demo-1"))]).toEqual([["StartPod demo-1"], []]);
   });
 
   const joining = (change: object) => g.all(g.wants(4), g.planned("demo-3"), g.seeing({ outOfDate: [change] }));

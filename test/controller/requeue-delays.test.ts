@@ -1,10 +1,10 @@
 import { expect, test } from "@jest/globals";
-import { RequeueDelays, type PassResult } from "../../src/controller/requeue-delays.js";
+import { RequeueDelays, type ReconcileResult } from "../../src/controller/requeue-delays.js";
 
 /** They all get into that mood at the same moment. */
-function crowd(size: number, result: PassResult) {
+function crowd(size: number, result: ReconcileResult) {
   const pace = new RequeueDelays(10);
-  return { pace, delays: Array.from({ length: size }, (_, n) => pace.delayOf(`c${n}`, result, 0)) };
+  return { pace, delays: Array.from({ length: size }, (_, n) => pace.nextDelay(`c${n}`, result, 0)) };
 }
 
 test.each([
@@ -14,7 +14,7 @@ test.each([
   [1, "Waiting", 1000],
   [1000, "Waiting", 5000],
 ] as const)("each of %i clusters that are %s is polled every %i ms", (size, result, ms) => {
-  expect(crowd(size, result).pace.delayOf("c0", result)).toBe(ms);
+  expect(crowd(size, result).pace.nextDelay("c0", result)).toBe(ms);
 });
 
 test.each([
@@ -24,18 +24,18 @@ test.each([
 ])("%i clusters that came to rest together are polled one by one, each every %i ms", (size, ms) => {
   const { pace, delays } = crowd(size, "AtRest");
   expect(delays).toEqual(delays.map((_, n) => 3000 + 100 * n));
-  expect(delays.map((now, n) => pace.delayOf(`c${n}`, "AtRest", now))).toEqual(Array(size).fill(ms));
+  expect(delays.map((now, n) => pace.nextDelay(`c${n}`, "AtRest", now))).toEqual(Array(size).fill(ms));
 });
 
 test("a cluster that is woken again and again does not put the others off without end", () => {
   const { pace } = crowd(100, "AtRest");
-  for (let n = 0; n < 1000; n++) pace.delayOf("c0", "AtRest", 0);
-  expect(pace.delayOf("c1", "AtRest", 0)).toBe(13_000);
+  for (let n = 0; n < 1000; n++) pace.nextDelay("c0", "AtRest", 0);
+  expect(pace.nextDelay("c1", "AtRest", 0)).toBe(13_000);
 });
 
 test("idle clusters do not slow a changing one down, and those that are gone count for nothing", () => {
   const { pace } = crowd(1000, "AtRest");
-  expect(pace.delayOf("c0", "Changing", 0)).toBe(100);
+  expect(pace.nextDelay("c0", "Changing", 0)).toBe(100);
   for (let n = 101; n < 1000; n++) pace.forget(`c${n}`);
-  expect(pace.delayOf("c1", "AtRest", 0)).toBe(13_000);
+  expect(pace.nextDelay("c1", "AtRest", 0)).toBe(13_000);
 });

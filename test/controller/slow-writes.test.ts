@@ -1,7 +1,7 @@
 /** The loop on a virtual clock, with writes that hang or do not last. */
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import { Loop } from "../../src/controller/loop.js";
-import { keyOf } from "../../src/plan/step.js";
+import { stepKey } from "../../src/plan/step.js";
 import * as g from "../given.js";
 
 beforeEach(() => void jest.useFakeTimers({ now: g.NOW }));
@@ -30,7 +30,7 @@ class Cluster {
       await sleep(this.readMs);
       const act = (step) => {
         if (step.kind === "CheckHashes") return Promise.resolve({ kind: "Done" });
-        this.steps.push({ key: keyOf(step), at: Date.now() - g.NOW });
+        this.steps.push({ key: stepKey(step), at: Date.now() - g.NOW });
         return this.act(step);
       };
       return { observed, act, report: (status) => this.report(status), record: async () => {} };
@@ -99,11 +99,11 @@ test("a write of the status that hangs delays no step for long", async () => {
 
 test("a step that ends during an observation is not started again on that observation", async () => {
   const cluster = new Cluster();
-  cluster.changes = [g.withoutPod("demo-1"), g.withoutClaim("demo-1")];
+  cluster.changes = [g.withoutPod("demo-1"), g.withoutPVC("demo-1")];
   cluster.readMs = 400;
   cluster.act = async () => {
     await sleep(600);
-    cluster.changes = [g.withoutPod("demo-1"), g.withoutClaim("demo-1"), g.removed("demo-1"), g.wants(2)];
+    cluster.changes = [g.withoutPod("demo-1"), g.withoutPVC("demo-1"), g.removed("demo-1"), g.wants(2)];
     return { kind: "Done" };
   };
   await cluster.runFor(3000);

@@ -101,7 +101,7 @@ test.each<[string, string, string, g.Change[], string]>([
     "ApplyResources",
     "False ApplyResourcesFailed",
     "Abnormal",
-    [three, g.wants(4), g.refusing("CreateClaim demo-3")],
+    [three, g.wants(4), g.refusing("CreatePVC demo-3")],
     "exceeded quota",
   ],
   [
@@ -132,7 +132,7 @@ test.each<[string, string, string, g.Change[], string]>([
     "MemberJoin",
     "False VolumeUnbound",
     "Abnormal",
-    [joiner(), g.claim("demo-3", { phase: "Pending", warning: "no disks" })],
+    [joiner(), g.pvc("demo-3", { phase: "Pending", warning: "no disks" })],
     "no disks",
   ],
   [

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { until } from "../../tools/lab/until.js";
-import { backUp, claimFor } from "./support/backups.js";
+import { backUp, pvcFor } from "./support/backups.js";
 import { conditionIn, type TestCluster } from "./support/cluster.js";
 import { goClient } from "./support/go-client.js";
 import { pluginFromSource } from "./support/plugin.js";
@@ -41,7 +41,7 @@ async function expectLikeAnyOther(cluster: TestCluster) {
   await cluster.reaches("is repaired", ({ reason }) => reason === "ClusterReady" && !cluster.ids[lost]);
   await cluster.patch({ version: "3.7.5", rollout: BRISK });
   expect((await rolledOut(cluster)).version).toBe("3.7.5");
-  await claimFor(cluster, "snapshots");
+  await pvcFor(cluster, "snapshots");
   const destination = { volume: { claimName: "snapshots" } };
   expect(await backUp(cluster, "now", { destination })).toMatchObject({ phase: "Succeeded" });
 }

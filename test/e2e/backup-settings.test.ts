@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { S3_LOGIN } from "../../tools/lab/network.js";
 import { until } from "../../tools/lab/until.js";
 import { BAD_SCHEDULES, isGood, schedules } from "../schedules.js";
-import { ageKey, backUp, bucketFor, claimFor } from "./support/backups.js";
+import { ageKey, backUp, bucketFor, pvcFor } from "./support/backups.js";
 import { scenario } from "./support/scenario.js";
 
 const manifest = (backup: object, name = "demo") => ({
@@ -29,7 +29,7 @@ scenario("a missing PVC or Secret is named before the first backup, and kubectl 
   const aim = (destination: object) => cluster.patch({ backup: { destination: { volume: null, ...destination } } });
   await cluster.has("BackupReady", "DestinationInvalid", /the PVC fiels does not exist/);
   expect(await cluster.kubectl(["get", "etcd"])).toMatch(/REASON +BACKUP .*\n.*ClusterReady +DestinationInvalid/);
-  await claimFor(cluster, "fiels");
+  await pvcFor(cluster, "fiels");
   await cluster.has("BackupReady", "NoBackupYet");
 
   await aim({ volume: { claimName: "demo-0" } });

@@ -9,7 +9,7 @@ import {
   backUp,
   backUpFor,
   bucketFor,
-  claimFor,
+  pvcFor,
   contentOf,
   ENDPOINT,
   ended,
@@ -95,7 +95,7 @@ scenario("a backup to S3 is verified, and a new cluster restores from it once", 
 
 scenario("a backup that fails says why, and leaves nothing behind", async (s) => {
   const cluster = await s.cluster({ replicas: 1, backup: { retrySeconds: 5 } });
-  const [bucket, small] = [await bucketFor(cluster), await claimFor(cluster, "small", "1Mi", "bounded")];
+  const [bucket, small] = [await bucketFor(cluster), await pvcFor(cluster, "small", "1Mi", "bounded")];
   for (let n = 0; n < 4; n++) await put(cluster, `large/${n}`, randomBytes(MIB));
   await cluster.putSecret("wrong", { AWS_ACCESS_KEY_ID: "lab", AWS_SECRET_ACCESS_KEY: "not-the-password" });
   const failures = [
@@ -126,7 +126,7 @@ scenario("backups with authentication on go to a volume and over TLS; a damaged 
     s.cluster({ replicas: 1, auth: { enabled: true } }),
     s.cluster({ replicas: 1, auth: { enabled: true }, ...open }, "other"),
   ]);
-  const [bucket, snapshots] = [await bucketFor(cluster), await claimFor(cluster, "snapshots")];
+  const [bucket, snapshots] = [await bucketFor(cluster), await pvcFor(cluster, "snapshots")];
   await Promise.all([put(cluster, "from", "demo"), put(other, "from", "other")]);
   const [onVolume, inBucket] = await Promise.all([
     backUp(cluster, "on-volume", { destination: { volume: { claimName: "snapshots", path: "/$(HOME) x/" } } }),

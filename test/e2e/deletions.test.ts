@@ -5,7 +5,7 @@ import type { TestCluster } from "./support/cluster.js";
 import { scenario } from "./support/scenario.js";
 import { allowDeletion } from "./support/volumes.js";
 
-const claimsOf = async (cluster: TestCluster) =>
+const pvcsOf = async (cluster: TestCluster) =>
   (await cluster.list("PersistentVolumeClaim")).map(({ metadata }) => [metadata.uid, metadata.deletionTimestamp]);
 
 async function clusterWithData(s, spec = {}): Promise<TestCluster> {
@@ -43,7 +43,7 @@ scenario(
   "an EtcdCluster that never ran the data cannot delete it, and a refused spec takes nothing away",
   async (s) => {
     const cluster = await clusterWithData(s);
-    const claims = await claimsOf(cluster);
+    const pvcs = await pvcsOf(cluster);
     await retain(cluster);
     for (const [spec, reason] of [
       [{ tls: { mode: "Disabled" } }, "PreCheckFailed"],
@@ -61,7 +61,7 @@ scenario(
         '{"metadata":{"finalizers":["etcd.quorate.dev/delete-data"]}}',
       ]);
       await retain(cluster);
-      expect(await claimsOf(cluster)).toEqual(claims);
+      expect(await pvcsOf(cluster)).toEqual(pvcs);
     }
 
     await cluster.apply({ replicas: 1, services: [{ name: "apps" }] });
@@ -75,7 +75,7 @@ scenario(
     await cluster.kubectl(["replace", "--force", "-f", "-"], { ...manifest, spec: { replicas: 1 } });
     await until("the Pod is new", () => cluster.runs[0] && cluster.runs[0][1] !== runs[0]?.[1]);
     await cluster.ready();
-    expect([await claimsOf(cluster), await cluster.read("kept")]).toEqual([claims, "yes"]);
+    expect([await pvcsOf(cluster), await cluster.read("kept")]).toEqual([pvcs, "yes"]);
   },
 );
 
@@ -83,9 +83,9 @@ scenario(
   "--cascade=orphan keeps Pods and claims under the policy Delete, and applying again takes them back",
   async (s) => {
     const cluster = await clusterWithData(s, { terminationPolicy: "Delete" });
-    const [claims, { runs }] = [await claimsOf(cluster), cluster];
+    const [pvcs, { runs }] = [await pvcsOf(cluster), cluster];
     await cluster.kubectl(["delete", "etcd", "demo", "--cascade=orphan"]);
-    expect([await claimsOf(cluster), cluster.runs]).toEqual([claims, runs]);
+    expect([await pvcsOf(cluster), cluster.runs]).toEqual([pvcs, runs]);
 
     await cluster.apply({ replicas: 1, terminationPolicy: "Delete" });
     await cluster.ready();
@@ -94,6 +94,6 @@ scenario(
     const { labels } = (await cluster.get("Secret", "demo-ca")).metadata;
     await cluster.putSecret("a-copy", { "tls.crt": certificate }, labels);
     await cluster.kubectl(["delete", "etcd", "demo"]);
-    expect([await claimsOf(cluster), await cluster.names("Secret")]).toEqual([[], ["a-copy"]]);
+    expect([await pvcsOf(cluster), await cluster.names("Secret")]).toEqual([[], ["a-copy"]]);
   },
 );

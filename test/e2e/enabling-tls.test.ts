@@ -2,7 +2,7 @@ import { expect } from "@jest/globals";
 import { urlOf } from "../../tools/lab/network.js";
 import { until } from "../../tools/lab/until.js";
 import { opensslAuthority } from "../authorities.js";
-import { backUp, claimFor } from "./support/backups.js";
+import { backUp, pvcFor } from "./support/backups.js";
 import { conditionIn, type TestCluster } from "./support/cluster.js";
 import { scenario } from "./support/scenario.js";
 import { https, plainGateway } from "./support/tls.js";
@@ -67,7 +67,7 @@ scenario("TLS is turned on with a provided CA and passwords, and waits while tha
     "http",
     runs,
   ]);
-  await claimFor(cluster, "snapshots");
+  await pvcFor(cluster, "snapshots");
   expect(await backUp(cluster, "now", { destination: { volume: { claimName: "snapshots" } } })).toMatchObject({
     phase: "Succeeded",
   });

@@ -1,7 +1,7 @@
 import { expect } from "@jest/globals";
 import { freeze, processOf } from "../../tools/lab/faults.js";
 import { until } from "../../tools/lab/until.js";
-import { claimFor, ended, requestBackup } from "./support/backups.js";
+import { pvcFor, ended, requestBackup } from "./support/backups.js";
 import type { TestCluster } from "./support/cluster.js";
 import { kubectl } from "./support/kube.js";
 import { rolledOut } from "./support/rollouts.js";
@@ -98,7 +98,7 @@ scenario("a request that Git applies again acts neither twice nor on a later inc
 
 scenario("no backup is made while the hashes differ and a voter is ill", async (s) => {
   const cluster = await s.cluster({ backup: { destination: { volume: { claimName: "snapshots" } } } });
-  await Promise.all([mark(cluster), claimFor(cluster, "snapshots")]);
+  await Promise.all([mark(cluster), pvcFor(cluster, "snapshots")]);
   const [altered = "", ill = ""] = cluster.followers;
   await cluster.pause();
   await alter(cluster, altered, "THE");

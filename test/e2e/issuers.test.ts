@@ -1,10 +1,10 @@
 import { X509Certificate } from "node:crypto";
 import { expect } from "@jest/globals";
 import { issueLeaf } from "../../src/features/certificates/issue.js";
-import { certificatesIn, idOf } from "../../src/features/certificates/reading.js";
+import { splitPEMBundle, certificateID } from "../../src/features/certificates/reading.js";
 import { until } from "../../tools/lab/until.js";
 import { opensslAuthority } from "../authorities.js";
-import { backUp, claimFor } from "./support/backups.js";
+import { backUp, pvcFor } from "./support/backups.js";
 import type { TestCluster } from "./support/cluster.js";
 import { pluginFromSource } from "./support/plugin.js";
 import { rolledOut } from "./support/rollouts.js";
@@ -16,7 +16,7 @@ async function failuresUntilShown(cluster: TestCluster, certificate: string) {
   const failures: string[] = [];
   const shows = async ({ metadata }) =>
     https(await cluster.endpoint(metadata.name)).then(
-      ({ shown }) => idOf(String(shown)) === idOf(certificate),
+      ({ shown }) => certificateID(String(shown)) === certificateID(certificate),
       (error) => void failures.push(String(error)),
     );
   await until("every member shows it", async () => (await Promise.all(cluster.pods.map(shows))).every(Boolean));
@@ -52,7 +52,7 @@ scenario("a certificate from a company's issuer is shown, and renewed with no fa
     client.password!,
   );
   expect(await write("through-the-gateway")).toContain("revision");
-  await claimFor(cluster, "snapshots");
+  await pvcFor(cluster, "snapshots");
   const [backup, value] = await Promise.all([
     backUp(cluster, "now", { destination: { volume: { claimName: "snapshots" } } }),
     pluginFromSource(s.namespace)(["etcdctl", "demo", "--", "get", "through-the-gateway", "--print-value-only"]),
@@ -100,7 +100,7 @@ scenario("a running cluster takes up a company's certificate and RSA keys, and g
   await cluster.patch({ tls: { serverSecretName: null, keyAlgorithm: "ECDSA" } });
   await until("nothing of the issuer is left", async () => {
     const secrets = await Promise.all(["demo-client", "demo-0-tls", "demo-keyring"].map(cluster.secret));
-    return certificatesIn(secrets[0]?.["ca.crt"]).length === 1 && !/server/.test(JSON.stringify(secrets));
+    return splitPEMBundle(secrets[0]?.["ca.crt"]).length === 1 && !/server/.test(JSON.stringify(secrets));
   });
   await cluster.ready();
   expect((await https(await cluster.endpoint("demo-0"))).shown?.publicKey.asymmetricKeyType).toBe("ec");

@@ -40,8 +40,8 @@ scenario("relabelled objects and edited records are put right, and no member lea
     cluster.selector,
     ...HELM,
   ]);
-  const annotate = (claim: string, ...pairs: string[]) =>
-    cluster.kubectl(["annotate", "--overwrite", "pvc", claim, ...pairs.map((pair) => `etcd.quorate.dev/${pair}`)]);
+  const annotate = (pvc: string, ...pairs: string[]) =>
+    cluster.kubectl(["annotate", "--overwrite", "pvc", pvc, ...pairs.map((pair) => `etcd.quorate.dev/${pair}`)]);
   await annotate("demo-0", "member-id=abc");
   await annotate("demo-1", "cluster-id=abc");
   await annotate("demo-2", "retired=demo-0");

@@ -56,7 +56,7 @@ scenario("a volume fills, and a larger size heals it in place, quota and all", a
     replicas: 1,
     storage: { size: "256Mi", storageClassName: "bounded" },
   });
-  const [{ ids }, claim] = [cluster, await cluster.get("PersistentVolumeClaim", "demo-0")];
+  const [{ ids }, pvc] = [cluster, await cluster.get("PersistentVolumeClaim", "demo-0")];
   expect(argsOf(cluster)[0]).toEqual(
     expect.arrayContaining([`--quota-backend-bytes=${64 * MIB}`, "--auto-compaction-retention=1h"]),
   );
@@ -71,7 +71,7 @@ scenario("a volume fills, and a larger size heals it in place, quota and all", a
   );
   await cluster.expectWhole(1);
   expect(await cluster.get("PersistentVolumeClaim", "demo-0")).toMatchObject({
-    metadata: { uid: claim.metadata.uid },
+    metadata: { uid: pvc.metadata.uid },
     status: { capacity: { storage: "1Gi" } },
   });
   expect(cluster.ids).toEqual(ids);

@@ -1,7 +1,7 @@
 import { expect } from "@jest/globals";
 import { opensslAuthority } from "../authorities.js";
 import { until } from "../../tools/lab/until.js";
-import { backUp, claimFor, contentOf, ENDPOINT, requestBackup } from "./support/backups.js";
+import { backUp, pvcFor, contentOf, ENDPOINT, requestBackup } from "./support/backups.js";
 import { api } from "./support/kube.js";
 import { scenario } from "./support/scenario.js";
 
@@ -27,7 +27,7 @@ scenario("no name in a manifest reaches into another namespace", async (s) => {
   await theirs.apply({ replicas: 1 });
   await theirs.putSecret("their-ca", await opensslAuthority("theirs"));
   await theirs.putSecret("their-login", { password: "p", AWS_ACCESS_KEY_ID: "a", AWS_SECRET_ACCESS_KEY: "b" });
-  await claimFor(theirs, "snapshots");
+  await pvcFor(theirs, "snapshots");
   await theirs.ready();
   await theirs.use((client) => client.put("whose").value("theirs").exec());
   const backup = await backUp(theirs, "their-backup", { destination });

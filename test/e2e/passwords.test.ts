@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { until } from "../../tools/lab/until.js";
-import { backUp, claimFor } from "./support/backups.js";
+import { backUp, pvcFor } from "./support/backups.js";
 import { pluginFromSource } from "./support/plugin.js";
 import { scenario } from "./support/scenario.js";
 import { plainGateway } from "./support/tls.js";
@@ -39,7 +39,7 @@ scenario("passwords over plain HTTP: repair, backups and the plugin work, and th
   await cluster.has("UsersReady", "UsersApplied");
   const keys = await pluginFromSource(s.namespace)(["etcdctl", "demo", "--", "get", "--prefix", "/", "--keys-only"]);
   expect(keys.trim().split(/\s+/)).toEqual(["/service/a", "/service/b"]);
-  await claimFor(cluster, "snapshots");
+  await pvcFor(cluster, "snapshots");
   expect(await backUp(cluster, "now", { destination: { volume: { claimName: "snapshots" } } })).toMatchObject({
     phase: "Succeeded",
   });

@@ -105,12 +105,12 @@ scenario("the same manifest changes nothing, deleted objects come back, and paus
 
 scenario("objects of other owners are never touched", async (s) => {
   const cluster = await s.handle();
-  const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  const pvc = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
   await cluster.kubectl(["create", "-f", "-"], {
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",
     metadata: { name: "demo-0" },
-    spec: claim,
+    spec: pvc,
   });
   await cluster.kubectl(["create", "service", "clusterip", "demo-web", "--tcp=80"]);
   await cluster.apply({ replicas: 1, services: [{ name: "web" }], terminationPolicy: "Delete" });

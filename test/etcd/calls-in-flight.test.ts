@@ -36,7 +36,7 @@ type Member = Awaited<ReturnType<typeof busyMember>>;
 
 const DISCONNECTS: [string, (member: Member) => unknown][] = [
   ["a probe that fails", ({ links, endpoints }) => links.probe(endpoints)],
-  ["a long pause before the next reconcile", ({ links }) => links.restFor(60_000)],
+  ["a long pause before the next reconcile", ({ links }) => links.releaseIfIdleFor(60_000)],
   ["a release", ({ client }) => client.release()],
   ["a member that is no longer probed", ({ links }) => links.probe({})],
   ["a changed endpoint", ({ links, endpoints }) => links.probe({ busy: { ...endpoints.busy, password: "new" } })],

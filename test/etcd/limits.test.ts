@@ -4,7 +4,7 @@ import { createServer as createTCPServer } from "node:net";
 import { expect, test } from "@jest/globals";
 import { Channel } from "../../src/etcd/channel.js";
 import { readPeerHash, readReport, readVersions } from "../../src/etcd/http.js";
-import { shownBy } from "../../src/etcd/shown.js";
+import { servedCertificate } from "../../src/etcd/shown.js";
 import { endings, flood, listen } from "../loopback.js";
 
 const memberAt = (port: number) => ({ ip: "127.0.0.1", name: "m", ports: { client: port, peer: port, metrics: port } });
@@ -39,5 +39,5 @@ test("a handshake that drips for ever is given up", async () => {
     endings.push(() => clearInterval(drip));
   });
   const port = await listen(server);
-  expect(await shownBy(memberAt(port), port)).toBeUndefined();
+  expect(await servedCertificate(memberAt(port), port)).toBeUndefined();
 }, 20_000);

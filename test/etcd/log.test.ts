@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { Spec } from "../../src/api/spec.js";
 import { Details } from "../../src/cluster/observe/details.js";
 import { readEtcd } from "../../src/cluster/observe/etcd.js";
-import { exitReasonIn, inboundPeersIn } from "../../src/etcd/log.js";
+import { parseExitReason, parseInboundPeers } from "../../src/etcd/log.js";
 import * as g from "../given.js";
 
 test.each([
@@ -15,7 +15,7 @@ test.each([
   [false, "SIGQUIT: quit\n\ngoroutine 1 [running]:\ngo.etcd.io/bbolt.(*Tx).write()"],
   [true, '{"level":"fatal","msg":"discovery failed","error":"snap: crc mismatch"}'],
   [true, '{"level":"panic","msg":"failed to open database","error":"invalid database"}'],
-])("damage is %s for the log %s", (isDamage, log) => expect(exitReasonIn(log).isDamage).toBe(isDamage));
+])("damage is %s for the log %s", (isDamage, log) => expect(parseExitReason(log).isDamage).toBe(isDamage));
 
 const START = '{"level":"info","msg":"starting an etcd server"}';
 const SERVED = '{"level":"info","msg":"ready to serve client requests"}';
@@ -30,7 +30,7 @@ test.each([
   [false, "in a defragmentation", [panicIn("Open()\nbackend.(*backend).defrag()")]],
   [false, "on a full volume", [START, FULL, panicIn("(*Tx).page()")]],
 ])("damage is %s for a panic in bbolt %s", (isDamage, _, lines) =>
-  expect(exitReasonIn(lines.join("\n")).isDamage).toBe(isDamage),
+  expect(parseExitReason(lines.join("\n")).isDamage).toBe(isDamage),
 );
 
 const line = (verb: string, peer: string, side = "writer", stream = "stream Message") =>
@@ -45,7 +45,7 @@ test.each([
   ["the line is cut short", [line("established", "a0").slice(0, -1)], []],
   ["a client's key quotes such a line", [JSON.stringify({ msg: "slow", request: line("established", "a0") })], []],
 ])("in a log where %s", (_, lines, ids) => {
-  expect(inboundPeersIn(lines.join("\n"))).toEqual(ids);
+  expect(parseInboundPeers(lines.join("\n"))).toEqual(ids);
 });
 
 /** Three voters and a learner. Each call is one pass, and gives what it found for the learner. */

@@ -10,7 +10,7 @@ import { afterAll, afterEach, expect, jest, test } from "@jest/globals";
 import { S3Store } from "../../src/agent/stores/s3.js";
 import { Channel } from "../../src/etcd/channel.js";
 import { readVersions } from "../../src/etcd/http.js";
-import { shownBy } from "../../src/etcd/shown.js";
+import { servedCertificate } from "../../src/etcd/shown.js";
 import { findLogin } from "../../src/kube/login.js";
 import { Transport } from "../../src/kube/transport.js";
 import { ecKey, opensslAuthority, type Authority } from "../authorities.js";
@@ -115,7 +115,7 @@ test("a member may have an IPv6 address", async () => {
   endings.unshift(() => channel.close());
   expect(await channel.call("Maintenance/Status", {}, 20_000)).toMatchObject({ errors: [] });
   expect(await readVersions(member, credentials)).toMatchObject({ clusterMinor: 6 });
-  expect(await shownBy(member, port)).toBe(ofRoot["tls.crt"]);
+  expect(await servedCertificate(member, port)).toBe(ofRoot["tls.crt"]);
 });
 
 test("the CA of an S3 store may be an intermediate", async () => {

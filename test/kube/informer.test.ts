@@ -23,7 +23,7 @@ test("an informer outlives errors and expired watches, and our own write never b
   const informer = new Informer(api, {
     place: { kind: "Pod" },
     labelSelector: "",
-    groupOf: () => "all",
+    groupKey: () => "all",
     ...quiet,
   });
   const names = () =>

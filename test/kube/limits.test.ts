@@ -20,7 +20,7 @@ function inform(api: KubeApi) {
   const informer = new Informer(api, {
     place: { kind: "Pod" },
     labelSelector: "",
-    groupOf: () => "all",
+    groupKey: () => "all",
     onChange: () => undefined,
     onError: (error: any) => errors.push(error.message),
   });

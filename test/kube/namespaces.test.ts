@@ -20,7 +20,7 @@ test.each(ASTRAY)("a Secret named %j in a spec does not exist, and the API serve
   const details = new Details(api, undefined as any);
   const spec = { podTemplate: { spec: { imagePullSecrets: [{ name }, { name: "good" }] } } };
   expect(await details.secret("ours", name)).toEqual({ problem: "does not exist" });
-  await details.pullSecretsOf({ namespace: "ours", spec } as any);
+  await details.pullSecretsDigest({ namespace: "ours", spec } as any);
   expect(asked).toEqual(["/api/v1/namespaces/ours/secrets/good"]);
 });
 

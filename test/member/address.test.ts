@@ -13,13 +13,13 @@ test.each([
   ["of an earlier release", undefined],
   ["that was edited", elsewhere],
 ])("a PVC %s gets its member's address, and nothing else happens", (_, address) => {
-  expect(plan(g.given(g.voters(3), g.claim("demo-1", { address }))).due).toEqual([
+  expect(plan(g.given(g.voters(3), g.pvc("demo-1", { address }))).due).toEqual([
     expect.objectContaining({ kind: "RecordMember", annotations: { [ANNOTATIONS.address]: JSON.stringify(byName) } }),
   ]);
 });
 
 test("a PVC that records somebody else's address does not take that member", () => {
-  const joiner = g.all(g.planned("demo-3"), g.claim("demo-3", { address: elsewhere }));
+  const joiner = g.all(g.planned("demo-3"), g.pvc("demo-3", { address: elsewhere }));
   const { members } = g.given(g.voters(3), joiner, g.unknownMember({}));
   expect(members.slice(3).map(({ owner, address, etcdMember }) => [owner, address.peerURL, etcdMember?.id])).toEqual([
     [{ kind: "Local", ordinal: 3 }, g.urlOf("demo-3"), undefined],
@@ -38,7 +38,7 @@ describe("where peers are addressed by cluster IP", () => {
     ["but not before the member was added", undefined, undefined, { memberID: undefined }, byName.peerURL],
     ["and not on a copy from another namespace", undefined, undefined, { namespace: "other" }, byName.peerURL],
   ])("%s", (_, ip, listed: any, edits, peerURL) => {
-    const observed = g.given(g.voters(3), g.claim("demo-1", { address: recorded, ...edits }));
+    const observed = g.given(g.voters(3), g.pvc("demo-1", { address: recorded, ...edits }));
     const records = { ...observed, constraints: { peerAddress: "ClusterIP" } } as const;
     expect(localAddress(records, { ...observed.members[1], etcdMember: listed }, ip).address.peerURL).toBe(peerURL);
   });

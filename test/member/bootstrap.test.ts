@@ -19,7 +19,7 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
     (world) =>
       (world.pod("demo-0").annotations[ANNOTATIONS.lockedAt] = new Date(g.NOW - ms).toISOString());
   rows([
-    ["a new cluster gets one claim", [notBootstrapped], "CreateClaim demo-0"],
+    ["a new cluster gets one claim", [notBootstrapped], "CreatePVC demo-0"],
     [
       "an unbound claim gives way to a newer spec's",
       [
@@ -28,7 +28,7 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
         g.rolling({ storage: { size: "1Gi" } }),
         (w) => Object.assign(w.storedState, { good: w.revision.name, rollout: undefined }),
       ],
-      "DeleteClaim demo-0",
+      "DeletePVC demo-0",
     ],
     [
       "a Pod that never had a node follows its claim",
@@ -36,7 +36,7 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
         notBootstrapped,
         g.starting("demo-0"),
         g.pod("demo-0", { node: undefined }),
-        g.withoutClaim("demo-0"),
+        g.withoutPVC("demo-0"),
         (w) => (w.etcdMembers = []),
       ],
       "DeletePod demo-0",
@@ -46,7 +46,7 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
       [
         notBootstrapped,
         g.starting("demo-0", { runningSince: g.NOW }),
-        g.claim("demo-0", { deleting: true, memberID: undefined }),
+        g.pvc("demo-0", { deleting: true, memberID: undefined }),
         (w) => (w.etcdMembers = []),
       ],
       /^wait/,
@@ -56,7 +56,7 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
       [
         notBootstrapped,
         g.starting("demo-0"),
-        g.claim("demo-0", { deleting: true, memberID: undefined }),
+        g.pvc("demo-0", { deleting: true, memberID: undefined }),
         (w) => (w.etcdMembers = []),
       ],
       "DeletePod demo-0",
@@ -64,17 +64,17 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
     ["its only claim may bootstrap", [notBootstrapped, g.planned("demo-0")], "StartPod demo-0 New"],
     [
       "unless it has a member ID, and status says so",
-      [notBootstrapped, g.planned("demo-0"), g.claim("demo-0", { memberID: "a0" })],
+      [notBootstrapped, g.planned("demo-0"), g.pvc("demo-0", { memberID: "a0" })],
       "wait: ClusterIDMismatch",
     ],
     [
       "or foreign data",
-      [notBootstrapped, g.planned("demo-0"), g.claim("demo-0", { foreignData: "cluster c9" })],
+      [notBootstrapped, g.planned("demo-0"), g.pvc("demo-0", { foreignData: "cluster c9" })],
       "wait: ForeignData",
     ],
     [
       "with a second claim, neither may",
-      [notBootstrapped, g.planned("demo-0"), g.planned("demo-1"), g.claim("demo-0", { phase: "Bound" })],
+      [notBootstrapped, g.planned("demo-0"), g.planned("demo-1"), g.pvc("demo-0", { phase: "Bound" })],
       "StartPod demo-0 Locked",
     ],
     ["a cluster whose volumes are all gone is not bootstrapped again", [g.noQuorum], "wait: nothing"],

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { ContainerVariables, readEnvironment } from "../../src/cluster/observe/environment.js";
-import { exitReasonIn, NO_PEER_ANSWERED } from "../../src/etcd/log.js";
+import { parseExitReason, NO_PEER_ANSWERED } from "../../src/etcd/log.js";
 import { INITIAL_CLUSTER_VARIABLES } from "../../src/member/objects/initial-cluster.js";
 import { withNoProxy } from "../../src/member/objects/no-proxy.js";
 import * as g from "../given.js";
@@ -86,6 +86,6 @@ describe("status", () => {
 test("etcd's exit names a conflicting variable, and never quotes the value of an unknown one", () => {
   const line = (level: string, variable: string) =>
     JSON.stringify({ level, msg: "m", "environment-variable": variable });
-  expect(exitReasonIn(line("fatal", "ETCD_NAME")).message).toBe("m: ETCD_NAME");
-  expect(exitReasonIn(line("warn", "ETCD_PASSWORD=secret")).message).toBe("m");
+  expect(parseExitReason(line("fatal", "ETCD_NAME")).message).toBe("m: ETCD_NAME");
+  expect(parseExitReason(line("warn", "ETCD_PASSWORD=secret")).message).toBe("m");
 });

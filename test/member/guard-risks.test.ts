@@ -13,7 +13,7 @@ const oneDown = g.all(three, g.down("demo-2"));
 const shortOfOne = g.all(two, g.wants(3));
 const blind = g.all(three, g.noQuorum);
 const blindAndOneDown = g.all(blind, g.pod("demo-2", { ready: false }));
-const keptByPod = g.all(one, g.claim("demo-0", { deleting: true }));
+const keptByPod = g.all(one, g.pvc("demo-0", { deleting: true }));
 const deleted: g.Change = ({ cluster }) => (cluster.deleting = true);
 const adopting = g.seeing({ mode: "Adopting" });
 
@@ -97,18 +97,18 @@ const ROWS: Row[] = [
   ["a restart of it", keptByPod, "Restart demo-0", "its PVC is being deleted, and only its Pod keeps the volume"],
   ["a defragmentation of it", keptByPod, "Defragment demo-0", SAFE],
 
-  ["a listed member's claim", three, "DeleteClaim demo-2", "etcd still lists it"],
-  ["a removed member's", g.all(three, g.removed("demo-2")), "DeleteClaim demo-2", SAFE],
+  ["a listed member's claim", three, "DeletePVC demo-2", "etcd still lists it"],
+  ["a removed member's", g.all(three, g.removed("demo-2")), "DeletePVC demo-2", SAFE],
   [
     "one with foreign data",
     three,
-    "DeleteClaim demo-2",
+    "DeletePVC demo-2",
     "its volume holds the data of cluster x",
     { facts: { "demo-2": { foreignData: "cluster x" } } },
   ],
-  ["a started member's, without a quorum", blind, "DeleteClaim demo-2", "its volume may hold the last copy"],
-  ["one that never started, without a quorum", g.all(blind, g.planned("demo-3")), "DeleteClaim demo-3", SAFE],
-  ["a claim of a deleted cluster", g.all(three, deleted), "DeleteClaim demo-2", SAFE],
+  ["a started member's, without a quorum", blind, "DeletePVC demo-2", "its volume may hold the last copy"],
+  ["one that never started, without a quorum", g.all(blind, g.planned("demo-3")), "DeletePVC demo-3", SAFE],
+  ["a claim of a deleted cluster", g.all(three, deleted), "DeletePVC demo-2", SAFE],
   ["a Pod of one", g.all(oneDown, deleted), "DeletePod demo-1", SAFE],
   ["a restart in one", g.all(oneDown, deleted), "Restart demo-1", leaves(1, 3, 2)],
 

@@ -5,13 +5,13 @@ import { rows } from "../rows.js";
 
 const one = g.voters(1);
 
-const deleting = (...names: string[]) => g.all(...names.map((name) => g.claim(name, { deleting: true })));
+const deleting = (...names: string[]) => g.all(...names.map((name) => g.pvc(name, { deleting: true })));
 const readyOf = (...changes: g.Change[]) => g.statusGiven(...changes).conditions.find(({ type }) => type === "Ready");
 
 describe("a Pod that alone keeps its volume", () => {
   const backingOff = g.all(g.crashed("demo-0", "out of luck"), g.pod("demo-0", { createdAt: 0 }), g.noQuorum);
   rows([
-    ["is copied before a stop", [one, deleting("demo-0"), g.wants(0)], "CreateClaim demo-1"],
+    ["is copied before a stop", [one, deleting("demo-0"), g.wants(0)], "CreatePVC demo-1"],
     [
       "leaves before a stop, once there is a copy",
       [g.voters(2), deleting("demo-1"), g.wants(0)],
@@ -19,7 +19,7 @@ describe("a Pod that alone keeps its volume", () => {
     ],
     [
       "is locked like any other",
-      [one, deleting("demo-0"), g.claim("demo-0", { clusterID: undefined })],
+      [one, deleting("demo-0"), g.pvc("demo-0", { clusterID: undefined })],
       "RecordMember demo-0",
     ],
     ["is not remade", [one, deleting("demo-0"), backingOff], /^(wait|LabelPod)/],
@@ -36,7 +36,7 @@ describe("a Pod that alone keeps its volume", () => {
         g.answers("demo-0", { alarms: [{ alarm: "NOSPACE" }], dbSize: 2 ** 31, dbSizeInUse: 2 ** 31 }),
         g.remembering({ compacted: { revision: 9, at: g.NOW - 5000 }, defragmentedAt: { "demo-0": g.NOW } }),
       ],
-      "CreateClaim demo-1",
+      "CreatePVC demo-1",
     ],
   ]);
   test("is named as the cause", () =>

@@ -36,7 +36,7 @@ const failedJoin =
 describe("a join: register first, start second", () => {
   rows([
     ["a whole cluster needs no step", [three], "wait: nothing"],
-    ["it begins with a claim", [growing], "CreateClaim demo-3"],
+    ["it begins with a claim", [growing], "CreatePVC demo-3"],
     ["the name is spent before anything else", [growing, g.planned("demo-3"), g.storedState({ next: 3 })], /"next":4/],
     ["then the add, with no Pod yet", [growing, g.planned("demo-3")], "AddLearner demo-3"],
     [
@@ -86,7 +86,7 @@ describe("a join: register first, start second", () => {
     ["one that is caught up is promoted", [growing, g.learner("demo-3"), g.lasting(5)], "Promote demo-3"],
     [
       "one whose claim went before its Pod had a node is removed",
-      [growing, g.starting("demo-3"), g.pod("demo-3", { node: undefined }), g.withoutClaim("demo-3")],
+      [growing, g.starting("demo-3"), g.pod("demo-3", { node: undefined }), g.withoutPVC("demo-3")],
       "RemoveMember demo-3",
     ],
     ["so is one that is no longer wanted", [three, g.learner("demo-3"), g.lasting(5)], "RemoveMember demo-3"],
@@ -106,9 +106,9 @@ describe("a join: register first, start second", () => {
 describe("the next joiner", () => {
   const syncing = g.all(three, g.wants(5), g.learner("demo-3"));
   const next = g.planned("demo-4");
-  const bound = g.claim("demo-4", { phase: "Bound" });
+  const bound = g.pvc("demo-4", { phase: "Bound" });
   rows([
-    ["gets its claim while a learner syncs", [syncing], "CreateClaim demo-4"],
+    ["gets its claim while a learner syncs", [syncing], "CreatePVC demo-4"],
     ["but not before that learner answers", [three, g.wants(5), g.starting("demo-3")], "wait: Registering"],
     [
       "nor while a new revision is on trial",
@@ -124,7 +124,7 @@ describe("the next joiner", () => {
       [g.voters(4), g.wants(5), timeout, next, bound, g.lasting(60)],
       "AddLearner demo-4",
     ],
-    ["loses its claim when it is no longer wanted", [syncing, next, g.wants(4)], "DeleteClaim demo-4"],
+    ["loses its claim when it is no longer wanted", [syncing, next, g.wants(4)], "DeletePVC demo-4"],
     ["backs off after the join before it has failed", [three, g.wants(5), failedJoin(), next], "wait: PeerUnreachable"],
   ]);
 });
@@ -147,11 +147,11 @@ describe("a failing join", () => {
     [
       "its claim goes only after a quorum shows it gone",
       [stuck, failedJoin(), g.removed("demo-3")],
-      "DeleteClaim demo-3",
+      "DeletePVC demo-3",
     ],
     ["the next attempt backs off", [growing, failedJoin()], "wait: PeerUnreachable"],
-    ["and has a new name", [growing, failedJoin({ at: g.NOW - 8000, attempts: 500 })], "CreateClaim demo-4"],
-    ["a changed spec ends the back-off", [growing, failedJoin(), (w) => w.cluster.generation++], "CreateClaim demo-4"],
+    ["and has a new name", [growing, failedJoin({ at: g.NOW - 8000, attempts: 500 })], "CreatePVC demo-4"],
+    ["a changed spec ends the back-off", [growing, failedJoin(), (w) => w.cluster.generation++], "CreatePVC demo-4"],
     ["a Pod in back-off is remade", [stuck, g.pod("demo-3", { createdAt: g.NOW - 20_000 })], "DeletePod demo-3"],
     [
       "a snapshot in flight is progress",

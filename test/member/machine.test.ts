@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { keyOf } from "../../src/plan/step.js";
+import { stepKey } from "../../src/plan/step.js";
 import { NO_PEER_ANSWERED } from "../../src/etcd/log.js";
 import { byPriority } from "../../src/plan/proposal.js";
 import { runMachine } from "../../src/member/machine.js";
@@ -22,7 +22,7 @@ const decide = (observed, intents) =>
     .filter(({ step, progress }) => progress ?? (step && step.kind !== "LabelPod"))
     .sort(byPriority);
 const messagesOf = (decisions) => decisions.flatMap(({ progress }) => progress?.message ?? []);
-const stepsOf = (decisions) => decisions.flatMap(({ step }) => (step ? keyOf(step) : []));
+const stepsOf = (decisions) => decisions.flatMap(({ step }) => (step ? stepKey(step) : []));
 
 test("the states and transitions are those that the architecture shows", () => {
   const page = readFileSync("docs/architecture.md", "utf8");
@@ -91,6 +91,6 @@ test("a failed join is rolled back under its own cause, and cleaned up without a
     priority: "Pod",
     locks: [],
     requires: ["WriteStoredState"],
-    step: expect.objectContaining({ kind: "DeleteClaim" }),
+    step: expect.objectContaining({ kind: "DeletePVC" }),
   });
 });

@@ -32,7 +32,7 @@ describe("without quorum", () => {
     ["Pods are still remade", [lost, g.withoutPod("demo-1")], "StartPod demo-1 Locked"],
     [
       "on a revision that is recorded first",
-      [lost, g.withoutPod("demo-1"), g.claim("demo-1", { revision: undefined })],
+      [lost, g.withoutPod("demo-1"), g.pvc("demo-1", { revision: undefined })],
       "RecordMember demo-1",
     ],
     [

@@ -42,7 +42,7 @@ describe("repair: only what is broken", () => {
       [three, g.crashed("demo-1", "invalid database", { isDamage: true })],
       "RemoveMember demo-1",
     ],
-    ["a missing claim skips it", [three, g.withoutPod("demo-1"), g.withoutClaim("demo-1")], "RemoveMember demo-1"],
+    ["a missing claim skips it", [three, g.withoutPod("demo-1"), g.withoutPVC("demo-1")], "RemoveMember demo-1"],
     [
       "a voter's stale peer URL is updated",
       [three, g.etcdMember("demo-1", { peerURLs: ["https://old:2380"] })],
@@ -50,38 +50,38 @@ describe("repair: only what is broken", () => {
     ],
     [
       "even with its records gone",
-      [three, g.etcdMember("demo-1", { peerURLs: ["https://old:2380"] }), g.claim("demo-1", { memberID: undefined })],
+      [three, g.etcdMember("demo-1", { peerURLs: ["https://old:2380"] }), g.pvc("demo-1", { memberID: undefined })],
       "RecordMember demo-1",
     ],
     [
       "a removed member is cleaned up while its successor gets its PVC",
       [three, g.removed("demo-1")],
-      ["DeleteClaim demo-1", "CreateClaim demo-3"],
+      ["DeletePVC demo-1", "CreatePVC demo-3"],
     ],
-    ["and is added", [three, g.removed("demo-1"), g.planned("demo-3")], ["DeleteClaim demo-1", "AddLearner demo-3"]],
+    ["and is added", [three, g.removed("demo-1"), g.planned("demo-3")], ["DeletePVC demo-1", "AddLearner demo-3"]],
     [
       "and gets its Pod",
       [three, g.removed("demo-1"), g.registered("demo-3")],
-      ["DeleteClaim demo-1", "StartPod demo-3 Join"],
+      ["DeletePVC demo-1", "StartPod demo-3 Join"],
     ],
     [
       "then the removed member's claim goes, before its Pod",
       [three, g.removed("demo-1"), g.starting("demo-3")],
-      "DeleteClaim demo-1",
+      "DeletePVC demo-1",
     ],
     [
       "at once, if the successor's claim is refused",
-      [three, g.removed("demo-1"), g.refusing("CreateClaim demo-3")],
-      "DeleteClaim demo-1",
+      [three, g.removed("demo-1"), g.refusing("CreatePVC demo-3")],
+      "DeletePVC demo-1",
     ],
     [
       "and its volume gets no Pod again",
-      [three, g.removed("demo-1"), g.withoutPod("demo-1"), g.claim("demo-1", { deleting: true })],
-      "CreateClaim demo-3",
+      [three, g.removed("demo-1"), g.withoutPod("demo-1"), g.pvc("demo-1", { deleting: true })],
+      "CreatePVC demo-3",
     ],
     [
       "a claim of another cluster is left alone",
-      [three, g.planned("demo-7"), g.claim("demo-7", { clusterID: "other", memberID: "b" })],
+      [three, g.planned("demo-7"), g.pvc("demo-7", { clusterID: "other", memberID: "b" })],
       "wait: nothing",
     ],
     ["a dead unknown member is removed", [long, g.unknownMember({ isLearner: false })], "RemoveMember unknown-ff"],
@@ -93,7 +93,7 @@ describe("repair: only what is broken", () => {
     [
       "a healthy member that a person replaces waits for its successor",
       [three, g.storedState({ replacing: "demo-1" })],
-      "CreateClaim demo-3",
+      "CreatePVC demo-3",
     ],
     [
       "an unhealthy one does not",

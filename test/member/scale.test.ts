@@ -11,7 +11,7 @@ const replacing = (name: string) =>
 const drained = (name: string) => g.all(g.drained(name), g.lasting(3));
 const required = { placement: { spread: "Required" } };
 const hasNoRoom = (name: string) =>
-  g.all(g.starting(name), g.claim(name, { phase: "Pending" }), g.pod(name, { node: undefined, unschedulable: "full" }));
+  g.all(g.starting(name), g.pvc(name, { phase: "Pending" }), g.pod(name, { node: undefined, unschedulable: "full" }));
 
 describe("surge: Never", () => {
   rows([
@@ -34,7 +34,7 @@ describe("surge: Never", () => {
       [three, never, replacing("demo-1"), g.pod("demo-2", { ready: false })],
       "wait: RollingOut",
     ],
-    ["the only member still gets its successor first", [g.voters(1), never, replacing("demo-0")], "CreateClaim demo-1"],
+    ["the only member still gets its successor first", [g.voters(1), never, replacing("demo-0")], "CreatePVC demo-1"],
     ["a version goes in place", [three, never, g.rolling({ version: "3.7.5" }), drained("demo-2")], "Restart demo-2"],
     [
       "a successor that finds no room gives the rollout up",
@@ -53,7 +53,7 @@ describe("a replace whose annotation is taken off", () => {
   const takenOff = g.storedState({ replacing: "demo-1", acted: { replace: "demo-1" } });
   rows([
     ["is cancelled", [three, takenOff], /demo-1 is not replaced, because the annotation/],
-    ["goes on if an earlier release saw that", [three, g.storedState({ replacing: "demo-1" })], "CreateClaim demo-3"],
+    ["goes on if an earlier release saw that", [three, g.storedState({ replacing: "demo-1" })], "CreatePVC demo-3"],
   ]);
 });
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "@jest/globals";
-import { painterFor, screenOf } from "../../src/cli/screen.js";
+import { createPainter, renderScreen } from "../../src/cli/screen.js";
 import * as g from "../given.js";
 import { rows } from "../rows.js";
 
 const three = g.voters(3);
-const deleting = (...names: string[]) => g.all(...names.map((name) => g.claim(name, { deleting: true })));
+const deleting = (...names: string[]) => g.all(...names.map((name) => g.pvc(name, { deleting: true })));
 const readyOf = (...changes: g.Change[]) => g.statusGiven(...changes).conditions.find(({ type }) => type === "Ready");
 
 describe("status names the true cause", () => {
@@ -34,7 +34,7 @@ describe("status names the true cause", () => {
   });
 
   test("for the only voter's volume, which went before its successor had a Pod", () => {
-    const gone = g.all(g.voters(1), g.noQuorum, g.withoutPod("demo-0"), g.withoutClaim("demo-0"));
+    const gone = g.all(g.voters(1), g.noQuorum, g.withoutPod("demo-0"), g.withoutPVC("demo-0"));
     expect(readyOf(gone, g.planned("demo-1"))?.reason).toBe("DataLost");
   });
 
@@ -56,7 +56,7 @@ describe("status names the true cause", () => {
       container: { started: false, restarts: 0 },
     });
     const status = g.statusGiven(three, g.down("demo-1"), pending);
-    const screen = screenOf({ metadata: { namespace: "ns", name: "demo" }, status } as any, painterFor(false));
+    const screen = renderScreen({ metadata: { namespace: "ns", name: "demo" }, status } as any, createPainter(false));
     expect(screen).toMatch(/What to type\n {2}kubectl describe pod demo-1 -n ns$/);
   });
 });

@@ -13,7 +13,7 @@ describe("holds", () => {
     ["paused changes nothing", [three, g.withoutPod("demo-1"), g.spec({ paused: true })], "wait: Paused"],
     ["stopping takes Pods and no member", [three, g.wants(0)], "DeletePod demo-1"],
     ["Delete adds a finalizer", [three, g.spec({ terminationPolicy: "Delete" })], "SetFinalizer"],
-    ["which deletes the claims", [three, deleting("Delete")], "DeleteClaim demo-0"],
+    ["which deletes the claims", [three, deleting("Delete")], "DeletePVC demo-0"],
     ["unless the policy has changed", [three, deleting("Retain")], "SetFinalizer"],
     [
       "volumes of another namespace are not started",
@@ -24,7 +24,7 @@ describe("holds", () => {
       "and Pods that were copied with them are stopped",
       [
         three,
-        g.claim("demo-0", { namespace: "other" }),
+        g.pvc("demo-0", { namespace: "other" }),
         (world) =>
           world.etcdMembers.forEach(
             (etcdMember) => (etcdMember.peerURLs = [`https://${etcdMember.name}.other.svc:2380`]),
@@ -48,7 +48,7 @@ describe("deleting the data", () => {
   );
   const refused = g.all(three, g.spec({ version: "3.6", replicas: 1 }), g.storedState({ replicas: 3 }));
   rows([
-    ["goes ahead for the object that ran it", [deleted], "DeleteClaim demo-0"],
+    ["goes ahead for the object that ran it", [deleted], "DeletePVC demo-0"],
     ["is not for another object", [deleted, g.storedState({ owner: "earlier" })], "SetFinalizer"],
     [
       "nor for one that does not fit the volumes",

@@ -63,7 +63,7 @@ describe("a join that has failed before", () => {
     ["unless it can be promoted", [growing, g.learner("demo-3"), failed(), oldPod], ["Promote demo-3"]],
     [
       "a repair does not wait for it",
-      [growing, noImage, failed(), g.down("demo-2"), g.claim("demo-2", { phase: "Lost" })],
+      [growing, noImage, failed(), g.down("demo-2"), g.pvc("demo-2", { phase: "Lost" })],
       "RemoveMember demo-2",
     ],
     [
@@ -89,9 +89,9 @@ describe("a join that has failed before", () => {
 });
 
 describe("members that fail soon after they were created", () => {
-  const young = g.all(g.voters(3), g.down("demo-2"), g.claim("demo-2", { createdAt: g.NOW - 15_000 }));
+  const young = g.all(g.voters(3), g.down("demo-2"), g.pvc("demo-2", { createdAt: g.NOW - 15_000 }));
   const dead = g.all(young, g.spec({ repair: { unhealthyTimeoutSeconds: 10 } }), g.lasting(11));
-  const lost = g.all(young, g.claim("demo-2", { phase: "Lost" }));
+  const lost = g.all(young, g.pvc("demo-2", { phase: "Lost" }));
   const series = (values = {}) =>
     g.storedState({ shortLived: { count: 3, next: 2, replaceAt: g.NOW - 20_000, generation: 1, ...values } });
   const counted = series({ next: 3, replaceAt: g.NOW + 1 });
@@ -99,7 +99,7 @@ describe("members that fail soon after they were created", () => {
   rows([
     ["are counted", [dead], /"shortLived":\{"count":1,"next":3,/],
     ["once, and then removed", [lost, counted], "RemoveMember demo-2"],
-    ["an old member is not", [dead, series(), g.claim("demo-2", { createdAt: 0 })], "RemoveMember demo-2"],
+    ["an old member is not", [dead, series(), g.pvc("demo-2", { createdAt: 0 })], "RemoveMember demo-2"],
     ["nor one that a user replaces", [dead, series(), g.storedState({ replacing: "demo-2" })], "RemoveMember demo-2"],
     ["the second is replaced as usual", [dead, series({ count: 1 })], /"count":2/],
     ["a later one stays, so that it can come back", [dead, series()], "wait: nothing"],
@@ -107,6 +107,6 @@ describe("members that fail soon after they were created", () => {
     ["a changed spec starts a new series", [dead, series(), newSpec], /"count":1/],
     ["without its data it is removed at once", [lost, series()], new RegExp(`"replaceAt":${g.NOW + 2_980_000}`)],
     ["and its successor waits", [g.voters(2), g.wants(3), counted], "wait: MemberDataLost"],
-    ["until the spec changes", [g.voters(2), g.wants(3), counted, newSpec], "CreateClaim demo-2"],
+    ["until the spec changes", [g.voters(2), g.wants(3), counted, newSpec], "CreatePVC demo-2"],
   ]);
 });

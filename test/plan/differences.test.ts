@@ -17,7 +17,7 @@ test.each([
     /^Look .* spec\.ports\[0\]\.port\./,
   ],
   [applying({ metadata: {} }, { metadata: { labels: { "a.b/c": "d" } } }), /^Look .* metadata\.labels\[a\.b\/c\]\./],
-  [{ kind: "SetAttributesClass", member: { claim: {} }, className: "gold" }, /drops spec\.volumeAttributesClassName,/],
+  [{ kind: "SetAttributesClass", member: { pvc: {} }, className: "gold" }, /drops spec\.volumeAttributesClassName,/],
   [
     { kind: "LabelPod", member: { pod: { labels: { team: "b" } } }, metadata: { labels: { team: "a" } } },
     /^Look .* metadata\.labels\.team\./,

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { schedule } from "../../src/plan/scheduler.js";
-import { keyOf } from "../../src/plan/step.js";
+import { stepKey } from "../../src/plan/step.js";
 
 const NOW = 100_000;
 const write = (name: string, kind = "Service"): any => ({
@@ -22,7 +22,7 @@ interface History {
 function started(proposals, { running = [], refused = [] }: History = {}) {
   const inFlight: any = running.map(([step, ms]) => ({ step, startedAt: NOW - ms }));
   const refusal = (step): any => {
-    const found = refused.find(([each]) => keyOf(each) === keyOf(step))?.[1];
+    const found = refused.find(([each]) => stepKey(each) === stepKey(step))?.[1];
     return (
       found && { by: found.by ?? "Kubernetes", since: NOW - (found.forMs ?? 0), retryAt: NOW + (found.retryIn ?? 1) }
     );
@@ -66,7 +66,7 @@ describe("a step in flight", () =>
     ["and then only its object", [at("Join", a, takesTurn), at("Routine", x)], [x], { running: [[a, 1001]] }],
     [
       "a proposal that waits for a slow object gives up its turn",
-      [at("Join", { kind: "DeleteClaim", member: { name: "z" } }, takesTurn), at("Routine", x)],
+      [at("Join", { kind: "DeletePVC", member: { name: "z" } }, takesTurn), at("Routine", x)],
       [x],
       { running: [[write("z", "PersistentVolumeClaim"), 1001]] },
     ],
@@ -89,7 +89,7 @@ describe("a step that was refused", () => {
 });
 
 describe("a step that requires another", () => {
-  const needy = at("Join", x, { requires: [keyOf(b), keyOf(a)] });
+  const needy = at("Join", x, { requires: [stepKey(b), stepKey(a)] });
   const all = [needy, at("Routine", y), at("Upkeep", a)];
   cases([
     ["waits for it, and keeps its turn", all, [a]],
@@ -101,13 +101,13 @@ describe("a step that requires another", () => {
 });
 
 describe("a step that goes after another", () => {
-  const all = [at("Join", x, { after: [keyOf(b), keyOf(a)] }), at("Upkeep", a)];
+  const all = [at("Join", x, { after: [stepKey(b), stepKey(a)] }), at("Upkeep", a)];
   cases([
     ["waits for it", all, [a]],
     ["also while that is in flight", all, [], { running: [[a, 1000]] }],
     ["but not once that is slow", all, [x], { running: [[a, 1001]] }],
     ["or refused", all, [x], { refused: [[a, {}]] }],
-    ["and never for itself", [at("Join", x, { after: [keyOf(x)] })], [x]],
+    ["and never for itself", [at("Join", x, { after: [stepKey(x)] })], [x]],
   ]);
 });
 

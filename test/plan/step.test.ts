@@ -10,7 +10,7 @@ const LINES = [
   'const approved = guard(observed, { kind: "RemoveMember", member }).step;',
   "export const guarded: Step | undefined = approved;",
   'export const plain: Step = { kind: "RemoveMember", member };',
-  'export const changed: Step | undefined = approved && { ...approved, kind: "DeleteClaim", member };',
+  'export const changed: Step | undefined = approved && { ...approved, kind: "DeletePVC", member };',
 ];
 
 test("a disruption compiles as a step only as the guard returned it", () => {

@@ -1,6 +1,6 @@
 /** The destination of the backups, with what the agent and the shipper do there. */
-import { applyRetention, isRetained, type Candidate } from "../../src/agent/retention.js";
-import { stampIn, type Description } from "../../src/api/backup-task.js";
+import { applyRetention, isUnderRetention, type Candidate } from "../../src/agent/retention.js";
+import { stampFromKey, type Description } from "../../src/api/backup-task.js";
 import type { BackupStatus } from "../../src/api/backup.js";
 import { ANNOTATIONS } from "../../src/api/names.js";
 import type { Shipping } from "../../src/api/shipping.js";
@@ -44,12 +44,12 @@ export class BackupStore {
     this.files.set(key, { ...measures, time, scheduled: Boolean(keep) && !forShipper, forShipper } as Description);
     this.gap.isClosed ||= Date.parse(time) >= this.gap.at;
     const all: Candidate[] = [...this.files].map(([each, description]) => ({ key: each, description })).reverse();
-    const retained = all.filter(({ description }) => isRetained(description));
+    const retained = all.filter(({ description }) => isUnderRetention(description));
     const old = keep ? applyRetention(retained, { ...task, keep }).expired : [];
     const scheduled = retained.filter(({ description }) => description.scheduled).slice(0, keep?.count);
     this.world.require(!old.some((each) => scheduled.includes(each)), "of backups: a scheduled backup was displaced");
     for (const each of old) this.files.delete(each.key);
-    return { ...measures, pruned: old.map((each) => [stampIn(each.key), stampIn(each.key)]) };
+    return { ...measures, pruned: old.map((each) => [stampFromKey(each.key), stampFromKey(each.key)]) };
   }
 
   shipperReport(query: URLSearchParams): Shipping {

@@ -4,7 +4,7 @@ import { oncePerObject } from "../../src/api/once.js";
 import { KEYRING_KEY, KEYS } from "../../src/cluster/objects/secret.js";
 import type { Keyring } from "../../src/features/certificates/keyring.js";
 import type { KubeObject } from "../../src/kube/kinds.js";
-import { contentOf, encode } from "../../src/kube/secret.js";
+import { secretValues, encode } from "../../src/kube/secret.js";
 import { CLUSTER, type Pod } from "./kubernetes/views.js";
 import { fromPEM } from "./stand-ins/crypto.js";
 import { issue } from "./stand-ins/issue.js";
@@ -21,7 +21,7 @@ const ROOTS = ["900000", "900001", "900002"].map((key) => issue(undefined, key))
 
 /** Each CA goes by its kind and its key. */
 const readSecret = oncePerObject((secret: KubeObject) => {
-  const content = contentOf(secret);
+  const content = secretValues(secret);
   return {
     trusted: CA_KINDS.flatMap((kind) => fromPEM(content[KEYS[kind].ca]).map(({ key }) => `${kind}:${key}`)),
     signers: CA_KINDS.flatMap((kind) =>
@@ -49,7 +49,7 @@ export function shownCertificate(world: World, member: string, port: number): st
   const pod = world.pod(member);
   const keys = port === PORTS.peer ? KEYS.peer : showsServerCertificate(pod) ? KEYS.server : KEYS.client;
   const secret = pod?.hasCertificates ? world.objects.get("secrets", memberSecretName(member)) : undefined;
-  return contentOf(secret)[keys.certificate];
+  return secretValues(secret)[keys.certificate];
 }
 
 /** Returns whether there was a CA to replace. */
@@ -108,7 +108,7 @@ export function checkSchemes(world: World): void {
 /** Whether every rotation has ended. */
 export function isTrustAtRest({ spec, objects, processes }: World): boolean {
   if (spec.tls.mode === "Disabled") return true;
-  const read = (name: string, key = "tls.crt"): string | undefined => contentOf(objects.get("secrets", name))[key];
+  const read = (name: string, key = "tls.crt"): string | undefined => secretValues(objects.get("secrets", name))[key];
   const { server } = JSON.parse(read(keyringName(CLUSTER), KEYRING_KEY) ?? "{}") as Partial<Keyring>;
   if (server && spec.tls.serverSecretName && server.certificate !== read(SERVER_SECRET)) return false;
   const wanted = CA_KINDS.map((kind) => `${kind}:${fromPEM(read(CA_SECRETS[kind]))[0]?.key}`);

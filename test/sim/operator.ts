@@ -10,7 +10,7 @@ import { KubeApi } from "../../src/kube/api.js";
 import { KubeError } from "../../src/kube/errors.js";
 import type { Reader, Transport } from "../../src/kube/transport.js";
 import type { Outcome } from "../../src/plan/outcome.js";
-import { keyOf, type Step } from "../../src/plan/step.js";
+import { stepKey, type Step } from "../../src/plan/step.js";
 import type { Coverage } from "./coverage.js";
 import { checkReason, checkStatus } from "./invariants/reports.js";
 import { Watches } from "./kubernetes/watches.js";
@@ -88,7 +88,7 @@ export class Operator implements Caller {
   act<T>(step: Step, run: () => Promise<T>): Promise<T> {
     if (!ROUTINE.includes(step.kind)) {
       const told = step.kind === "WriteStoredState" ? (step.events?.map(({ message }) => message) ?? []) : [];
-      this.world.tell(`  ${[keyOf(step), ...told].join(" ")}`);
+      this.world.tell(`  ${[stepKey(step), ...told].join(" ")}`);
       this.idleReconciles = 0;
     }
     this.coverage.take(step);
@@ -104,7 +104,7 @@ export class Operator implements Caller {
   }
 
   ended(step: Step, outcome: Outcome): void {
-    if (outcome.kind === "Refused") this.world.tell(`    ${keyOf(step)} is refused: ${outcome.message}`);
+    if (outcome.kind === "Refused") this.world.tell(`    ${stepKey(step)} is refused: ${outcome.message}`);
   }
 
   observed(observed: Observation): void {

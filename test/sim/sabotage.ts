@@ -8,7 +8,7 @@ export const SABOTAGE: [what: string, file: string, rule: string, broken: string
   [
     "drop the quorum guard",
     "member/guard.ts",
-    "if (healthy >= quorumOf(voters)) return undefined;",
+    "if (healthy >= quorumSize(voters)) return undefined;",
     "return undefined;",
     "3: a re",
   ],
@@ -16,7 +16,7 @@ export const SABOTAGE: [what: string, file: string, rule: string, broken: string
     "delete before the removal is confirmed",
     "member/leave.ts",
     "DRAIN_SECONDS * 1000 ? step : undefined",
-    '0 ? { ...step, kind: "DeleteClaim" } : undefined',
+    '0 ? { ...step, kind: "DeletePVC" } : undefined',
     "6: the data of a listed member",
   ],
   [
@@ -43,7 +43,7 @@ export const SABOTAGE: [what: string, file: string, rule: string, broken: string
   [
     "stop a Pod that alone keeps its volume",
     "member/facts/facts.ts",
-    "member.claim?.deleting === true && Boolean(livePod(member))",
+    "member.pvc?.deleting === true && Boolean(livePod(member))",
     "false",
     "11: the last copy",
   ],
@@ -57,7 +57,7 @@ export const SABOTAGE: [what: string, file: string, rule: string, broken: string
   [
     "take what is not in the cache for gone",
     "cluster/observe/expected.ts",
-    "ordinalOf(cluster.name, name) !== undefined",
+    "parseOrdinal(cluster.name, name) !== undefined",
     "false",
     "8: the cluster did not come to rest",
   ],
@@ -92,7 +92,7 @@ export const SABOTAGE: [what: string, file: string, rule: string, broken: string
   [
     "promote until the source is outvoted",
     "member/facts/source-voters.ts",
-    "sourceVotersOf(observed).length - 1",
+    "sourceVoters(observed).length - 1",
     "9",
     "13: the source lost its majority",
     "migrations",

@@ -63,7 +63,7 @@ class Operator {
     const onError = () => undefined;
     this.election = new Election(api, { namespace: "ns", name, identity: `pod-${index}`, onError });
     const options = { selector: parseSelector(selector), election: this.election, onError };
-    this.shard = new Shard(api, { ...options, clusterOf: () => this.cached });
+    this.shard = new Shard(api, { ...options, cachedCluster: () => this.cached });
   }
 
   /** Whether a write to the cluster's objects would be sent now. */
@@ -83,7 +83,7 @@ class Operator {
   reply = () => this.replies.shift()?.();
 
   beginPass = () => {
-    if (this.endPass || !this.shard.holdOn("ns/demo")) return;
+    if (this.endPass || !this.shard.currentAssignment("ns/demo")) return;
     void this.shard.during("ns/demo", () => new Promise<void>((end) => (this.endPass = end)));
   };
 

@@ -1,5 +1,5 @@
 /** The source of an adoption: a StatefulSet of members that quorate did not create, and their owner. */
-import { minorOf } from "../../src/api/version.js";
+import { minorVersion } from "../../src/api/version.js";
 import type { EtcdMember } from "../../src/etcd/answers.js";
 import { selects } from "./kubernetes/selectors.js";
 import type { World } from "./world.js";
@@ -56,7 +56,7 @@ export function startSource(world: World, version: string, size: number, isChart
   const names = Array.from({ length: size }, (_, n) => `${SOURCE}-${n}`);
   const ids = new Map(names.map((name) => [name, world.membership.enrol(peerURL(name), false, name)]));
   world.source = { names, version, isChartLike, ids, down: new Set(), stopped: new Set(), endsAt: new Map() };
-  Object.assign(world, { clusterID: SOURCE_CLUSTER, clusterMinor: minorOf(version), index: 10 });
+  Object.assign(world, { clusterID: SOURCE_CLUSTER, clusterMinor: minorVersion(version), index: 10 });
   const metadata = { name: SOURCE };
   world.objects.create("statefulsets", { metadata, spec: { replicas: size } });
   world.objects.create("services", { metadata, spec: { selector: POD_LABELS, ports: [{ port: 2379 }] } });

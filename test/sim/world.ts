@@ -2,7 +2,7 @@ import { HOSTNAME_LABEL } from "../../src/api/names.js";
 import { Spec, type Template } from "../../src/api/spec.js";
 import type { Status } from "../../src/api/status.js";
 import type { StoredState } from "../../src/api/stored-state.js";
-import { quorumOf } from "../../src/cluster/quorum.js";
+import { quorumSize } from "../../src/cluster/quorum.js";
 import { BackupStore } from "./backup-store.js";
 import { Clock, START } from "./clock.js";
 import { Membership } from "./etcd/membership.js";
@@ -250,6 +250,6 @@ export class World {
 
   get hasQuorum(): boolean {
     const { voters } = this.membership;
-    return voters.filter(({ id }) => this.isUp(id)).length >= quorumOf(voters.length);
+    return voters.filter(({ id }) => this.isUp(id)).length >= quorumSize(voters.length);
   }
 }

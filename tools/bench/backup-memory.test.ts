@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "@jest/globals";
-import { ageKey, bucketFor, claimFor, ended, requestBackup } from "../../test/e2e/support/backups.js";
+import { ageKey, bucketFor, pvcFor, ended, requestBackup } from "../../test/e2e/support/backups.js";
 import { AZURE_KEY, NO_METADATA_SERVER, startAzurite, startGCS } from "../../test/e2e/support/clouds.js";
 import { scenarioAlone } from "../../test/e2e/support/scenario.js";
 import { costOf, MIB } from "./agent.js";
@@ -19,7 +19,7 @@ scenarioAlone(
       bucketFor(cluster),
       startGCS(s),
       startAzurite(s),
-      claimFor(cluster, "snapshots"),
+      pvcFor(cluster, "snapshots"),
     ]);
     await cluster.putSecret("azure", { AZURE_STORAGE_KEY: AZURE_KEY });
     await cluster.putSecret("identity", { identity });

@@ -22,7 +22,7 @@ export class Fleet {
   private readonly informer = new Informer(api, {
     place: { kind: "EtcdCluster" },
     labelSelector: "",
-    groupOf: ({ metadata }) => metadata.name,
+    groupKey: ({ metadata }) => metadata.name,
     onChange: () => this.onChange(),
     onError: () => undefined,
   });

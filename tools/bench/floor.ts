@@ -3,24 +3,24 @@
  * writes no status, checks nothing and survives no fault.
  */
 import { ANNOTATIONS, LABELS, PORTS, serviceHost } from "../../src/api/names.js";
-import { templateOf } from "../../src/api/template.js";
+import { specTemplate } from "../../src/api/template.js";
 import { assemble } from "../../src/cluster/assemble.js";
 import { keptMetadata } from "../../src/cluster/objects/metadata.js";
-import { KEYS, secretOrdersOf, type SecretOrder } from "../../src/cluster/objects/secret.js";
-import { clientServicesOf, memberServiceOf } from "../../src/cluster/objects/service.js";
-import { clusterOf } from "../../src/cluster/observe/cluster.js";
+import { KEYS, wantedSecrets, type SecretOrder } from "../../src/cluster/objects/secret.js";
+import { clientServiceManifests, memberServiceManifest } from "../../src/cluster/objects/service.js";
+import { parseCluster } from "../../src/cluster/observe/cluster.js";
 import { MemberClient } from "../../src/etcd/client.js";
 import { createAuthority, issueLeaf } from "../../src/features/certificates/issue.js";
-import { placeOf } from "../../src/kube/api.js";
+import { objectRef } from "../../src/kube/api.js";
 import { KubeObject, type Kind } from "../../src/kube/kinds.js";
 import { defaultAddress } from "../../src/member/facts/address.js";
 import { initialClusterAnnotations } from "../../src/member/objects/initial-cluster.js";
 import { podManifest } from "../../src/member/objects/pod.js";
-import { claimManifest } from "../../src/member/objects/pvc.js";
+import { pvcManifest } from "../../src/member/objects/pvc.js";
 import { NO_MEMORY } from "../../src/plan/memory.js";
 import type { InitialCluster, PodOrder } from "../../src/plan/step.js";
-import { quotaOf } from "../../src/revision/quota.js";
-import { revisionOf } from "../../src/revision/revision.js";
+import { templateQuota } from "../../src/revision/quota.js";
+import { namedRevision } from "../../src/revision/revision.js";
 import type { TestCluster } from "../../test/e2e/support/cluster.js";
 import { api } from "../../test/e2e/support/kube.js";
 import { DOMAIN } from "../lab/network.js";
@@ -44,13 +44,13 @@ export class Floor implements Contender {
 
   async create(spec: object) {
     const { namespace, name } = this.seen;
-    this.cluster = clusterOf(KubeObject.parse({ metadata: { namespace, name }, spec }));
-    this.revision = revisionOf(name, templateOf(this.cluster.spec));
+    this.cluster = parseCluster(KubeObject.parse({ metadata: { namespace, name }, spec }));
+    this.revision = namedRevision(name, specTemplate(this.cluster.spec));
     this.authorities = { client: await createAuthority("client"), peer: await createAuthority("peer") };
     const [bootstrapMember = "", ...others] = this.newNames(this.cluster.spec.replicas);
     const [content] = await Promise.all([
       this.writeSecret(this.secretOrders([])[0]),
-      make("Service", clientServicesOf(this.cluster)[0]),
+      make("Service", clientServiceManifests(this.cluster)[0]),
       this.equip(bootstrapMember).then(() => this.startPod(bootstrapMember, { kind: "New" })),
     ]);
     this.credentials = { ca: content["ca.crt"], certificate: content["tls.crt"], key: content["tls.key"] };
@@ -84,7 +84,7 @@ export class Floor implements Contender {
   }
 
   async restart() {
-    this.revision = revisionOf(this.cluster.name, templateOf(this.cluster.spec, String(Date.now())));
+    this.revision = namedRevision(this.cluster.name, specTemplate(this.cluster.spec, String(Date.now())));
     const leader = await this.leader();
     const followers = [...this.ids.keys()].filter((member) => member !== leader);
     for (const member of followers) await this.remake(member);
@@ -101,7 +101,7 @@ export class Floor implements Contender {
   }
 
   protected place = <K extends Kind>(kind: K, name: string) =>
-    placeOf(kind, { metadata: { namespace: this.seen.namespace, name } });
+    objectRef(kind, { metadata: { namespace: this.seen.namespace, name } });
 
   private async writeSecret({ name, member, leaves, texts }: SecretOrder | any) {
     const stringData = { ...texts };
@@ -117,19 +117,19 @@ export class Floor implements Contender {
   /** What the operator would see of a cluster that has nothing yet, from which it makes the same objects. */
   private get observed() {
     return assemble(
-      { now: Date.now(), cluster: this.cluster, revisions: {}, claims: [], pods: [], probes: {} },
+      { now: Date.now(), cluster: this.cluster, revisions: {}, pvcs: [], pods: [], probes: {} },
       NO_MEMORY,
     );
   }
 
   private secretOrders(members: string[]) {
-    return secretOrdersOf(this.observed, members, DOMAIN);
+    return wantedSecrets(this.observed, members, DOMAIN);
   }
 
   private equip(member: string) {
     return Promise.all([
-      make("Service", memberServiceOf(this.cluster, member)),
-      make("PersistentVolumeClaim", claimManifest(this.observed, member, this.revision)),
+      make("Service", memberServiceManifest(this.cluster, member)),
+      make("PersistentVolumeClaim", pvcManifest(this.observed, member, this.revision)),
       this.writeSecret(this.secretOrders([member])[1]),
     ]);
   }
@@ -142,7 +142,7 @@ export class Floor implements Contender {
       initialCluster,
       schemes: { client: ["https"], peer: "https" },
       address: defaultAddress(this.cluster, member),
-      quota: quotaOf(this.observed, template),
+      quota: templateQuota(this.observed, template),
       metadata: { labels: initialCluster.kind === "Locked" ? { [LABELS.serving]: "true" } : {}, annotations: {} },
       neighbours: others,
       others,
@@ -192,8 +192,8 @@ export class Floor implements Contender {
   private async remove(member: string, leader: string) {
     await this.ask(leader, (client) => client.remove(this.ids.get(member) ?? ""));
     this.ids.delete(member);
-    const claim = await this.seen.get("PersistentVolumeClaim", member);
-    await Promise.all([api.delete("Pod", this.seen.pod(member)), api.delete("PersistentVolumeClaim", claim)]);
+    const pvc = await this.seen.get("PersistentVolumeClaim", member);
+    await Promise.all([api.delete("Pod", this.seen.pod(member)), api.delete("PersistentVolumeClaim", pvc)]);
   }
 
   protected async remake(member: string) {

@@ -1,6 +1,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { LABELS } from "../../src/api/names.js";
-import { inboundPeersIn } from "../../src/etcd/log.js";
+import { parseInboundPeers } from "../../src/etcd/log.js";
 import { api } from "../../test/e2e/support/kube.js";
 import { until } from "../lab/until.js";
 import { Floor, soon } from "./floor.js";
@@ -12,7 +12,7 @@ export class PatientFloor extends Floor {
   /** A learner gets its vote once the leader has a connection of its own to it. */
   protected override async promote(member: string, leader: string) {
     const isReachedByLeader = async () =>
-      inboundPeersIn(await api.log(this.cluster.namespace, member, {}, 15_000)).includes(this.ids.get(leader) ?? "");
+      parseInboundPeers(await api.log(this.cluster.namespace, member, {}, 15_000)).includes(this.ids.get(leader) ?? "");
     await soon(`${member} has an address`, () => this.seen.pod(member)?.status.podIP);
     await until(`the leader has dialled ${member}`, isReachedByLeader, { everyMs: 50 });
     await super.promote(member, leader);

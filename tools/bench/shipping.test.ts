@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { expect } from "@jest/globals";
-import { segmentOf } from "../../src/agent/history/segment-name.js";
+import { parseSegmentKey } from "../../src/agent/history/segment-name.js";
 import { Channel } from "../../src/etcd/channel.js";
 import { ageKey, bucketFor, shipped } from "../../test/e2e/support/backups.js";
 import type { TestCluster } from "../../test/e2e/support/cluster.js";
@@ -65,7 +65,7 @@ async function exposure(cluster: TestCluster, keys: () => Promise<string[]>) {
     () => (isOver = true),
   );
   for (; !isOver; await pause(250)) {
-    const last = Math.max(...(await keys()).map((key) => segmentOf(key)?.last ?? 0));
+    const last = Math.max(...(await keys()).map((key) => parseSegmentKey(key)?.last ?? 0));
     most = Math.max(most, performance.now() - (times.get(last + 1) ?? Infinity));
   }
   return { seconds: most / 1000, rate: (await writing).rate };

@@ -1,5 +1,5 @@
 /** The admission policies: what `src/api/checks.ts` refuses, said at `kubectl apply`, and the deletions that are refused. */
-import { IDENTITY_LABELS, LEAST, MAX_OPTION_LENGTH, PATTERNS, MESSAGES } from "../../src/api/checks.js";
+import { IDENTITY_LABELS, MINIMUMS, MAX_OPTION_LENGTH, PATTERNS, MESSAGES } from "../../src/api/checks.js";
 import { CONTAINER, GROUP, PORTS, VOLUMES } from "../../src/api/names.js";
 import { OWNED_FLAGS } from "../../src/api/owned-flags.js";
 import { WARNINGS } from "../../src/api/version.js";
@@ -29,7 +29,7 @@ function eachKey(path: string, sentence: string, holds: (map: string) => string,
 
 const quantities = (path: string): object[] => [
   eachKey(path, MESSAGES.quantity, (map) => isAtLeast(`${map}[k]`, "0")),
-  eachKey(path, MESSAGES.memory, (map) => `k != "memory" || ${isAtLeast(`${map}[k]`, LEAST.memory)}`),
+  eachKey(path, MESSAGES.memory, (map) => `k != "memory" || ${isAtLeast(`${map}[k]`, MINIMUMS.memory)}`),
 ];
 
 const isKey = (): string => `k.matches("${PATTERNS.key}") && !k.startsWith("${GROUP}/")`;
@@ -101,7 +101,7 @@ const maintenance = [
   field(
     "spec.maintenance.quota",
     MESSAGES.quota,
-    `!has(${quota}) || ${quota} == null || ${isAtLeast(quota, LEAST.quota)} && isQuantity(string(${size})) && !quantity(string(${size})).isLessThan(quantity(string(${quota})))`,
+    `!has(${quota}) || ${quota} == null || ${isAtLeast(quota, MINIMUMS.quota)} && isQuantity(string(${size})) && !quantity(string(${size})).isLessThan(quantity(string(${quota})))`,
   ),
   retention("Periodic", "duration"),
   retention("Revision", "count"),
@@ -139,7 +139,7 @@ const validations = [
     MESSAGES.supported,
     `type(${version}) == string && ${version}.matches("${PATTERNS.supported}")`,
   ),
-  field("spec.storage.size", MESSAGES.size, isAtLeast("variables.spec.storage.size", LEAST.storage)),
+  field("spec.storage.size", MESSAGES.size, isAtLeast("variables.spec.storage.size", MINIMUMS.storage)),
   ...quantities("spec.resources.requests"),
   ...quantities("spec.resources.limits"),
   ...quantities("spec.backup.resources.requests"),

@@ -77,8 +77,8 @@ export async function killAPIServer(): Promise<Undo> {
 }
 
 /** The folder that is a claim's volume. */
-export function volumeOf(claim: { metadata: { uid: string } }): string {
-  return join(labSettings().state, "volumes", claim.metadata.uid);
+export function volumeOf(pvc: { metadata: { uid: string } }): string {
+  return join(labSettings().state, "volumes", pvc.metadata.uid);
 }
 
 /** Makes DNS answer these names with an address where no member is. */

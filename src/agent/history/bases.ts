@@ -1,5 +1,5 @@
 /** Decides which snapshots a cluster can be restored from, given its current settings. */
-import { minorOf } from "../../api/version.js";
+import { minorVersion } from "../../api/version.js";
 import type { History, Snapshot } from "./histories.js";
 import { recipientsDigest } from "./segment-name.js";
 
@@ -10,12 +10,12 @@ export interface Target {
   canLogIn?: boolean;
 }
 
-export const suits = ({ version, hasAuth }: Snapshot, target: Target): boolean =>
-  minorOf(version) <= minorOf(target.version) && !(hasAuth && target.canLogIn === false);
+export const isCompatible = ({ version, hasAuth }: Snapshot, target: Target): boolean =>
+  minorVersion(version) <= minorVersion(target.version) && !(hasAuth && target.canLogIn === false);
 
-export const suiting = (history: History, target: Target): History => ({
+export const withCompatibleSnapshots = (history: History, target: Target): History => ({
   ...history,
-  snapshots: history.snapshots.filter((snapshot) => suits(snapshot, target)),
+  snapshots: history.snapshots.filter((snapshot) => isCompatible(snapshot, target)),
 });
 
 /** Keeps only the snapshots that are newer than every file that is encrypted to other recipients. */

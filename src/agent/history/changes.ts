@@ -1,8 +1,8 @@
 /** Lists the shipped changes of a cluster and of its ancestors, and says for which spans that list is complete. */
 import type { HistoryLine, HistoryQuery } from "../../api/store-query.js";
-import { causeOf, errorAt, isLasting } from "../errors.js";
+import { describeError, errorAt, isPermanent } from "../errors.js";
 import type { Store } from "../stores/store.js";
-import { lineOf } from "./descent.js";
+import { lineOfDescent } from "./descent.js";
 import { readHistories, type History, type Moment } from "./histories.js";
 import { decodeSegment, readSegment, type Shipped } from "./segment.js";
 import type { Segment } from "./segment-name.js";
@@ -92,8 +92,8 @@ async function readChanges(segment: Segment, after: number, search: Search): Pro
     return [{ kind: "Late", clusterID, first, last, since: iso(since) }, ...changes];
   } catch (error) {
     const located = errorAt(segment.key, error);
-    if (!isLasting(error)) throw located;
-    return { kind: "Unreadable", clusterID, first: after + 1, last: segment.last, cause: causeOf(located) };
+    if (!isPermanent(error)) throw located;
+    return { kind: "Unreadable", clusterID, first: after + 1, last: segment.last, cause: describeError(located) };
   }
 }
 
@@ -151,7 +151,7 @@ export async function* listChanges(
   present: Present,
 ): AsyncGenerator<HistoryLine> {
   const since = Date.now() - query.sinceMs;
-  const line = lineOf(await readHistories(store, folder), query.own);
+  const line = lineOfDescent(await readHistories(store, folder), query.own);
   const ancestors = query.own.lineage?.ancestors ?? [];
   for (const { clusterID, until } of ancestors)
     if (Date.parse(until) >= since && !line.some(({ history }) => history.clusterID === clusterID))

@@ -1,7 +1,7 @@
 /** Works out how the histories in one folder descend from each other. */
 import { formatSize } from "../../api/format.js";
 import type { Descent } from "../../api/lineage.js";
-import { LastingError } from "../errors.js";
+import { PermanentError } from "../errors.js";
 import { emptyHistory, spanOfFiles, type History } from "./histories.js";
 
 /** Every restore and every recovery results in at least this revision. */
@@ -59,7 +59,7 @@ function tipsAmong(histories: History[]): History[] {
 }
 
 /** Returns a cluster's own history, even if that has no files, followed by those of its ancestors, nearest first. */
-export function lineOf(histories: History[], descent: Descent): Generation[] {
+export function lineOfDescent(histories: History[], descent: Descent): Generation[] {
   const named = (id: string): History | undefined => histories.find(({ clusterID }) => clusterID === id);
   const own = named(descent.clusterID) ?? emptyHistory(descent.clusterID);
   const line = [{ history: own, until: Infinity }];
@@ -92,7 +92,7 @@ export function listHistories(histories: History[]): string {
 export function onlyTip(histories: History[]): History | undefined {
   const tips = tipsAmong(histories);
   if (tips.length <= 1) return tips[0];
-  throw new LastingError(
+  throw new PermanentError(
     `it contains ${tips.length} histories, none of which continues another, so name one in clusterID: ${listHistories(tips)}`,
   );
 }

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import type { Description } from "../../api/backup-task.js";
 import type { Descent } from "../../api/lineage.js";
-import { descriptionKey, descriptionsAmong, isOurName, snapshotsAmong, timeOf } from "../catalog.js";
+import { descriptionKey, descriptionsAmong, isOurName, snapshotsAmong, fileTime } from "../catalog.js";
 import { list, type Item, type Store } from "../stores/store.js";
 import { segmentsAmong, type Segment } from "./segment-name.js";
 
@@ -75,7 +75,7 @@ export async function historiesAmong(store: Store, items: Item[]): Promise<Histo
     if (description?.sizeBytes === item.size) {
       getOrCreate(description.clusterID).snapshots.push(describedSnapshot(item, description));
       descriptions.delete(descriptionKey(item.key));
-    } else if (clusterID) getOrCreate(clusterID).strays.push({ key: item.key, time: timeOf(item) });
+    } else if (clusterID) getOrCreate(clusterID).strays.push({ key: item.key, time: fileTime(item) });
   }
   for (const [key, { clusterID, time, revision }] of descriptions)
     getOrCreate(clusterID).strays.push({ key, time: Date.parse(time), revision });

@@ -5,11 +5,11 @@
 import { posix } from "node:path";
 import { json } from "node:stream/consumers";
 import type { AgentTaskOf } from "../../api/agent-task.js";
-import { urlOf } from "../../api/destination.js";
+import { storeURL } from "../../api/destination.js";
 import { StoreQuery, type Preview, type PreviewQuery } from "../../api/store-query.js";
 import type { MemberClient } from "../../etcd/client.js";
 import { chooseSnapshot } from "../choose.js";
-import { causeOf, LastingError } from "../errors.js";
+import { describeError, PermanentError } from "../errors.js";
 import { openStore } from "../stores/open.js";
 import type { Store } from "../stores/store.js";
 import { listChanges, type Present } from "./changes.js";
@@ -21,7 +21,7 @@ async function readPresent(client: MemberClient, clusterID: string): Promise<Pre
     const { cluster_id, revision } = await client.keyspace.header();
     return cluster_id === clusterID ? { revision, time } : { cause: `Cluster ${cluster_id} serves in its place now` };
   } catch (error) {
-    return { cause: `etcd does not say whether there are later changes: ${causeOf(error)}` };
+    return { cause: `etcd does not say whether there are later changes: ${describeError(error)}` };
   } finally {
     client.close();
   }
@@ -49,7 +49,7 @@ export async function previewRestore(
   const isEarly = await awaitsShipping(store, key, query, present);
   try {
     const { replay, others } = await chooseSnapshot(store, { key, pointInTime, clusterID, own, version, canLogIn });
-    if (!replay) throw new LastingError("it contains no continuous backup");
+    if (!replay) throw new PermanentError("it contains no continuous backup");
     const { snapshot, segments, limit } = replay;
     const last = segments.at(-1);
     return {
@@ -60,8 +60,8 @@ export async function previewRestore(
       lastChange: last && { revision: limit.revision, time: new Date(last.time).toISOString() },
     };
   } catch (error) {
-    if (!(error instanceof LastingError)) throw error;
-    return { kind: "Refused", cause: causeOf(error), awaitsShipping: isEarly };
+    if (!(error instanceof PermanentError)) throw error;
+    return { kind: "Refused", cause: describeError(error), awaitsShipping: isEarly };
   }
 }
 
@@ -73,7 +73,8 @@ async function answer({ destination, key, canLogIn }: AgentTaskOf<"Ship">, clien
   const folder = posix.dirname(key);
   if (query.kind === "Preview") {
     const preview = await previewRestore(store, folder, { ...query, canLogIn }, present);
-    if (preview.kind === "Refused") preview.cause = `${urlOf(destination, folder)} was searched, and ${preview.cause}`;
+    if (preview.kind === "Refused")
+      preview.cause = `${storeURL(destination, folder)} was searched, and ${preview.cause}`;
     return console.log(JSON.stringify(preview));
   }
   let unreadable: string | undefined;
@@ -87,7 +88,7 @@ async function answer({ destination, key, canLogIn }: AgentTaskOf<"Ship">, clien
 /** The query comes on standard input, because it may contain an identity. */
 export async function answerQuery(task: AgentTaskOf<"Ship">, client: MemberClient): Promise<void> {
   await answer(task, client).catch((error: unknown) => {
-    console.error(causeOf(error));
+    console.error(describeError(error));
     process.exitCode = 1;
   });
 }

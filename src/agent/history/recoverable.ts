@@ -1,8 +1,8 @@
 /** Computes the recoverable windows for the status from the files, by the same rules that a restore follows. */
 import type { Recoverable, RecoverableWindow } from "../../api/shipping.js";
-import { sinceKeyChange, suiting, type Target } from "./bases.js";
+import { sinceKeyChange, withCompatibleSnapshots, type Target } from "./bases.js";
 import type { History } from "./histories.js";
-import { windowsOf, type Span, type Window } from "./windows.js";
+import { restorableWindows, type Span, type Window } from "./windows.js";
 
 /**
  * The status lists only the latest windows and spans, to stay small. Omitted periods are not reported as recoverable.
@@ -34,7 +34,7 @@ function reported(window: Pick<Window, "from" | "until" | "unobserved">, listed:
 const before = (window: Window, { from }: Span): Window[] =>
   window.from.time < from.time ? [window.until.revision < from.revision ? window : { ...window, until: from }] : [];
 
-export interface Standing {
+export interface ShipperState {
   own: History;
   ancestors: History[];
   target: Target;
@@ -50,14 +50,14 @@ export function recoverable({
   target,
   recipients,
   held = Infinity,
-}: Standing): Recoverable | undefined {
-  const windows = windowsOf(suiting(sinceKeyChange(own, recipients), target));
+}: ShipperState): Recoverable | undefined {
+  const windows = restorableWindows(withCompatibleSnapshots(sinceKeyChange(own, recipients), target));
   // A snapshot that is ahead of the segments becomes part of their window once the next segment is written.
   const current = windows.findLast(({ from }) => from.revision < held) ?? windows.at(-1);
   if (!current) return undefined;
   const earlier = [
-    ...ancestors.toReversed().flatMap((history) => windowsOf(suiting(history, target))),
-    ...windowsOf(suiting(own, target)).flatMap((window) => before(window, current)),
+    ...ancestors.toReversed().flatMap((history) => restorableWindows(withCompatibleSnapshots(history, target))),
+    ...restorableWindows(withCompatibleSnapshots(own, target)).flatMap((window) => before(window, current)),
   ]
     .slice(-LISTED.windows)
     .map((window) => ({ clusterID: window.history.clusterID, ...reported(window, LISTED.unobserved / 4) }));

@@ -4,8 +4,8 @@ import type { MemberClient } from "../../etcd/client.js";
 import type { Keyspace } from "../../etcd/keyspace.js";
 import { CompactedError, type Change } from "../../etcd/watch.js";
 import { wholeSnapshot } from "../checksum.js";
-import { causeOf, isLasting, LastingError } from "../errors.js";
-import { steady } from "../flow.js";
+import { describeError, isPermanent, PermanentError } from "../errors.js";
+import { streamLargeFile } from "../flow.js";
 import type { Keys } from "../packing.js";
 import type { Store } from "../stores/store.js";
 import type { Work } from "../work.js";
@@ -42,8 +42,8 @@ async function* readRevisions(
       next = read(segments[i + 1]);
       yield* decodeSegment(content, segment, clusterID);
     } catch (cause) {
-      const nearest = isLasting(cause) ? `. The nearest moment that works is ${describe(reached)}` : "";
-      throw new Error(`${segment.key}: ${causeOf(cause)}${nearest}`, { cause });
+      const nearest = isPermanent(cause) ? `. The nearest moment that works is ${describe(reached)}` : "";
+      throw new Error(`${segment.key}: ${describeError(cause)}${nearest}`, { cause });
     }
     if (segment.last > reached.revision) reached = { revision: segment.last, time: segment.time };
   }
@@ -86,7 +86,7 @@ class Replayer {
     this.revision = await this.copy.keyspace.apply(changes);
     if (this.revision > revision) throw new Error(EXPIRED);
     if (this.revision < revision)
-      throw new LastingError(`revision ${revision} does not follow from the snapshot before it`);
+      throw new PermanentError(`revision ${revision} does not follow from the snapshot before it`);
     this.uncompacted.bytes += changes.reduce((sum, { key, value }) => sum + key.length + (value?.length ?? 0), 0);
     if (++this.uncompacted.revisions < COMPACT_AFTER.revisions && this.uncompacted.bytes < COMPACT_AFTER.bytes) return;
     await this.copy.compact(revision);
@@ -118,13 +118,13 @@ async function applyAll(
 
 /** Replaces the snapshot in the work folder with one of the requested point in time, and returns its revision. */
 export async function replay(store: Store, work: Work, keys: Keys): Promise<number> {
-  const plan = await work.noted(Replay);
+  const plan = await work.readNotes(Replay);
   const copy = await work.copy();
   try {
     await rm(work.snapshot);
     const revision = await applyAll(copy, readRevisions(store, plan, keys), plan);
     await rm(work.segments, { recursive: true, force: true });
-    await writeFile(work.snapshot, wholeSnapshot(steady(copy.snapshot(), "the copy")));
+    await writeFile(work.snapshot, wholeSnapshot(streamLargeFile(copy.snapshot(), "the copy")));
     if ((await copy.status(READ_MS)).revision !== revision) throw new Error(EXPIRED);
     return revision;
   } finally {

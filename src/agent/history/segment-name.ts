@@ -28,9 +28,9 @@ const formatStamp = (time: number): string => new Date(time).toISOString().repla
 const parseStamp = (stamp: string): number => Date.parse(stamp.replace(/^(....)(..)(.....)(..)/, "$1-$2-$3:$4:"));
 
 export const recipientsDigest = (recipients: string[] = []): string | undefined =>
-  recipients.length > 0 ? sha256Of([Buffer.from(recipients.toSorted().join("\n"))]).slice(0, 8) : undefined;
+  recipients.length > 0 ? sha256Hex([Buffer.from(recipients.toSorted().join("\n"))]).slice(0, 8) : undefined;
 
-export function segmentOf(key: string): Segment | undefined {
+export function parseSegmentKey(key: string): Segment | undefined {
   const [, first, last, stamp = "", since, recipients] = NAME.exec(`/${key}`) ?? [];
   const time = parseStamp(stamp);
   if (!time) return undefined;
@@ -46,7 +46,7 @@ export function segmentOf(key: string): Segment | undefined {
 
 /** Sorted by first revision. The segments of two shippers can overlap. */
 export const segmentsAmong = (items: { key: string }[]): Segment[] =>
-  items.flatMap(({ key }) => segmentOf(key) ?? []).sort((a, b) => a.first - b.first);
+  items.flatMap(({ key }) => parseSegmentKey(key) ?? []).sort((a, b) => a.first - b.first);
 
 export function segmentKey(folder: string, segment: Omit<Segment, "key">, ending: string): string {
   const { first, last, time, since, recipients } = segment;
@@ -59,5 +59,5 @@ export function segmentKey(folder: string, segment: Omit<Segment, "key">, ending
   return `${folder}/changes/${parts.join("-")}.jsonl${ending}`;
 }
 
-export const sha256Of = (parts: Buffer[]): string =>
+export const sha256Hex = (parts: Buffer[]): string =>
   parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest("hex");

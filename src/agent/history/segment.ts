@@ -3,11 +3,11 @@ import { z } from "zod";
 import { parseJSON } from "../../api/json.js";
 import { readAtMost } from "../../api/limit.js";
 import type { Change, Revision } from "../../etcd/watch.js";
-import { LastingError } from "../errors.js";
-import { steady } from "../flow.js";
+import { PermanentError } from "../errors.js";
+import { streamLargeFile } from "../flow.js";
 import { unpack, type Keys } from "../packing.js";
 import type { Store } from "../stores/store.js";
-import { Segment, sha256Of } from "./segment-name.js";
+import { Segment, sha256Hex } from "./segment-name.js";
 
 const FORMAT = 1;
 /** A segment normally ends after a few MiB, but a revision is never split. */
@@ -39,7 +39,7 @@ export function encodeRevision({ revision, time, leases, changes }: Shipped): Bu
 
 export function encodeSegment(head: { clusterID: string; first: number; last: number }, revisions: Buffer[]): Buffer {
   const lines = [jsonLine({ writer: "quorate", format: FORMAT, ...head }), ...revisions];
-  return Buffer.concat([...lines, jsonLine({ sha256: sha256Of(lines) })]);
+  return Buffer.concat([...lines, jsonLine({ sha256: sha256Hex(lines) })]);
 }
 
 const bytes = z.string().transform((text) => Buffer.from(text, "base64"));
@@ -78,21 +78,21 @@ export function* decodeSegment(
   const lines = splitLines(body);
   const head = parseJSON(lines.next().value, Head);
   if (head && head.format !== FORMAT)
-    throw new LastingError(`it has format ${head.format}, which only a later release of quorate reads`);
-  if (!head || parseJSON(content.toString("utf8", body.length), Tail)?.sha256 !== sha256Of([body]))
-    throw new LastingError("it is damaged: its checksum does not match its content");
+    throw new PermanentError(`it has format ${head.format}, which only a later release of quorate reads`);
+  if (!head || parseJSON(content.toString("utf8", body.length), Tail)?.sha256 !== sha256Hex([body]))
+    throw new PermanentError("it is damaged: its checksum does not match its content");
   if (head.clusterID !== clusterID)
-    throw new LastingError(`it belongs to cluster ${head.clusterID}, and not to ${clusterID}`);
+    throw new PermanentError(`it belongs to cluster ${head.clusterID}, and not to ${clusterID}`);
   for (let revision = first; revision <= last; revision++) {
     const shipped = parseJSON(lines.next().value, Line);
     if (shipped?.revision !== revision)
-      throw new LastingError(`it does not contain revision ${revision}, although its name says so`);
+      throw new PermanentError(`it does not contain revision ${revision}, although its name says so`);
     yield shipped;
   }
 }
 
 export async function readSegment(store: Store, { key }: Segment, keys: Keys): Promise<Buffer> {
   const file = await store.read(key);
-  if (!file) throw new LastingError("it is gone");
-  return readAtMost(await unpack(steady(file, "the store"), keys), SEGMENT_MIB, "the segment");
+  if (!file) throw new PermanentError("it is gone");
+  return readAtMost(await unpack(streamLargeFile(file, "the store"), keys), SEGMENT_MIB, "the segment");
 }

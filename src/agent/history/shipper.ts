@@ -4,21 +4,21 @@ import { posix } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { AgentTaskOf } from "../../api/agent-task.js";
 import type { ShipperQuery, Shipping } from "../../api/shipping.js";
-import { minorOf } from "../../api/version.js";
+import { minorVersion } from "../../api/version.js";
 import type { MemberClient } from "../../etcd/client.js";
 import { CompactedError, LostError } from "../../etcd/watch.js";
-import { causeOf, errorAt, isLasting } from "../errors.js";
+import { describeError, errorAt, isPermanent } from "../errors.js";
 import { pack } from "../packing.js";
 import type { Store } from "../stores/store.js";
 import { Backlog } from "./backlog.js";
-import { sinceKeyChange, suiting, type Target } from "./bases.js";
-import { lineOf } from "./descent.js";
+import { sinceKeyChange, withCompatibleSnapshots, type Target } from "./bases.js";
+import { lineOfDescent } from "./descent.js";
 import { Follower, type Seen } from "./follow.js";
 import { emptyHistory, readHistories, type History, type Moment } from "./histories.js";
 import { recoverable } from "./recoverable.js";
 import { encodeSegment } from "./segment.js";
 import { recipientsDigest, segmentKey } from "./segment-name.js";
-import { runsOf } from "./windows.js";
+import { revisionRuns } from "./windows.js";
 
 const RETRY_MS = { etcd: 250, store: 2000 };
 /** The store is listed regularly, because something else may delete files. */
@@ -36,7 +36,7 @@ type Work = "watch" | "write" | "list";
  * Returns the last revision in the store, and the last time at which the files prove that there was no later revision.
  */
 function resumePoint({ segments, snapshots }: History): Moment | undefined {
-  const run = runsOf(segments).at(-1);
+  const run = revisionRuns(segments).at(-1);
   const bounded = snapshots.flatMap(({ revision, upTo }) => (upTo ? { revision, upTo } : []));
   const base = bounded.at(-1);
   const point = run ? { revision: run.last, time: run.time } : base && { ...base.upTo, revision: base.revision };
@@ -118,17 +118,19 @@ export class Shipper {
    * one.
    */
   private needsSnapshot(shipped: number, target: Target): boolean {
-    const { segments, snapshots } = suiting(sinceKeyChange(this.history, this.task.recipients), target);
-    const run = runsOf(segments).at(-1);
+    const { segments, snapshots } = withCompatibleSnapshots(sinceKeyChange(this.history, this.task.recipients), target);
+    const run = revisionRuns(segments).at(-1);
     const unbrokenAfter = Math.max(this.lost?.revision ?? 0, run && run.last >= shipped ? run.first - 1 : shipped);
-    const base = snapshots.findLast(({ upTo, version }) => upTo && minorOf(version) === minorOf(target.version));
+    const base = snapshots.findLast(
+      ({ upTo, version }) => upTo && minorVersion(version) === minorVersion(target.version),
+    );
     const newest = base?.revision ?? -1;
     return newest < unbrokenAfter || (segments.at(-SEGMENTS_PER_SNAPSHOT)?.first ?? 0) > newest;
   }
 
   private recordError(work: Work, error: unknown): void {
     this.troubles[work] = {
-      message: causeOf(errorAt(work === "watch" ? "etcd" : "the store", error)),
+      message: describeError(errorAt(work === "watch" ? "etcd" : "the store", error)),
       since: this.troubles[work]?.since ?? Date.now(),
     };
   }
@@ -138,7 +140,7 @@ export class Shipper {
       await call();
       this.troubles[work] = undefined;
     } catch (error) {
-      if (isLasting(error) || this.isStopping) throw error;
+      if (isPermanent(error) || this.isStopping) throw error;
       this.recordError(work, error);
       await pause(RETRY_MS.store);
     }
@@ -149,7 +151,7 @@ export class Shipper {
     const { key, clusterID, lineage } = this.task;
     // A cluster that was never restored does not need the files of other histories.
     const folder = lineage?.ancestors.length === 0 ? key : posix.dirname(key).replace(/^\.$/, "");
-    const [own, ...ancestors] = lineOf(await readHistories(this.store, folder), { clusterID, lineage });
+    const [own, ...ancestors] = lineOfDescent(await readHistories(this.store, folder), { clusterID, lineage });
     this.history = own?.history ?? this.history;
     this.ancestors = ancestors.map(({ history }) => history);
     this.listed = listed;

@@ -30,7 +30,7 @@ export interface Window extends Span {
 type Run = Pick<Segment, "first" | "last" | "time">;
 
 /** Returns the ranges of consecutive revisions in the segments. */
-export function runsOf(segments: Segment[]): Run[] {
+export function revisionRuns(segments: Segment[]): Run[] {
   const runs: Run[] = [];
   for (const { first, last, time } of segments) {
     const run = runs.at(-1);
@@ -41,7 +41,7 @@ export function runsOf(segments: Segment[]): Run[] {
 }
 
 /** Returns the latest point that can be reached by replaying changes onto a snapshot. */
-export function reachOf(runs: Run[], { revision, time, upTo }: Snapshot): Moment {
+export function latestReachable(runs: Run[], { revision, time, upTo }: Snapshot): Moment {
   const run = runs.find(({ first, last }) => first <= revision + 1 && revision < last);
   return { revision: run?.last ?? revision, time: Math.max(run?.time ?? 0, upTo?.time ?? time) };
 }
@@ -63,12 +63,12 @@ function unobservedSpans(segments: Segment[], window: Span): Span[] {
 }
 
 /** Returns the windows, oldest first. */
-export function windowsOf(history: History): Window[] {
-  const runs = runsOf(history.segments);
+export function restorableWindows(history: History): Window[] {
+  const runs = revisionRuns(history.segments);
   const windows = new Map<number, Omit<Window, "unobserved">>();
   for (const snapshot of history.snapshots) {
     const { upTo } = snapshot;
-    const until = reachOf(runs, snapshot);
+    const until = latestReachable(runs, snapshot);
     if (!upTo || until.revision < upTo.revision) continue;
     const window = windows.get(until.revision) ?? { history, snapshots: [], from: upTo, until };
     window.snapshots.push({ ...snapshot, upTo });

@@ -3,8 +3,8 @@ import { DefaultAzureCredential } from "@azure/identity";
 import { ContainerClient, RestError, StorageSharedKeyCredential } from "@azure/storage-blob";
 import type { Destination } from "../../api/destination.js";
 import { VARIABLES } from "../../api/agent-task.js";
-import { LastingError } from "../errors.js";
-import { partsOf, prefixOf, type Chunks, type Item, type Store } from "./store.js";
+import { PermanentError } from "../errors.js";
+import { splitIntoParts, folderPrefix, type Chunks, type Item, type Store } from "./store.js";
 
 const OPTIONS = { retryOptions: { maxTries: 3, retryDelayInMs: 500, tryTimeoutInMs: 30_000 } };
 
@@ -14,7 +14,7 @@ function createClient(settings: NonNullable<Destination["azure"]>, key?: string,
   if (key) return new ContainerClient(url, new StorageSharedKeyCredential(account, key), OPTIONS);
   if (token) return new ContainerClient(`${url}?${token.replace(/^.*\?/, "")}`, undefined, OPTIONS);
   if (!secret) return new ContainerClient(url, new DefaultAzureCredential(), OPTIONS);
-  throw new LastingError(`there is no Secret ${secret} with ${VARIABLES.azureKey} or ${VARIABLES.azureToken}`);
+  throw new PermanentError(`there is no Secret ${secret} with ${VARIABLES.azureKey} or ${VARIABLES.azureToken}`);
 }
 
 /**
@@ -31,7 +31,7 @@ export class AzureStore implements Store {
   async write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
     const blob = this.container.getBlockBlobClient(key);
     const blocks: string[] = [];
-    for await (const part of partsOf(source)) {
+    for await (const part of splitIntoParts(source)) {
       const block = btoa(randomUUID());
       await blob.stageBlock(block, part, part.length);
       blocks.push(block);
@@ -49,7 +49,7 @@ export class AzureStore implements Store {
   }
 
   async *pages(folder: string): AsyncGenerator<Item[]> {
-    const pages = this.container.listBlobsFlat({ prefix: prefixOf(folder) }).byPage({ maxPageSize: 1000 });
+    const pages = this.container.listBlobsFlat({ prefix: folderPrefix(folder) }).byPage({ maxPageSize: 1000 });
     for await (const { segment } of pages)
       yield segment.blobItems.map(({ name, properties: { contentLength = 0, lastModified } }) => ({
         key: name,

@@ -1,5 +1,5 @@
 /** Gives every call to a store a deadline. An SDK's own timeouts miss some calls, and a volume has none. */
-import { LastingError } from "../errors.js";
+import { PermanentError } from "../errors.js";
 import { unlessSilent } from "../flow.js";
 import type { Chunks, Item, Store } from "./store.js";
 
@@ -62,7 +62,7 @@ class StoreWithDeadlines implements Store {
       let timeout: Error | undefined;
       const expire = (ms: number): void => {
         const message = `the store did not respond to ${what} for ${Math.round(ms / 1000)} s`;
-        timeout = ++this.abandoned > MAX_ABANDONED ? new LastingError(message) : new Error(message);
+        timeout = ++this.abandoned > MAX_ABANDONED ? new PermanentError(message) : new Error(message);
         reject(timeout);
       };
       const restart = (ms: number): void => {

@@ -3,8 +3,8 @@ import { Storage, type Bucket, type GetFilesOptions, type GetFilesResponse } fro
 import { z } from "zod";
 import type { Destination } from "../../api/destination.js";
 import { parseJSON } from "../../api/json.js";
-import { LastingError } from "../errors.js";
-import { prefixOf, type Chunks, type Item, type Store } from "./store.js";
+import { PermanentError } from "../errors.js";
+import { folderPrefix, type Chunks, type Item, type Store } from "./store.js";
 
 const Key = z.looseObject({ type: z.string() });
 
@@ -15,7 +15,7 @@ export class GCSStore implements Store {
   constructor({ bucket, endpoint, credentialsSecretName }: NonNullable<Destination["gcs"]>, key?: string) {
     const credentials = parseJSON(key, Key);
     if (credentialsSecretName && !credentials)
-      throw new LastingError(
+      throw new PermanentError(
         `credentials.json of the Secret ${credentialsSecretName} is not a service account key in JSON format`,
       );
     this.bucket = new Storage({
@@ -42,7 +42,7 @@ export class GCSStore implements Store {
   }
 
   async *pages(folder: string): AsyncGenerator<Item[]> {
-    let query: GetFilesOptions | null = { prefix: prefixOf(folder), autoPaginate: false, maxResults: 1000 };
+    let query: GetFilesOptions | null = { prefix: folderPrefix(folder), autoPaginate: false, maxResults: 1000 };
     while (query) {
       const [files, next]: GetFilesResponse = await this.bucket.getFiles(query);
       yield files.map(({ name, metadata }) => ({

@@ -11,9 +11,9 @@ import {
 import { ProxyAgent } from "proxy-agent";
 import type { Destination } from "../../api/destination.js";
 import { readAtMost } from "../../api/limit.js";
-import { LastingError, statusCodeOf } from "../errors.js";
-import { certificatesIn } from "./credentials.js";
-import { PART_BYTES, partsOf, prefixOf, type Chunks, type Item, type Store } from "./store.js";
+import { PermanentError, httpStatusCode } from "../errors.js";
+import { parseCertificates } from "./credentials.js";
+import { PART_BYTES, splitIntoParts, folderPrefix, type Chunks, type Item, type Store } from "./store.js";
 
 /** The limit for every reply except a file's content. A page of a listing has 1,000 keys of at most 1 KiB each. */
 const REPLY_MIB = 8;
@@ -38,7 +38,7 @@ export class S3Store implements Store {
     ca?: string,
   ) {
     const { bucket, region, endpoint, forcePathStyle, caSecretName } = settings;
-    const trusted = ca === undefined ? undefined : [...certificatesIn(ca, caSecretName ?? ""), ...rootCertificates];
+    const trusted = ca === undefined ? undefined : [...parseCertificates(ca, caSecretName ?? ""), ...rootCertificates];
     // The CA of caSecretName may be an intermediate, which OpenSSL by itself would not trust without its root.
     const tls = { keepAlive: true, allowPartialTrustChain: true, ca: trusted };
     const agent = new ProxyAgent({ ...tls, httpsAgent: new Agent(tls) });
@@ -59,7 +59,7 @@ export class S3Store implements Store {
 
   async write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
     await this.findBucket();
-    const parts = partsOf(source);
+    const parts = splitIntoParts(source);
     const first = await parts.next();
     const part = first.done ? Buffer.of() : first.value;
     if (part.length < PART_BYTES) await this.s3.putObject({ ...this.uploadTarget(key), ...withMD5(part) });
@@ -76,7 +76,7 @@ export class S3Store implements Store {
   }
 
   async *pages(folder: string): AsyncGenerator<Item[]> {
-    const pages = paginateListObjectsV2({ client: this.s3 }, { Bucket: this.Bucket, Prefix: prefixOf(folder) });
+    const pages = paginateListObjectsV2({ client: this.s3 }, { Bucket: this.Bucket, Prefix: folderPrefix(folder) });
     for await (const { Contents = [] } of pages)
       yield Contents.map(({ Key = "", Size = 0, LastModified }) => ({
         key: Key,
@@ -87,13 +87,13 @@ export class S3Store implements Store {
 
   async delete(Key: string): Promise<void> {
     await this.s3.deleteObject({ Bucket: this.Bucket, Key }).catch((error: unknown) => {
-      if (statusCodeOf(error) !== 404) throw error;
+      if (httpStatusCode(error) !== 404) throw error;
     });
   }
 
   async sweep(folder: string, isOurs: (key: string) => boolean): Promise<void> {
     const { s3, Bucket } = this;
-    const { Uploads = [] } = await s3.listMultipartUploads({ Bucket, Prefix: prefixOf(folder) });
+    const { Uploads = [] } = await s3.listMultipartUploads({ Bucket, Prefix: folderPrefix(folder) });
     for (const { Key = "", UploadId } of Uploads)
       if (isOurs(Key)) await s3.abortMultipartUpload({ Bucket, Key, UploadId });
   }
@@ -106,9 +106,9 @@ export class S3Store implements Store {
     const { s3, Bucket } = this;
     this.isFound ||= await s3.headBucket({ Bucket }).then(
       () => true,
-      (error: unknown) => statusCodeOf(error) !== 404,
+      (error: unknown) => httpStatusCode(error) !== 404,
     );
-    if (!this.isFound) throw new LastingError(`NoSuchBucket: the bucket ${Bucket} does not exist`);
+    if (!this.isFound) throw new PermanentError(`NoSuchBucket: the bucket ${Bucket} does not exist`);
   }
 
   /** Only snapshots get the storage class, because cheaper classes bill small files as if they were large. */

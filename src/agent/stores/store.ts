@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { LimitError } from "../../api/limit.js";
-import { segmentOf } from "../history/segment-name.js";
+import { parseSegmentKey } from "../history/segment-name.js";
 
 export type Chunks = AsyncIterable<Buffer>;
 
@@ -52,7 +52,7 @@ const byKey = (a: Item, b: Item): number => (a.key < b.key ? -1 : 1);
  * Drops the oldest segments beyond the limit, but never the newest of a history. Within a history, names sort by age.
  */
 function dropOldest(histories: Map<string, Item[]>): void {
-  const segmentTime = ({ key }: Item): number => segmentOf(key)?.time ?? 0;
+  const segmentTime = ({ key }: Item): number => parseSegmentKey(key)?.time ?? 0;
   const all = [...histories.values()];
   const excess = all.reduce((sum, { length }) => sum + length, -LIST_SEGMENTS);
   if (excess <= 0) return;
@@ -71,7 +71,7 @@ export async function list(store: Store, folder: string): Promise<Item[]> {
   let segments = 0;
   for await (const page of pagesBelow(store, folder)) {
     for (const item of page) {
-      const history = segmentOf(item.key) && posix.dirname(item.key);
+      const history = parseSegmentKey(item.key) && posix.dirname(item.key);
       // Copy the key, because a substring from the parser would keep the whole reply in memory.
       const copy = { key: Buffer.from(item.key).toString(), size: item.size, modified: item.modified };
       if (!history) files.push(copy);
@@ -85,13 +85,13 @@ export async function list(store: Store, folder: string): Promise<Item[]> {
   return [files, ...histories.values()].flat().sort(byKey);
 }
 
-export const prefixOf = (folder: string): string => (folder ? `${folder}/` : "");
+export const folderPrefix = (folder: string): string => (folder ? `${folder}/` : "");
 
 /** S3 allows 10,000 parts, so a file can have 78 GiB. */
 export const PART_BYTES = 8 * 2 ** 20;
 
 /** Splits a stream into parts. It reuses one buffer, so memory does not grow with the file. */
-export async function* partsOf(source: Chunks | Iterable<Buffer>): AsyncGenerator<Buffer> {
+export async function* splitIntoParts(source: Chunks | Iterable<Buffer>): AsyncGenerator<Buffer> {
   const part = Buffer.allocUnsafe(PART_BYTES);
   let filled = 0;
   for await (const chunk of source) {

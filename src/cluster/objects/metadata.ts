@@ -9,11 +9,11 @@ import type { MetadataPatch } from "../../plan/step.js";
 type Values = MetadataPatch["labels"];
 
 /** Selects everything of one cluster. */
-export function selectorOf({ name }: Pick<Cluster, "name">): Record<string, string> {
+export function clusterSelector({ name }: Pick<Cluster, "name">): Record<string, string> {
   return { [LABELS.managedBy]: MANAGER, [LABELS.cluster]: name };
 }
 
-export function ownerOf({ name, uid }: Cluster): V1OwnerReference {
+export function clusterOwnerReference({ name, uid }: Cluster): V1OwnerReference {
   return { apiVersion: API_VERSION, kind: KIND, name, uid, controller: true, blockOwnerDeletion: true };
 }
 
@@ -44,13 +44,13 @@ function withOption(options: string | null | undefined, option: string): string 
 }
 
 /** The annotations for an object without an owner. Options that others have set in them stay. */
-export const keptAnnotationsFor = (annotations: Values): Record<string, string> =>
+export const withKeepAnnotations = (annotations: Values): Record<string, string> =>
   Object.fromEntries(
     Object.entries(KEPT_ANNOTATIONS).map(([key, option]) => [key, withOption(annotations[key], option)]),
   );
 
 /** The wanted values that the object does not have yet. */
-export function changesOf(wanted: Values, current: Record<string, string> = {}): Values {
+export function changedValues(wanted: Values, current: Record<string, string> = {}): Values {
   return Object.fromEntries(Object.entries(wanted).filter(([key, value]) => (current[key] ?? null) !== value));
 }
 
@@ -58,7 +58,7 @@ export const present = (values: Values): Record<string, string> =>
   Object.fromEntries(Object.entries(values).filter((pair): pair is [string, string] => pair[1] !== null));
 
 /** The metadata that the spec wants on an object: `inheritedMetadata`, overridden by the metadata for its kind. */
-export const userMetadataOf = ({ spec }: Cluster, ...own: (UserMetadata | undefined)[]): Required<UserMetadata> =>
+export const specMetadata = ({ spec }: Cluster, ...own: (UserMetadata | undefined)[]): Required<UserMetadata> =>
   validMetadata(spec.inheritedMetadata, ...own);
 
 /**
@@ -88,11 +88,11 @@ interface MetadataOptions {
 type Metadata = V1ObjectMeta & Required<UserMetadata>;
 
 function baseMetadata(cluster: Cluster, name: string, options: MetadataOptions): Metadata {
-  const { member, user = userPatch(userMetadataOf(cluster)) } = options;
+  const { member, user = userPatch(specMetadata(cluster)) } = options;
   const labels = {
     ...DESCRIPTIVE,
     ...present(user.labels),
-    ...selectorOf(cluster),
+    ...clusterSelector(cluster),
     [LABELS.instance]: cluster.name,
     ...(member ? { [LABELS.member]: member } : {}),
   };
@@ -102,9 +102,9 @@ function baseMetadata(cluster: Cluster, name: string, options: MetadataOptions):
 /** For an object that outlives the cluster. It has no owner, so it is never garbage-collected. */
 export function keptMetadata(cluster: Cluster, name: string, options: MetadataOptions = {}): Metadata {
   const metadata = baseMetadata(cluster, name, options);
-  return { ...metadata, annotations: { ...metadata.annotations, ...keptAnnotationsFor(metadata.annotations) } };
+  return { ...metadata, annotations: { ...metadata.annotations, ...withKeepAnnotations(metadata.annotations) } };
 }
 
 export function ownedMetadata(cluster: Cluster, name: string, options: MetadataOptions = {}): Metadata {
-  return { ...baseMetadata(cluster, name, options), ownerReferences: [ownerOf(cluster)] };
+  return { ...baseMetadata(cluster, name, options), ownerReferences: [clusterOwnerReference(cluster)] };
 }

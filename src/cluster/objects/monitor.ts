@@ -1,7 +1,7 @@
 import type { V1ObjectMeta } from "@kubernetes/client-node";
 import { LABELS } from "../../api/names.js";
 import type { Cluster } from "../facts.js";
-import { ownedMetadata, selectorOf } from "./metadata.js";
+import { ownedMetadata, clusterSelector } from "./metadata.js";
 
 export interface PodMonitor {
   apiVersion: string;
@@ -14,7 +14,7 @@ export interface PodMonitor {
  * A PodMonitor for etcd's own metrics, which get the same cluster label as quorate's. Prometheus selects it by
  * `labels`.
  */
-export function monitorOf(cluster: Cluster, labels: Record<string, string>): PodMonitor {
+export function podMonitorManifest(cluster: Cluster, labels: Record<string, string>): PodMonitor {
   const metadata = ownedMetadata(cluster, cluster.name);
   const source = `__meta_kubernetes_pod_label_${LABELS.cluster.replaceAll(/\W/g, "_")}`;
   return {
@@ -22,7 +22,7 @@ export function monitorOf(cluster: Cluster, labels: Record<string, string>): Pod
     kind: "PodMonitor",
     metadata: { ...metadata, labels: { ...labels, ...metadata.labels } },
     spec: {
-      selector: { matchLabels: selectorOf(cluster) },
+      selector: { matchLabels: clusterSelector(cluster) },
       podMetricsEndpoints: [
         { port: "metrics", relabelings: [{ sourceLabels: [source], targetLabel: "etcd_cluster" }] },
       ],

@@ -3,7 +3,7 @@ import type { V1NetworkPolicy, V1NetworkPolicyPort } from "@kubernetes/client-no
 import { SHIPPER_PORT } from "../../api/shipping.js";
 import { LABELS, MANAGER, PORTS } from "../../api/names.js";
 import type { Cluster } from "../facts.js";
-import { ownedMetadata, selectorOf } from "./metadata.js";
+import { ownedMetadata, clusterSelector } from "./metadata.js";
 
 const tcp = (...ports: number[]): V1NetworkPolicyPort[] => ports.map((port) => ({ protocol: "TCP", port }));
 const DNS: V1NetworkPolicyPort[] = [{ protocol: "UDP", port: 53 }, ...tcp(53)];
@@ -13,10 +13,10 @@ const OPENSHIFT_DNS = DNS.map((port) => ({ ...port, port: 5353 }));
 /** The client library's model names this field `_from`, but manifests are sent without conversion. */
 type Ingress = { from: object[]; ports: V1NetworkPolicyPort[] }[];
 
-export function networkPoliciesOf(cluster: Cluster, operatorNamespace: string): V1NetworkPolicy[] {
+export function networkPolicyManifests(cluster: Cluster, operatorNamespace: string): V1NetworkPolicy[] {
   const { enabled, clients = [], metrics = [] } = cluster.spec.networkPolicy;
   if (!enabled) return [];
-  const members = { podSelector: { matchLabels: selectorOf(cluster) } };
+  const members = { podSelector: { matchLabels: clusterSelector(cluster) } };
   const jobs = { podSelector: { matchLabels: { [LABELS.jobOf]: cluster.name } } };
   const operator = {
     namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": operatorNamespace } },

@@ -1,6 +1,6 @@
 /** Compares the owned objects with what they should be. */
 import { digest } from "../../api/digest.js";
-import { ANNOTATIONS, LABELS, memberOfSecret, ordinalOf } from "../../api/names.js";
+import { ANNOTATIONS, LABELS, memberOfSecret, parseOrdinal } from "../../api/names.js";
 import type { Manifest } from "../../kube/api.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { named, type Objects } from "../../kube/store.js";
@@ -8,7 +8,7 @@ import { findDifferences } from "../../plan/differences.js";
 import type { AppliedKind, DeletableKind, ObjectChange } from "../../plan/step.js";
 import type { Observation } from "../observation.js";
 import type { OwnedObjects } from "./owned.js";
-import { missingMetadataOf } from "./ownership.js";
+import { findMissingMetadata } from "./ownership.js";
 
 function deletions(kind: DeletableKind, objects: KubeObject[], keep: (string | undefined)[] = []): ObjectChange[] {
   const unwanted = objects.filter(({ metadata }) => !keep.includes(metadata.name) && !metadata.deletionTimestamp);
@@ -46,7 +46,7 @@ function labelChanges({ cluster }: Observation, objects: Objects): ObjectChange[
   return LABELLED.flatMap((kind) =>
     objects[kind].flatMap((object): ObjectChange[] => {
       const { metadata } = object;
-      const missing = completeAt.get(object) !== generation && missingMetadataOf(cluster, kind, object);
+      const missing = completeAt.get(object) !== generation && findMissingMetadata(cluster, kind, object);
       if (missing)
         return [
           {
@@ -70,14 +70,14 @@ export function mayDelete(
   { cluster, hasQuorum, clusterID, isAccepted }: Observation,
   { kind, name }: ObjectChange,
 ): boolean {
-  const belongsToMember = ordinalOf(cluster.name, memberOfSecret(name)) !== undefined;
+  const belongsToMember = parseOrdinal(cluster.name, memberOfSecret(name)) !== undefined;
   return (
     (hasQuorum || !clusterID) &&
     (isAccepted || belongsToMember || !["Service", "Secret", "NetworkPolicy"].includes(kind))
   );
 }
 
-export function outOfDateOf(observed: Observation, owned: OwnedObjects, objects: Objects): ObjectChange[] {
+export function findObjectChanges(observed: Observation, owned: OwnedObjects, objects: Objects): ObjectChange[] {
   const { cluster, hasQuorum } = observed;
   if (cluster.deleting)
     return (["Secret", "ControllerRevision", "ConfigMap"] as const).flatMap((kind) => deletions(kind, objects[kind]));

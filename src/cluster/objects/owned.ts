@@ -2,17 +2,17 @@ import type { V1NetworkPolicy, V1PodDisruptionBudget, V1Service } from "@kuberne
 import { LABELS } from "../../api/names.js";
 import { livePod } from "../../member/facts/facts.js";
 import { isOurs } from "../../member/facts/owner.js";
-import { sourceVotersOf } from "../../member/facts/source-voters.js";
+import { sourceVoters } from "../../member/facts/source-voters.js";
 import type { Cluster } from "../facts.js";
 import { allows } from "../mode.js";
 import type { Observation } from "../observation.js";
-import { quorumOf } from "../quorum.js";
+import { quorumSize } from "../quorum.js";
 import type { Settings } from "../settings.js";
-import { ownedMetadata, selectorOf } from "./metadata.js";
-import { monitorOf, type PodMonitor } from "./monitor.js";
-import { networkPoliciesOf } from "./network-policy.js";
-import { secretOrdersOf, type SecretOrder } from "./secret.js";
-import { clientServicesOf, memberServiceOf } from "./service.js";
+import { ownedMetadata, clusterSelector } from "./metadata.js";
+import { podMonitorManifest, type PodMonitor } from "./monitor.js";
+import { networkPolicyManifests } from "./network-policy.js";
+import { wantedSecrets, type SecretOrder } from "./secret.js";
+import { clientServiceManifests, memberServiceManifest } from "./service.js";
 
 /** The objects that the cluster should have besides its Pods and PVCs. */
 export interface OwnedObjects {
@@ -27,28 +27,28 @@ export interface OwnedObjects {
 
 /** The members that have a Service and certificates. */
 export function membersWithServices({ members }: Observation): string[] {
-  const present = members.filter((member) => isOurs(member) && (member.claim?.deleting === false || livePod(member)));
+  const present = members.filter((member) => isOurs(member) && (member.pvc?.deleting === false || livePod(member)));
   return present.map(({ name }) => name);
 }
 
-export function ownedObjectsOf(observed: Observation, settings: Settings): OwnedObjects {
+export function wantedObjects(observed: Observation, settings: Settings): OwnedObjects {
   const { cluster, members, storedState, desired } = observed;
   const names = membersWithServices(observed);
   const voters = members.filter(({ isVoter }) => isVoter).length;
-  const budget = budgetOf(cluster, voters, observed.replicas, sourceVotersOf(observed).length);
+  const budget = disruptionBudgetManifest(cluster, voters, observed.replicas, sourceVoters(observed).length);
   const revisions = [
     storedState.good,
     storedState.rollout?.revision,
     desired?.name,
-    ...observed.retired.map(({ claim }) => claim?.revision),
-    ...members.flatMap(({ claim }) => [claim?.revision, claim?.currentRevision]),
+    ...observed.retired.map(({ pvc }) => pvc?.revision),
+    ...members.flatMap(({ pvc }) => [pvc?.revision, pvc?.currentRevision]),
   ];
   return {
-    secrets: secretOrdersOf(observed, names, settings.clusterDomain),
-    services: [...clientServicesOf(cluster), ...names.map((name) => memberServiceOf(cluster, name))],
+    secrets: wantedSecrets(observed, names, settings.clusterDomain),
+    services: [...clientServiceManifests(cluster), ...names.map((name) => memberServiceManifest(cluster, name))],
     budgets: budget ? [budget] : [],
-    monitors: [monitorOf(cluster, settings.monitorLabels)],
-    networkPolicies: allows(observed, "networkPolicies") ? networkPoliciesOf(cluster, settings.ownNamespace) : [],
+    monitors: [podMonitorManifest(cluster, settings.monitorLabels)],
+    networkPolicies: allows(observed, "networkPolicies") ? networkPolicyManifests(cluster, settings.ownNamespace) : [],
     revisions: revisions.filter((name) => name !== undefined),
   };
 }
@@ -57,7 +57,7 @@ export function ownedObjectsOf(observed: Observation, settings: Settings): Owned
  * A cluster of one or two has no PodDisruptionBudget, which could only block drains for ever. A larger cluster keeps it
  * while it is temporarily down to two voters.
  */
-export function budgetOf(
+export function disruptionBudgetManifest(
   cluster: Cluster,
   voters: number,
   replicas: number,
@@ -71,8 +71,8 @@ export function budgetOf(
     metadata: ownedMetadata(cluster, cluster.name),
     spec: {
       // The source's voters count toward the quorum, except for one that may be down.
-      minAvailable: Math.max(0, quorumOf(voters) - Math.max(0, sourceVoterCount - 1)),
-      selector: { matchLabels: selectorOf(cluster), matchExpressions: [isVoter] },
+      minAvailable: Math.max(0, quorumSize(voters) - Math.max(0, sourceVoterCount - 1)),
+      selector: { matchLabels: clusterSelector(cluster), matchExpressions: [isVoter] },
       unhealthyPodEvictionPolicy: "AlwaysAllow",
     },
   };

@@ -7,7 +7,7 @@ import {
   LABELS,
   memberOfSecret,
   memberSecretName,
-  ordinalOf,
+  parseOrdinal,
   peerCAName,
   storedStateName,
   userSecretName,
@@ -16,7 +16,7 @@ import { STORED_STATE_KEY } from "../../api/stored-state.js";
 import type { Kind, KubeObject } from "../../kube/kinds.js";
 import type { Cluster } from "../facts.js";
 import type { MetadataPatch } from "../../plan/step.js";
-import { changesOf, EVICTABLE, keptAnnotationsFor, selectorOf, userMetadataOf, userPatch } from "./metadata.js";
+import { changedValues, EVICTABLE, withKeepAnnotations, clusterSelector, specMetadata, userPatch } from "./metadata.js";
 import { KEYRING_KEY } from "./secret.js";
 
 type Owner = Pick<Cluster, "name" | "uid">;
@@ -41,11 +41,11 @@ export function isOwn(cluster: Owner, kind: Kind, object: KubeObject): boolean {
 
 /** A copy that a person created under another name has the labels too, but does not belong to the cluster. */
 export function hasOwnName({ name: cluster }: Owner, kind: Kind, { metadata: { name, labels } }: KubeObject): boolean {
-  if (kind === "PersistentVolumeClaim" || kind === "Pod") return ordinalOf(cluster, name) !== undefined;
+  if (kind === "PersistentVolumeClaim" || kind === "Pod") return parseOrdinal(cluster, name) !== undefined;
   if (kind === "ConfigMap") return name === storedStateName(cluster);
   if (kind !== "Secret") return true;
   const member = memberOfSecret(name);
-  const belongsToMember = name === memberSecretName(member) && ordinalOf(cluster, member) !== undefined;
+  const belongsToMember = name === memberSecretName(member) && parseOrdinal(cluster, member) !== undefined;
   const belongsToUser = name === userSecretName(cluster, labels[LABELS.user] ?? "");
   return (
     belongsToMember || belongsToUser || [caName, peerCAName, keyringName, clientName].some((of) => of(cluster) === name)
@@ -56,18 +56,18 @@ export function hasOwnName({ name: cluster }: Owner, kind: Kind, { metadata: { n
 function wantedMetadata(cluster: Cluster, kind: Kind, { metadata: { annotations } }: KubeObject): MetadataPatch {
   if (kind === "Pod") return { labels: {}, annotations: { ...EVICTABLE, ...annotations } };
   const own = kind === "PersistentVolumeClaim" ? cluster.spec.storage.metadata : undefined;
-  const user = userPatch(userMetadataOf(cluster, own), annotations);
-  const kept = keptAnnotationsFor({ ...annotations, ...user.annotations });
+  const user = userPatch(specMetadata(cluster, own), annotations);
+  const kept = withKeepAnnotations({ ...annotations, ...user.annotations });
   return { labels: user.labels, annotations: { ...user.annotations, ...kept } };
 }
 
 /** What must change in the labels and annotations of one of the cluster's objects, if anything. */
-export function missingMetadataOf(cluster: Cluster, kind: Kind, object: KubeObject): MetadataPatch | undefined {
+export function findMissingMetadata(cluster: Cluster, kind: Kind, object: KubeObject): MetadataPatch | undefined {
   const { metadata } = object;
   const wanted = wantedMetadata(cluster, kind, object);
   const belongsToMember = kind === "Pod" || kind === "PersistentVolumeClaim";
-  const identity = { ...selectorOf(cluster), ...(belongsToMember && { [LABELS.member]: metadata.name }) };
-  const labels = changesOf({ ...wanted.labels, ...identity }, metadata.labels);
-  const annotations = changesOf(wanted.annotations, metadata.annotations);
+  const identity = { ...clusterSelector(cluster), ...(belongsToMember && { [LABELS.member]: metadata.name }) };
+  const labels = changedValues({ ...wanted.labels, ...identity }, metadata.labels);
+  const annotations = changedValues(wanted.annotations, metadata.annotations);
   return Object.keys({ ...labels, ...annotations }).length > 0 ? { labels, annotations } : undefined;
 }

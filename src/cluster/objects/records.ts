@@ -5,12 +5,12 @@ import type { Cluster } from "../facts.js";
 import type { Revision } from "../../revision/revision.js";
 import { keptMetadata } from "./metadata.js";
 
-export function storedStateMapOf(cluster: Cluster, storedState: StoredState): V1ConfigMap {
+export function storedStateManifest(cluster: Cluster, storedState: StoredState): V1ConfigMap {
   const data = { [STORED_STATE_KEY]: JSON.stringify(storedState, undefined, 2) };
   return { apiVersion: "v1", kind: "ConfigMap", metadata: keptMetadata(cluster, storedStateName(cluster.name)), data };
 }
 
-export function controllerRevisionOf(cluster: Cluster, { name, template }: Revision): V1ControllerRevision {
+export function controllerRevisionManifest(cluster: Cluster, { name, template }: Revision): V1ControllerRevision {
   const metadata = keptMetadata(cluster, name);
   return { apiVersion: "apps/v1", kind: "ControllerRevision", metadata, revision: cluster.generation, data: template };
 }

@@ -2,10 +2,10 @@ import { clientName, memberSecretName, PORTS, serviceHost, userSecretName } from
 import type { User } from "../../api/security.js";
 import type { Template } from "../../api/spec.js";
 import { hasTLS } from "../../member/facts/address.js";
-import { endpointOf } from "../../member/facts/schemes.js";
+import { clientEndpoint } from "../../member/facts/schemes.js";
 import type { Observation } from "../observation.js";
-import { takenNamesOf } from "../users.js";
-import { clientServicesOf } from "./service.js";
+import { takenUserNames } from "../users.js";
+import { clientServiceManifests } from "./service.js";
 
 export const KEYRING_KEY = "keyring.json";
 
@@ -67,7 +67,7 @@ function memberOrder(observed: Observation, member: string, domain: string): Sec
   const { cluster } = observed;
   const extras = adoptionExtras(observed, member, domain);
   const own = serviceDNSNames(member, cluster.namespace, domain);
-  const shared = clientServicesOf(cluster).flatMap(({ metadata, spec }) => [
+  const shared = clientServiceManifests(cluster).flatMap(({ metadata, spec }) => [
     ...serviceDNSNames(metadata?.name ?? "", cluster.namespace, domain),
     ...(spec?.clusterIP && spec.clusterIP !== "None" ? [spec.clusterIP] : []),
   ]);
@@ -90,7 +90,11 @@ function memberOrder(observed: Observation, member: string, domain: string): Sec
 
 function endpointTexts(observed: Observation): SecretOrder["texts"] {
   const { name, namespace } = observed.cluster;
-  return { endpoint: endpointOf(observed), host: serviceHost(clientName(name), namespace), port: String(PORTS.client) };
+  return {
+    endpoint: clientEndpoint(observed),
+    host: serviceHost(clientName(name), namespace),
+    port: String(PORTS.client),
+  };
 }
 
 /**
@@ -119,7 +123,7 @@ function clientOrder(observed: Observation): SecretOrder {
     ...order,
     leaves: [root, { ca: "client", keys: "gateway", commonName: "", hosts: [] }],
     texts: { ...order.texts, username: "root" },
-    password: takenNamesOf(observed).includes("root") ? undefined : { from },
+    password: takenUserNames(observed).includes("root") ? undefined : { from },
   };
 }
 
@@ -134,7 +138,7 @@ export const isInUse = ({ revisions, desired }: Observation, setting: keyof Temp
 export const hasKeys = (observed: Observation): boolean => hasTLS(observed.cluster) || isInUse(observed, "tokens");
 
 /** The Secrets that clients and members use. */
-export function secretOrdersOf(observed: Observation, members: string[], domain: string): SecretOrder[] {
+export function wantedSecrets(observed: Observation, members: string[], domain: string): SecretOrder[] {
   const { cluster, spec } = observed;
   const hasServerCertificate = isInUse(observed, "serverCertificate") || undefined;
   const orders: SecretOrder[] = [

@@ -1,11 +1,11 @@
 import type { V1Service, V1ServicePort } from "@kubernetes/client-node";
 import { z } from "zod";
-import { clashingServicesOf } from "../../api/checks.js";
+import { clashingServices } from "../../api/checks.js";
 import { LABELS, PORTS } from "../../api/names.js";
 import type { ServiceSpec } from "../../api/network.js";
 import { oncePerObject } from "../../api/once.js";
 import type { Cluster } from "../facts.js";
-import { ownedMetadata, selectorOf, userMetadataOf, userPatch } from "./metadata.js";
+import { ownedMetadata, clusterSelector, specMetadata, userPatch } from "./metadata.js";
 
 const port = (name: keyof typeof PORTS): V1ServicePort => ({
   name,
@@ -18,13 +18,13 @@ const port = (name: keyof typeof PORTS): V1ServicePort => ({
  * The Service that gives a member its address. Unlike a Pod's name under a headless Service, it resolves before the Pod
  * exists.
  */
-export function memberServiceOf(cluster: Cluster, member: string): V1Service {
+export function memberServiceManifest(cluster: Cluster, member: string): V1Service {
   return {
     apiVersion: "v1",
     kind: "Service",
     metadata: ownedMetadata(cluster, member, { member }),
     spec: {
-      selector: { ...selectorOf(cluster), [LABELS.member]: member },
+      selector: { ...clusterSelector(cluster), [LABELS.member]: member },
       ports: [port("client"), port("peer")],
       publishNotReadyAddresses: true,
     },
@@ -32,14 +32,14 @@ export function memberServiceOf(cluster: Cluster, member: string): V1Service {
 }
 
 /** Selects the members that should get clients. */
-export const servingSelectorOf = (cluster: Cluster): Record<string, string> => ({
-  ...selectorOf(cluster),
+export const servingSelector = (cluster: Cluster): Record<string, string> => ({
+  ...clusterSelector(cluster),
   [LABELS.serving]: "true",
 });
 
 function clientServiceManifest(cluster: Cluster, service: ServiceSpec): V1Service {
   const { name, fullName, clusterIP, roleSelector, labels, annotations, port: number, nodePort, ...passedOn } = service;
-  const user = userPatch(userMetadataOf(cluster, { labels }));
+  const user = userPatch(specMetadata(cluster, { labels }));
   const metadata = ownedMetadata(cluster, fullName ?? `${cluster.name}-${name}`, { user });
   return {
     apiVersion: "v1",
@@ -49,7 +49,7 @@ function clientServiceManifest(cluster: Cluster, service: ServiceSpec): V1Servic
       ...passedOn,
       clusterIP: clusterIP === "" ? undefined : clusterIP,
       selector: {
-        ...servingSelectorOf(cluster),
+        ...servingSelector(cluster),
         ...(roleSelector && { [LABELS.role]: roleSelector }),
       },
       ports: [{ ...port("client"), port: number, nodePort }],
@@ -58,12 +58,12 @@ function clientServiceManifest(cluster: Cluster, service: ServiceSpec): V1Servic
 }
 
 /** `<cluster>-client`, and those of the spec. */
-export function clientServicesOf(cluster: Cluster): V1Service[] {
+export function clientServiceManifests(cluster: Cluster): V1Service[] {
   const usual: ServiceSpec = { name: "client", type: "ClusterIP", port: PORTS.client };
-  const clashing = clashingServicesOf(cluster.name, cluster.spec);
+  const clashing = clashingServices(cluster.name, cluster.spec);
   const own = (cluster.spec.services ?? []).filter((service) => !clashing.includes(service));
   return [usual, ...own].map((service) => clientServiceManifest(cluster, service));
 }
 
 const Addressed = z.object({ spec: z.object({ clusterIP: z.string().optional() }) });
-export const clusterIPOf = oncePerObject((service: object) => Addressed.parse(service).spec.clusterIP);
+export const readClusterIP = oncePerObject((service: object) => Addressed.parse(service).spec.clusterIP);

@@ -12,7 +12,7 @@ import type { Cluster, Facts } from "../facts.js";
 /** The stored spec does not fit this operator's schema, which happens only with another release's CRD. */
 export class UnreadableSpec extends Error {}
 
-export function clusterOf({ metadata, spec, status }: KubeObject): Cluster {
+export function parseCluster({ metadata, spec, status }: KubeObject): Cluster {
   const parsed = Spec.safeParse(spec ?? {});
   if (!parsed.success) {
     throw new UnreadableSpec(
@@ -47,7 +47,7 @@ export function clusterOf({ metadata, spec, status }: KubeObject): Cluster {
   };
 }
 
-export const readCluster = oncePerObject(clusterOf);
+export const readCluster = oncePerObject(parseCluster);
 
 const StoredStateMap = z.object({ data: z.object({ [STORED_STATE_KEY]: z.string() }) });
 
@@ -60,11 +60,11 @@ const parseStoredStateMap = oncePerObject((map: KubeObject): Reading => {
   return storedState ? { storedState } : { storedStateProblem: problem };
 });
 
-export const storedStateOf = (map: KubeObject | undefined): Reading => (map ? parseStoredStateMap(map) : {});
+export const readStoredState = (map: KubeObject | undefined): Reading => (map ? parseStoredStateMap(map) : {});
 
 const parseTemplate = oncePerObject(({ data }: KubeObject) => Template.safeParse(data).data);
 
-export function revisionsOf(objects: KubeObject[]): Facts["revisions"] {
+export function readRevisions(objects: KubeObject[]): Facts["revisions"] {
   const readable = objects.flatMap((object) => {
     const template = parseTemplate(object);
     return template ? [[object.metadata.name, template] as const] : [];

@@ -5,7 +5,7 @@ import { clientName, keyringName, memberSecretName } from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";
 import type { Credentials } from "../../etcd/endpoint.js";
 import { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
+import { secretValues } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
 import { runsWithTLS } from "../../member/facts/address.js";
 import type { KubeFacts, Pod } from "../facts.js";
@@ -13,31 +13,31 @@ import { KEYRING_KEY, KEYS } from "../objects/secret.js";
 import { Details } from "./details.js";
 
 function parseCredentials(secret: KubeObject | undefined, keys: typeof KEYS.client): Credentials | undefined {
-  const { [keys.ca]: ca, [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
+  const { [keys.ca]: ca, [keys.certificate]: certificate, [keys.key]: key } = secretValues(secret);
   return ca && certificate && key ? { ca, certificate, key } : undefined;
 }
 
 /** The credentials for a member's peer port, which are that member's own peer certificate. */
-export const peerCredentialsOf = (pod: Pod | undefined, secrets: KubeObject[]): Credentials | undefined =>
+export const peerCredentials = (pod: Pod | undefined, secrets: KubeObject[]): Credentials | undefined =>
   pod?.schemes?.peer === "https" ? parseCredentials(named(secrets, memberSecretName(pod.name)), KEYS.peer) : undefined;
 
 const parseTokenKey = oncePerObject((keyring: KubeObject) =>
-  parseJSON(contentOf(keyring)[KEYRING_KEY], z.object({ tokenKey: z.string() })),
+  parseJSON(secretValues(keyring)[KEYRING_KEY], z.object({ tokenKey: z.string() })),
 );
 
 /** The key with which the members sign tokens. */
-export function tokenKeyOf(cluster: string, secrets: KubeObject[]): string | undefined {
+export function readTokenKey(cluster: string, secrets: KubeObject[]): string | undefined {
   const keyring = named(secrets, keyringName(cluster));
   return keyring && parseTokenKey(keyring)?.tokenKey;
 }
 
-export const clientCredentialsIn = oncePerObject((secret: KubeObject) => parseCredentials(secret, KEYS.client));
+export const clientCredentials = oncePerObject((secret: KubeObject) => parseCredentials(secret, KEYS.client));
 
 /**
  * Without TLS the operator authenticates as root with a token that it signs itself. A member that runs without the
  * token key needs the password instead.
  */
-export async function rootPasswordOf(
+export async function readRootPassword(
   { cluster, pods }: KubeFacts,
   secrets: KubeObject[],
   details: Details,
@@ -45,5 +45,5 @@ export async function rootPasswordOf(
   const { enabled, rootPasswordSecretName: given } = cluster.spec.auth;
   if (!enabled || pods.every((pod) => runsWithTLS(cluster, pod))) return undefined;
   const secret = given ? (await details.secret(cluster.namespace, given)).secret : undefined;
-  return contentOf(secret ?? named(secrets, clientName(cluster.name))).password;
+  return secretValues(secret ?? named(secrets, clientName(cluster.name))).password;
 }

@@ -1,11 +1,11 @@
 /** Reads what the caches lack: why a Pod or PVC is failing, and the Secrets that a spec names. */
 import { digest } from "../../api/digest.js";
 import { CONTAINER } from "../../api/names.js";
-import { exitReasonIn, hasEnded, inboundPeersIn, memberIDIn } from "../../etcd/log.js";
+import { parseExitReason, includesExit, parseInboundPeers, parseMemberID } from "../../etcd/log.js";
 import type { KubeApi } from "../../kube/api.js";
 import { eventsAbout, type Event } from "../../kube/events.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import type { Claim, Cluster, Exit, Pod } from "../facts.js";
+import type { PVC, Cluster, Exit, Pod } from "../facts.js";
 import { cachedLookup } from "./lookups.js";
 import type { Nodes } from "./nodes.js";
 
@@ -29,7 +29,7 @@ export class Details {
     readonly nodes: Nodes,
   ) {}
 
-  async ofPod(namespace: string, pod: Pod): Promise<Pod> {
+  async withPodDetails(namespace: string, pod: Pod): Promise<Pod> {
     const { node, container } = pod;
     const [known, event, exit] = await Promise.all([
       node && this.nodes.get(node.name),
@@ -44,32 +44,32 @@ export class Details {
     };
   }
 
-  async ofClaim(namespace: string, claim: Claim, pod: Pod | undefined): Promise<Claim> {
-    if (claim.expansion ?? claim.modification) {
+  async withPVCDetails(namespace: string, pvc: PVC, pod: Pod | undefined): Promise<PVC> {
+    if (pvc.expansion ?? pvc.modification) {
       const isAboutChange = ({ type, reason }: Event): boolean =>
         type === "Warning" && /Resiz|Expand|Modif/.test(reason);
-      return { ...claim, warning: (await this.eventsAbout(namespace, claim.uid)).findLast(isAboutChange)?.message };
+      return { ...pvc, warning: (await this.eventsAbout(namespace, pvc.uid)).findLast(isAboutChange)?.message };
     }
     const age = Date.now() - (pod?.createdAt ?? Infinity);
-    if (claim.phase !== "Pending" || age < STARTING_MS / 2) return claim;
-    const events = await this.eventsAbout(namespace, claim.uid);
+    if (pvc.phase !== "Pending" || age < STARTING_MS / 2) return pvc;
+    const events = await this.eventsAbout(namespace, pvc.uid);
     const isInformative = ({ reason }: Event): boolean => age > PROVISIONING_MS && !reason.startsWith("WaitFor");
     return {
-      ...claim,
+      ...pvc,
       warning: (events.findLast(({ type }) => type === "Warning") ?? events.findLast(isInformative))?.message,
     };
   }
 
   /** Returns the IDs of the peers that have connected to the member in this Pod. */
-  inboundPeersOf(namespace: string, { name, uid }: Pod): Promise<string[] | undefined> {
+  readInboundPeers(namespace: string, { name, uid }: Pod): Promise<string[] | undefined> {
     const query = { container: CONTAINER, tailLines: 200, limitBytes: 200_000 };
     return this.inboundPeers(uid, async () =>
-      inboundPeersIn(await this.api.log(namespace, name, query, LEARNER_LOG_MS)),
+      parseInboundPeers(await this.api.log(namespace, name, query, LEARNER_LOG_MS)),
     );
   }
 
   /** A digest that changes whenever one of the spec's pull Secrets changes. */
-  async pullSecretsOf({ namespace, spec }: Cluster): Promise<string> {
+  async pullSecretsDigest({ namespace, spec }: Cluster): Promise<string> {
     const names = spec.podTemplate?.spec?.imagePullSecrets ?? [];
     const secrets = await Promise.all(names.map(({ name }) => this.secret(namespace, name)));
     return secrets.length > 0 ? digest(secrets.map(({ secret }) => secret?.metadata.resourceVersion ?? "")) : "";
@@ -109,6 +109,6 @@ export class Details {
     const log = await this.logs(`${uid}/${exit.at}`, () => this.api.log(namespace, name, query, LOG_MS));
     if (!log) return exit;
     // The kubelet may have restarted the container already. The log is then that of the new process, and has no exit.
-    return { ...exit, ...(hasEnded(log) && exitReasonIn(log)), memberID: memberIDIn(log) };
+    return { ...exit, ...(includesExit(log) && parseExitReason(log)), memberID: parseMemberID(log) };
   }
 }

@@ -1,6 +1,6 @@
 /** Reads the variables of a Pod's etcd container that change how etcd behaves. A webhook may have added any of them. */
 import { z } from "zod";
-import { OWNED_FLAGS, variableOf } from "../../api/owned-flags.js";
+import { OWNED_FLAGS, flagVariable } from "../../api/owned-flags.js";
 import { NO_PROXY_VARIABLES, PROXY_VARIABLES } from "../../api/proxy-variables.js";
 import type { Environment } from "../facts.js";
 
@@ -16,7 +16,7 @@ export const ContainerVariables = z.object({
   envFrom: z.array(z.object({ configMapRef: Reference, secretRef: Reference })).default([]),
 });
 
-const OWNED_VARIABLES = OWNED_FLAGS.map(variableOf);
+const OWNED_VARIABLES = OWNED_FLAGS.map(flagVariable);
 
 /** The result is undefined if there is nothing to report. It never has a proxy's URL, which can contain a password. */
 export function readEnvironment({ env, envFrom }: z.infer<typeof ContainerVariables>): Environment | undefined {

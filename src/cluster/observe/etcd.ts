@@ -1,7 +1,7 @@
-import { ANNOTATIONS, clientName, ordinalOf, PORTS, serviceHost } from "../../api/names.js";
+import { ANNOTATIONS, clientName, parseOrdinal, PORTS, serviceHost } from "../../api/names.js";
 import type { LeaderReport, Probe } from "../../etcd/answers.js";
 import type { Endpoint } from "../../etcd/endpoint.js";
-import { readReport, readSigns, readVersions } from "../../etcd/http.js";
+import { readReport, readMetricsSample, readVersions } from "../../etcd/http.js";
 import type { Links } from "../../etcd/links.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { named } from "../../kube/store.js";
@@ -9,9 +9,9 @@ import { runsWithTLS } from "../../member/facts/address.js";
 import { OVERDUE_MS } from "../../member/facts/facts.js";
 import type { Memory } from "../../plan/memory.js";
 import type { Facts, KubeFacts, Pod } from "../facts.js";
-import { quorumViewOf } from "../quorum.js";
-import { adoptionOf } from "../source.js";
-import { clientCredentialsIn, peerCredentialsOf, rootPasswordOf, tokenKeyOf } from "./credentials.js";
+import { computeQuorumView } from "../quorum.js";
+import { activeAdoption } from "../source.js";
+import { clientCredentials, peerCredentials, readRootPassword, readTokenKey } from "./credentials.js";
 import type { Details } from "./details.js";
 import { probeWithSource } from "./source.js";
 
@@ -28,22 +28,23 @@ const READ_LOG_FOR_MS = 3000;
  * terminate.
  */
 const isRetiring = ({ cluster, storedState }: KubeFacts, { name, deleteBy = Infinity }: Pod): boolean =>
-  (ordinalOf(cluster.name, name) ?? 0) < (storedState?.recovery?.below ?? 0) && Date.now() < deleteBy + OVERDUE_MS / 2;
+  (parseOrdinal(cluster.name, name) ?? 0) < (storedState?.recovery?.below ?? 0) &&
+  Date.now() < deleteBy + OVERDUE_MS / 2;
 
 async function probeAll(facts: KubeFacts, dependencies: Dependencies): Promise<Facts["probes"]> {
   const { cluster, pods, revisions } = facts;
   const { secrets } = dependencies;
   const running = pods.filter((pod) => pod.ip && !pod.ended && !isRetiring(facts, pod));
   const secret = named(secrets, clientName(cluster.name));
-  const credentials = secret && clientCredentialsIn(secret);
-  const password = await rootPasswordOf(facts, secrets, dependencies.details);
+  const credentials = secret && clientCredentials(secret);
+  const password = await readRootPassword(facts, secrets, dependencies.details);
   const mayUseServerCertificate = Object.values(revisions).some(({ serverCertificate }) => serverCertificate);
   const podEndpoint = (pod: Pod): Endpoint => ({
     ip: pod.ip ?? "",
     name: serviceHost(pod.name, cluster.namespace),
     ports: PORTS,
     serverName: mayUseServerCertificate ? serviceHost(clientName(cluster.name), cluster.namespace) : undefined,
-    tokenKey: ANNOTATIONS.login in pod.annotations ? tokenKeyOf(cluster.name, secrets) : undefined,
+    tokenKey: ANNOTATIONS.login in pod.annotations ? readTokenKey(cluster.name, secrets) : undefined,
     ...(runsWithTLS(cluster, pod) ? { credentials } : { password }),
   });
   const reachable = running.filter((pod) => credentials ?? !runsWithTLS(cluster, pod));
@@ -65,12 +66,12 @@ async function readMemberVersions(
 ): ReturnType<typeof readVersions> {
   const pod = pods.find(({ name }) => name === member);
   const endpoint = pod && links.clientOf(member)?.endpoint;
-  return endpoint ? readVersions(endpoint, peerCredentialsOf(pod, secrets)).catch(() => ({})) : {};
+  return endpoint ? readVersions(endpoint, peerCredentials(pod, secrets)).catch(() => ({})) : {};
 }
 
-const hasOneRevision = ({ storedState, claims }: KubeFacts): boolean =>
+const hasOneRevision = ({ storedState, pvcs }: KubeFacts): boolean =>
   storedState?.rollout?.state !== "Rolling" &&
-  claims.every(({ revision, retired }) => retired ?? revision === storedState?.good);
+  pvcs.every(({ revision, retired }) => retired ?? revision === storedState?.good);
 
 /** The metrics page is large, so it is fetched from the leader only when the plan may need it. */
 async function askLeader(
@@ -78,12 +79,12 @@ async function askLeader(
   probes: Facts["probes"],
   dependencies: Dependencies,
 ): Promise<LeaderReport | undefined> {
-  const { asked, etcdMembers } = quorumViewOf({ ...facts, probes });
+  const { asked, etcdMembers } = computeQuorumView({ ...facts, probes });
   const healthy = Object.values(probes).filter((probe) => probe.kind === "Answer" && probe.isLinearizable);
   const isOnOneRevision = hasOneRevision(facts);
   const client = dependencies.links.clientOf(asked);
   const answer = probes[asked ?? ""];
-  const isAtRest = healthy.length === etcdMembers.length && isOnOneRevision && !adoptionOf(facts);
+  const isAtRest = healthy.length === etcdMembers.length && isOnOneRevision && !activeAdoption(facts);
   if (!client || answer?.kind !== "Answer" || isAtRest) return undefined;
   const [report, versions] = await Promise.all([
     readReport(client.endpoint).catch(() => undefined),
@@ -114,13 +115,13 @@ async function withStorageVersions(
 }
 
 /** If a response has an unexpected member ID, only the metrics page proves that it came from this Pod's process. */
-async function withProcesses({ claims }: KubeFacts, probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {
+async function withProcesses({ pvcs }: KubeFacts, probes: Facts["probes"], links: Links): Promise<Facts["probes"]> {
   const detailed = { ...probes };
-  for (const { name, memberID } of claims) {
+  for (const { name, memberID } of pvcs) {
     const probe = probes[name];
     const client = links.clientOf(name);
     if (!client || probe?.kind !== "Answer" || probe.process || probe.memberID === memberID) continue;
-    detailed[name] = { ...probe, ...(await readSigns(client.endpoint).catch(() => undefined)) };
+    detailed[name] = { ...probe, ...(await readMetricsSample(client.endpoint).catch(() => undefined)) };
   }
   return detailed;
 }
@@ -132,7 +133,7 @@ async function withInboundPeers(
   { clocks }: Memory,
   details: Details,
 ): Promise<Facts["probes"]> {
-  const learnerID = quorumViewOf({ ...facts, probes }).etcdMembers.find(({ isLearner }) => isLearner)?.id;
+  const learnerID = computeQuorumView({ ...facts, probes }).etcdMembers.find(({ isLearner }) => isLearner)?.id;
   for (const pod of facts.pods) {
     const probe = probes[pod.name];
     const known = clocks[pod.name];
@@ -140,7 +141,7 @@ async function withInboundPeers(
     if (isUnproven && probe?.kind === "Answer" && probe.memberID === learnerID)
       return {
         ...probes,
-        [pod.name]: { ...probe, inboundPeers: await details.inboundPeersOf(facts.cluster.namespace, pod) },
+        [pod.name]: { ...probe, inboundPeers: await details.readInboundPeers(facts.cluster.namespace, pod) },
       };
   }
   return probes;

@@ -36,7 +36,7 @@ export class Nodes {
     this.informer = new Informer(api, {
       place: { kind: "Node" },
       labelSelector: "",
-      groupOf: ({ metadata }) => metadata.name,
+      groupKey: ({ metadata }) => metadata.name,
       // Drop the node's status, which lists every image on the node.
       trim: (node) => ({ metadata: { ...node.metadata, annotations: {} }, ...Content.parse(node) }),
       onChange: (name, before, after) => {

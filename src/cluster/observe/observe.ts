@@ -6,35 +6,35 @@ import type { Memory } from "../../plan/memory.js";
 import { assemble } from "../assemble.js";
 import type { Clients, Context } from "../context.js";
 import type { Cluster, Facts } from "../facts.js";
-import { outOfDateOf } from "../objects/out-of-date.js";
-import { ownedObjectsOf } from "../objects/owned.js";
-import { missingMetadataOf } from "../objects/ownership.js";
-import { clusterIPOf } from "../objects/service.js";
+import { findObjectChanges } from "../objects/out-of-date.js";
+import { wantedObjects } from "../objects/owned.js";
+import { findMissingMetadata } from "../objects/ownership.js";
+import { readClusterIP } from "../objects/service.js";
 import type { Observation } from "../observation.js";
-import { readCluster, revisionsOf, storedStateOf } from "./cluster.js";
+import { readCluster, readRevisions, readStoredState } from "./cluster.js";
 import type { Details } from "./details.js";
 import { readEtcd } from "./etcd.js";
 import { readPod } from "./pod.js";
-import { readClaim } from "./pvc.js";
+import { readPVC } from "./pvc.js";
 
 async function readMembers(
   cluster: Cluster,
   objects: Objects,
   details: Details,
-): Promise<Pick<Facts, "pods" | "claims">> {
+): Promise<Pick<Facts, "pods" | "pvcs">> {
   const pods = await Promise.all(
     objects.Pod.map((object) =>
-      details.ofPod(cluster.namespace, {
+      details.withPodDetails(cluster.namespace, {
         ...readPod(object),
-        missingMetadata: missingMetadataOf(cluster, "Pod", object),
+        missingMetadata: findMissingMetadata(cluster, "Pod", object),
       }),
     ),
   );
-  const claims = objects.PersistentVolumeClaim.map(readClaim).map((claim) => {
-    const pod = pods.find(({ name }) => name === claim.name);
-    return details.ofClaim(cluster.namespace, claim, pod);
+  const pvcs = objects.PersistentVolumeClaim.map(readPVC).map((pvc) => {
+    const pod = pods.find(({ name }) => name === pvc.name);
+    return details.withPVCDetails(cluster.namespace, pvc, pod);
   });
-  return { pods, claims: await Promise.all(claims) };
+  return { pods, pvcs: await Promise.all(pvcs) };
 }
 
 async function findAwaitingDNS({ dns }: Clients, { members }: Observation, services: KubeObject[]): Promise<string[]> {
@@ -58,22 +58,22 @@ export async function observeCluster(
   const objects = await unlabelled.complete(cluster, labelled, knownMembers);
   const stored = {
     cluster,
-    clusterIPs: Object.fromEntries(objects.Service.map((service) => [service.metadata.name, clusterIPOf(service)])),
-    ...storedStateOf(named(objects.ConfigMap, storedStateName(cluster.name))),
+    clusterIPs: Object.fromEntries(objects.Service.map((service) => [service.metadata.name, readClusterIP(service)])),
+    ...readStoredState(named(objects.ConfigMap, storedStateName(cluster.name))),
     ...(await readMembers(cluster, objects, details)),
-    revisions: revisionsOf(objects.ControllerRevision),
+    revisions: readRevisions(objects.ControllerRevision),
     hasOrphans: [...objects.Pod, ...objects.Service].some(({ metadata }) => metadata.ownerReferences.length === 0),
   };
   const mayHavePullFailure =
     stored.storedState?.failedJoin ??
     stored.pods.find(({ container }) => container.waiting?.reason.includes("ImagePull"));
-  const pullSecrets = mayHavePullFailure && (await details.pullSecretsOf(cluster));
+  const pullSecrets = mayHavePullFailure && (await details.pullSecretsDigest(cluster));
   const etcd = await readEtcd(stored, memory, { secrets: objects.Secret, links, details });
   const observed = assemble({ ...stored, ...etcd, pullSecrets, now: Date.now() }, memory);
   if (cluster.deleting && cluster.hasFinalizer)
     observed.isUninstalling = await isUninstalling(clients.api, "EtcdCluster");
   if (observed.hasQuorum) observed.awaitingDNS = await findAwaitingDNS(clients, observed, objects.Service);
-  const owned = ownedObjectsOf(observed, settings);
-  observed.outOfDate = outOfDateOf(observed, owned, objects);
+  const owned = wantedObjects(observed, settings);
+  observed.outOfDate = findObjectChanges(observed, owned, objects);
   return { ...clients, observed, objects, owned };
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseJSON } from "../../api/json.js";
 import { ANNOTATIONS, CONTAINER } from "../../api/names.js";
-import { exitReasonIn } from "../../etcd/log.js";
+import { parseExitReason } from "../../etcd/log.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Container, OtherContainer, Pod, Scheme, Schemes } from "../facts.js";
 import { ContainerVariables, readEnvironment } from "./environment.js";
@@ -70,7 +70,7 @@ function readContainer(status: ContainerStatus | undefined): Container {
     started,
     restarts: restartCount,
     waiting: state.waiting,
-    exit: end && { at: end.finishedAt, code: end.exitCode, reason: end.reason, ...exitReasonIn(end.message) },
+    exit: end && { at: end.finishedAt, code: end.exitCode, reason: end.reason, ...parseExitReason(end.message) },
   };
 }
 

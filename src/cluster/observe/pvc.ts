@@ -7,7 +7,7 @@ import { oncePerObject } from "../../api/once.js";
 import { parseQuantity } from "../../api/quantity.js";
 import { FetchRecord, RestoreRecord } from "../../api/restore.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import type { Claim } from "../facts.js";
+import type { PVC } from "../facts.js";
 
 const Storage = z.object({ storage: z.string().default("") }).prefault({});
 const Condition = z.object({
@@ -44,7 +44,7 @@ function findCondition({ status }: Content, ...types: string[]): { since?: numbe
   return found && { since: Date.parse(found.lastTransitionTime ?? "") || undefined, cause: found.message };
 }
 
-function readExpansion(content: Content): Claim["expansion"] {
+function readExpansion(content: Content): PVC["expansion"] {
   const error = findCondition(content, "ControllerResizeError", "NodeResizeError");
   // Before Kubernetes 1.31, these statuses end in "Failed".
   if (/Infeasible$|Failed$/.test(content.status.allocatedResourceStatuses.storage))
@@ -56,7 +56,7 @@ function readExpansion(content: Content): Claim["expansion"] {
   return { stage: resizing ? "Resizing" : "Requested", ...resizing };
 }
 
-function readModification(content: Content): Claim["modification"] {
+function readModification(content: Content): PVC["modification"] {
   const { phase, currentVolumeAttributesClassName: current, modifyVolumeStatus } = content.status;
   const wanted = content.spec.volumeAttributesClassName;
   if (phase !== "Bound" || !wanted || wanted === current) return undefined;
@@ -68,7 +68,7 @@ function readModification(content: Content): Claim["modification"] {
 
 const Restore = z.enum(["Pending", "Done"]).optional().catch(undefined);
 
-export const readClaim = oncePerObject((object: KubeObject): Claim => {
+export const readPVC = oncePerObject((object: KubeObject): PVC => {
   const content = Content.parse(object);
   const { spec, status } = content;
   const { name, uid, labels, annotations, deletionTimestamp } = object.metadata;
@@ -88,6 +88,7 @@ export const readClaim = oncePerObject((object: KubeObject): Claim => {
     expansion,
     modification: readModification(content),
     quotaFollowsVolume: LABELS.quota in labels,
+    isSizeRecorded: ANNOTATIONS.requestedSize in annotations,
     namespace: annotations[ANNOTATIONS.namespace],
     scheme: annotations[ANNOTATIONS.scheme],
     address: parseJSON(annotations[ANNOTATIONS.address], Address),

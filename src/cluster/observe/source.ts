@@ -4,12 +4,12 @@ import { isIP } from "node:net";
 import { rootCertificates } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import type { Source } from "../../api/adoption.js";
-import { ordinalOf, PORTS, serviceHost } from "../../api/names.js";
+import { parseOrdinal, PORTS, serviceHost } from "../../api/names.js";
 import type { Answer, Probe } from "../../etcd/answers.js";
 import type { Endpoint } from "../../etcd/endpoint.js";
 import type { Links } from "../../etcd/links.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
+import { secretValues } from "../../kube/secret.js";
 import type { Clients } from "../context.js";
 import type { Facts, KubeFacts } from "../facts.js";
 import { rivalMembers } from "../rivals.js";
@@ -24,7 +24,7 @@ const MAX_URLS = 64;
 const shortNames = cachedLookup<string>({ ttl: 30_000, failureTTL: 30_000 });
 
 /** Resolves a short host name as a Pod in the cluster's namespace would, rather than in the operator's namespace. */
-export async function addressOf(url: string, namespace: string): Promise<{ ip: string; name: string; port: number }> {
+export async function resolveURL(url: string, namespace: string): Promise<{ ip: string; name: string; port: number }> {
   const name = new URL(url).hostname.replaceAll(/[[\]]/g, "");
   const port = Number(/:(\d+)\/?$/.exec(url)?.[1] ?? PORTS.client);
   const isShort = !isIP(name) && name.split(".").length < 3;
@@ -34,8 +34,8 @@ export async function addressOf(url: string, namespace: string): Promise<{ ip: s
 }
 
 async function sourceEndpoint(url: string, namespace: string, secret: KubeObject | undefined): Promise<Endpoint> {
-  const { port, ...address } = await addressOf(url, namespace);
-  const { "ca.crt": ca, "tls.crt": certificate, "tls.key": key, username, password } = contentOf(secret);
+  const { port, ...address } = await resolveURL(url, namespace);
+  const { "ca.crt": ca, "tls.crt": certificate, "tls.key": key, username, password } = secretValues(secret);
   return {
     ...address,
     ports: { client: port, peer: port, metrics: port },
@@ -60,7 +60,9 @@ function listedClientURLs(facts: KubeFacts, probes: Probes): string[] | undefine
   const listed = (lists.find(({ isLinearizable }) => isLinearizable) ?? lists[0])?.etcdMembers;
   const rivals = rivalMembers(facts, listed ?? []);
   const urls = listed
-    ?.filter((member) => !rivals.includes(member) && (!adoption || ordinalOf(cluster.name, member.name) === undefined))
+    ?.filter(
+      (member) => !rivals.includes(member) && (!adoption || parseOrdinal(cluster.name, member.name) === undefined),
+    )
     .flatMap(({ clientURLs = [] }) => clientURLs)
     .slice(0, MAX_URLS);
   return urls?.filter((url) => /^https?:/.test(url) && urls.indexOf(url) === urls.lastIndexOf(url));
@@ -103,7 +105,7 @@ export async function probeWithSource(
   const source = adoption?.source ?? (facts.storedState?.clusterID ? undefined : spec.adopt);
   if (!source) return links.probe(own);
   const secret = source.secretName ? (await details.secret(namespace, source.secretName)).secret : undefined;
-  const isSafe = (url: string): boolean => !contentOf(secret).password || !isDowngraded(source, url);
+  const isSafe = (url: string): boolean => !secretValues(secret).password || !isDowngraded(source, url);
   const withEndpoints = (urls: string[]): string[] =>
     [...new Set([...urls, ...source.endpoints])].filter((url) => URL.canParse(url) && isSafe(url));
   const probeAt = async (urls: string[]): Promise<Probes> => {

@@ -6,12 +6,12 @@ import { named, type Objects, type OwnedKind } from "../../kube/store.js";
 import { hasTLS } from "../../member/facts/address.js";
 import type { Cluster } from "../facts.js";
 import { hasOwnName, isOwn } from "../objects/ownership.js";
-import { storedStateOf } from "./cluster.js";
-import { expectedMembersOf, needsEveryClaim } from "./expected.js";
+import { readStoredState } from "./cluster.js";
+import { expectedMemberNames, needsEveryPVC } from "./expected.js";
 
 /** An object that was absent is not looked up again within this time, unless a step depends on it. */
 const ABSENT_MS = 60_000;
-const CLAIM = "PersistentVolumeClaim";
+const PVC_KIND = "PersistentVolumeClaim";
 const WITHOUT_LABELS = [`${LABELS.managedBy}!=${MANAGER}`, `${LABELS.managedBy}=${MANAGER},!${LABELS.cluster}`];
 
 const objectNames = (objects: KubeObject[]): string[] => objects.map(({ metadata }) => metadata.name);
@@ -34,7 +34,7 @@ export class Unlabelled {
   async complete(cluster: Cluster, cached: Objects, knownMembers: string[]): Promise<Objects> {
     const objects = { ...cached };
     const absentAt = new Map<string, number>();
-    for (const kind of [CLAIM, "Pod", "Secret", "ConfigMap"] as const)
+    for (const kind of [PVC_KIND, "Pod", "Secret", "ConfigMap"] as const)
       objects[kind] = objects[kind].filter((object) => hasOwnName(cluster, kind, object));
     const add = async (kind: OwnedKind, key: string, look: () => Promise<KubeObject[]>): Promise<void> => {
       const since = this.absentAt.get(`${kind}/${key}`) ?? -Infinity;
@@ -51,17 +51,17 @@ export class Unlabelled {
       );
 
     await byName("ConfigMap", [storedStateName(cluster.name)]);
-    const { storedState } = storedStateOf(objects.ConfigMap[0]);
-    if (needsEveryClaim({ cluster, storedState }, objects[CLAIM].length, knownMembers))
-      await add(CLAIM, storedState?.clusterID ?? "", () => this.listPVCs(cluster));
+    const { storedState } = readStoredState(objects.ConfigMap[0]);
+    if (needsEveryPVC({ cluster, storedState }, objects[PVC_KIND].length, knownMembers))
+      await add(PVC_KIND, storedState?.clusterID ?? "", () => this.listPVCs(cluster));
     const others = [
-      ...objectNames([...objects[CLAIM], ...objects.Pod]),
+      ...objectNames([...objects[PVC_KIND], ...objects.Pod]),
       ...memberLabels([...objects.Service, ...objects.Secret]),
     ];
-    const members = expectedMembersOf({ cluster, storedState }, [...others, ...knownMembers]);
+    const members = expectedMemberNames({ cluster, storedState }, [...others, ...knownMembers]);
     const secrets = hasTLS(cluster) ? [caName, peerCAName, keyringName, clientName].map((of) => of(cluster.name)) : [];
     await Promise.all([
-      byName(CLAIM, members),
+      byName(PVC_KIND, members),
       byName("Pod", members),
       byName("Secret", secrets),
       byName("ControllerRevision", [storedState?.good, storedState?.rollout?.revision]),
@@ -73,15 +73,15 @@ export class Unlabelled {
   /** A PVC with a member's name and none of quorate's metadata is that member's volume, restored by hand. */
   private async get(cluster: Cluster, kind: OwnedKind, name: string): Promise<KubeObject[]> {
     const object = await this.api.get({ kind, namespace: cluster.namespace, name });
-    const isRestoredByHand = kind === CLAIM && object?.metadata.ownerReferences.length === 0;
+    const isRestoredByHand = kind === PVC_KIND && object?.metadata.ownerReferences.length === 0;
     return object && (isRestoredByHand || isOwn(cluster, kind, object)) ? [object] : [];
   }
 
   private async listPVCs(cluster: Cluster): Promise<KubeObject[]> {
-    const place = { kind: CLAIM, namespace: cluster.namespace } as const;
+    const place = { kind: PVC_KIND, namespace: cluster.namespace } as const;
     const lists = await Promise.all(WITHOUT_LABELS.map((labelSelector) => this.api.list(place, { labelSelector })));
     return lists
       .flatMap(({ items }) => items)
-      .filter((each) => hasOwnName(cluster, CLAIM, each) && isOwn(cluster, CLAIM, each));
+      .filter((each) => hasOwnName(cluster, PVC_KIND, each) && isOwn(cluster, PVC_KIND, each));
   }
 }

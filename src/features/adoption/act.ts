@@ -5,12 +5,12 @@ import { ADOPTED_BY_LABEL, ORIGINAL_ROUTING_ANNOTATION, OriginalRouting, secretF
 import { ANNOTATIONS, PORTS, WITHDRAW_FINALIZER } from "../../api/names.js";
 import { setFinalizer } from "../../cluster/act.js";
 import type { Context } from "../../cluster/context.js";
-import { servingSelectorOf } from "../../cluster/objects/service.js";
-import { placeOf } from "../../kube/api.js";
+import { servingSelector } from "../../cluster/objects/service.js";
+import { objectRef } from "../../kube/api.js";
 import type { Actors } from "../../plan/feature.js";
 import type { Memory } from "../../plan/memory.js";
 import type { Service } from "./facts.js";
-import { clientPortsOf } from "./source-members.js";
+import { serviceClientPorts } from "./source-members.js";
 
 async function reroute(
   { api, observed }: Context,
@@ -29,14 +29,14 @@ async function reroute(
 export const ADOPTION_ACTORS = {
   TurnService(context, { service }) {
     const { observed } = context;
-    const forClients = clientPortsOf(observed, service);
+    const forClients = serviceClientPorts(observed, service);
     const ports = service.ports.map((port) =>
       forClients.includes(port) ? { ...port, targetPort: PORTS.client } : port,
     );
     return reroute(
       context,
       service,
-      { selector: servingSelectorOf(observed.cluster), ports },
+      { selector: servingSelector(observed.cluster), ports },
       {
         labels: { [ADOPTED_BY_LABEL]: observed.cluster.name },
         annotations: { [ORIGINAL_ROUTING_ANNOTATION]: JSON.stringify(OriginalRouting.parse(service)) },
@@ -64,7 +64,7 @@ export const ADOPTION_ACTORS = {
   },
   async MarkAdoption({ api, objects: { cluster } }, { marker, hasFinalizer }) {
     const others = cluster.metadata.finalizers.filter((name) => name !== WITHDRAW_FINALIZER);
-    await api.merge(placeOf("EtcdCluster", cluster), {
+    await api.merge(objectRef("EtcdCluster", cluster), {
       metadata: {
         resourceVersion: cluster.metadata.resourceVersion,
         annotations: { [ANNOTATIONS.adoption]: marker ? JSON.stringify(marker) : null },

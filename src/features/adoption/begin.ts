@@ -6,15 +6,22 @@ import type { Observation } from "../../cluster/observation.js";
 import type { Answer } from "../../etcd/answers.js";
 import type { Decision } from "../../plan/proposal.js";
 import type { SafeStep } from "../../plan/step.js";
-import { adoptionProblemsOf, hasClientTLS, hasPeerTLS, quotaNeededBy, versionOf, withoutAdvice } from "./check.js";
-import { isEmpty, listedOf, memberClientURLs, nameOf, quorumAnswerOf } from "./source-members.js";
+import {
+  adoptionProblems,
+  hasClientTLS,
+  hasPeerTLS,
+  requiredQuota,
+  oldestSourceVersion,
+  withoutAdvice,
+} from "./check.js";
+import { hasNoData, listedSourceMembers, memberClientURLs, nameOrID, sourceQuorumAnswer } from "./source-members.js";
 import { isWithdrawn, leaveDeletedNamespace } from "./withdraw.js";
 
 function describeSource(observed: Observation, { clusterID, dbSize, alarms }: Answer): string {
   const { quota, hasAuth } = observed.source?.inspection ?? {};
   const tls = [hasClientTLS(observed) && "clients", hasPeerTLS(observed) && "peers"].filter(Boolean).join(" and ");
   return (
-    `The source is cluster ${clusterID} on etcd ${versionOf(observed)}, with the members ${listedOf(observed).map(nameOf).join(", ")}. ` +
+    `The source is cluster ${clusterID} on etcd ${oldestSourceVersion(observed)}, with the members ${listedSourceMembers(observed).map(nameOrID).join(", ")}. ` +
     `It uses ${mebibytes(dbSize)} of ${quota === undefined ? "an unknown quota" : mebibytes(quota)}. ` +
     `TLS is ${tls ? `on for ${tls}` : "off"}, authentication is ${hasAuth ? "on" : "off"}, and it has ${alarms.length > 0 ? "an" : "no"} alarm.`
   );
@@ -38,7 +45,7 @@ function unreachableFinding({ sourceProbes, source }: Observation): Finding {
 }
 
 function describeOutlook(observed: Observation): string {
-  const version = versionOf(observed);
+  const version = oldestSourceVersion(observed);
   const wanted = observed.desired?.template.version;
   const upgrade = wanted === version ? "" : ` After the cutover they are rolled out to ${wanted}.`;
   return `Nothing stops an adoption. quorate's members join on ${version}.${upgrade}`;
@@ -50,8 +57,8 @@ function beginStep(observed: Observation, { clusterID }: Answer, message: string
     stage: "Joining",
     owner: cluster.uid,
     clusterID,
-    version: versionOf(observed),
-    quota: quotaNeededBy(observed),
+    version: oldestSourceVersion(observed),
+    quota: requiredQuota(observed),
     source: Source.parse(cluster.spec.adopt),
     specVersion: observed.desired?.template.version,
     clientURLs: memberClientURLs(observed),
@@ -73,7 +80,7 @@ function beginStep(observed: Observation, { clusterID }: Answer, message: string
 }
 
 function check(observed: Observation): Finding & { step?: SafeStep } {
-  const answer = quorumAnswerOf(observed);
+  const answer = sourceQuorumAnswer(observed);
   const { inspection, failure, takenBy } = observed.source ?? {};
   if (!answer) return unreachableFinding(observed);
   if (!inspection && !takenBy)
@@ -82,7 +89,7 @@ function check(observed: Observation): Finding & { step?: SafeStep } {
       message: `The source responds, but its check failed: ${failure}. The check is retried.`,
     };
   const report = inspection ? describeSource(observed, answer) : `The source is cluster ${answer.clusterID}.`;
-  const problems = adoptionProblemsOf(observed).map((problem, i) => `(${i + 1}) ${problem}.`);
+  const problems = adoptionProblems(observed).map((problem, i) => `(${i + 1}) ${problem}.`);
   if (problems.length > 0)
     return { reason: "SourceUnfit", message: `${report} It is not touched, because ${problems.join(" ")}` };
   const message = `${report} ${describeOutlook(observed)}`;
@@ -102,9 +109,9 @@ function findingBeforeStart(observed: Observation): (Finding & { step?: SafeStep
   return isWithdrawn(observed) ? WITHDRAWN : undefined;
 }
 
-export function holdForSource(observed: Observation): Decision | undefined {
+export function blockForSource(observed: Observation): Decision | undefined {
   if (observed.withdrawal?.isNamespaceDeleted) return leaveDeletedNamespace(observed);
-  const found = isEmpty(observed) ? findingBeforeStart(observed) : undefined;
+  const found = hasNoData(observed) ? findingBeforeStart(observed) : undefined;
   if (!found) return undefined;
   const [name] = observed.withdrawal?.leftovers ?? [];
   return {

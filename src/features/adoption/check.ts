@@ -2,36 +2,43 @@
  * Finds the problems that prevent an adoption, each with its remedy. The source is not changed until there are none.
  */
 import { mebibytes } from "../../api/format.js";
-import { ordinalOf } from "../../api/names.js";
+import { parseOrdinal } from "../../api/names.js";
 import type { Template } from "../../api/spec.js";
-import { compareVersions, isAtLeast, minorOf, pathProblem, takesBothSchemes } from "../../api/version.js";
+import { compareVersions, isAtLeast, minorVersion, pathProblem, takesBothSchemes } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
 import { isDowngraded } from "../../cluster/observe/source.js";
 import { apparentCluster } from "../../cluster/rivals.js";
 import type { EtcdMember } from "../../etcd/answers.js";
-import { quotaOf, settingOf } from "../../revision/quota.js";
-import { cutoverProblemsOf, defaultVersionProblem } from "./check-cutover.js";
-import { answersOf, listedOf, listedRivals, nameOf, peerURLsOf, quorumAnswerOf } from "./source-members.js";
+import { templateQuota, userFlagValue } from "../../revision/quota.js";
+import { cutoverProblems, defaultVersionProblem } from "./check-cutover.js";
+import {
+  sourceAnswers,
+  listedSourceMembers,
+  listedRivals,
+  nameOrID,
+  sourcePeerURLs,
+  sourceQuorumAnswer,
+} from "./source-members.js";
 
 type Problems = Generator<string>;
 
 /** Strips the advice that quorate appends to etcd's errors, because it applies only to quorate's own members. */
 export const withoutAdvice = (message: string): string => message.replace(/^(etcdserver: [^;]*);.*/s, "$1");
 
-export const versionOf = (observed: Observation): string =>
-  answersOf(observed)
+export const oldestSourceVersion = (observed: Observation): string =>
+  sourceAnswers(observed)
     .map(([, { version }]) => version)
     .sort(compareVersions)[0] ?? "";
 
 /** The smallest quota that our members need. If the source has no quota, its database size is used. */
-export const quotaNeededBy = (observed: Observation): number =>
-  Math.max(observed.source?.inspection?.quota ?? 0, ...answersOf(observed).map(([, { dbSize }]) => dbSize));
+export const requiredQuota = (observed: Observation): number =>
+  Math.max(observed.source?.inspection?.quota ?? 0, ...sourceAnswers(observed).map(([, { dbSize }]) => dbSize));
 
 export const hasPeerTLS = (observed: Observation): boolean =>
-  peerURLsOf(observed).some((url) => url.startsWith("https:"));
+  sourcePeerURLs(observed).some((url) => url.startsWith("https:"));
 /** A member may advertise an http URL beside the https one that the spec names. */
 export const hasClientTLS = (observed: Observation): boolean =>
-  [...answersOf(observed).map(([url]) => url), ...(observed.spec.adopt?.endpoints ?? [])].some((url) =>
+  [...sourceAnswers(observed).map(([url]) => url), ...(observed.spec.adopt?.endpoints ?? [])].some((url) =>
     url.startsWith("https:"),
   );
 
@@ -40,17 +47,17 @@ function silentMemberProblem({ spec: { adopt }, sourceProbes }: Observation, mem
   const isSkipped = (url: string): boolean =>
     adopt !== undefined && isDowngraded(adopt, url) && !sourceProbes.some(([probed]) => probed === url);
   return clientURLs.length > 0 && clientURLs.every(isSkipped)
-    ? `${nameOf(member)} advertises only ${clientURLs.join(" and ")}, where quorate does not send root's password unencrypted: add its https URL to spec.adopt.endpoints`
-    : `${nameOf(member)} does not serve the operator's reads at ${clientURLs.join(" or ") || "any URL"}: start it, remove it, or add its own URL to spec.adopt.endpoints`;
+    ? `${nameOrID(member)} advertises only ${clientURLs.join(" and ")}, where quorate does not send root's password unencrypted: add its https URL to spec.adopt.endpoints`
+    : `${nameOrID(member)} does not serve the operator's reads at ${clientURLs.join(" or ") || "any URL"}: start it, remove it, or add its own URL to spec.adopt.endpoints`;
 }
 
 function* memberProblems(observed: Observation): Problems {
-  for (const member of listedOf(observed)) {
-    const name = nameOf(member);
-    const answer = answersOf(observed).find(([, { memberID }]) => memberID === member.id)?.[1];
+  for (const member of listedSourceMembers(observed)) {
+    const name = nameOrID(member);
+    const answer = sourceAnswers(observed).find(([, { memberID }]) => memberID === member.id)?.[1];
     if (member.isLearner) yield `${name} is a learner, and etcd allows only one at a time: promote or remove it`;
     else if (!answer?.isLinearizable) yield silentMemberProblem(observed, member);
-    if (ordinalOf(observed.cluster.name, member.name) !== undefined)
+    if (parseOrdinal(observed.cluster.name, member.name) !== undefined)
       yield `${name} has a name that quorate would also give to a member: give the EtcdCluster another name`;
     if (member.peerURLs.every((url) => /\/\/(localhost|127\.|0\.0\.0\.0|\[::1?\])/.test(url)))
       yield `no peer can reach ${name} at ${member.peerURLs.join(" ")}: correct that with etcdctl member update`;
@@ -58,23 +65,23 @@ function* memberProblems(observed: Observation): Problems {
 }
 
 function* versionProblems(observed: Observation, template: Template): Problems {
-  const version = versionOf(observed);
+  const version = oldestSourceVersion(observed);
   if (!isAtLeast(version, "3.5.6")) {
     yield `the source runs etcd ${version}: upgrade it to 3.5.6 or later`;
     return;
   }
-  if (answersOf(observed).some(([, answer]) => minorOf(answer.version) !== minorOf(version)))
+  if (sourceAnswers(observed).some(([, answer]) => minorVersion(answer.version) !== minorVersion(version)))
     yield "the source's members run different minor versions: finish that upgrade";
   const isOtherImage = template.image.reference !== undefined && template.version !== version;
-  if (isOtherImage || minorOf(template.version) < minorOf(version) || pathProblem(version, template.version))
+  if (isOtherImage || minorVersion(template.version) < minorVersion(version) || pathProblem(version, template.version))
     yield `the source cannot go from ${version} straight to spec.version ${template.version}: set that to ${version}, and change it afterwards`;
   else yield* defaultVersionProblem(observed, version);
 }
 
 function* spaceProblems(observed: Observation, template: Template): Problems {
-  const has = quotaOf(observed, template);
-  const needs = quotaNeededBy(observed);
-  for (const { alarm } of quorumAnswerOf(observed)?.alarms ?? [])
+  const has = templateQuota(observed, template);
+  const needs = requiredQuota(observed);
+  for (const { alarm } of sourceQuorumAnswer(observed)?.alarms ?? [])
     yield `the source has the alarm ${alarm}: fix its cause, and run etcdctl alarm disarm`;
   if (observed.source?.inspection?.quota === undefined)
     yield "a member's client URL does not serve /metrics, which quorate needs to see the leader's connections: remove --listen-client-http-urls";
@@ -91,7 +98,7 @@ function* peerProblems(observed: Observation): Problems {
   const problem = observed.source?.inspection?.peerCAProblem;
   if (problem) yield `the Secret ${name} of spec.adopt.peerCASecretName ${problem}`;
   if (!hasPeerTLS(observed)) return;
-  if (peerURLsOf(observed).some((url) => url.startsWith("http:")))
+  if (sourcePeerURLs(observed).some((url) => url.startsWith("http:")))
     yield "only some of the source's peer URLs are https: finish that change";
   if (!name) yield "the source's peers use TLS: name their CA, with its key, in spec.adopt.peerCASecretName";
 }
@@ -101,7 +108,7 @@ function* clientProblems(observed: Observation): Problems {
   if (tls.mode === "Disabled") {
     if (hasPeerTLS(observed) || hasClientTLS(observed))
       yield "the source uses TLS: set spec.tls.mode to Provided or Auto";
-  } else if (tls.plaintextClients === "Allowed" && !takesBothSchemes(versionOf(observed))) {
+  } else if (tls.plaintextClients === "Allowed" && !takesBothSchemes(oldestSourceVersion(observed))) {
     yield "spec.tls.plaintextClients can be Allowed only from etcd 3.5.8: upgrade the source, or adopt it with the scheme that it has";
   } else if (!hasClientTLS(observed)) {
     if (!tls.plaintextClients)
@@ -122,7 +129,7 @@ function* authProblems({ source, spec }: Observation): Problems {
 
 function* featureProblems({ source }: Observation, template: Template): Problems {
   const { servesV2, higherLimits = [] } = source?.inspection ?? {};
-  if (servesV2 && !(minorOf(template.version) === 5 && settingOf(template, "enable-v2") === "true"))
+  if (servesV2 && !(minorVersion(template.version) === 5 && userFlagValue(template, "enable-v2") === "true"))
     yield "the source serves the v2 API, and its v2 clients would get 404 from quorate's members: move them to the v3 API and restart the source without --enable-v2, or stay on etcd 3.5 with enable-v2: true in spec.options";
   for (const flag of higherLimits)
     yield `the source accepts requests that quorate's members would refuse as too large: set spec.options.${flag} to the source's --${flag}`;
@@ -135,7 +142,7 @@ function wrongSourceProblem(observed: Observation): string | undefined {
   if (rival) return `the EtcdCluster ${rival} runs it or is adopting it: delete one of the two EtcdClusters`;
   if (inspection?.storesKubernetes)
     return "the source stores the Kubernetes cluster that quorate runs in, so neither could start without the other: adopt it from another Kubernetes cluster";
-  if (new Set(answersOf(observed).map(([, { clusterID }]) => clusterID)).size > 1)
+  if (new Set(sourceAnswers(observed).map(([, { clusterID }]) => clusterID)).size > 1)
     return "the source's URLs lead to different clusters: correct spec.adopt.endpoints";
   // Two clusters from one manifest can even have the same cluster ID.
   return isInNamespace && remoteEndpoint
@@ -143,7 +150,7 @@ function wrongSourceProblem(observed: Observation): string | undefined {
     : undefined;
 }
 
-export function adoptionProblemsOf(observed: Observation): string[] {
+export function adoptionProblems(observed: Observation): string[] {
   const { desired, problems, spec } = observed;
   const wrongSource = wrongSourceProblem(observed);
   if (wrongSource) return [wrongSource];
@@ -160,6 +167,6 @@ export function adoptionProblemsOf(observed: Observation): string[] {
     ...peerProblems(observed),
     ...clientProblems(observed),
     ...authProblems(observed),
-    ...cutoverProblemsOf(observed),
+    ...cutoverProblems(observed),
   ];
 }

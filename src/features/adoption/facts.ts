@@ -15,7 +15,7 @@ export interface StatefulSet {
   replicas: number;
   /** The ordinal of its first Pod. */
   start: number;
-  deletesClaims: boolean;
+  deletesPVCs: boolean;
   /** The ordinals of the members' Pods that exist and are not being deleted. */
   running: number[];
   backends: Backend[];

@@ -7,7 +7,7 @@ import { isSourceProbe } from "../../cluster/source.js";
 import { MemberClient } from "../../etcd/client.js";
 import type { Endpoint } from "../../etcd/endpoint.js";
 import { isEtcdError } from "../../etcd/errors.js";
-import { readSigns } from "../../etcd/http.js";
+import { readMetricsSample } from "../../etcd/http.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Backend } from "./facts.js";
 
@@ -24,7 +24,7 @@ async function readIdentity(endpoint: Endpoint): Promise<Identity> {
     const { clusterID, memberID } = await client.status(STATUS_MS);
     return { clusterID, memberID };
   } catch (error) {
-    const memberID = isEtcdError(error, "Refused") && (await readSigns(endpoint)).process?.memberID;
+    const memberID = isEtcdError(error, "Refused") && (await readMetricsSample(endpoint)).process?.memberID;
     if (!memberID) throw error;
     return { memberID };
   } finally {
@@ -35,7 +35,12 @@ async function readIdentity(endpoint: Endpoint): Promise<Identity> {
 /**
  * Tries the IP address with each scheme, server name and port of the source. `key` identifies the process in the cache.
  */
-export function identify({ links }: Context, key: string, ip: string, more: number[]): Promise<Identity | undefined> {
+export function identifyBackend(
+  { links }: Context,
+  key: string,
+  ip: string,
+  more: number[],
+): Promise<Identity | undefined> {
   const known = links.names.filter(isSourceProbe).flatMap((url) => links.clientOf(url)?.endpoint ?? []);
   const candidates = known.flatMap(({ name, ports, credentials }) =>
     [ports.client, ...more].map((port): [string, Endpoint] => [
@@ -60,7 +65,9 @@ export async function identifyPods(context: Context, pods: KubeObject[]): Promis
     const status = RunningPod.safeParse(pod).data?.status;
     if (!status || deletionTimestamp) return [];
     const isReady = status.conditions.some((each) => each.type === "Ready" && each.status === "True");
-    return [{ name: `its Pod ${name}`, isReady, identity: await identify(context, uid, status.podIP, [PORTS.client]) }];
+    return [
+      { name: `its Pod ${name}`, isReady, identity: await identifyBackend(context, uid, status.podIP, [PORTS.client]) },
+    ];
   });
   return (await Promise.all(backends)).flat();
 }

@@ -1,12 +1,19 @@
 import type { Feature } from "../../plan/feature.js";
 import { propose } from "../../plan/proposal.js";
 import { ADOPTION_ACTORS } from "./act.js";
-import { holdForSource } from "./begin.js";
+import { blockForSource } from "./begin.js";
 import { markerSteps } from "./marker.js";
 import { observeSource } from "./observe.js";
 import { observeWithdrawal } from "./observe-withdrawal.js";
 import { handBackSteps, planAdoption } from "./plan.js";
-import { beginCutover, completeRecord, cutover, finishAdoption, finishWithdrawal, followSpec } from "./record.js";
+import {
+  beginCutover,
+  completeRecord,
+  answerCutoverRequest,
+  finishAdoption,
+  finishWithdrawal,
+  followSpec,
+} from "./record.js";
 import { adoptionStatus } from "./status.js";
 import { abandonCutover } from "./undo-cutover.js";
 import { yieldToRival } from "./withdraw.js";
@@ -17,9 +24,9 @@ export const adoption = {
   observe: async (context) => ({ source: await observeSource(context), withdrawal: await observeWithdrawal(context) }),
   whenUnobserved: (_, failure) => ({ source: { missing: [], failure } }),
   records: markerSteps,
-  block: holdForSource,
+  block: blockForSource,
   rules: [finishAdoption, finishWithdrawal, followSpec, completeRecord, yieldToRival, abandonCutover, beginCutover],
-  requests: { cutover },
+  requests: { cutover: answerCutoverRequest },
   intents: (observed) => [planAdoption(observed)],
   proposals: (observed) => propose("Urgent", handBackSteps(observed)),
   act: ADOPTION_ACTORS,

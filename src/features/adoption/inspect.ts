@@ -3,21 +3,21 @@ import { X509Certificate } from "node:crypto";
 import { z } from "zod";
 import type { Source } from "../../api/adoption.js";
 import { LABELS } from "../../api/names.js";
-import { clientOf, type Context } from "../../cluster/context.js";
-import { ownedMetadata, userMetadataOf, userPatch } from "../../cluster/objects/metadata.js";
+import { requireClient, type Context } from "../../cluster/context.js";
+import { ownedMetadata, specMetadata, userPatch } from "../../cluster/objects/metadata.js";
 import { cachedLookup } from "../../cluster/observe/lookups.js";
-import { addressOf } from "../../cluster/observe/source.js";
+import { resolveURL } from "../../cluster/observe/source.js";
 import type { MemberClient } from "../../etcd/client.js";
 import { EtcdError } from "../../etcd/errors.js";
 import { readQuota, servesV2 } from "../../etcd/http.js";
 import { higherLimits } from "../../etcd/limits.js";
-import { shownBy } from "../../etcd/shown.js";
+import { servedCertificate } from "../../etcd/shown.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
-import { settingOf } from "../../revision/quota.js";
+import { secretValues } from "../../kube/secret.js";
+import { userFlagValue } from "../../revision/quota.js";
 import type { Inspection, SourceFacts } from "./facts.js";
 import { storesKubernetes } from "./kubernetes-storage.js";
-import { answersOf, peerURLsOf } from "./source-members.js";
+import { sourceAnswers, sourcePeerURLs } from "./source-members.js";
 
 type Result = Pick<SourceFacts, "inspection" | "failure">;
 
@@ -32,7 +32,7 @@ const Selecting = z.object({
 });
 
 async function clashingSelectors({ api, observed: { cluster } }: Context): Promise<string[]> {
-  const user = userPatch(userMetadataOf(cluster, cluster.spec.podTemplate?.metadata));
+  const user = userPatch(specMetadata(cluster, cluster.spec.podTemplate?.metadata));
   const { labels } = ownedMetadata(cluster, cluster.name, { user });
   const selectsOurs = (object: KubeObject): boolean => {
     const selector = Object.entries(Selecting.safeParse(object).data?.spec.selector ?? {});
@@ -54,8 +54,8 @@ function hasSigned(authority: string, certificate: string): boolean {
 }
 
 async function fetchCertificate({ observed }: Context, url: string): Promise<string | undefined> {
-  const address = url.startsWith("https:") && URL.canParse(url) && (await addressOf(url, observed.cluster.namespace));
-  return address ? shownBy(address, address.port) : undefined;
+  const address = url.startsWith("https:") && URL.canParse(url) && (await resolveURL(url, observed.cluster.namespace));
+  return address ? servedCertificate(address, address.port) : undefined;
 }
 
 const isGeneratedByEtcd = (certificate?: string): boolean =>
@@ -70,7 +70,7 @@ export async function findAutoTLS(context: Context, { endpoints }: Source): Prom
     autoTLSPorts(`${context.observed.cluster.namespace} ${url}`, () =>
       fetchCertificate(context, url).then(isGeneratedByEtcd),
     );
-  const urls = { client: endpoints, peer: peerURLsOf(context.observed) };
+  const urls = { client: endpoints, peer: sourcePeerURLs(context.observed) };
   const found = (["client", "peer"] as const).map(async (port) =>
     (await Promise.all(urls[port].map(isAutoTLS))).includes(true) ? [port] : [],
   );
@@ -82,9 +82,9 @@ async function checkPeerCA(context: Context, name: string): Promise<string | und
   const { observed, details } = context;
   const { namespace } = observed.cluster;
   const { secret, problem } = await details.secret(namespace, name);
-  const { "tls.crt": authority, "tls.key": key } = contentOf(secret);
+  const { "tls.crt": authority, "tls.key": key } = secretValues(secret);
   if (!authority || !key) return problem ?? "needs the keys tls.crt and tls.key";
-  const url = peerURLsOf(observed).find((each) => each.startsWith("https:"));
+  const url = sourcePeerURLs(observed).find((each) => each.startsWith("https:"));
   const shown = url && (await fetchCertificate(context, url));
   return shown && !hasSigned(authority, shown)
     ? `does not contain the CA that signed the certificate at ${url}`
@@ -102,12 +102,14 @@ async function readAuthStatus(client: MemberClient): Promise<Pick<Inspection, "h
 
 async function runInspection(context: Context, urls: string[], { peerCASecretName }: Source): Promise<Inspection> {
   const quotas = await Promise.all(
-    urls.map((url) => readQuota(clientOf(context, url).endpoint).catch(() => undefined)),
+    urls.map((url) => readQuota(requireClient(context, url).endpoint).catch(() => undefined)),
   );
-  const client = clientOf(context, urls[0]);
+  const client = requireClient(context, urls[0]);
   const auth = await readAuthStatus(client);
   const template = context.observed.desired?.template;
-  const v2 = await Promise.all(urls.map((url) => servesV2(clientOf(context, url).endpoint).catch(() => undefined)));
+  const v2 = await Promise.all(
+    urls.map((url) => servesV2(requireClient(context, url).endpoint).catch(() => undefined)),
+  );
   const quota = quotas.every((each) => each !== undefined) ? Math.max(...quotas) : undefined;
   // A client port without HTTP serves no metrics either, which the check reports separately.
   if (quota !== undefined && v2.includes(undefined))
@@ -116,7 +118,7 @@ async function runInspection(context: Context, urls: string[], { peerCASecretNam
     servesV2: v2.includes(true),
     storesKubernetes: !auth.refusal && (await storesKubernetes(context.api, context.observed.cluster, client)),
     higherLimits:
-      template && !auth.refusal ? await higherLimits(client.endpoint, (flag) => settingOf(template, flag)) : [],
+      template && !auth.refusal ? await higherLimits(client.endpoint, (flag) => userFlagValue(template, flag)) : [],
     quota,
     ...auth,
     selectors: await clashingSelectors(context),
@@ -124,9 +126,9 @@ async function runInspection(context: Context, urls: string[], { peerCASecretNam
   };
 }
 
-export function inspect(context: Context, source: Source): Promise<Result | undefined> {
+export function inspectSource(context: Context, source: Source): Promise<Result | undefined> {
   const { cluster } = context.observed;
-  const urls = answersOf(context.observed).map(([url]) => url);
+  const urls = sourceAnswers(context.observed).map(([url]) => url);
   return results(JSON.stringify([cluster.uid, cluster.generation, urls]), () =>
     runInspection(context, urls, source).then(
       (inspection) => ({ inspection }),

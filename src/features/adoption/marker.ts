@@ -5,14 +5,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Adoption, AdoptionMarker } from "../../api/adoption.js";
 import type { Observation } from "../../cluster/observation.js";
-import { adoptionOf } from "../../cluster/source.js";
+import { activeAdoption } from "../../cluster/source.js";
 import type { SafeStep, SafeSteps } from "../../plan/step.js";
-import { isEmpty } from "./source-members.js";
+import { hasNoData } from "./source-members.js";
 import { hasLeftDeletedNamespace, isWithdrawn } from "./withdraw.js";
 
 function wantedRecord(observed: Observation): Adoption | undefined {
   if (observed.conflict) return undefined;
-  if (!observed.withdrawal?.isNamespaceDeleted) return adoptionOf(observed);
+  if (!observed.withdrawal?.isNamespaceDeleted) return activeAdoption(observed);
   // A dropped record is not written again, since the source cannot be probed without the Secret.
   return hasLeftDeletedNamespace(observed) ? undefined : observed.cluster.adoptionMarker?.record;
 }
@@ -35,7 +35,7 @@ function wantedMark(observed: Observation, record?: Adoption): SafeSteps["MarkAd
   const { cluster, spec, withdrawal } = observed;
   const secretName = withdrawal?.secret?.hasFinalizer ? cluster.adoptionMarker?.secretName : record?.source.secretName;
   const hasFinalizer = Boolean(record ?? secretName ?? withdrawal?.leftovers.length);
-  const isAsked = isEmpty(observed) && (spec.adopt !== undefined || isWithdrawn(observed));
+  const isAsked = hasNoData(observed) && (spec.adopt !== undefined || isWithdrawn(observed));
   return { marker: hasFinalizer || isAsked ? { owner: cluster.uid, record, secretName } : undefined, hasFinalizer };
 }
 

@@ -1,11 +1,11 @@
 import { secretFinalizer } from "../../api/adoption.js";
 import { caName, peerCAName } from "../../api/names.js";
 import type { Context } from "../../cluster/context.js";
-import { storedStateMapOf } from "../../cluster/objects/records.js";
-import { adoptionOf } from "../../cluster/source.js";
+import { storedStateManifest } from "../../cluster/objects/records.js";
+import { activeAdoption } from "../../cluster/source.js";
 import { KubeError } from "../../kube/errors.js";
 import type { WithdrawalFacts } from "./facts.js";
-import { isEmpty } from "./source-members.js";
+import { hasNoData } from "./source-members.js";
 import { isWithdrawn } from "./withdraw.js";
 
 /**
@@ -13,8 +13,8 @@ import { isWithdrawn } from "./withdraw.js";
  * one.
  */
 async function isNamespaceDeleted({ api, observed }: Context): Promise<boolean> {
-  if (!observed.isRebuilt || !adoptionOf(observed)) return false;
-  return api.tryOut("ConfigMap", storedStateMapOf(observed.cluster, observed.storedState)).then(
+  if (!observed.isRebuilt || !activeAdoption(observed)) return false;
+  return api.dryRun("ConfigMap", storedStateManifest(observed.cluster, observed.storedState)).then(
     () => false,
     (error: unknown) => error instanceof KubeError && error.message.includes("because it is being terminated"),
   );
@@ -26,7 +26,7 @@ async function isNamespaceDeleted({ api, observed }: Context): Promise<boolean> 
  */
 function leftoverSecrets({ observed, objects }: Context): string[] {
   const { cluster, storedState, spec } = observed;
-  const hasWithdrawn = storedState.adoption?.stage === "Withdrawn" && isEmpty(observed);
+  const hasWithdrawn = storedState.adoption?.stage === "Withdrawn" && hasNoData(observed);
   if (!hasWithdrawn || !(spec.adopt ?? isWithdrawn(observed))) return [];
   const kept = [caName(cluster.name), peerCAName(cluster.name)];
   return objects.Secret.flatMap(({ metadata: { name, deletionTimestamp } }) =>

@@ -4,22 +4,22 @@ import { ORIGINAL_ROUTING_ANNOTATION, OriginalRouting, type Source } from "../..
 import { parseJSON } from "../../api/json.js";
 import { memberName, serviceHost } from "../../api/names.js";
 import type { Context } from "../../cluster/context.js";
-import { addressOf } from "../../cluster/observe/source.js";
+import { resolveURL } from "../../cluster/observe/source.js";
 import { clusterKey } from "../../cluster/rivals.js";
-import { adoptionOf } from "../../cluster/source.js";
+import { activeAdoption } from "../../cluster/source.js";
 import { KubeError } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Backend, Service, SourceFacts, StatefulSet } from "./facts.js";
-import { identify, identifyPods } from "./identify.js";
-import { findAutoTLS, inspect } from "./inspect.js";
+import { identifyBackend, identifyPods } from "./identify.js";
+import { findAutoTLS, inspectSource } from "./inspect.js";
 import {
-  clientPortsOf,
-  isEmpty,
-  isTurned,
-  listedOf,
+  serviceClientPorts,
+  hasNoData,
+  isSwitched,
+  listedSourceMembers,
   memberClientURLs,
-  ordinalIn,
-  quorumAnswerOf,
+  statefulSetOrdinal,
+  sourceQuorumAnswer,
 } from "./source-members.js";
 
 const StatefulSetContent = z.object({
@@ -50,7 +50,7 @@ async function readStatefulSet(context: Context, name: string): Promise<Stateful
   if (!object) return undefined;
   const { replicas, ordinals, persistentVolumeClaimRetentionPolicy } = StatefulSetContent.parse(object).spec;
   const wanted = Array.from({ length: Math.min(replicas, MAX_PODS) }, (_, i) => ordinals.start + i);
-  const memberOrdinals = listedOf(observed).flatMap((member) => ordinalIn(name, member) ?? []);
+  const memberOrdinals = listedSourceMembers(observed).flatMap((member) => statefulSetOrdinal(name, member) ?? []);
   const found = [...new Set([...wanted, ...memberOrdinals])].map(async (ordinal) => {
     const pod = await api.get({ kind: "Pod", namespace, name: memberName(name, ordinal) });
     return pod && !pod.metadata.deletionTimestamp ? [{ ordinal, pod }] : [];
@@ -61,7 +61,7 @@ async function readStatefulSet(context: Context, name: string): Promise<Stateful
     resourceVersion: object.metadata.resourceVersion,
     replicas,
     start: ordinals.start,
-    deletesClaims: persistentVolumeClaimRetentionPolicy?.whenScaled === "Delete",
+    deletesPVCs: persistentVolumeClaimRetentionPolicy?.whenScaled === "Delete",
     running: pods.map(({ ordinal }) => ordinal),
     backends: await identifyPods(
       context,
@@ -74,7 +74,7 @@ async function serviceBackends(context: Context, object: KubeObject): Promise<Ba
   const { api, observed } = context;
   const { name, namespace, uid } = object.metadata;
   const { spec } = ServiceContent.parse(object);
-  if (isTurned(observed, spec) || spec.type === "ExternalName") return [];
+  if (isSwitched(observed, spec) || spec.type === "ExternalName") return [];
   const labelSelector = Object.entries(spec.selector)
     .map(([key, value]) => `${key}=${value}`)
     .join();
@@ -82,8 +82,8 @@ async function serviceBackends(context: Context, object: KubeObject): Promise<Ba
     const { items } = await api.list({ kind: "Pod", namespace }, { labelSelector });
     return identifyPods(context, items.slice(0, MAX_PODS));
   }
-  const ports = clientPortsOf(observed, spec).map(({ port }) => port);
-  const identity = await identify(context, uid, serviceHost(name, namespace), ports);
+  const ports = serviceClientPorts(observed, spec).map(({ port }) => port);
+  const identity = await identifyBackend(context, uid, serviceHost(name, namespace), ports);
   return [{ name: "its address", isReady: true, identity }];
 }
 
@@ -130,7 +130,7 @@ async function readSourceObjects(
 
 /** The namespace of the Service that a URL names. Undefined for any other host. */
 async function namespaceFromURL(url: string, own: string): Promise<string | undefined> {
-  const host = URL.canParse(url) ? (await addressOf(url, own)).ip : "";
+  const host = URL.canParse(url) ? (await resolveURL(url, own)).ip : "";
   return /\.([^.]+)\.svc(\.|$)/.exec(host)?.[1];
 }
 
@@ -160,12 +160,12 @@ function clusterWithID({ store, observed }: Context, clusterID: string): string 
 
 export async function observeSource(context: Context): Promise<SourceFacts | undefined> {
   const { observed } = context;
-  const source = isEmpty(observed) ? observed.spec.adopt : adoptionOf(observed)?.source;
+  const source = hasNoData(observed) ? observed.spec.adopt : activeAdoption(observed)?.source;
   if (!source) return undefined;
   const facts = { ...(await readSourceObjects(context, source)), ...(await locateSource(context, source)) };
-  if (!isEmpty(observed)) return facts;
+  if (!hasNoData(observed)) return facts;
   const autoTLS = await findAutoTLS(context, source);
-  const answer = quorumAnswerOf(observed);
+  const answer = sourceQuorumAnswer(observed);
   const takenBy = answer && clusterWithID(context, answer.clusterID);
-  return { ...facts, autoTLS, takenBy, ...(answer && !takenBy && (await inspect(context, source))) };
+  return { ...facts, autoTLS, takenBy, ...(answer && !takenBy && (await inspectSource(context, source))) };
 }

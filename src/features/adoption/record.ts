@@ -2,26 +2,30 @@
 import { isDeepStrictEqual } from "node:util";
 import { Source, type Adoption } from "../../api/adoption.js";
 import type { Observation } from "../../cluster/observation.js";
-import { adoptionOf, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
+import { activeAdoption, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
 import { isFitToVote, isSettled } from "../../member/facts/fitness.js";
 import { isOurs, isSource } from "../../member/facts/owner.js";
-import { joinerOf, votersOf } from "../../member/facts/roles.js";
+import { currentJoiner, ownVoters } from "../../member/facts/roles.js";
 import { voteLimit } from "../../member/facts/source-voters.js";
 import type { Reply } from "../../plan/feature.js";
 import type { StateChange, StateRule } from "../../plan/intent.js";
 import type { ClusterEvent } from "../../plan/step.js";
-import { cutoverProblemsOf } from "./check-cutover.js";
-import { isTurned, memberClientURLs } from "./source-members.js";
+import { cutoverProblems } from "./check-cutover.js";
+import { isSwitched, memberClientURLs } from "./source-members.js";
 
-export function moveOn(observed: Observation, stage: Adoption["stage"], event: ClusterEvent): StateChange | undefined {
-  const adoption = adoptionOf(observed);
+export function changeStage(
+  observed: Observation,
+  stage: Adoption["stage"],
+  event: ClusterEvent,
+): StateChange | undefined {
+  const adoption = activeAdoption(observed);
   return adoption && { change: { adoption: { ...adoption, stage, owner: observed.cluster.uid } }, events: [event] };
 }
 
 /** Whether every member that may join before the cutover has joined. */
 export function isReadyForCutover(observed: Observation): boolean {
-  const voters = votersOf(observed);
-  const joiner = joinerOf(observed);
+  const voters = ownVoters(observed);
+  const joiner = currentJoiner(observed);
   if (!observed.hasQuorum || !isBeforeCutover(observed) || isWithdrawing(observed)) return false;
   if (voteLimit(observed) === 0) return voters.length === 0 && joiner !== undefined && isFitToVote(joiner);
   return voters.length === observed.replicas && voters.every(isSettled);
@@ -33,7 +37,7 @@ export function isReadyForCutover(observed: Observation): boolean {
  */
 export const followSpec: StateRule = (observed) => {
   const { desired, storedState, spec, isAccepted } = observed;
-  const adoption = adoptionOf(observed);
+  const adoption = activeAdoption(observed);
   if (!adoption) return undefined;
   const source = spec.adopt ? Source.parse(spec.adopt) : adoption.source;
   if (!isDeepStrictEqual(source, adoption.source)) return { change: { adoption: { ...adoption, source } } };
@@ -42,7 +46,7 @@ export const followSpec: StateRule = (observed) => {
 
 /** A record from an earlier release lacks these fields. */
 export const completeRecord: StateRule = (observed) => {
-  const adoption = adoptionOf(observed);
+  const adoption = activeAdoption(observed);
   const isInNamespace = observed.source?.isInNamespace;
   if (!adoption || adoption.clientURLs || !observed.hasQuorum) return undefined;
   return { change: { adoption: { ...adoption, clientURLs: memberClientURLs(observed), isInNamespace } } };
@@ -51,8 +55,8 @@ export const completeRecord: StateRule = (observed) => {
 export const beginCutover: StateRule = (observed) => {
   const { spec, cluster, clusterID } = observed;
   const isAsked = spec.adopt?.cutover === "Auto" || cluster.requests.cutover === clusterID;
-  if (!isAsked || !isReadyForCutover(observed) || cutoverProblemsOf(observed).length > 0) return undefined;
-  const begun = moveOn(observed, "CuttingOver", {
+  if (!isAsked || !isReadyForCutover(observed) || cutoverProblems(observed).length > 0) return undefined;
+  const begun = changeStage(observed, "CuttingOver", {
     reason: "CutoverStarted",
     message: "The cutover has begun, and the source's members will be removed.",
   });
@@ -61,16 +65,16 @@ export const beginCutover: StateRule = (observed) => {
 
 export const finishAdoption: StateRule = (observed) => {
   const service = observed.source?.service;
-  const isServicePending = service && !isBeforeCutover(observed) && !isTurned(observed, service);
+  const isServicePending = service && !isBeforeCutover(observed) && !isSwitched(observed, service);
   if (!observed.hasQuorum || isServicePending || observed.members.some(isSource)) return undefined;
-  return moveOn(observed, "Adopted", { reason: "Adopted", message: "The last of the source's members has left." });
+  return changeStage(observed, "Adopted", { reason: "Adopted", message: "The last of the source's members has left." });
 };
 
 /** A member's PVC is deleted only after a quorum has confirmed its removal, so this rule needs no quorum. */
 export const finishWithdrawal: StateRule = (observed) => {
   const hasLeftovers = observed.members.some(isOurs) || observed.outOfDate.some(({ action }) => action === "Delete");
   if (!isWithdrawing(observed) || hasLeftovers) return undefined;
-  const ended = moveOn(observed, "Withdrawn", {
+  const ended = changeStage(observed, "Withdrawn", {
     reason: "Withdrawn",
     message: "quorate's members have left the source.",
   });
@@ -83,8 +87,8 @@ export const finishWithdrawal: StateRule = (observed) => {
   );
 };
 
-export function cutover(observed: Observation, value: string): Reply {
-  if (!adoptionOf(observed)) return { ignored: "no adoption is under way" };
+export function answerCutoverRequest(observed: Observation, value: string): Reply {
+  if (!activeAdoption(observed)) return { ignored: "no adoption is under way" };
   return value === observed.clusterID
     ? { effect: "the source's members leave, once quorate's have joined", change: {} }
     : { ignored: `the source's cluster ID is ${observed.clusterID}` };

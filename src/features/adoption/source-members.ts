@@ -1,7 +1,7 @@
 /** The source's members and ports, as etcd lists them. */
 import { isDeepStrictEqual } from "node:util";
-import { ordinalOf, PORTS } from "../../api/names.js";
-import { servingSelectorOf } from "../../cluster/objects/service.js";
+import { parseOrdinal, PORTS } from "../../api/names.js";
+import { servingSelector } from "../../cluster/objects/service.js";
 import type { Observation } from "../../cluster/observation.js";
 import { rivalMembers } from "../../cluster/rivals.js";
 import type { Answer, EtcdMember } from "../../etcd/answers.js";
@@ -9,50 +9,51 @@ import { isSource } from "../../member/facts/owner.js";
 import type { Service } from "./facts.js";
 
 /** Whether the cluster has no data, and so may begin an adoption. */
-export const isEmpty = ({ clusterID, members, retired, storedState }: Observation): boolean =>
+export const hasNoData = ({ clusterID, members, retired, storedState }: Observation): boolean =>
   !clusterID && members.length + retired.length === 0 && !storedState.recovery;
 
-export const answersOf = ({ sourceProbes }: Observation): [url: string, answer: Answer][] =>
+export const sourceAnswers = ({ sourceProbes }: Observation): [url: string, answer: Answer][] =>
   sourceProbes.flatMap(([url, probe]) => (probe.kind === "Answer" ? [[url, probe]] : []));
 
 /** The response of a source member that has just served a linearizable read. */
-export const quorumAnswerOf = (observed: Observation): Answer | undefined =>
-  answersOf(observed).find(([, { isLinearizable }]) => isLinearizable)?.[1];
+export const sourceQuorumAnswer = (observed: Observation): Answer | undefined =>
+  sourceAnswers(observed).find(([, { isLinearizable }]) => isLinearizable)?.[1];
 
 const allListed = (observed: Observation): EtcdMember[] =>
-  observed.clusterID ? observed.etcdMembers : (quorumAnswerOf(observed)?.etcdMembers ?? []);
+  observed.clusterID ? observed.etcdMembers : (sourceQuorumAnswer(observed)?.etcdMembers ?? []);
 
 /** The members that another EtcdCluster has added to the source. */
 export const listedRivals = (observed: Observation): EtcdMember[] => rivalMembers(observed, allListed(observed));
 
 /** The source's members, as etcd lists them. */
-export function listedOf(observed: Observation): EtcdMember[] {
+export function listedSourceMembers(observed: Observation): EtcdMember[] {
   if (observed.clusterID) return observed.members.filter(isSource).flatMap(({ etcdMember }) => etcdMember ?? []);
   const rivals = listedRivals(observed);
   return allListed(observed).filter((member) => !rivals.includes(member));
 }
 
-export const nameOf = ({ name, id }: EtcdMember): string => name || id;
+export const nameOrID = ({ name, id }: EtcdMember): string => name || id;
 
-export const peerURLsOf = (observed: Observation): string[] => listedOf(observed).flatMap(({ peerURLs }) => peerURLs);
+export const sourcePeerURLs = (observed: Observation): string[] =>
+  listedSourceMembers(observed).flatMap(({ peerURLs }) => peerURLs);
 
 /** The members' own client URLs. A URL that several members advertise is a Service's, and is left out. */
 export function memberClientURLs(observed: Observation): string[] {
-  const urls = listedOf(observed).flatMap(({ clientURLs = [] }) => clientURLs);
+  const urls = listedSourceMembers(observed).flatMap(({ clientURLs = [] }) => clientURLs);
   return urls.filter((url) => /^https?:/.test(url) && urls.indexOf(url) === urls.lastIndexOf(url));
 }
 
 /** The ordinal of the Pod that a member runs in, by its name or else by the host of its peer URL. */
-export function ordinalIn(statefulSet: string, { name, peerURLs }: EtcdMember): number | undefined {
+export function statefulSetOrdinal(statefulSet: string, { name, peerURLs }: EtcdMember): number | undefined {
   const names = [name, ...peerURLs.map((url) => /\/\/([^.:]+)/.exec(url)?.[1] ?? "")];
-  return names.map((each) => ordinalOf(statefulSet, each)).find((ordinal) => ordinal !== undefined);
+  return names.map((each) => parseOrdinal(statefulSet, each)).find((ordinal) => ordinal !== undefined);
 }
 
 /** The ports of the Service that lead to etcd's client port. */
-export function clientPortsOf(observed: Observation, { ports }: Pick<Service, "ports">): Service["ports"] {
+export function serviceClientPorts(observed: Observation, { ports }: Pick<Service, "ports">): Service["ports"] {
   const urls = [
     ...observed.sourceProbes.map(([url]) => url),
-    ...listedOf(observed).flatMap(({ clientURLs = [] }) => clientURLs),
+    ...listedSourceMembers(observed).flatMap(({ clientURLs = [] }) => clientURLs),
   ];
   const numbers = [PORTS.client, ...urls.map((url) => Number(/:(\d+)\/?$/.exec(url)?.[1]))];
   return ports.filter(
@@ -61,5 +62,5 @@ export function clientPortsOf(observed: Observation, { ports }: Pick<Service, "p
 }
 
 /** Whether the Service selects quorate's members. */
-export const isTurned = ({ cluster }: Observation, { selector }: Pick<Service, "selector">): boolean =>
-  isDeepStrictEqual(selector, servingSelectorOf(cluster));
+export const isSwitched = ({ cluster }: Observation, { selector }: Pick<Service, "selector">): boolean =>
+  isDeepStrictEqual(selector, servingSelector(cluster));

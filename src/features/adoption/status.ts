@@ -1,39 +1,42 @@
-import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { conditionFalse, conditionTrue, type Verdict } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
-import { adoptionOf, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
+import { activeAdoption, isBeforeCutover, isWithdrawing } from "../../cluster/source.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Plan, Progress } from "../../plan/proposal.js";
-import { underWayOf } from "../../plan/refusals.js";
-import { holdForSource } from "./begin.js";
+import { progressWithRefusals } from "../../plan/refusals.js";
+import { blockForSource } from "./begin.js";
 import { isCutoverAbandoned, missingSourceQuorum } from "./undo-cutover.js";
-import { withoutQuorum } from "./withdraw.js";
+import { noSourceQuorumMessage } from "./withdraw.js";
 
 function activeVerdict(observed: Observation, underWay: Progress[]): Verdict {
   const [first] = underWay;
   const activity = first ? ` ${first.message}` : "";
-  const rival = adoptionOf(observed)?.yieldsTo;
-  if (!observed.hasQuorum) return fails("SourceUnreachable", withoutQuorum(observed));
+  const rival = activeAdoption(observed)?.yieldsTo;
+  if (!observed.hasQuorum) return conditionFalse("SourceUnreachable", noSourceQuorumMessage(observed));
   if (rival)
-    return fails(
+    return conditionFalse(
       "SourceUnfit",
       `The EtcdCluster ${rival} is adopting the same source, so this one leaves it.${activity}`,
     );
   if (isWithdrawing(observed)) {
     const next = missingSourceQuorum(observed) ?? first?.message ?? "";
-    return fails(
+    return conditionFalse(
       "Leaving",
       `The adoption is being withdrawn, and quorate's members are leaving the source. ${next}`.trim(),
     );
   }
   if (isCutoverAbandoned(observed))
-    return fails("Leaving", `The deletion waits until the source can serve without quorate's members.${activity}`);
-  if (first?.topic === "Adoption") return fails(first.reason, first.message);
+    return conditionFalse(
+      "Leaving",
+      `The deletion waits until the source can serve without quorate's members.${activity}`,
+    );
+  if (first?.topic === "Adoption") return conditionFalse(first.reason, first.message);
   return isBeforeCutover(observed)
-    ? fails(
+    ? conditionFalse(
         "Joining",
         `quorate's members join cluster ${observed.clusterID}, and the source's members stay the majority.${activity}`,
       )
-    : fails("CuttingOver", `The cutover is under way.${activity}`);
+    : conditionFalse("CuttingOver", `The cutover is under way.${activity}`);
 }
 
 function withEditNote(observed: Observation, verdict: Verdict): Verdict {
@@ -50,18 +53,24 @@ function withSecretNote({ cluster, withdrawal }: Observation, verdict: Verdict):
 }
 
 function adoptedVerdict(observed: Observation, plan: Plan): Verdict {
-  const blocked = holdForSource(observed)?.progress;
-  if (blocked) return fails(blocked.reason, blocked.message);
-  if (adoptionOf(observed))
-    return withSecretNote(observed, withEditNote(observed, activeVerdict(observed, underWayOf(observed, plan))));
+  const blocked = blockForSource(observed)?.progress;
+  if (blocked) return conditionFalse(blocked.reason, blocked.message);
+  if (activeAdoption(observed))
+    return withSecretNote(
+      observed,
+      withEditNote(observed, activeVerdict(observed, progressWithRefusals(observed, plan))),
+    );
   if (observed.storedState.adoption?.stage === "Adopted")
-    return holds("Adopted", "The source's members have left. Their volumes are kept until you delete them.");
+    return conditionTrue("Adopted", "The source's members have left. Their volumes are kept until you delete them.");
   return observed.spec.adopt
-    ? fails("AdoptIgnored", "spec.adopt is used only by a cluster that has no data, and this cluster has data.")
-    : holds("NotNeeded", "spec.adopt is not set.");
+    ? conditionFalse(
+        "AdoptIgnored",
+        "spec.adopt is used only by a cluster that has no data, and this cluster has data.",
+      )
+    : conditionTrue("NotNeeded", "spec.adopt is not set.");
 }
 
 export function adoptionStatus(observed: Observation, plan: Plan): FeatureStatus {
   const verdict = adoptedVerdict(observed, plan);
-  return { conditions: { Adopted: verdict }, notReady: adoptionOf(observed) && verdict };
+  return { conditions: { Adopted: verdict }, notReady: activeAdoption(observed) && verdict };
 }

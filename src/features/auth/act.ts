@@ -2,7 +2,7 @@ import { writeStoredState } from "../../cluster/act.js";
 import { leaderClient, type Context } from "../../cluster/context.js";
 import type { ClusterEvent } from "../../plan/step.js";
 import { describeDisabling, describeUserChanges, type UserDigest } from "./events.js";
-import { userListOf, type UserList } from "./observe.js";
+import { readUserList, type UserList } from "./observe.js";
 
 async function disable(context: Context): Promise<string> {
   const { storedState } = context.observed;
@@ -26,7 +26,7 @@ async function enable(context: Context, { accounts, keep, users, digests: wanted
 }
 
 export async function applyUsers(context: Context): Promise<{ events: ClusterEvent[] }> {
-  const list = await userListOf(context);
+  const list = await readUserList(context);
   const message = await (list ? enable(context, list) : disable(context));
   return { events: [{ reason: "UsersApplied", message }] };
 }

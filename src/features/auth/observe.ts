@@ -1,11 +1,11 @@
 /** Computes the accounts that etcd should have. Passwords never enter the Observation. */
 import { createHmac } from "node:crypto";
 import type { Context } from "../../cluster/context.js";
-import { tokenKeyOf } from "../../cluster/observe/credentials.js";
-import { passwordsOf } from "../../cluster/observe/passwords.js";
-import { takenNamesOf, type Users } from "../../cluster/users.js";
+import { readTokenKey } from "../../cluster/observe/credentials.js";
+import { readPasswords } from "../../cluster/observe/passwords.js";
+import { takenUserNames, type Users } from "../../cluster/users.js";
 import type { Account } from "../../etcd/accounts.js";
-import { contentOf } from "../../kube/secret.js";
+import { secretValues } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
 import type { UserDigest } from "./events.js";
 
@@ -20,24 +20,24 @@ export interface UserList {
 }
 
 /** etcd gets the passwords from the users' own Secrets, so a Secret is never behind etcd. */
-export async function userListOf({ observed, owned, objects, details }: Context): Promise<UserList | undefined> {
+export async function readUserList({ observed, owned, objects, details }: Context): Promise<UserList | undefined> {
   const { cluster, clusterID } = observed;
   const orders = owned.secrets;
   const secrets = objects.Secret;
   const { enabled, takeOver } = cluster.spec.auth;
   if (!enabled) return undefined;
-  const passwords = await passwordsOf(cluster.namespace, orders, details);
-  const tokenKey = tokenKeyOf(cluster.name, secrets);
+  const passwords = await readPasswords(cluster.namespace, orders, details);
+  const tokenKey = readTokenKey(cluster.name, secrets);
   const logins = orders.filter(({ texts }) => texts.username);
   const unusable = logins.filter(({ name }) => passwords[name]?.problem && !named(secrets, name));
   const usable = logins.filter((order) => !unusable.includes(order));
   const accounts = usable.map(({ name, texts: { username = "" } }) => ({
     name: username,
-    password: contentOf(named(secrets, name)).password,
+    password: secretValues(named(secrets, name)).password,
     permissions: cluster.spec.auth.users?.find((user) => user.name === username)?.permissions ?? [],
   }));
   const isWritten = usable.every(
-    ({ password, user = "" }, i) => !password || accounts[i]?.password || takenNamesOf(observed).includes(user),
+    ({ password, user = "" }, i) => !password || accounts[i]?.password || takenUserNames(observed).includes(user),
   );
   // The digests are keyed, because the stored state is not a Secret.
   const digest = (value: unknown): string | undefined =>

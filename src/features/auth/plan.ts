@@ -1,7 +1,7 @@
 /** Reading or writing etcd's users goes through the Raft log, so it is done only when the desired users change. */
 import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { votersOf } from "../../member/facts/roles.js";
+import { ownVoters } from "../../member/facts/roles.js";
 import type { StateChange } from "../../plan/intent.js";
 import type { SafeStep } from "../../plan/step.js";
 
@@ -9,7 +9,7 @@ import type { SafeStep } from "../../plan/step.js";
 export function noteAuth(observed: Observation): StateChange | undefined {
   const { storedState, hasQuorum, current } = observed;
   if (storedState.users || !hasQuorum || !observed.spec.auth.enabled || !current?.template.tokens) return undefined;
-  return allows(observed, "enablingAuth") && votersOf(observed).every(({ revision }) => revision?.template.tokens)
+  return allows(observed, "enablingAuth") && ownVoters(observed).every(({ revision }) => revision?.template.tokens)
     ? { change: { users: { taken: [] } } }
     : undefined;
 }

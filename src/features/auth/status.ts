@@ -1,23 +1,26 @@
-import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { conditionFalse, conditionTrue, type Verdict } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import { isChange } from "../../member/status/readiness.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Plan } from "../../plan/proposal.js";
-import { refusedOf } from "../../plan/refusals.js";
+import { refusedSteps } from "../../plan/refusals.js";
 import { areUsersApplied } from "./plan.js";
 
 function usersVerdict(observed: Observation, plan: Plan): Verdict {
   const { storedState, users } = observed;
   const { enabled } = observed.spec.auth;
-  if (!enabled && !storedState.users) return holds("NotNeeded", "spec.auth.enabled is false.");
+  if (!enabled && !storedState.users) return conditionTrue("NotNeeded", "spec.auth.enabled is false.");
   if (!storedState.users)
-    return fails("UsersPending", "Authentication will be turned on once every member runs with signed tokens.");
+    return conditionFalse(
+      "UsersPending",
+      "Authentication will be turned on once every member runs with signed tokens.",
+    );
   if (!enabled || !areUsersApplied(observed)) {
-    const refusal = refusedOf(observed, plan).find(({ step }) => step.kind === "ApplyUsers");
+    const refusal = refusedSteps(observed, plan).find(({ step }) => step.kind === "ApplyUsers");
     const obstacle = refusal
       ? `${refusal.by} refused them: ${refusal.message}`
       : "This needs their Secrets and a quorum";
-    return fails("UsersPending", `The users are being applied. ${obstacle}.`);
+    return conditionFalse("UsersPending", `The users are being applied. ${obstacle}.`);
   }
   const taken = storedState.users.taken.map(
     (name) =>
@@ -26,8 +29,8 @@ function usersVerdict(observed: Observation, plan: Plan): Verdict {
   const problems = [...(users?.problems ?? []), ...taken];
   const warning = storedState.tls ? "" : " TLS is off, so passwords and tokens are sent in the clear.";
   return problems.length > 0
-    ? fails("UserInvalid", `Authentication is on, but ${problems.join("; ")}.${warning}`)
-    : holds("UsersApplied", `Authentication is on, with the users of the spec.${warning}`);
+    ? conditionFalse("UserInvalid", `Authentication is on, but ${problems.join("; ")}.${warning}`)
+    : conditionTrue("UsersApplied", `Authentication is on, with the users of the spec.${warning}`);
 }
 
 /**

@@ -3,27 +3,34 @@ import type { BackupStatus } from "../../api/backup.js";
 import type { Destination } from "../../api/destination.js";
 import { ANNOTATIONS, API_VERSION, BACKUP_KIND, LABELS } from "../../api/names.js";
 import type { Template } from "../../api/spec.js";
-import { timeOf } from "../../api/time.js";
+import { formatTime } from "../../api/time.js";
 import { setFinalizer } from "../../cluster/act.js";
 import type { Cluster } from "../../cluster/facts.js";
-import { keptAnnotationsFor, keptMetadata } from "../../cluster/objects/metadata.js";
-import { readCluster, revisionsOf } from "../../cluster/observe/cluster.js";
+import { withKeepAnnotations, keptMetadata } from "../../cluster/objects/metadata.js";
+import { readCluster, readRevisions } from "../../cluster/observe/cluster.js";
 import { readPod } from "../../cluster/observe/pod.js";
-import { readClaim } from "../../cluster/observe/pvc.js";
-import { placeOf, type KubeApi } from "../../kube/api.js";
+import { readPVC } from "../../cluster/observe/pvc.js";
+import { objectRef, type KubeApi } from "../../kube/api.js";
 import { KubeError } from "../../kube/errors.js";
 import { KubeObject, type Kind } from "../../kube/kinds.js";
 import { named, type Objects } from "../../kube/store.js";
 import type { Backup } from "./facts.js";
-import { accessOf, backupJobName, backupJobOf, UNFIT_VOLUME, workPVCManifest, type BackupOrder } from "./job.js";
+import {
+  memberAccessVariables,
+  backupJobName,
+  backupJobOrder,
+  UNFIT_VOLUME,
+  workPVCManifest,
+  type BackupOrder,
+} from "./job.js";
 import type { BackupStep } from "./model.js";
 import type { BackupContext } from "./observe.js";
 import { whyNotForBackups } from "./prerequisites.js";
-import { shipperOrderOf } from "./shipper/pod.js";
+import { shipperOrder } from "./shipper/pod.js";
 
 function memberTemplate(objects: Objects, member: string): Template | undefined {
-  const claim = named(objects.PersistentVolumeClaim, member);
-  return claim && revisionsOf(objects.ControllerRevision)[readClaim(claim).revision ?? ""];
+  const pvc = named(objects.PersistentVolumeClaim, member);
+  return pvc && readRevisions(objects.ControllerRevision)[readPVC(pvc).revision ?? ""];
 }
 
 async function refuseMemberVolume(api: KubeApi, namespace: string, destination?: Destination): Promise<void> {
@@ -36,7 +43,7 @@ async function refuseMemberVolume(api: KubeApi, namespace: string, destination?:
 async function startShipper({ api, jobs }: BackupContext, objects: Objects): Promise<void> {
   const { namespace, spec } = readCluster(objects.cluster);
   await refuseMemberVolume(api, namespace, spec.backup?.destination);
-  await jobs.startPod(await shipperOrderOf(jobs, objects));
+  await jobs.startPod(await shipperOrder(jobs, objects));
 }
 
 /** Checks the owner reference first: a status can be copied or edited, so a name in it does not prove ownership. */
@@ -56,11 +63,11 @@ async function prepareSaving(
   await refuseMemberVolume(api, owner.namespace, destination);
   if (workPVC) {
     const manifest = workPVCManifest(order, cluster, workPVC);
-    const exists = await api.get(placeOf("PersistentVolumeClaim", manifest));
+    const exists = await api.get(objectRef("PersistentVolumeClaim", manifest));
     if (!exists) await api.create("PersistentVolumeClaim", manifest);
   }
   const pod = named(objects.Pod, member);
-  return accessOf(cluster, member, pod && readPod(pod));
+  return memberAccessVariables(cluster, member, pod && readPod(pod));
 }
 
 async function startJob(
@@ -71,7 +78,7 @@ async function startJob(
   const { api, jobs, objects } = context;
   const status: Partial<BackupStatus> = backup.status ?? {};
   // The cache may be stale: the backup may have finished already, which would explain why its Job is gone.
-  const live = task.kind === "Delete" ? object : await api.get(placeOf("EtcdBackup", object));
+  const live = task.kind === "Delete" ? object : await api.get(objectRef("EtcdBackup", object));
   if (live?.metadata.resourceVersion !== object.metadata.resourceVersion) return;
   const order = {
     owner: object.metadata,
@@ -82,7 +89,7 @@ async function startJob(
     image: await jobs.agentImage(),
   };
   const access = task.kind === "Save" ? await prepareSaving(context, order, status) : [];
-  await jobs.start(backupJobOf({ ...order, access }, task));
+  await jobs.start(backupJobOrder({ ...order, access }, task));
 }
 
 /** The EtcdBackup has no owner, so that it outlives the cluster, as its file does. */
@@ -93,8 +100,8 @@ export function backupManifest(
   const metadata = keptMetadata(cluster, name);
   const annotations = {
     ...metadata.annotations,
-    ...(slot && { [ANNOTATIONS.due]: timeOf(slot.due), [ANNOTATIONS.schedule]: slot.schedule }),
-    ...(slot?.missed && { [ANNOTATIONS.missed]: timeOf(slot.missed) }),
+    ...(slot && { [ANNOTATIONS.due]: formatTime(slot.due), [ANNOTATIONS.schedule]: slot.schedule }),
+    ...(slot?.missed && { [ANNOTATIONS.missed]: formatTime(slot.missed) }),
     ...(madeFor && { [ANNOTATIONS.madeFor]: madeFor }),
   };
   return {
@@ -114,13 +121,13 @@ export async function actOnBackup(context: BackupContext, step: BackupStep): Pro
   const object = named(backups, step.backup.name);
   if (!object) return undefined;
   const { metadata } = object;
-  const place = placeOf("EtcdBackup", object);
+  const place = objectRef("EtcdBackup", object);
   switch (step.kind) {
     case "DeleteBackup":
       return api.delete("EtcdBackup", object);
     case "Annotate":
       return api.merge(place, {
-        metadata: { resourceVersion: metadata.resourceVersion, annotations: keptAnnotationsFor(metadata.annotations) },
+        metadata: { resourceVersion: metadata.resourceVersion, annotations: withKeepAnnotations(metadata.annotations) },
       });
     case "SetFinalizer":
       return setFinalizer(api, "EtcdBackup", object, { isPresent: step.isPresent });

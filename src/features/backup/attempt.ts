@@ -4,20 +4,20 @@
  */
 import { posix } from "node:path";
 import type { BackupStatus } from "../../api/backup.js";
-import { Saved, stampIn } from "../../api/backup-task.js";
-import { urlOf } from "../../api/destination.js";
+import { Saved, stampFromKey } from "../../api/backup-task.js";
+import { storeURL } from "../../api/destination.js";
 import { parseJSON } from "../../api/json.js";
-import { ordinalOf } from "../../api/names.js";
-import { timeOf } from "../../api/time.js";
+import { parseOrdinal } from "../../api/names.js";
+import { formatTime } from "../../api/time.js";
 import type { Cluster, Job } from "../../cluster/facts.js";
 import type { Refusal } from "./model.js";
-import { choose, whyNothingMayBeWritten } from "./choice.js";
+import { choose, encryptionProblem } from "./choice.js";
 import type { Backup } from "./facts.js";
 import { workPVCName } from "./job.js";
 import type { BackupStep, ObservedBackup, ObservedBackups } from "./model.js";
 import { attemptEnded, fail, report, retry, RETRY_MS, START_MS } from "./report.js";
 import { isPrunable } from "./schedule.js";
-import { clusterIDIn, savingTask } from "./task.js";
+import { clusterIDFromKey, savingTask } from "./task.js";
 
 /** The deadline of a step whose Job cannot be read. A Pod that can be read has its own deadline of six hours. */
 const STEP_MS = 6 * 3_600_000 + 2 * START_MS;
@@ -27,7 +27,10 @@ export const currentJobKind = ({ status }: Backup): "Save" | "Verify" =>
 
 const timeInStep = ({ status }: Backup, now: number): number =>
   now - Date.parse(status?.stepTime ?? status?.startTime ?? "");
-const enterStep = (step: BackupStatus["step"], now: number): Partial<BackupStatus> => ({ step, stepTime: timeOf(now) });
+const enterStep = (step: BackupStatus["step"], now: number): Partial<BackupStatus> => ({
+  step,
+  stepTime: formatTime(now),
+});
 
 export function begin(observed: ObservedBackups, backup: ObservedBackup, since: number): BackupStep[] {
   const { now, cluster } = observed;
@@ -42,7 +45,7 @@ export function begin(observed: ObservedBackups, backup: ObservedBackup, since: 
   }
   const end = Math.max(since + choice.patienceMs, Date.parse(deadline) || 0);
   if (now >= end) return fail(observed, backup, choice.message);
-  return report(backup, { message: `${choice.message}. The backup fails at ${timeOf(end)}.` });
+  return report(backup, { message: `${choice.message}. The backup fails at ${formatTime(end)}.` });
 }
 
 /** Deletes the EtcdBackups of pruned files before it reports success, so that none refers to a missing file. */
@@ -52,17 +55,17 @@ function succeed(
   { pruned = [], warning = "", ...measures }: Saved,
 ): BackupStep[] {
   const { destination = {}, key = "" } = backup.status ?? {};
-  const url = urlOf(destination, key);
+  const url = storeURL(destination, key);
   const isPruned = ({ status }: Backup): boolean =>
     status?.phase === "Succeeded" &&
-    posix.dirname(urlOf(status.destination ?? {}, status.key ?? "")) === posix.dirname(url) &&
-    pruned.some(([first, last]) => first <= stampIn(status.key ?? "") && stampIn(status.key ?? "") <= last);
+    posix.dirname(storeURL(status.destination ?? {}, status.key ?? "")) === posix.dirname(url) &&
+    pruned.some(([first, last]) => first <= stampFromKey(status.key ?? "") && stampFromKey(status.key ?? "") <= last);
   const event = {
     reason: "BackupSucceeded",
     message: `The backup ${backup.name} is verified, at ${url}. ${warning}`.trim(),
     series: "",
   } as const;
-  const end = { url, completionTime: timeOf(now), message: warning, ...attemptEnded(backup) };
+  const end = { url, completionTime: formatTime(now), message: warning, ...attemptEnded(backup) };
   return [
     ...backups
       .filter(isPrunable)
@@ -74,12 +77,12 @@ function succeed(
 
 /** Returns why the choices recorded in the status no longer match the cluster. */
 function whyOutdated({ spec, lastStatus }: Cluster, status: BackupStatus): string | undefined {
-  if (lastStatus?.clusterID && lastStatus.clusterID !== clusterIDIn(status.key ?? ""))
+  if (lastStatus?.clusterID && lastStatus.clusterID !== clusterIDFromKey(status.key ?? ""))
     return "the cluster ID has changed";
   if (status.step !== "Saving" && status.step !== undefined) return undefined;
   if (spec.backup?.encryption && !status.recipients) return "encryption was turned on";
   if (spec.backup?.verify === "Restore" && !status.workPVC) return "spec.backup.verify has changed";
-  return whyNothingMayBeWritten(spec.backup);
+  return encryptionProblem(spec.backup);
 }
 
 /** Returns why this attempt stops waiting for its missing Job. */
@@ -104,7 +107,7 @@ function startJob(observed: ObservedBackups, backup: ObservedBackup, refusal?: R
   const { destination, key, member = "" } = status ?? {};
   if (refusal?.kind === "Final") return fail(observed, backup, refusal.message);
   if (!cluster || !status || !destination || !key) return fail(observed, backup, "its cluster was deleted");
-  if (ordinalOf(cluster.name, member) === undefined)
+  if (parseOrdinal(cluster.name, member) === undefined)
     return fail(observed, backup, `${member} is not a member of ${cluster.name}`);
   const cause = whyOutdated(cluster, status) ?? whyNoJob(backup, now, refusal);
   if (cause) return retry(observed, backup, cause);
@@ -145,7 +148,7 @@ export function follow(observed: ObservedBackups, backup: ObservedBackup, refusa
   }
   if (!job) return startJob(observed, backup, refusal);
   // The request that created the Job of an earlier attempt can commit late.
-  if (job.inputs && job.inputs !== stampIn(status?.key ?? ""))
+  if (job.inputs && job.inputs !== stampFromKey(status?.key ?? ""))
     return timeInStep(backup, observed.now) > START_MS
       ? retry(observed, backup, "the Job of an earlier attempt cannot be deleted")
       : [{ kind: "DeleteJob", backup, task: currentJobKind(backup) }];

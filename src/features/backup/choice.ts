@@ -1,9 +1,9 @@
 /** Chooses a backup's destination, and the member that it is taken from. */
 import type { BackupPolicy, BackupSpec, BackupStatus } from "../../api/backup.js";
-import { folderOf } from "../../api/destination.js";
+import { backupFolder } from "../../api/destination.js";
 import type { Status } from "../../api/status.js";
-import { timeOf } from "../../api/time.js";
-import { minorOf } from "../../api/version.js";
+import { formatTime } from "../../api/time.js";
+import { minorVersion } from "../../api/version.js";
 import type { Cluster } from "../../cluster/facts.js";
 
 export type Choice =
@@ -17,7 +17,7 @@ export type Choice =
  */
 const PATIENCE_MS = { forCreation: 600_000, forHealth: 45_000, forAgreement: 6 * 3_600_000 };
 
-export const stampOf = (time: number): string => timeOf(time).replaceAll(/[-:]/g, "");
+export const fileStamp = (time: number): string => formatTime(time).replaceAll(/[-:]/g, "");
 
 /**
  * Prefers the lowest minor version, because a snapshot of a higher one is useless after a downgrade or a rollback.
@@ -25,13 +25,13 @@ export const stampOf = (time: number): string => timeOf(time).replaceAll(/[-:]/g
  */
 function chooseMember({ members }: Status): string | undefined {
   const healthy = members.filter(({ state, reason }) => state === "Voter" && !reason);
-  const lowest = Math.min(...healthy.flatMap(({ version }) => (version ? minorOf(version) : [])));
-  const fit = healthy.filter(({ version }) => lowest === Infinity || (version && minorOf(version) === lowest));
+  const lowest = Math.min(...healthy.flatMap(({ version }) => (version ? minorVersion(version) : [])));
+  const fit = healthy.filter(({ version }) => lowest === Infinity || (version && minorVersion(version) === lowest));
   return (fit.find(({ role }) => role === "follower") ?? fit[0])?.name;
 }
 
 /** Returns the file extension, which says how files are compressed and encrypted, and the keys to encrypt them to. */
-export function packingOf(policy: BackupPolicy | undefined): { ending: string; recipients?: string[] } {
+export function filePacking(policy: BackupPolicy | undefined): { ending: string; recipients?: string[] } {
   const recipients = policy?.encryption?.recipients?.map((each) => each.trim()) ?? [];
   const compressed = policy?.compression === "Gzip" ? ".gz" : "";
   return recipients.length > 0 ? { ending: `${compressed}.age`, recipients } : { ending: compressed };
@@ -44,9 +44,9 @@ const EXAMPLE_RECIPIENT = "age1lfrpwj4sfc8zgwzsuvjfsp20v0c25wdwvmkuw3y4a2kasd3xw
  * Returns why neither a backup nor the shipper may write under this policy: files would be unencrypted, or impossible
  * to decrypt.
  */
-export function whyNothingMayBeWritten(policy: BackupPolicy | undefined): string | undefined {
+export function encryptionProblem(policy: BackupPolicy | undefined): string | undefined {
   if (!policy?.encryption) return undefined;
-  const { recipients = [] } = packingOf(policy);
+  const { recipients = [] } = filePacking(policy);
   if (recipients.some((recipient) => recipient !== EXAMPLE_RECIPIENT)) return undefined;
   return recipients.length === 0
     ? "spec.backup.encryption has no recipients, and quorate will not write plaintext. Add the public key that age-keygen -y prints, or remove encryption"
@@ -67,7 +67,7 @@ export function choose(
       "The backup has no destination. Set spec.destination, or spec.backup.destination in its EtcdCluster",
       0,
     );
-  const refusal = whyNothingMayBeWritten(cluster.spec.backup);
+  const refusal = encryptionProblem(cluster.spec.backup);
   if (refusal) return wait(refusal, 0);
   if (!status?.clusterID) return wait("The cluster has not started yet", PATIENCE_MS.forCreation);
   // A member with suspect data looks as healthy as any other, and its backup could cause a good backup to be pruned.
@@ -76,8 +76,8 @@ export function choose(
   const member = chooseMember(status);
   if (!member)
     return wait(`The cluster has no healthy voter to take a snapshot from (${status.reason})`, PATIENCE_MS.forHealth);
-  const { ending, recipients } = packingOf(cluster.spec.backup);
-  const key = `${folderOf(destination, cluster)}/${status.clusterID}/${stampOf(now)}.db${ending}`;
+  const { ending, recipients } = filePacking(cluster.spec.backup);
+  const key = `${backupFolder(destination, cluster)}/${status.clusterID}/${fileStamp(now)}.db${ending}`;
   const message = `Saving a snapshot of ${member}.`;
   return {
     kind: "Start",
@@ -85,7 +85,7 @@ export function choose(
       phase: "Running",
       message,
       member,
-      startTime: timeOf(now),
+      startTime: formatTime(now),
       destination,
       key,
       recipients,

@@ -1,36 +1,36 @@
-import { clusterKeyOf } from "../../kube/store.js";
+import { owningClusterKey } from "../../kube/store.js";
 import type { Feature } from "../../plan/feature.js";
 import { propose } from "../../plan/proposal.js";
 import { backupManifest } from "./act.js";
 import { oldestFirst, readBackup } from "./observe.js";
 import { destinationProblem } from "./prerequisites.js";
-import { shippingIn } from "./shipper/observe.js";
-import { windowOf } from "./shipper/status.js";
-import { backupVerdictOf } from "./status.js";
-import { upgradeHoldOf, upgradeSteps } from "./upgrade.js";
+import { shippingByCluster } from "./shipper/observe.js";
+import { recoverableWindow } from "./shipper/status.js";
+import { backupVerdict } from "./status.js";
+import { upgradeBlocker, upgradeSteps } from "./upgrade.js";
 
 /** Backups have their own loop. The cluster's loop reports on them, and requests one before an upgrade. */
 export const backups = {
   name: "the backups",
   condition: "BackupReady",
   async observe({ api, store, objects, observed }) {
-    const key = clusterKeyOf("EtcdCluster", objects.cluster);
+    const key = owningClusterKey("EtcdCluster", objects.cluster);
     const backups = oldestFirst(store.backups(key)).map(readBackup);
     return {
       backups,
-      shipping: shippingIn(store).get(key),
-      rolloutHold: upgradeHoldOf(observed, backups),
+      shipping: shippingByCluster(store).get(key),
+      rolloutHold: upgradeBlocker(observed, backups),
       destinationProblem: await destinationProblem(api, observed.cluster),
     };
   },
-  whenUnobserved: (observed) => ({ rolloutHold: upgradeHoldOf(observed, []) }),
+  whenUnobserved: (observed) => ({ rolloutHold: upgradeBlocker(observed, []) }),
   proposals: (observed) => propose("Upkeep", upgradeSteps(observed)),
   act: {
     CreateBackup: async ({ api, observed }, step) =>
       void (await api.create("EtcdBackup", backupManifest(observed.cluster, step))),
   },
   status: (observed) => ({
-    conditions: { BackupReady: backupVerdictOf(observed) },
-    fields: { backup: windowOf(observed) },
+    conditions: { BackupReady: backupVerdict(observed) },
+    fields: { backup: recoverableWindow(observed) },
   }),
 } satisfies Feature;

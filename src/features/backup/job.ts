@@ -1,21 +1,21 @@
 /** The Jobs that save an EtcdBackup's file, restore it as a test, and delete it. */
 import type { V1EnvVar, V1OwnerReference, V1PersistentVolumeClaim } from "@kubernetes/client-node";
 import { VARIABLES, WORK_PATH, type AgentTaskOf } from "../../api/agent-task.js";
-import { stampIn } from "../../api/backup-task.js";
+import { stampFromKey } from "../../api/backup-task.js";
 import { validMetadata } from "../../api/checks.js";
 import { digest } from "../../api/digest.js";
 import { ANNOTATIONS, API_VERSION, BACKUP_KIND, clientName, memberSecretName } from "../../api/names.js";
 import type { PodSpec, UserMetadata } from "../../api/pod-template.js";
 import type { Template } from "../../api/spec.js";
 import type { Cluster, Pod } from "../../cluster/facts.js";
-import { userMetadataOf } from "../../cluster/objects/metadata.js";
+import { specMetadata } from "../../cluster/objects/metadata.js";
 import { KEYS, TOKEN_KEY } from "../../cluster/objects/secret.js";
-import { copyFlags, copyOf, inWork, unpackOf } from "../../jobs/copy.js";
+import { copyFlags, copyContainer, inWork, unpackContainer } from "../../jobs/copy.js";
 import {
-  agentOf,
+  agentContainer,
   fromSecret,
   RESTORING,
-  sizesFor,
+  candidateSizes,
   storeVolumes,
   withPullSecrets,
   type JobOrder,
@@ -49,7 +49,7 @@ const ownedBy = ({ name, uid }: Owner): V1OwnerReference[] => [
   { apiVersion: API_VERSION, kind: BACKUP_KIND, name, uid },
 ];
 
-export function accessOf(cluster: Cluster, member: string, pod: Pod | undefined): V1EnvVar[] {
+export function memberAccessVariables(cluster: Cluster, member: string, pod: Pod | undefined): V1EnvVar[] {
   const takesTokens = pod?.annotations[ANNOTATIONS.login] !== undefined;
   const parts = runsWithTLS(cluster, pod) ? (["ca", "certificate", "key"] as const) : [];
   return [
@@ -87,7 +87,7 @@ export function workPVCManifest(
   return {
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",
-    metadata: { ...userMetadataOf(cluster, cluster.spec.storage.metadata), ...own },
+    metadata: { ...specMetadata(cluster, cluster.spec.storage.metadata), ...own },
     spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: size } }, storageClassName },
   };
 }
@@ -96,21 +96,21 @@ export function workPVCManifest(
 function podParts(order: BackupOrder, task: BackupTask, pod: PodSpec): JobOrder["parts"] {
   const { image, access, workPVC } = order;
   if (task.kind === "Delete" || !workPVC)
-    return { containers: [agentOf(image, task, pod, { env: access })], volumes: storeVolumes(task) };
+    return { containers: [agentContainer(image, task, pod, { env: access })], volumes: storeVolumes(task) };
   const work = { name: "work", mountPath: WORK_PATH };
   const parts = {
     // An injected sidecar that ignores SIGTERM would keep the PVC attached.
     terminationGracePeriodSeconds: 2,
-    containers: [agentOf(image, task, pod, { env: access, work })],
+    containers: [agentContainer(image, task, pod, { env: access, work })],
     volumes: [{ name: work.name, persistentVolumeClaim: { claimName: workPVC } }, ...storeVolumes(task)],
   };
   if (task.kind === "Save") return parts;
   const asAgent = { ...memberTemplate(order), pod };
-  const copy = copyOf(asAgent, copyFlags({ dataDir: inWork("data") }), [work]);
-  return { ...parts, initContainers: [unpackOf(asAgent, RESTORING, work), copy] };
+  const copy = copyContainer(asAgent, copyFlags({ dataDir: inWork("data") }), [work]);
+  return { ...parts, initContainers: [unpackContainer(asAgent, RESTORING, work), copy] };
 }
 
-export function backupJobOf(order: BackupOrder, task: BackupTask): JobOrder {
+export function backupJobOrder(order: BackupOrder, task: BackupTask): JobOrder {
   const { owner, clusterName, cluster, template } = order;
   const { metadata: podMetadata, spec: pod = {} } = cluster?.spec.backup?.podTemplate ?? {};
   // Without the cluster, use the backup's own labels: the namespace's admission policies are known to accept them.
@@ -122,11 +122,11 @@ export function backupJobOf(order: BackupOrder, task: BackupTask): JobOrder {
       ...inherited,
       namespace: owner.namespace,
       name: backupJobName(owner, task.kind),
-      annotations: { ...inherited.annotations, [ANNOTATIONS.source]: stampIn(task.key) },
+      annotations: { ...inherited.annotations, [ANNOTATIONS.source]: stampFromKey(task.key) },
       ownerReferences: ownedBy(owner),
     },
     podMetadata: validMetadata(inherited, podMetadata),
-    sizes: sizesFor(cluster),
+    sizes: candidateSizes(cluster),
     pod: withPullSecrets(pod, forEtcd),
     parts: podParts(order, task, pod),
   };

@@ -2,14 +2,14 @@
  * The reconcile loop of a cluster's backups. It is separate from the cluster's loop, because a backup outlives its
  * cluster.
  */
-import { hasCode, KubeError, messageOf } from "../../kube/errors.js";
+import { hasCode, KubeError, errorMessage } from "../../kube/errors.js";
 import type { Refusal } from "./model.js";
 import type { ShippingFacts } from "./facts.js";
 import { MEMBER_GONE, UNFIT_VOLUME } from "./job.js";
-import { isLeaving, isOpen, type BackupMemory, type BackupStep, type ObservedBackups } from "./model.js";
+import { isFinalizing, isOpen, type BackupMemory, type BackupStep, type ObservedBackups } from "./model.js";
 import { planBackups } from "./plan.js";
-import { slotsOf } from "./schedule.js";
-import { shipperPollOf, shippingOf } from "./shipper/plan.js";
+import { scheduleSlots } from "./schedule.js";
+import { shipperPollDelay, shippingFacts } from "./shipper/plan.js";
 
 /**
  * Jobs are not watched, so a running Job is polled. Every delay is capped, because timers stop while a machine sleeps.
@@ -23,7 +23,7 @@ function refusalKind(error: unknown): Refusal["kind"] {
 }
 
 function nextScheduledTime({ cluster, now }: ObservedBackups): number | undefined {
-  const slots = cluster && slotsOf(cluster, now);
+  const slots = cluster && scheduleSlots(cluster, now);
   return slots && !("problem" in slots) && slots.next ? slots.next + slots.offset : undefined;
 }
 
@@ -37,18 +37,18 @@ export class BackupLoop {
   constructor(private readonly onError: (error: unknown) => void = () => undefined) {}
 
   /** Runs the steps that are due. Returns the milliseconds until the next reconcile, if one is needed. */
-  async pass(observed: ObservedBackups, act: (step: BackupStep) => Promise<void>): Promise<number | undefined> {
+  async reconcile(observed: ObservedBackups, act: (step: BackupStep) => Promise<void>): Promise<number | undefined> {
     const { steps, turn } = planBackups(observed, this.memory);
     this.memory = { turn, refusals: {} };
     const errors = await this.runSteps(steps, act);
     for (const error of errors) this.onError(error);
     this.failedReconciles = errors.length > 0 ? this.failedReconciles + 1 : 0;
     const shipperTrouble = this.memory.refusals.shipper?.message ?? observed.shipperError;
-    this.shipping = shippingOf(observed, shipperTrouble, this.shipping);
-    const isBusy = observed.backups.some((backup) => isOpen(backup) || isLeaving(backup));
+    this.shipping = shippingFacts(observed, shipperTrouble, this.shipping);
+    const isBusy = observed.backups.some((backup) => isOpen(backup) || isFinalizing(backup));
     if (steps.length > 0 || isBusy || observed.shipperError !== undefined)
       return Math.min(POLL_MS.busy * Math.max(this.failedReconciles, 1), POLL_MS.failing);
-    const next = Math.min(nextScheduledTime(observed) ?? Infinity, observed.now + shipperPollOf(observed));
+    const next = Math.min(nextScheduledTime(observed) ?? Infinity, observed.now + shipperPollDelay(observed));
     return next === Infinity ? undefined : Math.min(Math.max(next - observed.now, 0), POLL_MS.longest);
   }
 
@@ -67,7 +67,7 @@ export class BackupLoop {
         // The cache was stale.
         if (hasCode(error, 404, 409)) continue;
         if (step.kind === "StartJob" || step.kind === "StartShipper")
-          this.memory.refusals[uid ?? "shipper"] = { message: messageOf(error), kind: refusalKind(error) };
+          this.memory.refusals[uid ?? "shipper"] = { message: errorMessage(error), kind: refusalKind(error) };
         else errors.push(error);
       }
     }

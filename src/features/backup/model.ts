@@ -65,7 +65,7 @@ export type BackupStep = { event?: ClusterEvent } & (
 
 export const isRunning = ({ status }: Backup): boolean => status?.phase === "Running";
 
-export const isLeaving = (backup: ObservedBackup): boolean =>
+export const isFinalizing = (backup: ObservedBackup): boolean =>
   backup.isDeleting && backup.hasFinalizer && !isRunning(backup);
 
 export const isOpen = (backup: ObservedBackup): boolean =>

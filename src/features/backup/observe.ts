@@ -1,19 +1,19 @@
 import { BackupSpec, BackupStatus } from "../../api/backup.js";
 import { ANNOTATIONS, FINALIZER } from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";
-import { changesOf, keptAnnotationsFor } from "../../cluster/objects/metadata.js";
+import { changedValues, withKeepAnnotations } from "../../cluster/objects/metadata.js";
 import { readCluster } from "../../cluster/observe/cluster.js";
 import type { Jobs } from "../../jobs/jobs.js";
 import { readJob } from "../../jobs/observe.js";
 import type { KubeApi } from "../../kube/api.js";
-import { messageOf } from "../../kube/errors.js";
+import { errorMessage } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Objects, Store } from "../../kube/store.js";
 import { isUninstalling } from "../../kube/uninstall.js";
 import { currentJobKind } from "./attempt.js";
 import type { Backup } from "./facts.js";
 import { backupJobName } from "./job.js";
-import { isLeaving, isRunning, type ObservedBackup, type ObservedBackups } from "./model.js";
+import { isFinalizing, isRunning, type ObservedBackup, type ObservedBackups } from "./model.js";
 import { observeShipper } from "./shipper/observe.js";
 
 export interface BackupContext {
@@ -55,13 +55,13 @@ async function observeBackup(api: KubeApi, object: KubeObject): Promise<Observed
     isDeleting: metadata.deletionTimestamp !== undefined,
     isOrphaning: metadata.finalizers.includes("orphan"),
     hasFinalizer: metadata.finalizers.includes(FINALIZER),
-    isKept: Object.keys(changesOf(keptAnnotationsFor(metadata.annotations), metadata.annotations)).length === 0,
+    isKept: Object.keys(changedValues(withKeepAnnotations(metadata.annotations), metadata.annotations)).length === 0,
   };
-  const task = isRunning(backup) ? currentJobKind(backup) : isLeaving(backup) && "Delete";
+  const task = isRunning(backup) ? currentJobKind(backup) : isFinalizing(backup) && "Delete";
   if (!task) return backup;
   return readJob(api, metadata, backupJobName(metadata, task)).then(
     (job) => ({ ...backup, job }),
-    (error: unknown) => ({ ...backup, jobError: messageOf(error) }),
+    (error: unknown) => ({ ...backup, jobError: errorMessage(error) }),
   );
 }
 
@@ -73,13 +73,13 @@ export async function observeBackups(context: BackupContext): Promise<ObservedBa
   try {
     observed.shipper = objects && (await observeShipper({ ...context, objects }, backups));
   } catch (error) {
-    observed.shipperError = messageOf(error);
+    observed.shipperError = errorMessage(error);
   }
-  const leaving = backups.filter(isLeaving);
+  const leaving = backups.filter(isFinalizing);
   try {
     observed.isUninstalling = leaving.length > 0 && (await isUninstalling(api, "EtcdBackup"));
   } catch (error) {
-    for (const backup of leaving) backup.jobError = messageOf(error);
+    for (const backup of leaving) backup.jobError = errorMessage(error);
   }
   return { ...observed, now: Date.now() };
 }

@@ -1,10 +1,10 @@
 /** Plans the steps that a cluster's EtcdBackups need. All lasting state of a backup is in its status. */
-import { timeOf } from "../../api/time.js";
+import { formatTime } from "../../api/time.js";
 import { begin, cleanUp, follow } from "./attempt.js";
-import { stampOf } from "./choice.js";
+import { fileStamp } from "./choice.js";
 import { finalize } from "./deletion.js";
 import {
-  isLeaving,
+  isFinalizing,
   isOpen,
   isRunning,
   type BackupMemory,
@@ -13,7 +13,7 @@ import {
   type ObservedBackups,
 } from "./model.js";
 import { report } from "./report.js";
-import { dueSlotOf, isFinished, isOurs, slotsOf } from "./schedule.js";
+import { findDueSlot, isFinished, isCreatedByQuorate, scheduleSlots } from "./schedule.js";
 import { planShipper } from "./shipper/plan.js";
 
 /** A scheduled backup has the cluster's labels and no owner, so a GitOps tool would prune it. */
@@ -21,7 +21,7 @@ function metadataSteps(backup: ObservedBackup): BackupStep[] {
   const isPresent = backup.spec.deletionPolicy === "Delete";
   if (backup.hasFinalizer !== isPresent && !(isPresent && backup.isDeleting))
     return [{ kind: "SetFinalizer", backup, isPresent }];
-  return isOurs(backup) && !backup.isKept ? [{ kind: "Annotate", backup }] : [];
+  return isCreatedByQuorate(backup) && !backup.isKept ? [{ kind: "Annotate", backup }] : [];
 }
 
 /** Enough to show a pattern, and few enough that a permanent fault does not pile up objects. */
@@ -36,13 +36,13 @@ function pruneFailures({ cluster, backups }: ObservedBackups): BackupStep[] {
 }
 
 function schedule({ cluster, backups, now }: ObservedBackups): BackupStep[] {
-  const slots = cluster && !cluster.deleting && slotsOf(cluster, now);
+  const slots = cluster && !cluster.deleting && scheduleSlots(cluster, now);
   if (!slots || "problem" in slots) return [];
-  const slot = dueSlotOf(cluster, slots, backups);
+  const slot = findDueSlot(cluster, slots, backups);
   if (!slot || !backups.every(isFinished)) return [];
   // The name contains the scheduled time, so one time cannot get two backups.
-  const name = `${cluster.name}-${stampOf(slot.due).slice(0, 13).replace("T", "-")}`;
-  const message = `No backup was taken for ${timeOf(slot.missed ?? 0)}. ${name} makes up for it.`;
+  const name = `${cluster.name}-${fileStamp(slot.due).slice(0, 13).replace("T", "-")}`;
+  const message = `No backup was taken for ${formatTime(slot.missed ?? 0)}. ${name} makes up for it.`;
   const event = slot.missed ? ({ reason: "BackupMissed", message, series: "" } as const) : undefined;
   return [{ kind: "CreateBackup", name, slot, event }];
 }
@@ -65,7 +65,7 @@ export function planBackups(
     if (backup === first) return begin(observed, backup, turn?.since ?? observed.now);
     if (isOpen(backup))
       return report(backup, { message: `The backup waits for ${first?.name}: a cluster runs one backup at a time.` });
-    return isLeaving(backup) && backup.spec.deletionPolicy === "Delete" ? finalize(observed, backup, refusal) : [];
+    return isFinalizing(backup) && backup.spec.deletionPolicy === "Delete" ? finalize(observed, backup, refusal) : [];
   };
   // Advancing and cleaning up both write the whole status, so only one of them runs in a reconcile.
   const progress = (backup: ObservedBackup): BackupStep[] => {

@@ -7,8 +7,8 @@ import type { Cluster } from "../../cluster/facts.js";
 import { cachedLookup, type CachedLookup } from "../../cluster/observe/lookups.js";
 import type { KubeApi } from "../../kube/api.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
-import { packingOf, whyNothingMayBeWritten } from "./choice.js";
+import { secretValues } from "../../kube/secret.js";
+import { filePacking, encryptionProblem } from "./choice.js";
 
 /** These objects belong to the user, so no informer caches them. */
 const RECHECK_MS = 10_000;
@@ -44,7 +44,7 @@ async function secretProblem(
   if (!name) return undefined;
   const secret = await api.get({ kind: "Secret", namespace, name });
   if (!secret) return `the Secret ${name} does not exist. Create it, or correct its name in spec.backup.destination`;
-  const content = contentOf(secret);
+  const content = secretValues(secret);
   const missing = keys.find((choices) => !choices.some((key) => content[key]?.trim()));
   if (missing) return `the Secret ${name} has no value for ${missing.join(" or ")}. Add that key`;
   const binary = keys.flat().find((key) => content[key]?.includes("\0"));
@@ -52,7 +52,7 @@ async function secretProblem(
 }
 
 async function recipientProblem(policy: BackupPolicy): Promise<string | undefined> {
-  for (const [i, recipient] of (packingOf(policy).recipients ?? []).entries()) {
+  for (const [i, recipient] of (filePacking(policy).recipients ?? []).entries()) {
     const { Encrypter } = await import("age-encryption");
     try {
       new Encrypter().addRecipient(recipient);
@@ -77,5 +77,5 @@ export async function destinationProblem(api: KubeApi, cluster: Cluster): Promis
     ]);
     return problems.find(Boolean);
   };
-  return whyNothingMayBeWritten(policy) ?? checked(api)(`${uid}/${generation}`, check);
+  return encryptionProblem(policy) ?? checked(api)(`${uid}/${generation}`, check);
 }

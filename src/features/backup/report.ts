@@ -1,9 +1,9 @@
 /** The steps that write an EtcdBackup's status. */
 import { RETRY_SECONDS, type BackupStatus } from "../../api/backup.js";
-import { urlOf } from "../../api/destination.js";
+import { storeURL } from "../../api/destination.js";
 import { digest } from "../../api/digest.js";
-import { timeOf } from "../../api/time.js";
-import { tidy } from "../../cluster/conditions.js";
+import { formatTime } from "../../api/time.js";
+import { tidyMessage } from "../../cluster/conditions.js";
 import type { ClusterEvent } from "../../plan/step.js";
 import type { Backup } from "./facts.js";
 import type { BackupStep, ObservedBackup, ObservedBackups } from "./model.js";
@@ -16,7 +16,7 @@ export const RETRY_MS = 60_000;
 
 export function report(backup: ObservedBackup, change: Partial<BackupStatus>, event?: ClusterEvent): BackupStep[] {
   const merged = { phase: "Pending" as const, message: "", ...backup.status, ...change };
-  const status = { ...merged, message: tidy(merged.message) };
+  const status = { ...merged, message: tidyMessage(merged.message) };
   return digest(status) === digest(backup.status ?? {}) ? [] : [{ kind: "WriteStatus", backup, status, event }];
 }
 
@@ -29,7 +29,9 @@ export const attemptEnded = ({ status }: Backup): Pick<BackupStatus, "step"> => 
 });
 
 function describeFailure({ status }: Backup, cause: string): string {
-  return status?.destination ? `Saving ${status.member} to ${urlOf(status.destination, "")}: ${cause}.` : `${cause}.`;
+  return status?.destination
+    ? `Saving ${status.member} to ${storeURL(status.destination, "")}: ${cause}.`
+    : `${cause}.`;
 }
 
 export function fail({ now }: ObservedBackups, backup: ObservedBackup, cause: string): BackupStep[] {
@@ -39,7 +41,7 @@ export function fail({ now }: ObservedBackups, backup: ObservedBackup, cause: st
     message: `The backup ${backup.name} failed. ${message}`,
     series: "",
   } as const;
-  const end = { key: undefined, retryTime: undefined, completionTime: timeOf(now), ...attemptEnded(backup) };
+  const end = { key: undefined, retryTime: undefined, completionTime: formatTime(now), ...attemptEnded(backup) };
   return report(backup, { phase: "Failed", message, ...end }, event);
 }
 
@@ -49,11 +51,11 @@ export function fail({ now }: ObservedBackups, backup: ObservedBackup, cause: st
 export function retry(observed: ObservedBackups, backup: ObservedBackup, cause: string): BackupStep[] {
   const { now, cluster } = observed;
   const limit = (cluster?.spec.backup?.retrySeconds ?? RETRY_SECONDS) * 1000;
-  const { attempts = 0, deadline = timeOf(now + limit) } = backup.status ?? {};
+  const { attempts = 0, deadline = formatTime(now + limit) } = backup.status ?? {};
   const due = now + Math.min(FIRST_RETRY_MS * 2 ** attempts, RETRY_MS);
   if (due > Date.parse(deadline))
     return fail(observed, backup, attempts > 0 ? `${cause} (attempt ${attempts + 1})` : cause);
-  const retryTime = timeOf(due);
+  const retryTime = formatTime(due);
   const message = `${describeFailure(backup, cause)} The backup is tried again at ${retryTime}, and retries end at ${deadline}.`;
   const next = { key: undefined, attempts: attempts + 1, retryTime, deadline, ...attemptEnded(backup) };
   return report(backup, { phase: "Pending", message, ...next });

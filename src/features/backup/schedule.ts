@@ -12,7 +12,7 @@ export const isForShipper = ({ slot, madeFor }: Backup): boolean =>
   !slot && madeFor !== undefined && !madeFor.startsWith(FOR_UPGRADE);
 /** Whether retention applies to the backup. A backup taken before an upgrade stays until a user deletes it. */
 export const isPrunable = (backup: Backup): boolean => backup.slot !== undefined || isForShipper(backup);
-export const isOurs = ({ slot, madeFor }: Backup): boolean => (slot ?? madeFor) !== undefined;
+export const isCreatedByQuorate = ({ slot, madeFor }: Backup): boolean => (slot ?? madeFor) !== undefined;
 
 /** Each cluster starts its backup with a fixed delay of up to this long, to spread the load. */
 const SPREAD_MS = 30_000;
@@ -47,7 +47,7 @@ function timesAround(schedule: string, now: number): (number | undefined)[] {
   return times;
 }
 
-export function slotsOf(
+export function scheduleSlots(
   { namespace, name, spec, createdAt }: Cluster,
   now: number,
 ): Slots | { problem: string } | undefined {
@@ -71,7 +71,7 @@ export const isFinished = ({ status }: Backup): boolean => status?.phase === "Su
  * Returns the scheduled backup that is due and does not exist yet. If several times were missed, only the last gets a
  * backup.
  */
-export function dueSlotOf({ spec }: Cluster, { previous, last }: Slots, backups: Backup[]): Backup["slot"] {
+export function findDueSlot({ spec }: Cluster, { previous, last }: Slots, backups: Backup[]): Backup["slot"] {
   const schedule = spec.backup?.schedule ?? "";
   const latest = backups.findLast(({ slot }) => slot)?.slot;
   if (!last || spec.paused || spec.replicas === 0 || (latest && latest.due >= last)) return undefined;

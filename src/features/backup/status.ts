@@ -1,10 +1,10 @@
-import { timeOf } from "../../api/time.js";
-import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { formatTime } from "../../api/time.js";
+import { conditionFalse, conditionTrue, type Verdict } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Backup } from "./facts.js";
-import { dueSlotOf, isFinished, slotsOf } from "./schedule.js";
+import { findDueSlot, isFinished, scheduleSlots } from "./schedule.js";
 import { followsGap } from "./shipper/plan.js";
-import { lacksBase, shippingTroubleOf } from "./shipper/status.js";
+import { lacksBase, shippingProblem } from "./shipper/status.js";
 
 /** A backup that is due is created within this time, unless another one is still running. */
 const LATE_MS = 10_000;
@@ -13,33 +13,33 @@ const describe = ({ name, status }: Backup): string => `${name}, of ${status?.st
 
 /** Problems with the settings are reported first, because they cause any other failure. */
 function settingsProblem({ cluster, destinationProblem, now }: Observation): Verdict | undefined {
-  const slots = slotsOf(cluster, now);
-  if (slots && "problem" in slots) return fails("ScheduleInvalid", `${slots.problem}.`);
+  const slots = scheduleSlots(cluster, now);
+  if (slots && "problem" in slots) return conditionFalse("ScheduleInvalid", `${slots.problem}.`);
   return destinationProblem
-    ? fails("DestinationInvalid", `No backup can be written: ${destinationProblem}.`)
+    ? conditionFalse("DestinationInvalid", `No backup can be written: ${destinationProblem}.`)
     : undefined;
 }
 
 function scheduleProblem({ cluster, backups = [], now }: Observation): Verdict | undefined {
-  const slots = slotsOf(cluster, now);
+  const slots = scheduleSlots(cluster, now);
   if (!slots || "problem" in slots) return undefined;
-  const slot = dueSlotOf(cluster, slots, backups);
+  const slot = findDueSlot(cluster, slots, backups);
   const open = backups.find((backup) => !isFinished(backup));
   if (slot && open && now > slot.due + slots.offset + LATE_MS)
-    return fails(
+    return conditionFalse(
       "BackupMissed",
-      `The backup of ${timeOf(slot.due)} waits for ${open.name}. ${open.status?.message ?? ""}`,
+      `The backup of ${formatTime(slot.due)} waits for ${open.name}. ${open.status?.message ?? ""}`,
     );
   const missed = open?.slot?.missed;
   return missed
-    ? fails("BackupMissed", `No backup was taken for ${timeOf(missed)}. ${open.name} makes up for it.`)
+    ? conditionFalse("BackupMissed", `No backup was taken for ${formatTime(missed)}. ${open.name} makes up for it.`)
     : undefined;
 }
 
 function describeGapBefore(backup: Backup): string {
   const { slot } = backup;
   if (followsGap(backup)) return " It follows a gap: some changes before it were compacted before they were shipped.";
-  return slot?.missed ? ` No backup was taken for ${timeOf(slot.missed)}.` : "";
+  return slot?.missed ? ` No backup was taken for ${formatTime(slot.missed)}.` : "";
 }
 
 /** EtcdBackups outlive their cluster, so those of an earlier cluster with the same name can still exist. */
@@ -48,23 +48,23 @@ function isOfThisCluster({ cluster, clusterID }: Observation, { createdAt, statu
   return createdAt >= cluster.createdAt || [clusterID, ...ancestors].some((id) => status?.key?.includes(`/${id}/`));
 }
 
-export function backupVerdictOf(observed: Observation): Verdict {
+export function backupVerdict(observed: Observation): Verdict {
   const finished = (observed.backups ?? []).filter((backup) => isFinished(backup) && isOfThisCluster(observed, backup));
   const last = finished.at(-1);
   const good = finished.findLast(({ status }) => status?.phase === "Succeeded");
   const lastGood = good ? `The last good backup is ${describe(good)}.` : "There is no good backup yet.";
-  const urgent = settingsProblem(observed) ?? shippingTroubleOf(observed);
-  if (urgent) return fails(urgent.reason, `${urgent.message} ${lastGood}`);
+  const urgent = settingsProblem(observed) ?? shippingProblem(observed);
+  if (urgent) return conditionFalse(urgent.reason, `${urgent.message} ${lastGood}`);
   if (last && last !== good)
-    return fails("BackupFailed", `The backup ${last.name} failed. ${last.status?.message} ${lastGood}`);
+    return conditionFalse("BackupFailed", `The backup ${last.name} failed. ${last.status?.message} ${lastGood}`);
   const trouble = scheduleProblem(observed);
-  if (trouble) return fails(trouble.reason, `${trouble.message} ${lastGood}`);
+  if (trouble) return conditionFalse(trouble.reason, `${trouble.message} ${lastGood}`);
   if (good && lacksBase(observed)) {
     const message = `The continuous backup has no snapshot to replay its changes onto, and one is being taken. ${lastGood}`;
     return { status: "Unknown", reason: "NoBackupYet", message };
   }
-  if (good) return holds("BackupSucceeded", lastGood + describeGapBefore(good));
+  if (good) return conditionTrue("BackupSucceeded", lastGood + describeGapBefore(good));
   return observed.spec.backup
     ? { status: "Unknown", reason: "NoBackupYet", message: lastGood }
-    : holds("NotNeeded", "spec.backup is not set.");
+    : conditionTrue("NotNeeded", "spec.backup is not set.");
 }

@@ -1,7 +1,7 @@
 /** Builds the agent's task for one attempt at a backup. */
 import { posix } from "node:path";
 import type { AgentTaskOf } from "../../api/agent-task.js";
-import { stampIn } from "../../api/backup-task.js";
+import { stampFromKey } from "../../api/backup-task.js";
 import type { Location } from "../../api/destination.js";
 import { clientName, serviceHost } from "../../api/names.js";
 import { parseDuration } from "../../api/quantity.js";
@@ -15,7 +15,7 @@ type Task = AgentTaskOf<"Save">;
 /** Equal to the largest allowed `retention.count`. */
 const MAX_STAMPS = 1000;
 
-export const clusterIDIn = (key: string): string => posix.basename(posix.dirname(key));
+export const clusterIDFromKey = (key: string): string => posix.basename(posix.dirname(key));
 
 /** While the spec is invalid, no backup expires. */
 function retention({ spec: { backup }, lastStatus }: Cluster): Task["keep"] {
@@ -29,7 +29,7 @@ function pruning(cluster: Cluster, backup: Backup, all: Backup[]): Pick<Task, "k
   if (!isPrunable(backup)) return {};
   const folder = posix.dirname(backup.status?.key ?? "");
   const keys = all.filter(isForShipper).flatMap(({ status }) => status?.key ?? []);
-  const shipperStamps = keys.filter((key) => posix.dirname(key) === folder).map(stampIn);
+  const shipperStamps = keys.filter((key) => posix.dirname(key) === folder).map(stampFromKey);
   return {
     keep: retention(cluster),
     forShipper: isForShipper(backup) || undefined,
@@ -44,7 +44,7 @@ export function savingTask(cluster: Cluster, backup: Backup, file: Location, all
     host: serviceHost(member, cluster.namespace),
     // Every certificate that a member can serve has this name.
     serverName: serviceHost(clientName(cluster.name), cluster.namespace),
-    clusterID: clusterIDIn(file.key),
+    clusterID: clusterIDFromKey(file.key),
     time,
     recipients,
     lineage: cluster.lastStatus?.lineage,

@@ -1,9 +1,9 @@
 /** `beforeUpgrade`: a rollout to another minor version waits for a backup that was taken for it. */
-import { timeOf } from "../../api/time.js";
-import { minorOf } from "../../api/version.js";
+import { formatTime } from "../../api/time.js";
+import { minorVersion } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { SafeStep } from "../../plan/step.js";
-import { stampOf } from "./choice.js";
+import { fileStamp } from "./choice.js";
 import type { Backup } from "./facts.js";
 import { FOR_UPGRADE, isFinished } from "./schedule.js";
 
@@ -16,7 +16,7 @@ const upgradePurpose = ({ cluster }: Observation): string => `${FOR_UPGRADE}${cl
 function isDue({ spec, desired, current, storedState, clusterID }: Observation): boolean {
   if (!spec.backup?.beforeUpgrade || !desired || !current || !clusterID) return false;
   return (
-    minorOf(desired.template.version) !== minorOf(current.template.version) &&
+    minorVersion(desired.template.version) !== minorVersion(current.template.version) &&
     storedState.rollout?.revision !== desired.name
   );
 }
@@ -38,14 +38,14 @@ const nextAttemptTime = ({ status }: Backup): number =>
   status?.phase === "Failed" ? Date.parse(status.completionTime ?? "") + RETRY_MS : 0;
 
 /** Returns why the rollout may not begin yet. */
-export function upgradeHoldOf(observed: Observation, backups: Backup[]): string | undefined {
+export function upgradeBlocker(observed: Observation, backups: Backup[]): string | undefined {
   const candidates = sinceRequest(observed, backups);
   if (!isDue(observed) || candidates.some((backup) => isFresh(observed, backup))) return undefined;
   const waits = "The rollout waits for a fresh backup, as spec.backup.beforeUpgrade says.";
   const last = candidates.at(-1);
   if (last?.status?.phase !== "Failed")
     return last && !isFinished(last) ? `${waits} ${last.name} is in progress.` : waits;
-  return `${waits} ${last.name} failed: ${last.status.message} Another backup starts at ${timeOf(nextAttemptTime(last))}, or when the spec changes.`;
+  return `${waits} ${last.name} failed: ${last.status.message} Another backup starts at ${formatTime(nextAttemptTime(last))}, or when the spec changes.`;
 }
 
 export function upgradeSteps(observed: Observation): SafeStep[] {
@@ -53,6 +53,6 @@ export function upgradeSteps(observed: Observation): SafeStep[] {
   const last = sinceRequest(observed, backups).at(-1);
   if (!rolloutHold || !isAccepted || !hasQuorum || (last && (!isFinished(last) || now < nextAttemptTime(last))))
     return [];
-  const name = `${cluster.name}-upgrade-${stampOf(now).slice(0, 15).replace("T", "-")}`;
+  const name = `${cluster.name}-upgrade-${fileStamp(now).slice(0, 15).replace("T", "-")}`;
   return [{ kind: "CreateBackup", name, madeFor: upgradePurpose(observed) }];
 }

@@ -1,30 +1,30 @@
 import { randomBytes } from "node:crypto";
 import type { V1Secret } from "@kubernetes/client-node";
 import { ANNOTATIONS, keyringName, LABELS } from "../../api/names.js";
-import { createOwn, type Context } from "../../cluster/context.js";
+import { createOwnObject, type Context } from "../../cluster/context.js";
 import { keptMetadata } from "../../cluster/objects/metadata.js";
 import { KEYRING_KEY, KEYS, TOKEN_KEY, type LeafOrder, type SecretOrder } from "../../cluster/objects/secret.js";
-import { placeOf } from "../../kube/api.js";
+import { objectRef } from "../../kube/api.js";
 import { KubeError } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf, encode } from "../../kube/secret.js";
+import { secretValues, encode } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
 import type { Actors } from "../../plan/feature.js";
 import type { StepOf } from "../../plan/step.js";
 import type { CAKind, Serving, TrustedCAs } from "./facts.js";
-import { keyringOf, memberContentsOf, type Keyring, type StoredCAs } from "./keyring.js";
+import { readKeyring, memberSecretValues, type Keyring, type StoredCAs } from "./keyring.js";
 import { createKeys } from "./keys.js";
 import {
-  confidentialOf,
-  digestOf,
-  intermediatesOf,
+  readConfidential,
+  secretOrderDigest,
+  intermediateCertificates,
   isAsOrdered,
   isLeafGood,
-  serverFilesOf,
-  textsOf,
+  serverCertificateFiles,
+  fixedSecretValues,
 } from "./secrets.js";
-import { serverSecretOf } from "./server-secret.js";
-import { sourceOf } from "./sources.js";
+import { readServerSecret } from "./server-secret.js";
+import { findCASource } from "./sources.js";
 
 /** The keys that a Secret has only under some specs. */
 const OPTIONAL_KEYS = [
@@ -40,10 +40,16 @@ function put(context: Context, secret: V1Secret, content: Record<string, string>
   if (!seen) {
     const origin = { [ANNOTATIONS.namespace]: context.observed.cluster.namespace };
     const metadata = { ...secret.metadata, annotations: { ...secret.metadata?.annotations, ...origin } };
-    return createOwn(context, "Secret", { apiVersion: "v1", kind: "Secret", ...secret, metadata, data } as V1Secret);
+    return createOwnObject(context, "Secret", {
+      apiVersion: "v1",
+      kind: "Secret",
+      ...secret,
+      metadata,
+      data,
+    } as V1Secret);
   }
   const annotations = { [ANNOTATIONS.source]: secret.metadata?.annotations?.[ANNOTATIONS.source] };
-  return context.api.merge(placeOf("Secret", secret), {
+  return context.api.merge(objectRef("Secret", secret), {
     metadata: { ...secret.metadata, annotations, resourceVersion: seen.metadata.resourceVersion },
     // Keys that others have added are kept.
     data: { ...Object.fromEntries(OPTIONAL_KEYS.map((key) => [key, null])), ...data },
@@ -60,28 +66,28 @@ async function leafFiles(
   const keys = KEYS[leaf.keys ?? leaf.ca];
   const signer = keyring?.[leaf.ca].signer;
   if (keyring && isLeafGood(secret, leaf, keyring, context.observed.now) && (!signer || isAsOrdered(secret, order))) {
-    const { [keys.certificate]: certificate = "", [keys.key]: key = "" } = contentOf(secret);
+    const { [keys.certificate]: certificate = "", [keys.key]: key = "" } = secretValues(secret);
     return { [keys.certificate]: certificate, [keys.key]: key };
   }
   if (!signer) throw new KubeError(0, "NoAuthority", "no CA that the members trust can sign it; see CertificatesReady");
   const { issueLeaf } = await import("./issue.js");
   const { certificate, key } = await issueLeaf(signer, leaf.commonName, leaf.hosts, { algorithm: leaf.algorithm });
-  return { [keys.certificate]: certificate + intermediatesOf(signer), [keys.key]: key };
+  return { [keys.certificate]: certificate + intermediateCertificates(signer), [keys.key]: key };
 }
 
 async function writeSecret(context: Context, { name }: StepOf<"WriteSecret">): Promise<void> {
   const { observed, objects, owned } = context;
-  const { keyring, passwords } = await confidentialOf(context);
+  const { keyring, passwords } = await readConfidential(context);
   const order = owned.secrets.find((each) => each.name === name);
   if (!order) return;
-  const password = contentOf(named(objects.Secret, name)).password || randomBytes(24).toString("base64url");
-  const content = { ...(order.password && { password }), ...textsOf(order, keyring, passwords) };
+  const password = secretValues(named(objects.Secret, name)).password || randomBytes(24).toString("base64url");
+  const content = { ...(order.password && { password }), ...fixedSecretValues(order, keyring, passwords) };
   for (const leaf of order.leaves) Object.assign(content, await leafFiles(context, order, leaf, keyring));
-  Object.assign(content, serverFilesOf(order, keyring, content, observed.now));
+  Object.assign(content, serverCertificateFiles(order, keyring, content, observed.now));
   const metadata = keptMetadata(observed.cluster, name, { member: order.member });
   const labels = { ...metadata.labels, ...(order.user && { [LABELS.user]: order.user }) };
   const isIssued = order.leaves.every(({ ca }) => keyring?.[ca].signer);
-  const annotations = { ...metadata.annotations, ...(isIssued && { [ANNOTATIONS.source]: digestOf(order) }) };
+  const annotations = { ...metadata.annotations, ...(isIssued && { [ANNOTATIONS.source]: secretOrderDigest(order) }) };
   await put(context, { metadata: { ...metadata, labels, annotations } }, content);
 }
 
@@ -94,14 +100,14 @@ async function createCA(context: Context, { name }: StepOf<"CreateCA">): Promise
 
 /** The plan names the signing CA. Its key is either in the keyring already or in the CA's own Secret. */
 async function withKey(context: Context, kind: CAKind, cas: TrustedCAs, stored?: Keyring): Promise<StoredCAs> {
-  const pairs = [stored?.[kind].signer, (await sourceOf(context, kind)).authority];
+  const pairs = [stored?.[kind].signer, (await findCASource(context, kind)).authority];
   const signer = pairs.find((pair) => pair && pair.certificate === cas.signer);
   if (cas.signer && !signer) throw new KubeError(409, "Conflict", "the CA has changed");
   return { ...cas, signer };
 }
 
 async function withServerKey(context: Context, serving: Serving, stored?: Keyring): Promise<Keyring["server"]> {
-  const pairs = [stored?.server, (await serverSecretOf(context)).pair];
+  const pairs = [stored?.server, (await readServerSecret(context)).pair];
   const key = pairs.find((pair) => pair?.certificate === serving.certificate)?.key;
   if (serving.certificate && !key) throw new KubeError(409, "Conflict", "the server's certificate has changed");
   return { ...serving, key };
@@ -110,14 +116,14 @@ async function withServerKey(context: Context, serving: Serving, stored?: Keyrin
 async function writeKeyring(context: Context, step: StepOf<"WriteKeyring">): Promise<void> {
   const { cluster } = context.observed;
   const secrets = context.objects.Secret;
-  const stored = keyringOf(cluster.name, secrets);
+  const stored = readKeyring(cluster.name, secrets);
   const keyring: Keyring = {
     client: await withKey(context, "client", step.client, stored),
     peer: await withKey(context, "peer", step.peer, stored),
     server: step.server && (await withServerKey(context, step.server, stored)),
     tokenKey:
       stored?.tokenKey ??
-      memberContentsOf(secrets)
+      memberSecretValues(secrets)
         .map((content) => content[TOKEN_KEY])
         .find(Boolean) ??
       (await createKeys()).privateKey,

@@ -1,8 +1,8 @@
 /** Validates a CA before it signs anything, and a server certificate before members present it. */
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import type { KeyPair } from "./issue.js";
-import { algorithmOf } from "./keys.js";
-import { certificatesIn, idOf, isSignedBy, readingOf } from "./reading.js";
+import { signingAlgorithmForKey } from "./keys.js";
+import { splitPEMBundle, certificateID, isSignedBy, parseCertificate } from "./reading.js";
 
 /** The certificate is followed by its chain, up to the root. */
 export type Checked = { pair: KeyPair; problem?: undefined } | { pair?: undefined; problem: string };
@@ -28,7 +28,7 @@ function chainToRoot(first: string, others: string[]): string[] | undefined {
 function keyProblem(certificate: X509Certificate, key: string): string | undefined {
   try {
     if (!certificate.checkPrivateKey(createPrivateKey(key))) return "its tls.key does not match its tls.crt";
-    return algorithmOf(key) ? undefined : "its key must be RSA, Ed25519, or ECDSA on P-256, P-384 or P-521";
+    return signingAlgorithmForKey(key) ? undefined : "its key must be RSA, Ed25519, or ECDSA on P-256, P-384 or P-521";
   } catch {
     return "its tls.key is not a private key in PEM, or has a passphrase";
   }
@@ -54,11 +54,11 @@ function serverProblem(pem: string): string | undefined {
 function check(content: Content, purposeProblem: (pem: string) => string | undefined): Checked {
   const { "tls.crt": bundle, "tls.key": key, "ca.crt": root } = content;
   if (!bundle || !key) return { problem: `it has no ${bundle ? "tls.key" : "tls.crt"}` };
-  const [first, ...rest] = certificatesIn(bundle);
-  if (!first || !idOf(first)) return { problem: "its tls.crt is not a certificate in PEM" };
+  const [first, ...rest] = splitPEMBundle(bundle);
+  if (!first || !certificateID(first)) return { problem: "its tls.crt is not a certificate in PEM" };
   const problem = purposeProblem(first) ?? keyProblem(new X509Certificate(first), key);
   if (problem) return { problem };
-  const chain = chainToRoot(first, [...rest, ...certificatesIn(root)]);
+  const chain = chainToRoot(first, [...rest, ...splitPEMBundle(root)]);
   return chain
     ? { pair: { certificate: chain.join(""), key } }
     : { problem: "neither tls.crt nor ca.crt holds the certificates up to its root" };
@@ -68,7 +68,7 @@ export const checkAuthority = (content: Content): Checked => check(content, auth
 export const checkServerCertificate = (content: Content): Checked => check(content, serverProblem);
 
 export function timeProblem({ certificate }: KeyPair, now: number): string | undefined {
-  const readings = certificatesIn(certificate).map(readingOf);
+  const readings = splitPEMBundle(certificate).map(parseCertificate);
   const expired = readings.find(({ to }) => to <= now);
   const early = readings.find(({ from }) => from > now);
   if (expired) return `it expired at ${new Date(expired.to).toISOString()}`;

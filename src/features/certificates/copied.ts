@@ -2,7 +2,7 @@
 import { ANNOTATIONS, clientName } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
+import { secretValues } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
 import type { Decision } from "../../plan/proposal.js";
 import type { CopiedSecret } from "./facts.js";
@@ -13,7 +13,7 @@ import type { CopiedSecret } from "./facts.js";
  */
 export function findCopiedSecrets({ cluster, clusterID }: Observation, secrets: KubeObject[]): CopiedSecret[] {
   const client = named(secrets, clientName(cluster.name));
-  const presumed = clusterID ? undefined : contentOf(client).host?.split(".")[1];
+  const presumed = clusterID ? undefined : secretValues(client).host?.split(".")[1];
   return secrets
     .toSorted((a, b) => Number(a === client) - Number(b === client))
     .flatMap(({ metadata: { name, annotations, deletionTimestamp } }) => {

@@ -4,7 +4,7 @@
 import { createPrivateKey, randomBytes, webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import * as x509 from "@peculiar/x509";
-import { algorithmOf, createKeys } from "./keys.js";
+import { signingAlgorithmForKey, createKeys } from "./keys.js";
 
 /** Both in PEM. A CA's certificate may be followed by those that lead to its root. */
 export interface KeyPair {
@@ -28,7 +28,7 @@ type Signing = Pick<x509.X509CertificateCreateWithKeyParams, "signingKey" | "sig
 x509.cryptoProvider.set(webcrypto as Parameters<typeof x509.cryptoProvider.set>[1]);
 
 async function signingWith(key: string): Promise<Signing> {
-  const signingAlgorithm = algorithmOf(key) ?? { name: "unsupported" };
+  const signingAlgorithm = signingAlgorithmForKey(key) ?? { name: "unsupported" };
   const der = createPrivateKey(key).export({ type: "pkcs8", format: "der" });
   const signingKey = await webcrypto.subtle.importKey("pkcs8", der, signingAlgorithm, false, ["sign"]);
   return { signingAlgorithm, signingKey };

@@ -6,10 +6,10 @@ import { oncePerObject } from "../../api/once.js";
 import type { Context } from "../../cluster/context.js";
 import { KEYRING_KEY, KEYS } from "../../cluster/objects/secret.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
+import { secretValues } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
 import type { CAKind, TrustedCAs } from "./facts.js";
-import { certificatesIn } from "./reading.js";
+import { splitPEMBundle } from "./reading.js";
 
 const StoredCAs = z.object({
   /** A copy, so that members can still join while the CA's own Secret is gone or bad. */
@@ -29,20 +29,20 @@ const Keyring = z.object({ client: StoredCAs, peer: StoredCAs, server: Server.op
 export type StoredCAs = z.infer<typeof StoredCAs>;
 export type Keyring = z.infer<typeof Keyring>;
 
-const parseKeyring = oncePerObject((secret: KubeObject) => parseJSON(contentOf(secret)[KEYRING_KEY], Keyring));
+const parseKeyring = oncePerObject((secret: KubeObject) => parseJSON(secretValues(secret)[KEYRING_KEY], Keyring));
 
-export function keyringOf(cluster: string, secrets: KubeObject[]): Keyring | undefined {
+export function readKeyring(cluster: string, secrets: KubeObject[]): Keyring | undefined {
   const secret = named(secrets, keyringName(cluster));
   return secret && parseKeyring(secret);
 }
 
-export const memberContentsOf = (secrets: KubeObject[]): Record<string, string | undefined>[] =>
-  secrets.filter(({ metadata }) => LABELS.member in metadata.labels).map(contentOf);
+export const memberSecretValues = (secrets: KubeObject[]): Record<string, string | undefined>[] =>
+  secrets.filter(({ metadata }) => LABELS.member in metadata.labels).map(secretValues);
 
 /** Without a keyring, the trusted CAs are read from the members' Secrets, which do not contain the CAs' keys. */
-export function trustedCAsOf({ observed, objects }: Context, kind: CAKind): TrustedCAs {
-  const stored = keyringOf(observed.cluster.name, objects.Secret)?.[kind];
+export function readTrustedCAs({ observed, objects }: Context, kind: CAKind): TrustedCAs {
+  const stored = readKeyring(observed.cluster.name, objects.Secret)?.[kind];
   if (stored) return { ...stored, signer: stored.signer?.certificate };
-  const trusted = memberContentsOf(objects.Secret).flatMap((content) => certificatesIn(content[KEYS[kind].ca]));
+  const trusted = memberSecretValues(objects.Secret).flatMap((content) => splitPEMBundle(content[KEYS[kind].ca]));
   return { trusted: [...new Set(trusted)], since: observed.now };
 }

@@ -9,7 +9,7 @@ const ALGORITHMS: Record<string, { name: string; namedCurve?: string; hash?: str
   ed25519: { name: "Ed25519" },
 };
 
-export function algorithmOf(key: string): (typeof ALGORITHMS)[string] | undefined {
+export function signingAlgorithmForKey(key: string): (typeof ALGORITHMS)[string] | undefined {
   const { asymmetricKeyType = "", asymmetricKeyDetails } = createPrivateKey(key);
   return ALGORITHMS[asymmetricKeyDetails?.namedCurve ?? asymmetricKeyType];
 }

@@ -4,25 +4,25 @@ import { oncePerObject } from "../../api/once.js";
 import type { Context } from "../../cluster/context.js";
 import { hasKeys, isInUse, KEYS, type SecretOrder } from "../../cluster/objects/secret.js";
 import type { Observation } from "../../cluster/observation.js";
-import { shownBy } from "../../etcd/shown.js";
+import { servedCertificate } from "../../etcd/shown.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
+import { secretValues } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
 import { hasTLS } from "../../member/facts/address.js";
 import { livePod } from "../../member/facts/facts.js";
 import { findCopiedSecrets } from "./copied.js";
 import { CA_KINDS, type CAFacts, type CAKind, type ServingFacts, type TrustedCAs } from "./facts.js";
-import { keyringOf, trustedCAsOf } from "./keyring.js";
-import { certificatesIn, idOf, isSignedBy, readingOf } from "./reading.js";
-import { isAtRest, stageOf, summaryOf, tagged } from "./rotation.js";
-import { spareSecretsOf, staleSecretsOf } from "./secrets.js";
-import { serverSecretOf } from "./server-secret.js";
-import { spareRootsOf } from "./serving.js";
-import { sourceOf, type Source } from "./sources.js";
+import { readKeyring, readTrustedCAs } from "./keyring.js";
+import { splitPEMBundle, certificateID, isSignedBy, parseCertificate } from "./reading.js";
+import { isAtRest, rotationStage, summarizeCAs, tagged } from "./rotation.js";
+import { unusedSecretDeletions, findStaleSecrets } from "./secrets.js";
+import { readServerSecret } from "./server-secret.js";
+import { unusedRoots } from "./serving.js";
+import { findCASource, type Source } from "./sources.js";
 
 /** The CAs that a process trusts if it starts with this Secret. */
 const trustedCAIDs = oncePerObject((secret: KubeObject) =>
-  CA_KINDS.flatMap((kind) => tagged(kind, certificatesIn(contentOf(secret)[KEYS[kind].ca]))),
+  CA_KINDS.flatMap((kind) => tagged(kind, splitPEMBundle(secretValues(secret)[KEYS[kind].ca]))),
 );
 
 /**
@@ -30,27 +30,27 @@ const trustedCAIDs = oncePerObject((secret: KubeObject) =>
  */
 async function presentedCertificates({ observed, links }: Context, port: CAKind): Promise<string[]> {
   const endpoints = observed.members.filter(livePod).flatMap((member) => links.clientOf(member.name)?.endpoint ?? []);
-  const shown = await Promise.all(endpoints.map((endpoint) => shownBy(endpoint, endpoint.ports[port])));
+  const shown = await Promise.all(endpoints.map((endpoint) => servedCertificate(endpoint, endpoint.ports[port])));
   return shown.filter((pem) => pem !== undefined);
 }
 
 /** A certificate from `tls.serverSecretName` has another issuer, so it does not delay dropping a CA. */
 async function presentedLeaves(context: Context, kind: CAKind, cas: TrustedCAs): Promise<string[]> {
   const { spec, now } = context.observed;
-  if (stageOf(cas) !== "Reissue" || now < cas.since + spec.tls.caOverlapSeconds * 1000) return [];
+  if (rotationStage(cas) !== "Reissue" || now < cas.since + spec.tls.caOverlapSeconds * 1000) return [];
   return (await presentedCertificates(context, kind)).filter((pem) => cas.trusted.some((ca) => isSignedBy(pem, ca)));
 }
 
 async function observeServing(context: Context): Promise<ServingFacts | undefined> {
   const { observed, owned, objects } = context;
   if (!isInUse(observed, "serverCertificate")) return undefined;
-  const { pair, ...secret } = await serverSecretOf(context);
-  const stored = keyringOf(observed.cluster.name, objects.Secret)?.server;
+  const { pair, ...secret } = await readServerSecret(context);
+  const stored = readKeyring(observed.cluster.name, objects.Secret)?.server;
   const serving = stored && { certificate: stored.certificate, roots: stored.roots, since: stored.since };
   const bundles = owned.secrets
     .filter(({ member }) => !member)
-    .flatMap(({ name }) => contentOf(named(objects.Secret, name))[KEYS.client.ca] ?? []);
-  const hasSpare = serving && spareRootsOf(serving, pair?.certificate).length > 0;
+    .flatMap(({ name }) => secretValues(named(objects.Secret, name))[KEYS.client.ca] ?? []);
+  const hasSpare = serving && unusedRoots(serving, pair?.certificate).length > 0;
   return {
     ...secret,
     serving,
@@ -62,7 +62,7 @@ async function observeServing(context: Context): Promise<ServingFacts | undefine
 
 async function observeCA(context: Context, kind: CAKind, source: Source): Promise<CAFacts> {
   const { observed, owned, objects } = context;
-  const cas = trustedCAsOf(context, kind);
+  const cas = readTrustedCAs(context, kind);
   const wanted = source.authority?.certificate;
   if (isAtRest(cas, wanted)) return { cas, wanted, bundles: [], leaves: [] };
   const isNeeded = ({ member, user }: SecretOrder): boolean =>
@@ -72,11 +72,13 @@ async function observeCA(context: Context, kind: CAKind, source: Source): Promis
       (order) =>
         order.leaves.some((leaf) => leaf.ca === kind) && (named(objects.Secret, order.name) ?? isNeeded(order)),
     )
-    .map((order) => contentOf(named(objects.Secret, order.name)));
+    .map((order) => secretValues(named(objects.Secret, order.name)));
   return {
     cas,
     wanted,
-    bundles: contents.flatMap(({ [KEYS[kind].ca]: bundle }) => (bundle ? [certificatesIn(bundle).map(idOf)] : [])),
+    bundles: contents.flatMap(({ [KEYS[kind].ca]: bundle }) =>
+      bundle ? [splitPEMBundle(bundle).map(certificateID)] : [],
+    ),
     leaves: [
       ...contents.map((content) => content[KEYS[kind].certificate]),
       ...(await presentedLeaves(context, kind, cas)),
@@ -87,12 +89,12 @@ async function observeCA(context: Context, kind: CAKind, source: Source): Promis
 async function observeCAs(context: Context): Promise<Partial<Observation>> {
   const { cluster, members, now, spec } = context.observed;
   const secrets = context.objects.Secret;
-  const [clientCA, peerCA] = await Promise.all([sourceOf(context, "client"), sourceOf(context, "peer")]);
+  const [clientCA, peerCA] = await Promise.all([findCASource(context, "client"), findCASource(context, "peer")]);
   const [client, peer] = await Promise.all([
     observeCA(context, "client", clientCA),
     observeCA(context, "peer", peerCA),
   ]);
-  const stored = keyringOf(cluster.name, secrets);
+  const stored = readKeyring(cluster.name, secrets);
   const server = await observeServing(context);
   // A copy of a key that is not needed any more is dropped.
   const isStored = stored !== undefined && (server !== undefined || !stored.server);
@@ -103,9 +105,9 @@ async function observeCAs(context: Context): Promise<Partial<Observation>> {
         return secret ? [[name, read(secret)]] : [];
       }),
     );
-  const { from, to } = readingOf(client.wanted);
+  const { from, to } = parseCertificate(client.wanted);
   const certificates = Object.assign(
-    summaryOf(stored ? { client: client.cas, peer: peer.cas } : undefined, spec.tls.caOverlapSeconds * 1000),
+    summarizeCAs(stored ? { client: client.cas, peer: peer.cas } : undefined, spec.tls.caOverlapSeconds * 1000),
     {
       inSecrets: readMemberSecrets(trustedCAIDs),
       problem: clientCA.problem ?? peerCA.problem,
@@ -125,8 +127,8 @@ export async function observeCertificates(context: Context): Promise<Partial<Obs
   const { observed } = context;
   return {
     copiedSecrets: findCopiedSecrets(observed, context.objects.Secret),
-    staleSecrets: await staleSecretsOf(context),
-    outOfDate: [...observed.outOfDate, ...spareSecretsOf(context)],
+    staleSecrets: await findStaleSecrets(context),
+    outOfDate: [...observed.outOfDate, ...unusedSecretDeletions(context)],
     ...(hasKeys(observed) && (await observeCAs(context))),
   };
 }

@@ -1,13 +1,13 @@
 import { ANNOTATIONS } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
-import { canSign, missingSigners, trustedBy, trustsOthers, type Certificates } from "../../member/facts/trust.js";
+import { canSign, missingSigners, trustedBy, hasOutdatedTrust, type Certificates } from "../../member/facts/trust.js";
 import { livePod } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
 import { isOut } from "../../member/facts/roles.js";
-import { isSecretWritten, restartOneByOne, type Need } from "../../member/restarts.js";
+import { isSecretWritten, restartOneByOne, type RestartNeed } from "../../member/restarts.js";
 import type { Intent } from "../../plan/intent.js";
 import { propose, proposeInOrder, type Proposal } from "../../plan/proposal.js";
-import { keyOf, type SafeStep } from "../../plan/step.js";
+import { stepKey, type SafeStep } from "../../plan/step.js";
 import type { CAFacts, CAKind, KeyringFacts, TrustedCAs } from "./facts.js";
 import { advanceRotation, isAtRest, tagged } from "./rotation.js";
 import { advanceServing } from "./serving.js";
@@ -56,7 +56,7 @@ export function secretProposals(observed: Observation): Proposal[] {
   const signers = keyring ? keyringSteps(observed, keyring) : [];
   const secrets = staleSecrets.map(({ name, member }): Proposal => {
     const step = { kind: "WriteSecret", name, member: members.find((each) => each.name === member) } as const;
-    return { priority: member ? "Pod" : "Upkeep", step, after: signers.map(keyOf) };
+    return { priority: member ? "Pod" : "Upkeep", step, after: signers.map(stepKey) };
   });
   return [...proposeInOrder("Record", signers), ...secrets, ...propose("Upkeep", refreshSteps(observed))];
 }
@@ -64,9 +64,9 @@ export function secretProposals(observed: Observation): Proposal[] {
 /** No member can join while no trusted CA can sign, so the rotation is then urgent. */
 function restartForCA(observed: Observation, certificates: Certificates): Intent | undefined {
   const need = { reason: "RotatingCA", what: certificates.stage ? "trust the new CA" : "drop the old CA" } as const;
-  const restartNeed = (member: Member): Need | undefined => {
+  const restartNeed = (member: Member): RestartNeed | undefined => {
     const pod = livePod(member);
-    return pod && trustsOthers(pod, certificates) ? need : undefined;
+    return pod && hasOutdatedTrust(pod, certificates) ? need : undefined;
   };
   const isUrgent = !canSign(certificates);
   const intent = restartOneByOne(observed, restartNeed, isUrgent);
@@ -76,7 +76,7 @@ function restartForCA(observed: Observation, certificates: Certificates): Intent
 /** A learner can wait for a node or a promotion for longer than the old CA is valid, so its Pod is recreated. */
 function isWaitingLearner(member: Member, certificates: Certificates): boolean {
   const pod = !member.isVoter && member.etcdMember && livePod(member);
-  return Boolean(pod && (member.state === "Canary" || !pod.node) && trustsOthers(pod, certificates));
+  return Boolean(pod && (member.state === "Canary" || !pod.node) && hasOutdatedTrust(pod, certificates));
 }
 
 /**
@@ -85,7 +85,7 @@ function isWaitingLearner(member: Member, certificates: Certificates): boolean {
  */
 function stopUntrusted(observed: Observation, certificates: Certificates): Intent[] {
   return observed.members.flatMap((member): Intent[] => {
-    const isDistrustful = member.claim && member.hasStarted && missingSigners(livePod(member), certificates).length > 0;
+    const isDistrustful = member.pvc && member.hasStarted && missingSigners(livePod(member), certificates).length > 0;
     const isDue = (isDistrustful || isWaitingLearner(member, certificates)) && isSecretWritten(observed, member);
     return isDue ? [{ kind: "Stop", member }] : [];
   });

@@ -3,22 +3,22 @@ import { X509Certificate } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Validity } from "./issue.js";
 
-export interface Reading extends Validity {
+export interface CertificateInfo extends Validity {
   /** A short fingerprint. */
   id: string;
   /** When two thirds of its life are over. */
   renewAt: number;
 }
 
-export const certificatesIn = (bundle = ""): string[] =>
+export const splitPEMBundle = (bundle = ""): string[] =>
   (bundle.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? []).map((pem) => `${pem}\n`);
 
 /** Every reconcile reads the same certificates, and parsing is slow. */
-const readings = new LRUCache<string, Reading>({ max: 20_000 });
+const readings = new LRUCache<string, CertificateInfo>({ max: 20_000 });
 const signatures = new LRUCache<string, boolean>({ max: 20_000 });
 
 /** Parses the first certificate in a PEM text. An unreadable certificate counts as expired. */
-export function readingOf(pem = ""): Reading {
+export function parseCertificate(pem = ""): CertificateInfo {
   let reading = readings.get(pem);
   if (reading) return reading;
   try {
@@ -38,11 +38,11 @@ export function readingOf(pem = ""): Reading {
   return reading;
 }
 
-export const idOf = (pem: string | undefined): string => readingOf(pem).id;
+export const certificateID = (pem: string | undefined): string => parseCertificate(pem).id;
 
 export function isSignedBy(pem: string | undefined, authority: string): boolean {
-  if (!pem || !idOf(pem) || !idOf(authority)) return false;
-  const key = idOf(pem) + idOf(authority);
+  if (!pem || !certificateID(pem) || !certificateID(authority)) return false;
+  const key = certificateID(pem) + certificateID(authority);
   let isSigned = signatures.get(key);
   if (isSigned === undefined) {
     const child = new X509Certificate(pem);
@@ -54,4 +54,4 @@ export function isSignedBy(pem: string | undefined, authority: string): boolean 
 }
 
 /** The chain to send in a handshake. The root is left out, because a client must already have it. */
-export const withoutRoot = (chain: string): string => certificatesIn(chain).slice(0, -1).join("");
+export const withoutRoot = (chain: string): string => splitPEMBundle(chain).slice(0, -1).join("");

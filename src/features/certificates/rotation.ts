@@ -5,27 +5,27 @@
  */
 import type { Certificates } from "../../member/facts/trust.js";
 import { CA_KINDS, type CAKind, type Situation, type TrustedCAs } from "./facts.js";
-import { idOf, isSignedBy, readingOf } from "./reading.js";
+import { certificateID, isSignedBy, parseCertificate } from "./reading.js";
 
 export const isAtRest = ({ trusted, signer }: TrustedCAs, wanted?: string): boolean =>
   trusted.length === 1 && signer === wanted;
 
-export function stageOf({ signer, trusted }: TrustedCAs): "TrustBoth" | "Reissue" | undefined {
+export function rotationStage({ signer, trusted }: TrustedCAs): "TrustBoth" | "Reissue" | undefined {
   if (trusted.length < 2) return undefined;
-  return idOf(signer) === idOf(trusted.at(-1)) ? "Reissue" : "TrustBoth";
+  return certificateID(signer) === certificateID(trusted.at(-1)) ? "Reissue" : "TrustBoth";
 }
 
 /** Whether the old CA, or without its key a certificate that it signed, has expired. The rotation then cannot wait. */
 function isOldCAExpired({ signer, trusted }: TrustedCAs, { now, leaves }: Situation): boolean {
-  return (signer ? [signer] : [trusted[0], ...leaves]).some((pem) => readingOf(pem).to <= now);
+  return (signer ? [signer] : [trusted[0], ...leaves]).some((pem) => parseCertificate(pem).to <= now);
 }
 
 function nextStage(cas: TrustedCAs, situation: Situation): TrustedCAs {
   const { now, overlapMs, wanted, holders, leaves } = situation;
   if (!wanted) return cas;
-  const id = idOf(wanted);
+  const id = certificateID(wanted);
   if (cas.trusted.at(-1) !== wanted)
-    return { ...cas, trusted: [...cas.trusted.filter((pem) => idOf(pem) !== id), wanted], since: now };
+    return { ...cas, trusted: [...cas.trusted.filter((pem) => certificateID(pem) !== id), wanted], since: now };
   const isAlone = cas.trusted.length === 1;
   const isTrustedByAll = now - cas.since >= overlapMs && holders.every((ids) => ids.includes(id));
   if (cas.signer !== wanted)
@@ -41,18 +41,18 @@ export function advanceRotation(cas: TrustedCAs, situation: Situation): TrustedC
 }
 
 export const tagged = (kind: CAKind, pems: (string | undefined)[]): string[] =>
-  pems.flatMap((pem) => (pem ? [`${kind}:${idOf(pem)}`] : []));
+  pems.flatMap((pem) => (pem ? [`${kind}:${certificateID(pem)}`] : []));
 
 /** The summary of the stored CAs that code outside this feature uses. */
-export function summaryOf(stored: Record<CAKind, TrustedCAs> | undefined, overlapMs: number): Certificates {
+export function summarizeCAs(stored: Record<CAKind, TrustedCAs> | undefined, overlapMs: number): Certificates {
   const each = (pick: (cas: TrustedCAs) => (string | undefined)[]): string[] =>
     stored ? CA_KINDS.flatMap((kind) => tagged(kind, pick(stored[kind]))) : [];
-  const rotating = stored && CA_KINDS.map((kind) => stored[kind]).find(stageOf);
+  const rotating = stored && CA_KINDS.map((kind) => stored[kind]).find(rotationStage);
   return {
     trusted: each(({ trusted }) => trusted),
     oldest: each(({ trusted }) => trusted.slice(0, 1)),
     signers: each(({ signer }) => [signer]),
-    stage: rotating && stageOf(rotating),
+    stage: rotating && rotationStage(rotating),
     stageEndsAt: rotating && rotating.since + overlapMs,
   };
 }

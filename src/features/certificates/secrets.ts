@@ -6,15 +6,15 @@ import type { Context } from "../../cluster/context.js";
 import { mayDelete } from "../../cluster/objects/out-of-date.js";
 import { KEYS, TOKEN_KEY, type LeafOrder, type SecretOrder } from "../../cluster/objects/secret.js";
 import type { Observation } from "../../cluster/observation.js";
-import { passwordsOf, type Passwords } from "../../cluster/observe/passwords.js";
-import { takenNamesOf } from "../../cluster/users.js";
+import { readPasswords, type Passwords } from "../../cluster/observe/passwords.js";
+import { takenUserNames } from "../../cluster/users.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
+import { secretValues } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
 import type { ObjectChange } from "../../plan/step.js";
 import type { KeyPair } from "./issue.js";
-import { keyringOf, type Keyring, type StoredCAs } from "./keyring.js";
-import { certificatesIn, isSignedBy, readingOf, withoutRoot } from "./reading.js";
+import { readKeyring, type Keyring, type StoredCAs } from "./keyring.js";
+import { splitPEMBundle, isSignedBy, parseCertificate, withoutRoot } from "./reading.js";
 import { isValid } from "./serving.js";
 
 /** What goes into Secrets and never into the observation. */
@@ -23,11 +23,11 @@ export interface Confidential {
   passwords: Passwords;
 }
 
-export async function confidentialOf({ observed, owned, objects, details }: Context): Promise<Confidential> {
+export async function readConfidential({ observed, owned, objects, details }: Context): Promise<Confidential> {
   const { cluster } = observed;
   return {
-    keyring: keyringOf(cluster.name, objects.Secret),
-    passwords: await passwordsOf(cluster.namespace, owned.secrets, details),
+    keyring: readKeyring(cluster.name, objects.Secret),
+    passwords: await readPasswords(cluster.namespace, owned.secrets, details),
   };
 }
 
@@ -35,12 +35,12 @@ export async function confidentialOf({ observed, owned, objects, details }: Cont
  * Members trust only the CAs, not everything that their roots have signed. Many clients need the chain up to the root.
  */
 const caBundles = oncePerObject(({ trusted }: StoredCAs) => ({
-  member: trusted.map((chain) => certificatesIn(chain)[0]).join(""),
-  client: [...new Set(trusted.flatMap((chain) => certificatesIn(chain)))].join(""),
+  member: trusted.map((chain) => splitPEMBundle(chain)[0]).join(""),
+  client: [...new Set(trusted.flatMap((chain) => splitPEMBundle(chain)))].join(""),
 }));
 
 /** The part of a Secret's content that is not generated randomly. */
-export function textsOf(
+export function fixedSecretValues(
   order: SecretOrder,
   keyring: Keyring | undefined,
   passwords: Passwords,
@@ -61,7 +61,7 @@ export function textsOf(
  * The certificate that a member presents to clients with `tls.serverSecretName`. It is the member's own while that
  * Secret has no valid one.
  */
-export function serverFilesOf(
+export function serverCertificateFiles(
   order: SecretOrder,
   keyring: Keyring | undefined,
   content: Record<string, string | undefined>,
@@ -76,24 +76,24 @@ export function serverFilesOf(
 }
 
 /** Existing Secrets store this digest, so the field `ca` must keep its stored name `realm`. */
-export const digestOf = (order: SecretOrder): string =>
+export const secretOrderDigest = (order: SecretOrder): string =>
   digest({ ...order, leaves: order.leaves.map(({ ca, ...leaf }) => ({ ...leaf, realm: ca })) });
 
 export const isAsOrdered = (secret: KubeObject | undefined, order: SecretOrder): boolean =>
-  secret?.metadata.annotations[ANNOTATIONS.source] === digestOf(order);
+  secret?.metadata.annotations[ANNOTATIONS.source] === secretOrderDigest(order);
 
 /** The intermediate certificates, for clients that trust only the root. */
-export const intermediatesOf = oncePerObject(({ certificate }: KeyPair) => withoutRoot(certificate));
+export const intermediateCertificates = oncePerObject(({ certificate }: KeyPair) => withoutRoot(certificate));
 
 /** While no CA can sign, any existing certificate is kept. */
 export function isLeafGood(secret: KubeObject | undefined, leaf: LeafOrder, keyring: Keyring, now: number): boolean {
   const keys = KEYS[leaf.keys ?? leaf.ca];
-  const { [keys.certificate]: certificate, [keys.key]: key } = contentOf(secret);
+  const { [keys.certificate]: certificate, [keys.key]: key } = secretValues(secret);
   const { signer } = keyring[leaf.ca];
   if (!certificate || !key) return false;
   if (!signer) return true;
-  const hasChain = certificate.endsWith(intermediatesOf(signer));
-  return hasChain && now < readingOf(certificate).renewAt && isSignedBy(certificate, signer.certificate);
+  const hasChain = certificate.endsWith(intermediateCertificates(signer));
+  return hasChain && now < parseCertificate(certificate).renewAt && isSignedBy(certificate, signer.certificate);
 }
 
 function isCurrent(
@@ -102,11 +102,11 @@ function isCurrent(
   confidential: Confidential,
   now: number,
 ): boolean {
-  const content = contentOf(secret);
+  const content = secretValues(secret);
   const keyring = confidential.keyring;
   const texts = Object.entries({
-    ...textsOf(order, keyring, confidential.passwords),
-    ...serverFilesOf(order, keyring, content, now),
+    ...fixedSecretValues(order, keyring, confidential.passwords),
+    ...serverCertificateFiles(order, keyring, content, now),
   });
   const canIssue = order.leaves.every(({ ca }) => keyring?.[ca].signer);
   return (
@@ -128,7 +128,7 @@ function isWritable(observed: Observation, order: SecretOrder, confidential: Con
   const { storedState, users } = observed;
   if (lacksKeys(observed, order, confidential.keyring)) return false;
   if (exists || !order.user) return true;
-  if (!storedState.users || takenNamesOf(observed).includes(order.user)) return false;
+  if (!storedState.users || takenUserNames(observed).includes(order.user)) return false;
   // A certificate is issued only once the user's name is known not to be taken. A password must be stored before etcd
   // gets it.
   return order.password
@@ -136,9 +136,9 @@ function isWritable(observed: Observation, order: SecretOrder, confidential: Con
     : storedState.users.applied !== undefined && storedState.users.applied === users?.digest;
 }
 
-export async function staleSecretsOf(context: Context): Promise<Observation["staleSecrets"]> {
+export async function findStaleSecrets(context: Context): Promise<Observation["staleSecrets"]> {
   const { observed, owned, objects } = context;
-  const confidential = await confidentialOf(context);
+  const confidential = await readConfidential(context);
   const stale = owned.secrets.filter((order) => {
     const secret = named(objects.Secret, order.name);
     return (
@@ -150,10 +150,10 @@ export async function staleSecretsOf(context: Context): Promise<Observation["sta
 }
 
 /** The Secrets of removed members and users, and of users whose names turned out to be taken. */
-export function spareSecretsOf({ observed, owned, objects }: Context): ObjectChange[] {
+export function unusedSecretDeletions({ observed, owned, objects }: Context): ObjectChange[] {
   const spare = objects.Secret.filter(({ metadata: { name, labels, deletionTimestamp } }) => {
     const isOfMemberOrUser = LABELS.member in labels || LABELS.user in labels;
-    const isTaken = takenNamesOf(observed).includes(labels[LABELS.user] ?? "");
+    const isTaken = takenUserNames(observed).includes(labels[LABELS.user] ?? "");
     return isOfMemberOrUser && !deletionTimestamp && (isTaken || !owned.secrets.some((order) => order.name === name));
   });
   const changes = spare.map(({ metadata: { name } }): ObjectChange => ({ action: "Delete", kind: "Secret", name }));

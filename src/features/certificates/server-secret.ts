@@ -5,14 +5,14 @@ import { clientName, serviceHost } from "../../api/names.js";
 import { oncePerObject } from "../../api/once.js";
 import type { Context } from "../../cluster/context.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
+import { secretValues } from "../../kube/secret.js";
 import { checkServerCertificate, timeProblem } from "./authority.js";
 import type { ServingFacts } from "./facts.js";
 import type { KeyPair } from "./issue.js";
 
 type ServerSecret = Pick<ServingFacts, "problem" | "missingHosts"> & { pair?: KeyPair };
 
-const check = oncePerObject((secret: KubeObject) => checkServerCertificate(contentOf(secret)));
+const check = oncePerObject((secret: KubeObject) => checkServerCertificate(secretValues(secret)));
 
 /** As Go's clients do, this ignores the common name. */
 function missingFrom({ certificate }: KeyPair, hosts: string[]): string[] {
@@ -21,7 +21,7 @@ function missingFrom({ certificate }: KeyPair, hosts: string[]): string[] {
   return hosts.filter((host) => !(isIP(host) ? leaf.checkIP(host) : leaf.checkHost(host.replace("*", "any"), options)));
 }
 
-export async function serverSecretOf({ observed, owned, details }: Context): Promise<ServerSecret> {
+export async function readServerSecret({ observed, owned, details }: Context): Promise<ServerSecret> {
   const { cluster, spec, now } = observed;
   const name = spec.tls.serverSecretName;
   if (!name) return { missingHosts: [] };

@@ -4,11 +4,11 @@
  * presents a certificate from it.
  */
 import type { Serving, ServingFacts } from "./facts.js";
-import { certificatesIn, idOf, readingOf } from "./reading.js";
+import { splitPEMBundle, certificateID, parseCertificate } from "./reading.js";
 
-const rootCertificate = (chain: string | undefined): string | undefined => certificatesIn(chain).at(-1);
+const rootCertificate = (chain: string | undefined): string | undefined => splitPEMBundle(chain).at(-1);
 
-export const spareRootsOf = ({ roots, certificate }: Serving, wanted?: string): string[] =>
+export const unusedRoots = ({ roots, certificate }: Serving, wanted?: string): string[] =>
   roots.filter((root) => root !== rootCertificate(certificate) && root !== rootCertificate(wanted));
 
 /** The state as it should be now. Returns the same object if nothing changes. */
@@ -21,8 +21,9 @@ export function advanceServing(facts: ServingFacts, now: number, overlapMs: numb
       root === rootCertificate(serving.certificate) || (areRootsKnown && now - serving.since >= overlapMs);
     return isTrusted ? { ...serving, certificate: wanted } : serving;
   }
-  const spare = spareRootsOf(serving, wanted);
-  const isPresentedByAll = shown.length > 0 && shown.every((pem) => idOf(pem) === idOf(serving.certificate));
+  const spare = unusedRoots(serving, wanted);
+  const isPresentedByAll =
+    shown.length > 0 && shown.every((pem) => certificateID(pem) === certificateID(serving.certificate));
   return spare.length > 0 && isPresentedByAll
     ? { ...serving, roots: serving.roots.filter((each) => !spare.includes(each)) }
     : serving;
@@ -30,4 +31,4 @@ export function advanceServing(facts: ServingFacts, now: number, overlapMs: numb
 
 /** An expired certificate would lock out the operator too, so members then present their own again. */
 export const isValid = (chain: string | undefined, now: number): boolean =>
-  chain !== undefined && certificatesIn(chain).every((pem) => readingOf(pem).to > now);
+  chain !== undefined && splitPEMBundle(chain).every((pem) => parseCertificate(pem).to > now);

@@ -7,10 +7,10 @@ import { GROUP } from "../../api/names.js";
 import type { Context } from "../../cluster/context.js";
 import type { Cluster } from "../../cluster/facts.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { clusterKeyOf } from "../../kube/store.js";
+import { owningClusterKey } from "../../kube/store.js";
 import type { KeyPair } from "./issue.js";
-import { keyringOf, trustedCAsOf } from "./keyring.js";
-import { idOf } from "./reading.js";
+import { readKeyring, readTrustedCAs } from "./keyring.js";
+import { certificateID } from "./reading.js";
 
 /** This annotation on the Secret of a provided CA allows several clusters to share it, and so their clients. */
 const SHARED = `${GROUP}/shared-ca`;
@@ -28,14 +28,14 @@ function askedFirst({ metadata, spec }: KubeObject, cluster: Cluster): boolean {
 export function sharedCAProblem(context: Context, secret: KubeObject, authority: KeyPair): string | undefined {
   const { store, observed } = context;
   const { cluster } = observed;
-  const id = idOf(authority.certificate);
-  const trusted = trustedCAsOf(context, "client").trusted.map(idOf);
+  const id = certificateID(authority.certificate);
+  const trusted = readTrustedCAs(context, "client").trusted.map(certificateID);
   if (trusted.includes(id) || secret.metadata.annotations[SHARED] === "true") return undefined;
   const isNeighbour = ({ metadata }: KubeObject): boolean => metadata.namespace === cluster.namespace;
   const usesCA = (other: KubeObject): boolean => {
-    const secrets = store.cached(clusterKeyOf("EtcdCluster", other))?.Secret ?? [];
-    const theirs = keyringOf(other.metadata.name, secrets)?.client;
-    const ids = theirs?.trusted.map(idOf) ?? [];
+    const secrets = store.cached(owningClusterKey("EtcdCluster", other))?.Secret ?? [];
+    const theirs = readKeyring(other.metadata.name, secrets)?.client;
+    const ids = theirs?.trusted.map(certificateID) ?? [];
     // The two clusters already share a CA, and this is its renewal.
     if (ids.some((each) => trusted.includes(each))) return false;
     // A certificate is public, so for a cluster in another namespace only the same private key counts.

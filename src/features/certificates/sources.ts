@@ -5,14 +5,14 @@ import type { Context } from "../../cluster/context.js";
 import type { Cluster } from "../../cluster/facts.js";
 import type { Details } from "../../cluster/observe/details.js";
 import type { KubeObject } from "../../kube/kinds.js";
-import { contentOf } from "../../kube/secret.js";
+import { secretValues } from "../../kube/secret.js";
 import { named } from "../../kube/store.js";
 import { hasTLS } from "../../member/facts/address.js";
 import { checkAuthority, timeProblem } from "./authority.js";
 import type { CAKind } from "./facts.js";
 import type { KeyPair } from "./issue.js";
-import { keyringOf, type StoredCAs } from "./keyring.js";
-import { readingOf } from "./reading.js";
+import { readKeyring, type StoredCAs } from "./keyring.js";
+import { parseCertificate } from "./reading.js";
 import { sharedCAProblem } from "./shared-ca.js";
 
 export interface Source {
@@ -23,7 +23,7 @@ export interface Source {
   isDue?: boolean;
 }
 
-const check = oncePerObject((secret: KubeObject) => checkAuthority(contentOf(secret)));
+const check = oncePerObject((secret: KubeObject) => checkAuthority(secretValues(secret)));
 
 function readSource(name: string, secret: KubeObject, now: number): Source {
   const checked = check(secret);
@@ -79,7 +79,7 @@ async function adopted({ namespace }: Cluster, name: string, details: Details, n
     : { name, problem: `The Secret ${name} of spec.adopt.peerCASecretName ${problem}` };
 }
 
-export async function sourceOf(context: Context, kind: CAKind): Promise<Source> {
+export async function findCASource(context: Context, kind: CAKind): Promise<Source> {
   const { observed, details } = context;
   const { cluster } = observed;
   const now = Date.now();
@@ -100,7 +100,7 @@ async function generated(
   const own = named(secrets, name);
   if (own) {
     const { pair: authority } = check(own);
-    return authority && now >= readingOf(authority.certificate).renewAt
+    return authority && now >= parseCertificate(authority.certificate).renewAt
       ? { name, isDue: true }
       : readSource(name, own, now);
   }
@@ -108,7 +108,7 @@ async function generated(
   // If the Secret has this cluster's label, it is a stale cache entry, because the lookup by name has just found it
   // missing.
   if (!secret || secret.metadata.labels[LABELS.cluster] === cluster.name) return { name, isDue: true };
-  const whose = await describeOtherOwner(secret, cluster, keyringOf(cluster.name, secrets)?.[kind], details);
+  const whose = await describeOtherOwner(secret, cluster, readKeyring(cluster.name, secrets)?.[kind], details);
   if (!whose) return readSource(name, secret, now);
   const remedy =
     kind === "client"

@@ -1,12 +1,12 @@
 /** Calls to etcd that do not change the membership. Each is safe to repeat. */
 import { isDeepStrictEqual } from "node:util";
-import { clientOf, leaderClient, type Context } from "../../cluster/context.js";
+import { requireClient, leaderClient, type Context } from "../../cluster/context.js";
 import type { Actors } from "../../plan/feature.js";
 import type { Memory } from "../../plan/memory.js";
 import type { StepOf } from "../../plan/step.js";
 import { isEtcdError } from "../../etcd/errors.js";
 import { comparableHashes } from "../../etcd/hashes.js";
-import { comparisonsOf } from "./observe.js";
+import { hashComparisons } from "./observe.js";
 
 async function compact(context: Context, { revision }: StepOf<"Compact">): Promise<Partial<Memory>> {
   try {
@@ -25,7 +25,7 @@ async function clearAlarm(context: Context, { alarm }: StepOf<"ClearAlarm">): Pr
 }
 
 async function groupByHash(context: Context, { voters, revision }: StepOf<"CheckHashes">): Promise<string[][]> {
-  const readers = voters.map((name) => (at: number) => clientOf(context, name).hash(at));
+  const readers = voters.map((name) => (at: number) => requireClient(context, name).hash(at));
   const hashes = (await comparableHashes(revision, readers)).map(({ hash }) => hash);
   return [...new Set(hashes)].map((hash) => voters.filter((_, i) => hashes[i] === hash));
 }
@@ -37,7 +37,7 @@ async function confirmedGroups(context: Context, step: StepOf<"CheckHashes">): P
 }
 
 async function checkHashes(context: Context, step: StepOf<"CheckHashes">): Promise<void> {
-  const comparisons = comparisonsOf(context.links);
+  const comparisons = hashComparisons(context.links);
   comparisons.isRunning = true;
   let message = "two comparisons in a row gave different results";
   const groups = await confirmedGroups(context, step).catch((error: unknown) => {

@@ -6,8 +6,8 @@ import { requestCommand } from "../../api/names.js";
 import type { Reason } from "../../api/reasons.js";
 import type { Observation } from "../../cluster/observation.js";
 import { hasAlarm } from "../../member/facts/alarms.js";
-import { groupsOf, isSplit, minorityOf } from "../../member/facts/hashes.js";
-import { votersOf } from "../../member/facts/roles.js";
+import { hashGroups, isSplit, hashMinority } from "../../member/facts/hashes.js";
+import { ownVoters } from "../../member/facts/roles.js";
 import type { Intent } from "../../plan/intent.js";
 import type { ClusterEvent, SafeStep } from "../../plan/step.js";
 
@@ -22,8 +22,8 @@ const report = (reason: Reason, message: string, step?: SafeStep): Intent => ({
  * one.
  */
 function planSplit(observed: Observation): Intent {
-  const member = votersOf(observed).find(({ name }) => name === observed.storedState.replacing);
-  const groups = groupsOf(observed).map((names) => names.join(" and "));
+  const member = ownVoters(observed).find(({ name }) => name === observed.storedState.replacing);
+  const groups = hashGroups(observed).map((names) => names.join(" and "));
   const message =
     `The members' data differs (${groups.join(" / ")}), and no majority agrees, so quorate changes nothing. ` +
     `To drop a member whose data is wrong: ${requestCommand(observed.cluster, "replace", "MEMBER")}`;
@@ -34,7 +34,7 @@ function planAlarm(observed: Observation): Intent | undefined {
   // etcd's checks include learners. A canary fails on the alarm, and any other joiner is compared once it votes.
   if (!hasAlarm(observed, "CORRUPT") || observed.members.some(({ etcdMember }) => etcdMember?.isLearner))
     return undefined;
-  const isAgreed = observed.hashCheck?.isCurrent && groupsOf(observed)[0]?.length === votersOf(observed).length;
+  const isAgreed = observed.hashCheck?.isCurrent && hashGroups(observed)[0]?.length === ownVoters(observed).length;
   const outlook = isAgreed ? "All hashes agree now" : "quorate clears it once the hashes of all voters agree";
   const events: ClusterEvent[] = [
     { reason: "AlarmCleared", message: "Cleared CORRUPT: the hashes of all voters agree." },
@@ -44,10 +44,10 @@ function planAlarm(observed: Observation): Intent | undefined {
 }
 
 function planMinority(observed: Observation): Intent | undefined {
-  const minority = minorityOf(observed);
-  const member = votersOf(observed).find(({ name }) => minority.includes(name));
+  const minority = hashMinority(observed);
+  const member = ownVoters(observed).find(({ name }) => minority.includes(name));
   if (!member) return planAlarm(observed);
-  const why = `its data differs from that of ${groupsOf(observed)[0]?.join(" and ")}`;
+  const why = `its data differs from that of ${hashGroups(observed)[0]?.join(" and ")}`;
   return observed.hashCheck?.isCurrent
     ? { kind: "Remove", member, why, reason: "DataDiffers" }
     : report("DataDiffers", `${member.name} gets no clients, as ${why}. Comparing again.`);

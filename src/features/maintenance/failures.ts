@@ -1,5 +1,5 @@
 /** When a defragmentation that failed is tried again. Each try blocks the member, and can crash etcd 3.5. */
-import { timeOf } from "../../api/time.js";
+import { formatTime } from "../../api/time.js";
 import type { Observation } from "../../cluster/observation.js";
 import { hasAlarm } from "../../member/facts/alarms.js";
 import type { Member } from "../../member/facts/member.js";
@@ -14,9 +14,9 @@ function retryTime(observed: Observation, { at, count }: DefragmentFailure): num
 }
 
 /** A volume that has grown since the failure may have enough space now, so it ends the back-off. */
-function currentFailure({ memory }: Observation, { name, claim }: Member): DefragmentFailure | undefined {
+function currentFailure({ memory }: Observation, { name, pvc }: Member): DefragmentFailure | undefined {
   const failure = memory.defragmentFailures[name];
-  return failure && (claim?.capacity ?? 0) <= failure.capacity ? failure : undefined;
+  return failure && (pvc?.capacity ?? 0) <= failure.capacity ? failure : undefined;
 }
 
 export function isBackingOff(observed: Observation, member: Member): boolean {
@@ -30,6 +30,6 @@ export function describeFailure(observed: Observation, member: Member): string |
   const remedy = failure.message.includes("no space left")
     ? " Its volume lacks free space for the copy that defragmenting makes: remove other files, or raise spec.storage.size."
     : "";
-  const next = timeOf(retryTime(observed, failure));
+  const next = formatTime(retryTime(observed, failure));
   return `Defragmenting ${member.name} failed: ${failure.message}.${remedy} quorate tries again at ${next}.`;
 }

@@ -4,7 +4,7 @@
 import type { Observation } from "../../cluster/observation.js";
 import { hasAlarm } from "../../member/facts/alarms.js";
 import type { Member } from "../../member/facts/member.js";
-import { votersOf } from "../../member/facts/roles.js";
+import { ownVoters } from "../../member/facts/roles.js";
 import type { SafeStep } from "../../plan/step.js";
 import type { Comparisons } from "./facts.js";
 
@@ -17,7 +17,7 @@ const EVERY_MS = { least: 120_000, perMebibyte: 2000, inDoubt: 5000 };
  */
 const FAILURES_TO_REPORT = 4;
 
-const healthyVoters = (observed: Observation): Member[] => votersOf(observed).filter(({ isHealthy }) => isHealthy);
+const healthyVoters = (observed: Observation): Member[] => ownVoters(observed).filter(({ isHealthy }) => isHealthy);
 
 function comparisonSubject(observed: Observation): string {
   const processes = healthyVoters(observed).map(({ name, pod }) => `${name}/${pod?.uid}/${pod?.container.restarts}`);

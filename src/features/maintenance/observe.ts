@@ -6,7 +6,7 @@ import type { Comparisons } from "./facts.js";
 import { withComparisons } from "./hash-checks.js";
 
 /** A comparison runs in the background, and leaves its result here for a later reconcile. */
-export const comparisonsOf = oncePerObject<Links, Comparisons>(() => ({ isRunning: false }));
+export const hashComparisons = oncePerObject<Links, Comparisons>(() => ({ isRunning: false }));
 
 export const observeHashes = ({ observed, links }: Context): Partial<Observation> =>
-  withComparisons(observed, { ...comparisonsOf(links) });
+  withComparisons(observed, { ...hashComparisons(links) });

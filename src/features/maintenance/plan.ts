@@ -8,11 +8,11 @@ import { hasAlarm } from "../../member/facts/alarms.js";
 import { livePod } from "../../member/facts/facts.js";
 import { isSettled } from "../../member/facts/fitness.js";
 import type { Member } from "../../member/facts/member.js";
-import { votersOf } from "../../member/facts/roles.js";
-import { restartOneByOne, waitUntilSettled, type Need } from "../../member/restarts.js";
+import { ownVoters } from "../../member/facts/roles.js";
+import { restartOneByOne, waitUntilSettled, type RestartNeed } from "../../member/restarts.js";
 import type { Intent } from "../../plan/intent.js";
-import { memberQuotaOf, quotaOf, runningQuotaOf } from "../../revision/quota.js";
-import { runs } from "../../revision/running.js";
+import { memberQuota, templateQuota, runningQuota } from "../../revision/quota.js";
+import { runsRevision } from "../../revision/running.js";
 import { planCorruption } from "./corruption.js";
 import { planSpace } from "./space.js";
 
@@ -27,27 +27,27 @@ const TOLERANCE = 1.25;
 
 function isWorthARestart(observed: Observation, member: Member, template: Template, quota: number): boolean {
   const { annotations = {} } = member.pod ?? {};
-  const running = runningQuotaOf(member);
+  const running = runningQuota(member);
   if (hasAlarm(observed, "NOSPACE")) return quota > running;
   if (ANNOTATIONS.quotaFrom in annotations && Math.max(quota / running, running / quota) > TOLERANCE) return true;
   // Otherwise a Pod restarts only for a larger size in the spec, and only if its quota is recorded.
-  const asked = Math.min(member.claim?.size ?? Infinity, parseQuantity(template.storage.size) ?? 0);
-  return ANNOTATIONS.quota in annotations && Math.min(quota, quotaOf(observed, template, asked)) > running;
+  const asked = Math.min(member.pvc?.size ?? Infinity, parseQuantity(template.storage.size) ?? 0);
+  return ANNOTATIONS.quota in annotations && Math.min(quota, templateQuota(observed, template, asked)) > running;
 }
 
-function restartNeed(observed: Observation, member: Member): Need | undefined {
+function restartNeed(observed: Observation, member: Member): RestartNeed | undefined {
   const { revision } = member;
   if (!livePod(member) || !revision) return undefined;
   if (isMisnamed(member)) return { reason: "RollingOut", what: "announce its own name and client URL again" };
-  const quota = memberQuotaOf(observed, member, revision.template);
+  const quota = memberQuota(observed, member, revision.template);
   // A Pod that does not match its revision is left to the rollout. A restart without a quorum would keep its settings.
-  const isDue = runs(member, revision) && isWorthARestart(observed, member, revision.template, quota);
+  const isDue = runsRevision(member, revision) && isWorthARestart(observed, member, revision.template, quota);
   return isDue ? { reason: "RollingOut", what: `get a quota of ${mebibytes(quota)}` } : undefined;
 }
 
 /** Status keeps reporting the last restart until that member is back. */
 function planRestarts(observed: Observation): Intent | undefined {
-  const last = votersOf(observed).find(
+  const last = ownVoters(observed).find(
     (voter) => voter.name === observed.memory.refreshed?.member && !isSettled(voter),
   );
   const isFull = hasAlarm(observed, "NOSPACE");

@@ -6,12 +6,12 @@ import { hasAlarm } from "../../member/facts/alarms.js";
 import { isSettled } from "../../member/facts/fitness.js";
 import type { Member } from "../../member/facts/member.js";
 import { newestFollower } from "../../member/facts/ranking.js";
-import { votersOf } from "../../member/facts/roles.js";
+import { ownVoters } from "../../member/facts/roles.js";
 import { isOverdueButKept } from "../../member/join/deadline.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
 import type { ClusterEvent } from "../../plan/step.js";
-import { keepsHistory, runningQuotaOf } from "../../revision/quota.js";
+import { keepsHistory, runningQuota } from "../../revision/quota.js";
 import { describeFailure, isBackingOff } from "./failures.js";
 
 /** The alarm is cleared only below this share of the quota, or the next writes would raise it again. */
@@ -22,13 +22,13 @@ const MAX_WAL_BYTES = 512 * 2 ** 20;
 
 const fileSize = ({ answer }: Member): number => answer?.dbSize ?? 0;
 const sizeInUse = ({ answer }: Member): number => answer?.dbSizeInUse ?? 0;
-const clearableSize = (member: Member): number => runningQuotaOf(member) * CLEAR_BELOW;
+const clearableSize = (member: Member): number => runningQuota(member) * CLEAR_BELOW;
 
 /**
  * Defragmenting writes a copy next to the file. A volume's free space is unknown, so the size of the WAL is estimated.
  */
 function hasRoom(member: Member): boolean {
-  const volume = member.claim?.capacity ?? member.claim?.size ?? 0;
+  const volume = member.pvc?.capacity ?? member.pvc?.size ?? 0;
   return fileSize(member) + sizeInUse(member) + Math.min(volume / 4, MAX_WAL_BYTES) <= volume;
 }
 
@@ -103,12 +103,12 @@ function compact({ memory: { compacted }, now, current }: Observation, voters: M
 }
 
 export const describeSpace = (member: Member): string =>
-  `The database of ${member.name} has ${mebibytes(fileSize(member))}, and its quota is ${mebibytes(runningQuotaOf(member))}.`;
+  `The database of ${member.name} has ${mebibytes(fileSize(member))}, and its quota is ${mebibytes(runningQuota(member))}.`;
 
 /** The failed defragmentations of those members that still need one. */
 export function defragmentFailures(observed: Observation): string[] {
   if (!observed.spec.maintenance.defragmentation.enabled) return [];
-  const due = votersOf(observed).filter(
+  const due = ownVoters(observed).filter(
     (voter) => hasAlarm(observed, "NOSPACE") || isWorthDefragmenting(observed, voter),
   );
   return due.flatMap((voter) => describeFailure(observed, voter) ?? []);
@@ -127,7 +127,7 @@ function noSpaceAdvice(observed: Observation, member: Member): string {
 }
 
 function planNoSpaceRecovery(observed: Observation): Intent {
-  const voters = votersOf(observed);
+  const voters = ownVoters(observed);
   const full = voters.filter((voter) => fileSize(voter) > clearableSize(voter));
   const [first] = full;
   if (!first) {
@@ -155,7 +155,7 @@ function planNoSpaceRecovery(observed: Observation): Intent {
 
 export function planSpace(observed: Observation): Intent | undefined {
   if (hasAlarm(observed, "NOSPACE")) return planNoSpaceRecovery(observed);
-  const voters = votersOf(observed);
+  const voters = ownVoters(observed);
   const worthwhile = voters.filter((voter) => isWorthDefragmenting(observed, voter));
   // A routine defragmentation waits until no rollout is under way and every voter is ready.
   const isAtRest =

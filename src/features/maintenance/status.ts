@@ -1,19 +1,19 @@
 import type { Finding } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import { hasAlarm } from "../../member/facts/alarms.js";
-import { groupsOf } from "../../member/facts/hashes.js";
-import { votersOf } from "../../member/facts/roles.js";
+import { hashGroups } from "../../member/facts/hashes.js";
+import { ownVoters } from "../../member/facts/roles.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Plan, Progress } from "../../plan/proposal.js";
-import { underWayOf } from "../../plan/refusals.js";
-import { runningQuotaOf } from "../../revision/quota.js";
+import { progressWithRefusals } from "../../plan/refusals.js";
+import { runningQuota } from "../../revision/quota.js";
 import { hashCheckFailure } from "./hash-checks.js";
 import { defragmentFailures, describeSpace } from "./space.js";
 
 /** An operator that has just started has not compared the hashes yet, so it keeps the last status until then. */
 function doesDataDiffer(observed: Observation): boolean {
-  const isUnchecked = !observed.hashCheck && votersOf(observed).length > 1;
-  return groupsOf(observed).length > 1 || (isUnchecked && observed.cluster.lastStatus?.dataDiffers === true);
+  const isUnchecked = !observed.hashCheck && ownVoters(observed).length > 1;
+  return hashGroups(observed).length > 1 || (isUnchecked && observed.cluster.lastStatus?.dataDiffers === true);
 }
 
 /** That etcd refuses writes is reported before any other work. */
@@ -29,7 +29,7 @@ function alarmFinding(alarms: string[], underWay: Progress[]): Finding | undefin
 
 /** etcd raises NOSPACE only at the next write, and a restored database may be over its quota before any write. */
 function quotaFinding(observed: Observation, { underWay }: Plan): Finding | undefined {
-  const member = votersOf(observed).find((voter) => (voter.answer?.dbSize ?? 0) >= runningQuotaOf(voter));
+  const member = ownVoters(observed).find((voter) => (voter.answer?.dbSize ?? 0) >= runningQuota(voter));
   if (!member) return undefined;
   const remedy = "Raise spec.maintenance.quota, or spec.storage.size if none is set.";
   const message = `${describeSpace(member)} So etcd will refuse the next write. ${remedy} ${underWay[0]?.message ?? ""}`;
@@ -38,7 +38,7 @@ function quotaFinding(observed: Observation, { underWay }: Plan): Finding | unde
 
 export function maintenanceStatus(observed: Observation, plan: Plan): FeatureStatus {
   const alarms = ["CORRUPT", "NOSPACE"].filter((alarm) => hasAlarm(observed, alarm));
-  const trouble = alarmFinding(alarms, underWayOf(observed, plan)) ?? quotaFinding(observed, plan);
+  const trouble = alarmFinding(alarms, progressWithRefusals(observed, plan)) ?? quotaFinding(observed, plan);
   const failures = [...defragmentFailures(observed), hashCheckFailure(observed) ?? []].flat();
   return {
     postponed: failures.length > 0 ? { reason: "MaintenanceFailed", message: failures.join(" ") } : undefined,

@@ -1,9 +1,9 @@
 import { HOSTNAME_LABEL, ZONE_LABEL } from "../../api/names.js";
-import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { conditionFalse, conditionTrue, type Verdict } from "../../cluster/conditions.js";
 import type { Member } from "../../member/facts/member.js";
 import type { Observation } from "../../cluster/observation.js";
-import { domainOf } from "../../member/facts/placement.js";
-import { quorumOf } from "../../cluster/quorum.js";
+import { topologyDomain } from "../../member/facts/placement.js";
+import { quorumSize } from "../../cluster/quorum.js";
 
 /** Describes a node or zone whose loss would take more voters than the quorum can spare. */
 function describeCrowdedDomain(
@@ -23,22 +23,25 @@ function placementAdvice({ spec: { placement } }: Observation, topologyKey: stri
 }
 
 /** Only healthy voters count, because a voter that is down has already used up one tolerated failure. */
-export function faultToleranceOf(observed: Observation): Verdict {
+export function faultToleranceVerdict(observed: Observation): Verdict {
   const { members, hasQuorum, zoneCount } = observed;
   const voters = members.filter(({ isVoter }) => isVoter);
   const healthy = voters.filter(({ isHealthy }) => isHealthy);
-  const spare = healthy.length - quorumOf(voters.length);
-  if (!hasQuorum) return fails("TooFewVoters", "The operator sees no quorum.");
+  const spare = healthy.length - quorumSize(voters.length);
+  if (!hasQuorum) return conditionFalse("TooFewVoters", "The operator sees no quorum.");
   if (spare < 1)
-    return fails(
+    return conditionFalse(
       "TooFewVoters",
       `${healthy.length} of ${voters.length} voters are healthy, and the quorum can spare none.`,
     );
   const node = describeCrowdedDomain(healthy, spare, ({ pod }) => pod?.node?.name);
-  if (node) return fails("SharedNode", `Losing the node ${node}${placementAdvice(observed, HOSTNAME_LABEL)}`);
+  if (node) return conditionFalse("SharedNode", `Losing the node ${node}${placementAdvice(observed, HOSTNAME_LABEL)}`);
   const hasZones = (zoneCount ?? 0) > 1;
-  const zone = hasZones && describeCrowdedDomain(healthy, spare, ({ pod }) => domainOf(pod?.node, ZONE_LABEL));
-  if (zone) return fails("SharedZone", `Losing the zone ${zone}${placementAdvice(observed, ZONE_LABEL)}`);
+  const zone = hasZones && describeCrowdedDomain(healthy, spare, ({ pod }) => topologyDomain(pod?.node, ZONE_LABEL));
+  if (zone) return conditionFalse("SharedZone", `Losing the zone ${zone}${placementAdvice(observed, ZONE_LABEL)}`);
   const unknown = zoneCount === undefined ? " The operator may not read nodes, so it knows no zones." : "";
-  return holds("VotersSpread", `The quorum survives the loss of any one node${hasZones ? " or zone" : ""}.${unknown}`);
+  return conditionTrue(
+    "VotersSpread",
+    `The quorum survives the loss of any one node${hasZones ? " or zone" : ""}.${unknown}`,
+  );
 }

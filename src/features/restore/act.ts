@@ -1,27 +1,27 @@
 import { restoreJobName } from "../../api/names.js";
 import { RestoreSpec } from "../../api/restore.js";
-import { timeOf } from "../../api/time.js";
-import { ownLive, type Context } from "../../cluster/context.js";
+import { formatTime } from "../../api/time.js";
+import { getOwnObject, type Context } from "../../cluster/context.js";
 import type { Actors } from "../../plan/feature.js";
 import type { StepOf } from "../../plan/step.js";
-import { placeOf, type KubeApi } from "../../kube/api.js";
+import { objectRef, type KubeApi } from "../../kube/api.js";
 import { KubeError } from "../../kube/errors.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { named } from "../../kube/store.js";
-import { canLogIn, restoreJobOf, type Assignment } from "./job.js";
-import { locate } from "./locate.js";
-import { openAmong } from "./observe.js";
+import { canLogIn, restoreJobOrder, type Assignment } from "./job.js";
+import { locateSnapshot } from "./locate.js";
+import { unfinishedRestores } from "./observe.js";
 
 async function nextAssignment(context: Context, step: StepOf<"StartRestoreJob">): Promise<Assignment> {
   const { member, source, revision } = step;
   if (source.kind === "Survivor") return { kind: "Survivor", survivor: source.member };
   const { spec, isVersionUnset } = context.observed;
   const { pointInTime, clusterID, identitySecretName = spec.backup?.encryption?.identitySecretName } = source.restore;
-  const fetched = member.claim?.fetched;
+  const fetched = member.pvc?.fetched;
   const skipHashCheck = source.restore.skipHashCheck && !pointInTime;
   const reading = { skipHashCheck, identitySecretName, pointInTime };
   if (fetched) return { kind: "Snapshot", reading, fetched, image: await context.jobs.agentImage() };
-  const located = await locate(context, source.restore);
+  const located = await locateSnapshot(context, source.restore);
   if ("problem" in located) throw new KubeError(0, "NoBackup", located.problem);
   const { template } = revision;
   const target = {
@@ -34,20 +34,20 @@ async function nextAssignment(context: Context, step: StepOf<"StartRestoreJob">)
 
 async function startRestoreJob(context: Context, step: StepOf<"StartRestoreJob">): Promise<void> {
   const assignment = await nextAssignment(context, step);
-  const order = restoreJobOf(context.observed, step.member, assignment, step.revision.template);
-  await ownLive(context, "Job", order);
+  const order = restoreJobOrder(context.observed, step.member, assignment, step.revision.template);
+  await getOwnObject(context, "Job", order);
   await context.jobs.start(order);
 }
 
 async function setVersion({ api, objects: { cluster } }: Context, { version }: StepOf<"SetVersion">): Promise<void> {
   const { resourceVersion } = cluster.metadata;
-  await api.merge(placeOf("EtcdCluster", cluster), { metadata: { resourceVersion }, spec: { version } });
+  await api.merge(objectRef("EtcdCluster", cluster), { metadata: { resourceVersion }, spec: { version } });
 }
 
 /** The write is conditional on the observed resource version, so a stale cache cannot overwrite a final phase. */
 async function report(api: KubeApi, object: KubeObject | undefined, status: object): Promise<void> {
   if (object)
-    await api.setStatus(placeOf("EtcdRestore", object), object.metadata.uid, status, object.metadata.resourceVersion);
+    await api.setStatus(objectRef("EtcdRestore", object), object.metadata.uid, status, object.metadata.resourceVersion);
 }
 
 export const RESTORE_ACTORS = {
@@ -60,10 +60,10 @@ export const RESTORE_ACTORS = {
 
 /** Fails the restores whose cluster does not exist. If they waited, they could run when nobody expects it any more. */
 export async function failWithoutCluster(api: KubeApi, restores: KubeObject[]): Promise<void> {
-  for (const object of openAmong(restores)) {
+  for (const object of unfinishedRestores(restores)) {
     const { clusterName: name } = RestoreSpec.parse(object.spec);
     if (await api.get({ kind: "EtcdCluster", namespace: object.metadata.namespace, name })) return;
     const message = `There is no EtcdCluster ${name} in this namespace. To create a new cluster from a backup, use its spec.restore.`;
-    await report(api, object, { phase: "Failed", message, completionTime: timeOf(Date.now()) });
+    await report(api, object, { phase: "Failed", message, completionTime: formatTime(Date.now()) });
   }
 }

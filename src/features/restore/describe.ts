@@ -1,16 +1,16 @@
 /** Describes a restore's source and data for status messages. */
-import { locationIn, urlOf } from "../../api/destination.js";
+import { toLocation, storeURL } from "../../api/destination.js";
 import { formatDuration } from "../../api/format.js";
 import type { FetchRecord } from "../../api/restore.js";
-import { timeOf } from "../../api/time.js";
+import { formatTime } from "../../api/time.js";
 import type { RestoreSource } from "../../cluster/facts.js";
 
 /** Describes the requested source. */
-export function describe(source: RestoreSource): string {
+export function describeSource(source: RestoreSource): string {
   if (source.kind === "Survivor") return `the database of ${source.member}`;
   const { backupName, pointInTime, clusterID } = source.restore;
-  const location = locationIn(source.restore);
-  const place = backupName ? `the backup ${backupName}` : location && urlOf(location.destination, location.key);
+  const location = toLocation(source.restore);
+  const place = backupName ? `the backup ${backupName}` : location && storeURL(location.destination, location.key);
   const latest = pointInTime?.latest ? "the latest revision" : `revision ${pointInTime?.revision}`;
   const moment = pointInTime && (pointInTime.time ?? latest);
   return [moment, place].filter(Boolean).join(" from ") + (clusterID ? ` (history ${clusterID})` : "");
@@ -22,7 +22,7 @@ export function describeFetched(fetched: FetchRecord | undefined): string {
   const { url, source, time, hasChanges, shippedUntil, fetchedAt } = fetched;
   const data = source ? `The data is from history ${source.clusterID}:` : "The data is from";
   if (hasChanges) return `${data} the snapshot ${url}, and changes shipped after it.`;
-  const age = time ? `, which was taken at ${timeOf(time)} and was ${formatDuration(fetchedAt - time)} old` : "";
+  const age = time ? `, which was taken at ${formatTime(time)} and was ${formatDuration(fetchedAt - time)} old` : "";
   const later = shippedUntil
     ? `The folder has later changes up to revision ${shippedUntil}, which only a restore with pointInTime replays.`
     : "Nothing that was written after it is restored.";

@@ -7,5 +7,5 @@ export interface ObservedRestore {
   spec: RestoreSpec;
   status?: RestoreStatus;
   /** Why its snapshot cannot be found. */
-  lack?: { problem: string; isComing?: boolean };
+  missingSnapshot?: { problem: string; isComing?: boolean };
 }

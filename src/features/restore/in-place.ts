@@ -3,25 +3,25 @@
  * stored state retires all members, and the new PVC's member bootstraps the cluster as after a recovery.
  */
 import { digest } from "../../api/digest.js";
-import { timeOf } from "../../api/time.js";
-import { tidy } from "../../cluster/conditions.js";
+import { formatTime } from "../../api/time.js";
+import { tidyMessage } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Member } from "../../member/facts/member.js";
 import { memberOrdinal } from "../../member/facts/owner.js";
 import type { Intent, StateChange } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
 import type { ClusterEvent, SafeStep } from "../../plan/step.js";
-import { describe, describeFetched, sentences } from "./describe.js";
+import { describeSource, describeFetched, sentences } from "./describe.js";
 import type { ObservedRestore } from "./facts.js";
 import { lineageAfterRestore } from "./lineage.js";
-import { restoredMemberOf } from "./plan.js";
+import { memberBeingRestored } from "./plan.js";
 import { retire } from "./recovery.js";
 import { deleteJob } from "./sequence.js";
-import { isUsable, stagesOf, type Stage } from "./stage.js";
+import { canReplaceCluster, restoreStages, type Stage } from "./stage.js";
 
 /** The restore that is filling a PVC. */
 function preparing(observed: Observation): ObservedRestore | undefined {
-  return stagesOf(observed).find(([, { phase, revision }]) => phase === "Running" && revision === undefined)?.[0];
+  return restoreStages(observed).find(([, { phase, revision }]) => phase === "Running" && revision === undefined)?.[0];
 }
 
 function reportSteps(
@@ -30,7 +30,12 @@ function reportSteps(
   { phase, message, revision, deadline }: Stage,
 ): SafeStep[] {
   const isFinal = phase === "Succeeded" || phase === "Failed";
-  const status = { phase, message: tidy(message.trim()), revision, completionTime: isFinal ? timeOf(now) : undefined };
+  const status = {
+    phase,
+    message: tidyMessage(message.trim()),
+    revision,
+    completionTime: isFinal ? formatTime(now) : undefined,
+  };
   const events: ClusterEvent[] = isFinal
     ? [{ reason: `Restore${phase}`, message: `The EtcdRestore ${name} has ${phase.toLowerCase()}. ${message}` }]
     : [];
@@ -46,17 +51,19 @@ function reportSteps(
  */
 function abandonedPVCs(observed: Observation): Member[] {
   const { staged, restores } = observed;
-  return restores ? staged.filter((member) => !restores.some((restore) => isUsable(observed, restore, member))) : [];
+  return restores
+    ? staged.filter((member) => !restores.some((restore) => canReplaceCluster(observed, restore, member)))
+    : [];
 }
 
 export function inPlaceSteps(observed: Observation): SafeStep[] {
   // A PVC cannot be deleted while a Job's Pod refers to it.
   const withJob = abandonedPVCs(observed).filter(
-    (member) => observed.restoreJob && member === restoredMemberOf(observed),
+    (member) => observed.restoreJob && member === memberBeingRestored(observed),
   );
   return [
     ...withJob.map(deleteJob),
-    ...stagesOf(observed).flatMap(([restore, stage]) => [
+    ...restoreStages(observed).flatMap(([restore, stage]) => [
       ...reportSteps(observed, restore, stage),
       ...(stage.step ? [stage.step] : []),
     ]),
@@ -64,9 +71,9 @@ export function inPlaceSteps(observed: Observation): SafeStep[] {
 }
 
 /** While the cluster is paused or in conflict, its restores still report why they wait. */
-export const reportsWhileHeld = (observed: Observation): SafeStep[] =>
+export const reportsWhileBlocked = (observed: Observation): SafeStep[] =>
   observed.spec.paused || observed.conflict
-    ? stagesOf(observed).flatMap(([restore, stage]) =>
+    ? restoreStages(observed).flatMap(([restore, stage]) =>
         stage.phase === "Pending" ? reportSteps(observed, restore, stage) : [],
       )
     : [];
@@ -79,7 +86,7 @@ export function inPlaceIntents(observed: Observation): Intent[] {
   const restore = preparing(observed);
   const progress = (message: string): Progress => ({ topic: "Maintenance", reason: "Restoring", message });
   const discards = abandonedPVCs(observed)
-    .filter(({ claim }) => !claim?.deleting)
+    .filter(({ pvc }) => !pvc?.deleting)
     .map((member): Intent => ({
       kind: "Discard",
       member,
@@ -97,18 +104,18 @@ const describeRestore = ({ name, status }: ObservedRestore): string =>
   `The EtcdRestore ${name} is under way. ${status?.message ?? ""}`.trim();
 
 export const restoreUnderWay = (observed: Observation): string | undefined =>
-  stagesOf(observed).flatMap(([restore, { phase }]) => (phase === "Running" ? describeRestore(restore) : []))[0];
+  restoreStages(observed).flatMap(([restore, { phase }]) => (phase === "Running" ? describeRestore(restore) : []))[0];
 
 /** The write to the stored state after which the restore cannot be undone. */
 export function switchOver(observed: Observation): StateChange | undefined {
-  const [restore, stage] = stagesOf(observed).find(([, { ready }]) => ready) ?? [];
+  const [restore, stage] = restoreStages(observed).find(([, { ready }]) => ready) ?? [];
   const ready = stage?.ready;
   if (!restore || !ready) return undefined;
   const message = sentences(
-    `Restored ${describe({ kind: "Snapshot", restore: restore.spec.source })} onto the volume of ${ready.name}.`,
-    describeFetched(ready.claim?.fetched),
+    `Restored ${describeSource({ kind: "Snapshot", restore: restore.spec.source })} onto the volume of ${ready.name}.`,
+    describeFetched(ready.pvc?.fetched),
     "The old members are stopped for good.",
   );
-  const change = retire(observed, ready, memberOrdinal(ready), lineageAfterRestore(observed, ready.claim));
+  const change = retire(observed, ready, memberOrdinal(ready), lineageAfterRestore(observed, ready.pvc));
   return { change, events: [{ reason: "Restored", message }] };
 }

@@ -9,14 +9,14 @@ import { digest } from "../../api/digest.js";
 import { ANNOTATIONS, restoreJobName, VOLUMES } from "../../api/names.js";
 import type { Fetched } from "../../api/restore.js";
 import type { Template } from "../../api/spec.js";
-import { keptMetadata, userMetadataOf } from "../../cluster/objects/metadata.js";
+import { keptMetadata, specMetadata } from "../../cluster/objects/metadata.js";
 import type { Observation } from "../../cluster/observation.js";
-import { restoreSourceOf } from "../../cluster/restore-source.js";
-import { copyFlags, copyOf, dataDirIn, etcdutlOf, inWork, unpackOf } from "../../jobs/copy.js";
+import { pendingRestoreSource } from "../../cluster/restore-source.js";
+import { copyFlags, copyContainer, dataDirPath, etcdutlContainer, inWork, unpackContainer } from "../../jobs/copy.js";
 import {
-  agentOf,
+  agentContainer,
   RESTORING,
-  sizesFor,
+  candidateSizes,
   storeVolumes,
   withPullSecrets,
   WORK,
@@ -24,7 +24,7 @@ import {
 } from "../../jobs/manifest.js";
 import { hasTLS } from "../../member/facts/address.js";
 import type { Member } from "../../member/facts/member.js";
-import { quotaOf } from "../../revision/quota.js";
+import { templateQuota } from "../../revision/quota.js";
 import { bumpForSnapshot, bumpForSurvivor } from "./revision.js";
 
 /** How a snapshot is read, in both Jobs. */
@@ -48,7 +48,7 @@ interface Target {
 
 const SURVIVOR_PATH = "/survivor";
 const DATA = { name: "data", mountPath: VOLUMES.data };
-const DATA_DIR = dataDirIn(DATA);
+const DATA_DIR = dataDirPath(DATA);
 const WORK_MOUNT = { name: DATA.name, subPath: "restore", mountPath: WORK_PATH };
 const SCRATCH = { name: "scratch", mountPath: "/scratch" };
 /**
@@ -76,14 +76,14 @@ function restoreContainers(
     `--skip-hash-check=${!hasChecksum}`,
   ];
   return [
-    ...(hasChecksum ? [] : [etcdutlOf(template, `${WORK}-check`, ["status", file], [mount])]),
-    etcdutlOf(template, name, ["restore", file, ...flags], [mount, DATA]),
+    ...(hasChecksum ? [] : [etcdutlContainer(template, `${WORK}-check`, ["status", file], [mount])]),
+    etcdutlContainer(template, name, ["restore", file, ...flags], [mount, DATA]),
   ];
 }
 
 function fromSurvivor(target: Target, claimName: string): Parts {
   const mount = { name: "survivor", mountPath: SURVIVOR_PATH, readOnly: true };
-  const file = `${dataDirIn(mount)}/member/snap/db`;
+  const file = `${dataDirPath(mount)}/member/snap/db`;
   return {
     containers: restoreContainers(
       target,
@@ -99,13 +99,13 @@ export const canLogIn = ({ cluster }: Observation, { tokens }: Template): boolea
 
 /** What the restored data must satisfy before it replaces a running cluster. */
 function dataRequirements({ observed, member, template }: Target): AgentTaskOf<"Check">["needs"] {
-  const quota = quotaOf(observed, template);
-  return member.claim?.restoredBy && { quota: quota < Infinity ? quota : null, canLogIn: canLogIn(observed, template) };
+  const quota = templateQuota(observed, template);
+  return member.pvc?.restoredBy && { quota: quota < Infinity ? quota : null, canLogIn: canLogIn(observed, template) };
 }
 
 function agent({ observed, template }: Target, image: string, name: string, task: AgentTask): V1Container {
   const pod = { ...template.pod, env: observed.spec.backup?.podTemplate?.spec?.env };
-  return agentOf(image, task, pod, { name, work: WORK_MOUNT });
+  return agentContainer(image, task, pod, { name, work: WORK_MOUNT });
 }
 
 /**
@@ -116,12 +116,12 @@ function replayParts(target: Target, { reading, fetched, image }: AssignmentOf<"
   const { identitySecretName } = reading;
   const { template } = target;
   const scratch = identitySecretName || fetched.url.endsWith(".age") ? undefined : SCRATCH;
-  const flags = copyFlags({ dataDir: dataDirIn(scratch ?? WORK_MOUNT) });
+  const flags = copyFlags({ dataDir: dataDirPath(scratch ?? WORK_MOUNT) });
   return {
     containers: [
-      unpackOf(template, `${WORK}-unpack`, WORK_MOUNT, scratch),
+      unpackContainer(template, `${WORK}-unpack`, WORK_MOUNT, scratch),
       { ...agent(target, image, `${WORK}-leases`, { kind: "KeepLeases" }), restartPolicy: "Always" },
-      copyOf(template, flags, scratch ? [WORK_MOUNT, scratch] : [WORK_MOUNT]),
+      copyContainer(template, flags, scratch ? [WORK_MOUNT, scratch] : [WORK_MOUNT]),
       agent(target, image, `${WORK}-replay`, { kind: "Replay", identitySecretName }),
     ],
     volumes: scratch && [{ name: scratch.name, emptyDir: {} }],
@@ -134,9 +134,9 @@ function fromSnapshot(target: Target, assignment: AssignmentOf<"Snapshot">): Par
   const bump = bumpForSnapshot(target.observed, fetched);
   const replay = reading.pointInTime && replayParts(target, assignment);
   const from = { file: inWork("snapshot"), mount: WORK_MOUNT, hasChecksum: !reading.skipHashCheck, bump };
-  const isChecked = Boolean(target.member.claim?.restoredBy ?? reading.identitySecretName ?? replay);
+  const isChecked = Boolean(target.member.pvc?.restoredBy ?? reading.identitySecretName ?? replay);
   // After a replay, etcd has already run on this data, so no trial start is needed.
-  const copy = copyOf(target.template, copyFlags({ dataDir: DATA_DIR, isKept: true }), [WORK_MOUNT, DATA]);
+  const copy = copyContainer(target.template, copyFlags({ dataDir: DATA_DIR, isKept: true }), [WORK_MOUNT, DATA]);
   const check = { kind: "Check", bump, isReplayed: Boolean(replay), needs: dataRequirements(target) } as const;
   return {
     containers: [
@@ -172,14 +172,14 @@ function jobPodSettings({ spec }: Observation, { kind }: Assignment, { pod }: Te
   );
 }
 
-export function restoreJobOf(
+export function restoreJobOrder(
   observed: Observation,
   member: Member,
   assignment: Assignment,
   template: Template,
 ): JobOrder {
   const { cluster } = observed;
-  const { name, claim } = member;
+  const { name, pvc } = member;
   const { containers, volumes = [] } = jobParts({ observed, member, template }, assignment);
   const metadata = keptMetadata(cluster, restoreJobName(name));
   return {
@@ -188,13 +188,13 @@ export function restoreJobOf(
       ...metadata,
       annotations: {
         ...metadata.annotations,
-        [ANNOTATIONS.source]: restoreInputsOf(observed),
+        [ANNOTATIONS.source]: restoreInputsDigest(observed),
         [ANNOTATIONS.stage]: assignment.kind === "Fetch" ? "Fetch" : "Restore",
       },
-      ownerReferences: [{ apiVersion: "v1", kind: "PersistentVolumeClaim", name, uid: claim?.uid ?? "" }],
+      ownerReferences: [{ apiVersion: "v1", kind: "PersistentVolumeClaim", name, uid: pvc?.uid ?? "" }],
     },
-    podMetadata: userMetadataOf(cluster, cluster.spec.backup?.podTemplate?.metadata),
-    sizes: sizesFor(cluster),
+    podMetadata: specMetadata(cluster, cluster.spec.backup?.podTemplate?.metadata),
+    sizes: candidateSizes(cluster),
     pod: jobPodSettings(observed, assignment, template),
     parts: {
       initContainers: containers.slice(0, -1),
@@ -206,8 +206,8 @@ export function restoreJobOf(
 }
 
 /** A digest of a restore's inputs. When it changes, a failed attempt is retried at once. */
-export const restoreInputsOf = (observed: Observation): string =>
+export const restoreInputsDigest = (observed: Observation): string =>
   digest([
-    ...[restoreSourceOf(observed) ?? "", observed.update?.name ?? "", observed.spec.backup?.podTemplate ?? ""],
+    ...[pendingRestoreSource(observed) ?? "", observed.update?.name ?? "", observed.spec.backup?.podTemplate ?? ""],
     ...(observed.spec.backup?.resources ? [observed.spec.backup.resources] : []),
   ]);

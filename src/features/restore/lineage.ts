@@ -2,47 +2,47 @@
 import { digest } from "../../api/digest.js";
 import { lineageAfter, type Descent, type Lineage } from "../../api/lineage.js";
 import { ANNOTATIONS } from "../../api/names.js";
-import { timeOf } from "../../api/time.js";
-import type { Claim } from "../../cluster/facts.js";
+import { formatTime } from "../../api/time.js";
+import type { PVC } from "../../cluster/facts.js";
 import type { StateRule } from "../../plan/intent.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { SafeStep } from "../../plan/step.js";
 
 /** The PVC that a restore Job filled for this cluster, while its member still exists. */
-export const restoredClaim = ({ members }: Observation): Claim | undefined =>
-  members.find(({ claim }) => claim?.restore === "Done")?.claim;
+export const restoredPVC = ({ members }: Observation): PVC | undefined =>
+  members.find(({ pvc }) => pvc?.restore === "Done")?.pvc;
 
 const wasRestored = (observed: Observation): boolean =>
-  Boolean(observed.storedState.restored ?? observed.storedState.recovery ?? restoredClaim(observed));
+  Boolean(observed.storedState.restored ?? observed.storedState.recovery ?? restoredPVC(observed));
 
 /** A cluster that a recovery or a restore has retired, as its PVCs describe it. */
 function retiredDescent({ retired }: Observation, clusterID: string | undefined): Descent | undefined {
-  const lineage = retired.find(({ claim }) => claim?.clusterID === clusterID && claim?.lineage)?.claim?.lineage;
+  const lineage = retired.find(({ pvc }) => pvc?.clusterID === clusterID && pvc?.lineage)?.pvc?.lineage;
   return clusterID ? { clusterID, lineage } : undefined;
 }
 
 /** If the cluster was copied from another namespace, the original keeps running, so it does not count as replaced. */
-function afterRecovery({ cluster, conflict }: Observation, time: number, old?: Descent, survivor?: Claim): Lineage {
+function afterRecovery({ cluster, conflict }: Observation, time: number, old?: Descent, survivor?: PVC): Lineage {
   const isCopy = conflict?.kind === "Copy" || (survivor?.namespace ?? cluster.namespace) !== cluster.namespace;
-  return lineageAfter(timeOf(time), { source: old, replaced: isCopy ? undefined : old });
+  return lineageAfter(formatTime(time), { source: old, replaced: isCopy ? undefined : old });
 }
 
 /** Infers the lineage from the records of the restore or recovery that created this cluster. */
 function inferLineage(observed: Observation): Lineage | undefined {
   const { recovery } = observed.storedState;
-  const { fetched, restoredBy, createdAt = observed.now } = restoredClaim(observed) ?? {};
+  const { fetched, restoredBy, createdAt = observed.now } = restoredPVC(observed) ?? {};
   if (fetched ?? restoredBy) {
     const replaced = retiredDescent(observed, restoredBy?.clusterID);
-    return lineageAfter(timeOf(fetched?.fetchedAt ?? createdAt), { source: fetched?.source, replaced });
+    return lineageAfter(formatTime(fetched?.fetchedAt ?? createdAt), { source: fetched?.source, replaced });
   }
-  const survivor = observed.retired.find(({ name }) => name === recovery?.from)?.claim;
+  const survivor = observed.retired.find(({ name }) => name === recovery?.from)?.pvc;
   const old = retiredDescent(observed, survivor?.clusterID);
   return old && afterRecovery(observed, createdAt, old, survivor);
 }
 
 function recordedLineage(observed: Observation): Lineage | undefined {
   const { clusterID, storedState, members, conflict } = observed;
-  const copy = members.find(({ claim }) => claim?.clusterID === clusterID && claim?.lineage)?.claim?.lineage;
+  const copy = members.find(({ pvc }) => pvc?.clusterID === clusterID && pvc?.lineage)?.pvc?.lineage;
   return (conflict?.kind === "Mismatch" ? undefined : storedState.lineage) ?? copy ?? inferLineage(observed);
 }
 
@@ -57,17 +57,17 @@ export function currentDescent(observed: Observation): Descent | undefined {
   return clusterID ? { clusterID, lineage: currentLineage(observed) } : undefined;
 }
 
-export const lineageAfterRestore = (observed: Observation, staged: Claim | undefined): Lineage =>
-  lineageAfter(timeOf(observed.now), { source: staged?.fetched?.source, replaced: currentDescent(observed) });
+export const lineageAfterRestore = (observed: Observation, staged: PVC | undefined): Lineage =>
+  lineageAfter(formatTime(observed.now), { source: staged?.fetched?.source, replaced: currentDescent(observed) });
 
 /** Without a cluster ID, an earlier attempt has retired the members already. */
-export function lineageAfterRecovery(observed: Observation, survivor: Claim | undefined): Lineage {
+export function lineageAfterRecovery(observed: Observation, survivor: PVC | undefined): Lineage {
   const clusterID = survivor?.clusterID ?? observed.storedState.lineage?.ancestors[0]?.clusterID;
   const old = currentDescent(observed) ?? retiredDescent(observed, clusterID);
   return afterRecovery(observed, observed.now, old, survivor);
 }
 
-export const noteLineage: StateRule = (observed) => {
+export const recordLineage: StateRule = (observed) => {
   const { clusterID, lineage: stored } = observed.storedState;
   const lineage = clusterID && !stored && recordedLineage(observed);
   return lineage ? { change: { lineage } } : undefined;
@@ -77,7 +77,7 @@ export function lineageSteps({ storedState: { clusterID, lineage }, members }: O
   if (!clusterID || !lineage) return [];
   const annotations = { [ANNOTATIONS.lineage]: JSON.stringify(lineage) };
   return members
-    .filter(({ claim }) => claim?.clusterID === clusterID && !claim.deleting)
-    .filter(({ claim }) => digest(claim?.lineage ?? "") !== digest(lineage))
+    .filter(({ pvc }) => pvc?.clusterID === clusterID && !pvc.deleting)
+    .filter(({ pvc }) => digest(pvc?.lineage ?? "") !== digest(lineage))
     .map((member) => ({ kind: "RecordMember", member, annotations }));
 }

@@ -1,7 +1,7 @@
 /** Finds the snapshot that a restore names. */
 import { posix } from "node:path";
 import { BackupStatus } from "../../api/backup.js";
-import { folderOf, locationIn, type Location } from "../../api/destination.js";
+import { backupFolder, toLocation, type Location } from "../../api/destination.js";
 import type { Descent } from "../../api/lineage.js";
 import type { Restore } from "../../api/restore.js";
 import type { Context } from "../../cluster/context.js";
@@ -16,12 +16,12 @@ function ownFolder(observed: Observation): Located {
   const destination = observed.spec.backup?.destination;
   if (!destination)
     return { problem: "pointInTime names no backup or location, and the cluster has no spec.backup.destination" };
-  return { destination, key: folderOf(destination, observed.cluster), own: currentDescent(observed) };
+  return { destination, key: backupFolder(destination, observed.cluster), own: currentDescent(observed) };
 }
 
-export async function locate({ api, observed }: Context, restore: Restore): Promise<Located> {
+export async function locateSnapshot({ api, observed }: Context, restore: Restore): Promise<Located> {
   const { backupName: name, pointInTime } = restore;
-  if (!name) return locationIn(restore) ?? ownFolder(observed);
+  if (!name) return toLocation(restore) ?? ownFolder(observed);
   const backup = await api.get({ kind: "EtcdBackup", namespace: observed.cluster.namespace, name });
   if (!backup) return { problem: `there is no EtcdBackup ${name} in this namespace` };
   const { phase = "Pending", destination, key, sha256 } = BackupStatus.safeParse(backup.status).data ?? {};

@@ -2,19 +2,19 @@ import { restoreJobName } from "../../api/names.js";
 import { RestoreSpec, RestoreStatus } from "../../api/restore.js";
 import type { Context } from "../../cluster/context.js";
 import type { Observation } from "../../cluster/observation.js";
-import { restoreSourceOf } from "../../cluster/restore-source.js";
+import { pendingRestoreSource } from "../../cluster/restore-source.js";
 import { readJob } from "../../jobs/observe.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { ObservedRestore } from "./facts.js";
-import { locate } from "./locate.js";
-import { restoredMemberOf } from "./plan.js";
+import { locateSnapshot } from "./locate.js";
+import { memberBeingRestored } from "./plan.js";
 import { isVersionUnset } from "./version.js";
 
 const parseStatus = ({ status }: KubeObject): RestoreStatus | undefined => RestoreStatus.safeParse(status).data;
 const creationOrder = ({ metadata }: KubeObject): string => `${metadata.creationTimestamp} ${metadata.name}`;
 
 /** The EtcdRestores that have not ended, the oldest first. */
-export const openAmong = (objects: KubeObject[]): KubeObject[] =>
+export const unfinishedRestores = (objects: KubeObject[]): KubeObject[] =>
   objects
     .filter((object) => !object.metadata.deletionTimestamp && !parseStatus(object)?.completionTime)
     // Only another release's CRD admits an unreadable spec, and that must not stop the cluster's reconciles.
@@ -24,20 +24,28 @@ export const openAmong = (objects: KubeObject[]): KubeObject[] =>
 async function readRestore(context: Context, object: KubeObject): Promise<ObservedRestore> {
   const { name, uid } = object.metadata;
   const spec = RestoreSpec.parse(object.spec);
-  const located = spec.clusterID === context.observed.clusterID ? await locate(context, spec.source) : undefined;
-  return { name, uid, spec, status: parseStatus(object), lack: located && "problem" in located ? located : undefined };
+  const located =
+    spec.clusterID === context.observed.clusterID ? await locateSnapshot(context, spec.source) : undefined;
+  return {
+    name,
+    uid,
+    spec,
+    status: parseStatus(object),
+    missingSnapshot: located && "problem" in located ? located : undefined,
+  };
 }
 
 export async function observeRestores(context: Context): Promise<Partial<Observation>> {
   const { api, observed, objects } = context;
   const restores =
     objects.EtcdRestore &&
-    (await Promise.all(openAmong(objects.EtcdRestore).map((each) => readRestore(context, each))));
-  const claim = restoredMemberOf(observed)?.claim;
-  const owner = claim && { namespace: observed.cluster.namespace, uid: claim.uid };
+    (await Promise.all(unfinishedRestores(objects.EtcdRestore).map((each) => readRestore(context, each))));
+  const pvc = memberBeingRestored(observed)?.pvc;
+  const owner = pvc && { namespace: observed.cluster.namespace, uid: pvc.uid };
   return {
     restores,
-    restoreJob: owner && (await readJob(api, owner, restoreJobName(claim.name))),
-    isVersionUnset: restoreSourceOf(observed)?.kind === "Snapshot" && isVersionUnset(objects.cluster, observed.spec),
+    restoreJob: owner && (await readJob(api, owner, restoreJobName(pvc.name))),
+    isVersionUnset:
+      pendingRestoreSource(observed)?.kind === "Snapshot" && isVersionUnset(objects.cluster, observed.spec),
   };
 }

@@ -2,32 +2,32 @@
 import { ANNOTATIONS } from "../../api/names.js";
 import { parseQuantity } from "../../api/quantity.js";
 import { versionProblem } from "../../api/restore.js";
-import { timeOf } from "../../api/time.js";
+import { formatTime } from "../../api/time.js";
 import type { Job, RestoreSource } from "../../cluster/facts.js";
 import type { Observation } from "../../cluster/observation.js";
-import { restoreSourceOf } from "../../cluster/restore-source.js";
+import { pendingRestoreSource } from "../../cluster/restore-source.js";
 import type { Member } from "../../member/facts/member.js";
 import { memberOrdinal } from "../../member/facts/owner.js";
 import { best } from "../../member/facts/ranking.js";
-import { bootstrapMemberOf } from "../../member/facts/roles.js";
+import { findBootstrapMember } from "../../member/facts/roles.js";
 import { volumeBackOff } from "../../member/volume-back-off.js";
-import { refusalOf } from "../../plan/back-off.js";
+import { findRefusal } from "../../plan/back-off.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
 import type { SafeStep } from "../../plan/step.js";
 import type { Revision } from "../../revision/revision.js";
-import { describe, describeFetched, sentences } from "./describe.js";
-import { restoreInputsOf } from "./job.js";
+import { describeSource, describeFetched, sentences } from "./describe.js";
+import { restoreInputsDigest } from "./job.js";
 import { afterFetch, currentJob, deleteJob, forgetFetched, hasStaleRecord, isFetching } from "./sequence.js";
-import { takeVersion } from "./version.js";
+import { useSnapshotVersion } from "./version.js";
 
 /** After etcdutl has rejected the data, a retry needs a new volume and will probably fail too, so it waits longer. */
 const RETRY_MS = { usual: 30_000, refused: 600_000 };
 
 /** The only member that can have a restore Job: a staged member, or else the bootstrap member. */
-export const restoredMemberOf = ({ staged, members }: Observation): Member | undefined =>
-  best(staged, (member) => [!member.claim?.deleting, memberOrdinal(member)]) ??
-  members.find(({ claim }) => claim?.restore && !claim.clusterID && !claim.retired);
+export const memberBeingRestored = ({ staged, members }: Observation): Member | undefined =>
+  best(staged, (member) => [!member.pvc?.deleting, memberOrdinal(member)]) ??
+  members.find(({ pvc }) => pvc?.restore && !pvc.clusterID && !pvc.retired);
 
 const hold = (member: Member, progress: Progress, step?: SafeStep): Intent => ({
   kind: "Hold",
@@ -42,7 +42,7 @@ const hold = (member: Member, progress: Progress, step?: SafeStep): Intent => ({
  * attempt fetches again.
  */
 function abandon({ update }: Observation, member: Member, job: Job, progress: Progress): Intent {
-  const { size = Infinity, fetched } = member.claim ?? {};
+  const { size = Infinity, fetched } = member.pvc ?? {};
   const isTooSmall = size < Math.floor(parseQuantity(update?.template.storage.size ?? "") ?? 0);
   if (job.hasWorked || isTooSmall) return { kind: "Discard", member, progress };
   return hold(member, progress, fetched && !isFetching(job) ? forgetFetched(member) : deleteJob(member));
@@ -57,9 +57,8 @@ const failure = (progress: Progress, cause: string, next: string): Progress => (
 /** Why the copy cannot start yet. The survivor's database must exist, and must not be written to during the copy. */
 function survivorProblem({ retired }: Observation, source: RestoreSource): string | undefined {
   if (source.kind !== "Survivor") return undefined;
-  const { claim, pod } = retired.find(({ name }) => name === source.member) ?? {};
-  if (!claim || claim.deleting)
-    return `The PVC ${source.member} is gone: name another member in the recover annotation.`;
+  const { pvc, pod } = retired.find(({ name }) => name === source.member) ?? {};
+  if (!pvc || pvc.deleting) return `The PVC ${source.member} is gone: name another member in the recover annotation.`;
   return pod && `Waiting for the Pod ${source.member} to end on ${pod.node?.name ?? "its node"}.`;
 }
 
@@ -69,8 +68,8 @@ function survivorProblem({ retired }: Observation, source: RestoreSource): strin
  */
 function isOutOfDate(observed: Observation, job: Job): boolean {
   const isCopying =
-    restoreSourceOf(observed)?.kind === "Survivor" && (job.state === "Running" || job.state === "Succeeded");
-  return !isCopying && job.inputs !== restoreInputsOf(observed);
+    pendingRestoreSource(observed)?.kind === "Survivor" && (job.state === "Running" || job.state === "Succeeded");
+  return !isCopying && job.inputs !== restoreInputsDigest(observed);
 }
 
 /** One attempt to fill the bootstrap member's volume. */
@@ -101,18 +100,20 @@ function follow(observed: Observation, attempt: Attempt, job: Job): Intent {
   const due = job.state === "Failed" ? (job.endedAt ?? 0) + retryDelay(observed, member, job) : Infinity;
   const next =
     due < Infinity
-      ? `The restore is retried at ${timeOf(due)}, or when the spec changes.`
+      ? `The restore is retried at ${formatTime(due)}, or when the spec changes.`
       : "The restore continues once that is fixed.";
   const failed = failure(progress, job.message, next);
   return observed.now >= due ? abandon(observed, member, job, failed) : hold(member, failed);
 }
 
 function startJob(observed: Observation, { member, source, progress }: Attempt, revision: Revision): Intent {
-  const fetched = member.claim?.fetched;
+  const fetched = member.pvc?.fetched;
   const problem = fetched && versionProblem(fetched.version, revision.template.version);
   if (problem) {
-    const step = takeVersion(observed, fetched);
-    const isFailed = step ? refusalOf(observed, step) : versionProblem(fetched.version, String(observed.spec.version));
+    const step = useSnapshotVersion(observed, fetched);
+    const isFailed = step
+      ? findRefusal(observed, step)
+      : versionProblem(fetched.version, String(observed.spec.version));
     return hold(
       member,
       isFailed ? failure(progress, problem, "The restore continues once that is fixed.") : progress,
@@ -123,22 +124,22 @@ function startJob(observed: Observation, { member, source, progress }: Attempt, 
   return hold(member, progress, { ...step, needsLiveRead: true, refusedAs: "RestoreFailed" });
 }
 
-function describeAttempt({ storedState }: Observation, { name, claim }: Member, source?: RestoreSource): string {
+function describeAttempt({ storedState }: Observation, { name, pvc }: Member, source?: RestoreSource): string {
   const history = source?.kind === "Survivor" && storedState.lineage?.restoredFrom;
-  const what = source ? describe(source) + (history ? ` (history ${history})` : "") : "a snapshot";
-  return sentences(`Restoring ${what} onto the volume of ${name}.`, describeFetched(claim?.fetched));
+  const what = source ? describeSource(source) + (history ? ` (history ${history})` : "") : "a snapshot";
+  return sentences(`Restoring ${what} onto the volume of ${name}.`, describeFetched(pvc?.fetched));
 }
 
 /** Blocks the bootstrap member until its volume has the data. */
 export function planRestore(observed: Observation): Intent | undefined {
-  const member = bootstrapMemberOf(observed);
+  const member = findBootstrapMember(observed);
   if (!member) return undefined;
-  const source = restoreSourceOf(observed);
+  const source = pendingRestoreSource(observed);
   const job = currentJob(observed);
   const message = describeAttempt(observed, member, source);
   const progress: Progress = { topic: "Join", reason: "Restoring", member: member.name, message };
   // A PVC cannot be deleted while a Job's Pod refers to it.
-  if (!source || member.claim?.restore !== "Pending" || member.claim.deleting)
+  if (!source || member.pvc?.restore !== "Pending" || member.pvc.deleting)
     return job && hold(member, progress, deleteJob(member));
   if (hasStaleRecord(member, source, job)) return hold(member, progress, forgetFetched(member));
   if (job) return follow(observed, { member, source, progress }, job);
@@ -148,6 +149,6 @@ export function planRestore(observed: Observation): Intent | undefined {
 }
 
 export function deleteJobFirst(observed: Observation): SafeStep | undefined {
-  const member = observed.restoreJob && restoredMemberOf(observed);
+  const member = observed.restoreJob && memberBeingRestored(observed);
   return member && deleteJob(member);
 }

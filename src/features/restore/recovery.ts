@@ -1,21 +1,26 @@
 /** Recovers from a lost quorum by creating a new cluster from one member's database. Only a person can start it. */
 import type { Lineage } from "../../api/lineage.js";
 import type { StoredState } from "../../api/stored-state.js";
-import { minorOf } from "../../api/version.js";
+import { minorVersion } from "../../api/version.js";
 import type { Reply } from "../../plan/feature.js";
 import type { Member } from "../../member/facts/member.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Revision } from "../../revision/revision.js";
-import { hasRunData } from "../../cluster/stored-state.js";
-import { bestSurvivorOf, firstOrdinalOf, isBlind, survivorsOf } from "../../member/facts/survivors.js";
+import { ownsData } from "../../cluster/stored-state.js";
+import {
+  findBestSurvivor,
+  firstSurvivorOrdinal,
+  isOperatorCutOff,
+  recoveryCandidates,
+} from "../../member/facts/survivors.js";
 import { lineageAfterRecovery } from "./lineage.js";
 
 function whyNotRecover(observed: Observation): string | undefined {
   if (observed.conflict?.kind !== "Copy") {
     if (observed.hasQuorum) return "the cluster has quorum, and a recovery could only lose writes";
-    if (isBlind(observed)) return "a quorum of Pods is ready, so the operator may only be unable to see it";
+    if (isOperatorCutOff(observed)) return "a quorum of Pods is ready, so the operator may only be unable to see it";
     if (observed.replicas === 0) return "replicas is 0, and the members may well have a quorum when they run";
-    if (observed.clusterID && !hasRunData(observed) && !observed.members.some(({ pod }) => pod))
+    if (observed.clusterID && !ownsData(observed) && !observed.members.some(({ pod }) => pod))
       return "the annotation was created with this EtcdCluster, whose members have not been started yet";
   }
   return undefined;
@@ -23,7 +28,7 @@ function whyNotRecover(observed: Observation): string | undefined {
 
 /** Recovering from the wrong survivor would silently lose more writes than necessary. */
 function betterChoice(observed: Observation, { name, clocks }: Member): string | undefined {
-  const best = bestSurvivorOf(observed);
+  const best = findBestSurvivor(observed);
   const has = clocks.storedRevision ?? Infinity;
   const most = best?.answer?.revision ?? best?.probe?.storedRevision ?? 0;
   if (!best || has >= most || best.name === name) return undefined;
@@ -37,7 +42,7 @@ function betterChoice(observed: Observation, { name, clocks }: Member): string |
 export function revisionToRecoverOn({ current, storedState, members }: Observation): string | undefined {
   const revisions = members.flatMap(({ revision, hasStarted }) => (hasStarted && revision) || []);
   const isAhead = ({ template }: Revision): boolean =>
-    minorOf(template.version) > minorOf(current?.template.version ?? "3.0");
+    minorVersion(template.version) > minorVersion(current?.template.version ?? "3.0");
   return (revisions.every(isAhead) ? revisions[0]?.name : undefined) ?? storedState.good;
 }
 
@@ -50,7 +55,13 @@ export function retire(observed: Observation, from: Member, below: number, linea
     downgrade: undefined,
     failedJoin: undefined,
     replacing: undefined,
-    recovery: { from: from.name, below, atLeast: firstOrdinalOf(observed), wanted: observed.desired?.name, revision },
+    recovery: {
+      from: from.name,
+      below,
+      atLeast: firstSurvivorOrdinal(observed),
+      wanted: observed.desired?.name,
+      revision,
+    },
     lineage,
     namespace: observed.cluster.namespace,
     good: revisionToRecoverOn(observed),
@@ -65,7 +76,7 @@ export function recover(observed: Observation, value: string): Reply {
   const [from = "", ...suffixes] = value.split("/");
   const objection = whyNotRecover(observed);
   if (objection) return { ignored: objection };
-  const survivors = survivorsOf(observed);
+  const survivors = recoveryCandidates(observed);
   const survivor = survivors.find(({ name }) => name === from);
   if (!survivor)
     return {
@@ -75,6 +86,6 @@ export function recover(observed: Observation, value: string): Reply {
   if (better) return { ignored: better };
   return {
     effect: `a new cluster is created from the database of ${from}, and the old volumes are kept`,
-    change: retire(observed, survivor, observed.nextOrdinal, lineageAfterRecovery(observed, survivor.claim)),
+    change: retire(observed, survivor, observed.nextOrdinal, lineageAfterRecovery(observed, survivor.pvc)),
   };
 }

@@ -16,15 +16,15 @@ const highestSeen = ({ members }: Observation): number =>
 /**
  * Records how far the cluster is ahead of the revision clock, for a later time when no member can report its revision.
  */
-export const noteRevisionOffset: StateRule = (observed) => {
+export const recordRevisionOffset: StateRule = (observed) => {
   const known = observed.storedState.revisionOffset ?? 0;
   const revisionOffset = offsetCovering({ revision: highestSeen(observed), time: observed.now }, known);
   return revisionOffset > known ? { change: { revisionOffset } } : undefined;
 };
 
 /** Earlier releases added the clock to the restored revision, and recorded only that revision. */
-const earlierOffset = ({ claim }: Member): number =>
-  claim?.restoredBy?.raisedTo === undefined ? (claim?.restoredBy?.revision ?? 0) : 0;
+const earlierOffset = ({ pvc }: Member): number =>
+  pvc?.restoredBy?.raisedTo === undefined ? (pvc?.restoredBy?.revision ?? 0) : 0;
 
 function targetRevision(observed: Observation, offset = 0): number {
   const { now, storedState, members } = observed;
@@ -42,5 +42,5 @@ export function bumpForSurvivor(observed: Observation): number {
 }
 
 /** Whether the restored data's revision is still above that of the members that it replaces. */
-export const isAboveMembers = (observed: Observation, { claim }: Member): boolean =>
-  (claim?.restoredBy?.raisedTo ?? 0) >= highestSeen(observed) + LAST_WRITES;
+export const isAboveMembers = (observed: Observation, { pvc }: Member): boolean =>
+  (pvc?.restoredBy?.raisedTo ?? 0) >= highestSeen(observed) + LAST_WRITES;

@@ -40,8 +40,8 @@ function recordFetched(member: Member, record: FetchRecord | undefined): SafeSte
 export const forgetFetched = (member: Member): SafeStep => recordFetched(member, undefined);
 
 /** Whether the PVC's record describes another source, or files that a later fetch is overwriting. */
-export function hasStaleRecord({ claim }: Member, source: RestoreSource, job: Job | undefined): boolean {
-  const { request, job: uid } = claim?.fetched ?? {};
+export function hasStaleRecord({ pvc }: Member, source: RestoreSource, job: Job | undefined): boolean {
+  const { request, job: uid } = pvc?.fetched ?? {};
   return request !== undefined && (request !== digest(source) || (!!job && isFetching(job) && job.uid !== uid));
 }
 
@@ -50,7 +50,7 @@ export function hasStaleRecord({ claim }: Member, source: RestoreSource, job: Jo
  * use.
  */
 export function afterFetch(member: Member, source: RestoreSource, job: Job): SafeStep {
-  if (member.claim?.fetched?.job === job.uid) return deleteJob(member);
+  if (member.pvc?.fetched?.job === job.uid) return deleteJob(member);
   const fetched = Fetched.parse(JSON.parse(job.message));
   return recordFetched(member, {
     ...fetched,

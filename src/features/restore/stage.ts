@@ -3,8 +3,8 @@ import { Checked } from "../../api/agent-task.js";
 import { parseJSON } from "../../api/json.js";
 import { ANNOTATIONS, LABELS } from "../../api/names.js";
 import type { RestoreStatus } from "../../api/restore.js";
-import { timeOf } from "../../api/time.js";
-import { tidy } from "../../cluster/conditions.js";
+import { formatTime } from "../../api/time.js";
+import { tidyMessage } from "../../cluster/conditions.js";
 import type { Job } from "../../cluster/facts.js";
 import { allows, describeMode } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -12,11 +12,11 @@ import { livePod } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
 import { memberOrdinal } from "../../member/facts/owner.js";
 import { stillServing } from "../../member/facts/retired.js";
-import { nextNameOf } from "../../member/facts/roles.js";
-import { refusalOf } from "../../plan/back-off.js";
-import { keyOf, type SafeStep } from "../../plan/step.js";
+import { nextMemberName } from "../../member/facts/roles.js";
+import { findRefusal } from "../../plan/back-off.js";
+import { stepKey, type SafeStep } from "../../plan/step.js";
 import type { Revision } from "../../revision/revision.js";
-import { describe, describeFetched, sentences } from "./describe.js";
+import { describeSource, describeFetched, sentences } from "./describe.js";
 import type { ObservedRestore } from "./facts.js";
 import { revisionToRecoverOn } from "./recovery.js";
 import { isAboveMembers } from "./revision.js";
@@ -43,7 +43,7 @@ const running = (message: string): Stage => ({ phase: "Running", message });
 const runningStep = (message: string, step?: SafeStep): Stage => ({ ...running(message), step, limitMs: STEP_MS });
 const failed = (cause: string, member?: Member): Stage => ({
   phase: "Failed",
-  message: sentences(`Nothing has changed, because ${cause}.`, describeFetched(member?.claim?.fetched)),
+  message: sentences(`Nothing has changed, because ${cause}.`, describeFetched(member?.pvc?.fetched)),
 });
 
 const restoreRevision = (observed: Observation): Revision | undefined =>
@@ -53,15 +53,15 @@ const restoreRevision = (observed: Observation): Revision | undefined =>
  * Whether a staged member can still replace the cluster. It must have a higher ordinal than all members, since only
  * lower ones are retired, and have the cluster's template revision and a higher etcd revision.
  */
-export function isUsable(observed: Observation, { uid }: ObservedRestore, member: Member): boolean {
-  const { claim } = member;
+export function canReplaceCluster(observed: Observation, { uid }: ObservedRestore, member: Member): boolean {
+  const { pvc } = member;
   return (
-    claim?.restoredBy?.uid === uid &&
-    !claim.deleting &&
-    !claim.foreignData &&
-    claim.revision === restoreRevision(observed)?.name &&
+    pvc?.restoredBy?.uid === uid &&
+    !pvc.deleting &&
+    !pvc.foreignData &&
+    pvc.revision === restoreRevision(observed)?.name &&
     observed.members.every((each) => memberOrdinal(each) < memberOrdinal(member)) &&
-    (claim.restore !== "Done" || isAboveMembers(observed, member))
+    (pvc.restore !== "Done" || isAboveMembers(observed, member))
   );
 }
 
@@ -74,7 +74,7 @@ function followJob({ spec }: ObservedRestore, member: Member, job: Job, activity
   if (!checked) return failed(`the restore onto ${member.name} failed: ${job.message}`, member);
   const annotations = {
     [ANNOTATIONS.restore]: "Done",
-    [ANNOTATIONS.restoredBy]: JSON.stringify({ ...member.claim?.restoredBy, ...checked }),
+    [ANNOTATIONS.restoredBy]: JSON.stringify({ ...member.pvc?.restoredBy, ...checked }),
   };
   return runningStep(activity, { kind: "RecordMember", member, annotations });
 }
@@ -89,8 +89,8 @@ function nextStep(
   if (member) return { kind: "StartRestoreJob", member, source, revision, needsLiveRead: true };
   const restoredBy = { name, uid, clusterID: spec.clusterID };
   return {
-    kind: "CreateClaim",
-    name: nextNameOf(observed),
+    kind: "CreatePVC",
+    name: nextMemberName(observed),
     revision,
     isRestored: true,
     restoredBy,
@@ -101,16 +101,16 @@ function prepare(observed: Observation, restore: ObservedRestore, revision: Revi
   const job = currentJob(observed);
   const { spec } = restore;
   // A PVC that is being deleted can remain for as long as its node is down.
-  const member = observed.staged.find(({ claim }) => !claim?.deleting);
+  const member = observed.staged.find(({ pvc }) => !pvc?.deleting);
   const activity = sentences(
-    `Restoring ${describe({ kind: "Snapshot", restore: spec.source })} onto a new volume.`,
-    describeFetched(member?.claim?.fetched),
+    `Restoring ${describeSource({ kind: "Snapshot", restore: spec.source })} onto a new volume.`,
+    describeFetched(member?.pvc?.fetched),
     "The members are not touched until that is checked.",
   );
   if (member) {
-    if (!isUsable(observed, restore, member))
+    if (!canReplaceCluster(observed, restore, member))
       return runningStep(`Deleting the PVC ${member.name} of an earlier attempt.`);
-    if (member.claim?.restore === "Done")
+    if (member.pvc?.restore === "Done")
       return job ? runningStep(activity, deleteJob(member)) : { ...runningStep(activity), ready: member };
     if (job) return followJob(restore, member, job, activity);
   }
@@ -124,20 +124,22 @@ function begin(
   state: { revision: Revision; member?: Member; activity: string },
 ): Stage {
   const { revision, member, activity } = state;
-  const { lack } = restore;
-  if (lack && !member?.claim?.fetched)
-    return lack.isComing ? pending(`The restore waits, because ${lack.problem}.`, BACKUP_MS) : failed(lack.problem);
+  const { missingSnapshot } = restore;
+  if (missingSnapshot && !member?.pvc?.fetched)
+    return missingSnapshot.isComing
+      ? pending(`The restore waits, because ${missingSnapshot.problem}.`, BACKUP_MS)
+      : failed(missingSnapshot.problem);
   const step = nextStep(observed, restore, revision, member);
-  const refusal = refusalOf(observed, step);
+  const refusal = findRefusal(observed, step);
   return refusal && observed.now - refusal.since > REFUSED_MS
-    ? failed(`Kubernetes refused ${keyOf(step)}: ${refusal.message}`, member)
+    ? failed(`Kubernetes refused ${stepKey(step)}: ${refusal.message}`, member)
     : runningStep(activity, step);
 }
 
 /** The stage after the old members have been retired, when the restore can no longer be cancelled. */
 function afterSwitch(observed: Observation, { spec }: ObservedRestore, member: Member): Stage {
-  const data = describeFetched(member.claim?.fetched);
-  const revision = member.claim?.restoredBy?.revision;
+  const data = describeFetched(member.pvc?.fetched);
+  const revision = member.pvc?.restoredBy?.revision;
   const old = stillServing(observed).map(({ name, pod }) => `${name} on ${pod?.node?.name}`);
   const serves = (each: Member): boolean =>
     each.isHealthy && livePod(each)?.ready === true && LABELS.serving in (each.pod?.labels ?? {});
@@ -178,8 +180,8 @@ function checkPreconditions(observed: Observation, { spec }: ObservedRestore): S
 
 function restoreStage(observed: Observation, restore: ObservedRestore): Stage {
   // Match by name and not by UID, so that a copy which a GitOps tool applies again is recognised as done.
-  const isOwn = ({ claim }: Member): boolean =>
-    claim?.restoredBy?.name === restore.name && claim.restoredBy.clusterID === restore.spec.clusterID;
+  const isOwn = ({ pvc }: Member): boolean =>
+    pvc?.restoredBy?.name === restore.name && pvc.restoredBy.clusterID === restore.spec.clusterID;
   const restored = observed.members.find(isOwn);
   if (restored) return afterSwitch(observed, restore, restored);
   if (restore.status?.revision !== undefined)
@@ -201,15 +203,15 @@ function restoreStage(observed: Observation, restore: ObservedRestore): Stage {
 function withDeadline(observed: Observation, { status }: ObservedRestore, stage: Stage): Stage {
   const { message, limitMs, step } = stage;
   if (limitMs === undefined) return stage;
-  const kept = status?.message === tidy(message.trim()) ? status.deadline : undefined;
-  const deadline = kept ?? timeOf(observed.now + limitMs);
+  const kept = status?.message === tidyMessage(message.trim()) ? status.deadline : undefined;
+  const deadline = kept ?? formatTime(observed.now + limitMs);
   if (observed.now <= Date.parse(deadline)) return { ...stage, deadline };
-  const refusal = step && refusalOf(observed, step);
-  const cause = refusal ? ` Kubernetes refused ${keyOf(step)}: ${refusal.message}` : "";
+  const refusal = step && findRefusal(observed, step);
+  const cause = refusal ? ` Kubernetes refused ${stepKey(step)}: ${refusal.message}` : "";
   return failed(`it made no progress for ${limitMs / 60_000} minutes. Its last message was: ${message}${cause}`);
 }
 
-export const stagesOf = (observed: Observation): [ObservedRestore, Stage][] =>
+export const restoreStages = (observed: Observation): [ObservedRestore, Stage][] =>
   (observed.restores ?? []).map((restore) => [
     restore,
     withDeadline(observed, restore, restoreStage(observed, restore)),

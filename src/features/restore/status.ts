@@ -1,11 +1,11 @@
-import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { conditionFalse, conditionTrue, type Verdict } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
-import { restoreSourceOf } from "../../cluster/restore-source.js";
+import { pendingRestoreSource } from "../../cluster/restore-source.js";
 import { wasRestoredInPlace } from "../../member/facts/retired.js";
 import type { Progress } from "../../plan/proposal.js";
 import { describeFetched, sentences } from "./describe.js";
 import { restoreUnderWay } from "./in-place.js";
-import { currentLineage, restoredClaim } from "./lineage.js";
+import { currentLineage, restoredPVC } from "./lineage.js";
 
 /** Describes the restore or recovery that the cluster's data came from, if there was one. */
 function outcome(observed: Observation): string | undefined {
@@ -16,12 +16,12 @@ function outcome(observed: Observation): string | undefined {
   return restored ? "The cluster was bootstrapped from a snapshot, and is never restored again." : undefined;
 }
 
-export function restoreOf(observed: Observation, underWay: Progress[]): Verdict {
+export function restoredVerdict(observed: Observation, underWay: Progress[]): Verdict {
   const inPlace = restoreUnderWay(observed);
-  if (inPlace) return fails("Restoring", inPlace);
-  if (restoreSourceOf(observed)) {
+  if (inPlace) return conditionFalse("Restoring", inPlace);
+  if (pendingRestoreSource(observed)) {
     const progress = underWay.find(({ topic }) => topic === "Join");
-    return fails(
+    return conditionFalse(
       progress?.reason === "RestoreFailed" ? progress.reason : "Restoring",
       progress?.message ?? "Preparing to restore.",
     );
@@ -29,14 +29,13 @@ export function restoreOf(observed: Observation, underWay: Progress[]): Verdict 
   const done = outcome(observed);
   if (done) {
     const history = currentLineage(observed)?.restoredFrom;
-    const data =
-      describeFetched(restoredClaim(observed)?.fetched) || (history && `The data is from history ${history}.`);
-    return holds("Restored", sentences(done, data));
+    const data = describeFetched(restoredPVC(observed)?.fetched) || (history && `The data is from history ${history}.`);
+    return conditionTrue("Restored", sentences(done, data));
   }
   return observed.spec.restore
-    ? fails(
+    ? conditionFalse(
         "RestoreIgnored",
         "spec.restore is used only when a cluster is bootstrapped, and this one was bootstrapped without it. To restore it in place, use an EtcdRestore.",
       )
-    : holds("NotNeeded", "spec.restore is not set.");
+    : conditionTrue("NotNeeded", "spec.restore is not set.");
 }

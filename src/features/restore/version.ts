@@ -21,7 +21,10 @@ export function isVersionUnset({ metadata }: KubeObject, { version, image }: Spe
 }
 
 /** Another tool's snapshot records only its minor version, which is not enough to choose an image. */
-export function takeVersion({ isVersionUnset: isUnset }: Observation, { version }: Fetched): SafeStep | undefined {
+export function useSnapshotVersion(
+  { isVersionUnset: isUnset }: Observation,
+  { version }: Fetched,
+): SafeStep | undefined {
   const isFullVersion = version?.split(".").length === 3;
   if (!isUnset || !isFullVersion || !versionProblem(version, DEFAULT_VERSION)) return undefined;
   const message = `Set spec.version to ${version}, the version of the snapshot, since the manifest has none.`;

@@ -1,6 +1,6 @@
 import { writeStoredState } from "../../cluster/act.js";
-import { clientOf, leaderClient, type Context } from "../../cluster/context.js";
-import { peerCredentialsOf } from "../../cluster/observe/credentials.js";
+import { requireClient, leaderClient, type Context } from "../../cluster/context.js";
+import { peerCredentials } from "../../cluster/observe/credentials.js";
 import { isEtcdError } from "../../etcd/errors.js";
 import { comparableHashes } from "../../etcd/hashes.js";
 import { readPeerHash } from "../../etcd/http.js";
@@ -14,8 +14,8 @@ async function compareHashes(context: Context, canary: Member): Promise<CanaryHa
     ({ name, answer, isLeader }) => ((isLeader || name === canary.name) && answer?.revision) || [],
   );
   const revision = Math.min(...revisions);
-  const credentials = peerCredentialsOf(canary.pod, context.objects.Secret);
-  const { endpoint } = clientOf(context, canary.name);
+  const credentials = peerCredentials(canary.pod, context.objects.Secret);
+  const { endpoint } = requireClient(context, canary.name);
   const hashes = await comparableHashes(revision, [
     (at) => leader.hash(at),
     (at) => readPeerHash(endpoint, at, credentials),

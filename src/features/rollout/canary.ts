@@ -2,18 +2,18 @@
 import { requestCommand } from "../../api/names.js";
 import type { Reason } from "../../api/reasons.js";
 import type { CanaryRecord } from "../../api/stored-state.js";
-import { timeOf } from "../../api/time.js";
-import { minorOf } from "../../api/version.js";
+import { formatTime } from "../../api/time.js";
+import { minorVersion } from "../../api/version.js";
 import type { Pod } from "../../cluster/facts.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Cause } from "../../member/facts/diagnosis.js";
 import { livePod } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
-import { zoneOf } from "../../member/facts/placement.js";
-import { joinerOf, votersOf } from "../../member/facts/roles.js";
-import { scaleDownTimeOf } from "../../member/scale.js";
+import { nodeZone } from "../../member/facts/placement.js";
+import { currentJoiner, ownVoters } from "../../member/facts/roles.js";
+import { earliestScaleDown } from "../../member/scale.js";
 import type { Intent } from "../../plan/intent.js";
-import { keyOf, type SafeStep } from "../../plan/step.js";
+import { stepKey, type SafeStep } from "../../plan/step.js";
 import { isCanary } from "../../revision/running.js";
 import type { CanaryHash } from "./facts.js";
 
@@ -62,12 +62,12 @@ function alarmGate(_: Observation, { answer }: Member): Cause | undefined {
 
 function versionGate(_: Observation, { answer, revision }: Member): Cause | undefined {
   const version = revision?.template.version;
-  const isOther = answer && version && minorOf(answer.version) !== minorOf(version);
+  const isOther = answer && version && minorVersion(answer.version) !== minorVersion(version);
   return stalled(isOther ? `its image contains etcd ${answer.version}, not ${version}` : undefined);
 }
 
 function dataGate(observed: Observation, canary: Member): Cause | undefined {
-  const refusal = observed.memory.refusals[keyOf({ kind: "CompareHashes", member: canary })];
+  const refusal = observed.memory.refusals[stepKey({ kind: "CompareHashes", member: canary })];
   const isOverdue = refusal && observed.now - refusal.since > observed.spec.rollout.progressDeadlineSeconds * 1000;
   return stalled(
     isOverdue ? `its data cannot be compared: ${refusal.message}` : lastCanaryHash(observed, canary)?.difference,
@@ -109,8 +109,8 @@ export function hasPassed(observed: Observation, canary: Member, record: CanaryR
  * the quorum.
  */
 function wouldWeaken(observed: Observation, canary: Member): boolean {
-  const voters = votersOf(observed);
-  return voters.length === 1 || voters.some(({ pod }) => zoneOf(pod?.node) === zoneOf(canary.pod?.node));
+  const voters = ownVoters(observed);
+  return voters.length === 1 || voters.some(({ pod }) => nodeZone(pod?.node) === nodeZone(canary.pod?.node));
 }
 
 function keepAsLearner(member: Member, reason: Reason, outlook: string, step?: SafeStep): Intent {
@@ -127,28 +127,28 @@ function bake(observed: Observation, canary: Member, record: CanaryRecord): Inte
   const command = requestCommand(observed.cluster, "promote", canary.name);
   return due === Infinity
     ? keepAsLearner(canary, "AwaitingPromotion", `It waits until you promote it: ${command}`, step)
-    : keepAsLearner(canary, "CanaryBaking", `It passes at ${timeOf(due)} unless a gate fails.`, step);
+    : keepAsLearner(canary, "CanaryBaking", `It passes at ${formatTime(due)} unless a gate fails.`, step);
 }
 
 /** What the canary still waits for. Without this intent it is promoted. */
-export function holdCanary(observed: Observation): Intent | undefined {
-  const canary = joinerOf(observed);
+export function delayCanaryPromotion(observed: Observation): Intent | undefined {
+  const canary = currentJoiner(observed);
   const record = observed.storedState.rollout?.canary;
   if (canary?.state !== "Canary" || !isCanary(observed, canary)) return undefined;
   if (record && record.passedAt === undefined) return bake(observed, canary, record);
-  const ill = votersOf(observed).find(({ isHealthy }) => !isHealthy);
+  const ill = ownVoters(observed).find(({ isHealthy }) => !isHealthy);
   if (ill)
     return keepAsLearner(
       canary,
       "CanaryBaking",
       `It has passed, and is promoted once ${ill.name} is healthy or replaced.`,
     );
-  const time = scaleDownTimeOf(observed);
+  const time = earliestScaleDown(observed);
   if (observed.now >= time || !wouldWeaken(observed, canary)) return undefined;
   const why = "Promoting it now would let the failure of one node or zone lose the quorum";
   return keepAsLearner(
     canary,
     "CanaryBaking",
-    `It has passed. ${why}, so it is promoted at ${timeOf(time)}, when an old member leaves.`,
+    `It has passed. ${why}, so it is promoted at ${formatTime(time)}, when an old member leaves.`,
   );
 }

@@ -1,11 +1,11 @@
 import type { Observation } from "../../cluster/observation.js";
-import { joinerOf } from "../../member/facts/roles.js";
+import { currentJoiner } from "../../member/facts/roles.js";
 import type { Feature, Reply } from "../../plan/feature.js";
 import { isCanary } from "../../revision/running.js";
 import { ROLLOUT_ACTORS } from "./act.js";
-import { holdCanary } from "./canary.js";
+import { delayCanaryPromotion } from "./canary.js";
 import { observeTurn } from "./observe.js";
-import { planCure, planDowngradeCancel, planRollout } from "./plan.js";
+import { planRecoveryRestart, planDowngradeCancel, planRollout } from "./plan.js";
 import {
   beginRollout,
   finishRollout,
@@ -18,7 +18,7 @@ import {
 import { rolloutStatus } from "./status.js";
 
 function promote(observed: Observation, name: string): Reply {
-  const joiner = joinerOf(observed);
+  const joiner = currentJoiner(observed);
   const { rollout } = observed.storedState;
   if (!rollout || !joiner || !isCanary(observed, joiner)) return { ignored: "there is no canary" };
   if (joiner.name !== name) return { ignored: `the canary is ${joiner.name}` };
@@ -48,8 +48,8 @@ export const rollout = {
   requests: { promote, retry, restart: () => ({ effect: "the members restart one at a time", change: {} }) },
   intents: (observed) => [
     planDowngradeCancel(observed),
-    planCure(observed),
-    holdCanary(observed),
+    planRecoveryRestart(observed),
+    delayCanaryPromotion(observed),
     planRollout(observed),
   ],
   act: ROLLOUT_ACTORS,

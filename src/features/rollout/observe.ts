@@ -2,10 +2,10 @@
 import { oncePerObject } from "../../api/once.js";
 import type { Context } from "../../cluster/context.js";
 import type { Observation } from "../../cluster/observation.js";
-import { storedStateOf } from "../../cluster/observe/cluster.js";
+import { readStoredState } from "../../cluster/observe/cluster.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Selector } from "../../kube/selector.js";
-import { clusterKeyOf, type Store } from "../../kube/store.js";
+import { owningClusterKey, type Store } from "../../kube/store.js";
 import { isRolloutPending } from "./record.js";
 
 /** `Idle` means that the cluster has no rollout, or that its rollout cannot continue, as during a pause. */
@@ -43,14 +43,14 @@ export class RolloutTurns {
 }
 
 function rollingByCluster(store: Store, selector: Selector): Map<string, boolean> {
-  const isRolling = (map: KubeObject): boolean => storedStateOf(map).storedState?.rollout?.state === "Rolling";
+  const isRolling = (map: KubeObject): boolean => readStoredState(map).storedState?.rollout?.state === "Rolling";
   const ours = store.all("EtcdCluster").filter(({ metadata }) => selector(metadata.labels));
-  const keys = ours.map((cluster) => clusterKeyOf("EtcdCluster", cluster));
+  const keys = ours.map((cluster) => owningClusterKey("EtcdCluster", cluster));
   const rolling = new Set(
     store
       .all("ConfigMap")
       .filter(isRolling)
-      .map((map) => clusterKeyOf("ConfigMap", map)),
+      .map((map) => owningClusterKey("ConfigMap", map)),
   );
   return new Map(keys.map((key) => [key, rolling.has(key)]));
 }
@@ -59,7 +59,7 @@ const sharedTurns = oncePerObject((store: Store) =>
   oncePerObject((selector: Selector) => new RolloutTurns(() => rollingByCluster(store, selector))),
 );
 
-export function wishOf(observed: Observation): Demand {
+export function rolloutDemand(observed: Observation): Demand {
   const { spec, replicas, conflict, cluster, storedState, isAccepted } = observed;
   if (spec.paused || replicas === 0 || conflict || cluster.deleting) return "Idle";
   if (storedState.rollout?.state === "Rolling") return "Rolling";
@@ -67,7 +67,9 @@ export function wishOf(observed: Observation): Demand {
 }
 
 export function observeTurn({ store, objects, observed, settings }: Context): Partial<Observation> {
-  const key = clusterKeyOf("EtcdCluster", objects.cluster);
+  const key = owningClusterKey("EtcdCluster", objects.cluster);
   const limit = settings.maxConcurrentRollouts;
-  return limit > 0 ? { mayRollOut: sharedTurns(store)(settings.selector).take(key, wishOf(observed), limit) } : {};
+  return limit > 0
+    ? { mayRollOut: sharedTurns(store)(settings.selector).take(key, rolloutDemand(observed), limit) }
+    : {};
 }

@@ -2,22 +2,22 @@
  * Restarts members on the update revision, keeping their volumes. A rollout by replacement uses joins and scale-in
  * instead.
  */
-import { timeOf } from "../../api/time.js";
-import { minorOf } from "../../api/version.js";
+import { formatTime } from "../../api/time.js";
+import { minorVersion } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
 import { isLoading } from "../../member/facts/clocks.js";
 import { livePod } from "../../member/facts/facts.js";
-import { isHeldUp, isSettled } from "../../member/facts/fitness.js";
+import { isBlockedBySidecar, isSettled } from "../../member/facts/fitness.js";
 import { mustKeepPod } from "../../member/facts/last-copy.js";
 import type { Member } from "../../member/facts/member.js";
 import { newestFollower } from "../../member/facts/ranking.js";
-import { goesByReplacement } from "../../member/facts/replacement.js";
-import { joinerOf, votersOf } from "../../member/facts/roles.js";
-import { otherContainerFindingOf } from "../../member/health.js";
+import { needsReplacement } from "../../member/facts/replacement.js";
+import { currentJoiner, ownVoters } from "../../member/facts/roles.js";
+import { sidecarProblem } from "../../member/health.js";
 import { timeLeftToJoin } from "../../member/join/deadline.js";
-import { outageOf } from "../../member/restarts.js";
-import { demandOf, shortfallOf } from "../../member/scale.js";
-import { podRefusalOf } from "../../plan/back-off.js";
+import { outageWarning } from "../../member/restarts.js";
+import { revisionToAdd, missingVoterCount } from "../../member/scale.js";
+import { podRefusal } from "../../plan/back-off.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Progress } from "../../plan/proposal.js";
 import { loadsFasterWith } from "../../revision/resources.js";
@@ -42,14 +42,17 @@ export function timeLeftToReturn({ cluster }: Observation, { clocks }: Member): 
 }
 
 function restart(observed: Observation, member: Member, revision: Revision): Intent {
-  const progress = rolling(`Restarting ${member.name} on revision ${revision.name}.${outageOf(observed)}`, member.name);
+  const progress = rolling(
+    `Restarting ${member.name} on revision ${revision.name}.${outageWarning(observed)}`,
+    member.name,
+  );
   return { kind: "Restart", member, revision, progress };
 }
 
 /** An older etcd can start on a volume only after the running one has downgraded its storage version. */
 function isReadyForOlder(observed: Observation, { answer, revision }: Member, update: Revision): boolean {
-  const minor = minorOf(update.template.version);
-  if (minorOf(revision?.template.version ?? "") <= minor) return true;
+  const minor = minorVersion(update.template.version);
+  if (minorVersion(revision?.template.version ?? "") <= minor) return true;
   if (observed.clusterMinor === undefined || observed.clusterMinor > minor) return false;
   return !isDowngrade(observed) || (answer?.storageMinor ?? Infinity) <= minor;
 }
@@ -58,8 +61,8 @@ function mayRecoverOnUpdate(observed: Observation, member: Member): boolean {
   const { update, current } = observed;
   const { cause } = member.clocks;
   if (member.foreignData || mustKeepPod(observed, member)) return false;
-  if (member.isHealthy) return isHeldUp(member);
-  if (podRefusalOf(observed, member)) return true;
+  if (member.isHealthy) return isBlockedBySidecar(member);
+  if (podRefusal(observed, member)) return true;
   if (update && loadsFasterWith(observed, member, update.template)) return true;
   const isOnAbandonedRevision = ![current, update].includes(member.revision) && !isLoading(member);
   const isFailing = cause !== undefined && cause.reason !== "PeerUnreachable";
@@ -68,10 +71,10 @@ function mayRecoverOnUpdate(observed: Observation, member: Member): boolean {
 }
 
 /** A member that is down loses nothing by a restart, and the update may fix it, with more memory or the old version. */
-export function planCure(observed: Observation): Intent | undefined {
+export function planRecoveryRestart(observed: Observation): Intent | undefined {
   const { update } = observed;
   if (!update || needsCanary(observed)) return undefined;
-  const member = votersOf(observed)
+  const member = ownVoters(observed)
     .filter(
       (voter) => isOutdated(observed, voter) && volumeFits(voter, update) && isReadyForOlder(observed, voter, update),
     )
@@ -82,9 +85,9 @@ export function planCure(observed: Observation): Intent | undefined {
 function waitFor(observed: Observation, member: Member): Intent {
   const isOnTrial = !member.isHealthy && observed.update !== observed.current && !isOutdated(observed, member);
   const deadline = isOnTrial
-    ? ` If it is not by ${timeOf(observed.now + timeLeftToReturn(observed, member))}, the rollout is rolled back.`
+    ? ` If it is not by ${formatTime(observed.now + timeLeftToReturn(observed, member))}, the rollout is rolled back.`
     : "";
-  const other = member.isHealthy && otherContainerFindingOf(member);
+  const other = member.isHealthy && sidecarProblem(member);
   return {
     kind: "Wait",
     progress: rolling(
@@ -95,8 +98,8 @@ function waitFor(observed: Observation, member: Member): Intent {
 }
 
 function planDowngrade(observed: Observation, update: Revision): Intent | undefined {
-  const minor = minorOf(update.template.version);
-  if (votersOf(observed).every((member) => isReadyForOlder(observed, member, update))) return undefined;
+  const minor = minorVersion(update.template.version);
+  if (ownVoters(observed).every((member) => isReadyForOlder(observed, member, update))) return undefined;
   const progress = rolling(`Waiting for etcd to downgrade its cluster version and its storage to 3.${minor}.`);
   const isDue = observed.storedState.downgrade === minor && (observed.clusterMinor ?? 0) > minor;
   return { kind: "Wait", progress, step: isDue ? { kind: "EnableDowngrade", minor, needsLiveRead: true } : undefined };
@@ -104,8 +107,8 @@ function planDowngrade(observed: Observation, update: Revision): Intent | undefi
 
 /** The restart that would fix an unready Pod needs the downgrade first, so the downgrade does not wait for that Pod. */
 function planDowngradeForRepair(observed: Observation, update: Revision): Intent | undefined {
-  const voters = votersOf(observed);
-  const needsRepair = voters.every(({ isHealthy }) => isHealthy) && voters.some(isHeldUp);
+  const voters = ownVoters(observed);
+  const needsRepair = voters.every(({ isHealthy }) => isHealthy) && voters.some(isBlockedBySidecar);
   return needsRepair ? planDowngrade(observed, update) : undefined;
 }
 
@@ -113,7 +116,7 @@ function planDowngradeForRepair(observed: Observation, update: Revision): Intent
 export function planDowngradeCancel(observed: Observation): Intent | undefined {
   const { storedState, update } = observed;
   if (storedState.downgrade === undefined || !update) return undefined;
-  if (minorOf(update.template.version) <= storedState.downgrade && !demandOf(observed)) return undefined;
+  if (minorVersion(update.template.version) <= storedState.downgrade && !revisionToAdd(observed)) return undefined;
   return {
     kind: "Wait",
     priority: "Urgent",
@@ -140,7 +143,7 @@ function awaitClusterVersion({ members }: Observation): Intent {
  * then.
  */
 function isTriedOnJoiner(observed: Observation): boolean {
-  const joiner = joinerOf(observed);
+  const joiner = currentJoiner(observed);
   if (!joiner || joiner.revision !== observed.update || observed.update === observed.current) return false;
   return !joiner.answer && timeLeftToJoin(observed, joiner) < Infinity;
 }
@@ -148,7 +151,7 @@ function isTriedOnJoiner(observed: Observation): boolean {
 /** Restarts one member at a time, only while all voters are healthy and ready, and the leader last. */
 export function planRollout(observed: Observation): Intent | undefined {
   const { update } = observed;
-  const voters = votersOf(observed);
+  const voters = ownVoters(observed);
   const outdated = voters.filter((member) => isOutdated(observed, member));
   if (!update || (outdated.length === 0 && observed.storedState.rollout?.state !== "Rolling")) return undefined;
   const unsettled = voters.find((member) => !isSettled(member));
@@ -156,8 +159,8 @@ export function planRollout(observed: Observation): Intent | undefined {
   if (awaitsTurn(observed))
     return { kind: "Wait", progress: { topic: "Rollout", reason: "RolloutPending", message: PENDING } };
   // A surplus voter leaves first, so that no member is restarted only to be removed.
-  if (shortfallOf(observed) < 0) return undefined;
-  const inPlace = needsCanary(observed) ? [] : outdated.filter((member) => !goesByReplacement(observed, member));
+  if (missingVoterCount(observed) < 0) return undefined;
+  const inPlace = needsCanary(observed) ? [] : outdated.filter((member) => !needsReplacement(observed, member));
   const next = newestFollower(inPlace);
   if (!next) return outdated.length > 0 ? undefined : awaitClusterVersion(observed);
   return isTriedOnJoiner(observed) ? undefined : (planDowngrade(observed, update) ?? restart(observed, next, update));

@@ -1,6 +1,6 @@
 /** Records a rollout in the stored state: its start, the canary's baking, and its success or rollback. */
 import type { RolloutRecord } from "../../api/stored-state.js";
-import { minorOf } from "../../api/version.js";
+import { minorVersion } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
 import { TOO_OLD } from "../../etcd/log.js";
 import { isLoading } from "../../member/facts/clocks.js";
@@ -9,15 +9,15 @@ import { livePod, refusesClients } from "../../member/facts/facts.js";
 import { isFitToVote, isSettled } from "../../member/facts/fitness.js";
 import type { Member } from "../../member/facts/member.js";
 import { leavesFirst } from "../../member/facts/replacement.js";
-import { joinerOf, votersOf } from "../../member/facts/roles.js";
-import { findingOf, otherContainerFindingOf } from "../../member/health.js";
-import { failJoin, openJoinOf, overdueCauseOf } from "../../member/join/deadline.js";
-import { demandOf, shortfallOf } from "../../member/scale.js";
-import { podRefusalOf } from "../../plan/back-off.js";
+import { currentJoiner, ownVoters } from "../../member/facts/roles.js";
+import { healthProblem, sidecarProblem } from "../../member/health.js";
+import { failJoin, activeJoiner, overdueJoinCause } from "../../member/join/deadline.js";
+import { revisionToAdd, missingVoterCount } from "../../member/scale.js";
+import { podRefusal } from "../../plan/back-off.js";
 import type { StateChange } from "../../plan/intent.js";
 import { onlyAddsResources } from "../../revision/resources.js";
-import { cureOf, type Revision } from "../../revision/revision.js";
-import { isCanary, isDowngrade, isOutdated, runs } from "../../revision/running.js";
+import { templateWithoutQuorum, type Revision } from "../../revision/revision.js";
+import { isCanary, isDowngrade, isOutdated, runsRevision } from "../../revision/running.js";
 import { failedGate, hasPassed, wasRestartedByPatch } from "./canary.js";
 import { timeLeftToReturn } from "./plan.js";
 
@@ -54,18 +54,18 @@ export function beginRollout(observed: Observation): StateChange | undefined {
  */
 function provenClusterMinor({ clusterMinor, hasQuorum, members }: Observation, current: Revision): number {
   const isTooOld = (member: Member): boolean =>
-    !member.foreignData && runs(member, current) && TOO_OLD.test(member.pod?.container.exit?.message ?? "");
-  return clusterMinor ?? (!hasQuorum && members.some(isTooOld) ? minorOf(current.template.version) + 1 : 0);
+    !member.foreignData && runsRevision(member, current) && TOO_OLD.test(member.pod?.container.exit?.message ?? "");
+  return clusterMinor ?? (!hasQuorum && members.some(isTooOld) ? minorVersion(current.template.version) + 1 : 0);
 }
 
 /** Once etcd's cluster version has risen, no older minor can come back, so there is nothing to roll back to. */
 export function passPointOfNoReturn(observed: Observation): StateChange | undefined {
   const { storedState, current, revisions, members } = observed;
   const clusterMinor = current ? provenClusterMinor(observed, current) : 0;
-  if (!current || clusterMinor <= minorOf(current.template.version)) return undefined;
+  if (!current || clusterMinor <= minorVersion(current.template.version)) return undefined;
   const { rollout } = storedState;
   // The spec may have changed again since, so a revision that a healthy member runs is preferred.
-  const proven = members.flatMap((m) => (m.isHealthy && m.revision && runs(m, m.revision) ? m.revision : []));
+  const proven = members.flatMap((m) => (m.isHealthy && m.revision && runsRevision(m, m.revision) ? m.revision : []));
   const rolling = revisions[rollout?.revision ?? ""];
   const candidates = [
     proven.find((each) => each === rolling),
@@ -73,7 +73,7 @@ export function passPointOfNoReturn(observed: Observation): StateChange | undefi
     rolling,
     ...members.map(({ revision }) => revision),
   ];
-  const risen = candidates.find((revision) => revision && minorOf(revision.template.version) === clusterMinor);
+  const risen = candidates.find((revision) => revision && minorVersion(revision.template.version) === clusterMinor);
   if (!risen) return undefined;
   const resumed =
     rollout?.revision === risen.name ? { ...rollout, state: "Rolling" as const, failure: undefined } : rollout;
@@ -82,8 +82,9 @@ export function passPointOfNoReturn(observed: Observation): StateChange | undefi
 
 export function noteDowngrade(observed: Observation): StateChange | undefined {
   const { update, storedState } = observed;
-  if (!update || storedState.downgrade !== undefined || !isDowngrade(observed) || demandOf(observed)) return undefined;
-  return { change: { downgrade: minorOf(update.template.version) } };
+  if (!update || storedState.downgrade !== undefined || !isDowngrade(observed) || revisionToAdd(observed))
+    return undefined;
+  return { change: { downgrade: minorVersion(update.template.version) } };
 }
 
 /** etcd rarely names the option that keeps it from serving. */
@@ -113,12 +114,15 @@ function failRollout(observed: Observation, cause: string): StateChange | undefi
  * Whether the member's Pod has the update revision's settings. Without a quorum, it gets those with its old version.
  */
 function isOnTrial({ update, current }: Observation, member: Member): boolean {
-  if (!update || !current || !member.revision || runs(member, current)) return false;
-  return runs(member, { ...update, template: cureOf(member.revision.template, update.template) });
+  if (!update || !current || !member.revision || runsRevision(member, current)) return false;
+  return runsRevision(member, {
+    ...update,
+    template: templateWithoutQuorum(member.revision.template, update.template),
+  });
 }
 
 function isRefusedOnTarget(observed: Observation, member: Member): boolean {
-  const since = podRefusalOf(observed, member)?.since ?? Infinity;
+  const since = podRefusal(observed, member)?.since ?? Infinity;
   return member.revision === observed.update && observed.now - since >= REFUSED_MS;
 }
 
@@ -142,16 +146,16 @@ function otherContainerFailure(observed: Observation, member: Member): Cause | u
   const { restarts = 0, exit } = livePod(member)?.otherContainer ?? {};
   const isOverdue = (member.clocks.heldUpFor ?? 0) >= observed.spec.rollout.progressDeadlineSeconds * 1000;
   const hasFailed = (isOverdue || (exit !== undefined && restarts > 1)) && isOnTrial(observed, member);
-  return hasFailed ? otherContainerFindingOf(member) : undefined;
+  return hasFailed ? sidecarProblem(member) : undefined;
 }
 
 export function noteFailedMember(observed: Observation): StateChange | undefined {
   const hasFailed = (voter: Member): unknown =>
     isRefusedOnTarget(observed, voter) || hasFailedOnTarget(observed, voter) || otherContainerFailure(observed, voter);
-  const member = activeRollout(observed) && votersOf(observed).find(hasFailed);
+  const member = activeRollout(observed) && ownVoters(observed).find(hasFailed);
   if (!member) return undefined;
-  const { reason, message } = otherContainerFailure(observed, member) ?? findingOf(member);
-  const refusal = podRefusalOf(observed, member);
+  const { reason, message } = otherContainerFailure(observed, member) ?? healthProblem(member);
+  const refusal = podRefusal(observed, member);
   const cause = refusal
     ? `(ApplyResourcesFailed): Kubernetes refused its Pod: ${refusal.message}`
     : `(${reason}): ${message}`;
@@ -160,10 +164,10 @@ export function noteFailedMember(observed: Observation): StateChange | undefined
 
 /** A canary fails at a gate. Any other joiner on the update revision fails at its deadline. */
 export function noteFailedJoiner(observed: Observation): StateChange | undefined {
-  const joiner = openJoinOf(observed);
+  const joiner = activeJoiner(observed);
   if (!joiner || joiner.revision !== observed.update) return undefined;
   const isOnTrial = isCanary(observed, joiner);
-  const overdue = otherContainerFailure(observed, joiner) ?? overdueCauseOf(observed, joiner);
+  const overdue = otherContainerFailure(observed, joiner) ?? overdueJoinCause(observed, joiner);
   const failed =
     (isOnTrial ? failedGate(observed, joiner) : undefined) ??
     (overdue && { gate: `Joins (${overdue.reason})`, cause: overdue });
@@ -180,7 +184,7 @@ export function noteFailedJoiner(observed: Observation): StateChange | undefined
 /** Baking starts when the canary has caught up, and again on a new Pod. */
 export function noteCanary(observed: Observation): StateChange | undefined {
   const rollout = activeRollout(observed);
-  const canary = joinerOf(observed);
+  const canary = currentJoiner(observed);
   if (!rollout || !canary?.pod || !isCanary(observed, canary)) return undefined;
   const { name, pod } = canary;
   const record = rollout.canary;
@@ -204,12 +208,12 @@ export function noteCanary(observed: Observation): StateChange | undefined {
 
 export function finishRollout(observed: Observation): StateChange | undefined {
   const rollout = activeRollout(observed);
-  const voters = votersOf(observed);
-  if (!rollout || !observed.hasQuorum || shortfallOf(observed) < 0) return undefined;
-  if (leavesFirst(observed) && shortfallOf(observed) > 0) return undefined;
+  const voters = ownVoters(observed);
+  if (!rollout || !observed.hasQuorum || missingVoterCount(observed) < 0) return undefined;
+  if (leavesFirst(observed) && missingVoterCount(observed) > 0) return undefined;
   if (!voters.every((voter) => isSettled(voter) && !isOutdated(observed, voter))) return undefined;
   // The next minor may start only after etcd has raised its cluster version to this one.
-  if (!voters.some(({ answer }) => answer && minorOf(answer.version) === observed.clusterMinor)) return undefined;
+  if (!voters.some(({ answer }) => answer && minorVersion(answer.version) === observed.clusterMinor)) return undefined;
   return {
     change: {
       good: rollout.revision,

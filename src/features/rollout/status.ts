@@ -1,10 +1,10 @@
 import type { RolloutStatus } from "../../api/status.js";
-import { tidy } from "../../cluster/conditions.js";
+import { tidyMessage } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
-import { joinerOf, votersOf } from "../../member/facts/roles.js";
+import { currentJoiner, ownVoters } from "../../member/facts/roles.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Plan, Progress } from "../../plan/proposal.js";
-import { underWayOf } from "../../plan/refusals.js";
+import { progressWithRefusals } from "../../plan/refusals.js";
 import { isCanary } from "../../revision/running.js";
 import { PENDING } from "./plan.js";
 import { isRolloutPending } from "./record.js";
@@ -24,12 +24,12 @@ function rolloutField(observed: Observation, [progress]: Progress[]): RolloutSta
       to: desired.template.version,
       canary: "",
       rolledOut: 0,
-      message: tidy(observed.rolloutHold ?? PENDING),
+      message: tidyMessage(observed.rolloutHold ?? PENDING),
     };
   }
   if (!storedState.rollout) return undefined;
   const { state, from, to, revision } = storedState.rollout;
-  const joiner = joinerOf(observed);
+  const joiner = currentJoiner(observed);
   const messages = {
     Rolling: progress?.message ?? "No change is under way.",
     Succeed: "",
@@ -40,8 +40,8 @@ function rolloutField(observed: Observation, [progress]: Progress[]): RolloutSta
     from,
     to,
     canary: joiner && isCanary(observed, joiner) ? joiner.name : "",
-    rolledOut: votersOf(observed).filter((voter) => voter.revision?.name === revision).length,
-    message: tidy(messages[state]),
+    rolledOut: ownVoters(observed).filter((voter) => voter.revision?.name === revision).length,
+    message: tidyMessage(messages[state]),
   };
 }
 
@@ -56,6 +56,6 @@ function whyNotReady(observed: Observation): FeatureStatus["notReady"] {
 }
 
 export const rolloutStatus = (observed: Observation, plan: Plan): FeatureStatus => ({
-  fields: { rollout: rolloutField(observed, underWayOf(observed, plan)) },
+  fields: { rollout: rolloutField(observed, progressWithRefusals(observed, plan)) },
   notReady: whyNotReady(observed),
 });

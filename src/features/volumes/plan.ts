@@ -11,10 +11,12 @@ const ONLINE_RESIZE_MS = 100_000;
 
 /** When the member restarts for its file system. A Pod records the size that it was created for, so this happens once. */
 export function resizeRestartTime(member: Member): number | undefined {
-  const { claim } = member;
+  const { pvc } = member;
   const pod = livePod(member);
-  if (claim?.expansion?.stage !== "FileSystemResizePending" || !pod || !hasGrownSince(claim, pod)) return undefined;
-  return (claim.expansion.since ?? 0) + ONLINE_RESIZE_MS;
+  if (pvc?.expansion?.stage !== "FileSystemResizePending" || !pod || !hasGrownSince(pvc, pod)) return undefined;
+  // An expansion that an earlier release began must not make the upgrade of the operator restart a member.
+  if (!pvc.isSizeRecorded) return undefined;
+  return (pvc.expansion.since ?? 0) + ONLINE_RESIZE_MS;
 }
 
 export const planFileSystemResize = (observed: Observation): Intent | undefined =>

@@ -1,10 +1,10 @@
 /** Reports unfinished changes to PVCs. The members still work, so the cluster stays ready. */
 import { mebibytes } from "../../api/format.js";
-import { timeOf } from "../../api/time.js";
-import type { Claim } from "../../cluster/facts.js";
+import { formatTime } from "../../api/time.js";
+import type { PVC } from "../../cluster/facts.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Member } from "../../member/facts/member.js";
-import { votersOf } from "../../member/facts/roles.js";
+import { ownVoters } from "../../member/facts/roles.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import { resizeRestartTime } from "./plan.js";
 
@@ -35,13 +35,14 @@ const quote = (cause: string | undefined): string => (cause ? ` (Kubernetes says
 function expansionAdvice(member: Member, stage: keyof typeof EXPANSION_STAGES): string {
   if (stage !== "FileSystemResizePending")
     return "If that lasts, check the storage driver, or change spec.storage.storageClassName to move to new volumes.";
+  if (!member.pvc?.isSizeRecorded) return "If that lasts, restart the members with kubectl quorate restart.";
   const time = resizeRestartTime(member);
   return time === undefined
     ? `Mounting the volume again has not grown it yet. If that lasts, check the events of the Pod ${member.name}.`
-    : `Unless the kubelet grows the file system by ${timeOf(time)}, quorate restarts ${member.name}.`;
+    : `Unless the kubelet grows the file system by ${formatTime(time)}, quorate restarts ${member.name}.`;
 }
 
-function describeExpansion(member: Member, { name, size, capacity = 0, expansion, warning }: Claim): Unfinished[] {
+function describeExpansion(member: Member, { name, size, capacity = 0, expansion, warning }: PVC): Unfinished[] {
   if (!expansion) return [];
   const { stage, cause } = expansion;
   const sizes = `The PVC ${name} has ${mebibytes(capacity)} of the requested ${mebibytes(size)}`;
@@ -49,7 +50,7 @@ function describeExpansion(member: Member, { name, size, capacity = 0, expansion
   return [{ problem, advice: expansionAdvice(member, stage), hasFailed: isFailed(stage) }];
 }
 
-function describeModification({ name, attributesClass, modification, warning }: Claim): Unfinished[] {
+function describeModification({ name, attributesClass, modification, warning }: PVC): Unfinished[] {
   if (!modification) return [];
   const { stage, cause = warning } = modification;
   const problem = `The PVC ${name} does not have the VolumeAttributesClass ${attributesClass} yet: ${MODIFICATION_STAGES[stage]}${quote(cause)}.`;
@@ -59,8 +60,8 @@ function describeModification({ name, attributesClass, modification, warning }: 
 }
 
 export function volumeStatus(observed: Observation): FeatureStatus {
-  const unfinished = votersOf(observed).flatMap((voter) =>
-    voter.claim ? [...describeExpansion(voter, voter.claim), ...describeModification(voter.claim)] : [],
+  const unfinished = ownVoters(observed).flatMap((voter) =>
+    voter.pvc ? [...describeExpansion(voter, voter.pvc), ...describeModification(voter.pvc)] : [],
   );
   if (unfinished.length === 0) return {};
   const sentences = [...unfinished.map(({ problem }) => problem), ...new Set(unfinished.map(({ advice }) => advice))];

@@ -1,10 +1,10 @@
 /** No call to etcd is retried here. The next reconcile reads the member list and continues from there. */
-import { clientOf, leaderClient } from "../../cluster/context.js";
+import { requireClient, leaderClient } from "../../cluster/context.js";
 import type { Actors } from "../../plan/feature.js";
 import type { Member } from "../facts/member.js";
 import { storeRevision } from "./dry-run.js";
 import { patchPod, restartInPlace } from "./patch-pod.js";
-import { createClaim, deleteClaim, deletePod, growClaim, patchPVC, recordMember, restart, startPod } from "./writes.js";
+import { createPVC, deletePVC, deletePod, growPVC, patchPVC, recordMember, restart, startPod } from "./writes.js";
 
 function etcdID({ name, etcdMember }: Member): string {
   if (!etcdMember) throw new Error(`etcd does not list ${name}`);
@@ -13,12 +13,12 @@ function etcdID({ name, etcdMember }: Member): string {
 
 export const MEMBER_ACTORS = {
   StoreRevision: (context, { revision }) => storeRevision(context, revision),
-  CreateClaim: createClaim,
+  CreatePVC: createPVC,
   RecordMember: (context, step) => recordMember(context, step.member, step),
-  GrowClaim: growClaim,
+  GrowPVC: growPVC,
   SetAttributesClass: (context, { member, className }) =>
     patchPVC(context, member, { spec: { volumeAttributesClassName: className } }),
-  DeleteClaim: deleteClaim,
+  DeletePVC: deletePVC,
   StartPod: startPod,
   SetInitialCluster: patchPod,
   LabelPod: patchPod,
@@ -31,10 +31,10 @@ export const MEMBER_ACTORS = {
   UpdatePeerURL: (context, { member }) => leaderClient(context).updatePeerURL(etcdID(member), member.address.peerURL),
   RemoveMember: (context, { member }) => leaderClient(context).remove(etcdID(member)),
   MoveLeader: (context, { to }) => leaderClient(context).moveLeader(etcdID(to)),
-  Defragment: (context, { member }) => clientOf(context, member.name).defragment(),
+  Defragment: (context, { member }) => requireClient(context, member.name).defragment(),
   WakeUp(context, { through }) {
     // A failure is ignored, because the call is repeated anyway.
-    clientOf(context, through.name)
+    requireClient(context, through.name)
       .wakeUp()
       .catch(() => undefined);
     return Promise.resolve({ wokenAt: context.observed.now });

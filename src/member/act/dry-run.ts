@@ -1,37 +1,37 @@
 /** Checks in a dry run that the API server would accept a Pod, before anything depends on it. */
 import { z } from "zod";
-import { textOf } from "../../api/checks.js";
+import { scalarText } from "../../api/checks.js";
 import { Resources } from "../../api/fields.js";
 import { parseQuantity } from "../../api/quantity.js";
 import type { Template } from "../../api/spec.js";
-import { createOwn, type Context } from "../../cluster/context.js";
-import { userMetadataOf } from "../../cluster/objects/metadata.js";
-import { controllerRevisionOf } from "../../cluster/objects/records.js";
+import { createOwnObject, type Context } from "../../cluster/context.js";
+import { specMetadata } from "../../cluster/objects/metadata.js";
+import { controllerRevisionManifest } from "../../cluster/objects/records.js";
 import { hasCode } from "../../kube/errors.js";
 import { fitsInPlace, isOverQuota } from "../../kube/quota.js";
 import { withUserIDs } from "../../kube/user-ids.js";
-import { quotaOf } from "../../revision/quota.js";
+import { templateQuota } from "../../revision/quota.js";
 import type { Revision } from "../../revision/revision.js";
-import { defaultAddress, schemeOf } from "../facts/address.js";
+import { defaultAddress, specScheme } from "../facts/address.js";
 import type { Member } from "../facts/member.js";
 import { podManifest } from "../objects/pod.js";
-import { claimManifest } from "../objects/pvc.js";
+import { pvcManifest } from "../objects/pvc.js";
 
-async function tryOutPod(context: Context, name: string, template: Template, needsAnnotations: boolean): Promise<void> {
+async function dryRunPod(context: Context, name: string, template: Template, needsAnnotations: boolean): Promise<void> {
   const { cluster } = context.observed;
-  const user = userMetadataOf(cluster, cluster.spec.podTemplate?.metadata);
+  const user = specMetadata(cluster, cluster.spec.podTemplate?.metadata);
   const order = {
     template,
     initialCluster: { kind: "Locked" } as const,
-    schemes: { client: [schemeOf(cluster)], peer: schemeOf(cluster) },
+    schemes: { client: [specScheme(cluster)], peer: specScheme(cluster) },
     address: defaultAddress(cluster, name),
-    quota: quotaOf(context.observed, template),
+    quota: templateQuota(context.observed, template),
     neighbours: [],
     others: context.observed.members.map((member) => member.name),
   };
   const tryWith = (metadata: typeof user): Promise<void> =>
     withUserIDs((assignsIDs) =>
-      context.api.tryOut("Pod", podManifest(cluster, name, { ...order, metadata }, { assignsIDs })),
+      context.api.dryRun("Pod", podManifest(cluster, name, { ...order, metadata }, { assignsIDs })),
     );
   try {
     await tryWith(user);
@@ -51,15 +51,15 @@ function totalResource({ resources, pod }: Template, resource: string): number {
   const others = [...(pod.containers ?? []), ...sidecars].map((each) => Sized.safeParse(each).data?.resources ?? {});
   return [resources, ...others]
     .map(({ requests, limits }) => (resource.startsWith("limits.") ? undefined : requests?.[name]) ?? limits?.[name])
-    .reduce((sum: number, amount) => sum + (parseQuantity(textOf(amount) ?? "") ?? 0), 0);
+    .reduce((sum: number, amount) => sum + (parseQuantity(scalarText(amount) ?? "") ?? 0), 0);
 }
 
 /** Throws the error that creating the member's next Pod would get once the present Pod is gone. */
-export async function tryOutSuccessor(context: Context, member: Member, next: Template): Promise<void> {
+export async function dryRunNextPod(context: Context, member: Member, next: Template): Promise<void> {
   const present = member.revision?.template ?? next;
   try {
     // A member that is down anyway gets its Pod without the annotations that are refused.
-    await tryOutPod(context, member.name, next, member.isHealthy);
+    await dryRunPod(context, member.name, next, member.isHealthy);
   } catch (error) {
     const fits =
       isOverQuota(error) && fitsInPlace(error, (name) => totalResource(next, name) - totalResource(present, name));
@@ -77,12 +77,12 @@ export async function storeRevision(context: Context, revision: Revision): Promi
   const { cluster } = observed;
   const name = `${cluster.name}-dry-run`;
   const trials = [
-    tryOutPod(context, name, revision.template, false),
-    api.tryOut("PersistentVolumeClaim", claimManifest(observed, name, revision)),
+    dryRunPod(context, name, revision.template, false),
+    api.dryRun("PersistentVolumeClaim", pvcManifest(observed, name, revision)),
   ];
   for (const trial of await Promise.allSettled(trials)) {
     // A ResourceQuota that the running members use up does not make the revision invalid.
     if (trial.status === "rejected" && !isOverQuota(trial.reason)) throw trial.reason;
   }
-  await createOwn(context, "ControllerRevision", controllerRevisionOf(cluster, revision));
+  await createOwnObject(context, "ControllerRevision", controllerRevisionManifest(cluster, revision));
 }

@@ -4,9 +4,9 @@
  */
 import { ANNOTATIONS, GROUP, LABELS } from "../../api/names.js";
 import type { Context } from "../../cluster/context.js";
-import { ownerOf } from "../../cluster/objects/metadata.js";
+import { clusterOwnerReference } from "../../cluster/objects/metadata.js";
 import { readPod, type RestartRecord } from "../../cluster/observe/pod.js";
-import { placeOf } from "../../kube/api.js";
+import { objectRef } from "../../kube/api.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import { WouldRestart } from "../../plan/outcome.js";
 import type { MetadataPatch, PodPatch, StepOf } from "../../plan/step.js";
@@ -32,7 +32,7 @@ async function imageChanges({ api }: Context, pod: KubeObject, metadata: Metadat
   const trial = await api.mergePod(pod, patchBody(pod, metadata), { dryRun: true });
   if (trial.metadata.deletionTimestamp) return [];
   const isCacheCurrent = trial.metadata.resourceVersion === pod.metadata.resourceVersion;
-  const live = isCacheCurrent ? pod : await api.get(placeOf("Pod", pod));
+  const live = isCacheCurrent ? pod : await api.get(objectRef("Pod", pod));
   const before = live && readPod(live).containers;
   return Object.entries(readPod(trial).containers ?? {}).flatMap(([container, { image, restarts }]) =>
     !before || before[container]?.image === image ? [] : [{ container, image, restarts }],
@@ -55,7 +55,7 @@ function wantedMetadata({ observed }: Context, patch: PodPatch): Metadata {
     case "LabelPod":
       return {
         ...patch.metadata,
-        ownerReferences: patch.member.pod?.hasOwner ? undefined : [ownerOf(observed.cluster)],
+        ownerReferences: patch.member.pod?.hasOwner ? undefined : [clusterOwnerReference(observed.cluster)],
       };
     case "SetInitialCluster":
       return { annotations: initialClusterAnnotations(patch.member, patch.initialCluster, Date.now()) };

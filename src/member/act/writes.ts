@@ -4,8 +4,8 @@
  */
 import { ANNOTATIONS, LABELS, memberSecretName } from "../../api/names.js";
 import { writeStoredState } from "../../cluster/act.js";
-import { createOwn, NOT_OURS, ownLive, type Context } from "../../cluster/context.js";
-import { placeOf } from "../../kube/api.js";
+import { createOwnObject, NOT_OURS, getOwnObject, type Context } from "../../cluster/context.js";
+import { objectRef } from "../../kube/api.js";
 import { KubeError } from "../../kube/errors.js";
 import { named } from "../../kube/store.js";
 import { withUserIDs } from "../../kube/user-ids.js";
@@ -13,8 +13,8 @@ import type { DisruptionOf, MetadataPatch, StepOf } from "../../plan/step.js";
 import { drainsItself } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
 import { hasSecret, podManifest } from "../objects/pod.js";
-import { claimManifest } from "../objects/pvc.js";
-import { tryOutSuccessor } from "./dry-run.js";
+import { pvcManifest } from "../objects/pvc.js";
+import { dryRunNextPod } from "./dry-run.js";
 import { isRefused, memberObject } from "./objects.js";
 import { patchWithoutRestart } from "./patch-pod.js";
 
@@ -25,15 +25,15 @@ export async function patchPVC(
 ): Promise<void> {
   const pvc = memberObject(context, "PersistentVolumeClaim", member);
   const metadata = { ...body.metadata, uid: pvc.metadata.uid };
-  await context.api.merge(placeOf("PersistentVolumeClaim", pvc), { ...body, metadata });
+  await context.api.merge(objectRef("PersistentVolumeClaim", pvc), { ...body, metadata });
 }
 
 /** The admission policy decides by status, which can be older than what the guard saw. The annotation overrides it. */
-export async function deleteClaim(context: Context, { member }: StepOf<"DeleteClaim">): Promise<void> {
-  const claim = memberObject(context, "PersistentVolumeClaim", member);
-  if (claim.metadata.annotations[ANNOTATIONS.allowDeletion] !== "true")
+export async function deletePVC(context: Context, { member }: StepOf<"DeletePVC">): Promise<void> {
+  const pvc = memberObject(context, "PersistentVolumeClaim", member);
+  if (pvc.metadata.annotations[ANNOTATIONS.allowDeletion] !== "true")
     await recordMember(context, member, { annotations: { [ANNOTATIONS.allowDeletion]: "true" } });
-  await context.api.delete("PersistentVolumeClaim", claim);
+  await context.api.delete("PersistentVolumeClaim", pvc);
 }
 
 /**
@@ -44,17 +44,21 @@ export async function deletePod(
   context: Context,
   { member, next, graceSeconds }: Omit<DisruptionOf<"DeletePod">, "kind">,
 ): Promise<void> {
-  if (next) await tryOutSuccessor(context, member, next);
+  if (next) await dryRunNextPod(context, member, next);
   // A webhook that refuses this patch, or hangs, must not keep the Pod from being deleted.
   if (member.pod?.labels[LABELS.serving] && (member.pod.ready || member.pod.container.runningSince))
     await patchWithoutRestart(context, member, { labels: { [LABELS.serving]: null } }).catch(() => undefined);
   await context.api.delete("Pod", memberObject(context, "Pod", member), graceSeconds);
 }
 
-export async function createClaim(context: Context, step: StepOf<"CreateClaim">): Promise<void> {
+export async function createPVC(context: Context, step: StepOf<"CreatePVC">): Promise<void> {
   const { storedState, nextOrdinal } = context.observed;
   try {
-    await createOwn(context, "PersistentVolumeClaim", claimManifest(context.observed, step.name, step.revision, step));
+    await createOwnObject(
+      context,
+      "PersistentVolumeClaim",
+      pvcManifest(context.observed, step.name, step.revision, step),
+    );
   } catch (error) {
     if (!(error instanceof KubeError && error.reason === NOT_OURS)) throw error;
     // Any name will do, so a name that another PVC has is skipped.
@@ -70,8 +74,9 @@ export function recordMember(
   return patchPVC(context, member, { metadata: { annotations, labels } });
 }
 
-export function growClaim(context: Context, { member, size }: StepOf<"GrowClaim">): Promise<void> {
-  return patchPVC(context, member, { spec: { resources: { requests: { storage: size } } } });
+export function growPVC(context: Context, { member, size }: StepOf<"GrowPVC">): Promise<void> {
+  const metadata = { annotations: { [ANNOTATIONS.requestedSize]: size } };
+  return patchPVC(context, member, { metadata, spec: { resources: { requests: { storage: size } } } });
 }
 
 export async function startPod(context: Context, { member, order }: StepOf<"StartPod">): Promise<void> {
@@ -79,14 +84,18 @@ export async function startPod(context: Context, { member, order }: StepOf<"Star
   const secret = named(context.objects.Secret, memberSecretName(member.name));
   // The Pod would mount any Secret with that name, so check that it is not somebody else's.
   const metadata = { namespace: cluster.namespace, name: memberSecretName(member.name) };
-  if (hasSecret(order) && !secret) await ownLive(context, "Secret", { metadata });
+  if (hasSecret(order) && !secret) await getOwnObject(context, "Secret", { metadata });
   const known = {
     secretVersion: secret?.metadata.resourceVersion,
-    capacity: member.claim?.capacityOnceMounted ?? member.claim?.capacity,
+    capacity: member.pvc?.capacityOnceMounted ?? member.pvc?.capacity,
   };
   const create = (metadata: MetadataPatch): Promise<unknown> =>
     withUserIDs((assignsIDs) =>
-      createOwn(context, "Pod", podManifest(cluster, member.name, { ...order, metadata }, { ...known, assignsIDs })),
+      createOwnObject(
+        context,
+        "Pod",
+        podManifest(cluster, member.name, { ...order, metadata }, { ...known, assignsIDs }),
+      ),
     );
   const { labels, annotations } = order.metadata;
   // The spec's labels and annotations are in no revision, so they cannot be rolled back. The Pod is created without
@@ -104,8 +113,8 @@ export async function startPod(context: Context, { member, order }: StepOf<"Star
 
 /** If this is interrupted between its writes, the Pod is still outdated, and the restart is planned again. */
 export async function restart(context: Context, { member, revision }: StepOf<"Restart">): Promise<void> {
-  if (member.pod) await tryOutSuccessor(context, member, revision.template);
-  if (member.claim?.revision !== revision.name)
+  if (member.pod) await dryRunNextPod(context, member, revision.template);
+  if (member.pvc?.revision !== revision.name)
     await recordMember(context, member, { annotations: { [ANNOTATIONS.revision]: revision.name } });
   // Changing a label just before the deletion would delay the kubelet by up to a second.
   if (drainsItself(member)) await context.api.delete("Pod", memberObject(context, "Pod", member));

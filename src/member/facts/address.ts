@@ -4,22 +4,22 @@ import { Address } from "../../api/address.js";
 import { PORTS, serviceHost } from "../../api/names.js";
 import { StoredState } from "../../api/stored-state.js";
 import type { Constraints } from "../../cluster/constraints.js";
-import type { Claim, Cluster, Pod, Scheme } from "../../cluster/facts.js";
+import type { PVC, Cluster, Pod, Scheme } from "../../cluster/facts.js";
 import type { EtcdMember } from "../../etcd/answers.js";
 
 export const hasTLS = (cluster: Cluster): boolean => cluster.spec.tls.mode !== "Disabled";
-export const schemeOf = (cluster: Cluster): Scheme => (hasTLS(cluster) ? "https" : "http");
+export const specScheme = (cluster: Cluster): Scheme => (hasTLS(cluster) ? "https" : "http");
 
-export const peerURL = (cluster: Cluster, member: string, scheme = schemeOf(cluster)): string =>
+export const peerURL = (cluster: Cluster, member: string, scheme = specScheme(cluster)): string =>
   `${scheme}://${serviceHost(member, cluster.namespace)}:${PORTS.peer}`;
 
 const peerURLAt = (ip: string, scheme: Scheme): string => `${scheme}://${isIPv6(ip) ? `[${ip}]` : ip}:${PORTS.peer}`;
 
-export const clientURL = (cluster: Cluster, service: string, scheme = schemeOf(cluster)): string =>
+export const clientURL = (cluster: Cluster, service: string, scheme = specScheme(cluster)): string =>
   `${scheme}://${serviceHost(service, cluster.namespace)}:${PORTS.client}`;
 
 /** Whether a peer URL leads to that member's name, by either scheme. */
-export const isPeerURLOf = (cluster: Cluster, member: string, url: string): boolean =>
+export const isMemberPeerURL = (cluster: Cluster, member: string, url: string): boolean =>
   url === peerURL(cluster, member, "https") || url === peerURL(cluster, member, "http");
 
 /** Whether a peer URL leads to that IP address, by either scheme. */
@@ -45,21 +45,17 @@ type Records = { cluster: Cluster; storedState: StoredState };
 export const isEnablingTLS = ({ cluster, storedState }: Records): boolean => hasTLS(cluster) && !storedState.tls;
 
 /** The scheme of the peer port of the member's next Pod. */
-export function peerSchemeOf(
-  records: Records,
-  { claim, etcdMember }: { claim?: Claim; etcdMember?: EtcdMember },
-): Scheme {
-  if (!isEnablingTLS(records)) return schemeOf(records.cluster);
-  return (claim?.scheme ?? etcdMember?.peerURLs[0])?.startsWith("https") ? "https" : "http";
+export function nextPeerScheme(records: Records, { pvc, etcdMember }: { pvc?: PVC; etcdMember?: EtcdMember }): Scheme {
+  if (!isEnablingTLS(records)) return specScheme(records.cluster);
+  return (pvc?.scheme ?? etcdMember?.peerURLs[0])?.startsWith("https") ? "https" : "http";
 }
 
 /**
  * The peer URL that a member was added with. The PVC's record is only a fallback for when etcd's list is unavailable.
  * Anybody can edit or copy a PVC, so the record never identifies a member, and no member is added or updated with it.
  */
-const givenPeerURL = (cluster: Cluster, claim?: Claim, etcdMember?: EtcdMember): string | undefined =>
-  etcdMember?.peerURLs[0] ??
-  (claim?.memberID && claim.namespace === cluster.namespace ? claim.address?.peerURL : undefined);
+const givenPeerURL = (cluster: Cluster, pvc?: PVC, etcdMember?: EtcdMember): string | undefined =>
+  etcdMember?.peerURLs[0] ?? (pvc?.memberID && pvc.namespace === cluster.namespace ? pvc.address?.peerURL : undefined);
 
 /**
  * The address of one of our members. The schemes follow its live Pod, so etcd is told a new scheme only after the
@@ -67,17 +63,17 @@ const givenPeerURL = (cluster: Cluster, claim?: Claim, etcdMember?: EtcdMember):
  */
 export function localAddress(
   records: Records & { constraints: Pick<Constraints, "peerAddress"> },
-  member: { name: string; claim?: Claim; pod?: Pod; etcdMember?: EtcdMember },
+  member: { name: string; pvc?: PVC; pod?: Pod; etcdMember?: EtcdMember },
   clusterIP: string | undefined,
 ): { address: Address; peerIP?: string } {
   const { cluster, constraints } = records;
-  const { name, claim, pod, etcdMember } = member;
-  const scheme = pod?.schemes?.peer ?? peerSchemeOf(records, member);
+  const { name, pvc, pod, etcdMember } = member;
+  const scheme = pod?.schemes?.peer ?? nextPeerScheme(records, member);
   const byName = {
     peerURL: peerURL(cluster, name, scheme),
     clientURL: clientURL(cluster, name, runsWithTLS(cluster, pod) ? "https" : "http"),
   };
-  const given = givenPeerURL(cluster, claim, etcdMember) ?? byName.peerURL;
+  const given = givenPeerURL(cluster, pvc, etcdMember) ?? byName.peerURL;
   if (constraints.peerAddress === "Name")
     return { address: byName, peerIP: leadsTo(clusterIP, given) ? clusterIP : undefined };
   return { address: { ...byName, peerURL: clusterIP ? peerURLAt(clusterIP, scheme) : given }, peerIP: clusterIP };

@@ -93,7 +93,7 @@ function startupStage(member: MemberFacts): Stage {
   if (member.answer) return Stage.Responding;
   if (pod?.container.runningSince ?? pod?.container.exit) return Stage.Started;
   if (pod?.node) return Stage.Scheduled;
-  if (member.claim?.phase === "Bound") return Stage.VolumeBound;
+  if (member.pvc?.phase === "Bound") return Stage.VolumeBound;
   return member.etcdMember ? Stage.Listed : Stage.None;
 }
 

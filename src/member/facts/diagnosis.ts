@@ -3,7 +3,7 @@ import type { Failure } from "../../api/reasons.js";
 import type { Exit, Pod } from "../../cluster/facts.js";
 import { NO_PEER_ANSWERED } from "../../etcd/log.js";
 import { describeOverrides, describeProxy } from "./environment.js";
-import { isOfAnotherCluster, livePod, type MemberFacts } from "./facts.js";
+import { belongsToAnotherCluster, livePod, type MemberFacts } from "./facts.js";
 
 export interface Cause {
   reason: Failure;
@@ -43,21 +43,21 @@ export interface Circumstances {
   leaderPod?: Pod;
 }
 
-function beforeStart({ claim }: MemberFacts, pod: Pod): Cause | undefined {
+function beforeStart({ pvc }: MemberFacts, pod: Pod): Cause | undefined {
   const { waiting } = pod.container;
-  const isUnbound = claim?.phase === "Pending";
-  if (isUnbound && claim.warning) return { reason: "VolumeUnbound", message: `Kubernetes says: ${claim.warning}` };
+  const isUnbound = pvc?.phase === "Pending";
+  if (isUnbound && pvc.warning) return { reason: "VolumeUnbound", message: `Kubernetes says: ${pvc.warning}` };
   if (pod.unschedulable) {
     const reason = /unbound immediate|persistent volumes? to bind|storageclass|binding volumes/i.test(pod.unschedulable)
       ? "VolumeUnbound"
       : "Unschedulable";
     return { reason, message: `the scheduler says: ${pod.unschedulable}` };
   }
-  return waiting && (fromKubelet(pod, waiting) ?? otherContainerFailureOf(pod));
+  return waiting && (fromKubelet(pod, waiting) ?? sidecarFailure(pod));
 }
 
 /** Why a container other than etcd is not running. Its log is not quoted, because it may contain secrets. */
-export function otherContainerFailureOf(pod: Pod | undefined): Cause | undefined {
+export function sidecarFailure(pod: Pod | undefined): Cause | undefined {
   if (!pod?.otherContainer || pod.disruption !== undefined || pod.ended) return undefined;
   const { name, waiting, exit } = pod.otherContainer;
   const refusal = waiting && fromKubelet({ ...pod, event: undefined }, waiting);
@@ -105,14 +105,14 @@ function fromExit(member: MemberFacts, { code, reason, message }: Exit): Cause {
 }
 
 /** Diagnoses the first member, for which there is no leader's report. */
-function firstMemberCause({ probe, claim }: MemberFacts, { container }: Pod, now: number): Cause | undefined {
+function firstMemberCause({ probe, pvc }: MemberFacts, { container }: Pod, now: number): Cause | undefined {
   if (probe?.kind === "Answer" && probe.etcdMembers) {
     const message =
       `its volume already holds the data of cluster ${probe.clusterID}, so it gets no client traffic. If that is this ` +
       `cluster's data, annotate the PVC with ${ANNOTATIONS.clusterID}=${probe.clusterID}. Otherwise give it an empty volume`;
     return { reason: "ClusterIDMismatch", message };
   }
-  const toLoad = claim?.restore ? Infinity : FIRST_START_MS;
+  const toLoad = pvc?.restore ? Infinity : FIRST_START_MS;
   const hadTime = now - (container.runningSince ?? now) > (container.started ? CONNECT_GRACE_MS : toLoad);
   if (!hadTime || !probe || probe.kind === "Answer") return undefined;
   return { reason: "NotServing", message: `it is running, but does not respond to the operator (${probe.message})` };
@@ -172,19 +172,19 @@ function lossOnVolume(pod: Pod | undefined): string | undefined {
 }
 
 function lossOfPVC(member: MemberFacts): string | undefined {
-  const { claim, pod } = member;
-  if (!claim) return livePod(member)?.node ? undefined : "its PVC is gone";
+  const { pvc, pod } = member;
+  if (!pvc) return livePod(member)?.node ? undefined : "its PVC is gone";
   // A scheduled Pod keeps the volume from being deleted, and its container can start again.
-  if (claim.deleting && !pod?.container.runningSince && !livePod(member)?.node) return "its PVC was deleted";
-  if (claim.phase === "Lost") return "its volume was deleted";
+  if (pvc.deleting && !pod?.container.runningSince && !livePod(member)?.node) return "its PVC was deleted";
+  if (pvc.phase === "Lost") return "its volume was deleted";
   return member.hasStarted ? lossOnVolume(pod) : undefined;
 }
 
 /** Proof that the data of one of our members is gone. */
-export function lossOf(member: MemberFacts, clusterID?: string, foreignData?: string): string | undefined {
+export function provenDataLoss(member: MemberFacts, clusterID?: string, foreignData?: string): string | undefined {
   if (foreignData) return `its volume holds the data of ${foreignData}, not its own`;
   if (member.answer || member.isConnected) return undefined;
-  return isOfAnotherCluster(member, clusterID)
-    ? `its PVC's annotations say that it belongs to cluster ${member.claim?.clusterID}`
+  return belongsToAnotherCluster(member, clusterID)
+    ? `its PVC's annotations say that it belongs to cluster ${member.pvc?.clusterID}`
     : lossOfPVC(member);
 }

@@ -1,6 +1,6 @@
 import { Address } from "../../api/address.js";
 import { ANNOTATIONS } from "../../api/names.js";
-import type { Claim, Pod } from "../../cluster/facts.js";
+import type { PVC, Pod } from "../../cluster/facts.js";
 import type { Answer, EtcdMember, Probe } from "../../etcd/answers.js";
 import type { Owner } from "./owner.js";
 
@@ -12,7 +12,7 @@ export interface MemberFacts {
   address: Address;
   /** Its Service's cluster IP, while its peer URL contains that IP or is about to. */
   peerIP?: string;
-  claim?: Claim;
+  pvc?: PVC;
   pod?: Pod;
   probe?: Probe;
   etcdMember?: EtcdMember;
@@ -31,8 +31,8 @@ export interface MemberFacts {
 }
 
 export const isLocked = (pod: Pod | undefined): boolean => pod?.annotations[ANNOTATIONS.lockedAt] !== undefined;
-export const hasNoRoom = ({ pod }: MemberFacts): boolean => pod?.unschedulable !== undefined;
-export const podHashIn = (pod: Pod | undefined): string | undefined => pod?.annotations[ANNOTATIONS.podHash];
+export const isUnschedulable = ({ pod }: MemberFacts): boolean => pod?.unschedulable !== undefined;
+export const recordedPodHash = (pod: Pod | undefined): string | undefined => pod?.annotations[ANNOTATIONS.podHash];
 
 /** A Pod that outlives its grace period by this long is assumed to be on a node whose kubelet is dead. */
 export const OVERDUE_MS = 10_000;
@@ -47,8 +47,7 @@ export const livePod = ({ pod }: { pod?: Pod }): Pod | undefined => (pod?.delete
 export const drainsItself = ({ isHealthy, pod }: MemberFacts): boolean => isHealthy && pod?.hasPreStopSleep === true;
 
 /** Whether its PVC is being deleted, so that Kubernetes keeps the volume only until the Pod is gone. */
-export const isKeptByPod = (member: MemberFacts): boolean =>
-  member.claim?.deleting === true && Boolean(livePod(member));
+export const isKeptByPod = (member: MemberFacts): boolean => member.pvc?.deleting === true && Boolean(livePod(member));
 
 /** Whether its client port does not respond although its Pod is ready and reachable. */
 export function refusesClients(member: MemberFacts): boolean {
@@ -58,7 +57,7 @@ export function refusesClients(member: MemberFacts): boolean {
 }
 
 /** Whether its PVC records another cluster ID, and etcd does not list the member. */
-export const isOfAnotherCluster = (
-  { claim, etcdMember }: Pick<MemberFacts, "claim" | "etcdMember">,
+export const belongsToAnotherCluster = (
+  { pvc, etcdMember }: Pick<MemberFacts, "pvc" | "etcdMember">,
   clusterID?: string,
-): boolean => !etcdMember && claim?.clusterID !== undefined && claim.clusterID !== clusterID;
+): boolean => !etcdMember && pvc?.clusterID !== undefined && pvc.clusterID !== clusterID;

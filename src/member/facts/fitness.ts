@@ -23,7 +23,8 @@ const DEFAULT_ELECTION_TIMEOUT_MS = 1000;
 const MARGIN_MS = 200;
 
 /** Whether etcd is healthy, but another container has kept the Pod unready for so long that it counts as down. */
-export const isHeldUp = ({ isHealthy, clocks }: Member): boolean => isHealthy && (clocks.heldUpFor ?? 0) > HELD_UP_MS;
+export const isBlockedBySidecar = ({ isHealthy, clocks }: Member): boolean =>
+  isHealthy && (clocks.heldUpFor ?? 0) > HELD_UP_MS;
 
 export function hasStaleURL({ etcdMember, address }: Member): boolean {
   return etcdMember !== undefined && etcdMember.peerURLs.join() !== address.peerURL;
@@ -34,8 +35,8 @@ export function hasStaleURL({ etcdMember, address }: Member): boolean {
  * So unless its log shows a connection from the leader, the leader must stay connected for longer than etcd's dial
  * timeout, which is a second plus the election timeout.
  */
-export function isFitToVote({ clocks, claim, revision, pod }: Member): boolean {
+export function isFitToVote({ clocks, pvc, revision, pod }: Member): boolean {
   const dialTimeout = 1000 + (Number(revision?.template.options["election-timeout"]) || DEFAULT_ELECTION_TIMEOUT_MS);
   const isReachable = clocks.isReachedByLeader === true || (clocks.connectedFor ?? 0) > dialTimeout + MARGIN_MS;
-  return clocks.isCaughtUp && isReachable && claim?.clusterID !== undefined && isLocked(pod) && !pod?.isRestartPending;
+  return clocks.isCaughtUp && isReachable && pvc?.clusterID !== undefined && isLocked(pod) && !pod?.isRestartPending;
 }

@@ -11,7 +11,8 @@ const CLOCK_SLACK_MS = 2000;
 const ELECTION_MS = 15_000;
 
 /** The ID that a member should have, according to etcd's list or else to its PVC. */
-export const ownIDOf = ({ etcdMember, claim }: MemberFacts): string | undefined => etcdMember?.id ?? claim?.memberID;
+export const expectedMemberID = ({ etcdMember, pvc }: MemberFacts): string | undefined =>
+  etcdMember?.id ?? pvc?.memberID;
 
 function processMemberID({ pod, probe }: MemberFacts): string | undefined {
   const since = pod?.container.runningSince;
@@ -22,19 +23,19 @@ function processMemberID({ pod, probe }: MemberFacts): string | undefined {
 }
 
 /** The member ID of the process in the member's Pod, if it differs from the expected ID. */
-export function otherIDIn(member: MemberFacts): string | undefined {
+export function unexpectedMemberID(member: MemberFacts): string | undefined {
   const id = processMemberID(member);
-  return id === ownIDOf(member) ? undefined : id;
+  return id === expectedMemberID(member) ? undefined : id;
 }
 
 /** Whose data a member's process has loaded, if that is not the member's own. */
-export function foreignDataIn(member: MemberFacts, view: QuorumView, now: number): string | undefined {
-  const { claim, pod, probe } = member;
-  const memberID = otherIDIn(member);
-  if (!claim || !memberID || !view.clusterID) return undefined;
+export function detectForeignData(member: MemberFacts, view: QuorumView, now: number): string | undefined {
+  const { pvc, pod, probe } = member;
+  const memberID = unexpectedMemberID(member);
+  if (!pvc || !memberID || !view.clusterID) return undefined;
   if (probe?.kind === "Answer" && probe.clusterID !== view.clusterID)
     return `member ${memberID} of cluster ${probe.clusterID}`;
   const isTooEarly = !view.hasQuorum && now - (pod?.container.runningSince ?? now) < ELECTION_MS;
-  if (!ownIDOf(member) || isTooEarly) return undefined;
+  if (!expectedMemberID(member) || isTooEarly) return undefined;
   return `member ${memberID}${view.etcdMembers.some(({ id }) => id === memberID) ? " of this cluster" : ""}`;
 }

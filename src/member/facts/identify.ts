@@ -1,14 +1,14 @@
-import { ordinalOf } from "../../api/names.js";
+import { parseOrdinal } from "../../api/names.js";
 import { StoredState } from "../../api/stored-state.js";
 import type { Constraints } from "../../cluster/constraints.js";
 import type { Facts } from "../../cluster/facts.js";
 import type { QuorumView } from "../../cluster/quorum.js";
 import type { Answer, EtcdMember, Probe } from "../../etcd/answers.js";
-import { isPeerURLOf, leadsTo, listedAddress, localAddress } from "./address.js";
-import { isOfAnotherCluster, livePod, type MemberFacts } from "./facts.js";
+import { isMemberPeerURL, leadsTo, listedAddress, localAddress } from "./address.js";
+import { belongsToAnotherCluster, livePod, type MemberFacts } from "./facts.js";
 import { isOurs, memberOrdinal } from "./owner.js";
 
-type Parts = Pick<MemberFacts, "name" | "owner" | "claim" | "pod" | "etcdMember">;
+type Parts = Pick<MemberFacts, "name" | "owner" | "pvc" | "pod" | "etcdMember">;
 
 /**
  * The rules that match an entry of etcd's list to one of our members, the most reliable first. What etcd reports about
@@ -17,17 +17,17 @@ type Parts = Pick<MemberFacts, "name" | "owner" | "claim" | "pod" | "etcdMember"
  */
 const MATCHES: ((parts: Parts, etcdMember: EtcdMember, hasURL: boolean) => boolean)[] = [
   ({ name }, etcdMember, hasURL) => hasURL && etcdMember.name === name,
-  ({ claim }, { id }, hasURL) => hasURL && (claim?.memberID ?? id) === id,
-  ({ name, claim }, etcdMember) => claim?.memberID === etcdMember.id && etcdMember.name === name,
-  ({ name, claim }, etcdMember) => claim !== undefined && etcdMember.name === name,
-  ({ claim }, { id }) => claim?.memberID === id,
+  ({ pvc }, { id }, hasURL) => hasURL && (pvc?.memberID ?? id) === id,
+  ({ name, pvc }, etcdMember) => pvc?.memberID === etcdMember.id && etcdMember.name === name,
+  ({ name, pvc }, etcdMember) => pvc !== undefined && etcdMember.name === name,
+  ({ pvc }, { id }) => pvc?.memberID === id,
 ];
 
 function matchEtcdMembers({ cluster, clusterIPs }: Facts, { etcdMembers }: QuorumView, ours: Parts[]): void {
   for (const matches of MATCHES) {
     for (const parts of ours.filter(({ etcdMember }) => !etcdMember)) {
       const isOwn = (url: string): boolean =>
-        isPeerURLOf(cluster, parts.name, url) || leadsTo(clusterIPs?.[parts.name], url);
+        isMemberPeerURL(cluster, parts.name, url) || leadsTo(clusterIPs?.[parts.name], url);
       const isFree = (etcdMember: EtcdMember): boolean => !ours.some((other) => other.etcdMember === etcdMember);
       parts.etcdMember = etcdMembers.find(
         (etcdMember) => matches(parts, etcdMember, etcdMember.peerURLs.some(isOwn)) && isFree(etcdMember),
@@ -36,18 +36,18 @@ function matchEtcdMembers({ cluster, clusterIPs }: Facts, { etcdMembers }: Quoru
   }
 }
 
-function ownAnswer(view: QuorumView, { claim, etcdMember }: Parts, probe?: Probe): Answer | undefined {
+function ownAnswer(view: QuorumView, { pvc, etcdMember }: Parts, probe?: Probe): Answer | undefined {
   if (probe?.kind !== "Answer" || probe.clusterID !== view.clusterID) return undefined;
-  return probe.memberID === (etcdMember?.id ?? claim?.memberID) ? probe : undefined;
+  return probe.memberID === (etcdMember?.id ?? pvc?.memberID) ? probe : undefined;
 }
 
 function raftRole(
   view: QuorumView,
-  { etcdMember, claim }: Parts,
+  { etcdMember, pvc }: Parts,
 ): Pick<MemberFacts, "isVoter" | "isLeader" | "isConnected"> {
   // Without a member list, a member whose volume may contain data counts as a voter, even if its PVC has lost its
   // annotations.
-  const mayHoldData = claim?.clusterID ?? (claim?.phase === "Bound" && !claim.memberID ? view.clusterID : undefined);
+  const mayHoldData = pvc?.clusterID ?? (pvc?.phase === "Bound" && !pvc.memberID ? view.clusterID : undefined);
   if (!etcdMember) return { isVoter: view.etcdMembers.length === 0 && mayHoldData !== undefined, isLeader: false };
   const isLeader = etcdMember.id === view.leaderID;
   return { isVoter: !etcdMember.isLearner, isLeader, isConnected: view.connected?.includes(etcdMember.id) };
@@ -70,7 +70,7 @@ function findProbe({ probes }: Facts, { name, pod, owner, etcdMember }: Parts): 
 function completeMember(facts: Facts, view: QuorumView, surroundings: Surroundings, parts: Parts): MemberFacts {
   const probe = findProbe(facts, parts);
   const answer = ownAnswer(view, parts, probe);
-  const { name, owner, claim, pod, etcdMember } = parts;
+  const { name, owner, pvc, pod, etcdMember } = parts;
   const { isVoter, isLeader, isConnected } = raftRole(view, parts);
   const { address, peerIP } = isOurs(parts)
     ? localAddress(
@@ -80,11 +80,11 @@ function completeMember(facts: Facts, view: QuorumView, surroundings: Surroundin
       )
     : { address: listedAddress(etcdMember) };
   const isHealthy = isVoter && (!isOurs(parts) && !answer ? isConnected : answer?.isLinearizable) === true;
-  const hasStarted = Boolean(answer ?? claim?.clusterID ?? etcdMember?.name);
+  const hasStarted = Boolean(answer ?? pvc?.clusterID ?? etcdMember?.name);
   return {
     name,
     owner,
-    claim,
+    pvc,
     pod,
     etcdMember,
     address,
@@ -113,7 +113,7 @@ function otherMember(
   etcdMember: EtcdMember,
 ): Parts {
   const { id, name, isLearner } = etcdMember;
-  const mayBeOurs = name ? ordinalOf(cluster.name, name) !== undefined : isLearner;
+  const mayBeOurs = name ? parseOrdinal(cluster.name, name) !== undefined : isLearner;
   if (mayBeOurs || rivals.includes(etcdMember) || constraints.otherOwner === "Unknown")
     return unknownMember(etcdMember);
   const isUnique = name && view.etcdMembers.filter((other) => other.name === name).length === 1;
@@ -121,26 +121,26 @@ function otherMember(
 }
 
 /** The names that we have assigned and that a PVC, a Pod or a peer URL in etcd's list still uses. */
-function ownNames({ cluster, storedState, claims, pods }: Facts, view: QuorumView): string[] {
+function ownNames({ cluster, storedState, pvcs, pods }: Facts, view: QuorumView): string[] {
   const hosts = view.etcdMembers.flatMap(({ peerURLs }) =>
     peerURLs.map((url) => ({ url, name: /\/\/([^.]+)/.exec(url)?.[1] ?? "" })),
   );
   const listed = hosts
-    .filter(({ url, name }) => isPeerURLOf(cluster, name, url))
-    .filter(({ name }) => (ordinalOf(cluster.name, name) ?? Infinity) < (storedState?.next ?? 0));
-  return [...new Set([...claims, ...pods, ...listed].map(({ name }) => name))];
+    .filter(({ url, name }) => isMemberPeerURL(cluster, name, url))
+    .filter(({ name }) => (parseOrdinal(cluster.name, name) ?? Infinity) < (storedState?.next ?? 0));
+  return [...new Set([...pvcs, ...pods, ...listed].map(({ name }) => name))];
 }
 
 /** Combines PVCs, Pods and etcd's list into members: ours in the order of their ordinals, then the others. */
-export function memberFactsOf(facts: Facts, view: QuorumView, surroundings: Surroundings): MemberFacts[] {
+export function identifyMembers(facts: Facts, view: QuorumView, surroundings: Surroundings): MemberFacts[] {
   const ours = ownNames(facts, view)
     .flatMap((name): Parts[] => {
-      const ordinal = ordinalOf(facts.cluster.name, name);
-      const claim = facts.claims.find((each) => each.name === name);
+      const ordinal = parseOrdinal(facts.cluster.name, name);
+      const pvc = facts.pvcs.find((each) => each.name === name);
       const pod = facts.pods.find((each) => each.name === name);
       return ordinal === undefined
         ? []
-        : [{ name, owner: { kind: "Local", ordinal }, claim, pod, etcdMember: undefined }];
+        : [{ name, owner: { kind: "Local", ordinal }, pvc, pod, etcdMember: undefined }];
     })
     .sort((a, b) => memberOrdinal(a) - memberOrdinal(b));
   const { rivals } = surroundings;
@@ -149,7 +149,7 @@ export function memberFactsOf(facts: Facts, view: QuorumView, surroundings: Surr
     .filter((etcdMember) => !ours.some((parts) => parts.etcdMember === etcdMember))
     .map((etcdMember) => otherMember(facts, view, surroundings, etcdMember));
   const isForeignPVC = (parts: Parts): boolean =>
-    view.hasQuorum && !parts.pod && isOfAnotherCluster(parts, view.clusterID);
+    view.hasQuorum && !parts.pod && belongsToAnotherCluster(parts, view.clusterID);
   return [...ours.filter((parts) => !isForeignPVC(parts)), ...others].map((parts) =>
     completeMember(facts, view, surroundings, parts),
   );

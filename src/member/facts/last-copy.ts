@@ -1,34 +1,33 @@
 /** Which volumes contain data that is still needed. */
 import { LABELS } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
-import { quorumOf } from "../../cluster/quorum.js";
-import { isKeptByPod, isOfAnotherCluster, refusesClients } from "./facts.js";
+import { quorumSize } from "../../cluster/quorum.js";
+import { isKeptByPod, belongsToAnotherCluster, refusesClients } from "./facts.js";
 import { isDependable } from "./fitness.js";
-import { otherIDIn, ownIDOf } from "./foreign-data.js";
+import { unexpectedMemberID, expectedMemberID } from "./foreign-data.js";
 import type { Member } from "./member.js";
 import { isSource } from "./owner.js";
-import { bootstrapMemberOf, isOut } from "./roles.js";
+import { findBootstrapMember, isOut } from "./roles.js";
 
 /** The healthy voters whose volumes would outlast their Pods. */
-export const durableVotersOf = (observed: Observation): Member[] =>
+export const durableVoters = (observed: Observation): Member[] =>
   observed.members.filter(
-    (member) => isDependable(observed, member) && (isSource(member) || member.claim?.deleting === false),
+    (member) => isDependable(observed, member) && (isSource(member) || member.pvc?.deleting === false),
   );
 
 /** A bootstrap member accepts writes as soon as it runs, whether or not the operator can reach it. */
 function mayServeUnseen(observed: Observation, member: Member): boolean {
   const isUnseen = member.probe?.kind !== "Answer" && !refusesClients(member);
-  return isUnseen && member === bootstrapMemberOf(observed) && member.pod?.container.runningSince !== undefined;
+  return isUnseen && member === findBootstrapMember(observed) && member.pod?.container.runningSince !== undefined;
 }
 
 function hasData(observed: Observation, member: Member): boolean {
   const { storedState, retired } = observed;
-  const { hasStarted, pod, claim, loss, foreignData } = member;
+  const { hasStarted, pod, pvc, loss, foreignData } = member;
   // Another member's data is useless to this member, but may still be the cluster's last copy.
-  if (foreignData ?? (ownIDOf(member) && otherIDIn(member))) return true;
+  if (foreignData ?? (expectedMemberID(member) && unexpectedMemberID(member))) return true;
   const survivor = retired.find(({ name }) => name === storedState.recovery?.from);
-  const isOnlyCopy =
-    claim?.restore === "Done" && storedState.recovery !== undefined && survivor?.claim?.deleting !== false;
+  const isOnlyCopy = pvc?.restore === "Done" && storedState.recovery !== undefined && survivor?.pvc?.deleting !== false;
   if (loss) return false;
   // A member that has lost its PVC's annotations and does not respond may still have the role label from a time with
   // quorum.
@@ -38,7 +37,7 @@ function hasData(observed: Observation, member: Member): boolean {
 /** Whether deleting its Pod would delete its volume while the other volumes are too few for a quorum. */
 export function mustKeepPod(observed: Observation, member: Member): boolean {
   if (!isKeptByPod(member) || !hasData(observed, member) || isOut(observed, member)) return false;
-  return durableVotersOf(observed).length < quorumOf(observed.members.filter(({ isVoter }) => isVoter).length);
+  return durableVoters(observed).length < quorumSize(observed.members.filter(({ isVoter }) => isVoter).length);
 }
 
 /**
@@ -57,12 +56,12 @@ function lostBySource(observed: Observation, { clocks: { storedRevision = 0 } }:
  * Whose data a PVC contains, by its annotations or its member's response. Undefined for the data of a member that this
  * cluster has removed, which is safe to delete.
  */
-export function foreignRecordOf(observed: Observation, member: Member): string | undefined {
+export function describeForeignData(observed: Observation, member: Member): string | undefined {
   const { clusterID, etcdMembers } = observed;
-  const { claim, etcdMember, probe, foreignData } = member;
+  const { pvc, etcdMember, probe, foreignData } = member;
   if (!clusterID && probe?.kind === "Answer" && probe.etcdMembers) return `cluster ${probe.clusterID}`;
   if (foreignData ?? etcdMember) return foreignData;
-  if (isOfAnotherCluster(member, clusterID)) return `cluster ${claim?.clusterID}`;
-  const isListed = etcdMembers.some(({ id }) => id === claim?.memberID);
-  return isListed ? `member ${claim?.memberID} of this cluster` : lostBySource(observed, member);
+  if (belongsToAnotherCluster(member, clusterID)) return `cluster ${pvc?.clusterID}`;
+  const isListed = etcdMembers.some(({ id }) => id === pvc?.memberID);
+  return isListed ? `member ${pvc?.memberID} of this cluster` : lostBySource(observed, member);
 }

@@ -21,11 +21,11 @@ export interface Member extends MemberFacts {
 /**
  * Whether a quorum has confirmed that etcd does not list the member, and it is not a joiner that has yet to be added.
  */
-function isUnlisted({ etcdMember, claim, pod }: MemberFacts, view: QuorumView): boolean {
+function isUnlisted({ etcdMember, pvc, pod }: MemberFacts, view: QuorumView): boolean {
   return (
     view.hasQuorum &&
     !etcdMember &&
-    (!claim || claim.deleting || Boolean(claim.memberID ?? claim.clusterID ?? claim.foreignData ?? pod))
+    (!pvc || pvc.deleting || Boolean(pvc.memberID ?? pvc.clusterID ?? pvc.foreignData ?? pod))
   );
 }
 
@@ -42,6 +42,6 @@ const STATES: [MemberState, (it: MemberFacts, storedState: StoredState, view: Qu
   ["Registered", (it) => it.etcdMember !== undefined || it.pod !== undefined],
 ];
 
-export function stateOf(member: MemberFacts, storedState: StoredState, view: QuorumView): MemberState {
+export function memberState(member: MemberFacts, storedState: StoredState, view: QuorumView): MemberState {
   return STATES.find(([, matches]) => matches(member, storedState, view))?.[0] ?? "Planned";
 }

@@ -39,8 +39,8 @@ export function allowsNode({ pod, placement }: Template, { name, labels }: Node)
 }
 
 /** A node without a zone is a zone of its own. */
-export const zoneOf = (node: Node | undefined): string | undefined => node?.labels?.[ZONE_LABEL] ?? node?.name;
+export const nodeZone = (node: Node | undefined): string | undefined => node?.labels?.[ZONE_LABEL] ?? node?.name;
 
 /** A node's value for a topology key. Without permission to read nodes, only the host name is known. */
-export const domainOf = (node: Node | undefined, key: string): string | undefined =>
+export const topologyDomain = (node: Node | undefined, key: string): string | undefined =>
   node?.labels?.[key] ?? (key === HOSTNAME_LABEL ? node?.name : undefined);

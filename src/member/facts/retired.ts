@@ -1,4 +1,4 @@
-import { ordinalOf } from "../../api/names.js";
+import { parseOrdinal } from "../../api/names.js";
 import type { Facts } from "../../cluster/facts.js";
 import { OVERDUE_MS } from "./facts.js";
 import type { Member } from "./member.js";
@@ -6,7 +6,7 @@ import type { Member } from "./member.js";
 /** Whether the last recovery was an EtcdRestore's. */
 export const wasRestoredInPlace = ({ cluster, storedState }: Pick<Facts, "cluster" | "storedState">): boolean =>
   storedState?.recovery !== undefined &&
-  (ordinalOf(cluster.name, storedState.recovery.from) ?? -1) >= storedState.recovery.below;
+  (parseOrdinal(cluster.name, storedState.recovery.from) ?? -1) >= storedState.recovery.below;
 
 /**
  * The old members that may still serve clients after a restore in place. A Pod that is overdue for deletion and does

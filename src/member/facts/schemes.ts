@@ -4,7 +4,7 @@ import { takesBothSchemes } from "../../api/version.js";
 import type { Schemes } from "../../cluster/facts.js";
 import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { clientURL, hasTLS, isEnablingTLS, peerSchemeOf, runsWithTLS, schemeOf } from "./address.js";
+import { clientURL, hasTLS, isEnablingTLS, nextPeerScheme, runsWithTLS, specScheme } from "./address.js";
 import type { Member } from "./member.js";
 
 /**
@@ -20,8 +20,8 @@ function acceptsPlaintext(observed: Observation): boolean {
 }
 
 /** The schemes for the member's next Pod. A cluster without TLS stays so until its Secrets have certificates. */
-export function schemesFor(observed: Observation, member: Member, version: string): Schemes {
-  const peer = peerSchemeOf(observed, member);
+export function nextPodSchemes(observed: Observation, member: Member, version: string): Schemes {
+  const peer = nextPeerScheme(observed, member);
   const mayLackTLS = peer === "http" && (!hasTLS(observed.cluster) || allows(observed, "enablingTLS"));
   if (mayLackTLS && !observed.certificates?.inSecrets?.[member.name]?.length) return { client: ["http"], peer };
   if (!acceptsPlaintext(observed)) return { client: ["https"], peer };
@@ -30,8 +30,8 @@ export function schemesFor(observed: Observation, member: Member, version: strin
 }
 
 /** The URL that is published to clients. It changes to `https` only once every member accepts that. */
-export function endpointOf(observed: Observation): string {
+export function clientEndpoint(observed: Observation): string {
   const { cluster, members } = observed;
   const isEarly = isEnablingTLS(observed) && members.some(({ pod }) => !runsWithTLS(cluster, pod));
-  return clientURL(cluster, clientName(cluster.name), isEarly ? "http" : schemeOf(cluster));
+  return clientURL(cluster, clientName(cluster.name), isEarly ? "http" : specScheme(cluster));
 }

@@ -4,9 +4,9 @@ import type { Observation } from "../../cluster/observation.js";
 import type { Member } from "./member.js";
 import { isSource } from "./owner.js";
 
-export const sourceVotersOf = ({ members }: Pick<Observation, "members">): Member[] =>
+export const sourceVoters = ({ members }: Pick<Observation, "members">): Member[] =>
   members.filter((member) => isSource(member) && member.isVoter);
 
 /** How many of our members may vote. Where the mode demands it, the source's voters stay the majority. */
 export const voteLimit = (observed: Pick<Observation, "mode" | "members">): number =>
-  allows(observed, "ownMajority") ? Infinity : Math.max(0, sourceVotersOf(observed).length - 1);
+  allows(observed, "ownMajority") ? Infinity : Math.max(0, sourceVoters(observed).length - 1);

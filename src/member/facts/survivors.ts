@@ -1,7 +1,7 @@
 import { requestCommand } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
-import { quorumOf } from "../../cluster/quorum.js";
-import { isEarlier } from "../../plan/requests.js";
+import { quorumSize } from "../../cluster/quorum.js";
+import { wasHandledBefore } from "../../plan/requests.js";
 import { livePod } from "./facts.js";
 import type { Member } from "./member.js";
 import { memberOrdinal } from "./owner.js";
@@ -11,36 +11,34 @@ import { best } from "./ranking.js";
  * Whether the kubelets report a quorum of ready Pods while no voter responds, which suggests that the fault is in the
  * operator's network.
  */
-export function isBlind({ members }: Observation): boolean {
+export function isOperatorCutOff({ members }: Observation): boolean {
   const voters = members.filter(({ isVoter }) => isVoter);
   const isReadyButSilent = (member: Member): boolean =>
     livePod(member)?.ready === true && member.probe?.kind !== "Answer";
-  return !voters.some(({ answer }) => answer) && voters.filter(isReadyButSilent).length >= quorumOf(voters.length);
+  return !voters.some(({ answer }) => answer) && voters.filter(isReadyButSilent).length >= quorumSize(voters.length);
 }
 
 /** The lowest ordinal in the cluster that lost its quorum. Lower ordinals are from before an earlier recovery. */
-export function firstOrdinalOf({ clusterID, storedState: { recovery }, retired }: Observation): number {
+export function firstSurvivorOrdinal({ clusterID, storedState: { recovery }, retired }: Observation): number {
   if (clusterID) return recovery?.below ?? 0;
-  const survivor = retired.find(({ claim }) => claim)?.claim?.retired;
-  const earlier = retired.find(
-    ({ claim }) => survivor === recovery?.from && claim?.retired && claim.retired !== survivor,
-  );
+  const survivor = retired.find(({ pvc }) => pvc)?.pvc?.retired;
+  const earlier = retired.find(({ pvc }) => survivor === recovery?.from && pvc?.retired && pvc.retired !== survivor);
   return recovery?.atLeast ?? (earlier ? memberOrdinal(earlier) + 1 : 0);
 }
 
 /** The members that a recovery can start from. Until it has produced a new cluster, another old member may be tried. */
-export function survivorsOf(observed: Observation): Member[] {
-  const first = firstOrdinalOf(observed);
+export function recoveryCandidates(observed: Observation): Member[] {
+  const first = firstSurvivorOrdinal(observed);
   return (observed.clusterID ? observed.members : observed.retired).filter((member) => {
-    const { hasStarted, claim, loss } = member;
-    const hasData = hasStarted && claim?.phase === "Bound" && !claim.deleting && !claim.foreignData && !loss;
+    const { hasStarted, pvc, loss } = member;
+    const hasData = hasStarted && pvc?.phase === "Bound" && !pvc.deleting && !pvc.foreignData && !loss;
     return hasData && memberOrdinal(member) >= first;
   });
 }
 
 /** The survivor that has the most data. */
-export const bestSurvivorOf = (observed: Observation): Member | undefined =>
-  best(survivorsOf(observed), ({ clocks, probe, isVoter }) => [
+export const findBestSurvivor = (observed: Observation): Member | undefined =>
+  best(recoveryCandidates(observed), ({ clocks, probe, isVoter }) => [
     probe?.kind === "Answer" || probe?.storedRevision !== undefined,
     clocks.storedRevision ?? 0,
     isVoter,
@@ -48,7 +46,7 @@ export const bestSurvivorOf = (observed: Observation): Member | undefined =>
 
 /** A message that names the best survivor and gives the command to recover from it. */
 export function recoveryOffer(observed: Observation): string | undefined {
-  const chosen = bestSurvivorOf(observed);
+  const chosen = findBestSurvivor(observed);
   if (!chosen) return undefined;
   const { requests } = observed.cluster;
   const { storedRevision } = chosen.clocks;
@@ -58,7 +56,7 @@ export function recoveryOffer(observed: Observation): string | undefined {
       : `has the most data of those that run (revision ${storedRevision})`;
   const { storedState } = observed;
   const isUsed = (value: string): boolean =>
-    [requests.recover, storedState.acted.recover].includes(value) || isEarlier(storedState, "recover", value);
+    [requests.recover, storedState.acted.recover].includes(value) || wasHandledBefore(storedState, "recover", value);
   let value = chosen.name;
   for (let n = 1; isUsed(value); n++) value = `${chosen.name}/again${n > 1 ? `-${n}` : ""}`;
   const command = requestCommand(observed.cluster, "recover", value);

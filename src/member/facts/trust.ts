@@ -27,7 +27,7 @@ export interface Certificates {
 export const canSign = (certificates: Certificates | undefined): boolean =>
   certificates === undefined || certificates.signers.length === 2;
 
-export const trustsOthers = (pod: Pod, certificates: Certificates): boolean =>
+export const hasOutdatedTrust = (pod: Pod, certificates: Certificates): boolean =>
   trustedBy(pod, certificates).toSorted().join() !== certificates.trusted.toSorted().join();
 
 export function trustedBy({ annotations }: Pod, { oldest }: Pick<Certificates, "oldest">): string[] {

@@ -2,32 +2,32 @@
 import { ANNOTATIONS } from "../../api/names.js";
 import type { Finding } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
-import { restoreSourceOf } from "../../cluster/restore-source.js";
+import { pendingRestoreSource } from "../../cluster/restore-source.js";
 import { canSign } from "../facts/trust.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Decision } from "../../plan/proposal.js";
 import type { Member } from "../facts/member.js";
-import { bootstrapMemberOf, nextNameOf } from "../facts/roles.js";
+import { findBootstrapMember, nextMemberName } from "../facts/roles.js";
 import { guard } from "../guard.js";
 import { cleanUp } from "../leave.js";
-import { hasWrongClaim } from "../pvcs.js";
+import { hasWrongPVC } from "../pvcs.js";
 import { joining } from "./join.js";
 
 /**
  * Whether a first member's PVC was deleted. An unscheduled Pod has never run, and does not keep its PVC from being
  * deleted.
  */
-const isAbandoned = ({ claim, pod }: Member): boolean => (claim ? claim.deleting : pod !== undefined && !pod.node);
+const isAbandoned = ({ pvc, pod }: Member): boolean => (pvc ? pvc.deleting : pod !== undefined && !pod.node);
 
-const removeAnnotationCommand = ({ cluster }: Observation, claim: string, annotation: string): string =>
-  `kubectl -n ${cluster.namespace} annotate pvc ${claim} ${annotation}-`;
+const removeAnnotationCommand = ({ cluster }: Observation, pvc: string, annotation: string): string =>
+  `kubectl -n ${cluster.namespace} annotate pvc ${pvc} ${annotation}-`;
 
 function startFailure(observed: Observation, member: Member): Finding | undefined {
-  const { name, clocks, claim, revision } = member;
+  const { name, clocks, pvc, revision } = member;
   const { cause } = clocks;
-  if (claim?.foreignData) {
+  if (pvc?.foreignData) {
     const message =
-      `The first member, ${name}, is not started, because an annotation on its PVC says that it has the data of ${claim.foreignData}. ` +
+      `The first member, ${name}, is not started, because an annotation on its PVC says that it has the data of ${pvc.foreignData}. ` +
       `If that is wrong, run: ${removeAnnotationCommand(observed, name, ANNOTATIONS.foreignData)}`;
     return { reason: "ForeignData", message };
   }
@@ -47,9 +47,9 @@ function startFailure(observed: Observation, member: Member): Finding | undefine
  */
 function waitForRecords(observed: Observation): Decision | undefined {
   const { members } = observed;
-  const claim = members.length === 1 ? members[0]?.claim : undefined;
-  if (!claim?.memberID || claim.deleting) return undefined;
-  const { name, memberID } = claim;
+  const pvc = members.length === 1 ? members[0]?.pvc : undefined;
+  if (!pvc?.memberID || pvc.deleting) return undefined;
+  const { name, memberID } = pvc;
   const command = removeAnnotationCommand(observed, name, ANNOTATIONS.memberID);
   const message =
     `No member is started, because the only PVC, ${name}, is annotated as the member ${memberID} of an unknown cluster. ` +
@@ -59,18 +59,18 @@ function waitForRecords(observed: Observation): Decision | undefined {
 
 function startFirstMember(observed: Observation, intents: Intent[]): Decision | undefined {
   const { update: revision, members } = observed;
-  const member = bootstrapMemberOf(observed);
+  const member = findBootstrapMember(observed);
   if (!revision || !canSign(observed.certificates)) return undefined;
-  const name = member?.name ?? nextNameOf(observed);
+  const name = member?.name ?? nextMemberName(observed);
   const progress = joining(name, "Registering", `Starting the first member, ${name}.`);
-  const isRestored = restoreSourceOf(observed) !== undefined;
+  const isRestored = pendingRestoreSource(observed) !== undefined;
   // Even a Pod without a PVC shows that there was a cluster, which may have data.
-  if (members.length === 0) return { progress, step: { kind: "CreateClaim", name, revision, isRestored } };
+  if (members.length === 0) return { progress, step: { kind: "CreatePVC", name, revision, isRestored } };
   if (!member) return waitForRecords(observed);
-  if (hasWrongClaim(observed, member) && !member.claim?.deleting)
-    return guard(observed, { kind: "DeleteClaim", member }, progress);
+  if (hasWrongPVC(observed, member) && !member.pvc?.deleting)
+    return guard(observed, { kind: "DeletePVC", member }, progress);
   const intent = intents.find((each) => each.kind === "Hold" || each.kind === "Discard");
-  if (intent?.kind === "Discard") return guard(observed, { kind: "DeleteClaim", member }, intent.progress);
+  if (intent?.kind === "Discard") return guard(observed, { kind: "DeletePVC", member }, intent.progress);
   return intent ?? { progress: { ...progress, ...startFailure(observed, member) } };
 }
 

@@ -1,8 +1,8 @@
 /** Decides when a join has failed, and when the next attempt may start. */
 import { digest } from "../../api/digest.js";
-import { ordinalOf } from "../../api/names.js";
+import { parseOrdinal } from "../../api/names.js";
 import type { FailedJoin } from "../../api/stored-state.js";
-import { minorOf } from "../../api/version.js";
+import { minorVersion } from "../../api/version.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { StateChange } from "../../plan/intent.js";
 import type { ClusterEvent } from "../../plan/step.js";
@@ -13,9 +13,9 @@ import { isFitToVote } from "../facts/fitness.js";
 import type { Member } from "../facts/member.js";
 import { isSource, memberOrdinal } from "../facts/owner.js";
 import { leavesFirst } from "../facts/replacement.js";
-import { joinerOf, votersOf } from "../facts/roles.js";
-import { otherContainerFindingOf } from "../health.js";
-import { demandOf } from "../scale.js";
+import { currentJoiner, ownVoters } from "../facts/roles.js";
+import { sidecarProblem } from "../health.js";
+import { revisionToAdd } from "../scale.js";
 import { volumeBackOff } from "../volume-back-off.js";
 
 /** The delays stay short, because no event tells the operator that a network has recovered. */
@@ -82,7 +82,7 @@ export function needsNewPod(observed: Observation, joiner: Member): boolean {
 }
 
 /** Describes a stalled joiner for which neither Kubernetes nor etcd has reported a cause. */
-export function stallOf({ answer, probe, pod, clocks }: Member): Cause {
+export function describeStall({ answer, probe, pod, clocks }: Member): Cause {
   const applied = `it has applied ${answer?.appliedIndex} of the leader's ${clocks.leaderIndex ?? "many"} entries`;
   if (answer) return { reason: "CatchUpStalled", message: `${applied}, and is not catching up` };
   const silence =
@@ -90,7 +90,7 @@ export function stallOf({ answer, probe, pod, clocks }: Member): Cause {
   return { reason: "CatchUpStalled", message: silence ?? (pod ? "its container has not started" : "it has no Pod") };
 }
 
-export const inputsOf = ({ cluster, pullSecrets }: Observation): string =>
+export const joinInputsDigest = ({ cluster, pullSecrets }: Observation): string =>
   digest([cluster.generation, pullSecrets ?? ""]);
 
 function failedJoinRecord(observed: Observation, joiner: Member, { reason, message }: Cause): FailedJoin {
@@ -103,17 +103,17 @@ function failedJoinRecord(observed: Observation, joiner: Member, { reason, messa
     reason,
     words: message,
     at: observed.now,
-    inputs: inputsOf(observed),
+    inputs: joinInputsDigest(observed),
   };
 }
 
 /** The last failure, unless the spec or a pull Secret has changed since. */
-export function standingFailure(observed: Observation): FailedJoin | undefined {
+export function unchangedFailure(observed: Observation): FailedJoin | undefined {
   const { failedJoin } = observed.storedState;
-  return failedJoin?.inputs === inputsOf(observed) ? failedJoin : undefined;
+  return failedJoin?.inputs === joinInputsDigest(observed) ? failedJoin : undefined;
 }
 
-export function retryTimeOf({ at, attempts }: FailedJoin): number {
+export function joinRetryTime({ at, attempts }: FailedJoin): number {
   return at + (BACK_OFF_MS[Math.min(attempts, BACK_OFF_MS.length) - 1] ?? 0);
 }
 
@@ -122,19 +122,19 @@ export function retryTimeOf({ at, attempts }: FailedJoin): number {
  * Recording it makes the rollout feature cancel it.
  */
 function strayDowngrade({ current }: Observation, cause: Cause): StateChange["change"] {
-  return current && isKeptOutByDowngrade(cause) ? { downgrade: minorOf(current.template.version) - 1 } : {};
+  return current && isKeptOutByDowngrade(cause) ? { downgrade: minorVersion(current.template.version) - 1 } : {};
 }
 
 /** The joiner, if etcd lists it and it is not being rolled back. */
-export function openJoinOf(observed: Observation): Member | undefined {
-  const joiner = joinerOf(observed);
+export function activeJoiner(observed: Observation): Member | undefined {
+  const joiner = currentJoiner(observed);
   return observed.hasQuorum && joiner?.etcdMember && joiner.state !== "RollingBack" ? joiner : undefined;
 }
 
 /** The cause of the failure, if the joiner's deadline has passed. */
-export const overdueCauseOf = (observed: Observation, joiner: Member): Cause | undefined =>
+export const overdueJoinCause = (observed: Observation, joiner: Member): Cause | undefined =>
   timeLeftToJoin(observed, joiner) <= 0
-    ? (joiner.clocks.cause ?? (joiner.answer && otherContainerFindingOf(joiner)) ?? stallOf(joiner))
+    ? (joiner.clocks.cause ?? (joiner.answer && sidecarProblem(joiner)) ?? describeStall(joiner))
     : undefined;
 
 /** Once this is stored, the joiner is `RollingBack`. */
@@ -151,8 +151,8 @@ export function failJoin(
 }
 
 export function noteFailedJoin(observed: Observation): StateChange | undefined {
-  const joiner = openJoinOf(observed);
-  const cause = joiner && overdueCauseOf(observed, joiner);
+  const joiner = activeJoiner(observed);
+  const cause = joiner && overdueJoinCause(observed, joiner);
   return cause && failJoin(observed, joiner, cause);
 }
 
@@ -160,10 +160,10 @@ export function forgetFailedJoin(observed: Observation): StateChange | undefined
   const { failedJoin } = observed.storedState;
   // A PVC that has lost its annotations joins again under its old number. Voters with higher numbers then do not show
   // that its rollback has finished.
-  if (!failedJoin || !observed.hasQuorum || joinerOf(observed)?.state === "RollingBack") return undefined;
-  const failed = ordinalOf(observed.cluster.name, failedJoin.member) ?? 0;
-  const hasSucceeded = votersOf(observed).some((voter) => memberOrdinal(voter) >= failed);
-  return hasSucceeded || (!joinerOf(observed) && !demandOf(observed))
+  if (!failedJoin || !observed.hasQuorum || currentJoiner(observed)?.state === "RollingBack") return undefined;
+  const failed = parseOrdinal(observed.cluster.name, failedJoin.member) ?? 0;
+  const hasSucceeded = ownVoters(observed).some((voter) => memberOrdinal(voter) >= failed);
+  return hasSucceeded || (!currentJoiner(observed) && !revisionToAdd(observed))
     ? { change: { failedJoin: undefined } }
     : undefined;
 }

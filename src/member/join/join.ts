@@ -1,27 +1,27 @@
 /** The steps of a join: creating the PVC, waiting for etcd's one learner slot, the promotion and the rollback. */
 import { isFailure, type EventReason, type Reason } from "../../api/reasons.js";
-import { timeOf } from "../../api/time.js";
+import { formatTime } from "../../api/time.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Decision, Progress, Proposal } from "../../plan/proposal.js";
-import { keyFor, keyOf, type ClusterEvent } from "../../plan/step.js";
+import { namedStepKey, stepKey, type ClusterEvent } from "../../plan/step.js";
 import type { Revision } from "../../revision/revision.js";
 import { isCanary } from "../../revision/running.js";
-import { otherContainerFailureOf } from "../facts/diagnosis.js";
-import { hasNoRoom, livePod } from "../facts/facts.js";
+import { sidecarFailure } from "../facts/diagnosis.js";
+import { isUnschedulable, livePod } from "../facts/facts.js";
 import { hasStaleURL, isFitToVote } from "../facts/fitness.js";
 import type { Member } from "../facts/member.js";
 import { isOurs } from "../facts/owner.js";
 import { isToBeRemoved, whyToBeRemoved } from "../facts/replacement.js";
-import { joinerOf, nextNameOf, votersOf } from "../facts/roles.js";
+import { currentJoiner, nextMemberName, ownVoters } from "../facts/roles.js";
 import { guard } from "../guard.js";
 import { describeUnknown } from "../health.js";
 import { isJustBootstrapped } from "../labels.js";
-import { releaseClaim } from "../leave.js";
-import { shortfallOf } from "../scale.js";
+import { releasePVC } from "../leave.js";
+import { missingVoterCount } from "../scale.js";
 import { shortLivedSeries } from "../volume-back-off.js";
-import { retryTimeOf, standingFailure } from "./deadline.js";
-import { progressOf, STALL_MS } from "./progress.js";
+import { joinRetryTime, unchangedFailure } from "./deadline.js";
+import { joinProgress, STALL_MS } from "./progress.js";
 
 export const joining = (member: string, reason: Reason, message: string): Progress => ({
   topic: "Join",
@@ -56,51 +56,51 @@ function waitAfterShortLived(observed: Observation, name: string): Decision | un
   const message =
     `${series.count} members in a row failed soon after they were created, and each used up a volume. ` +
     `The MemberRemoved events give the causes; check the storage. ` +
-    `${name} joins at ${timeOf(series.replaceAt)}, or as soon as the spec changes.`;
+    `${name} joins at ${formatTime(series.replaceAt)}, or as soon as the spec changes.`;
   return { progress: joining(name, "MemberDataLost", message) };
 }
 
 export function waitForRetry(observed: Observation, name: string): Decision | undefined {
-  const failure = standingFailure(observed);
-  if (!failure || !isFailure(failure.reason) || observed.now >= retryTimeOf(failure)) return undefined;
-  const next = `Attempt ${failure.attempts + 1} starts as ${name} at ${timeOf(retryTimeOf(failure))}.`;
+  const failure = unchangedFailure(observed);
+  if (!failure || !isFailure(failure.reason) || observed.now >= joinRetryTime(failure)) return undefined;
+  const next = `Attempt ${failure.attempts + 1} starts as ${name} at ${formatTime(joinRetryTime(failure))}.`;
   return { progress: joining(name, failure.reason, `${failure.member} did not join: ${failure.words}. ${next}`) };
 }
 
 function beginJoin(observed: Observation, revision: Revision): Decision | undefined {
-  const name = nextNameOf(observed);
+  const name = nextMemberName(observed);
   const backOff = waitForRetry(observed, name) ?? waitAfterShortLived(observed, name);
   if (backOff) return backOff;
   // An extra member can wait until all voters are healthy.
-  if (shortfallOf(observed) === 0 && !votersOf(observed).every(({ isHealthy }) => isHealthy)) return undefined;
+  if (missingVoterCount(observed) === 0 && !ownVoters(observed).every(({ isHealthy }) => isHealthy)) return undefined;
   const progress = joining(name, "Registering", `Creating the PVC of ${name}.`);
-  return waitForSlot(observed, name) ?? { progress, step: { kind: "CreateClaim", name, revision } };
+  return waitForSlot(observed, name) ?? { progress, step: { kind: "CreatePVC", name, revision } };
 }
 
 /** The member that is to join after the joiner. */
-export function nextJoinerOf(observed: Observation): Member | undefined {
-  const isWaiting = (member: Member): boolean => member.state === "Planned" && member !== joinerOf(observed);
-  return shortfallOf(observed) > 1 ? observed.members.find(isWaiting) : undefined;
+export function queuedJoiner(observed: Observation): Member | undefined {
+  const isWaiting = (member: Member): boolean => member.state === "Planned" && member !== currentJoiner(observed);
+  return missingVoterCount(observed) > 1 ? observed.members.find(isWaiting) : undefined;
 }
 
 /** While one learner syncs, the next member gets its PVC, and therefore its Service and its certificates. */
 function prepareNextJoin(observed: Observation, joiner: Member, revision: Revision): Decision | undefined {
   const isSyncing = joiner.state === "Syncing" && !isFitToVote(joiner);
-  const isNextWanted = shortfallOf(observed) > 1 && observed.update?.name === observed.current?.name;
-  const isDue = isSyncing && isNextWanted && !nextJoinerOf(observed);
-  return isDue ? { step: { kind: "CreateClaim", name: nextNameOf(observed), revision }, locks: [] } : undefined;
+  const isNextWanted = missingVoterCount(observed) > 1 && observed.update?.name === observed.current?.name;
+  const isDue = isSyncing && isNextWanted && !queuedJoiner(observed);
+  return isDue ? { step: { kind: "CreatePVC", name: nextMemberName(observed), revision }, locks: [] } : undefined;
 }
 
 export function createJoinerPVC(observed: Observation, revision: Revision): Decision | undefined {
-  const joiner = joinerOf(observed);
+  const joiner = currentJoiner(observed);
   return joiner ? prepareNextJoin(observed, joiner, revision) : asJoin(observed, beginJoin(observed, revision));
 }
 
 /** A joiner's Service and Secret must exist before it is added. One that is only out of date does not stop the join. */
 export function prerequisites(observed: Observation, { name }: Member): Pick<Proposal, "requires" | "after"> {
   const writes = [
-    ...observed.outOfDate.map((change) => ({ ...change, key: keyOf({ kind: "ApplyChange", change }) })),
-    ...observed.staleSecrets.map((secret) => ({ ...secret, key: keyFor("WriteSecret", secret.name) })),
+    ...observed.outOfDate.map((change) => ({ ...change, key: stepKey({ kind: "ApplyChange", change }) })),
+    ...observed.staleSecrets.map((secret) => ({ ...secret, key: namedStepKey("WriteSecret", secret.name) })),
   ].filter(({ member }) => member === name);
   return {
     requires: writes.filter(({ isMissing }) => isMissing).map(({ key }) => key),
@@ -109,7 +109,7 @@ export function prerequisites(observed: Observation, { name }: Member): Pick<Pro
 }
 
 /** Why the join must be cancelled, if it must. */
-export function objectionTo(observed: Observation, joiner: Member, intents: Intent[]): string | undefined {
+export function reasonToCancelJoin(observed: Observation, joiner: Member, intents: Intent[]): string | undefined {
   const wanted = intents.find((intent) => intent.kind === "Add")?.revision;
   if (!wanted) return "it is no longer wanted";
   if (joiner.revision?.name !== wanted.name) return "a member on another revision is wanted";
@@ -120,13 +120,13 @@ export function objectionTo(observed: Observation, joiner: Member, intents: Inte
 
 /** Less urgent work waits for a learner only while it advances. */
 export const awaitLearner = (observed: Observation, member: Member): Decision => ({
-  progress: progressOf(observed, member),
+  progress: joinProgress(observed, member),
   locks: isAdvancing(member) ? ["disruption"] : [],
 });
 
 /** Promotes a learner once it is fit to vote. */
 export function promote(observed: Observation, member: Member): Decision {
-  const isTooEarly = votersOf(observed).some((voter) => isJustBootstrapped(observed, voter));
+  const isTooEarly = ownVoters(observed).some((voter) => isJustBootstrapped(observed, voter));
   // A new template revision may add a container that never becomes ready. A repair does not wait for other containers.
   const awaitsContainer = member.revision !== observed.current && member.pod?.otherContainer !== undefined;
   if (isTooEarly || awaitsContainer || !livePod(member) || !isFitToVote(member)) return awaitLearner(observed, member);
@@ -142,13 +142,13 @@ export function rollBack(observed: Observation, member: Member, reason: Reason, 
   const events = joinEvents(observed, "JoinRolledBack", `Rolled back the join of ${member.name}: ${why}.`);
   const decision = member.etcdMember
     ? guard(observed, { kind: "RemoveMember", member, events }, progress)
-    : { progress, step: releaseClaim(observed, member, events) };
+    : { progress, step: releasePVC(observed, member, events) };
   return { ...decision, priority: "Join" };
 }
 
 /** The cause of the last failure stays in status until the new attempt gets further, or shows a cause of its own. */
 function withLastFailure(observed: Observation, progress: Progress | undefined): Progress | undefined {
-  const failure = standingFailure(observed);
+  const failure = unchangedFailure(observed);
   if (progress?.reason !== "Registering" || !failure || !isFailure(failure.reason)) return progress;
   const message = `${failure.member} did not join: ${failure.words}. Attempt ${failure.attempts + 1}: ${progress.message}`;
   return { ...progress, reason: failure.reason, message };
@@ -162,8 +162,8 @@ function withLastFailure(observed: Observation, progress: Progress | undefined):
 function isAdvancing(joiner: Member): boolean {
   const { etcdMember, clocks, pod, answer } = joiner;
   if (!etcdMember || clocks.stalledFor >= STALL_MS) return false;
-  const isInTrouble = clocks.cause ?? (answer && otherContainerFailureOf(pod));
-  return hasNoRoom(joiner) || (!isInTrouble && clocks.leaderIndex !== undefined);
+  const isInTrouble = clocks.cause ?? (answer && sidecarFailure(pod));
+  return isUnschedulable(joiner) || (!isInTrouble && clocks.leaderIndex !== undefined);
 }
 
 export function asJoin(observed: Observation, decision: Decision | undefined): Decision | undefined {

@@ -1,14 +1,14 @@
 import { mebibytes } from "../../api/format.js";
 import { requestCommand } from "../../api/names.js";
 import type { Reason } from "../../api/reasons.js";
-import { timeOf } from "../../api/time.js";
+import { formatTime } from "../../api/time.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Progress } from "../../plan/proposal.js";
 import { isCanary } from "../../revision/running.js";
-import { otherContainerFailureOf } from "../facts/diagnosis.js";
+import { sidecarFailure } from "../facts/diagnosis.js";
 import type { Member } from "../facts/member.js";
-import { votersOf } from "../facts/roles.js";
-import { isOverdueButKept, stallOf, timeLeftToJoin } from "./deadline.js";
+import { ownVoters } from "../facts/roles.js";
+import { isOverdueButKept, describeStall, timeLeftToJoin } from "./deadline.js";
 
 /** How long a responding learner's lag may fail to shrink before status reports a stall. */
 export const STALL_MS = 8000;
@@ -36,7 +36,7 @@ function describeStage({ members }: Observation, { answer, probe, pod, clocks }:
 /** What a user can do about an unschedulable joiner. */
 function remedyForNoRoom(observed: Observation, isTrial: boolean): string {
   const { cluster, replicas, storedState } = observed;
-  const isExtra = votersOf(observed).length >= replicas;
+  const isExtra = ownVoters(observed).length >= replicas;
   if (!isExtra) return " Add a node, or lower spec.replicas.";
   const surge =
     replicas > 1 ? ", or set spec.rollout.surge to Never, so that a member leaves before its successor joins" : "";
@@ -59,7 +59,7 @@ function describeNextStep(observed: Observation, joiner: Member): string {
   const left = timeLeftToJoin(observed, joiner);
   const isTrial = isCanary(observed, joiner);
   if (left < Infinity) {
-    const deadline = `Without progress, ${isTrial ? "the rollout is rolled back" : "it is rolled back and tried again"} at ${timeOf(observed.now + left)}.`;
+    const deadline = `Without progress, ${isTrial ? "the rollout is rolled back" : "it is rolled back and tried again"} at ${formatTime(observed.now + left)}.`;
     return isOverdueButKept(observed, joiner) ? describeKept(observed, joiner, deadline) : deadline;
   }
   const remedy = joiner.clocks.cause?.reason === "Unschedulable" ? remedyForNoRoom(observed, isTrial) : "";
@@ -67,7 +67,7 @@ function describeNextStep(observed: Observation, joiner: Member): string {
 }
 
 /** The status of a join: the member, the cause of any delay, and what happens next and when. */
-export function progressOf(observed: Observation, joiner: Member): Progress {
+export function joinProgress(observed: Observation, joiner: Member): Progress {
   const { clocks, name } = joiner;
   if (clocks.leaderIndex === undefined && !clocks.cause) {
     return {
@@ -78,8 +78,8 @@ export function progressOf(observed: Observation, joiner: Member): Progress {
     };
   }
   const isStalled = joiner.answer && !clocks.isCaughtUp && clocks.stalledFor > STALL_MS;
-  const other = joiner.answer && otherContainerFailureOf(joiner.pod);
-  const cause = clocks.cause ?? other ?? (isStalled ? stallOf(joiner) : undefined);
+  const other = joiner.answer && sidecarFailure(joiner.pod);
+  const cause = clocks.cause ?? other ?? (isStalled ? describeStall(joiner) : undefined);
   const [reason, message] = cause
     ? [cause.reason, `cannot join: ${cause.message.replace(/\.$/, "")}`]
     : describeStage(observed, joiner);

@@ -2,8 +2,8 @@
 import type { V1Affinity, V1LabelSelector, V1PodAntiAffinity, V1PodSpec } from "@kubernetes/client-node";
 import { HOSTNAME_LABEL, LABELS, ZONE_LABEL } from "../../api/names.js";
 import type { Cluster } from "../../cluster/facts.js";
-import { listOf } from "../../cluster/objects/container.js";
-import { selectorOf } from "../../cluster/objects/metadata.js";
+import { castList } from "../../cluster/objects/container.js";
+import { clusterSelector } from "../../cluster/objects/metadata.js";
 import type { PodOrder } from "../../plan/step.js";
 
 /** More than any cluster has members. */
@@ -11,7 +11,12 @@ const ANY_SKEW = 100;
 
 const memberSelectors = (cluster: Cluster, names: string[]): V1LabelSelector[] =>
   names.length > 0
-    ? [{ matchLabels: selectorOf(cluster), matchExpressions: [{ key: LABELS.member, operator: "In", values: names }] }]
+    ? [
+        {
+          matchLabels: clusterSelector(cluster),
+          matchExpressions: [{ key: LABELS.member, operator: "In", values: names }],
+        },
+      ]
     : [];
 
 /** Members prefer different nodes and zones. Members that are not about to leave count twice. */
@@ -19,7 +24,7 @@ function antiAffinity(cluster: Cluster, { template, neighbours, others }: PodOrd
   const { placement } = template;
   const own = (template.pod.affinity as V1Affinity | undefined)?.podAntiAffinity;
   const keys = new Set([...(own ? [] : [HOSTNAME_LABEL, ZONE_LABEL]), ...(placement ? [placement.topologyKey] : [])]);
-  const preferred = [{ matchLabels: selectorOf(cluster) }, ...memberSelectors(cluster, neighbours)].flatMap(
+  const preferred = [{ matchLabels: clusterSelector(cluster) }, ...memberSelectors(cluster, neighbours)].flatMap(
     (labelSelector) =>
       [...keys].map((topologyKey) => ({ weight: 100, podAffinityTerm: { labelSelector, topologyKey } })),
   );
@@ -47,15 +52,15 @@ function antiAffinity(cluster: Cluster, { template, neighbours, others }: PodOrd
  */
 function spreadConstraints({ template: { pod, placement } }: PodOrder): V1PodSpec["topologySpreadConstraints"] {
   const own = pod.topologySpreadConstraints ?? [];
-  if (placement?.spread !== "Required") return listOf(own);
+  if (placement?.spread !== "Required") return castList(own);
   const ours = { topologyKey: placement.topologyKey, whenUnsatisfiable: "DoNotSchedule", maxSkew: ANY_SKEW };
   const isPresent = own.some(
     ({ topologyKey, whenUnsatisfiable }) => topologyKey === ours.topologyKey && whenUnsatisfiable === "DoNotSchedule",
   );
-  return listOf(isPresent ? own : [...own, ours]);
+  return castList(isPresent ? own : [...own, ours]);
 }
 
-export function placementOf(cluster: Cluster, order: PodOrder): Partial<V1PodSpec> {
+export function podPlacement(cluster: Cluster, order: PodOrder): Partial<V1PodSpec> {
   return {
     affinity: { ...order.template.pod.affinity, podAntiAffinity: antiAffinity(cluster, order) },
     topologySpreadConstraints: spreadConstraints(order),

@@ -1,10 +1,10 @@
 import { PORTS, VOLUMES } from "../../api/names.js";
 import type { Template } from "../../api/spec.js";
-import { minorOf } from "../../api/version.js";
+import { minorVersion } from "../../api/version.js";
 import { literal } from "../../cluster/objects/container.js";
 import { KEYS, TOKEN_KEY } from "../../cluster/objects/secret.js";
 import type { PodOrder } from "../../plan/step.js";
-import { settingOf, spaceFlags } from "../../revision/quota.js";
+import { userFlagValue, spaceFlags } from "../../revision/quota.js";
 import { withScheme } from "../facts/address.js";
 
 /** With these as flags, an injected ETCD_* variable makes etcd exit with an error instead of endangering the data. */
@@ -15,7 +15,7 @@ const SAFE_DEFAULTS = { "force-new-cluster": "false", "unsafe-no-fsync": "false"
  * used.
  */
 function tokenFlags(template: Template, folder: string = VOLUMES.tls): Record<string, string> {
-  const isSigned = template.tokens && settingOf(template, "auth-token") === undefined;
+  const isSigned = template.tokens && userFlagValue(template, "auth-token") === undefined;
   return isSigned ? { "auth-token": `jwt,priv-key=${folder}/${TOKEN_KEY},sign-method=ES256,ttl=30m` } : {};
 }
 
@@ -28,7 +28,7 @@ export function tlsFlags(template: Template, folder: string = VOLUMES.tls): Reco
   const clients = { "client-cert-auth": "true", "trusted-ca-file": `${folder}/ca.crt` };
   // A peer checks the caller's source address against its certificate, which fails behind a Service.
   // The peers' own CA keeps others out instead.
-  const skipSAN = `${minorOf(version) < 6 ? "experimental-" : ""}peer-skip-client-san-verification`;
+  const skipSAN = `${minorVersion(version) < 6 ? "experimental-" : ""}peer-skip-client-san-verification`;
   const peerClient = {
     "peer-client-cert-file": `${folder}/${KEYS.peerClient.certificate}`,
     "peer-client-key-file": `${folder}/${KEYS.peerClient.key}`,
@@ -48,7 +48,7 @@ export function tlsFlags(template: Template, folder: string = VOLUMES.tls): Reco
   };
 }
 
-export function argumentsOf(member: string, { template, quota, schemes, address }: PodOrder): string[] {
+export function etcdArguments(member: string, { template, quota, schemes, address }: PodOrder): string[] {
   const flags = {
     ...template.options,
     ...spaceFlags(template, quota),

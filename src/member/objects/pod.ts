@@ -10,12 +10,17 @@ import type {
 import { ANNOTATIONS, CONTAINER, memberSecretName, PORTS, VOLUMES } from "../../api/names.js";
 import { isAtLeast } from "../../api/version.js";
 import type { Cluster } from "../../cluster/facts.js";
-import { containerConfinement, listOf, passedOn, podConfinement } from "../../cluster/objects/container.js";
+import {
+  restrictedContainerContext,
+  castList,
+  copiedPodFields,
+  podSecurityContext,
+} from "../../cluster/objects/container.js";
 import { EVICTABLE, ownedMetadata } from "../../cluster/objects/metadata.js";
 import type { PodOrder } from "../../plan/step.js";
-import { imageOf, podHashOf } from "../../revision/revision.js";
-import { placementOf } from "./affinity.js";
-import { argumentsOf } from "./flags.js";
+import { etcdImage, podHash } from "../../revision/revision.js";
+import { podPlacement } from "./affinity.js";
+import { etcdArguments } from "./flags.js";
 import { INITIAL_CLUSTER_VARIABLES, initialClusterAnnotations } from "./initial-cluster.js";
 import { withNoProxy } from "./no-proxy.js";
 
@@ -43,22 +48,22 @@ function etcdContainer(member: string, order: PodOrder): V1Container {
   const tls = hasSecret(order) ? [{ name: "tls", mountPath: VOLUMES.tls, readOnly: true }] : [];
   return {
     name: CONTAINER,
-    image: imageOf(template),
+    image: etcdImage(template),
     command: ["/usr/local/bin/etcd"],
-    args: argumentsOf(member, order),
-    env: [...INITIAL_CLUSTER_VARIABLES, ...withNoProxy(listOf<V1EnvVar>(template.pod.env))],
+    args: etcdArguments(member, order),
+    env: [...INITIAL_CLUSTER_VARIABLES, ...withNoProxy(castList<V1EnvVar>(template.pod.env))],
     ports: Object.entries(PORTS).map(([name, containerPort]) => ({ name, containerPort })),
     resources: template.resources,
     volumeMounts: [
       { name: "data", mountPath: VOLUMES.data },
       ...tls,
-      ...listOf<V1VolumeMount>(template.pod.volumeMounts),
+      ...castList<V1VolumeMount>(template.pod.volumeMounts),
     ],
-    ...probesOf(template.version),
+    ...etcdProbes(template.version),
     // An eviction gives no notice, and etcd refuses connections from the moment that it gets SIGTERM.
     lifecycle: { preStop: { sleep: { seconds: DRAIN_SECONDS } } },
     terminationMessagePolicy: "FallbackToLogsOnError",
-    securityContext: containerConfinement(template.pod),
+    securityContext: restrictedContainerContext(template.pod),
   };
 }
 
@@ -66,19 +71,19 @@ function podSpec(cluster: Cluster, member: string, order: PodOrder, assignsIDs: 
   const { template } = order;
   const tls = hasSecret(order) ? [{ name: "tls", secret: { secretName: memberSecretName(member) } }] : [];
   return {
-    ...passedOn(template.pod),
-    ...placementOf(cluster, order),
+    ...copiedPodFields(template.pod),
+    ...podPlacement(cluster, order),
     automountServiceAccountToken: false,
     // A Service named etcd would inject ETCD_* variables, and etcd refuses a setting that is given twice.
     enableServiceLinks: false,
-    initContainers: listOf(template.pod.initContainers),
-    containers: [etcdContainer(member, order), ...listOf<V1Container>(template.pod.containers)],
+    initContainers: castList(template.pod.initContainers),
+    containers: [etcdContainer(member, order), ...castList<V1Container>(template.pod.containers)],
     volumes: [
       { name: "data", persistentVolumeClaim: { claimName: member } },
       ...tls,
-      ...listOf<V1Volume>(template.pod.volumes),
+      ...castList<V1Volume>(template.pod.volumes),
     ],
-    securityContext: podConfinement(template.pod, assignsIDs),
+    securityContext: podSecurityContext(template.pod, assignsIDs),
   };
 }
 
@@ -90,7 +95,7 @@ export function podManifest(cluster: Cluster, member: string, order: PodOrder, c
     ...metadata.annotations,
     // With a lock time of 0, every run of the container counts as locked, whatever the node's clock says.
     ...initialClusterAnnotations({ name: member, address: order.address }, order.initialCluster, 0),
-    [ANNOTATIONS.podHash]: podHashOf(order.template),
+    [ANNOTATIONS.podHash]: podHash(order.template),
     [ANNOTATIONS.quota]: String(order.quota),
     [ANNOTATIONS.quotaFrom]: "capacity",
     [ANNOTATIONS.capacity]: String(capacity),
@@ -116,7 +121,7 @@ function probe(path: string, periodSeconds: number, forSeconds: number): V1Probe
 }
 
 /** Liveness depends on neither quorum nor alarms. The probes tolerate a day of loading and a long defragmentation. */
-export function probesOf(version: string): Pick<V1Container, "startupProbe" | "livenessProbe" | "readinessProbe"> {
+export function etcdProbes(version: string): Pick<V1Container, "startupProbe" | "livenessProbe" | "readinessProbe"> {
   const [live, ready] = isAtLeast(version, "3.5.11")
     ? ["/livez", "/readyz"]
     : ["/health?serializable=true&exclude=NOSPACE&exclude=CORRUPT", "/health?exclude=NOSPACE"];

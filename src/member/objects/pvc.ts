@@ -1,20 +1,20 @@
 import type { V1PersistentVolumeClaim } from "@kubernetes/client-node";
 import { ANNOTATIONS, LABELS } from "../../api/names.js";
-import { keptMetadata, userMetadataOf, userPatch } from "../../cluster/objects/metadata.js";
+import { keptMetadata, specMetadata, userPatch } from "../../cluster/objects/metadata.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { SafeSteps } from "../../plan/step.js";
 import type { Revision } from "../../revision/revision.js";
 
-export function claimManifest(
+export function pvcManifest(
   observed: Observation,
   member: string,
   { name, template }: Revision,
-  { isRestored, restoredBy }: Pick<SafeSteps["CreateClaim"], "isRestored" | "restoredBy"> = {},
+  { isRestored, restoredBy }: Pick<SafeSteps["CreatePVC"], "isRestored" | "restoredBy"> = {},
 ): V1PersistentVolumeClaim {
   const { cluster, quotaFollowsVolume } = observed;
   const { size, storageClassName } = template.storage;
   const { metadata: own, volumeAttributesClassName } = cluster.spec.storage;
-  const metadata = keptMetadata(cluster, member, { member, user: userPatch(userMetadataOf(cluster, own)) });
+  const metadata = keptMetadata(cluster, member, { member, user: userPatch(specMetadata(cluster, own)) });
   return {
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",
@@ -24,6 +24,7 @@ export function claimManifest(
       annotations: {
         ...metadata.annotations,
         [ANNOTATIONS.revision]: name,
+        [ANNOTATIONS.requestedSize]: size,
         [ANNOTATIONS.namespace]: cluster.namespace,
         ...observed.constraints.pvcAnnotations,
         ...(isRestored && { [ANNOTATIONS.restore]: "Pending" }),

@@ -1,31 +1,31 @@
 import { ANNOTATIONS, storedStateName } from "../../api/names.js";
-import { fails, holds, type Verdict } from "../../cluster/conditions.js";
+import { conditionFalse, conditionTrue, type Verdict } from "../../cluster/conditions.js";
 import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { quorumOf } from "../../cluster/quorum.js";
-import { podRefusalOf } from "../../plan/back-off.js";
+import { quorumSize } from "../../cluster/quorum.js";
+import { podRefusal } from "../../plan/back-off.js";
 import type { Member } from "../facts/member.js";
 import { isOurs } from "../facts/owner.js";
-import { bestSurvivorOf, isBlind, recoveryOffer } from "../facts/survivors.js";
-import { describeUnknown, findingOf } from "../health.js";
+import { findBestSurvivor, isOperatorCutOff, recoveryOffer } from "../facts/survivors.js";
+import { describeUnknown, healthProblem } from "../health.js";
 import { isRestarting } from "./restarts.js";
 import { vanishedVoters } from "./vanished.js";
 
 /** How long members that start together may take to elect a leader before status reports a failure. */
 const WAKE_MS = 60_000;
 
-export const WAKING = "The members are starting on their volumes.";
+export const STARTING_MESSAGE = "The members are starting on their volumes.";
 
 const allVoters = ({ members }: Observation): Member[] => members.filter(({ isVoter }) => isVoter);
 
 function describeAll(observed: Observation): string {
   const describe = (member: Member): string =>
-    isOurs(member) ? `${member.name}: ${findingOf(member).message}.` : describeUnknown(observed, member);
+    isOurs(member) ? `${member.name}: ${healthProblem(member).message}.` : describeUnknown(observed, member);
   const vanished = vanishedVoters(observed).map(({ name, message }) => `${name}: ${message}.`);
   return [...allVoters(observed).map(describe), ...vanished].join(" ");
 }
 
-export function isWaking(observed: Observation): boolean {
+export function areMembersStarting(observed: Observation): boolean {
   const { cluster, members, now, clusterID } = observed;
   if (vanishedVoters(observed).length > 0) return false;
   const wasStopped = ["Stopping", "Stopped", "Starting", undefined].includes(cluster.lastStatus?.reason);
@@ -44,9 +44,12 @@ function withoutData(observed: Observation): Verdict {
   const { name, namespace } = observed.cluster;
   const advice = foreignDataAdvice(observed);
   if (advice)
-    return fails("ForeignData", `${describeAll(observed)} No clients are served, and no volume is deleted.${advice}`);
+    return conditionFalse(
+      "ForeignData",
+      `${describeAll(observed)} No clients are served, and no volume is deleted.${advice}`,
+    );
   const startOver = `delete the cluster's PVCs and the ConfigMap ${namespace}/${storedStateName(name)}`;
-  return fails(
+  return conditionFalse(
     "DataLost",
     `No volume holds the data of cluster ${observed.clusterID} any more. Bring the volumes back, or restore a backup in place: kubectl quorate restore ${name} -n ${namespace}, with --latest or --backup=NAME. To start over, from spec.restore if it is set and otherwise empty, ${startOver}.`,
   );
@@ -57,7 +60,7 @@ function recoveryAdvice(observed: Observation, needed: number): Pick<Verdict, "m
   const intact = allVoters(observed).filter(({ loss }) => !loss);
   const blocked = intact.find(({ isDefragmenting }) => isDefragmenting);
   if (blocked) return { message: `The cluster returns once the defragmentation of ${blocked.name} has ended.` };
-  const refused = intact.filter((each) => podRefusalOf(observed, each));
+  const refused = intact.filter((each) => podRefusal(observed, each));
   const restarting = intact.filter((each) => isRestarting(observed, [], each));
   const running = intact.filter(({ pod }) => pod?.container.runningSince);
   const areEnoughLeft = new Set([...refused, ...restarting, ...running]).size >= needed;
@@ -76,45 +79,47 @@ function recoveryAdvice(observed: Observation, needed: number): Pick<Verdict, "m
       : "Too few volumes are left for a quorum.";
   return {
     message: `${way} ${recoveryOffer(observed) ?? "restore a backup."}`,
-    survivor: bestSurvivorOf(observed)?.name,
+    survivor: findBestSurvivor(observed)?.name,
   };
 }
 
 /** The PVC of a joiner that never had a Pod is empty. */
-function mayHoldData({ claim, loss, hasStarted, isVoter, pod }: Member): boolean {
+function mayHoldData({ pvc, loss, hasStarted, isVoter, pod }: Member): boolean {
   return (
-    claim !== undefined &&
-    !loss &&
-    (hasStarted || isVoter || (claim.phase === "Bound" && Boolean(pod ?? claim.memberID)))
+    pvc !== undefined && !loss && (hasStarted || isVoter || (pvc.phase === "Bound" && Boolean(pod ?? pvc.memberID)))
   );
 }
 
 function withoutQuorum(observed: Observation): Verdict {
   if (!observed.members.some(mayHoldData)) return withoutData(observed);
   // A Pod stays ready for some seconds after its etcd was killed, and while it is short of memory.
-  if (isBlind(observed) && !observed.members.some(({ clocks }) => clocks.oomKill)) {
+  if (isOperatorCutOff(observed) && !observed.members.some(({ clocks }) => clocks.oomKill)) {
     const message = `The Pods are ready, but the operator cannot reach the members, so it changes nothing. ${describeAll(observed)}`;
     return { status: "Unknown", reason: "CannotObserve", message };
   }
   const length = allVoters(observed).length + vanishedVoters(observed).length;
-  const summary = `There is no quorum, which needs ${quorumOf(length)} of ${length} voters. ${describeAll(observed)}`;
-  const { message, survivor } = recoveryAdvice(observed, quorumOf(length));
+  const summary = `There is no quorum, which needs ${quorumSize(length)} of ${length} voters. ${describeAll(observed)}`;
+  const { message, survivor } = recoveryAdvice(observed, quorumSize(length));
   return {
-    ...fails("Unavailable", `${summary} Nothing is removed or deleted.${foreignDataAdvice(observed)} ${message}`),
+    ...conditionFalse(
+      "Unavailable",
+      `${summary} Nothing is removed or deleted.${foreignDataAdvice(observed)} ${message}`,
+    ),
     survivor,
   };
 }
 
-export function availabilityOf(observed: Observation): Verdict {
-  if (observed.hasQuorum) return holds("Available", "A linearizable read works.");
-  if (!observed.clusterID) return fails("Unavailable", "The first member has not started yet.");
+export function availabilityVerdict(observed: Observation): Verdict {
+  if (observed.hasQuorum) return conditionTrue("Available", "A linearizable read works.");
+  if (!observed.clusterID) return conditionFalse("Unavailable", "The first member has not started yet.");
   if (!allows(observed, "ownMajority"))
-    return fails(
+    return conditionFalse(
       "SourceUnreachable",
       `The operator cannot reach a quorum of the source, so quorate changes nothing. ${describeAll(observed)}`.trim(),
     );
-  if (observed.replicas === 0) return fails("Unavailable", "replicas is 0.");
+  if (observed.replicas === 0) return conditionFalse("Unavailable", "replicas is 0.");
   const verdict = withoutQuorum(observed);
-  const isNoFault = verdict.reason === "Unavailable" && observed.cluster.lastStatus !== undefined && isWaking(observed);
-  return isNoFault ? fails("Unavailable", WAKING) : verdict;
+  const isNoFault =
+    verdict.reason === "Unavailable" && observed.cluster.lastStatus !== undefined && areMembersStarting(observed);
+  return isNoFault ? conditionFalse("Unavailable", STARTING_MESSAGE) : verdict;
 }

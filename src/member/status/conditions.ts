@@ -1,14 +1,14 @@
-import { fails, holds, type Finding, type Verdict } from "../../cluster/conditions.js";
+import { conditionFalse, conditionTrue, type Finding, type Verdict } from "../../cluster/conditions.js";
 import { isStopped } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import { canSign } from "../facts/trust.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Plan } from "../../plan/proposal.js";
-import { applicationOf, preCheckOf, underWayOf } from "../../plan/refusals.js";
-import { joinerOf } from "../facts/roles.js";
-import { shortfallOf } from "../scale.js";
-import { availabilityOf } from "./availability.js";
-import { readinessOf, type Evidence } from "./readiness.js";
+import { applyVerdict, preCheckVerdict, progressWithRefusals } from "../../plan/refusals.js";
+import { currentJoiner } from "../facts/roles.js";
+import { missingVoterCount } from "../scale.js";
+import { availabilityVerdict } from "./availability.js";
+import { readinessVerdict, type Evidence } from "./readiness.js";
 
 type CoreCondition =
   "ProvisioningStarted" | "ApplyResources" | "Available" | "Ready" | "Progressing" | "MemberJoin" | "MemberLeave";
@@ -18,13 +18,15 @@ const UNDER_WAY = ["Stopping", "Deleting"];
 function progressingCondition({ underWay, features }: Evidence, ready: Verdict): Verdict {
   const [progress] = underWay;
   if (progress?.topic === "Hold" && !UNDER_WAY.includes(progress.reason))
-    return fails(progress.reason, progress.message);
-  if (progress) return holds(progress.reason, progress.message);
-  if (ready.reason === "Starting") return holds(ready.reason, ready.message);
+    return conditionFalse(progress.reason, progress.message);
+  if (progress) return conditionTrue(progress.reason, progress.message);
+  if (ready.reason === "Starting") return conditionTrue(ready.reason, ready.message);
   if (ready.reason === "RolloutRolledBack") return ready;
   const postponed = features.find((feature) => feature.postponed)?.postponed;
-  if (postponed?.isUnderWay) return holds(postponed.reason, postponed.message);
-  return postponed ? fails(postponed.reason, postponed.message) : fails("Idle", "No change is under way.");
+  if (postponed?.isUnderWay) return conditionTrue(postponed.reason, postponed.message);
+  return postponed
+    ? conditionFalse(postponed.reason, postponed.message)
+    : conditionFalse("Idle", "No change is under way.");
 }
 
 /** What blocks a join that is due. */
@@ -38,41 +40,42 @@ function joinBlocker({ observed, underWay, preCheck, application, features }: Ev
 
 function joinCondition(evidence: Evidence): Verdict {
   const { observed, underWay } = evidence;
-  const joiner = joinerOf(observed);
+  const joiner = currentJoiner(observed);
   const progress = underWay.find(({ topic, member }) => topic === "Join" || (member && member === joiner?.name));
-  if (progress) return fails(progress.topic === "Join" ? progress.reason : "Syncing", progress.message);
-  if (observed.replicas === 0 || (!joiner && shortfallOf(observed) <= 0))
-    return holds("MemberJoinSucceed", "No join is pending.");
+  if (progress) return conditionFalse(progress.topic === "Join" ? progress.reason : "Syncing", progress.message);
+  if (observed.replicas === 0 || (!joiner && missingVoterCount(observed) <= 0))
+    return conditionTrue("MemberJoinSucceed", "No join is pending.");
   const waitsFor = observed.hasQuorum ? underWay[0] : undefined;
   const { reason, message } = joinBlocker(evidence) ??
     waitsFor ?? { reason: "WaitingForQuorum", message: "No member can join without a quorum." };
-  return fails(reason, message);
+  return conditionFalse(reason, message);
 }
 
 function leaveCondition(evidence: Evidence): Verdict {
   const { observed, underWay } = evidence;
   const progress = underWay.find(({ topic }) => topic === "Leave");
-  if (progress) return fails(progress.reason, progress.message);
-  if (isStopped(observed) || shortfallOf(observed) >= 0) return holds("MemberLeaveSucceed", "No removal is pending.");
-  if (!observed.hasQuorum) return fails("QuorumAtRisk", "No member is removed without a quorum.");
-  return fails("Leaving", `There are more voters than spec.replicas. ${underWay[0]?.message ?? ""}`);
+  if (progress) return conditionFalse(progress.reason, progress.message);
+  if (isStopped(observed) || missingVoterCount(observed) >= 0)
+    return conditionTrue("MemberLeaveSucceed", "No removal is pending.");
+  if (!observed.hasQuorum) return conditionFalse("QuorumAtRisk", "No member is removed without a quorum.");
+  return conditionFalse("Leaving", `There are more voters than spec.replicas. ${underWay[0]?.message ?? ""}`);
 }
 
 /** The conditions of the cluster as a whole, and of its membership. */
-export function verdictsOf(
+export function clusterVerdicts(
   observed: Observation,
   plan: Plan,
   features: FeatureStatus[],
 ): Record<CoreCondition, Verdict> {
   const evidence: Evidence = {
     observed,
-    underWay: underWayOf(observed, plan),
-    preCheck: preCheckOf(observed, plan),
-    application: applicationOf(observed, plan),
-    availability: availabilityOf(observed),
+    underWay: progressWithRefusals(observed, plan),
+    preCheck: preCheckVerdict(observed, plan),
+    application: applyVerdict(observed, plan),
+    availability: availabilityVerdict(observed),
     features,
   };
-  const ready = readinessOf(evidence);
+  const ready = readinessVerdict(evidence);
   return {
     ProvisioningStarted: evidence.preCheck,
     ApplyResources: evidence.application,

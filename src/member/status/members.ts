@@ -1,17 +1,17 @@
 import type { LastAction, MemberStatus } from "../../api/status.js";
-import { timeOf } from "../../api/time.js";
-import { tidy } from "../../cluster/conditions.js";
+import { formatTime } from "../../api/time.js";
+import { tidyMessage } from "../../cluster/conditions.js";
 import type { Pod } from "../../cluster/facts.js";
 import { isStopped } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Plan, Progress } from "../../plan/proposal.js";
-import { refusedOf, underWayOf } from "../../plan/refusals.js";
+import { refusedSteps, progressWithRefusals } from "../../plan/refusals.js";
 import { livePod } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
 import { isOurs } from "../facts/owner.js";
 import { isOut } from "../facts/roles.js";
-import { findingOf } from "../health.js";
-import { roleOf } from "../labels.js";
+import { healthProblem } from "../health.js";
+import { memberRole } from "../labels.js";
 import { isRestarting } from "./restarts.js";
 import { vanishedVoters } from "./vanished.js";
 
@@ -31,10 +31,10 @@ function actionUnderWay(
   plan: Plan,
   { topic, reason, message, member }: Progress,
 ): Action | undefined {
-  const detail = { reason, message: tidy(message), attempts: 1 };
+  const detail = { reason, message: tidyMessage(message), attempts: 1 };
   if (topic === "Repair") return { name: "updatePeerURL", result: "Running", ...detail };
   if (topic === "Leave") {
-    const isStuck = refusedOf(observed, plan).some(
+    const isStuck = refusedSteps(observed, plan).some(
       ({ by, since }) => by === "etcd" && observed.now - since > LEAVE_PATIENCE_MS,
     );
     return { name: "memberLeave", result: isStuck ? "Failed" : "Running", ...detail };
@@ -61,7 +61,7 @@ function lastAction(observed: Observation, member: Member, underWay?: Action): L
   const last = previousStatus(observed, member)?.lastAction;
   const action = underWay ?? actionDone(observed, member, last);
   const isSame = last && last.name === action?.name && last.result === action.result;
-  return action && Object.assign({}, action, { time: isSame ? last.time : timeOf(observed.now - 999) });
+  return action && Object.assign({}, action, { time: isSame ? last.time : formatTime(observed.now - 999) });
 }
 
 function previousStatus({ cluster }: Observation, { name }: Member): MemberStatus | undefined {
@@ -94,18 +94,18 @@ function displayedState(
   if (member.isDefragmenting) return { state: "Voter" };
   if (isStopped(observed) && !member.loss) return { state: "Voter", reason: "Stopped" };
   if (isRestarting(observed, plan.underWay, member)) return { state: "Voter", reason: "Restarting" };
-  const { reason, message } = findingOf(member);
-  return { state: "Unhealthy", reason, message: tidy(message) };
+  const { reason, message } = healthProblem(member);
+  return { state: "Unhealthy", reason, message: tidyMessage(message) };
 }
 
 function memberStatus(observed: Observation, plan: Plan, member: Member, progress?: Progress): MemberStatus {
   const { name, etcdMember, pod } = member;
   return {
     name,
-    id: etcdMember?.id ?? member.claim?.memberID,
+    id: etcdMember?.id ?? member.pvc?.memberID,
     ...displayedState(observed, plan, member, progress),
     podPhase: pod && podPhase(pod),
-    role: etcdMember && observed.hasQuorum ? roleOf(member) : undefined,
+    role: etcdMember && observed.hasQuorum ? memberRole(member) : undefined,
     memberJoined: member.isVoter,
     node: member.pod?.node?.name,
     ...versionAndSize(observed, member),
@@ -118,10 +118,10 @@ function memberStatus(observed: Observation, plan: Plan, member: Member, progres
 }
 
 /** A removed member is not listed once all of its remaining objects are being deleted. */
-export function membersOf(observed: Observation, plan: Plan): MemberStatus[] {
+export function memberStatuses(observed: Observation, plan: Plan): MemberStatus[] {
   const isGone = (member: Member): boolean =>
-    isOut(observed, member) && !livePod(member) && member.claim?.deleting !== false;
-  const underWay = underWayOf(observed, plan);
+    isOut(observed, member) && !livePod(member) && member.pvc?.deleting !== false;
+  const underWay = progressWithRefusals(observed, plan);
   const memberProgress = ({ name }: Member): Progress | undefined => underWay.find(({ member }) => member === name);
   const shown = observed.members.filter((member) => !isGone(member));
   const present = shown.map((member) => memberStatus(observed, plan, member, memberProgress(member)));

@@ -1,17 +1,17 @@
 import { LABELS } from "../../api/names.js";
 import { isFailure } from "../../api/reasons.js";
-import { fails, holds, type Finding, type Verdict } from "../../cluster/conditions.js";
+import { conditionFalse, conditionTrue, type Finding, type Verdict } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Progress } from "../../plan/proposal.js";
-import { versionWarningsOf } from "../../plan/refusals.js";
+import { specVersionWarnings } from "../../plan/refusals.js";
 import { isOutdated } from "../../revision/running.js";
 import { livePod } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
-import { keptByPodsIn } from "../facts/replacement.js";
-import { votersOf } from "../facts/roles.js";
-import { describeUnknown, findingOf, otherContainerFindingOf, outlookOf } from "../health.js";
-import { isWaking, WAKING } from "./availability.js";
+import { votersKeptByPods } from "../facts/replacement.js";
+import { ownVoters } from "../facts/roles.js";
+import { describeUnknown, healthProblem, sidecarProblem, describeRepairPlan } from "../health.js";
+import { areMembersStarting, STARTING_MESSAGE } from "./availability.js";
 import { isRestarting } from "./restarts.js";
 
 export interface Evidence {
@@ -30,19 +30,19 @@ const unless = (verdict: Verdict): Verdict | undefined => (verdict.status === "T
 
 const unavailable: Objection = ({ observed, availability, underWay }) => {
   if (observed.hasQuorum || !observed.clusterID) return undefined;
-  return availability.reason === "Unavailable" && isWaking(observed) && underWay.length === 0
-    ? { reason: "Starting", message: WAKING }
+  return availability.reason === "Unavailable" && areMembersStarting(observed) && underWay.length === 0
+    ? { reason: "Starting", message: STARTING_MESSAGE }
     : availability;
 };
 
 const unhealthyVoter: Objection = ({ observed, underWay }) => {
   const isExcused = (voter: Member): boolean =>
     voter.isDefragmenting === true || isRestarting(observed, underWay, voter);
-  const unhealthy = votersOf(observed).filter((voter) => !voter.isHealthy && !isExcused(voter));
+  const unhealthy = ownVoters(observed).filter((voter) => !voter.isHealthy && !isExcused(voter));
   const message = unhealthy.map(
-    (voter) => `${voter.name} is not healthy: ${findingOf(voter).message}. ${outlookOf(observed, voter)}`,
+    (voter) => `${voter.name} is not healthy: ${healthProblem(voter).message}. ${describeRepairPlan(observed, voter)}`,
   );
-  return unhealthy[0] && { reason: findingOf(unhealthy[0]).reason, message: message.join(" ") };
+  return unhealthy[0] && { reason: healthProblem(unhealthy[0]).reason, message: message.join(" ") };
 };
 
 const unknownMember: Objection = ({ observed }) => {
@@ -56,11 +56,11 @@ const isDefragmenting = ({ underWay }: Evidence, { name }: Member): boolean =>
 
 /** Ready guarantees that every voter is behind the client Service. */
 const notServing: Objection = (evidence) => {
-  const member = votersOf(evidence.observed)
+  const member = ownVoters(evidence.observed)
     .filter((voter) => !isDefragmenting(evidence, voter))
     .find((voter) => !livePod(voter)?.ready || !voter.pod?.labels[LABELS.serving]);
   const state = member && (livePod(member) ? "not ready" : "terminating");
-  const other = member && otherContainerFindingOf(member);
+  const other = member && sidecarProblem(member);
   return (
     member && {
       reason: "PodNotReady",
@@ -71,11 +71,11 @@ const notServing: Objection = (evidence) => {
 
 /** Keeps an incomplete cluster from being Ready, even if no other objection applies. */
 const incomplete: Objection = ({ observed }) => {
-  const voters = votersOf(observed);
+  const voters = ownVoters(observed);
   const isComplete =
     observed.hasQuorum &&
     voters.length === observed.spec.replicas &&
-    keptByPodsIn(voters).length === 0 &&
+    votersKeptByPods(voters).length === 0 &&
     !voters.some((voter) => isOutdated(observed, voter));
   return isComplete ? undefined : { reason: "Creating", message: "Preparing the members." };
 };
@@ -100,11 +100,11 @@ const OBJECTIONS: Objection[] = [
 ];
 
 function readyWarnings(observed: Observation): string[] {
-  const count = votersOf(observed).length;
+  const count = ownVoters(observed).length;
   return [
     count % 2 === 0 ? `An even number of voters tolerates no more failures than ${count - 1} would.` : [],
     count <= 2 ? "With fewer than three voters, any restart is an outage." : [],
-    ...versionWarningsOf(observed),
+    ...specVersionWarnings(observed),
     observed.kept.length > 0
       ? `These PVCs hold foreign data, and are kept until you delete them: ${observed.kept.join(", ")}.`
       : [],
@@ -112,7 +112,7 @@ function readyWarnings(observed: Observation): string[] {
 }
 
 function pvcDeletionWarning({ cluster, members }: Observation): string[] {
-  const names = cluster.deleting ? [] : keptByPodsIn(members).map(({ name }) => name);
+  const names = cluster.deleting ? [] : votersKeptByPods(members).map(({ name }) => name);
   if (names.length === 0) return [];
   const first = cluster.spec.replicas === 0 ? "The cluster stops only after" : "Delete none of these Pods until";
   return [
@@ -120,7 +120,7 @@ function pvcDeletionWarning({ cluster, members }: Observation): string[] {
   ];
 }
 
-export function readinessOf(evidence: Evidence): Verdict {
+export function readinessVerdict(evidence: Evidence): Verdict {
   for (const objection of OBJECTIONS) {
     const found = objection(evidence);
     if (!found) continue;
@@ -128,10 +128,10 @@ export function readinessOf(evidence: Evidence): Verdict {
     const refusal =
       ["Starting", "Unavailable", "MemberUnhealthy"].includes(found.reason) && unless(evidence.application);
     const parts = [...pvcDeletionWarning(evidence.observed), found.message, ...(refusal ? [refusal.message] : [])];
-    return fails(found.reason, parts.join(" "));
+    return conditionFalse(found.reason, parts.join(" "));
   }
   const postponed = evidence.features.flatMap((feature) => feature.postponed?.message ?? []);
-  return holds(
+  return conditionTrue(
     "ClusterReady",
     ["Every wanted voter is healthy.", ...postponed, ...readyWarnings(evidence.observed)].join(" "),
   );

@@ -1,5 +1,5 @@
 import type { Observation } from "../../cluster/observation.js";
-import { podRefusalOf } from "../../plan/back-off.js";
+import { podRefusal } from "../../plan/back-off.js";
 import type { Progress } from "../../plan/proposal.js";
 import { livePod } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
@@ -17,7 +17,7 @@ function isStartingUp({ now }: Observation, voter: Member, isOnTrial: boolean): 
 
 /** Whether a voter is down because quorate restarts it, and nothing has gone wrong with that. */
 export function isRestarting(observed: Observation, underWay: Progress[], voter: Member): boolean {
-  if (voter.clocks.cause ?? voter.loss ?? podRefusalOf(observed, voter)) return false;
+  if (voter.clocks.cause ?? voter.loss ?? podRefusal(observed, voter)) return false;
   const isOnTrial = observed.update !== observed.current && voter.revision === observed.update;
   // A rollout also waits for members that it has not restarted.
   if (!isStartingUp(observed, voter, isOnTrial)) return false;

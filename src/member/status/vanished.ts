@@ -1,4 +1,4 @@
-import { ordinalOf } from "../../api/names.js";
+import { parseOrdinal } from "../../api/names.js";
 import type { MemberStatus } from "../../api/status.js";
 import type { Observation } from "../../cluster/observation.js";
 
@@ -12,7 +12,7 @@ export function vanishedVoters({ cluster, clusterID, etcdMembers, members, retir
   return lastStatus.members
     .filter(
       ({ name, memberJoined, state }) =>
-        memberJoined && state !== "Leaving" && ordinalOf(cluster.name, name) !== undefined,
+        memberJoined && state !== "Leaving" && parseOrdinal(cluster.name, name) !== undefined,
     )
     .filter(({ name }) => ![...members, ...retired].some((member) => member.name === name))
     .map(({ name, id }) => ({

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { createAuthority, issueLeaf } from "../../../src/features/certificates/issue.js";
-import { certificatesIn, idOf, isSignedBy } from "../../../src/features/certificates/reading.js";
+import { splitPEMBundle, certificateID, isSignedBy } from "../../../src/features/certificates/reading.js";
 import { processOf } from "../../../tools/lab/faults.js";
 import { DOMAIN } from "../../../tools/lab/network.js";
 import { until } from "../../../tools/lab/until.js";
@@ -29,7 +29,10 @@ async function age(cluster: TestCluster, member: string, to: number) {
   await refreshFiles(cluster, member);
   const shown = async () =>
     (await https(await cluster.endpoint(member), "/version", { rejectUnauthorized: false })).shown;
-  await until("the member shows it", async () => idOf(String(await shown())) === idOf(server.certificate));
+  await until(
+    "the member shows it",
+    async () => certificateID(String(await shown())) === certificateID(server.certificate),
+  );
 }
 
 /** Connections that are open outlive their certificates, and a restart ends them. */
@@ -108,7 +111,7 @@ scenario("one CA is swapped and one deleted; the rotation survives a crash after
   await until("the old CA is dropped", async () => {
     const { credentials } = (workload.endpoint = await cluster.endpoint());
     const signer = isSignedBy(credentials?.certificate, fresh.certificate) ? "new" : "old";
-    const stage = `${certificatesIn(credentials?.ca).length} trusted, ${signer} signs`;
+    const stage = `${splitPEMBundle(credentials?.ca).length} trusted, ${signer} signs`;
     if (stage !== stages.at(-1)) stages.push(stage);
     return stage === "1 trusted, new signs";
   });

@@ -1,5 +1,5 @@
 import { expect } from "@jest/globals";
-import { idOf } from "../../../src/features/certificates/reading.js";
+import { certificateID } from "../../../src/features/certificates/reading.js";
 import { until } from "../../../tools/lab/until.js";
 import { opensslAuthority } from "../../authorities.js";
 import { goClient } from "../support/go-client.js";
@@ -84,7 +84,7 @@ scenario("a crash after every write: a replacement that leaves first, then a com
   await cluster.putSecret("served", served);
   await until("only the new root is left", async () => {
     const { roots } = JSON.parse((await cluster.secret("demo-keyring"))["keyring.json"]!).server;
-    return roots.map(idOf).join() === idOf(served["ca.crt"]);
+    return roots.map(certificateID).join() === certificateID(served["ca.crt"]);
   });
   expect((await https(await cluster.endpoint())).shown?.issuer).toBe("CN=second");
   expectKills(operator, "another issuer", ["PATCH secrets", "PATCH pods"]);

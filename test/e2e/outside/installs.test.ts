@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "@jest/globals";
 import { freeze, processOf } from "../../../tools/lab/faults.js";
 import { until } from "../../../tools/lab/until.js";
-import { claimFor } from "../support/backups.js";
+import { pvcFor } from "../support/backups.js";
 import { askOperator, defineMonitoringKinds, helm, operatorsIn } from "../support/installation.js";
 import { api, kubectl } from "../support/kube.js";
 import { pluginIn } from "../support/plugin.js";
@@ -82,7 +82,7 @@ scenario("Helm with Roles only and two replicas: handovers, metrics and the dash
   await cluster.expectWhole(3);
   expect([cluster.ids["demo-2"], await holder()]).toEqual([second.id, expect.stringContaining(standby.metadata.name)]);
 
-  await claimFor(cluster, "snapshots");
+  await pvcFor(cluster, "snapshots");
   expect(await pluginIn(s.namespace)(["backup", "demo", "--wait"])).toMatch(/Succeeded: volume:\/\/snapshots\//);
   const monitors = [
     await cluster.get("PodMonitor", "demo"),

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { until } from "../../../tools/lab/until.js";
-import { backUp, claimFor, contentOf, grown, restore } from "../support/backups.js";
+import { backUp, pvcFor, contentOf, grown, restore } from "../support/backups.js";
 import { OutsideOperator } from "../support/outside.js";
 import { scenario } from "../support/scenario.js";
 import { wipe } from "../support/volumes.js";
@@ -35,7 +35,7 @@ scenario("a crash after every write: a recovery, first from an emptied volume", 
 scenario("a crash after every write: an EtcdRestore", async (s) => {
   const operator = await OutsideOperator.of(s, { args: ["--agent-image=quorate:dev"] });
   const cluster = await s.cluster({ replicas: 2, backup: { destination: { volume: { claimName: "snapshots" } } } });
-  await claimFor(cluster, "snapshots");
+  await pvcFor(cluster, "snapshots");
   await cluster.put("kept");
   await backUp(cluster, "nightly");
   await cluster.put("too-late");

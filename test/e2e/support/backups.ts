@@ -38,7 +38,7 @@ export async function bucketFor(cluster: TestCluster, Bucket = cluster.namespace
 }
 
 /** A claim of the user's own. It gives a way to its folder exists once a Pod has used it. */
-export async function claimFor(cluster: TestCluster, name: string, storage = "1Gi", storageClassName = "local") {
+export async function pvcFor(cluster: TestCluster, name: string, storage = "1Gi", storageClassName = "local") {
   const spec = { accessModes: ["ReadWriteOnce"], storageClassName, resources: { requests: { storage } } };
   await cluster.kubectl(["create", "-f", "-"], {
     apiVersion: "v1",

@@ -4,7 +4,7 @@ import { MemberClient } from "../../../src/etcd/client.js";
 import type { Endpoint } from "../../../src/etcd/endpoint.js";
 import { Informer } from "../../../src/kube/informer.js";
 import type { Kind } from "../../../src/kube/kinds.js";
-import { contentOf } from "../../../src/kube/secret.js";
+import { secretValues } from "../../../src/kube/secret.js";
 import { volumeOf } from "../../../tools/lab/faults.js";
 import { urlOf } from "../../../tools/lab/network.js";
 import { until } from "../../../tools/lab/until.js";
@@ -43,7 +43,7 @@ export class TestCluster {
       const informer = new Informer(api, {
         place: { kind, namespace: this.namespace },
         labelSelector: kind === "Pod" ? this.selector : "",
-        groupOf: ({ metadata }) => (kind === "Pod" ? this.name : metadata.name),
+        groupKey: ({ metadata }) => (kind === "Pod" ? this.name : metadata.name),
         onChange: (group, _, after) => group === this.name && record[kind](after),
         onError: () => undefined,
       });
@@ -170,7 +170,7 @@ export class TestCluster {
     });
   }
 
-  secret = async (name: string) => contentOf(await this.get("Secret", name)) as Record<string, string>;
+  secret = async (name: string) => secretValues(await this.get("Secret", name)) as Record<string, string>;
 
   /** Writes these keys of a Secret, as a person or another tool would. */
   putSecret(name: string, stringData: Record<string, string>, labels = {}) {

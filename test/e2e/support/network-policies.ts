@@ -65,7 +65,7 @@ export async function enforceNetworkPolicies(s: Scenario) {
     new Informer(api, {
       place: { kind, namespace },
       labelSelector: "",
-      groupOf: () => "",
+      groupKey: () => "",
       onChange: update,
       onError() {},
     });

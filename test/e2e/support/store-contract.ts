@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { buffer } from "node:stream/consumers";
-import { isLasting } from "../../../src/agent/errors.js";
+import { isPermanent } from "../../../src/agent/errors.js";
 import { Folder } from "../../../src/agent/stores/folder.js";
 import { openStore } from "../../../src/agent/stores/open.js";
 import { list, type Store } from "../../../src/agent/stores/store.js";
@@ -46,6 +46,6 @@ const [mode, destinations = ""] = process.argv.slice(2);
 for (const destination of Destination.array().parse(JSON.parse(destinations))) {
   console.error(`Trying ${JSON.stringify(destination)}`);
   const store = destination.volume ? new Folder(destination.volume.path) : await openStore(destination);
-  await (mode === "Holds" ? holds(store) : assert.rejects(store.write("key", [Buffer.from("x")]), isLasting));
+  await (mode === "Holds" ? holds(store) : assert.rejects(store.write("key", [Buffer.from("x")]), isPermanent));
 }
 process.exit(0);

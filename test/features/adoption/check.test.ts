@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { painterFor, screenOf } from "../../../src/cli/screen.js";
+import { createPainter, renderScreen } from "../../../src/cli/screen.js";
 import { plan } from "../../../src/controller/plan.js";
 import * as g from "../../given.js";
 
@@ -103,9 +103,9 @@ test("without adopt, a checked cluster stays empty by its marker or by its statu
 
 test("the plugin shows a check that passed as nothing wrong", () => {
   const status = g.statusGiven(checking({}, {}, { checkOnly: true }));
-  const text = screenOf(
+  const text = renderScreen(
     { metadata: { namespace: "ns", name: "demo", generation: 1 }, status } as any,
-    painterFor(false),
+    createPainter(false),
   );
   expect(text).toMatch(/What happens next\n {2}The source is cluster c2 .*Nothing stops an adoption/);
   expect(text).not.toContain("wrong");

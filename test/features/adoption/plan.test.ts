@@ -1,10 +1,10 @@
 import { describe, expect, test } from "@jest/globals";
 import { Adopt } from "../../../src/api/adoption.js";
 import { guard } from "../../../src/member/guard.js";
-import { servingSelectorOf } from "../../../src/cluster/objects/service.js";
-import { revisionOf } from "../../../src/revision/revision.js";
+import { servingSelector } from "../../../src/cluster/objects/service.js";
+import { namedRevision } from "../../../src/revision/revision.js";
 import { plan } from "../../../src/controller/plan.js";
-import { releaseClaim } from "../../../src/member/leave.js";
+import { releasePVC } from "../../../src/member/leave.js";
 import * as g from "../../given.js";
 import { rows } from "../../rows.js";
 
@@ -16,7 +16,7 @@ const statefulSet = {
   resourceVersion: "1",
   replicas: 3,
   start: 0,
-  deletesClaims: false,
+  deletesPVCs: false,
   running: [0, 1, 2],
 };
 const service = {
@@ -35,7 +35,7 @@ const adopting =
     const { endpoints, peerAddress, statefulSetName, serviceName } = adopt;
     const source = { endpoints, peerAddress, statefulSetName, serviceName };
     g.spec({ adopt })(world);
-    world.revision = revisionOf("demo", { ...world.revision.template, peerClientCertificate: "WithoutNames" });
+    world.revision = namedRevision("demo", { ...world.revision.template, peerClientCertificate: "WithoutNames" });
     world.revisions[world.revision.name] = world.revision.template;
     world.storedState.good = world.revision.name;
     world.storedState.adoption = {
@@ -65,8 +65,8 @@ const adopting =
     }
   };
 
-const recorded: g.Change = ({ claims, storedState }) =>
-  claims.forEach((claim) => (claim.adoption = JSON.stringify(storedState.adoption)));
+const recorded: g.Change = ({ pvcs, storedState }) =>
+  pvcs.forEach((pvc) => (pvc.adoption = JSON.stringify(storedState.adoption)));
 const ours = (count: number) => g.all(g.voters(count), g.wants(3), recorded);
 const seen =
   (facts: (world: g.World) => object): g.Change =>
@@ -83,7 +83,7 @@ const weLead: g.Change = (world) => (world.leader = "demo-0");
 describe("before the cutover", () => {
   const joining = adopting("Joining");
   rows([
-    ["a member joins", [joining], "CreateClaim demo-0"],
+    ["a member joins", [joining], "CreatePVC demo-0"],
     ["the source stays the majority", [joining, ours(2)], "wait: AwaitingCutover"],
     ["a dead member of the source is left alone", [joining, ours(2), gone(2), g.lasting(400)], "wait: AwaitingCutover"],
     ["the leadership goes back to the source", [joining, weLead, ours(2)], "MoveLeader demo-0 to old-0"],
@@ -95,7 +95,7 @@ describe("before the cutover", () => {
         ours(2),
         g.asked({ cutover: "c1" }),
         g.storedState({ acted: { cutover: "c1" } }),
-        seen(() => ({ statefulSet: { ...statefulSet, deletesClaims: true } })),
+        seen(() => ({ statefulSet: { ...statefulSet, deletesPVCs: true } })),
       ],
       "wait: SourceUnfit",
     ],
@@ -107,14 +107,14 @@ describe("before the cutover", () => {
   ]);
 
   test.each([
-    [9, "DeleteClaim"],
+    [9, "DeletePVC"],
     [1, "RecordMember"],
   ])("an unlisted member at revision 9, beside a source at %d, gets the step %s", (revision, kind) => {
     const sourceAt: g.Change = ({ probes, etcdMembers }) =>
       [0, 1, 2].forEach((n) => Object.assign(probes[`https://old-${n}:2379`]!, { revision, etcdMembers }));
     const observed = g.given(joining, ours(1), g.removed("demo-0"), sourceAt);
     const member = observed.members.find(({ name }) => name === "demo-0")!;
-    expect(releaseClaim(observed, { ...member, clocks: { ...member.clocks, storedRevision: 9 } })?.kind).toBe(kind);
+    expect(releasePVC(observed, { ...member, clocks: { ...member.clocks, storedRevision: 9 } })?.kind).toBe(kind);
   });
 
   const rival =
@@ -161,11 +161,11 @@ describe("the cutover", () => {
     cutting,
     weLead,
     ours(3),
-    seen(({ cluster }) => ({ service: { ...service, selector: servingSelectorOf(cluster) } })),
+    seen(({ cluster }) => ({ service: { ...service, selector: servingSelector(cluster) } })),
   );
   const scaled = (running: number[]) => seen(() => ({ statefulSet: { ...statefulSet, replicas: 2, running } }));
   rows([
-    ["lets the rest join", [cutting, ours(2)], "CreateClaim demo-2"],
+    ["lets the rest join", [cutting, ours(2)], "CreatePVC demo-2"],
     ["then moves the leadership", [cutting, ours(3)], "MoveLeader old-0 to demo-0"],
     ["then turns the Service", [cutting, weLead, ours(3)], "TurnService"],
     ["then stops the last Pod", [turned], "StopSourceMember old-2"],

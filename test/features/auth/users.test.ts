@@ -3,7 +3,7 @@ import { STORED_STATE_KEY, StoredState } from "../../../src/api/stored-state.js"
 import { KEYRING_KEY } from "../../../src/cluster/objects/secret.js";
 import { Accounts } from "../../../src/etcd/accounts.js";
 import { applyUsers } from "../../../src/features/auth/act.js";
-import { userListOf } from "../../../src/features/auth/observe.js";
+import { readUserList } from "../../../src/features/auth/observe.js";
 import * as g from "../../given.js";
 
 const secret = (name: string, stringData: object) => ({ metadata: { name }, stringData });
@@ -53,10 +53,10 @@ const READ = [{ prefix: "/a/", access: "Read" }];
 
 describe("the user list", () => {
   const digest = async (...args: Parameters<typeof contextWith>) =>
-    (await userListOf(contextWith(...args)))?.users.digest;
+    (await readUserList(contextWith(...args)))?.users.digest;
 
   test("has root and the spec's users, and the observation gets no password", async () => {
-    const list = await userListOf(contextWith({ "team-a": { password: "a-secret", permissions: READ } }));
+    const list = await readUserList(contextWith({ "team-a": { password: "a-secret", permissions: READ } }));
     expect(list?.accounts).toEqual([
       { name: "root", password: "root-secret", permissions: [] },
       { name: "team-a", password: "a-secret", permissions: READ },
@@ -65,7 +65,7 @@ describe("the user list", () => {
   });
 
   test("is absent while authentication is off", async () =>
-    expect(await userListOf(contextWith(A, { auth: { enabled: false } }))).toBeUndefined());
+    expect(await readUserList(contextWith(A, { auth: { enabled: false } }))).toBeUndefined());
 
   test("has the digest that earlier releases stored, so an upgrade applies nothing", async () =>
     expect(await digest(A)).toBe("045a3f75a6fe458b1106"));
@@ -90,7 +90,7 @@ describe("the user list", () => {
   });
 
   test("reports a missing password Secret, and goes on with the other users", async () => {
-    expect(await userListOf(contextWith({ ...A, app: { from: "gone" } }))).toMatchObject({
+    expect(await readUserList(contextWith({ ...A, app: { from: "gone" } }))).toMatchObject({
       accounts: [{ name: "root" }, { name: "team-a" }],
       keep: ["app"],
       users: { digest: expect.any(String), problems: ["the Secret gone of the user app does not exist"] },

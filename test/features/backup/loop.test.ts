@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { timeOf } from "../../../src/api/time.js";
+import { formatTime } from "../../../src/api/time.js";
 import { BackupLoop } from "../../../src/features/backup/loop.js";
 import { KubeError } from "../../../src/kube/errors.js";
 import * as g from "../../given.js";
@@ -13,7 +13,7 @@ const backup = (name: string, more = {}) => ({
 });
 const running = (ago = 0, more = {}) => ({
   ...{ phase: "Running", step: "Saving", member: "demo-0", destination, key: keyAt(9), message: "" },
-  ...{ startTime: timeOf(g.NOW - ago), ...more },
+  ...{ startTime: formatTime(g.NOW - ago), ...more },
 });
 const succeeded = (day: number, namespace?: string) => ({
   phase: "Succeeded",
@@ -32,7 +32,7 @@ async function taken(
   let steps: any[] = [];
   for (let n = 0; n < passes; n++) {
     steps = [];
-    await loop.pass({ now: g.NOW, cluster, backups, ...more } as any, async (step) => {
+    await loop.reconcile({ now: g.NOW, cluster, backups, ...more } as any, async (step) => {
       if (refuse(step)) throw refuse(step);
       steps.push(step);
     });

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { choose } from "../../../src/features/backup/choice.js";
-import { dueSlotOf, slotsOf } from "../../../src/features/backup/schedule.js";
+import { findDueSlot, scheduleSlots } from "../../../src/features/backup/schedule.js";
 import * as g from "../../given.js";
 
 const [MINUTE, HOUR] = [60_000, 3_600_000];
@@ -18,18 +18,20 @@ test.each([
   [" @daily ", HOUR, 0, 24 * HOUR],
   ["0 0 * * MON", HOUR, -24 * HOUR, 6 * 24 * HOUR],
 ])("the schedule %s, %d ms into 2030", (schedule, at, last, next) =>
-  expect(slotsOf(scheduled(schedule), g.NOW + at)).toMatchObject({ last: g.NOW + last, next: g.NOW + next }),
+  expect(scheduleSlots(scheduled(schedule), g.NOW + at)).toMatchObject({ last: g.NOW + last, next: g.NOW + next }),
 );
 
 test.each(["61 * * * *", "0 0 30 2 *", "@often", "a b c d e"])("the schedule %s is refused", (schedule) =>
-  expect(slotsOf(scheduled(schedule), g.NOW)).toEqual({ problem: expect.stringContaining("spec.backup.schedule") }),
+  expect(scheduleSlots(scheduled(schedule), g.NOW)).toEqual({
+    problem: expect.stringContaining("spec.backup.schedule"),
+  }),
 );
 
 test("one backup makes up for all missed times, and none is due from before the cluster", () => {
   const due = (hoursAgo?: number, schedule = "0 * * * *", createdAt = 0) => {
     const cluster = scheduled("0 * * * *", createdAt);
     const backups: any = hoursAgo === undefined ? [] : [{ slot: { due: g.NOW - hoursAgo * HOUR, schedule } }];
-    const slot = dueSlotOf(cluster, slotsOf(cluster, g.NOW + MINUTE) as any, backups);
+    const slot = findDueSlot(cluster, scheduleSlots(cluster, g.NOW + MINUTE) as any, backups);
     return slot && (slot.missed ? "missed" : "due");
   };
   expect([due(0), due(1), due(5), due(5, "@daily"), due(), due(undefined, "", g.NOW + 1)]).toEqual([

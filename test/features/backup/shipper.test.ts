@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
-import { planShipper, shippingOf } from "../../../src/features/backup/shipper/plan.js";
-import { windowOf } from "../../../src/features/backup/shipper/status.js";
-import { backupVerdictOf } from "../../../src/features/backup/status.js";
+import { planShipper, shippingFacts } from "../../../src/features/backup/shipper/plan.js";
+import { recoverableWindow } from "../../../src/features/backup/shipper/status.js";
+import { backupVerdict } from "../../../src/features/backup/status.js";
 
 const destination = { volume: { claimName: "files" } };
 const backup = { destination, continuous: { enabled: true } };
@@ -17,7 +17,7 @@ const clusterWith = (policy = {}, status = {}, spec = {}): any => ({
 
 test("only progress ends a trouble, and not a Pod that has started again", () => {
   const after = (last, now: number, report?) =>
-    shippingOf({ cluster: clusterWith(), backups: [], now, shipper: { pods: [], report } }, undefined, last);
+    shippingFacts({ cluster: clusterWith(), backups: [], now, shipper: { pods: [], report } }, undefined, last);
   const failing = after(undefined, 1);
   const restarted = after(failing, 2, { needsSnapshot: false, hasProgressed: false });
   expect(restarted!.trouble).toEqual({ message: "it has no Pod", since: 1 });
@@ -31,12 +31,14 @@ test.each([
   ["the minor version", {}, { version: "3.6.17" }, undefined],
 ])("after a change of %s, the shipper's last report gives the window that still holds", (_, policy, status, wanted) => {
   const report = { needsSnapshot: false, version: "3.7.5", window };
-  const shipping = shippingOf({ cluster: clusterWith(), backups: [], now: 0, shipper: { pods: [], report } });
+  const shipping = shippingFacts({ cluster: clusterWith(), backups: [], now: 0, shipper: { pods: [], report } });
   const times = { startTime: "2030-01-01T00:00:00Z", completionTime: "2030-01-01T00:00:05Z" };
   const backups = [{ status: { phase: "Succeeded", key: "demo/a1/x.db", destination, version: "3.7.5", ...times } }];
   const cluster = clusterWith(policy, status);
   for (const facts of [shipping, undefined])
-    expect(windowOf({ cluster, spec: cluster.spec, clusterID: "a1", backups, shipping: facts } as any)).toEqual(wanted);
+    expect(
+      recoverableWindow({ cluster, spec: cluster.spec, clusterID: "a1", backups, shipping: facts } as any),
+    ).toEqual(wanted);
 });
 
 test("a pause keeps the shipper, unless it writes to other keys than the spec names", () => {
@@ -52,7 +54,7 @@ test("BackupReady counts no backup of an unrelated cluster of the same name, and
   const reasonWith = (history: string, shipping?: object) => {
     const cluster = { ...clusterWith({}, { lineage: { ancestors: [{ clusterID: "b2" }] } }), createdAt: 2 };
     const backups = [{ name: "old", createdAt: 1, status: { phase: "Succeeded", key: `demo/${history}/x.db` } }];
-    return backupVerdictOf({ cluster, spec: cluster.spec, clusterID: "a1", backups, shipping } as any).reason;
+    return backupVerdict({ cluster, spec: cluster.spec, clusterID: "a1", backups, shipping } as any).reason;
   };
   expect(["a1", "b2", "c3"].map((id) => reasonWith(id))).toEqual(["BackupSucceeded", "BackupSucceeded", "NoBackupYet"]);
   expect(reasonWith("a1", { clusterID: "a1", needsSnapshot: true })).toBe("NoBackupYet");

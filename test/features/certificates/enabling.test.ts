@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { schemesFor } from "../../../src/member/facts/schemes.js";
+import { nextPodSchemes } from "../../../src/member/facts/schemes.js";
 import * as g from "../../given.js";
 
 test.each([
@@ -12,8 +12,8 @@ test.each([
     g.voters(1),
     g.spec({ tls: { plaintextClients: "Allowed" } }),
     g.storedState({ tls: scheme === "https" }),
-    g.claim("demo-0", { scheme }),
+    g.pvc("demo-0", { scheme }),
     g.seeing({ certificates: { inSecrets: { "demo-0": ["client:a", "peer:a"] } } }),
   );
-  expect(schemesFor(observed, observed.members[0], version)).toEqual({ client, peer: scheme });
+  expect(nextPodSchemes(observed, observed.members[0], version)).toEqual({ client, peer: scheme });
 });

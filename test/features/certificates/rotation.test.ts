@@ -2,8 +2,8 @@ import { X509Certificate } from "node:crypto";
 import { expect, test } from "@jest/globals";
 import { checkAuthority, timeProblem } from "../../../src/features/certificates/authority.js";
 import { createAuthority, issueLeaf } from "../../../src/features/certificates/issue.js";
-import { idOf } from "../../../src/features/certificates/reading.js";
-import { advanceRotation, stageOf } from "../../../src/features/certificates/rotation.js";
+import { certificateID } from "../../../src/features/certificates/reading.js";
+import { advanceRotation, rotationStage } from "../../../src/features/certificates/rotation.js";
 import { isLeafGood } from "../../../src/features/certificates/secrets.js";
 import { KubeObject } from "../../../src/kube/kinds.js";
 import { encode } from "../../../src/kube/secret.js";
@@ -64,12 +64,15 @@ test("a certificate is issued again after two thirds of its year, or by another 
 });
 
 test("a rotation goes stage by stage, and each waits for every holder and for its time", () => {
-  const [one, both] = [[idOf(old.certificate)], [idOf(old.certificate), idOf(fresh.certificate)]];
+  const [one, both] = [
+    [certificateID(old.certificate)],
+    [certificateID(old.certificate), certificateID(fresh.certificate)],
+  ];
   let cas: any = { signer: old.certificate, trusted: [old.certificate], since: 0 };
   const after = (seconds: number, holder: string[], leaf: { certificate: string }) => {
     const situation = { now: now + seconds * 1000, overlapMs: 90_000, wanted: fresh.certificate };
     cas = advanceRotation(cas, { ...situation, holders: [both, holder], leaves: [leaf.certificate] });
-    return stageOf(cas);
+    return rotationStage(cas);
   };
   expect([
     after(0, one, oldLeaf),

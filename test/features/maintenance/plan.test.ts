@@ -1,10 +1,10 @@
 import { describe, expect, test } from "@jest/globals";
 import { ANNOTATIONS } from "../../../src/api/names.js";
 import { parseQuantity } from "../../../src/api/quantity.js";
-import { podHashOf } from "../../../src/revision/revision.js";
+import { podHash } from "../../../src/revision/revision.js";
 import { plan } from "../../../src/controller/plan.js";
 import { withComparisons } from "../../../src/features/maintenance/hash-checks.js";
-import { argumentsOf } from "../../../src/member/objects/flags.js";
+import { etcdArguments } from "../../../src/member/objects/flags.js";
 import * as g from "../../given.js";
 import { rows } from "../../rows.js";
 
@@ -19,7 +19,7 @@ const alarm = (name: string) => g.answers("demo-0", { alarms: [{ memberID: "ff",
 const annotated = (key: string, value: string, names = NAMES) =>
   each((name) => (world) => (world.pod(name).annotations[key] = value), names);
 const drained = (name: string) => g.all(g.drained(name), g.lasting(3));
-const followsVolume = (world) => world.claims.forEach((claim) => (claim.quotaFollowsVolume = true));
+const followsVolume = (world) => world.pvcs.forEach((pvc) => (pvc.quotaFollowsVolume = true));
 const ready = (...changes: g.Change[]) => g.statusGiven(...changes).conditions.find(({ type }) => type === "Ready");
 
 describe("defragmenting", () => {
@@ -42,12 +42,7 @@ describe("defragmenting", () => {
 });
 
 describe("maintenance that fails", () => {
-  const bloated = g.all(
-    three,
-    sized(400, 100, ["demo-2"]),
-    drained("demo-2"),
-    g.claim("demo-2", { capacity: 8 * GIB }),
-  );
+  const bloated = g.all(three, sized(400, 100, ["demo-2"]), drained("demo-2"), g.pvc("demo-2", { capacity: 8 * GIB }));
   const failed = (count: number, secondsAgo: number, capacity = 8 * GIB) =>
     g.remembering({
       defragmentFailures: { "demo-2": { count, at: g.NOW - secondsAgo * 1000, message: "disk error", capacity } },
@@ -118,11 +113,11 @@ describe("the quota", () => {
       g.bootstrappedWith(spec),
       g.voters(1),
       g.withoutPod("demo-0"),
-      (world) => (world.claim("demo-0").size = parseQuantity(world.cluster.spec.storage.size)),
+      (world) => (world.pvc("demo-0").size = parseQuantity(world.cluster.spec.storage.size)),
       ...changes,
     );
     const { order } = g.firstStep(cluster);
-    return argumentsOf("demo-0", order)
+    return etcdArguments("demo-0", order)
       .filter((flag) => /quota|compaction/.test(flag))
       .join(" ");
   }
@@ -143,18 +138,18 @@ describe("the quota", () => {
     ["larger", 16, 4],
     ["smaller", 4, 1],
   ])("fits a volume that is %s than was asked for", (_, capacity, quota) =>
-    expect(flagsOf({}, followsVolume, g.claim("demo-0", { capacity: capacity * GIB }))).toContain(`=${quota * GIB}`),
+    expect(flagsOf({}, followsVolume, g.pvc("demo-0", { capacity: capacity * GIB }))).toContain(`=${quota * GIB}`),
   );
 
   test("of a joiner is that of the volumes before it, and never less than the data needs", () => {
     const roomy = g.all(
       three,
       followsVolume,
-      each((name) => g.claim(name, { capacity: 16 * GIB })),
+      each((name) => g.pvc(name, { capacity: 16 * GIB })),
     );
     const joining = g.all(roomy, annotated(ANNOTATIONS.quota, `${4 * GIB}`), g.wants(4), g.registered("demo-3"));
     const quotaGiven = (...changes: g.Change[]) => g.firstStep(g.given(joining, ...changes)).order.quota / GIB;
-    const small = g.claim("demo-3", { capacity: 8 * GIB });
+    const small = g.pvc("demo-3", { capacity: 8 * GIB });
     expect([quotaGiven(), quotaGiven(small), quotaGiven(small, sized(3000, 3000))]).toEqual([4, 2, 4]);
   });
 
@@ -164,9 +159,9 @@ describe("the quota", () => {
   const large = g.all(
     g.bootstrappedWith({ storage: { size: "16Gi" } }),
     three,
-    each((name) => g.claim(name, { size: 16 * GIB })),
+    each((name) => g.pvc(name, { size: 16 * GIB })),
   );
-  const having = (gibibytes: number) => each((name) => g.claim(name, { capacity: gibibytes * GIB }));
+  const having = (gibibytes: number) => each((name) => g.pvc(name, { capacity: gibibytes * GIB }));
   const usualQuota = annotated(ANNOTATIONS.quota, `${2 * GIB}`);
   const isNewer = annotated(ANNOTATIONS.quotaFrom, "capacity");
   rows([
@@ -215,7 +210,7 @@ describe("the quota", () => {
     const onItsSettings = (world) => {
       const recorded = {
         [ANNOTATIONS.quota]: `${100 * MIB}`,
-        [ANNOTATIONS.podHash]: podHashOf(world.revision.template),
+        [ANNOTATIONS.podHash]: podHash(world.revision.template),
       };
       Object.assign(world.pod("demo-0").annotations, recorded);
     };

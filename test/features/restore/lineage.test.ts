@@ -17,7 +17,7 @@ test("the lineage is unknown if an earlier release restored the cluster", () =>
   expect(published(g.storedState({ restored: true }))).toBeUndefined());
 
 test("a bootstrap publishes the lineage before it is stored, and another tool's snapshot has none", () => {
-  const from = (source?: object) => g.claim("demo-0", { restore: "Done", fetched: { source, fetchedAt: g.NOW } });
+  const from = (source?: object) => g.pvc("demo-0", { restore: "Done", fetched: { source, fetchedAt: g.NOW } });
   const restored = from({ clusterID: "s1", lineage: EARLIER });
   const lineage = { restoredFrom: "s1", ancestors: [{ clusterID: "s1", until }, ELDER] };
   expect([published(restored), written(g.voters(3), restored), published(from())]).toEqual([
@@ -37,7 +37,7 @@ test("a copy in another namespace does not replace its original", () => {
   const copy = g.all(
     g.voters(1),
     g.noQuorum,
-    g.claim("demo-0", { namespace: "elsewhere" }),
+    g.pvc("demo-0", { namespace: "elsewhere" }),
     (world) => Object.assign(world, { pods: [], probes: {} }),
     g.asked({ recover: "demo-0" }),
   );
@@ -47,5 +47,5 @@ test("a copy in another namespace does not replace its original", () => {
 test("every member's PVC gets a copy, which outlasts the stored state", () => {
   const { due } = plan(g.given(g.voters(3), g.storedState({ lineage: EARLIER })));
   expect(due.map(({ member }: any) => member.name)).toEqual(["demo-0", "demo-1", "demo-2"]);
-  expect(published(g.claim("demo-2", { lineage: EARLIER }), stateLost)).toEqual(EARLIER);
+  expect(published(g.pvc("demo-2", { lineage: EARLIER }), stateLost)).toEqual(EARLIER);
 });

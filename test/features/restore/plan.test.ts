@@ -2,10 +2,10 @@ import { describe, expect, test } from "@jest/globals";
 import { digest } from "../../../src/api/digest.js";
 import { ANNOTATIONS, LABELS } from "../../../src/api/names.js";
 import { clockRevision } from "../../../src/api/revision-clock.js";
-import { timeOf } from "../../../src/api/time.js";
+import { formatTime } from "../../../src/api/time.js";
 import { plan } from "../../../src/controller/plan.js";
-import { restoreInputsOf } from "../../../src/features/restore/job.js";
-import { keyOf } from "../../../src/plan/step.js";
+import { restoreInputsDigest } from "../../../src/features/restore/job.js";
+import { stepKey } from "../../../src/plan/step.js";
 import * as g from "../../given.js";
 import { rows } from "../../rows.js";
 
@@ -18,16 +18,21 @@ describe("a restore", () => {
     g.spec({ restore: { backupName: "b" } }),
   );
   const bootstrapMember = (restore?: string) =>
-    g.all(restoring, g.planned("demo-0"), g.claim("demo-0", { restore, phase: "Bound" }));
+    g.all(restoring, g.planned("demo-0"), g.pvc("demo-0", { restore, phase: "Bound" }));
   const job = (values: object) =>
     g.seeing({
-      restoreJob: { inputs: restoreInputsOf(g.given(restoring)), message: "it is damaged", endedAt: g.NOW, ...values },
+      restoreJob: {
+        inputs: restoreInputsDigest(g.given(restoring)),
+        message: "it is damaged",
+        endedAt: g.NOW,
+        ...values,
+      },
     });
   const request = digest({ kind: "Snapshot", restore: g.given(restoring).spec.restore });
   const fetched = (more = {}) =>
     g.all(
       bootstrapMember("Pending"),
-      g.claim("demo-0", { fetched: { ...FETCHED, job: "j1", fetchedAt: g.NOW, request, ...more } }),
+      g.pvc("demo-0", { fetched: { ...FETCHED, job: "j1", fetchedAt: g.NOW, request, ...more } }),
     );
   const fetchJob = (more = {}) =>
     job({ stage: "Fetch", uid: "j1", state: "Succeeded", hasWorked: true, message: JSON.stringify(FETCHED), ...more });
@@ -53,8 +58,8 @@ describe("a restore", () => {
     ],
     [
       "unless the spec asks for a larger one",
-      [bootstrapMember("Pending"), g.claim("demo-0", { size: 1 }), fetchJob({ state: "Failed", inputs: "old" })],
-      "DeleteClaim demo-0",
+      [bootstrapMember("Pending"), g.pvc("demo-0", { size: 1 }), fetchJob({ state: "Failed", inputs: "old" })],
+      "DeletePVC demo-0",
     ],
     [
       "gives up a Job whose Pod does not start",
@@ -77,12 +82,12 @@ describe("a restore", () => {
     [
       "unless that was written to",
       [bootstrapMember("Pending"), job({ inputs: "old", hasWorked: true })],
-      "DeleteClaim demo-0",
+      "DeletePVC demo-0",
     ],
-    ["which soon gives up a first volume", [bootstrapMember("Pending"), failedOnVolume], "DeleteClaim demo-0"],
+    ["which soon gives up a first volume", [bootstrapMember("Pending"), failedOnVolume], "DeletePVC demo-0"],
     [
       "and waits longer before it gives up a third",
-      [restoring, g.planned("demo-2"), g.claim("demo-2", { restore: "Pending", phase: "Bound" }), failedOnVolume],
+      [restoring, g.planned("demo-2"), g.pvc("demo-2", { restore: "Pending", phase: "Bound" }), failedOnVolume],
       "wait: RestoreFailed",
     ],
     ["starts its member locked", [bootstrapMember("Done")], "StartPod demo-0 Locked"],
@@ -113,16 +118,16 @@ describe("a recovery", () => {
     ["unless that is meant", [lost, g.answers("demo-2", { revision: 5000 }), ask("demo-1/anyway")], /Accepted/],
     ["acts once", [lost, ask("demo-1"), g.storedState({ acted: { recover: "demo-1" } })], "wait: nothing"],
     ["first marks the old claims", [lost, begun], "RecordMember demo-2"],
-    ["even one that is being deleted", [lost, begun, g.claim("demo-2", { deleting: true })], "RecordMember demo-2"],
+    ["even one that is being deleted", [lost, begun, g.pvc("demo-2", { deleting: true })], "RecordMember demo-2"],
   ]);
   test("goes on from one mark and the new PVC when the stored state is lost, even past a claim that is kept for its foreign data", () => {
-    const kept = g.all(g.planned("demo-3"), g.claim("demo-3", { clusterID: "c1", isKept: true, foreignData: "c9" }));
+    const kept = g.all(g.planned("demo-3"), g.pvc("demo-3", { clusterID: "c1", isKept: true, foreignData: "c9" }));
     const cluster = g.given(
       lost,
       kept,
       g.planned("demo-4"),
-      g.claim("demo-4", { restore: "Pending" }),
-      g.claim("demo-2", { retired: "demo-1" }),
+      g.pvc("demo-4", { restore: "Pending" }),
+      g.pvc("demo-2", { retired: "demo-1" }),
       (world) => (world.storedState = undefined),
     );
     expect([cluster.members, cluster.storedState]).toMatchObject([
@@ -134,10 +139,10 @@ describe("a recovery", () => {
     ["alone", g.all()],
     [
       "beside a PVC with foreign data",
-      g.all(g.planned("demo-3"), g.claim("demo-3", { clusterID: "c9", foreignData: "c9" })),
+      g.all(g.planned("demo-3"), g.pvc("demo-3", { clusterID: "c9", foreignData: "c9" })),
     ],
   ])("is not started by a stray mark %s", (_, other) => {
-    const stray = g.claim("demo-2", { retired: "demo-1" });
+    const stray = g.pvc("demo-2", { retired: "demo-1" });
     const { retired, storedState } = g.given(lost, other, stray, (world) => (world.storedState = undefined));
     expect([retired, storedState.clusterID, storedState.recovery]).toEqual([[], "c1", undefined]);
   });
@@ -146,7 +151,7 @@ describe("a recovery", () => {
     expect([status.survivor, JSON.stringify(status).includes("recover")]).toEqual([undefined, false]);
   });
   test("is offered at once when too few volumes are left", () =>
-    expect(g.statusGiven(lost, g.withoutPod("demo-1"), g.withoutClaim("demo-1")).survivor).toBe("demo-2"));
+    expect(g.statusGiven(lost, g.withoutPod("demo-1"), g.withoutPVC("demo-1")).survivor).toBe("demo-2"));
   test("is offered from the survivor with the most data", () => {
     const { conditions } = g.statusGiven(lost, g.answers("demo-2", { revision: 50 }), g.lasting(300));
     expect(conditions.find(({ type }) => type === "Ready")?.message).toMatch(
@@ -159,7 +164,7 @@ describe("a recovery whose spec changes", () => {
   const copying = (state: string) =>
     g.all(
       g.planned("demo-1"),
-      g.claim("demo-1", { restore: "Pending", phase: "Bound" }),
+      g.pvc("demo-1", { restore: "Pending", phase: "Bound" }),
       g.storedState({ clusterID: undefined, recovery: { from: "demo-0", below: 1 } }),
       g.noQuorum,
       g.seeing({ restoreJob: { inputs: "earlier", state, hasWorked: state !== "Waiting", message: "" } }),
@@ -176,8 +181,8 @@ describe("an EtcdRestore", () => {
   const restoredBy = { name: "r", uid: "r1", clusterID: spec.clusterID, raisedTo: clockRevision(g.NOW) };
   const asked = (more = {}) => g.seeing({ restores: [{ name: "r", uid: "r1", spec, ...more }] });
   const staged = (restore: string, more = {}) =>
-    g.all(g.voters(3), g.planned("demo-3"), g.claim("demo-3", { restore, restoredBy, phase: "Bound", ...more }));
-  const due = (...changes) => plan(g.given(...changes)).due.map((step: any) => step.status?.message ?? keyOf(step));
+    g.all(g.voters(3), g.planned("demo-3"), g.pvc("demo-3", { restore, restoredBy, phase: "Bound", ...more }));
+  const due = (...changes) => plan(g.given(...changes)).due.map((step: any) => step.status?.message ?? stepKey(step));
 
   test("makes a claim, and holds joins back meanwhile", () => {
     const growing = [g.voters(3), g.spec({ replicas: 5 }), g.storedState({ replicas: 5 })];
@@ -185,7 +190,7 @@ describe("an EtcdRestore", () => {
     const [report]: any = started(asked());
     expect(report.status.message).toMatch(/^Restoring the backup b onto a new volume/);
     const reported = (world) => (world.seen.restores[0].status = report.status);
-    expect(started(asked(), reported)).toMatchObject([{ kind: "CreateClaim", name: "demo-3", isRestored: true }]);
+    expect(started(asked(), reported)).toMatchObject([{ kind: "CreatePVC", name: "demo-3", isRestored: true }]);
   });
 
   test("gives the cluster up only for a claim that is done, and while it still exists", () => {
@@ -193,7 +198,7 @@ describe("an EtcdRestore", () => {
       storedState: { clusterID: undefined, recovery: { from: "demo-3", below: 3 } },
     });
     expect(due(staged("Pending"), asked())).toContain("StartRestoreJob demo-3");
-    expect(due(staged("Done"), g.seeing({ restores: [] }))).toEqual(["DeleteClaim demo-3"]);
+    expect(due(staged("Done"), g.seeing({ restores: [] }))).toEqual(["DeletePVC demo-3"]);
     expect(due(staged("Done"))).toEqual([]);
   });
 
@@ -201,14 +206,14 @@ describe("an EtcdRestore", () => {
     const near = g.answers("demo-1", { revision: restoredBy.raisedTo - 10 });
     const earlier = { restoredBy: { ...restoredBy, raisedTo: undefined } };
     for (const steps of [due(staged("Done"), near, asked()), due(staged("Done", earlier), asked())])
-      expect(steps).toEqual([expect.stringMatching(/earlier attempt/), "DeleteClaim demo-3"]);
+      expect(steps).toEqual([expect.stringMatching(/earlier attempt/), "DeletePVC demo-3"]);
   });
 
   test("fails when it has stood in one state until its deadline", () => {
     const changes = [staged("Pending")];
     const { status } = g.firstStep(g.given(...changes, asked()));
     expect(due(...changes, asked({ status }))).toEqual(["StartRestoreJob demo-3"]);
-    expect(due(...changes, asked({ status: { ...status, deadline: timeOf(g.NOW - 2000) } }))).toEqual([
+    expect(due(...changes, asked({ status: { ...status, deadline: formatTime(g.NOW - 2000) } }))).toEqual([
       expect.stringMatching(/^Nothing has changed, because it made no progress for 10 minutes/),
     ]);
   });
@@ -216,11 +221,11 @@ describe("an EtcdRestore", () => {
   test("neither uses nor deletes a claim that is annotated with foreign data, and makes another", () => {
     const foreignData = "a guess";
     expect(due(staged("Done", { foreignData }), asked())).toEqual([expect.any(String), "RecordMember demo-3"]);
-    expect(due(staged("Done", { foreignData, isKept: true }), asked())).toContain("CreateClaim demo-4");
+    expect(due(staged("Done", { foreignData, isKept: true }), asked())).toContain("CreatePVC demo-4");
   });
 
   test("that has ended keeps a claim with a member's ID, as it may hold that member's data", () => {
-    const { memberID } = g.given(g.voters(3)).members[0].claim;
+    const { memberID } = g.given(g.voters(3)).members[0].pvc;
     const step = g.firstStep(g.given(staged("Done", { memberID }), g.seeing({ restores: [] })));
     expect(step).toMatchObject({ kind: "RecordMember", member: { name: "demo-3" }, labels: { [LABELS.kept]: "true" } });
   });
@@ -231,7 +236,7 @@ describe("an EtcdRestore", () => {
   });
 
   test("does not wait for a claim that is stuck in its deletion", () =>
-    expect(due(staged("Pending", { deleting: true }), asked())).toContain("CreateClaim demo-4"));
+    expect(due(staged("Pending", { deleting: true }), asked())).toContain("CreatePVC demo-4"));
 
   test("for another cluster ID fails", () =>
     expect(due(g.voters(3), asked({ spec: { ...spec, clusterID: "0" } }))).toEqual([

@@ -22,7 +22,7 @@ test("a cluster that is ahead of the clock is passed, also when no member respon
   const { revisionOffset } = g.firstStep(g.given(g.voters(3), ahead)).storedState;
   const recorded = g.storedState({ revisionOffset });
   expect(g.firstStep(g.given(g.voters(3), ahead, recorded))).toBeUndefined();
-  const inPlaceByEarlierRelease = g.claim("demo-0", { clusterID: "c1", restoredBy: { revision: CLOCK + 1 } });
+  const inPlaceByEarlierRelease = g.pvc("demo-0", { clusterID: "c1", restoredBy: { revision: CLOCK + 1 } });
   for (const knowledge of [ahead, recorded, inPlaceByEarlierRelease]) {
     expect(restoredRevision(2, knowledge)).toBeGreaterThan(TWICE_RAISED);
     expect(restoredRevision(2, knowledge)).toBeLessThan(TWICE_RAISED + 1e7);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { RolloutTurns, wishOf } from "../../../src/features/rollout/observe.js";
+import { RolloutTurns, rolloutDemand } from "../../../src/features/rollout/observe.js";
 import * as g from "../../given.js";
 import { rows } from "../../rows.js";
 
@@ -12,7 +12,7 @@ test("a rollout that is paused or stopped gives up its turn, and waits to get it
   ]);
   const turns = new RolloutTurns(() => isRolling);
   const take = (key: string, ...changes: g.Change[]) =>
-    turns.take(key, wishOf(g.given(g.voters(3), options, ...changes)), 1);
+    turns.take(key, rolloutDemand(g.given(g.voters(3), options, ...changes)), 1);
   const pending = g.storedState({ rollout: undefined });
   // The stored state of the first counts before the operator has looked at it.
   expect([take("b", pending), take("a"), take("b", pending)]).toEqual([false, true, false]);
@@ -29,6 +29,6 @@ describe("a rollout without its turn", () => {
   rows([
     ["restarts nobody", [g.voters(3), options, waiting], "wait: RolloutPending"],
     ["makes no canary", [g.voters(3), g.rolling({ version: "3.7.5" }), waiting], "wait: RolloutPending"],
-    ["but fills a gap", [g.voters(3), g.wants(4), options, waiting], "CreateClaim demo-3"],
+    ["but fills a gap", [g.voters(3), g.wants(4), options, waiting], "CreatePVC demo-3"],
   ]);
 });

@@ -29,7 +29,7 @@ describe("rollouts", () => {
       "Restart demo-0",
     ],
     ["an unsupported path is not", [three, g.spec({ version: "3.8.0" })], "wait: nothing"],
-    ["a new version starts with a canary", [three, version], "CreateClaim demo-3"],
+    ["a new version starts with a canary", [three, version], "CreatePVC demo-3"],
     [
       "which is held, not promoted",
       [three, version, g.learner("demo-3"), g.lasting(5)],
@@ -90,7 +90,7 @@ describe("rollouts", () => {
     ],
     [
       "a gap pre-empts the canary",
-      [canary(), g.removed("demo-1"), g.withoutPod("demo-1"), g.withoutClaim("demo-1")],
+      [canary(), g.removed("demo-1"), g.withoutPod("demo-1"), g.withoutPVC("demo-1")],
       "RemoveMember demo-3",
     ],
     ["settings roll in place, a follower first", [three, options, g.drained("demo-2"), g.lasting(2)], "Restart demo-2"],
@@ -115,7 +115,7 @@ describe("rollouts", () => {
       "so does an only member that has lost its records",
       [
         g.all(g.voters(1), options, g.updated("demo-0"), g.crashed("demo-0", "bad flag"), g.noQuorum),
-        g.claim("demo-0", { memberID: undefined, clusterID: undefined }),
+        g.pvc("demo-0", { memberID: undefined, clusterID: undefined }),
       ],
       /Rolling back .* demo-0 did not come back/,
     ],
@@ -126,7 +126,7 @@ describe("rollouts", () => {
         g.pod("demo-0", {
           container: { started: false, restarts: 0, waiting: { reason: "ErrImagePull", message: "404" } },
         }),
-        g.claim("demo-0", { memberID: undefined, clusterID: undefined }),
+        g.pvc("demo-0", { memberID: undefined, clusterID: undefined }),
       ],
       /Rolling back .* demo-0 did not come back \(ImagePullFailed/,
     ],
@@ -138,13 +138,13 @@ describe("rollouts", () => {
     [
       "a new storage class goes by a join",
       [three, g.rolling({ storage: { storageClassName: "fast" } })],
-      "CreateClaim demo-3",
+      "CreatePVC demo-3",
     ],
-    ["so does a smaller size", [three, g.rolling({ storage: { size: "1Gi" } })], "CreateClaim demo-3"],
+    ["so does a smaller size", [three, g.rolling({ storage: { size: "1Gi" } })], "CreatePVC demo-3"],
     [
       "and a node that is no longer allowed",
       [three, g.rolling({ podTemplate: { spec: { nodeSelector: { disk: "ssd" } } } })],
-      "CreateClaim demo-3",
+      "CreatePVC demo-3",
     ],
     ["a larger size restarts nothing", [three, g.rolling({ storage: { size: "9Gi" } })], "RecordMember demo-0"],
     [

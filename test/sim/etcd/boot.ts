@@ -1,6 +1,6 @@
 /** What etcd does when it starts: it bootstraps a cluster, joins one, or loads its data. */
 import { ANNOTATIONS } from "../../../src/api/names.js";
-import { minorOf } from "../../../src/api/version.js";
+import { minorVersion } from "../../../src/api/version.js";
 import { NO_PEER_ANSWERED } from "../../../src/etcd/log.js";
 import type { Pod } from "../kubernetes/views.js";
 import type { Volume, World } from "../world.js";
@@ -13,7 +13,7 @@ const ownURL = ({ flags }: Pod): string => flags["initial-advertise-peer-urls"] 
 function beginCluster(world: World, pod: Pod, index: number): string {
   world.membership.etcdMembers = [];
   const clusterID = `c${world.serial()}`;
-  Object.assign(world, { clusterID, index, clusterMinor: minorOf(pod.version), downgrade: undefined });
+  Object.assign(world, { clusterID, index, clusterMinor: minorVersion(pod.version), downgrade: undefined });
   return world.membership.enrol(ownURL(pod), false);
 }
 
@@ -43,7 +43,7 @@ function join(world: World, pod: Pod, volume: Volume): string | undefined {
   const etcdMember = etcdMembers.find(({ peerURLs }) => peerURLs.includes(own));
   if (!etcdMember) return "couldn't find local name in the initial cluster";
   if (etcdMember.name) return `member ${etcdMember.id} has already been bootstrapped`;
-  if (world.downgrade !== undefined || minorOf(pod.version) < world.clusterMinor)
+  if (world.downgrade !== undefined || minorVersion(pod.version) < world.clusterMinor)
     return "incompatible with current running cluster";
   volume.data = {
     clusterID: world.clusterID,
@@ -78,7 +78,7 @@ function fatalError(world: World, pod: Pod, volume: Volume): string | undefined 
   if (data.isCopy) bootstrapOnCopy(world, pod, data);
   if (data.clusterID === OTHER_CLUSTER) return undefined;
   if (!world.membership.etcdMember(data.memberID)) return "the member has been permanently removed from the cluster";
-  return minorOf(pod.version) < world.clusterMinor ? "invalid downgrade; server version is lower" : undefined;
+  return minorVersion(pod.version) < world.clusterMinor ? "invalid downgrade; server version is lower" : undefined;
 }
 
 /** The end of etcd's log, unless it starts. */

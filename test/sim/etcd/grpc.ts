@@ -1,5 +1,5 @@
 /** etcd's gRPC methods. A refusal is thrown, in etcd's own words. */
-import { minorOf } from "../../../src/api/version.js";
+import { minorVersion } from "../../../src/api/version.js";
 import type { EtcdMember } from "../../../src/etcd/answers.js";
 import { endProcess } from "../kubernetes/kubelet.js";
 import type { Process, World } from "../world.js";
@@ -99,8 +99,8 @@ function downgrade(world: World, { action, version = "" }: Request): void {
     world.downgrade = undefined;
     return;
   }
-  if (world.clusterMinor !== minorOf(version) + 1) refuse("etcdserver: invalid downgrade target version");
-  world.downgrade = world.clusterMinor = minorOf(version);
+  if (world.clusterMinor !== minorVersion(version) + 1) refuse("etcdserver: invalid downgrade target version");
+  world.downgrade = world.clusterMinor = minorVersion(version);
 }
 
 /** A member answers these from what it has. */

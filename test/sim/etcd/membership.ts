@@ -1,4 +1,4 @@
-import { quorumOf } from "../../../src/cluster/quorum.js";
+import { quorumSize } from "../../../src/cluster/quorum.js";
 import type { EtcdMember } from "../../../src/etcd/answers.js";
 
 const NOT_FOUND = "etcdserver: member not found";
@@ -49,7 +49,7 @@ export class Membership {
 
   add(peerURL: string, isLearner: boolean): string | undefined {
     const { voters } = this;
-    if (!isLearner && voters.length > 1 && started(voters) < quorumOf(voters.length + 1)) return TOO_FEW_STARTED;
+    if (!isLearner && voters.length > 1 && started(voters) < quorumSize(voters.length + 1)) return TOO_FEW_STARTED;
     if (!voters.every(({ id }) => this.peers.isSteady(id))) return UNHEALTHY;
     if (this.etcdMembers.some(({ peerURLs }) => peerURLs.includes(peerURL))) return URL_EXISTS;
     if (isLearner && voters.length < this.etcdMembers.length) return "etcdserver: too many learner members in cluster";
@@ -58,7 +58,7 @@ export class Membership {
 
   promote(id: string): string | undefined {
     const [etcdMember, { voters }] = [this.etcdMember(id), this];
-    if (started(voters) + 1 < quorumOf(voters.length + 1)) return TOO_FEW_STARTED;
+    if (started(voters) + 1 < quorumSize(voters.length + 1)) return TOO_FEW_STARTED;
     if (!etcdMember) return NOT_FOUND;
     if (!this.peers.isInSync(id)) return "etcdserver: can only promote a learner member which is in sync with leader";
     return etcdMember.isLearner
@@ -75,10 +75,10 @@ export class Membership {
   remove(id: string): string | undefined {
     const etcdMember = this.etcdMember(id);
     const others = this.voters.filter((each) => each.id !== id);
-    if (!etcdMember?.isLearner && started(others) < quorumOf(others.length)) return TOO_FEW_STARTED;
+    if (!etcdMember?.isLearner && started(others) < quorumSize(others.length)) return TOO_FEW_STARTED;
     if (!etcdMember) return NOT_FOUND;
     const steady = this.voters.filter((each) => this.peers.isSteady(each.id)).length;
-    if (!etcdMember.isLearner && this.peers.isUp(id) && steady - 1 < quorumOf(others.length)) return UNHEALTHY;
+    if (!etcdMember.isLearner && this.peers.isUp(id) && steady - 1 < quorumSize(others.length)) return UNHEALTHY;
     this.etcdMembers = this.etcdMembers.filter((each) => each !== etcdMember);
     return undefined;
   }

@@ -1,5 +1,5 @@
 /** The running cluster: who is connected, who leads, and what is written. */
-import { minorOf } from "../../../src/api/version.js";
+import { minorVersion } from "../../../src/api/version.js";
 import { endProcess } from "../kubernetes/kubelet.js";
 import { selects } from "../kubernetes/selectors.js";
 import { isSourceName } from "../source.js";
@@ -20,7 +20,7 @@ function connect(world: World): void {
 
 function decideVersion(world: World): void {
   const minors = world.membership.etcdMembers.map(({ id }) =>
-    world.isUp(id) ? minorOf(world.processOf(id)?.version ?? "") : -1,
+    world.isUp(id) ? minorVersion(world.processOf(id)?.version ?? "") : -1,
   );
   if (minors.every((minor) => minor === world.downgrade)) world.downgrade = undefined;
   world.clusterMinor = world.downgrade ?? Math.max(world.clusterMinor, Math.min(...minors));

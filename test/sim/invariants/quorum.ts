@@ -1,6 +1,6 @@
 /** The operator takes no voter away that the quorum needs. */
-import { ordinalOf } from "../../../src/api/names.js";
-import { quorumOf } from "../../../src/cluster/quorum.js";
+import { parseOrdinal } from "../../../src/api/names.js";
+import { quorumSize } from "../../../src/cluster/quorum.js";
 import { hasNewImage } from "../kubernetes/kubelet.js";
 import { CLUSTER } from "../kubernetes/views.js";
 import type { World } from "../world.js";
@@ -20,15 +20,15 @@ function otherVoters(world: World, id: string | undefined): { count: number; up:
 
 export function checkRemoval(world: World, id: string): void {
   const others = otherVoters(world, id);
-  world.require(!others || others.up >= quorumOf(others.count), "3: a removal left no quorum");
+  world.require(!others || others.up >= quorumSize(others.count), "3: a removal left no quorum");
 }
 
 /** `cause` is what stops the member. A restore in place stops all the members that it retires. */
 export function checkStop(world: World, name: string, cause: "a restart" | "a patch"): void {
   const id = world.processes.get(name)?.memberID ?? "";
   const others = otherVoters(world, id);
-  const isRetired = (ordinalOf(CLUSTER, name) ?? Infinity) < (world.storedState?.recovery?.below ?? 0);
+  const isRetired = (parseOrdinal(CLUSTER, name) ?? Infinity) < (world.storedState?.recovery?.below ?? 0);
   if (!others || others.count < 2 || !world.isServing(id) || isStopping(world, id)) return;
   if (isRetired || world.spec.replicas === 0) return;
-  world.require(others.up >= quorumOf(others.count + 1), `3: ${cause} left no quorum`);
+  world.require(others.up >= quorumSize(others.count + 1), `3: ${cause} left no quorum`);
 }

@@ -1,5 +1,5 @@
 /** What the operator owes once the faults have ended. */
-import { quorumOf } from "../../../src/cluster/quorum.js";
+import { quorumSize } from "../../../src/cluster/quorum.js";
 import { isTrustAtRest } from "../certificates.js";
 import { BLOAT } from "../etcd/grpc.js";
 import { isMemberName } from "../kubernetes/views.js";
@@ -32,7 +32,7 @@ export function isRecoverable(world: World): boolean {
   const withData = voters.filter(
     ({ id }) => keptSourceIDs(world).includes(id) || intact.some(([, { data }]) => data?.memberID === id),
   );
-  return voters.length === 0 || withData.length >= quorumOf(voters.length);
+  return voters.length === 0 || withData.length >= quorumSize(voters.length);
 }
 
 /** Exactly the wanted voters, all up, and nothing of any other member. */

@@ -2,7 +2,7 @@
 import { secretFinalizer } from "../../../src/api/adoption.js";
 import { ANNOTATIONS, WITHDRAW_FINALIZER } from "../../../src/api/names.js";
 import type { RestoreSpec, RestoreStatus } from "../../../src/api/restore.js";
-import { minorOf } from "../../../src/api/version.js";
+import { minorVersion } from "../../../src/api/version.js";
 import type { KubeObject } from "../../../src/kube/kinds.js";
 import { OTHER_CLUSTER } from "../etcd/boot.js";
 import { dropsFinalizer, hasFinalizer, isDeletion, PVCS, type Change } from "../kubernetes/objects.js";
@@ -93,7 +93,7 @@ const checkStoredState: Check = (world, name, { after }) => {
     world.require(isWanted, "14: the cluster was given up for a restore that had failed, or was called off");
   }
   const begins = rollout?.state === "Rolling" && rollout.revision !== storedState?.rollout?.revision;
-  if (begins && spec.backup?.beforeUpgrade && minorOf(rollout.from) !== minorOf(rollout.to)) {
+  if (begins && spec.backup?.beforeUpgrade && minorVersion(rollout.from) !== minorVersion(rollout.to)) {
     const own = listBackups(world).filter((backup) => backup.spec.clusterName === CLUSTER);
     world.require(
       own.some(({ status }) => status?.phase === "Succeeded"),

@@ -1,11 +1,11 @@
 /** What the models and the invariants read from the stored objects. Each is read once. */
 import type { V1PodSpec } from "@kubernetes/client-node";
-import { LABELS, ordinalOf } from "../../../src/api/names.js";
+import { LABELS, parseOrdinal } from "../../../src/api/names.js";
 import { oncePerObject } from "../../../src/api/once.js";
 import type { Spec } from "../../../src/api/spec.js";
 import type { Status } from "../../../src/api/status.js";
 import { STORED_STATE_KEY, type StoredState } from "../../../src/api/stored-state.js";
-import { readClaim } from "../../../src/cluster/observe/pvc.js";
+import { readPVC } from "../../../src/cluster/observe/pvc.js";
 import type { KubeObject } from "../../../src/kube/kinds.js";
 
 export const CLUSTER = "demo";
@@ -15,7 +15,7 @@ export const STORED_STATE = `${CLUSTER}-state`;
 export const OTHER_ROLLOUT = "other";
 
 export type ClusterObject = KubeObject & { spec: Spec; status?: Status };
-export type PVC = ReturnType<typeof readClaim>;
+export type PVC = ReturnType<typeof readPVC>;
 
 /** What a member's Pod runs, and where it may. */
 export interface Program {
@@ -32,7 +32,7 @@ export interface Program {
 
 export type Pod = KubeObject["metadata"] & Program & { isServing: boolean };
 
-export const isMemberName = (name: string): boolean => ordinalOf(CLUSTER, name) !== undefined;
+export const isMemberName = (name: string): boolean => parseOrdinal(CLUSTER, name) !== undefined;
 
 const readProgram = oncePerObject(({ nodeName, containers, volumes, affinity }: V1PodSpec): Program => {
   const [{ image = "", args = [] } = {}, sidecar] = containers;
@@ -59,7 +59,7 @@ const viewMembers = <T>(view: (object: KubeObject) => T): ((objects: readonly Ku
   oncePerObject((objects) => objects.filter(({ metadata }) => isMemberName(metadata.name)).map(view));
 
 export const viewPods = viewMembers(viewPod);
-export const viewPVCs = viewMembers(readClaim);
+export const viewPVCs = viewMembers(readPVC);
 
 export const viewStoredState = oncePerObject(
   ({ data }: KubeObject) => JSON.parse((data as Record<string, string>)[STORED_STATE_KEY] ?? "") as StoredState,

@@ -1,7 +1,7 @@
 /** What a person does once the faults have ended. Each function returns what it did. */
 import { ANNOTATIONS } from "../../../src/api/names.js";
 import type { Spec, Template } from "../../../src/api/spec.js";
-import { minorOf, pathProblem } from "../../../src/api/version.js";
+import { minorVersion, pathProblem } from "../../../src/api/version.js";
 import { OTHER_CLUSTER } from "../etcd/boot.js";
 import { PVCS } from "../kubernetes/objects.js";
 import { STORED_STATE } from "../kubernetes/views.js";
@@ -36,7 +36,9 @@ export function mendRecovery(world: World): string | undefined {
   const { storedState, status } = world;
   const isFailing = ["MemberCrashing", "ImagePullFailed"].includes(status?.reason ?? "");
   if (!storedState?.recovery || storedState.clusterID || !isFailing) return undefined;
-  const version = VERSIONS.find((each) => minorOf(each) === minorOf(world.template(storedState.good)?.version ?? ""));
+  const version = VERSIONS.find(
+    (each) => minorVersion(each) === minorVersion(world.template(storedState.good)?.version ?? ""),
+  );
   return respec(world, { version, options: { mended: 1 } });
 }
 

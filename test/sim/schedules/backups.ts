@@ -1,6 +1,6 @@
 /** Schedules for the backups of a cluster, with a continuous backup: their Jobs fail, and the operator dies. */
 import fc from "fast-check";
-import { LASTING_EXIT } from "../../../src/api/agent-task.js";
+import { PERMANENT_ERROR_EXIT } from "../../../src/api/agent-task.js";
 import { BackupPolicy } from "../../../src/api/backup.js";
 import { ANNOTATIONS, FINALIZER } from "../../../src/api/names.js";
 import type { KubeObject } from "../../../src/kube/kinds.js";
@@ -56,7 +56,7 @@ const EVENTS = {
     deleteOrphaning(world, BACKUPS, backup),
   ),
   failJob: toOne("fails", runningJobs, (world, job, n) =>
-    endJobPod(world, job, { error: "it broke", exitCode: n % 2 ? 1 : LASTING_EXIT }),
+    endJobPod(world, job, { error: "it broke", exitCode: n % 2 ? 1 : PERMANENT_ERROR_EXIT }),
   ),
   loseJob: toOne("is deleted", runningJobs, ({ objects }, { metadata }) => objects.delete("jobs", metadata.name)),
   loseShipper: toOne("fails", shipperPods, ({ objects }, { metadata }) =>

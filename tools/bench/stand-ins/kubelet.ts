@@ -1,7 +1,7 @@
 /** Stands in for the scheduler, the provisioner and the kubelets: it binds each member's Pod and claim, and reports. */
 import { LABELS } from "../../../src/api/names.js";
 import { Informer } from "../../../src/kube/informer.js";
-import { contentOf } from "../../../src/kube/secret.js";
+import { secretValues } from "../../../src/kube/secret.js";
 import { api } from "../../../test/e2e/support/kube.js";
 import { NODES } from "../../lab/network.js";
 import type { Etcd } from "./etcd.js";
@@ -24,7 +24,7 @@ export class Kubelet {
     await new Informer(api, {
       place: { kind: "Pod" },
       labelSelector: LABELS.cluster,
-      groupOf: ({ metadata }) => `${metadata.namespace}/${metadata.labels[LABELS.cluster]}`,
+      groupKey: ({ metadata }) => `${metadata.namespace}/${metadata.labels[LABELS.cluster]}`,
       onChange: (key, before, after) => void (!before && after && this.run(key, after).catch(console.error)),
       onError: console.error,
     }).start(signal);
@@ -45,7 +45,7 @@ export class Kubelet {
     const path = `/api/v1/namespaces/${namespace}/pods/${name}/binding`;
     await api.transport.read({ method: "POST", path, body });
     await this.setStatus("persistentvolumeclaims", pod, { phase: "Bound", capacity: { storage: "8Gi" } });
-    const files = contentOf(await api.get({ kind: "Secret", namespace, name: `${name}-tls` }));
+    const files = secretValues(await api.get({ kind: "Secret", namespace, name: `${name}-tls` }));
     const flag = pod.spec.containers[0].args.find((each) => each.startsWith("--initial-advertise-peer-urls="));
     this.etcd.start(key, { ip: running.ip, name, peerURL: flag.split("=")[1] }, files);
     await this.report(running, true);

@@ -37,9 +37,9 @@ export async function shareMounts(root: string): Promise<void> {
 
 const sizeOf = ({ spec }: V1PersistentVolumeClaim): string => spec?.resources?.requests?.storage ?? "";
 
-async function limit(claim: V1PersistentVolumeClaim, path: string, options: string): Promise<void> {
-  if (claim.spec?.storageClassName !== "bounded") return;
-  await run(["mount", "-t", "tmpfs", "-o", `${options},size=${parseQuantity(sizeOf(claim))}`, "volume", path]);
+async function limit(pvc: V1PersistentVolumeClaim, path: string, options: string): Promise<void> {
+  if (pvc.spec?.storageClassName !== "bounded") return;
+  await run(["mount", "-t", "tmpfs", "-o", `${options},size=${parseQuantity(sizeOf(pvc))}`, "volume", path]);
 }
 
 /**
@@ -58,33 +58,33 @@ export async function startProvisioner(root: string): Promise<void> {
       .makeApiClient(StorageV1Api)
       .createStorageClass({ body: { metadata: { name, annotations }, ...traits } });
   }
-  async function provision(claim: V1PersistentVolumeClaim): Promise<void> {
-    const { uid = "", annotations = {} } = claim.metadata ?? {};
+  async function provision(pvc: V1PersistentVolumeClaim): Promise<void> {
+    const { uid = "", annotations = {} } = pvc.metadata ?? {};
     const node = annotations["volume.kubernetes.io/selected-node"];
     if (!node || annotations["volume.kubernetes.io/storage-provisioner"] !== PROVISIONER) return;
     const isNew = await mkdir(join(root, uid), { recursive: true });
     if (!isNew) return;
-    await limit(claim, join(root, uid), "mode=755");
+    await limit(pvc, join(root, uid), "mode=755");
     await mkdir(join(root, uid, "lost+found"), { mode: 0o700 });
-    await core.createPersistentVolume({ body: volumeFor(claim, node, join(root, uid)) });
+    await core.createPersistentVolume({ body: volumeFor(pvc, node, join(root, uid)) });
   }
-  async function grow(claim: V1PersistentVolumeClaim): Promise<void> {
-    const { uid = "", name = "", namespace = "" } = claim.metadata ?? {};
-    if (claim.spec?.storageClassName === "fixed") return;
-    const to = (path: string): object => [{ op: "add", path, value: { storage: sizeOf(claim) } }];
-    await limit(claim, join(root, uid), "remount");
+  async function grow(pvc: V1PersistentVolumeClaim): Promise<void> {
+    const { uid = "", name = "", namespace = "" } = pvc.metadata ?? {};
+    if (pvc.spec?.storageClassName === "fixed") return;
+    const to = (path: string): object => [{ op: "add", path, value: { storage: sizeOf(pvc) } }];
+    await limit(pvc, join(root, uid), "remount");
     await core.patchNamespacedPersistentVolumeClaimStatus({ name, namespace, body: to("/status/capacity") });
   }
-  const claims = makeInformer(config, "/api/v1/persistentvolumeclaims", () =>
+  const pvcs = makeInformer(config, "/api/v1/persistentvolumeclaims", () =>
     core.listPersistentVolumeClaimForAllNamespaces(),
   );
-  const onChange = (claim: V1PersistentVolumeClaim): void => {
-    if (claim.status?.phase === "Pending") provision(claim).catch(console.error);
-    else if (claim.status?.phase === "Bound" && claim.status.capacity?.storage !== sizeOf(claim))
-      grow(claim).catch(console.error);
+  const onChange = (pvc: V1PersistentVolumeClaim): void => {
+    if (pvc.status?.phase === "Pending") provision(pvc).catch(console.error);
+    else if (pvc.status?.phase === "Bound" && pvc.status.capacity?.storage !== sizeOf(pvc))
+      grow(pvc).catch(console.error);
   };
-  claims.on("add", onChange);
-  claims.on("update", onChange);
-  claims.on("error", () => setTimeout(() => void claims.start(), 200));
-  await claims.start();
+  pvcs.on("add", onChange);
+  pvcs.on("update", onChange);
+  pvcs.on("error", () => setTimeout(() => void pvcs.start(), 200));
+  await pvcs.start();
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { minorOf } from "../../../src/api/version.js";
+import { minorVersion } from "../../../src/api/version.js";
 import { run } from "../shell.js";
 import { ETCD_DEFAULT, ETCD_MINORS } from "../versions.js";
 import { cached } from "./cache.js";
@@ -18,7 +18,7 @@ export function installEtcd(version: string): Promise<string> {
 
 /** The path of the etcdutl of that version's minor. */
 export async function installEtcdutl(version: string): Promise<string> {
-  const newest = ETCD_MINORS.find((each) => minorOf(each) === minorOf(version)) ?? version;
+  const newest = ETCD_MINORS.find((each) => minorVersion(each) === minorVersion(version)) ?? version;
   const beside = join(await installEtcd(newest), "etcdutl");
   if (existsSync(beside)) return beside;
   const fill = (folder: string): Promise<void> => build(newest, "etcdutl", join(folder, "etcdutl"));

@@ -7,22 +7,22 @@ import type { Cluster } from "../../../cluster/facts.js";
 import { readCluster } from "../../../cluster/observe/cluster.js";
 import { PodContent, readPod } from "../../../cluster/observe/pod.js";
 import type { Jobs } from "../../../jobs/jobs.js";
-import { lossOf, standingOf } from "../../../jobs/observe.js";
+import { detectLostPod, readPodState } from "../../../jobs/observe.js";
 import type { KubeApi } from "../../../kube/api.js";
-import { messageOf } from "../../../kube/errors.js";
+import { errorMessage } from "../../../kube/errors.js";
 import type { KubeObject } from "../../../kube/kinds.js";
 import type { Objects, Store } from "../../../kube/store.js";
 import type { Backup, ShippingFacts } from "../facts.js";
 import { failedRestores } from "./failed-restores.js";
 import {
-  closedGapOf,
+  lastClosedGap,
   isShipped,
-  lastBackupOf,
+  lastBackupMarker,
   versionToRestore,
   type ObservedShipper,
   type ShipperPod,
 } from "./plan.js";
-import { hasOtherRecipients, shipperOrderOf } from "./pod.js";
+import { hasOtherRecipients, shipperOrder } from "./pod.js";
 
 const REPORT_MS = 2000;
 const REPORT_MIB = 1;
@@ -31,7 +31,7 @@ const RECREATE_AFTER_MS = 120_000;
 /**
  * The backup loops publish the state of each continuous backup here, by cluster key, for the clusters' loops to report.
  */
-export const shippingIn = oncePerObject<Store, Map<string, ShippingFacts>>(() => new Map());
+export const shippingByCluster = oncePerObject<Store, Map<string, ShippingFacts>>(() => new Map());
 
 async function fetchReport(ip: string, { closedGap, ...rest }: ShipperQuery): Promise<Shipping> {
   const query = new URLSearchParams({ ...rest, closedGap: String(closedGap) });
@@ -47,11 +47,11 @@ async function queryShipper(
 ): Promise<{ report?: Shipping; trouble?: string }> {
   const { ip } = readPod(pod);
   const isRunning = PodContent.parse(pod).status.containerStatuses.every(({ state }) => state.running);
-  if (!ip || !isRunning) return { trouble: (await standingOf(api, pod, Infinity)).message || "its Pod is starting" };
+  if (!ip || !isRunning) return { trouble: (await readPodState(api, pod, Infinity)).message || "its Pod is starting" };
   return fetchReport(ip, query).then(
     (report) => ({ report }),
     (error: unknown) => ({
-      trouble: `its Pod ${pod.metadata.name} does not respond on port ${SHIPPER_PORT}: ${messageOf(error)}`,
+      trouble: `its Pod ${pod.metadata.name} does not respond on port ${SHIPPER_PORT}: ${errorMessage(error)}`,
     }),
   );
 }
@@ -64,13 +64,13 @@ function isLost(object: KubeObject): boolean {
   const { ended, otherContainer, createdAt } = readPod(object);
   const isBackingOff =
     otherContainer?.waiting?.reason.endsWith("BackOff") && Date.now() > createdAt + RECREATE_AFTER_MS;
-  return ended || isBackingOff === true || lossOf(object, Infinity) !== undefined;
+  return ended || isBackingOff === true || detectLostPod(object, Infinity) !== undefined;
 }
 
 const shipperQuery = (cluster: Cluster, backups: Backup[], store: Store): ShipperQuery => ({
-  lastBackup: lastBackupOf(backups),
+  lastBackup: lastBackupMarker(backups),
   failedRestores: failedRestores(store, cluster.lastStatus?.clusterID ?? ""),
-  closedGap: closedGapOf(backups) ?? 0,
+  closedGap: lastClosedGap(backups) ?? 0,
   version: versionToRestore(cluster),
 });
 
@@ -83,7 +83,7 @@ export async function observeShipper(
   const { namespace, name } = cluster;
   const { items } = await api.list({ kind: "Pod", namespace }, { labelSelector: `${LABELS.shipperOf}=${name}` });
   const present = items.filter(({ metadata }) => !metadata.deletionTimestamp);
-  const order = isShipped(cluster) && present.length > 0 ? await shipperOrderOf(jobs, objects) : undefined;
+  const order = isShipped(cluster) && present.length > 0 ? await shipperOrder(jobs, objects) : undefined;
   const observed: ObservedShipper = { pods: [] };
   for (const object of present) {
     const { uid, annotations } = object.metadata;

@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { digest } from "../../../api/digest.js";
 import type { Shipping } from "../../../api/shipping.js";
-import { minorOf } from "../../../api/version.js";
+import { minorVersion } from "../../../api/version.js";
 import type { Cluster } from "../../../cluster/facts.js";
 import type { ClusterEvent } from "../../../plan/step.js";
-import { packingOf, stampOf, whyNothingMayBeWritten } from "../choice.js";
+import { filePacking, fileStamp, encryptionProblem } from "../choice.js";
 import type { Backup, ShippingFacts } from "../facts.js";
 import { isFinished } from "../schedule.js";
 
@@ -47,16 +47,16 @@ export const isShipped = ({ spec, deleting, lastStatus }: Cluster): boolean =>
   spec.replicas > 0 &&
   !deleting &&
   lastStatus?.clusterID !== undefined &&
-  whyNothingMayBeWritten(spec.backup) === undefined;
+  encryptionProblem(spec.backup) === undefined;
 
 /** During a rollout this is the lower of the two versions, because a snapshot of that version works with both. */
 export const versionToRestore = ({ spec, lastStatus }: Cluster): string => lastStatus?.version ?? String(spec.version);
 
 export const settingsDigest = ({ spec: { backup } }: Cluster): string =>
-  digest([backup?.destination ?? "", packingOf(backup).recipients ?? ""]);
+  digest([backup?.destination ?? "", filePacking(backup).recipients ?? ""]);
 
 /** The shipper lists the store again whenever this changes. */
-export const lastBackupOf = (backups: Backup[]): string =>
+export const lastBackupMarker = (backups: Backup[]): string =>
   backups
     .filter(isFinished)
     .map(({ name, status }) => `${status?.completionTime}/${name}`)
@@ -71,14 +71,14 @@ export const followsGap = ({ madeFor = "" }: Backup): boolean => madeFor.startsW
  * Returns the lost revision of the last gap that a snapshot follows. The shipper then forgets that gap, as retention
  * will.
  */
-export function closedGapOf(backups: Backup[]): number | undefined {
+export function lastClosedGap(backups: Backup[]): number | undefined {
   const backup = backups.filter(followsGap).findLast(({ status }) => status?.phase === "Succeeded");
   return backup && Number(backup.madeFor?.slice(GAP.length));
 }
 
 /** Whether no snapshot has been taken since the gap. */
 export const isOpenGap = ({ lostRevision }: Partial<Shipping>, backups: Backup[]): boolean =>
-  lostRevision !== undefined && lostRevision !== closedGapOf(backups);
+  lostRevision !== undefined && lostRevision !== lastClosedGap(backups);
 
 /** Whether changes could be replayed onto this backup, under the current spec. */
 export function isBase(cluster: Cluster, { status }: Backup): boolean {
@@ -87,8 +87,8 @@ export function isBase(cluster: Cluster, { status }: Backup): boolean {
     status?.phase === "Succeeded" &&
     status.key?.includes(`/${lastStatus?.clusterID}/`) === true &&
     isDeepStrictEqual(status.destination, spec.backup?.destination) &&
-    String(status.recipients) === String(packingOf(spec.backup).recipients) &&
-    minorOf(status.version ?? "3.0") <= minorOf(versionToRestore(cluster))
+    String(status.recipients) === String(filePacking(spec.backup).recipients) &&
+    minorVersion(status.version ?? "3.0") <= minorVersion(versionToRestore(cluster))
   );
 }
 
@@ -104,9 +104,9 @@ function snapshotSteps(cluster: Cluster, report: Shipping, observed: Observed): 
   const { backups, now } = observed;
   const { lostRevision, lostBecause, needsSnapshot, listedAfter } = report;
   const isNewGap = lostRevision !== undefined && !backups.some(({ madeFor }) => madeFor === gapName(lostRevision));
-  const isSettled = backups.every(isFinished) && listedAfter === lastBackupOf(backups);
+  const isSettled = backups.every(isFinished) && listedAfter === lastBackupMarker(backups);
   if (!(needsSnapshot || isNewGap) || !isSettled || isTooSoon(cluster, observed, isNewGap)) return [];
-  const name = `${cluster.name}-${stampOf(now).slice(0, 15).replace("T", "-")}`;
+  const name = `${cluster.name}-${fileStamp(now).slice(0, 15).replace("T", "-")}`;
   if (lostRevision === undefined || !isOpenGap(report, backups))
     return [{ kind: "CreateBackup", name, madeFor: "changes" }];
   const message = `The continuous backup has a gap, because ${lostBecause}. ${name} starts a new window.`;
@@ -126,7 +126,7 @@ export function planShipper(observed: Observed, maySnapshot: boolean): (ShipperS
   if (!cluster || !shipper) return [];
   const remove = (pod: ShipperPod): ShipperStep => ({ kind: "DeleteShipper", pod });
   // Even while the cluster is paused, nothing may be written unencrypted, or to a key that was removed from the spec.
-  const mayWrite = whyNothingMayBeWritten(cluster.spec.backup) === undefined;
+  const mayWrite = encryptionProblem(cluster.spec.backup) === undefined;
   if (cluster.spec.paused) return shipper.pods.filter((pod) => !mayWrite || pod.hasOtherRecipients).map(remove);
   const isWanted = isShipped(cluster);
   const kept = isWanted ? shipper.pods.find(({ isCurrent, isLost }) => isCurrent && !isLost) : undefined;
@@ -138,7 +138,7 @@ export function planShipper(observed: Observed, maySnapshot: boolean): (ShipperS
 }
 
 /** Returns the milliseconds until the shipper is polled again. */
-export function shipperPollOf({ cluster, shipper }: Observed): number {
+export function shipperPollDelay({ cluster, shipper }: Observed): number {
   const { enabled, intervalSeconds = 0 } = cluster?.spec.backup?.continuous ?? {};
   if (!enabled) return Infinity;
   return shipper?.report?.window ? Math.min(Math.max(intervalSeconds * 500, 1000), 10_000) : 2000;
@@ -157,7 +157,7 @@ function keepUntilProgress(
 }
 
 /** `refusal` is the error with which Kubernetes rejected the Pod. */
-export function shippingOf(
+export function shippingFacts(
   { cluster, shipper = { pods: [] }, now }: Observed,
   refusal?: string,
   last: ShippingFacts = {},

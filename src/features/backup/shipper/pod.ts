@@ -1,33 +1,43 @@
 import type { V1EnvVar } from "@kubernetes/client-node";
 import { z } from "zod";
 import { TASK_VARIABLE, type AgentTaskOf } from "../../../api/agent-task.js";
-import { folderOf } from "../../../api/destination.js";
+import { backupFolder } from "../../../api/destination.js";
 import { digest } from "../../../api/digest.js";
 import { parseJSON } from "../../../api/json.js";
-import { ANNOTATIONS, clientName, LABELS, ordinalOf, serviceHost } from "../../../api/names.js";
+import { ANNOTATIONS, clientName, LABELS, parseOrdinal, serviceHost } from "../../../api/names.js";
 import { ShipTask } from "../../../api/shipping.js";
 import type { MemberStatus } from "../../../api/status.js";
 import type { Cluster } from "../../../cluster/facts.js";
 import type { Jobs } from "../../../jobs/jobs.js";
-import { agentOf, sizesFor, storeVolumes, type JobOrder } from "../../../jobs/manifest.js";
-import { EVICTABLE, ownerOf, userMetadataOf } from "../../../cluster/objects/metadata.js";
+import { agentContainer, candidateSizes, storeVolumes, type JobOrder } from "../../../jobs/manifest.js";
+import { EVICTABLE, clusterOwnerReference, specMetadata } from "../../../cluster/objects/metadata.js";
 import { readCluster } from "../../../cluster/observe/cluster.js";
 import { readPod } from "../../../cluster/observe/pod.js";
 import type { KubeObject } from "../../../kube/kinds.js";
-import { contentOf } from "../../../kube/secret.js";
+import { secretValues } from "../../../kube/secret.js";
 import { named, type Objects } from "../../../kube/store.js";
-import { packingOf } from "../choice.js";
-import { accessOf } from "../job.js";
+import { filePacking } from "../choice.js";
+import { memberAccessVariables } from "../job.js";
 
 function shipTask(cluster: Cluster, canLogIn: boolean): AgentTaskOf<"Ship"> {
   const { name, namespace, spec, lastStatus } = cluster;
   const { destination = {}, continuous } = spec.backup ?? {};
   const clusterID = lastStatus?.clusterID ?? "";
   const host = serviceHost(clientName(name), namespace);
-  const key = `${folderOf(destination, cluster)}/${clusterID}`;
+  const key = `${backupFolder(destination, cluster)}/${clusterID}`;
   const intervalMs = (continuous?.intervalSeconds ?? 0) * 1000;
   const { lineage } = lastStatus ?? {};
-  return { kind: "Ship", destination, key, host, clusterID, lineage, canLogIn, intervalMs, ...packingOf(spec.backup) };
+  return {
+    kind: "Ship",
+    destination,
+    key,
+    host,
+    clusterID,
+    lineage,
+    canLogIn,
+    intervalMs,
+    ...filePacking(spec.backup),
+  };
 }
 
 const Variables = z.object({ env: z.array(z.object({ name: z.string(), value: z.string().optional() })).default([]) });
@@ -37,34 +47,34 @@ const Containers = z.object({ containers: z.array(Variables) });
 export function hasOtherRecipients({ spec }: KubeObject, cluster: Cluster): boolean {
   const variables = Containers.safeParse(spec).data?.containers.flatMap(({ env }) => env) ?? [];
   const task = parseJSON(variables.find(({ name }) => name === TASK_VARIABLE)?.value, ShipTask);
-  return String(task?.recipients) !== String(packingOf(cluster.spec.backup).recipients);
+  return String(task?.recipients) !== String(filePacking(cluster.spec.backup).recipients);
 }
 
 /** Any member's Pod shows how to log in. The oldest voter is used because it changes least often. */
 function loginVariables(cluster: Cluster, objects: Objects): V1EnvVar[] {
-  const isOurs = ({ name }: MemberStatus): boolean => ordinalOf(cluster.name, name) !== undefined;
+  const isOurs = ({ name }: MemberStatus): boolean => parseOrdinal(cluster.name, name) !== undefined;
   const voters = cluster.lastStatus?.members.filter((member) => member.memberJoined && isOurs(member)) ?? [];
   const pod = voters.map(({ name }) => named(objects.Pod, name)).find(Boolean);
-  return accessOf(cluster, voters[0]?.name ?? "", pod && readPod(pod));
+  return memberAccessVariables(cluster, voters[0]?.name ?? "", pod && readPod(pod));
 }
 
 /** Describes the Pod that ships the changes. Its annotation is a digest of everything that the Pod reads at startup. */
-export async function shipperOrderOf(jobs: Jobs, objects: Objects): Promise<JobOrder> {
+export async function shipperOrder(jobs: Jobs, objects: Objects): Promise<JobOrder> {
   const cluster = readCluster(objects.cluster);
   const { name, namespace } = cluster;
   const { metadata, spec: own = {} } = cluster.spec.backup?.podTemplate ?? {};
   const env = loginVariables(cluster, objects);
   const task = shipTask(cluster, env.length > 0);
-  const agent = agentOf(await jobs.agentImage(), task, own, { env });
-  const { labels, annotations } = userMetadataOf(cluster, metadata);
+  const agent = agentContainer(await jobs.agentImage(), task, own, { env });
+  const { labels, annotations } = specMetadata(cluster, metadata);
   const order = {
     cluster: name,
-    metadata: { namespace, generateName: `${name}-shipper-`, ownerReferences: [ownerOf(cluster)] },
-    sizes: sizesFor(cluster),
+    metadata: { namespace, generateName: `${name}-shipper-`, ownerReferences: [clusterOwnerReference(cluster)] },
+    sizes: candidateSizes(cluster),
     pod: own,
     parts: { containers: [agent], volumes: storeVolumes(task), restartPolicy: "Always" },
   };
-  const { "ca.crt": ca, "tls.crt": certificate } = contentOf(named(objects.Secret, clientName(name)));
+  const { "ca.crt": ca, "tls.crt": certificate } = secretValues(named(objects.Secret, clientName(name)));
   const source = digest([order, labels, annotations, ca ?? "", certificate ?? ""]);
   const podMetadata = {
     labels: { ...labels, [LABELS.shipperOf]: name },

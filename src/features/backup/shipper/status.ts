@@ -1,6 +1,6 @@
 import type { Recoverable } from "../../../api/shipping.js";
-import { minorOf } from "../../../api/version.js";
-import { fails, type Verdict } from "../../../cluster/conditions.js";
+import { minorVersion } from "../../../api/version.js";
+import { conditionFalse, type Verdict } from "../../../cluster/conditions.js";
 import type { Observation } from "../../../cluster/observation.js";
 import type { Backup, ShippingFacts } from "../facts.js";
 import { isBase, isOpenGap, settingsDigest, versionToRestore } from "./plan.js";
@@ -11,16 +11,16 @@ const TRANSIENT_MS = 30_000;
 const currentShipping = ({ shipping, clusterID }: Observation): ShippingFacts =>
   (shipping?.clusterID === clusterID && shipping) || {};
 
-export function shippingTroubleOf(observed: Observation): Verdict | undefined {
+export function shippingProblem(observed: Observation): Verdict | undefined {
   const { trouble, lostRevision, lostBecause, needsSnapshot } = currentShipping(observed);
   if (trouble && observed.now - trouble.since > TRANSIENT_MS)
-    return fails(
+    return conditionFalse(
       "ShippingFailed",
       `Changes are not being shipped: ${trouble.message}. The shipper retries until it succeeds.`,
     );
   if (!needsSnapshot || !isOpenGap({ lostRevision }, observed.backups ?? [])) return undefined;
   const message = `The continuous backup has a gap, because ${lostBecause}. No later moment can be restored until a new snapshot has been taken.`;
-  return fails("HistoryGap", message);
+  return conditionFalse("HistoryGap", message);
 }
 
 export function lacksBase(observed: Observation): boolean {
@@ -32,11 +32,15 @@ export function lacksBase(observed: Observation): boolean {
  * Until the shipper reports on the current spec, the last window is kept, provided that its first backup is still
  * usable.
  */
-export function windowOf(observed: Observation): Recoverable | undefined {
+export function recoverableWindow(observed: Observation): Recoverable | undefined {
   const { cluster, clusterID, backups = [], spec } = observed;
   const { window, version, settings } = currentShipping(observed);
   if (!spec.backup?.continuous.enabled) return undefined;
-  if (version && minorOf(version) === minorOf(versionToRestore(cluster)) && settings === settingsDigest(cluster))
+  if (
+    version &&
+    minorVersion(version) === minorVersion(versionToRestore(cluster)) &&
+    settings === settingsDigest(cluster)
+  )
     return window;
   const last = cluster.lastStatus?.clusterID === clusterID ? cluster.lastStatus?.backup : undefined;
   const from = Date.parse(last?.recoverableFrom ?? "");
