@@ -16,6 +16,7 @@ const STAND_INS: Record<string, string | undefined> = {
   "node:https": "http",
   "node:timers/promises": "timers",
   "node:tls": "tls",
+  [join(SRC, "api/digest.js")]: "digest",
   [join(SRC, "controller/metrics.js")]: "metrics",
   [join(SRC, "etcd/channel.js")]: "channel",
   [join(SRC, "features/certificates/issue.js")]: "issue",

@@ -23,7 +23,7 @@ const OPTIONS = { ...parseOptions(["--max-concurrent-rollouts=1", "--agent-image
 /** The simulator never shuts the controller down. */
 const SIGNAL = { aborted: false, addEventListener() {}, removeEventListener() {} } as unknown as AbortSignal;
 /** The controller polls this seldom when many clusters are busy. Watches and steps still start a reconcile at once. */
-const POLL_MS = 1000;
+const POLL_MS = 2000;
 /** These only read, and come again and again. */
 const ROUTINE: Step["kind"][] = ["CheckHashes", "WakeUp"];
 
