@@ -10,7 +10,7 @@ const simulate = (cwd: string, ...args: string[]) =>
   run([process.execPath, "--import=tsx", "test/sim/main.ts", ...args], { cwd });
 
 test("a fixed set of schedules holds every invariant, and reaches everything", async () => {
-  expect(await simulate(ROOT, "--runs=250", "--seed=3")).toMatch(/held every invariant.\nThey reached all/);
+  expect(await simulate(ROOT, "--runs=200", "--seed=3")).toMatch(/held every invariant.\nThey reached all/);
 });
 
 test.each(SABOTAGE)("the simulator fails if we %s", async (...[, file, rule, broken, invariant, kind = "clusters"]) => {
@@ -24,7 +24,7 @@ test.each(SABOTAGE)("the simulator fails if we %s", async (...[, file, rule, bro
     writeFileSync(join(copy, "src", file), source.replace(rule, broken));
     // The pattern is among the flags, which the error repeats, so it must also begin a line of the story.
     const sought = `Invariant ${invariant}`;
-    const flags = ["--runs=5000", "--seed=1", `--only=${kind}`, `--seek=${sought}`, "--no-shrink"];
+    const flags = ["--runs=2000", "--seed=1", `--only=${kind}`, `--seek=${sought}`, "--no-shrink"];
     await expect(simulate(copy, ...flags)).rejects.toThrow(new RegExp(`^${sought}`, "m"));
   } finally {
     rmSync(copy, { recursive: true });

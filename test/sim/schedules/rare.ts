@@ -19,7 +19,7 @@ export const RARE: Schedule[] = [
   // A manifest without a version names a backup of a newer minor version.
   on("new", 1, "3.6.17", [0, "restore", 1], [30_000, "restore", 1]),
   // A voter is due to restart, and the cache does not show yet that another's Pod was deleted.
-  on("ready", 3, "3.6.17", [0, "options", 0], [300, "staleCache", 0], [0, "deletePod", 0], [3000, "staleCache", 0]),
+  on("ready", 3, "3.6.17", [0, "options", 0], [10, "staleCache", 0], [0, "deletePod", 0], [3000, "staleCache", 0]),
   // The spread becomes required with too few nodes, and the next spec is refused.
   on("ready", 5, "3.7.5", [0, "spread", 22], [2000, "version", 16]),
   // A stopped cluster starts with a bad option, which comes with a required spread.
@@ -28,6 +28,10 @@ export const RARE: Schedule[] = [
   on("ready", 3, "3.6.17", [0, "refuse", 22], [0, "scale", 4], [1000, "remove", 3]),
   // A webhook makes each patch of a Pod restart it, for long enough to restart them all.
   on("ready", 3, "3.6.17", [0, "rewriteImages", 0], [30_000, "crash", 0]),
+  // A cluster whose policy is to delete its data is deleted with --cascade=orphan.
+  on("ready", 1, "3.6.17", [0, "policy", 0], [1000, "replaceResource", 0]),
+  // Two of three voters are down for longer than a dead one may be, and one of them comes back.
+  on("ready", 3, "3.6.17", [0, "partition", 0], [0, "partition", 1], [25_000, "partition", 0], [8000, "crash", 0]),
   // A learner stops responding while it catches up.
   on("ready", 3, "3.6.17", [0, "scale", 4], [4000, "kill", 3]),
   // A canary crashes, gets a new Pod, or is removed.
