@@ -60,6 +60,7 @@ export class BackupStore {
       listedAfter: query.get("lastBackup") ?? "",
       needsSnapshot: !gap.isClosed,
       lostRevision,
+      hasProgressed: true,
       lostBecause: "etcd has compacted it",
     };
   }

@@ -18,6 +18,8 @@ export interface Batch {
   only?: Kind;
   /** Only a failure that matches counts. A broken rule may break several invariants, in any order. */
   seek?: string;
+  /** Only this schedule, as a failure has printed it. */
+  input?: string;
 }
 
 export interface Result {
@@ -27,7 +29,7 @@ export interface Result {
   missing: string[];
 }
 
-async function playBatch({ runs, seed, shrinks, only, seek = "" }: Batch): Promise<void> {
+async function playBatch({ runs, seed, shrinks, only, input, seek = "" }: Batch): Promise<void> {
   const coverage = new Coverage();
   const throwIfSought = (error: unknown): void => {
     if (new RegExp(seek).test(String(error))) throw error;
@@ -41,8 +43,8 @@ async function playBatch({ runs, seed, shrinks, only, seek = "" }: Batch): Promi
     if (only && only !== kind) return undefined;
     const property = fc.asyncProperty(schedules, (schedule) => playOne(schedule, coverage).catch(throwIfSought));
     const result = await fc.check(property, {
-      numRuns: Math.ceil(runs * SHARES[kind]) + examples.length,
-      examples: examples.map((schedule): [T] => [schedule]),
+      numRuns: input ? 1 : Math.ceil(runs * SHARES[kind]) + examples.length,
+      examples: input ? [JSON.parse(input) as [T]] : examples.map((schedule): [T] => [schedule]),
       seed,
       unbiased: true,
       endOnFailure: !shrinks,

@@ -12,10 +12,10 @@ const TRANSITIONS = [
 
 export const GOALS = [...MEMBER_STATES, ...TRANSITIONS, ...Object.keys(ACTORS)];
 
-/** These can last for less than the time between two passes. */
+/** These can last for less than the time between two reconciles. */
 const BRIEF = ["Syncing", "Voter", "Leaving"];
 
-function pathOf(from: string, to: string): string[] | undefined {
+function transitionsBetween(from: string, to: string): string[] | undefined {
   const paths = [[`${from} to ${to}`], ...BRIEF.map((between) => [`${from} to ${between}`, `${between} to ${to}`])];
   return paths.find((path) => path.every((transition) => TRANSITIONS.includes(transition)));
 }
@@ -43,7 +43,7 @@ export class Coverage {
     for (const name of new Set([...last.keys(), ...states.keys()])) {
       const [from = "start", to = "Gone"] = [last.get(name), states.get(name)];
       if (from === to) continue;
-      const path = pathOf(from, to);
+      const path = transitionsBetween(from, to);
       world.require(
         path ?? world.isTamperedWith,
         `1: a member went from ${from} to ${to}, which the machine does not allow`,

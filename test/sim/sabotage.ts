@@ -102,7 +102,7 @@ export const SABOTAGE: [what: string, file: string, rule: string, broken: string
     "features/certificates/enabling.ts",
     ' && allows(observed, "enablingTLS")',
     "",
-    "13: the source cannot dial",
+    "13: the source cannot connect",
     "migrations",
   ],
   [

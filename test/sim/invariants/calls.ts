@@ -36,7 +36,10 @@ const CHECKS: Record<string, Check | undefined> = {
   },
 
   "Cluster/MemberUpdate"(world, { peerURLs: [url = ""] = [] }) {
-    world.require(sourceVoters(world).length === 0 || url.startsWith("http:"), "13: the source cannot dial a member");
+    world.require(
+      sourceVoters(world).length === 0 || url.startsWith("http:"),
+      "13: the source cannot connect to a member",
+    );
   },
 
   "Maintenance/Alarm"(world, { alarm }) {

@@ -82,7 +82,7 @@ export function* followAdvice(world: World): Generator<string> {
   const { pvcs, status } = world;
   const advice = status?.conditions.map(({ message }) => message).join(" ") ?? "";
   const [, edited, annotation = ""] = /kubectl -n ns annotate pvc (\S+) (\S+)-(?![\w=])/.exec(advice) ?? [];
-  if (edited) {
+  if (edited && world.objects.get(PVCS, edited)?.metadata.annotations[annotation]) {
     annotatePVC(world, edited, { [annotation]: null });
     yield `${annotation} is taken off ${edited}, as status advises`;
     return;

@@ -37,6 +37,9 @@ const toOne =
     return object && `${object.metadata.name} ${what}`;
   };
 
+const undeletedBackups = (world: World): KubeObject[] =>
+  listBackups(world).filter(({ metadata }) => !metadata.deletionTimestamp);
+
 const runningJobs = ({ objects }: World): KubeObject[] =>
   objects.list("jobs").filter((job) => !jobPod(objects, job).status);
 
@@ -52,7 +55,7 @@ const EVENTS = {
     objects.patch(BACKUPS, name, { metadata: { finalizers: [FINALIZER] }, spec: { deletionPolicy: "Delete" } });
     objects.delete(BACKUPS, name);
   }),
-  orphan: toOne("is deleted with --cascade=orphan", listBackups, (world, backup) =>
+  orphan: toOne("is deleted with --cascade=orphan", undeletedBackups, (world, backup) =>
     deleteOrphaning(world, BACKUPS, backup),
   ),
   failJob: toOne("fails", runningJobs, (world, job, n) =>
