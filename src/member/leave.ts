@@ -7,7 +7,14 @@ import type { Intent } from "../plan/intent.js";
 import { memberLock, type Lock } from "../plan/locks.js";
 import { propose, proposeInOrder, type Decision, type Progress, type Proposal } from "../plan/proposal.js";
 import { isLastingRefusal } from "../plan/scheduler.js";
-import { acceptsOutage, type ClusterEvent, type DisruptionOf, type Step } from "../plan/step.js";
+import {
+  acceptsOutage,
+  namedStepKey,
+  type ClusterEvent,
+  type DisruptionOf,
+  type Step,
+  type StepKey,
+} from "../plan/step.js";
 import { drainsItself, livePod } from "./facts/facts.js";
 import { isBlockedBySidecar, isServing } from "./facts/fitness.js";
 import { describeForeignData } from "./facts/last-copy.js";
@@ -17,7 +24,7 @@ import { ownVoters } from "./facts/roles.js";
 import { guard } from "./guard.js";
 import { reserveRoom } from "./join/room.js";
 import { drain, outOfServices, removesClients } from "./labels.js";
-import { handOver, chooseNextLeader } from "./leadership.js";
+import { chooseNextLeader, handOver } from "./leadership.js";
 import { DRAIN_SECONDS } from "./objects/pod.js";
 
 /** etcd would wait 14 s for its watchers to disconnect, and the restored member gets no clients until it has exited. */
@@ -46,6 +53,12 @@ function locksUntilStopped({ kind, member }: GracefulDisruption): Lock[] {
   return member.isHealthy ? [memberLock(member), "room", "disruption"] : [memberLock(member), "room"];
 }
 
+/** The voter that was stopped last gets its clients back before the next one loses its own. */
+const labelsOfDrainedVoters = (observed: Observation, next: Member): StepKey[] =>
+  ownVoters(observed)
+    .filter((voter) => voter !== next && voter.isHealthy && !voter.pod?.labels[LABELS.serving])
+    .map(({ name }) => namedStepKey("LabelPod", name));
+
 /**
  * Stops a member gracefully, if the quorum allows: it moves the leadership, drains the clients, and then takes the
  * step.
@@ -55,7 +68,9 @@ export function stopGracefully(observed: Observation, wanted: GracefulDisruption
   const { step } = decision;
   const { member } = wanted;
   if (!step) return decision;
-  const next = (nextStep?: Step): Decision => ({ progress, step: nextStep, locks: locksUntilStopped(wanted) });
+  const locks = locksUntilStopped(wanted);
+  const after = member.isHealthy ? labelsOfDrainedVoters(observed, member) : [];
+  const next = (nextStep?: Step): Decision => ({ progress, step: nextStep, locks, after });
   const to = member.isHealthy && chooseNextLeader(observed, member);
   if (to && member.isLeader) return next(handOver(member, to));
   // While the step keeps being refused, the member is not drained and no joiner's Pod is deleted.

@@ -168,6 +168,24 @@ describe("while etcd is out of space and a rollout cannot restart a member", () 
   ]);
 });
 
+describe("between two defragmentations", () => {
+  const wasteful = g.all(...NAMES.slice(0, 2).map((name) => g.answers(name, { dbSize: 900 * MIB, dbSizeInUse: MIB })));
+  const between = g.all(g.voters(3), wasteful, g.drained("demo-2"));
+  const doneAgo = (ms: number) => g.remembering({ defragmentedAt: { "demo-2": g.NOW - ms } });
+  rows([
+    [
+      "the first member gets its clients back before the second is drained",
+      [between],
+      ["LabelPod demo-2 {serving:true}"],
+    ],
+  ]);
+  test("the cluster stays ready, unless that takes long", () =>
+    expect([500, 15_000].map((ms) => g.statusGiven(between, doneAgo(ms)).reason)).toEqual([
+      "ClusterReady",
+      "PodNotReady",
+    ]));
+});
+
 describe("while a long defragmentation blocks a member", () => {
   const progress = {
     topic: "Maintenance",

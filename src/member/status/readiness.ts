@@ -51,8 +51,12 @@ const unknownMember: Objection = ({ observed }) => {
   return message ? { reason: "UnknownMember", message } : undefined;
 };
 
-const isDefragmenting = ({ underWay }: Evidence, { name }: Member): boolean =>
-  underWay.some(({ reason, member }) => reason === "Defragmenting" && member === name);
+/** How long a member may take to get its clients back after a defragmentation. */
+const UNDRAIN_MS = 10_000;
+
+const isDefragmenting = ({ underWay, observed: { memory, now } }: Evidence, { name }: Member): boolean =>
+  underWay.some(({ reason, member }) => reason === "Defragmenting" && member === name) ||
+  now - (memory.defragmentedAt[name] ?? -Infinity) < UNDRAIN_MS;
 
 /** Ready guarantees that every voter is behind the client Service. */
 const notServing: Objection = (evidence) => {
