@@ -8,7 +8,7 @@
 import { stepLocks, type Lock } from "./locks.js";
 import type { InFlight, Refusal } from "./memory.js";
 import { byPriority, type Proposal, type Started } from "./proposal.js";
-import { stepKey, type Step } from "./step.js";
+import { stepKey, type Step, type StepKey } from "./step.js";
 
 /** What became of the steps that were started earlier. */
 export interface Attempts {
@@ -58,19 +58,24 @@ function giveTurns(proposals: Proposal[], stalled: Set<Proposal>): Proposal[] {
 export function schedule(proposals: Proposal[], attempts: Attempts): Started[] {
   const { now, inFlight, refusal } = attempts;
   const stalled = findStalled(proposals, attempts);
+  const turns = giveTurns(proposals, stalled);
   const unfinished = stepsIn([...proposals, ...inFlight]).map(stepKey);
-  const advancing = stepsIn(proposals.filter((proposal) => !stalled.has(proposal))).map(stepKey);
   const running = stepsIn(inFlight);
 
+  const proposalsFor = (key: StepKey): Proposal[] => proposals.filter(({ step }) => step && stepKey(step) === key);
+  const isInUse = (locks: Lock[]): boolean => running.flatMap(stepLocks).some((lock) => locks.includes(lock));
+  // Waiting for a step that a mere wait keeps from its turn could last for ever.
+  const isComing = (proposal: Proposal): boolean =>
+    !stalled.has(proposal) && (turns.includes(proposal) || isInUse(allLocks(proposal)));
   const isNext = ({ requires = [], after = [] }: Proposal, step: Step): boolean =>
     !requires.some((key) => unfinished.includes(key)) &&
-    !after.some((key) => key !== stepKey(step) && advancing.includes(key));
+    !after.some((key) => key !== stepKey(step) && proposalsFor(key).some(isComing));
   const isFree = (proposal: Proposal, step: Step): boolean =>
-    !running.flatMap(stepLocks).some((lock) => allLocks(proposal).includes(lock)) &&
+    !isInUse(allLocks(proposal)) &&
     running.filter((other) => objectKind(other) === objectKind(step)).length < MAX_WRITES_PER_KIND;
 
   const started: Started[] = [];
-  for (const proposal of giveTurns(proposals, stalled)) {
+  for (const proposal of turns) {
     const { step, progress } = proposal;
     if (!step || now < (refusal(step)?.retryAt ?? now) || !isNext(proposal, step) || !isFree(proposal, step)) continue;
     running.push(step);

@@ -101,12 +101,23 @@ describe("a step that requires another", () => {
 });
 
 describe("a step that goes after another", () => {
+  const deletion = { ...a, change: { ...a.change, action: "Delete" } };
   const all = [at("Join", x, { after: [stepKey(b), stepKey(a)] }), at("Upkeep", a)];
   cases([
     ["waits for it", all, [a]],
     ["also while that is in flight", all, [], { running: [[a, 1000]] }],
     ["but not once that is slow", all, [x], { running: [[a, 1001]] }],
     ["or refused", all, [x], { refused: [[a, {}]] }],
+    [
+      "also while another step writes to its object",
+      [at("Repair", deletion), at("Join", x, { after: [stepKey(a)] }), at("Upkeep", a)],
+      [deletion],
+    ],
+    [
+      "but not if it keeps that from its turn",
+      [at("Join", x, { after: [stepKey(a)], locks: ["Service/a"] }), at("Upkeep", a)],
+      [x],
+    ],
     ["and never for itself", [at("Join", x, { after: [stepKey(x)] })], [x]],
   ]);
 });
