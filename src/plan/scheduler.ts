@@ -31,6 +31,17 @@ const allLocks = ({ step, locks = [] }: Proposal): Lock[] => [...locks, ...(step
 const objectKind = (step: Step): string | undefined => stepLocks(step)[0]?.split("/")[0];
 const stepsIn = (work: { step?: Step }[]): Step[] => work.flatMap(({ step }) => step ?? []);
 
+const withKey = (proposals: Proposal[], key: StepKey): Proposal[] =>
+  proposals.filter(({ step }) => step && stepKey(step) === key);
+
+/** Whether one step is the other, or is ordered after it. Steps that are ordered in a circle wait for none of the others. */
+function goesAfter(proposals: Proposal[], later: StepKey, earlier: StepKey): boolean {
+  const reached = new Set([later]);
+  for (const key of reached)
+    withKey(proposals, key).forEach(({ after }) => after?.forEach((next) => reached.add(next)));
+  return reached.has(earlier);
+}
+
 /** The proposals whose steps keep failing, are slow, or wait for a step that is. */
 function findStalled(proposals: Proposal[], { now, inFlight, refusal }: Attempts): Set<Proposal> {
   const slow = stepsIn(inFlight.filter(({ startedAt }) => now - startedAt > SLOW_MS));
@@ -62,14 +73,13 @@ export function schedule(proposals: Proposal[], attempts: Attempts): Started[] {
   const unfinished = stepsIn([...proposals, ...inFlight]).map(stepKey);
   const running = stepsIn(inFlight);
 
-  const proposalsFor = (key: StepKey): Proposal[] => proposals.filter(({ step }) => step && stepKey(step) === key);
   const isInUse = (locks: Lock[]): boolean => running.flatMap(stepLocks).some((lock) => locks.includes(lock));
   // Waiting for a step that a mere wait keeps from its turn could last for ever.
   const isComing = (proposal: Proposal): boolean =>
     !stalled.has(proposal) && (turns.includes(proposal) || isInUse(allLocks(proposal)));
   const isNext = ({ requires = [], after = [] }: Proposal, step: Step): boolean =>
     !requires.some((key) => unfinished.includes(key)) &&
-    !after.some((key) => key !== stepKey(step) && proposalsFor(key).some(isComing));
+    !after.some((key) => withKey(proposals, key).some(isComing) && !goesAfter(proposals, key, stepKey(step)));
   const isFree = (proposal: Proposal, step: Step): boolean =>
     !isInUse(allLocks(proposal)) &&
     running.filter((other) => objectKind(other) === objectKind(step)).length < MAX_WRITES_PER_KIND;

@@ -118,6 +118,15 @@ describe("a step that goes after another", () => {
       [at("Join", x, { after: [stepKey(a)], locks: ["Service/a"] }), at("Upkeep", a)],
       [x],
     ],
+    [
+      "nor in a circle",
+      [
+        at("Join", x, { after: [stepKey(a)] }),
+        at("Upkeep", a, { after: [stepKey(b)] }),
+        at("Upkeep", b, { after: [stepKey(x)] }),
+      ],
+      [x, a, b],
+    ],
     ["and never for itself", [at("Join", x, { after: [stepKey(x)] })], [x]],
   ]);
 });
