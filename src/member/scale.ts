@@ -81,7 +81,8 @@ function removalReason(observed: Observation, member: Member): string {
   if (isToBeRemoved(observed, member)) return whyToBeRemoved(member);
   if (observed.replicas === 0 && !allows(observed, "stopping")) return describeMode(observed);
   if (isOutdated(observed, member)) return "it is on an old template revision, and there is a voter to spare";
-  return `there are ${ownVoters(observed).length} voters, and replicas is ${observed.replicas}`;
+  const limit = observed.replicas === observed.spec.replicas ? "replicas is" : "the limit for now is";
+  return `there are ${ownVoters(observed).length} voters, and ${limit} ${observed.replicas}`;
 }
 
 /** Removes a surplus voter, after `replicas` was lowered or a replacement has joined. */

@@ -11,7 +11,7 @@ import { sidecarFailure } from "../facts/diagnosis.js";
 import { isUnschedulable, livePod } from "../facts/facts.js";
 import { hasStaleURL, isFitToVote } from "../facts/fitness.js";
 import type { Member } from "../facts/member.js";
-import { isOurs } from "../facts/owner.js";
+import { isOurs, isSource } from "../facts/owner.js";
 import { isToBeRemoved, whyToBeRemoved } from "../facts/replacement.js";
 import { currentJoiner, nextMemberName, ownVoters } from "../facts/roles.js";
 import { guard } from "../guard.js";
@@ -35,11 +35,17 @@ export function joinEvents({ storedState }: Observation, reason: EventReason, me
   return [{ reason, message, series: storedState.failedJoin && "retries" }];
 }
 
+/** Another owner's member may be joining too. etcd has one learner slot, and exits if the list changes before its first start. */
 export function waitForSlot(observed: Observation, name: string): Decision | undefined {
-  const otherLearner = observed.members.find((member) => !isOurs(member) && !member.isVoter);
-  const message =
-    otherLearner && `${name} waits for etcd's one learner slot. ${describeUnknown(observed, otherLearner)}`;
-  return message ? { progress: joining(name, "WaitingForQuorum", message) } : undefined;
+  const wait = (message: string): Decision => ({ progress: joining(name, "WaitingForQuorum", message) });
+  const learner = observed.members.find((member) => !isOurs(member) && !member.isVoter);
+  if (learner) return wait(`${name} waits for etcd's one learner slot. ${describeUnknown(observed, learner)}`);
+  const unstarted = observed.members.find((member) => isSource(member) && !member.hasStarted)?.etcdMember;
+  if (!unstarted) return undefined;
+  const { id, peerURLs } = unstarted;
+  return wait(
+    `${name} waits until the source's new member at ${peerURLs.join(" ")} has started. If it never will, run: etcdctl member remove ${id}`,
+  );
 }
 
 /** The members look up a learner's name as soon as it is added, and DNS would cache a miss. */

@@ -205,3 +205,18 @@ describe("the cutover", () => {
     });
   });
 });
+
+describe("a member that the source has added itself", () => {
+  const unstarted: g.Change = (world) => {
+    g.etcdMember("old-12", { name: "" })(world);
+    delete world.probes["https://old-2:2379"];
+  };
+  rows([
+    ["lets ours join once it has started", [adopting("Joining"), g.planned("demo-0")], "AddLearner demo-0"],
+    [
+      "but not before, or it could never start",
+      [adopting("Joining"), g.planned("demo-0"), unstarted],
+      "wait: WaitingForQuorum",
+    ],
+  ]);
+});
