@@ -1,4 +1,5 @@
 /** Puts what Kubernetes and etcd refused into conditions. */
+import { LABELS, storedStateName } from "../api/names.js";
 import type { Reason } from "../api/reasons.js";
 import { versionWarnings } from "../api/version.js";
 import { conditionFalse, conditionTrue, type Verdict } from "../cluster/conditions.js";
@@ -51,19 +52,37 @@ export function preCheckVerdict(observed: Observation, plan: Plan): Verdict {
   return conditionFalse("PreCheckFailed", `${problems.slice(0, 5).join("; ")}.${outlook}`);
 }
 
+/** What a refusal prevents, where the step's name does not say so. */
+function consequence({ cluster }: Observation, { step }: Refused): string[] {
+  if (step.kind === "WriteStoredState")
+    return [
+      `Until the ConfigMap ${storedStateName(cluster.name)} can be written, no member is added, removed or restarted, and no request is answered.`,
+    ];
+  const isKeptOut = step.kind === "LabelPod" && step.member.isVoter && !step.member.pod?.labels[LABELS.serving];
+  return isKeptOut ? [`${step.member.name} gets no client traffic until its Pod can be labelled.`] : [];
+}
+
 /** How many refusals a condition quotes in full. */
 const QUOTED = 3;
+
+/** One policy refuses many objects in the same words, apart from their names. */
+const cause = (refusal: Refused): string =>
+  refusal.isUndone ? quote(refusal) : refusal.message.replaceAll(/"[^"]*"/g, "");
 
 export function applyVerdict(observed: Observation, plan: Plan): Verdict {
   const refused = refusedSteps(observed, plan).filter((each) => each.by !== "etcd" && !isBadSpec(each));
   if (refused.length === 0) return conditionTrue("ApplyResourcesSucceed", "Kubernetes accepted every object.");
-  const others = refused.slice(QUOTED).map(({ step }) => `"${stepKey(step)}"`);
-  const more = others.length > 0 ? ` These fail too: ${others.join(", ")}.` : "";
+  const causes = refused.map(cause);
+  const quoted = refused.filter((each, i) => causes.indexOf(cause(each)) === i).slice(0, QUOTED);
+  const others = refused.filter((each) => !quoted.includes(each)).map(({ step }) => `"${stepKey(step)}"`);
   const pace = refused.some(({ isUndone }) => isUndone) ? "at least once a minute" : "every few seconds";
-  return conditionFalse(
-    "ApplyResourcesFailed",
-    `${refused.slice(0, QUOTED).map(quote).join(" ")} It is tried again ${pace}.${more}`,
-  );
+  const sentences = [
+    ...refused.flatMap((each) => consequence(observed, each)),
+    ...quoted.map(quote),
+    `It is tried again ${pace}.`,
+    ...(others.length > 0 ? [`These fail too: ${others.join(", ")}.`] : []),
+  ];
+  return conditionFalse("ApplyResourcesFailed", sentences.join(" "));
 }
 
 const JOIN_REASONS: Partial<Record<Step["kind"], Reason>> = {
@@ -76,7 +95,9 @@ const JOIN_REASONS: Partial<Record<Step["kind"], Reason>> = {
 export function progressWithRefusals(observed: Observation, plan: Plan): Progress[] {
   const refused = refusedSteps(observed, plan);
   return plan.underWay.map((progress) => {
-    const obstacle = refused.find(({ step, by }) => (stepMemberName(step) ?? by) === (progress.member ?? "etcd"));
+    const obstacle =
+      refused.find(({ step, by }) => (stepMemberName(step) ?? by) === (progress.member ?? "etcd")) ??
+      refused.find(({ step }) => step.kind === "WriteStoredState");
     if (!obstacle) return progress;
     const ofJoin = progress.topic === "Join" ? JOIN_REASONS[obstacle.step.kind] : undefined;
     const reason = ofJoin ?? obstacle.step.refusedAs ?? progress.reason;

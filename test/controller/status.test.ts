@@ -199,3 +199,33 @@ test("the leader is the majority's, not one that only says so", () => {
 test("sizes are rounded up by at most an eighth", () => {
   expect([0, 20480, 20481, 1_000_000].map(roundSize)).toEqual([0, 20480, 22528, 1_048_576]);
 });
+
+const messageGiven = (type: string, ...changes: g.Change[]) =>
+  g.statusGiven(g.voters(3), ...changes).conditions.find((each) => each.type === type)?.message;
+
+test("a repair that waits for the stored state says so", () => {
+  const lost = g.all(g.withoutPod("demo-1"), g.withoutPVC("demo-1"));
+  const blocked = g.all(lost, g.storedState({ next: 2 }), g.refusing("WriteStoredState", { message: "denied" }));
+  expect(messageGiven("Ready", blocked)).toMatch(
+    /demo-1 is not healthy.*Until the ConfigMap demo-state can be written.*denied/,
+  );
+  expect(messageGiven("MemberLeave", blocked)).toMatch(/^Removing demo-1.*denied/);
+});
+
+test("a refused label says that the member gets no clients", () =>
+  expect(messageGiven("Ready", g.drained("demo-1"), g.refusing("LabelPod demo-1"))).toMatch(
+    /^demo-1 gets no client traffic/,
+  ));
+
+test("one policy that refuses many objects is quoted once", () => {
+  const outOfDate = ["a", "b"].map((name) => ({ action: "Apply", kind: "Service", name }));
+  const refusals = Object.fromEntries(
+    outOfDate.map(({ name }) => [
+      `Apply Service ${name}`,
+      { by: "Kubernetes", message: `services "${name}" is forbidden` },
+    ]),
+  );
+  expect(messageGiven("ApplyResources", g.seeing({ outOfDate }), g.remembering({ refusals }))).toBe(
+    'Kubernetes refused "Apply Service a": services "a" is forbidden. It is tried again every few seconds. These fail too: "Apply Service b".',
+  );
+});

@@ -37,6 +37,10 @@ for (const version of ["3.5.15", "3.6.17"]) {
     await cluster.patch({ maintenance: { defragmentation: { enabled: true } } });
     await cluster.shows("Ready", "ClusterReady", /Defragmenting demo-0 failed.*free space.*tries again at \d{4}-/);
     expect(await cluster.says("MaintenanceFailed")).toEqual([expect.stringContaining("Defragmenting demo-0 failed")]);
+    // This version crashes on the first request after such a failure.
+    const isBack = ({ restartCount, ready }) => ready && restartCount > 0;
+    if (version === "3.5.15")
+      await until("etcd is back", () => isBack(cluster.pod("demo-0").status.containerStatuses[0]));
     expect(await cluster.read("c")).toBe("yes");
 
     await cluster.patch({ storage: { size: "300Mi" } });

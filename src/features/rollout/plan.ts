@@ -41,6 +41,12 @@ export function timeLeftToReturn({ cluster }: Observation, { clocks }: Member): 
   return Math.min(rollout.progressDeadlineSeconds * 1000 - clocks.stalledFor, untilReplaced);
 }
 
+/** How long Kubernetes may refuse a member's Pod before the rollout fails. A shorter refusal may be transient. */
+const REFUSED_MS = 10_000;
+
+export const timeLeftWhileRefused = (observed: Observation, member: Member): number =>
+  (podRefusal(observed, member)?.since ?? Infinity) + REFUSED_MS - observed.now;
+
 function restart(observed: Observation, member: Member, revision: Revision): Intent {
   const progress = rolling(
     `Restarting ${member.name} on revision ${revision.name}.${outageWarning(observed)}`,
@@ -84,8 +90,9 @@ export function planRecoveryRestart(observed: Observation): Intent | undefined {
 
 function waitFor(observed: Observation, member: Member): Intent {
   const isOnTrial = !member.isHealthy && observed.update !== observed.current && !isOutdated(observed, member);
+  const timeLeft = Math.min(timeLeftToReturn(observed, member), timeLeftWhileRefused(observed, member));
   const deadline = isOnTrial
-    ? ` If it is not by ${formatTime(observed.now + timeLeftToReturn(observed, member))}, the rollout is rolled back.`
+    ? ` If it is not by ${formatTime(observed.now + timeLeft)}, the rollout is rolled back.`
     : "";
   const other = member.isHealthy && sidecarProblem(member);
   return {

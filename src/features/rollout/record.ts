@@ -11,18 +11,15 @@ import type { Member } from "../../member/facts/member.js";
 import { leavesFirst } from "../../member/facts/replacement.js";
 import { currentJoiner, ownVoters } from "../../member/facts/roles.js";
 import { healthProblem, sidecarProblem } from "../../member/health.js";
-import { failJoin, activeJoiner, overdueJoinCause } from "../../member/join/deadline.js";
-import { revisionToAdd, missingVoterCount } from "../../member/scale.js";
+import { activeJoiner, failJoin, overdueJoinCause } from "../../member/join/deadline.js";
+import { missingVoterCount, revisionToAdd } from "../../member/scale.js";
 import { podRefusal } from "../../plan/back-off.js";
 import type { StateChange } from "../../plan/intent.js";
 import { onlyAddsResources } from "../../revision/resources.js";
 import { templateWithoutQuorum, type Revision } from "../../revision/revision.js";
 import { isCanary, isDowngrade, isOutdated, runsRevision } from "../../revision/running.js";
 import { failedGate, hasPassed, wasRestartedByPatch } from "./canary.js";
-import { timeLeftToReturn } from "./plan.js";
-
-/** How long Kubernetes may refuse a member's Pod before the rollout fails. A shorter refusal may be transient. */
-const REFUSED_MS = 10_000;
+import { timeLeftToReturn, timeLeftWhileRefused } from "./plan.js";
 
 function activeRollout({ storedState }: Observation): RolloutRecord | undefined {
   return storedState.rollout?.state === "Rolling" ? storedState.rollout : undefined;
@@ -122,8 +119,7 @@ function isOnTrial({ update, current }: Observation, member: Member): boolean {
 }
 
 function isRefusedOnTarget(observed: Observation, member: Member): boolean {
-  const since = podRefusal(observed, member)?.since ?? Infinity;
-  return member.revision === observed.update && observed.now - since >= REFUSED_MS;
+  return member.revision === observed.update && timeLeftWhileRefused(observed, member) <= 0;
 }
 
 function hasFailedOnTarget(observed: Observation, member: Member): boolean {

@@ -9,9 +9,9 @@ import { isCanary } from "../../revision/running.js";
 import { PENDING } from "./plan.js";
 import { isRolloutPending } from "./record.js";
 
-function rollbackMessage({ storedState: { rollout }, desired }: Observation): string | undefined {
+function rollbackMessage({ storedState: { rollout }, desired, cluster }: Observation): string | undefined {
   if (rollout?.state !== "Error" || (desired && desired.name !== rollout.revision)) return undefined;
-  const next = "It is not tried again until the spec changes or the retry annotation gets a new value.";
+  const next = `It is not tried again until the spec changes, or you run: kubectl quorate retry ${cluster.name} -n ${cluster.namespace}`;
   return `The rollout to revision ${rollout.revision} (etcd ${rollout.to}) is rolled back: ${rollout.failure}. ${next}`;
 }
 

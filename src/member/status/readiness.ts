@@ -128,9 +128,9 @@ export function readinessVerdict(evidence: Evidence): Verdict {
   for (const objection of OBJECTIONS) {
     const found = objection(evidence);
     if (!found) continue;
-    // If a member has no Pod, the cause is in Kubernetes' refusal to create it.
-    const refusal =
-      ["Starting", "Unavailable", "MemberUnhealthy"].includes(found.reason) && unless(evidence.application);
+    // A member may be down, or stay down, because Kubernetes refuses a write.
+    const isAboutMembers = objection === unavailable || objection === unhealthyVoter;
+    const refusal = isAboutMembers && unless(evidence.application);
     const parts = [...pvcDeletionWarning(evidence.observed), found.message, ...(refusal ? [refusal.message] : [])];
     return conditionFalse(found.reason, parts.join(" "));
   }
