@@ -30,8 +30,11 @@ scenario("no name in a manifest reaches into another namespace", async (s) => {
   await pvcFor(theirs, "snapshots");
   await theirs.ready();
   await theirs.use((client) => client.put("whose").value("theirs").exec());
-  const backup = await backUp(theirs, "their-backup", { destination });
-  expect(backup.phase).toBe("Succeeded");
+  expect(await backUp(theirs, "their-backup", { destination })).toMatchObject({ phase: "Succeeded" });
+  const backup = await until("its Jobs have been deleted", async () => {
+    const { status } = await theirs.get("EtcdBackup", "their-backup");
+    return !status.step && status;
+  });
   const [objects, { runs }] = [await objectsIn(there), theirs];
 
   // A name with a namespace in it is refused.
