@@ -58,10 +58,11 @@ function stateSteps({ storedState }: Observation, due: StateChange | undefined):
   return [{ kind: "WriteStoredState", storedState: { ...storedState, ...change }, ...rest }];
 }
 
-function ownedObjectSteps({ desired, revisions, outOfDate }: Observation): Step[] {
+function ownedObjectProposals({ desired, revisions, outOfDate }: Observation): Proposal[] {
   const revision: Step[] =
     desired && !(desired.name in revisions) ? [{ kind: "StoreRevision", revision: desired }] : [];
-  return [...revision, ...outOfDate.map((change): Step => ({ kind: "ApplyChange", change }))];
+  const changes = outOfDate.map((change): Step => ({ kind: "ApplyChange", change }));
+  return [...propose("Record", revision), ...propose("Upkeep", changes)];
 }
 
 /** What is done in place of all other work: the deletion of the cluster, or nothing while it is paused or unusable. */
@@ -80,12 +81,12 @@ function usualWork(observed: Observation, features: FeatureCalls): Proposal[] {
   return withInPlaceRestarts(observed, [
     ...releaseFormerMembers(observed, intents),
     ...(stop ? [{ priority: "Pod", ...stop } as const] : runMachine(observed, intents)),
-    ...propose("Upkeep", ownedObjectSteps(observed)),
+    ...ownedObjectProposals(observed),
     ...features.all((feature) => feature.proposals?.(observed)),
   ]);
 }
 
-/** The finalizers and the stored state are written before the work that depends on them. */
+/** Writing a record can change what else is due, so the records go first, beginning with the finalizers and the stored state. */
 function collectProposals(observed: Observation, features: FeatureCalls): Proposal[] {
   const blocking = blockingDecision(observed, features);
   const records = [
@@ -94,10 +95,11 @@ function collectProposals(observed: Observation, features: FeatureCalls): Propos
     ...stateSteps(observed, (blocking ? dueStateChangeWhileBlocked : dueStateChange)(observed, features)),
   ];
   const work = blocking ? [{ priority: "Pod", ...blocking } as const] : usualWork(observed, features);
-  const afterRecords = (proposal: Proposal): Proposal => ({
-    ...proposal,
-    after: [...records.map(stepKey), ...(proposal.after ?? [])],
-  });
+  const otherRecords = work.flatMap(({ priority, step }) => (priority === "Record" && step) || []);
+  const afterRecords = (proposal: Proposal): Proposal => {
+    const earlier = proposal.priority === "Record" ? records : [...records, ...otherRecords];
+    return { ...proposal, after: [...earlier.map(stepKey), ...(proposal.after ?? [])] };
+  };
   return [...proposeInOrder("Record", records), ...work.map(afterRecords)];
 }
 

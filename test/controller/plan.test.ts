@@ -133,6 +133,17 @@ describe("the steps of one reconcile", () => {
     expect([started(refused), started(refused, g.withoutPVC("demo-1"))]).toEqual([["StartPod demo-1"], []]);
   });
 
+  test("no member restarts because the keyring is missing", () =>
+    expect(started(g.seeing({ certificates: { trusted: [], oldest: [], signers: [] } }), trustsBoth("demo-2"))).toEqual(
+      [],
+    ));
+  test("a new template is stored before a rollout goes on, unless that is refused", () => {
+    const superseded = g.all(g.rolling({ options: { a: 1 } }), g.spec({ options: { a: 2 } }));
+    const [key = "", ...others] = started(superseded);
+    expect([key.split(" ")[0], others]).toEqual(["StoreRevision", []]);
+    expect(started(superseded, g.refusing(key))).toEqual(["LabelPod demo-2"]);
+  });
+
   const joining = (change: object) => g.all(g.wants(4), g.planned("demo-3"), g.seeing({ outOfDate: [change] }));
   const failing = g.refusing("Apply Service demo-3");
   test("a learner is added only after its Service has been created", () => {

@@ -41,10 +41,15 @@ scenario("under a webhook that rewrites the image, a cluster is created and its 
   await installWebhook(s, POD_UPDATES, pinImage);
   const rollout = { canary: { promotion: { auto: false } } };
   const cluster = await s.cluster({ replicas: 1, rollout });
-  expect(restartCounts(cluster)).toEqual([1]);
   await cluster.patch({ version: "3.7.5" });
   await cluster.has("Progressing", "AwaitingPromotion");
-  expect([restartCounts(cluster), await cluster.said("RolloutRolledBack")]).toEqual([[1, 1], []]);
+  // The webhook acts only once the kubelet has reported the image's ID, which may be after a Pod's first patches.
+  await cluster.patch({ podTemplate: { metadata: { labels: { team: "a" } } } });
+  await until("both members have restarted", () => restartCounts(cluster).every((count) => count > 0));
+  await cluster.reaches("has both back", ({ members }) => members.every(({ lag }) => lag === 0));
+  await cluster.request("promote", "demo-1");
+  await cluster.says("CanaryPromoted");
+  expect(await cluster.said("RolloutRolledBack")).toEqual([]);
 });
 
 scenario("a crashed Pod is recreated while a webhook hangs on every update of a Pod", async (s) => {

@@ -93,5 +93,8 @@ function stopUntrusted(observed: Observation, certificates: Certificates): Inten
 
 export function planTrust(observed: Observation): (Intent | undefined)[] {
   const { certificates } = observed;
-  return certificates ? [...stopUntrusted(observed, certificates), restartForCA(observed, certificates)] : [];
+  // While the keyring is missing, it is not known which CAs the members should trust.
+  return certificates?.trusted.length
+    ? [...stopUntrusted(observed, certificates), restartForCA(observed, certificates)]
+    : [];
 }

@@ -10,7 +10,6 @@ const RESTART_MS = 60_000;
 function isStartingUp({ now }: Observation, voter: Member, isOnTrial: boolean): boolean {
   const pod = livePod(voter);
   if (!pod) return true;
-  if (now - (pod.restartedInPlaceAt ?? -Infinity) < RESTART_MS) return true;
   const isNew = pod.container.restarts === 0 && (isOnTrial || now - pod.createdAt < RESTART_MS);
   return isNew && !(pod.ready && voter.probe?.kind === "Refusal");
 }
@@ -18,11 +17,11 @@ function isStartingUp({ now }: Observation, voter: Member, isOnTrial: boolean): 
 /** Whether a voter is down because quorate restarts it, and nothing has gone wrong with that. */
 export function isRestarting(observed: Observation, underWay: Progress[], voter: Member): boolean {
   if (voter.clocks.cause ?? voter.loss ?? podRefusal(observed, voter)) return false;
+  if (observed.now - (livePod(voter)?.restartedInPlaceAt ?? -Infinity) < RESTART_MS) return true;
   const isOnTrial = observed.update !== observed.current && voter.revision === observed.update;
   // A rollout also waits for members that it has not restarted.
   if (!isStartingUp(observed, voter, isOnTrial)) return false;
-  const isReported = underWay.some(({ topic, member }) => topic === "Rollout" && member === voter.name);
   // With one or two voters, a restart loses the quorum, and then the plan reports no progress.
-  if (!observed.hasQuorum) return isOnTrial || observed.memory.refreshed?.member === voter.name || isReported;
-  return isReported;
+  if (!observed.hasQuorum) return isOnTrial || observed.memory.refreshed?.member === voter.name;
+  return underWay.some(({ topic, member }) => topic === "Rollout" && member === voter.name);
 }
