@@ -27,6 +27,15 @@ const isPinnedByRecovery = ({ recovery }: StoredState, current: Revision, desire
   (recovery.wanted === desired.name ||
     minorVersion(current.template.version) !== minorVersion(desired.template.version));
 
+/** An old copy of the stored state can name a template revision that is gone. The spec's has not been tried yet. */
+const recallCurrentRevision: StateRule = ({ storedState, current, members, revisions }) => {
+  if (current || !storedState.clusterID) return undefined;
+  const pvcs = members.flatMap(({ isVoter, pvc }) => (isVoter && pvc) || []);
+  const recorded = [...pvcs.map((pvc) => pvc.currentRevision), ...pvcs.map((pvc) => pvc.revision)];
+  const good = recorded.find((name) => name !== undefined && name in revisions);
+  return good ? { change: { good } } : undefined;
+};
+
 /** Until the cluster is bootstrapped there is nothing to roll out, or back to. */
 const followSpec: StateRule = ({ storedState, desired, current, revisions, cluster }) => {
   if ((storedState.clusterID && current) || !desired || !(desired.name in revisions)) return undefined;
@@ -67,4 +76,11 @@ function recordOwner(observed: Observation): StateChange | undefined {
 
 /** These apply even to a copy of another namespace's cluster. */
 export const FIRST_RULES: StateRule[] = [saveRebuilt, recordUsedNames];
-export const CLUSTER_RULES: StateRule[] = [recordBootstrap, followSpec, correctNamespace, recordOwner, recordReplicas];
+export const CLUSTER_RULES: StateRule[] = [
+  recordBootstrap,
+  recallCurrentRevision,
+  followSpec,
+  correctNamespace,
+  recordOwner,
+  recordReplicas,
+];

@@ -54,3 +54,9 @@ test("a lost stored state is rebuilt with the current revision, and not with the
   );
   expect(cluster.current?.template.options).toEqual({});
 });
+
+test("a stored state that names a template revision that is gone takes the members', and not the spec's untried one", () => {
+  const untried = g.all(g.spec({ version: "3.6.99" }), (world) => world.store(), g.storedState({ good: "demo-gone" }));
+  const { storedState } = g.firstStep(g.given(g.voters(3), untried));
+  expect(storedState.good).toBe(g.given(g.voters(3)).current?.name);
+});
