@@ -132,9 +132,8 @@ export async function actOnBackup(context: BackupContext, step: BackupStep): Pro
     case "SetFinalizer":
       return setFinalizer(api, "EtcdBackup", object, { isPresent: step.isPresent });
     case "WriteStatus":
-      // All operators of a fleet handle the backups that have no cluster. The precondition keeps one from overwriting
-      // another's status.
-      return api.setStatus(place, metadata.uid, step.status, objects ? undefined : metadata.resourceVersion);
+      // The precondition keeps a write that commits late, or another operator's, from undoing a newer status.
+      return api.setStatus(place, metadata.uid, step.status, metadata.resourceVersion);
     case "StartJob":
       return startJob(context, object, step);
     case "DeleteJob":
