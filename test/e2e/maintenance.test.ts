@@ -24,11 +24,12 @@ scenario("members are defragmented when it pays, and NOSPACE heals", async (s) =
   await cluster.reaches("is small", ({ members }) => members.every(({ dbSizeBytes }) => dbSizeBytes < 3 * MIB));
   const told = async () =>
     (await cluster.events()).filter(({ reason }) => ["Defragmented", "LeaderMoved"].includes(reason));
-  await until("all is told", async () => (await told()).length === 4);
-  expect((await told()).slice(2).map(({ message }) => message)).toEqual([
-    expect.stringContaining(`Moved the leadership from ${leader}`),
-    expect.stringContaining(`Defragmented ${leader}`),
-  ]);
+  await cluster.says("Defragmented", 3);
+  // The members show their free space at different moments, so the leader can be the first that is worth it.
+  const messages = (await told()).map(({ message }) => message);
+  const position = (words: string) => messages.findIndex((message) => message.startsWith(words));
+  expect(position(`Moved the leadership from ${leader}`)).toBeGreaterThanOrEqual(0);
+  expect(position(`Defragmented ${leader}`)).toBeGreaterThan(position(`Moved the leadership from ${leader}`));
   expect(cluster.history.slice(since).filter(({ status }) => conditionIn(status, "Ready").status !== "True")).toEqual(
     [],
   );

@@ -89,8 +89,9 @@ export function* followAdvice(world: World): Generator<string> {
   }
   yield* cureAlone(world);
   yield* dropUnusableRecord(world);
+  // An option that is rolled back would take the larger size with it.
   if (status?.reason === "QuotaExceeded")
-    yield `${respec(world, { storage: { ...world.spec.storage, size: "9Gi" } })}, as status advises`;
+    yield `${respec(world, { options: {}, storage: { ...world.spec.storage, size: "9Gi" } })}, as status advises`;
   const altered = pvcs.find(({ name, retired }) => !retired && world.volumes.get(name)?.data?.isAltered)?.name;
   if (altered && status?.dataDiffers) yield `${request(world, "replace", altered)}, as status advises`;
   yield* correctAnnotations(world);
