@@ -50,12 +50,25 @@ function voterToWaitFor(observed: Observation, patch: PodPatch): Member | undefi
   );
 }
 
+/**
+ * Members that look down may be forming a quorum at this very moment. So they restart without one only for a patch
+ * that cannot wait: one that keeps clients away, or puts back the labels by which their peers reach them.
+ */
+function mustAwaitQuorum(observed: Observation, patch: PodPatch): boolean {
+  const { member } = patch;
+  if (observed.hasQuorum || !member.isVoter || ownVoters(observed).length < 2) return false;
+  const selected = [LABELS.managedBy, LABELS.cluster, LABELS.member];
+  const restoresSelector = patch.kind === "LabelPod" && selected.some((label) => label in patch.metadata.labels);
+  return member.pod?.container.runningSince !== undefined && !removesClients(patch) && !restoresSelector;
+}
+
 function decideRestart(observed: Observation, patch: PodPatch, cause: string): Decision {
   const { member } = patch;
   const outage = member.isHealthy ? outageWarning(observed) : "";
   const message = `Restarting ${member.name} to update its Pod's metadata: ${cause}.${outage}`;
   const wait = (until: string): Decision => ({ progress: restarting(member, `${message} This waits until ${until}.`) });
   if (isLoading(member) && !removesClients(patch)) return wait("it has loaded its data");
+  if (mustAwaitQuorum(observed, patch)) return wait("there is a quorum");
   const other = voterToWaitFor(observed, patch);
   if (other) return wait(`${other.name} has restarted or is ready`);
   const acceptsOutage = !ownVoters(observed).some(hasClients);

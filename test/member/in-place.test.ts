@@ -47,6 +47,11 @@ describe("a patch that would restart etcd", () => {
       ["RestartInPlace demo-2"],
     ],
     [
+      "waits while the members may be forming a quorum",
+      [three, g.noQuorum, ...["demo-0", "demo-1", "demo-2"].map((name) => g.pod(name, { ready: false })), rewritesAll],
+      "wait: RollingOut",
+    ],
+    [
       "does not interrupt loading",
       [three, g.down("demo-2"), g.pod("demo-2", { container: { runningSince: 1, started: false } }), rewritesAll],
       "wait: RollingOut",

@@ -52,9 +52,10 @@ function* cureAlone(world: World): Generator<string> {
 
 function* dropUnusableRecord(world: World): Generator<string> {
   const { storedState, pvcs, status, objects } = world;
-  const hasOtherData = pvcs.some(
-    ({ name, retired }) => world.volumes.get(name)?.data?.clusterID === OTHER_CLUSTER && !retired,
-  );
+  const hasOtherData = pvcs.some(({ name, retired }) => {
+    const data = retired ? undefined : world.volumes.get(name)?.data;
+    return data && (data.clusterID === OTHER_CLUSTER || (data.madeFor !== name && status?.reason === "NotServing"));
+  });
   if (status?.reason !== "ClusterIDMismatch" && (storedState?.clusterID || !hasOtherData)) return;
   const bootstrapMember = storedState?.clusterID ? undefined : pvcs.findLast(({ retired }) => !retired);
   if (bootstrapMember) objects.delete(PVCS, bootstrapMember.name);
