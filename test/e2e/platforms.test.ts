@@ -3,7 +3,8 @@ import { expect } from "@jest/globals";
 import { PAUSE_IMAGE } from "../../tools/lab/images/catalog.js";
 import { scenario } from "./support/scenario.js";
 import { wipe } from "./support/volumes.js";
-import { installPodWebhook, patched } from "./support/webhook.js";
+import { patched } from "./support/admission.js";
+import { installPodWebhook } from "./support/webhook.js";
 
 const UID = 1_000_680_000;
 

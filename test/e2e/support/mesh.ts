@@ -5,7 +5,8 @@ import { PAUSE_IMAGE } from "../../../tools/lab/images/catalog.js";
 import { api } from "./kube.js";
 import { CONFINED } from "./obstacles.js";
 import type { Scenario } from "./scenario.js";
-import { installPodWebhook, patched } from "./webhook.js";
+import { patched } from "./admission.js";
+import { installPodWebhook } from "./webhook.js";
 
 const [INIT, PROXY] = ["mesh-init", "mesh-proxy"];
 
