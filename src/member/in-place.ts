@@ -16,9 +16,7 @@ import { ownVoters } from "./facts/roles.js";
 import { removesClients } from "./labels.js";
 import { stopGracefully } from "./leave.js";
 import { outageWarning } from "./restarts.js";
-
-/** For this long, status reports a member that is not back yet as restarting. */
-const RETURN_MS = 60_000;
+import { wasJustRestartedInPlace } from "./status/restarts.js";
 
 const hasClients = ({ pod }: Member): boolean => pod?.labels[LABELS.serving] !== undefined;
 
@@ -90,9 +88,8 @@ function asRestart(observed: Observation, { step, priority }: Proposal): Proposa
   return [{ ...decideRestart(observed, step, finding.message), priority: restartPriority(priority, step.member) }];
 }
 
-function awaitReturn({ now }: Observation, member: Member): Proposal[] {
-  const pod = livePod(member);
-  const isAway = member.isVoter && !isSettled(member) && now - (pod?.restartedInPlaceAt ?? -Infinity) < RETURN_MS;
+function awaitReturn(observed: Observation, member: Member): Proposal[] {
+  const isAway = member.isVoter && !isSettled(member) && wasJustRestartedInPlace(observed, member);
   const message = `Waiting for ${member.name} to restart, because a mutating webhook rewrote an image in its Pod.`;
   return isAway ? [{ priority: "Upkeep", progress: restarting(member, message) }] : [];
 }

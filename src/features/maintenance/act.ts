@@ -1,11 +1,12 @@
 /** Calls to etcd that do not change the membership. Each is safe to repeat. */
 import { isDeepStrictEqual } from "node:util";
-import { requireClient, leaderClient, type Context } from "../../cluster/context.js";
+import { leaderClient, requireClient, type Context } from "../../cluster/context.js";
+import { isEtcdError } from "../../etcd/errors.js";
+import { comparableHashes } from "../../etcd/hashes.js";
+import { errorMessage } from "../../kube/errors.js";
 import type { Actors } from "../../plan/feature.js";
 import type { Memory } from "../../plan/memory.js";
 import type { StepOf } from "../../plan/step.js";
-import { isEtcdError } from "../../etcd/errors.js";
-import { comparableHashes } from "../../etcd/hashes.js";
 import { hashComparisons } from "./observe.js";
 
 async function compact(context: Context, { revision }: StepOf<"Compact">): Promise<Partial<Memory>> {
@@ -41,7 +42,7 @@ async function checkHashes(context: Context, step: StepOf<"CheckHashes">): Promi
   comparisons.isRunning = true;
   let message = "two comparisons in a row gave different results";
   const groups = await confirmedGroups(context, step).catch((error: unknown) => {
-    message = error instanceof Error ? error.message : String(error);
+    message = errorMessage(error);
     return undefined;
   });
   const failures = groups ? undefined : { count: (comparisons.failures?.count ?? 0) + 1, message };

@@ -7,6 +7,9 @@ import type { Member } from "../facts/member.js";
 /** How long a new Pod may be down before that no longer counts as part of a restart. */
 const RESTART_MS = 60_000;
 
+export const wasJustRestartedInPlace = ({ now }: Observation, member: Member): boolean =>
+  now - (livePod(member)?.restartedInPlaceAt ?? -Infinity) < RESTART_MS;
+
 function isStartingUp({ now }: Observation, voter: Member, isOnTrial: boolean): boolean {
   const pod = livePod(voter);
   if (!pod) return true;
@@ -17,7 +20,7 @@ function isStartingUp({ now }: Observation, voter: Member, isOnTrial: boolean): 
 /** Whether a voter is down because quorate restarts it, and nothing has gone wrong with that. */
 export function isRestarting(observed: Observation, underWay: Progress[], voter: Member): boolean {
   if (voter.clocks.cause ?? voter.loss ?? podRefusal(observed, voter)) return false;
-  if (observed.now - (livePod(voter)?.restartedInPlaceAt ?? -Infinity) < RESTART_MS) return true;
+  if (wasJustRestartedInPlace(observed, voter)) return true;
   const isOnTrial = observed.update !== observed.current && voter.revision === observed.update;
   // A rollout also waits for members that it has not restarted.
   if (!isStartingUp(observed, voter, isOnTrial)) return false;
