@@ -1,5 +1,6 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   CoreV1Api,
   KubeConfig,
@@ -13,6 +14,7 @@ import { run } from "../shell.js";
 
 const PROVISIONER = "quorate.test/folder";
 const FIXED = { storage: "2Gi" };
+export const SLOW_VOLUME_MS = 20_000;
 
 function volumeFor({ metadata, spec }: V1PersistentVolumeClaim, node: string, path: string): V1PersistentVolume {
   const onNode = { key: "kubernetes.io/hostname", operator: "In", values: [node] };
@@ -45,13 +47,14 @@ async function limit(pvc: V1PersistentVolumeClaim, path: string, options: string
 /**
  * Offers the classes `local` (the default), `fast` and `bounded`, and grows their volumes. A volume is a folder named
  * for its claim's UID, with a `lost+found` in it. Only one of `bounded` really ends at its size. A volume of the class
- * `fixed` has 2Gi, whatever its claim asks for then or later.
+ * `fixed` has 2Gi, whatever its claim asks for then or later. A volume of the class `slow` comes 20 s after its first
+ * consumer is scheduled, as a cloud's disk does; those of several PVCs are provisioned concurrently.
  */
 export async function startProvisioner(root: string): Promise<void> {
   const config = new KubeConfig();
   config.loadFromDefault();
   const core = config.makeApiClient(CoreV1Api);
-  for (const name of ["local", "fast", "bounded", "fixed"]) {
+  for (const name of ["local", "fast", "bounded", "fixed", "slow"]) {
     const annotations = { "storageclass.kubernetes.io/is-default-class": String(name === "local") };
     const traits = { provisioner: PROVISIONER, volumeBindingMode: "WaitForFirstConsumer", allowVolumeExpansion: true };
     await config
@@ -64,6 +67,7 @@ export async function startProvisioner(root: string): Promise<void> {
     if (!node || annotations["volume.kubernetes.io/storage-provisioner"] !== PROVISIONER) return;
     const isNew = await mkdir(join(root, uid), { recursive: true });
     if (!isNew) return;
+    if (pvc.spec?.storageClassName === "slow") await sleep(SLOW_VOLUME_MS);
     await limit(pvc, join(root, uid), "mode=755");
     await mkdir(join(root, uid, "lost+found"), { mode: 0o700 });
     await core.createPersistentVolume({ body: volumeFor(pvc, node, join(root, uid)) });
