@@ -41,7 +41,7 @@ export default {
     project("chaos", "test/e2e/chaos/*"),
     project("bench", "tools/bench/*"),
     // This needs an API server without nodes.
-    project("fleet", "tools/bench/no-nodes/*"),
+    project("no-nodes", "tools/bench/no-nodes/*"),
     project("soak", "test/e2e/soak/*"),
     // This starts a lab of its own.
     project("lab", "tools/lab/*"),

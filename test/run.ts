@@ -2,24 +2,21 @@
 import { parseArgs } from "node:util";
 import { printFigures } from "./figures.js";
 import { jest as runJest, summarise, type Wrap } from "./jest.js";
+import { runBenchmarks } from "../tools/bench/run.js";
 import { kubernetesWithOperator, requireKubernetes } from "../tools/lab/choice.js";
 import { installPorcupine } from "../tools/lab/install/clients.js";
-import { installAzurite, installFakeGCS } from "../tools/lab/install/stores.js";
-import { startLab } from "../tools/lab/lab.js";
-import { applyManifests } from "../tools/lab/operator.js";
-import { run } from "../tools/lab/shell.js";
 import { ChoiceError, Tier } from "./tiers.js";
 
 const { values: options } = parseArgs({
   options: {
     "use-kubeconfig": { type: "boolean" },
-    /** Everything, in place of the choice of test/quick.ts. */
+    /** Everything, in place of the choice of test/quick.ts or the default parts of the benchmark. */
     full: { type: "boolean", default: false },
     /** On the lab that `npm run lab -- up` holds. */
     lab: { type: "boolean", default: false },
     /** Against the image, manifests and package of the released commit. */
     released: { type: "boolean" },
-    /** Only the scenarios whose title matches. */
+    /** Only the scenarios whose title matches, or these parts of the benchmark. */
     only: { type: "string" },
     /** How many scenarios run at once. */
     "side-by-side": { type: "string", default: "7" },
@@ -32,7 +29,7 @@ const { values: options } = parseArgs({
     seed: { type: "string", default: "1" },
     /** Only the benchmarks. */
     bench: { type: "boolean" },
-    rounds: { type: "string", default: "5" },
+    rounds: { type: "string", default: "3" },
   },
 });
 
@@ -53,30 +50,22 @@ async function onLab(work: (inside: Wrap) => Promise<unknown>): Promise<void> {
   }
 }
 
+function exitOnWrongChoice(error: unknown): never {
+  if (!(error instanceof ChoiceError)) throw error;
+  console.error(error.message);
+  process.exit(2);
+}
+
 async function tier(): Promise<void> {
   const { full: isFull, only, lab: usesRunningLab } = options;
   const build = options.released ? "released" : "today";
-  const chosen = await Tier.of({ isFull, only, usesRunningLab, build, width: WIDTH }).catch((error: unknown) => {
-    if (!(error instanceof ChoiceError)) throw error;
-    console.error(error.message);
-    process.exit(2);
-  });
+  const chosen = await Tier.of({ isFull, only, usesRunningLab, build, width: WIDTH }).catch(exitOnWrongChoice);
   await chosen.run();
 }
 
 async function benchmarks(): Promise<void> {
   process.env.QUORATE_BENCH_ROUNDS = options.rounds;
-  await run(["npm", "run", "build"]);
-  await installFakeGCS().then(installAzurite);
-  if (options.only !== "fleet") await onLab((inside) => jest(["bench"], ONE_BY_ONE, inside));
-  if (options.only && options.only !== "fleet") return;
-  const lab = await startLab({ builds: [], platform: "no-nodes" });
-  try {
-    await applyManifests(lab.inside(["kubectl"]));
-    await jest(["fleet"], ONE_BY_ONE, (command) => lab.inside(command));
-  } finally {
-    await lab.stop();
-  }
+  await runBenchmarks({ only: options.only, isFull: options.full }).catch(exitOnWrongChoice);
 }
 
 async function onOwnCluster(): Promise<void> {

@@ -40,7 +40,7 @@ const INSTALLS: [RegExp, () => Promise<unknown>][] = [
   [/Google and Azure/, () => installFakeGCS().then(installAzurite)],
 ];
 
-const anyOf = (beginnings: string[]): string =>
+export const anyOf = (beginnings: string[]): string =>
   `(${beginnings.map((text) => text.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})`;
 
 /** A choice that cannot be run. */

@@ -76,7 +76,7 @@ async function reactions(hung: number) {
 }
 
 test(
-  "fleet: what idle clusters cost",
+  "fleet (optional): what idle clusters cost",
   async () => {
     const rows = [COLUMNS];
     for (const size of SIZES) {
@@ -95,7 +95,7 @@ test(
 );
 
 test(
-  "fleet: the time until status shows what only etcd knows",
+  "fleet (optional): the time until status shows what only etcd knows",
   async () => {
     const shows = {
       alarm: ({ conditions }) => conditions.some(({ message }) => message.includes("NOSPACE")),
@@ -120,7 +120,7 @@ test(
 );
 
 test(
-  "fleet: what the clusters of other shards cost",
+  "fleet (optional): what the clusters of other shards cost",
   async () => {
     const start = performance.now();
     // It has the same Lease, and so stands by. It holds the same caches, and takes no cluster, like any other shard.
@@ -143,7 +143,7 @@ test(
 );
 
 test(
-  "fleet: the time to react while others hang",
+  "fleet (optional): the time to react while others hang",
   async () => {
     const [calm, troubled] = [[] as number[], [] as number[]];
     for (let round = 0; round < Math.min(ROUNDS, 2); round++) {
@@ -159,8 +159,9 @@ test(
 );
 
 test(
-  "fleet: memory over a long time",
+  "idle-hour (optional): the memory of the operator of a fleet over a long time",
   async () => {
+    await fleet.grow(SIZES.at(-1) ?? 0, 40);
     const rows = [COLUMNS];
     for (let n = 1; n <= 4; n++) rows.push(await idle(`quarter ${n} of ${IDLE_MINUTES} min`, IDLE_MINUTES * 15));
     printTable(rows);
