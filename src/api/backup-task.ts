@@ -32,6 +32,7 @@ const saving = {
   /** Set only for a backup that is scheduled or taken for the shipper. Such a backup prunes older ones. */
   keep: z.object({ count: z.int(), maxAgeMs: z.number().optional() }).optional(),
   forShipper: z.literal(true).optional(),
+  forReplay: z.literal(true).optional(),
   /**
    * The earlier snapshots that were taken for the shipper. An older description has no `forShipper`, and marks them as
    * scheduled.
@@ -60,6 +61,8 @@ export const Description = z.object({
   scheduled: z.boolean(),
   /** Whether the snapshot was taken for a continuous backup, as a base to replay changes onto. */
   forShipper: z.boolean().optional(),
+  /** Whether the snapshot was taken only to shorten a replay. Retention does not count it, and it goes with the window. */
+  forReplay: z.boolean().optional(),
   ...measures,
   lineage: Lineage.optional(),
   recipients: z.array(z.string()).optional(),
