@@ -81,6 +81,8 @@ export const ANNOTATIONS = {
    * On an EtcdBackup that quorate created outside the schedule: `upgrade/<generation>`, `changes` or `gap/<revision>`.
    */
   madeFor: `${GROUP}/made-for`,
+  /** On an EtcdBackup with `deletionPolicy: Delete`: the empty ConfigMap that it owns. */
+  dependent: `${GROUP}/dependent`,
   /** On a PVC: the namespace in its member's address. */
   namespace: `${GROUP}/namespace`,
   /** On a PVC: whether that address is `http` or `https`. The members differ in this while TLS is being enabled. */

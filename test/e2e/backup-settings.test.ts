@@ -91,3 +91,28 @@ scenario("a backup's description has the cluster's spec and lineage, and no secr
   expect(await cluster.kubectl(DRY_RUN, { ...manifest({}, "again"), spec })).toMatch("created");
   await until("its Job is deleted", async () => (await cluster.kubectl(["get", "jobs", "-o", "name"])).trim() === "");
 });
+
+scenario(
+  "a backup that is deleted with --cascade=orphan keeps its file, even if the operator misses that",
+  async (s) => {
+    const cluster = await s.cluster({ replicas: 1 });
+    const bucket = await bucketFor(cluster);
+    const spec = { destination: { s3: bucket.s3 }, deletionPolicy: "Delete" };
+    const [seen, missed] = [await backUp(cluster, "seen", spec), await backUp(cluster, "missed", spec)];
+    await backUp(cluster, "deleted", spec);
+    await cluster.kubectl(["delete", "etcdbackup", "seen", "--cascade=orphan"]);
+    // This is all that remains of an orphaning once Kubernetes has carried it out.
+    const dependent = "jsonpath={.metadata.annotations.etcd\\.quorate\\.dev/dependent}";
+    const configMap = await cluster.kubectl(["get", "etcdbackup", "missed", "-o", dependent]);
+    await cluster.kubectl([
+      "patch",
+      "configmap",
+      configMap,
+      "--type=merge",
+      "-p",
+      '{"metadata":{"ownerReferences":null}}',
+    ]);
+    await cluster.kubectl(["delete", "etcdbackup", "missed", "deleted"]);
+    expect((await bucket.keys()).filter((key) => !key.endsWith(".json")).sort()).toEqual([seen.key, missed.key]);
+  },
+);

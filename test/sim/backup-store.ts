@@ -23,6 +23,8 @@ export class BackupStore {
   /** The `madeFor` of each backup that was created, and of each that has succeeded. */
   readonly begun = new Set<string | undefined>();
   readonly succeeded = new Set<string | undefined>();
+  /** The backups that were deleted with `--cascade=orphan`, by UID. That may have come too late to keep the file. */
+  readonly orphaned = new Map<string, { keepsFile: boolean }>();
 
   constructor(private readonly world: World) {
     world.objects.listeners.add((change) => this.note(change));

@@ -106,6 +106,14 @@ export const SABOTAGE: [what: string, file: string, rule: string, broken: string
     "migrations",
   ],
   [
+    "know an orphaned backup only by its finalizer",
+    "features/backup/orphaning.ts",
+    "each?.metadata.ownerReferences.length === 0",
+    "false",
+    "of backups: a file was deleted that nobody asked to delete",
+    "backups",
+  ],
+  [
     "let a backup go before its file",
     "features/backup/deletion.ts",
     'keepsFile || job?.state === "Succeeded"',

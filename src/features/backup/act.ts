@@ -25,6 +25,7 @@ import {
 } from "./job.js";
 import type { BackupStep } from "./model.js";
 import type { BackupContext } from "./observe.js";
+import { createConfigMap } from "./orphaning.js";
 import { whyNotForBackups } from "./prerequisites.js";
 import { shipperOrder } from "./shipper/pod.js";
 
@@ -129,6 +130,8 @@ export async function actOnBackup(context: BackupContext, step: BackupStep): Pro
       return api.merge(place, {
         metadata: { resourceVersion: metadata.resourceVersion, annotations: withKeepAnnotations(metadata.annotations) },
       });
+    case "CreateConfigMap":
+      return createConfigMap(api, object);
     case "SetFinalizer":
       return setFinalizer(api, "EtcdBackup", object, { isPresent: step.isPresent });
     case "WriteStatus":

@@ -25,7 +25,7 @@ export function finalize(observed: ObservedBackups, backup: ObservedBackup, refu
   const { job, jobError } = backup;
   const trouble = (job ?? refusal)?.message ?? jobError;
   // No Job can run in a namespace that is being deleted.
-  const keepsFile = backup.isOrphaning || observed.isUninstalling === true || trouble?.includes("is being terminated");
+  const keepsFile = observed.isUninstalling === true || trouble?.includes("is being terminated");
   const file = keepsFile || job?.state === "Succeeded" ? undefined : ownFile(backup);
   if (!file) return [{ kind: "SetFinalizer", backup, isPresent: false }];
   const message = `The backup's file cannot be deleted: ${trouble}. Set deletionPolicy to Retain to give up and keep the file.`;

@@ -38,14 +38,16 @@ export interface Owner {
 
 /** A Job's name has at most 63 characters, and a backup's may have 253. */
 const shortName = (name: string): string => name.slice(0, 44).replaceAll(".", "-");
-export const backupJobName = ({ name, uid }: Owner, kind: BackupTask["kind"]): string =>
-  `${shortName(name)}-${digest(uid)}-${kind.toLowerCase()}`;
+export const dependentName = ({ name, uid }: Owner, suffix: string): string =>
+  `${shortName(name)}-${digest(uid)}-${suffix}`;
+export const backupJobName = (owner: Owner, kind: BackupTask["kind"]): string =>
+  dependentName(owner, kind.toLowerCase());
 
 /** Each attempt has its own PVC, because that of the previous attempt may be stuck on a dead node. */
 export const workPVCName = ({ name, uid }: Omit<Owner, "namespace">, startedAt: number): string =>
   `${shortName(name)}-${digest([uid, startedAt])}-work`;
 
-const ownedBy = ({ name, uid }: Owner): V1OwnerReference[] => [
+export const ownedBy = ({ name, uid }: Owner): V1OwnerReference[] => [
   { apiVersion: API_VERSION, kind: BACKUP_KIND, name, uid },
 ];
 

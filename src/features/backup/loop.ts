@@ -16,6 +16,8 @@ import { shipperPollDelay, shippingFacts } from "./shipper/plan.js";
  */
 const POLL_MS = { busy: 1000, failing: 10_000, longest: 60_000 };
 
+const METADATA_STEPS: BackupStep["kind"][] = ["Annotate", "SetFinalizer", "CreateConfigMap"];
+
 function refusalKind(error: unknown): Refusal["kind"] {
   const reason = error instanceof KubeError ? error.reason : "";
   if (hasCode(error, 400, 403, 422) || reason === "NoImage" || reason === UNFIT_VOLUME) return "Final";
@@ -63,7 +65,7 @@ export class BackupLoop {
         await act(step);
       } catch (error) {
         // A backup can continue even if its metadata cannot be written.
-        if (uid !== undefined && step.kind !== "Annotate" && step.kind !== "SetFinalizer") failed.add(uid);
+        if (uid !== undefined && !METADATA_STEPS.includes(step.kind)) failed.add(uid);
         // The cache was stale.
         if (hasCode(error, 404, 409)) continue;
         if (step.kind === "StartJob" || step.kind === "StartShipper")

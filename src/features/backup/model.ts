@@ -12,8 +12,10 @@ export interface ObservedBackup extends Backup {
   uid: string;
   spec: BackupSpec;
   isDeleting: boolean;
-  isOrphaning: boolean;
+  /** Whether it was deleted with `--cascade=orphan`. */
+  isOrphaned?: boolean;
   hasFinalizer: boolean;
+  hasConfigMap: boolean;
   /** Whether the backup has the annotations that keep a GitOps tool from pruning it. */
   isKept: boolean;
   /** The Job of the backup's current step or, once the backup is being deleted, the Job that deletes its file. */
@@ -55,7 +57,7 @@ export interface ObservedBackups {
 export type BackupStep = { event?: ClusterEvent } & (
   | ShipperStep
   | ({ kind: "CreateBackup" } & Pick<Backup, "name" | "slot" | "madeFor">)
-  | { kind: "DeleteBackup" | "Annotate"; backup: ObservedBackup }
+  | { kind: "DeleteBackup" | "Annotate" | "CreateConfigMap"; backup: ObservedBackup }
   | { kind: "SetFinalizer"; backup: ObservedBackup; isPresent: boolean }
   | { kind: "WriteStatus"; backup: ObservedBackup; status: BackupStatus }
   | { kind: "StartJob"; backup: ObservedBackup; task: BackupTask }

@@ -14,6 +14,7 @@ import { currentJobKind } from "./attempt.js";
 import type { Backup } from "./facts.js";
 import { backupJobName } from "./job.js";
 import { isFinalizing, isRunning, type ObservedBackup, type ObservedBackups } from "./model.js";
+import { hasConfigMap, isOrphaned } from "./orphaning.js";
 import { observeShipper } from "./shipper/observe.js";
 
 export interface BackupContext {
@@ -53,16 +54,19 @@ async function observeBackup(api: KubeApi, object: KubeObject): Promise<Observed
     uid: metadata.uid,
     spec: BackupSpec.parse(object.spec),
     isDeleting: metadata.deletionTimestamp !== undefined,
-    isOrphaning: metadata.finalizers.includes("orphan"),
     hasFinalizer: metadata.finalizers.includes(FINALIZER),
+    hasConfigMap: hasConfigMap(object),
     isKept: Object.keys(changedValues(withKeepAnnotations(metadata.annotations), metadata.annotations)).length === 0,
   };
   const task = isRunning(backup) ? currentJobKind(backup) : isFinalizing(backup) && "Delete";
   if (!task) return backup;
-  return readJob(api, metadata, backupJobName(metadata, task)).then(
-    (job) => ({ ...backup, job }),
-    (error: unknown) => ({ ...backup, jobError: errorMessage(error) }),
-  );
+  const jobName = backupJobName(metadata, task);
+  try {
+    const job = await readJob(api, metadata, jobName);
+    return { ...backup, job, isOrphaned: backup.isDeleting && (await isOrphaned(api, object, jobName)) };
+  } catch (error) {
+    return { ...backup, jobError: errorMessage(error) };
+  }
 }
 
 /** A part that cannot be read gets an error field, and the other parts are still observed. */

@@ -16,12 +16,15 @@ import { report } from "./report.js";
 import { findDueSlot, isFinished, isCreatedByQuorate, scheduleSlots } from "./schedule.js";
 import { planShipper } from "./shipper/plan.js";
 
+const deletesFile = ({ spec, isOrphaned }: ObservedBackup): boolean => spec.deletionPolicy === "Delete" && !isOrphaned;
+
 /** A scheduled backup has the cluster's labels and no owner, so a GitOps tool would prune it. */
 function metadataSteps(backup: ObservedBackup): BackupStep[] {
-  const isPresent = backup.spec.deletionPolicy === "Delete";
+  const isPresent = deletesFile(backup);
   if (backup.hasFinalizer !== isPresent && !(isPresent && backup.isDeleting))
     return [{ kind: "SetFinalizer", backup, isPresent }];
-  return isCreatedByQuorate(backup) && !backup.isKept ? [{ kind: "Annotate", backup }] : [];
+  if (isCreatedByQuorate(backup) && !backup.isKept) return [{ kind: "Annotate", backup }];
+  return isPresent && !backup.isDeleting && !backup.hasConfigMap ? [{ kind: "CreateConfigMap", backup }] : [];
 }
 
 /** Enough to show a pattern, and few enough that a permanent fault does not pile up objects. */
@@ -65,7 +68,7 @@ export function planBackups(
     if (backup === first) return begin(observed, backup, turn?.since ?? observed.now);
     if (isOpen(backup))
       return report(backup, { message: `The backup waits for ${first?.name}: a cluster runs one backup at a time.` });
-    return isFinalizing(backup) && backup.spec.deletionPolicy === "Delete" ? finalize(observed, backup, refusal) : [];
+    return isFinalizing(backup) && deletesFile(backup) ? finalize(observed, backup, refusal) : [];
   };
   // Advancing and cleaning up both write the whole status, so only one of them runs in a reconcile.
   const progress = (backup: ObservedBackup): BackupStep[] => {

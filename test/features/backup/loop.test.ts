@@ -98,3 +98,13 @@ test.each([
   const marks = { spec: { deletionPolicy: "Delete" }, isDeleting: true, hasFinalizer: true };
   expect(await taken([backup("a", { ...marks, status: succeeded(1, namespace) })], { more })).toMatchObject([{ kind }]);
 });
+
+test.each([
+  ["that has succeeded", succeeded(1)],
+  ["that still runs", running()],
+])("an orphaned backup %s loses its finalizer, and keeps its file", async (_, status) => {
+  const marks = { spec: { deletionPolicy: "Delete" }, isDeleting: true, hasFinalizer: true, isOrphaned: true };
+  const steps = await taken([backup("a", { ...marks, status })]);
+  expect(steps[0]).toMatchObject({ kind: "SetFinalizer", isPresent: false });
+  expect(steps.filter(({ task }) => task?.kind === "Delete")).toEqual([]);
+});

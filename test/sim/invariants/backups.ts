@@ -4,7 +4,6 @@ import type { BackupSpec, BackupStatus } from "../../../src/api/backup.js";
 import { ANNOTATIONS, FINALIZER, LABELS } from "../../../src/api/names.js";
 import type { KubeObject } from "../../../src/kube/kinds.js";
 import { agentTask, isBackupJob, shipperPods } from "../kubernetes/backup-jobs.js";
-import { ORPHAN } from "../kubernetes/collector.js";
 import { dropsFinalizer, isDeletion, PVCS, type Change } from "../kubernetes/objects.js";
 import type { World } from "../world.js";
 
@@ -13,12 +12,8 @@ export type Backup = KubeObject & { spec: BackupSpec; status?: BackupStatus };
 export const listBackups = ({ objects }: World): readonly Backup[] => objects.list("etcdbackups") as Backup[];
 export const hasEnded = ({ status }: Backup): boolean => status?.phase === "Succeeded" || status?.phase === "Failed";
 
-/** Whether somebody has deleted it, and not with `--cascade=orphan`. */
-const isDiscarded = ({ metadata }: KubeObject): boolean =>
-  metadata.deletionTimestamp !== undefined && !metadata.finalizers.includes(ORPHAN);
-
 export function checkBackup(world: World, change: Change): void {
-  const { files, succeeded } = world.backupStore;
+  const { files, succeeded, orphaned } = world.backupStore;
   const require = (isTrue: unknown, invariant: string): void => world.require(isTrue, `of backups: ${invariant}`);
   const [before, after] = [change.before, change.after] as (Backup | undefined)[];
   const hasFile = (backup: Backup | undefined): boolean => files.has(backup?.status?.key ?? "");
@@ -28,7 +23,8 @@ export function checkBackup(world: World, change: Change): void {
   }
   if (isDeletion(change)) require(!hasFile(before), "the object of a file that exists was deleted");
   const mustDeleteFile = before.spec.deletionPolicy === "Delete" && before.status?.phase === "Succeeded";
-  if (dropsFinalizer(change, FINALIZER) && isDiscarded(before) && mustDeleteFile)
+  const isDiscarded = before.metadata.deletionTimestamp && !orphaned.has(before.metadata.uid);
+  if (dropsFinalizer(change, FINALIZER) && isDiscarded && mustDeleteFile)
     require(!hasFile(before), "a backup went before its file");
   const phase = after?.status?.phase;
   if (!after || phase === before.status?.phase) return;
@@ -45,7 +41,9 @@ export function checkNewJob(world: World, job: KubeObject): void {
     (each) => each.persistentVolumeClaim ?? [],
   );
   const hasPVCs = pvcs?.every(({ claimName }) => world.objects.get(PVCS, claimName)) ?? true;
-  const isAskedFor = agentTask(job).kind !== "Delete" || !backup || isDiscarded(backup);
+  const keepsFile = world.backupStore.orphaned.get(job.metadata.ownerReferences[0]?.uid ?? "")?.keepsFile;
+  const isKept = keepsFile || (backup && !backup.metadata.deletionTimestamp);
+  const isAskedFor = agentTask(job).kind !== "Delete" || !isKept;
   world.require(hasPVCs || !backup, "of backups: a Job was started without its PVC");
   world.require(isAskedFor, "of backups: a file was deleted that nobody asked to delete");
 }

@@ -4,7 +4,7 @@ import type { World } from "../world.js";
 import { PVCS, type Objects } from "./objects.js";
 import { restoreJobUses } from "./restore-jobs.js";
 
-export const ORPHAN = "orphan";
+const ORPHAN = "orphan";
 const ORPHANING_MS = 250;
 
 const owned = ({ collections }: Objects): { resource: string; metadata: KubeObject["metadata"] }[] =>
@@ -15,12 +15,17 @@ const owned = ({ collections }: Objects): { resource: string; metadata: KubeObje
   );
 
 /** Deletes an object with `--cascade=orphan`. A moment later its dependents lose their owner, and then it loses the finalizer. */
-export function deleteOrphaning({ objects, clock }: World, resource: string, { metadata: owner }: KubeObject): void {
+export function deleteOrphaning(
+  { objects, clock }: World,
+  resource: string,
+  { metadata: owner }: KubeObject,
+  afterMs = ORPHANING_MS,
+): void {
   const otherFinalizers = (): string[] =>
     objects.get(resource, owner.name)?.metadata.finalizers.filter((each) => each !== ORPHAN) ?? [];
   objects.patch(resource, owner.name, { metadata: { finalizers: [...otherFinalizers(), ORPHAN] } });
   objects.delete(resource, owner.name);
-  clock.after(ORPHANING_MS, () => {
+  clock.after(afterMs, () => {
     for (const { resource, metadata } of owned(objects))
       if (metadata.ownerReferences.some(({ uid }) => uid === owner.uid))
         objects.patch(resource, metadata.name, { metadata: { ownerReferences: [] } });

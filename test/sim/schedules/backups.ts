@@ -37,8 +37,12 @@ const toOne =
     return object && `${object.metadata.name} ${what}`;
   };
 
-const undeletedBackups = (world: World): KubeObject[] =>
-  listBackups(world).filter(({ metadata }) => !metadata.deletionTimestamp);
+function orphan(world: World, backup: KubeObject, afterMs?: number): void {
+  const { uid, annotations, deletionTimestamp } = backup.metadata;
+  const { orphaned } = world.backupStore;
+  if (!orphaned.has(uid)) orphaned.set(uid, { keepsFile: !deletionTimestamp && ANNOTATIONS.dependent in annotations });
+  deleteOrphaning(world, BACKUPS, backup, afterMs);
+}
 
 const runningJobs = ({ objects }: World): KubeObject[] =>
   objects.list("jobs").filter((job) => !jobPod(objects, job).status);
@@ -51,13 +55,23 @@ const EVENTS = {
     return `${name} is applied, with the policy ${spec.deletionPolicy}`;
   },
   delete: toOne("is deleted", listBackups, ({ objects }, { metadata }) => objects.delete(BACKUPS, metadata.name)),
-  deleteWithFile: toOne("is deleted with its file", listBackups, ({ objects }, { metadata: { name } }) => {
-    objects.patch(BACKUPS, name, { metadata: { finalizers: [FINALIZER] }, spec: { deletionPolicy: "Delete" } });
-    objects.delete(BACKUPS, name);
+  deleteWithFile: toOne("is deleted with its file", listBackups, ({ objects }, { metadata }) => {
+    const finalizers = [...new Set([...metadata.finalizers, FINALIZER])];
+    objects.patch(BACKUPS, metadata.name, { metadata: { finalizers }, spec: { deletionPolicy: "Delete" } });
+    objects.delete(BACKUPS, metadata.name);
   }),
-  orphan: toOne("is deleted with --cascade=orphan", undeletedBackups, (world, backup) =>
-    deleteOrphaning(world, BACKUPS, backup),
-  ),
+  orphan: toOne("is deleted with --cascade=orphan", listBackups, (world, backup) => orphan(world, backup)),
+  orphanUnseen: (world, n, operator) => {
+    const { name } = pick(listBackups(world), n)?.metadata ?? {};
+    if (!name) return undefined;
+    world.objects.patch(BACKUPS, name, { spec: { deletionPolicy: "Delete" } });
+    world.clock.after(5000, () => {
+      const backup = world.objects.get(BACKUPS, name);
+      if (backup) orphan(world, backup, 0);
+      operator.crash();
+    });
+    return `${name} gets the policy Delete, and is deleted with --cascade=orphan while the operator restarts 5 s later`;
+  },
   failJob: toOne("fails", runningJobs, (world, job, n) =>
     endJobPod(world, job, { error: "it broke", exitCode: n % 2 ? 1 : PERMANENT_ERROR_EXIT }),
   ),
