@@ -1,11 +1,22 @@
 // Bundles the three programs into dist. Unbundled, the Kubernetes client alone would take 70 MiB of memory.
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: ["src/main.ts", "src/cli/main.ts", "src/agent/main.ts"],
+// esbuild drops the unused members of a namespace import, but not those of the `z` that zod exports. With its 60 locales,
+// that is more than two thirds of zod, which every start would load.
+const trimZod = {
+  name: "trim-zod",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/^import \{ z \} from "zod"/m, 'import * as z from "zod"'),
+      loader: "ts",
+    })),
+};
+
+const options = {
+  outbase: "src",
   outdir: "dist",
+  plugins: [trimZod],
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
   splitting: true,
@@ -23,6 +34,11 @@ await build({
       "const require = createBundleRequire(import.meta.url);",
     ].join("\n"),
   },
-});
+};
+
+rmSync("dist", { recursive: true, force: true });
+await build({ ...options, entryPoints: ["src/main.ts", "src/agent/main.ts"] });
+// The plugin starts for every command, so it shares no chunk with code that only the others need.
+await build({ ...options, entryPoints: ["src/cli/main.ts"], chunkNames: "cli/[name]-[hash]" });
 // etcd3 reads its protocol from ../proto, seen from the chunk that it is in.
 cpSync("node_modules/etcd3/proto", "dist/proto", { recursive: true });

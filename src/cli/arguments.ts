@@ -82,6 +82,10 @@ export interface Arguments {
   values: Partial<Record<(typeof VALUED)[number], string>>;
 }
 
+/** The value of one of `kubectlFlags`. */
+export const flagValue = (flags: string[], name: string): string | undefined =>
+  flags.findLast((flag) => flag.startsWith(`--${name}=`))?.slice(name.length + 3);
+
 function tokenize(args: string[]): NonNullable<ReturnType<typeof parseArgs>["tokens"]> {
   try {
     // kubectl also accepts -n=name and --insecure-skip-tls-verify=true.

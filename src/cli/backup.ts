@@ -77,7 +77,8 @@ function windowLines(window: RecoverableWindow & { clusterID?: string }): string
 }
 
 /** Backups outlive their cluster, so this command works without one. */
-export async function backups(context: Context, name?: string): Promise<number> {
+export async function backups(context: Context): Promise<number> {
+  const name = context.words[1];
   const [items, [cluster]] = await Promise.all([
     listBackups(context, name),
     context.kubectl.list(CLUSTERS, `--field-selector=metadata.name=${name}`),

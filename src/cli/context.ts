@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { BackupPolicy } from "../api/backup.js";
 import { validMetadata } from "../api/checks.js";
+import { oncePerObject } from "../api/once.js";
 import { Metadata, type UserMetadata } from "../api/pod-template.js";
 import { Status, type Condition } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
@@ -19,7 +20,7 @@ export interface Context extends Arguments {
 export type Command = (context: Context, cluster: KubeObject) => Promise<number>;
 
 /** Undefined until the operator has written a status. */
-export const parseStatus = ({ status }: KubeObject): Status | undefined => Status.safeParse(status).data;
+export const parseStatus = oncePerObject(({ status }: KubeObject): Status | undefined => Status.safeParse(status).data);
 
 export const findCondition = (cluster: KubeObject, type: string): Condition | undefined =>
   parseStatus(cluster)?.conditions.find((condition) => condition.type === type);

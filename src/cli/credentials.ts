@@ -1,24 +1,26 @@
 import { resolve } from "node:path";
 import { clientName, LABELS, userSecretName } from "../api/names.js";
 import { secretValues } from "../kube/secret.js";
-import { print, shellQuoted as quoted, type Command } from "./context.js";
+import { clusterName, readClusterWith } from "./cluster.js";
+import { print, shellQuoted as quoted, type Context } from "./context.js";
 import { writeCredentials } from "./credentials-folder.js";
 
 /** For each key of the Secret, the etcdctl variable that names its file. */
 export const FILES = { "ca.crt": "ETCDCTL_CACERT", "tls.crt": "ETCDCTL_CERT", "tls.key": "ETCDCTL_KEY" };
 
 /** Keys and passwords go into files that only their owner can read, and never onto the terminal. */
-export const credentials: Command = async (context, { metadata: { name, namespace } }) => {
+export async function credentials(context: Context): Promise<number> {
+  const name = clusterName(context);
   const user = context.words[2];
   const secret = user ? userSecretName(name, user) : clientName(name);
-  const object = await context.kubectl.get("secret", secret);
+  const [, object] = await readClusterWith(context, context.kubectl.get("secret", secret));
   if (object.metadata.labels[LABELS.cluster] !== name)
     throw new Error(`The Secret ${secret} does not belong to ${name}.`);
   const content = secretValues(object);
   const folder = resolve(context.values.dir ?? secret);
   const keys = [...Object.keys(FILES), "password"].filter((key) => content[key] !== undefined);
   const files = Object.fromEntries(keys.map((key) => [key, resolve(folder, key)]));
-  const origin = `the Secret ${secret} in namespace ${namespace}, ${context.place}`;
+  const origin = `the Secret ${secret} in namespace ${object.metadata.namespace}, ${context.place}`;
   if (keys.length > 0)
     await writeCredentials(folder, origin, Object.fromEntries(keys.map((key) => [key, content[key] ?? ""])));
   const { endpoint = "", username } = content;
@@ -31,4 +33,4 @@ export const credentials: Command = async (context, { metadata: { name, namespac
   ];
   print(context, lines.map((line) => `export ${line}`).join("\n"), { endpoint, username, files });
   return 0;
-};
+}

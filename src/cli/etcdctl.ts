@@ -7,7 +7,8 @@ import { z } from "zod";
 import { API_VERSION, clientName, CONTAINER, KIND, LABELS } from "../api/names.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { UsageError } from "./arguments.js";
-import { inheritedMetadata, parseStatus, type Command } from "./context.js";
+import { clusterName, readClusterWith } from "./cluster.js";
+import { inheritedMetadata, parseStatus, type Context } from "./context.js";
 import { FILES } from "./credentials.js";
 import { readsInput } from "./etcdctl-input.js";
 import { UNTIL_DETACHED, withTemporaryPod } from "./temporary-pod.js";
@@ -108,9 +109,12 @@ function etcdctlPod(
   };
 }
 
-export const etcdctl: Command = async ({ kubectl, rest, isJSON }, cluster) => {
+export async function etcdctl(context: Context): Promise<number> {
+  const { rest, isJSON } = context;
   if (rest.length === 0) throw new UsageError("etcdctl's own arguments go after --");
-  const [member] = await kubectl.list("pods", `--selector=${LABELS.cluster}=${cluster.metadata.name}`);
+  const listing = context.kubectl.list("pods", `--selector=${LABELS.cluster}=${clusterName(context)}`);
+  const [cluster, [member]] = await readClusterWith(context, listing);
+  const kubectl = context.kubectl.in(cluster.metadata.namespace);
   if (!member) throw new Error(`${cluster.metadata.name} has no Pod.`);
   const podName = `${cluster.metadata.name}-etcdctl-${randomBytes(5).toString("hex")}`;
   const manifests = SIZES.map((size) => etcdctlPod(cluster, member, rest, { podName, size }));
@@ -119,4 +123,4 @@ export const etcdctl: Command = async ({ kubectl, rest, isJSON }, cluster) => {
   return withTemporaryPod(kubectl, { name: podName, manifests }, (pod) =>
     kubectl.attach(["exec", `--stdin=${withInput}`, pod, `--container=${CONTAINER}`, "--", ...command], { withInput }),
   );
-};
+}

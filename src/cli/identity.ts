@@ -1,5 +1,4 @@
 /** Reads and checks the identity that decrypts backups. */
-import { identityToRecipient } from "age-encryption";
 import { parseIdentities } from "../api/backup.js";
 import { secretValues } from "../kube/secret.js";
 import type { Context } from "./context.js";
@@ -18,6 +17,8 @@ export async function identityProblem(
 ): Promise<string | undefined> {
   if (!identity)
     return `there is no Secret ${secret} with the key "identity". Create it with: kubectl create secret generic ${secret} --from-file=identity=FILE`;
+  // No other command should wait for this library to load.
+  const { identityToRecipient } = await import("age-encryption");
   const own = await Promise.all(parseIdentities(identity).map((each) => identityToRecipient(each).catch(() => "")));
   if (!recipients || own.some((each) => recipients.includes(each))) return undefined;
   return `the Secret ${secret} has no identity for any of its recipients: ${recipients.join(", ")}`;

@@ -32,11 +32,19 @@ async function exitCode(child: ChildProcess): Promise<number> {
 
 /** Every call goes through kubectl, so its flags, contexts and login methods all work as usual. */
 export class Kubectl {
-  constructor(private readonly flags: string[]) {}
+  constructor(
+    private readonly flags: string[],
+    private readonly signal?: AbortSignal,
+  ) {}
 
   /** Returns a client that is fixed to this namespace, even if the kubeconfig changes later. */
   in(namespace: string): Kubectl {
-    return new Kubectl([...this.flags, `--namespace=${namespace}`]);
+    return new Kubectl([...this.flags, `--namespace=${namespace}`], this.signal);
+  }
+
+  /** Returns a client whose running calls are stopped by this signal, and then fail. */
+  until(signal: AbortSignal): Kubectl {
+    return new Kubectl(this.flags, signal);
   }
 
   /** kubectl inherits the pipe `shared`, and keeps it open for as long as it runs. */
@@ -117,6 +125,10 @@ export class Kubectl {
   }
 
   private spawn(args: string[], options: SpawnOptions): ChildProcess {
-    return spawn("kubectl", [...this.flags, ...args], options);
+    this.signal?.throwIfAborted();
+    const child = spawn("kubectl", [...this.flags, ...args], options);
+    const stop = (): unknown => child.kill();
+    this.signal?.addEventListener("abort", stop);
+    return child.once("close", () => this.signal?.removeEventListener("abort", stop));
   }
 }

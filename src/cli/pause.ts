@@ -1,5 +1,6 @@
 import { CLUSTERS } from "../api/names.js";
 import type { KubeObject } from "../kube/kinds.js";
+import { clusterName } from "./cluster.js";
 import { confirm } from "./confirm.js";
 import { isPaused, print, scopeFlags, type Command, type Context } from "./context.js";
 import { readRecords, waitingLines, waitingRequests, type Waiting } from "./waiting.js";
@@ -7,11 +8,12 @@ import { readRecords, waitingLines, waitingRequests, type Waiting } from "./wait
 const setPaused = ({ kubectl }: Context, name: string, paused: boolean): Promise<string> =>
   kubectl.run(["patch", CLUSTERS, name, "--type=merge", `--patch=${JSON.stringify({ spec: { paused } })}`]);
 
-export const pause: Command = async (context, { metadata: { name } }) => {
+export async function pause(context: Context): Promise<number> {
+  const name = clusterName(context);
   await setPaused(context, name, true);
   print(context, `${name} is paused: quorate changes nothing, and recreates no Pod.`, { cluster: name, paused: true });
   return 0;
-};
+}
 
 export const resume: Command = async (context, cluster) => {
   const { name } = cluster.metadata;

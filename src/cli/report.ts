@@ -1,7 +1,10 @@
+import { z } from "zod";
 import { BACKUPS, CONTAINER, LABELS } from "../api/names.js";
 import { errorMessage } from "../kube/errors.js";
 import type { KubeObject } from "../kube/kinds.js";
-import type { Command } from "./context.js";
+import { clusterName, readClusterWith } from "./cluster.js";
+import type { Context } from "./context.js";
+import type { Kubectl } from "./kubectl.js";
 
 const KINDS = "pods,persistentvolumeclaims,services,poddisruptionbudgets,configmaps,controllerrevisions";
 const LOG_LINES = "--tail=300";
@@ -16,46 +19,61 @@ function censor(key: string, value: unknown): unknown {
   return value.map((variable: object) => ("value" in variable ? { ...variable, value: "(left out)" } : variable));
 }
 
+const orErrorMessage = <T>(work: Promise<T>): Promise<T | string> => work.catch(errorMessage);
+
+async function readLog(kubectl: Kubectl, { metadata }: KubeObject, ...args: string[]): Promise<string[]> {
+  const reading = kubectl.in(metadata.namespace).run(["logs", metadata.name, ...args]);
+  return (await orErrorMessage(reading)).trim().split("\n");
+}
+
+const Restarts = z.object({ containerStatuses: z.array(z.object({ name: z.string(), restartCount: z.number() })) });
+
+async function readMemberLogs(kubectl: Kubectl, pod: KubeObject): Promise<object> {
+  const read = (...args: string[]): Promise<string[]> =>
+    readLog(kubectl, pod, `--container=${CONTAINER}`, LOG_LINES, ...args);
+  const container = Restarts.safeParse(pod.status).data?.containerStatuses.find(({ name }) => name === CONTAINER);
+  // A container that waits for its first restart has a count of 0 too, but its last run is then the current log.
+  const [now, before] = await Promise.all([read(), container?.restartCount === 0 ? [] : read("--previous")]);
+  return { now, before };
+}
+
+/** Reads something for each Pod at the same time, by the Pod's name. */
+async function readEach(pods: KubeObject[] | string, read: (pod: KubeObject) => Promise<unknown>): Promise<unknown> {
+  if (typeof pods === "string") return pods;
+  return Object.fromEntries(await Promise.all(pods.map(async (pod) => [pod.metadata.name, await read(pod)] as const)));
+}
+
 /**
  * Reads no Secret. Anything that cannot be read is replaced by its error, so a report needs no particular permission.
  */
-export const report: Command = async ({ kubectl }, cluster) => {
-  const { name, namespace } = cluster.metadata;
-  const orErrorMessage = <T>(work: Promise<T>): Promise<T | string> => work.catch(errorMessage);
-  const lines = async (...args: string[]): Promise<string[]> =>
-    (await orErrorMessage(kubectl.run(["logs", ...args]))).trim().split("\n");
-  const collectLogs = async (
-    pods: KubeObject[] | string,
-    read: (pod: KubeObject["metadata"]) => Promise<unknown>,
-  ): Promise<unknown> =>
-    typeof pods === "string"
-      ? pods
-      : Object.fromEntries(
-          await Promise.all(pods.map(async ({ metadata }) => [metadata.name, await read(metadata)] as const)),
-        );
+export async function report(context: Context): Promise<number> {
+  const { kubectl } = context;
+  const name = clusterName(context);
+  const list = (kind: string, ...args: string[]): Promise<KubeObject[] | string> =>
+    orErrorMessage(kubectl.list(kind, ...args));
   const isOurs = (object: object): boolean => new RegExp(`"${name}["-]`).test(JSON.stringify(object));
-
+  const listOurs = (kind: string): Promise<KubeObject[] | string> =>
+    orErrorMessage(kubectl.list(kind).then((all) => all.filter(isOurs)));
   const selector = `--selector=${LABELS.cluster}=${name}`;
-  const [versions, objects, members, operators, backups, events] = await Promise.all([
+  const [cluster, [members, operators]] = await readClusterWith(
+    context,
+    Promise.all([
+      list("pods", selector),
+      list("pods", "--all-namespaces", "--selector=app.kubernetes.io/name=quorate"),
+    ]),
+  );
+  const isRelevant = (line: string): boolean =>
+    !line.includes('"cluster":') || line.includes(`"namespace":"${cluster.metadata.namespace}","cluster":"${name}"`);
+  const [versions, objects, backups, events, memberLogs, operatorLogs] = await Promise.all([
     orErrorMessage(kubectl.run(["version"])),
-    orErrorMessage(kubectl.list(KINDS, selector)),
-    orErrorMessage(kubectl.list("pods", selector)),
-    orErrorMessage(kubectl.list("pods", "--all-namespaces", "--selector=app.kubernetes.io/name=quorate")),
-    orErrorMessage(kubectl.list(BACKUPS).then((all) => all.filter(isOurs))),
-    orErrorMessage(kubectl.list("events").then((all) => all.filter(isOurs))),
+    list(KINDS, selector),
+    listOurs(BACKUPS),
+    listOurs("events"),
+    readEach(members, (pod) => readMemberLogs(kubectl, pod)),
+    readEach(operators, async (pod) => (await readLog(kubectl, pod, "--tail=5000")).filter(isRelevant)),
   ]);
-  const memberLogs = await collectLogs(members, async (pod) => ({
-    now: await lines(pod.name, `--container=${CONTAINER}`, LOG_LINES),
-    before: await lines(pod.name, `--container=${CONTAINER}`, LOG_LINES, "--previous"),
-  }));
-  const operatorLogs = await collectLogs(operators, async (pod) => {
-    const all = await lines(pod.name, `--namespace=${pod.namespace}`, "--tail=5000");
-    return all.filter(
-      (line) => !line.includes('"cluster":') || line.includes(`"namespace":"${namespace}","cluster":"${name}"`),
-    );
-  });
   console.log(
     JSON.stringify({ versions, cluster, objects, backups, events, operators, memberLogs, operatorLogs }, censor, 2),
   );
   return 0;
-};
+}

@@ -7,24 +7,38 @@ import type { KubeObject } from "../kube/kinds.js";
 import { UsageError } from "./arguments.js";
 import { confirm } from "./confirm.js";
 import { findCondition, isPaused, print, parseStatus, type Command, type Context } from "./context.js";
+import type { Kubectl } from "./kubectl.js";
 
 const ANSWER_MS = 20_000;
 const Event = z.object({ reason: z.string().default(""), message: z.string().default("") });
+type Event = z.infer<typeof Event>;
 
-async function answerTo(
-  { kubectl }: Context,
-  { metadata }: KubeObject,
-  asked: string,
-): Promise<z.infer<typeof Event> | undefined> {
-  for (const end = Date.now() + ANSWER_MS; Date.now() < end; await pause(500)) {
-    // The request stands even if this user may not read events.
-    const events = await kubectl
-      .list("events", `--field-selector=involvedObject.uid=${metadata.uid}`)
-      .catch(() => undefined);
-    const answer = events?.find((event) => event.metadata.annotations[ANNOTATIONS.request] === asked);
-    if (answer || !events) return answer && Event.parse(answer);
+/** Yields the cluster's past and new events. It polls only for a user who may list events but not watch them. */
+async function* followEvents(kubectl: Kubectl, { metadata }: KubeObject): AsyncGenerator<KubeObject> {
+  const selector = `--field-selector=involvedObject.uid=${metadata.uid}`;
+  try {
+    for await (const { object } of kubectl.watch("events", selector)) yield object;
+  } catch {
+    for (; ; await pause(500)) yield* await kubectl.list("events", selector);
   }
+}
+
+async function findAnswer(events: AsyncIterable<KubeObject>, asked: string): Promise<Event | undefined> {
+  for await (const event of events)
+    if (event.metadata.annotations[ANNOTATIONS.request] === asked) return Event.parse(event);
   return undefined;
+}
+
+/** Sets the annotation. The request stands even if no answer comes in time, or this user may not read events. */
+async function ask(kubectl: Kubectl, cluster: KubeObject, asked: string): Promise<Event | undefined> {
+  const listening = new AbortController();
+  const answer = findAnswer(followEvents(kubectl.until(listening.signal), cluster), asked).catch(() => undefined);
+  try {
+    await kubectl.run(["annotate", "--overwrite", CLUSTERS, cluster.metadata.name, asked]);
+    return await Promise.race([answer, pause(ANSWER_MS, undefined, { signal: listening.signal })]);
+  } finally {
+    listening.abort();
+  }
 }
 
 export function checkTakesRequests(cluster: KubeObject): void {
@@ -42,8 +56,7 @@ export async function request(
   const { name } = cluster.metadata;
   checkTakesRequests(cluster);
   const asked = `${GROUP}/${what}=${value}`;
-  await context.kubectl.run(["annotate", "--overwrite", CLUSTERS, name, asked]);
-  const answer = await answerTo(context, cluster, asked);
+  const answer = await ask(context.kubectl, cluster, asked);
   const result = answer?.reason.replace("Request", "") ?? "Unanswered";
   const message = answer?.message ?? `Set ${asked}, and saw no answer yet. See: kubectl quorate status ${name}`;
   print(context, message, { cluster: name, request: what, value, result, message });

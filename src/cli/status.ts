@@ -52,14 +52,15 @@ async function follow(context: Context, [namespaces, selector]: [string, string]
   await Promise.race([followClusters(), followRecords()]);
 }
 
-export async function status(context: Context, name?: string): Promise<number> {
+export async function status(context: Context): Promise<number> {
+  const name = context.words[1];
   const isEverywhere = context.flags.includes("all-namespaces");
   const namespaces = `--all-namespaces=${isEverywhere}`;
   const selector = `--field-selector=${name ? `metadata.name=${name}` : ""}`;
-  const clusters = await context.kubectl.list(CLUSTERS, namespaces, selector);
+  const listing = context.kubectl.list(CLUSTERS, namespaces, selector);
+  const [clusters, records] = await Promise.all([listing, readRecords(context.kubectl, listing, namespaces)]);
   const where = isEverywhere ? "any namespace" : "this namespace";
   if (name && clusters.length === 0) throw new Error(`There is no EtcdCluster ${name} in ${where}.`);
-  const records = await readRecords(context.kubectl, clusters, namespaces);
   if (context.flags.includes("watch")) await follow(context, [namespaces, selector], records);
   else if (context.isJSON)
     console.log(JSON.stringify({ items: clusters.map((cluster) => jsonSummary(cluster, records)) }, undefined, 2));

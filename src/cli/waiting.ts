@@ -39,13 +39,23 @@ const ConfigMap = z.object({ data: z.record(z.string(), z.string()) });
 const hasRequest = ({ metadata }: KubeObject): boolean =>
   REQUESTS.some((request) => `${GROUP}/${request}` in metadata.annotations);
 
-export async function readRecords(kubectl: Kubectl, clusters: KubeObject[], ...scope: string[]): Promise<Records> {
+/** The restores are always needed, so they are read while `clusters` is still being read. */
+export async function readRecords(
+  kubectl: Kubectl,
+  clusters: KubeObject[] | Promise<KubeObject[]>,
+  ...scope: string[]
+): Promise<Records> {
   const list = (kind: string, ...args: string[]): Promise<KubeObject[] | string> =>
     kubectl.list(kind, ...scope, ...args).catch(errorMessage);
+  const listIfAny = async (
+    needsIt: (cluster: KubeObject) => boolean,
+    kind: string,
+    ...args: string[]
+  ): Promise<KubeObject[] | string> => ((await clusters).some(needsIt) ? list(kind, ...args) : []);
   const [restores, backups, states] = await Promise.all([
     list(RESTORES),
-    clusters.some(isPaused) ? list(BACKUPS) : [],
-    clusters.some(hasRequest) ? list("configmaps", `--selector=${LABELS.cluster}`) : [],
+    listIfAny(isPaused, BACKUPS),
+    listIfAny(hasRequest, "configmaps", `--selector=${LABELS.cluster}`),
   ]);
   return { restores, backups, states };
 }
