@@ -25,7 +25,7 @@ async function operate(s: Scenario, namespace: string, image: string) {
   const { spec } = deployment.spec.template;
   Object.assign(spec.containers[0], { image, args: ["--http-port=8080", `--namespaces=${namespace}`] });
   const metadata = { namespace: "quorate-system", name: `operator-${namespace}` };
-  const pod = await api.create("Pod", { metadata, spec });
+  const pod = await api.create("Pod", { metadata, spec } as any);
   s.finally(() => empty(namespace).finally(() => api.delete("Pod", pod)));
   await until(`${image} is ready`, async () => {
     const { status }: any = await api.get({ kind: "Pod", ...metadata });
@@ -41,9 +41,11 @@ export function benchmark(title: string, body: (s: Scenario) => Promise<unknown>
   scenarioAlone(title, (s) => operate(s, s.namespace, IMAGES.today).then(() => body(s)), LIMIT_MS);
 }
 
-/** A second namespace, which the last release's operator and agent serve. */
-export async function releasedNamespace(s: Scenario) {
-  const namespace = await s.makeNamespace(`${s.namespace}-released`);
-  await operate(s, namespace, IMAGES.released);
+/** Another namespace, with an operator of its own. */
+export async function operatedNamespace(s: Scenario, namespace: string, image = IMAGES.today) {
+  await operate(s, await s.makeNamespace(namespace), image);
   return namespace;
 }
+
+/** A second namespace, which the last release's operator and agent serve. */
+export const releasedNamespace = (s: Scenario) => operatedNamespace(s, `${s.namespace}-released`, IMAGES.released);

@@ -11,25 +11,32 @@ const EVERY_MS = 100;
  * etcd3's own client will not do: it logs in once for every call whose token is refused, and never gives a call up.
  */
 function startClient(endpoint: Endpoint) {
-  const client = new Channel(endpoint);
-  const seen = { lastAt: performance.now(), longestMs: 0 };
+  const channel = new Channel(endpoint);
+  const seen = { lastAt: Infinity, longestMs: 0 };
   const acknowledged = () => {
     seen.longestMs = Math.max(seen.longestMs, performance.now() - seen.lastAt);
     seen.lastAt = performance.now();
   };
-  const put = () => client.call("KV/Put", { key: Buffer.from("bench") }, 5000);
+  const put = () => channel.call("KV/Put", { key: Buffer.from("bench") }, 5000);
   const timer = setInterval(() => void put().then(acknowledged, () => undefined), EVERY_MS);
-  return async () => {
-    const now = performance.now();
-    await until("the client writes on", () => seen.lastAt > now);
+  const stop = () => {
     clearInterval(timer);
-    client.close();
-    return seen.longestMs;
+    channel.close();
   };
+  return { seen, stop };
 }
 
-/** Starts the clients, and gives the way to stop them and learn the longest pause that any has seen. */
-export function startClients(endpoint: Endpoint) {
-  const clients = Array.from({ length: CLIENTS }, () => startClient(endpoint));
-  return async () => Math.max(...(await Promise.all(clients.map((stop) => stop()))));
+/** The seconds that the work returns, and the longest pause that any client of the Service sees meanwhile. */
+export async function underClients(service: Endpoint, work: () => Promise<number>) {
+  const clients = Array.from({ length: CLIENTS }, () => startClient(service));
+  const allWrite = (since = performance.now()) =>
+    until("every client writes", () => clients.every(({ seen }) => seen.lastAt > since && seen.lastAt < Infinity));
+  try {
+    await allWrite();
+    const seconds = await work();
+    await allWrite();
+    return { seconds, pauseMs: Math.max(...clients.map(({ seen }) => seen.longestMs)) };
+  } finally {
+    for (const { stop } of clients) stop();
+  }
 }

@@ -1,7 +1,7 @@
+import { API_VERSION, KIND } from "../../src/api/names.js";
 import { Informer } from "../../src/kube/informer.js";
 import { api } from "../../test/e2e/support/kube.js";
 import { until } from "../lab/until.js";
-import { createCluster } from "./contender.js";
 
 const PER_NAMESPACE = 10;
 
@@ -41,7 +41,7 @@ export class Fleet {
       await until("a cluster is ready", () => n - this.count("Running") < atOnce, { everyMs: 100 });
       const { namespace, name } = placeOf(n);
       if (n % PER_NAMESPACE === 0) await makeNamespace(namespace);
-      await createCluster(namespace, name, spec);
+      await api.create(KIND, { apiVersion: API_VERSION, kind: KIND, metadata: { namespace, name }, spec } as any);
     }
     await until("all are ready", () => this.count("Running") === size);
   }

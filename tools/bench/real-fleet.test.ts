@@ -1,6 +1,5 @@
-import { kubectl, operatorPod } from "../../test/e2e/support/kube.js";
+import { kubectl } from "../../test/e2e/support/kube.js";
 import { scenarioAlone } from "../../test/e2e/support/scenario.js";
-import { until } from "../lab/until.js";
 import { Fleet } from "./fleet.js";
 import { GaugedOperator } from "./gauged-operator.js";
 import { LIMIT_MS, printTable, spread } from "./table.js";
@@ -12,14 +11,8 @@ const SPEC = { resources: { requests: { cpu: "10m", memory: "64Mi" } } };
 const deleteClusters = () => kubectl(["delete", "etcd", "--all", "--all-namespaces", "--cascade=foreground"]);
 
 scenarioAlone(
-  `real clusters: what ${SIZE} idle ones cost`,
+  `real-fleet (optional): what ${SIZE} idle ones cost`,
   async (s) => {
-    const scale = (to: number) => kubectl(["-n", "quorate-system", "scale", "deployment/quorate", `--replicas=${to}`]);
-    // One that an earlier benchmark has left would be counted.
-    await deleteClusters();
-    await scale(0);
-    s.finally(() => scale(1));
-    await until("the installed operator has ended", async () => !(await operatorPod()));
     const [operator, stop] = [await GaugedOperator.start(), new AbortController()];
     s.finally(() => operator.stop().then(() => stop.abort()));
     const fleet = await Fleet.watch(stop.signal);

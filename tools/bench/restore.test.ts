@@ -1,11 +1,11 @@
 import { expect } from "@jest/globals";
 import { backUp, bucketFor, grown, restore } from "../../test/e2e/support/backups.js";
-import { scenarioAlone } from "../../test/e2e/support/scenario.js";
 import { connect } from "../../test/etcd-client.js";
-import { LIMIT_MS, printTable, ratio, ROUNDS, spread } from "./table.js";
+import { benchmark } from "./benchmark.js";
+import { printTable, ROUNDS, versus } from "./table.js";
 
-scenarioAlone(
-  "the outage of a restore in place, against deleting the cluster and making it again",
+benchmark(
+  "in-place (optional): the outage of a restore, against deleting the cluster and making it again",
   async (s) => {
     const spec = { terminationPolicy: "Delete" };
     const cluster = await s.cluster(spec);
@@ -33,9 +33,8 @@ scenarioAlone(
       await cluster.ready();
     }
     printTable([
-      ["without service, s", "in place", "made again", "ratio"],
-      ["a cluster of three", spread(seconds.inPlace), spread(seconds.again), ratio(seconds.inPlace, seconds.again)],
+      ["without service, s", "in place", "deleted and recreated", "ratio"],
+      ["A cluster of three", ...versus(seconds.inPlace, seconds.again)],
     ]);
   },
-  LIMIT_MS,
 );

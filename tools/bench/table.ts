@@ -2,6 +2,8 @@
 
 /** `npm run bench -- --rounds=N`. */
 export const ROUNDS = Number(process.env.QUORATE_BENCH_ROUNDS ?? 3);
+/** For work that takes minutes. */
+export const LONG_ROUNDS = Math.ceil(ROUNDS / 3);
 /** jest needs some limit. */
 export const LIMIT_MS = 4 * 3_600_000;
 
