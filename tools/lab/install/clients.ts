@@ -32,5 +32,8 @@ async function buildGo(path: string): Promise<string> {
 /** A program that holds leases and a watch through etcd's own Go client. */
 export const installGoClient = (): Promise<string> => buildGo("test/e2e/support/go-client");
 
+/** A program that writes as fast as etcd allows. */
+export const installWriter = (): Promise<string> => buildGo("tools/bench/writer");
+
 /** A program that checks a history for linearizability. */
 export const installPorcupine = (): Promise<string> => buildGo("test/e2e/chaos/porcupine");
