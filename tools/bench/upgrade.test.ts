@@ -1,4 +1,6 @@
+import { rm } from "node:fs/promises";
 import { expect } from "@jest/globals";
+import type { TestCluster } from "../../test/e2e/support/cluster.js";
 import { rolledOut } from "../../test/e2e/support/rollouts.js";
 import type { Scenario } from "../../test/e2e/support/scenario.js";
 import { connect } from "../../test/etcd-client.js";
@@ -25,6 +27,13 @@ async function expectUpgraded(side: Side, mebibytes: number) {
   }
 }
 
+/** The lab keeps a deleted volume's folder, and these would fill its disk. */
+async function deleteWithFiles(side: TestCluster | StatefulSet, kind: string) {
+  const folders = await Promise.all(side.pods.map(({ metadata }) => side.volume(metadata.name)));
+  await side.kubectl(["delete", kind, "--all", "--cascade=foreground"]);
+  for (const folder of folders) await rm(folder, { recursive: true });
+}
+
 async function withQuorate(s: Scenario, mebibytes: number, rollout: object) {
   const cluster = await s.cluster({
     storage: { size: "16Gi" },
@@ -46,7 +55,7 @@ async function withQuorate(s: Scenario, mebibytes: number, rollout: object) {
   await rolledOut(cluster);
   await cluster.expectWhole(3);
   await expectUpgraded(cluster, mebibytes);
-  await cluster.kubectl(["delete", "etcdclusters", cluster.name, "--cascade=foreground"]);
+  await deleteWithFiles(cluster, "etcdclusters");
   return { ...result, ...canary };
 }
 
@@ -63,6 +72,7 @@ async function compare(s: Scenario, work: string, mebibytes: number, rollout: ob
       timeUntilServing(set, 3, () => set.kubectl(["set", "image", "statefulset/old", image])),
     );
     await expectUpgraded(set, mebibytes);
+    await deleteWithFiles(set, "statefulsets");
     return { ...result, joins: 0, waits: 0 };
   };
   const [{ quorate, statefulSet }] = await Promise.all([
