@@ -1,6 +1,6 @@
 /** The order in which the two tiers run their layers, and the labs that they start for them. */
 import { rm } from "node:fs/promises";
-import { installGoClient, installPatroni, installPorcupine } from "../tools/lab/install/clients.js";
+import { installGoClient, installPatroni, installPorcupine, installWriter } from "../tools/lab/install/clients.js";
 import { checkOutReleased } from "../tools/lab/install/released.js";
 import { installRuntime } from "../tools/lab/install/runtime.js";
 import { installAzurite, installFakeGCS } from "../tools/lab/install/stores.js";
@@ -37,8 +37,13 @@ const INSTALLS: [RegExp, () => Promise<unknown>][] = [
   [/Go client|adopt/, installGoClient],
   [/Helm/, installTools],
   [/Porcupine/, installPorcupine],
-  [/Google and Azure/, () => installFakeGCS().then(installAzurite)],
+  [/fastest writer|^shipping:/, installWriter],
+  [/Google and Azure|^backup-memory/, () => installFakeGCS().then(installAzurite)],
 ];
+
+export async function installFor(scenarios: { title: string }[]): Promise<void> {
+  for (const [needers, install] of INSTALLS) if (scenarios.some(({ title }) => needers.test(title))) await install();
+}
 
 export const anyOf = (beginnings: string[]): string =>
   `(${beginnings.map((text) => text.replaceAll(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})`;
@@ -70,7 +75,7 @@ export class Tier {
     if (projects.size === 0) throw new ChoiceError(`No scenario that can run has a title that matches ${pattern}`);
     // Two processes must not fill one folder of the cache, so what several layers need comes first.
     await installRuntime();
-    for (const [needers, install] of INSTALLS) if (chosen.some(({ title }) => needers.test(title))) await install();
+    await installFor(chosen);
     const released = await checkOutReleased();
     const upgrades = projects.has("upgrade") ? chosen.filter(({ project }) => project === "upgrade") : [];
     const releases = upgrades.map(({ title }): Build => (title.includes("first release") ? "first" : "released"));

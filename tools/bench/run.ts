@@ -3,8 +3,7 @@ import { chmod, mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { jest, listScenarios } from "../../test/jest.js";
-import { anyOf, ChoiceError } from "../../test/tiers.js";
-import { installAzurite, installFakeGCS } from "../lab/install/stores.js";
+import { anyOf, ChoiceError, installFor } from "../../test/tiers.js";
 import { startLab, type Build } from "../lab/lab.js";
 import { applyManifests } from "../lab/operator.js";
 import { withProgress } from "../lab/progress.js";
@@ -49,7 +48,7 @@ export async function runBenchmarks(selection: Selection): Promise<void> {
     selection,
   );
   if (typeof chosen === "string") throw new ChoiceError(chosen);
-  if (chosen.some(({ title }) => title.includes("memory"))) await installFakeGCS().then(installAzurite);
+  await installFor(chosen);
   const packages = await mkdtemp(join(tmpdir(), "quorate-package-"));
   try {
     await linkPlugin(packages);
