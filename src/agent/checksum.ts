@@ -19,7 +19,7 @@ export class Measure {
     return this.hash.copy().digest("hex");
   }
 
-  async *track(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  async *track(source: AsyncIterable<Buffer> | Iterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of source) {
       this.size += chunk.length;
       this.hash.update(chunk);

@@ -14,8 +14,9 @@ import { readDatabase } from "./bolt.js";
 import { readDescription } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";
 import { chooseSnapshot, type Choice } from "./choose.js";
+import { writeDurably } from "./disk.js";
 import { errorAt, isPermanent, PermanentError } from "./errors.js";
-import { peek, streamLargeFile } from "./flow.js";
+import { peek } from "./flow.js";
 import { unpack, type Keys } from "./packing.js";
 import { explainFullVolume, requireRoom } from "./room.js";
 import type { Chunks, Store } from "./stores/store.js";
@@ -49,8 +50,8 @@ async function download(task: Task, store: Store, keys: Keys, path: string): Pro
   const file = await store.read(task.key);
   if (!file) throw new PermanentError("there is no such file, and no folder of that name with a snapshot in it");
   const stored = new Measure();
-  const snapshot = extractSnapshot(stored.track(streamLargeFile(file, "the store")), keys, `${path}.zip`);
-  await writeFile(path, wholeSnapshot(snapshot, !task.skipHashCheck), { flush: true });
+  const snapshot = extractSnapshot(stored.track(file), keys, `${path}.zip`);
+  await writeDurably(path, wholeSnapshot(snapshot, !task.skipHashCheck));
   if (stored.sha256 !== (task.sha256 ?? description?.sha256 ?? stored.sha256))
     throw new PermanentError("it is not the file that the backup wrote: its SHA-256 differs");
   return description;
@@ -65,7 +66,7 @@ async function copySegments(store: Store, work: Work, segments: { key: string }[
     const file = await store.read(key);
     const path = join(work.segments, key);
     await mkdir(dirname(path), { recursive: true });
-    if (file) await writeFile(path, streamLargeFile(file, "the store"));
+    if (file) await writeFile(path, file);
   }
   const slots = bulkhead(PARALLEL_DOWNLOADS, Infinity);
   const errors: Error[] = [];

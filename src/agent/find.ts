@@ -4,7 +4,7 @@ import { LimitError } from "../api/limit.js";
 import { newestFirst, snapshotsAmong } from "./catalog.js";
 import { isDatabase } from "./checksum.js";
 import { describeError, PermanentError } from "./errors.js";
-import { peek, streamLargeFile } from "./flow.js";
+import { peek } from "./flow.js";
 import { parseSegmentKey } from "./history/segment-name.js";
 import { isCompressed, isEncrypted } from "./packing.js";
 import { list, type Item, type Store } from "./stores/store.js";
@@ -24,7 +24,7 @@ const listNames = (items: Item[]): string =>
 async function mayBeSnapshot(store: Store, { key }: Item): Promise<boolean> {
   const file = await store.read(key);
   if (!file) return false;
-  const [head, whole] = await peek(streamLargeFile(file, "the store"));
+  const [head, whole] = await peek(file);
   await whole.next().then(() => whole.return(undefined));
   return [isDatabase, isCompressed, isEncrypted, isZip].some((test) => test(head));
 }

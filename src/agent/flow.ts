@@ -1,11 +1,4 @@
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
-
 const SILENCE_MS = 30_000;
-const COLLECT_EVERY_BYTES = 8 * 2 ** 20;
-
-setFlagsFromString("--expose-gc");
-const collect = runInNewContext("gc") as () => void;
 
 /** Passes chunks through, and fails if the source stalls. */
 export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
@@ -31,40 +24,38 @@ export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string)
   }
 }
 
-/**
- * Like `unlessSilent`, for large files. Buffers hardly count toward V8's heap, so used chunks would pile up without a
- * forced garbage collection.
- */
-export async function* streamLargeFile(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
-  let spent = 0;
-  for await (const chunk of unlessSilent(source, from)) {
-    yield chunk;
-    spent += chunk.length;
-    if (spent < COLLECT_EVERY_BYTES) continue;
-    spent = 0;
-    collect();
-  }
-}
+export { unlessSilent as streamLargeFile };
 
 /** Enough bytes to identify the file's format. */
 const HEAD_BYTES = 64;
 
+/** Yields `head` and then what is left in `chunks`, which it closes at the end. */
+export async function* prepend(head: Buffer, chunks: AsyncIterator<Buffer>): AsyncGenerator<Buffer> {
+  try {
+    yield head;
+    yield* { [Symbol.asyncIterator]: () => chunks };
+  } finally {
+    await chunks.return?.();
+  }
+}
+
 /** Returns the first bytes of a source, and a source that still includes them. */
-export async function peek(source: AsyncIterable<Buffer>): Promise<[head: Buffer, whole: AsyncGenerator<Buffer>]> {
+export async function peek(
+  source: AsyncIterable<Buffer>,
+  isEnough = (head: Buffer): boolean => head.length >= HEAD_BYTES,
+): Promise<[head: Buffer, whole: AsyncGenerator<Buffer>]> {
   const chunks = source[Symbol.asyncIterator]();
   let head = Buffer.of();
-  while (head.length < HEAD_BYTES) {
+  while (!isEnough(head)) {
     const next = await chunks.next();
     if (next.done) break;
     head = Buffer.concat([head, next.value]);
   }
-  async function* whole(): AsyncGenerator<Buffer> {
-    try {
-      yield head;
-      yield* { [Symbol.asyncIterator]: () => chunks };
-    } finally {
-      await chunks.return?.();
-    }
-  }
-  return [head, whole()];
+  return [head, prepend(head, chunks)];
+}
+
+/** For work that runs beside its caller. Node.js would exit if it failed before the caller awaits it. */
+export function awaitLater<T>(work: Promise<T>): Promise<T> {
+  work.catch(() => undefined);
+  return work;
 }

@@ -2,13 +2,12 @@
  * Compresses and encrypts a file for the store, and reverses both when reading it. Files are streamed, and never kept
  * in memory.
  */
-import { pipeline, type Transform } from "node:stream";
-import { ReadableStream } from "node:stream/web";
-import { createGunzip, createGzip } from "node:zlib";
 import { Decrypter, Encrypter, type Identity } from "age-encryption";
 import { parseIdentities } from "../api/backup.js";
+import { decrypt, encrypt } from "./age.js";
 import { describeError, PermanentError } from "./errors.js";
-import { peek, streamLargeFile } from "./flow.js";
+import { peek } from "./flow.js";
+import { compress, uncompress } from "./gzip.js";
 import type { Chunks } from "./stores/store.js";
 
 /** What decrypts a file: the text of an identity file, or the key of that one file. */
@@ -22,17 +21,6 @@ export const isEncrypted = (head: Buffer): boolean => head.toString("latin1", 0,
 export const isCompressed = (head: Buffer): boolean => head[0] === 0x1f && head[1] === 0x8b;
 
 const CHANGED = "it was cut short or changed";
-
-/** An error of either stream reaches the reader of the returned one. */
-const through = (source: Chunks | Iterable<Buffer>, stream: Transform): Chunks =>
-  pipeline(source, stream, () => undefined);
-
-async function* toBuffers(source: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
-  for await (const chunk of source) yield Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
-}
-
-const toWeb = (source: Chunks | Iterable<Buffer>): globalThis.ReadableStream<Uint8Array> =>
-  ReadableStream.from(source) as globalThis.ReadableStream<Uint8Array>;
 
 function createEncrypter(recipients: string[]): Encrypter {
   const encrypter = new Encrypter();
@@ -57,19 +45,12 @@ export async function pack(
   source: Chunks | Iterable<Buffer>,
   name: string,
   recipients: string[] = [],
-): Promise<{ content: Chunks; identity?: Identity }> {
-  const compressed = /\.gz(\.age)?$/.test(name) ? through(source, createGzip()) : source;
-  if (!name.endsWith(".age")) return { content: toBuffers(toWeb(compressed)) };
+): Promise<{ content: Chunks | Iterable<Buffer>; identity?: Identity }> {
+  const compressed = /\.gz(\.age)?$/.test(name) ? compress(source) : source;
+  if (!name.endsWith(".age")) return { content: compressed };
   if (recipients.length === 0) throw new PermanentError("it must be encrypted, but there is no recipient");
-  const encrypter = createEncrypter(recipients);
-  let fileKey: Uint8Array | null = null;
-  encrypter.addRecipient({
-    wrapFileKey(key) {
-      fileKey = key;
-      return [];
-    },
-  });
-  return { content: toBuffers(await encrypter.encrypt(toWeb(compressed))), identity: { unwrapFileKey: () => fileKey } };
+  const { content, fileKey } = await encrypt(compressed, createEncrypter(recipients));
+  return { content, identity: { unwrapFileKey: () => fileKey } };
 }
 
 /** No error message quotes the identity. */
@@ -96,7 +77,7 @@ function createDecrypter({ identity, secretName }: Keys): Decrypter {
  */
 async function* decoding(
   source: Chunks,
-  decode: (source: Chunks) => Promise<AsyncIterable<Uint8Array>> | Chunks,
+  decode: (source: Chunks) => Chunks,
   explain: (message: string) => string,
 ): AsyncGenerator<Buffer> {
   let failure: unknown;
@@ -108,18 +89,18 @@ async function* decoding(
     }
   }
   try {
-    yield* toBuffers(await decode(watched()));
+    yield* decode(watched());
   } catch (error) {
     throw failure instanceof Error ? failure : new PermanentError(explain(describeError(error)));
   }
 }
 
-function decrypt(source: Chunks, keys: Keys): Chunks {
+function decryptWith(source: Chunks, keys: Keys): Chunks {
   const decrypter = createDecrypter(keys);
   const wrongKey = `it is encrypted to other keys than ${keys.secretName ? `those in the Secret ${keys.secretName}` : "the one that was given"}`;
   return decoding(
     source,
-    (content) => decrypter.decrypt(toWeb(content)),
+    (content) => decrypt(content, decrypter),
     (message) => (message.includes("no identity matched") ? wrongKey : `it cannot be decrypted, so ${CHANGED}`),
   );
 }
@@ -127,11 +108,8 @@ function decrypt(source: Chunks, keys: Keys): Chunks {
 /** Detects the format from the first bytes, because other tools name their files freely. */
 export async function unpack(file: Chunks, keys: Keys): Promise<Chunks> {
   const [head, whole] = await peek(file);
-  const [plainHead, plain] = isEncrypted(head) ? await peek(decrypt(whole, keys)) : [head, whole];
+  const [plainHead, plain] = isEncrypted(head) ? await peek(decryptWith(whole, keys)) : [head, whole];
   if (!isCompressed(plainHead)) return plain;
   const explain = (message: string): string => `it cannot be uncompressed (${message}), so ${CHANGED}`;
-  return streamLargeFile(
-    decoding(plain, (content) => through(content, createGunzip()), explain),
-    "the store",
-  );
+  return decoding(plain, uncompress, explain);
 }

@@ -1,5 +1,6 @@
-import { writeFile } from "node:fs/promises";
 import { posix } from "node:path";
+import { Readable } from "node:stream";
+import { finished } from "node:stream/promises";
 import { setTimeout as pause } from "node:timers/promises";
 import { z } from "zod";
 import type { AgentTaskOf } from "../api/agent-task.js";
@@ -7,8 +8,9 @@ import { Description, type Saved } from "../api/backup-task.js";
 import type { Hash, MemberClient } from "../etcd/client.js";
 import { descriptionKey, discard, isOurName, unverifiedKey } from "./catalog.js";
 import { Measure, wholeSnapshot } from "./checksum.js";
+import { writeDurably } from "./disk.js";
 import { errorAt, isPermanent, PermanentError } from "./errors.js";
-import { peek, streamLargeFile } from "./flow.js";
+import { peek, unlessSilent } from "./flow.js";
 import { pack, unpack, type Keys } from "./packing.js";
 import { prune } from "./prune.js";
 import type { Chunks, Store } from "./stores/store.js";
@@ -48,26 +50,22 @@ async function begin(
   const { clusterID, revision, version } = await member.status(READ_MS);
   if (clusterID !== task.clusterID) throw new Error(`${task.host} answers for cluster ${clusterID}`);
   const hasAuth = task.isContinuous && (await member.accounts.isEnabled());
-  const [, snapshot] = await peek(streamLargeFile(member.snapshot(), task.host));
+  const [, snapshot] = await peek(unlessSilent(member.snapshot(), task.host));
   const upTo = { revision: (await member.status(READ_MS)).revision, time: new Date().toISOString() };
   return { snapshot, hash, revision, version, hasAuth, upTo: task.isContinuous && upTo };
 }
 
 /** Reads the file back as a restore would. The snapshot is saved only if `path` is given. */
-async function readBack(
-  store: Store,
-  key: string,
-  written: Keys & { sha256: string },
-  path = "/dev/null",
-): Promise<void> {
+async function readBack(store: Store, key: string, written: Keys & { sha256: string }, path?: string): Promise<void> {
   const file = await store.read(key);
   if (!file) throw new Error("the file that was written cannot be found");
   const stored = new Measure();
-  await unpack(stored.track(streamLargeFile(file, "the store")), written)
-    .then((snapshot) => writeFile(path, wholeSnapshot(snapshot)))
-    .catch((error: unknown) => {
-      throw errorAt("the file that was read back", error);
-    });
+  try {
+    const snapshot = wholeSnapshot(await unpack(stored.track(file), written));
+    await (path ? writeDurably(path, snapshot) : finished(Readable.from(snapshot).resume()));
+  } catch (error) {
+    throw errorAt("the file that was read back", error);
+  }
   if (stored.sha256 !== written.sha256) throw new Error("the file that was read back differs from what was written");
 }
 
@@ -91,7 +89,7 @@ async function orDiscard<T>(store: Store, key: string, work: () => Promise<T>): 
 
 /** Streams a snapshot to the store, and reads it back. Returns undefined if a `Verify` task must still restore it. */
 export async function save(task: Task, member: MemberClient, store: Store, work: Work): Promise<Saved | undefined> {
-  const { key, clusterID, time, keep, forShipper, recipients, lineage, spec, omittedFromSpec } = task;
+  const { key, clusterID, time, keep, forShipper, forReplay, recipients, lineage, spec, omittedFromSpec } = task;
   // Interrupted uploads may be what fills the volume. A store that cannot list them can still accept a backup.
   await store.sweep?.(posix.dirname(key), isOurName).catch(() => undefined);
   // The marker comes first: a write can commit although its reply is lost, which would leave a file that is never
@@ -104,7 +102,7 @@ export async function save(task: Task, member: MemberClient, store: Store, work:
     await store.write(key, sent.track(content));
     const { size: sizeBytes, sha256 } = sent;
     const scheduled = Boolean(keep) && !forShipper;
-    const head = { writer: "quorate", format: 1, clusterID, time, scheduled, forShipper } as const;
+    const head = { writer: "quorate", format: 1, clusterID, time, scheduled, forShipper, forReplay } as const;
     const file = { sizeBytes, sha256, recipients, verified: "Checksum" } as const;
     const description: Description = { ...head, ...origin, ...file, lineage, spec, omittedFromSpec };
     await readBack(store, key, { identity, sha256 }, hash && work.snapshot);

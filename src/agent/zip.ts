@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import yauzl, { type Entry, type Options, type ZipFile } from "yauzl";
 import { isDatabase } from "./checksum.js";
 import { describeError, PermanentError } from "./errors.js";
-import { peek, streamLargeFile } from "./flow.js";
+import { peek, unlessSilent } from "./flow.js";
 import type { Chunks } from "./stores/store.js";
 
 const MAX_ENTRIES = 1000;
@@ -47,7 +47,7 @@ export async function* unzip(path: string): AsyncGenerator<Buffer> {
     const names = [snapshot, ...others].map(({ fileName }) => fileName).join(", ");
     if (others.length > 0)
       throw new PermanentError(`it contains several snapshots, so extract the one to restore: ${names}`);
-    yield* streamLargeFile(await openEntry(zip, snapshot), "the zip file");
+    yield* unlessSilent(await openEntry(zip, snapshot), "the zip file");
   } catch (error) {
     throw error instanceof PermanentError
       ? error

@@ -18,7 +18,11 @@ export const VARIABLES = {
   azureToken: "AZURE_STORAGE_SAS_TOKEN",
   identity: "QUORATE_IDENTITY",
 } as const;
-export const AGENT_COMMAND = ["node", "/app/dist/agent/main.js"];
+/**
+ * V8 counts the buffers of a stream as growth of its heap, and would mark the whole heap again after every few
+ * mebibytes. With this flag it frees them in its minor collections, and memory stays flat all the same.
+ */
+export const AGENT_COMMAND = ["node", "--no-incremental-marking", "/app/dist/agent/main.js"];
 /** The agent's exit code for a permanent error, which a retry would not fix. */
 export const PERMANENT_ERROR_EXIT = 3;
 

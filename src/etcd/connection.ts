@@ -21,6 +21,8 @@ export class Connection extends Etcd3 {
       "grpc.enable_http_proxy": 0,
       "grpc.enable_channelz": 0,
       "grpc.enable_retries": 0,
+      // With HTTP/2's default, a snapshot would wait for a round trip after every 64 KiB.
+      "grpc-node.flow_control_window": 2 * 2 ** 20,
       // The global pool would give a dead connection to a new client. It also keeps every address for ever, and scans
       // them all at each close.
       "grpc.use_local_subchannel_pool": 1,

@@ -4,7 +4,8 @@ import { ContainerClient, RestError, StorageSharedKeyCredential } from "@azure/s
 import type { Destination } from "../../api/destination.js";
 import { VARIABLES } from "../../api/agent-task.js";
 import { PermanentError } from "../errors.js";
-import { splitIntoParts, folderPrefix, type Chunks, type Item, type Store } from "./store.js";
+import { sendParts } from "./parts.js";
+import { folderPrefix, type Chunks, type Item, type Store } from "./store.js";
 
 const OPTIONS = { retryOptions: { maxTries: 3, retryDelayInMs: 500, tryTimeoutInMs: 30_000 } };
 
@@ -30,12 +31,11 @@ export class AzureStore implements Store {
   /** Azure itself drops blocks that were never committed. */
   async write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
     const blob = this.container.getBlockBlobClient(key);
-    const blocks: string[] = [];
-    for await (const part of splitIntoParts(source)) {
+    const blocks = await sendParts(source, async (part) => {
       const block = btoa(randomUUID());
       await blob.stageBlock(block, part, part.length);
-      blocks.push(block);
-    }
+      return block;
+    });
     await blob.commitBlockList(blocks);
   }
 

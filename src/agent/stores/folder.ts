@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
-import { mkdir, open, opendir, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, open, opendir, readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { IO_BYTES, writeDurably } from "../disk.js";
 import type { Chunks, Item, Store } from "./store.js";
 
 /** The suffix of a file that is being written. It has a UUID, so two writers of one file do not collide. */
@@ -27,10 +28,7 @@ export class Folder implements Store {
     const partial = `${path}.${randomUUID()}.partial`;
     await mkdir(dirname(path), { recursive: true });
     try {
-      const file = await open(partial, "w", 0o660);
-      await writeFile(file, source)
-        .then(() => file.sync())
-        .finally(() => file.close());
+      await writeDurably(partial, source, 0o660);
       await rename(partial, path);
     } finally {
       await rm(partial, { force: true });
@@ -41,7 +39,7 @@ export class Folder implements Store {
 
   async read(key: string): Promise<Chunks | undefined> {
     const path = join(this.root, key);
-    return (await statIfExists(path))?.isFile() ? createReadStream(path) : undefined;
+    return (await statIfExists(path))?.isFile() ? createReadStream(path, { highWaterMark: IO_BYTES }) : undefined;
   }
 
   async *pages(folder: string): AsyncGenerator<Item[]> {

@@ -7,19 +7,22 @@ import {
   type CompletedPart,
   type PutObjectRequest,
   type StorageClass,
+  type UploadPartRequest,
 } from "@aws-sdk/client-s3";
 import { ProxyAgent } from "proxy-agent";
 import type { Destination } from "../../api/destination.js";
 import { readAtMost } from "../../api/limit.js";
 import { PermanentError, httpStatusCode } from "../errors.js";
 import { parseCertificates } from "./credentials.js";
-import { PART_BYTES, splitIntoParts, folderPrefix, type Chunks, type Item, type Store } from "./store.js";
+import { PART_BYTES, sendParts } from "./parts.js";
+import { folderPrefix, type Chunks, type Item, type Store } from "./store.js";
 
 /** The limit for every reply except a file's content. A page of a listing has 1,000 keys of at most 1 KiB each. */
 const REPLY_MIB = 8;
 
 type Settings = NonNullable<Destination["s3"]>;
 type Target = Pick<PutObjectRequest, "Bucket" | "Key" | "ServerSideEncryption" | "SSEKMSKeyId" | "StorageClass">;
+type Upload = Pick<UploadPartRequest, "Bucket" | "Key" | "UploadId">;
 
 /** A bucket with Object Lock rejects uploads without a checksum, and MD5 is the one that every store supports. */
 const withMD5 = (Body: Buffer): { Body: Buffer; ContentMD5: string } => ({
@@ -57,13 +60,27 @@ export class S3Store implements Store {
     });
   }
 
-  async write(key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
+  /** A file that is smaller than one part takes a single request. */
+  async write(Key: string, source: Chunks | Iterable<Buffer>): Promise<void> {
     await this.findBucket();
-    const parts = splitIntoParts(source);
-    const first = await parts.next();
-    const part = first.done ? Buffer.of() : first.value;
-    if (part.length < PART_BYTES) await this.s3.putObject({ ...this.uploadTarget(key), ...withMD5(part) });
-    else await this.writeInParts(key, part, parts);
+    const { s3, Bucket } = this;
+    const target = this.uploadTarget(Key);
+    let upload: Upload | undefined;
+    async function send(part: Buffer, PartNumber: number): Promise<CompletedPart> {
+      if (!upload && part.length < PART_BYTES)
+        return { ETag: (await s3.putObject({ ...target, ...withMD5(part) })).ETag };
+      upload ??= { Bucket, Key, UploadId: (await s3.createMultipartUpload(target)).UploadId };
+      return { PartNumber, ETag: (await s3.uploadPart({ ...upload, PartNumber, ...withMD5(part) })).ETag };
+    }
+    try {
+      const Parts = await sendParts(source, send);
+      if (upload) await s3.completeMultipartUpload({ ...upload, MultipartUpload: { Parts } });
+      else if (Parts.length === 0) await send(Buffer.of(), 1);
+    } catch (error) {
+      // An unfinished upload is not visible as a file, and the next backup aborts it.
+      if (upload) await s3.abortMultipartUpload(upload).catch(() => undefined);
+      throw error;
+    }
   }
 
   async read(Key: string): Promise<Chunks | undefined> {
@@ -122,25 +139,5 @@ export class S3Store implements Store {
       SSEKMSKeyId: kmsKeyID,
       StorageClass,
     };
-  }
-
-  private async writeInParts(Key: string, first: Buffer, rest: Chunks): Promise<void> {
-    const { s3, Bucket } = this;
-    const { UploadId } = await s3.createMultipartUpload(this.uploadTarget(Key));
-    const upload = { Bucket, Key, UploadId };
-    const Parts: CompletedPart[] = [];
-    const send = async (part: Buffer): Promise<void> => {
-      const PartNumber = Parts.length + 1;
-      Parts.push({ PartNumber, ETag: (await s3.uploadPart({ ...upload, PartNumber, ...withMD5(part) })).ETag });
-    };
-    try {
-      await send(first);
-      for await (const part of rest) await send(part);
-      await s3.completeMultipartUpload({ ...upload, MultipartUpload: { Parts } });
-    } catch (error) {
-      // An unfinished upload is not visible as a file, and the next backup aborts it.
-      await s3.abortMultipartUpload(upload).catch(() => undefined);
-      throw error;
-    }
   }
 }

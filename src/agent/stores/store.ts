@@ -86,21 +86,3 @@ export async function list(store: Store, folder: string): Promise<Item[]> {
 }
 
 export const folderPrefix = (folder: string): string => (folder ? `${folder}/` : "");
-
-/** S3 allows 10,000 parts, so a file can have 78 GiB. */
-export const PART_BYTES = 8 * 2 ** 20;
-
-/** Splits a stream into parts. It reuses one buffer, so memory does not grow with the file. */
-export async function* splitIntoParts(source: Chunks | Iterable<Buffer>): AsyncGenerator<Buffer> {
-  const part = Buffer.allocUnsafe(PART_BYTES);
-  let filled = 0;
-  for await (const chunk of source) {
-    for (let taken = 0; taken < chunk.length;) {
-      const copied = chunk.copy(part, filled, taken);
-      taken += copied;
-      filled = (filled + copied) % PART_BYTES;
-      if (filled === 0) yield part;
-    }
-  }
-  if (filled > 0) yield part.subarray(0, filled);
-}
