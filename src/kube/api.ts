@@ -211,8 +211,9 @@ export class KubeApi {
       : this.objects.listNamespacedCustomObjectWithHttpInfo(request, options);
   }
 
+  /** An event needs no Lease: it reports a step that is done, and the next leader would not know of it. */
   private checkLease(kind: Kind): void {
-    if (kind !== "Lease" && !this.mayWrite())
+    if (kind !== "Lease" && kind !== "Event" && !this.mayWrite())
       throw new KubeError(409, "NotLeading", "this operator does not hold the Lease");
   }
 

@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { Election } from "../../src/kube/election.js";
 import { KubeError } from "../../src/kube/errors.js";
 import { until } from "../../tools/lab/until.js";
-import { signal } from "../loopback.js";
+import { apiOf, signal } from "../loopback.js";
 
 const soon = (what: string, look) => until(what, look, { everyMs: 5 });
 
@@ -38,4 +38,14 @@ test("one operator leads, stops before its Lease ends when cut off, and hands ov
   expect(a.election.term).toBeUndefined();
   await b.end();
   expect(lease.spec.holderIdentity).toBe("");
+});
+
+test("an operator whose term has ended changes nothing, and still reports what it has done", async () => {
+  const paths: string[] = [];
+  const body = { metadata: { namespace: "ns", name: "a" } };
+  const api = await apiOf(({ url = "" }, response) => (paths.push(url), response.end(JSON.stringify(body))));
+  api.mayWrite = () => false;
+  await expect(api.create("Pod", body)).rejects.toThrow("does not hold the Lease");
+  await api.create("Event", body);
+  expect(paths).toEqual(["/api/v1/namespaces/ns/events"]);
 });
