@@ -1,75 +1,109 @@
-/** Reads two facts directly from etcd's database file, a bbolt B+ tree, without starting etcd. */
-import { open, type FileHandle } from "node:fs/promises";
+/** Reads etcd's database file, a bbolt B+ tree, without etcd. The file must not change meanwhile. */
+import { readSync } from "node:fs";
+import { open } from "node:fs/promises";
 
+/** The size of a page's header, of each element after it, and of a bucket's header. */
 const HEADER_BYTES = 16;
-const ELEMENT_BYTES = 16;
 const BRANCH = 1;
 const LEAF = 2;
-/** Offsets in a meta page. */
+/** Offsets in a meta page, in the header of any page, and in the elements of a branch and of a leaf. */
 const META = { pageSize: 24, root: 32, transaction: 64, end: 80 };
+const PAGE = { kind: 8, count: 10, overflow: 12 };
+const ELEMENT = { child: 8, position: 4, keyBytes: 8, valueBytes: 12 };
 /** Bounds for a damaged file, which could contain a cycle or an arbitrary length. */
 const MAX_DEPTH = 32;
-const MAX_READ = 256;
-const AFTER_ALL_KEYS = Buffer.of(0xff);
+const MAX_PAGE_BYTES = 2 ** 30;
 
-/** `value` is the file offset of the value or, in a branch page, of the child page. */
-interface Element {
+/** Both buffers are overwritten when the iteration continues. */
+export interface Pair {
   key: Buffer;
-  value: number;
-  valueBytes: number;
+  value: Buffer;
 }
 
-class Bolt {
-  private pageSize = 0;
+const readNumber = (buffer: Buffer, offset: number): number => Number(buffer.readBigUInt64LE(offset));
 
-  constructor(private readonly file: FileHandle) {}
+/** Throws a `RangeError` where the file is damaged. */
+export class Bolt {
+  /** The ID of the last transaction that was committed. */
+  readonly transaction: number;
+  private readonly pageSize: number;
+  private readonly root: number;
 
-  async bytes(position: number, length: number): Promise<Buffer> {
-    const buffer = Buffer.alloc(Math.min(length, MAX_READ));
-    await this.file.read(buffer, 0, buffer.length, position);
-    return buffer;
-  }
-
-  /** Returns the last element of the bucket whose key is less than or equal to `key`. */
-  async findFloor(bucket: string, key: Buffer): Promise<Element | undefined> {
-    const entry = await this.floor(await this.root(), Buffer.from(bucket));
-    if (!entry || String(entry.key) !== bucket) return undefined;
-    const page = this.pageAt(await this.bytes(entry.value, 8), 0);
-    // A small bucket is stored inline after its header, and has no page of its own.
-    return this.floor(page || entry.value + HEADER_BYTES, key);
-  }
-
-  private pageAt(buffer: Buffer, offset: number): number {
-    return Number(buffer.readBigUInt64LE(offset)) * this.pageSize;
-  }
-
-  private async root(): Promise<number> {
-    const first = await this.bytes(0, META.end);
+  constructor(private readonly descriptor: number) {
+    const first = this.read(0, Buffer.alloc(META.end));
     this.pageSize = first.readUInt32LE(META.pageSize);
-    const second = await this.bytes(this.pageSize, META.end);
-    const isNewer = second.readBigUInt64LE(META.transaction) > first.readBigUInt64LE(META.transaction);
-    return this.pageAt(isNewer ? second : first, META.root);
+    const second = this.read(this.pageSize, Buffer.alloc(META.end));
+    const newer = readNumber(second, META.transaction) > readNumber(first, META.transaction) ? second : first;
+    this.transaction = readNumber(newer, META.transaction);
+    this.root = readNumber(newer, META.root);
   }
 
-  private async element(position: number, isLeaf: boolean): Promise<Element> {
-    const element = await this.bytes(position, ELEMENT_BYTES);
-    const start = position + element.readUInt32LE(isLeaf ? 4 : 0);
-    const keyBytes = element.readUInt32LE(isLeaf ? 8 : 4);
-    const key = await this.bytes(start, keyBytes);
-    return { key, value: isLeaf ? start + keyBytes : this.pageAt(element, 8), valueBytes: element.readUInt32LE(12) };
+  /** Yields a bucket's pairs from its last key to its first. */
+  *backwards(bucket: string): Generator<Pair, undefined> {
+    const header = find(this.subtree(this.root, []), bucket);
+    if (!header) return;
+    const root = readNumber(header, 0);
+    // A small bucket is stored inline after its header, and has no page of its own.
+    yield* root ? this.subtree(root, []) : leafPairs(header.subarray(HEADER_BYTES));
   }
 
-  private async floor(page: number, key: Buffer, depth = 0): Promise<Element | undefined> {
-    const header = await this.bytes(page, HEADER_BYTES);
-    const kind = header.readUInt16LE(8);
-    if ((kind !== LEAF && kind !== BRANCH) || depth > MAX_DEPTH) return undefined;
-    for (let i = header.readUInt16LE(10) - 1; i >= 0; i--) {
-      const element = await this.element(page + HEADER_BYTES + i * ELEMENT_BYTES, kind === LEAF);
-      if (element.key.compare(key) <= 0) return kind === LEAF ? element : this.floor(element.value, key, depth + 1);
-    }
-    return undefined;
+  get(bucket: string, key: string): Buffer | undefined {
+    return find(this.backwards(bucket), key);
+  }
+
+  private read(position: number, buffer: Buffer): Buffer {
+    if (readSync(this.descriptor, buffer, 0, buffer.length, position) === buffer.length) return buffer;
+    throw new RangeError("the database refers to a page after its end");
+  }
+
+  /** Reads a page and its overflow pages into the buffer of its depth, so that a scan allocates little. */
+  private readPage(id: number, buffers: Buffer[], depth: number): Buffer {
+    const readPages = (count: number): Buffer => {
+      const size = count * this.pageSize;
+      if (size > MAX_PAGE_BYTES || depth > MAX_DEPTH) throw new RangeError("the database has a damaged page");
+      const kept = buffers[depth];
+      const buffer = (buffers[depth] = kept && kept.length >= size ? kept : Buffer.allocUnsafe(size));
+      return this.read(id * this.pageSize, buffer.subarray(0, size));
+    };
+    const page = readPages(1);
+    const overflow = page.readUInt32LE(PAGE.overflow);
+    return overflow > 0 ? readPages(1 + overflow) : page;
+  }
+
+  private *subtree(id: number, buffers: Buffer[], depth = 0): Generator<Pair, undefined> {
+    const page = this.readPage(id, buffers, depth);
+    if (page.readUInt16LE(PAGE.kind) !== BRANCH) return yield* leafPairs(page);
+    for (let at = page.readUInt16LE(PAGE.count) * HEADER_BYTES; at > 0; at -= HEADER_BYTES)
+      yield* this.subtree(readNumber(page, at + ELEMENT.child), buffers, depth + 1);
   }
 }
+
+function* leafPairs(page: Buffer): Generator<Pair, undefined> {
+  if (page.readUInt16LE(PAGE.kind) !== LEAF) throw new RangeError("the database has a page of an unknown kind");
+  for (let at = page.readUInt16LE(PAGE.count) * HEADER_BYTES; at > 0; at -= HEADER_BYTES) {
+    const start = at + page.readUInt32LE(at + ELEMENT.position);
+    const middle = start + page.readUInt32LE(at + ELEMENT.keyBytes);
+    const end = middle + page.readUInt32LE(at + ELEMENT.valueBytes);
+    yield { key: page.subarray(start, middle), value: page.subarray(middle, end) };
+  }
+}
+
+function find(pairs: Iterable<Pair>, wanted: string): Buffer | undefined {
+  for (const { key, value } of pairs) if (String(key) === wanted) return value;
+  return undefined;
+}
+
+export async function withBolt<T>(path: string, read: (bolt: Bolt) => T): Promise<T> {
+  const file = await open(path);
+  try {
+    return read(new Bolt(file.fd));
+  } finally {
+    await file.close();
+  }
+}
+
+/** In the bucket `key`, etcd stores each change under its revision. */
+export const pairRevision = ({ key }: Pair): number => Number(key.readBigUInt64BE());
 
 export interface Database {
   /**
@@ -79,25 +113,24 @@ export interface Database {
   lastKeyRevision: number;
   /** The minor version of the file's format, such as 3.7. Files of 3.5 have none. */
   storageVersion?: string;
+  transaction?: number;
+}
+
+function describeDatabase(bolt: Bolt): Database {
+  const last = bolt.backwards("key").next().value;
+  return {
+    lastKeyRevision: last ? pairRevision(last) : 0,
+    storageVersion: /^3\.\d+/.exec(String(bolt.get("meta", "storageVersion")))?.[0],
+    transaction: bolt.transaction,
+  };
 }
 
 /** A damaged file reads as empty here, and etcdutl reports the damage later. */
 export async function readDatabase(path: string): Promise<Database> {
-  const file = await open(path);
   try {
-    const bolt = new Bolt(file);
-    const last = await bolt.findFloor("key", AFTER_ALL_KEYS);
-    const entry = await bolt.findFloor("meta", Buffer.from("storageVersion"));
-    const version =
-      entry && String(entry.key) === "storageVersion" && (await bolt.bytes(entry.value, entry.valueBytes));
-    return {
-      lastKeyRevision: Number(last?.key.readBigUInt64BE() ?? 0),
-      storageVersion: /^3\.\d+/.exec(String(version))?.[0],
-    };
+    return await withBolt(path, describeDatabase);
   } catch (error) {
     if (error instanceof RangeError) return { lastKeyRevision: 0 };
     throw error;
-  } finally {
-    await file.close();
   }
 }

@@ -15,10 +15,9 @@ import {
 import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
 import { discard } from "./catalog.js";
-import { check } from "./check.js";
+import { check, checkReplay } from "./check.js";
 import { describeError, isPermanent } from "./errors.js";
 import { fetchSnapshot } from "./fetch.js";
-import { keepLeases } from "./history/leases.js";
 import { answerQuery } from "./history/queries.js";
 import { replay } from "./history/replay.js";
 import { serve } from "./history/server.js";
@@ -26,7 +25,6 @@ import { Shipper } from "./history/shipper.js";
 import type { Keys } from "./packing.js";
 import { reachStore } from "./reach.js";
 import { save, verify } from "./save.js";
-import { Folder } from "./stores/folder.js";
 import { openStore } from "./stores/open.js";
 import { Work } from "./work.js";
 
@@ -67,14 +65,14 @@ async function run(task: AgentTask): Promise<unknown> {
       return ship(task);
     case "Fetch":
       return fetchSnapshot(task, await reachStore(task), work, decryptionKeys(task));
-    case "KeepLeases":
-      return keepLeases((await work.copy()).keyspace);
     case "Replay":
-      return replay(new Folder(work.segments), work, decryptionKeys(task));
+      return replay(task, work, decryptionKeys(task));
     case "Clear":
       return work.clear();
     case "Check":
       return check(task, work);
+    case "CheckReplay":
+      return checkReplay(task, work);
   }
 }
 

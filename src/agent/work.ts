@@ -7,16 +7,28 @@ import { readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { z } from "zod";
-import { COPY_HOST, WORK_FILES } from "../api/agent-task.js";
+import { COPY_HOST, copyURL, WORK_FILES } from "../api/agent-task.js";
 import { PORTS } from "../api/names.js";
 import { MemberClient } from "../etcd/client.js";
 import type { Endpoint } from "../etcd/endpoint.js";
+import { RaftLeader } from "../etcd/raft.js";
 import { errorAt, isPermanent } from "./errors.js";
 
 /** A large database takes minutes to load. If etcd exits instead, the operator notices. */
 const START_MS = 1_800_000;
 const POLL_MS = 100;
+const STATUS_MS = 15_000;
 const NOTES = "notes.json";
+
+async function onceStarted<T>(attempt: () => Promise<T>): Promise<T> {
+  for (const end = Date.now() + START_MS; ; await pause(POLL_MS)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (isPermanent(error) || Date.now() > end) throw errorAt("etcd does not serve the restored data", error);
+    }
+  }
+}
 
 export class Work {
   readonly snapshot: string;
@@ -52,18 +64,31 @@ export class Work {
   }
 
   /** Returns a client for the copy, once that serves reads. */
-  async copy(): Promise<MemberClient> {
+  copy(): Promise<MemberClient> {
+    return this.connect((client) => client.keyspace.header());
+  }
+
+  /** Becomes the Raft leader of a copy that was started as a follower, and returns once that copy serves clients. */
+  async leadCopy(): Promise<{ raft: RaftLeader; copy: MemberClient }> {
+    const raft = await onceStarted(() => RaftLeader.start(copyURL(this.ports.peer)));
+    try {
+      return { raft, copy: await this.connect((client) => client.status(STATUS_MS)) };
+    } catch (error) {
+      raft.stop();
+      throw error;
+    }
+  }
+
+  private async connect(probe: (client: MemberClient) => Promise<unknown>): Promise<MemberClient> {
     const tokenKey = await readFile(join(this.folder, WORK_FILES.tokenKey), "utf8");
-    const client = new MemberClient({ ip: COPY_HOST, name: "the copy", ports: this.ports, tokenKey, replyMiB: 256 });
-    for (const end = Date.now() + START_MS; ; await pause(POLL_MS)) {
-      try {
-        await client.keyspace.header();
-        return client;
-      } catch (error) {
+    const client = new MemberClient({ ip: COPY_HOST, name: "the copy", ports: this.ports, tokenKey });
+    await onceStarted(() =>
+      probe(client).catch((error: unknown) => {
         // A new connection avoids gRPC's growing reconnect back-off.
         client.close();
-        if (isPermanent(error) || Date.now() > end) throw errorAt("etcd does not serve the restored data", error);
-      }
-    }
+        throw error;
+      }),
+    );
+    return client;
   }
 }

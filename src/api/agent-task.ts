@@ -37,9 +37,16 @@ export const WORK_PATH = "/work";
 export const WORK_FILES = { snapshot: "snapshot.db", tokenKey: "token.key", data: "data" } as const;
 /** The address of the temporary etcd that a Job starts on restored data. Only that Pod can reach it. */
 export const COPY_HOST = "127.0.0.1";
+export const copyURL = (port: number): string => `http://${COPY_HOST}:${port}`;
+/** The database file in one of etcd's data directories. */
+export const databasePath = (dataDir: string): string => `${dataDir}/member/snap/db`;
 
 /** Used in the error message for a file that cannot be decrypted. */
 const identitySecretName = z.string().optional();
+/** The amount by which etcdutl bumped the revision. */
+const bump = z.number();
+/** Set if the copy replaces a running cluster. The copy must then be able to serve clients. */
+const needs = z.object({ quota: z.number().nullable(), canLogIn: z.boolean() }).optional();
 
 export const AgentTask = z.discriminatedUnion("kind", [
   ...BACKUP_TASKS,
@@ -62,18 +69,19 @@ export const AgentTask = z.discriminatedUnion("kind", [
      */
     own: Descent.optional(),
   }),
-  z.object({ kind: z.literal("KeepLeases") }),
-  z.object({ kind: z.literal("Replay"), identitySecretName }),
-  z.object({ kind: z.literal("Clear") }),
   z.object({
-    kind: z.literal("Check"),
-    /** The amount by which the revision was bumped. */
-    bump: z.number(),
-    /** Whether this is the copy that changes were replayed onto. Its revision is not bumped. */
-    isReplayed: z.boolean().optional(),
-    /** Set if the copy replaces a running cluster. The copy must then be able to serve clients. */
-    needs: z.object({ quota: z.number().nullable(), canLogIn: z.boolean() }).optional(),
+    kind: z.literal("Replay"),
+    identitySecretName,
+    /** The data directory of the copy. */
+    copyDir: z.string(),
+    /** The quota of the restored member. The copy is defragmented if its free pages would bring it close to that. */
+    quota: z.number().nullable(),
+    needs,
   }),
+  z.object({ kind: z.literal("Clear") }),
+  z.object({ kind: z.literal("Check"), bump, needs }),
+  /** `dataDir` is the member's data directory, which etcdutl has restored from the copy's database. */
+  z.object({ kind: z.literal("CheckReplay"), bump, copyDir: z.string(), dataDir: z.string() }),
 ]);
 
 export const Checked = z.object({ revision: z.number(), raisedTo: z.number().optional() });

@@ -107,12 +107,12 @@ export class MemberClient {
     return { hash: reply.hash, revision: revision || reply.header.revision, compactRevision: reply.compact_revision };
   }
 
-  async compact(revision: number): Promise<void> {
-    await this.services(SLOW_MS).kv.compact({ revision, physical: true });
+  async compact(revision: number, ms = SLOW_MS): Promise<void> {
+    await this.services(ms).kv.compact({ revision, physical: true });
   }
 
-  async defragment(): Promise<void> {
-    await this.services(SLOW_MS).maintenance.defragment();
+  async defragment(ms = SLOW_MS): Promise<void> {
+    await this.services(ms).maintenance.defragment();
   }
 
   async clearAlarm(member: string, alarm: "NOSPACE" | "CORRUPT"): Promise<void> {

@@ -6,7 +6,7 @@ import { LRUCache } from "lru-cache";
  * etcd refuses a token whose revision is older than the last change to any user, and reading the current revision
  * takes a write to the Raft log. The highest possible revision is always accepted.
  */
-const ROOT_CLAIMS = { username: "root", revision: Number.MAX_SAFE_INTEGER };
+export const ROOT_CLAIMS = { username: "root", revision: Number.MAX_SAFE_INTEGER };
 
 async function signRootToken(pem: string): Promise<string> {
   return new SignJWT(ROOT_CLAIMS)

@@ -3,10 +3,11 @@
  * reach.
  */
 import type { V1Container, V1VolumeMount } from "@kubernetes/client-node";
-import { COPY_HOST, WORK_FILES, WORK_PATH } from "../api/agent-task.js";
+import { copyURL, WORK_FILES, WORK_PATH } from "../api/agent-task.js";
 import { PORTS } from "../api/names.js";
 import type { Template } from "../api/spec.js";
 import { isAtLeast } from "../api/version.js";
+import type { Endpoint } from "../etcd/endpoint.js";
 import { etcdImage } from "../revision/revision.js";
 import { restrictedContainerContext } from "../cluster/objects/container.js";
 import { COPY } from "./manifest.js";
@@ -47,30 +48,54 @@ export function etcdutlContainer(
   };
 }
 
-/** Set `isKept` for data that a member will run on. Other data is discarded, so it need not survive a crash. */
-export function copyFlags({
-  dataDir,
-  work = WORK_PATH,
-  isKept = false,
-}: {
+interface CopySettings {
   dataDir: string;
   work?: string;
+  ports?: Endpoint["ports"];
+  /** Set for data that a member will run on. Other data need not survive a crash. */
   isKept?: boolean;
-}): Record<string, string> {
-  const url = (port: number): string => `http://${COPY_HOST}:${port}`;
+}
+
+export function copyFlags({ dataDir, work = WORK_PATH, ports = PORTS, isKept }: CopySettings): Record<string, string> {
   return {
     "data-dir": dataDir,
-    "listen-client-urls": url(PORTS.client),
-    "advertise-client-urls": url(PORTS.client),
-    "listen-peer-urls": url(PORTS.peer),
+    "listen-client-urls": copyURL(ports.client),
+    "advertise-client-urls": copyURL(ports.client),
+    "listen-peer-urls": copyURL(ports.peer),
     "auth-token": `jwt,priv-key=${work}/${WORK_FILES.tokenKey},sign-method=ES256`,
     "log-level": "warn",
     "quota-backend-bytes": "-1",
-    // One revision is replayed as one transaction, however many keys it deletes.
-    "max-txn-ops": String(2 ** 30),
-    "max-request-bytes": String(2 ** 28),
-    ...(!isKept && { "unsafe-no-fsync": "true", "snapshot-count": "1000" }),
+    ...(!isKept && { "unsafe-no-fsync": "true" }),
   };
+}
+
+/** The flags of a copy that follows the agent as its Raft leader, for a replay. */
+export function followerFlags(version: string, settings: CopySettings): Record<string, string> {
+  return {
+    ...copyFlags(settings),
+    // A warning about a slow entry would print all of its keys.
+    "log-level": "error",
+    // etcd raises a lease's TTL to 1.5 times the election timeout. With this one, every TTL stays as it was.
+    "election-timeout": "500",
+    // etcd keeps the entries since its last Raft snapshot in memory.
+    "snapshot-count": "10000",
+    // The agent deletes the files of the write-ahead log. etcd would do that only every 30 s.
+    "max-wals": "0",
+    [`${isAtLeast(version, "3.6.0") ? "" : "experimental-"}compaction-batch-limit`]: "20000",
+  };
+}
+
+/**
+ * The flags with which etcdutl restores a snapshot for that follower. The agent is the second member, and listens on
+ * the metrics port, which the copy does not use. The agent checked the snapshot's checksum when it fetched the file.
+ */
+export function followerRestoreFlags(ports: Endpoint["ports"] = PORTS): string[] {
+  return [
+    "--name=copy",
+    `--initial-cluster=copy=${copyURL(ports.peer)},agent=${copyURL(ports.metrics)}`,
+    `--initial-advertise-peer-urls=${copyURL(ports.peer)}`,
+    "--skip-hash-check",
+  ];
 }
 
 /** The copy is a sidecar, so it runs beside the containers that follow it, and exits with them. */
@@ -84,16 +109,7 @@ export function copyContainer(template: Template, flags: Record<string, string>,
   };
 }
 
-/**
- * Restores the snapshot in the work volume to a data directory, which is in `scratch` if given and otherwise in the
- * work volume.
- */
-export function unpackContainer(
-  template: Template,
-  name: string,
-  work: V1VolumeMount,
-  scratch?: V1VolumeMount,
-): V1Container {
-  const args = ["restore", inWork("snapshot"), `--data-dir=${dataDirPath(scratch ?? work)}`];
-  return etcdutlContainer(template, name, args, scratch ? [work, scratch] : [work]);
+/** Restores the snapshot in the work volume to a data directory there. */
+export function unpackContainer(template: Template, name: string, work: V1VolumeMount): V1Container {
+  return etcdutlContainer(template, name, ["restore", inWork("snapshot"), `--data-dir=${dataDirPath(work)}`], [work]);
 }

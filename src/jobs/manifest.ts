@@ -69,7 +69,7 @@ export function storeVolumes(task: AgentTask): V1Volume[] {
 export interface Extras {
   name?: string;
   env?: V1EnvVar[];
-  work?: V1VolumeMount;
+  work?: V1VolumeMount | V1VolumeMount[];
 }
 
 export function agentContainer(image: string, task: AgentTask, pod: PodSpec, extras: Extras = {}): V1Container {

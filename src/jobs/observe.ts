@@ -64,12 +64,25 @@ const isWorking = ({ name }: ContainerStatus): boolean => name === WORK || name 
 const haveWorked = (containers: ContainerStatus[]): boolean =>
   containers.some((each) => isWorking(each) && (each.state.running ?? each.state.terminated));
 
+/**
+ * Sidecars are listed first and are stopped once another container has failed, so the last failure is the cause. But if
+ * the copy crashed before that, the agent has only lost its connection.
+ */
+function findCause(containers: ContainerStatus[]): ContainerStatus | undefined {
+  const failures = containers.filter((each) => containerExit(each)?.exitCode);
+  const copy = failures.find(({ name }) => name === COPY);
+  const last = failures.at(-1);
+  const crash = copy && containerExit(copy);
+  if (!crash || !last) return last;
+  const isOwnCrash = crash.reason === "OOMKilled" || crash.exitCode <= SIGNAL_EXIT_BASE;
+  return isOwnCrash && crash.finishedAt <= (containerExit(last)?.finishedAt ?? 0) ? copy : last;
+}
+
 function stateAfterExit(containers: ContainerStatus[]): JobState | undefined {
   const last = containers.find(({ name }) => name === WORK)?.state.terminated;
   if (last?.exitCode === 0)
     return { state: "Succeeded", message: last.message, endedAt: last.finishedAt, hasWorked: true };
-  // Sidecars are listed first and are stopped once another container has failed, so the last failure is the cause.
-  const failed = containers.findLast((each) => containerExit(each)?.exitCode);
+  const failed = findCause(containers);
   const exit = failed && containerExit(failed);
   if (!failed || !exit) return undefined;
   const isOwnError = exit.exitCode <= SIGNAL_EXIT_BASE;

@@ -2,8 +2,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fetchSnapshot } from "../../src/agent/fetch.js";
-import { keepLeases } from "../../src/agent/history/leases.js";
-import { replay } from "../../src/agent/history/replay.js";
 import { Shipper } from "../../src/agent/history/shipper.js";
 import { save } from "../../src/agent/save.js";
 import { Folder } from "../../src/agent/stores/folder.js";
@@ -16,7 +14,9 @@ import { installEtcdutl } from "../../tools/lab/install/etcd.js";
 import { run } from "../../tools/lab/shell.js";
 import { until } from "../../tools/lab/until.js";
 import { connect } from "../etcd-client.js";
+import { writeSegments, type Written } from "../segments.js";
 import { withProcesses, type Process, type Processes } from "./processes.js";
+import { ReplayJob } from "./replay-job.js";
 
 export class Backups {
   store: Folder;
@@ -109,10 +109,15 @@ export class Backups {
   async startCopy({ process, work }: { process: Process; work: Work }) {
     const dataDir = join(work.folder, "data");
     await run([await installEtcdutl(this.version), "snapshot", "restore", work.snapshot, `--data-dir=${dataDir}`]);
-    const { client, peer } = process.endpoint.ports;
-    const [clientURL, peerURL] = [client, peer].map((port) => `http://127.0.0.1:${port}`);
-    const urls = { "listen-client-urls": clientURL, "advertise-client-urls": clientURL, "listen-peer-urls": peerURL };
-    await process.startWith(this.version, { ...copyFlags({ dataDir, work: work.folder }), ...urls });
+    await process.startWith(this.version, copyFlags({ dataDir, work: work.folder, ports: process.endpoint.ports }));
+  }
+
+  /** Adds segments that follow the source's revision, as if the source had made these changes. Returns the last one. */
+  async append(revisions: Iterable<Written>) {
+    const { clusterID, store } = this;
+    const write = (key: string, content: Buffer) => store.write(key, [content]);
+    const after = (await this.source.answer()).revision;
+    return writeSegments({ folder: clusterID, clusterID, after, write, ...this.packing }, revisions);
   }
 
   /** The first step of a restore, which refuses a moment that the files do not lead to. */
@@ -121,22 +126,19 @@ export class Backups {
     return fetchSnapshot(task, this.store, work, { identity: identities.map(({ identity }) => identity).join("\n") });
   }
 
-  /** Gives the work folder, whose etcd has been brought to that moment, and a way to end that etcd. */
-  async replayTo(pointInTime: object, more = {}, identities = this.keys) {
-    const scratch = await this.scratch();
-    const { process, work } = scratch;
+  /** Fetches the files of that moment, and starts the copy, as the first containers of a restore do. */
+  async beginRestore(pointInTime: object, more = {}, identities = this.keys) {
+    const { process, work } = await this.scratch();
     await this.fetch(work, pointInTime, more, identities);
-    const keys = { identity: identities.map(({ identity }) => identity).join("\n") };
-    const stop = new AbortController();
-    const keeping = work
-      .copy()
-      .then((client) => keepLeases(client.keyspace, stop.signal).finally(() => client.close()));
-    await this.startCopy(scratch);
-    const end = () => (stop.abort(), keeping.then(() => process.kill()));
-    const revision = await replay(new Folder(work.segments), work, keys).catch((error) =>
-      end().then(() => Promise.reject(error)),
-    );
-    return { revision, end, work, endpoint: { ...process.endpoint, credentials: undefined } };
+    const identity = identities.map((key) => key.identity).join("\n");
+    const job = new ReplayJob(this.version, work, { copy: process, member: await this.processes.add() }, identity);
+    await job.startCopy();
+    return job;
+  }
+
+  /** Restores that moment, and starts a member on it. */
+  async replayTo(pointInTime: object, more = {}, identities = this.keys) {
+    return (await this.beginRestore(pointInTime, more, identities)).finish();
   }
 }
 

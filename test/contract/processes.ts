@@ -47,6 +47,10 @@ export class Process {
     return `https://127.0.0.1:${this.endpoint.ports.peer}`;
   }
 
+  get pid() {
+    return this.child?.pid;
+  }
+
   get data() {
     return join(this.folder, "data");
   }

@@ -6,6 +6,7 @@ import { readDatabase } from "../../src/agent/bolt.js";
 import { installEtcdutl } from "../../tools/lab/install/etcd.js";
 import { run } from "../../tools/lab/shell.js";
 import { ETCD_MINORS } from "../../tools/lab/versions.js";
+import { connect } from "../etcd-client.js";
 import { withProcesses, type Process } from "./processes.js";
 
 const BUMP = 3e11;
@@ -16,8 +17,12 @@ async function snapshotFrom(member: Process) {
   return { path, ...(await readDatabase(path)) };
 }
 
-const write = (member: Process, key: string, value?: Buffer) =>
-  member.ask((client) => client.keyspace.apply([{ key: Buffer.from(key), value }]));
+/** Puts the value or, without one, deletes the key. Returns the revision. */
+async function write(member: Process, key: string, value?: Buffer) {
+  const client = connect(member.endpoint);
+  const request = value ? client.put(key).value(value) : client.delete().key(key);
+  return Number((await request.exec().finally(() => client.close())).header.revision);
+}
 
 /** Leaves the last revisions without a key. */
 async function deleteAndCompact(member: Process) {

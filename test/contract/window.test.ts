@@ -123,8 +123,8 @@ class Run {
     await backups.source.kill();
     const next = await backups.processes.add();
     await run([
-      ...[await installEtcdutl(backups.version), "snapshot", "restore", copy.work.snapshot, `--data-dir=${next.data}`],
-      ...[`--name=${next.name}`, `--initial-cluster=${next.name}=${next.peerURL}`],
+      ...[await installEtcdutl(backups.version), "snapshot", "restore", copy.database, `--data-dir=${next.data}`],
+      ...["--skip-hash-check", `--name=${next.name}`, `--initial-cluster=${next.name}=${next.peerURL}`],
       ...[
         `--initial-advertise-peer-urls=${next.peerURL}`,
         `--bump-revision=${1e9 * 2 ** ++this.bumps}`,

@@ -130,8 +130,7 @@ scenario("taking adopt out after the check makes no cluster", async (s) => {
 scenario("an adoption keeps its copy of the data when the source starts again on an empty volume", async (s) => {
   const cluster = await s.handle();
   const source = await plainSource(cluster, { size: 1 });
-  for (const value of ["old", "precious"])
-    await source.ask((client) => client.keyspace.apply([{ key: Buffer.from("k"), value: Buffer.from(value) }]));
+  for (const value of ["old", "precious"]) await put(source, "k", value);
   await source.adopt({}, { replicas: 1 });
   await cluster.has("Adopted", "AwaitingCutover");
   await cluster.has("MemberJoin", "AwaitingCutover");

@@ -4,7 +4,7 @@
  */
 import { randomUUID } from "node:crypto";
 import type { V1Container, V1VolumeMount } from "@kubernetes/client-node";
-import { WORK_PATH, type AgentTask, type AgentTaskOf } from "../../api/agent-task.js";
+import { databasePath, WORK_PATH, type AgentTask, type AgentTaskOf } from "../../api/agent-task.js";
 import { digest } from "../../api/digest.js";
 import { ANNOTATIONS, restoreJobName, VOLUMES } from "../../api/names.js";
 import type { Fetched } from "../../api/restore.js";
@@ -12,7 +12,7 @@ import type { Template } from "../../api/spec.js";
 import { keptMetadata, specMetadata } from "../../cluster/objects/metadata.js";
 import type { Observation } from "../../cluster/observation.js";
 import { pendingRestoreSource } from "../../cluster/restore-source.js";
-import { copyFlags, copyContainer, dataDirPath, etcdutlContainer, inWork, unpackContainer } from "../../jobs/copy.js";
+import { copyFlags, copyContainer, dataDirPath, etcdutlContainer, followerFlags, followerRestoreFlags, inWork } from "../../jobs/copy.js";
 import {
   agentContainer,
   RESTORING,
@@ -20,6 +20,7 @@ import {
   storeVolumes,
   withPullSecrets,
   WORK,
+  type Extras,
   type JobOrder,
 } from "../../jobs/manifest.js";
 import { hasTLS } from "../../member/facts/address.js";
@@ -57,13 +58,16 @@ const SCRATCH = { name: "scratch", mountPath: "/scratch" };
  */
 const GRACE_SECONDS = 2;
 
-/** The containers that run etcdutl. If the file has no checksum, its pages are checked first. */
-function restoreContainers(
-  { member, template }: Target,
-  from: { file: string; mount: V1VolumeMount; hasChecksum: boolean; bump: number },
-  name: string,
-): V1Container[] {
-  const { file, mount, hasChecksum, bump } = from;
+/** A snapshot or a database file, and the volume that it is on. */
+interface Source {
+  file: string;
+  mount: V1VolumeMount;
+  hasChecksum: boolean;
+  bump: number;
+}
+
+function restoreContainer({ member, template }: Target, source: Source, name: string): V1Container {
+  const { file, mount, hasChecksum, bump } = source;
   const flags = [
     `--data-dir=${DATA_DIR}`,
     `--name=${member.name}`,
@@ -75,15 +79,21 @@ function restoreContainers(
     "--mark-compacted",
     `--skip-hash-check=${!hasChecksum}`,
   ];
+  return etcdutlContainer(template, name, ["restore", file, ...flags], [mount, DATA]);
+}
+
+/** If the file has no checksum, its pages are checked before it is restored. */
+function restoreContainers(target: Target, source: Source, name: string): V1Container[] {
+  const { file, mount, hasChecksum } = source;
   return [
-    ...(hasChecksum ? [] : [etcdutlContainer(template, `${WORK}-check`, ["status", file], [mount])]),
-    etcdutlContainer(template, name, ["restore", file, ...flags], [mount, DATA]),
+    ...(hasChecksum ? [] : [etcdutlContainer(target.template, `${WORK}-check`, ["status", file], [mount])]),
+    restoreContainer(target, source, name),
   ];
 }
 
 function fromSurvivor(target: Target, claimName: string): Parts {
   const mount = { name: "survivor", mountPath: SURVIVOR_PATH, readOnly: true };
-  const file = `${dataDirPath(mount)}/member/snap/db`;
+  const file = databasePath(dataDirPath(mount));
   return {
     containers: restoreContainers(
       target,
@@ -97,69 +107,76 @@ function fromSurvivor(target: Target, claimName: string): Parts {
 export const canLogIn = ({ cluster }: Observation, { tokens }: Template): boolean =>
   hasTLS(cluster) || tokens !== undefined;
 
-/** What the restored data must satisfy before it replaces a running cluster. */
-function dataRequirements({ observed, member, template }: Target): AgentTaskOf<"Check">["needs"] {
+function finiteQuota({ observed, template }: Target): number | null {
   const quota = templateQuota(observed, template);
-  return member.pvc?.restoredBy && { quota: quota < Infinity ? quota : null, canLogIn: canLogIn(observed, template) };
+  return quota < Infinity ? quota : null;
 }
 
-function agent({ observed, template }: Target, image: string, name: string, task: AgentTask): V1Container {
+/** What the restored data must satisfy before it replaces a running cluster. */
+function dataRequirements(target: Target): AgentTaskOf<"Check">["needs"] {
+  const { observed, member, template } = target;
+  return member.pvc?.restoredBy && { quota: finiteQuota(target), canLogIn: canLogIn(observed, template) };
+}
+
+function agent({ observed, template }: Target, image: string, task: AgentTask, extras: Extras = {}): V1Container {
   const pod = { ...template.pod, env: observed.spec.backup?.podTemplate?.spec?.env };
-  return agentContainer(image, task, pod, { name, work: WORK_MOUNT });
+  return agentContainer(image, task, pod, { work: WORK_MOUNT, ...extras });
 }
 
 /**
+ * The agent replays the changes onto a copy, and etcdutl restores that copy's database file while the copy is idle.
  * Decrypted data is written only to the member's volume. Unencrypted data is replayed on the node's disk, which saves
  * space on the volume.
  */
-function replayParts(target: Target, { reading, fetched, image }: AssignmentOf<"Snapshot">): Parts {
+function fromPointInTime(target: Target, { reading, fetched, image }: AssignmentOf<"Snapshot">): Parts {
   const { identitySecretName } = reading;
-  const { template } = target;
+  const { template, observed } = target;
   const scratch = identitySecretName || fetched.url.endsWith(".age") ? undefined : SCRATCH;
-  const flags = copyFlags({ dataDir: dataDirPath(scratch ?? WORK_MOUNT) });
+  const mount = scratch ?? WORK_MOUNT;
+  const mounts = scratch ? [WORK_MOUNT, scratch] : [WORK_MOUNT];
+  const copyDir = dataDirPath(mount);
+  const bump = bumpForSnapshot(observed, fetched);
+  const unpack = ["restore", inWork("snapshot"), `--data-dir=${copyDir}`, ...followerRestoreFlags()];
+  const replay = { identitySecretName, copyDir, quota: finiteQuota(target), needs: dataRequirements(target) };
   return {
     containers: [
-      unpackContainer(template, `${WORK}-unpack`, WORK_MOUNT, scratch),
-      { ...agent(target, image, `${WORK}-leases`, { kind: "KeepLeases" }), restartPolicy: "Always" },
-      copyContainer(template, flags, scratch ? [WORK_MOUNT, scratch] : [WORK_MOUNT]),
-      agent(target, image, `${WORK}-replay`, { kind: "Replay", identitySecretName }),
+      etcdutlContainer(template, `${WORK}-unpack`, unpack, mounts),
+      copyContainer(template, followerFlags(template.version, { dataDir: copyDir }), mounts),
+      agent(target, image, { kind: "Replay", ...replay }, { name: `${WORK}-replay`, work: mounts }),
+      restoreContainer(target, { file: databasePath(copyDir), mount, hasChecksum: false, bump }, RESTORING),
+      agent(target, image, { kind: "CheckReplay", bump, copyDir, dataDir: DATA_DIR }, { work: [...mounts, DATA] }),
     ],
     volumes: scratch && [{ name: scratch.name, emptyDir: {} }],
   };
 }
 
-/** The last container empties the work folder. */
-function fromSnapshot(target: Target, assignment: AssignmentOf<"Snapshot">): Parts {
-  const { reading, fetched, image } = assignment;
+function fromSnapshot(target: Target, { reading, fetched, image }: AssignmentOf<"Snapshot">): Parts {
   const bump = bumpForSnapshot(target.observed, fetched);
-  const replay = reading.pointInTime && replayParts(target, assignment);
-  const from = { file: inWork("snapshot"), mount: WORK_MOUNT, hasChecksum: !reading.skipHashCheck, bump };
-  const isChecked = Boolean(target.member.pvc?.restoredBy ?? reading.identitySecretName ?? replay);
-  // After a replay, etcd has already run on this data, so no trial start is needed.
+  const source = { file: inWork("snapshot"), mount: WORK_MOUNT, hasChecksum: !reading.skipHashCheck, bump };
+  const isChecked = Boolean(target.member.pvc?.restoredBy ?? reading.identitySecretName);
   const copy = copyContainer(target.template, copyFlags({ dataDir: DATA_DIR, isKept: true }), [WORK_MOUNT, DATA]);
-  const check = { kind: "Check", bump, isReplayed: Boolean(replay), needs: dataRequirements(target) } as const;
+  const check = { kind: "Check", bump, needs: dataRequirements(target) } as const;
   return {
     containers: [
-      ...(replay?.containers ?? []),
-      ...restoreContainers(target, from, RESTORING),
-      ...(isChecked && !replay ? [copy] : []),
-      agent(target, image, WORK, isChecked ? check : { kind: "Clear" }),
+      ...restoreContainers(target, source, RESTORING),
+      ...(isChecked ? [copy] : []),
+      agent(target, image, isChecked ? check : { kind: "Clear" }),
     ],
-    volumes: replay?.volumes,
   };
 }
 
+/** After a snapshot or a point in time, the last container empties the work folder. */
 function jobParts(target: Target, assignment: Assignment): Parts {
   switch (assignment.kind) {
     case "Survivor":
       return fromSurvivor(target, assignment.survivor);
     case "Fetch":
       return {
-        containers: [agent(target, assignment.image, WORK, assignment.task)],
+        containers: [agent(target, assignment.image, assignment.task)],
         volumes: storeVolumes(assignment.task),
       };
     case "Snapshot":
-      return fromSnapshot(target, assignment);
+      return assignment.reading.pointInTime ? fromPointInTime(target, assignment) : fromSnapshot(target, assignment);
   }
 }
 

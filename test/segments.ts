@@ -1,0 +1,43 @@
+/** Writes a history as the shipper would. No etcd could take a long one in the time that a test has. */
+import { buffer } from "node:stream/consumers";
+import { encodeRevision, encodeSegment, type Shipped } from "../src/agent/history/segment.js";
+import { recipientsDigest, segmentKey } from "../src/agent/history/segment-name.js";
+import { pack } from "../src/agent/packing.js";
+
+const SEGMENT_BYTES = 4 * 2 ** 20;
+
+export type Written = Pick<Shipped, "changes"> & Partial<Pick<Shipped, "leases">>;
+
+interface Place {
+  folder: string;
+  clusterID: string;
+  /** The revision before the first one that is written. */
+  after: number;
+  ending?: string;
+  recipients?: string[];
+  write: (key: string, content: Buffer) => Promise<unknown>;
+}
+
+/** Returns the last revision. */
+export async function writeSegments(place: Place, revisions: Iterable<Written>): Promise<number> {
+  const { folder, clusterID, after, ending = "", recipients, write } = place;
+  const time = Date.now();
+  const lines: Buffer[] = [];
+  let last = after;
+  let size = 0;
+  async function flush(): Promise<void> {
+    const span = { first: last - lines.length + 1, last };
+    const key = segmentKey(folder, { ...span, time, recipients: recipientsDigest(recipients) }, ending);
+    const { content } = await pack([encodeSegment({ clusterID, ...span }, lines.splice(0))], key, recipients);
+    await write(key, await buffer(content));
+    size = 0;
+  }
+  for (const { changes, leases = {} } of revisions) {
+    const line = encodeRevision({ revision: ++last, time, leases, changes });
+    lines.push(line);
+    size += line.length;
+    if (size >= SEGMENT_BYTES) await flush();
+  }
+  if (lines.length > 0) await flush();
+  return last;
+}
