@@ -42,7 +42,10 @@ export async function check({ bump, needs }: AgentTaskOf<"Check">, work: Work): 
 }
 
 /** Checks that the member's database has the revision that the replay reached. It then clears the work folder. */
-export async function checkReplay({ bump, copyDir, dataDir }: AgentTaskOf<"CheckReplay">, work: Work): Promise<Checked> {
+export async function checkReplay(
+  { bump, copyDir, dataDir }: AgentTaskOf<"CheckReplay">,
+  work: Work,
+): Promise<Checked> {
   try {
     const { revision, lastKeyRevision, transaction } = await work.readNotes(Replayed);
     const { transaction: latest = Infinity } = await readDatabase(databasePath(copyDir));

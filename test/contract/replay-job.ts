@@ -41,12 +41,19 @@ export class ReplayJob {
 
   restore(file = databasePath(this.copyDir)) {
     const { name, peerURL, data } = this.member;
-    const identity = [`--name=${name}`, `--initial-cluster=${name}=${peerURL}`, `--initial-advertise-peer-urls=${peerURL}`];
+    const identity = [
+      `--name=${name}`,
+      `--initial-cluster=${name}=${peerURL}`,
+      `--initial-advertise-peer-urls=${peerURL}`,
+    ];
     return this.etcdutl(file, data, [...identity, `--bump-revision=${BUMP}`, "--mark-compacted", "--skip-hash-check"]);
   }
 
   check() {
-    return checkReplay({ kind: "CheckReplay", bump: BUMP, copyDir: this.copyDir, dataDir: this.member.data }, this.work);
+    return checkReplay(
+      { kind: "CheckReplay", bump: BUMP, copyDir: this.copyDir, dataDir: this.member.data },
+      this.work,
+    );
   }
 
   /** Runs the containers after the copy, and then starts the member. */
@@ -58,7 +65,13 @@ export class ReplayJob {
       .finally(() => this.copy.kill());
     await member.start(this.version, [member], "existing");
     await member.answer((it) => it.isLinearizable);
-    return { ...checked, member, endpoint: member.endpoint, database: databasePath(member.data), end: () => member.kill() };
+    return {
+      ...checked,
+      member,
+      endpoint: member.endpoint,
+      database: databasePath(member.data),
+      end: () => member.kill(),
+    };
   }
 
   private async etcdutl(file: string, dataDir: string, flags: string[]) {

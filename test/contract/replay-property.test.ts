@@ -20,7 +20,7 @@ const bytes = (text: string) => Buffer.from(text, "latin1");
 async function keysAt(client, revision: number) {
   const keys: any[] = [];
   const read = async (key: string, end: string, limit: number) => {
-    for (let from = bytes(key), more = true; more; ) {
+    for (let from = bytes(key), more = true; more;) {
       const reply = await client.kv.range({ key: from, range_end: bytes(end), revision, limit });
       for (const kv of reply.kvs) keys.push({ ...kv, key: digest(kv.key), value: digest(kv.value) });
       more = reply.more;
@@ -87,7 +87,8 @@ async function deleteBulk(client) {
   return Number((await client.delete().prefix("bulk/")).header.revision);
 }
 
-const leasesIn = async (client): Promise<string[]> => (await client.leaseClient.leaseLeases()).leases.map(({ ID }) => ID);
+const leasesIn = async (client): Promise<string[]> =>
+  (await client.leaseClient.leaseLeases()).leases.map(({ ID }) => ID);
 
 /** The TTL of each lease. A short one can end while it is read. */
 async function ttlsIn(client) {
@@ -97,7 +98,9 @@ async function ttlsIn(client) {
 
 const CASES = [["3.5.6", "off"], ...ETCD_MINORS.map((version) => [version, "on"]), ["3.6.17", "off"]];
 
-test.each(SEEDS.flatMap((seed) => CASES.map(([version, auth], n) => [version!, auth!, seed * CASES.length + n] as const)))(
+test.each(
+  SEEDS.flatMap((seed) => CASES.map(([version, auth], n) => [version!, auth!, seed * CASES.length + n] as const)),
+)(
   "on %s with authentication %s, a replay to any revision equals the source at that revision (seed %i)",
   (version, auth, seed) =>
     withBackups(version, async (backups, client, source) => {

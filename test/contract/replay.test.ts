@@ -61,10 +61,18 @@ test(
     const names = (prefix: string, count: number) => [...times(count, (n) => `${prefix}/${100_000 + n}`)];
     const [leased, ranged, plain] = [names("leased", 25_000), names("ranged", 9999), names("plain", 10_000)];
     await backups.append([
-      change(...[...leased, ...ranged, ...plain, "leased/115000-kept", "ranged/100500-kept", "plain0"].map((key) => put(key))),
+      change(
+        ...[...leased, ...ranged, ...plain, "leased/115000-kept", "ranged/100500-kept", "plain0"].map((key) =>
+          put(key),
+        ),
+      ),
       change(...leased.map(deletion)),
       // The range has as many keys before this revision as the revision deletes in it, but not the same ones.
-      change(...plain.slice(1).map((key) => put(key)), put("ranged/105000-new"), ...[...ranged, "ranged/105000-new"].sort().map(deletion)),
+      change(
+        ...plain.slice(1).map((key) => put(key)),
+        put("ranged/105000-new"),
+        ...[...ranged, "ranged/105000-new"].sort().map(deletion),
+      ),
       change(...plain.map(deletion)),
     ]);
     const restored = await backups.replayTo({ latest: true });
@@ -75,18 +83,20 @@ test(
   }),
 );
 
-test.each(["3.5.6", ...ETCD_MINORS])("on %s, a key that one revision deletes and puts survives the compaction", (version) =>
-  withBackups(version, async (backups, client) => {
-    await client.put("config").value("old");
-    await backups.save();
-    await backups.append([
-      change(put("a"), put("a"), put("b"), deletion("b")),
-      change(deletion("config"), put("config", "new")),
-      change(deletion("a")),
-    ]);
-    const restored = await backups.replayTo({ latest: true });
-    expect([restored.revision, await ask(restored, versionsIn)]).toEqual([5, ["config 4 4 1"]]);
-  })(),
+test.each(["3.5.6", ...ETCD_MINORS])(
+  "on %s, a key that one revision deletes and puts survives the compaction",
+  (version) =>
+    withBackups(version, async (backups, client) => {
+      await client.put("config").value("old");
+      await backups.save();
+      await backups.append([
+        change(put("a"), put("a"), put("b"), deletion("b")),
+        change(deletion("config"), put("config", "new")),
+        change(deletion("a")),
+      ]);
+      const restored = await backups.replayTo({ latest: true });
+      expect([restored.revision, await ask(restored, versionsIn)]).toEqual([5, ["config 4 4 1"]]);
+    })(),
 );
 
 test.each(ETCD_MINORS)("on %s, a replay ends with the leases that have keys, under their IDs and TTLs", (version) =>
@@ -101,7 +111,10 @@ test.each(ETCD_MINORS)("on %s, a replay ends with the leases that have keys, und
       { changes: [put("short", "x", short)], leases: { [short]: 1 } },
       change(deletion(`key/${revoked}`)),
       // These are more than one part of a replay has.
-      ...times(2500, (n) => ({ changes: [put("lock", Buffer.alloc(15_000), `${100 + n}`)], leases: { [100 + n]: 800 } })),
+      ...times(2500, (n) => ({
+        changes: [put("lock", Buffer.alloc(15_000), `${100 + n}`)],
+        leases: { [100 + n]: 800 },
+      })),
       change(deletion("short")),
       { changes: [put(`key/${moved}`, "x", unknown)], leases: { [unknown]: null } },
     ]);
@@ -110,10 +123,9 @@ test.each(ETCD_MINORS)("on %s, a replay ends with the leases that have keys, und
       const read = ({ ID }) => leaseClient.leaseTimeToLive({ ID, keys: true });
       return Promise.all((await leaseClient.leaseLeases()).leases.map(read));
     });
-    expect([restored.revision, leases.map(({ ID, grantedTTL, keys }) => `${ID} ${grantedTTL} ${keys}`).sort()]).toEqual([
-      last,
-      [`${unknown} 60 key/${moved}`, "2599 800 lock", `${kept} 700 key/${kept}`],
-    ]);
+    expect([restored.revision, leases.map(({ ID, grantedTTL, keys }) => `${ID} ${grantedTTL} ${keys}`).sort()]).toEqual(
+      [last, [`${unknown} 60 key/${moved}`, "2599 800 lock", `${kept} 700 key/${kept}`]],
+    );
   })(),
 );
 
@@ -149,7 +161,10 @@ test(
     await source.answer((it) => it.alarms.length > 0);
     await backups.save();
     // The last value is larger than any that etcd takes by default, and than a file of its log.
-    const last = await backups.append([...times(240, (n) => change(large(n))), change(put("huge", Buffer.alloc(70 * MIB)))]);
+    const last = await backups.append([
+      ...times(240, (n) => change(large(n))),
+      change(put("huge", Buffer.alloc(70 * MIB))),
+    ]);
 
     const job = await backups.beginRestore({ revision: last - 1 });
     const most = { database: 0, logFiles: 0 };
@@ -245,7 +260,8 @@ test(
     job.work.leadCopy = async () => {
       const led = await leadCopy.call(job.work);
       const append = led.raft.append.bind(led.raft);
-      led.raft.append = (entries) => append(entries).then(async (index) => (index > 5000 && (await job.copy.kill()), index));
+      led.raft.append = (entries) =>
+        append(entries).then(async (index) => (index > 5000 && (await job.copy.kill()), index));
       return led;
     };
     expect(await failure(job.finish())).toMatch(/^transient: /);

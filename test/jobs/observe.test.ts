@@ -38,6 +38,11 @@ test("a replay that the last release started, with its container for leases, is 
   const init = { unpack: { state: exit(0, 1) }, leases: { state: running }, etcd: { state: running } };
   expect(await stateWith({ ...init, replay: { state: running } })).toMatchObject({ state: "Running" });
   const message = '{"revision":7,"raisedTo":1007}';
-  const ended = { ...init, leases: { state: exit(1, 9) }, replay: { state: exit(0, 5) }, restore: { state: exit(0, 6) } };
+  const ended = {
+    ...init,
+    leases: { state: exit(1, 9) },
+    replay: { state: exit(0, 5) },
+    restore: { state: exit(0, 6) },
+  };
   expect(await stateWith(ended, exit(0, 8, { message }))).toMatchObject({ state: "Succeeded", message });
 });

@@ -52,7 +52,8 @@ export class Replayer {
   /** Alarms would block writes. They were raised for members of the old cluster. */
   async clearAlarms(): Promise<void> {
     for (const { memberID, alarm } of this.start.alarms)
-      if (alarm === "NOSPACE" || alarm === "CORRUPT") await whileBusy.execute(() => this.copy.clearAlarm(memberID, alarm));
+      if (alarm === "NOSPACE" || alarm === "CORRUPT")
+        await whileBusy.execute(() => this.copy.clearAlarm(memberID, alarm));
   }
 
   /** Each lease is granted under its old ID when a key needs it. */

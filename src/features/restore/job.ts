@@ -12,7 +12,15 @@ import type { Template } from "../../api/spec.js";
 import { keptMetadata, specMetadata } from "../../cluster/objects/metadata.js";
 import type { Observation } from "../../cluster/observation.js";
 import { pendingRestoreSource } from "../../cluster/restore-source.js";
-import { copyFlags, copyContainer, dataDirPath, etcdutlContainer, followerFlags, followerRestoreFlags, inWork } from "../../jobs/copy.js";
+import {
+  copyFlags,
+  copyContainer,
+  dataDirPath,
+  etcdutlContainer,
+  followerFlags,
+  followerRestoreFlags,
+  inWork,
+} from "../../jobs/copy.js";
 import {
   agentContainer,
   RESTORING,
@@ -153,7 +161,7 @@ function fromPointInTime(target: Target, { reading, fetched, image }: Assignment
 function fromSnapshot(target: Target, { reading, fetched, image }: AssignmentOf<"Snapshot">): Parts {
   const bump = bumpForSnapshot(target.observed, fetched);
   const source = { file: inWork("snapshot"), mount: WORK_MOUNT, hasChecksum: !reading.skipHashCheck, bump };
-  const isChecked = Boolean(target.member.pvc?.restoredBy ?? reading.identitySecretName);
+  const isChecked = Boolean(target.member.pvc?.restoredBy);
   const copy = copyContainer(target.template, copyFlags({ dataDir: DATA_DIR, isKept: true }), [WORK_MOUNT, DATA]);
   const check = { kind: "Check", bump, needs: dataRequirements(target) } as const;
   return {
