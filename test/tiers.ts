@@ -2,7 +2,7 @@
 import { rm } from "node:fs/promises";
 import { installGoClient, installPatroni, installPorcupine, installWriter } from "../tools/lab/install/clients.js";
 import { checkOutReleased } from "../tools/lab/install/released.js";
-import { installRuntime } from "../tools/lab/install/runtime.js";
+import { installOnSystem, installRuntime } from "../tools/lab/install/runtime.js";
 import { installAzurite, installFakeGCS } from "../tools/lab/install/stores.js";
 import { installTools } from "../tools/lab/install/tools.js";
 import { findLab, startLab, type Build } from "../tools/lab/lab.js";
@@ -38,6 +38,7 @@ const INSTALLS: [RegExp, () => Promise<unknown>][] = [
   [/Helm/, installTools],
   [/Porcupine/, installPorcupine],
   [/fastest writer|^shipping:/, installWriter],
+  [/^history:/, () => installOnSystem({ jq: "jq" })],
   [/Google and Azure|^backup-memory/, () => installFakeGCS().then(installAzurite)],
 ];
 
