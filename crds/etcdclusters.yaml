@@ -1707,11 +1707,11 @@ spec:
                         description: The member's lifecycle state.
                       reason:
                         description: >-
-                          Why a voter does not serve clients: `Restarting` or `Stopped` if that is planned, else the
-                          fault.
+                          Why it does not serve clients: `WaitingForTurn`, `Restarting` or `Stopped` if that is planned,
+                          else a voter's fault.
                         type: string
                       message:
-                        description: A readable explanation of that fault.
+                        description: A readable explanation of that wait or fault.
                         type: string
                       podPhase:
                         description: '`Pending` until its container has run, and has a log.'

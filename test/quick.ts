@@ -8,6 +8,7 @@ export const QUICK_SCENARIOS = [
   // Creation and scaling.
   "spec {}: three voters",
   "scale: 1, 3, 5, 3, 1",
+  "a joiner that waits for its turn",
   "bad input: kubectl apply",
   // Stuck joins.
   "an add that committed",

@@ -21,6 +21,8 @@ export const PORTS = { client: 2379, peer: 2380, metrics: 2381 } as const;
 export const CONTAINER = "etcd";
 /** The volumes of a member's Pod, with their mount paths. */
 export const VOLUMES = { data: "/var/lib/etcd", tls: "/etc/etcd/tls" } as const;
+/** The variable that keeps a joiner's etcd from starting while it is empty, and the value that lets etcd start. */
+export const GATE = { variable: "QUORATE_TURN_TO_JOIN", open: "open" } as const;
 export const HOSTNAME_LABEL = "kubernetes.io/hostname";
 export const ZONE_LABEL = "topology.kubernetes.io/zone";
 
@@ -51,6 +53,8 @@ export const ANNOTATIONS = {
   memberID: `${GROUP}/member-id`,
   clusterID: `${GROUP}/cluster-id`,
   revision: `${GROUP}/revision`,
+  /** On the PVC of a joiner, until its member ID is recorded: its own name. No etcd has run on such a volume. */
+  joiner: `${GROUP}/joiner`,
   /** On a PVC: a copy of the current template revision, in case the stored state is lost during a rollout. */
   currentRevision: `${GROUP}/good-revision`,
   /** On the PVC of a bootstrap member that gets its data from a snapshot: `Pending`, then `Done`. */
@@ -102,6 +106,8 @@ export const ANNOTATIONS = {
   initialCluster: `${GROUP}/initial-cluster`,
   initialClusterState: `${GROUP}/initial-cluster-state`,
   initialClusterToken: `${GROUP}/initial-cluster-token`,
+  /** On a Pod: empty while its member waits for its turn to join, and otherwise `open`. */
+  gate: `${GROUP}/gate`,
   lockedAt: `${GROUP}/sealed-at`,
   /** On a Pod: when a patch last changed the images of its containers, and their restart counts at that time. */
   restarting: `${GROUP}/restarting`,

@@ -33,8 +33,10 @@ const Member = z.object({
   reason: z
     .string()
     .optional()
-    .describe("Why a voter does not serve clients: `Restarting` or `Stopped` if that is planned, else the fault."),
-  message: z.string().optional().describe("A readable explanation of that fault."),
+    .describe(
+      "Why it does not serve clients: `WaitingForTurn`, `Restarting` or `Stopped` if that is planned, else a voter's fault.",
+    ),
+  message: z.string().optional().describe("A readable explanation of that wait or fault."),
   podPhase: z.enum(["Pending", "Running"]).optional().describe("`Pending` until its container has run, and has a log."),
   role: z.enum(["leader", "follower", "learner"]).optional().describe("Its role in etcd."),
   memberJoined: z.boolean().describe("Whether etcd lists it as a voter."),

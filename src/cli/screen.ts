@@ -31,7 +31,7 @@ function memberTable(members: MemberStatus[], paint: Paint): string[] {
   const head = ["MEMBER", "STATE", "ROLE", "LAG", "VERSION", "SIZE", "NODE"];
   const rows = members.map(({ name, state, reason, role, lag, version, dbSizeBytes, node }) => [
     name,
-    state === "Voter" ? (reason ?? state) : state,
+    state === "Voter" || state === "Planned" ? (reason ?? state) : state,
     role,
     lag,
     version,
@@ -55,7 +55,8 @@ function suggestedCommands(name: string, status: Status, scope: string, waiting:
   };
   const unhealthy = status.members.filter(({ state }) => state === "Unhealthy" && status.phase !== "Stopped");
   const joiner = status.members.find(
-    ({ memberJoined, state }) => !memberJoined && !["Unknown", "Source"].includes(state),
+    ({ memberJoined, state, reason, lastAction }) =>
+      !memberJoined && !["Unknown", "Source"].includes(state) && (reason !== "WaitingForTurn" || lastAction),
   );
   const { survivor } = status;
   const when = (reason: string, hint: string): string[] => (reasons.includes(reason) ? [hint] : []);

@@ -1,6 +1,6 @@
 import { advanceClocks, type Tick } from "../member/facts/clocks.js";
 import { diagnose, provenDataLoss } from "../member/facts/diagnosis.js";
-import { recordedPodHash, type MemberFacts } from "../member/facts/facts.js";
+import { isAwaitingTurn, recordedPodHash, type MemberFacts } from "../member/facts/facts.js";
 import { detectForeignData } from "../member/facts/foreign-data.js";
 import { identifyMembers } from "../member/facts/identify.js";
 import { memberState, type Member } from "../member/facts/member.js";
@@ -97,7 +97,7 @@ export function assemble(all: Facts, memory: Memory): Observation {
     const revision = isOurs(seen) ? memberRevision(seen, revisions, current) : undefined;
     const cause = diagnose(seen, { now, clusterID: view.clusterID, leaderPod });
     const state = memberState(seen, storedState, view);
-    const isWaiting = state === "Canary" || (state === "Planned" && view.hasQuorum);
+    const isWaiting = state === "Canary" || (state === "Planned" && (view.hasQuorum || isAwaitingTurn(seen)));
     const isDefragmenting = memory.inFlight.some(({ step }) => stepKey(step) === namedStepKey("Defragment", seen.name));
     const own = { revision: revision?.name, isWaiting, isDefragmenting, cause, ...tick };
     const clocks = advanceClocks(seen, memory.clocks[seen.name], own);

@@ -66,7 +66,9 @@ export interface PVC {
   address?: Address;
   storageClassName?: string;
   attributesClass?: string;
-  /** Recorded before the member's first Pod is created. */
+  /** Whether it was created for a joiner, and no ID has been recorded since. */
+  isOfJoiner?: boolean;
+  /** Recorded before the member's etcd first starts. */
   memberID?: string;
   /** Recorded once the member has started. */
   clusterID?: string;
@@ -176,6 +178,10 @@ export interface Pod {
   memoryLimit?: string;
   environment?: Environment;
   hasPreStopSleep?: boolean;
+  /** Only a Pod that was created before its member's learner has a gate. */
+  gate?: "Closed" | "Open";
+  /** Whether the kubelet has last reported that nothing but the gate keeps it from starting etcd. */
+  isAtGate?: boolean;
   /** The kubelet's latest event, while the container has not been created. */
   event?: { reason: string; message: string };
 }

@@ -87,7 +87,9 @@ export function separatePVCs(all: Facts): { facts: Facts; retired: Member[]; sta
   if (!recovery) return { facts, retired: [], staged, kept };
   const isPresent = ({ name }: { name: string }): boolean => ordinal(name) >= recovery.below;
   const names = [...facts.pvcs, ...facts.pods].filter((part) => !isPresent(part)).map(({ name }) => name);
-  const retired = [...new Set(names)].sort((a, b) => ordinal(b) - ordinal(a)).map((name) => outsideMember(name, true));
+  const retired = [...new Set(names)]
+    .sort((a, b) => ordinal(b) - ordinal(a))
+    .map((name) => outsideMember(name, !findPVC(name)?.isOfJoiner));
   const present = {
     ...facts,
     pvcs: facts.pvcs.filter(isPresent),

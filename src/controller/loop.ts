@@ -80,9 +80,14 @@ export class Loop {
     return this.expectsNews(observed) ? "Changing" : "Waiting";
   }
 
-  /** Until a Pod has an address, the next news comes from Kubernetes, whose watch starts a reconcile by itself. */
+  /**
+   * Until a Pod has an address, the next news comes from Kubernetes, whose watch starts a reconcile by itself. After a
+   * slow volume, a new member starts long after the last step.
+   */
   private expectsNews({ members }: Observation): boolean {
-    return this.clients.now() - this.lastStepAt < QUICK_FOR_MS && !members.some(({ pod }) => pod && !pod.ip);
+    const firstRuns = members.map(({ hasStarted, pod }) => (!hasStarted && pod?.container.runningSince) || 0);
+    const isRecent = this.clients.now() - Math.max(this.lastStepAt, ...firstRuns) < QUICK_FOR_MS;
+    return isRecent && !members.some(({ pod }) => pod && !pod.ip && pod.gate !== "Closed");
   }
 
   private quickStepsInFlight(): InFlight[] {

@@ -15,9 +15,8 @@ import { livePod } from "./facts/facts.js";
 import { hasStaleURL } from "./facts/fitness.js";
 import { isSplit } from "./facts/hashes.js";
 import type { Member } from "./facts/member.js";
-import { isOut, currentJoiner } from "./facts/roles.js";
+import { currentJoiner, isOut, isQueued } from "./facts/roles.js";
 import { guard } from "./guard.js";
-import { lockoutProgress } from "./suspension.js";
 import { bootstrap } from "./join/bootstrap.js";
 import { needsNewPod } from "./join/deadline.js";
 import {
@@ -26,23 +25,24 @@ import {
   createJoinerPVC,
   joinEvents,
   joining,
-  queuedJoiner,
-  reasonToCancelJoin,
   prerequisites,
   promote,
+  reasonToCancelJoin,
   rollBack,
   waitForDNS,
   waitForRetry,
   waitForSlot,
 } from "./join/join.js";
-import { isVoterReturning, needsRoom } from "./join/room.js";
+import { dropIfUnwanted, hasQueue, reasonToDrop, updateQueued, waitForNode, wantedRevision } from "./join/queue.js";
+import { mustYieldRoom, needsRoom } from "./join/room.js";
 import { labelProposals } from "./labels.js";
 import { evacuateLeader } from "./leadership.js";
 import { cleanUp, remove, stopForIntent } from "./leave.js";
 import { createPod } from "./new-pod.js";
 import { correctInitialCluster, recreatePod, stopForeignData } from "./pods.js";
 import { pvcProposals } from "./pvcs.js";
-import { reasonToReplace, deadTooLong, updatePeerURL } from "./repair.js";
+import { deadTooLong, reasonToReplace, updatePeerURL } from "./repair.js";
+import { lockoutProgress } from "./suspension.js";
 
 type Handler = (observed: Observation, member: Member, intents: Intent[]) => Decision | undefined;
 
@@ -60,7 +60,7 @@ interface Row {
 /** The diagram in docs/architecture.md is drawn from this, and the simulator fails on a transition that it lacks. */
 export const MACHINE: Record<MemberState, Row> = {
   Planned: {
-    pod: keepPodRunning,
+    pod: waitAtGate,
     membership: whileWanted(addAsLearner),
     next: { Registered: "added as a learner", Leaving: "no longer wanted" },
   },
@@ -141,10 +141,20 @@ function keepJoinerRunning(observed: Observation, member: Member): Decision | un
 
 /** A joiner that waits for room would take the room of a voter that restarts, so it has no Pod meanwhile. */
 function startBehindVoters(observed: Observation, member: Member): Decision | undefined {
+  if (mustYieldRoom(observed, member)) return livePod(member) && guard(observed, { kind: "DeletePod", member });
   if (!needsRoom(observed, member)) return keepJoinerRunning(observed, member);
-  if (isVoterReturning(observed)) return livePod(member) && guard(observed, { kind: "DeletePod", member });
   const decision = keepPodRunning(observed, member);
-  return decision && { ...decision, priority: "Upkeep", locks: ["room"] };
+  return decision?.step && { ...decision, priority: "Upkeep", locks: ["room"] };
+}
+
+/** A queued joiner's Pod has a closed gate. Its flags contain its address, so its Service comes first. */
+function waitAtGate(observed: Observation, member: Member, intents: Intent[]): Decision | undefined {
+  if (!isQueued(member)) return keepPodRunning(observed, member);
+  const revision = reasonToDrop(observed, member, intents) ? undefined : wantedRevision(intents);
+  const update = revision && updateQueued(observed, member, revision);
+  if (update ?? member.pod) return update ?? startBehindVoters(observed, member);
+  const start = revision && hasQueue(observed) ? startBehindVoters(observed, member) : undefined;
+  return start && { ...start, ...prerequisites(observed, member) };
 }
 
 function cleanUpOnceOut(observed: Observation, member: Member): Decision | undefined {
@@ -159,8 +169,7 @@ function notOurs(): undefined {
 function whileWanted(advance: Handler): Handler {
   return (observed, member, intents) => {
     if (member.etcdMember && member.loss) return asRepair(remove(observed, member, member.loss));
-    if (member === queuedJoiner(observed)) return undefined;
-    if (member !== currentJoiner(observed)) return member.state === "Planned" ? cleanUp(observed, member) : undefined;
+    if (member !== currentJoiner(observed)) return dropIfUnwanted(observed, member, intents);
     const objection = reasonToCancelJoin(observed, member, intents);
     if (objection) return rollBack(observed, member, "Registering", objection);
     return asJoin(observed, advance(observed, member, intents));
@@ -171,7 +180,10 @@ function addAsLearner(observed: Observation, member: Member): Decision {
   const progress = joining(member.name, "Registering", `Adding ${member.name} as a learner.`);
   const events = joinEvents(observed, "LearnerAdded", `Added ${member.name} as a learner.`);
   const wait =
-    waitForRetry(observed, member.name) ?? waitForSlot(observed, member.name) ?? waitForDNS(observed, member);
+    waitForRetry(observed, member.name) ??
+    waitForSlot(observed, member.name) ??
+    waitForNode(observed, member) ??
+    waitForDNS(observed, member);
   return (
     wait ?? { ...guard(observed, { kind: "AddLearner", member, events }, progress), ...prerequisites(observed, member) }
   );

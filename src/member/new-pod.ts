@@ -4,22 +4,22 @@ import { Template } from "../api/spec.js";
 import { allows } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
 import type { Decision } from "../plan/proposal.js";
-import { namedStepKey, type InitialCluster, type Step } from "../plan/step.js";
+import { namedStepKey, type InitialCluster, type PodOrder, type Step } from "../plan/step.js";
 import { memberQuota } from "../revision/quota.js";
 import {
-  withoutStricterPlacement,
-  templateWithoutQuorum,
   hasStricterPlacement,
   runSameProgram,
+  templateWithoutQuorum,
+  withoutStricterPlacement,
   type Revision,
 } from "../revision/revision.js";
 import { volumeFits } from "../revision/running.js";
-import { belongsToAnotherCluster } from "./facts/facts.js";
+import { belongsToAnotherCluster, isAwaitingTurn } from "./facts/facts.js";
 import { hasStaleURL } from "./facts/fitness.js";
 import type { Member } from "./facts/member.js";
 import { isOurs } from "./facts/owner.js";
 import { outgoingVoters } from "./facts/replacement.js";
-import { findBootstrapMember, isOut, ownVoters } from "./facts/roles.js";
+import { findBootstrapMember, isOut, isQueued } from "./facts/roles.js";
 import { nextPodSchemes } from "./facts/schemes.js";
 import { metadataPatch } from "./labels.js";
 import { hasWrongPVC } from "./pvcs.js";
@@ -39,15 +39,21 @@ function firstInitialCluster(observed: Observation, { pvc }: Member): InitialClu
   return pvc?.restore || !allows(observed, "emptyBootstrap") ? { kind: "Locked" } : { kind: "New" };
 }
 
+function initialClusterWithoutQuorum(observed: Observation, member: Member): InitialCluster | undefined {
+  if (isAwaitingTurn(member)) return findBootstrapMember(observed) && { kind: "Gated" };
+  // The PVC may have lost its annotations and still have data. A locked start is safe either way.
+  return member.pvc?.phase === "Bound" && !member.pvc.memberID ? { kind: "Locked" } : undefined;
+}
+
 /** The initial cluster for the member now. Undefined if the member must not have a Pod. */
 export function wantedInitialCluster(observed: Observation, member: Member): InitialCluster | undefined {
   if (member === findBootstrapMember(observed)) return firstInitialCluster(observed, member);
   if (belongsToAnotherCluster(member, observed.clusterID)) return undefined;
   if (member.hasStarted) return { kind: "Locked" };
+  if (!observed.hasQuorum) return initialClusterWithoutQuorum(observed, member);
+  if (isQueued(member)) return { kind: "Gated" };
   const isListed = member.etcdMember && member.pvc?.memberID && !hasStaleURL(member);
-  if (observed.hasQuorum) return isListed ? { kind: "Join", peers: listedPeers(observed) } : undefined;
-  // The PVC may have lost its annotations and still have data. A locked start is safe either way.
-  return member.pvc?.phase === "Bound" && !member.pvc.memberID ? { kind: "Locked" } : undefined;
+  return isListed ? { kind: "Join", peers: listedPeers(observed) } : undefined;
 }
 
 /**
@@ -77,34 +83,38 @@ export function nextPodTemplate(observed: Observation, member: Member): Template
 const trustedCAs = ({ certificates }: Observation, { name }: Member): string[] | undefined =>
   certificates?.inSecrets?.[name] ?? certificates?.trusted;
 
-function startStep(observed: Observation, member: Member): Step | undefined {
+/** Undefined if the member must not have a Pod. */
+export function nextPodOrder(observed: Observation, member: Member): PodOrder | undefined {
   const initialCluster = wantedInitialCluster(observed, member);
   const template = nextPodTemplate(observed, member);
   const revision = nextPodRevision(observed, member);
   if (!initialCluster || !template || !revision) return undefined;
-  if (revision.name !== member.pvc?.revision)
-    return { kind: "RecordMember", member, annotations: { [ANNOTATIONS.revision]: revision.name } };
   const outgoing = outgoingVoters(observed);
-  const neighbours = ownVoters(observed).filter((voter) => voter !== member && !outgoing.includes(voter));
   const others = observed.members.filter((other) => other !== member && isOurs(other) && !isOut(observed, other));
+  const neighbours = others.filter((other) => (other.isVoter || isQueued(member)) && !outgoing.includes(other));
   const metadata = metadataPatch(observed, member, {});
   const schemes = nextPodSchemes(observed, member, template.version);
   return {
-    kind: "StartPod",
-    member,
-    order: {
-      template,
-      initialCluster,
-      schemes,
-      address: member.address,
-      // Whichever template the Pod gets, the volume is that of the member's own revision.
-      quota: memberQuota(observed, member, { ...template, storage: revision.template.storage }),
-      metadata,
-      trusts: schemes.client.includes("https") ? trustedCAs(observed, member) : undefined,
-      neighbours: neighbours.map(({ name }) => name),
-      others: others.map(({ name }) => name),
-    },
+    template,
+    initialCluster,
+    schemes,
+    address: member.address,
+    // Whichever template the Pod gets, the volume is that of the member's own revision.
+    quota: memberQuota(observed, member, { ...template, storage: revision.template.storage }),
+    metadata,
+    trusts: schemes.client.includes("https") ? trustedCAs(observed, member) : undefined,
+    neighbours: neighbours.map(({ name }) => name),
+    others: others.map(({ name }) => name),
   };
+}
+
+function startStep(observed: Observation, member: Member): Step | undefined {
+  const order = nextPodOrder(observed, member);
+  const revision = nextPodRevision(observed, member);
+  if (!order || !revision) return undefined;
+  return revision.name === member.pvc?.revision
+    ? { kind: "StartPod", member, order }
+    : { kind: "RecordMember", member, annotations: { [ANNOTATIONS.revision]: revision.name } };
 }
 
 /** The Pod records the version of the member's Secret, so the Secret is written first. */

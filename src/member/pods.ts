@@ -54,14 +54,27 @@ function isWorthAnotherTry(observed: Observation, member: Member, pod: Pod): boo
   return !member.loss && isBackingOff(pod) && mayStartNow(observed, member, pod);
 }
 
+/** How long a learner's gate may take to open. Its next Pod has no gate. */
+const GATE_MS = 15_000;
+
+const isGateBroken = ({ clocks }: Member, { gate, container }: Pod): boolean =>
+  gate !== undefined && container.waiting?.reason === "CreateContainerConfigError" && clocks.stalledFor > GATE_MS;
+
+/** The kubelet backs off from an etcd that has exited, and from a sidecar that has crashed while etcd was gated. */
+const hasCrashed = ({ gate, container, otherContainer }: Pod): boolean =>
+  container.exit !== undefined || (gate === "Closed" && (otherContainer?.restarts ?? 0) > 0);
+
 export function correctInitialCluster(observed: Observation, member: Member, pod: Pod): Decision | undefined {
   const initialCluster = wantedInitialCluster(observed, member);
   const correction = initialCluster && ({ step: { kind: "SetInitialCluster", member, initialCluster } } as const);
+  const correctUnless = (isSet: boolean): Decision | undefined =>
+    isSet && pod.gate !== "Closed" ? undefined : correction;
   // The Pod is locked only after the PVC records the cluster ID, because that record locks later Pods too.
-  if (initialCluster?.kind === "Locked") return member.pvc?.clusterID && !isLocked(pod) ? correction : undefined;
-  if (initialCluster?.kind !== "Join" || pod.annotations[ANNOTATIONS.initialCluster] === initialCluster.peers)
-    return undefined;
-  return pod.container.exit || isLocked(pod) ? deletePod(observed, member) : correction;
+  if (initialCluster?.kind === "Locked") return member.pvc?.clusterID ? correctUnless(isLocked(pod)) : undefined;
+  if (initialCluster?.kind !== "Join") return undefined;
+  if (isGateBroken(member, pod)) return deletePod(observed, member);
+  const due = correctUnless(pod.annotations[ANNOTATIONS.initialCluster] === initialCluster.peers);
+  return due && (hasCrashed(pod) || isLocked(pod)) ? deletePod(observed, member) : due;
 }
 
 /** A ready Pod is recreated only if it serves no clients: as a first member, or on settings that were abandoned. */

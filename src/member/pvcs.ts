@@ -37,7 +37,7 @@ function record(observed: Observation, member: Member): Step | undefined {
   const missing = rows.flatMap(([key, has, is]) => (is !== undefined && has !== is ? [[key, is] as const] : []));
   if (missing.length === 0) return undefined;
   // A deletion that was interrupted before the PVC had data must not leave that data unprotected.
-  const protection = !pvc.clusterID && { [ANNOTATIONS.allowDeletion]: null };
+  const protection = !pvc.clusterID && { [ANNOTATIONS.allowDeletion]: null, [ANNOTATIONS.joiner]: null };
   return { kind: "RecordMember", member, annotations: { ...Object.fromEntries(missing), ...protection } };
 }
 

@@ -82,6 +82,8 @@ export function stepLocks(step: Step): Lock[] {
         ...when(step.order.initialCluster.kind === "Join", memberLock(step.member)),
       ];
     case "SetInitialCluster":
+      // This may open the gate, and so start the joiner.
+      return [podLock(step.member), ...when(step.initialCluster.kind === "Join", memberLock(step.member))];
     case "LabelPod":
     case "RefreshSecretVolume":
       return [podLock(step.member)];

@@ -50,8 +50,11 @@ interface ObjectDetails {
   differences?: Difference[];
 }
 
-/** What etcd is told when it starts on an empty volume. Once locked, it can neither bootstrap nor join a cluster. */
-export type InitialCluster = { kind: "New" } | { kind: "Join"; peers: string } | { kind: "Locked" };
+/**
+ * What etcd is told when it starts on an empty volume. While gated, it does not start. Once locked, it can neither
+ * bootstrap nor join a cluster.
+ */
+export type InitialCluster = { kind: "New" } | { kind: "Gated" } | { kind: "Join"; peers: string } | { kind: "Locked" };
 
 /** Null removes a key. */
 export interface MetadataPatch {
@@ -67,7 +70,7 @@ export interface PodOrder {
   /** In bytes. */
   quota: number;
   metadata: MetadataPatch;
-  /** The voters that will stay, whose nodes and zones the Pod should avoid most. */
+  /** The members that will stay, whose nodes and zones the Pod should avoid most. */
   neighbours: string[];
   /** Every other member that the cluster still has, joiners too. */
   others: string[];
@@ -82,7 +85,7 @@ export interface SafeSteps {
   WriteStoredState: { storedState: StoredState };
   StoreRevision: { revision: Revision };
   ApplyChange: { change: ObjectChange };
-  CreatePVC: { name: string; revision: Revision; isRestored?: boolean; restoredBy?: RestoreRecord };
+  CreatePVC: { name: string; revision: Revision; isJoiner?: boolean; isRestored?: boolean; restoredBy?: RestoreRecord };
   RecordMember: { member: Member } & Partial<MetadataPatch>;
   GrowPVC: { member: Member; size: string };
   SetAttributesClass: { member: Member; className: string };

@@ -355,14 +355,19 @@ scenario("replicas goes up, and down again in the middle of the join", async (s)
   const { cluster, workload } = await s.busyCluster({ replicas: 1 });
   const heal = await shunNewcomers(cluster);
   await cluster.scale(3);
-  await until("the learner runs", () => cluster.pod("demo-1")?.status.containerStatuses?.[0].state.running);
+  const runs = (name: string) => cluster.pod(name)?.status.containerStatuses?.[0].state.running;
+  const learner = await until("the learner runs", () => ["demo-1", "demo-2"].find(runs));
   await cluster.scale(1);
   await heal();
-  await cluster.shows("MemberJoin", "Registering", /Rolling back the join of demo-1: it is no longer wanted/);
+  await cluster.shows(
+    "MemberJoin",
+    "Registering",
+    new RegExp(`Rolling back the join of ${learner}: it is no longer wanted`),
+  );
   await expectHealed(s, cluster, workload, 1);
   expect((await cluster.events()).map(({ message }) => message)).toEqual([
-    "Added demo-1 as a learner.",
-    "Rolled back the join of demo-1: it is no longer wanted.",
+    `Added ${learner} as a learner.`,
+    `Rolled back the join of ${learner}: it is no longer wanted.`,
   ]);
 });
 

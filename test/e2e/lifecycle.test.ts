@@ -26,7 +26,7 @@ scenario("scale: 1, 3, 5, 3, 1 under a writer, every member but the first as a l
     const budgets = await cluster.list("PodDisruptionBudget");
     expect(budgets.map(({ spec }) => spec.minAvailable)).toEqual(replicas < 3 ? [] : [(replicas + 1) / 2]);
   }
-  expect(await cluster.says("LearnerAdded")).toEqual([1, 2, 3, 4].map((n) => `Added demo-${n} as a learner.`));
+  expect((await cluster.says("LearnerAdded")).sort()).toEqual([1, 2, 3, 4].map((n) => `Added demo-${n} as a learner.`));
   expect(await cluster.says("MemberRemoved")).toHaveLength(4);
   await workload.expectNothingLost();
 });

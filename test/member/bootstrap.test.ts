@@ -9,7 +9,7 @@ describe("bootstrap: no empty volume bootstraps a second cluster", () => {
   const LEADING = { [LABELS.role]: "leader", [LABELS.serving]: "true" };
   const secondIsFit = [
     g.voters(1),
-    g.wants(3),
+    g.wants(2),
     g.drained("demo-0"),
     g.learner("demo-1"),
     g.answers("demo-1", { inboundPeers: ["a0"] }),

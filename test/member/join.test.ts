@@ -103,21 +103,13 @@ describe("a join: register first, start second", () => {
   ]);
 });
 
-describe("the next joiner", () => {
+describe("a next joiner whose PVC an earlier release has created", () => {
   const syncing = g.all(three, g.wants(5), g.learner("demo-3"));
   const next = g.planned("demo-4");
   const bound = g.pvc("demo-4", { phase: "Bound" });
   rows([
-    ["gets its claim while a learner syncs", [syncing], "CreatePVC demo-4"],
-    ["but not before that learner answers", [three, g.wants(5), g.starting("demo-3")], "wait: Registering"],
-    [
-      "nor while a new revision is on trial",
-      [syncing, g.rolling({ options: { a: 1 } }), g.updated("demo-3")],
-      "wait: Syncing",
-    ],
-    ["is the only one that is prepared", [syncing, g.wants(7), next], "wait: Syncing"],
-    ["holds up no promotion", [syncing, g.lasting(5)], "Promote demo-3"],
-    ["nor once it has its claim", [syncing, next, g.lasting(5)], "Promote demo-3"],
+    ["gets no Pod before its turn", [syncing, next], "wait: Syncing"],
+    ["holds up no promotion", [syncing, next, g.lasting(5)], "Promote demo-3"],
     ["is added after that", [g.voters(4), g.wants(5), next], "AddLearner demo-4"],
     [
       "has no deadline while it waits",

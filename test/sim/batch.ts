@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { BackupSchedule, playBackups } from "./schedules/backups.js";
 import { Coverage, GOALS } from "./coverage.js";
 import { SHARES, type Kind } from "./kinds.js";
+import { JoinSchedule, playJoins, UNDISTURBED } from "./schedules/joins.js";
 import { Migration, playMigration } from "./schedules/migrations.js";
 import { playRepair, RepairSchedule } from "./schedules/repairs.js";
 import { RARE } from "./schedules/rare.js";
@@ -56,6 +57,7 @@ async function playBatch({ runs, seed, shrinks, only, input, seek = "" }: Batch)
   };
   const failure =
     (await check("clusters", Schedule, play, RARE)) ??
+    (await check("joins", JoinSchedule, playJoins, UNDISTURBED)) ??
     (await check("migrations", Migration, playMigration)) ??
     (await check("repairs", RepairSchedule, playRepair)) ??
     (await check("backups", BackupSchedule, playBackups));

@@ -102,7 +102,7 @@ export class Run {
     const { deadNodes, cutOff, hidden, slowMethods, webhooks, objects } = world;
     for (const faults of [deadNodes, cutOff, hidden, slowMethods, webhooks, operator.brokenFeatures]) faults.clear();
     [operator.mishaps, operator.watches.lagsUntil] = [[], 0];
-    Object.assign(world, { isFull: false, staysDeleted: false, slowDNS: undefined });
+    Object.assign(world, { isFull: false, staysDeleted: false, slowDNS: undefined, volumeDelays: [0] });
     if (world.expansion === "Stuck") world.expansion = "Online";
     objects.delete("etcdclusters", OTHER_ROLLOUT);
     this.happen("all faults end");

@@ -68,6 +68,8 @@ export class World {
   // Kubernetes
   readonly objects = new Objects(this.clock);
   readonly volumes = new Map<string, Volume>();
+  /** The volumes that are being provisioned, by their PVC's UID. */
+  readonly provisioning = new Map<string, { node: string; since: number }>();
   /** By the Pod's UID. */
   readonly podStates = new Map<string, PodState>();
   /** What is applied once the EtcdCluster has been deleted. */
@@ -111,6 +113,8 @@ export class World {
   readonly webhooks = new Map<string, Webhook>();
   /** How long DNS takes to serve each Service that is created from then on. */
   slowDNS?: { since: number; ms: number };
+  /** How long a new volume takes after its Pod has been given a node, by the member's ordinal, in a cycle. */
+  volumeDelays = [0];
   /** Whether a file system grows at once, when its volume is next mounted, or never. */
   expansion: "Online" | "OnMount" | "Stuck" = "Online";
   /** By gRPC method, how long etcd takes. */
@@ -133,6 +137,8 @@ export class World {
   isCutoverAsked = false;
   /** Whether nothing but quorate changes a peer URL, so that the schemes can be checked. */
   isMigrating = false;
+  /** The PVCs on which the operator has recorded a member ID. */
+  readonly recorded = new Set<string>();
   /** The EtcdRestores whose member has started. */
   readonly restoredBy = new Set<string>();
   /** The Pod that bootstrapped the cluster. It alone may bootstrap again, with the same token, until anything is written. */

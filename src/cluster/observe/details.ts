@@ -12,7 +12,9 @@ import type { Nodes } from "./nodes.js";
 /** The events of a Pod that is younger than this are not read. */
 const STARTING_MS = 5000;
 /** If a PVC is still pending after this long without a warning, its provisioner may not exist. */
-const PROVISIONING_MS = 8000;
+const UNANSWERED_MS = 8000;
+/** A provisioner that has reported that it is at work gets this long. */
+const PROVISIONING_MS = 120_000;
 const LOG_MS = 2000;
 const SIGKILL_EXIT_CODE = 137;
 /** Waiting longer for a learner's log would be no faster than promoting without it. */
@@ -53,7 +55,8 @@ export class Details {
     const age = Date.now() - (pod?.createdAt ?? Infinity);
     if (pvc.phase !== "Pending" || age < STARTING_MS / 2) return pvc;
     const events = await this.eventsAbout(namespace, pvc.uid);
-    const isInformative = ({ reason }: Event): boolean => age > PROVISIONING_MS && !reason.startsWith("WaitFor");
+    const patience = events.some(({ reason }) => reason === "Provisioning") ? PROVISIONING_MS : UNANSWERED_MS;
+    const isInformative = ({ reason }: Event): boolean => age > patience && !reason.startsWith("WaitFor");
     return {
       ...pvc,
       warning: (events.findLast(({ type }) => type === "Warning") ?? events.findLast(isInformative))?.message,

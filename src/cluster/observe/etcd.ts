@@ -31,10 +31,13 @@ const isRetiring = ({ cluster, storedState }: KubeFacts, { name, deleteBy = Infi
   (parseOrdinal(cluster.name, name) ?? 0) < (storedState?.recovery?.below ?? 0) &&
   Date.now() < deleteBy + OVERDUE_MS / 2;
 
+const mayRun = ({ ip, ended, gate, container }: Pod): boolean =>
+  Boolean(ip) && !ended && (gate !== "Closed" || container.runningSince !== undefined);
+
 async function probeAll(facts: KubeFacts, dependencies: Dependencies): Promise<Facts["probes"]> {
   const { cluster, pods, revisions } = facts;
   const { secrets } = dependencies;
-  const running = pods.filter((pod) => pod.ip && !pod.ended && !isRetiring(facts, pod));
+  const running = pods.filter((pod) => mayRun(pod) && !isRetiring(facts, pod));
   const secret = named(secrets, clientName(cluster.name));
   const credentials = secret && clientCredentials(secret);
   const password = await readRootPassword(facts, secrets, dependencies.details);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseJSON } from "../../api/json.js";
-import { ANNOTATIONS, CONTAINER } from "../../api/names.js";
+import { ANNOTATIONS, CONTAINER, GATE } from "../../api/names.js";
 import { parseExitReason } from "../../etcd/log.js";
 import type { KubeObject } from "../../kube/kinds.js";
 import type { Container, OtherContainer, Pod, Scheme, Schemes } from "../facts.js";
@@ -116,6 +116,16 @@ function restartFacts(
   };
 }
 
+function gateFacts(
+  { spec, status }: z.infer<typeof PodContent>,
+  annotations: Record<string, string>,
+): Pick<Pod, "gate" | "isAtGate"> {
+  const isEtcd = ({ name }: { name: string }): boolean => name === CONTAINER;
+  const hasGate = spec.containers.find(isEtcd)?.env.some(({ name }) => name === GATE.variable);
+  const isAtGate = status.containerStatuses.find(isEtcd)?.state.waiting?.message.includes(GATE.variable);
+  return hasGate ? { gate: annotations[ANNOTATIONS.gate] ? "Open" : "Closed", isAtGate } : {};
+}
+
 function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodContent>): Pod {
   const { name, uid, labels, annotations, creationTimestamp, deletionTimestamp, ownerReferences } = metadata;
   const condition = (type: string, value: string): { reason: string; message: string } | undefined =>
@@ -146,6 +156,7 @@ function read({ metadata }: KubeObject, { spec, status }: z.infer<typeof PodCont
     memoryLimit: etcd?.resources.limits.memory,
     hasPreStopSleep: etcd?.lifecycle?.preStop?.sleep !== undefined,
     ...restartFacts({ spec, status }, annotations),
+    ...gateFacts({ spec, status }, annotations),
   };
 }
 

@@ -72,6 +72,7 @@ export const readPVC = oncePerObject((object: KubeObject): PVC => {
   const content = Content.parse(object);
   const { spec, status } = content;
   const { name, uid, labels, annotations, deletionTimestamp } = object.metadata;
+  const { [ANNOTATIONS.memberID]: memberID, [ANNOTATIONS.clusterID]: clusterID } = annotations;
   const size = parseQuantity(spec.resources.requests.storage) ?? 0;
   const capacity = parseQuantity(status.capacity.storage);
   const allocated = parseQuantity(status.allocatedResources.storage) ?? size;
@@ -103,8 +104,10 @@ export const readPVC = oncePerObject((object: KubeObject): PVC => {
     currentRevision: annotations[ANNOTATIONS.currentRevision],
     storageClassName: spec.storageClassName,
     attributesClass: spec.volumeAttributesClassName,
-    memberID: annotations[ANNOTATIONS.memberID],
-    clusterID: annotations[ANNOTATIONS.clusterID],
+    // The annotation names its PVC, so that it means nothing on one that it was copied to.
+    isOfJoiner: annotations[ANNOTATIONS.joiner] === name && !memberID && !clusterID,
+    memberID,
+    clusterID,
     revision: annotations[ANNOTATIONS.revision],
   };
 });

@@ -1,9 +1,9 @@
 import { ANNOTATIONS } from "../../api/names.js";
 import type { Observation } from "../../cluster/observation.js";
-import { canSign, missingSigners, trustedBy, hasOutdatedTrust, type Certificates } from "../../member/facts/trust.js";
 import { livePod } from "../../member/facts/facts.js";
 import type { Member } from "../../member/facts/member.js";
-import { isOut } from "../../member/facts/roles.js";
+import { isOut, isQueued } from "../../member/facts/roles.js";
+import { canSign, hasOutdatedTrust, missingSigners, trustedBy, type Certificates } from "../../member/facts/trust.js";
 import { isSecretWritten, restartOneByOne, type RestartNeed } from "../../member/restarts.js";
 import type { Intent } from "../../plan/intent.js";
 import { propose, proposeInOrder, type Proposal } from "../../plan/proposal.js";
@@ -73,10 +73,12 @@ function restartForCA(observed: Observation, certificates: Certificates): Intent
   return intent && isUrgent ? { ...intent, priority: "Urgent" } : intent;
 }
 
-/** A learner can wait for a node or a promotion for longer than the old CA is valid, so its Pod is recreated. */
-function isWaitingLearner(member: Member, certificates: Certificates): boolean {
-  const pod = !member.isVoter && member.etcdMember && livePod(member);
-  return Boolean(pod && (member.state === "Canary" || !pod.node) && hasOutdatedTrust(pod, certificates));
+/** A joiner can wait for a node, its turn or a promotion for longer than the old CA is valid, so its Pod is recreated. */
+function isWaitingJoiner(member: Member, certificates: Certificates): boolean {
+  const pod = !member.isVoter && (member.etcdMember ?? isQueued(member)) && livePod(member);
+  return Boolean(
+    pod && (member.state === "Canary" || isQueued(member) || !pod.node) && hasOutdatedTrust(pod, certificates),
+  );
 }
 
 /**
@@ -86,7 +88,7 @@ function isWaitingLearner(member: Member, certificates: Certificates): boolean {
 function stopUntrusted(observed: Observation, certificates: Certificates): Intent[] {
   return observed.members.flatMap((member): Intent[] => {
     const isDistrustful = member.pvc && member.hasStarted && missingSigners(livePod(member), certificates).length > 0;
-    const isDue = (isDistrustful || isWaitingLearner(member, certificates)) && isSecretWritten(observed, member);
+    const isDue = (isDistrustful || isWaitingJoiner(member, certificates)) && isSecretWritten(observed, member);
     return isDue ? [{ kind: "Stop", member }] : [];
   });
 }

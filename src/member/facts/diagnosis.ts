@@ -53,7 +53,8 @@ function beforeStart({ pvc }: MemberFacts, pod: Pod): Cause | undefined {
       : "Unschedulable";
     return { reason, message: `the scheduler says: ${pod.unschedulable}` };
   }
-  return waiting && (fromKubelet(pod, waiting) ?? sidecarFailure(pod));
+  // A sidecar may be failing only because etcd does not run yet.
+  return waiting && !pod.isAtGate ? (fromKubelet(pod, waiting) ?? sidecarFailure(pod)) : undefined;
 }
 
 /** Why a container other than etcd is not running. Its log is not quoted, because it may contain secrets. */

@@ -31,6 +31,9 @@ export interface MemberFacts {
 }
 
 export const isLocked = (pod: Pod | undefined): boolean => pod?.annotations[ANNOTATIONS.lockedAt] !== undefined;
+/** Whether its volume is known to be empty, because it is a joiner whose learner has not been recorded. */
+export const isAwaitingTurn = ({ pvc, pod }: Pick<MemberFacts, "pvc" | "pod">): boolean =>
+  pvc?.isOfJoiner === true && !isLocked(pod);
 export const isUnschedulable = ({ pod }: MemberFacts): boolean => pod?.unschedulable !== undefined;
 export const recordedPodHash = (pod: Pod | undefined): string | undefined => pod?.annotations[ANNOTATIONS.podHash];
 

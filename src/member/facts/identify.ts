@@ -5,7 +5,7 @@ import type { Facts } from "../../cluster/facts.js";
 import type { QuorumView } from "../../cluster/quorum.js";
 import type { Answer, EtcdMember, Probe } from "../../etcd/answers.js";
 import { isMemberPeerURL, leadsTo, listedAddress, localAddress } from "./address.js";
-import { belongsToAnotherCluster, livePod, type MemberFacts } from "./facts.js";
+import { belongsToAnotherCluster, isAwaitingTurn, livePod, type MemberFacts } from "./facts.js";
 import { isOurs, memberOrdinal } from "./owner.js";
 
 type Parts = Pick<MemberFacts, "name" | "owner" | "pvc" | "pod" | "etcdMember">;
@@ -43,11 +43,12 @@ function ownAnswer(view: QuorumView, { pvc, etcdMember }: Parts, probe?: Probe):
 
 function raftRole(
   view: QuorumView,
-  { etcdMember, pvc }: Parts,
+  { etcdMember, pvc, pod }: Parts,
 ): Pick<MemberFacts, "isVoter" | "isLeader" | "isConnected"> {
   // Without a member list, a member whose volume may contain data counts as a voter, even if its PVC has lost its
   // annotations.
-  const mayHoldData = pvc?.clusterID ?? (pvc?.phase === "Bound" && !pvc.memberID ? view.clusterID : undefined);
+  const isUnrecorded = pvc?.phase === "Bound" && !pvc.memberID && !isAwaitingTurn({ pvc, pod });
+  const mayHoldData = pvc?.clusterID ?? (isUnrecorded ? view.clusterID : undefined);
   if (!etcdMember) return { isVoter: view.etcdMembers.length === 0 && mayHoldData !== undefined, isLeader: false };
   const isLeader = etcdMember.id === view.leaderID;
   return { isVoter: !etcdMember.isLearner, isLeader, isConnected: view.connected?.includes(etcdMember.id) };

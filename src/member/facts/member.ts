@@ -3,7 +3,7 @@ import type { StoredState } from "../../api/stored-state.js";
 import type { QuorumView } from "../../cluster/quorum.js";
 import type { Revision } from "../../revision/revision.js";
 import type { Clocks } from "./clocks.js";
-import type { MemberFacts } from "./facts.js";
+import { isAwaitingTurn, type MemberFacts } from "./facts.js";
 import { isOurs, isSource } from "./owner.js";
 
 export interface Member extends MemberFacts {
@@ -18,14 +18,18 @@ export interface Member extends MemberFacts {
   clocks: Clocks;
 }
 
+/** Whether it has a Pod in which etcd may have run. */
+const mayHaveRun = (member: MemberFacts): boolean => member.pod !== undefined && !isAwaitingTurn(member);
+
 /**
  * Whether a quorum has confirmed that etcd does not list the member, and it is not a joiner that has yet to be added.
  */
-function isUnlisted({ etcdMember, pvc, pod }: MemberFacts, view: QuorumView): boolean {
+function isUnlisted(member: MemberFacts, view: QuorumView): boolean {
+  const { etcdMember, pvc } = member;
   return (
     view.hasQuorum &&
     !etcdMember &&
-    (!pvc || pvc.deleting || Boolean(pvc.memberID ?? pvc.clusterID ?? pvc.foreignData ?? pod))
+    (!pvc || pvc.deleting || Boolean(pvc.memberID ?? pvc.clusterID ?? pvc.foreignData) || mayHaveRun(member))
   );
 }
 
@@ -39,7 +43,7 @@ const STATES: [MemberState, (it: MemberFacts, storedState: StoredState, view: Qu
   ["Leaving", (it, _, view) => isUnlisted(it, view)],
   ["Canary", (it, storedState) => it.etcdMember !== undefined && storedState.rollout?.canary?.member === it.name],
   ["Syncing", (it) => it.answer !== undefined],
-  ["Registered", (it) => it.etcdMember !== undefined || it.pod !== undefined],
+  ["Registered", (it) => it.etcdMember !== undefined || mayHaveRun(it)],
 ];
 
 export function memberState(member: MemberFacts, storedState: StoredState, view: QuorumView): MemberState {

@@ -3,15 +3,17 @@ import { ANNOTATIONS } from "../../api/names.js";
 import type { Finding } from "../../cluster/conditions.js";
 import type { Observation } from "../../cluster/observation.js";
 import { pendingRestoreSource } from "../../cluster/restore-source.js";
-import { canSign } from "../facts/trust.js";
 import type { Intent } from "../../plan/intent.js";
 import type { Decision } from "../../plan/proposal.js";
+import { livePod } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
-import { findBootstrapMember, nextMemberName } from "../facts/roles.js";
+import { findBootstrapMember, isQueued, nextMemberName } from "../facts/roles.js";
+import { canSign } from "../facts/trust.js";
 import { guard } from "../guard.js";
 import { cleanUp } from "../leave.js";
 import { hasWrongPVC } from "../pvcs.js";
 import { joining } from "./join.js";
+import { dropIfUnwanted, extendQueue, wantedRevision } from "./queue.js";
 
 /**
  * Whether a first member's PVC was deleted. An unscheduled Pod has never run, and does not keep its PVC from being
@@ -46,7 +48,7 @@ function startFailure(observed: Observation, member: Member): Finding | undefine
  * A PVC with a member ID either belonged to a joiner of a cluster whose other records are lost, or was edited by hand.
  */
 function waitForRecords(observed: Observation): Decision | undefined {
-  const { members } = observed;
+  const members = observed.members.filter((member) => !isQueued(member));
   const pvc = members.length === 1 ? members[0]?.pvc : undefined;
   if (!pvc?.memberID || pvc.deleting) return undefined;
   const { name, memberID } = pvc;
@@ -74,7 +76,20 @@ function startFirstMember(observed: Observation, intents: Intent[]): Decision | 
   return intent ?? { progress: { ...progress, ...startFailure(observed, member) } };
 }
 
+/**
+ * The joiners get their volumes beside the first member. They come only after its Pod, so that they cannot take the
+ * node that a restore has tied its volume to.
+ */
+function queueJoiners(observed: Observation, intents: Intent[]): (Decision | undefined)[] {
+  const first = findBootstrapMember(observed);
+  const queued = observed.members.filter((member) => isQueued(member) && !isAbandoned(member));
+  if (!first || isAbandoned(first)) return queued.map((member) => cleanUp(observed, member));
+  const revision = livePod(first) && !hasWrongPVC(observed, first) && wantedRevision(intents);
+  const drops = queued.map((member) => dropIfUnwanted(observed, member, intents));
+  return revision ? [...drops, extendQueue(observed, revision)] : drops;
+}
+
 export function bootstrap(observed: Observation, intents: Intent[]): (Decision | undefined)[] {
   const cleaning = observed.members.filter(isAbandoned).map((member) => cleanUp(observed, member));
-  return [...cleaning, startFirstMember(observed, intents)];
+  return [...cleaning, startFirstMember(observed, intents), ...queueJoiners(observed, intents)];
 }

@@ -30,14 +30,20 @@ function waitsForRoom({ pod, clocks: { cause, stage } }: Member): boolean {
   return !pod?.node && !isTiedToNode && stage < Stage.Scheduled;
 }
 
-/** The time until the joiner has made no progress for as long as the spec allows. Infinite if a retry cannot help. */
-function timeLeftToProgress(observed: Observation, joiner: Member): number {
-  const { cluster, current, update } = observed;
-  // If the source of an adoption has one member, the learner waits for the cutover.
-  if (observed.members.some(isSource) && isFitToVote(joiner)) return Infinity;
+/** Whether the joiner waits for a node and a volume, and may do so without a deadline. */
+export function mayWaitForRoom(observed: Observation, joiner: Member): boolean {
+  const { current, update } = observed;
   // If a voter has left to make room for the joiner, the cluster is one voter short until the rollout is rolled back.
   const mayWait = update === current || !leavesFirst(observed);
-  if (waitsForRoom(joiner) && mayWait && joiner.revision?.name === update?.name) return Infinity;
+  return waitsForRoom(joiner) && mayWait && joiner.revision?.name === update?.name;
+}
+
+/** The time until the joiner has made no progress for as long as the spec allows. Infinite if a retry cannot help. */
+function timeLeftToProgress(observed: Observation, joiner: Member): number {
+  const { cluster, current } = observed;
+  // If the source of an adoption has one member, the learner waits for the cutover.
+  if (observed.members.some(isSource) && isFitToVote(joiner)) return Infinity;
+  if (mayWaitForRoom(observed, joiner)) return Infinity;
   const { repair, rollout } = cluster.spec;
   const limit = joiner.revision?.name === current?.name ? Infinity : rollout.progressDeadlineSeconds;
   return Math.min(repair.joinTimeoutSeconds, limit) * 1000 - joiner.clocks.stalledFor;

@@ -12,7 +12,6 @@ import { isUnschedulable, livePod } from "../facts/facts.js";
 import { hasStaleURL, isFitToVote } from "../facts/fitness.js";
 import type { Member } from "../facts/member.js";
 import { isOurs, isSource } from "../facts/owner.js";
-import { isToBeRemoved, whyToBeRemoved } from "../facts/replacement.js";
 import { currentJoiner, nextMemberName, ownVoters } from "../facts/roles.js";
 import { guard } from "../guard.js";
 import { describeUnknown } from "../health.js";
@@ -22,6 +21,7 @@ import { missingVoterCount } from "../scale.js";
 import { shortLivedSeries } from "../volume-back-off.js";
 import { joinRetryTime, unchangedFailure } from "./deadline.js";
 import { joinProgress, STALL_MS } from "./progress.js";
+import { extendQueue, findOvertaker, reasonToDrop } from "./queue.js";
 
 export const joining = (member: string, reason: Reason, message: string): Progress => ({
   topic: "Join",
@@ -80,26 +80,11 @@ function beginJoin(observed: Observation, revision: Revision): Decision | undefi
   // An extra member can wait until all voters are healthy.
   if (missingVoterCount(observed) === 0 && !ownVoters(observed).every(({ isHealthy }) => isHealthy)) return undefined;
   const progress = joining(name, "Registering", `Creating the PVC of ${name}.`);
-  return waitForSlot(observed, name) ?? { progress, step: { kind: "CreatePVC", name, revision } };
-}
-
-/** The member that is to join after the joiner. */
-export function queuedJoiner(observed: Observation): Member | undefined {
-  const isWaiting = (member: Member): boolean => member.state === "Planned" && member !== currentJoiner(observed);
-  return missingVoterCount(observed) > 1 ? observed.members.find(isWaiting) : undefined;
-}
-
-/** While one learner syncs, the next member gets its PVC, and therefore its Service and its certificates. */
-function prepareNextJoin(observed: Observation, joiner: Member, revision: Revision): Decision | undefined {
-  const isSyncing = joiner.state === "Syncing" && !isFitToVote(joiner);
-  const isNextWanted = missingVoterCount(observed) > 1 && observed.update?.name === observed.current?.name;
-  const isDue = isSyncing && isNextWanted && !queuedJoiner(observed);
-  return isDue ? { step: { kind: "CreatePVC", name: nextMemberName(observed), revision }, locks: [] } : undefined;
+  return waitForSlot(observed, name) ?? { progress, step: { kind: "CreatePVC", name, revision, isJoiner: true } };
 }
 
 export function createJoinerPVC(observed: Observation, revision: Revision): Decision | undefined {
-  const joiner = currentJoiner(observed);
-  return joiner ? prepareNextJoin(observed, joiner, revision) : asJoin(observed, beginJoin(observed, revision));
+  return currentJoiner(observed) ? extendQueue(observed, revision) : asJoin(observed, beginJoin(observed, revision));
 }
 
 /** A joiner's Service and Secret must exist before it is added. One that is only out of date does not stop the join. */
@@ -116,10 +101,10 @@ export function prerequisites(observed: Observation, { name }: Member): Pick<Pro
 
 /** Why the join must be cancelled, if it must. */
 export function reasonToCancelJoin(observed: Observation, joiner: Member, intents: Intent[]): string | undefined {
-  const wanted = intents.find((intent) => intent.kind === "Add")?.revision;
-  if (!wanted) return "it is no longer wanted";
-  if (joiner.revision?.name !== wanted.name) return "a member on another revision is wanted";
-  if (isToBeRemoved(observed, joiner)) return whyToBeRemoved(joiner);
+  const objection = reasonToDrop(observed, joiner, intents);
+  if (objection) return objection;
+  const overtaker = findOvertaker(observed, joiner);
+  if (overtaker) return `it has no node, and ${overtaker.name} has one`;
   // Some versions of etcd promote a learner when its peer URL is updated.
   return hasStaleURL(joiner) ? `its peer URL is stale (${joiner.etcdMember?.peerURLs.join(" ")})` : undefined;
 }

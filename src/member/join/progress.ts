@@ -13,7 +13,8 @@ import { isOverdueButKept, describeStall, timeLeftToJoin } from "./deadline.js";
 /** How long a responding learner's lag may fail to shrink before status reports a stall. */
 export const STALL_MS = 8000;
 
-function describeStage({ members }: Observation, { answer, probe, pod, clocks }: Member): [Reason, string] {
+function describeStage({ members }: Observation, { etcdMember, answer, probe, pod, clocks }: Member): [Reason, string] {
+  if (!etcdMember) return ["Registering", "is added as a learner once its Pod is scheduled"];
   if (answer)
     return [
       "Syncing",

@@ -1,24 +1,38 @@
-/** Keeps a joiner that waits for room on a node from taking the room of a voter that restarts. */
+/** Keeps a joiner from taking the room on a node that a voter that restarts, or the first member, needs. */
 import type { Observation } from "../../cluster/observation.js";
 import type { Step } from "../../plan/step.js";
 import { isUnschedulable, livePod } from "../facts/facts.js";
 import { isDependable } from "../facts/fitness.js";
 import type { Member } from "../facts/member.js";
-import { ownVoters } from "../facts/roles.js";
+import { findBootstrapMember, isQueued, ownVoters } from "../facts/roles.js";
 import { guard } from "../guard.js";
 
 /** How long the room on a restarting voter's node is reserved for it. */
 const RETURN_MS = 60_000;
 
-export const needsRoom = ({ hasQuorum }: Observation, member: Member): boolean =>
-  hasQuorum && member.state === "Registered" && (!member.pod || isUnschedulable(member));
+const lacksRoom = (member: Member): boolean => !member.pod || isUnschedulable(member);
 
-/** Whether a voter's Pod has been deleted, and its new Pod is not scheduled yet. */
-export const isVoterReturning = (observed: Observation): boolean =>
-  ownVoters(observed).some(
+export const needsRoom = ({ hasQuorum }: Observation, member: Member): boolean =>
+  (isQueued(member) || (hasQuorum && member.state === "Registered")) && lacksRoom(member);
+
+/**
+ * The voters whose Pods have been deleted, and whose new Pods are not scheduled yet. The first member counts only
+ * until the scheduler has its Pod, which then stays without a node for as long as its volume is being provisioned.
+ */
+function membersOwedRoom(observed: Observation): Member[] {
+  const first = findBootstrapMember(observed);
+  if (first) return !livePod(first) || isUnschedulable(first) ? [first] : [];
+  return ownVoters(observed).filter(
     (voter) =>
       !livePod(voter)?.node && !voter.loss && !isDependable(observed, voter) && voter.clocks.stalledFor < RETURN_MS,
   );
+}
+
+/** Whether the joiner must have no Pod for now. One that only waits for its turn gives up even a node that it has. */
+export function mustYieldRoom(observed: Observation, joiner: Member): boolean {
+  if (needsRoom(observed, joiner)) return membersOwedRoom(observed).length > 0;
+  return isQueued(joiner) && membersOwedRoom(observed).some(isUnschedulable);
+}
 
 /** Deletes the Pod of a joiner that the scheduler would place as soon as a voter's Pod is gone. */
 export function reserveRoom(observed: Observation): Step | undefined {

@@ -11,16 +11,17 @@ import { ANNOTATIONS, CONTAINER, memberSecretName, PORTS, VOLUMES } from "../../
 import { isAtLeast } from "../../api/version.js";
 import type { Cluster } from "../../cluster/facts.js";
 import {
-  restrictedContainerContext,
   castList,
   copiedPodFields,
   podSecurityContext,
+  restrictedContainerContext,
 } from "../../cluster/objects/container.js";
 import { EVICTABLE, ownedMetadata } from "../../cluster/objects/metadata.js";
 import type { PodOrder } from "../../plan/step.js";
 import { etcdImage, podHash } from "../../revision/revision.js";
 import { podPlacement } from "./affinity.js";
 import { etcdArguments } from "./flags.js";
+import { gateParts } from "./gate.js";
 import { INITIAL_CLUSTER_VARIABLES, initialClusterAnnotations } from "./initial-cluster.js";
 import { withNoProxy } from "./no-proxy.js";
 
@@ -46,17 +47,19 @@ const usesTokenLogin = ({ schemes, template: { clientAuth, tokens } }: PodOrder)
 function etcdContainer(member: string, order: PodOrder): V1Container {
   const { template } = order;
   const tls = hasSecret(order) ? [{ name: "tls", mountPath: VOLUMES.tls, readOnly: true }] : [];
+  const gate = gateParts(order.initialCluster);
   return {
     name: CONTAINER,
     image: etcdImage(template),
     command: ["/usr/local/bin/etcd"],
     args: etcdArguments(member, order),
-    env: [...INITIAL_CLUSTER_VARIABLES, ...withNoProxy(castList<V1EnvVar>(template.pod.env))],
+    env: [...INITIAL_CLUSTER_VARIABLES, ...gate.env, ...withNoProxy(castList<V1EnvVar>(template.pod.env))],
     ports: Object.entries(PORTS).map(([name, containerPort]) => ({ name, containerPort })),
     resources: template.resources,
     volumeMounts: [
       { name: "data", mountPath: VOLUMES.data },
       ...tls,
+      ...gate.volumeMounts,
       ...castList<V1VolumeMount>(template.pod.volumeMounts),
     ],
     ...etcdProbes(template.version),
@@ -81,11 +84,20 @@ function podSpec(cluster: Cluster, member: string, order: PodOrder, assignsIDs: 
     volumes: [
       { name: "data", persistentVolumeClaim: { claimName: member } },
       ...tls,
+      ...gateParts(order.initialCluster).volumes,
       ...castList<V1Volume>(template.pod.volumes),
     ],
     securityContext: podSecurityContext(template.pod, assignsIDs),
   };
 }
+
+/** The annotations that record what etcd starts with. */
+export const startSettings = (member: string, order: PodOrder): Record<string, string> => ({
+  // With a lock time of 0, every run of the container counts as locked, whatever the node's clock says.
+  ...initialClusterAnnotations({ name: member, address: order.address }, order.initialCluster, 0),
+  [ANNOTATIONS.podHash]: podHash(order.template),
+  [ANNOTATIONS.quota]: String(order.quota),
+});
 
 export function podManifest(cluster: Cluster, member: string, order: PodOrder, circumstances: PodCircumstances): V1Pod {
   const { secretVersion, capacity = 0, assignsIDs = false } = circumstances;
@@ -93,10 +105,7 @@ export function podManifest(cluster: Cluster, member: string, order: PodOrder, c
   const annotations = {
     ...EVICTABLE,
     ...metadata.annotations,
-    // With a lock time of 0, every run of the container counts as locked, whatever the node's clock says.
-    ...initialClusterAnnotations({ name: member, address: order.address }, order.initialCluster, 0),
-    [ANNOTATIONS.podHash]: podHash(order.template),
-    [ANNOTATIONS.quota]: String(order.quota),
+    ...startSettings(member, order),
     [ANNOTATIONS.quotaFrom]: "capacity",
     [ANNOTATIONS.capacity]: String(capacity),
     ...(secretVersion && { [ANNOTATIONS.source]: secretVersion }),

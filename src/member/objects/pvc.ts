@@ -9,7 +9,7 @@ export function pvcManifest(
   observed: Observation,
   member: string,
   { name, template }: Revision,
-  { isRestored, restoredBy }: Pick<SafeSteps["CreatePVC"], "isRestored" | "restoredBy"> = {},
+  { isJoiner, isRestored, restoredBy }: Pick<SafeSteps["CreatePVC"], "isJoiner" | "isRestored" | "restoredBy"> = {},
 ): V1PersistentVolumeClaim {
   const { cluster, quotaFollowsVolume } = observed;
   const { size, storageClassName } = template.storage;
@@ -27,6 +27,7 @@ export function pvcManifest(
         [ANNOTATIONS.requestedSize]: size,
         [ANNOTATIONS.namespace]: cluster.namespace,
         ...observed.constraints.pvcAnnotations,
+        ...(isJoiner && { [ANNOTATIONS.joiner]: member }),
         ...(isRestored && { [ANNOTATIONS.restore]: "Pending" }),
         ...(restoredBy && { [ANNOTATIONS.restoredBy]: JSON.stringify(restoredBy) }),
       },

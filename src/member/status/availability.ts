@@ -4,6 +4,7 @@ import { allows } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import { quorumSize } from "../../cluster/quorum.js";
 import { podRefusal } from "../../plan/back-off.js";
+import { isAwaitingTurn } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
 import { isOurs } from "../facts/owner.js";
 import { findBestSurvivor, isOperatorCutOff, recoveryOffer } from "../facts/survivors.js";
@@ -83,11 +84,11 @@ function recoveryAdvice(observed: Observation, needed: number): Pick<Verdict, "m
   };
 }
 
-/** The PVC of a joiner that never had a Pod is empty. */
-function mayHoldData({ pvc, loss, hasStarted, isVoter, pod }: Member): boolean {
-  return (
-    pvc !== undefined && !loss && (hasStarted || isVoter || (pvc.phase === "Bound" && Boolean(pod ?? pvc.memberID)))
-  );
+/** The PVC of a joiner whose etcd could never start is empty. */
+function mayHoldData(member: Member): boolean {
+  const { pvc, loss, hasStarted, isVoter, pod } = member;
+  const mayHaveRun = pvc?.phase === "Bound" && Boolean(pod ?? pvc.memberID) && !isAwaitingTurn(member);
+  return pvc !== undefined && !loss && (hasStarted || isVoter || mayHaveRun);
 }
 
 function withoutQuorum(observed: Observation): Verdict {

@@ -1,13 +1,14 @@
 import { conditionFalse, conditionTrue, type Finding, type Verdict } from "../../cluster/conditions.js";
 import { isStopped } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
-import { canSign } from "../facts/trust.js";
 import type { FeatureStatus } from "../../plan/feature.js";
 import type { Plan } from "../../plan/proposal.js";
 import { applyVerdict, preCheckVerdict, progressWithRefusals } from "../../plan/refusals.js";
 import { currentJoiner } from "../facts/roles.js";
+import { canSign } from "../facts/trust.js";
 import { missingVoterCount } from "../scale.js";
 import { availabilityVerdict } from "./availability.js";
+import { describeQueue } from "./queue.js";
 import { readinessVerdict, type Evidence } from "./readiness.js";
 
 type CoreCondition =
@@ -42,7 +43,11 @@ function joinCondition(evidence: Evidence): Verdict {
   const { observed, underWay } = evidence;
   const joiner = currentJoiner(observed);
   const progress = underWay.find(({ topic, member }) => topic === "Join" || (member && member === joiner?.name));
-  if (progress) return conditionFalse(progress.topic === "Join" ? progress.reason : "Syncing", progress.message);
+  if (progress)
+    return conditionFalse(
+      progress.topic === "Join" ? progress.reason : "Syncing",
+      progress.message + describeQueue(observed),
+    );
   if (observed.replicas === 0 || (!joiner && missingVoterCount(observed) <= 0))
     return conditionTrue("MemberJoinSucceed", "No join is pending.");
   const waitsFor = observed.hasQuorum ? underWay[0] : undefined;

@@ -5,13 +5,14 @@ import type { Pod } from "../../cluster/facts.js";
 import { isStopped } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import type { Plan, Progress } from "../../plan/proposal.js";
-import { refusedSteps, progressWithRefusals } from "../../plan/refusals.js";
+import { progressWithRefusals, refusedSteps } from "../../plan/refusals.js";
 import { livePod } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
 import { isOurs } from "../facts/owner.js";
-import { isOut } from "../facts/roles.js";
+import { isOut, isQueued } from "../facts/roles.js";
 import { healthProblem } from "../health.js";
 import { memberRole } from "../labels.js";
+import { queuedMemberStatus } from "./queue.js";
 import { isRestarting } from "./restarts.js";
 import { vanishedVoters } from "./vanished.js";
 
@@ -51,7 +52,7 @@ function actionUnderWay(
 }
 
 function actionDone({ memory }: Observation, member: Member, last?: LastAction): Action | undefined {
-  if (!member.isVoter) return last;
+  if (!member.isVoter) return isQueued(member) ? undefined : last;
   // A cancelled removal leaves the member's last action unchanged.
   const name = memory.lastActions[member.name] ?? (last && last.name !== "memberLeave" ? last.name : "memberJoin");
   return { name, result: "Succeeded", reason: "", message: "", attempts: last?.name === name ? last.attempts : 1 };
@@ -90,7 +91,7 @@ function displayedState(
   progress?: Progress,
 ): Pick<MemberStatus, "state" | "reason" | "message"> {
   if (progress?.topic === "Leave" && isOurs(member)) return { state: "Leaving" };
-  if (member.state !== "Unhealthy") return { state: member.state };
+  if (member.state !== "Unhealthy") return { state: member.state, ...queuedMemberStatus(observed, member) };
   if (member.isDefragmenting) return { state: "Voter" };
   if (isStopped(observed) && !member.loss) return { state: "Voter", reason: "Stopped" };
   if (isRestarting(observed, plan.underWay, member)) return { state: "Voter", reason: "Restarting" };

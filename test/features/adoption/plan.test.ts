@@ -215,7 +215,7 @@ describe("a member that the source has added itself", () => {
     ["lets ours join once it has started", [adopting("Joining"), g.planned("demo-0")], "AddLearner demo-0"],
     [
       "but not before, or it could never start",
-      [adopting("Joining"), g.planned("demo-0"), unstarted],
+      [adopting("Joining"), g.planned("demo-0"), g.planned("demo-1"), unstarted],
       "wait: WaitingForQuorum",
     ],
   ]);

@@ -1,6 +1,6 @@
 /** Checks a write to Kubernetes against the truth of the world, just before it takes effect. */
 import { secretFinalizer } from "../../../src/api/adoption.js";
-import { ANNOTATIONS, WITHDRAW_FINALIZER } from "../../../src/api/names.js";
+import { WITHDRAW_FINALIZER } from "../../../src/api/names.js";
 import type { RestoreSpec, RestoreStatus } from "../../../src/api/restore.js";
 import { minorVersion } from "../../../src/api/version.js";
 import type { KubeObject } from "../../../src/kube/kinds.js";
@@ -9,6 +9,7 @@ import { dropsFinalizer, hasFinalizer, isDeletion, PVCS, type Change } from "../
 import {
   CLUSTER,
   isMemberName,
+  lacksSubPath,
   STORED_STATE,
   viewPod,
   viewStoredState,
@@ -18,6 +19,7 @@ import { isServiceAtSource, isSourceAlone, keptSourceIDs, SOURCE, SOURCE_SECRET,
 import type { World } from "../world.js";
 import { checkBackup, checkNewJob, checkNewShipper, listBackups } from "./backups.js";
 import { checkStop } from "./quorum.js";
+import { isJoining } from "./starts.js";
 
 type Check = (world: World, name: string, change: Change, areCachesCurrent: boolean) => void;
 
@@ -46,11 +48,12 @@ function checkNotRetired(world: World, name: string): void {
 }
 
 function checkNewPod(world: World, object: KubeObject): void {
-  const { name, annotations } = viewPod(object);
-  const joins = annotations[ANNOTATIONS.initialClusterState] === "existing" && !annotations[ANNOTATIONS.lockedAt];
+  const pod = viewPod(object);
+  const { name } = pod;
+  const joins = isJoining(pod) && !lacksSubPath(pod);
   const isListed = world.membership.etcdMembers.some(({ peerURLs }) => peerURLs.join().includes(`//${name}.`));
   checkNotRetired(world, name);
-  world.require(!joins || isListed, "4: a Pod was started before etcd listed it");
+  world.require(!joins || isListed, "4: a Pod without a gate was created before etcd listed it");
 }
 
 const checkPod: Check = (world, name, change, areCachesCurrent) => {

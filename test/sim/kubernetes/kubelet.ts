@@ -1,10 +1,11 @@
 /** The kubelets: they start and stop the members' processes, and report on their Pods. */
 import { trustedCAs } from "../certificates.js";
 import { boot, OTHER_CLUSTER } from "../etcd/boot.js";
+import { checkStart } from "../invariants/starts.js";
 import type { Volume, World } from "../world.js";
 import { podStatus, type PodState } from "./pod-status.js";
 import { schedule } from "./scheduler.js";
-import type { Pod } from "./views.js";
+import { lacksSubPath, type Pod } from "./views.js";
 
 export const MISSING_VERSION = "3.6.99";
 
@@ -43,6 +44,12 @@ function start(world: World, pod: Pod, volume: Volume): void {
     const container = { kind: "Waiting", reason: "ImagePullBackOff", message: "not found" } as const;
     return report(world, pod, { tryAt: Infinity, ip, container });
   }
+  if (lacksSubPath(pod)) {
+    const message = `missing value for ${pod.subPath?.variable}`;
+    const container = { kind: "Waiting", reason: "CreateContainerConfigError", message } as const;
+    return state.container?.kind === "Waiting" ? undefined : report(world, pod, { ip, container });
+  }
+  checkStart(world, pod, volume);
   const log = boot(world, pod, volume);
   if (log !== undefined || !volume.data)
     return report(world, pod, { tryAt, restarts, ip, container: { kind: "Exited", at: now, log: log ?? "" } });

@@ -1,5 +1,5 @@
 /** What the models and the invariants read from the stored objects. Each is read once. */
-import type { V1PodSpec } from "@kubernetes/client-node";
+import type { V1Container, V1PodSpec } from "@kubernetes/client-node";
 import { LABELS, parseOrdinal } from "../../../src/api/names.js";
 import { oncePerObject } from "../../../src/api/once.js";
 import type { Spec } from "../../../src/api/spec.js";
@@ -26,13 +26,25 @@ export interface Program {
   hasCertificates: boolean;
   secretName?: string;
   sidecar?: string;
+  /** The variable that the subpath of a mount is taken from, and the annotation that gives its value. */
+  subPath?: { variable: string; annotation?: string };
   /** The members that it must not share a node with. */
   avoids: string[];
 }
 
 export type Pod = KubeObject["metadata"] & Program & { isServing: boolean };
 
+/** The kubelet creates no container while the subpath of one of its mounts is empty. */
+export const lacksSubPath = ({ subPath, annotations }: Pod): boolean =>
+  subPath !== undefined && !annotations[subPath.annotation ?? ""];
+
 export const isMemberName = (name: string): boolean => parseOrdinal(CLUSTER, name) !== undefined;
+
+function readSubPath({ env, volumeMounts }: Partial<V1Container> = {}): Program["subPath"] {
+  const variable = volumeMounts?.find(({ subPathExpr }) => subPathExpr)?.subPathExpr?.slice(2, -1);
+  const path = env?.find(({ name }) => name === variable)?.valueFrom?.fieldRef?.fieldPath;
+  return variable ? { variable, annotation: path?.split("'")[1] } : undefined;
+}
 
 const readProgram = oncePerObject(({ nodeName, containers, volumes, affinity }: V1PodSpec): Program => {
   const [{ image = "", args = [] } = {}, sidecar] = containers;
@@ -47,6 +59,7 @@ const readProgram = oncePerObject(({ nodeName, containers, volumes, affinity }: 
     hasCertificates: "peer-cert-file" in flags,
     secretName: volumes?.find(({ secret }) => secret)?.secret?.secretName,
     sidecar: sidecar?.name,
+    subPath: readSubPath(containers[0]),
     avoids: terms.flatMap(({ labelSelector }) => labelSelector?.matchExpressions?.[0]?.values ?? []),
   };
 });

@@ -1,9 +1,11 @@
 /** A provisioner of local volumes, which can expand them. */
 import type { V1PersistentVolumeClaim } from "@kubernetes/client-node";
+import { parseOrdinal } from "../../../src/api/names.js";
 import { parseQuantity } from "../../../src/api/quantity.js";
 import { timestamp } from "../clock.js";
 import type { World } from "../world.js";
 import { PVCS } from "./objects.js";
+import { CLUSTER } from "./views.js";
 
 const PENDING = { OnMount: "FileSystemResizePending", Stuck: "Resizing" };
 
@@ -12,6 +14,16 @@ const read = ({ objects }: World, name: string): V1PersistentVolumeClaim => obje
 function giveRequestedSize(world: World, name: string): void {
   const capacity = read(world, name).spec?.resources?.requests;
   world.objects.patch(PVCS, name, { status: { phase: "Bound", capacity, conditions: null } });
+}
+
+/** Orders a volume on that node, unless the PVC has one, and says whether it is there. */
+export function orderVolume(world: World, name: string, node: string): boolean {
+  const { volumes, provisioning, volumeDelays, now } = world;
+  if (volumes.has(name)) return true;
+  const uid = world.pvc(name)?.uid ?? "";
+  const order = provisioning.get(uid) ?? { node, since: now };
+  provisioning.set(uid, order);
+  return now - order.since >= (volumeDelays[(parseOrdinal(CLUSTER, name) ?? 0) % volumeDelays.length] ?? 0);
 }
 
 /** Gives the PVC a volume on that node, unless it has one, and mounts it. */

@@ -1,4 +1,5 @@
 /** What the API server makes of a request to write: preconditions, patches and admission. It knows no step of quorate's. */
+import { ANNOTATIONS } from "../../../src/api/names.js";
 import { KubeError } from "../../../src/kube/errors.js";
 import type { KubeObject } from "../../../src/kube/kinds.js";
 import type { World } from "../world.js";
@@ -87,5 +88,6 @@ export function carryOut(world: World, write: Write, check: (change: Change) => 
   check(change);
   const object = world.objects.commit(change);
   if (write.method === "apply") world.objects.applied.set(object.metadata.uid, write.body);
+  if (ANNOTATIONS.memberID in object.metadata.annotations) world.recorded.add(write.name);
   return object;
 }

@@ -57,7 +57,9 @@ function* dropUnusableRecord(world: World): Generator<string> {
     return data && (data.clusterID === OTHER_CLUSTER || (data.madeFor !== name && status?.reason === "NotServing"));
   });
   if (status?.reason !== "ClusterIDMismatch" && (storedState?.clusterID || !hasOtherData)) return;
-  const bootstrapMember = storedState?.clusterID ? undefined : pvcs.findLast(({ retired }) => !retired);
+  const bootstrapMember = storedState?.clusterID
+    ? undefined
+    : pvcs.findLast(({ retired, isOfJoiner }) => !retired && !isOfJoiner);
   if (bootstrapMember) objects.delete(PVCS, bootstrapMember.name);
   else objects.delete("configmaps", STORED_STATE);
   yield `${bootstrapMember ? "the first PVC" : "the stored state"} is deleted, as status advises`;

@@ -88,6 +88,14 @@ function spoil(world: World, name: string, isEmptied: boolean): void {
   endProcess(world, name);
 }
 
+/** Volumes come all slowly, out of order, some of them never, or at once. */
+export const VOLUME_DELAYS = [[20_000], [20_000, 3000], [0, Infinity], [Infinity, 0, 8000], [0]];
+
+function slowDownVolumes(world: World, n: number): string {
+  world.volumeDelays = pick(VOLUME_DELAYS, n) ?? [];
+  return `new volumes take ${world.volumeDelays.join(", ")} ms in turn`;
+}
+
 export const toggle = (set: Set<string>, item: string): unknown => set.delete(item) || set.add(item);
 
 export const EVENTS = {
@@ -150,6 +158,8 @@ export const EVENTS = {
     return replaceCA(world, kind) ? `the ${kind} CA is replaced` : undefined;
   },
   room: (world) => ((world.isFull = !world.isFull), `the nodes have ${world.isFull ? "no room" : "room again"}`),
+  slowVolumes: slowDownVolumes,
+  queue: (world, n) => `${slowDownVolumes(world, n)}, and ${respec(world, { replicas: 5 })}`,
   turn: toggleOtherRollout,
 
   crash: (_, __, operator) => (operator.crash(), "the operator restarts"),

@@ -61,13 +61,20 @@ export async function startProvisioner(root: string): Promise<void> {
       .makeApiClient(StorageV1Api)
       .createStorageClass({ body: { metadata: { name, annotations }, ...traits } });
   }
+  /** A CSI provisioner records this event. The volume comes even if a policy refuses the event. */
+  async function announce({ metadata: { name, namespace = "", uid } = {} }: V1PersistentVolumeClaim): Promise<void> {
+    const involvedObject = { kind: "PersistentVolumeClaim", apiVersion: "v1", name, namespace, uid };
+    const event = { type: "Normal", reason: "Provisioning", message: "The volume is being provisioned." };
+    const body = { metadata: { generateName: `${name}.` }, involvedObject, lastTimestamp: new Date(), ...event };
+    await core.createNamespacedEvent({ namespace, body }).catch(console.error);
+  }
   async function provision(pvc: V1PersistentVolumeClaim): Promise<void> {
     const { uid = "", annotations = {} } = pvc.metadata ?? {};
     const node = annotations["volume.kubernetes.io/selected-node"];
     if (!node || annotations["volume.kubernetes.io/storage-provisioner"] !== PROVISIONER) return;
     const isNew = await mkdir(join(root, uid), { recursive: true });
     if (!isNew) return;
-    if (pvc.spec?.storageClassName === "slow") await sleep(SLOW_VOLUME_MS);
+    if (pvc.spec?.storageClassName === "slow") await Promise.all([announce(pvc), sleep(SLOW_VOLUME_MS)]);
     await limit(pvc, join(root, uid), "mode=755");
     await mkdir(join(root, uid, "lost+found"), { mode: 0o700 });
     await core.createPersistentVolume({ body: volumeFor(pvc, node, join(root, uid)) });
