@@ -6,15 +6,15 @@ import { hasCode, KubeError, errorMessage } from "../../kube/errors.js";
 import type { Refusal } from "./model.js";
 import type { ShippingFacts } from "./facts.js";
 import { MEMBER_GONE, UNFIT_VOLUME } from "./job.js";
-import { isFinalizing, isOpen, type BackupMemory, type BackupStep, type ObservedBackups } from "./model.js";
+import { isFinalizing, isOpen, isRunning, type BackupMemory, type BackupStep, type ObservedBackups } from "./model.js";
 import { planBackups } from "./plan.js";
-import { scheduleSlots } from "./schedule.js";
+import { isCreatedByQuorate, scheduleSlots } from "./schedule.js";
 import { shipperPollDelay, shippingFacts } from "./shipper/plan.js";
 
 /**
  * Jobs are not watched, so a running Job is polled. Every delay is capped, because timers stop while a machine sleeps.
  */
-const POLL_MS = { busy: 1000, failing: 10_000, longest: 60_000 };
+const POLL_MS = { awaited: 200, busy: 1000, failing: 10_000, longest: 60_000 };
 
 const METADATA_STEPS: BackupStep["kind"][] = ["Annotate", "SetFinalizer", "CreateConfigMap"];
 
@@ -23,6 +23,13 @@ function refusalKind(error: unknown): Refusal["kind"] {
   if (hasCode(error, 400, 403, 422) || reason === "NoImage" || reason === UNFIT_VOLUME) return "Final";
   return reason === MEMBER_GONE ? "Outdated" : "Passing";
 }
+
+/**
+ * A person may be waiting for a backup that quorate did not create. Each reconcile also asks the shipper for a report,
+ * which is too much work to ask for that often.
+ */
+const isAwaited = ({ backups, shipper }: ObservedBackups): boolean =>
+  !shipper?.report && backups.some((backup) => isRunning(backup) && !isCreatedByQuorate(backup));
 
 function nextScheduledTime({ cluster, now }: ObservedBackups): number | undefined {
   const slots = cluster && scheduleSlots(cluster, now);
@@ -47,6 +54,8 @@ export class BackupLoop {
     this.failedReconciles = errors.length > 0 ? this.failedReconciles + 1 : 0;
     const shipperTrouble = this.memory.refusals.shipper?.message ?? observed.shipperError;
     this.shipping = shippingFacts(observed, shipperTrouble, this.shipping);
+    const isSmooth = errors.length === 0 && Object.keys(this.memory.refusals).length === 0;
+    if (isSmooth && isAwaited(observed)) return POLL_MS.awaited;
     const isBusy = observed.backups.some((backup) => isOpen(backup) || isFinalizing(backup));
     if (steps.length > 0 || isBusy || observed.shipperError !== undefined)
       return Math.min(POLL_MS.busy * Math.max(this.failedReconciles, 1), POLL_MS.failing);
