@@ -12,7 +12,8 @@ const SNAPSHOT = /\.db(\.gz|\.zip)?(\.age)?$/;
 const OUR_NAME = /(?:^|\/)(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.(db(\.gz)?(\.age)?|json|unverified)$/;
 /** A description has a few hundred bytes. A file above this limit is not one that quorate wrote. */
 const DESCRIPTION_MIB = 1;
-const READ_AT_ONCE = 16;
+const READ_AT_ONCE = 32;
+const WithoutSpec = Description.omit({ spec: true, omittedFromSpec: true });
 
 export const isOurName = (key: string): boolean => OUR_NAME.test(key);
 export const descriptionKey = (key: string): string => key.replace(SNAPSHOT, ".json");
@@ -35,25 +36,42 @@ export function snapshotsAmong(items: Item[]): { good: Item[]; failed: Item[] } 
   return { good: all.filter((item) => !hasFailed(item)), failed: all.filter(hasFailed) };
 }
 
+/** Leaves out the recorded spec, which only people read, and which can be most of the file. */
 export async function readDescription(store: Store, key: string): Promise<Description | undefined> {
   const file = isOurName(key) ? await store.read(descriptionKey(key)) : undefined;
   const content = await (file &&
     readAtMost(file, DESCRIPTION_MIB, "the description").then(String, (error: unknown) => {
       if (!(error instanceof LimitError)) throw error;
     }));
-  return parseJSON(content ?? undefined, Description);
+  return parseJSON(content ?? undefined, WithoutSpec);
 }
 
+/** A busy cluster has thousands of snapshots, so their descriptions are read side by side. */
+export async function readEach<T>(items: Item[], read: (item: Item) => Promise<T>): Promise<T[]> {
+  const results: T[] = [];
+  for (let i = 0; i < items.length; i += READ_AT_ONCE)
+    results.push(...(await Promise.all(items.slice(i, i + READ_AT_ONCE).map(read))));
+  return results;
+}
+
+/** The descriptions of an earlier listing. A file is read again only if its size or its time has changed. */
+export type DescriptionCache = Map<string, Item & { description?: Description }>;
+
 /** Reads the descriptions among these files, by key. */
-export async function descriptionsAmong(store: Store, items: Item[]): Promise<Map<string, Description>> {
-  const keys = items.flatMap(({ key }) => (key.endsWith(".json") && isOurName(key) ? key : []));
-  const descriptions = new Map<string, Description>();
-  for (let i = 0; i < keys.length; i += READ_AT_ONCE) {
-    const some = keys.slice(i, i + READ_AT_ONCE);
-    const read = await Promise.all(some.map(async (key) => [key, await readDescription(store, key)] as const));
-    for (const [key, description] of read) if (description) descriptions.set(key, description);
-  }
-  return descriptions;
+export async function descriptionsAmong(
+  store: Store,
+  items: Item[],
+  cache: DescriptionCache = new Map(),
+): Promise<Map<string, Description>> {
+  const files = items.filter(({ key }) => key.endsWith(".json") && isOurName(key));
+  const read = await readEach(files, async (item) => {
+    const known = cache.get(item.key);
+    const isSame = known?.description && known.size === item.size && known.modified === item.modified;
+    return isSame ? known : { ...item, description: await readDescription(store, item.key) };
+  });
+  cache.clear();
+  for (const each of read) cache.set(each.key, each);
+  return new Map(read.flatMap(({ key, description }) => (description ? [[key, description]] : [])));
 }
 
 /**

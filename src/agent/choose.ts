@@ -111,11 +111,15 @@ function describeOthers(histories: History[], line: Generation[], { clusterID }:
   return `The folder also contains unrelated histories, which are used only if clusterID names one: ${listHistories(others)}`;
 }
 
-export async function chooseSnapshot(store: Store, request: RestoreRequest): Promise<Choice> {
+/** `items` are the files in the requested folder, and `histories` are the histories among them. */
+export async function chooseAmong(
+  store: Store,
+  request: RestoreRequest,
+  items: Item[],
+  histories: History[],
+): Promise<Choice> {
   const { key: place, pointInTime, clusterID } = request;
-  const items = await (pointInTime ? list(store, place) : listIfFolder(store, place));
   if (pointInTime && items.length === 0) throw new PermanentError("there is no file in that folder");
-  const histories = await historiesAmong(store, items);
   const line = candidates(histories, request);
   const others = describeOthers(histories, line, request);
   const [highest] = histories.map((each) => spanOfFiles(each).last).sort((a, b) => b.revision - a.revision);
@@ -128,4 +132,9 @@ export async function chooseSnapshot(store: Store, request: RestoreRequest): Pro
   const files = chosen ? eligibleFiles(chosen, histories, items, clusterID !== undefined) : items;
   const key = await findSnapshot(store, place, files);
   return { key, source: await sourceOfSnapshot(store, key, request), highest, shippedUntil: shippedAfter(key, chosen) };
+}
+
+export async function chooseSnapshot(store: Store, request: RestoreRequest): Promise<Choice> {
+  const items = await (request.pointInTime ? list : listIfFolder)(store, request.key);
+  return chooseAmong(store, request, items, await historiesAmong(store, items));
 }

@@ -9,6 +9,7 @@ import { stampFromKey, type Description, type Saved } from "../api/backup-task.j
 import {
   descriptionKey,
   readDescription,
+  readEach,
   discard,
   isOurName,
   matchingDescription,
@@ -16,8 +17,9 @@ import {
   fileTime,
 } from "./catalog.js";
 import { describeError, isPermanent } from "./errors.js";
-import { parseSegmentKey } from "./history/segment-name.js";
-import { applyRetention, isUnderRetention, MAX_SEGMENTS, overflowRevision, type Candidate } from "./retention.js";
+import { replayMs } from "./history/replay-time.js";
+import { segmentInFile, type Segment } from "./history/segment-name.js";
+import { keptBy, MAX_SEGMENTS, planPruning, type Candidate, type SegmentMeasures } from "./retention.js";
 import { pagesBelow, type Item, type Store } from "./stores/store.js";
 
 const AT_ONCE = 16;
@@ -49,42 +51,38 @@ class Pruning {
 
   async run(own: Description): Promise<void> {
     const { key, keep } = this.task;
-    const { earlier, segmentEnds } = await this.scan();
+    const { earlier, segments } = await this.scan();
     await this.dropUnverified(earlier);
     if (!keep) return;
     const others = await this.describe(earlier);
-    const candidates = [
-      { key, description: own },
-      ...others.filter(({ description }) => isUnderRetention(description)),
-    ];
-    const { kept, expired } = applyRetention(candidates, { ...this.task, keep });
-    const manual = others.filter(({ description }) => !isUnderRetention(description));
-    await this.dropSnapshots(earlier, expired, manual);
-    await this.dropDescriptions(earlier, kept.at(-1)?.key ?? key);
-    // Until retention has expired a snapshot, older segments may still be needed to replay from a manual snapshot.
-    const unneeded = expired.length > 0 ? Math.min(...kept.map(({ description }) => description.revision)) : 0;
-    const overflow = overflowRevision(segmentEnds, own);
-    this.hasOverflowed = overflow > unneeded;
-    const upTo = Math.max(unneeded, overflow);
-    if (segmentEnds.some((last) => last <= upTo)) await this.dropSegments(upTo);
+    const isManual = ({ description }: Candidate): boolean => keptBy(description) === "User";
+    const prunable = others.filter((candidate) => !isManual(candidate));
+    const plan = planPruning({ key, description: own }, prunable, segments, { ...this.task, keep });
+    await this.dropSnapshots(earlier, plan.snapshots, others.filter(isManual));
+    await this.dropDescriptions(earlier, plan.oldestKept.key);
+    this.hasOverflowed = plan.hasOverflowed;
+    if (segments.ends.some((last) => last <= plan.segmentsUpTo)) await this.dropSegments(plan.segmentsUpTo);
   }
 
-  /** Keeps only one number for each segment, so the folder can have any size. */
-  private async scan(): Promise<{ earlier: Item[]; segmentEnds: number[] }> {
+  /** Keeps only two numbers for each segment, so the folder can have any size. */
+  private async scan(): Promise<{ earlier: Item[]; segments: SegmentMeasures }> {
     const folder = posix.dirname(this.task.key);
     const earlier: Item[] = [];
-    const segmentEnds: number[] = [];
+    const segments: SegmentMeasures = { ends: [], replayMs: [] };
     const isEarlier = (item: Item): boolean =>
       posix.dirname(item.key) === folder && isOurName(item.key) && fileTime(item) < Date.parse(this.task.time);
     for await (const page of pagesBelow(this.store, folder)) {
       earlier.push(...page.filter(isEarlier));
-      segmentEnds.push(...page.flatMap(({ key }) => this.segmentEnd(key) ?? []));
+      for (const segment of page.flatMap((item) => this.ownSegment(item) ?? [])) {
+        segments.ends.push(segment.last);
+        segments.replayMs.push(replayMs(segment));
+      }
     }
-    return { earlier, segmentEnds };
+    return { earlier, segments };
   }
 
-  private segmentEnd(key: string): number | undefined {
-    return posix.dirname(key) === `${posix.dirname(this.task.key)}/changes` ? parseSegmentKey(key)?.last : undefined;
+  private ownSegment(item: Item): Segment | undefined {
+    return posix.dirname(item.key) === `${posix.dirname(this.task.key)}/changes` ? segmentInFile(item) : undefined;
   }
 
   /** Returns whether the call succeeded. It throws only when pruning must stop. */
@@ -118,17 +116,17 @@ class Pruning {
    * may hide a snapshot that must be kept.
    */
   private async describe(earlier: Item[]): Promise<Candidate[]> {
-    const described: Candidate[] = [];
-    for (const item of snapshotsAmong(earlier).good) {
+    const described = await readEach(snapshotsAmong(earlier).good, async (item) => {
       try {
         const description = await matchingDescription(this.store, item);
-        if (description) described.push({ key: item.key, description });
+        return description ? [{ key: item.key, description }] : [];
       } catch (error) {
         if (!isPermanent(error)) throw error;
         this.cause ??= error;
+        return [];
       }
-    }
-    return described;
+    });
+    return described.flat();
   }
 
   /**
@@ -162,7 +160,7 @@ class Pruning {
         continue;
       await this.attempt(async () => {
         const description = await readDescription(this.store, key);
-        if (description && isUnderRetention(description)) await this.store.delete(key);
+        if (description && keptBy(description) !== "User") await this.store.delete(key);
       });
     }
   }
@@ -175,7 +173,7 @@ class Pruning {
     const drop = (key: string): Promise<boolean> => this.attempt(() => this.store.delete(key));
     let isLocked = false;
     for await (const page of pagesBelow(this.store, posix.dirname(this.task.key))) {
-      const keys = page.map(({ key }) => key).filter((key) => (this.segmentEnd(key) ?? Infinity) <= upTo);
+      const keys = page.filter((item) => (this.ownSegment(item)?.last ?? Infinity) <= upTo).map(({ key }) => key);
       const results: boolean[] = [];
       while (keys.length > 0 && !(isLocked && results.length > 0 && !results.includes(true))) {
         // The first batch has the page's oldest and newest segments.

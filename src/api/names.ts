@@ -82,7 +82,8 @@ export const ANNOTATIONS = {
   schedule: `${GROUP}/schedule`,
   missed: `${GROUP}/missed`,
   /**
-   * On an EtcdBackup that quorate created outside the schedule: `upgrade/<generation>`, `changes` or `gap/<revision>`.
+   * On an EtcdBackup that quorate created outside the schedule: `upgrade/<generation>`, `changes`, `gap/<revision>`
+   * or `replay/<revision>`.
    */
   madeFor: `${GROUP}/made-for`,
   /** On an EtcdBackup with `deletionPolicy: Delete`: the empty ConfigMap that it owns. */

@@ -65,6 +65,8 @@ export const Shipping = z.object({
   window: Recoverable.optional(),
   /** Whether the shipped changes have no usable snapshot to be replayed onto, or only one that is far behind. */
   needsSnapshot: z.boolean(),
+  /** Set if a replay from the last snapshot would take too long. It is that snapshot's revision. */
+  slowReplayFrom: z.number().optional(),
   /** The last revision that could not be shipped, and why. */
   lostRevision: z.number().optional(),
   lostBecause: z.string().optional(),

@@ -26,15 +26,12 @@ export const StoreQuery = z.discriminatedUnion("kind", [HistoryQuery, PreviewQue
 const Moment = z.object({ revision: z.number(), time: z.string() });
 const clusterID = z.string();
 
+/** A revision, its time, the kind of change, and the key in base64. A history can have millions of them. */
+const ListedChange = z.tuple([z.number(), z.string(), z.enum(["PUT", "DELETE"]), z.string()]);
+
 /** The lines are in chronological order. */
 export const HistoryLine = z.discriminatedUnion("kind", [
-  z.object({
-    kind: z.literal("Change"),
-    clusterID,
-    ...Moment.shape,
-    type: z.enum(["PUT", "DELETE"]),
-    keyBase64: z.string(),
-  }),
+  z.object({ kind: z.literal("Changes"), clusterID, changes: z.array(ListedChange) }),
   /** Every change in this span follows. `hasEarlier` is true if the store has changes older than those requested. */
   z.object({
     kind: z.literal("Covered"),
@@ -75,5 +72,6 @@ export const Preview = z.discriminatedUnion("kind", [
 export type HistoryQuery = z.infer<typeof HistoryQuery>;
 export type PreviewQuery = z.infer<typeof PreviewQuery>;
 export type StoreQuery = z.infer<typeof StoreQuery>;
+export type ListedChange = z.infer<typeof ListedChange>;
 export type HistoryLine = z.infer<typeof HistoryLine>;
 export type Preview = z.infer<typeof Preview>;

@@ -1,20 +1,21 @@
 /** Lists the shipped changes, and says which periods the list covers. */
 import { isUtf8 } from "node:buffer";
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
+import { z } from "zod";
 import type { BackupPolicy } from "../api/backup.js";
-import { HistoryLine, type HistoryQuery } from "../api/store-query.js";
+import { HistoryLine, type HistoryQuery, type ListedChange } from "../api/store-query.js";
 import { parseDuration } from "../api/quantity.js";
 import { UsageError } from "./arguments.js";
 import { backupPolicy, stripControls, parseStatus, type Command, type Context } from "./context.js";
 import { readIdentity } from "./identity.js";
-import { escapeKey, showKey } from "./keys.js";
+import { escapeKey, plainKey, showKey } from "./keys.js";
 import { askShipper, findShipper } from "./shipper.js";
 
 /** The text output shows at most this many keys of one revision, such as the deletion of a prefix. */
 const KEYS_SHOWN = 5;
 
-type Change = Extract<HistoryLine, { kind: "Change" }>;
-type Span = Exclude<HistoryLine, Change>;
+type Span = Exclude<HistoryLine, { kind: "Changes" }>;
 
 async function findIdentity(context: Context, { encryption }: BackupPolicy): Promise<string | undefined> {
   if (context.values.identity) return readFile(context.values.identity, "utf8");
@@ -53,35 +54,56 @@ function describeSpan(span: Span, own: string): string {
   }
 }
 
-/** `clusterID` is included only for an earlier history, and `keyBase64` only for a key that is not UTF-8. */
-function changeAsJSON({ revision, time, type, keyBase64, clusterID }: Change, own: string): string {
+/** `clusterID` is given only for an earlier history. `keyBase64` is included only for a key that is not UTF-8. */
+function changeAsJSON([revision, time, type, keyBase64]: ListedChange, clusterID?: string): string {
+  const key = plainKey(keyBase64);
+  if (key !== undefined) return JSON.stringify({ revision, time, type, key, clusterID });
   const bytes = Buffer.from(keyBase64, "base64");
-  const key = isUtf8(bytes) ? { key: String(bytes) } : { key: escapeKey(bytes), keyBase64 };
-  return JSON.stringify({ revision, time, type, ...key, clusterID: clusterID === own ? undefined : clusterID });
+  const shown = isUtf8(bytes) ? { key: String(bytes) } : { key: escapeKey(bytes), keyBase64 };
+  return JSON.stringify({ revision, time, type, ...shown, clusterID });
 }
 
-export async function* historyText(lines: AsyncIterable<HistoryLine>, own: string): AsyncGenerator<string> {
-  const row = (...[revision, time, type, key]: string[]): string =>
-    `${revision?.padEnd(15)} ${time?.padEnd(26)} ${type?.padEnd(8)} ${key}`;
-  let last = { revision: 0, keys: 0 };
+const row = (revision: string, time: string, type: string, key: string): string =>
+  `${revision.padEnd(15)} ${time.padEnd(26)} ${type.padEnd(8)} ${key}`;
+
+/** Yields the lines of the text, many at a time. */
+export async function* historyText(lines: AsyncIterable<HistoryLine>, own: string): AsyncGenerator<string[]> {
+  const text: string[] = [];
+  const last = { revision: 0, keys: 0 };
   const seen = { coverage: false, change: false };
-  const more = (): string[] =>
-    last.keys > KEYS_SHOWN ? [row("", "", "", `and ${last.keys - KEYS_SHOWN} more keys`)] : [];
+  /** A span counts as revision 0. */
+  const turnTo = (revision: number): void => {
+    if (revision === last.revision) return;
+    if (last.keys > KEYS_SHOWN) text.push(row("", "", "", `and ${last.keys - KEYS_SHOWN} more keys`));
+    if (last.revision === 0) text.push(row("REVISION", "TIME", "TYPE", "KEY"));
+    last.revision = revision;
+    last.keys = 0;
+  };
   for await (const line of lines) {
-    const revision = line.kind === "Change" ? line.revision : 0;
-    if (revision !== last.revision) {
-      yield* more();
-      if (last.revision === 0) yield row("REVISION", "TIME", "TYPE", "KEY");
-      last = { revision, keys: 0 };
-    }
     seen.coverage ||= line.kind === "Covered";
-    seen.change ||= line.kind === "Change";
-    if (line.kind !== "Change") yield stripControls(describeSpan(line, own));
-    else if (++last.keys <= KEYS_SHOWN)
-      yield row(String(revision), line.time, line.type, showKey(Buffer.from(line.keyBase64, "base64")));
+    seen.change ||= line.kind === "Changes";
+    if (line.kind !== "Changes") {
+      turnTo(0);
+      text.push(stripControls(describeSpan(line, own)));
+    }
+    for (const [revision, time, type, key] of line.kind === "Changes" ? line.changes : []) {
+      turnTo(revision);
+      if (++last.keys <= KEYS_SHOWN)
+        text.push(row(String(revision), time, type, plainKey(key) ?? showKey(Buffer.from(key, "base64"))));
+    }
+    yield text.splice(0);
   }
-  yield* more();
-  if (seen.coverage && !seen.change) yield "What is covered has no change under that prefix.";
+  turnTo(0);
+  if (seen.coverage && !seen.change) text.push("What is covered has no change under that prefix.");
+  yield text;
+}
+
+async function* historyJSON(lines: AsyncIterable<HistoryLine>, own: string): AsyncGenerator<string[]> {
+  for await (const line of lines) {
+    const clusterID = line.clusterID === own ? undefined : line.clusterID;
+    if (line.kind === "Changes") yield line.changes.map((change) => changeAsJSON(change, clusterID));
+    else console.error(stripControls(describeSpan(line, own)));
+  }
 }
 
 export const history: Command = async (context, cluster) => {
@@ -102,11 +124,8 @@ export const history: Command = async (context, cluster) => {
     sinceMs: parseDuration(since),
     identity: await findIdentity(context, backup),
   };
-  const lines = askShipper(context, await findShipper(context, cluster), query, HistoryLine);
-  if (!context.isJSON) for await (const line of historyText(lines, clusterID)) console.log(line);
-  else
-    for await (const line of lines)
-      if (line.kind === "Change") console.log(changeAsJSON(line, clusterID));
-      else console.error(stripControls(describeSpan(line, clusterID)));
+  const lines = askShipper(context, await findShipper(context, cluster), query, z.compile(HistoryLine));
+  for await (const text of (context.isJSON ? historyJSON : historyText)(lines, clusterID))
+    if (text.length > 0 && !process.stdout.write(`${text.join("\n")}\n`)) await once(process.stdout, "drain");
   return 0;
 };

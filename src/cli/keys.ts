@@ -18,3 +18,9 @@ export function showKey(key: Buffer): string {
   const isPlain = isUtf8(key) && !/^[" ]| $|(?! )[\p{C}\p{Z}]/u.test(String(key));
   return isPlain ? String(key) : `"${escapeKey(key)}"`;
 }
+
+/** Decodes a key that is plain ASCII and needs no quotes, as most are. This is far quicker than `showKey`. */
+export function plainKey(base64: string): string | undefined {
+  const key = Buffer.from(base64, "base64").toString("latin1");
+  return /^[!#-~]+$/.test(key) ? key : undefined;
+}

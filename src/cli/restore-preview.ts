@@ -61,7 +61,11 @@ function backupOutlook(what: string, { startTime, revision, key, version, recipi
 }
 
 export async function previewBackup(context: Context, cluster: KubeObject, name: string): Promise<Outlook> {
-  const backup = (await context.kubectl.list(BACKUPS)).find(({ metadata }) => metadata.name === name);
+  // Other characters have a meaning in a selector, and no object has them in its name.
+  const named = /^[-.a-z0-9]+$/.test(name)
+    ? await context.kubectl.list(BACKUPS, `--field-selector=metadata.name=${name}`)
+    : [];
+  const backup = named.find(({ metadata }) => metadata.name === name);
   if (!backup) throw new Error(`There is no EtcdBackup ${name}. See: kubectl quorate backups ${cluster.metadata.name}`);
   const status = BackupStatus.safeParse(backup.status).data;
   if (status?.phase !== "Succeeded")

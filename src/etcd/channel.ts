@@ -1,5 +1,4 @@
 /** gRPC calls to one member: deadlines, logins, and when to connect and disconnect. */
-import { getDefaultHighWaterMark, setDefaultHighWaterMark } from "node:stream";
 import { z } from "zod";
 import { Connection, type Invoke, type MethodName, type Stream } from "./connection.js";
 import type { Endpoint } from "./endpoint.js";
@@ -20,22 +19,6 @@ type Reply = (error: Error | null, reply: unknown) => void;
 interface Session {
   connection: Connection;
   calls: number;
-}
-
-function sendAll(stream: Stream, requests: object[]): Stream {
-  for (const each of requests) stream.write(each);
-  return stream;
-}
-
-/** A gRPC stream reads 16 replies ahead. The only setting for that is the default of the whole process. */
-function withoutReadAhead(open: () => Stream): Stream {
-  const usual = getDefaultHighWaterMark(true);
-  setDefaultHighWaterMark(true, 1);
-  try {
-    return open();
-  } finally {
-    setDefaultHighWaterMark(true, usual);
-  }
 }
 
 /**
@@ -65,43 +48,9 @@ export class Channel {
     }
   }
 
-  /** Yields the replies to one call, with backpressure. For a method that takes a stream of requests, pass a list. */
-  stream(name: MethodName, request: object | object[], signal?: AbortSignal): AsyncGenerator {
-    const invoke: Invoke = (client, method, metadata) =>
-      Array.isArray(request)
-        ? sendAll(method.call(client, metadata), request as object[])
-        : method.call(client, request, metadata);
-    return this.replies(name, invoke, signal);
-  }
-
-  /**
-   * Like `stream`, for a bidirectional method whose replies are too large to decode whole or to read ahead. The public
-   * watch of etcd3 does both, so this calls gRPC directly and yields the encoded replies.
-   */
-  encodedStream(name: MethodName, request: object, signal?: AbortSignal): AsyncGenerator<Buffer> {
-    const invoke: Invoke = (client, { path, requestSerialize }, metadata) =>
-      sendAll(
-        withoutReadAhead(() => client.makeBidiStreamRequest(path, requestSerialize, (reply) => reply, metadata)),
-        [request],
-      );
-    return this.replies(name, invoke, signal) as AsyncGenerator<Buffer>;
-  }
-
-  /** Disconnects as soon as no call is in flight. Until then, new calls still use the open connection. */
-  release(): void {
-    if (this.session?.calls) this.isReleased = true;
-    else this.close();
-  }
-
-  /** Gives up the connection, so that the next call opens a new one. Calls in flight finish on the old one. */
-  close(): void {
-    clearTimeout(this.idle);
-    if (this.session?.calls === 0) this.session.connection.close();
-    this.session = undefined;
-    this.isReleased = false;
-  }
-
-  private async *replies(name: MethodName, invoke: Invoke, signal?: AbortSignal): AsyncGenerator {
+  /** Yields the replies to one call, with backpressure. */
+  async *stream(name: MethodName, request: object, signal?: AbortSignal): AsyncGenerator {
+    const invoke: Invoke = (client, method, metadata) => method.call(client, request, metadata);
     let session: Session | undefined;
     let stream: Stream | undefined;
     try {
@@ -116,6 +65,20 @@ export class Channel {
       stream?.cancel();
       if (session) this.endCall(session);
     }
+  }
+
+  /** Disconnects as soon as no call is in flight. Until then, new calls still use the open connection. */
+  release(): void {
+    if (this.session?.calls) this.isReleased = true;
+    else this.close();
+  }
+
+  /** Gives up the connection, so that the next call opens a new one. Calls in flight finish on the old one. */
+  close(): void {
+    clearTimeout(this.idle);
+    if (this.session?.calls === 0) this.session.connection.close();
+    this.session = undefined;
+    this.isReleased = false;
   }
 
   private async send(name: MethodName, request: object, ms: number): Promise<unknown> {

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Channel } from "./channel.js";
 import { etcdServices } from "./services.js";
-import { Header, watchAll, type Batch, type WatchOptions } from "./watch.js";
+import { Header } from "./watch.js";
 
 const count = z.coerce.number();
 const Reply = z.object({ header: Header });
@@ -26,10 +26,6 @@ export class Keyspace {
   async header(): Promise<Header> {
     await etcdServices(this.channel).cluster.memberList({ linearizable: true });
     return Reply.parse(await etcdServices(this.channel).maintenance.status()).header;
-  }
-
-  watch(from: number, options: WatchOptions = {}): AsyncGenerator<Batch> {
-    return watchAll(this.channel, from, options);
   }
 
   /**

@@ -37,7 +37,7 @@ async function snapshot(clusterID: string, revision: number) {
 async function listed(present: any, { ancestors = [], sinceMs = 86_400_000, prefix = "" }: any = {}) {
   const query = { kind: "History", own: { clusterID: "c1", lineage: { ancestors } }, prefix, sinceMs } as const;
   const lines: string[] = [];
-  for await (const line of historyText(listChanges(at.store, "f", query, present), "c1")) lines.push(line);
+  for await (const some of historyText(listChanges(at.store, "f", query, present), "c1")) lines.push(...some);
   return lines
     .filter((line) => !line.startsWith("REVISION"))
     .map((line) => line.replace(/^\d.* /, "").replaceAll(/\d{4}-\S+Z/g, (t) => `${(Date.parse(t) - START) / 1000}s`));

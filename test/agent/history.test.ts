@@ -1,6 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { planReplay as planInLine } from "../../src/agent/history/moments.js";
+import { findChanges } from "../../src/agent/history/search.js";
 import { decodeSegment, encodeRevision, encodeSegment } from "../../src/agent/history/segment.js";
 import { segmentKey, parseSegmentKey } from "../../src/agent/history/segment-name.js";
 import { restorableWindows } from "../../src/agent/history/windows.js";
@@ -52,11 +53,55 @@ describe("a segment", () => {
     expect(() => [...decodeSegment(content, { first: 5, last: 6 }, "c1")]).toThrow("does not contain revision 6");
   });
 
+  test("has the bytes that the documentation shows", () => {
+    const [key, lease] = [Buffer.from("a"), "7587869"];
+    const revisions = [
+      { revision: 5, time: 120, leases: { [lease]: 60 }, changes: [{ key, value: Buffer.from("1"), lease }] },
+      { revision: 6, time: 1530, leases: {}, changes: [{ key }] },
+    ];
+    expect(String(encoded(revisions)).split("\n").slice(0, 3)).toEqual([
+      '{"writer":"quorate","format":1,"clusterID":"c1","first":5,"last":6}',
+      '{"revision":5,"time":"1970-01-01T00:00:00.120Z","leases":{"7587869":60},"changes":[{"key":"YQ==","value":"MQ==","lease":"7587869"}]}',
+      '{"revision":6,"time":"1970-01-01T00:00:01.530Z","changes":[{"key":"YQ=="}]}',
+    ]);
+  });
+
+  test.each(['"changes":[]', '"changes":[{"key":1}]', '"time":"noon"'])("with %s is refused", (fault) => {
+    const line = Buffer.from(`{"revision":5,"time":"1970-01-01T00:00:00.120Z","changes":[{"key":"YQ=="}],${fault}}\n`);
+    const span = { first: 5, last: 5 };
+    const content = encodeSegment({ clusterID: "c1", ...span }, [line]);
+    expect(() => [...decodeSegment(content, span, "c1")]).toThrow("does not contain revision 5");
+  });
+
+  test("is searched for a prefix of any length", () => {
+    const few = fc.uint8Array({ min: 62, max: 65, maxLength: 5 }).map((array) => Buffer.from(array));
+    const Keys = fc.array(fc.array(few, { minLength: 1, maxLength: 3 }), { minLength: 1, maxLength: 40, size: "max" });
+    fc.assert(
+      fc.property(Keys, few, (all, prefix) => {
+        const changes = (keys: Buffer[]) => keys.map((key) => ({ key, value: prefix }));
+        const revisions = all.map((keys, i) => ({ revision: 5 + i, time: 0, leases: {}, changes: changes(keys) }));
+        const filter = { clusterID: "c1", prefix, after: 0, since: 0, until: 0 };
+        const found = [...findChanges(encoded(revisions), spanOf(revisions) as any, filter)].flat();
+        expect(found.map(([revision, , , key]) => [revision, key])).toEqual(
+          all.flatMap((keys, i) =>
+            keys.filter((key) => key.indexOf(prefix) === 0).map((key) => [5 + i, key.toString("base64")]),
+          ),
+        );
+      }),
+      SEEDED,
+    );
+  });
+
   test("is known by its name", () => {
     const span = { first: 7, last: 312_000_000_008, time: Date.parse("2030-01-02T03:04:05.060Z") };
     const key = segmentKey("a/c1", span, ".gz.age");
     expect(key).toBe("a/c1/changes/0000000000000007-0000312000000008-20300102T030405.060Z.jsonl.gz.age");
     expect([parseSegmentKey(key), parseSegmentKey(`${key}.partial`)]).toEqual([{ key, ...span }, undefined]);
+    const whole = { ...span, since: 1000, recipients: "0123abcd", keys: 9, leases: 0, bytes: 800 };
+    expect(parseSegmentKey(segmentKey("a/c1", whole, ".age"))).toEqual({
+      ...whole,
+      key: expect.stringMatching(/Z-to-0123abcd-keys-9-leases-0-bytes-800\.jsonl\.age$/),
+    });
   });
 });
 

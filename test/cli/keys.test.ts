@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { showKey } from "../../src/cli/keys.js";
+import { plainKey, showKey } from "../../src/cli/keys.js";
 
 test.each([
   [Buffer.from("/café/a b\\c"), "/café/a b\\c"],
@@ -9,3 +9,11 @@ test.each([
   [Buffer.from("a "), '"a "'],
   [Buffer.from("a\u200b"), '"a\\xe2\\x80\\x8b"'],
 ])("a key shows every byte: %#", (key, shown) => expect(showKey(key)).toBe(shown));
+
+test("the shortcut for plain keys shows what showKey would", () => {
+  for (let byte = 0; byte < 256; byte++) {
+    const key = Buffer.of(byte, 0x61, byte);
+    expect([undefined, showKey(key)]).toContain(plainKey(key.toString("base64")));
+  }
+  expect(plainKey(btoa("/orders/7"))).toBe("/orders/7");
+});

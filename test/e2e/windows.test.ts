@@ -1,6 +1,5 @@
 /** The window of a continuous backup stays true through changes that are hard to ship or to restore. */
 import { expect } from "@jest/globals";
-import { until } from "../../tools/lab/until.js";
 import { ageKey, bucketFor, contentOf, grown, restore, revisionOf, shipped } from "./support/backups.js";
 import { BRISK, rolledOut } from "./support/rollouts.js";
 import { scenario } from "./support/scenario.js";
@@ -72,7 +71,7 @@ scenario("a time that the shipper did not see is refused, and a backlog of small
   expect(await cluster.said("HistoryGap")).toEqual([]);
 });
 
-scenario("a revision that changes one key twice starts a new snapshot, and what follows it restores", async (s) => {
+scenario("a revision that changes one key twice is shipped, and restores", async (s) => {
   const cluster = await s.handle();
   const bucket = await bucketFor(cluster);
   await cluster.apply({ replicas: 1, backup: shippingTo(bucket.s3) });
@@ -90,7 +89,5 @@ scenario("a revision that changes one key twice starts a new snapshot, and what 
   expect(await restore(cluster, "latest", { pointInTime: { latest: true } })).toMatchObject({ phase: "Succeeded" });
   await grown(cluster, 1, clusterID);
   expect(await contentOf(cluster)).toEqual({ "z/config": "new", later: "x" });
-  await until("the gap was told of", async () =>
-    /changes one key twice/.test(String(await cluster.said("HistoryGap"))),
-  );
+  expect(await cluster.said("HistoryGap")).toEqual([]);
 });

@@ -1,5 +1,5 @@
 /** The destination of the backups, with what the agent and the shipper do there. */
-import { applyRetention, isUnderRetention, type Candidate } from "../../src/agent/retention.js";
+import { keptBy, planPruning, type Candidate } from "../../src/agent/retention.js";
 import { stampFromKey, type Description } from "../../src/api/backup-task.js";
 import type { BackupStatus } from "../../src/api/backup.js";
 import { ANNOTATIONS } from "../../src/api/names.js";
@@ -16,10 +16,14 @@ interface Gap {
   isForgotten?: boolean;
 }
 
+/** While the cluster is busy, its writes add a minute to the replay in this time. */
+const BUSY_MS = 10_000;
+
 export class BackupStore {
   /** The verified files, the oldest first. */
   readonly files = new Map<string, Description>();
   gap: Gap = { at: 0 };
+  busyUntil = 0;
   /** The `madeFor` of each backup that was created, and of each that has succeeded. */
   readonly begun = new Set<string | undefined>();
   readonly succeeded = new Set<string | undefined>();
@@ -41,17 +45,32 @@ export class BackupStore {
   carryOut(task: BackupTask): unknown {
     if (task.kind === "Delete") this.files.delete(task.key);
     if (task.kind === "Delete" || (task.kind === "Save" && task.isRestored)) return "done";
-    const { key, keep, forShipper, time } = task;
-    const measures = { revision: 1, sizeBytes: 1, sha256: "", version: "", verified: "Checksum" };
-    this.files.set(key, { ...measures, time, scheduled: Boolean(keep) && !forShipper, forShipper } as Description);
-    this.gap.isClosed ||= Date.parse(time) >= this.gap.at;
-    const all: Candidate[] = [...this.files].map(([each, description]) => ({ key: each, description })).reverse();
-    const retained = all.filter(({ description }) => isUnderRetention(description));
-    const old = keep ? applyRetention(retained, { ...task, keep }).expired : [];
-    const scheduled = retained.filter(({ description }) => description.scheduled).slice(0, keep?.count);
+    const { key, keep, forShipper, forReplay, time } = task;
+    // A snapshot's time serves as its revision.
+    const measures = { revision: Date.parse(time), sizeBytes: 1, sha256: "", version: "", verified: "Checksum" };
+    const description = { ...measures, time, scheduled: Boolean(keep) && !forShipper, forShipper, forReplay };
+    const own = { key, description } as Candidate;
+    const earlier = this.prunable().filter((each) => each.key !== key);
+    this.files.set(key, own.description);
+    this.gap.isClosed ||= !forReplay && Date.parse(time) >= this.gap.at;
+    const plan = keep && planPruning(own, earlier, { ends: [], replayMs: [] }, { ...task, keep });
+    const old = plan?.snapshots ?? [];
+    const scheduled = [own, ...earlier].filter(({ description }) => description.scheduled).slice(0, keep?.count);
     this.world.require(!old.some((each) => scheduled.includes(each)), "of backups: a scheduled backup was displaced");
+    this.world.require(!(forReplay && keep), "of backups: a snapshot for the replay applied the retention");
     for (const each of old) this.files.delete(each.key);
     return { ...measures, pruned: old.map((each) => [stampFromKey(each.key), stampFromKey(each.key)]) };
+  }
+
+  /** Newest first. */
+  private prunable(): Candidate[] {
+    const all = [...this.files].map(([key, description]) => ({ key, description }));
+    return all.filter(({ description }) => keptBy(description) !== "User").reverse();
+  }
+
+  slowReplayFrom(): number | undefined {
+    const base = this.prunable()[0]?.description.revision ?? 0;
+    return Math.min(this.busyUntil, this.world.now) > base + BUSY_MS ? base : undefined;
   }
 
   shipperReport(query: URLSearchParams): Shipping {
@@ -61,6 +80,7 @@ export class BackupStore {
     return {
       listedAfter: query.get("lastBackup") ?? "",
       needsSnapshot: !gap.isClosed,
+      slowReplayFrom: gap.isClosed ? this.slowReplayFrom() : undefined,
       lostRevision,
       hasProgressed: true,
       lostBecause: "etcd has compacted it",

@@ -4,7 +4,8 @@ import { describeError, errorAt, isPermanent } from "../errors.js";
 import type { Store } from "../stores/store.js";
 import { lineOfDescent } from "./descent.js";
 import { readHistories, type History, type Moment } from "./histories.js";
-import { decodeSegment, readSegment, type Shipped } from "./segment.js";
+import { findChanges } from "./search.js";
+import { readAhead } from "./segment.js";
 import type { Segment } from "./segment-name.js";
 
 /** The running cluster's revision from before the store was listed, or why it is unknown. */
@@ -59,42 +60,37 @@ function joinStretches({ segments, snapshots }: History, present?: Moment): Stre
   return stretches;
 }
 
-function matchingChanges(
-  { revision, time, changes }: Shipped,
-  { query, clusterID, since, until }: Search,
-): HistoryLine[] {
-  if (time < since || time > until) return [];
-  const prefix = Buffer.from(query.prefix);
-  return changes
-    .filter(({ key }) => key.subarray(0, prefix.length).equals(prefix))
-    .map(({ key, value }) => ({
-      kind: "Change",
-      clusterID,
-      ...formatMoment({ revision, time }),
-      type: value ? "PUT" : "DELETE",
-      keyBase64: key.toString("base64"),
-    }));
-}
-
 type Unreadable = Extract<HistoryLine, { kind: "Unreadable" }>;
 
+function* changeLines(content: Buffer, segment: Segment, after: number, search: Search): Generator<HistoryLine> {
+  const { query, clusterID, since, until } = search;
+  const { first, last } = segment;
+  const late: HistoryLine[] =
+    segment.since === undefined ? [] : [{ kind: "Late", clusterID, first, last, since: iso(segment.since) }];
+  const filter = { clusterID, prefix: Buffer.from(query.prefix), after, since, until };
+  for (const changes of findChanges(content, segment, filter))
+    yield* [...late.splice(0), { kind: "Changes", clusterID, changes } as const];
+}
+
 /** A segment that is damaged, or encrypted to another identity, hides only its own revisions. */
-async function readChanges(segment: Segment, after: number, search: Search): Promise<HistoryLine[] | Unreadable> {
+async function* readChanges(segments: Segment[], start: number, search: Search): AsyncGenerator<HistoryLine> {
   const { store, query, clusterID } = search;
-  try {
-    const content = await readSegment(store, segment, { identity: query.identity });
-    const lines: HistoryLine[][] = [];
-    for (const shipped of decodeSegment(content, segment, clusterID))
-      if (shipped.revision > after) lines.push(matchingChanges(shipped, search));
-    const changes = lines.flat();
-    const { first, last, since } = segment;
-    if (since === undefined || changes.length === 0) return changes;
-    return [{ kind: "Late", clusterID, first, last, since: iso(since) }, ...changes];
-  } catch (error) {
-    const located = errorAt(segment.key, error);
-    if (!isPermanent(error)) throw located;
-    return { kind: "Unreadable", clusterID, first: after + 1, last: segment.last, cause: describeError(located) };
+  /** Adjacent segments that cannot be read are reported in one line. */
+  const unreadable: Unreadable[] = [];
+  let after = start;
+  for (const [segment, content] of readAhead(store, segments, { identity: query.identity })) {
+    try {
+      for (const line of changeLines(await content, segment, after, search)) yield* [...unreadable.splice(0), line];
+      yield* unreadable.splice(0);
+    } catch (error) {
+      const located = errorAt(segment.key, error);
+      if (!isPermanent(error)) throw located;
+      const { first = after + 1, cause = describeError(located) } = unreadable.pop() ?? {};
+      unreadable.push({ kind: "Unreadable", clusterID, first, last: segment.last, cause });
+    }
+    after = segment.last;
   }
+  yield* unreadable;
 }
 
 async function* readStretch({ from, until, segments }: Stretch, search: Search): AsyncGenerator<HistoryLine> {
@@ -104,17 +100,10 @@ async function* readStretch({ from, until, segments }: Stretch, search: Search):
   const end = until.time > search.until ? { time: iso(search.until) } : formatMoment(until);
   const hasEarlier = segments.some(({ time }) => time < since);
   yield { kind: "Covered", clusterID, from: start, until: end, hasEarlier };
-  let unreadable: Unreadable | undefined;
-  for (const [i, segment] of segments.entries()) {
-    const before = segments[i - 1] ?? { last: from.revision, time: 0 };
-    if (segment.time < since || before.time > search.until) continue;
-    const found = await readChanges(segment, before.last, search);
-    if (Array.isArray(found)) {
-      yield* unreadable ? [unreadable, ...found] : found;
-      unreadable = undefined;
-    } else unreadable = { ...(unreadable ?? found), last: found.last };
-  }
-  if (unreadable) yield unreadable;
+  const isWanted = ({ time }: Segment, i: number): boolean =>
+    time >= since && (segments[i - 1]?.time ?? 0) <= search.until;
+  const before = segments[segments.findIndex(isWanted) - 1]?.last ?? from.revision;
+  yield* readChanges(segments.filter(isWanted), before, search);
 }
 
 /** Reports what is unknown before a stretch begins. */

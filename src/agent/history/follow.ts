@@ -2,9 +2,10 @@
 import { LRUCache } from "lru-cache";
 import type { MemberClient } from "../../etcd/client.js";
 import { isEtcdError } from "../../etcd/errors.js";
-import { LostError, type Header, type Revision } from "../../etcd/watch.js";
+import { linearizableHeader, LostError, watchAll, type Header } from "../../etcd/watch.js";
+import { WatchConnection } from "../../etcd/watch-connection.js";
+import { Draft, type Seen, type Stamp } from "./draft.js";
 import type { Moment } from "./histories.js";
-import type { Shipped } from "./segment.js";
 
 const CHECK_MS = 1000;
 /** A change counts as seen in time if it is known to be at most this old. */
@@ -14,15 +15,10 @@ const IN_TIME_MS = 5000;
  * count as lost.
  */
 const STALL_MS = [10_000, 20_000, 40_000];
-/** A replay applies a revision as one transaction, and etcd gives up on a request after 7 s. */
-const MAX_CHANGES = 100_000;
-
-export interface Seen extends Shipped {
-  /** Set if the revision was seen late. It was written at some time after this one. */
-  since?: number;
-}
+const TTLS_AT_ONCE = 256;
 
 interface Watch {
+  connection: WatchConnection;
   end: AbortController;
   /** The cluster's revision when the watch began. Every revision up to it counts as seen late. */
   backlogUntil: number;
@@ -30,8 +26,6 @@ interface Watch {
   /** Undefined while received changes are being processed. */
   waitingSince?: number;
 }
-
-const usedLeases = ({ changes }: Revision): string[] => changes.flatMap(({ lease }) => lease ?? []);
 
 export class Follower {
   /** A watch does not include TTLs, so each lease's TTL is read when the lease is first seen. */
@@ -50,7 +44,9 @@ export class Follower {
 
   /** Sets the position to continue from, by default the current revision. Returns that revision. */
   async start(from?: Moment): Promise<number> {
-    this.position = from ? { ...from } : await this.present().finally(() => this.client.close());
+    const readPresent = (connection: WatchConnection): Promise<Moment> =>
+      this.present(connection).finally(() => connection.close());
+    this.position = from ? { ...from } : await readPresent(new WatchConnection(this.client.endpoint));
     return this.position.revision;
   }
 
@@ -60,12 +56,13 @@ export class Follower {
    */
   async *revisions(stop: AbortSignal): AsyncGenerator<Seen[]> {
     const position = (this.position ??= { revision: 0, time: 0 });
-    const watch: Watch = { end: new AbortController(), backlogUntil: 0 };
+    const connection = new WatchConnection(this.client.endpoint);
+    const watch: Watch = { connection, end: new AbortController(), backlogUntil: 0 };
     const abort = (): void => watch.end.abort();
     let timer: NodeJS.Timeout | undefined;
     stop.addEventListener("abort", abort);
     try {
-      watch.backlogUntil = (await this.present()).revision;
+      watch.backlogUntil = (await this.present(connection)).revision;
       timer = setInterval(() => void this.check(watch).catch((error: unknown) => watch.end.abort(error)), CHECK_MS);
       if (!stop.aborted) yield* this.follow(watch, position);
     } catch (error) {
@@ -76,17 +73,23 @@ export class Follower {
     } finally {
       clearInterval(timer);
       stop.removeEventListener("abort", abort);
+      connection.close();
       this.client.close();
     }
   }
 
   private async *follow(watch: Watch, position: Moment): AsyncGenerator<Seen[]> {
-    const options = { signal: watch.end.signal, inFragments: this.needsFragments, maxChanges: MAX_CHANGES };
+    const options = { signal: watch.end.signal, inFragments: this.needsFragments };
+    const drafts: Draft[] = [];
     watch.waitingSince = Date.now();
-    for await (const { header, revisions } of this.client.keyspace.watch(position.revision + 1, options)) {
+    for await (const { header, revisions, isComplete } of watchAll(watch.connection, position.revision + 1, options)) {
       watch.member = this.requireOwnCluster(header).member_id;
       watch.waitingSince = undefined;
-      const seen = await this.withLeases(revisions.map((each) => this.stamp(each, watch, position)));
+      for (const { revision, changes } of revisions) {
+        if (drafts.at(-1)?.stamp.revision !== revision) drafts.push(new Draft(this.stamp(revision, watch, position)));
+        drafts.at(-1)?.add(changes);
+      }
+      const seen = await this.finish(drafts.splice(0, drafts.length - (isComplete ? 0 : 1)));
       if (seen.length > 0) this.advance(seen.at(-1)?.revision ?? 0);
       const hasCaughtUp = position.revision >= watch.backlogUntil;
       if (seen.length > 0 || hasCaughtUp) yield seen;
@@ -95,10 +98,10 @@ export class Follower {
     }
   }
 
-  private stamp({ revision, changes }: Revision, { backlogUntil }: Watch, position: Moment): Seen {
+  private stamp(revision: number, { backlogUntil }: Watch, position: Moment): Stamp {
     const time = Date.now();
     const isLate = revision <= backlogUntil || time - position.time > IN_TIME_MS;
-    return { revision, changes, time, leases: {}, since: isLate ? position.time : undefined };
+    return { revision, time, since: isLate ? position.time : undefined };
   }
 
   private advance(revision: number): void {
@@ -112,9 +115,9 @@ export class Follower {
   }
 
   /** Returns the cluster's revision after a linearizable read, with the time just before that read. */
-  private async present(): Promise<Moment & { member: string }> {
+  private async present(connection: WatchConnection): Promise<Moment & { member: string }> {
     const time = Date.now();
-    const { revision, member_id: member } = this.requireOwnCluster(await this.client.keyspace.header());
+    const { revision, member_id: member } = this.requireOwnCluster(await linearizableHeader(connection));
     this.ahead ??= { revision, time };
     this.advance(0);
     return { revision, time, member };
@@ -128,10 +131,11 @@ export class Follower {
 
   /**
    * Detects a watch that has stalled. A partitioned member keeps its watches open but sends nothing. A member that is
-   * stopping waits for its watches to end, while new calls go to another member.
+   * stopping waits for its watches to end. Both fail a new call.
    */
   private async check(watch: Watch): Promise<void> {
-    const { revision, member, time } = await this.present();
+    const { revision, member, time } = await this.present(watch.connection);
+    // A service mesh's proxy keeps the connection, and sends new calls to another member.
     if (watch.member && member !== watch.member) throw new Error("the member is stopping");
     if (watch.waitingSince === undefined || watch.end.signal.aborted) return;
     const silentSince = Math.max(watch.waitingSince, this.position?.time ?? 0);
@@ -140,16 +144,15 @@ export class Follower {
     throw new LostError(revision, `etcd did not send the changes up to revision ${revision} in three tries`);
   }
 
-  private async withLeases(revisions: Seen[]): Promise<Seen[]> {
-    const ttls = new Map<string, number | null>();
+  private async finish(drafts: Draft[]): Promise<Seen[]> {
+    const ttls = new Map<string, number | undefined>();
     const readTTL = async (lease: string): Promise<void> => {
       const ttl = this.ttls.get(lease) ?? (await this.client.keyspace.timeToLive(lease));
       this.ttls.set(lease, ttl);
-      ttls.set(lease, ttl ?? null);
+      ttls.set(lease, ttl);
     };
-    await Promise.all([...new Set(revisions.flatMap(usedLeases))].map(readTTL));
-    for (const each of ttls.size > 0 ? revisions : [])
-      for (const lease of usedLeases(each)) each.leases[lease] = ttls.get(lease) ?? null;
-    return revisions;
+    const leases = [...new Set(drafts.flatMap(({ leases = [] }) => [...leases]))];
+    while (leases.length > 0) await Promise.all(leases.splice(0, TTLS_AT_ONCE).map(readTTL));
+    return drafts.map((draft) => draft.finish(ttls));
   }
 }

@@ -3,7 +3,15 @@ import { posix } from "node:path";
 import { z } from "zod";
 import type { Description } from "../../api/backup-task.js";
 import type { Descent } from "../../api/lineage.js";
-import { descriptionKey, descriptionsAmong, isOurName, snapshotsAmong, fileTime } from "../catalog.js";
+import {
+  descriptionKey,
+  descriptionsAmong,
+  isOurName,
+  snapshotsAmong,
+  fileTime,
+  type DescriptionCache,
+} from "../catalog.js";
+import { keptBy } from "../retention.js";
 import { list, type Item, type Store } from "../stores/store.js";
 import { segmentsAmong, type Segment } from "./segment-name.js";
 
@@ -18,6 +26,8 @@ export const Snapshot = Moment.extend({
   version: z.string(),
   recipients: z.array(z.string()).optional(),
   hasAuth: z.boolean().optional(),
+  /** What decides how long the snapshot stays. */
+  keptBy: z.enum(["Retention", "Window", "User"]).optional(),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
 
@@ -60,14 +70,14 @@ export function clusterIDInPath(key: string): string | undefined {
 function describedSnapshot({ key, size }: Item, description: Description): Snapshot {
   const { revision, time, upTo, version, recipients, hasAuth } = description;
   const times = { time: Date.parse(time), upTo: upTo && { ...upTo, time: Date.parse(upTo.time) } };
-  return { key, size, revision, ...times, version, recipients, hasAuth };
+  return { key, size, revision, ...times, version, recipients, hasAuth, keptBy: keptBy(description) };
 }
 
 /** Returns one history for each cluster ID that these files belong to. */
-export async function historiesAmong(store: Store, items: Item[]): Promise<History[]> {
+export async function historiesAmong(store: Store, items: Item[], cache?: DescriptionCache): Promise<History[]> {
   const histories = new Map<string, History>();
   const getOrCreate = (id: string): History => histories.get(id) ?? histories.set(id, emptyHistory(id)).get(id)!;
-  const descriptions = await descriptionsAmong(store, items);
+  const descriptions = await descriptionsAmong(store, items, cache);
   for (const { clusterID, lineage } of descriptions.values()) getOrCreate(clusterID).lineage ??= lineage;
   for (const item of snapshotsAmong(items).good.reverse()) {
     const description = descriptions.get(descriptionKey(item.key));
@@ -84,5 +94,5 @@ export async function historiesAmong(store: Store, items: Item[]): Promise<Histo
   return [...histories.values()];
 }
 
-export const readHistories = async (store: Store, folder: string): Promise<History[]> =>
-  historiesAmong(store, await list(store, folder));
+export const readHistories = async (store: Store, folder: string, cache?: DescriptionCache): Promise<History[]> =>
+  historiesAmong(store, await list(store, folder), cache);

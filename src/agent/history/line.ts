@@ -6,6 +6,8 @@ import { PermanentError } from "../errors.js";
 
 /** A longer line is decoded in pieces of about this size. */
 const PIECE_BYTES = 2 ** 20;
+/** A multiple of three, so that the slices of a value join into its base64. */
+const SLICE_BYTES = 3 * 2 ** 14;
 /** Neither occurs inside a string, because keys and values are in base64, and all else is a number or a time. */
 const CHANGES_START = '"changes":[';
 const BETWEEN_CHANGES = "},{";
@@ -17,8 +19,8 @@ export interface Shipped {
   time: number;
   /** The TTL of each lease that the revision attaches a key to, or null if that lease had already ended. */
   leases: Record<string, number | null>;
-  /** In the order in which etcd made them. A key can occur twice. */
-  changes: Change[];
+  /** In the order in which etcd made them. A key can occur twice. Those of a long line are decoded at each iteration. */
+  changes: Iterable<Change>;
 }
 
 /** Neighbouring revisions often have the same time, and converting one takes as long as the rest of a small line. */
@@ -39,13 +41,15 @@ export function lineStart({ revision, time, leases }: Omit<Shipped, "changes">):
 
 export const LINE_END = `${CHANGES_END}\n`;
 
-/** Base64 needs no escaping, and `JSON.stringify` would scan a large value for nothing. */
-function encodeChange({ key, value, lease }: Change): string {
-  const rest = (value ? `,"value":"${value.toString("base64")}"` : "") + (lease ? `,"lease":"${lease}"` : "");
-  return `{"key":"${key.toString("base64")}"${rest}}`;
-}
+/** The text with which the change of a key begins. */
+export const keyStart = (base64: string): string => `{"key":"${base64}`;
 
-export const encodeChanges = (changes: Change[]): string => changes.map(encodeChange).join();
+/** Passes a change to `write` in short strings, which V8 allocates far more cheaply than long ones. */
+export function encodeChange({ key, value, lease }: Change, write: (text: string) => void): void {
+  write(keyStart(key.toString("base64")) + (value ? '","value":"' : ""));
+  for (let at = 0; value && at < value.length; at += SLICE_BYTES) write(value.toString("base64", at, at + SLICE_BYTES));
+  write(lease ? `","lease":"${lease}"}` : '"}');
+}
 
 const EncodedChange = z.object({ key: z.string(), value: z.string().optional(), lease: z.string().optional() });
 /** A change with its key and its value still in base64. */
@@ -97,6 +101,11 @@ function decodeChange({ key, value, lease }: EncodedChange): Change {
   return value === undefined ? { key: bytes } : { key: bytes, value: Buffer.from(value, "base64"), lease };
 }
 
+function* decodeChanges(changes: Iterable<EncodedChange>): Generator<Change> {
+  for (const change of changes) yield decodeChange(change);
+}
+
 export function decodeLine({ revision, time, leases, changes }: ParsedLine): Shipped {
-  return { revision, time, leases, changes: Array.from(changes, decodeChange) };
+  if (Array.isArray(changes)) return { revision, time, leases, changes: changes.map(decodeChange) };
+  return { revision, time, leases, changes: { [Symbol.iterator]: () => decodeChanges(changes) } };
 }

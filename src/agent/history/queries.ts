@@ -2,18 +2,19 @@
  * Answers the queries of `kubectl quorate`, which runs this code in the shipper's Pod. The shipper's task locates the
  * store.
  */
+import { once } from "node:events";
 import { posix } from "node:path";
 import { json } from "node:stream/consumers";
 import type { AgentTaskOf } from "../../api/agent-task.js";
 import { storeURL } from "../../api/destination.js";
 import { StoreQuery, type Preview, type PreviewQuery } from "../../api/store-query.js";
 import type { MemberClient } from "../../etcd/client.js";
-import { chooseSnapshot } from "../choose.js";
+import { chooseAmong } from "../choose.js";
 import { describeError, PermanentError } from "../errors.js";
 import { openStore } from "../stores/open.js";
-import type { Store } from "../stores/store.js";
+import { list, type Store } from "../stores/store.js";
 import { listChanges, type Present } from "./changes.js";
-import { readHistories } from "./histories.js";
+import { historiesAmong, type History } from "./histories.js";
 
 async function readPresent(client: MemberClient, clusterID: string): Promise<Present> {
   const time = Date.now();
@@ -28,10 +29,10 @@ async function readPresent(client: MemberClient, clusterID: string): Promise<Pre
 }
 
 /** Whether the point in time is among the changes that the running cluster has, but the store does not have yet. */
-async function awaitsShipping(store: Store, folder: string, query: PreviewQuery, present: Present): Promise<boolean> {
+function awaitsShipping(histories: History[], query: PreviewQuery, present: Present): boolean {
   const { own, clusterID = own.clusterID, pointInTime } = query;
   if ("cause" in present || clusterID !== own.clusterID) return false;
-  const [history] = await readHistories(store, `${folder}/${clusterID}`);
+  const history = histories.find((each) => each.clusterID === clusterID);
   const last = history?.segments.at(-1) ?? { last: history?.snapshots.at(-1)?.revision ?? 0, time: 0 };
   const { revision = present.revision, time } = pointInTime;
   const wanted = time ? Date.parse(time) : present.time;
@@ -45,10 +46,15 @@ export async function previewRestore(
   present: Present,
 ): Promise<Preview> {
   const { own, clusterID, pointInTime, version, canLogIn } = query;
-  // Check this first, so that a segment that arrives in between cannot make a refusal look final.
-  const isEarly = await awaitsShipping(store, key, query, present);
+  const items = await list(store, key);
+  const histories = await historiesAmong(store, items);
   try {
-    const { replay, others } = await chooseSnapshot(store, { key, pointInTime, clusterID, own, version, canLogIn });
+    const { replay, others } = await chooseAmong(
+      store,
+      { key, pointInTime, clusterID, own, version, canLogIn },
+      items,
+      histories,
+    );
     if (!replay) throw new PermanentError("it contains no continuous backup");
     const { snapshot, segments, limit } = replay;
     const last = segments.at(-1);
@@ -61,15 +67,14 @@ export async function previewRestore(
     };
   } catch (error) {
     if (!(error instanceof PermanentError)) throw error;
-    return { kind: "Refused", cause: describeError(error), awaitsShipping: isEarly };
+    return { kind: "Refused", cause: describeError(error), awaitsShipping: awaitsShipping(histories, query, present) };
   }
 }
 
 async function answer({ destination, key, canLogIn }: AgentTaskOf<"Ship">, client: MemberClient): Promise<void> {
   const query = StoreQuery.safeParse(await json(process.stdin)).data;
   if (!query) throw new Error("the query cannot be read: use the plugin of the operator's release");
-  const present = await readPresent(client, query.own.clusterID);
-  const store = await openStore(destination);
+  const [present, store] = await Promise.all([readPresent(client, query.own.clusterID), openStore(destination)]);
   const folder = posix.dirname(key);
   if (query.kind === "Preview") {
     const preview = await previewRestore(store, folder, { ...query, canLogIn }, present);
@@ -79,7 +84,7 @@ async function answer({ destination, key, canLogIn }: AgentTaskOf<"Ship">, clien
   }
   let unreadable: string | undefined;
   for await (const line of listChanges(store, folder, query, present)) {
-    console.log(JSON.stringify(line));
+    if (!process.stdout.write(`${JSON.stringify(line)}\n`)) await once(process.stdout, "drain");
     if (line.kind === "Unreadable") unreadable ??= line.cause;
   }
   if (unreadable) throw new Error(`the list is incomplete: ${unreadable}`);

@@ -4,27 +4,38 @@ import { z } from "zod";
 import { parseJSON } from "../../api/json.js";
 import { readAtMost } from "../../api/limit.js";
 import { PermanentError } from "../errors.js";
-import { streamLargeFile } from "../flow.js";
+import { awaitLater } from "../flow.js";
 import { unpack, type Keys } from "../packing.js";
 import type { Store } from "../stores/store.js";
-import { decodeLine, encodeChanges, LINE_END, lineStart, parseLine, type ParsedLine, type Shipped } from "./line.js";
+import { decodeLine, encodeChange, LINE_END, lineStart, parseLine, type ParsedLine, type Shipped } from "./line.js";
 import { Segment, sha256Hex } from "./segment-name.js";
 
 export type { Shipped } from "./line.js";
 
 const FORMAT = 1;
-/** A segment normally ends after a few MiB, but a revision is never split. */
+/** A segment ends with the revision that brings it to this size, because a revision is never split. */
+export const SEGMENT_BYTES = 4 * 2 ** 20;
+/** A reader keeps a whole segment in memory, to verify its checksum first. */
 export const SEGMENT_MIB = 128;
+export const MAX_LINE_MIB = 120;
 /** Small lines are joined into chunks of this size, because each chunk costs a call to hash and to compress. */
-const CHUNK_BYTES = 2 ** 18;
+const CHUNK_BYTES = 2 ** 16;
 const NEWLINE = 10;
+/** A quiet cluster has thousands of small segments, and each read waits for the store. */
+const READ_AHEAD = { segments: 16, bytes: 16 * 2 ** 20 };
 
 type Revisions = Pick<Segment, "first" | "last">;
 
 const jsonLine = (value: object): Buffer => Buffer.from(`${JSON.stringify(value)}\n`);
 
-export const encodeRevision = (shipped: Shipped): Buffer =>
-  Buffer.from(lineStart(shipped) + encodeChanges([...shipped.changes]) + LINE_END, "latin1");
+export function encodeRevision(shipped: Shipped): Buffer {
+  let changes = "";
+  for (const change of shipped.changes) {
+    if (changes) changes += ",";
+    encodeChange(change, (text) => (changes += text));
+  }
+  return Buffer.from(lineStart(shipped) + changes + LINE_END, "latin1");
+}
 
 /** Yields a segment's content without copying it whole. `lines` may be cut anywhere. */
 export function* segmentChunks(head: Revisions & { clusterID: string }, lines: Buffer[]): Generator<Buffer> {
@@ -32,7 +43,8 @@ export function* segmentChunks(head: Revisions & { clusterID: string }, lines: B
   const pending = [jsonLine({ writer: "quorate", format: FORMAT, ...head })];
   let size = 0;
   const takePending = (): Buffer => {
-    const chunk = Buffer.concat(pending.splice(0));
+    const chunk = pending.length === 1 && pending[0] ? pending[0] : Buffer.concat(pending);
+    pending.length = 0;
     hash.update(chunk);
     size = 0;
     return chunk;
@@ -105,5 +117,18 @@ export function* decodeSegment(content: Buffer, revisions: Revisions, clusterID:
 export async function readSegment(store: Store, { key }: Segment, keys: Keys): Promise<Buffer> {
   const file = await store.read(key);
   if (!file) throw new PermanentError("it is gone");
-  return readAtMost(await unpack(streamLargeFile(file, "the store"), keys), SEGMENT_MIB, "the segment");
+  return readAtMost(await unpack(file, keys), SEGMENT_MIB, "the segment");
+}
+
+/** Yields the segments in order, each with its content. The following ones are read meanwhile, unless they are large. */
+export function* readAhead(store: Store, segments: Segment[], keys: Keys): Generator<[Segment, Promise<Buffer>]> {
+  const reading: [Segment, Promise<Buffer>][] = [];
+  const hasRoomFor = ({ bytes = 0 }: Segment): boolean =>
+    reading.length < READ_AHEAD.segments &&
+    reading.reduce((sum, [other]) => sum + (other.bytes ?? 0), bytes) <= READ_AHEAD.bytes;
+  for (const segment of segments) {
+    while (reading.length > 0 && !hasRoomFor(segment)) yield* reading.splice(0, 1);
+    reading.push([segment, awaitLater(readSegment(store, segment, keys))]);
+  }
+  yield* reading;
 }

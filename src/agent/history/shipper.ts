@@ -4,30 +4,28 @@ import { posix } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { AgentTaskOf } from "../../api/agent-task.js";
 import type { ShipperQuery, Shipping } from "../../api/shipping.js";
-import { minorVersion } from "../../api/version.js";
 import type { MemberClient } from "../../etcd/client.js";
 import { CompactedError, LostError } from "../../etcd/watch.js";
+import type { DescriptionCache } from "../catalog.js";
 import { describeError, errorAt, isPermanent } from "../errors.js";
 import { pack } from "../packing.js";
 import type { Store } from "../stores/store.js";
-import { Backlog } from "./backlog.js";
-import { sinceKeyChange, withCompatibleSnapshots, type Target } from "./bases.js";
+import { Backlog, type Unshipped } from "./backlog.js";
 import { lineOfDescent } from "./descent.js";
-import { Follower, type Seen } from "./follow.js";
+import type { Seen } from "./draft.js";
+import { Follower } from "./follow.js";
 import { emptyHistory, readHistories, type History, type Moment } from "./histories.js";
 import { recoverable } from "./recoverable.js";
-import { encodeSegment } from "./segment.js";
-import { recipientsDigest, segmentKey } from "./segment-name.js";
+import { segmentChunks } from "./segment.js";
+import { recipientsDigest, segmentKey, type Segment } from "./segment-name.js";
+import { snapshotsDue } from "./snapshots-due.js";
 import { revisionRuns } from "./windows.js";
 
 const RETRY_MS = { etcd: 250, store: 2000 };
 /** The store is listed regularly, because something else may delete files. */
 const LIST_EVERY_MS = 600_000;
-/**
- * One day of segments at the default interval. A snapshot after this many keeps replays short, and lets the segments be
- * pruned.
- */
-const SEGMENTS_PER_SNAPSHOT = 8640;
+/** How many segments are compressed, encrypted and sent at once. */
+const WRITES_AT_ONCE = 4;
 
 /** Each kind of work has its own error state, which only its own success clears. */
 type Work = "watch" | "write" | "list";
@@ -44,6 +42,11 @@ function resumePoint({ segments, snapshots }: History): Moment | undefined {
   return point && { revision: point.revision, time: Math.max(point.time, ...confirmed) };
 }
 
+function insertSegment({ segments }: History, segment: Segment): void {
+  const before = segments.findLastIndex(({ first }) => first <= segment.first);
+  if (segments[before]?.key !== segment.key) segments.splice(before + 1, 0, segment);
+}
+
 export class Shipper {
   readonly backlog = new Backlog();
   private readonly follower: Follower;
@@ -52,6 +55,9 @@ export class Shipper {
   private readonly troubles: Partial<Record<Work, Shipping["trouble"]>> = {};
   private history: History;
   private ancestors: History[] = [];
+  private readonly descriptions: DescriptionCache = new Map();
+  /** The segments that were written since the last listing began, which may have missed them. */
+  private written: Segment[] = [];
   /** The operator's last report on backups and restores. The store is listed again when it changes. */
   private news = "";
   private listed?: { at: number; after: string };
@@ -74,18 +80,20 @@ export class Shipper {
   async run(): Promise<void> {
     while (!this.listed && !this.isStopping) await this.useStore("list", () => this.list());
     const following = this.follow();
+    const listing = this.keepListing();
+    const shipping = this.ship();
     try {
-      await this.ship();
+      await Promise.race([shipping, listing]);
     } finally {
       this.stop();
       await following;
+      await shipping;
     }
   }
 
   stop(): void {
     this.stopping.abort();
-    this.events.emit("due");
-    this.events.emit("room");
+    for (const event of ["due", "room", "news"]) this.events.emit(event);
   }
 
   report({ lastBackup, failedRestores, closedGap, version }: ShipperQuery): Shipping {
@@ -93,7 +101,7 @@ export class Shipper {
     const { recipients, canLogIn } = this.task;
     const news = `${lastBackup} ${failedRestores}`;
     if (closedGap === this.lost?.revision) this.lost = undefined;
-    if (news !== this.news) this.events.emit("due");
+    if (news !== this.news) this.events.emit("news");
     this.news = news;
     const health = { hasProgressed, trouble: troubles.write ?? troubles.list ?? troubles.watch };
     if (shipped === undefined || this.listed?.after !== news) return { needsSnapshot: false, ...health };
@@ -102,7 +110,7 @@ export class Shipper {
       listedAfter: lastBackup,
       version,
       window: recoverable({ own, ancestors, target, recipients, held: this.backlog.firstRevision }),
-      needsSnapshot: this.needsSnapshot(shipped, target),
+      ...snapshotsDue({ own, target, recipients, shipped, lost: this.lost?.revision }, Date.now()),
       lostRevision: this.lost?.revision,
       lostBecause: this.lost?.message,
       ...health,
@@ -111,21 +119,6 @@ export class Shipper {
 
   private get isStopping(): boolean {
     return this.stopping.signal.aborted;
-  }
-
-  /**
-   * A snapshot from before an upgrade can still be restored, but not after a second upgrade, so an upgrade needs a new
-   * one.
-   */
-  private needsSnapshot(shipped: number, target: Target): boolean {
-    const { segments, snapshots } = withCompatibleSnapshots(sinceKeyChange(this.history, this.task.recipients), target);
-    const run = revisionRuns(segments).at(-1);
-    const unbrokenAfter = Math.max(this.lost?.revision ?? 0, run && run.last >= shipped ? run.first - 1 : shipped);
-    const base = snapshots.findLast(
-      ({ upTo, version }) => upTo && minorVersion(version) === minorVersion(target.version),
-    );
-    const newest = base?.revision ?? -1;
-    return newest < unbrokenAfter || (segments.at(-SEGMENTS_PER_SNAPSHOT)?.first ?? 0) > newest;
   }
 
   private recordError(work: Work, error: unknown): void {
@@ -151,10 +144,26 @@ export class Shipper {
     const { key, clusterID, lineage } = this.task;
     // A cluster that was never restored does not need the files of other histories.
     const folder = lineage?.ancestors.length === 0 ? key : posix.dirname(key).replace(/^\.$/, "");
-    const [own, ...ancestors] = lineOfDescent(await readHistories(this.store, folder), { clusterID, lineage });
+    this.written = [];
+    const histories = await readHistories(this.store, folder, this.descriptions);
+    const [own, ...ancestors] = lineOfDescent(histories, { clusterID, lineage });
     this.history = own?.history ?? this.history;
+    for (const segment of this.written) insertSegment(this.history, segment);
     this.ancestors = ancestors.map(({ history }) => history);
     this.listed = listed;
+  }
+
+  /** Listing a long history takes a minute, so it runs beside the shipping. */
+  private async keepListing(): Promise<void> {
+    while (!this.isStopping) {
+      const wait = this.listed?.after === this.news ? this.listed.at + LIST_EVERY_MS - Date.now() : 0;
+      if (wait > 0) await this.waitFor("news", wait);
+      else await this.useStore("list", () => this.list());
+    }
+  }
+
+  private async waitFor(event: string, ms: number): Promise<void> {
+    await once(this.events, event, { signal: AbortSignal.timeout(ms) }).catch(() => undefined);
   }
 
   private async follow(): Promise<void> {
@@ -173,7 +182,7 @@ export class Shipper {
       this.troubles.watch = undefined;
       for (const each of revisions) this.buffer(each);
       this.hasProgressed ||= this.backlog.firstRevision === undefined;
-      if (this.backlog.fillsSegment) this.events.emit("due");
+      if (this.backlog.hasClosedSegment) this.events.emit("due");
       while (this.backlog.isFull && !this.isStopping) await once(this.events, "room");
     }
   }
@@ -182,43 +191,53 @@ export class Shipper {
     // Older versions omit a deletion that was compacted at exactly its revision.
     if (seen.revision - 1 !== this.seen) this.lost = new CompactedError(seen.revision - 1);
     this.seen = seen.revision;
-    this.lost = this.backlog.add(seen) ?? this.lost;
+    this.backlog.add(seen);
   }
 
   private async ship(): Promise<void> {
     const { backlog, task } = this;
     for (let dueAt = Date.now() + task.intervalMs; !this.isStopping || backlog.bytes > 0;) {
-      const start = Date.now();
-      const isOutdated = this.listed?.after !== this.news || start > this.listed.at + LIST_EVERY_MS;
-      const isDue = backlog.bytes > 0 && (start >= dueAt || backlog.fillsSegment || this.isStopping);
-      // Under constant writes a segment is always due. A failing listing must not block those segments.
-      if (isOutdated && !this.isStopping) await this.useStore("list", () => this.list());
-      if (isDue) {
-        await this.useStore("write", async () => {
-          if (await this.writeSegment()) dueAt = start + task.intervalMs;
-        });
-      } else if (!isOutdated) {
-        if (start >= dueAt) dueAt = start + task.intervalMs;
-        await once(this.events, "due", { signal: AbortSignal.timeout(dueAt - start) }).catch(() => undefined);
+      const now = Date.now();
+      // While the store fails, the changes collect in full segments.
+      if ((now >= dueAt || this.isStopping) && !(this.troubles.write && backlog.hasClosedSegment)) {
+        backlog.closeSegment();
+        dueAt = now + task.intervalMs;
       }
+      if (backlog.hasClosedSegment) await this.useStore("write", () => this.writeSegments());
+      else await this.waitFor("due", dueAt - now);
     }
   }
 
-  /** Returns whether the segment took the whole backlog. */
-  private async writeSegment(): Promise<boolean> {
+  private async writeSegments(): Promise<void> {
+    let previous = Promise.resolve();
+    for (const segment of this.backlog.closedSegments().slice(0, this.troubles.write ? 1 : WRITES_AT_ONCE)) {
+      const earlier = previous;
+      // The first error is the cause of all later ones.
+      previous = this.writeSegment(segment, earlier).catch((error: unknown) =>
+        earlier.then(() => Promise.reject(error as Error)),
+      );
+    }
+    await previous;
+  }
+
+  /** A file appears only when its content ends, so waiting there for `earlier` keeps the store free of holes. */
+  private async writeSegment({ span, lines }: Unshipped, earlier: Promise<void>): Promise<void> {
     const { key: folder, clusterID, ending, recipients } = this.task;
-    const { span, lines, isAll } = this.backlog.nextSegment();
     const { first, last } = span;
     const named = { ...span, recipients: recipientsDigest(recipients) };
     const key = segmentKey(folder, named, ending);
-    const { content } = await pack([encodeSegment({ clusterID, first, last }, lines)], key, recipients);
-    await this.store.write(key, content);
-    const { segments } = this.history;
-    segments.splice(segments.findLastIndex((each) => each.first <= first) + 1, 0, { key, ...named });
+    const { content } = await pack(segmentChunks({ clusterID, first, last }, lines), key, recipients);
+    async function* inOrder(): AsyncGenerator<Buffer> {
+      yield* content;
+      await earlier;
+    }
+    await this.store.write(key, inOrder());
+    const segment = { key, ...named };
+    insertSegment(this.history, segment);
+    this.written.push(segment);
     this.shipped = last;
     this.hasProgressed = true;
-    this.backlog.drop(lines.length);
+    this.backlog.dropOldest();
     this.events.emit("room");
-    return isAll;
   }
 }

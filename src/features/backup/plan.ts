@@ -13,7 +13,7 @@ import {
   type ObservedBackups,
 } from "./model.js";
 import { report } from "./report.js";
-import { findDueSlot, isFinished, isCreatedByQuorate, scheduleSlots } from "./schedule.js";
+import { findDueSlot, isFinished, isCreatedByQuorate, isForReplay, scheduleSlots } from "./schedule.js";
 import { planShipper } from "./shipper/plan.js";
 
 const deletesFile = ({ spec, isOrphaned }: ObservedBackup): boolean => spec.deletionPolicy === "Delete" && !isOrphaned;
@@ -35,6 +35,19 @@ function pruneFailures({ cluster, backups }: ObservedBackups): BackupStep[] {
   // The schedule is computed from the newest scheduled backup, so scheduled backups are counted separately.
   return [failed.filter(({ slot }) => slot), failed.filter(({ madeFor }) => madeFor)]
     .flatMap((alike) => alike.slice(0, -FAILURES_KEPT))
+    .map((backup) => ({ kind: "DeleteBackup", backup }));
+}
+
+/** A busy cluster has thousands of these snapshots. Restores and pruning find them in the store, without an object. */
+const REPLAY_OBJECTS_KEPT = 3;
+
+/** Deletes only objects whose file stays. */
+function pruneReplayObjects({ cluster, backups }: ObservedBackups): BackupStep[] {
+  if (!cluster || cluster.deleting) return [];
+  return backups
+    .filter((backup) => isForReplay(backup) && backup.status?.phase === "Succeeded")
+    .slice(0, -REPLAY_OBJECTS_KEPT)
+    .filter(({ spec, hasFinalizer, isDeleting }) => spec.deletionPolicy === "Retain" && !hasFinalizer && !isDeleting)
     .map((backup) => ({ kind: "DeleteBackup", backup }));
 }
 
@@ -79,5 +92,8 @@ export function planBackups(
   const scheduled = schedule(observed);
   const shipping = planShipper(observed, scheduled.length === 0);
   const own = observed.backups.flatMap((backup) => [...metadataSteps(backup), ...progress(backup)]);
-  return { steps: [...own, ...pruneFailures(observed), ...scheduled, ...shipping], turn };
+  return {
+    steps: [...own, ...pruneFailures(observed), ...pruneReplayObjects(observed), ...scheduled, ...shipping],
+    turn,
+  };
 }

@@ -6,11 +6,14 @@ import type { Cluster } from "../../cluster/facts.js";
 import type { Backup } from "./facts.js";
 
 export const FOR_UPGRADE = "upgrade/";
+export const FOR_REPLAY = "replay/";
 
+/** Whether quorate took the backup only to shorten the replay of the continuous backup. */
+export const isForReplay = ({ slot, madeFor }: Backup): boolean => !slot && madeFor?.startsWith(FOR_REPLAY) === true;
 /** Whether quorate took the backup outside the schedule, as a base for the continuous backup. */
 export const isForShipper = ({ slot, madeFor }: Backup): boolean =>
   !slot && madeFor !== undefined && !madeFor.startsWith(FOR_UPGRADE);
-/** Whether retention applies to the backup. A backup taken before an upgrade stays until a user deletes it. */
+/** Whether pruning may delete the backup. A backup taken before an upgrade stays until a user deletes it. */
 export const isPrunable = (backup: Backup): boolean => backup.slot !== undefined || isForShipper(backup);
 export const isCreatedByQuorate = ({ slot, madeFor }: Backup): boolean => (slot ?? madeFor) !== undefined;
 

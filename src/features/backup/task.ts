@@ -8,7 +8,7 @@ import { parseDuration } from "../../api/quantity.js";
 import type { Cluster } from "../../cluster/facts.js";
 import type { Backup } from "./facts.js";
 import { recordedSpec } from "./recorded-spec.js";
-import { isForShipper, isPrunable } from "./schedule.js";
+import { isForReplay, isForShipper, isPrunable } from "./schedule.js";
 
 type Task = AgentTaskOf<"Save">;
 
@@ -25,8 +25,14 @@ function retention({ spec: { backup }, lastStatus }: Cluster): Task["keep"] {
   return backup && { count: backup.retention.count, maxAgeMs: maxAge ? parseDuration(maxAge) : undefined };
 }
 
-function pruning(cluster: Cluster, backup: Backup, all: Backup[]): Pick<Task, "keep" | "forShipper" | "shipperStamps"> {
+function pruning(
+  cluster: Cluster,
+  backup: Backup,
+  all: Backup[],
+): Pick<Task, "keep" | "forShipper" | "forReplay" | "shipperStamps"> {
   if (!isPrunable(backup)) return {};
+  // Such a snapshot makes no other one expire, so it cannot shorten the window.
+  if (isForReplay(backup)) return { forReplay: true };
   const folder = posix.dirname(backup.status?.key ?? "");
   const keys = all.filter(isForShipper).flatMap(({ status }) => status?.key ?? []);
   const shipperStamps = keys.filter((key) => posix.dirname(key) === folder).map(stampFromKey);

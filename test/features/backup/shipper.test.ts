@@ -1,5 +1,6 @@
-import { expect, test } from "@jest/globals";
-import { planShipper, shippingFacts } from "../../../src/features/backup/shipper/plan.js";
+import { describe, expect, test } from "@jest/globals";
+import { planBackups } from "../../../src/features/backup/plan.js";
+import { lastBackupMarker, planShipper, shippingFacts } from "../../../src/features/backup/shipper/plan.js";
 import { recoverableWindow } from "../../../src/features/backup/shipper/status.js";
 import { backupVerdict } from "../../../src/features/backup/status.js";
 
@@ -58,4 +59,56 @@ test("BackupReady counts no backup of an unrelated cluster of the same name, and
   };
   expect(["a1", "b2", "c3"].map((id) => reasonWith(id))).toEqual(["BackupSucceeded", "BackupSucceeded", "NoBackupYet"]);
   expect(reasonWith("a1", { clusterID: "a1", needsSnapshot: true })).toBe("NoBackupYet");
+});
+
+describe("a snapshot that shortens the replay", () => {
+  const NOON = Date.parse("2030-01-01T12:00:00Z");
+  const ended = (madeFor: string, secondsAgo: number, { phase = "Succeeded", seconds = 5, ...more } = {} as any) => {
+    const [startTime, completionTime] = [secondsAgo + seconds, secondsAgo].map((n) =>
+      new Date(NOON - n * 1000).toISOString(),
+    );
+    const status = { phase, key: "demo/a1/x.db", destination, startTime, completionTime };
+    return {
+      name: madeFor,
+      madeFor,
+      isKept: true,
+      hasFinalizer: false,
+      spec: { deletionPolicy: "Retain" },
+      status,
+      ...more,
+    };
+  };
+  const observe = (backups: any[], report = {}, policy = {}): any => ({
+    cluster: { ...clusterWith(policy), name: "demo", namespace: "a", createdAt: NOON },
+    backups,
+    now: NOON,
+    shipper: {
+      pods: [{ isCurrent: true }],
+      report: { slowReplayFrom: 7, listedAfter: lastBackupMarker(backups), ...report },
+    },
+  });
+  const inTwoMinutes = { schedule: "2 12 * * *" };
+
+  test.each([
+    ["follows the last one at once", [ended("replay/1", 1)], {}, {}, ["replay/7"]],
+    ["waits for a backup that runs", [ended("replay/1", 1, { phase: "Running" })], {}, {}, []],
+    ["waits a minute after a failure", [ended("replay/7", 59, { phase: "Failed" })], {}, {}, []],
+    ["is then tried again", [ended("replay/7", 61, { phase: "Failed" })], {}, {}, ["replay/7"]],
+    ["waits a minute after one that did not help", [ended("replay/7", 59)], {}, {}, []],
+    ["goes before the schedule if it ends in time", [ended("changes", 9)], {}, inTwoMinutes, ["replay/7"]],
+    ["leaves the turn to the schedule otherwise", [ended("changes", 9, { seconds: 200 })], {}, inTwoMinutes, []],
+    ["delays no snapshot that the window needs", [ended("replay/1", 1)], { needsSnapshot: true }, {}, ["changes"]],
+  ])("%s", (_, backups, report, policy, wanted) =>
+    expect(planShipper(observe(backups, report, policy), true).map((step: any) => step.madeFor)).toEqual(wanted),
+  );
+
+  test("keeps its object only while it is among the last three, or would take its file along", () => {
+    const backups = [
+      ended("changes", 9),
+      ended("replay/1", 8, { hasFinalizer: true, hasConfigMap: true, spec: { deletionPolicy: "Delete" } }),
+      ...[2, 3, 4, 5].map((n) => ended(`replay/${n}`, 7 - n)),
+    ];
+    const { steps } = planBackups(observe(backups), { refusals: {} });
+    expect(steps.flatMap((step) => (step.kind === "DeleteBackup" ? step.backup.name : []))).toEqual(["replay/2"]);
+  });
 });

@@ -10,6 +10,8 @@ import type { World } from "../world.js";
 export type Backup = KubeObject & { spec: BackupSpec; status?: BackupStatus };
 
 export const listBackups = ({ objects }: World): readonly Backup[] => objects.list("etcdbackups") as Backup[];
+export const isForReplay = ({ metadata }: KubeObject): boolean =>
+  metadata.annotations[ANNOTATIONS.madeFor]?.startsWith("replay/") === true;
 export const hasEnded = ({ status }: Backup): boolean => status?.phase === "Succeeded" || status?.phase === "Failed";
 
 export function checkBackup(world: World, change: Change): void {
@@ -21,7 +23,8 @@ export function checkBackup(world: World, change: Change): void {
     const madeFor = after?.metadata.annotations[ANNOTATIONS.madeFor];
     return require(!(madeFor?.startsWith("gap/") && succeeded.has(madeFor)), "a gap that was closed was told of again");
   }
-  if (isDeletion(change)) require(!hasFile(before), "the object of a file that exists was deleted");
+  const needsNoObject = isForReplay(before) && before.spec.deletionPolicy === "Retain";
+  if (isDeletion(change) && !needsNoObject) require(!hasFile(before), "the object of a file that exists was deleted");
   const mustDeleteFile = before.spec.deletionPolicy === "Delete" && before.status?.phase === "Succeeded";
   const isDiscarded = before.metadata.deletionTimestamp && !orphaned.has(before.metadata.uid);
   if (dropsFinalizer(change, FINALIZER) && isDiscarded && mustDeleteFile)

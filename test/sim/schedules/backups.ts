@@ -6,7 +6,7 @@ import { ANNOTATIONS, FINALIZER } from "../../../src/api/names.js";
 import type { KubeObject } from "../../../src/kube/kinds.js";
 import type { Coverage } from "../coverage.js";
 import { deleteCluster } from "../deletion.js";
-import { hasEnded, isSoundShipper, listBackups } from "../invariants/backups.js";
+import { hasEnded, isForReplay, isSoundShipper, listBackups } from "../invariants/backups.js";
 import { createDestination, DESTINATION, shipperPods } from "../kubernetes/backup-jobs.js";
 import { deleteOrphaning } from "../kubernetes/collector.js";
 import { endJobPod, jobPod } from "../kubernetes/job-pods.js";
@@ -86,6 +86,10 @@ const EVENTS = {
     world.backupStore.gap = { at: world.now, lostRevision: world.serial() };
     return "the shipper loses a revision";
   },
+  busy: (world) => {
+    world.backupStore.busyUntil = world.now + 90_000;
+    return "the clients write so much that the replay needs snapshots";
+  },
   refuseJobs: (world) => toggleWebhook(world, "a quota refuses Pods", refusing("pods", ["create"], "exceeded quota")),
   memberDown: (world) => FAULTS.node(world, 0),
   deleteCluster: (world) => {
@@ -128,6 +132,9 @@ function unfinishedWork(world: World, healedAt: number): string | undefined {
   );
   if (earlier.some(({ metadata }) => owners.includes(metadata.uid)))
     return "a backup that has ended kept a Job or a PVC";
+  if (world.backupStore.slowReplayFrom() !== undefined) return "the replay stayed too long";
+  if (listBackups(world).filter((each) => isForReplay(each) && each.status?.phase === "Succeeded").length > 3)
+    return "the objects of the snapshots for the replay piled up";
   const shippers = shipperPods(world);
   if (shippers.length !== 1 || !shippers.every(isSoundShipper)) return "there is not exactly one sound shipper";
   const isTold = gap.lostRevision === undefined || begun.has(`gap/${gap.lostRevision}`);

@@ -7,7 +7,7 @@ import type { Cluster } from "../../../cluster/facts.js";
 import type { ClusterEvent } from "../../../plan/step.js";
 import { filePacking, fileStamp, encryptionProblem } from "../choice.js";
 import type { Backup, ShippingFacts } from "../facts.js";
-import { isFinished } from "../schedule.js";
+import { FOR_REPLAY, isFinished, isForReplay, scheduleSlots } from "../schedule.js";
 
 export interface ShipperPod {
   namespace: string;
@@ -94,19 +94,44 @@ export function isBase(cluster: Cluster, { status }: Backup): boolean {
 
 /** Delays the next snapshot after one that failed, or that should have become a base and did not. */
 function isTooSoon(cluster: Cluster, { backups, now }: Observed, isNewGap: boolean): boolean {
-  const last = backups.findLast(({ madeFor }) => madeFor);
+  const last = backups.findLast((backup) => backup.madeFor && !isForReplay(backup));
   const { phase, completionTime = "" } = last?.status ?? {};
   const didNotHelp = phase === "Failed" || (!isNewGap && last !== undefined && isBase(cluster, last));
   return didNotHelp && now < Date.parse(completionTime) + RETRY_MS;
+}
+
+/**
+ * A cluster runs one backup at a time. So a snapshot that would still run at the scheduled time is left out, and the
+ * scheduled backup serves in its place.
+ */
+function wouldDelaySchedule(cluster: Cluster, { backups, now }: Observed): boolean {
+  const slots = scheduleSlots(cluster, now);
+  if (!slots || "problem" in slots || !slots.next) return false;
+  const { startTime = "", completionTime = "" } = backups.findLast((each) => isBase(cluster, each))?.status ?? {};
+  return slots.next + slots.offset < now + Date.parse(completionTime) - Date.parse(startTime);
+}
+
+/** Returns the `madeFor` of the snapshot that keeps the replay short, if one is due. */
+function replayPurpose(cluster: Cluster, { slowReplayFrom }: Shipping, observed: Observed): string | undefined {
+  if (slowReplayFrom === undefined) return undefined;
+  const madeFor = `${FOR_REPLAY}${slowReplayFrom}`;
+  // A snapshot that helped has changed `slowReplayFrom`, so the next one follows it at once.
+  const { completionTime = "" } = observed.backups.findLast((each) => each.madeFor === madeFor)?.status ?? {};
+  const mustWait = observed.now < Date.parse(completionTime) + RETRY_MS || wouldDelaySchedule(cluster, observed);
+  return mustWait ? undefined : madeFor;
 }
 
 function snapshotSteps(cluster: Cluster, report: Shipping, observed: Observed): SnapshotStep[] {
   const { backups, now } = observed;
   const { lostRevision, lostBecause, needsSnapshot, listedAfter } = report;
   const isNewGap = lostRevision !== undefined && !backups.some(({ madeFor }) => madeFor === gapName(lostRevision));
-  const isSettled = backups.every(isFinished) && listedAfter === lastBackupMarker(backups);
-  if (!(needsSnapshot || isNewGap) || !isSettled || isTooSoon(cluster, observed, isNewGap)) return [];
+  if (!backups.every(isFinished) || listedAfter !== lastBackupMarker(backups)) return [];
   const name = `${cluster.name}-${fileStamp(now).slice(0, 15).replace("T", "-")}`;
+  if (!needsSnapshot && !isNewGap) {
+    const madeFor = replayPurpose(cluster, report, observed);
+    return madeFor ? [{ kind: "CreateBackup", name, madeFor }] : [];
+  }
+  if (isTooSoon(cluster, observed, isNewGap)) return [];
   if (lostRevision === undefined || !isOpenGap(report, backups))
     return [{ kind: "CreateBackup", name, madeFor: "changes" }];
   const message = `The continuous backup has a gap, because ${lostBecause}. ${name} starts a new window.`;
