@@ -4,12 +4,13 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -46,11 +47,13 @@ func connect(s settings) *clientv3.Client {
 }
 
 func write(client *clientv3.Client, s settings, n int64) error {
-	value := make([]byte, s.ValueBytes)
+	value := make([]byte, s.ValueBytes+8)
 	puts := make([]clientv3.Op, s.Puts)
 	for i := range puts {
-		rand.Read(value)
-		puts[i] = clientv3.OpPut(fmt.Sprintf("/load/%d/%d", n%int64(keys/s.Puts), i), string(value))
+		for at := 0; at < s.ValueBytes; at += 8 {
+			binary.LittleEndian.PutUint64(value[at:], rand.Uint64())
+		}
+		puts[i] = clientv3.OpPut(fmt.Sprintf("/load/%d/%d", n%int64(keys/s.Puts), i), string(value[:s.ValueBytes]))
 	}
 	request := puts[0]
 	if len(puts) > 1 {
