@@ -1,6 +1,7 @@
 /** Writes a history as the shipper would. No etcd could take a long one in the time that a test has. */
 import { buffer } from "node:stream/consumers";
-import { encodeRevision, encodeSegment, type Shipped } from "../src/agent/history/segment.js";
+import type { Shipped } from "../src/agent/history/line.js";
+import { encodeRevision, encodeSegment } from "../src/agent/history/segment.js";
 import { recipientsDigest, segmentKey } from "../src/agent/history/segment-name.js";
 import { pack } from "../src/agent/packing.js";
 
@@ -24,19 +25,21 @@ export async function writeSegments(place: Place, revisions: Iterable<Written>):
   const time = Date.now();
   const lines: Buffer[] = [];
   let last = after;
-  let size = 0;
+  let counts = { keys: 0, leases: 0, bytes: 0 };
   async function flush(): Promise<void> {
     const span = { first: last - lines.length + 1, last };
-    const key = segmentKey(folder, { ...span, time, recipients: recipientsDigest(recipients) }, ending);
+    const key = segmentKey(folder, { ...span, ...counts, time, recipients: recipientsDigest(recipients) }, ending);
     const { content } = await pack([encodeSegment({ clusterID, ...span }, lines.splice(0))], key, recipients);
     await write(key, await buffer(content));
-    size = 0;
+    counts = { keys: 0, leases: 0, bytes: 0 };
   }
   for (const { changes, leases = {} } of revisions) {
     const line = encodeRevision({ revision: ++last, time, leases, changes });
     lines.push(line);
-    size += line.length;
-    if (size >= SEGMENT_BYTES) await flush();
+    counts.keys += [...changes].length;
+    counts.leases += Object.keys(leases).length;
+    counts.bytes += line.length;
+    if (counts.bytes >= SEGMENT_BYTES) await flush();
   }
   if (lines.length > 0) await flush();
   return last;

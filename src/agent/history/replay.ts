@@ -9,15 +9,14 @@ import { Folder } from "../stores/folder.js";
 import type { Store } from "../stores/store.js";
 import type { Work } from "../work.js";
 import type { Moment } from "./histories.js";
+import type { Shipped } from "./line.js";
 import { Log } from "./log.js";
 import { Replayer } from "./replayer.js";
-import { decodeSegment, readSegment, type Shipped } from "./segment.js";
+import { decodeSegment, readAhead } from "./segment.js";
 import type { Segment } from "./segment-name.js";
 import { describe, Replay } from "./windows.js";
 
 const PROGRESS_MS = 10_000;
-/** The next segment is read while this one is applied, unless this one is larger. */
-const READ_AHEAD_BYTES = 16 * 2 ** 20;
 
 /** Yields the revisions of each segment. An error names the segment, and the nearest moment before it. */
 async function* readSegments(store: Store, plan: Replay, keys: Keys): AsyncGenerator<Iterable<Shipped>> {
@@ -34,13 +33,8 @@ async function* readSegments(store: Store, plan: Replay, keys: Keys): AsyncGener
       fail(segment, cause);
     }
   }
-  let ahead: Promise<Buffer> | undefined;
-  for (const [i, segment] of segments.entries()) {
-    const content = await (ahead ?? readSegment(store, segment, keys)).catch((cause: unknown) => fail(segment, cause));
-    const next = content.length <= READ_AHEAD_BYTES ? segments[i + 1] : undefined;
-    ahead = next && readSegment(store, next, keys);
-    ahead?.catch(() => undefined);
-    yield decode(content, segment);
+  for (const [segment, reading] of readAhead(store, segments, keys)) {
+    yield decode(await reading.catch((cause: unknown) => fail(segment, cause)), segment);
     if (segment.last > reached.revision) reached = { revision: segment.last, time: segment.time };
   }
 }

@@ -7,10 +7,10 @@ import { isEtcdError } from "../../etcd/errors.js";
 import type { KeyRange } from "../../etcd/keyspace.js";
 import { withBolt } from "../bolt.js";
 import { PermanentError } from "../errors.js";
+import type { Shipped } from "./line.js";
 import type { Log } from "./log.js";
 import { compactableRevision, unusedLeases } from "./records.js";
 import { revisionEntry } from "./revision-entry.js";
-import type { Shipped } from "./segment.js";
 
 /** The TTL for a lease that had ended before the shipper could read its TTL. */
 const UNKNOWN_TTL = 60;

@@ -10,8 +10,6 @@ import type { Store } from "../stores/store.js";
 import { decodeLine, encodeChange, LINE_END, lineStart, parseLine, type ParsedLine, type Shipped } from "./line.js";
 import { Segment, sha256Hex } from "./segment-name.js";
 
-export type { Shipped } from "./line.js";
-
 const FORMAT = 1;
 /** A segment ends with the revision that brings it to this size, because a revision is never split. */
 export const SEGMENT_BYTES = 4 * 2 ** 20;
