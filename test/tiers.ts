@@ -38,6 +38,7 @@ const INSTALLS: [RegExp, () => Promise<unknown>][] = [
   [/Helm/, installTools],
   [/Porcupine/, installPorcupine],
   [/fastest writer|^shipping:/, installWriter],
+  [/^backup(:|-memory)/, () => installOnSystem({ curl: "curl", gzip: "gzip" })],
   [/^history:/, () => installOnSystem({ jq: "jq" })],
   [/Google and Azure|^backup-memory/, () => installFakeGCS().then(installAzurite)],
 ];

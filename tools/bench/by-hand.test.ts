@@ -3,12 +3,11 @@ import { setTimeout as pause } from "node:timers/promises";
 import { MemberClient } from "../../src/etcd/client.js";
 import type { TestCluster } from "../../test/e2e/support/cluster.js";
 import { wipe } from "../../test/e2e/support/volumes.js";
-import { connect } from "../../test/etcd-client.js";
 import { until } from "../lab/until.js";
 import { benchmark } from "./benchmark.js";
 import * as byHand from "./by-hand.js";
 import { underClients } from "./clients.js";
-import { fill, LARGE_OPTIONS } from "./fill.js";
+import { deleteMost, fill, LARGE_OPTIONS } from "./fill.js";
 import { recover } from "./recover.js";
 import { SETTLE_MS, timeUntilServing, type Side } from "./side.js";
 import { StatefulSet } from "./statefulset.js";
@@ -35,14 +34,6 @@ async function stopAndStart(side: TestCluster | StatefulSet) {
   await side.scale(0);
   await hasPods(side, 0);
   await side.scale(3);
-}
-
-async function fragment(side: Side) {
-  await fill(side, "kept/", 200);
-  await fill(side, "deleted/", 300);
-  const client = connect(await side.endpoint());
-  const { header } = await client.delete().prefix("deleted/").exec();
-  await client.kv.compact({ revision: header.revision, physical: true }).finally(() => client.close());
 }
 
 async function filesShrink(side: Side) {
@@ -79,7 +70,7 @@ const FEATURES: Feature[] = [
     byHand: (set) => wipe(set, "old-2").then(() => byHand.replaceLast(set)),
     end: serve(1),
   },
-  { title: "From 3 to 5", quorate: (cluster) => cluster.scale(5), byHand: (set) => byHand.grow(set, 5), end: serve(2) },
+  { title: "From 3 to 5", quorate: (cluster) => cluster.scale(5), byHand: (set) => byHand.grow(set, 3, 5), end: serve(2) },
   {
     title: "From 5 to 3",
     quorate: (cluster) => cluster.scale(3),
@@ -109,7 +100,7 @@ const FEATURES: Feature[] = [
   },
   {
     title: "Defragmenting 500 MiB to 200",
-    prepare: fragment,
+    prepare: (side) => fill(side, 500).then(() => deleteMost(side)),
     quorate: (cluster) => cluster.patch({ maintenance: { defragmentation: { enabled: true } } }),
     byHand: byHand.defragment,
     end: (side, work) => work().then(() => filesShrink(side)),

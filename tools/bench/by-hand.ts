@@ -40,8 +40,8 @@ export async function restart(set: StatefulSet) {
   await timeUntilServing(set, 3, () => set.kubectl(["rollout", "restart", "statefulset/old"]));
 }
 
-export async function grow(set: StatefulSet, replicas: number) {
-  for (let n = set.pods.length; n < replicas; n++) {
+export async function grow(set: StatefulSet, from: number, to: number) {
+  for (let n = from; n < to; n++) {
     await addMember(set, n);
     await timeUntilServing(set, 1, () => set.scale(n + 1));
   }
@@ -54,11 +54,11 @@ export async function shrink(set: StatefulSet, replicas: number) {
   }
 }
 
-/** Gives the last of three members, whose volume is empty, a new ID. */
+/** Gives the last of three members a new ID and a new volume. */
 export async function replaceLast(set: StatefulSet) {
-  await removeMember(set, 2);
-  await addMember(set, 2);
-  await set.kubectl(["delete", "pod", "old-2"]);
+  await shrink(set, 2);
+  await set.kubectl(["delete", "pvc", "data-old-2"]);
+  await grow(set, 2, 3);
 }
 
 /** Creates a cluster of three from the first member, after the volumes of the others are lost. */
@@ -68,7 +68,7 @@ export async function recover(set: StatefulSet) {
   await setVariables(set, "ETCD_FORCE_NEW_CLUSTER=true");
   await timeUntilServing(set, 1, () => set.kubectl(["delete", "pod", "old-0"]));
   await setVariables(set, "ETCD_FORCE_NEW_CLUSTER-");
-  await grow(set, 3);
+  await grow(set, 1, 3);
 }
 
 export async function defragment(set: StatefulSet) {

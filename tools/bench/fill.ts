@@ -1,6 +1,7 @@
-import { randomBytes } from "node:crypto";
+import type { Etcd3 } from "etcd3";
 import { connect } from "../../test/etcd-client.js";
 import type { Side } from "./side.js";
+import { fillTo, VALUES } from "./values.js";
 
 const MIB = 2 ** 20;
 
@@ -11,12 +12,26 @@ export const LARGE_OPTIONS = {
   "quota-backend-bytes": 4096 * MIB,
 };
 
-/** Writes random values of 1 MiB under the prefix. */
-export async function fill(side: Side, prefix: string, mebibytes: number) {
-  const client = connect(await side.endpoint());
-  let next = 0;
-  const writer = async () => {
-    while (next < mebibytes) await client.put(`${prefix}${next++}`).value(randomBytes(MIB)).exec();
-  };
-  await Promise.all(Array.from({ length: 4 }, writer)).finally(() => client.close());
+/** Adds random values until the database has that size, and returns the number of its keys. */
+export async function fill(side: Side, mebibytes: number) {
+  await use(side, (client) => fillTo(client, mebibytes * MIB, VALUES.random));
+  return countKeys(side);
+}
+
+export const countKeys = (side: Side, member?: string) =>
+  use(side, (client) => client.getAll().prefix("/registry/").count(), member);
+
+/** Deletes about five of eight keys, and compacts them away. */
+export const deleteMost = (side: Side) =>
+  use(side, async (client) => {
+    const { header } = await client.kv.deleteRange({
+      key: Buffer.from("/registry/a"),
+      range_end: Buffer.from("/registry/n"),
+    });
+    await client.kv.compact({ revision: header.revision, physical: true });
+  });
+
+async function use<T>(side: Side, work: (client: Etcd3) => Promise<T>, member?: string) {
+  const client = connect(await side.endpoint(member));
+  return work(client).finally(() => client.close());
 }

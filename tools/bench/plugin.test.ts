@@ -10,7 +10,7 @@ import { run } from "../lab/shell.js";
 import { benchmark } from "./benchmark.js";
 import { inTurn, printTable, ROUNDS, versus } from "./table.js";
 
-const SIZES = { small: { members: 1, clusters: 1, backups: 3 }, large: { members: 7, clusters: 200, backups: 500 } };
+const SIZES = { small: { members: 1, clusters: 1, backups: 3 }, large: { members: 7, clusters: 100, backups: 300 } };
 
 interface Command {
   /** The first cell of its row. */

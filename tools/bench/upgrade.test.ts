@@ -3,28 +3,18 @@ import { expect } from "@jest/globals";
 import type { TestCluster } from "../../test/e2e/support/cluster.js";
 import { rolledOut } from "../../test/e2e/support/rollouts.js";
 import type { Scenario } from "../../test/e2e/support/scenario.js";
-import { connect } from "../../test/etcd-client.js";
 import { benchmark } from "./benchmark.js";
 import { underClients } from "./clients.js";
-import { fill, LARGE_OPTIONS } from "./fill.js";
+import { countKeys, fill, LARGE_OPTIONS } from "./fill.js";
 import { timeUntilServing, type Side } from "./side.js";
 import { StatefulSet } from "./statefulset.js";
 import { inTurn, printTable, timed, versus } from "./table.js";
 
 const VERSION = "3.7.5";
 
-async function expectUpgraded(side: Side, mebibytes: number) {
+async function expectUpgraded(side: Side, keys: number) {
   expect(side.pods.map(({ spec }) => spec.containers[0].image.split(":v")[1])).toEqual(Array(3).fill(VERSION));
-  for (const { metadata } of side.pods) {
-    const client = connect(await side.endpoint(metadata.name));
-    expect(
-      await client
-        .getAll()
-        .prefix("large/")
-        .count()
-        .finally(() => client.close()),
-    ).toBe(mebibytes);
-  }
+  for (const { metadata } of side.pods) expect(await countKeys(side, metadata.name)).toBe(keys);
 }
 
 /** The lab keeps a deleted volume's folder, and these would fill its disk. */
@@ -41,7 +31,7 @@ async function withQuorate(s: Scenario, mebibytes: number, rollout: object) {
     rollout,
     terminationPolicy: "Delete",
   });
-  await fill(cluster, "large/", mebibytes);
+  const keys = await fill(cluster, mebibytes);
   await cluster.ready();
   const hasCanary = ({ members }) => members.some(({ state }) => state === "Canary");
   const canary = { joins: 0, waits: 0 };
@@ -54,7 +44,7 @@ async function withQuorate(s: Scenario, mebibytes: number, rollout: object) {
   const result = await underClients(await cluster.endpoint(), () => timeUntilServing(cluster, 3, upgrade));
   await rolledOut(cluster);
   await cluster.expectWhole(3);
-  await expectUpgraded(cluster, mebibytes);
+  await expectUpgraded(cluster, keys);
   await deleteWithFiles(cluster, "etcdclusters");
   return { ...result, ...canary };
 }
@@ -65,13 +55,13 @@ async function compare(s: Scenario, work: string, mebibytes: number, rollout: ob
   const started = set.create({ options: LARGE_OPTIONS });
   const rollSet = async () => {
     await started;
-    await fill(set, "large/", mebibytes);
+    const keys = await fill(set, mebibytes);
     await set.ready();
     const image = `etcd=gcr.io/etcd-development/etcd:v${VERSION}`;
     const result = await underClients(await set.endpoint(), () =>
       timeUntilServing(set, 3, () => set.kubectl(["set", "image", "statefulset/old", image])),
     );
-    await expectUpgraded(set, mebibytes);
+    await expectUpgraded(set, keys);
     await deleteWithFiles(set, "statefulsets");
     return { ...result, joins: 0, waits: 0 };
   };
