@@ -91,12 +91,9 @@ export async function* decrypt(source: Chunks, decrypter: Decrypter): AsyncGener
     if (head.length < start) throw new Error("the header does not end");
     const fileKey = await decrypter.decryptHeader(head.subarray(0, start - NONCE_BYTES));
     const key = payloadKey(fileKey, head.subarray(start - NONCE_BYTES, start));
+    const chunks = splitIntoBlocks(prepend(head.subarray(start), whole), CHUNK_BYTES + TAG_BYTES);
     let index = 0;
-    for await (const { block, isLast } of splitIntoBlocks(
-      prepend(head.subarray(start), whole),
-      CHUNK_BYTES + TAG_BYTES,
-    ))
-      yield openChunk(block, key, index++, isLast);
+    for await (const { block, isLast } of chunks) yield openChunk(block, key, index++, isLast);
   } finally {
     await whole.return(undefined);
   }

@@ -94,7 +94,7 @@ async function fetchChosen(task: Task, choice: Choice, { store, work, keys }: Ac
   const { lastKeyRevision, storageVersion } = await readDatabase(work.snapshot);
   const version = description?.version ?? storageVersion;
   requireVersion(task, version);
-  await requireRoom(work, replay && task.identitySecretName ? 2 : 1);
+  await requireRoom(work, Boolean(replay && task.identitySecretName));
   if (replay) await copySegments(store, work, replay.segments);
   await work.writeNotes(replay ?? { revision: description?.revision ?? 1 });
   await work.makeTokenKey();

@@ -15,7 +15,7 @@ const BLOCK_BYTES = 2 ** 20;
 /** The size of Node's thread pool. */
 const PARALLEL_BLOCKS = 4;
 
-/** Level 3 is twice as fast as gzip's default, for a file that is up to a sixth larger. */
+/** Level 3 is about twice as fast as gzip's default, for a file that is about a sixth larger. */
 const SEARCH = { level: 3 };
 /**
  * The search for repeated strings is slowest where it finds none, as in encrypted or compressed values. These ways do

@@ -8,10 +8,13 @@ import type { Work } from "./work.js";
 const WAL_BYTES = 64e6;
 const REMEDY = "raise spec.storage.size";
 
-/** Throws unless the volume has room for the snapshot and for this many data directories restored from it. */
-export async function requireRoom(work: Work, directories: number): Promise<void> {
+/**
+ * Throws unless the volume has room for the snapshot and for the data directory restored from it. In a replay, the
+ * temporary etcd takes the snapshot's place. Its database grows by up to a quarter, and its log has up to three files.
+ */
+export async function requireRoom(work: Work, isReplayedOnVolume: boolean): Promise<void> {
   const [{ size }, { bavail, bsize }] = await Promise.all([stat(work.snapshot), statfs(work.folder)]);
-  const needed = size + directories * (size + WAL_BYTES);
+  const needed = isReplayedOnVolume ? 2.5 * size + 4 * WAL_BYTES : 2 * size + WAL_BYTES;
   const available = size + bavail * bsize;
   if (needed > available)
     throw new PermanentError(
