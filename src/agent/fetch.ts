@@ -16,7 +16,7 @@ import { Measure, wholeSnapshot } from "./checksum.js";
 import { chooseSnapshot, type Choice } from "./choose.js";
 import { writeDurably } from "./disk.js";
 import { errorAt, isPermanent, PermanentError } from "./errors.js";
-import { peek } from "./flow.js";
+import { freeingUsedChunks, peek } from "./flow.js";
 import { unpack, type Keys } from "./packing.js";
 import { explainFullVolume, requireRoom } from "./room.js";
 import type { Chunks, Store } from "./stores/store.js";
@@ -51,7 +51,7 @@ async function download(task: Task, store: Store, keys: Keys, path: string): Pro
   if (!file) throw new PermanentError("there is no such file, and no folder of that name with a snapshot in it");
   const stored = new Measure();
   const snapshot = extractSnapshot(stored.track(file), keys, `${path}.zip`);
-  await writeDurably(path, wholeSnapshot(snapshot, !task.skipHashCheck));
+  await writeDurably(path, wholeSnapshot(freeingUsedChunks(snapshot), !task.skipHashCheck));
   if (stored.sha256 !== (task.sha256 ?? description?.sha256 ?? stored.sha256))
     throw new PermanentError("it is not the file that the backup wrote: its SHA-256 differs");
   return description;

@@ -1,4 +1,12 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
 const SILENCE_MS = 30_000;
+/** A buffer that is in use during two collections is left for a full one, so no stage should hold more than this. */
+const COLLECT_EVERY_BYTES = 2 * 2 ** 20;
+
+setFlagsFromString("--expose-gc");
+const collect = runInNewContext("gc") as (options: { type: "minor" }) => void;
 
 /** Passes chunks through, and fails if the source stalls. */
 export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
@@ -24,7 +32,20 @@ export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string)
   }
 }
 
-export { unlessSilent as streamLargeFile };
+/**
+ * Passes a large file through, and frees the chunks that have been used. V8 alone would let about 60 MiB of them pile
+ * up. The collections are minor ones, because full ones would take as long as all the other work.
+ */
+export async function* freeingUsedChunks(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let used = 0;
+  for await (const chunk of source) {
+    yield chunk;
+    used += chunk.length;
+    if (used < COLLECT_EVERY_BYTES) continue;
+    used = 0;
+    collect({ type: "minor" });
+  }
+}
 
 /** Enough bytes to identify the file's format. */
 const HEAD_BYTES = 64;

@@ -11,9 +11,11 @@ import type { Chunks } from "./stores/store.js";
 
 /** Deflate, no name and no time, written on Unix. */
 const HEADER = Buffer.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3);
-const BLOCK_BYTES = 2 ** 20;
-/** The size of Node's thread pool. */
-const PARALLEL_BLOCKS = 4;
+/** Together, the blocks are small enough for `freeingUsedChunks`. */
+const BLOCK_BYTES = 512 * 1024;
+const PARALLEL_BLOCKS = 3;
+/** How far back deflate can refer. */
+const WINDOW_BYTES = 32 * 1024;
 
 /** Level 3 is about twice as fast as gzip's default, for a file that is about a sixth larger. */
 const SEARCH = { level: 3 };
@@ -24,8 +26,8 @@ const SEARCH = { level: 3 };
 const SHORTCUTS = [{ level: 0 }, { strategy: constants.Z_RLE }];
 /** A shortcut is taken if it makes the sample at most this much larger than the search does. */
 const TOLERANCE = 1.03;
-/** One stretch as long as deflate's window shows repeated values, and the slices stand for the rest of the block. */
-const SAMPLE = { stretchBytes: 32 * 1024, slices: 64, sliceBytes: 256 };
+/** One stretch as long as the window shows repeated values, and the slices stand for the rest of the block. */
+const SAMPLE = { stretchBytes: WINDOW_BYTES, slices: 32, sliceBytes: 256 };
 
 const deflate = promisify(deflateRaw);
 
@@ -43,7 +45,7 @@ function takeSample(block: Buffer): Buffer {
 }
 
 async function chooseMethod(block: Buffer): Promise<ZlibOptions> {
-  if (block.length < BLOCK_BYTES / 4) return SEARCH;
+  if (block.length < BLOCK_BYTES / 2) return SEARCH;
   const sample = takeSample(block);
   const { length } = await deflateAtOnce(sample, SEARCH);
   for (const shortcut of SHORTCUTS)
@@ -51,20 +53,23 @@ async function chooseMethod(block: Buffer): Promise<ZlibOptions> {
   return SEARCH;
 }
 
-/** A sync flush ends a block at a byte boundary without ending the stream. */
-const compressBlock = async (block: Buffer, isLast: boolean): Promise<Buffer> =>
+/** A block may refer to the end of the one before. A sync flush ends it at a byte boundary, and leaves the stream open. */
+const compressBlock = async (block: Buffer, previous: Buffer | undefined, isLast: boolean): Promise<Buffer> =>
   deflateAtOnce(block, {
     ...(await chooseMethod(block)),
+    dictionary: previous?.subarray(-WINDOW_BYTES),
     finishFlush: isLast ? constants.Z_FINISH : constants.Z_SYNC_FLUSH,
   });
 
 export async function* compress(source: Chunks | Iterable<Buffer>): AsyncGenerator<Buffer> {
   const running: Promise<Buffer>[] = [];
+  let previous: Buffer | undefined;
   let checksum = 0;
   let size = 0;
   yield HEADER;
   for await (const { block, isLast } of splitIntoBlocks(source, BLOCK_BYTES)) {
-    running.push(awaitLater(compressBlock(block, isLast)));
+    running.push(awaitLater(compressBlock(block, previous, isLast)));
+    previous = block;
     checksum = crc32(block, checksum);
     size += block.length;
     if (isLast || running.length === PARALLEL_BLOCKS) yield* running.splice(0, isLast ? Infinity : 1);

@@ -10,7 +10,7 @@ import { descriptionKey, discard, isOurName, unverifiedKey } from "./catalog.js"
 import { Measure, wholeSnapshot } from "./checksum.js";
 import { writeDurably } from "./disk.js";
 import { errorAt, isPermanent, PermanentError } from "./errors.js";
-import { peek, unlessSilent } from "./flow.js";
+import { freeingUsedChunks, peek, unlessSilent } from "./flow.js";
 import { pack, unpack, type Keys } from "./packing.js";
 import { prune } from "./prune.js";
 import type { Chunks, Store } from "./stores/store.js";
@@ -61,7 +61,7 @@ async function readBack(store: Store, key: string, written: Keys & { sha256: str
   if (!file) throw new Error("the file that was written cannot be found");
   const stored = new Measure();
   try {
-    const snapshot = wholeSnapshot(await unpack(stored.track(file), written));
+    const snapshot = wholeSnapshot(freeingUsedChunks(await unpack(stored.track(file), written)));
     await (path ? writeDurably(path, snapshot) : finished(Readable.from(snapshot).resume()));
   } catch (error) {
     throw errorAt("the file that was read back", error);
@@ -98,7 +98,7 @@ export async function save(task: Task, member: MemberClient, store: Store, work:
   return orDiscard(store, key, async () => {
     const { snapshot, hash, ...origin } = await begin(task, member);
     const sent = new Measure();
-    const { content, identity } = await pack(wholeSnapshot(snapshot), key, recipients);
+    const { content, identity } = await pack(wholeSnapshot(freeingUsedChunks(snapshot)), key, recipients);
     await store.write(key, sent.track(content));
     const { size: sizeBytes, sha256 } = sent;
     const scheduled = Boolean(keep) && !forShipper;

@@ -12,7 +12,7 @@ import { pack, unpack } from "../../src/agent/packing.js";
 import { installAge } from "../../tools/lab/install/stores.js";
 import { cutAt, noise, text } from "../agent/samples.js";
 
-const [CHUNK, SEALED, BLOCK] = [65_536, 65_552, 2 ** 20];
+const [CHUNK, SEALED, BLOCK] = [65_536, 65_552, 2 ** 19];
 const age = join(await installAge(), "age");
 const identity = await generateIdentity();
 const recipient = await identityToRecipient(identity);
