@@ -70,7 +70,12 @@ const FEATURES: Feature[] = [
     byHand: (set) => wipe(set, "old-2").then(() => byHand.replaceLast(set)),
     end: serve(1),
   },
-  { title: "From 3 to 5", quorate: (cluster) => cluster.scale(5), byHand: (set) => byHand.grow(set, 3, 5), end: serve(2) },
+  {
+    title: "From 3 to 5",
+    quorate: (cluster) => cluster.scale(5),
+    byHand: (set) => byHand.grow(set, 3, 5),
+    end: serve(2),
+  },
   {
     title: "From 5 to 3",
     quorate: (cluster) => cluster.scale(3),
