@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { parseJSON } from "../../api/json.js";
-import { readAtMost } from "../../api/limit.js";
+import { LimitError, overLimit } from "../../api/limit.js";
 import { PermanentError } from "../errors.js";
 import { awaitLater } from "../flow.js";
 import { unpack, type Keys } from "../packing.js";
@@ -19,6 +19,8 @@ export const MAX_LINE_MIB = 120;
 /** Small lines are joined into chunks of this size, because each chunk costs a call to hash and to compress. */
 const CHUNK_BYTES = 2 ** 16;
 const NEWLINE = 10;
+/** Room for the first and the last line. */
+const FRAME_BYTES = 256;
 /** A quiet cluster has thousands of small segments, and each read waits for the store. */
 const READ_AHEAD = { segments: 16, bytes: 16 * 2 ** 20 };
 
@@ -112,10 +114,23 @@ export function* decodeSegment(content: Buffer, revisions: Revisions, clusterID:
   for (const line of parseSegment(content, revisions, clusterID)) yield decodeLine(line);
 }
 
-export async function readSegment(store: Store, { key }: Segment, keys: Keys): Promise<Buffer> {
+/**
+ * Reads into a buffer of the size that the name gives, so that a large segment is not in memory twice. A listing of
+ * the history shares its Pod's memory with the shipper.
+ */
+export async function readSegment(store: Store, { key, bytes = 0 }: Segment, keys: Keys): Promise<Buffer> {
   const file = await store.read(key);
   if (!file) throw new PermanentError("it is gone");
-  return readAtMost(await unpack(file, keys), SEGMENT_MIB, "the segment");
+  const limit = SEGMENT_MIB * 2 ** 20;
+  let content = Buffer.allocUnsafe(Math.min(bytes + FRAME_BYTES, limit));
+  let size = 0;
+  for await (const chunk of await unpack(file, keys)) {
+    const needed = size + chunk.length;
+    if (needed > limit) throw new LimitError(overLimit("the segment", SEGMENT_MIB));
+    if (needed > content.length) content = Buffer.concat([content], Math.min(2 * needed, limit));
+    size += chunk.copy(content, size);
+  }
+  return content.subarray(0, size);
 }
 
 /** Yields the segments in order, each with its content. The following ones are read meanwhile, unless they are large. */
