@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import protobuf from "protobufjs/light.js";
-import { Draft } from "../../src/agent/history/draft.js";
+import { Draft, freeLines } from "../../src/agent/history/draft.js";
 import { decodeSegment, encodeRevision, encodeSegment } from "../../src/agent/history/segment.js";
 import { END_OF_REPLY, FieldSplitter } from "../../src/etcd/watch-connection.js";
 
@@ -67,6 +67,16 @@ test.each([-1, 0, 1, 2, 3])("a value of 96 KiB and %d bytes is encoded in slices
   const value = randomBytes(96 * 1024 + more);
   const line = encodeRevision({ revision: 5, time: 0, leases: {}, changes: [{ key: Buffer.of(1), value }] });
   expect(JSON.parse(String(line)).changes).toEqual([{ key: "AQ==", value: value.toString("base64") }]);
+});
+
+test("a very long line is whole until it is freed, and then takes no memory", () => {
+  const changes = Array.from({ length: 12 }, () => ({ key: randomBytes(2 ** 20) }));
+  const draft = new Draft({ revision: 5, time: 0 });
+  draft.add(changes);
+  const { line } = draft.finish(new Map());
+  expect(Buffer.concat(line).equals(encodeRevision({ revision: 5, time: 0, leases: {}, changes }))).toBe(true);
+  freeLines(line);
+  expect(line.reduce((sum, { length }) => sum + length, 0)).toBeLessThan(5 * 2 ** 20);
 });
 
 test("a revision that no segment can hold is a gap that names its cause", () => {

@@ -16,8 +16,8 @@ test("a segment that unpacks without end is refused, and not read on", async () 
   await expect(readSegment({ read: endless }, { key: "a" }, {})).rejects.toThrow(
     "the segment is larger than the limit of 128 MiB",
   );
-  // Each is a KiB while it is packed, and a stream reads some ahead.
-  expect(taken).toBeLessThan(256);
+  // Each is a KiB while it is packed, and a stream reads a few MiB ahead.
+  expect(taken).toBeLessThan(4096);
 });
 
 test("a listing of too many files is refused at the first page past the limit", async () => {

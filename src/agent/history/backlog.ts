@@ -1,5 +1,5 @@
 /** The revisions that the shipper has seen and not shipped yet, grouped into the segments that they will be written as. */
-import type { Seen } from "./draft.js";
+import { freeLines, type Seen } from "./draft.js";
 import { SEGMENT_BYTES } from "./segment.js";
 import type { Segment } from "./segment-name.js";
 
@@ -63,6 +63,8 @@ export class Backlog {
   }
 
   dropOldest(): void {
-    this.bytes -= this.segments.shift()?.span.bytes ?? 0;
+    const oldest = this.segments.shift();
+    this.bytes -= oldest?.span.bytes ?? 0;
+    freeLines(oldest?.lines ?? []);
   }
 }

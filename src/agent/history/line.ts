@@ -4,8 +4,9 @@ import { parseJSON } from "../../api/json.js";
 import type { Change } from "../../etcd/watch.js";
 import { PermanentError } from "../errors.js";
 
-/** A longer line is decoded in pieces of about this size. */
-const PIECE_BYTES = 2 ** 20;
+/** A longer line is decoded in pieces, which are small enough for V8's minor collections to free. */
+const LONG_LINE_BYTES = 2 ** 20;
+const PIECE_BYTES = 2 ** 15;
 /** A multiple of three, so that the slices of a value join into its base64. */
 const SLICE_BYTES = 3 * 2 ** 14;
 /** Neither occurs inside a string, because keys and values are in base64, and all else is a number or a time. */
@@ -88,7 +89,7 @@ export interface ParsedLine extends Omit<Shipped, "changes"> {
 /** Parses the line from `start` to its newline at `end`. Returns undefined if it is not a revision. */
 export function parseLine(content: Buffer, start: number, end: number): ParsedLine | undefined {
   const line =
-    end - start > PIECE_BYTES
+    end - start > LONG_LINE_BYTES
       ? parseLongLine(content.subarray(start, end))
       : parseJSON(content.toString("latin1", start, end), Line);
   const time = line && parseLineTime(line.time);
