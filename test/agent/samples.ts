@@ -15,7 +15,7 @@ export function text(size: number, seed = 0): Buffer {
 }
 
 /** The pieces between these offsets. */
-export function cutAt(content: Buffer, offsets: number[]): any[] {
+export function cutAt(content: Buffer, offsets: number[]): Buffer[] {
   const ends = [0, ...offsets.toSorted((a, b) => a - b), Infinity];
   return ends.slice(1).map((end, i) => content.subarray(ends[i], end));
 }
