@@ -48,6 +48,8 @@ export interface PVC {
   uid: string;
   deleting: boolean;
   phase: "Pending" | "Bound" | "Lost";
+  /** Whether the scheduler has chosen a node for its Pod, and has ordered a volume there that has yet to come. */
+  isProvisioning?: boolean;
   /** The requested size and the actual capacity, in bytes. */
   size: number;
   capacity?: number;

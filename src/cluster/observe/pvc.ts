@@ -66,6 +66,8 @@ function readModification(content: Content): PVC["modification"] {
   return { stage: modifyVolumeStatus?.status === "InProgress" ? "InProgress" : "Pending" };
 }
 
+const SELECTED_NODE = "volume.kubernetes.io/selected-node";
+
 const Restore = z.enum(["Pending", "Done"]).optional().catch(undefined);
 
 export const readPVC = oncePerObject((object: KubeObject): PVC => {
@@ -82,6 +84,7 @@ export const readPVC = oncePerObject((object: KubeObject): PVC => {
     uid,
     deleting: deletionTimestamp !== undefined,
     phase: status.phase,
+    isProvisioning: status.phase === "Pending" && SELECTED_NODE in annotations,
     size,
     createdAt: Date.parse(object.metadata.creationTimestamp ?? "") || undefined,
     capacity,

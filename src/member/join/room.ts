@@ -17,11 +17,12 @@ export const needsRoom = ({ hasQuorum }: Observation, member: Member): boolean =
 
 /**
  * The voters whose Pods have been deleted, and whose new Pods are not scheduled yet. The first member counts only
- * until the scheduler has its Pod, which then stays without a node for as long as its volume is being provisioned.
+ * until the scheduler has its Pod. While its volume is provisioned, that Pod has no node, and still shows the failure
+ * of an earlier attempt to schedule it.
  */
 function membersOwedRoom(observed: Observation): Member[] {
   const first = findBootstrapMember(observed);
-  if (first) return !livePod(first) || isUnschedulable(first) ? [first] : [];
+  if (first) return !livePod(first) || (isUnschedulable(first) && !first.pvc?.isProvisioning) ? [first] : [];
   return ownVoters(observed).filter(
     (voter) =>
       !livePod(voter)?.node && !voter.loss && !isDependable(observed, voter) && voter.clocks.stalledFor < RETURN_MS,
