@@ -26,6 +26,8 @@ export const RARE: Schedule[] = [
   on("ready", 1, "3.6.17", [0, "stop", 0], [0, "spread", 1], [0, "options", 46], [1000, "cordon", 0]),
   // A learner is removed before its PVC has recorded its ID.
   on("ready", 3, "3.6.17", [0, "refuse", 22], [0, "scale", 4], [1000, "remove", 3]),
+  // Joiners wait at their gates while the learner's ID cannot be recorded.
+  on("ready", 3, "3.6.17", [0, "refuse", 22], [0, "queue", 4], [13_000, "crash", 0]),
   // A webhook makes each patch of a Pod restart it, for long enough to restart them all.
   on("ready", 3, "3.6.17", [0, "rewriteImages", 0], [30_000, "crash", 0]),
   // A cluster whose policy is to delete its data is deleted with --cascade=orphan.
