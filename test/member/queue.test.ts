@@ -217,7 +217,13 @@ describe("beside the first member", () => {
     ],
     [
       "but not once its volume is ordered",
-      [firstHasPod, gated("demo-1"), queued("demo-2"), unschedulable("demo-0"), g.pvc("demo-0", { isProvisioning: true })],
+      [
+        firstHasPod,
+        gated("demo-1"),
+        queued("demo-2"),
+        unschedulable("demo-0"),
+        g.pvc("demo-0", { isProvisioning: true }),
+      ],
       ["StartPod demo-2 Gated"],
     ],
     ["scaling back drops them", [firstHasPod, atGate("demo-1"), g.wants(1)], ["DeletePVC demo-1"]],
