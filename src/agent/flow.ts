@@ -4,9 +4,11 @@ import { runInNewContext } from "node:vm";
 const SILENCE_MS = 30_000;
 /** A buffer that is in use during two collections is left for a full one, so no stage should hold more than this. */
 const COLLECT_EVERY_BYTES = 2 * 2 ** 20;
+/** Of so many collections, one is full. */
+const FULL_EVERY = 12;
 
 setFlagsFromString("--expose-gc");
-const collect = runInNewContext("gc") as (options: { type: "minor" }) => void;
+const collect = runInNewContext("gc") as (options: { type: "minor" | "major" }) => void;
 
 /** Passes chunks through, and fails if the source stalls. */
 export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string): AsyncGenerator<Buffer> {
@@ -34,16 +36,17 @@ export async function* unlessSilent(source: AsyncIterable<Buffer>, from: string)
 
 /**
  * Passes a large file through, and frees the chunks that have been used. V8 alone would let about 60 MiB of them pile
- * up. The collections are minor ones, because full ones would take as long as all the other work.
+ * up. Most collections are minor ones, because full ones would take as long as all the other work.
  */
 export async function* freeingUsedChunks(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let used = 0;
+  let collections = 0;
   for await (const chunk of source) {
     yield chunk;
     used += chunk.length;
     if (used < COLLECT_EVERY_BYTES) continue;
     used = 0;
-    collect({ type: "minor" });
+    collect({ type: ++collections % FULL_EVERY === 0 ? "major" : "minor" });
   }
 }
 

@@ -20,9 +20,10 @@ export const VARIABLES = {
 } as const;
 /**
  * V8 counts the buffers of a stream as growth of its heap, and would mark the whole heap again after every few
- * mebibytes. With this flag it frees them in its minor collections, and memory stays flat all the same.
+ * mebibytes. The first flag leaves them to its minor collections. The second keeps those far enough apart: under a
+ * memory limit V8 would choose 1 MiB, and buffers that are still in use would move to the old generation.
  */
-export const AGENT_COMMAND = ["node", "--no-incremental-marking", "/app/dist/agent/main.js"];
+export const AGENT_COMMAND = ["node", "--no-incremental-marking", "--max-semi-space-size=4", "/app/dist/agent/main.js"];
 /** The agent's exit code for a permanent error, which a retry would not fix. */
 export const PERMANENT_ERROR_EXIT = 3;
 
