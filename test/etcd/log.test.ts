@@ -63,7 +63,7 @@ function passesWith(read: () => Promise<string>) {
     const { probes } = await readEtcd(facts, { clocks: { "demo-3": clocks } } as any, { secrets: [], links, details });
     return (probes["demo-3"] as any).inboundPeers;
   };
-  return { pass, paths };
+  return { pass, paths, facts };
 }
 
 test("only a learner's log is read, and only while that can tell something new", async () => {
@@ -78,4 +78,13 @@ test("a log that cannot be read fails no pass, and does not hold up the next", a
   const { pass, paths } = passesWith(() => Promise.reject(new Error("the kubelet does not answer")));
   expect([await pass(), await pass()]).toEqual([undefined, undefined]);
   expect(paths).toHaveLength(1);
+});
+
+test("a learner's log is not asked for before the kubelet has seen its container start", async () => {
+  const { pass, paths, facts } = passesWith(() => Promise.resolve(line("established", "a0")));
+  const { container } = facts.pods.find(({ name }) => name === "demo-3")!;
+  container.runningSince = undefined;
+  expect([await pass(), paths]).toEqual([undefined, []]);
+  container.runningSince = g.NOW;
+  expect(await pass()).toEqual(["a0"]);
 });

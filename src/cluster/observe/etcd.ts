@@ -141,7 +141,9 @@ async function withInboundPeers(
     const probe = probes[pod.name];
     const known = clocks[pod.name];
     const isUnproven = !known?.isReachedByLeader && (known?.connectedFor ?? 0) < READ_LOG_FOR_MS;
-    if (isUnproven && probe?.kind === "Answer" && probe.memberID === learnerID)
+    // etcd responds before the kubelet has seen it start. The kubelet refuses the log until then.
+    const hasLog = pod.container.runningSince !== undefined;
+    if (isUnproven && hasLog && probe?.kind === "Answer" && probe.memberID === learnerID)
       return {
         ...probes,
         [pod.name]: { ...probe, inboundPeers: await details.readInboundPeers(facts.cluster.namespace, pod) },
