@@ -126,6 +126,8 @@ export class Store implements WriteListener {
     const [namespace, name] = key.split("/");
     // Kubernetes releases the objects of an orphaning deletion before it takes the finalizer off, so this comes first.
     const cluster = await this.api.get({ kind: "EtcdCluster", namespace, name });
+    // Otherwise the next reconcile could go back to an older spec, and undo what was done for this one.
+    if (cluster) this.findInformer("EtcdCluster", namespace)?.offer(cluster);
     const lists = await Promise.all(
       OWNED_KINDS.map(async (kind) => {
         const { items } = await this.api.list({ kind, namespace }, { labelSelector: `${OWNED_SELECTOR}=${name}` });

@@ -21,3 +21,14 @@ test("a live read shows what the API server holds, and takes from the cache only
   expect(read).toEqual(live);
   expect(read?.[0]).toBe(cached[0]);
 });
+
+test("after a live read, the cache never shows an older spec", async () => {
+  const cluster = (resourceVersion: string, replicas: number) =>
+    KubeObject.parse({ metadata: { namespace: "ns", name: "demo", uid: "a", resourceVersion }, spec: { replicas } });
+  const api = await apiOf((_, response) => response.end(JSON.stringify({ ...cluster("9", 5), items: [] })));
+  const store = new Store(api, undefined, { onChange() {}, onError() {} });
+  store.written("EtcdCluster", cluster("1", 3));
+
+  await store.live("ns/demo");
+  expect(store.cached("ns/demo")?.cluster.spec).toEqual({ replicas: 5 });
+});
