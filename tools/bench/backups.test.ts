@@ -163,12 +163,11 @@ async function compareStores(s: Scenario, sizes: Size[]) {
   await deleteWithFiles(cluster);
 }
 
-/** `QUORATE_BACKUP_SIZES="1 MB,300 MB"` chooses the sizes. */
-const sizesOr = (...usual: Size[]) => (process.env.QUORATE_BACKUP_SIZES?.split(",") as Size[] | undefined) ?? usual;
 const AGAINST = "against etcdctl, gzip, age, sha256sum and the reverse";
 
-benchmark(`backup: random values, ${AGAINST}`, (s) => compare(s, "random", sizesOr("300 MB", "2 GiB")));
-benchmark(`backup: JSON, ${AGAINST}`, (s) => compare(s, "JSON", sizesOr("1 MB", "300 MB", "2 GiB")));
+benchmark(`backup: random values, ${AGAINST}`, (s) => compare(s, "random", ["300 MB", "2 GiB"]));
+benchmark(`backup: JSON, ${AGAINST}`, (s) => compare(s, "JSON", ["1 MB", "300 MB"]));
+benchmark(`large-json (optional): 2 GiB, ${AGAINST}`, (s) => compare(s, "JSON", ["2 GiB"]));
 benchmark("backup-memory (optional): plain and packed backups to each kind of store", (s) =>
-  compareStores(s, sizesOr("300 MB", "2 GiB")),
+  compareStores(s, ["300 MB", "2 GiB"]),
 );

@@ -90,7 +90,7 @@ async function compare(s: Scenario, work: string, mebibytes: number, rollout: ob
 const NO_CANARY = { canary: { enabled: false } };
 const AGAINST = "against a StatefulSet's rolling update";
 
-benchmark(`upgrade: three members with 10 MiB, ${AGAINST}`, (s) => compare(s, "10 MiB", 10));
+benchmark(`small-upgrade (optional): three members with 10 MiB, ${AGAINST}`, (s) => compare(s, "10 MiB", 10));
 benchmark(`upgrade: three members with 2 GiB, ${AGAINST}`, (s) => compare(s, "2 GiB", 2048));
 benchmark(`no-canary (optional): 10 MiB, ${AGAINST}`, (s) => compare(s, "10 MiB, no canary", 10, NO_CANARY));
 benchmark(`no-canary (optional): 2 GiB, ${AGAINST}`, (s) => compare(s, "2 GiB, no canary", 2048, NO_CANARY));
