@@ -102,7 +102,9 @@ scenario("deleting the namespace of an adoption leaves no member in a source els
   await cluster.has("Adopted", "AwaitingCutover");
   await kubectl(["delete", "namespace", cluster.namespace, "--wait=false"]);
   await isGone(cluster);
-  expect([await source.members(), await cluster.get("Secret", "old-root")]).toEqual([members, undefined]);
+  expect(await source.members()).toEqual(members);
+  // Kubernetes empties a namespace one kind at a time, in no fixed order.
+  await until("root's Secret is gone", async () => !(await cluster.get("Secret", "old-root")));
 });
 
 scenario("an adoption does not hold up the deletion of a namespace that its source is in", async (s) => {
