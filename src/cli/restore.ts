@@ -43,7 +43,7 @@ function parseSource({ flags, values }: Context): { backupName: string } | { poi
   }
   if (revision === undefined) return { pointInTime: { latest: true } };
   if (!/^[1-9]\d{0,14}$/.test(revision))
-    throw new UsageError(`--revision needs a whole number. Write it like: ${USAGE}`);
+    throw new UsageError(`--revision needs a whole number of 1 or more. Write it like: ${USAGE}`);
   return { pointInTime: { revision: Number(revision) } };
 }
 

@@ -87,7 +87,16 @@ function suggestedCommands(name: string, status: Status, scope: string, waiting:
  * Reasons that are not shown as problems. A missing voter is reported with its own cause, and a cluster of one or two
  * voters is small on purpose. The others are normal stages.
  */
-const NOT_PROBLEMS = ["TooFewVoters", "Checked", "Joining", "CuttingOver", "Withdrawn", "EnablingTLS"];
+const NOT_PROBLEMS = [
+  "TooFewVoters",
+  "Registering",
+  "Syncing",
+  "Checked",
+  "Joining",
+  "CuttingOver",
+  "Withdrawn",
+  "EnablingTLS",
+];
 
 /** Returns the failing conditions without duplicates, because several conditions often have the same cause. */
 function distinctProblems({ conditions, phase, clusterID }: Status, progress: Condition | undefined): Condition[] {

@@ -31,6 +31,13 @@ test("a join shows its lag, and is nothing wrong", () => {
   expect(text).not.toContain("wrong");
 });
 
+test("nor is a join that others wait for", () => {
+  const queued = g.all(g.planned("demo-4"), g.pvc("demo-4", { isOfJoiner: true }));
+  const text = screen([three, g.wants(5), g.learner("demo-3"), queued]);
+  expect(text).toMatch(/demo-4 +WaitingForTurn/);
+  expect(text).not.toContain("wrong");
+});
+
 test("a status of an older spec says so", () =>
   expect(screen([three], false, 2)).toContain("has not seen the newest spec"));
 

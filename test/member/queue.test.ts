@@ -236,6 +236,9 @@ describe("beside the first member", () => {
 });
 
 describe("status", () => {
+  test("says of no joiner in a stopped cluster that it waits for its turn", () =>
+    expect(g.statusGiven(syncing, queued("demo-4"), g.wants(0)).members[4]?.reason).toBeUndefined());
+
   test("says that a joiner waits, and no fault, however long that takes", () => {
     const { members, conditions, phase } = g.statusGiven(syncing, atGate("demo-4"));
     expect(members[4]).toMatchObject({ state: "Planned", reason: "WaitingForTurn", memberJoined: false });

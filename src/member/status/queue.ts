@@ -1,6 +1,7 @@
 /** What status says about the joiners that wait for their turn. */
 import type { MemberStatus } from "../../api/status.js";
 import { tidyMessage } from "../../cluster/conditions.js";
+import { isStopped } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
 import { livePod } from "../facts/facts.js";
 import type { Member } from "../facts/member.js";
@@ -18,7 +19,7 @@ function describePod(member: Member): string {
 
 export function queuedMemberStatus(observed: Observation, member: Member): Pick<MemberStatus, "reason" | "message"> {
   const joiner = currentJoiner(observed);
-  if (!isQueued(member) || (member === joiner && !member.pod)) return {};
+  if (!isQueued(member) || isStopped(observed) || (member === joiner && !member.pod)) return {};
   const turn = member === joiner ? "It is the next to be added as a learner." : `It joins after ${joiner?.name}.`;
   return { reason: "WaitingForTurn", message: tidyMessage(`${turn} ${describePod(member)}`) };
 }
