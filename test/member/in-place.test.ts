@@ -180,6 +180,13 @@ describe("the writes", () => {
     expect([sent.length, error instanceof WouldRestart]).toEqual([Number(isSent), !isSent]);
   });
 
+  test("a patch is only for the version of the Pod that its dry run saw", async () => {
+    const { context, member, patch, sent } = setUp(() => podObject({ resourceVersion: "6" }));
+    await patchPod(context, patch);
+    await restartInPlace(context, { member, patch } as any);
+    expect(sent.map(({ resourceVersion }) => resourceVersion)).toEqual(["6", "6"]);
+  });
+
   test("a restart is pending until the restart count has risen, or the kubelet has had a minute", async () => {
     const { context, member, patch, sent } = setUp(() => podObject({ image: "etcd:2" }));
     await restartInPlace(context, { member, patch } as any);

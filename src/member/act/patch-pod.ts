@@ -23,31 +23,39 @@ interface ImageChange {
   restarts: number;
 }
 
-const patchBody = (pod: KubeObject, metadata: Metadata): object => ({
-  metadata: { ...metadata, uid: pod.metadata.uid },
+interface Trial {
+  /** The containers that the patch would restart. */
+  changes: ImageChange[];
+  /** A webhook may treat another version of the Pod differently, so the patch is only for this one. */
+  resourceVersion: string;
+}
+
+const patchBody = (pod: KubeObject, metadata: Metadata, resourceVersion?: string): object => ({
+  metadata: { ...metadata, uid: pod.metadata.uid, resourceVersion },
 });
 
-/** The containers that this patch would restart. The kubelet restarts nothing in a terminating Pod. */
-async function imageChanges({ api }: Context, pod: KubeObject, metadata: Metadata): Promise<ImageChange[]> {
+async function tryPatch({ api }: Context, pod: KubeObject, metadata: Metadata): Promise<Trial> {
   const trial = await api.mergePod(pod, patchBody(pod, metadata), { dryRun: true });
-  if (trial.metadata.deletionTimestamp) return [];
-  const isCacheCurrent = trial.metadata.resourceVersion === pod.metadata.resourceVersion;
-  const live = isCacheCurrent ? pod : await api.get(objectRef("Pod", pod));
+  const { resourceVersion, deletionTimestamp } = trial.metadata;
+  // The kubelet restarts nothing in a terminating Pod.
+  if (deletionTimestamp) return { changes: [], resourceVersion };
+  const live = resourceVersion === pod.metadata.resourceVersion ? pod : await api.get(objectRef("Pod", pod));
   const before = live && readPod(live).containers;
-  return Object.entries(readPod(trial).containers ?? {}).flatMap(([container, { image, restarts }]) =>
+  const changes = Object.entries(readPod(trial).containers ?? {}).flatMap(([container, { image, restarts }]) =>
     !before || before[container]?.image === image ? [] : [{ container, image, restarts }],
   );
+  return { changes, resourceVersion };
 }
 
 /** Sends the patch, or throws `WouldRestart`. */
 export async function patchWithoutRestart(context: Context, member: Member, metadata: Metadata): Promise<void> {
   const pod = memberObject(context, "Pod", member);
-  const changes = await imageChanges(context, pod, metadata);
+  const { changes, resourceVersion } = await tryPatch(context, pod, metadata);
   if (changes.length > 0) {
     const images = changes.map(({ container, image }) => `the image of the container ${container} to ${image}`);
     throw new WouldRestart(`a mutating webhook rewrites ${images.join(" and ")} when the Pod is updated`);
   }
-  await context.api.mergePod(pod, patchBody(pod, metadata));
+  await context.api.mergePod(pod, patchBody(pod, metadata, resourceVersion));
 }
 
 function wantedMetadata({ observed }: Context, patch: PodPatch): Metadata {
@@ -83,7 +91,7 @@ async function withFallback(metadata: Metadata, send: (metadata: Metadata) => Pr
  */
 async function patchWithRestart(context: Context, member: Member, metadata: Metadata): Promise<void> {
   const pod = memberObject(context, "Pod", member);
-  const changes = await imageChanges(context, pod, metadata);
+  const { changes, resourceVersion } = await tryPatch(context, pod, metadata);
   const isRunning = Boolean(member.answer ?? member.pod?.container.runningSince);
   const restarts = Object.fromEntries(changes.map((change) => [change.container, change.restarts]));
   const record: RestartRecord = { at: Date.now(), restarts };
@@ -92,7 +100,8 @@ async function patchWithRestart(context: Context, member: Member, metadata: Meta
     labels: { [LABELS.serving]: null, ...metadata.labels },
     annotations: { ...metadata.annotations, [ANNOTATIONS.restarting]: JSON.stringify(record) },
   };
-  await context.api.mergePod(pod, patchBody(pod, changes.length > 0 && isRunning ? withRecord : metadata));
+  const sent = changes.length > 0 && isRunning ? withRecord : metadata;
+  await context.api.mergePod(pod, patchBody(pod, sent, resourceVersion));
 }
 
 export const patchPod = (context: Context, patch: PodPatch): Promise<void> =>
