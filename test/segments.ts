@@ -1,11 +1,21 @@
 /** Writes a history as the shipper would. No etcd could take a long one in the time that a test has. */
 import { buffer } from "node:stream/consumers";
-import type { Shipped } from "../src/agent/history/line.js";
-import { encodeRevision, encodeSegment } from "../src/agent/history/segment.js";
+import { encodeChange, LINE_END, lineStart, type Shipped } from "../src/agent/history/line.js";
+import { SEGMENT_BYTES, segmentChunks } from "../src/agent/history/segment.js";
 import { recipientsDigest, segmentKey } from "../src/agent/history/segment-name.js";
 import { pack } from "../src/agent/packing.js";
 
-const SEGMENT_BYTES = 4 * 2 ** 20;
+export function encodeRevision(shipped: Shipped): Buffer {
+  let changes = "";
+  for (const change of shipped.changes) {
+    if (changes) changes += ",";
+    encodeChange(change, (text) => (changes += text));
+  }
+  return Buffer.from(lineStart(shipped) + changes + LINE_END, "latin1");
+}
+
+export const encodeSegment = (...parts: Parameters<typeof segmentChunks>): Buffer =>
+  Buffer.concat([...segmentChunks(...parts)]);
 
 export type Written = Pick<Shipped, "changes"> & Partial<Pick<Shipped, "leases">>;
 

@@ -2,10 +2,10 @@ import { Readable } from "node:stream";
 import { expect, test } from "@jest/globals";
 import { listChanges } from "../../src/agent/history/changes.js";
 import { previewRestore } from "../../src/agent/history/queries.js";
-import { encodeRevision, encodeSegment } from "../../src/agent/history/segment.js";
 import { segmentKey } from "../../src/agent/history/segment-name.js";
 import { historyText } from "../../src/cli/history.js";
 import { at } from "./given.js";
+import { encodeRevision, encodeSegment } from "../segments.js";
 
 /** Revision n is made in second n, and changes the key `k<n>`. */
 const START = Date.now() - 3_600_000;

@@ -2,9 +2,10 @@ import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { planReplay as planInLine } from "../../src/agent/history/moments.js";
 import { findChanges } from "../../src/agent/history/search.js";
-import { decodeSegment, encodeRevision, encodeSegment } from "../../src/agent/history/segment.js";
+import { decodeSegment } from "../../src/agent/history/segment.js";
 import { segmentKey, parseSegmentKey } from "../../src/agent/history/segment-name.js";
 import { restorableWindows } from "../../src/agent/history/windows.js";
+import { encodeRevision, encodeSegment } from "../segments.js";
 
 const SEEDED = { seed: 1, numRuns: 200 };
 const bytes = fc.uint8Array().map((array) => Buffer.from(array));

@@ -4,8 +4,9 @@ import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import protobuf from "protobufjs/light.js";
 import { Draft, freeLines } from "../../src/agent/history/draft.js";
-import { decodeSegment, encodeRevision, encodeSegment } from "../../src/agent/history/segment.js";
+import { decodeSegment } from "../../src/agent/history/segment.js";
 import { END_OF_REPLY, FieldSplitter } from "../../src/etcd/watch-connection.js";
+import { encodeRevision, encodeSegment } from "../segments.js";
 
 const Field = fc.oneof(
   fc.maxSafeNat().map((n) =>

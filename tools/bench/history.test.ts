@@ -6,7 +6,6 @@ import { basename, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { Readable } from "node:stream";
 import { expect } from "@jest/globals";
-import { encodeRevision, encodeSegment } from "../../src/agent/history/segment.js";
 import { segmentKey } from "../../src/agent/history/segment-name.js";
 import { pack } from "../../src/agent/packing.js";
 import { bucketFor, shipped } from "../../test/e2e/support/backups.js";
@@ -15,6 +14,7 @@ import { shippingTo } from "../../test/e2e/support/shipping.js";
 import { run } from "../lab/shell.js";
 import { benchmark } from "./benchmark.js";
 import { inTurn, printTable, ROUNDS, timed, versus } from "./table.js";
+import { encodeRevision, encodeSegment } from "../../test/segments.js";
 
 const SIZES = { "1,000": 1000, "1,000,000": 1e6 };
 /** That many of these revisions fill a segment. */

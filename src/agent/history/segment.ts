@@ -7,7 +7,7 @@ import { PermanentError } from "../errors.js";
 import { awaitLater } from "../flow.js";
 import { unpack, type Keys } from "../packing.js";
 import type { Store } from "../stores/store.js";
-import { decodeLine, encodeChange, LINE_END, lineStart, parseLine, type ParsedLine, type Shipped } from "./line.js";
+import { decodeLine, parseLine, type ParsedLine, type Shipped } from "./line.js";
 import { Segment, sha256Hex } from "./segment-name.js";
 
 const FORMAT = 1;
@@ -27,15 +27,6 @@ const READ_AHEAD = { segments: 16, bytes: 16 * 2 ** 20 };
 type Revisions = Pick<Segment, "first" | "last">;
 
 const jsonLine = (value: object): Buffer => Buffer.from(`${JSON.stringify(value)}\n`);
-
-export function encodeRevision(shipped: Shipped): Buffer {
-  let changes = "";
-  for (const change of shipped.changes) {
-    if (changes) changes += ",";
-    encodeChange(change, (text) => (changes += text));
-  }
-  return Buffer.from(lineStart(shipped) + changes + LINE_END, "latin1");
-}
 
 /** Yields a segment's content without copying it whole. `lines` may be cut anywhere. */
 export function* segmentChunks(head: Revisions & { clusterID: string }, lines: Buffer[]): Generator<Buffer> {
@@ -57,9 +48,6 @@ export function* segmentChunks(head: Revisions & { clusterID: string }, lines: B
   yield takePending();
   yield jsonLine({ sha256: hash.digest("hex") });
 }
-
-export const encodeSegment = (head: Revisions & { clusterID: string }, lines: Buffer[]): Buffer =>
-  Buffer.concat([...segmentChunks(head, lines)]);
 
 const Head = z.object({
   writer: z.literal("quorate"),
