@@ -2,7 +2,7 @@
 import * as grpc from "@grpc/grpc-js";
 import { noop } from "cockatiel";
 import { Etcd3, type ICallable, type Services } from "etcd3";
-import { hostAndPort, type Endpoint } from "./endpoint.js";
+import { hostAndPort, tlsOptions, type Endpoint } from "./endpoint.js";
 
 export type MethodName = `${keyof typeof Services}/${string}`;
 export type Stream = AsyncIterable<unknown> & { cancel: () => void; write: (request: object) => void };
@@ -10,12 +10,14 @@ type Method = ((...args: unknown[]) => Stream) & grpc.MethodDefinition<object, u
 /** Starts one call of a method. */
 export type Invoke = (client: grpc.Client, method: Method, metadata: grpc.Metadata) => Stream;
 
-const pemBytes = (pem: string | undefined): Buffer | undefined => (pem ? Buffer.from(pem) : undefined);
-
 export class Connection extends Etcd3 {
   constructor(endpoint: Endpoint) {
     const { credentials, ports } = endpoint;
     const name = endpoint.serverName ?? endpoint.name;
+    const tls = credentials && tlsOptions(credentials, name);
+    const security = tls
+      ? grpc.credentials.createFromSecureContext(tls.secureContext, { checkServerIdentity: tls.checkServerIdentity })
+      : grpc.credentials.createInsecure();
     let shared: grpc.Channel | undefined;
     const grpcOptions = {
       "grpc.enable_http_proxy": 0,
@@ -27,18 +29,14 @@ export class Connection extends Etcd3 {
       // them all at each close.
       "grpc.use_local_subchannel_pool": 1,
       // etcd3 would create a channel for each of etcd's services, and each channel would open its own connection.
-      channelFactoryOverride: (...args: ConstructorParameters<typeof grpc.Channel>) =>
-        (shared ??= new grpc.Channel(...args)),
+      // Its own credentials could verify no other name than the one in the handshake.
+      channelFactoryOverride: (target: string, _: grpc.ChannelCredentials, options: grpc.ChannelOptions) =>
+        (shared ??= new grpc.Channel(target, security, options)),
       ...(endpoint.replyMiB && { "grpc.max_receive_message_length": endpoint.replyMiB * 2 ** 20 }),
-      ...(credentials && { "grpc.ssl_target_name_override": name, "grpc.default_authority": name }),
+      ...(tls && { "grpc.ssl_target_name_override": tls.servername, "grpc.default_authority": name }),
     };
     super({
       hosts: hostAndPort(endpoint, ports.client),
-      credentials: credentials && {
-        rootCertificate: Buffer.from(credentials.ca),
-        certChain: pemBytes(credentials.certificate),
-        privateKey: pemBytes(credentials.key),
-      },
       // By default etcd3 retries a failed call, but a membership change must never be repeated blindly.
       faultHandling: { global: noop, host: () => noop },
       grpcOptions,

@@ -1,5 +1,5 @@
-import { isIPv6 } from "node:net";
-import { createSecureContext } from "node:tls";
+import { isIP, isIPv6 } from "node:net";
+import { checkServerIdentity, createSecureContext, type PeerCertificate, type SecureContext } from "node:tls";
 import { oncePerObject } from "../api/once.js";
 
 export interface Credentials {
@@ -35,6 +35,22 @@ export const hostAndPort = ({ ip }: Endpoint, port: number): string => `${isIPv6
 const CURVES = "X25519:P-256:P-384:P-521";
 
 /** Cached, because parsing the keys costs more than a handshake. */
-export const cachedSecureContext = oncePerObject(({ ca, certificate, key }: Credentials) =>
+const cachedSecureContext = oncePerObject(({ ca, certificate, key }: Credentials) =>
   createSecureContext({ ca, cert: certificate, key, ecdhCurve: CURVES }),
 );
+
+/** A handshake must not name an IP address, and gRPC always sends a name. So a reserved one takes an address's place. */
+export const nameInHandshake = (name: string): string => (isIP(name) ? "member.invalid" : name);
+
+export interface TLSOptions {
+  secureContext: SecureContext;
+  servername: string;
+  checkServerIdentity: (host: string, certificate: PeerCertificate) => Error | undefined;
+}
+
+/** Verifies the server's certificate against `name`, which is a host name or an IP address. */
+export const tlsOptions = (credentials: Credentials, name: string): TLSOptions => ({
+  secureContext: cachedSecureContext(credentials),
+  servername: nameInHandshake(name),
+  checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+});

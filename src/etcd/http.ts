@@ -7,7 +7,7 @@ import { labelValue, metricSamples, metricValue } from "../api/metrics-page.js";
 import { minorVersion } from "../api/version.js";
 import type { LeaderReport, MetricsSample, Timings } from "./answers.js";
 import { HASH_MS, type Hash } from "./client.js";
-import { hostAndPort, cachedSecureContext, type Credentials, type Endpoint } from "./endpoint.js";
+import { hostAndPort, tlsOptions, type Credentials, type Endpoint } from "./endpoint.js";
 import { EtcdError, NO_ANSWER } from "./errors.js";
 import { parseTimings } from "./timings.js";
 
@@ -29,7 +29,7 @@ async function get(endpoint: Endpoint, request: Request): Promise<string> {
   const { port, path, credentials, body = "", ms = READ_MS, agent = false } = request;
   const url = `${credentials ? "https" : "http"}://${hostAndPort(endpoint, port)}${path}`;
   try {
-    const tls = credentials && { secureContext: cachedSecureContext(credentials), servername: endpoint.name };
+    const tls = credentials && tlsOptions(credentials, endpoint.name);
     const options = {
       ...tls,
       agent,

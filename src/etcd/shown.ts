@@ -1,5 +1,5 @@
 import { connect } from "node:tls";
-import type { Endpoint } from "./endpoint.js";
+import { nameInHandshake, type Endpoint } from "./endpoint.js";
 
 const HANDSHAKE_MS = 2000;
 
@@ -12,7 +12,8 @@ export function servedCertificate(
   port: number,
 ): Promise<string | undefined> {
   return new Promise((resolve) => {
-    const socket = connect({ host: ip, port, servername: name, rejectUnauthorized: false, timeout: HANDSHAKE_MS });
+    const servername = nameInHandshake(name);
+    const socket = connect({ host: ip, port, servername, rejectUnauthorized: false, timeout: HANDSHAKE_MS });
     const end = (): void => {
       resolve(socket.getPeerX509Certificate()?.toString());
       socket.destroy();

@@ -9,7 +9,7 @@ import { z } from "zod";
 import { overLimit } from "../api/limit.js";
 import { CHANGE_MS, Login } from "./channel.js";
 import type { MethodName } from "./connection.js";
-import { cachedSecureContext, hostAndPort, type Endpoint } from "./endpoint.js";
+import { tlsOptions, hostAndPort, type Endpoint } from "./endpoint.js";
 import { EtcdError } from "./errors.js";
 import { message } from "./protobuf.js";
 import { rootToken, signRootToken } from "./token.js";
@@ -109,7 +109,7 @@ export class WatchConnection {
 
   constructor(private readonly endpoint: Endpoint) {
     const { credentials, ports, serverName = endpoint.name } = endpoint;
-    const tls = credentials && { secureContext: cachedSecureContext(credentials), servername: serverName };
+    const tls = credentials && tlsOptions(credentials, serverName);
     const url = `${credentials ? "https" : "http"}://${hostAndPort(endpoint, ports.client)}`;
     this.session = connect(url, { ...tls, settings: { initialWindowSize: WINDOW_BYTES } }, (session) => {
       if (!session.destroyed) session.setLocalWindowSize(2 * WINDOW_BYTES);
