@@ -5,6 +5,7 @@ import { current } from "./current.js";
 
 export const rootCertificates: string[] = [];
 export const createSecureContext = (): object => ({});
+export const checkServerIdentity = (): undefined => undefined;
 
 export function connect({ host, port, timeout }: { host: string; port: number; timeout: number }): object {
   const { network } = current;
