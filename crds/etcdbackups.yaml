@@ -534,3 +534,6 @@ spec:
                 key:
                   description: The file's path in the bucket or on the volume.
                   type: string
+                namespace:
+                  description: The namespace that took the backup. A copy elsewhere never deletes the file.
+                  type: string

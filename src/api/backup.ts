@@ -167,6 +167,10 @@ export const BackupStatus = z.object({
   completionTime: time.describe("When the backup succeeded or failed."),
   destination: Destination.optional().describe("Where the backup is stored."),
   key: z.string().optional().describe("The file's path in the bucket or on the volume."),
+  namespace: z
+    .string()
+    .optional()
+    .describe("The namespace that took the backup. A copy elsewhere never deletes the file."),
 });
 
 export type BackupPolicy = z.infer<typeof BackupPolicy>;

@@ -11,7 +11,7 @@ const SiteCopy = StoredSite.extend({ supersedes: z.array(Predecessor).optional()
 /** Work that is under way is left out, because an old copy must not start it again. */
 const COPIED = [
   ...(["name", "id", "hasPlainNames", "invitedAt", "answered", "lastRole"] as const),
-  ...(["inheritedVersion", "inheritedQuota", "inheritedAuth", "hasStaleRole", "known"] as const),
+  ...(["inheritedVersion", "inheritedQuota", "inheritedAuth", "hasStaleRole", "backupNamespace", "known"] as const),
 ];
 
 /** For the PVCs. */

@@ -90,6 +90,7 @@ export function choose(
       startTime: formatTime(now),
       destination,
       key,
+      namespace: cluster.namespace,
       recipients,
       retryTime: undefined,
     },

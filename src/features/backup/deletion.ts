@@ -5,13 +5,11 @@ import type { BackupStep, ObservedBackup, ObservedBackups } from "./model.js";
 import { report, RETRY_MS, START_MS } from "./report.js";
 
 /** A copy of an EtcdBackup in another namespace has the original's status, and must not delete the original's file. */
-function ownFile({ cluster }: ObservedBackups, backup: ObservedBackup): Location | undefined {
-  const namespace = cluster?.lastStatus?.backupNamespace ?? backup.namespace;
-  const { phase, destination, key } = backup.status ?? {};
-  // A key ends in <namespace>/<cluster>/<cluster ID>/<file>.
-  return phase === "Succeeded" && destination && key && key.split("/").at(-4) === namespace
-    ? { destination, key }
-    : undefined;
+function ownFile(backup: ObservedBackup): Location | undefined {
+  const { phase, destination, key, namespace } = backup.status ?? {};
+  // An earlier release recorded no namespace, and its keys end in <namespace>/<cluster>/<cluster ID>/<file>.
+  const isOwn = (namespace ?? key?.split("/").at(-4)) === backup.namespace;
+  return phase === "Succeeded" && destination && key && isOwn ? { destination, key } : undefined;
 }
 
 function jobSteps(backup: ObservedBackup, file: Location, now: number): BackupStep[] {
@@ -27,7 +25,7 @@ export function finalize(observed: ObservedBackups, backup: ObservedBackup, refu
   const trouble = (job ?? refusal)?.message ?? jobError;
   // No Job can run in a namespace that is being deleted.
   const keepsFile = observed.isUninstalling === true || trouble?.includes("is being terminated");
-  const file = keepsFile || job?.state === "Succeeded" ? undefined : ownFile(observed, backup);
+  const file = keepsFile || job?.state === "Succeeded" ? undefined : ownFile(backup);
   if (!file) return [{ kind: "SetFinalizer", backup, isPresent: false }];
   const message = `The backup's file cannot be deleted: ${trouble}. Set deletionPolicy to Retain to give up and keep the file.`;
   return [...(trouble ? report(backup, { message }) : []), ...jobSteps(backup, file, observed.now)];

@@ -77,10 +77,17 @@ export function judgeOtherSite(observed: Observation): Verdict {
   return { kind: silence > longestElectionMs(observed) ? "Gone" : "Undecided" };
 }
 
+/** A copy becomes a cluster of its own, which supersedes nothing and must not write to the original's backup folder. */
+const withoutOriginal = ({ site }: StoredState): Partial<StoredState> => ({
+  supersedes: undefined,
+  supersededBy: undefined,
+  site: site && { ...site, backupNamespace: undefined },
+});
+
 /** The change to the stored state with which the other site can learn that its cluster was replaced. */
 export function supersede(observed: Observation): Partial<StoredState> {
   const { clusterID, storedState, members, now, conflict } = observed;
-  if (conflict?.kind === "Copy") return { supersedes: undefined, supersededBy: undefined };
+  if (conflict?.kind === "Copy") return withoutOriginal(storedState);
   const site = otherSiteName(observed);
   if (!clusterID || !site) return {};
   const known = members.filter((member) => isOurs(member) && member.hasStarted && member.pvc);

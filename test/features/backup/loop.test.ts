@@ -91,12 +91,14 @@ test("the result of a Job from before an upgrade deletes the objects of the file
 });
 
 test.each([
-  ["its own file", "ns", {}, "StartJob"],
-  ["no file of another namespace", "original", {}, "SetFinalizer"],
-  ["no file when its CRD is deleted", "ns", { isUninstalling: true }, "SetFinalizer"],
-])("a backup that is deleted takes %s with it", async (_, namespace, more, kind) => {
+  ["its own file", succeeded(1), {}, "StartJob"],
+  ["no file of another namespace", succeeded(1, "original"), {}, "SetFinalizer"],
+  ["its own file after a move", { ...succeeded(1, "first"), namespace: "ns" }, { cluster: undefined }, "StartJob"],
+  ["no file of its original after a move", { ...succeeded(1), namespace: "moved" }, {}, "SetFinalizer"],
+  ["no file when its CRD is deleted", succeeded(1), { isUninstalling: true }, "SetFinalizer"],
+])("a backup that is deleted takes %s with it", async (_, status, more, kind) => {
   const marks = { spec: { deletionPolicy: "Delete" }, isDeleting: true, hasFinalizer: true };
-  expect(await taken([backup("a", { ...marks, status: succeeded(1, namespace) })], { more })).toMatchObject([{ kind }]);
+  expect(await taken([backup("a", { ...marks, status })], { more })).toMatchObject([{ kind }]);
 });
 
 test.each([

@@ -1,6 +1,8 @@
 import { expect, test } from "@jest/globals";
 import { ANNOTATIONS } from "../../../src/api/names.js";
 import { siteCopy } from "../../../src/cluster/stored-site.js";
+import { supersede } from "../../../src/features/restore/other-site.js";
+import { ownHistory } from "../../../src/features/sites/move/history.js";
 import { wantedRecord } from "../../../src/features/sites/record.js";
 import * as g from "../../given.js";
 import { east, EAST, recorded, remote, storedSite, WEST } from "./given.js";
@@ -20,4 +22,14 @@ test("the clusters that this one superseded are rebuilt from the PVCs", () => {
   };
   expect(rebuild(g.storedState({ supersedes })).supersedes).toEqual(supersedes);
   expect(rebuild().supersedes).toBeUndefined();
+});
+
+test("the backup folder of a cluster that has moved is rebuilt from the PVCs, and no recovered copy inherits it", () => {
+  const rebuilt = storedSite(JSON.parse(siteCopy({ name: "east", id: "u", backupNamespace: "first" })));
+  const observed = g.given(g.voters(3), east(), rebuilt);
+  const folderAfterRecovery = (conflict?: any) => {
+    const storedState = { ...observed.storedState, ...supersede({ ...observed, conflict }) };
+    return ownHistory({ ...observed, storedState }).backupNamespace;
+  };
+  expect([folderAfterRecovery(), folderAfterRecovery({ kind: "Copy" })]).toEqual(["first", "ns"]);
 });

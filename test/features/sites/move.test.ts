@@ -294,7 +294,7 @@ describe("what only the primary runs", () => {
     const primary = clusterIn(base, inPrimary(), g.storedState(change));
     expect([isShipped(primary), choice(primary)]).toMatchObject([
       true,
-      { status: { key: "p/first/demo/c1/20300101T000000Z.db" } },
+      { status: { key: "p/first/demo/c1/20300101T000000Z.db", namespace: "ns" } },
     ]);
   });
 
