@@ -11,7 +11,7 @@ const MAX_OMITTED = 50;
 const MAX_PATH_LENGTH = 200;
 
 /** These fields are requests to the original cluster, and would be wrong for a cluster that is restored from it. */
-const REQUESTS = ["restore", "adopt", "paused"];
+const REQUESTS = ["spec.restore", "spec.adopt", "spec.paused", "spec.site.role", "spec.site.invitationSecretName"];
 
 const FREE_TEXT = [
   /\.annotations$/,
@@ -36,17 +36,18 @@ function mayHoldSecret(path: string, value: unknown): boolean {
   return URL_WITH_CREDENTIALS.test(value);
 }
 
-function withoutSecrets(value: unknown, path: string, omitted: string[]): unknown {
+function recordable(value: unknown, path: string, omitted: string[]): unknown {
   if (value === undefined || value === null) return value;
+  if (REQUESTS.includes(path)) return undefined;
   if (mayHoldSecret(path, value)) {
     omitted.push(path);
     // Keep the endpoint without its query: a destination with no endpoint would mean a different store.
     return path.endsWith(".endpoint") && typeof value === "string" ? value.replace(/[?#].*/s, "") : undefined;
   }
   if (Array.isArray(value))
-    return value.map((item, i) => withoutSecrets(item, `${path}[${i}]`, omitted)).filter((item) => item !== undefined);
+    return value.map((item, i) => recordable(item, `${path}[${i}]`, omitted)).filter((item) => item !== undefined);
   if (typeof value !== "object") return value;
-  const fields = Object.entries(value).map(([name, each]) => [name, withoutSecrets(each, `${path}.${name}`, omitted)]);
+  const fields = Object.entries(value).map(([name, each]) => [name, recordable(each, `${path}.${name}`, omitted)]);
   return Object.fromEntries(fields.filter(([, each]) => each !== undefined) as [string, unknown][]);
 }
 
@@ -67,8 +68,7 @@ function shrink(spec: Record<string, unknown>, omitted: string[]): void {
 
 export function recordedSpec(whole: Spec): RecordedSpec {
   const omitted: string[] = [];
-  const settings = Object.fromEntries(Object.entries(whole).filter(([name]) => !REQUESTS.includes(name)));
-  const spec = withoutSecrets(settings, "spec", omitted) as Record<string, unknown>;
+  const spec = recordable(whole, "spec", omitted) as Record<string, unknown>;
   shrink(spec, omitted);
   const listed = omitted.slice(0, MAX_OMITTED).map((path) => path.slice(0, MAX_PATH_LENGTH));
   return { spec, omittedFromSpec: listed.length > 0 ? listed : undefined };

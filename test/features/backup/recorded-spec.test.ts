@@ -46,3 +46,9 @@ test("of a spec that is too large for a variable, only the largest setting is om
   const { spec, omittedFromSpec } = recordedSpec(Spec.parse({ auth: { enabled: true, users } }));
   expect([spec?.auth, omittedFromSpec]).toEqual([{ enabled: true, takeOver: false }, ["spec.auth.users"]]);
 });
+
+test("the recorded spec of a site that was invited would restore, and not wait for another site", () => {
+  const { spec } = recordedSpec(Spec.parse({ site: { name: "west", role: "Standby", invitationSecretName: "a" } }));
+  const { name, role, invitationSecretName } = Spec.parse(spec).site!;
+  expect([name, role, invitationSecretName]).toEqual(["west", "Voter", undefined]);
+});
