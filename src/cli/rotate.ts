@@ -63,7 +63,7 @@ export const rotateCommand: Declaration = {
   summary: "Replace both CAs, the token key and root's password. It asks first.",
   help: [
     "Afterwards no earlier certificate, token or invitation is accepted. Clients get twice spec.tls.caOverlapSeconds to load their new files. It does not wait for a maintenance window.",
-    "It is refused while the cluster has two sites. While an earlier rotation is under way, it requests no other, and --wait waits for that one.",
+    "It is refused while the cluster has two sites, and after a failover until the old site is forgotten. While an earlier rotation is under way, it requests no other, and --wait waits for that one.",
   ],
   words: [CLUSTER],
   flags: WAIT_FLAGS,

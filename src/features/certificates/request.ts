@@ -40,14 +40,23 @@ function describeEffect({ spec, certificates }: Observation, keyring: KeyringFac
   return `replacing ${list.format(replaced)}${rest}`;
 }
 
+/** Another site needs the present credentials: to stay in the cluster, or to learn that it has been superseded. */
+function whyOtherSiteObjects(observed: Observation): string | undefined {
+  const other = findOtherSite(observed);
+  if (other)
+    return `the site ${other} is part of the cluster, and would be locked out. Ask again once it has left, or has been forgotten`;
+  const [former] = observed.storedState.supersedes ?? [];
+  return (
+    former &&
+    `the site ${former.site} could no longer learn that it is superseded, and would take clients if it came back. Ask again once it has joined again, or has been forgotten`
+  );
+}
+
 /** A request that comes during an earlier one waits, since the earlier one's keys may be what has leaked. */
 export function rotateCredentials(observed: Observation, request: string): Reply | undefined {
   const { keyring, certificates, storedState, sites, clusterID } = observed;
-  const other = findOtherSite(observed);
-  if (other)
-    return {
-      ignored: `the site ${other} is part of the cluster, and would be locked out. Ask again once it has left, or has been forgotten`,
-    };
+  const objection = whyOtherSiteObjects(observed);
+  if (objection) return { ignored: objection };
   if (!allows(observed, "rotatingCredentials")) return { ignored: describeMode(observed) };
   if (!clusterID) return { ignored: "the cluster has not started yet" };
   if (observed.keyring === undefined && !observed.spec.auth.enabled && observed.spec.tls.mode === "Disabled")

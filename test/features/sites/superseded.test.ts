@@ -2,6 +2,7 @@ import { expect, test } from "@jest/globals";
 import { supersededKey } from "../../../src/api/succession.js";
 import { readSuccessor } from "../../../src/cluster/observe/succession.js";
 import { plan } from "../../../src/controller/plan.js";
+import { rotateCredentials } from "../../../src/features/certificates/request.js";
 import {
   forgetRejoinedSites,
   storeStaleRole,
@@ -90,6 +91,13 @@ test("the old address is given up when that site joins again, or is forgotten", 
   expect(forgetRejoinedSites(alone)).toBeUndefined();
   expect(forgetRejoinedSites(g.given(failedOver([EAST, WEST])))).toStrictEqual(dropped);
   expect(answerForgetRequest(alone, "west/now")).toMatchObject(dropped);
+});
+
+test("the credentials with which the old site learns that it is superseded are not rotated until it is forgotten", () => {
+  const reply = (...changes: g.Change[]) =>
+    JSON.stringify(rotateCredentials(g.given(failedOver([EAST]), ...changes), "1") ?? {});
+  expect(reply()).toMatch(/ignored.*west could no longer learn that it is superseded/);
+  expect(reply(g.storedState({ supersedes: undefined }))).not.toContain("west");
 });
 
 test("the old manifest's role neither shrinks the new cluster, nor hands it to a site that joins later", () => {
