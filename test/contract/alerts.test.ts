@@ -55,6 +55,7 @@ const CASES = {
   QuorateQuorumLost: [
     [down, notReady("Unavailable")],
     [down, notReady("Stopped")],
+    [down, notReady("Superseded")],
   ],
   QuorateNoFailureTolerance: [
     [tolerance, notReady("MemberUnhealthy")],

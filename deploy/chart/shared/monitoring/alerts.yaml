@@ -10,7 +10,7 @@ spec:
         - alert: QuorateQuorumLost
           expr: >-
             max by (namespace, etcd_cluster) (quorate_cluster_condition{type="Available", status="False"})
-            unless on (namespace, etcd_cluster) quorate_cluster_condition{type="Ready", reason=~"Left|Stopped|Stopping"}
+            unless on (namespace, etcd_cluster) quorate_cluster_condition{type="Ready", reason=~"Left|Stopped|Stopping|Superseded"}
           for: 2m
           labels: { severity: critical }
           annotations:
