@@ -167,3 +167,10 @@ test("a peer is not slow at the distance that the heartbeat interval is tuned fo
     diagnose([{}, {}, measured({}, {}, { quorumSeconds })], { cluster }).findings.map(({ reason }) => reason);
   expect([reasons(0.6), reasons(1.2)]).toEqual([[], ["SlowPeer"]]);
 });
+
+test("a far peer is slow if it votes, and not if it is a standby", () => {
+  const far = (id: string) => ({ reading: { ...measured().reading, peerSeconds: { [id]: 0.3 } } });
+  const slowMembers = (isVoter: boolean) =>
+    diagnose([far("c"), {}, { ...far("a"), isVoter, status: { id: "c" } }]).findings.flatMap(({ members }) => members);
+  expect([slowMembers(true), slowMembers(false)]).toEqual([["demo-0", "demo-2"], []]);
+});

@@ -9,6 +9,7 @@ import { api } from "./support/kube.js";
 import { enforceNetworkPolicies } from "./support/network-policies.js";
 import { pluginIn } from "./support/plugin.js";
 import { scenario } from "./support/scenario.js";
+import { twoNamespaces } from "./support/sites.js";
 
 const asJSON = async ({ namespace }: TestCluster, command: string, ...args: string[]) =>
   JSON.parse(await pluginIn(namespace)([command, "demo", "-o", "json", ...args]));
@@ -138,4 +139,16 @@ scenario("usage logs in with the rights of etcdctl, and diagnose says what it ma
   const { completionTime } = await backUp(cluster, "first");
   await cluster.reaches("shows its last backup", ({ lastBackupTime }) => lastBackupTime === completionTime);
   expect(await cluster.kubectl(["get", CLUSTERS, "-o", "wide"])).toMatch(/% +\d+[ms]\w*\n/);
+});
+
+scenario("diagnose leaves the other site's members to that site, and misses nothing for that", async (s) => {
+  const sites = await twoNamespaces(s);
+  await sites.create({ replicas: 1 });
+  await sites.join({ replicas: 1, site: { role: "Standby" } });
+  await sites.west.ready();
+  await sites.east.reaches("has a standby", ({ standby }) => standby?.connected);
+  const [east, west] = await Promise.all([completeDiagnosis(sites.east), completeDiagnosis(sites.west)]);
+  expect(east.notes).toContain("To measure demo-west-0, run diagnose in the other site.");
+  expect(west.notes).toContain("To measure demo-east-0, run diagnose in the other site.");
+  for (const each of [east, west]) expect(finding(each, "Unavailable")).toBeUndefined();
 });

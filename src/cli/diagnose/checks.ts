@@ -81,9 +81,11 @@ function checkPeers(facts: Facts, hasSlowDisk: boolean): Problem[] {
   // Where all members are far apart, a follower's read takes two long round trips.
   const readLimit = limit > SLOW_PEER_SECONDS ? 2 * limit : limit;
   const peerName = (id: string): string => members.find(({ reading }) => reading.memberID === id)?.name ?? id;
+  // No write waits for a learner, and a standby is meant to be far away.
+  const learnerIDs = facts.members.flatMap(({ isVoter, status }) => (isVoter ? [] : (status?.id ?? [])));
   const describe = ({ name, reading: { peerSeconds, quorumSeconds = 0 } }: MeasuredMember): string[] => [
     ...Object.entries(peerSeconds)
-      .filter(([, seconds]) => seconds > limit)
+      .filter(([id, seconds]) => seconds > limit && !learnerIDs.includes(id))
       .map(
         ([id, seconds]) => `etcd measures a round trip of ${formatLatency(seconds)} from ${name} to ${peerName(id)}.`,
       ),
@@ -91,7 +93,7 @@ function checkPeers(facts: Facts, hasSlowDisk: boolean): Problem[] {
       ? [`The quickest of several reads on ${name} waited ${formatLatency(quorumSeconds)} for the leader and a quorum.`]
       : []),
   ];
-  const slow = members.filter((member) => describe(member).length > 0);
+  const slow = members.filter((member) => member.isVoter && describe(member).length > 0);
   return warning("SlowPeer", slow, `The network to the peers is slow for ${list(slow)}.`, slow.flatMap(describe));
 }
 

@@ -87,8 +87,8 @@ class Collector {
 export async function collectFacts(context: Context, cluster: KubeObject, deadline: Deadline): Promise<Facts> {
   const collector = new Collector(context.kubectl.in(cluster.metadata.namespace), cluster, deadline);
   const [members, abandonedLease] = await Promise.all([collector.members(), collector.abandonedLease()]);
-  const unmeasured = members.flatMap(({ name, reading }) =>
-    reading.kind === "Unread" ? `The metrics of ${name}: ${reading.cause}` : [],
+  const unmeasured = members.flatMap(({ name, status, reading }) =>
+    reading.kind === "Unread" && status?.state !== "Remote" ? `The metrics of ${name}: ${reading.cause}` : [],
   );
   return {
     now: Date.now(),

@@ -112,6 +112,7 @@ function checkOperator({ cluster, abandonedLease }: Facts): Problem[] {
 function listNotes(facts: Facts, own: Problem[]): string[] {
   const { cluster } = facts;
   const idle = measuredMembers(facts).filter(({ reading }) => reading.walSyncs?.count === 0);
+  const remote = facts.members.filter(({ status }) => status?.state === "Remote");
   const progress = findCondition(cluster, "Progressing");
   const isBehind = (parseStatus(cluster)?.observedGeneration ?? Infinity) < cluster.metadata.generation;
   const isDown = own.some(({ reason }) => reason === "Unavailable" || reason === "MemberUnhealthy");
@@ -119,6 +120,7 @@ function listNotes(facts: Facts, own: Problem[]): string[] {
   return [
     idle.length > 0 &&
       `The disk latency of ${idle.map(({ name }) => name).join(", ")} is unknown, because nothing was written meanwhile.`,
+    remote.length > 0 && `To measure ${remote.map(({ name }) => name).join(", ")}, run diagnose in the other site.`,
     isPaused(cluster) && "The cluster is paused, so quorate repairs nothing.",
     progress?.status === "True" && `Under way: ${progress.message}`,
     isBehind && "The operator has not acted on the newest spec yet.",
