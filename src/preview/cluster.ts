@@ -1,12 +1,12 @@
 /** What quorate would do with an EtcdCluster once it is applied. It is pure. */
 import { memberName, memberPrefix } from "../api/names.js";
-import { describeMode } from "../cluster/mode.js";
+import { describeMode, isStopped } from "../cluster/mode.js";
 import type { Observation } from "../cluster/observation.js";
 import { clusterWarnings, dataLosses, trialRefusal, uncertainties } from "./caveats.js";
 import { changedPrefixWarnings, deletedObjects, deletedUsers, withdrawnUsers } from "./deletions.js";
 import { Forecast } from "./forecast.js";
 import { ClusterModel } from "./model.js";
-import { NO_EFFECTS, plannedStep, type Effects, type PlannedStep } from "./report.js";
+import { NO_EFFECTS, plannedStep, stopSteps, type Effects, type PlannedStep } from "./report.js";
 import type { Snapshot } from "./snapshot.js";
 
 function creationSteps({ cluster, spec, desired, nextOrdinal, members }: Observation): PlannedStep[] {
@@ -31,6 +31,23 @@ function whyUnforeseeable(observed: Observation): string | undefined {
   return observed.mode === "Running" ? undefined : describeMode(observed);
 }
 
+function deletions(snapshot: Snapshot, start: Observation, atRest: Observation): Pick<Effects, "deleted" | "warnings"> {
+  return {
+    deleted: [
+      ...deletedUsers(snapshot, start, atRest),
+      ...withdrawnUsers(snapshot, atRest),
+      ...deletedObjects(snapshot, atRest),
+    ],
+    warnings: [...changedPrefixWarnings(snapshot, atRest), ...clusterWarnings(snapshot, start, atRest)],
+  };
+}
+
+/** What the primary's spec decides alone, whatever the other site does. */
+const primaryEffects = (snapshot: Snapshot, start: Observation): Partial<Effects> => ({
+  ...deletions(snapshot, start, start),
+  steps: isStopped(start) ? stopSteps(start.members) : [],
+});
+
 export function previewCluster(snapshot: Snapshot): Effects {
   const model = new ClusterModel(snapshot);
   const start = model.observe();
@@ -40,7 +57,10 @@ export function previewCluster(snapshot: Snapshot): Effects {
   if (!start.clusterID && !start.storedState.recovery && !start.cluster.deleting)
     return { ...known, steps: refusals.length > 0 ? [] : creationSteps(start) };
   const obstacle = whyUnforeseeable(start);
-  if (obstacle) return { ...known, unknowns: [`The steps cannot be planned while ${obstacle}.`] };
+  if (obstacle) {
+    const certain = start.mode === "Primary" && !start.cluster.deleting && primaryEffects(snapshot, start);
+    return { ...known, ...certain, unknowns: [`The steps cannot be planned while ${obstacle}.`] };
+  }
   const forecast = new Forecast(model, snapshot.templateRefusal === undefined);
   const atRest = forecast.run();
   const { steps, hasRace } = forecast;
@@ -48,12 +68,7 @@ export function previewCluster(snapshot: Snapshot): Effects {
     ...known,
     refusals: [...refusals, ...[trialRefusal(atRest) ?? []].flat()],
     steps,
-    deleted: [
-      ...deletedUsers(snapshot, start, atRest),
-      ...withdrawnUsers(snapshot, atRest),
-      ...deletedObjects(snapshot, atRest),
-    ],
-    warnings: [...changedPrefixWarnings(snapshot, atRest), ...clusterWarnings(snapshot, start, atRest)],
+    ...deletions(snapshot, start, atRest),
     unknowns: uncertainties({ snapshot, start, atRest, steps, hasRace }),
   };
 }

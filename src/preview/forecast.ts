@@ -28,7 +28,7 @@ import { isCanary } from "../revision/running.js";
 import { trialInputs } from "../revision/trial.js";
 import { changedFields } from "./fields.js";
 import type { ClusterModel } from "./model.js";
-import { plannedStep, type PlannedStep } from "./report.js";
+import { plannedStep, stopSteps, type PlannedStep } from "./report.js";
 
 /** Far more than nine members need to go through several versions. */
 const MAX_TURNS = 3000;
@@ -126,7 +126,7 @@ export class Forecast {
     if (isStopped(observed)) {
       const running = observed.members.filter(({ pod }) => pod);
       for (const { name } of running) model.stopPod(name);
-      return running.length > 0 ? running.map(({ name }) => plannedStep("Stop", name, "", true)) : undefined;
+      return running.length > 0 ? stopSteps(running) : undefined;
     }
     const stopped = ownVoters(observed).filter(({ pod, pvc, loss }) => !pod && pvc?.deleting === false && !loss);
     for (const { name } of stopped) model.startPod(observed, name);

@@ -66,3 +66,6 @@ export const plannedStep = (action: Action, member?: string, detail = "", outage
   detail,
   outage,
 });
+
+export const stopSteps = (members: { name: string; pod?: object }[]): PlannedStep[] =>
+  members.filter(({ pod }) => pod).map(({ name }) => plannedStep("Stop", name, "", true));

@@ -4,6 +4,7 @@ import { until } from "../../tools/lab/until.js";
 import type { TestCluster } from "./support/cluster.js";
 import { pluginIn } from "./support/plugin.js";
 import { scenario } from "./support/scenario.js";
+import { twoNamespaces, type TestSite } from "./support/sites.js";
 
 const object = (kind: string, name: string, spec: object) => ({
   apiVersion: "etcd.quorate.dev/v1alpha1",
@@ -156,6 +157,36 @@ scenario("kubectl apply warns when a site gives up its members or its voters", a
   await cluster.apply(withRole("Leaving"));
   for (const role of ["Leaving", "Voter"])
     expect(await warnings(cluster, manifest({ ...withRole(role), paused: true }))).toBe("");
+});
+
+scenario("plan and kubectl apply say what replicas: 0 does in each of two sites", async (s) => {
+  const sites = await twoNamespaces(s);
+  const { east, west } = sites;
+  const scaledToZero = async (site: TestSite) => {
+    const { spec } = JSON.parse(await site.kubectl(["get", "etcdcluster/demo", "-o", "json"]));
+    const input = manifest({ ...spec, replicas: 0, services: [] });
+    const { outage, objects } = JSON.parse(await planIn(site, "-o", "json")(input));
+    return { outage, deleted: objects[0].deleted.map(({ name }) => name), warned: await warnings(site, input) };
+  };
+  await sites.create({ replicas: 2, services: [{ name: "public" }] });
+  await sites.join({ replicas: 1 });
+  await until("west votes", () => [east, west].every((site) => site.view(west)?.healthyVoters === 1));
+  expect(await scaledToZero(west)).toMatchObject({
+    outage: false,
+    warned: expect.stringMatching(/^Warning: [^\n]* removes this site's members\. [^\n]*$/),
+  });
+  expect(await scaledToZero(east)).toEqual({
+    outage: false,
+    deleted: ["demo-public"],
+    warned: expect.stringContaining("stops the cluster once the other site has no voters"),
+  });
+
+  await west.setRole("Standby");
+  await east.reaches("has a standby", ({ standby }) => standby?.connected && east.view(west)?.voters === 0);
+  expect(await scaledToZero(east)).toMatchObject({
+    outage: true,
+    warned: expect.stringContaining("stops the cluster. That is an outage"),
+  });
 });
 
 scenario("plan reads files as people have them, and names what is lost or refused", async (s) => {

@@ -114,6 +114,7 @@ const variables = Object.entries({
   before: "dyn(oldObject.spec)",
   after: "dyn(object.spec)",
   status: "dyn(oldObject).?status.orValue({})",
+  otherSites: `variables.status.?sites.orValue([]).filter(s, s.name != ${NEW}.?site.?name.orValue(""))`,
   // Another policy says that quorate refuses such a jump.
   jumps: `size(${NEW}.rollout.?via.orValue([])) == 0 && !((${minor(NEW)} - ${minor(OLD)}) in [-1, 0, 1])`,
   runs: `${NEW}.replicas > 0 && has(variables.status.clusterID) && !variables.jumps`,
@@ -144,6 +145,9 @@ const unlessDefault = `{variables.replaced == ["storage.storageClassName"] && !$
 const ifOutage = `{${NEW}.replicas <= 2 ? " With one or two members, each restart is an outage." : ""}`;
 const hasNoWindows: Reading = (spec) => `size(${spec}.maintenance.?windows.orValue([])) == 0`;
 const role: Reading = (spec) => `${spec}.?site.?role.orValue("")`;
+const scalesToZero = begins((spec) => `${spec}.replicas == 0`);
+const isSecondary = "variables.otherSites.exists(s, s.primary)";
+const otherSiteVotes = "variables.otherSites.exists(s, s.voters > 0)";
 
 const validations = [
   warning(
@@ -159,8 +163,12 @@ const validations = [
     `This change removes the maintenance windows, so the rollout that waits for one starts now{${has("template")} ? ", unless this change undoes it" : ""}.${ifOutage} ${SEE}`,
   ),
   warning(
-    begins((spec) => `${spec}.replicas == 0`),
-    "replicas: 0 stops the cluster. That is an outage until replicas is raised. The data is kept.",
+    `${scalesToZero} && !${isSecondary}`,
+    `replicas: 0 stops the cluster{${otherSiteVotes} ? " once the other site has no voters" : ""}. That is an outage until replicas is raised. The data is kept.`,
+  ),
+  warning(
+    `${scalesToZero} && ${isSecondary}`,
+    "replicas: 0 removes this site's members. The cluster and its data stay in the other site.",
   ),
   warning(
     begins((spec) => `${role(spec)} == "Leaving"`),

@@ -2877,6 +2877,9 @@ spec:
                 key:
                   description: The file's path in the bucket or on the volume.
                   type: string
+                namespace:
+                  description: The namespace that took the backup. A copy elsewhere never deletes the file.
+                  type: string
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -4607,6 +4610,8 @@ spec:
       expression: dyn(object.spec)
     - name: status
       expression: dyn(oldObject).?status.orValue({})
+    - name: otherSites
+      expression: variables.status.?sites.orValue([]).filter(s, s.name != variables.after.?site.?name.orValue(""))
     - name: jumps
       expression: >-
         size(variables.after.rollout.?via.orValue([])) == 0 && !((int(string(variables.after.version).split(".")[1]) -
@@ -4774,8 +4779,16 @@ spec:
         (size(variables.template) > 0 ? ", unless this change undoes it" : "") + "." + (variables.after.replicas <= 2 ?
         " With one or two members, each restart is an outage." : "") + " For the steps, run: kubectl quorate plan -f
         FILE"
-    - expression: '!(!(variables.before.replicas == 0) && (variables.after.replicas == 0))'
-      message: 'replicas: 0 stops the cluster. That is an outage until replicas is raised. The data is kept.'
+    - expression: >-
+        !(!(variables.before.replicas == 0) && (variables.after.replicas == 0) && !variables.otherSites.exists(s,
+        s.primary))
+      messageExpression: >-
+        "replicas: 0 stops the cluster" + (variables.otherSites.exists(s, s.voters > 0) ? " once the other site has no
+        voters" : "") + ". That is an outage until replicas is raised. The data is kept."
+    - expression: >-
+        !(!(variables.before.replicas == 0) && (variables.after.replicas == 0) && variables.otherSites.exists(s,
+        s.primary))
+      message: 'replicas: 0 removes this site''s members. The cluster and its data stay in the other site.'
     - expression: >-
         !(!(variables.before.?site.?role.orValue("") == "Leaving") && (variables.after.?site.?role.orValue("") ==
         "Leaving"))
