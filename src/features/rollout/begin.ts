@@ -110,12 +110,17 @@ function newRecord(observed: Observation, from: string, next: Revision): Rollout
   };
 }
 
-/** Whether the spec has gone back from the etcd that is being rolled out, even if it keeps the rest of that change. */
-function isVersionTakenBack({ update }: Observation, current: Revision, desired: Revision): boolean {
+/**
+ * Whether the spec has gone back from the etcd that is being rolled out, even if it keeps the rest of that change. An
+ * etcd that no voter runs yet is also given up for any other.
+ */
+function isVersionTakenBack(observed: Observation, current: Revision, desired: Revision): boolean {
+  const { update = current } = observed;
   const keepsProgram = ({ template }: Revision): boolean => runSameProgram(template, current.template);
   const keepsMinor = ({ template }: Revision): boolean =>
     minorVersion(template.version) === minorVersion(current.template.version);
-  return update !== undefined && [keepsProgram, keepsMinor].some((keeps) => keeps(desired) && !keeps(update));
+  if ([keepsProgram, keepsMinor].some((keeps) => keeps(desired) && !keeps(update))) return true;
+  return !keepsProgram(update) && !runSameProgram(update.template, desired.template) && !hasReachedVoter(observed);
 }
 
 /** The newest spec wins. Members go straight to it, whichever revision they run. */

@@ -2,6 +2,7 @@ import { describe, expect, test } from "@jest/globals";
 import { CLUSTER_RULES } from "../../../src/cluster/stored-state.js";
 import { plan } from "../../../src/controller/plan.js";
 import { upgradeBlocker } from "../../../src/features/backup/upgrade.js";
+import { beginRollout } from "../../../src/features/rollout/begin.js";
 import { hideValues } from "../../../src/features/rollout/redact.js";
 import { trialManifest } from "../../../src/features/rollout/trial-pod.js";
 import { rolloutKey } from "../../../src/revision/holds.js";
@@ -200,6 +201,13 @@ describe("a version that is taken back in mid-rollout, while the rest of its cha
   test("a rollout goes on while the spec still wants its minor version", () => {
     expect(stored(upgrade, edit({ version: "3.7.6" }), refused).rollout).toMatchObject({ to: "3.7.5" });
   });
+});
+
+test("a version that no voter runs is given up while a newer spec is tried, so that its canary gets no vote", () => {
+  const baking = g.all(three, g.rolling({ version: "3.7.5" }), g.storedState({ hasTrialPod: true }));
+  const after = (values: object) => beginRollout(g.given(baking, edit(values)));
+  expect(after({ version: "3.7.6" })).toStrictEqual({ change: { rollout: undefined } });
+  expect(after({ version: "3.7.5", ...OPTIONS })).toBeUndefined();
 });
 
 describe("hops", () => {
