@@ -1,20 +1,19 @@
-/** After a rotation or a new password, the backups' credentials would lock clients out until the next scheduled time. */
+/** After a rotation or a new password, a restore would lock clients out and revive revoked credentials. */
 import { isDeepStrictEqual } from "node:util";
 import { backupNameAt } from "./choice.js";
 import type { BackupStep, ObservedBackups } from "./model.js";
-import { isFinished, isOff, scheduleSlots } from "./schedule.js";
-import { isShipped } from "./shipper/plan.js";
+import { isFinished, isOff } from "./schedule.js";
 
 const FOR_CREDENTIALS = "credentials/";
 const RETRY_MS = 300_000;
 
-/** Only where quorate takes backups by itself. A rotation has several stages, and gets one backup at its end. */
-function mayBackUp({ cluster, backups, now }: ObservedBackups): boolean {
+/** A rotation has several stages, and gets one backup at its end. */
+function mayBackUp({ cluster, backups }: ObservedBackups): boolean {
   if (!cluster || cluster.deleting || isOff(cluster) || !backups.every(isFinished)) return false;
   const isTrue = (type: string): boolean =>
     cluster.lastStatus?.conditions.some((each) => each.type === type && each.status === "True") === true;
   const isRotating = cluster.lastStatus?.conditions.some(({ reason }) => reason === "RotatingCA");
-  return (isShipped(cluster) || scheduleSlots(cluster, now) !== undefined) && isTrue("Available") && !isRotating;
+  return isTrue("Available") && !isRotating;
 }
 
 export function backUpNewCredentials(observed: ObservedBackups): BackupStep[] {

@@ -26,7 +26,7 @@ test.each<[string, boolean, object[], { spec?: object; status?: object }?]>([
   ["the last try has just failed", false, [backup("old"), failedAgo(10)]],
   ["the last try failed long ago", true, [backup("old"), failedAgo(400)]],
   ["an older agent has left them out", false, [backup(undefined, {}, "credentials/new")]],
-  ["backups are only on demand", false, [backup("old")], { spec: { backup: { ...policy, schedule: null } } }],
+  ["backups are only on demand", true, [backup("old")], { spec: { backup: { ...policy, schedule: null } } }],
   ["the cluster is paused", false, [backup("old")], { spec: { paused: true } }],
   ["another site takes the backups", false, [backup("old")], { status: { backupsSuspended: true } }],
   [
