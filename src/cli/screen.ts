@@ -129,7 +129,8 @@ export function distinctProblems(
   const bad = (check.length > 0 ? check : failing).filter(
     ({ reason }) => !NOT_PROBLEMS.includes(reason) && phase !== "Stopped",
   );
-  const shown = progress?.status === "True" && phase !== "Abnormal" ? [progress.message] : [];
+  const isProgress = progress?.status === "True" && phase !== "Abnormal" && progress.reason !== "RestoreFailed";
+  const shown = isProgress ? [progress.message] : [];
   const readyFirst = bad.toSorted((a, b) => Number(b.type === "Ready") - Number(a.type === "Ready"));
   return readyFirst.filter(({ message, type }) => {
     const isNew =

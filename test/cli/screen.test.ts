@@ -81,3 +81,15 @@ test("the backups: the last one, the window, or why there is none", () => {
   expect(shown({ lastBackupTime }, spec)).toContain("One is on its way");
   expect(shown({}, { ...spec, paused: true })).toMatch(/no good backup yet.*none while the cluster is paused/s);
 });
+
+test("a restore that fails is wrong, although it is tried again", () => {
+  const { conditions, ...status } = g.statusGiven(three);
+  const failed = { ...conditions[0], reason: "RestoreFailed", message: "It is encrypted." };
+  const both = [
+    { ...failed, type: "Ready", status: "False" },
+    { ...failed, type: "Progressing", status: "True" },
+  ];
+  const text = shown({ ...status, phase: "Creating", conditions: both });
+  expect(text).toContain("What is wrong\n  RestoreFailed: It is encrypted.");
+  expect(text).not.toContain("What happens next");
+});
