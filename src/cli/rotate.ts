@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { GROUP } from "../api/names.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { onCluster } from "./cluster.js";
@@ -10,11 +11,20 @@ import { unfinished, type Judge } from "./standing.js";
 /** The value of the request that is being carried out. */
 export const runningRotation = (cluster: KubeObject): string | undefined => parseStatus(cluster)?.rotation?.running;
 
+const WithAuth = z.object({ auth: z.object({ enabled: z.literal(true) }) });
+
+/** A restored cluster can have authentication on in etcd, and off in its spec. */
+const keptPassword = ({ spec }: KubeObject): string =>
+  WithAuth.safeParse(spec).success ? "" : " spec.auth.enabled is false, so any password that root has in etcd stays.";
+
 const judgeRotation =
   (value: string): Judge =>
   (cluster) => {
     if (parseStatus(cluster)?.rotation?.last === value)
-      return { result: "Succeeded", message: `The credentials of ${cluster.metadata.name} are rotated.` };
+      return {
+        result: "Succeeded",
+        message: `The credentials of ${cluster.metadata.name} are rotated.${keptPassword(cluster)}`,
+      };
     const standing = unfinished(cluster);
     const { status, message } = findCondition(cluster, "CertificatesReady") ?? {};
     const isIdle = findCondition(cluster, "Progressing")?.status !== "True";
@@ -49,7 +59,7 @@ const rotate: Command = async (context, cluster) => {
   const outage = (parseStatus(cluster)?.replicas ?? 3) < 3 ? " With fewer than three voters, each is an outage." : "";
   const before = await confirm(context, cluster, {
     consequence:
-      `The CAs, the token key and root's password of ${name} are replaced, unless you provide them yourself.\n` +
+      `The CAs, the token key and root's password of ${name} are replaced, unless you provide them yourself.${keptPassword(cluster)}\n` +
       `Members restart one at a time, usually twice.${outage}\n` +
       "Clients that do not load their new certificates from their Secrets in time are locked out.",
     check: checkMayRotate,

@@ -120,7 +120,7 @@ export function describeListing(source: StoreSource, listing: StoreListing, scop
   ].filter((lines) => lines.length > 0);
   const closing =
     blocks.length > 0
-      ? "Add the rest of the old spec to a manifest, above all storage and backup. The .json file beside a snapshot has it."
+      ? "Add the rest of the old spec to a manifest, above all storage, auth and backup. The .json file beside a snapshot has it."
       : `${url} has no such backups. A cluster's folder is PREFIX/NAMESPACE/NAME: list a folder above it with --store.`;
   return [
     [...blocks.map((lines) => lines.join("\n")), closing].join("\n\n"),
