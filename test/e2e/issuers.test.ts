@@ -38,7 +38,8 @@ scenario("a certificate from a company's issuer is shown, and renewed with no fa
   const narrow = await issued(issuer, [`demo-client.${s.namespace}.svc`]);
   await cluster.putSecret("served", narrow);
   await cluster.expectWhole(2);
-  await cluster.has("CertificatesReady", "HostNameMissing", /in use, and lacks demo-0.*demo-1.*etcd.example.com/);
+  const lacking = [...cluster.status.members.map(({ name }) => name), "etcd.example.com"];
+  await cluster.has("CertificatesReady", "HostNameMissing", new RegExp(`in use, and lacks ${lacking.join(".*")}`));
   await failuresUntilShown(cluster, narrow["tls.crt"]);
   const [workload, { runs }, endpoint] = [await s.workload(cluster), cluster, await cluster.endpoint()];
   const having = (credentials) => ({ ...endpoint, credentials: { ...endpoint.credentials, ...credentials } });
