@@ -139,7 +139,6 @@ scenario(
     await cluster.kubectl(["delete", "secret", "shared-ca"]);
     await stuck.has("SecretRefused", /immutable/);
     await cluster.shows("CertificatesReady", "RotatingCA", new RegExp(`waits for the Secrets of .*${other}/stuck`));
-    // A connection that is opened while the only member restarts can hang until the rotation has gone on.
     await cluster.says("QuorumRegained");
     await user.canWrite(await user.endpoint());
     await cluster.has("CertificatesReady", "CertificatesValid");

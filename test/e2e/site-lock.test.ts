@@ -37,7 +37,8 @@ scenario("two sites that restart at once take turns, heal NOSPACE together, and 
   clearInterval(sampling);
   expect(stopped).toEqual(new Set(["0", "1"]));
 
-  await fill(east, () => "churn");
+  // With small values, all members' files are about as full.
+  await fill(east, () => "churn", Infinity, 1 / 16);
   await east.says("AlarmCleared");
   expect((await east.said("Defragmented")).join()).toContain("Defragmented demo-west-0");
   await Promise.all([east.ready(), west.ready(), workload.wrote()]);

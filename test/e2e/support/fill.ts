@@ -3,13 +3,13 @@ import type { TestCluster } from "./cluster.js";
 
 const MIB = 2 ** 20;
 
-/** Writes half a MiB at a time, that often or until etcd is full. */
-export const fill = (cluster: TestCluster, keyOf: (n: number) => string, count = Infinity) =>
+/** Writes values of that size, that often or until etcd is full. */
+export const fill = (cluster: TestCluster, keyOf: (n: number) => string, count = Infinity, mebibytes = 1 / 2) =>
   cluster.use(async (client) => {
     for (let n = 0; n < count; n++) {
       const refusal = await client
         .put(keyOf(n))
-        .value(randomBytes(MIB / 2))
+        .value(randomBytes(MIB * mebibytes))
         .exec()
         .then(
           () => undefined,

@@ -61,8 +61,17 @@ export class TestUser {
     return { ip, ports, name: host, credentials: { ca, certificate, key } };
   }
 
+  /** A connection that kube-proxy has sent to a Pod that is gone would hang for two minutes. */
   put = (endpoint: Endpoint, key = this.key()) =>
-    this.cluster.use((client) => client.put(key).value("x").exec(), endpoint);
+    this.cluster.use(
+      (client) =>
+        client
+          .put(key)
+          .value("x")
+          .options({ deadline: Date.now() + 15_000 })
+          .exec(),
+      endpoint,
+    );
   read = (endpoint: Endpoint, key = this.key()) => this.cluster.use((client) => client.get(key).string(), endpoint);
 
   /** A Service needs a moment to reach a new member, and a write can fail while users are being changed. */
