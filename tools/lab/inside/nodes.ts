@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { addressing, nodeAddress, podRangeOf } from "../network.js";
+import { addressing, IS_IPV6, nodeAddress, podRangeOf } from "../network.js";
 import type { Plane } from "../planes.js";
 import type { Settings } from "../settings.js";
 import { daemon, run } from "../shell.js";
@@ -61,6 +61,16 @@ export class Nodes {
     ];
     await run(["ip", "-batch", "-"], { input: outer.join("\n") });
     await run(["nsenter", `--target=${pid}`, "--net", "ip", "-batch", "-"], { input: inner.join("\n") });
+    await run(["nsenter", `--target=${pid}`, "--net", "nft", "-f", "-"], { input: this.dropUnknownServices() });
+  }
+
+  /**
+   * A packet for a Service that kube-proxy has yet to see would leave untranslated. conntrack would remember that, and
+   * the connection would hang for two minutes. A dropped one is sent again a second later.
+   */
+  private dropUnknownServices(): string {
+    const rule = `${IS_IPV6 ? "ip6" : "ip"} daddr ${this.plane.serviceRange} drop`;
+    return `table inet services { chain leaving { type filter hook postrouting priority filter; ${rule}; }; }`;
   }
 
   /** Tests reach Services through the kube-proxy of a node that runs. */
