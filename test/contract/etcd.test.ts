@@ -295,7 +295,7 @@ describe.each([ETCD_MINORS.slice(0, 2), ETCD_MINORS.slice(1)])("back to etcd %s 
         await joiner.exit();
         expect(parseExitReason(joiner.log).message).toContain("incompatible with current running cluster");
       }
-      await member.kill();
+      await member.stop();
       await member.start(older, [member], "existing");
       expect((await member.answer()).version).toBe(older);
     },

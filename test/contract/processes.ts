@@ -101,9 +101,12 @@ export class Process {
     return this.child?.exitCode;
   }
 
-  async kill() {
-    if (this.child?.kill("SIGKILL")) await this.exit();
+  async kill(signal: NodeJS.Signals = "SIGKILL") {
+    if (this.child?.kill(signal)) await this.exit();
   }
+
+  /** As the kubelet does. etcd reports a new storage version before it has committed it, so a kill could lose that. */
+  stop = () => this.kill("SIGTERM");
 }
 
 export class Processes {

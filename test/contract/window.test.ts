@@ -102,7 +102,7 @@ class Run {
       await source.ask((client) => client.downgrade(minorVersion(version)));
       await until("the cluster and its files have the older version", reaches);
     }
-    await source.kill();
+    await source.stop();
     await source.start(version, [source], "existing");
     await source.answer((it) => it.isLinearizable);
     await until("the cluster version has followed", reaches);
