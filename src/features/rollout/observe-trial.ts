@@ -1,10 +1,12 @@
 /** Reads what became of the Pod of a trial. It is read from the API server, and only while it may exist. */
+import { z } from "zod";
 import { ANNOTATIONS, CONTAINER, LABELS } from "../../api/names.js";
 import type { Context } from "../../cluster/context.js";
 import type { Exit, Pod } from "../../cluster/facts.js";
 import type { Observation } from "../../cluster/observation.js";
 import { PodContent, readPod } from "../../cluster/observe/pod.js";
 import type { KubeObject } from "../../kube/kinds.js";
+import { named } from "../../kube/store.js";
 import { outOfMemory, sidecarFailure } from "../../member/facts/diagnosis.js";
 import { trialPodName, type TrialPod } from "./facts.js";
 import { withoutSecrets } from "./redact.js";
@@ -45,6 +47,15 @@ function failure(pod: Pod): string | undefined {
   return sidecarFailure({ ...pod, ended: false })?.message ?? (pod.ended ? "it has ended without a result" : undefined);
 }
 
+const Volume = z.object({ name: z.string(), secret: z.object({ secretName: z.string() }).optional() });
+const Volumes = z.object({ spec: z.object({ volumes: z.array(Volume).default([]) }) });
+
+/** The member whose certificates the Pod borrows may leave before the kubelet has mounted them. */
+function hasLostCertificates({ objects }: Context, object: KubeObject, { container }: Pod): boolean {
+  const { secret } = Volumes.parse(object).spec.volumes.find(({ name }) => name === "tls") ?? {};
+  return secret !== undefined && !container.runningSince && !named(objects.Secret, secret.secretName);
+}
+
 function obstacle(pod: Pod, age: number): string | undefined {
   if (pod.unschedulable && age > SCHEDULING_MS) return `the scheduler says: ${pod.unschedulable}`;
   if (pod.event?.reason.startsWith("Failed")) return `the kubelet says: ${pod.event.message}`;
@@ -64,6 +75,7 @@ export async function observeTrialPod(context: Context): Promise<TrialPod | unde
     return { ...base, finding: { result: "Refused", message: await withoutSecrets(context, object, refusal) } };
   if (pod.deleteBy) return { ...base, isSpent: true };
   const age = now - pod.createdAt;
+  if (hasLostCertificates(context, object, pod)) return { ...base, isSpent: age > RETRY_MS };
   const failed = failure(pod);
   const message = failed ?? obstacle(pod, age);
   const isSpent = age > (failed ? RETRY_MS : TRIAL_SECONDS * 1000);
