@@ -47,11 +47,15 @@ async function pairWithRelay(processes: Processes, version: string) {
   await until("the follower has stored the URL", async () =>
     (await list(follower)).some((it) => it.peerURLs[0] === relay.url),
   );
-  await follower.kill();
-  await follower.start(version, [follower], "existing");
+  // A follower that restarted would dial the URL of an earlier entry of its log.
+  await leader.kill();
+  await leader.start(version, [leader], "existing");
+  /** How many streams the follower has opened to read from. etcd has two for each peer. */
+  const streams = () => follower.log.match(/established TCP streaming .*stream-reader-type/g)?.length ?? 0;
+  await until("the follower has opened both streams again", () => streams() >= 4);
   await accepted(leader, (client) => client.updatePeerURL(leader.id, relay.url, leader.peerURL));
   await follower.answer((it) => it.isLinearizable);
-  return { follower, relay };
+  return { follower, relay, streams };
 }
 
 /** Starts a learner beside a leader, each with a second URL at that host. */
@@ -86,21 +90,18 @@ describe.each(["3.5.6", ...ETCD_MINORS])("two peer URLs in etcd %s", (version) =
   });
 
   contract("peers stay on a URL that works, and turn to the other when it fails", async (processes) => {
-    const { follower, relay } = await pairWithRelay(processes, version);
-    const before = relay.bytes();
+    const { follower, relay, streams } = await pairWithRelay(processes, version);
+    const [before, established] = [relay.bytes(), streams()];
     await until("the heartbeats still pass the relay", () => relay.bytes() > before + 5000);
+    expect(streams()).toBe(established);
 
     relay.fail();
-    await follower.kill();
-    await follower.start(version, [follower], "existing");
+    await until("the follower opens new streams", () => streams() > established);
     expect(await follower.answer((it) => it.isLinearizable)).toMatchObject({ memberID: follower.id });
   });
 
   contract("a stream that falls silent outlasts the read timeout, and no other URL is tried", async (processes) => {
-    const { follower, relay } = await pairWithRelay(processes, version);
-    const streams = () => follower.log.split("established TCP streaming connection with remote peer").length;
-    const before = relay.bytes();
-    await until("the heartbeats pass the relay", () => relay.bytes() > before + 2000);
+    const { follower, relay, streams } = await pairWithRelay(processes, version);
     const established = streams();
     relay.hang();
     await pause(3 * RAFT_READ_TIMEOUT_MS);
@@ -108,8 +109,8 @@ describe.each(["3.5.6", ...ETCD_MINORS])("two peer URLs in etcd %s", (version) =
     expect(await follower.probe()).not.toMatchObject({ isLinearizable: true });
 
     relay.fail();
+    await until("the follower opens new streams once the old ones are reset", () => streams() > established);
     await follower.answer((it) => it.isLinearizable);
-    expect(streams()).toBeGreaterThan(established);
   });
 
   contract("a restart publishes a new client URL, and leaves the listed peer URLs alone", async (processes) => {
