@@ -29,8 +29,9 @@ export const SABOTAGE: [what: string, file: string, rule: string, broken: string
   [
     "trust status",
     "member/facts/identify.ts",
-    "for (const matches of MATCHES) {",
-    "for (const matches of cluster.lastStatus ? MATCHES : []) {",
+    "const { isVoter, isLeader, isConnected } = raftRole(view, parts, surroundings.sites);",
+    `const { isVoter: votes, isLeader, isConnected } = raftRole(view, parts, surroundings.sites);
+     const isVoter = votes || facts.cluster.lastStatus?.members.some((it) => it.name === name && it.memberJoined) === true;`,
     "8: the cluster did not come to rest",
   ],
   [
