@@ -20,7 +20,7 @@ jobs:
           - { tier: quick, command: .ci/run }
           - { tier: full, command: npm run test:full }
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 360
     steps:
       - uses: actions/checkout@v4
         with:
