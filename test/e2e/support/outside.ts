@@ -61,7 +61,8 @@ export class OutsideOperator {
       ...["nsenter", `--target=${await kubeletOf(`node-${plane.nodes[0]}`)}`, "--net", "unshare", "--mount"],
       ...["sh", "-c", 'mount --bind "$0" /etc/resolv.conf && exec "$@"', resolver],
     ];
-    return OutsideOperator.open(scenario, new OutsideOperator(namespace, { wrapper }, plane));
+    const launch = { wrapper, args: ["--agent-image=quorate:dev"] };
+    return OutsideOperator.open(scenario, new OutsideOperator(namespace, launch, plane));
   }
 
   private static async open(scenario: Scenario, operator: OutsideOperator) {
