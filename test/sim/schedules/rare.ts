@@ -19,7 +19,7 @@ export const RARE: Schedule[] = [
   // A manifest without a version names a backup of a newer minor version.
   on("new", 1, "3.6.17", [0, "restore", 1], [30_000, "restore", 1]),
   // A voter is due to restart, and the cache does not show yet that another's Pod was deleted.
-  on("ready", 3, "3.6.17", [0, "options", 0], [10, "staleCache", 0], [0, "deletePod", 0], [3000, "staleCache", 0]),
+  on("ready", 3, "3.6.17", [0, "options", 0], [500, "staleCache", 0], [0, "deletePod", 0], [3000, "staleCache", 0]),
   // The spread becomes required with too few nodes, and the next spec is refused.
   on("ready", 5, "3.7.5", [0, "spread", 22], [2000, "version", 16]),
   // A stopped cluster starts with a bad option, which comes with a required spread.
