@@ -7,7 +7,7 @@ import { CONVERGE_MS, Run } from "../run.js";
 import type { World } from "../world.js";
 import { EVENTS as FAULTS, pick, respec, timeline, VERSIONS, type Event } from "./events.js";
 import { hang, OBSTACLES, refuse, relabel, rewrite, REWRITTEN, UPKEEP } from "./obstacles.js";
-import { HANG_MS, quotaOnLargePods, toggleWebhook } from "./webhooks.js";
+import { HANG_MS, quotaOnLargeMembers, toggleWebhook } from "./webhooks.js";
 
 const EVENTS = {
   hang: (world, n) => `${hang(world, pick(UPKEEP, n >> 1)!, n)}, and ${relabel(world, n)}`,
@@ -15,7 +15,7 @@ const EVENTS = {
   rewriteLabel: (world, n) => `${rewrite(world, pick(REWRITTEN, n)!)}, and ${relabel(world, n)}`,
   blockedRollout: (world) => {
     if (world.spec.options?.large) return undefined;
-    const quota = toggleWebhook(world, "a quota refuses large Pods", quotaOnLargePods);
+    const quota = toggleWebhook(world, "a quota refuses large members", quotaOnLargeMembers);
     return `${quota}, and ${respec(world, { options: { large: 1 } })}`;
   },
   brokenFeature: (world, n, operator) => {

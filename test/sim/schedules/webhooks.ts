@@ -2,6 +2,7 @@
 import { KubeError } from "../../../src/kube/errors.js";
 import { PVCS } from "../kubernetes/objects.js";
 import { mergePatch } from "../kubernetes/patch.js";
+import { TRIAL_POD } from "../kubernetes/trials.js";
 import { isMemberName, viewPod } from "../kubernetes/views.js";
 import type { Verb, Webhook } from "../kubernetes/writes.js";
 import type { World } from "../world.js";
@@ -56,6 +57,12 @@ export const quotaOnLargePods: Webhook = {
     if (!("large" in viewPod(pod).flags)) return pod;
     throw new KubeError(403, "Forbidden", "exceeded quota: q, used: limits.memory=2Gi, limited: limits.memory=1Gi");
   },
+};
+
+/** A trial asks for little, so the rollout begins, and then cannot restart a member. */
+export const quotaOnLargeMembers: Webhook = {
+  ...quotaOnLargePods,
+  admit: (pod) => (pod.metadata.name === TRIAL_POD ? pod : quotaOnLargePods.admit(pod)),
 };
 
 /** Installs a webhook, or removes the one that is installed. `what` is the sentence that tells of it. */
