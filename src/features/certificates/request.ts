@@ -41,14 +41,19 @@ function describeEffect({ spec, certificates }: Observation, keyring: KeyringFac
 }
 
 /** Another site needs the present credentials: to stay in the cluster, or to learn that it has been superseded. */
-function whyOtherSiteObjects(observed: Observation): string | undefined {
+function whyOtherSiteObjects(observed: Observation): { cause: string; until: string } | undefined {
   const other = findOtherSite(observed);
   if (other)
-    return `the site ${other} is part of the cluster, and would be locked out. Ask again once it has left, or has been forgotten`;
+    return {
+      cause: `the site ${other} is part of the cluster, and would be locked out`,
+      until: "it has left, or has been forgotten",
+    };
   const [former] = observed.storedState.supersedes ?? [];
   return (
-    former &&
-    `the site ${former.site} could no longer learn that it is superseded, and would take clients if it came back. Ask again once it has joined again, or has been forgotten`
+    former && {
+      cause: `the site ${former.site} could no longer learn that it is superseded, and would take clients if it came back`,
+      until: "it has been forgotten, or has joined again and left",
+    }
   );
 }
 
@@ -56,7 +61,7 @@ function whyOtherSiteObjects(observed: Observation): string | undefined {
 export function rotateCredentials(observed: Observation, request: string): Reply | undefined {
   const { keyring, certificates, storedState, sites, clusterID } = observed;
   const objection = whyOtherSiteObjects(observed);
-  if (objection) return { ignored: objection };
+  if (objection) return { ignored: `${objection.cause}. Ask again once ${objection.until}` };
   if (!allows(observed, "rotatingCredentials")) return { ignored: describeMode(observed) };
   if (!clusterID) return { ignored: "the cluster has not started yet" };
   if (observed.keyring === undefined && !observed.spec.auth.enabled && observed.spec.tls.mode === "Disabled")
@@ -101,7 +106,7 @@ export function keyRotationStep(
     return rotation?.isUnfinished && areNewKeysInUse(observed) ? "Finish" : undefined;
   const isRetired = (kind: CAKind): boolean =>
     !{ client, peer }[kind].isGenerated || !tagged(kind, next[kind].trusted).some((id) => retiring.includes(id));
-  return CA_KINDS.every(isRetired) && !findOtherSite(observed) ? { begin: request } : undefined;
+  return CA_KINDS.every(isRetired) && !whyOtherSiteObjects(observed) ? { begin: request } : undefined;
 }
 
 export function noteRotated({ storedState, keyring }: Observation): StateChange | undefined {
@@ -116,11 +121,12 @@ export function noteRotated({ storedState, keyring }: Observation): StateChange 
 export function describeKeyRotation(observed: Observation): string | undefined {
   const { storedState, keyring } = observed;
   if (!storedState.rotation) return undefined;
-  const other = findOtherSite(observed);
-  if (keyring?.rotation?.request !== storedState.rotation.request)
-    return other
-      ? `The token key and root's password are replaced once the site ${other} has left.`
+  if (keyring?.rotation?.request !== storedState.rotation.request) {
+    const objection = whyOtherSiteObjects(observed);
+    return objection
+      ? `The token key and root's password are not replaced yet: ${objection.cause}. They are once ${objection.until}.`
       : "The credentials are about to be replaced.";
+  }
   const behind = membersWithOldKeys(observed).map(({ name }) => name);
   return behind.length > 0
     ? `These members accept the old credentials until they restart: ${behind.join(", ")}.`

@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import { supersededKey } from "../../../src/api/succession.js";
 import { readSuccessor } from "../../../src/cluster/observe/succession.js";
 import { plan } from "../../../src/controller/plan.js";
-import { rotateCredentials } from "../../../src/features/certificates/request.js";
+import { describeKeyRotation, keyRotationStep, rotateCredentials } from "../../../src/features/certificates/request.js";
 import {
   forgetRejoinedSites,
   storeStaleRole,
@@ -98,6 +98,14 @@ test("the credentials with which the old site learns that it is superseded are n
     JSON.stringify(rotateCredentials(g.given(failedOver([EAST]), ...changes), "1") ?? {});
   expect(reply()).toMatch(/ignored.*west could no longer learn that it is superseded/);
   expect(reply(g.storedState({ supersedes: undefined }))).not.toContain("west");
+});
+
+test("a rotation that was accepted before the failover waits until the old site is forgotten", () => {
+  const accepted = g.all(failedOver([EAST]), g.storedState({ rotation: { request: "1", retiring: [] } }));
+  const [provided, next]: any[] = [{ client: {}, peer: {} }, {}];
+  const step = (...changes: g.Change[]) => keyRotationStep(g.given(accepted, ...changes), provided, next);
+  expect([step(), step(g.storedState({ supersedes: undefined }))]).toEqual([undefined, { begin: "1" }]);
+  expect(describeKeyRotation(g.given(accepted))).toMatch(/not replaced yet: the site west could no longer learn/);
 });
 
 test("the old manifest's role neither shrinks the new cluster, nor hands it to a site that joins later", () => {
