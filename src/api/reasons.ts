@@ -51,6 +51,9 @@ export type Reason = (typeof REASONS)[number];
 
 export const isFailure = (reason: string): reason is Failure => (FAILURES as readonly string[]).includes(reason);
 
+/** Whether work that is under way with this reason has failed. */
+export const isFailedWork = (reason: string): boolean => isFailure(reason) || reason === "RestoreFailed";
+
 export const CONDITIONS = [
   "ProvisioningStarted",
   "ApplyResources",

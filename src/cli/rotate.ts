@@ -1,5 +1,5 @@
-import { z } from "zod";
 import { GROUP } from "../api/names.js";
+import { Spec } from "../api/spec.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { onCluster } from "./cluster.js";
 import { confirm } from "./confirm.js";
@@ -11,11 +11,11 @@ import { unfinished, type Judge } from "./standing.js";
 /** The value of the request that is being carried out. */
 export const runningRotation = (cluster: KubeObject): string | undefined => parseStatus(cluster)?.rotation?.running;
 
-const WithAuth = z.object({ auth: z.object({ enabled: z.literal(true) }) });
-
 /** A restored cluster can have authentication on in etcd, and off in its spec. */
 const keptPassword = ({ spec }: KubeObject): string =>
-  WithAuth.safeParse(spec).success ? "" : " spec.auth.enabled is false, so any password that root has in etcd stays.";
+  Spec.safeParse(spec ?? {}).data?.auth.enabled === false
+    ? " spec.auth.enabled is false, so any password that root has in etcd stays."
+    : "";
 
 const judgeRotation =
   (value: string): Judge =>

@@ -1,5 +1,6 @@
 /** Renders the status screen of one cluster, for a reader who is handling an incident. */
 import { CLUSTERS } from "../api/names.js";
+import { isFailedWork } from "../api/reasons.js";
 import { isOwnState, Status, type Condition, type MemberStatus } from "../api/status.js";
 import type { KubeObject } from "../kube/kinds.js";
 import { backupSummary } from "./backup-view.js";
@@ -129,7 +130,7 @@ export function distinctProblems(
   const bad = (check.length > 0 ? check : failing).filter(
     ({ reason }) => !NOT_PROBLEMS.includes(reason) && phase !== "Stopped",
   );
-  const isProgress = progress?.status === "True" && phase !== "Abnormal" && progress.reason !== "RestoreFailed";
+  const isProgress = progress?.status === "True" && phase !== "Abnormal" && !isFailedWork(progress.reason);
   const shown = isProgress ? [progress.message] : [];
   const readyFirst = bad.toSorted((a, b) => Number(b.type === "Ready") - Number(a.type === "Ready"));
   return readyFirst.filter(({ message, type }) => {

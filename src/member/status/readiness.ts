@@ -1,5 +1,5 @@
 import { LABELS } from "../../api/names.js";
-import { isFailure } from "../../api/reasons.js";
+import { isFailedWork } from "../../api/reasons.js";
 import { conditionFalse, conditionTrue, joinMessages, type Finding, type Verdict } from "../../cluster/conditions.js";
 import { allows, isStandbySite } from "../../cluster/mode.js";
 import type { Observation } from "../../cluster/observation.js";
@@ -103,7 +103,7 @@ const OBJECTIONS: Objection[] = [
   ({ underWay }) => underWay.find(({ topic, reason }) => topic === "Hold" && reason !== "Paused"),
   unavailable,
   unhealthyVoter,
-  ({ underWay }) => underWay.find(({ reason }) => isFailure(reason) || reason === "RestoreFailed"),
+  ({ underWay }) => underWay.find(({ reason }) => isFailedWork(reason)),
   ({ preCheck }) => unless(preCheck),
   ({ application }) => unless(application),
   ({ features }) => features.find(({ notReady }) => notReady?.isUrgent)?.notReady,
