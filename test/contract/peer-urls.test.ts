@@ -97,6 +97,10 @@ describe.each(["3.5.6", ...ETCD_MINORS])("two peer URLs in etcd %s", (version) =
 
     relay.fail();
     await until("the follower opens new streams", () => streams() > established);
+    await follower.answer((it) => it.isLinearizable);
+
+    await follower.kill();
+    await follower.start(version, [follower], "existing");
     expect(await follower.answer((it) => it.isLinearizable)).toMatchObject({ memberID: follower.id });
   });
 

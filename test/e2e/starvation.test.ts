@@ -63,11 +63,10 @@ scenario("a full database heals while a ResourceQuota blocks a rollout", async (
   await cluster.patch(requests("50m"));
   await cluster.has("ApplyResources", "ApplyResourcesFailed", /Restart demo-.*exceeded quota/);
 
-  await fill(cluster, () => "churn");
+  await fill(cluster, () => "churn", Infinity, 1 / 16);
   await cluster.says("AlarmCleared");
   await cluster.put("healed");
   await cluster.reaches("has no alarm", ({ alarms }) => !alarms);
-  // The files differ in size, and one that is far enough below the quota is left as it is.
-  expect(await cluster.said("Defragmented")).not.toEqual([]);
+  expect(await cluster.said("Defragmented")).toHaveLength(3);
   expect([cluster.runs, conditionIn(cluster.status, "Ready").reason]).toEqual([runs, "ApplyResourcesFailed"]);
 });
