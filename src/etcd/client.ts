@@ -102,9 +102,15 @@ export class MemberClient {
     await this.services().maintenance.moveLeader({ targetID: toDecimal(to) });
   }
 
-  /** Revision 0 means the member's current revision. */
+  /**
+   * Revision 0 means the member's current revision. The member serves no read or write while HashKV runs, which takes
+   * many seconds if the database must come from the disk. Hash reads the same pages and blocks nothing, so it goes
+   * first, to bring them into the page cache.
+   */
   async hash(revision: number): Promise<Hash> {
-    const reply = HashReply.parse(await this.services(HASH_MS).maintenance.hashKV({ revision }));
+    const { maintenance } = this.services(HASH_MS);
+    await maintenance.hash();
+    const reply = HashReply.parse(await maintenance.hashKV({ revision }));
     return { hash: reply.hash, revision: revision || reply.header.revision, compactRevision: reply.compact_revision };
   }
 

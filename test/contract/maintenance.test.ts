@@ -33,6 +33,17 @@ describe.each(["3.5.6", ...ETCD_MINORS])("etcd %s", (version) => {
   );
 
   test(
+    "the call that blocks no client reads the database before the hash that does",
+    withProcesses(async (processes) => {
+      const [member] = await processes.found(version, 1, { "log-level": "debug" });
+      await member.ask((client) => client.hash(0));
+      const calls = () => [...member.log.matchAll(/etcdserverpb.Maintenance\/(Hash\w*)/g)].map(([, method]) => method);
+      await until("etcd has logged the hash", () => calls().includes("HashKV"));
+      expect([...new Set(calls())]).toEqual(["Hash", "HashKV"]);
+    }),
+  );
+
+  test(
     "a token that the operator signs is root's, before and after authentication is turned on",
     withProcesses(async (processes) => {
       const [member, tokenKey] = [await processes.add(), (await createKeys()).privateKey];

@@ -139,6 +139,7 @@ function downgrade(world: World, { action, version = "" }: Request): void {
 const READS: Record<string, Method | undefined> = {
   "Maintenance/Status": status,
   "Cluster/MemberList": memberList,
+  "Maintenance/Hash": () => ({}),
   "Maintenance/HashKV": (_, { revision }, server) => hashKV(server, revision),
   "KV/Range": range,
   "KV/Txn": () => refuse("etcdserver: too many operations in txn request"),

@@ -123,7 +123,7 @@ export class Etcd {
     const hasQuorum = cluster.trouble !== "quorum";
     if (!hasQuorum && message.linearizable) throw new Error("etcdserver: no leader");
     if (method === "MemberList") return { header, members: cluster.etcdMembers };
-    if (method === "HashKV") return { header, hash: 1, compact_revision: -1 };
+    if (method === "Hash" || method === "HashKV") return { header, hash: 1, compact_revision: -1 };
     if (method === "Status") {
       const sizes = { dbSize: 20_480, dbSizeInUse: 20_480, raftAppliedIndex: this.appliedIndex };
       const errors = cluster.trouble === "alarm" ? [`memberID:${cluster.leader} alarm:NOSPACE `] : [];
