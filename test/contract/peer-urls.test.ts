@@ -20,6 +20,7 @@ const UNRESOLVABLE = `${"x".repeat(64)}.svc`;
 
 /** The default of `--raft-read-timeout`. */
 const RAFT_READ_TIMEOUT_MS = 5000;
+const IGNORES_READ_TIMEOUT = ["3.5.6", "3.6.17"];
 
 /** A load balancer in front of the member's peer port. */
 async function relayTo(member: Process) {
@@ -104,16 +105,19 @@ describe.each(["3.5.6", ...ETCD_MINORS])("two peer URLs in etcd %s", (version) =
     expect(await follower.answer((it) => it.isLinearizable)).toMatchObject({ memberID: follower.id });
   });
 
-  contract("a stream that falls silent outlasts the read timeout, and no other URL is tried", async (processes) => {
+  const hangs = IGNORES_READ_TIMEOUT.includes(version);
+  contract(`a stream that falls silent ${hangs ? "outlasts" : "ends at"} the read timeout`, async (processes) => {
     const { follower, relay, streams } = await pairWithRelay(processes, version);
     const established = streams();
     relay.hang();
-    await pause(3 * RAFT_READ_TIMEOUT_MS);
-    expect(streams()).toBe(established);
-    expect(await follower.probe()).not.toMatchObject({ isLinearizable: true });
-
-    relay.fail();
-    await until("the follower opens new streams once the old ones are reset", () => streams() > established);
+    if (hangs) {
+      await pause(3 * RAFT_READ_TIMEOUT_MS);
+      expect(streams()).toBe(established);
+      expect(await follower.probe()).not.toMatchObject({ isLinearizable: true });
+      relay.fail();
+    }
+    await until("the follower opens new streams", () => streams() > established);
+    if (!hangs) expect(follower.log).toMatch(/lost TCP streaming connection .*i\/o timeout/);
     await follower.answer((it) => it.isLinearizable);
   });
 
